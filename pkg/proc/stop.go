@@ -1,0 +1,60 @@
+//go:build linux || darwin
+
+package proc
+
+import "syscall"
+
+// stop begins the one stop that a command gets. The first cause stands, and none
+// counts once the command has exited by itself.
+func (g *guard) stop(cause Cause) {
+	if g.stopping {
+		return
+	}
+	if g.family.pinned {
+		g.exit.Cause = cause
+	}
+	g.stopping, g.killAt = true, now().add(g.stopTimeout)
+	g.family.signalAll(syscall.SIGTERM, syscall.SIGCONT) // A suspended process cannot act on TERM.
+}
+
+// enforce sends whatever has come due.
+func (g *guard) enforce() {
+	if g.deadline.Term.passed() {
+		g.stop(Overdue)
+		g.killAt, g.deadline = earlier(g.killAt, g.deadline.Kill), limit{}
+	}
+	if !g.family.pinned {
+		g.stop(Finished)
+	}
+	if g.killAt.passed() {
+		// Again on every pass, since a process can fork between being found and being killed.
+		g.family.signalAll(syscall.SIGKILL)
+		g.giveUpAt = earlier(g.giveUpAt, now().add(killPatience))
+	}
+}
+
+// nextCheck is when enforce must run again even if nothing happens.
+func (g *guard) nextCheck() instant {
+	poll := now().add(pollInterval)
+	switch {
+	case g.killAt.passed():
+		return poll
+	case !g.family.pinned:
+		return earlier(poll, earlier(g.deadline.Term, g.killAt))
+	}
+	return earlier(g.deadline.Term, g.killAt)
+}
+
+// over reports whether there is nothing more to wait for.
+func (g *guard) over() bool {
+	switch {
+	case g.giveUpAt.passed():
+		return true
+	case !g.childless || g.job.witnessed() != nil:
+		return false
+	case !adoptsOrphans && len(g.family.living()) > 0:
+		return false
+	}
+	unexplained := g.exit.Cause == Finished && !g.wasInterrupted() && asksToStop(syscall.Signal(g.exit.Code-signalBase))
+	return !unexplained || g.exitedAt.add(straggle).passed()
+}
