@@ -1,0 +1,165 @@
+package muster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Acquire takes a lease on all of the resources or on none. If another session
+// or another goroutine of this one holds any, it fails at once with [ErrHeld].
+func (s *Session) Acquire(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
+	return s.acquire(ctx, 0, resources)
+}
+
+// Await is [Session.Acquire], but waits in line until ctx or the session ends.
+func (s *Session) Await(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
+	return s.acquire(ctx, math.MaxInt64, resources)
+}
+
+func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []wire.Resource) (*Lease, error) {
+	request := s.over(resources)
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+
+	lease := &Lease{session: s, resources: request.Resources, freed: make(chan struct{})}
+	if err := s.reserve(ctx, lease, wait > 0); err != nil {
+		return nil, s.orEnded(err)
+	}
+	// The first answer is immediate, so that even a short wait can name the holder.
+	granted, err := s.ask(ctx, request, 0)
+	for held := err; wait > 0 && (errors.Is(err, ErrHeld) || errors.Is(err, ErrUnavailable)); {
+		if ctx.Err() != nil {
+			if !errors.Is(err, ErrHeld) && errors.Is(held, ErrHeld) {
+				err = gaveUpWaiting{held: held, unanswered: err}
+			}
+			break
+		}
+		granted, err = s.ask(ctx, request, wait)
+	}
+	if errors.Is(err, ErrUnavailable) {
+		s.settle(lease, func(ctx context.Context) error { return s.withdraw(ctx, request) })
+		return nil, s.orEnded(err)
+	}
+	if err != nil {
+		s.unreserve(lease)
+		return nil, s.notice(err)
+	}
+	if err := s.adopt(ctx, lease, granted); err != nil {
+		lease.letGo()
+		return nil, s.orEnded(err)
+	}
+	return lease, nil
+}
+
+// orEnded prefers the session's ending to the failure that it caused.
+func (s *Session) orEnded(err error) error {
+	if s.ctx.Err() == nil {
+		return err
+	}
+	cause := context.Cause(s.ctx)
+	if errors.Is(cause, ErrNotLive) {
+		return cause
+	}
+	return wire.Errorf(ErrNotLive, "session %s was closed", s.id)
+}
+
+// reserve makes lease the only one of this session that overlaps its resources.
+func (s *Session) reserve(ctx context.Context, lease *Lease, patient bool) error {
+	for {
+		s.mu.Lock()
+		var rival *Lease
+		for rival = range s.reserved.Overlapping(lease.resources...) {
+			break
+		}
+		if rival == nil {
+			s.reserved.Add(lease, lease.resources...)
+			s.mu.Unlock()
+			return nil
+		}
+		held := wire.Errorf(ErrHeld, "%q is held or awaited by another goroutine of this session", rival.resources[0])
+		if rival.info.Fence != 0 {
+			held.Holder = &wire.Holder{Lease: new(rival.info)}
+		}
+		leaving, changed := rival.leaving, s.changes()
+		s.mu.Unlock()
+		if !patient && !leaving {
+			return held
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", held, ctx.Err())
+		}
+	}
+}
+
+func (s *Session) unreserve(lease *Lease) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reserved.Remove(lease, lease.resources...)
+	s.announce()
+	close(lease.freed)
+}
+
+// adopt starts trusting a granted lease. A grant proves nothing about silence,
+// so after an outage that takes an answered beat.
+func (s *Session) adopt(ctx context.Context, lease *Lease, granted wire.Lease) error {
+	s.mu.Lock()
+	lease.info = granted
+	for !time.Now().Before(s.trust) {
+		changed := s.changes()
+		s.mu.Unlock()
+		if !time.Now().Before(s.limit) {
+			return fmt.Errorf("%w: the session's lifetime is all but over", ErrLapsed)
+		}
+		s.beatNow()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return unanswered{what: "the lease was granted, but no beat was answered", cause: ctx.Err()}
+		}
+		s.mu.Lock()
+	}
+	defer s.mu.Unlock()
+	lease.ctx, lease.end = context.WithCancelCause(s.ctx)
+	if s.leases == nil {
+		s.leases = map[wire.Fence]*Lease{}
+	}
+	s.leases[granted.Fence] = lease
+	s.watchTrust()
+	return nil
+}
+
+// withdraw undoes an acquire whose outcome is unknown. Cancelling under the
+// acquire's own id means that a copy of it still in flight can never be granted.
+// If that is a conflict, the acquire came first, and a fresh id releases it.
+func (s *Session) withdraw(ctx context.Context, acquire wire.ResourcesRequest) error {
+	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), &acquire)
+	if errors.Is(err, ErrConflict) {
+		_, err = call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), new(s.over(acquire.Resources)))
+	}
+	return err
+}
+
+// settle runs undo in the background until the mesh answers it or the session
+// ends, and only then lets this session ask for the resources again.
+func (s *Session) settle(lease *Lease, undo func(context.Context) error) {
+	s.mu.Lock()
+	lease.leaving = true
+	s.mu.Unlock()
+	s.client.spawn(func() {
+		for errors.Is(s.notice(undo(s.ctx)), ErrUnavailable) && s.ctx.Err() == nil {
+			continue // Each try has already backed off for a minute.
+		}
+		s.unreserve(lease)
+	})
+}

@@ -1,0 +1,127 @@
+package muster
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// keepAlive beats until the session ends.
+func (s *Session) keepAlive(opened, expiry time.Time) {
+	expire := time.AfterFunc(time.Until(expiry), func() {
+		s.end(&wire.Error{Code: ErrNotLive, Reason: wire.ReasonExpired, Message: "session " + string(s.id) + " reached its lifetime"})
+	})
+	defer expire.Stop()
+	interval := s.info.Interval.Duration()
+	next := time.NewTimer(time.Until(opened.Add(interval)))
+	defer next.Stop()
+	var retries backoff.BackOff
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-next.C:
+		case <-s.urgent:
+		}
+		sent := time.Now()
+		if s.beat(sent) == nil {
+			retries = nil
+			next.Reset(time.Until(sent.Add(interval)))
+			continue
+		}
+		if retries == nil {
+			retries = link.Backoff(min(interval/2, 2*time.Second))
+		}
+		next.Reset(retries.NextBackOff())
+	}
+}
+
+func (s *Session) beatNow() {
+	select {
+	case s.urgent <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Session) beat(sent time.Time) error {
+	s.mu.Lock()
+	request := wire.BeatRequest{Session: s.id, Fences: slices.Collect(maps.Keys(s.leases))}
+	s.mu.Unlock()
+	body, err := encode(&request)
+	if err != nil {
+		return err
+	}
+	// Leave time to reconnect and beat again within the grace.
+	timeout := min((s.info.Grace-s.info.Interval).Duration()/2, attemptTimeout)
+	reply, err := link.Ask[wire.BeatReply](s.ctx, s.client.conn, wire.Beat.Subject(s.client.fleet, s.agent), body, timeout)
+	if errors.Is(err, context.DeadlineExceeded) {
+		s.client.suspect(sent)
+		return err
+	}
+	s.client.heard()
+	if err != nil {
+		return s.notice(err)
+	}
+	s.mu.Lock()
+	for _, fence := range reply.Lost {
+		s.lose(fence, ErrRevoked)
+	}
+	s.mu.Unlock()
+	s.extendTrust(sent)
+	return nil
+}
+
+// extendTrust counts an answered beat, or the opening, from when it was sent.
+func (s *Session) extendTrust(sent time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.checkTrust() // Trust that has lapsed never returns, even if its timer is late.
+	grace := s.info.Grace.Duration()
+	if s.trust = sent.Add(grace - grace/10); s.trust.After(s.limit) {
+		s.trust = s.limit
+	}
+	s.watchTrust()
+	s.announce()
+}
+
+// checkTrust ends every lease if trust has run out. The caller holds the lock.
+func (s *Session) checkTrust() {
+	if len(s.leases) > 0 && !time.Now().Before(s.trust) {
+		for fence := range s.leases {
+			s.lose(fence, ErrLapsed)
+		}
+	}
+}
+
+// watchTrust arranges for checkTrust to run in time. The caller holds the lock.
+func (s *Session) watchTrust() {
+	switch {
+	case len(s.leases) == 0 && s.lapse != nil:
+		s.lapse.Stop()
+	case len(s.leases) == 0:
+	case s.lapse != nil:
+		s.lapse.Reset(time.Until(s.trust))
+	default:
+		s.lapse = time.AfterFunc(time.Until(s.trust), func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.checkTrust()
+		})
+	}
+}
+
+// lose stops trusting a lease. It stays reserved until its holder releases it.
+// The caller holds the lock.
+func (s *Session) lose(fence wire.Fence, cause error) {
+	if lease, ok := s.leases[fence]; ok {
+		delete(s.leases, fence)
+		lease.end(cause)
+	}
+}

@@ -1,0 +1,104 @@
+package muster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nuid"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+const (
+	// retryFor is half the time for which the mesh remembers a request id.
+	retryFor       = time.Minute
+	attemptTimeout = 2 * time.Second
+	maxBackoff     = 500 * time.Millisecond
+)
+
+// unanswered is [ErrUnavailable] with its cause.
+type unanswered struct {
+	what  string
+	cause error
+}
+
+func (e unanswered) Error() string   { return e.what + ": " + e.cause.Error() }
+func (e unanswered) Unwrap() []error { return []error{ErrUnavailable, e.cause} }
+
+func newMutation() wire.Mutation { return wire.Mutation{RequestID: wire.RequestID(nuid.Next())} }
+
+// route says where a request goes, and for how long the mesh may rightly keep it.
+type route struct {
+	endpoint wire.Endpoint
+	agent    wire.Agent
+	wait     time.Duration
+}
+
+// call sends the same bytes until they are answered.
+func call[Reply any](ctx context.Context, c *Client, to route, request wire.Request) (Reply, error) {
+	var reply Reply
+	body, err := encode(request)
+	if err != nil {
+		return reply, err
+	}
+	subject := to.endpoint.Subject(c.fleet, to.agent)
+	giveUp := time.Now().Add(retryFor)
+	var delays backoff.BackOff
+	for {
+		reply, err = attempt[Reply](ctx, c, to, subject, body)
+		if err == nil || link.Final(err) {
+			return reply, err
+		}
+		if delays == nil {
+			delays = link.Backoff(maxBackoff)
+		}
+		if time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
+			return reply, c.gaveUp(ctx, to.endpoint, err)
+		}
+	}
+}
+
+func encode(request wire.Request) ([]byte, error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	body, err := wire.Marshal(request)
+	if len(body) > wire.MaxBodyBytes {
+		return nil, wire.Errorf(ErrTooLarge, "the request is %d bytes; the limit is %d", len(body), wire.MaxBodyBytes)
+	}
+	return body, err
+}
+
+func attempt[Reply any](ctx context.Context, c *Client, to route, subject string, body []byte) (Reply, error) {
+	if to.wait > 0 { // A reply sent while we reconnect is lost, so do not wait it out.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		go func(dropped <-chan struct{}) {
+			select {
+			case <-dropped:
+				cancel()
+			case <-ctx.Done():
+			}
+		}(c.interruption())
+	}
+	return link.Ask[Reply](ctx, c.conn, subject, body, to.wait+attemptTimeout)
+}
+
+func (c *Client) gaveUp(ctx context.Context, endpoint wire.Endpoint, last error) error {
+	what := fmt.Sprintf("fleet %q did not answer %s", c.fleet, endpoint)
+	if errors.Is(last, nats.ErrNoResponders) {
+		what = fmt.Sprintf("no mesh serves %s for fleet %q", endpoint, c.fleet)
+	} else if refusal, ok := errors.AsType[*wire.Error](last); ok {
+		what += " (" + refusal.Message + ")"
+	}
+	if ctx.Err() != nil {
+		last = ctx.Err()
+	}
+	return unanswered{what: what, cause: last}
+}

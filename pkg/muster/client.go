@@ -1,0 +1,158 @@
+package muster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// Config says which fleet to connect to. Its zero value uses the environment,
+// and then a mesh on this machine.
+type Config struct {
+	// Server is a NATS URL, or several with commas. It defaults to $NATS_URL.
+	Server string
+	// Creds is the path of a NATS credentials file. It defaults to $NATS_CREDS.
+	Creds string
+	// Fleet defaults to $MUSTER_FLEET, then "default".
+	Fleet wire.Fleet
+	// Options are applied to the NATS connection after the SDK's own.
+	Options []nats.Option
+}
+
+// Client is a connection to one fleet.
+type Client struct {
+	conn  *nats.Conn
+	fleet wire.Fleet
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	mu          sync.Mutex
+	sessions    map[*Session]struct{}
+	interrupted chan struct{} // Closed and replaced whenever the connection drops.
+	lastHeard   time.Time     // When the server last proved alive, or was last given up on.
+}
+
+// Connect reaches a NATS server, or fails at once with [ErrUnavailable]. After
+// that the client reconnects by itself, for ever.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	fleet, err := wire.ParseFleet(cmp.Or(string(config.Fleet), os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	options := link.Options("muster-client")
+	if creds := cmp.Or(config.Creds, os.Getenv("NATS_CREDS")); creds != "" {
+		if _, err := os.Stat(creds); err != nil {
+			return nil, fmt.Errorf("read the credentials: %w", err)
+		}
+		options = append(options, nats.UserCredentials(creds))
+	}
+	conn, err := nats.Connect(cmp.Or(config.Server, os.Getenv("NATS_URL"), nats.DefaultURL), append(options, config.Options...)...)
+	if errors.Is(err, nats.ErrAuthorization) {
+		return nil, fmt.Errorf("the NATS server refused the credentials: %w", err)
+	}
+	if err != nil {
+		return nil, unanswered{what: "cannot reach a NATS server", cause: err}
+	}
+	c := &Client{conn: conn, fleet: fleet, sessions: map[*Session]struct{}{}, interrupted: make(chan struct{})}
+	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	drops := conn.StatusChanged(nats.RECONNECTING)
+	c.tasks.Go(func() { c.observe(drops) })
+	return c, nil
+}
+
+// Fleet returns the fleet's name.
+func (c *Client) Fleet() wire.Fleet { return c.fleet }
+
+// Close disconnects, and ends every context that the client gave out. It signs
+// nothing out: a session that was not closed first is abandoned after its grace.
+func (c *Client) Close() {
+	c.mu.Lock()
+	c.stop(ErrClosed)
+	c.mu.Unlock()
+	c.conn.Close()
+	c.tasks.Wait()
+}
+
+// spawn runs task in the background, unless the client is closed. The task must
+// return once the client's context ends.
+func (c *Client) spawn(task func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ctx.Err() == nil {
+		c.tasks.Go(task)
+	}
+}
+
+// observe reacts to what no request would reveal in time: a dropped connection,
+// and a suspend, during which timers stand still while the wall clock runs on.
+func (c *Client) observe(drops <-chan nats.Status) {
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	for last := time.Now(); ; {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-drops:
+			c.mu.Lock()
+			close(c.interrupted)
+			c.interrupted = make(chan struct{})
+			c.mu.Unlock()
+		case <-ticker.C:
+			now := time.Now()
+			c.noticeJump(now.Sub(last), now.Round(0).Sub(last.Round(0)))
+			last = now
+		}
+	}
+}
+
+// noticeJump makes every session beat at once if the two clocks disagree on how long a tick took.
+func (c *Client) noticeJump(monotonic, wall time.Duration) {
+	if (wall - monotonic).Abs() < 100*time.Millisecond {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for session := range c.sessions {
+		session.beatNow()
+	}
+}
+
+// heard records that the connection has just carried an answer.
+func (c *Client) heard() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastHeard = time.Now()
+}
+
+// suspect drops the connection if nothing was heard on it since a beat was
+// sent: a connection that has gone dark without closing looks like no other fault.
+func (c *Client) suspect(sent time.Time) {
+	c.mu.Lock()
+	dark := c.lastHeard.Before(sent)
+	if dark {
+		c.lastHeard = time.Now()
+	}
+	c.mu.Unlock()
+	if dark && c.conn.IsConnected() {
+		_ = c.conn.ForceReconnect() // It fails only on a closed connection.
+	}
+}
+
+func (c *Client) interruption() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.interrupted
+}

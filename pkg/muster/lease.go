@@ -1,0 +1,73 @@
+package muster
+
+import (
+	"context"
+	"sync"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Lease is exclusive use of resources for as long as its context lasts. Always
+// call [Lease.Release], also after the context has ended: that is how the SDK
+// learns that the holder has stopped.
+type Lease struct {
+	session   *Session
+	resources []wire.Resource
+	info      wire.Lease
+	ctx       context.Context
+	end       context.CancelCauseFunc
+	leaving   bool // Guarded by the session's lock.
+	release   sync.Once
+	freed     chan struct{}
+}
+
+// Fence is higher than that of every earlier holder. Pass it to whatever the
+// lease protects, so that a holder that was paused can be refused there.
+func (l *Lease) Fence() wire.Fence { return l.info.Fence }
+
+// Info returns the lease as it was granted.
+func (l *Lease) Info() wire.Lease { return l.info }
+
+// Context ends when the lease can no longer be trusted, and never comes back.
+// Its [context.Cause] is [ErrReleased], [ErrRevoked], [ErrLapsed] or the session's.
+func (l *Lease) Context() context.Context {
+	l.session.mu.Lock()
+	defer l.session.mu.Unlock()
+	l.session.checkTrust() // Just after a pause, the timer may not have run yet.
+	return l.ctx
+}
+
+// Put writes a record that the lease covers. It fails with [ErrStaleFence] or
+// [ErrNotLive] once the lease is gone, whatever this process believes.
+func (l *Lease) Put(ctx context.Context, write Write) (wire.Record, error) {
+	record, err := l.session.PutRecord(ctx, l.info.Fence, write)
+	return record, l.session.notice(err)
+}
+
+// Release ends the lease's context and frees it. It is no error if the lease is
+// already gone. If ctx ends first, the release goes on in the background.
+func (l *Lease) Release(ctx context.Context) error {
+	l.letGo()
+	select {
+	case <-l.freed:
+		return nil
+	case <-l.session.ctx.Done():
+		return nil
+	case <-ctx.Done():
+		return unanswered{what: "the release is not yet confirmed", cause: ctx.Err()}
+	}
+}
+
+func (l *Lease) letGo() {
+	l.release.Do(func() {
+		s := l.session
+		s.mu.Lock()
+		s.lose(l.info.Fence, ErrReleased)
+		s.watchTrust()
+		s.mu.Unlock()
+		s.settle(l, func(ctx context.Context) error {
+			_, err := s.ReleaseFence(ctx, l.info.Fence)
+			return err
+		})
+	})
+}

@@ -1,0 +1,155 @@
+package muster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/overlap"
+)
+
+// SessionConfig describes a session. Only Agent is required.
+type SessionConfig struct {
+	Agent wire.Agent
+	// Interval and Lifetime default to the fleet's settings.
+	Interval time.Duration
+	Lifetime time.Duration
+	// Seat is a stable name for this process across its successive sessions.
+	Seat wire.Seat
+	// Parent is the session that started this one; see [Client.Surrounding].
+	Parent wire.SessionID
+	Title  string
+	Labels map[string]string
+}
+
+// Session is a live session that beats by itself.
+type Session struct {
+	Actor
+	info   wire.Session
+	ctx    context.Context
+	end    context.CancelCauseFunc
+	urgent chan struct{} // Asks for a beat now.
+	limit  time.Time     // Trust never goes past it.
+
+	mu      sync.Mutex
+	trust   time.Time
+	lapse   *time.Timer   // Fires when trust runs out, while there are leases.
+	changed chan struct{} // Closed and replaced when trust grows or a reservation ends.
+	leases  map[wire.Fence]*Lease
+	// reserved keeps this session's goroutines apart, since the mesh lets a session
+	// overlap itself. It spans from before the asking until the release is known.
+	reserved overlap.Index[*Lease]
+}
+
+// Open starts a session. The context bounds the opening alone; the session
+// lasts until [Session.Close], or until the mesh ends it.
+func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, error) {
+	agent, err := wire.ParseAgent(string(config.Agent))
+	if err != nil {
+		return nil, err
+	}
+	request := wire.OpenRequest{Mutation: newMutation(), Seat: config.Seat, Parent: config.Parent, Title: config.Title, Labels: config.Labels}
+	if config.Interval != 0 {
+		request.Interval = new(wire.ToMillis(config.Interval))
+	}
+	if config.Lifetime != 0 {
+		request.Lifetime = new(wire.ToMillis(config.Lifetime))
+	}
+	sent := time.Now() // Count from the first send: a slow reply must not lengthen our trust.
+	reply, err := call[wire.SessionReply](ctx, c, route{endpoint: wire.SessionOpen, agent: agent}, &request)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		Actor:  Actor{client: c, agent: agent, id: reply.Session.ID},
+		info:   reply.Session,
+		urgent: make(chan struct{}, 1),
+	}
+	s.ctx, s.end = context.WithCancelCause(c.ctx)
+	expiry := sent.Add(s.lifetime())
+	s.limit = expiry.Add(-s.Margin())
+	s.extendTrust(sent)
+
+	c.mu.Lock()
+	c.sessions[s] = struct{}{}
+	c.mu.Unlock()
+	c.spawn(func() {
+		s.keepAlive(sent, expiry)
+		c.mu.Lock()
+		delete(c.sessions, s)
+		c.mu.Unlock()
+	})
+	return s, nil
+}
+
+// Info returns the session as it was opened.
+func (s *Session) Info() wire.Session { return s.info }
+
+// Context ends when the session does. Its [context.Cause] is [ErrClosed], or a
+// [*wire.Error] that matches [ErrNotLive] and has the reason if that is known.
+// An outage of the mesh does not end it.
+func (s *Session) Context() context.Context { return s.ctx }
+
+// Margin is the least time between a lease's context ending with [ErrLapsed] and
+// the mesh granting that lease to another: the time that a holder has to stop.
+func (s *Session) Margin() time.Duration { return min(s.info.Grace.Duration(), s.lifetime()) / 10 }
+
+// TrustedUntil returns when the session's leases lapse if no further beat is answered.
+func (s *Session) TrustedUntil() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.trust
+}
+
+func (s *Session) lifetime() time.Duration { return s.info.ExpiresAt.Sub(s.info.StartedAt) }
+
+// Close signs out and frees the session's leases, so stop what they protect
+// first. It is no error if the session has already ended.
+func (s *Session) Close(ctx context.Context) error { return s.close(ctx, nil, "") }
+
+// Exit is [Session.Close] with an exit code and a note. A code other than zero raises an alarm.
+func (s *Session) Exit(ctx context.Context, code int, note string) error { return s.close(ctx, &code, note) }
+
+func (s *Session) close(ctx context.Context, code *int, note string) error {
+	request := wire.CloseRequest{Mutation: newMutation(), Session: s.id, ExitCode: code, Note: note}
+	if err := request.Check(); err != nil {
+		return err
+	}
+	if ctx.Err() != nil || ctx.Done() == s.ctx.Done() {
+		// A deferred Close often gets the very context whose end it follows.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
+		defer cancel()
+	}
+	s.end(ErrClosed)
+	_, err := call[wire.SessionReply](ctx, s.client, s.to(wire.SessionClose), &request)
+	if errors.Is(err, ErrNotLive) {
+		return nil
+	}
+	return err
+}
+
+// notice ends the session if err says that it is over, and returns err.
+func (s *Session) notice(err error) error {
+	if errors.Is(err, ErrNotLive) {
+		s.end(err)
+	}
+	return err
+}
+
+// changes returns a channel that the next announce closes. The caller holds the lock.
+func (s *Session) changes() <-chan struct{} {
+	if s.changed == nil {
+		s.changed = make(chan struct{})
+	}
+	return s.changed
+}
+
+func (s *Session) announce() {
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+}

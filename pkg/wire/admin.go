@@ -1,0 +1,114 @@
+package wire
+
+import (
+	"cmp"
+	"time"
+)
+
+// Order is the part that every operator's request has. It is recorded.
+type Order struct {
+	Mutation
+	By   string `json:"by,omitzero"`
+	Note string `json:"note,omitzero"`
+}
+
+// Check implements [Request].
+func (o *Order) Check() error {
+	return cmp.Or(o.Mutation.Check(), checkSize("by", len(o.By), MaxByBytes), checkSize("note", len(o.Note), MaxNoteBytes))
+}
+
+// FreezeRequest is sent to [AgentFreeze] and [AgentUnfreeze], and answered with a [SessionsReply].
+type FreezeRequest struct {
+	Order
+	Agent Agent `json:"agent"`
+	// Tree makes a freeze also kill every descendant and refuse new ones. An
+	// unfreeze lifts the whole freeze, with or without it.
+	Tree bool `json:"tree,omitzero"`
+}
+
+// Check implements [Request].
+func (r *FreezeRequest) Check() error { return cmp.Or(r.Order.Check(), r.Agent.Check()) }
+
+// KillRequest is sent to [SessionKill], and answered with a [SessionsReply].
+type KillRequest struct {
+	Order
+	Session SessionID `json:"session"`
+	// Tree also kills every descendant and refuses new ones.
+	Tree bool `json:"tree,omitzero"`
+}
+
+// Check implements [Request].
+func (r *KillRequest) Check() error { return cmp.Or(r.Order.Check(), checkSessionID("session", &r.Session)) }
+
+// SessionsReply carries the sessions that a request ended.
+type SessionsReply struct {
+	Sessions []Session `json:"sessions"`
+	// Omitted counts the sessions that it also ended, but which do not fit in one reply.
+	Omitted int `json:"omitted,omitzero"`
+}
+
+// RevokeLeaseRequest is sent to [LeaseRevoke], and answered with a [LeasesReply].
+type RevokeLeaseRequest struct {
+	Order
+	Fence Fence `json:"fence"`
+}
+
+// Check implements [Request].
+func (r *RevokeLeaseRequest) Check() error { return cmp.Or(r.Order.Check(), checkFence("fence", r.Fence)) }
+
+// LeasesReply carries the leases that a request freed.
+type LeasesReply struct {
+	Leases []Lease `json:"leases"`
+}
+
+// RevokeClaimRequest is sent to [ClaimRevoke], and answered with a [ClaimsReply].
+type RevokeClaimRequest struct {
+	Order
+	Resource Resource `json:"resource"`
+}
+
+// Check implements [Request].
+func (r *RevokeClaimRequest) Check() error { return cmp.Or(r.Order.Check(), checkResource(&r.Resource)) }
+
+// SettingsRequest is sent to [SettingsSet], and answered with a [SettingsReply].
+type SettingsRequest struct {
+	Order
+	SettingsChange
+}
+
+// Check implements [Request].
+func (r *SettingsRequest) Check() error { return cmp.Or(r.Order.Check(), r.SettingsChange.Check()) }
+
+// SettingsReply carries a fleet's settings.
+type SettingsReply struct {
+	Settings Settings `json:"settings"`
+}
+
+// SweepRequest is sent to [Sweep] by the sweeper, and answered with a [SessionsReply].
+type SweepRequest struct {
+	Fence   Fence    `json:"fence"`
+	Endings []Ending `json:"endings"`
+	// Presence is the fence of the presence whose digests showed the silence. If it
+	// is given and no longer current, nobody is abandoned.
+	Presence Fence `json:"presence,omitzero"`
+}
+
+// Ending asks for one session to end as abandoned or expired.
+type Ending struct {
+	Session    SessionID `json:"session"`
+	Reason     Reason    `json:"reason"`
+	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
+}
+
+// Check implements [Request]. Any wrong fence is left to be refused as stale.
+func (r *SweepRequest) Check() error {
+	err := checkCount("endings", len(r.Endings), MaxEndings)
+	for i := 0; err == nil && i < len(r.Endings); i++ {
+		ending := &r.Endings[i]
+		if ending.Reason != ReasonAbandoned && ending.Reason != ReasonExpired {
+			return Errorf(CodeInvalid, "a sweep's reason must be abandoned or expired, not %s", quote(string(ending.Reason)))
+		}
+		err = checkSessionID("session", &ending.Session)
+	}
+	return err
+}

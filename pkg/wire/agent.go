@@ -1,0 +1,187 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+)
+
+// Mutation is the part that every request to change something has.
+type Mutation struct {
+	// RequestID makes a repeat of the request give the first result.
+	RequestID RequestID `json:"request_id,omitzero"`
+}
+
+// Check implements [Request].
+func (m *Mutation) Check() error {
+	return checkSize("request_id", len(m.RequestID), MaxRequestIDBytes)
+}
+
+// OpenRequest is sent to [SessionOpen], and answered with a [SessionReply].
+type OpenRequest struct {
+	Mutation
+	Interval *Millis           `json:"interval_ms,omitzero"`
+	Lifetime *Millis           `json:"lifetime_ms,omitzero"`
+	Seat     Seat              `json:"seat,omitzero"`
+	Parent   SessionID         `json:"parent,omitzero"`
+	Title    string            `json:"title,omitzero"`
+	Labels   map[string]string `json:"labels,omitempty"`
+}
+
+// Check implements [Request].
+func (r *OpenRequest) Check() error {
+	if r.Parent != "" {
+		if err := checkSessionID("parent", &r.Parent); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.Mutation.Check(),
+		checkMillis("interval_ms", r.Interval, MinInterval, MaxInterval),
+		checkMillis("lifetime_ms", r.Lifetime, MinLifetime, MaxLifetime),
+		checkSize("seat", len(r.Seat), MaxSeatBytes),
+		checkSize("title", len(r.Title), MaxTitleBytes),
+		checkLabels(r.Labels))
+}
+
+// SessionReply carries one session.
+type SessionReply struct {
+	Session Session `json:"session"`
+	Stale   bool    `json:"stale,omitzero"` // Only from [QuerySession].
+}
+
+// BeatRequest is sent to [Beat], and answered with a [BeatReply] if it has a
+// reply subject. An absent status or note is left as it is.
+type BeatRequest struct {
+	// A beat is safe to repeat as it is, so its request id is not used.
+	Mutation
+	Session SessionID `json:"session"`
+	Status  Status    `json:"status,omitzero"`
+	Note    *string   `json:"note,omitzero"`
+	Fences  []Fence   `json:"fences,omitempty"`
+}
+
+// Check implements [Request].
+func (r *BeatRequest) Check() error {
+	err := cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkCount("fences", len(r.Fences), MaxFences))
+	if r.Status != "" {
+		err = cmp.Or(err, r.Status.Check())
+	}
+	if r.Note != nil {
+		err = cmp.Or(err, checkSize("note", len(*r.Note), MaxNoteBytes))
+	}
+	for _, fence := range r.Fences {
+		err = cmp.Or(err, checkRange("each of fences", &fence, 1, MaxFence))
+	}
+	return err
+}
+
+// BeatReply says that a beat was counted.
+type BeatReply struct {
+	Live bool `json:"live"`
+	// Lost lists those of the beat's fences that the session does not hold.
+	Lost []Fence `json:"lost,omitempty"`
+}
+
+// CloseRequest is sent to [SessionClose], and answered with a [SessionReply].
+type CloseRequest struct {
+	Mutation
+	Session SessionID `json:"session"`
+	// ExitCode raises [AlarmSessionFailed] unless it is zero.
+	ExitCode *int   `json:"exit_code,omitzero"`
+	Note     string `json:"note,omitzero"`
+}
+
+// Check implements [Request].
+func (r *CloseRequest) Check() error {
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkSize("note", len(r.Note), MaxNoteBytes))
+}
+
+// PromptRequest is sent to [EdgePrompt], and answered with an [EdgeReply].
+type PromptRequest struct {
+	Mutation
+	Session SessionID `json:"session"`
+	To      SessionID `json:"to"`
+}
+
+// Check implements [Request].
+func (r *PromptRequest) Check() error {
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkSessionID("to", &r.To))
+}
+
+// EdgeReply carries one edge.
+type EdgeReply struct {
+	Edge Edge `json:"edge"`
+	// Dropped is set for an edge that was not kept: one from a session to itself,
+	// or to one that is not on the roster.
+	Dropped bool `json:"dropped,omitzero"`
+}
+
+// ResourcesRequest is sent to [ClaimTake] and [ClaimDrop], which answer with a
+// [ClaimsReply], and to [LeaseCancel], which answers with an [EmptyReply].
+type ResourcesRequest struct {
+	Mutation
+	Session   SessionID  `json:"session"`
+	Resources []Resource `json:"resources"`
+}
+
+// Check implements [Request].
+func (r *ResourcesRequest) Check() error {
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkResources(&r.Resources))
+}
+
+// AcquireRequest is sent to [LeaseAcquire], and answered with a [LeaseReply].
+type AcquireRequest struct {
+	ResourcesRequest
+	Wait Millis `json:"wait_ms,omitzero"`
+}
+
+// Check implements [Request].
+func (r *AcquireRequest) Check() error { return cmp.Or(r.ResourcesRequest.Check(), checkWait(&r.Wait)) }
+
+// ReleaseRequest is sent to [LeaseRelease], and answered with a [LeaseReply].
+type ReleaseRequest struct {
+	Mutation
+	Session SessionID `json:"session"`
+	Fence   Fence     `json:"fence"`
+}
+
+// Check implements [Request].
+func (r *ReleaseRequest) Check() error {
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkFence("fence", r.Fence))
+}
+
+// LeaseReply carries one lease.
+type LeaseReply struct {
+	Lease Lease `json:"lease"`
+}
+
+// ClaimsReply carries the claims that were taken, dropped or revoked.
+type ClaimsReply struct {
+	Claims []Claim `json:"claims"`
+}
+
+// EmptyReply says only that a request was applied.
+type EmptyReply struct{}
+
+// PutRequest is sent to [RecordPut], and answered with a [RecordReply].
+type PutRequest struct {
+	Mutation
+	Session  SessionID       `json:"session"`
+	Fence    Fence           `json:"fence"`
+	Resource Resource        `json:"resource"`
+	Value    json.RawMessage `json:"value"`
+	// IfVersion makes the write a conflict unless the record is at that version.
+	// One never written is at version 0.
+	IfVersion *uint64 `json:"if_version,omitzero"`
+}
+
+// Check implements [Request].
+func (r *PutRequest) Check() error {
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkFence("fence", r.Fence),
+		checkResource(&r.Resource), checkValue(r.Value))
+}
+
+// RecordReply carries one record.
+type RecordReply struct {
+	Record Record `json:"record"`
+	Stale  bool   `json:"stale,omitzero"` // Only from [QueryRecord].
+}

@@ -1,0 +1,98 @@
+package wire
+
+import "fmt"
+
+// Code is the kind of a refusal. It is an error, so that errors.Is(err, CodeHeld)
+// matches any [Error] with that code.
+type Code string
+
+// The codes.
+const (
+	CodeInvalid       Code = "invalid"
+	CodeFrozen        Code = "frozen"
+	CodeNotFound      Code = "not_found"
+	CodeHeld          Code = "held"
+	CodeClaimed       Code = "claimed"
+	CodeStaleFence    Code = "stale_fence"
+	CodeConflict      Code = "conflict"
+	CodeNotLive       Code = "not_live"
+	CodeCursorExpired Code = "cursor_expired"
+	CodeTooLarge      Code = "too_large"
+	CodeOverloaded    Code = "overloaded"  // The request was not applied.
+	CodeUnavailable   Code = "unavailable" // The outcome is unknown; retry with the same request id.
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Status returns the number that a refusal carries in its Nats-Service-Error-Code header.
+func (c Code) Status() int {
+	switch c {
+	case CodeInvalid:
+		return 400
+	case CodeFrozen:
+		return 403
+	case CodeNotFound:
+		return 404
+	case CodeHeld, CodeClaimed, CodeStaleFence, CodeConflict:
+		return 409
+	case CodeNotLive, CodeCursorExpired:
+		return 410
+	case CodeTooLarge:
+		return 413
+	case CodeOverloaded:
+		return 429
+	default:
+		return 503
+	}
+}
+
+// Error is a refusal.
+type Error struct {
+	Code    Code    `json:"code"`
+	Message string  `json:"message"`
+	Holder  *Holder `json:"holder,omitzero"` // With held and claimed.
+	Reason  Reason  `json:"reason,omitzero"` // With not_live, where known.
+}
+
+// Errorf returns a refusal. Format users' text with %q.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the code.
+func (e *Error) Unwrap() error { return e.Code }
+
+// Refusal is the body of every refusal.
+type Refusal struct {
+	Error *Error `json:"error"`
+}
+
+// Holder is the lease or the claim that stands in a request's way. Exactly one is set.
+type Holder struct {
+	Lease *Lease
+	Claim *Claim
+}
+
+// MarshalJSON writes the lease or the claim.
+func (h Holder) MarshalJSON() ([]byte, error) {
+	if h.Lease != nil {
+		return Marshal(h.Lease)
+	}
+	return Marshal(h.Claim)
+}
+
+// UnmarshalJSON reads a lease, which has a fence, or else a claim.
+func (h *Holder) UnmarshalJSON(data []byte) error {
+	var lease Lease
+	if err := Unmarshal(data, &lease); err != nil {
+		return err
+	}
+	if lease.Fence != 0 {
+		*h = Holder{Lease: &lease}
+		return nil
+	}
+	*h = Holder{Claim: &Claim{}}
+	return Unmarshal(data, h.Claim)
+}

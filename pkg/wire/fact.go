@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Fact is one change to a fleet: a key and that key's whole new state.
+type Fact struct {
+	N     Fence           `json:"n"`
+	Type  FactType        `json:"type"`
+	At    time.Time       `json:"at"`
+	Key   Key             `json:"key"`
+	State json.RawMessage `json:"state"`
+	// Removed is set when the key leaves live state; State is then its last.
+	Removed bool      `json:"removed,omitzero"`
+	Agent   Agent     `json:"agent,omitzero"`
+	AgentID AgentID   `json:"agent_id,omitzero"`
+	Session SessionID `json:"session,omitzero"`
+	// Role is the service that caused the fact, if one did.
+	Role Service `json:"role,omitzero"`
+	// By and Note are what an operator gave with the request that caused it.
+	By   string `json:"by,omitzero"`
+	Note string `json:"note,omitzero"`
+}
+
+// Key names a piece of live state, as <kind>/<id>.
+type Key string
+
+// Kind returns the part of the key before its first slash.
+func (k Key) Kind() Kind {
+	kind, _, _ := strings.Cut(string(k), "/")
+	return Kind(kind)
+}
+
+// Kind is the first part of a key. It decides the shape of the key's state.
+type Kind string
+
+// The kinds that agents and operators change. Others are the mesh's own.
+const (
+	KindAgent    Kind = "agent"    // [Identity]
+	KindSession  Kind = "session"  // [Session]
+	KindLease    Kind = "lease"    // [Lease]
+	KindClaim    Kind = "claim"    // [Claim]
+	KindRecord   Kind = "record"   // [Record]
+	KindEdge     Kind = "edge"     // [Edge]
+	KindAlarm    Kind = "alarm"    // [Alarm]
+	KindRole     Kind = "role"     // [Role]
+	KindSettings Kind = "settings" // [Settings]
+)
+
+// Key returns the key of that kind with the given id.
+func (k Kind) Key(id string) Key { return Key(string(k) + "/" + id) }
+
+// FactType says what happened. Clients must accept types that they do not know.
+type FactType string
+
+// The types of fact about agents and what they hold.
+const (
+	FactAgentCreated    FactType = "agent.created"
+	FactAgentFrozen     FactType = "agent.frozen"
+	FactAgentUnfrozen   FactType = "agent.unfrozen"
+	FactAgentForgotten  FactType = "agent.forgotten"
+	FactSessionOpened   FactType = "session.opened"
+	FactSessionStatus   FactType = "session.status"
+	FactSessionExpiring FactType = "session.expiring"
+	FactSessionEnded    FactType = "session.ended"
+	FactLeaseGranted    FactType = "lease.granted"
+	FactLeaseReleased   FactType = "lease.released"
+	FactClaimTaken      FactType = "claim.taken"
+	FactClaimDropped    FactType = "claim.dropped"
+	FactRecordPut       FactType = "record.put"
+	FactEdgeAdded       FactType = "edge.added"
+	FactEdgeRemoved     FactType = "edge.removed"
+	FactAlarmRaised     FactType = "alarm.raised"
+	FactAlarmSuppressed FactType = "alarm.suppressed"
+	FactAlarmForgotten  FactType = "alarm.forgotten"
+	FactRoleGranted     FactType = "role.granted"
+	FactRoleReleased    FactType = "role.released"
+	FactSettingsChanged FactType = "settings.changed"
+)

@@ -1,0 +1,86 @@
+// Package link carries the protocol over a NATS connection. It serves the mesh
+// and its SDK alone, and its API may change.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Options makes a connection notice a dead server within seconds, never give
+// up, and never replay old requests after a reconnect.
+func Options(name string) []nats.Option {
+	return []nats.Option{
+		nats.Name(name),
+		nats.PingInterval(time.Second),
+		nats.MaxPingsOutstanding(2),
+		nats.Timeout(time.Second),
+		nats.FlusherTimeout(2 * time.Second),
+		nats.MaxReconnects(-1),
+		nats.ReconnectBufSize(-1),
+		nats.ReconnectWait(100 * time.Millisecond),
+		nats.ReconnectJitter(100*time.Millisecond, 200*time.Millisecond),
+	}
+}
+
+// Backoff returns delays that grow from 10 ms to at most limit, without end.
+func Backoff(limit time.Duration) backoff.BackOff {
+	const jitter = 0.25
+	return backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(10*time.Millisecond),
+		backoff.WithMultiplier(2),
+		backoff.WithRandomizationFactor(jitter),
+		backoff.WithMaxInterval(time.Duration(float64(limit)/(1+jitter))),
+		backoff.WithMaxElapsedTime(0),
+	)
+}
+
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return true
+	}
+}
+
+// Ask sends one request and decodes its reply. A refusal is a [*wire.Error].
+func Ask[Reply any](ctx context.Context, conn *nats.Conn, subject string, body []byte, timeout time.Duration) (Reply, error) {
+	var reply Reply
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	msg, err := conn.RequestWithContext(ctx, subject, body)
+	if err != nil {
+		return reply, err
+	}
+	if msg.Header.Get(micro.ErrorCodeHeader) != "" {
+		var refusal wire.Refusal
+		if wire.Unmarshal(msg.Data, &refusal) != nil || refusal.Error == nil {
+			return reply, wire.Errorf(wire.CodeUnavailable, "%s was refused with %q", subject, msg.Header.Get(micro.ErrorHeader))
+		}
+		return reply, refusal.Error
+	}
+	if err := wire.Unmarshal(msg.Data, &reply); err != nil {
+		return reply, fmt.Errorf("read the reply to %s: %w", subject, err)
+	}
+	return reply, nil
+}
+
+// Final reports whether err is an answer, which asking again would not change.
+func Final(err error) bool {
+	if code, ok := errors.AsType[wire.Code](err); ok {
+		return code != wire.CodeUnavailable && code != wire.CodeOverloaded
+	}
+	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload)
+}

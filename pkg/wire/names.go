@@ -1,0 +1,129 @@
+package wire
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Fleet names a set of agents that share one ledger. Fleets share nothing.
+type Fleet string
+
+// DefaultFleet is the fleet used when none is named.
+const DefaultFleet Fleet = "default"
+
+// Agent is the name of an identity, which outlives its sessions.
+type Agent string
+
+// AgentID is the stable UUID of an agent.
+type AgentID string
+
+// SessionID is the UUID of a session.
+type SessionID string
+
+// Seat is a stable name for one process across its successive sessions.
+type Seat string
+
+// Fence is the number of a fact. A grant's fence is that of the fact that made it.
+type Fence uint64
+
+// Life identifies one unbroken history of a fleet. A restore starts another.
+type Life string
+
+// Cursor is an opaque position in a life of a fleet.
+type Cursor string
+
+// Page is an opaque position in a paged reply.
+type Page string
+
+// RequestID makes a mutation safe to repeat.
+type RequestID string
+
+// Millis is a duration in whole milliseconds.
+type Millis int64
+
+// ToMillis converts d, dropping any fraction of a millisecond.
+func ToMillis(d time.Duration) Millis { return Millis(d.Milliseconds()) }
+
+// Duration converts m.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// String returns the fence in decimal.
+func (f Fence) String() string { return strconv.FormatUint(uint64(f), 10) }
+
+// Short returns the suffix of the id that tables show.
+func (id SessionID) Short() string { return string(id[max(0, len(id)-8):]) }
+
+// ParseFleet lowers the case of name and checks it.
+func ParseFleet(name string) (Fleet, error) {
+	fleet := Fleet(lowerASCII(name))
+	return fleet, checkName("fleet", string(fleet))
+}
+
+// ParseAgent lowers the case of name and checks it.
+func ParseAgent(name string) (Agent, error) {
+	agent := Agent(lowerASCII(name))
+	return agent, agent.Check()
+}
+
+// Check refuses a name that breaks the naming rule.
+func (a Agent) Check() error { return checkName("agent", string(a)) }
+
+// ParseSessionID lowers the case of id and checks that it is a UUID.
+func ParseSessionID(id string) (SessionID, error) {
+	session := SessionID(id)
+	err := checkSessionID("session", &session)
+	return session, err
+}
+
+func checkName(what, name string) error {
+	ok := name != "" && len(name) <= MaxNameBytes && name[0] != '_' && name[0] != '-'
+	for i := 0; ok && i < len(name); i++ {
+		c := name[i]
+		ok = 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-'
+	}
+	if !ok {
+		return Errorf(CodeInvalid, "%s name %s must be 1-%d of a-z 0-9 _ -, starting with a letter or digit",
+			what, quote(name), MaxNameBytes)
+	}
+	return nil
+}
+
+func checkSessionID(field string, id *SessionID) error {
+	if *id == "" {
+		return Errorf(CodeInvalid, "%s is required", field)
+	}
+	s := lowerASCII(string(*id))
+	ok := len(s) == 36
+	for i := 0; ok && i < len(s); i++ {
+		if c := s[i]; i == 8 || i == 13 || i == 18 || i == 23 {
+			ok = c == '-'
+		} else {
+			ok = '0' <= c && c <= '9' || 'a' <= c && c <= 'f'
+		}
+	}
+	if !ok {
+		return Errorf(CodeInvalid, "%s must be a whole session id, which is a UUID, not %s", field, quote(s))
+	}
+	*id = SessionID(s)
+	return nil
+}
+
+// lowerASCII leaves other letters alone: Unicode would lower the Kelvin sign to "k".
+func lowerASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, s)
+}
+
+// quote makes a user's text safe and short enough to repeat in a message.
+func quote(s string) string {
+	const most = 100
+	if len(s) > most {
+		return strconv.Quote(s[:most]) + "..."
+	}
+	return strconv.Quote(s)
+}

@@ -1,0 +1,74 @@
+// Package overlap finds what overlaps a resource without looking at the rest.
+// It serves the mesh and its SDK alone, and its API may change.
+package overlap
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Index maps resources to the values that hold or want them. Its zero value is
+// empty. It is not safe for concurrent use.
+type Index[V comparable] struct {
+	paths btree.Map[wire.Resource, []V]
+}
+
+// Add files value under each resource, after the values already there.
+func (x *Index[V]) Add(value V, resources ...wire.Resource) {
+	for _, resource := range resources {
+		values, _ := x.paths.Get(resource)
+		x.paths.Set(resource, append(values, value))
+	}
+}
+
+// Remove undoes Add.
+func (x *Index[V]) Remove(value V, resources ...wire.Resource) {
+	for _, resource := range resources {
+		values, _ := x.paths.Get(resource)
+		if values = slices.DeleteFunc(values, func(v V) bool { return v == value }); len(values) > 0 {
+			x.paths.Set(resource, values)
+		} else {
+			x.paths.Delete(resource)
+		}
+	}
+}
+
+// At returns the values filed under exactly that resource. Do not change the list.
+func (x *Index[V]) At(resource wire.Resource) []V {
+	values, _ := x.paths.Get(resource)
+	return values
+}
+
+// Overlapping yields the values filed at, above or beneath any of the resources,
+// a value once for each pair that overlaps. Do not change the index meanwhile.
+func (x *Index[V]) Overlapping(resources ...wire.Resource) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		more := x.paths.Len() > 0
+		each := func(values []V) {
+			for i := 0; more && i < len(values); i++ {
+				more = yield(values[i])
+			}
+		}
+		for _, resource := range resources {
+			for end := 1; more && end <= len(resource); end++ {
+				if end == len(resource) || resource[end] == '/' {
+					each(x.At(resource[:end]))
+				}
+			}
+			if !more {
+				return
+			}
+			x.paths.Ascend(resource+"/", func(path wire.Resource, values []V) bool {
+				if !resource.Covers(path) {
+					return false
+				}
+				each(values)
+				return more
+			})
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package wire
+
+import "time"
+
+// Status is what a session says that it is doing.
+type Status string
+
+// The statuses.
+const (
+	StatusStarting Status = "starting"
+	StatusIdle     Status = "idle"
+	StatusWorking  Status = "working"
+	StatusBlocked  Status = "blocked"
+	StatusDone     Status = "done"
+)
+
+// Check refuses a status that is not one of the five.
+func (s Status) Check() error {
+	switch s {
+	case StatusStarting, StatusIdle, StatusWorking, StatusBlocked, StatusDone:
+		return nil
+	}
+	return Errorf(CodeInvalid, "status must be starting, idle, working, blocked or done, not %s", quote(string(s)))
+}
+
+// Reason is why a session ended.
+type Reason string
+
+// The reasons.
+const (
+	ReasonSignedOut Reason = "signed_out" // It closed itself.
+	ReasonAbandoned Reason = "abandoned"  // It was silent for its grace.
+	ReasonExpired   Reason = "expired"    // It reached its lifetime.
+	ReasonKilled    Reason = "killed"     // An operator ended it.
+)
+
+// Session is one run of an agent, from its opening to its one ending.
+type Session struct {
+	ID      SessionID `json:"id"`
+	Agent   Agent     `json:"agent"`
+	AgentID AgentID   `json:"agent_id"`
+	// Serial is the number of the fact that opened it, which orders sessions by age.
+	Serial    Fence             `json:"serial"`
+	Status    Status            `json:"status"`
+	Interval  Millis            `json:"interval_ms"`
+	Grace     Millis            `json:"grace_ms"`
+	StartedAt time.Time         `json:"started_at"`
+	ExpiresAt time.Time         `json:"expires_at"`
+	Seat      Seat              `json:"seat,omitzero"`
+	Parent    SessionID         `json:"parent,omitzero"`
+	Title     string            `json:"title,omitzero"`
+	Note      string            `json:"note,omitzero"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	// Ancestors lists those it descends from, its parent last, whether or not they
+	// are live. Views of the roster leave it out.
+	Ancestors []Ancestor `json:"ancestors,omitempty"`
+	// Expiring is set once nine tenths of its lifetime have passed.
+	Expiring   bool      `json:"expiring,omitzero"`
+	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
+
+	EndedAt  time.Time `json:"ended_at,omitzero"`
+	Reason   Reason    `json:"reason,omitzero"`
+	ExitCode *int      `json:"exit_code,omitzero"`
+	EndedBy  string    `json:"ended_by,omitzero"`
+	EndNote  string    `json:"end_note,omitzero"`
+}
+
+// Live reports whether the session had not ended when it was read.
+func (s Session) Live() bool { return s.Reason == "" }
+
+// Ancestor is a session that another descends from. Agent and Seat are empty
+// if the fleet did not know that session.
+type Ancestor struct {
+	Session SessionID `json:"session"`
+	Agent   Agent     `json:"agent,omitzero"`
+	Seat    Seat      `json:"seat,omitzero"`
+}
+
+// Identity is an agent: the name that sessions and claims belong to.
+type Identity struct {
+	Name      Agent     `json:"name"`
+	ID        AgentID   `json:"id"`
+	CreatedAt time.Time `json:"created_at"`
+	Frozen    *Freeze   `json:"frozen,omitzero"`
+}
+
+// Freeze is an operator's order that an agent shall have no sessions.
+type Freeze struct {
+	Agent Agent     `json:"agent"`
+	At    time.Time `json:"at"`
+	Tree  bool      `json:"tree,omitzero"`
+	By    string    `json:"by,omitzero"`
+	Note  string    `json:"note,omitzero"`
+}

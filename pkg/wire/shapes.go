@@ -1,0 +1,92 @@
+package wire
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// EdgeKind is how one session relates to another.
+type EdgeKind string
+
+// The kinds of edge.
+const (
+	EdgeKindSpawn  EdgeKind = "spawn"
+	EdgeKindPrompt EdgeKind = "prompt"
+	EdgeKindReply  EdgeKind = "reply"
+)
+
+// Edge joins two live sessions.
+type Edge struct {
+	// ID tells apart edges between the same two sessions. The edge's key is edge/<id>.
+	ID   string    `json:"id"`
+	Kind EdgeKind  `json:"kind"`
+	From SessionID `json:"from"`
+	To   SessionID `json:"to"`
+	At   time.Time `json:"at"`
+}
+
+// Lease is a session's exclusive hold on resources.
+type Lease struct {
+	Fence     Fence      `json:"fence"`
+	Resources []Resource `json:"resources"`
+	Agent     Agent      `json:"agent"`
+	Session   SessionID  `json:"session"`
+	GrantedAt time.Time  `json:"granted_at"`
+}
+
+// Covers reports whether one of the lease's resources covers resource.
+func (l Lease) Covers(resource Resource) bool {
+	return slices.ContainsFunc(l.Resources, func(r Resource) bool { return r.Covers(resource) })
+}
+
+// Claim is an agent's standing responsibility for a resource. It outlives
+// sessions, keeps other agents out, and authorises no write.
+type Claim struct {
+	Resource Resource  `json:"resource"`
+	Agent    Agent     `json:"agent"`
+	At       time.Time `json:"at"`
+}
+
+// Record is a small value that only the holder of a lease on its resource can write.
+type Record struct {
+	Resource Resource        `json:"resource"`
+	Value    json.RawMessage `json:"value"`
+	Version  uint64          `json:"version"`
+	Fence    Fence           `json:"fence"`
+	Agent    Agent           `json:"agent"`
+	Session  SessionID       `json:"session"`
+	At       time.Time       `json:"at"`
+}
+
+// AlarmKind is what an alarm is about. Clients must accept kinds that they do not know.
+type AlarmKind string
+
+// The kinds of alarm.
+const (
+	AlarmSessionSilent AlarmKind = "agent_session_silent"
+	AlarmSessionFailed AlarmKind = "agent_session_failed"
+)
+
+// Alarm tells a person that something went wrong with an agent.
+type Alarm struct {
+	Kind    AlarmKind `json:"kind"`
+	Agent   Agent     `json:"agent"`
+	Session SessionID `json:"session,omitzero"`
+	At      time.Time `json:"at"`
+	// Suppressed counts the alarms of this agent and kind held back between the last one and this.
+	Suppressed int `json:"suppressed"`
+	// Since counts those held back after this one. Only alarm.suppressed facts have it.
+	Since int `json:"since,omitzero"`
+}
+
+// Role says which copy of a service is the one that serves.
+type Role struct {
+	Service   Service   `json:"service"`
+	Instance  string    `json:"instance"`
+	Fence     Fence     `json:"fence"`
+	GrantedAt time.Time `json:"granted_at"`
+}
+
+// SpawnEdgeID returns the id of the spawn edge that leads to a session. There is at most one.
+func SpawnEdgeID(child SessionID) string { return string(child) + "/spawn" }
