@@ -1,0 +1,127 @@
+// Package proxy is a TCP relay on loopback with which tests cut a client off.
+package proxy
+
+import (
+	"net"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Proxy relays connections to one server.
+type Proxy struct {
+	listener net.Listener
+	target   string
+	tasks    sync.WaitGroup
+
+	mu     sync.Mutex
+	pairs  map[*pair]struct{}
+	cut    bool
+	closed bool
+}
+
+type pair struct {
+	client, server net.Conn
+	dark, deaf     bool
+}
+
+// Start relays to target, a host and port or a nats:// URL, until the test ends.
+func Start(t testing.TB, target string) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &Proxy{listener: listener, target: strings.TrimPrefix(target, "nats://"), pairs: map[*pair]struct{}{}}
+	p.tasks.Go(p.accept)
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.each(func(c *pair) { c.close() }, func() { p.closed = true })
+		p.tasks.Wait()
+	})
+	return p
+}
+
+// Addr returns the host and port to connect to.
+func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// URL returns Addr as a NATS URL.
+func (p *Proxy) URL() string { return "nats://" + p.Addr() }
+
+// Blackhole makes the present connections drop all data without closing. New ones work.
+func (p *Proxy) Blackhole() { p.each(func(c *pair) { c.dark = true }, func() {}) }
+
+// DropReplies makes the present connections drop what the server sends. New ones work.
+func (p *Proxy) DropReplies() { p.each(func(c *pair) { c.deaf = true }, func() {}) }
+
+// Cut is Blackhole for present and new connections alike, until Heal.
+func (p *Proxy) Cut() { p.each(func(c *pair) { c.dark = true }, func() { p.cut = true }) }
+
+// Heal closes the connections that have lost data, and lets new ones work.
+func (p *Proxy) Heal() {
+	p.each(func(c *pair) {
+		if c.dark || c.deaf {
+			c.close()
+		}
+	}, func() { p.cut = false })
+}
+
+func (p *Proxy) each(change func(*pair), also func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	also()
+	for c := range p.pairs {
+		change(c)
+	}
+}
+
+func (p *Proxy) accept() {
+	for {
+		client, err := p.listener.Accept()
+		if err != nil {
+			return
+		}
+		server, err := net.Dial("tcp", p.target)
+		if err != nil {
+			_ = client.Close()
+			continue
+		}
+		p.mu.Lock()
+		c := &pair{client: client, server: server, dark: p.cut}
+		p.pairs[c] = struct{}{}
+		if p.closed {
+			c.close()
+		}
+		p.mu.Unlock()
+		p.tasks.Go(func() { p.relay(c, client, server) })
+		p.tasks.Go(func() { p.relay(c, server, client) })
+	}
+}
+
+func (p *Proxy) relay(c *pair, from, to net.Conn) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		p.mu.Lock()
+		drop := c.dark || c.deaf && to == c.client
+		p.mu.Unlock()
+		if err == nil && !drop {
+			_, err = to.Write(buffer[:n])
+		}
+		if err != nil {
+			if drop {
+				return // Not even the close gets through.
+			}
+			c.close()
+			p.mu.Lock()
+			delete(p.pairs, c)
+			p.mu.Unlock()
+			return
+		}
+	}
+}
+
+func (c *pair) close() {
+	_ = c.client.Close()
+	_ = c.server.Close()
+}

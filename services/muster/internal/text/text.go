@@ -1,0 +1,21 @@
+// Package text makes agents' text safe for a terminal.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Safe spells out whatever could move the cursor, end a line or reorder text.
+func Safe(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
