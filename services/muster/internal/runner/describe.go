@@ -1,0 +1,80 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// describe returns the session to open, but for its parent. The seat is always
+// new: an inherited one would make a nested run act as the run around it.
+func describe(config Config) muster.SessionConfig {
+	host, _ := os.Hostname() // A label is not worth failing for.
+	return muster.SessionConfig{
+		Agent:    config.Agent,
+		Interval: config.Interval,
+		Lifetime: config.Lifetime,
+		Seat:     wire.Seat("run-" + uuid.NewString()),
+		Title:    title(config.Args),
+		Labels:   map[string]string{"host": host, "pid": strconv.Itoa(os.Getpid())},
+	}
+}
+
+// title returns the command line as one would type it.
+func title(args []string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=@%:,./", r)
+	}
+	words := slices.Clone(args)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, special) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return cut(strings.Join(words, " "), wire.MaxTitleBytes)
+}
+
+// cut makes s valid UTF-8 of at most limit bytes.
+func cut(s string, limit int) string {
+	const more = "…"
+	if s = strings.ToValidUTF8(s, string(unicode.ReplacementChar)); len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit-len(more)], "") + more
+}
+
+// environment returns ours, with the variables that tell the command where it
+// is. One that does not apply is removed, or an outer run's would show through.
+func (r *run) environment() []string {
+	creds, fence := r.config.Mesh.Creds, ""
+	if absolute, err := filepath.Abs(creds); creds != "" && err == nil {
+		creds = absolute // The command may change directory.
+	}
+	if r.lease != nil {
+		fence = r.lease.Fence().String()
+	}
+	env := os.Environ()
+	for _, v := range []struct{ name, value string }{
+		{"MUSTER_AGENT", string(r.config.Agent)},
+		{"MUSTER_SESSION", string(r.session.ID())},
+		{"MUSTER_SEAT", string(r.opening.Seat)},
+		{"MUSTER_FENCE", fence},
+		{"MUSTER_FLEET", string(r.config.Mesh.Fleet)},
+		{"NATS_URL", r.config.Mesh.Server},
+		{"NATS_CREDS", creds},
+	} {
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, v.name+"=") })
+		if v.value != "" {
+			env = append(env, v.name+"="+v.value)
+		}
+	}
+	return env
+}

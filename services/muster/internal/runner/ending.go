@@ -1,0 +1,61 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/services/muster/internal/exit"
+)
+
+// ending is how a run ended.
+type ending struct {
+	// err is what Run returns, and so gives the exit code.
+	err error
+	// recorded closes the session with that code and the note. Any code but zero
+	// raises an alarm, so it is only for what nobody asked for.
+	recorded bool
+	note     string
+}
+
+// ended decides the ending of a command that ran. why is the reason for any Stop of ours.
+func (r *run) ended(result proc.Exit, why error) ending {
+	if len(result.Survivors) > 0 {
+		say("could not kill processes %v, which the command started; end them yourself", result.Survivors)
+	}
+	own := exit.Error{Code: exit.Code(result.Code)}
+	switch {
+	case result.Cause == proc.Overdue, result.Cause == proc.Stopped && errors.Is(why, muster.ErrLapsed):
+		return ending{err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf(
+			"stopped the command: %w, because no beat was answered within the grace of %v or the session's lifetime ran out; "+
+				"for more room, raise --interval or --lifetime", muster.ErrLapsed, r.session.Info().Grace.Duration())}}
+	case result.Cause == proc.Stopped:
+		return ending{err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf("stopped the command: %w", why)}}
+	case result.Cause == proc.Unguarded:
+		own.Err = errors.New("killed the command, because its guard process died")
+		return ending{err: own, recorded: true, note: own.Error()}
+	case result.Code == 0:
+		return ending{recorded: true}
+	}
+	return ending{err: own, recorded: result.Cause == proc.Finished}
+}
+
+func failedToStart(err error) ending {
+	if errors.Is(err, proc.ErrOverdue) {
+		return ending{err: neverStarted(muster.ErrLapsed)}
+	}
+	code := cannotExecute
+	if refused, ok := errors.AsType[*proc.StartError](err); ok {
+		code = exit.Code(refused.Code)
+	}
+	return ending{err: exit.Error{Code: code, Err: err}, recorded: true, note: err.Error()}
+}
+
+// cannotExecute is a shell's code for a command that exists but cannot be started.
+const cannotExecute exit.Code = 126
+
+// neverStarted is a stop by Muster that came before the command.
+func neverStarted(why error) error {
+	return exit.Error{Code: exit.Stopped, Err: fmt.Errorf("did not start the command: %w", why)}
+}

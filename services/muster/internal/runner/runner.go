@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/text"
+)
+
+// Forever is a Wait that does not end.
+const Forever = 100 * 365 * 24 * time.Hour
+
+// Config says what to run, and as whom.
+type Config struct {
+	// Args is the command line.
+	Args []string
+	// Mesh is also exported to the command, so its defaults must be filled in.
+	Mesh  muster.Config
+	Agent wire.Agent
+	// Resources, if any, are held as one lease.
+	Resources []wire.Resource
+	// Interval and Lifetime default to the fleet's settings.
+	Interval, Lifetime time.Duration
+	// Wait bounds the time until the command starts. With none, a missing
+	// server or a held lease fails at once.
+	Wait time.Duration
+	// Timeout is how long the mesh has to answer when there is no Wait, and when signing out.
+	Timeout time.Duration
+	// StopTimeout is the time between TERM and KILL.
+	StopTimeout time.Duration
+}
+
+// run is one command with its successive sessions. One goroutine at a time uses it.
+type run struct {
+	config  Config
+	opening muster.SessionConfig // The same for each session.
+	client  *muster.Client
+	session *muster.Session // The latest, which may have ended.
+	lease   *muster.Lease
+}
+
+// Run runs the command to its end. It is nil only if the command exited with 0;
+// [exit.For] gives the code for any other result.
+func Run(ctx context.Context, config Config) error {
+	if err := proc.Check(); err != nil {
+		return exit.Error{Code: cannotExecute, Err: err}
+	}
+	// Never undone: a second Ctrl-C must not cut short the signing out.
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, proc.Signals()...)
+	// Nor may a message to a closed pipe.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	r := &run{config: config, opening: describe(config)}
+	var end ending
+	if err := interruptibly(ctx, signals, r.enter); err != nil {
+		end = ending{err: err}
+	} else {
+		end = r.supervise(ctx, signals)
+	}
+	r.leave(ctx, end)
+	return end.err
+}
+
+// interruptibly cancels step on a signal that asks for a stop. Other signals are
+// dropped, since there is no command yet to give them to.
+func interruptibly(ctx context.Context, signals <-chan os.Signal, step func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = step(ctx)
+	}()
+	for {
+		select {
+		case <-done:
+			return err
+		case sig := <-signals:
+			switch sig {
+			case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT:
+				cancel()
+				<-done
+				return exit.Error{Code: 128 + exit.Code(sig.(syscall.Signal))}
+			}
+		}
+	}
+}
+
+// leave signs out, which frees the lease. The command must have ended.
+func (r *run) leave(ctx context.Context, end ending) {
+	if r.client == nil {
+		return
+	}
+	defer r.client.Close()
+	if r.session == nil {
+		return
+	}
+	timeout := r.config.Timeout
+	if errors.Is(end.err, muster.ErrLapsed) {
+		timeout = min(timeout, time.Second) // The mesh has not answered for a whole grace.
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	if r.session.Context().Err() != nil {
+		// A failure that falls between two sessions needs the next one to report it.
+		if !end.recorded || end.err == nil || r.lease != nil {
+			return
+		}
+		if _, err := r.renew(ctx); err != nil {
+			return
+		}
+	}
+	var err error
+	if end.recorded {
+		err = r.session.Exit(ctx, int(exit.For(end.err)), cut(end.note, wire.MaxNoteBytes))
+	} else {
+		err = r.session.Close(ctx)
+	}
+	if err != nil {
+		say("could not sign out, so session %s will end as abandoned: %v", r.session.ID().Short(), err)
+	}
+}
+
+// say tells the user something that is not the result.
+func say(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "muster:", text.Safe(fmt.Sprintf(format, args...)))
+}
