@@ -1,0 +1,44 @@
+package wire_test
+
+import (
+	"testing"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestDefaultsAreThePublishedOnes(t *testing.T) {
+	t.Parallel()
+	const month = 30 * 24 * 60 * 60 * 1000
+	want := wire.Settings{
+		Interval: 10_000, Lifetime: month, MissedBeats: 3, AlarmDedupe: 300_000, EdgeWindow: 300_000,
+		HistoryAge: month, HistoryBytes: 2 << 30,
+	}
+	if got := wire.DefaultSettings(); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestChangeSetsWhatItNamesEvenToZero(t *testing.T) {
+	t.Parallel()
+	want := wire.DefaultSettings()
+	want.AlarmDedupe, want.MissedBeats = 0, 5
+	if got := wire.DefaultSettings().With(wire.SettingsChange{AlarmDedupe: new(wire.Millis(0)), MissedBeats: new(5)}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestEverySettingCanBeChanged(t *testing.T) {
+	t.Parallel()
+	want := wire.Settings{Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007, HistoryBytes: 1 << 28}
+	body, err := wire.Marshal(want)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var request wire.SettingsRequest
+	if err := wire.ParseRequest(body, &request); err != nil {
+		t.Fatal(err)
+	}
+	if got := wire.DefaultSettings().With(request.SettingsChange); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
