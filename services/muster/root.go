@@ -16,7 +16,10 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/text"
+	"github.com/muster/muster/services/muster/internal/units"
 )
+
+const defaultTimeout = 5 * time.Second
 
 // globals are the flags that every command takes.
 type globals struct {
@@ -36,6 +39,13 @@ func (g *globals) config() (muster.Config, error) {
 	}, err
 }
 
+func (g *globals) setTimeout(value string) (err error) {
+	if g.timeout, err = units.ParseDuration(value); err == nil && g.timeout == 0 {
+		return errors.New("give a duration above zero, such as 5s")
+	}
+	return err
+}
+
 func (g *globals) connect(ctx context.Context) (*muster.Client, error) {
 	config, err := g.config()
 	if err != nil {
@@ -45,10 +55,14 @@ func (g *globals) connect(ctx context.Context) (*muster.Client, error) {
 }
 
 func rootCommand() *cobra.Command {
-	g := &globals{}
+	cobra.EnableCommandSorting = false // Help lists commands in the order that one meets them.
+	g := &globals{timeout: defaultTimeout}
 	root := &cobra.Command{
-		Use:           "muster",
-		Short:         "Know which agents are alive, who holds what, and what happens when one dies",
+		Use:   "muster",
+		Short: "Know which agents are alive, who holds what, and what happens when one dies",
+		Example: `  muster up                                # in one terminal
+  muster run --agent alice -- sleep 1000   # in another
+  muster ls`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -56,9 +70,38 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&g.server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
 	flags.StringVar(&g.creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
 	flags.StringVar(&g.fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
-	flags.DurationVar(&g.timeout, "timeout", 5*time.Second, "how long to wait for the mesh to answer")
-	root.AddCommand(runCommand(g))
+	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
+	addCommandGroup(root, "Start things:", runCommand(g))
+	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
+	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
+	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g))
+	refuseUnknownCommands(root)
 	return root
+}
+
+func addCommandGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// refuseUnknownCommands covers the places where cobra would print help and succeed.
+func refuseUnknownCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch {
+		case cmd.Name() == "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case !cmd.Runnable():
+			requireSubcommand(cmd)
+		}
+	}
 }
 
 // execute runs the command line and says what went wrong, if anything did.

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Arguments are parsed before a command connects, so that wrong usage is
+// reported as such whether or not there is a mesh.
+
+// exactArgs wants that many arguments, which the command's Use must name.
+func exactArgs(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < n:
+			return fmt.Errorf("an argument is missing; usage: %s", cmd.UseLine())
+		case len(args) > n:
+			return fmt.Errorf("unexpected argument %q; usage: %s", args[n], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func oneArg[Value any](into *Value, parse func(string) (Value, error)) cobra.PositionalArgs {
+	return cobra.MatchAll(exactArgs(1), func(_ *cobra.Command, args []string) (err error) {
+		*into, err = parse(args[0])
+		return err
+	})
+}
+
+func resourceArgs(into *[]wire.Resource) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		for _, arg := range args {
+			resource, err := wire.ParseResource(arg)
+			if err != nil {
+				return err
+			}
+			*into = append(*into, resource)
+		}
+		return exactArgs(max(1, len(args)))(cmd, args)
+	}
+}
+
+// parsedFlag adds a flag that leaves into as it is unless it is given.
+func parsedFlag[Value any](cmd *cobra.Command, into *Value, name, usage string, parse func(string) (Value, error)) {
+	cmd.Flags().Func(name, usage, func(value string) (err error) {
+		*into, err = parse(value)
+		return err
+	})
+}
+
+func agentFilterFlag(cmd *cobra.Command, into *wire.Agent) {
+	parsedFlag(cmd, into, "agent", "show only the agent of this `name`", wire.ParseAgent)
+}
+
+// orderFlags adds what is recorded with an operator's request.
+func orderFlags(cmd *cobra.Command, order *wire.Order) {
+	cmd.Flags().StringVar(&order.Note, "note", "", "`text` that says why, for the record")
+	cmd.Flags().StringVar(&order.By, "by", userName(), "`name` of who is asking, for the record")
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return os.Getenv("USER") // A container's user often has no account.
+}
+
+func parseFenceArg(s string) (wire.Fence, error) {
+	n, err := strconv.ParseUint(s, 10, 64)
+	if err != nil || n == 0 || wire.Fence(n) > wire.MaxFence {
+		return 0, fmt.Errorf("%q is not a fence, which is a lease's number; find it with: muster lease ls", s)
+	}
+	return wire.Fence(n), nil
+}
+
+// wholeNumber returns a parser of the numbers from least to most.
+func wholeNumber(least, most int) func(string) (int, error) {
+	return func(s string) (int, error) {
+		n, err := strconv.Atoi(s)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+		}
+		return n, nil
+	}
+}
+
+// requireSubcommand makes a group refuse to be run by itself. Cobra would print
+// its help and succeed, which lets a script's typo pass.
+func requireSubcommand(group *cobra.Command) {
+	group.Args = func(cmd *cobra.Command, args []string) error {
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		if len(args) > 0 {
+			return fmt.Errorf("unknown command %q for %q; give one of: %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+		}
+		return fmt.Errorf("%q needs one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
+	}
+	group.Run = func(*cobra.Command, []string) {} // Without one, Args is never called.
+}

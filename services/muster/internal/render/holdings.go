@@ -1,0 +1,101 @@
+package render
+
+import (
+	"github.com/muster/muster/pkg/wire"
+)
+
+// LeaseList is the part of a snapshot that `lease ls` prints.
+type LeaseList struct {
+	Leases []wire.Lease `json:"leases"`
+	Stale  bool         `json:"stale"`
+}
+
+// ClaimList is the part of a snapshot that `claim ls` prints.
+type ClaimList struct {
+	Claims []wire.Claim `json:"claims"`
+	Stale  bool         `json:"stale"`
+}
+
+// Leases shows a table of leases.
+func (s *Screen) Leases(list LeaseList) {
+	s.warnIfStale(list.Stale)
+	if len(list.Leases) == 0 {
+		s.Line("No leases. Take one with: muster run --agent NAME --lease RESOURCE -- COMMAND")
+		return
+	}
+	s.leaseTable(list.Leases)
+}
+
+// Claims shows a table of claims.
+func (s *Screen) Claims(list ClaimList) {
+	s.warnIfStale(list.Stale)
+	if len(list.Claims) == 0 {
+		s.Line("No claims. Inside a session, take one with: muster claim take RESOURCE")
+		return
+	}
+	s.claimTable(list.Claims)
+}
+
+// Holders shows who holds anything that overlaps resource.
+func (s *Screen) Holders(holders wire.Holders, resource wire.Resource) {
+	s.warnIfStale(holders.Stale)
+	if len(holders.Leases)+len(holders.Claims) == 0 {
+		s.Line("No lease or claim overlaps %s.", resource)
+	}
+	if len(holders.Leases) > 0 {
+		s.leaseTable(holders.Leases)
+	}
+	if len(holders.Leases) > 0 && len(holders.Claims) > 0 {
+		s.gap()
+	}
+	if len(holders.Claims) > 0 {
+		s.claimTable(holders.Claims)
+	}
+}
+
+// LeasesChanged says what was done to leases, as a verb in the past tense.
+func (s *Screen) LeasesChanged(done string, leases ...wire.Lease) {
+	if len(leases) == 0 {
+		s.Line("%s nothing: no lease has that fence.", done)
+	}
+	for _, lease := range leases {
+		s.Line("%s %s's lease %d on %s.", done, lease.Agent, lease.Fence, some(lease.Resources, 10))
+	}
+}
+
+// ClaimsChanged says what was done to claims, as a verb in the past tense.
+func (s *Screen) ClaimsChanged(done string, claims []wire.Claim) {
+	if len(claims) == 0 {
+		s.Line("%s nothing: no such claim. See: muster claim ls", done)
+	}
+	for _, claim := range claims {
+		s.Line("%s %s's claim on %s.", done, claim.Agent, claim.Resource)
+	}
+}
+
+// RecordValue shows a record's value alone, as JSON that a script can read.
+func (s *Screen) RecordValue(reply wire.RecordReply) {
+	value, _ := jsonLine(reply.Record.Value) // It was just decoded from JSON.
+	s.Line("%s", value)
+}
+
+// RecordWritten confirms a write.
+func (s *Screen) RecordWritten(reply wire.RecordReply) {
+	s.Line("Wrote version %d of %s.", reply.Record.Version, reply.Record.Resource)
+}
+
+func (s *Screen) leaseTable(leases []wire.Lease) {
+	rows := []row{{"FENCE", "AGENT", "SESSION", "GRANTED", "RESOURCES"}}
+	for _, lease := range leases {
+		rows = append(rows, row{lease.Fence.String(), string(lease.Agent), lease.Session.Short(), s.ago(lease.GrantedAt), some(lease.Resources, 10)})
+	}
+	s.table(rows)
+}
+
+func (s *Screen) claimTable(claims []wire.Claim) {
+	rows := []row{{"AGENT", "CLAIMED", "RESOURCE"}}
+	for _, claim := range claims {
+		rows = append(rows, row{string(claim.Agent), s.ago(claim.At), string(claim.Resource)})
+	}
+	s.table(rows)
+}
