@@ -45,7 +45,7 @@ func (r *run) renew(ctx context.Context) (wire.Session, error) {
 	for delays := link.Backoff(500 * time.Millisecond); ; {
 		// The SDK ends a session at its lifetime by its own clock, and so can
 		// miss a kill since the last beat.
-		old, _ := find(ctx, r.client, r.session.ID())
+		old, _ := find(ctx, r.client, r.session)
 		if deliberate(old.Reason) {
 			return old, wire.Errorf(muster.ErrNotLive, "session %s was ended as %s", old.ID, old.Reason)
 		}
@@ -69,10 +69,10 @@ func reasonOf(err error) wire.Reason {
 	return ""
 }
 
-func find(ctx context.Context, client *muster.Client, id wire.SessionID) (wire.Session, error) {
+func find(ctx context.Context, client *muster.Client, session *muster.Session) (wire.Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	return client.FindSession(ctx, wire.SessionRequest{Session: id})
+	return client.FindSession(ctx, wire.SessionRequest{Session: session.ID(), Agent: session.Agent()})
 }
 
 // announce moves a session on from "starting". It tries again only while that is
@@ -89,7 +89,7 @@ func announce(client *muster.Client, session *muster.Session, status wire.Status
 			}
 		}
 		link.Sleep(session.Context(), 500*time.Millisecond)
-		current, err := find(session.Context(), client, session.ID())
+		current, err := find(session.Context(), client, session)
 		if unset = err == nil; unset && current.Status != wire.StatusStarting {
 			return
 		}
