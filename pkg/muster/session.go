@@ -110,7 +110,9 @@ func (s *Session) lifetime() time.Duration { return s.info.ExpiresAt.Sub(s.info.
 func (s *Session) Close(ctx context.Context) error { return s.close(ctx, nil, "") }
 
 // Exit is [Session.Close] with an exit code and a note. A code other than zero raises an alarm.
-func (s *Session) Exit(ctx context.Context, code int, note string) error { return s.close(ctx, &code, note) }
+func (s *Session) Exit(ctx context.Context, code int, note string) error {
+	return s.close(ctx, &code, note)
+}
 
 func (s *Session) close(ctx context.Context, code *int, note string) error {
 	request := wire.CloseRequest{Mutation: newMutation(), Session: s.id, ExitCode: code, Note: note}

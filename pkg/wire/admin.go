@@ -38,7 +38,9 @@ type KillRequest struct {
 }
 
 // Check implements [Request].
-func (r *KillRequest) Check() error { return cmp.Or(r.Order.Check(), checkSessionID("session", &r.Session)) }
+func (r *KillRequest) Check() error {
+	return cmp.Or(r.Order.Check(), checkSessionID("session", &r.Session))
+}
 
 // SessionsReply carries the sessions that a request ended.
 type SessionsReply struct {
@@ -54,7 +56,9 @@ type RevokeLeaseRequest struct {
 }
 
 // Check implements [Request].
-func (r *RevokeLeaseRequest) Check() error { return cmp.Or(r.Order.Check(), checkFence("fence", r.Fence)) }
+func (r *RevokeLeaseRequest) Check() error {
+	return cmp.Or(r.Order.Check(), checkFence("fence", r.Fence))
+}
 
 // LeasesReply carries the leases that a request freed.
 type LeasesReply struct {
@@ -68,7 +72,9 @@ type RevokeClaimRequest struct {
 }
 
 // Check implements [Request].
-func (r *RevokeClaimRequest) Check() error { return cmp.Or(r.Order.Check(), checkResource(&r.Resource)) }
+func (r *RevokeClaimRequest) Check() error {
+	return cmp.Or(r.Order.Check(), checkResource(&r.Resource))
+}
 
 // SettingsRequest is sent to [SettingsSet], and answered with a [SettingsReply].
 type SettingsRequest struct {

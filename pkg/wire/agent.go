@@ -16,6 +16,9 @@ func (m *Mutation) Check() error {
 	return checkSize("request_id", len(m.RequestID), MaxRequestIDBytes)
 }
 
+// ID returns the request's id.
+func (m *Mutation) ID() RequestID { return m.RequestID }
+
 // OpenRequest is sent to [SessionOpen], and answered with a [SessionReply].
 type OpenRequest struct {
 	Mutation

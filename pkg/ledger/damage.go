@@ -1,0 +1,37 @@
+package ledger
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// Damage is a reason why a fleet's life cannot be resumed. Retrying does not help.
+type Damage struct {
+	Cause string
+	// WayOut tells an operator what to do.
+	WayOut string
+}
+
+func (d *Damage) Error() string { return d.Cause + "\n" + d.WayOut }
+
+func damaged(format string, args ...any) *Damage {
+	return &Damage{
+		Cause: fmt.Sprintf(format, args...),
+		WayOut: "Nothing was changed. Put the right data back, or declare a new life: " +
+			"`muster restore FILE` from a backup, or `muster repair` from what can still be read.",
+	}
+}
+
+func checkFormat(format string) error {
+	n, err := strconv.Atoi(format)
+	switch {
+	case err != nil || n < 1:
+		return damaged("the ledger has no valid format version (%q)", format)
+	case n > Format:
+		return &Damage{
+			Cause:  fmt.Sprintf("the data is in format %d, which is newer than this muster's format %d", n, Format),
+			WayOut: "Nothing was changed. Upgrade muster.",
+		}
+	}
+	return nil
+}

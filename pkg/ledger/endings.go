@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	keptEndings = 10_000
+	// EndingAge is how long an ended session stays at hand.
+	EndingAge = 24 * time.Hour
+)
+
+// Endings holds the sessions that ended last. Older ones are in the ledger alone.
+type Endings struct {
+	order []*Entry
+	byID  map[wire.SessionID]*wire.Session
+}
+
+// Add remembers an ending, and forgets the oldest if there are too many.
+func (r *Endings) Add(e *Entry) {
+	session := As[wire.Session](e)
+	if r.byID == nil {
+		r.byID = map[wire.SessionID]*wire.Session{}
+	}
+	r.order, r.byID[session.ID] = append(r.order, e), session
+	r.forget(e.At)
+}
+
+func (r *Endings) forget(now time.Time) {
+	for len(r.order) > keptEndings || len(r.order) > 0 && now.Sub(r.order[0].At) > EndingAge {
+		delete(r.byID, As[wire.Session](r.order[0]).ID)
+		r.order[0], r.order = nil, r.order[1:]
+	}
+}
+
+// Get returns an ended session, or nil.
+func (r *Endings) Get(id wire.SessionID) *wire.Session { return r.byID[id] }
+
+// Newest yields the ended sessions, the last to end first.
+func (r *Endings) Newest() iter.Seq[*wire.Session] {
+	return func(yield func(*wire.Session) bool) {
+		for _, e := range slices.Backward(r.order) {
+			if !yield(As[wire.Session](e)) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Endings) clone() Endings {
+	return Endings{order: slices.Clone(r.order), byID: maps.Clone(r.byID)}
+}

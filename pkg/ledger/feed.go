@@ -1,0 +1,72 @@
+package ledger
+
+import (
+	"errors"
+	"sync"
+)
+
+// maxBacklog bounds the facts and frames that wait for one reader.
+const maxBacklog = 4 << 20
+
+// ErrOverrun means that a feed's reader fell too far behind, and must subscribe again.
+var ErrOverrun = errors.New("fell too far behind the ledger")
+
+// Feed is the frames that a mirror applies, queued for one reader.
+type Feed struct {
+	mirror *Mirror
+	ready  chan struct{}
+
+	mu      sync.Mutex
+	frames  []*Frame
+	backlog int
+}
+
+// Subscribe returns a state of the caller's own, and a feed of every frame after it.
+func (m *Mirror) Subscribe() (*State, *Feed) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	feed := &Feed{mirror: m, ready: make(chan struct{}, 1)}
+	m.feeds[feed] = struct{}{}
+	return m.state.clone(), feed
+}
+
+// Close stops the feed.
+func (f *Feed) Close() {
+	f.mirror.mu.Lock()
+	defer f.mirror.mu.Unlock()
+	delete(f.mirror.feeds, f)
+}
+
+// Ready receives when there may be frames to drain.
+func (f *Feed) Ready() <-chan struct{} { return f.ready }
+
+// Drain passes each waiting frame to apply. After [Mirror.Reach], that includes the frame reached.
+func (f *Feed) Drain(apply func(*Frame)) error {
+	f.mu.Lock()
+	frames, overrun := f.frames, f.backlog > maxBacklog
+	if !overrun {
+		f.frames, f.backlog = nil, 0
+	}
+	f.mu.Unlock()
+	if overrun {
+		return ErrOverrun
+	}
+	for _, frame := range frames {
+		apply(frame)
+	}
+	return nil
+}
+
+func (f *Feed) push(frame *Frame) {
+	f.mu.Lock()
+	if f.backlog += 1 + len(frame.Entries); f.backlog > maxBacklog {
+		f.frames = nil
+	} else {
+		f.frames = append(f.frames, frame)
+	}
+	f.mu.Unlock()
+	select {
+	case f.ready <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// electionBudget is how long a cluster may give stale answers about a stream.
+const electionBudget = 10 * time.Second
+
+// Run follows the ledger until ctx ends. It returns a [*Damage], or [ErrTrimmed]
+// if the mirror fell so far behind that the state must be loaded again.
+func (m *Mirror) Run(ctx context.Context) error {
+	live := make(chan *nats.Msg, 256) // What does not fit is fetched instead.
+	subscription, err := m.Store.Conn.ChanSubscribe(m.Store.Live(), live)
+	if err != nil {
+		return err
+	}
+	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return m.follow(ctx, live) })
+	group.Go(func() error { return m.patrol(ctx) })
+	return group.Wait()
+}
+
+func (m *Mirror) follow(ctx context.Context, live <-chan *nats.Msg) error {
+	var retry <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case msg := <-live:
+			if err := m.receive(chain.Stored(msg)); err != nil {
+				return err
+			}
+			continue
+		case <-m.behind:
+		case <-retry:
+		}
+		if err := m.fetch(ctx, live); err != nil {
+			return err
+		}
+		if retry = nil; m.Position().Seq < m.head.Load() {
+			retry = time.After(20 * time.Millisecond)
+		}
+	}
+}
+
+func (m *Mirror) receive(msg chain.Message) error {
+	next := m.Position().Seq + 1
+	if msg.Seq != next {
+		m.Expect(msg.Seq)
+		return nil
+	}
+	if own := m.own.Load(); own != nil && own.Seq == msg.Seq && own.Term == msg.Header.Get(headerTerm) {
+		return m.apply(own)
+	}
+	frame, err := ParseFrame(msg)
+	if err != nil {
+		return err
+	}
+	return m.apply(frame)
+}
+
+// fetch reads what the mirror has missed. It leaves a failed read to be tried again.
+func (m *Mirror) fetch(ctx context.Context, live <-chan *nats.Msg) error {
+	for range len(live) {
+		if err := m.receive(chain.Stored(<-live)); err != nil {
+			return err
+		}
+	}
+	for msg, err := range m.Store.Messages(ctx, m.Position().Seq+1, m.head.Load()) {
+		if errors.Is(err, ErrTrimmed) {
+			return err
+		}
+		if err != nil {
+			break
+		}
+		if err := m.receive(msg); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// patrol finds what following cannot: a last frame that was missed, and a
+// stream that was deleted, recreated or cut short, and so has gone quiet.
+func (m *Mirror) patrol(ctx context.Context) error {
+	var doubted time.Time
+	for {
+		info, err := m.Store.check(ctx, m.Position())
+		if _, bad := errors.AsType[*Damage](err); bad {
+			if doubted.IsZero() {
+				doubted = time.Now()
+			}
+			if m.Store.Conn.ConnectedClusterName() == "" || time.Since(doubted) > electionBudget {
+				return err
+			}
+		} else if doubted = (time.Time{}); err == nil {
+			m.Expect(info.State.LastSeq)
+		}
+		if !link.Sleep(ctx, time.Second) {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package ledger
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// Format is the version of everything stored: frames, checkpoints and backups.
+	Format = 1
+	// MaxFrameBytes bounds a frame's facts, and so the largest atomic change.
+	MaxFrameBytes = 512 << 10
+
+	headerFormat = "Muster-Format"
+	headerLife   = "Muster-Life"
+	headerTerm   = "Muster-Term"
+	headerFirst  = "Muster-First"
+	headerTime   = "Muster-Time"
+)
+
+// Frame is one message of the ledger. One with no entries is a barrier.
+type Frame struct {
+	Seq  uint64
+	Life wire.Life
+	// Term tells one spell of one writer from every other. It is empty for a
+	// message that no writer made, which readers skip.
+	Term string
+	// First is the number of its first fact, or of the next fact if it has none.
+	First wire.Fence
+	// At is ledger time: no fact in it is later, and no fact after it is earlier.
+	At      time.Time
+	Entries []*Entry
+}
+
+// Size returns how many bytes the entries take in a frame.
+func Size(entries []*Entry) int {
+	size := len(entries)
+	for _, entry := range entries {
+		size += len(entry.Line)
+	}
+	return size
+}
+
+// Message encodes the frame.
+func (f *Frame) Message() chain.Message {
+	data := make([]byte, 0, Size(f.Entries))
+	for _, entry := range f.Entries {
+		data = append(append(data, entry.Line...), '\n')
+	}
+	return chain.Message{Seq: f.Seq, Data: data, Header: nats.Header{
+		headerFormat: {strconv.Itoa(Format)},
+		headerLife:   {string(f.Life)},
+		headerTerm:   {f.Term},
+		headerFirst:  {f.First.String()},
+		headerTime:   {f.At.Format(time.RFC3339Nano)},
+	}}
+}
+
+// ParseHeader reads all of a frame but its entries.
+func ParseHeader(msg chain.Message) (*Frame, error) {
+	format := msg.Header.Get(headerFormat)
+	if format == "" {
+		return &Frame{Seq: msg.Seq}, nil
+	}
+	if err := checkFormat(format); err != nil {
+		return nil, err
+	}
+	first, badFirst := strconv.ParseUint(msg.Header.Get(headerFirst), 10, 63)
+	at, badTime := time.Parse(time.RFC3339Nano, msg.Header.Get(headerTime))
+	frame := &Frame{Seq: msg.Seq, Life: wire.Life(msg.Header.Get(headerLife)), Term: msg.Header.Get(headerTerm), First: wire.Fence(first), At: at}
+	if errors.Join(badFirst, badTime) != nil || first == 0 || frame.Life == "" || frame.Term == "" {
+		return nil, damaged("frame %d has broken headers", msg.Seq)
+	}
+	return frame, nil
+}
+
+// ParseFrame decodes a message. Its error is a [*Damage].
+func ParseFrame(msg chain.Message) (*Frame, error) {
+	frame, err := ParseHeader(msg)
+	if err != nil || frame.Term == "" {
+		return frame, err
+	}
+	for data := range bytes.Lines(msg.Data) {
+		// A copy, or one live fact would keep its whole frame in memory.
+		entry, err := Decode(bytes.Clone(bytes.TrimSuffix(data, []byte("\n"))))
+		if want := frame.First + wire.Fence(len(frame.Entries)); err == nil && entry.N != want {
+			err = fmt.Errorf("fact %d stands where %d should", entry.N, want)
+		}
+		if err != nil {
+			return nil, damaged("frame %d is damaged: %v", msg.Seq, err)
+		}
+		frame.Entries = append(frame.Entries, entry)
+	}
+	return frame, nil
+}

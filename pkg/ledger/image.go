@@ -1,0 +1,188 @@
+package ledger
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Image is a whole state at one moment, ready to be written as a checkpoint or a backup.
+//
+// It is written as S2-compressed JSON lines: a header that counts the rest, then
+// the live facts, the recent endings, the recent alarms and the receipts.
+type Image struct {
+	State    *State
+	since    time.Time
+	receipts []receiptLine
+}
+
+type imageHeader struct {
+	Format int `json:"format"`
+	Position
+	LastEnding    map[wire.Agent]Mark         `json:"last_ending"`
+	LastByRole    map[wire.Service]wire.Fence `json:"last_by_role"`
+	ReceiptsSince time.Time                   `json:"receipts_since"`
+	Live          int                         `json:"live"`
+	Endings       int                         `json:"endings"`
+	Alarms        int                         `json:"alarms"`
+	Receipts      int                         `json:"receipts"`
+}
+
+// receiptLine packs answers, since there may be millions: each is its id, sum,
+// frame and fact, as big-endian 64-bit numbers.
+type receiptLine struct {
+	Old     bool   `json:"old,omitzero"`
+	Answers []byte `json:"answers,omitempty"`
+	// Own lists the ids that end with Session, packed in the same way.
+	Session wire.SessionID `json:"session,omitzero"`
+	Own     []byte         `json:"own,omitempty"`
+}
+
+// Image captures the state, which must not have come from a feed.
+func (s *State) Image() *Image {
+	image := &Image{State: s.clone(), since: s.receipts.since}
+	for i, g := range []generation{s.receipts.young, s.receipts.old} {
+		packed := make([]byte, 0, 32*len(g.answers))
+		for id, a := range g.answers {
+			packed = pack(packed, id, a.Sum, a.Seq, uint64(a.N))
+		}
+		for part := range slices.Chunk(packed, 32*1024) {
+			image.receipts = append(image.receipts, receiptLine{Old: i == 1, Answers: part})
+		}
+		for session, ids := range g.own {
+			image.receipts = append(image.receipts, receiptLine{Old: i == 1, Session: session, Own: pack(nil, ids...)})
+		}
+	}
+	return image
+}
+
+func pack(packed []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		packed = binary.BigEndian.AppendUint64(packed, n)
+	}
+	return packed
+}
+
+// Write writes the image.
+func (im *Image) Write(to io.Writer) error {
+	s := im.State
+	header := imageHeader{
+		Format: Format, Position: s.Position, LastEnding: s.LastEnding, LastByRole: s.LastByRole,
+		ReceiptsSince: im.since, Endings: len(s.Endings.order), Alarms: len(s.Alarms), Receipts: len(im.receipts),
+	}
+	for _, kind := range s.Kinds() {
+		header.Live += s.Count(kind)
+	}
+	compressed := s2.NewWriter(to, s2.WriterConcurrency(1))
+	out := bufio.NewWriter(compressed) // It keeps its first error for Flush.
+	var failed error
+	write := func(data []byte, err error) {
+		failed = errors.Join(failed, err)
+		_, _ = out.Write(data)
+		_ = out.WriteByte('\n')
+	}
+	write(wire.Marshal(header))
+	for _, kind := range s.Kinds() {
+		for e := range s.All(kind) {
+			write(e.Line, nil)
+		}
+	}
+	for _, e := range slices.Concat(s.Endings.order, s.Alarms) {
+		write(e.Line, nil)
+	}
+	for _, line := range im.receipts {
+		write(wire.Marshal(line))
+	}
+	return errors.Join(failed, out.Flush(), compressed.Close())
+}
+
+// ReadImage reads what [Image.Write] wrote, to its very end.
+func ReadImage(from io.Reader) (*State, error) {
+	in := bufio.NewReaderSize(s2.NewReader(from), 1<<20)
+	var header imageHeader
+	if err := readLine(in, &header); err != nil {
+		return nil, err
+	}
+	if err := checkFormat(strconv.Itoa(header.Format)); err != nil {
+		return nil, err
+	}
+	s := NewState(header.Life)
+	s.Position = header.Position
+	maps.Copy(s.LastEnding, header.LastEnding)
+	maps.Copy(s.LastByRole, header.LastByRole)
+	for i := range header.Live + header.Endings + header.Alarms {
+		data, err := nextLine(in)
+		if err != nil {
+			return nil, err
+		}
+		switch e, err := Decode(data); {
+		case err != nil:
+			return nil, err
+		case i < header.Live:
+			s.upsert(e)
+		case i < header.Live+header.Endings && As[wire.Session](e) != nil:
+			s.Endings.Add(e)
+		case As[wire.Alarm](e) != nil:
+			s.Alarms = append(s.Alarms, e)
+		default:
+			return nil, fmt.Errorf("fact %d is out of place", e.N)
+		}
+	}
+	*s.receipts = receipts{since: header.ReceiptsSince, young: newGeneration(), old: newGeneration()}
+	for range header.Receipts {
+		var line receiptLine
+		if err := readLine(in, &line); err != nil {
+			return nil, err
+		}
+		if err := line.load(s.receipts); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := in.ReadByte(); !errors.Is(err, io.EOF) {
+		return nil, errors.Join(errors.New("it does not end where its header says"), err)
+	}
+	return s, nil
+}
+
+func (l receiptLine) load(r *receipts) error {
+	if len(l.Answers)%32 != 0 || len(l.Own)%8 != 0 {
+		return errors.New("a receipt is cut short")
+	}
+	g, number := r.young, binary.BigEndian.Uint64
+	if l.Old {
+		g = r.old
+	}
+	for a := range slices.Chunk(l.Answers, 32) {
+		g.answers[number(a)] = Answer{Sum: number(a[8:]), Seq: number(a[16:]), N: wire.Fence(number(a[24:]))}
+	}
+	for id := range slices.Chunk(l.Own, 8) {
+		g.own[l.Session] = append(g.own[l.Session], number(id))
+	}
+	return nil
+}
+
+func nextLine(in *bufio.Reader) ([]byte, error) {
+	data, err := in.ReadBytes('\n')
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return data[:max(0, len(data)-1)], err
+}
+
+func readLine[T any](in *bufio.Reader, into *T) error {
+	data, err := nextLine(in)
+	if err != nil {
+		return err
+	}
+	return wire.Unmarshal(data, into)
+}

@@ -1,0 +1,137 @@
+package ledger
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Mirror keeps one process's copy of a fleet's state. It is safe for concurrent use.
+type Mirror struct {
+	Store Store
+	log   *slog.Logger
+	// head is the newest frame known to exist, and behind says that it has risen.
+	head   atomic.Uint64
+	behind chan struct{}
+	// own is the frame that this process is appending, which need not be decoded.
+	own atomic.Pointer[Frame]
+
+	mu      sync.RWMutex
+	state   *State
+	feeds   map[*Feed]struct{}
+	changed chan struct{}
+}
+
+// NewMirror takes over a state that [Store.Load] returned. [Mirror.Run] keeps it current.
+func NewMirror(store Store, state *State, log *slog.Logger) *Mirror {
+	return &Mirror{Store: store, log: log, state: state, behind: make(chan struct{}, 1), feeds: map[*Feed]struct{}{}}
+}
+
+// Read shows the state to look, which must be quick and keep only entries.
+func (m *Mirror) Read(look func(*State)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	look(m.state)
+}
+
+// Position returns how far the mirror has read.
+func (m *Mirror) Position() Position {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state.Position
+}
+
+// Role returns the latest grant of a role that the mirror has read.
+func (m *Mirror) Role(service wire.Service) wire.Role {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state.Role(service)
+}
+
+// Answer finds a request that the ledger has already answered.
+func (m *Mirror) Answer(receipt Receipt) (Answer, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state.receipts.find(receipt.ID)
+}
+
+// Image captures the state.
+func (m *Mirror) Image() *Image {
+	m.mu.Lock() // Copying a table writes to it.
+	defer m.mu.Unlock()
+	return m.state.Image()
+}
+
+// Changed returns a channel that is closed when the next frame is applied.
+func (m *Mirror) Changed() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.changed == nil {
+		m.changed = make(chan struct{})
+	}
+	return m.changed
+}
+
+// Expect says that a frame exists, so that the mirror fetches it if it missed it.
+func (m *Mirror) Expect(seq uint64) {
+	for head := m.head.Load(); head < seq && !m.head.CompareAndSwap(head, seq); {
+		head = m.head.Load()
+	}
+	if seq > m.Position().Seq {
+		select {
+		case m.behind <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Reach waits until the mirror has applied a frame that exists.
+func (m *Mirror) Reach(ctx context.Context, seq uint64) error {
+	for m.Position().Seq < seq {
+		changed := m.Changed()
+		if m.Expect(seq); m.Position().Seq >= seq {
+			break
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// Append stores the frame that follows the mirror's last, and applies it; see [Store.Put].
+func (m *Mirror) Append(ctx context.Context, frame *Frame, stuck func(error) error) error {
+	m.own.Store(frame)
+	if err := m.Store.Put(ctx, frame, stuck); err != nil {
+		return err
+	}
+	return m.apply(frame)
+}
+
+// apply takes the next frame. The writer and the follower both offer it, and the second is ignored.
+func (m *Mirror) apply(frame *Frame) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if frame.Seq <= m.state.Seq {
+		return nil
+	}
+	if err := m.state.Apply(frame); err != nil {
+		return err
+	}
+	if frame.Term == "" {
+		m.log.Warn("skipped a message that is not a frame; only leases may publish to the ledger", "seq", frame.Seq)
+	}
+	for feed := range m.feeds {
+		feed.push(frame)
+	}
+	if m.changed != nil {
+		close(m.changed)
+		m.changed = nil
+	}
+	return nil
+}

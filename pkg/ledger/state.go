@@ -1,0 +1,189 @@
+package ledger
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Position is a place in a ledger.
+type Position struct {
+	Life wire.Life `json:"life"`
+	// Seq is the last frame, N the last fact, and FactSeq the frame that holds it.
+	Seq     uint64     `json:"seq"`
+	N       wire.Fence `json:"n"`
+	FactSeq uint64     `json:"fact_seq"`
+	At      time.Time  `json:"at"`
+}
+
+// Mark is where and when something last happened.
+type Mark struct {
+	Seq uint64    `json:"seq"`
+	At  time.Time `json:"at"`
+}
+
+type table = btree.Map[wire.Key, *Entry]
+
+// State is the last fact of every live key, and a bounded index of recent ones.
+// It is not safe for concurrent use.
+type State struct {
+	Position
+	Endings Endings
+	// Alarms are the last that were raised, oldest first.
+	Alarms []*Entry
+	// LastEnding starts each agent's chain of endings.
+	LastEnding map[wire.Agent]Mark
+	// LastByRole is the number of each role's last fact.
+	LastByRole map[wire.Service]wire.Fence
+
+	tables   map[wire.Kind]*table
+	receipts *receipts // Nil in a clone.
+}
+
+// NewState returns the state of a life that has no frames yet.
+func NewState(life wire.Life) *State {
+	return &State{
+		Position:   Position{Life: life},
+		LastEnding: map[wire.Agent]Mark{},
+		LastByRole: map[wire.Service]wire.Fence{},
+		tables:     map[wire.Kind]*table{},
+		receipts:   &receipts{},
+	}
+}
+
+// Apply replays the next frame. Its error is a [*Damage], and changes nothing.
+func (s *State) Apply(frame *Frame) error {
+	switch {
+	case frame.Seq != s.Seq+1:
+		return damaged("the ledger is missing frames: frame %d follows frame %d", frame.Seq, s.Seq)
+	case frame.Term == "":
+		s.Seq = frame.Seq
+		return nil
+	case frame.Life != s.Life:
+		return damaged("the ledger was recreated: frame %d belongs to life %q, not %s", frame.Seq, frame.Life, s.Life)
+	case frame.First != s.N+1 && s.N != 0: // A restored life starts at a high number.
+		return damaged("the ledger is missing facts: frame %d starts at fact %d, not %d", frame.Seq, frame.First, s.N+1)
+	}
+	s.Seq, s.At = frame.Seq, frame.At
+	s.Endings.forget(s.At)
+	if s.receipts != nil {
+		s.receipts.advance(s.At)
+	}
+	for _, e := range frame.Entries {
+		s.N, s.FactSeq = e.N, frame.Seq
+		s.upsert(e)
+		s.index(e)
+	}
+	return nil
+}
+
+func (s *State) upsert(e *Entry) {
+	kind := e.Key.Kind()
+	t := s.tables[kind]
+	if t == nil {
+		t = new(table)
+		s.tables[kind] = t
+	}
+	if e.Removed {
+		t.Delete(e.Key)
+	} else {
+		t.Set(e.Key, e)
+	}
+}
+
+func (s *State) index(e *Entry) {
+	if s.receipts != nil {
+		s.receipts.apply(s.Seq, e)
+	}
+	if e.Role != "" {
+		s.LastByRole[e.Role] = e.N
+	}
+	switch {
+	case e.Removed && As[wire.Session](e) != nil:
+		s.Endings.Add(e)
+		s.LastEnding[e.Agent] = Mark{Seq: s.Seq, At: e.At}
+	case e.Type == wire.FactAgentForgotten:
+		delete(s.LastEnding, e.Agent)
+	case e.Type == wire.FactAlarmRaised && As[wire.Alarm](e) != nil:
+		s.Alarms = append(s.Alarms[max(0, len(s.Alarms)+1-wire.MaxListLimit):], e)
+	}
+}
+
+// Get returns a live key's last fact, or nil.
+func (s *State) Get(key wire.Key) *Entry {
+	if t := s.tables[key.Kind()]; t != nil {
+		e, _ := t.Get(key)
+		return e
+	}
+	return nil
+}
+
+// Count returns how many keys of a kind are live.
+func (s *State) Count(kind wire.Kind) int {
+	if t := s.tables[kind]; t != nil {
+		return t.Len()
+	}
+	return 0
+}
+
+// After yields the live keys of a kind that sort after key, in order.
+func (s *State) After(kind wire.Kind, key wire.Key) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		if t := s.tables[kind]; t != nil {
+			t.Ascend(key, func(k wire.Key, e *Entry) bool { return k == key || yield(e) })
+		}
+	}
+}
+
+// All yields the live keys of a kind, in order.
+func (s *State) All(kind wire.Kind) iter.Seq[*Entry] { return s.After(kind, "") }
+
+// Kinds returns the kinds that have had live keys, in order.
+func (s *State) Kinds() []wire.Kind { return slices.Sorted(maps.Keys(s.tables)) }
+
+// Settings returns the fleet's settings. It is zero before the fleet's first frame.
+func (s *State) Settings() wire.Settings {
+	if settings := As[wire.Settings](s.Get(KeySettings)); settings != nil {
+		return *settings
+	}
+	return wire.Settings{}
+}
+
+// Role returns the latest grant of a role. It is zero if the role is vacant.
+func (s *State) Role(service wire.Service) wire.Role {
+	if role := As[wire.Role](s.Get(wire.KindRole.Key(string(service)))); role != nil {
+		return *role
+	}
+	return wire.Role{}
+}
+
+// Session returns a live session, or nil.
+func (s *State) Session(id wire.SessionID) *wire.Session {
+	return As[wire.Session](s.Get(wire.KindSession.Key(string(id))))
+}
+
+// clone returns a state that shares nothing mutable with s, without copying live keys.
+func (s *State) clone() *State {
+	c := &State{
+		Position: s.Position, Endings: s.Endings.clone(), Alarms: slices.Clone(s.Alarms),
+		LastEnding: maps.Clone(s.LastEnding), LastByRole: maps.Clone(s.LastByRole), tables: map[wire.Kind]*table{},
+	}
+	for kind, t := range s.tables {
+		c.tables[kind] = t.Copy()
+	}
+	return c
+}
+
+// Weight estimates what a checkpoint costs to read, in facts.
+func (s *State) Weight() int {
+	weight := len(s.Endings.order) + (len(s.receipts.young.answers)+len(s.receipts.old.answers))/8
+	for _, t := range s.tables {
+		weight += t.Len()
+	}
+	return weight
+}

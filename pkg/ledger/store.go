@@ -1,0 +1,171 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+const (
+	metaFormat    = "muster_format"
+	metaLife      = "muster_life"
+	metaRestoring = "muster_restoring"
+)
+
+// ErrTrimmed means that frames are no longer in the ledger.
+var ErrTrimmed = errors.New("those frames have been trimmed from the ledger")
+
+// Store is where a fleet's frames and checkpoints are kept.
+type Store struct {
+	chain.Stream
+	Fleet wire.Fleet
+	// Replicas applies to whatever is created.
+	Replicas int
+}
+
+// NewStore names a fleet's store. It does no I/O.
+func NewStore(conn *nats.Conn, fleet wire.Fleet, replicas int) Store {
+	return Store{
+		Stream: chain.Stream{Conn: conn, Name: fleet.LedgerStream(), Subject: wire.Endpoint("sys.ledger").Subject(fleet, "")},
+		Fleet:  fleet, Replicas: replicas,
+	}
+}
+
+// Create makes the stream of a new life. While restoring is set, no mesh opens it.
+func (s Store) Create(ctx context.Context, life wire.Life, restoring bool) error {
+	_, err := s.JetStream().CreateStream(ctx, s.config(life, restoring))
+	return err
+}
+
+// Restored declares whole a life that was created as restoring.
+func (s Store) Restored(ctx context.Context, life wire.Life) error {
+	_, err := s.JetStream().UpdateStream(ctx, s.config(life, false))
+	return err
+}
+
+func (s Store) config(life wire.Life, restoring bool) jetstream.StreamConfig {
+	config := s.Config()
+	config.Description = "Muster: every fact of fleet " + string(s.Fleet)
+	config.Storage, config.Replicas = jetstream.FileStorage, s.Replicas
+	config.Duplicates = 100 * time.Millisecond // Frames carry no message id.
+	config.Metadata = map[string]string{metaFormat: strconv.Itoa(Format), metaLife: string(life)}
+	if restoring {
+		config.Metadata[metaRestoring] = "true"
+	}
+	return config
+}
+
+// Put appends a frame at its Seq; see [chain.Stream.Append].
+func (s Store) Put(ctx context.Context, frame *Frame, stuck func(error) error) error {
+	err := s.Append(ctx, frame.Message(), headerTerm, stuck)
+	if errors.Is(err, chain.ErrMisplaced) {
+		return damaged("the ledger's store is damaged: %v", err)
+	}
+	return err
+}
+
+// Messages yields those from seq through last, which must have been stored, in
+// batches that start small. It ends with [ErrTrimmed] at a hole.
+func (s Store) Messages(ctx context.Context, seq, last uint64) iter.Seq2[chain.Message, error] {
+	return func(yield func(chain.Message, error) bool) {
+		for batch, empty := uint64(4), 0; seq <= last; batch = min(4*batch, 1024) {
+			found, err := s.Read(ctx, seq, int(min(batch, last-seq+1)))
+			if err == nil && len(found) == 0 { // The replica that answered may lag.
+				if empty++; empty < 200 && link.Sleep(ctx, 10*time.Millisecond) {
+					continue
+				}
+				err = fmt.Errorf("%w: frame %d", errAbsent, seq)
+			}
+			if err != nil {
+				yield(chain.Message{}, err)
+				return
+			}
+			for _, msg := range found {
+				if msg.Seq != seq {
+					yield(chain.Message{}, fmt.Errorf("%w: %d to %d", ErrTrimmed, seq, msg.Seq-1))
+					return
+				}
+				if seq, empty = seq+1, 0; !yield(msg, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var errAbsent = errors.New("no server has it")
+
+// Frames is [Store.Messages], decoded.
+func (s Store) Frames(ctx context.Context, seq, last uint64) iter.Seq2[*Frame, error] {
+	return func(yield func(*Frame, error) bool) {
+		for msg, err := range s.Messages(ctx, seq, last) {
+			var frame *Frame
+			if err == nil {
+				frame, err = ParseFrame(msg)
+			}
+			if !yield(frame, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Search returns the first frame from seq through last whose header satisfies
+// past, or last+1. Once past holds, it must hold for every later frame.
+func (s Store) Search(ctx context.Context, seq, last uint64, past func(*Frame) bool) (uint64, error) {
+	for end := last + 1; seq < end; {
+		middle, found := seq+(end-seq)/2, true
+		for msg, err := range s.Messages(ctx, middle, end-1) {
+			var frame *Frame
+			if err == nil {
+				frame, err = ParseHeader(msg)
+			}
+			if err != nil {
+				return 0, err
+			}
+			if frame.Term != "" {
+				found = past(frame)
+				break
+			}
+		}
+		if found {
+			end = middle
+		} else {
+			seq = middle + 1
+		}
+	}
+	return seq, nil
+}
+
+// Recall returns the facts of an earlier request, or the first limit of them.
+// They are the run of facts that share its time, since no two requests do.
+func (s Store) Recall(ctx context.Context, answer Answer, last uint64, limit int) ([]*Entry, error) {
+	var facts []*Entry
+	for frame, err := range s.Frames(ctx, answer.Seq, last) {
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range frame.Entries {
+			if len(facts) == limit || len(facts) > 0 && !e.At.Equal(facts[0].At) {
+				return facts, nil
+			}
+			if e.N >= answer.N {
+				facts = append(facts, e)
+			}
+		}
+		if len(frame.Entries) == 0 {
+			break
+		}
+	}
+	return facts, nil
+}

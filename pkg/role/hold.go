@@ -1,0 +1,121 @@
+package role
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+const (
+	renewEvery = Lapse / 4
+	patience   = time.Second
+)
+
+// ErrDeposed means that another copy holds the role.
+var ErrDeposed = errors.New("another copy has taken the role")
+
+// Env is what a copy of any service is given.
+type Env struct {
+	Service wire.Service
+	// Instance names the copy. A bid from the holder's own instance is granted at
+	// once, so two running copies must never share one.
+	Instance string
+	Conn     *nats.Conn
+	Mirror   *ledger.Mirror
+	Log      *slog.Logger
+	// Now is the wall clock. Durations are never measured on it.
+	Now func() time.Time
+}
+
+// Fleet returns the fleet that the copy serves.
+func (e Env) Fleet() wire.Fleet { return e.Mirror.Store.Fleet }
+
+// Ask sends one request to leases.
+func Ask[Reply, Request any](ctx context.Context, env Env, endpoint wire.Endpoint, request Request) (Reply, error) {
+	body, err := wire.Marshal(request)
+	if err != nil {
+		var none Reply
+		return none, err
+	}
+	return link.Ask[Reply](ctx, env.Conn, endpoint.Subject(env.Fleet(), ""), body, patience)
+}
+
+// Hold contends for the role until ctx ends, and calls serve for each term that
+// it wins. By then the mirror has read the term's own grant. Serve must return
+// when its context ends; if it returns sooner, the copy bids for a new fence.
+func Hold(ctx context.Context, env Env, serve func(context.Context, *Term) error) error {
+	for {
+		term := bid(ctx, env)
+		if term == nil {
+			return nil
+		}
+		env.Log.Debug("took its role", "fence", term.Fence)
+		err := term.run(ctx, serve)
+		if ctx.Err() != nil {
+			leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience/2)
+			_, _ = Ask[Head](leaving, env, Resign, term.claimant()) // Else the role lapses.
+			cancel()
+			return nil
+		}
+		env.Log.Warn("its term ended", "fence", term.Fence, "cause", err)
+		link.Sleep(ctx, 100*time.Millisecond)
+	}
+}
+
+func bid(ctx context.Context, env Env) *Term {
+	for delays := link.Backoff(renewEvery / 2); ctx.Err() == nil; {
+		// Any frame may be the first of a leases that will now answer.
+		changed := env.Mirror.Changed()
+		claimant := Claimant{Service: env.Service, Instance: env.Instance, Fence: env.Mirror.Role(env.Service).Fence}
+		grant, err := Ask[Grant](ctx, env, Bid, claimant)
+		if err == nil && env.Mirror.Reach(ctx, grant.Seq) == nil {
+			return &Term{Env: env, Fence: grant.Fence}
+		}
+		if link.Final(err) {
+			changed = nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-time.After(delays.NextBackOff()):
+		}
+	}
+	return nil
+}
+
+func (t *Term) run(ctx context.Context, serve func(context.Context, *Term) error) error {
+	ctx, t.end = context.WithCancelCause(ctx)
+	t.wanted = make(chan struct{}, 1)
+	t.confirmed.Store(new(time.Now()))
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(func() { t.renew(ctx) })
+	tasks.Go(func() { t.passBarriers(ctx) })
+	t.end(serve(ctx, t))
+	return context.Cause(ctx)
+}
+
+func (t *Term) renew(ctx context.Context) {
+	for link.Sleep(ctx, renewEvery) {
+		head, err := Ask[Head](ctx, t.Env, Renew, t.claimant())
+		if errors.Is(err, wire.CodeStaleFence) || t.Mirror.Role(t.Service).Fence != t.Fence {
+			t.end(ErrDeposed)
+		}
+		if err == nil {
+			t.Mirror.Expect(head.Seq)
+			t.confirmed.Store(new(time.Now()))
+		}
+	}
+}
+
+func (t *Term) claimant() Claimant {
+	return Claimant{Service: t.Service, Instance: t.Instance, Fence: t.Fence, Read: t.Mirror.Position().N}
+}

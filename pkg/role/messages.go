@@ -1,0 +1,102 @@
+package role
+
+import (
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// What leases answers for the other services.
+const (
+	Bid      wire.Endpoint = "sys.role.bid"    // [Claimant], answered with a [Grant]
+	Renew    wire.Endpoint = "sys.role.renew"  // [Claimant], answered with a [Head]
+	Resign   wire.Endpoint = "sys.role.resign" // [Claimant], answered with a [Head]
+	Commit   wire.Endpoint = "sys.commit"      // [CommitRequest], answered with a [Head]
+	Statuses wire.Endpoint = "sys.statuses"    // [StatusesRequest], answered with a [Head]
+	Barrier  wire.Endpoint = "sys.barrier"     // Answered with a [Head]
+	Pulse    wire.Endpoint = "sys.pulse"       // Answered with [Holders]
+)
+
+// Lapse is how long a role lasts without a renewal.
+const Lapse = 2 * time.Second
+
+// Claimant is a copy of a service that wants, keeps or gives up its role.
+type Claimant struct {
+	Service  wire.Service `json:"service"`
+	Instance string       `json:"instance"`
+	// Fence is the role's as the claimant last saw it, so that a late bid deposes nobody.
+	Fence wire.Fence `json:"fence"`
+	// Read is the last fact that the claimant has read.
+	Read wire.Fence `json:"read"`
+}
+
+// Check implements [wire.Request].
+func (c *Claimant) Check() error {
+	if wire.Agent(c.Service).Check() != nil || c.Service == wire.ServiceLeases || c.Instance == "" || len(c.Instance) > wire.MaxByBytes {
+		return wire.Errorf(wire.CodeInvalid, "a role needs an instance and a service other than leases")
+	}
+	return nil
+}
+
+// Head is a frame that is stored, and the ledger's time there.
+type Head struct {
+	Seq uint64    `json:"seq"`
+	At  time.Time `json:"at"`
+}
+
+// Grant is a role that was won.
+type Grant struct {
+	Head
+	Fence wire.Fence `json:"fence"`
+}
+
+// Holders is what leases knows of the roles, by their renewals.
+type Holders struct {
+	Roles map[wire.Service]wire.RoleStatus `json:"roles"`
+}
+
+// Fenced is the part that every commit by a role has.
+type Fenced struct {
+	Service wire.Service `json:"service"`
+	Fence   wire.Fence   `json:"fence"`
+	// After is the number of the role's last fact. Once a commit is applied it no
+	// longer is, so a delayed copy of that commit is a conflict.
+	After wire.Fence `json:"after"`
+}
+
+// Check implements [wire.Request]. Leases judges the rest.
+func (*Fenced) Check() error { return nil }
+
+// CommitRequest changes keys that belong to a role, all or none.
+type CommitRequest struct {
+	Fenced
+	// Live lists sessions that must still be live.
+	Live    []wire.SessionID `json:"live"`
+	Changes []ledger.Change  `json:"changes"`
+}
+
+// StatusesRequest reports what beats said. Sessions that have ended are passed over.
+type StatusesRequest struct {
+	Fenced
+	Statuses []Status `json:"statuses"`
+}
+
+// Status is a session's new status, note or both.
+type Status struct {
+	Session wire.SessionID `json:"session"`
+	Status  wire.Status    `json:"status,omitzero"`
+	Note    *string        `json:"note,omitzero"`
+}
+
+// Over returns the session as the report leaves it, and whether that is a change.
+func (s Status) Over(session wire.Session) (wire.Session, bool) {
+	status, note := session.Status, session.Note
+	if s.Status != "" {
+		session.Status = s.Status
+	}
+	if s.Note != nil {
+		session.Note = *s.Note
+	}
+	return session, session.Status != status || session.Note != note
+}

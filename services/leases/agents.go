@@ -1,0 +1,103 @@
+package leases
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/leases/rules"
+)
+
+func (t *term) serveAgents(desk *role.Desk) {
+	role.Handle(desk, wire.SessionOpen, t.open)
+	role.Handle(desk, wire.SessionClose, t.close)
+	role.Handle(desk, wire.LeaseAcquire, t.acquire)
+	role.Handle(desk, wire.LeaseCancel, t.cancel)
+	role.Handle(desk, wire.LeaseRelease, t.release)
+	role.Handle(desk, wire.ClaimTake, t.takeClaims)
+	role.Handle(desk, wire.ClaimDrop, t.dropClaims)
+	role.Handle(desk, wire.RecordPut, t.put)
+}
+
+func (t *term) open(a role.Asker, r *wire.OpenRequest) {
+	// Ids that rise with time keep a busy roster's changes together in its index.
+	id := wire.SessionID(uuid.Must(uuid.NewV7()).String())
+	submit(t, &mutation[wire.SessionReply]{
+		asker: a, endpoint: wire.SessionOpen,
+		decide: func(d *rules.Decision) (wire.SessionReply, error) { return d.Open(a.Agent, id, r) },
+		again:  func(d *rules.Decision, n wire.Fence) (wire.SessionReply, error) { return d.Reopen(a.Agent, n) },
+	}, r.RequestID, r)
+}
+
+func (t *term) close(a role.Asker, r *wire.CloseRequest) {
+	submit(t, &mutation[wire.SessionReply]{
+		asker: a, endpoint: wire.SessionClose,
+		decide: func(d *rules.Decision) (wire.SessionReply, error) { return d.Close(a.Agent, r) },
+		recall: func(facts []*ledger.Entry) wire.SessionReply {
+			return wire.SessionReply{Session: first[wire.Session](facts)}
+		},
+	}, r.RequestID, r)
+}
+
+func (t *term) acquire(a role.Asker, r *wire.AcquireRequest) {
+	wanted := &r.ResourcesRequest
+	m := &mutation[wire.LeaseReply]{
+		asker: a, endpoint: wire.LeaseAcquire, session: r.Session,
+		again: func(d *rules.Decision, n wire.Fence) (wire.LeaseReply, error) { return d.Reacquire(a.Agent, wanted, n) },
+	}
+	ask := newAsk(m, r)
+	m.decide = func(d *rules.Decision) (wire.LeaseReply, error) { return t.line.acquire(d, ask) }
+	submit(t, m, r.RequestID, wanted)
+}
+
+func (t *term) cancel(a role.Asker, r *wire.ResourcesRequest) {
+	submit(t, &mutation[wire.EmptyReply]{
+		asker: a, endpoint: wire.LeaseCancel, session: r.Session,
+		decide: func(d *rules.Decision) (wire.EmptyReply, error) {
+			reply, err := d.Cancel(a.Agent, r)
+			if err == nil {
+				t.line.withdraw(r)
+			}
+			return reply, err
+		},
+		again: func(*rules.Decision, wire.Fence) (wire.EmptyReply, error) { return wire.EmptyReply{}, nil },
+	}, r.RequestID, r)
+}
+
+func (t *term) release(a role.Asker, r *wire.ReleaseRequest) {
+	submit(t, &mutation[wire.LeaseReply]{
+		asker: a, endpoint: wire.LeaseRelease, session: r.Session,
+		decide: func(d *rules.Decision) (wire.LeaseReply, error) { return d.Release(a.Agent, r) },
+		recall: func(facts []*ledger.Entry) wire.LeaseReply { return wire.LeaseReply{Lease: first[wire.Lease](facts)} },
+	}, r.RequestID, r)
+}
+
+func (t *term) takeClaims(a role.Asker, r *wire.ResourcesRequest) {
+	submit(t, &mutation[wire.ClaimsReply]{
+		asker: a, endpoint: wire.ClaimTake, session: r.Session,
+		decide: func(d *rules.Decision) (wire.ClaimsReply, error) { return d.TakeClaims(a.Agent, r) },
+		again:  func(d *rules.Decision, _ wire.Fence) (wire.ClaimsReply, error) { return d.RetakeClaims(a.Agent, r) },
+	}, r.RequestID, r)
+}
+
+func (t *term) dropClaims(a role.Asker, r *wire.ResourcesRequest) {
+	submit(t, &mutation[wire.ClaimsReply]{
+		asker: a, endpoint: wire.ClaimDrop, session: r.Session, recall: recallClaims,
+		decide: func(d *rules.Decision) (wire.ClaimsReply, error) { return d.DropClaims(a.Agent, r) },
+	}, r.RequestID, r)
+}
+
+func recallClaims(facts []*ledger.Entry) wire.ClaimsReply {
+	return wire.ClaimsReply{Claims: states[wire.Claim](facts)}
+}
+
+func (t *term) put(a role.Asker, r *wire.PutRequest) {
+	submit(t, &mutation[wire.RecordReply]{
+		asker: a, endpoint: wire.RecordPut, session: r.Session,
+		decide: func(d *rules.Decision) (wire.RecordReply, error) { return d.Put(a.Agent, r) },
+		recall: func(facts []*ledger.Entry) wire.RecordReply {
+			return wire.RecordReply{Record: first[wire.Record](facts)}
+		},
+	}, r.RequestID, r)
+}

@@ -1,0 +1,270 @@
+package leases
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/overlap"
+	"github.com/muster/muster/services/leases/rules"
+)
+
+const (
+	// keepPlace is how long a waiter whose wait has run out may take to ask again.
+	keepPlace = time.Second
+	// maxPlaces and maxWantedBytes bound the line, and maxAsks the repeats that wait in one place.
+	maxPlaces      = 100_000
+	maxWantedBytes = 64 << 20
+	maxAsks        = 64
+)
+
+// line is the sessions that wait for leases, in the order that they first asked.
+type line struct {
+	t         *term
+	tickets   uint64
+	count     int
+	bytes     int
+	wanted    overlap.Index[*place]
+	bySession map[wire.SessionID][]*place
+}
+
+// place is one session's turn for one set of resources.
+type place struct {
+	ticket  uint64
+	agent   wire.Agent
+	request *wire.ResourcesRequest
+	bytes   int
+	// asks are the requests that wait here. With none, the place is kept but holds nobody up.
+	asks    []*ask
+	refusal error
+	vacate  *time.Timer
+}
+
+type ask struct {
+	mutation *mutation[wire.LeaseReply]
+	request  *wire.AcquireRequest
+	until    time.Time
+	timer    *time.Timer
+}
+
+func newAsk(m *mutation[wire.LeaseReply], r *wire.AcquireRequest) *ask {
+	return &ask{mutation: m, request: r, until: time.Now().Add(r.Wait.Duration())}
+}
+
+func newLine(t *term) *line { return &line{t: t, bySession: map[wire.SessionID][]*place{}} }
+
+func (l *line) empty() bool { return l.count == 0 }
+
+func (l *line) find(r *wire.ResourcesRequest) *place {
+	for _, p := range l.bySession[r.Session] {
+		if slices.Equal(p.request.Resources, r.Resources) {
+			return p
+		}
+	}
+	return nil
+}
+
+// acquire grants, refuses, or has the request wait and returns errInLine.
+func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
+	name, r := a.mutation.asker.Agent, &a.request.ResourcesRequest
+	if l.empty() && a.request.Wait == 0 {
+		return d.Acquire(name, r)
+	}
+	holding, err := d.Holding(name, r)
+	if err != nil {
+		return wire.LeaseReply{}, err
+	}
+	p := l.find(r)
+	if holding == nil {
+		err = l.obstacle(d, name, r, p)
+	}
+	if err == nil {
+		if p != nil {
+			defer l.dismiss(p) // Its other asks now get this same lease.
+		}
+		return d.Acquire(name, r)
+	}
+	if !passing(err) || a.request.Wait == 0 {
+		return wire.LeaseReply{}, err
+	}
+	if p == nil && l.count < maxPlaces && l.bytes < maxWantedBytes {
+		p = l.join(name, r, a.mutation.asker.Bytes)
+	}
+	if p == nil || len(p.asks) == maxAsks {
+		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded, "too many requests are waiting for leases; try again shortly")
+	}
+	p.asks, p.refusal = append(p.asks, a), err
+	a.timer = time.AfterFunc(time.Until(a.until), func() { l.t.post(func() { l.timeOut(p, a) }) })
+	return wire.LeaseReply{}, errInLine
+}
+
+// passing reports whether waiting may get past a refusal.
+func passing(err error) bool {
+	return errors.Is(err, wire.CodeHeld) || errors.Is(err, wire.CodeUnavailable)
+}
+
+// obstacle is what the rules refuse, or else an earlier waiter's: if free resources
+// went to whoever came next, one that waits for several might never get them all.
+func (l *line) obstacle(d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place) error {
+	if err := d.Obstacle(name, r); err != nil {
+		return err
+	}
+	for ahead := range l.wanted.Overlapping(r.Resources...) {
+		if len(ahead.asks) == 0 || ahead.request.Session == r.Session || own != nil && own.ticket <= ahead.ticket {
+			continue
+		}
+		refusal, ok := errors.AsType[*wire.Error](ahead.refusal)
+		if !ok || l.holdsUp(r.Session) {
+			break
+		}
+		behind := wire.Errorf(refusal.Code, "agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
+		behind.Holder = refusal.Holder
+		return behind
+	}
+	return nil
+}
+
+// holdsUp reports whether anyone waits for what a session holds. Such a session
+// must not wait behind them, or each would wait for the other.
+func (l *line) holdsUp(id wire.SessionID) bool {
+	for resources := range l.t.state.Held(id) {
+		for p := range l.wanted.Overlapping(resources...) {
+			if p.request.Session != id {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *place {
+	l.tickets++
+	p := &place{ticket: l.tickets, agent: name, request: r, bytes: bytes}
+	l.count, l.bytes = l.count+1, l.bytes+bytes
+	l.wanted.Add(p, r.Resources...)
+	l.bySession[r.Session] = append(l.bySession[r.Session], p)
+	return p
+}
+
+// leave takes a place out of the line, and returns its asks, which the caller must answer.
+func (l *line) leave(p *place) []*ask {
+	id := p.request.Session
+	if l.find(p.request) != p {
+		return nil
+	}
+	l.count, l.bytes = l.count-1, l.bytes-p.bytes
+	l.wanted.Remove(p, p.request.Resources...)
+	if l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *place) bool { return other == p }); len(l.bySession[id]) == 0 {
+		delete(l.bySession, id)
+	}
+	asks := p.asks
+	p.asks = nil
+	for _, a := range asks {
+		a.timer.Stop()
+	}
+	return asks
+}
+
+// dismiss has a place's asks decided again, now that the answer is certain.
+func (l *line) dismiss(p *place) {
+	if l.find(p.request) != p {
+		return
+	}
+	asks := l.leave(p)
+	l.t.later(func() {
+		for _, a := range asks {
+			a.mutation.run(l.t)
+		}
+		l.retry(p.request.Resources)
+	})
+}
+
+func (l *line) timeOut(p *place, a *ask) {
+	if !slices.Contains(p.asks, a) {
+		return
+	}
+	d := l.t.decide(ledger.Receipt{})
+	_, err := d.Holding(p.agent, p.request)
+	answer(l.t, a.mutation.asker, struct{}{}, cmp.Or(err, l.obstacle(d, p.agent, p.request, p), p.refusal))
+	if p.asks = slices.DeleteFunc(p.asks, func(other *ask) bool { return other == a }); len(p.asks) > 0 {
+		return
+	}
+	// The second that it has to ask again starts with our answer, which waits for a frame.
+	var vacate *time.Timer
+	vacate = time.AfterFunc(keepPlace+tickEvery, func() {
+		l.t.post(func() {
+			if p.vacate == vacate && len(p.asks) == 0 {
+				l.leave(p)
+			}
+		})
+	})
+	p.vacate = vacate
+	l.retry(p.request.Resources)
+}
+
+// withdraw ends a session's wait for these resources.
+func (l *line) withdraw(r *wire.ResourcesRequest) {
+	if p := l.find(r); p != nil {
+		for _, a := range l.leave(p) {
+			answer(l.t, a.mutation.asker, struct{}{}, p.refusal)
+		}
+		l.t.later(func() { l.retry(r.Resources) })
+	}
+}
+
+// react looks again at the waiters that these facts may concern.
+func (l *line) react(facts []*ledger.Entry) {
+	var touched []wire.Resource
+	for _, e := range facts {
+		switch e.Type {
+		case wire.FactSessionEnded:
+			for _, p := range slices.Clone(l.bySession[e.Session]) {
+				l.dismiss(p)
+			}
+		case wire.FactLeaseReleased:
+			touched = append(touched, ledger.As[wire.Lease](e).Resources...)
+		case wire.FactClaimTaken:
+			touched = append(touched, ledger.As[wire.Claim](e).Resource)
+		default:
+		}
+	}
+	l.retry(touched)
+}
+
+func (l *line) retryAll() {
+	var all []wire.Resource
+	for _, places := range l.bySession {
+		for _, p := range places {
+			all = append(all, p.request.Resources...)
+		}
+	}
+	l.retry(all)
+}
+
+// retry serves, in order, the waiters for these resources that nothing holds up any more.
+func (l *line) retry(resources []wire.Resource) {
+	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *place) int { return cmp.Compare(a.ticket, b.ticket) })
+	for _, p := range slices.Compact(places) {
+		if len(p.asks) == 0 {
+			continue
+		}
+		d := l.t.decide(ledger.Receipt{})
+		_, err := d.Holding(p.agent, p.request)
+		if err == nil && d.Taken(p.agent, p.request) {
+			continue
+		}
+		if err = cmp.Or(err, l.obstacle(d, p.agent, p.request, p)); passing(err) {
+			p.refusal = err
+			continue
+		}
+		// The place stays while its first ask is decided, or it would go to the back.
+		first := p.asks[0]
+		first.timer.Stop()
+		p.asks = p.asks[1:]
+		first.mutation.run(l.t)
+		l.dismiss(p)
+	}
+}

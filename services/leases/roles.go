@@ -1,0 +1,129 @@
+package leases
+
+import (
+	"sync"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/leases/rules"
+)
+
+// renewals is when each role's holder was last heard from. It is kept outside
+// the loop, so that a busy or stuck writer deposes nobody.
+type renewals struct {
+	mu sync.Mutex
+	// since is when we last began to listen; no holder is judged on time before it.
+	since, ticked time.Time
+	heard         map[wire.Service]renewal
+}
+
+type renewal struct {
+	fence wire.Fence
+	at    time.Time
+	lag   uint64
+}
+
+func (r *renewals) tick(connected bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !connected || time.Since(r.ticked) > role.Lapse/2 {
+		r.since = time.Now()
+	}
+	r.ticked = time.Now()
+}
+
+func (r *renewals) renew(service wire.Service, fence wire.Fence, lag uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.heard == nil {
+		r.heard = map[wire.Service]renewal{}
+	}
+	if fence >= r.heard[service].fence {
+		r.heard[service] = renewal{fence: fence, at: time.Now(), lag: lag}
+	}
+}
+
+func (r *renewals) status(holder wire.Role) (status wire.RoleStatus, lapsed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	heard := r.heard[holder.Service]
+	live := heard.fence == holder.Fence && time.Since(heard.at) < role.Lapse
+	listened := time.Since(r.ticked) < role.Lapse/2 && time.Since(r.since) >= role.Lapse
+	return wire.RoleStatus{Role: holder, Live: live, Lag: heard.lag}, !live && listened
+}
+
+func (t *term) serveRoles(desk *role.Desk) {
+	t.renewals.tick(true)
+	role.Handle(desk, role.Pulse, t.pulse)
+	role.Handle(desk, role.Renew, t.renew)
+	role.Handle(desk, role.Bid, func(a role.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
+	fenced(t, desk, role.Barrier, func(*rules.Decision, *wire.StatusRequest) error { return nil })
+	fenced(t, desk, role.Resign, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
+	fenced(t, desk, role.Commit, (*rules.Decision).Commit)
+	fenced(t, desk, role.Statuses, (*rules.Decision).SetStatuses)
+	role.Handle(desk, wire.Sweep, func(a role.Asker, r *wire.SweepRequest) {
+		t.admit(a, true, func() {
+			reply, err := t.decide(ledger.Receipt{}).Sweep(r)
+			answer(t, a, reply, err)
+		})
+	})
+}
+
+// fenced serves a request of another service, and answers with the frame that settles it.
+func fenced[R any, P interface {
+	*R
+	wire.Request
+}](t *term, desk *role.Desk, endpoint wire.Endpoint, rule func(*rules.Decision, P) error) {
+	role.Handle(desk, endpoint, func(a role.Asker, r P) {
+		t.admit(a, true, func() {
+			d := t.decide(ledger.Receipt{})
+			err := rule(d, r)
+			answer(t, a, t.head(d), err)
+		})
+	})
+}
+
+// head names the frame that the next answer will wait for.
+func (t *term) head(d *rules.Decision) role.Head {
+	return role.Head{Seq: t.writer.open(0).frame.Seq, At: d.Now}
+}
+
+func (t *term) bid(a role.Asker, c *role.Claimant) {
+	if holder := t.state.Role(c.Service); holder != nil {
+		// A refused bid appends nothing: were we deposed, it would only be made again.
+		if _, lapsed := t.renewals.status(*holder); holder.Fence != c.Fence || !lapsed && holder.Instance != c.Instance {
+			a.Refuse(wire.Errorf(wire.CodeConflict, "role %q is held by %q", c.Service, holder.Instance))
+			return
+		}
+	}
+	d := t.decide(ledger.Receipt{})
+	fence, err := d.GrantRole(c.Service, c.Instance)
+	t.renewals.renew(c.Service, fence, 0)
+	answer(t, a, role.Grant{Head: t.head(d), Fence: fence}, err)
+}
+
+func (t *term) renew(a role.Asker, c *role.Claimant) {
+	holder, at := t.Mirror.Role(c.Service), t.Mirror.Position()
+	if holder.Fence != c.Fence && at.N >= c.Fence {
+		a.Refuse(wire.Errorf(wire.CodeStaleFence, "fence %d is not the current one of role %q", c.Fence, c.Service))
+		return
+	}
+	if holder.Fence == c.Fence {
+		t.renewals.renew(c.Service, c.Fence, uint64(at.N-min(c.Read, at.N)))
+	}
+	role.Answer(a, role.Head{Seq: at.Seq, At: at.At}, nil)
+}
+
+func (t *term) pulse(a role.Asker, _ *wire.StatusRequest) {
+	holders := role.Holders{Roles: map[wire.Service]wire.RoleStatus{}}
+	t.Mirror.Read(func(s *ledger.State) {
+		for e := range s.All(wire.KindRole) {
+			status, _ := t.renewals.status(*ledger.As[wire.Role](e))
+			status.Live = status.Live || status.Fence == t.fence
+			holders.Roles[status.Service] = status
+		}
+	})
+	role.Answer(a, holders, nil)
+}

@@ -1,0 +1,7 @@
+// Package rules decides every grant. It serves the leases service alone.
+//
+// It does no I/O and reads no clock: a [State] and a time go in, and facts or a
+// refusal come out. A refusal leaves the state as it was. Facts are applied as
+// they are made, before they are stored, so the caller must hold back every
+// answer until its frame is stored, and discard the state if one is not.
+package rules

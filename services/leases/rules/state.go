@@ -1,0 +1,202 @@
+package rules
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/overlap"
+)
+
+// State is a fleet's live state, indexed for deciding.
+type State struct {
+	n        wire.Fence
+	now      time.Time
+	settings wire.Settings
+	restore  *ledger.Restore
+
+	agents   map[wire.Agent]*agent
+	sessions map[wire.SessionID]*session
+	ended    ledger.Endings
+	bars     map[wire.SessionID]*ledger.Bar
+	warnings agenda.Agenda[wire.SessionID]
+
+	leases   map[wire.Fence]*lease
+	held     overlap.Index[*lease]
+	claims   overlap.Index[*wire.Claim]
+	versions map[wire.Resource]uint64
+
+	roles      map[wire.Service]*wire.Role
+	lastByRole map[wire.Service]wire.Fence
+}
+
+type agent struct {
+	*wire.Identity
+	sessions   map[*session]struct{}
+	seats      map[wire.Seat]*session
+	alarms     map[wire.AlarmKind]*wire.Alarm
+	claims     int
+	lastEnding uint64
+	lastUsed   time.Time
+}
+
+type session struct {
+	*wire.Session
+	leases []*lease
+	// bytes is the size of its last fact and those of its leases, and so about that of its ending.
+	bytes, ownBytes int
+}
+
+type lease struct {
+	*wire.Lease
+	bytes int
+}
+
+// Load indexes a ledger's state, which it takes over.
+func Load(from *ledger.State) *State {
+	s := &State{
+		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
+		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: agenda.New[wire.SessionID](),
+		leases: map[wire.Fence]*lease{}, versions: map[wire.Resource]uint64{},
+		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
+	}
+	for _, kind := range []wire.Kind{ // Owners come before what they own.
+		wire.KindSettings, ledger.KindRestore, wire.KindRole, wire.KindAgent, wire.KindSession,
+		wire.KindLease, wire.KindClaim, wire.KindRecord, wire.KindAlarm, ledger.KindBar,
+	} {
+		for e := range from.All(kind) {
+			s.apply(e)
+		}
+	}
+	for name, mark := range from.LastEnding {
+		if a := s.agents[name]; a != nil {
+			a.lastEnding, a.lastUsed = mark.Seq, later(a.lastUsed, mark.At)
+		}
+	}
+	return s
+}
+
+// N returns the number of the last fact.
+func (s *State) N() wire.Fence { return s.n }
+
+// Role returns the latest grant of a role, or nil.
+func (s *State) Role(service wire.Service) *wire.Role { return s.roles[service] }
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (s *State) apply(e *ledger.Entry) {
+	switch e.Key.Kind() {
+	case wire.KindSession:
+		s.applySession(e, ledger.As[wire.Session](e))
+	case wire.KindLease:
+		s.applyLease(e, ledger.As[wire.Lease](e))
+	case wire.KindAgent:
+		s.applyAgent(e, ledger.As[wire.Identity](e))
+	case wire.KindClaim:
+		s.applyClaim(e, ledger.As[wire.Claim](e))
+	case wire.KindRecord:
+		record := ledger.As[wire.Record](e)
+		s.versions[record.Resource] = record.Version
+	case wire.KindAlarm:
+		alarm := ledger.As[wire.Alarm](e)
+		upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
+	case wire.KindRole:
+		role := ledger.As[wire.Role](e)
+		upsert(s.roles, role.Service, role, e.Removed)
+	case ledger.KindBar:
+		bar := ledger.As[ledger.Bar](e)
+		upsert(s.bars, bar.Session, bar, e.Removed)
+	case wire.KindSettings:
+		s.settings = *ledger.As[wire.Settings](e)
+	case ledger.KindRestore:
+		if s.restore = ledger.As[ledger.Restore](e); e.Removed {
+			s.restore = nil
+		}
+	default:
+	}
+}
+
+func upsert[K comparable, V any](m map[K]V, key K, value V, removed bool) {
+	if removed {
+		delete(m, key)
+	} else {
+		m[key] = value
+	}
+}
+
+func (s *State) applyAgent(e *ledger.Entry, identity *wire.Identity) {
+	a := s.agents[identity.Name]
+	if a == nil {
+		a = &agent{sessions: map[*session]struct{}{}, seats: map[wire.Seat]*session{}, alarms: map[wire.AlarmKind]*wire.Alarm{}}
+	}
+	a.Identity, a.lastUsed = identity, e.At
+	upsert(s.agents, identity.Name, a, e.Removed)
+}
+
+func (s *State) applySession(e *ledger.Entry, state *wire.Session) {
+	live, a := s.sessions[state.ID], s.agents[state.Agent]
+	if live == nil {
+		live = &session{}
+		s.warnings.Add(warnAt(state), state.ID)
+	}
+	live.Session = state
+	live.bytes, live.ownBytes = live.bytes-live.ownBytes+len(e.Line), len(e.Line)
+	upsert(s.sessions, state.ID, live, e.Removed)
+	upsert(a.sessions, live, struct{}{}, e.Removed)
+	if state.Seat != "" {
+		upsert(a.seats, state.Seat, live, e.Removed)
+	}
+	if state.Expiring || e.Removed {
+		s.warnings.Remove(warnAt(state), state.ID)
+	}
+	if e.Removed {
+		s.ended.Add(e)
+		a.lastUsed = e.At
+	}
+}
+
+func warnAt(s *wire.Session) int64 {
+	return s.ExpiresAt.Add(-s.ExpiresAt.Sub(s.StartedAt) / 10).UnixMicro()
+}
+
+func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
+	holder := s.sessions[state.Session]
+	if !e.Removed {
+		l := &lease{Lease: state, bytes: len(e.Line) + releaseGrowth}
+		s.leases[l.Fence] = l
+		s.held.Add(l, l.Resources...)
+		holder.leases, holder.bytes = append(holder.leases, l), holder.bytes+l.bytes
+		return
+	}
+	l := s.leases[state.Fence]
+	delete(s.leases, l.Fence)
+	s.held.Remove(l, l.Resources...)
+	if holder != nil { // An ending comes before the releases that it causes.
+		holder.leases = slices.DeleteFunc(holder.leases, func(other *lease) bool { return other == l })
+		holder.bytes -= l.bytes
+	}
+}
+
+func (s *State) applyClaim(e *ledger.Entry, claim *wire.Claim) {
+	if e.Removed {
+		s.claims.Remove(s.claimOn(claim.Resource), claim.Resource)
+		s.agents[claim.Agent].claims--
+	} else {
+		s.claims.Add(claim, claim.Resource)
+		s.agents[claim.Agent].claims++
+	}
+}
+
+func (s *State) claimOn(resource wire.Resource) *wire.Claim {
+	if claims := s.claims.At(resource); len(claims) > 0 {
+		return claims[0]
+	}
+	return nil
+}

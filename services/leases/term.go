@@ -1,0 +1,216 @@
+package leases
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/leases/rules"
+)
+
+const (
+	// maxQueued and maxQueuedBytes bound the requests that wait to be decided.
+	maxQueued      = 1 << 15
+	maxQueuedBytes = 64 << 20
+	// maxQueueTime is far less than a request id is remembered, so no late copy outlives its receipt.
+	maxQueueTime = 30 * time.Second
+	tickEvery    = 100 * time.Millisecond
+)
+
+// term is one spell as the active copy. Its loop alone touches the state and what follows it.
+type term struct {
+	role.Env
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	tasks   sync.WaitGroup
+	fence   wire.Fence
+	started time.Time
+
+	// urgent goes first, and is never shed.
+	urgent, normal chan func()
+	queuedBytes    atomic.Int64
+	recalls        chan struct{}
+	writer         *writer
+	renewals       *renewals
+
+	state      *rules.State
+	line       *line
+	stirred    []*ledger.Entry
+	deferred   []func()
+	lastForget time.Time
+}
+
+func serve(ctx context.Context, s Service) error {
+	from, feed := s.Mirror.Subscribe()
+	feed.Close() // From here on we write the ledger, or stop.
+	t := &term{
+		Env: s.Env, started: time.Now(), lastForget: time.Now(), recalls: make(chan struct{}, maxRecalls),
+		urgent: make(chan func(), maxQueued), normal: make(chan func(), maxQueued),
+		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
+	}
+	t.state, t.line = rules.Load(from), newLine(t)
+	if s.Mirror.Position().Seq != from.Seq {
+		return role.ErrDeposed // Somebody is writing.
+	}
+	defer t.tasks.Wait()
+	ctx, desk, err := role.OpenDesk(ctx, s.Env)
+	defer desk.Close()
+	t.ctx, t.fail = context.WithCancelCause(ctx)
+	defer t.fail(nil)
+	if err == nil {
+		t.fence, err = t.decide(ledger.Receipt{}).TakeOver(s.Instance, s.Initial)
+	}
+	if err != nil {
+		return err
+	}
+	// Whatever we are asked is answered after this first frame, so only if we win.
+	t.writer.after(role.Asker{}, func() {
+		s.Log.Debug("took its role", "fence", t.fence)
+		t.tasks.Go(t.keepLedger)
+	})
+	t.serveAgents(desk)
+	t.serveOperators(desk)
+	t.serveRoles(desk)
+	t.tasks.Go(func() { t.fail(t.writer.run(t.ctx)) })
+	t.loop()
+	return context.Cause(t.ctx)
+}
+
+func (t *term) loop() {
+	ticker := time.NewTicker(tickEvery)
+	defer ticker.Stop()
+	for {
+		t.writer.flush(t.state.Now())
+		normal := t.normal
+		if t.writer.backedUp() {
+			normal = nil
+		}
+		select {
+		case <-t.ctx.Done():
+			return
+		case <-t.writer.stored:
+			t.writer.advance()
+		case <-ticker.C:
+			t.tick()
+		case job := <-t.urgent:
+			job()
+		case job := <-normal:
+			t.drain(t.urgent, maxQueued)
+			job()
+		}
+		// All that has arrived shares the next frame.
+		t.drain(t.urgent, maxQueued)
+		if normal != nil {
+			t.drain(normal, 256)
+		}
+	}
+}
+
+func (t *term) drain(jobs chan func(), limit int) {
+	t.wake()
+	for range min(len(jobs), limit) {
+		(<-jobs)()
+		t.wake()
+	}
+}
+
+// wake lets the line react to the last job, before any other can take what it freed.
+func (t *term) wake() {
+	for len(t.stirred) > 0 || len(t.deferred) > 0 {
+		stirred, deferred := t.stirred, t.deferred
+		t.stirred, t.deferred = nil, nil
+		t.line.react(stirred)
+		for _, job := range deferred {
+			job()
+		}
+	}
+}
+
+// later runs job after the present decision is finished, and before the next request.
+func (t *term) later(job func()) { t.deferred = append(t.deferred, job) }
+
+func (t *term) decide(receipt ledger.Receipt) *rules.Decision {
+	return t.state.Decide(t.Now(), receipt, t.sink)
+}
+
+func (t *term) sink(entries []*ledger.Entry) uint64 {
+	if !t.line.empty() {
+		t.stirred = append(t.stirred, entries...)
+	}
+	return t.writer.add(entries, t.state.Now())
+}
+
+func (t *term) tick() {
+	if t.Mirror.Position().Seq > t.writer.lastSent() {
+		t.fail(role.ErrDeposed)
+		return
+	}
+	t.renewals.tick(t.Conn.IsConnected())
+	d := t.decide(ledger.Receipt{})
+	err := d.WarnExpiring()
+	if err == nil && time.Since(t.lastForget) > t.state.ForgetEvery() {
+		t.lastForget = time.Now()
+		err = d.Forget()
+	}
+	if err == nil {
+		var resumed bool
+		if resumed, err = d.Resume(time.Since(t.started)); resumed {
+			t.line.retryAll()
+		}
+	}
+	if err != nil {
+		t.fail(err)
+	}
+}
+
+// post runs job in the loop, ahead of agents' requests.
+func (t *term) post(job func()) {
+	select {
+	case t.urgent <- job:
+	case <-t.ctx.Done():
+	}
+}
+
+// admit queues a request for the loop, or refuses it.
+func (t *term) admit(asker role.Asker, urgent bool, job func()) {
+	if err := t.writer.blocked.Load(); err != nil {
+		asker.Refuse(err)
+		return
+	}
+	if urgent {
+		t.post(job)
+		return
+	}
+	shed := func() {
+		asker.Refuse(wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly"))
+	}
+	size, arrived := int64(asker.Bytes), time.Now()
+	if t.queuedBytes.Add(size) <= maxQueuedBytes {
+		select {
+		case t.normal <- func() {
+			if t.queuedBytes.Add(-size); time.Since(arrived) > maxQueueTime {
+				shed()
+			} else {
+				job()
+			}
+		}:
+			return
+		default:
+		}
+	}
+	t.queuedBytes.Add(-size)
+	shed()
+}
+
+// answer replies once all that has been decided so far is stored.
+func answer[Reply any](t *term, asker role.Asker, reply Reply, err error) {
+	if asker.Listening() {
+		t.writer.after(asker, func() { role.Answer(asker, reply, err) })
+	}
+}
