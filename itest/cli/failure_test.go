@@ -1,0 +1,87 @@
+package cli_test
+
+import (
+	"net"
+	"strings"
+	"testing"
+)
+
+var everyCommand = []string{
+	"ls", "watch", "history a", "log", "log -f", "log --last 1", "alarms", "status", "settings", "settings --interval 1s",
+	"lease ls", "lease who a", "lease acquire a", "lease acquire a --wait forever", "lease release 1", "lease revoke 1",
+	"claim ls", "claim take a", "claim drop a", "claim revoke a", "record get a", "record put --fence 1 a 1",
+	"beat --status idle", "freeze a", "unfreeze a", "kill abc",
+}
+
+// noServer returns a shell whose server hangs up on everyone.
+func noServer(t *testing.T) shell {
+	t.Parallel()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { check(t, listener.Close()) })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			_ = conn.Close()
+		}
+	}()
+	return shell{t: t}.with("NATS_URL=nats://" + listener.Addr().String())
+}
+
+func TestWithNoServerEveryCommandSaysHowToStartOne(t *testing.T) {
+	s := noServer(t)
+	for _, command := range everyCommand {
+		hasLine(t, s.fails(69, strings.Fields(command)...), "muster up")
+	}
+}
+
+func TestWithNoMeshForTheFleetEveryCommandGivesUp(t *testing.T) {
+	s := startFleet(t).with("MUSTER_FLEET=unserved", "MUSTER_AGENT=a", "MUSTER_SEAT=desk")
+	var running []*process
+	for _, command := range everyCommand {
+		running = append(running, s.start(strings.Fields(command+" --timeout 200ms")...))
+	}
+	for _, p := range running {
+		hasLine(t, p.exits(69).stderr.String(), "unserved")
+		hasLine(t, p.stderr.String(), "muster up")
+	}
+}
+
+func TestWrongUsageNamesItsCauseWithoutAMesh(t *testing.T) {
+	s := noServer(t)
+	for command, cause := range map[string]string{
+		"lss":                         "unknown command",
+		"help lss":                    "unknown command",
+		"lease":                       "acquire",
+		"lease take a":                `unknown command "take"`,
+		"claim acquire a":             "unknown command",
+		"record set a 1":              "unknown command",
+		"ls alice":                    `unexpected argument "alice"`,
+		"ls --agnet a":                "unknown flag",
+		"ls --agent a.b":              "a-z 0-9",
+		"ls --fleet a.b":              "fleet name",
+		"ls --timeout 0":              "above zero",
+		"history":                     "AGENT",
+		"history a --limit 0":         "--limit",
+		"log --last -1":               "--last",
+		"lease acquire":               "RESOURCE",
+		"lease acquire src/*":         "already covers",
+		"lease acquire a --wait 5":    "unit",
+		"lease revoke deploy":         "muster lease ls",
+		"record put a 1":              "--fence",
+		"record put a hi --fence 1":   "double quotes",
+		"record put a - --fence 1":    "not JSON",
+		"beat":                        "status",
+		"beat --status busy":          "working",
+		"kill alice":                  "muster ls",
+		"settings --missed-beats 1":   "--missed-beats",
+		"settings --history-size 2GB": "GiB",
+	} {
+		p := s.start(strings.Fields(command)...).exits(64)
+		hasLine(t, p.stderr.String(), cause)
+		equal(t, "the output of "+command, p.stdout.String(), "")
+	}
+}
