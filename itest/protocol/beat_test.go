@@ -1,0 +1,112 @@
+package protocol
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestStatusIsCommittedBeforeItsBeatIsAnswered(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	cursor := f.cursor()
+	for _, step := range []struct{ fields, want string }{
+		{`"status":"working","note":"reading"`, "working: reading"},
+		{`"status":"working","note":"reading"`, "working: reading"},
+		{`"status":"blocked"`, "blocked: reading"},
+		{`"fences":[]`, "blocked: reading"},
+		{`"note":""`, "blocked: "},
+	} {
+		alice.beat().with(step.fields).ok()
+		now := alice.now()
+		same(t, "after "+step.fields, string(now.Status)+": "+now.Note, step.want)
+	}
+	same(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactSessionStatus, wire.FactSessionStatus, wire.FactSessionStatus})
+}
+
+func TestLastOfABurstOfStatusesStands(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	for _, last := range []wire.Status{wire.StatusIdle, wire.StatusIdle, wire.StatusStarting, wire.StatusStarting} {
+		var beats []pending[wire.BeatReply]
+		for _, status := range []wire.Status{wire.StatusWorking, wire.StatusIdle, wire.StatusBlocked, wire.StatusDone, last} {
+			beats = append(beats, alice.beat().with(fmt.Sprintf(`"status":%q`, status)).send())
+		}
+		each(beats, pending[wire.BeatReply].ok)
+		same(t, "status", alice.now().Status, last)
+	}
+}
+
+func TestPlainPublishIsABeat(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	beat := alice.beat().with(`"status":"idle"`)
+	check(t, f.conn.Publish(beat.subject(), []byte(beat.body)))
+	f.eventually("the snapshot shows the beat", func() bool {
+		shown := f.snapshot().ok().Sessions[0]
+		return !shown.LastBeatAt.IsZero() && shown.Status == wire.StatusIdle
+	})
+}
+
+func TestBeatListsTheFencesThatTheSessionDoesNotHold(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	kept, revoked, theirs := alice.hold("a"), alice.hold("b"), f.open("bob").hold("c")
+	same(t, "reply", alice.beat().with(fmt.Sprintf(`"fences":[%d,%d]`, kept.Fence, revoked.Fence)).ok(), wire.BeatReply{Live: true})
+
+	f.revokeLease(revoked).ok()
+	beat := alice.beat().with(fmt.Sprintf(`"fences":[%d,%d,%d]`, kept.Fence, revoked.Fence, theirs.Fence))
+	same(t, "lost", beat.ok().Lost, []wire.Fence{revoked.Fence, theirs.Fence})
+}
+
+func TestFleetThatReceivesOnlyBeatsAppendsNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	beat := alice.beat().with(fmt.Sprintf(`"status":"working","note":"same","fences":[%d]`, alice.hold("r").Fence))
+	beat.ok()
+	cursor := f.cursor()
+	head := f.ledger().CachedInfo().State.LastSeq
+
+	f.eventually("the bucket shows beats for longer than a role lasts unrenewed", func() bool {
+		check(t, f.conn.Publish(beat.subject(), []byte(alice.beat().body)))
+		alice.beat().ok()
+		beat.ok()
+		return f.awaitBucket(alice)[alice.ID].LastBeatAt.Sub(alice.StartedAt) > 2500*time.Millisecond
+	})
+
+	same(t, "the ledger's last message", f.ledger().CachedInfo().State.LastSeq, head)
+	same(t, "cursor", f.cursor(), cursor)
+}
+
+func TestSilenceEndsASessionThatBeatsKeptAlive(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, mute := f.open("alice", `"interval_ms":600`), f.open("mute", `"interval_ms":600`)
+	lease := alice.hold("r")
+	waiting := f.open("bob").queue("r")
+
+	var lastSent time.Time
+	f.eventually("the younger session that never beat has ended", func() bool {
+		lastSent = time.Now()
+		alice.beat().ok()
+		return !mute.now().Live()
+	})
+	if silent := mute.ends(wire.ReasonAbandoned).EndedAt.Sub(mute.StartedAt); silent < mute.Grace.Duration() {
+		t.Errorf("ended %s after its start, within its grace", silent)
+	}
+
+	ended := alice.ends(wire.ReasonAbandoned)
+	if silent := ended.EndedAt.Sub(lastSent); silent < alice.Grace.Duration() || ended.LastBeatAt.IsZero() {
+		t.Errorf("ended %s after its last beat was sent, which it dates %s", silent, ended.LastBeatAt)
+	}
+	same(t, "expiry", ended.ExpiresAt, alice.ExpiresAt)
+	same(t, "the next holder", waiting.ok().Lease.Agent, "bob")
+	alice.wantNotLive(lease)
+}

@@ -1,0 +1,55 @@
+package protocol
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	var subjects []string
+	for _, service := range wire.Services() {
+		name := "muster-" + string(service)
+		var info micro.Info
+		check(t, json.Unmarshal(must(f.conn.Request("$SRV.INFO."+name, nil, patience))(t).Data, &info))
+		same(t, "name", info.Name, name)
+		subjects = append(subjects, each(info.Endpoints, func(e micro.EndpointInfo) string { return e.Subject })...)
+	}
+	for endpoint := range endpoints {
+		// Beats have a plain subscription, which presence can drain and count the drops of.
+		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && !slices.Contains(subjects, subject) {
+			t.Errorf("no service lists %s", subject)
+		}
+	}
+}
+
+func TestServicesReplyOnlyToInboxes(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice := f.open("alice")
+	elsewhere := must(f.conn.SubscribeSync("elsewhere.>"))(t)
+	calls := []call[json.RawMessage]{
+		call[json.RawMessage](f.opening("bob")), call[json.RawMessage](alice.beat()),
+		call[json.RawMessage](alice.prompt(alice)), call[json.RawMessage](f.snapshot()),
+	}
+	for endpoint := range endpoints {
+		calls = append(calls, call[json.RawMessage]{f, endpoint, "alice", `{"typo":1}`})
+	}
+	for _, c := range calls {
+		check(t, f.conn.PublishRequest(c.subject(), "elsewhere._INBOX."+string(c.endpoint), []byte(c.body)))
+		_, _ = c.try() // An answer to the first would come before the answer to this.
+	}
+	for _, msg := range f.tap.received(elsewhere) {
+		t.Errorf("a reply went to %s", msg.Subject)
+	}
+
+	private := must(f.conn.SubscribeSync("_INBOX_default.alice.1"))(t)
+	check(t, f.conn.PublishRequest(alice.beat().subject(), private.Subject, []byte(alice.beat().body)))
+	same(t, "reply to an agent's own inbox", pending[wire.BeatReply]{alice.beat(), private}.ok().Live, true)
+}

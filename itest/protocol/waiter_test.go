@@ -1,0 +1,142 @@
+package protocol
+
+import (
+	"testing"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestWaitersAreServedInOrderHoweverTheLeaseIsFreed(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	holder := f.open("first")
+	lease := holder.hold("r")
+	line := []session{f.open("d"), f.open("c"), f.open("b"), f.open("a")}
+	waits := each(line, func(s session) pending[wire.LeaseReply] { return s.queue("r") })
+
+	for i, free := range []func(){
+		func() { holder.release(lease).ok() },
+		func() { holder.close().ok() },
+		func() { f.kill(holder).ok() },
+		func() { f.freeze(holder.Agent).ok() },
+	} {
+		free()
+		holder, lease = line[i], waits[i].ok().Lease
+		same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{lease})
+	}
+}
+
+func TestNewcomerDoesNotPassAWaiterThatWantsTheSameResource(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+	lease := alice.hold("src/a")
+	wide, narrow := bob.queue("src"), carol.queue("src/b")
+	f.open("dave").hold("docs")
+
+	alice.release(lease).ok()
+	bob.release(wide.ok().Lease).ok()
+	same(t, "the last served", narrow.ok().Lease.Session, carol.ID)
+}
+
+func TestWaitEndsInHeldAndOneWhoIsNotAskingBlocksNobody(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob := f.open("alice"), f.open("bob")
+	lease := alice.hold("r")
+	const wait = 100 * time.Millisecond
+	sent := time.Now()
+	same(t, "holder", bob.acquire("r").wait(wait).refused(wire.CodeHeld).Holder.Lease, &lease)
+	if waited := time.Since(sent); waited < wait {
+		t.Errorf("refused after %s of a wait of %s", waited, wait)
+	}
+
+	alice.release(lease).ok()
+	same(t, "leases", f.snapshot().ok().Leases, nil)
+	f.open("carol").hold("r")
+}
+
+func TestWaiterKeepsItsPlaceByAskingAgainWithinASecond(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.eventually("the test manages to ask again in time", func() bool {
+		alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+		resource := wire.Resource(alice.ID)
+		lease := alice.hold(resource)
+		sent := time.Now()
+		bob.acquire(resource).wait(20 * time.Millisecond).refused(wire.CodeHeld)
+		carol.queue(resource)
+		again := bob.queue(resource)
+		if time.Since(sent) >= time.Second {
+			return false
+		}
+		alice.release(lease).ok()
+		same(t, "holder", f.holder(resource).ok().Leases[0].Agent, "bob")
+		return again.ok().Lease.Session == bob.ID
+	})
+}
+
+func TestAskingTwiceAtOnceIsOnePlaceAndOneLease(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob := f.open("alice"), f.open("bob")
+	lease := alice.hold("r")
+	bob.queue("r")
+	f.open("carol").queue("r")
+	again := bob.queue("/r")
+	alice.release(lease).ok()
+	granted := again.ok().Lease
+	same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{granted})
+}
+
+func TestWaitEndsInNotLiveAsSoonAsItsSessionEnds(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob := f.open("alice"), f.open("bob")
+	lease := alice.hold("r")
+	doomed, behind := bob.queue("r"), f.open("carol").queue("r")
+	f.kill(bob).ok()
+	same(t, "reason", doomed.refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
+	alice.release(lease).ok()
+	behind.ok()
+}
+
+func TestCancelWithdrawsAWaitOrReleasesWhatItWasGranted(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+	lease := alice.hold("r")
+	withdrawn, granted := bob.queue("r"), carol.queue("r")
+
+	bob.cancel("r").ok()
+	if reply, refusal := withdrawn.answer(); refusal == nil {
+		t.Fatalf("a withdrawn wait was granted %+v", reply)
+	}
+	bob.cancel("r").ok()
+	same(t, "leases after bob's cancels", f.snapshot().ok().Leases, []wire.Lease{lease})
+
+	alice.release(lease).ok()
+	granted.ok()
+	carol.cancel("r").ok()
+	same(t, "leases after carol's cancel", f.snapshot().ok().Leases, nil)
+}
+
+func TestFullPlaceInLineAnswersOverloadedAndStillServesThoseWaiting(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob := f.open("alice"), f.open("bob")
+	alice.hold("r")
+	asking := bob.acquire("r").wait(wire.MaxWait)
+	var waits []pending[wire.LeaseReply]
+	for range 64 {
+		waits = append(waits, asking.send())
+	}
+	asking.refused(wire.CodeOverloaded)
+
+	f.kill(alice).ok()
+	granted := waits[0].ok().Lease
+	for _, waiting := range waits[1:] {
+		same(t, "lease", waiting.ok().Lease, granted)
+	}
+}
