@@ -22,8 +22,8 @@ func TestWatchMarksAnOutageAndCatchesUp(t *testing.T) {
 	watch := f.start("watch", "--json", "--server", network.URL(), "--timeout", "1s")
 	eventually(t, watch.stdout.String, `"stale":false,"sessions":[{`)
 
-	network.Cut()
 	seen := len(watch.stdout.String())
+	network.Cut()
 	eventually(t, func() string { return watch.stdout.String()[seen:] }, `"stale":true`)
 	f.open(muster.SessionConfig{Agent: "during"})
 	network.Heal()

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -44,6 +45,15 @@ func TestLsShowsTheTreeStatusAndHoldings(t *testing.T) {
 	own := reply[wire.Snapshot](f.shell, "ls", "--agent", "LEAD")
 	equal(t, "lead's sessions and holdings", len(own.Sessions)+len(own.Leases)+len(own.Claims), 1)
 	equal(t, "lead's session", own.Sessions[0].ID, lead.ID())
+}
+
+func TestLsSaysWhenNobodyIsListeningForBeats(t *testing.T) {
+	t.Parallel()
+	mesh := mustertest.Start(t)
+	s := shell{t: t}.with("NATS_URL=" + mesh.URL())
+	mesh.StopService(t, "presence")
+	eventually(t, func() string { return s.ok("ls") }, "STALE")
+	hasLine(t, s.ok("status"), "Warning", "presence")
 }
 
 func TestListingsJoinEveryPage(t *testing.T) {

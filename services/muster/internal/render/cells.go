@@ -78,6 +78,14 @@ func join(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
+// titled puts a session's title, which is often a long command line, after the news about it.
+func titled(news, title string) string {
+	if news == "" || title == "" {
+		return news + clip(title, textWidth/2)
+	}
+	return news + " (" + clip(title, textWidth/3) + ")"
+}
+
 // prefixed returns nothing for an empty value.
 func prefixed(prefix, value string) string {
 	if value == "" {

@@ -20,7 +20,7 @@ func (s *Screen) History(history wire.History, agent wire.Agent) {
 		lasted := cmp.Or(session.EndedAt, s.now).Sub(session.StartedAt)
 		rows = append(rows, row{
 			session.ID.Short(), s.stamp(session.StartedAt), roughly(lasted), cmp.Or(string(session.Reason), "live"),
-			join("; ", s.ending(session), clip(session.Title, textWidth)),
+			titled(s.ending(session), session.Title),
 		})
 	}
 	s.table(rows)
@@ -46,7 +46,7 @@ func (s *Screen) ending(session wire.Session) string {
 // Killed lists the sessions that an operator's order ended.
 func (s *Screen) Killed(reply wire.SessionsReply) {
 	if len(reply.Sessions)+reply.Omitted == 0 {
-		s.Line("No live session had to be killed.")
+		s.Line("No session was live.")
 	}
 	for _, session := range reply.Sessions {
 		s.Line("Killed session %s of %s.", session.ID.Short(), session.Agent)

@@ -55,9 +55,6 @@ func (s *Screen) Holders(holders wire.Holders, resource wire.Resource) {
 
 // LeasesChanged says what was done to leases, as a verb in the past tense.
 func (s *Screen) LeasesChanged(done string, leases ...wire.Lease) {
-	if len(leases) == 0 {
-		s.Line("%s nothing: no lease has that fence.", done)
-	}
 	for _, lease := range leases {
 		s.Line("%s %s's lease %d on %s.", done, lease.Agent, lease.Fence, some(lease.Resources, 10))
 	}

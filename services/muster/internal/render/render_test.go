@@ -42,7 +42,7 @@ func TestRosterDrawsEachSessionUnderItsParent(t *testing.T) {
 	}
 	expect(t, drawn(t, func(s *Screen) { s.Roster(roster, "") }), `
 AGENT       SESSION  STATUS         AGE    LAST BEAT  HOLDS             DOING
-lead        lead     idle,expiring  1m30s  3s ago     -                 ship: step 2
+lead        lead     idle,expiring  1m30s  3s ago     -                 step 2 (ship)
 ├─ one      one      idle           1m30s  -          -
 │  └─ deep  deep     idle           1m30s  -          -
 └─ two      two      idle           1m30s  -          a, b, c, +2 more

@@ -44,7 +44,7 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 			node.branch + string(node.Agent), node.ID.Short(), status,
 			roughly(s.now.Sub(node.StartedAt)), s.ago(node.LastBeatAt),
 			cmp.Or(clip(some(held[node.ID], 3), textWidth/2), blank),
-			join(": ", clip(node.Title, textWidth/2), clip(node.Note, textWidth)),
+			titled(clip(node.Note, textWidth), node.Title),
 		})
 	}
 	s.table(rows)
