@@ -23,10 +23,15 @@ func damaged(format string, args ...any) *Damage {
 }
 
 func checkFormat(format string) error {
-	n, err := strconv.Atoi(format)
+	n, _ := strconv.Atoi(format)
+	return CheckFormat(n)
+}
+
+// CheckFormat returns a [*Damage] for a format that this version cannot read.
+func CheckFormat(n int) error {
 	switch {
-	case err != nil || n < 1:
-		return damaged("the ledger has no valid format version (%q)", format)
+	case n < 1:
+		return damaged("the data has no valid format version")
 	case n > Format:
 		return &Damage{
 			Cause:  fmt.Sprintf("the data is in format %d, which is newer than this muster's format %d", n, Format),

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -113,7 +112,7 @@ func ReadImage(from io.Reader) (*State, error) {
 	if err := readLine(in, &header); err != nil {
 		return nil, err
 	}
-	if err := checkFormat(strconv.Itoa(header.Format)); err != nil {
+	if err := CheckFormat(header.Format); err != nil {
 		return nil, err
 	}
 	s := NewState(header.Life)

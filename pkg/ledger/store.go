@@ -53,6 +53,29 @@ func (s Store) Restored(ctx context.Context, life wire.Life) error {
 	return err
 }
 
+// Replicate sets Replicas to what the ledger has. If wanted is more, and raise is
+// set, it first raises the ledger and its checkpoints to that. It never lowers them.
+func (s *Store) Replicate(ctx context.Context, wanted int, raise bool) error {
+	for _, name := range []string{"OBJ_" + s.CheckpointBucket(), s.Name} {
+		stream, err := s.JetStream().Stream(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		config := stream.CachedInfo().Config
+		if raise && config.Replicas < wanted {
+			config.Replicas = wanted
+			if _, err := s.JetStream().UpdateStream(ctx, config); err != nil {
+				return err
+			}
+		}
+		s.Replicas = max(config.Replicas, wanted)
+	}
+	return nil
+}
+
 func (s Store) config(life wire.Life, restoring bool) jetstream.StreamConfig {
 	config := s.Config()
 	config.Description = "Muster: every fact of fleet " + string(s.Fleet)
@@ -152,6 +175,9 @@ func (s Store) Search(ctx context.Context, seq, last uint64, past func(*Frame) b
 func (s Store) Recall(ctx context.Context, answer Answer, last uint64, limit int) ([]*Entry, error) {
 	var facts []*Entry
 	for frame, err := range s.Frames(ctx, answer.Seq, last) {
+		if errors.Is(err, ErrTrimmed) {
+			err = wire.Errorf(wire.CodeConflict, "this request was applied, but its result has been trimmed from the ledger")
+		}
 		if err != nil {
 			return nil, err
 		}

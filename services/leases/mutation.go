@@ -68,7 +68,7 @@ func (m *mutation[Reply]) run(t *term) {
 func (m *mutation[Reply]) repeat(t *term, first ledger.Answer) {
 	switch {
 	case first.Sum != m.receipt.Sum:
-		answer(t, m.asker, struct{}{}, wire.Errorf(wire.CodeConflict, "this request_id was already used with other arguments; send a new one with each new request"))
+		answer(t, m.asker, struct{}{}, ledger.ErrReused)
 	case m.again != nil:
 		reply, err := m.again(t.decide(ledger.Receipt{}), first.N)
 		answer(t, m.asker, reply, err)
@@ -90,9 +90,6 @@ func (m *mutation[Reply]) readBack(t *term, first ledger.Answer) (reply Reply, e
 	ctx, cancel := context.WithTimeout(t.ctx, maxQueueTime)
 	defer cancel()
 	facts, err := t.Mirror.Store.Recall(ctx, first, t.Mirror.Position().Seq, maxRecalled)
-	if errors.Is(err, ledger.ErrTrimmed) {
-		err = wire.Errorf(wire.CodeConflict, "this request was applied, but its result has been trimmed from the ledger")
-	}
 	if err != nil {
 		return reply, err
 	}

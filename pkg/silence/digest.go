@@ -1,0 +1,73 @@
+package silence
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// HeaderFence tells one presence's messages from another's.
+const HeaderFence = "Muster-Fence"
+
+// Stream names a fleet's memory stream of digests.
+func Stream(env role.Env) chain.Stream {
+	return chain.Stream{Conn: env.Conn, Name: "MUSTER_" + string(env.Fleet()) + "_HEARD", Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
+}
+
+// Digest says who was heard in one period, and for how long presence listened.
+// Sessions are named by their serials.
+type Digest struct {
+	Fence wire.Fence `json:"fence"`
+	// Index counts a term's digests from 1. The message with 0 only shuts out the term before.
+	Index uint64    `json:"index"`
+	At    time.Time `json:"at"`
+	// Through is the last fact that presence had read, and Seq its frame. A
+	// session's silence starts with the first digest that covers its opening.
+	Through wire.Fence `json:"through"`
+	Seq     uint64     `json:"seq"`
+	// Listened moves the clock. Stamp is how far past the clock's old reading
+	// these beats count as heard; it is never before they were sent.
+	Listened wire.Millis `json:"listened_ms"`
+	Stamp    wire.Millis `json:"stamp_ms"`
+	// Gap says that beats may have been missed.
+	Gap     bool         `json:"gap,omitzero"`
+	Heard   []wire.Fence `json:"heard,omitempty"`
+	Summary *Summary     `json:"summary,omitzero"`
+}
+
+// Summary is part of every session's silence, as it stood before the digest that
+// carries it. A reader of all its parts needs no earlier digest.
+type Summary struct {
+	First bool  `json:"first,omitzero"`
+	Last  bool  `json:"last,omitzero"`
+	Rows  []Row `json:"rows"`
+}
+
+// Row is a session's serial, its silence in milliseconds, its flags, and its
+// last beat in Unix milliseconds, or 0.
+type Row [4]int64
+
+const (
+	flagReprieved = 1 << iota
+	flagLapsed
+)
+
+// Message encodes the digest, to be stored at seq.
+func (d *Digest) Message(seq uint64) chain.Message {
+	data, _ := wire.Marshal(d) // It holds only numbers.
+	return chain.Message{Seq: seq, Data: data, Header: nats.Header{HeaderFence: {strconv.FormatUint(uint64(d.Fence), 10)}}}
+}
+
+// Parse decodes a digest, or returns nil for a message that is not one.
+func Parse(msg chain.Message) *Digest {
+	var d Digest
+	if msg.Header.Get(HeaderFence) == "" || wire.Unmarshal(msg.Data, &d) != nil {
+		return nil
+	}
+	return &d
+}

@@ -1,0 +1,93 @@
+package edges
+
+import (
+	"context"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// maxQueued bounds the prompts that wait to be committed.
+const maxQueued = 1 << 14
+
+// Service is one copy of edges.
+type Service struct{ role.Env }
+
+// Run stands by or serves until ctx ends.
+func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, serve) }
+
+type edges struct {
+	term  *role.Term
+	feed  *ledger.Feed
+	graph *graph
+}
+
+func serve(ctx context.Context, term *role.Term) error {
+	ctx, desk, err := role.OpenDesk(ctx, term.Env)
+	defer desk.Close()
+	if err != nil {
+		return err
+	}
+	state, feed := term.Mirror.Subscribe()
+	defer feed.Close()
+	s := &edges{term: term, feed: feed, graph: newGraph(state)}
+	queue := make(chan prompt, maxQueued)
+	role.Handle(desk, wire.EdgePrompt, func(a role.Asker, r *wire.PromptRequest) {
+		select {
+		case queue <- newPrompt(a, r):
+		default:
+			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many prompts are waiting; this one was not applied, so try again shortly"))
+		}
+	})
+	for {
+		if err := s.mend(ctx); err != nil {
+			return err
+		}
+		var aging <-chan time.Time
+		if len(s.graph.prompts) > 0 {
+			aging = time.After(100 * time.Millisecond)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-feed.Ready():
+		case <-aging:
+		case first := <-queue:
+			prompts := []prompt{first}
+			for len(queue) > 0 && len(prompts) < maxPrompts {
+				prompts = append(prompts, <-queue)
+			}
+			if err := s.commitPrompts(ctx, prompts); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *edges) catchUp() error {
+	return s.feed.Drain(func(frame *ledger.Frame) {
+		for _, e := range frame.Entries {
+			s.graph.apply(e)
+		}
+	})
+}
+
+func (s *edges) now() time.Time { return s.term.Now().UTC().Truncate(time.Microsecond) }
+
+func (s *edges) mend(ctx context.Context) error {
+	for {
+		if err := s.catchUp(); err != nil {
+			return err
+		}
+		var changes []ledger.Change
+		s.term.Mirror.Read(func(state *ledger.State) { changes = s.graph.mend(state, s.now()) })
+		if len(changes) == 0 {
+			return nil
+		}
+		if err := s.term.Commit(ctx, nil, changes); err != nil {
+			return err
+		}
+	}
+}

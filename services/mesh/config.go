@@ -1,0 +1,82 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Config says what to host, and where. Set either Data or Server.
+type Config struct {
+	// Fleet defaults to "default".
+	Fleet wire.Fleet
+	// Services defaults to all of them.
+	Services []wire.Service
+	// Settings apply if this creates the fleet. A later mismatch is logged.
+	Settings wire.SettingsChange
+
+	// Data is the directory of an embedded server, which syncs every write.
+	Data string
+	// Listen is that server's host and port. It defaults to 127.0.0.1:4222; port 0 picks a free one.
+	Listen string
+	// MaxStore limits that server's files, in bytes. It defaults to three quarters of the free disk.
+	MaxStore int64
+
+	// Server is the URL of an existing NATS, or several with commas.
+	Server string
+	// Creds is the path of a credentials file for it.
+	Creds string
+	// Replicas is how many of its servers store each stream. It defaults to what the ledger has, or 1.
+	Replicas int
+	// Monitors are the URLs of its servers' monitoring ports, through which
+	// status can tell whether each syncs every write.
+	Monitors []string
+
+	// Log defaults to discarding.
+	Log *slog.Logger
+	// Now is the wall clock, and defaults to [time.Now]. Silence never depends on it.
+	Now func() time.Time
+}
+
+func (c Config) withDefaults() (Config, error) {
+	fleet, err := wire.ParseFleet(string(cmp.Or(c.Fleet, wire.DefaultFleet)))
+	if err = cmp.Or(err, c.Settings.Check()); err != nil {
+		return c, err
+	}
+	if (c.Data == "") == (c.Server == "") {
+		return c, wire.Errorf(wire.CodeInvalid, "give either a data directory or a server")
+	}
+	if c.Replicas < 0 || c.Replicas > 5 {
+		return c, wire.Errorf(wire.CodeInvalid, "replicas must be from 1 to 5, not %d", c.Replicas)
+	}
+	for _, service := range c.Services {
+		if !slices.Contains(wire.Services(), service) {
+			return c, wire.Errorf(wire.CodeInvalid, "there is no service %q; the services are %v", service, wire.Services())
+		}
+	}
+	if len(c.Services) == 0 {
+		c.Services = wire.Services()
+	}
+	if c.Now == nil {
+		c.Now = time.Now
+	}
+	c.Fleet, c.Listen, c.Log = fleet, cmp.Or(c.Listen, "127.0.0.1:4222"), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	return c, nil
+}
+
+// instance names this process's copies. The lock on a data directory shows that
+// its last user is gone, so a restart keeps the name and need not wait for roles to lapse.
+func (c Config) instance() string {
+	host, _ := os.Hostname()
+	if c.Data != "" {
+		return host + "/up"
+	}
+	return fmt.Sprintf("%s/%d/%s", host, os.Getpid(), uuid.NewString()[:6])
+}

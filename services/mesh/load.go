@@ -1,0 +1,105 @@
+package mesh
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// connect returns a connection that keeps trying, even if NATS is not there yet.
+func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
+	options := append(link.Options("muster-"+name), nats.RetryOnFailedConnect(true), nats.IgnoreAuthErrorAbort(),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			level := slog.LevelWarn
+			if errors.Is(err, nats.ErrSlowConsumer) { // Each subscriber makes up for what it drops.
+				level = slog.LevelDebug
+			}
+			config.Log.Log(context.Background(), level, "NATS reported an error", "service", name, "error", err)
+		}))
+	if server != nil {
+		options = append(options, nats.InProcessServer(server))
+	} else if config.Creds != "" {
+		options = append(options, nats.UserCredentials(config.Creds))
+	}
+	return nats.Connect(config.Server, options...)
+}
+
+// load waits for NATS and for the fleet, which it creates if it hosts leases, and reads the ledger.
+func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
+	store := ledger.NewStore(m.conn, m.config.Fleet, cmp.Or(m.config.Replicas, 1))
+	var said string
+	for delays := link.Backoff(500 * time.Millisecond); ; {
+		state, waiting, err := m.tryLoad(&store, known)
+		if err == nil {
+			m.config.Log.Debug("read the ledger", "life", state.Life, "facts", state.N)
+			return ledger.NewMirror(store, state, m.config.Log), m.anchor.save(state.Position)
+		}
+		if waiting == "" {
+			return nil, err
+		}
+		if waiting != said && m.ctx.Err() == nil {
+			said = waiting
+			m.config.Log.Info("waiting for "+waiting, "cause", err)
+		}
+		if !link.Sleep(m.ctx, delays.NextBackOff()) {
+			return nil, context.Cause(m.ctx)
+		}
+	}
+}
+
+// tryLoad says what it is waiting for if a failure may pass.
+func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledger.State, waiting string, err error) {
+	if !m.conn.IsConnected() {
+		return nil, "a NATS server", cmp.Or(m.conn.LastError(), nats.ErrNoServers)
+	}
+	m.mu.Lock()
+	writes := m.wanted[wire.ServiceLeases]
+	m.mu.Unlock()
+	state, err = store.Load(m.ctx, known, m.config.Log)
+	if errors.Is(err, ledger.ErrNoFleet) && !writes {
+		return nil, "leases to create the fleet", err
+	}
+	if errors.Is(err, ledger.ErrNoFleet) {
+		// If another copy is first, the stream has its life, and that is what we load.
+		if err = store.Create(m.ctx, wire.Life(uuid.NewString()), false); err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			state, err = store.Load(m.ctx, known, m.config.Log)
+		}
+	}
+	if err == nil {
+		err = store.Replicate(m.ctx, m.config.Replicas, writes)
+	}
+	const notClustered = 10074
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
+		return nil, "", fmt.Errorf("%d replicas need a NATS cluster of as many servers: %w", m.config.Replicas, err)
+	}
+	if _, bad := errors.AsType[*ledger.Damage](err); bad {
+		return nil, "", err
+	}
+	return state, "JetStream, which must be enabled and have a leader", err
+}
+
+// checkSettings warns if the fleet has other settings than were asked for. It
+// reports false if the fleet has none yet.
+func (m *Mesh) checkSettings(mirror *ledger.Mirror) bool {
+	var settings wire.Settings
+	mirror.Read(func(s *ledger.State) { settings = s.Settings() })
+	if settings == (wire.Settings{}) {
+		return false
+	}
+	if settings.With(m.config.Settings) != settings {
+		m.config.Log.Warn("the fleet keeps the settings that it already had, not those given; change them with: muster settings",
+			"interval", settings.Interval.Duration(), "missed-beats", settings.MissedBeats, "alarm-dedupe", settings.AlarmDedupe.Duration())
+	}
+	return true
+}

@@ -1,0 +1,179 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// Mesh is the services that this process hosts.
+type Mesh struct {
+	config   Config
+	instance string
+	server   *embedded // Nil on an existing NATS.
+	anchor   *anchor
+	conn     *nats.Conn
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	done chan struct{}
+	err  error
+
+	mu     sync.Mutex
+	wanted map[wire.Service]bool
+	copies map[wire.Service]*running
+	mirror *ledger.Mirror // Nil while the ledger is being loaded.
+}
+
+var errStopped = errors.New("the mesh was stopped")
+
+// Start starts the embedded server, if there is one, and then the services in
+// the background. They wait for NATS and for each other. Call [Mesh.Stop] to end them.
+func Start(config Config) (*Mesh, error) {
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	m := &Mesh{
+		config: config, instance: config.instance(), anchor: anchorOf(config), done: make(chan struct{}),
+		wanted: map[wire.Service]bool{}, copies: map[wire.Service]*running{},
+	}
+	for _, service := range config.Services {
+		m.wanted[service] = true
+	}
+	if config.Data != "" {
+		if m.server, err = startEmbedded(config); err != nil {
+			return nil, err
+		}
+	}
+	if err = m.anchor.load(); err == nil {
+		m.conn, err = connect(config, m.server, "ledger")
+	}
+	if err != nil {
+		m.release()
+		return nil, err
+	}
+	m.ctx, m.stop = context.WithCancelCause(context.Background())
+	go func() {
+		defer close(m.done)
+		defer m.release()
+		if m.stop(m.run()); !errors.Is(context.Cause(m.ctx), errStopped) {
+			m.err = context.Cause(m.ctx)
+		}
+	}()
+	return m, nil
+}
+
+func (m *Mesh) release() {
+	if m.conn != nil {
+		m.conn.Close()
+	}
+	if m.server != nil {
+		m.server.stop()
+	}
+}
+
+// URL returns where clients reach the mesh.
+func (m *Mesh) URL() string {
+	if m.server != nil {
+		return m.server.ClientURL()
+	}
+	return m.config.Server
+}
+
+// Done is closed once the mesh has stopped, which it does by itself if the ledger cannot be trusted.
+func (m *Mesh) Done() <-chan struct{} { return m.done }
+
+// Stop hands the roles over and waits for everything to end. It returns the
+// reason if the mesh had stopped by itself.
+func (m *Mesh) Stop() error {
+	m.stop(errStopped)
+	<-m.done
+	return m.err
+}
+
+// Loaded reports whether this process is connected and has read the ledger, so
+// that each of its services is serving or standing by.
+func (m *Mesh) Loaded() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.mirror != nil && m.conn.IsConnected()
+}
+
+// Ready waits until every service of the fleet is being served, here or
+// elsewhere, and its views are current.
+func (m *Mesh) Ready(ctx context.Context) error {
+	for delays := link.Backoff(200 * time.Millisecond); ; {
+		status, err := link.Ask[wire.FleetStatus](ctx, m.conn, wire.QueryStatus.Subject(m.config.Fleet, ""), nil, time.Second)
+		if err == nil && !status.Stale && !slices.ContainsFunc(wire.Services(), func(s wire.Service) bool { return !status.Roles[s].Live }) {
+			// Edges subscribes after it takes its role, and refuses this empty request once it has.
+			if _, err = link.Ask[struct{}](ctx, m.conn, wire.EdgePrompt.Subject(m.config.Fleet, "_"), nil, time.Second); link.Final(err) {
+				return nil
+			}
+		}
+		select {
+		case <-m.ctx.Done():
+			return context.Cause(m.ctx)
+		case <-ctx.Done():
+			return fmt.Errorf("the mesh is not ready: %w", errors.Join(ctx.Err(), err))
+		case <-time.After(delays.NextBackOff()):
+		}
+	}
+}
+
+// run hosts the services on one mirror after another, until the mesh stops.
+func (m *Mesh) run() error {
+	for known := m.anchor.saved; ; {
+		mirror, err := m.load(known)
+		if err != nil {
+			return err
+		}
+		err = m.host(mirror)
+		known = mirror.Position()
+		if saving := m.anchor.save(known); saving != nil {
+			m.config.Log.Error("cannot record the ledger's head", "error", saving)
+		}
+		if !errors.Is(err, ledger.ErrTrimmed) {
+			return err
+		}
+		m.config.Log.Warn("fell behind the ledger's start; loading it again")
+	}
+}
+
+// host follows the ledger and runs the services. They stop before the mirror, which they need to resign.
+func (m *Mesh) host(mirror *ledger.Mirror) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(m.ctx))
+	followed := make(chan error, 1)
+	var following sync.WaitGroup
+	following.Go(func() { followed <- mirror.Run(ctx) })
+	defer following.Wait()
+	defer cancel()
+	m.setMirror(mirror)
+	defer m.setMirror(nil)
+	ticker := time.NewTicker(500 * time.Millisecond)
+	defer ticker.Stop()
+	for checked, failing := false, false; ; {
+		select {
+		case <-m.ctx.Done():
+			return context.Cause(m.ctx)
+		case err := <-followed:
+			return err
+		case <-ticker.C:
+		}
+		checked = checked || m.checkSettings(mirror)
+		err := m.anchor.save(mirror.Position())
+		if err != nil && !failing {
+			m.config.Log.Error("cannot record the ledger's head", "error", err)
+		}
+		failing = err != nil
+	}
+}

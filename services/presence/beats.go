@@ -1,0 +1,215 @@
+package presence
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// maxWaiting is how many beats may be owed an answer before the busiest agents' are shed.
+const maxWaiting = 200_000
+
+var (
+	plainStart, plainEnd = []byte(`{"session":"`), []byte(`"}`)
+	plainAnswer          = []byte(`{"live":true}`)
+
+	errShed = wire.Errorf(wire.CodeOverloaded, "too many beats are waiting for an answer; beat less often, or publish without a reply subject")
+)
+
+// period is what has been heard since the last digest was cut.
+type period struct {
+	number uint64
+	heard  []wire.Fence
+	beats  []beat
+}
+
+// beat is one that is owed an answer, or whose session is in doubt.
+type beat struct {
+	asker  role.Asker
+	member *member
+	// detail is nil for most: a beat that names its session and no more, and is live.
+	detail *detail
+}
+
+type detail struct {
+	wire.BeatRequest
+	// arrived and confirmed say when a doubt began, and that a barrier has passed since.
+	arrived   time.Time
+	confirmed bool
+	// committed is closed once the status that it brought is in the ledger.
+	committed <-chan struct{}
+	lost      []wire.Fence
+	refusal   error
+}
+
+func (p *presence) receive(msg *nats.Msg) {
+	asker, err := role.NewAsker(p.term.Conn, msg.Subject, msg.Reply)
+	if err != nil && strings.HasSuffix(msg.Subject, markerSuffix) && msg.Reply == "" {
+		p.mark(msg.Data)
+		return
+	}
+	if err == nil && p.hearPlain(asker, msg.Data) {
+		return
+	}
+	b := beat{asker: asker, detail: &detail{}}
+	if err == nil {
+		err = wire.ParseRequest(msg.Data, &b.detail.BeatRequest)
+	}
+	if err == nil {
+		p.mu.Lock()
+		err = p.hear(b)
+		p.mu.Unlock()
+	}
+	if err != nil {
+		asker.Refuse(err)
+	}
+}
+
+// hearPlain takes the commonest beat without decoding it: an id that is found needs no checking.
+func (p *presence) hearPlain(asker role.Asker, body []byte) bool {
+	id, starts := bytes.CutPrefix(body, plainStart)
+	id, ends := bytes.CutSuffix(id, plainEnd)
+	if !starts || !ends {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m := p.members[wire.SessionID(id)]
+	return m != nil && m.Session.Agent == asker.Agent && p.count(beat{asker: asker, member: m}) == nil
+}
+
+// hear counts a beat, or sets it aside as a doubt. The caller holds the lock.
+func (p *presence) hear(b beat) error {
+	d := b.detail
+	known := func() bool {
+		b.member = p.members[d.Session]
+		newest := wire.Fence(0)
+		for _, fence := range d.Fences {
+			newest = max(newest, fence)
+		}
+		return b.member != nil && (newest <= p.n || d.confirmed || !b.asker.Listening())
+	}
+	if !known() {
+		_ = p.catchUp()
+	}
+	if ended := p.ended.Get(d.Session); ended != nil && ended.Agent == b.asker.Agent {
+		return wire.NotLive(d.Session, ended.Reason)
+	}
+	if ok := known(); !ok && !d.confirmed {
+		return p.doubt(b)
+	} else if !ok || b.member.Session.Agent != b.asker.Agent {
+		return wire.NotLive(d.Session, "")
+	}
+	if !b.member.Lapsed() {
+		d.committed = p.report(b.member, role.Status{Session: d.Session, Status: d.Status, Note: d.Note})
+	}
+	return p.count(b)
+}
+
+// count puts a beat into the open period. One that is shed is still heard, and only not answered.
+func (p *presence) count(b beat) error {
+	m := b.member
+	if m.period != p.period.number {
+		m.period, p.period.heard = p.period.number, append(p.period.heard, m.Session.Serial)
+		if !m.beaten {
+			m.beaten, p.beaten = true, append(p.beaten, m)
+		}
+	}
+	if !b.asker.Listening() {
+		return nil
+	}
+	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting {
+		return errShed
+	}
+	if m.agent.waiting++; m.agent.waiting == 1 {
+		p.askers++
+	}
+	if p.waiting, p.period.beats = p.waiting+1, append(p.period.beats, b); len(p.period.beats) == 1 {
+		p.asked.raise()
+	}
+	return nil
+}
+
+// judge decides the beats of a period whose digest is stored, and returns those
+// that can be answered. The caller holds the lock.
+func (p *presence) judge(beats []beat, now time.Time) []beat {
+	decided := beats[:0]
+	for _, b := range beats {
+		m, session := b.member, b.member.Session
+		p.waiting--
+		if m.agent.waiting--; m.agent.waiting == 0 {
+			p.askers--
+		}
+		refusal, doubtful := p.standing(m), m.Lapsed() || !now.Before(session.ExpiresAt)
+		if b.detail == nil && (refusal != nil || doubtful) {
+			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: session.ID}}
+		}
+		if refusal == nil && doubtful && (m.Lapsed() || !b.detail.confirmed) {
+			if refusal = p.doubt(b); refusal == nil {
+				continue
+			}
+		}
+		if d := b.detail; d != nil {
+			d.refusal = refusal
+			for _, fence := range d.Fences {
+				if p.holders[fence] != session.ID {
+					d.lost = append(d.lost, fence)
+				}
+			}
+		}
+		decided = append(decided, b)
+	}
+	return decided
+}
+
+// standing returns the refusal for a session that the ledger shows can never act again.
+func (p *presence) standing(m *member) error {
+	switch session := m.Session; {
+	case !session.Live():
+		return wire.NotLive(session.ID, session.Reason)
+	case m.agent.frozen:
+		return wire.NotLive(session.ID, wire.ReasonKilled)
+	case !p.at.Before(session.ExpiresAt):
+		return wire.NotLive(session.ID, wire.ReasonExpired)
+	}
+	return nil
+}
+
+// answer sends verdicts, apart from the digests so as not to lengthen a period.
+func (p *presence) answer(ctx context.Context, verdicts <-chan []beat) error {
+	var held sync.WaitGroup
+	defer held.Wait()
+	for {
+		var beats []beat
+		select {
+		case <-ctx.Done():
+			return nil
+		case beats = <-verdicts:
+		}
+		var reporters []beat
+		for _, b := range beats {
+			switch {
+			case b.detail == nil:
+				b.asker.Send(plainAnswer)
+			case b.detail.committed != nil && b.detail.refusal == nil:
+				reporters = append(reporters, b)
+			default:
+				b.answer()
+			}
+		}
+		if len(reporters) > 0 {
+			held.Go(func() { answerOnceCommitted(ctx, reporters) })
+		}
+	}
+}
+
+func (b beat) answer() {
+	role.Answer(b.asker, wire.BeatReply{Live: true, Lost: b.detail.lost}, b.detail.refusal)
+}

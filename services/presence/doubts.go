@@ -1,0 +1,73 @@
+package presence
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+const (
+	maxDoubts = 50_000
+	// doubtFor is how long a beat waits for the ledger to settle its session.
+	doubtFor = time.Second
+)
+
+// doubt sets aside a beat that can be neither refused nor answered live: its
+// session or one of its fences may be newer than what we have read, or its grace
+// or lifetime has run out and the ledger does not say so yet. A refusal is final,
+// so it waits for the ledger. The caller holds the lock.
+func (p *presence) doubt(b beat) error {
+	d := b.detail
+	if !b.asker.Listening() && d.Status == "" && d.Note == nil {
+		return nil // If the session is new, its silence has not started.
+	}
+	if d.arrived.IsZero() {
+		d.arrived = time.Now()
+	}
+	if time.Since(d.arrived) > doubtFor {
+		return wire.Errorf(wire.CodeUnavailable, "the ledger has yet to show whether session %s is live; beat again", d.Session)
+	}
+	if len(p.doubts) >= maxDoubts {
+		return errShed
+	}
+	p.doubts = append(p.doubts, b)
+	p.doubted.raise()
+	return nil
+}
+
+func (p *presence) settleDoubts(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-p.doubted:
+		}
+		p.mu.Lock()
+		doubts := p.doubts
+		p.doubts = nil
+		// A beat that nobody waits on is not worth a frame, and no barrier ends a lapsed session.
+		confirm := slices.ContainsFunc(doubts, func(b beat) bool { return b.asker.Listening() && (b.member == nil || !b.member.Lapsed()) })
+		p.mu.Unlock()
+		if confirm {
+			_, err := p.term.Barrier(ctx)
+			confirm = err == nil
+		}
+		if !confirm {
+			link.Sleep(ctx, 20*time.Millisecond)
+		}
+		p.mu.Lock()
+		_ = p.catchUp()
+		doubts = slices.DeleteFunc(doubts, func(b beat) bool {
+			b.detail.confirmed = confirm
+			b.detail.refusal = p.hear(b)
+			return b.detail.refusal == nil
+		})
+		p.mu.Unlock()
+		for _, b := range doubts {
+			b.answer()
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package presence
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/silence"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Service is one copy of presence.
+type Service struct{ role.Env }
+
+// Run stands by or serves until ctx ends.
+func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, serve) }
+
+// presence is one term. Its lock guards the roster and all that is queued.
+type presence struct {
+	term *role.Term
+	mu   sync.Mutex
+	roster
+	period   period
+	counted  uint64 // The last period that the clock has counted.
+	doubts   []beat
+	statuses statuses
+	// waiting counts the beats that are owed an answer, and askers the agents that sent them.
+	waiting, askers int
+
+	// Each has room for one wake-up.
+	asked, doubted, reported signal
+	cuts                     chan cut
+}
+
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+func serve(ctx context.Context, term *role.Term) error {
+	state, feed := term.Mirror.Subscribe()
+	defer feed.Close()
+	p := &presence{
+		term: term, roster: newRoster(state, feed), period: period{number: 1},
+		asked: make(signal, 1), doubted: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
+	}
+	ctx, desk, err := role.OpenDesk(ctx, term.Env)
+	defer desk.Close()
+	if err != nil {
+		return err
+	}
+	w := &witness{presence: p, stream: silence.Stream(term.Env)}
+	if err := w.takeOver(ctx); err != nil {
+		return err
+	}
+	// Not a micro endpoint: those hide how many messages were dropped.
+	if w.beats, err = term.Conn.Subscribe(wire.Beat.Subject(term.Fleet(), "*"), p.receive); err != nil {
+		return err
+	}
+	defer w.beats.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	if err := w.beats.SetPendingLimits(5*maxWaiting, 256<<20); err != nil {
+		return err
+	}
+	verdicts := make(chan []beat, 1)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return w.listen(ctx, verdicts) })
+	group.Go(func() error { return p.answer(ctx, verdicts) })
+	group.Go(func() error { return p.settleDoubts(ctx) })
+	group.Go(func() error { return p.commitStatuses(ctx) })
+	group.Go(func() error { return newBucket(p).keep(ctx) })
+	return group.Wait()
+}
+
+// catchUp applies the frames that the mirror already has. The caller holds the
+// lock. An overrun lasts, so the digests' loop sees it and ends the term.
+func (p *presence) catchUp() error {
+	return p.feed.Drain(func(frame *ledger.Frame) {
+		if frame.Term != "" {
+			p.seq, p.at = frame.Seq, frame.At
+		}
+		for _, e := range frame.Entries {
+			p.n = e.N
+			p.apply(e)
+		}
+	})
+}

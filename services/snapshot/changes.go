@@ -1,0 +1,111 @@
+package snapshot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sort"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+var errTrimmed = wire.Errorf(wire.CodeCursorExpired, "the facts after that cursor are no longer kept; start again from a new snapshot")
+
+// changes is [wire.Changes] with each fact as it is stored.
+type changes struct {
+	Cursor wire.Cursor       `json:"cursor"`
+	Stale  bool              `json:"stale"`
+	Facts  []json.RawMessage `json:"facts"`
+	More   bool              `json:"more,omitzero"`
+}
+
+func (s *snapshot) changesAwait(r *wire.ChangesRequest) (wire.Cursor, wire.Millis) {
+	if r.Last != nil && *r.Last == 0 {
+		s.follower.RLock()
+		defer s.follower.RUnlock()
+		r.Cursor, r.Last = s.cursor(), nil
+	}
+	return r.Cursor, r.Wait
+}
+
+func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest) (changes, error) {
+	s.follower.RLock()
+	head, start := s.state.Position, s.state.Start()
+	s.follower.RUnlock()
+	at, err := s.startOfChanges(ctx, r, head, start)
+	switch {
+	case err != nil:
+		return changes{}, err
+	case at.life != head.Life:
+		return changes{}, errOtherLife
+	case at.n > head.N && q.confirmed || at.n < head.N && at.seq > head.FactSeq:
+		return changes{}, wire.Errorf(wire.CodeCursorExpired, "that cursor is past the end of the ledger; start again from a new snapshot")
+	}
+	reply, bytes := changes{Stale: q.stale}, 0
+	take := func(frame *ledger.Frame) bool {
+		for _, e := range frame.Entries {
+			if e.N <= at.n {
+				continue
+			}
+			if bytes += len(e.Line); e.N != at.n+1 || bytes > pageBytes {
+				return false
+			}
+			reply.Facts, at.seq, at.n = append(reply.Facts, e.Public()), frame.Seq, e.N
+		}
+		return true
+	}
+	if at.n < head.N && !s.fromRecent(at.n, take) {
+		for frame, err := range s.term.Mirror.Store.Frames(ctx, max(at.seq, start), head.FactSeq) {
+			if err != nil && !errors.Is(err, ledger.ErrTrimmed) {
+				return changes{}, err
+			}
+			if err != nil || !take(frame) {
+				break
+			}
+		}
+	}
+	if at.n < head.N && len(reply.Facts) == 0 {
+		return changes{}, errTrimmed
+	}
+	reply.Cursor, reply.More = at.cursor(), at.n < head.N
+	return reply, nil
+}
+
+// fromRecent passes take the frames at hand that have facts after n, if those begin early enough.
+func (s *snapshot) fromRecent(n wire.Fence, take func(*ledger.Frame) bool) bool {
+	s.follower.RLock()
+	defer s.follower.RUnlock()
+	next := sort.Search(len(s.recent), func(i int) bool { return s.recent[i].First > n+1 })
+	if next == 0 {
+		return false
+	}
+	for _, frame := range s.recent[next-1:] {
+		if !take(frame) {
+			break
+		}
+	}
+	return true
+}
+
+// startOfChanges returns the place after which a request wants facts.
+func (s *snapshot) startOfChanges(ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64) (place, error) {
+	if r.Last == nil {
+		return parseCursor(r.Cursor)
+	}
+	store := s.term.Mirror.Store
+	n := head.N - min(head.N, wire.Fence(*r.Last))
+	after, err := store.Search(ctx, start, head.Seq, func(f *ledger.Frame) bool { return f.First > n+1 })
+	if err != nil {
+		return place{}, err
+	}
+	for frame, err := range store.Frames(ctx, max(start, after-1), head.Seq) {
+		if err != nil {
+			return place{}, err
+		}
+		if frame.Term != "" {
+			return place{life: head.Life, seq: min(frame.Seq, head.FactSeq), n: max(n, frame.First-1)}, nil
+		}
+	}
+	return place{life: head.Life, seq: head.FactSeq, n: head.N}, nil
+}

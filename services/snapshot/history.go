@@ -1,0 +1,121 @@
+package snapshot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const defaultLimit = 100
+
+// found is a session for a page of history, and the frame of its ending if it has ended.
+type found struct {
+	*wire.Session
+	seq   uint64
+	bytes int
+}
+
+// history merges the live sessions with the agent's chain of endings, which runs
+// backwards by ending. A session starts before it ends, so the walk can stop at
+// the first frame that is older than the start of the last session on the page.
+func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest) (wire.History, error) {
+	limit := *cmp.Or(r.Limit, new(defaultLimit))
+	s.follower.RLock()
+	mark, err := parsePage(r.Page, s.state.Life)
+	head, start, before := s.state.LastEnding[r.Agent].Seq, s.state.Start(), cmp.Or(mark.Before, wire.MaxFence)
+	var all []found
+	for _, e := range s.byAgent[r.Agent] {
+		if session := ledger.As[wire.Session](e); session.Serial < before {
+			all = append(all, found{Session: session, bytes: len(e.Line)})
+		}
+	}
+	s.follower.RUnlock()
+	if err != nil {
+		return wire.History{}, err
+	}
+	// resume is the newest frame with an ending that this page leaves out.
+	resume, seq := uint64(0), head
+	keep := func(count int) {
+		slices.SortFunc(all, func(a, b found) int { return cmp.Compare(b.Serial, a.Serial) })
+		for ; len(all) > count; all = all[:len(all)-1] {
+			resume = max(resume, all[len(all)-1].seq)
+		}
+	}
+	for oldest := wire.MaxFence; ; {
+		if seq <= mark.Head {
+			seq = min(seq, mark.Resume) // What lies between was delivered.
+		}
+		if keep(limit + 1); seq < start || len(all) > limit && oldest <= all[limit].Serial {
+			break
+		}
+		link, err := s.endingsAt(ctx, r.Agent, seq)
+		if err != nil {
+			return wire.History{}, err
+		}
+		all = append(all, slices.DeleteFunc(link.ended, func(f found) bool { return f.Serial >= before })...)
+		seq, oldest = link.prev, link.first
+	}
+	reply, size := wire.History{Stale: q.stale}, 0
+	s.follower.RLock()
+	defer s.follower.RUnlock()
+	for i, f := range all {
+		if size += f.bytes; i == limit || size > pageBytes {
+			keep(i)
+			reply.NextPage = bookmark{Life: mark.Life, Before: all[i-1].Serial, Head: head, Resume: max(resume, seq)}.page()
+			break
+		}
+		if reply.Sessions = append(reply.Sessions, *f.Session); f.Live() {
+			reply.Sessions[i] = s.onRoster(f.Session)
+		}
+	}
+	return reply, nil
+}
+
+// link is one frame of an agent's chain of endings.
+type link struct {
+	ended []found
+	first wire.Fence
+	// prev is the next frame of the chain, or 0.
+	prev uint64
+}
+
+var endedType = []byte(`"type":"` + wire.FactSessionEnded + `"`)
+
+func (s *snapshot) endingsAt(ctx context.Context, agent wire.Agent, seq uint64) (link, error) {
+	var l link
+	name := []byte(`"agent":"` + agent + `"`)
+	for msg, err := range s.term.Mirror.Store.Messages(ctx, seq, seq) {
+		if errors.Is(err, ledger.ErrTrimmed) {
+			break
+		}
+		if err != nil {
+			return l, err
+		}
+		frame, err := ledger.ParseHeader(msg)
+		if err != nil {
+			return l, err
+		}
+		l.first = frame.First
+		for line := range bytes.Lines(msg.Data) {
+			if !bytes.Contains(line, name) || !bytes.Contains(line, endedType) {
+				continue // Most of a frame is about others, and need not be decoded.
+			}
+			e, err := ledger.Decode(line)
+			if err != nil {
+				return l, err
+			}
+			if e.Type == wire.FactSessionEnded && e.Agent == agent {
+				l.ended = append(l.ended, found{Session: ledger.As[wire.Session](e), seq: seq, bytes: len(line)})
+				if e.Prev < seq {
+					l.prev = max(l.prev, e.Prev)
+				}
+			}
+		}
+	}
+	return l, nil
+}

@@ -1,0 +1,131 @@
+package sweeper
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/silence"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// idleEvery is how often expiry is looked at when no digest prompts it.
+	idleEvery = 150 * time.Millisecond
+	// maxPass is how many endings are asked for at once, in several requests.
+	maxPass = 8 * wire.MaxEndings
+)
+
+// Service is one copy of the sweeper.
+type Service struct{ role.Env }
+
+// Run stands by or serves until ctx ends.
+func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, serve) }
+
+type sweeper struct {
+	term     *role.Term
+	follower *silence.Follower
+	expiries agenda.Agenda[wire.Fence]
+}
+
+func serve(ctx context.Context, term *role.Term) error {
+	ctx, desk, err := role.OpenDesk(ctx, term.Env)
+	defer desk.Close()
+	if err != nil {
+		return err
+	}
+	state, feed := term.Mirror.Subscribe()
+	defer feed.Close()
+	s := &sweeper{term: term, expiries: agenda.New[wire.Fence]()}
+	for e := range state.All(wire.KindSession) {
+		s.note(e)
+	}
+	s.follower = silence.NewFollower(term.Env, state, feed, func(frame *ledger.Frame) {
+		for _, e := range frame.Entries {
+			s.note(e)
+		}
+	})
+	digested := make(chan struct{}, 1)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return s.follower.Run(ctx, func() {
+			select {
+			case digested <- struct{}{}:
+			default:
+			}
+		})
+	})
+	group.Go(func() error { return s.loop(ctx, digested) })
+	return group.Wait()
+}
+
+func (s *sweeper) note(e *ledger.Entry) {
+	if session := ledger.As[wire.Session](e); session != nil && e.Removed {
+		s.expiries.Remove(session.ExpiresAt.UnixMicro(), session.Serial)
+	} else if session != nil {
+		s.expiries.Add(session.ExpiresAt.UnixMicro(), session.Serial)
+	}
+}
+
+func (s *sweeper) loop(ctx context.Context, digested <-chan struct{}) error {
+	idle := time.NewTimer(0)
+	defer idle.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-digested:
+		case <-idle.C:
+		}
+		asked, err := s.pass(ctx)
+		if errors.Is(err, wire.CodeStaleFence) || errors.Is(err, ledger.ErrOverrun) {
+			return err
+		}
+		// Any other failure is not resent: the next pass works out afresh what is due.
+		if idle.Reset(idleEvery); err == nil && asked == maxPass {
+			idle.Reset(time.Millisecond)
+		}
+	}
+}
+
+// pass asks for the endings that are due, and returns how many it asked for.
+func (s *sweeper) pass(ctx context.Context) (int, error) {
+	endings, presence, err := s.due()
+	var requests errgroup.Group
+	for part := range slices.Chunk(endings, wire.MaxEndings) {
+		requests.Go(func() error {
+			_, err := role.Ask[struct{}](ctx, s.term.Env, wire.Sweep, wire.SweepRequest{Fence: s.term.Fence, Endings: part, Presence: presence})
+			return err
+		})
+	}
+	return len(endings), errors.Join(err, requests.Wait())
+}
+
+func (s *sweeper) due() (endings []wire.Ending, presence wire.Fence, err error) {
+	s.follower.Lock()
+	defer s.follower.Unlock()
+	if err := s.follower.CatchUp(); err != nil {
+		return nil, 0, err
+	}
+	add := func(t *silence.Track, reason wire.Reason) {
+		endings = append(endings, wire.Ending{Session: t.Session.ID, Reason: reason, LastBeatAt: t.LastBeat()})
+	}
+	if presence = s.follower.Witness(); presence != 0 && presence == s.term.Mirror.Role(wire.ServicePresence).Fence {
+		for t := range s.follower.Clock.Lapsed() {
+			if add(t, wire.ReasonAbandoned); len(endings) == maxPass {
+				break
+			}
+		}
+	}
+	now := max(s.term.Now().UnixMicro(), s.term.Mirror.Position().At.UnixMicro())
+	for _, serial := range s.expiries.Due(now, maxPass-len(endings)) {
+		add(s.follower.Clock.Track(serial), wire.ReasonExpired)
+	}
+	return endings, presence, nil
+}
