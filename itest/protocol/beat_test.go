@@ -1,12 +1,31 @@
 package protocol
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
+
+// keepBeating publishes beats, whatever else the test waits on, until it is told to stop.
+func (s session) keepBeating() (stop func() (lastSent time.Time)) {
+	ctx, cancel := context.WithCancel(s.f.t.Context())
+	beat, last := s.beat(), make(chan time.Time, 1)
+	go func() {
+		for {
+			sent := time.Now()
+			_ = s.f.conn.Publish(beat.subject(), []byte(beat.body)) // A failure shows as an early ending.
+			if !link.Sleep(ctx, 20*time.Millisecond) {
+				last <- sent
+				return
+			}
+		}
+	}()
+	return func() time.Time { cancel(); return <-last }
+}
 
 func TestStatusIsCommittedBeforeItsBeatIsAnswered(t *testing.T) {
 	t.Parallel()
@@ -88,20 +107,18 @@ func TestFleetThatReceivesOnlyBeatsAppendsNothing(t *testing.T) {
 func TestSilenceEndsASessionThatBeatsKeptAlive(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	alice, mute := f.open("alice", `"interval_ms":600`), f.open("mute", `"interval_ms":600`)
+	alice := f.open("alice", `"interval_ms":500`)
+	stop := alice.keepBeating()
 	lease := alice.hold("r")
 	waiting := f.open("bob").queue("r")
 
-	var lastSent time.Time
-	f.eventually("the younger session that never beat has ended", func() bool {
-		lastSent = time.Now()
-		alice.beat().ok()
-		return !mute.now().Live()
-	})
+	mute := f.open("mute", `"interval_ms":600`) // Younger, and with a longer grace.
 	if silent := mute.ends(wire.ReasonAbandoned).EndedAt.Sub(mute.StartedAt); silent < mute.Grace.Duration() {
 		t.Errorf("ended %s after its start, within its grace", silent)
 	}
 
+	alice.beat().ok()
+	lastSent := stop()
 	ended := alice.ends(wire.ReasonAbandoned)
 	if silent := ended.EndedAt.Sub(lastSent); silent < alice.Grace.Duration() || ended.LastBeatAt.IsZero() {
 		t.Errorf("ended %s after its last beat was sent, which it dates %s", silent, ended.LastBeatAt)

@@ -73,7 +73,7 @@ func (c call[Reply]) ok() Reply {
 	return c.wantReply(c.try())
 }
 
-func (c call[Reply]) refused(code wire.Code) *wire.Error {
+func (c call[Reply]) refused(code wire.Code) wire.Error {
 	c.f.t.Helper()
 	reply, refusal := c.try()
 	return c.wantRefusal(code, reply, refusal)
@@ -87,14 +87,14 @@ func (c call[Reply]) wantReply(reply Reply, refusal *wire.Error) Reply {
 	return reply
 }
 
-func (c call[Reply]) wantRefusal(code wire.Code, reply Reply, refusal *wire.Error) *wire.Error {
+func (c call[Reply]) wantRefusal(code wire.Code, reply Reply, refusal *wire.Error) wire.Error {
 	c.f.t.Helper()
 	if refusal == nil {
 		c.f.t.Fatalf("%s: want %s, got %.500s", c, code, encode(c.f.t, reply))
 	} else if refusal.Code != code {
 		c.f.t.Fatalf("%s: want %s, got %s: %s", c, code, refusal.Code, refusal.Message)
 	}
-	return refusal
+	return *refusal
 }
 
 // read shows an exchange to the tap, and decodes its reply.
@@ -142,7 +142,7 @@ func (p pending[Reply]) ok() Reply {
 	return p.call.wantReply(p.answer())
 }
 
-func (p pending[Reply]) refused(code wire.Code) *wire.Error {
+func (p pending[Reply]) refused(code wire.Code) wire.Error {
 	p.call.f.t.Helper()
 	reply, refusal := p.answer()
 	return p.call.wantRefusal(code, reply, refusal)

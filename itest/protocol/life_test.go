@@ -13,11 +13,13 @@ func TestWholeLifeOfAnAgentIsOneIdentityAndFourSessions(t *testing.T) {
 	cursor := f.cursor()
 
 	// It opens, works and goes silent, and the fleet warns of that.
-	crashed := f.open("alice", seat("main"), `"interval_ms":750`)
+	crashed := f.open("alice", seat("main"), `"interval_ms":500`)
+	crash := crashed.keepBeating()
 	crashed.claim("deploy").ok()
 	first := crashed.hold("deploy/prod")
 	crashed.beat().with(`"status":"working"`).ok()
 	crashed.put(first, "deploy/prod", `"halfway"`).ok()
+	crash()
 	crashed.ends(wire.ReasonAbandoned)
 	alarms := f.alarms().ok().Alarms
 	same(t, "alarms", each(alarms, func(a wire.Alarm) wire.SessionID { return a.Session }), idsOf(crashed))

@@ -128,7 +128,7 @@ func differences(at string, goType reflect.Type, schema *jsonschema.Schema, clos
 }
 
 func fieldDifferences(at string, goType reflect.Type, schema *jsonschema.Schema, closed bool) (found []string) {
-	if (schema.AdditionalProperties == false) != closed { //nolint:staticcheck // The field is an interface, not a bool.
+	if (schema.AdditionalProperties == false) != closed {
 		found = append(found, at+": wrong about unknown fields")
 	}
 	unmatched := maps.Clone(schema.Properties)

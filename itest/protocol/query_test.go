@@ -50,8 +50,8 @@ func TestLongPollWaitsForAChangeOrForItsTime(t *testing.T) {
 	snapshotPoll, changesPoll := snapshot.wait(wire.MaxWait).send(), changes.wait(wire.MaxWait).send()
 
 	const wait = 100 * time.Millisecond
+	alice.beat().ok()
 	sent := time.Now()
-	alice.beat().send()
 	same(t, "cursor of an idle snapshot", snapshot.wait(wait).ok().Cursor, cursor)
 	idle := changes.wait(wait).ok()
 	same(t, "idle changes", idle, wire.Changes{Cursor: cursor, Stale: idle.Stale})

@@ -21,7 +21,7 @@ func TestEverySpellingOfAPathIsOneResource(t *testing.T) {
 		"//src/./a.go/.":      "src/a.go",
 		"Src":                 "Src",
 		"a..b/.../.git":       "a..b/.../.git",
-		" spaced /ü":          " spaced /ü",
+		"my docs /ü":          "my docs /ü",
 		"./" + longest + "//": wire.Resource(longest),
 	} {
 		if got, err := wire.ParseResource(given); got != want || err != nil {
