@@ -71,7 +71,7 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&g.creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
 	flags.StringVar(&g.fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
 	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
-	addCommandGroup(root, "Start things:", runCommand(g))
+	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
 	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g))
