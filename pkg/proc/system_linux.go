@@ -62,10 +62,18 @@ func snapshot() table {
 }
 
 func lookup(pid int) (entry, error) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// Not os.ReadFile, which makes three times the system calls, for every process on the machine.
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return entry{}, err
 	}
+	defer func() { _ = unix.Close(fd) }()
+	var buffer [1024]byte
+	n, err := unix.Read(fd, buffer[:])
+	if err != nil {
+		return entry{}, err
+	}
+	stat := buffer[:n]
 	// The process chooses its own name, which may hold spaces and brackets.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	const state, parent, group, session, started = 0, 1, 2, 3, 19
