@@ -6,11 +6,22 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
 )
+
+// unignore gives children the default action for signals that tests started by
+// nohup or with & are ignoring: a caught signal is reset by exec, an ignored one is not.
+func unignore() {
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
+}
 
 // Child is a process in a session of its own, so that no test can touch the
 // terminal of whoever runs it. It is killed when the test ends.
@@ -24,6 +35,7 @@ type Child struct {
 // Start starts cmd with no terminal, and with its output and errors on one pipe.
 func Start(t testing.TB, cmd *exec.Cmd) *Child {
 	t.Helper()
+	unignore()
 	out, theirOut := Pipe(t)
 	theirIn, input, err := os.Pipe()
 	must(t, err)
@@ -36,6 +48,7 @@ func Start(t testing.TB, cmd *exec.Cmd) *Child {
 // StartOnTerminal starts cmd as the first process of a new terminal.
 func StartOnTerminal(t testing.TB, cmd *exec.Cmd) *Child {
 	t.Helper()
+	unignore()
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 500})
 	must(t, err)
 	return adopt(t, cmd, collect(t, master), master)
