@@ -10,6 +10,9 @@ type Damage struct {
 	Cause string
 	// WayOut tells an operator what to do.
 	WayOut string
+	// Newer and Unfinished mark the causes that are no loss, and so are not for a
+	// repair: a later format, and a restore that is under way or was cut short.
+	Newer, Unfinished bool
 }
 
 func (d *Damage) Error() string { return d.Cause + "\n" + d.WayOut }
@@ -36,6 +39,7 @@ func CheckFormat(n int) error {
 		return &Damage{
 			Cause:  fmt.Sprintf("the data is in format %d, which is newer than this muster's format %d", n, Format),
 			WayOut: "Nothing was changed. Upgrade muster.",
+			Newer:  true,
 		}
 	}
 	return nil

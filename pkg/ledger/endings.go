@@ -55,3 +55,6 @@ func (r *Endings) Newest() iter.Seq[*wire.Session] {
 func (r *Endings) clone() Endings {
 	return Endings{order: slices.Clone(r.order), byID: maps.Clone(r.byID)}
 }
+
+// Facts yields the endings, oldest first.
+func (r *Endings) Facts() iter.Seq[*Entry] { return slices.Values(r.order) }

@@ -65,6 +65,7 @@ type Entry struct {
 	Type    wire.FactType
 	Key     wire.Key
 	Agent   wire.Agent
+	AgentID wire.AgentID
 	Session wire.SessionID
 	Role    wire.Service
 	Receipt Receipt
@@ -93,7 +94,7 @@ type line struct {
 
 func (l *line) entry(data []byte) *Entry {
 	return &Entry{
-		N: l.N, At: l.At, Type: l.Type, Key: l.Key, Agent: l.Agent, Session: l.Session, Role: l.Role,
+		N: l.N, At: l.At, Type: l.Type, Key: l.Key, Agent: l.Agent, AgentID: l.AgentID, Session: l.Session, Role: l.Role,
 		Receipt: l.Receipt, Prev: l.Prev, Line: data, state: l.State.typed, Removed: l.Removed, private: l.Private != nil,
 	}
 }

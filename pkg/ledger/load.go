@@ -73,7 +73,7 @@ func (s Store) check(ctx context.Context, known Position) (*jetstream.StreamInfo
 	}
 	switch {
 	case meta[metaRestoring] != "":
-		return nil, &Damage{Cause: "a restore of this fleet has not finished", WayOut: "Let it finish, or run `muster restore FILE` again."}
+		return nil, &Damage{Cause: "a restore of this fleet has not finished", WayOut: "Let it finish, or run `muster restore FILE` again.", Unfinished: true}
 	case known.Life != "" && wire.Life(meta[metaLife]) != known.Life:
 		return nil, damaged("the ledger was recreated: stream %s holds life %q, not %s", s.Name, meta[metaLife], known.Life)
 	case state.LastSeq < known.Seq:

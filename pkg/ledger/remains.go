@@ -1,0 +1,70 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// Survey is what JetStream says that it has of a fleet, whether or not that is whole.
+type Survey struct {
+	// Life is the ledger's and Witnessed that of the store of checkpoints. Each is
+	// empty if its stream is missing, or was not made by Muster.
+	Life, Witnessed wire.Life
+	// First and Last bound the frames. Both are zero if Life is empty.
+	First, Last uint64
+	Checkpoints []Checkpoint
+}
+
+// Survey looks at the store without judging it. No checkpoint that it lists is ahead of a whole ledger.
+func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
+	if survey.Checkpoints, err = s.Checkpoints(ctx); err != nil {
+		return survey, err
+	}
+	witness, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())
+	if err == nil {
+		survey.Witnessed = wire.Life(witness.CachedInfo().Config.Metadata[metaLife])
+	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return survey, err
+	}
+	info, err := s.Info(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return survey, nil
+	}
+	if err == nil && info.Config.Metadata[metaLife] != "" {
+		survey.Life, survey.First, survey.Last = wire.Life(info.Config.Metadata[metaLife]), info.State.FirstSeq, info.State.LastSeq
+	}
+	return survey, err
+}
+
+// Remains is [Store.Messages] for a ledger that may be damaged: it passes over
+// what no server has, so the caller must check each Seq.
+func (s Store) Remains(ctx context.Context, seq, last uint64) iter.Seq2[chain.Message, error] {
+	const lagTries = 20
+	return func(yield func(chain.Message, error) bool) {
+		for seq, empty := max(seq, 1), 0; seq <= last; {
+			found, err := s.Read(ctx, seq, int(min(1024, last-seq+1)))
+			if err != nil {
+				yield(chain.Message{}, err)
+				return
+			}
+			if len(found) == 0 { // The replica that answered may lag, or this frame alone may be unreadable.
+				if empty++; empty > lagTries || !link.Sleep(ctx, 10*time.Millisecond) {
+					seq++
+				}
+			}
+			for _, msg := range found {
+				if seq, empty = msg.Seq+1, 0; msg.Seq > last || !yield(msg, nil) {
+					return
+				}
+			}
+		}
+	}
+}
