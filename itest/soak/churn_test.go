@@ -75,7 +75,9 @@ func (c *churn) live(client *muster.Client, random *rand.Rand, crash bool) (err 
 	if err := errors.Join(parent.Prompt(ctx, child.ID()), child.SetStatus(ctx, wire.StatusWorking, "churning")); err != nil {
 		return err
 	}
-	path := func() wire.Resource { return wire.Resource(fmt.Sprintf("src/%d/%d", random.IntN(8), random.IntN(8))[:5+2*random.IntN(2)]) }
+	path := func() wire.Resource {
+		return wire.Resource(fmt.Sprintf("src/%d/%d", random.IntN(8), random.IntN(8))[:5+2*random.IntN(2)])
+	}
 	claimed := path()
 	if _, err := parent.TakeClaims(ctx, claimed); err == nil {
 		defer parent.DropClaims(ctx, claimed) //nolint:errcheck // A claim may stand; the samples check it.

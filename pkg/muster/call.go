@@ -27,7 +27,13 @@ type unanswered struct {
 	cause error
 }
 
-func (e unanswered) Error() string   { return e.what + ": " + e.cause.Error() }
+func (e unanswered) Error() string {
+	if errors.Is(e.cause, context.DeadlineExceeded) {
+		return e.what + "; gave up waiting"
+	}
+	return e.what + ": " + e.cause.Error()
+}
+
 func (e unanswered) Unwrap() []error { return []error{ErrUnavailable, e.cause} }
 
 func newMutation() wire.Mutation { return wire.Mutation{RequestID: wire.RequestID(nuid.Next())} }

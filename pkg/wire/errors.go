@@ -100,9 +100,9 @@ func (h *Holder) UnmarshalJSON(data []byte) error {
 // NotLive returns the refusal for a session that cannot act. The reason is empty if it is not known.
 func NotLive(id SessionID, reason Reason) *Error {
 	if reason == "" {
-		return Errorf(CodeNotLive, "session %s is not live: it has ended, never existed or is another agent's; open a new one", id)
+		return Errorf(CodeNotLive, "session %s is not live: it has ended, never existed or is another agent's", id)
 	}
-	refusal := Errorf(CodeNotLive, "session %s has ended (%s); open a new one", id, reason)
+	refusal := Errorf(CodeNotLive, "session %s has ended (%s), and nothing revives it", id, reason)
 	refusal.Reason = reason
 	return refusal
 }

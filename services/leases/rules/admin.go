@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	identity, changes := d.identify(r.Agent)
 	next := *identity
-	next.Frozen = &wire.Freeze{Agent: r.Agent, At: d.Now, By: r.By, Note: r.Note, Tree: r.Tree || identity.Frozen != nil && identity.Frozen.Tree}
+	earlier := cmp.Or(identity.Frozen, &wire.Freeze{}) // Freezing again loosens nothing, and loses no reason.
+	next.Frozen = &wire.Freeze{Agent: r.Agent, At: d.Now, By: r.By, Note: cmp.Or(r.Note, earlier.Note), Tree: r.Tree || earlier.Tree}
 	if err := d.commit(append(changes, ordered(r.Order, identityChange(wire.FactAgentFrozen, &next)))...); err != nil {
 		return wire.SessionsReply{}, err
 	}

@@ -1,0 +1,66 @@
+version: "3"
+
+vars:
+  TOOLS: "{{.ROOT_DIR}}/.tools"
+
+tasks:
+  default:
+    cmds: ["{{.TASK_EXE}} --list"]
+    silent: true
+
+  ci:
+    desc: Run everything that a change must pass
+    cmds:
+      - task: vet
+      - task: lint
+      - task: test
+      - task: race
+
+  test:
+    desc: Run the tests, which include a short chaos run and a short soak
+    cmds: [go test ./...]
+
+  race:
+    desc: Run the tests under the race detector
+    cmds: [go test -race -timeout 20m ./...]
+
+  vet:
+    desc: Compile and vet for every supported system, and check go.mod
+    cmds:
+      - for: [linux, darwin, windows]
+        cmd: GOOS={{.ITEM}} go vet ./...
+      - go mod tidy -diff
+
+  lint:
+    desc: Run golangci-lint on all code, tests too
+    cmds:
+      - GOBIN={{.TOOLS}} go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+      - "{{.TOOLS}}/golangci-lint run"
+
+  nats:
+    desc: Install the nats CLI into .tools
+    cmds: ["GOBIN={{.TOOLS}} go install github.com/nats-io/natscli/nats@v0.5.0"]
+
+  chaos:
+    desc: "Run the long fault tests (SEED=1 RUNS=3 TIME=1m)"
+    vars:
+      FLAGS: -chaos.seed {{.SEED | default 1}} -chaos.runs {{.RUNS | default 3}} -chaos.time {{.TIME | default "1m"}}
+    cmds:
+      - MUSTER_LONG=1 go test -count 1 -timeout 30m ./itest/faults
+      - for: ["1", "3"]
+        cmd: go test -count 1 -timeout 0 -v ./itest/chaos {{.FLAGS}} -chaos.servers {{.ITEM}}
+
+  soak:
+    desc: "Churn, rest and crash one mesh for a long time (TIME=30m SEED=1)"
+    cmds:
+      - go test -count 1 -timeout 0 -v ./itest/soak -soak.time {{.TIME | default "30m"}} -soak.seed {{.SEED | default 1}}
+
+  fuzz:
+    desc: "Run each fuzz target (TIME=30s)"
+    cmds:
+      - |
+        for package in ./pkg/wire ./pkg/ledger; do
+          for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz'); do
+            go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "30s"}} "$package"
+          done
+        done

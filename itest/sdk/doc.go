@@ -1,0 +1,2 @@
+// Package sdk tests the Go SDK against a real mesh.
+package sdk

@@ -1,0 +1,91 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func frameAfter(t testing.TB, s *State, at time.Time, changes ...Change) *Frame {
+	t.Helper()
+	frame := &Frame{Seq: s.Seq + 1, Life: s.Life, Term: "term", First: s.N + 1, At: at}
+	for i, change := range changes {
+		e, err := change.Number(frame.First+wire.Fence(i), at)
+		if err != nil {
+			t.Fatal(err)
+		}
+		frame.Entries = append(frame.Entries, e)
+	}
+	return frame
+}
+
+func sessionChange(fact wire.FactType, receipt Receipt) Change {
+	return Change{Type: fact, Key: "session/s", State: Of(&wire.Session{ID: "s"}), Session: "s", Removed: fact == wire.FactSessionEnded, Receipt: receipt}
+}
+
+func FuzzParseFrame(f *testing.F) {
+	seed := frameAfter(f, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{ID: 1}), sessionChange(wire.FactSessionEnded, Receipt{}))
+	f.Add(seed.Message().Data, "1", "1")
+	f.Add([]byte(`{"n":1,"type":"x","key":"later/k","state":[1],"private":"p","added":true}`), "1", "1")
+	f.Add([]byte(`{"n":1,"type":"alarm.raised","state":null,"key":"session/"}`), "1", "2")
+	f.Fuzz(func(t *testing.T, data []byte, first, format string) {
+		msg := seed.Message()
+		msg.Data, msg.Header[headerFirst], msg.Header[headerFormat] = data, []string{first}, []string{format}
+		frame, err := ParseFrame(msg)
+		if _, damage := errors.AsType[*Damage](err); err != nil && !damage {
+			t.Fatalf("%v is not a Damage", err)
+		}
+		state := NewState("life")
+		if err != nil || state.Apply(frame) != nil {
+			return
+		}
+		var image bytes.Buffer
+		if err := state.Image().Write(&image); err != nil {
+			t.Fatal(err)
+		}
+		if again, err := ReadImage(&image); err != nil || again.N != state.N || again.Weight() != state.Weight() {
+			t.Fatalf("what was accepted did not survive a checkpoint: %v", err)
+		}
+	})
+}
+
+func TestAFactsPrivatePartIsStoredButNeverPublic(t *testing.T) {
+	change := Change{Type: "message.sent", Key: "message/1", State: Of(new(json.RawMessage(`{"to":"bob"}`))), Private: json.RawMessage(`"secret"`)}
+	e := frameAfter(t, NewState("life"), epoch, change).Entries[0]
+	if !bytes.Contains(e.Line, []byte("secret")) || bytes.Contains(e.Public(), []byte("secret")) || !bytes.Contains(e.Public(), []byte(`{"to":"bob"}`)) {
+		t.Fatalf("stored %s, public %s", e.Line, e.Public())
+	}
+}
+
+func TestReceiptsLastTwoMinutesAndASessionsLast256(t *testing.T) {
+	s := NewState("life")
+	apply := func(after time.Duration, changes ...Change) {
+		if err := s.Apply(frameAfter(t, s, epoch.Add(after), changes...)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := func(when string, id uint64, kept bool) {
+		if _, found := s.receipts.find(id); found != kept {
+			t.Errorf("%s, receipt %d is kept: %v", when, id, found)
+		}
+	}
+	apply(0)
+	apply(119*time.Second, sessionChange(wire.FactSessionOpened, Receipt{ID: 1000}))
+	for id := range uint64(257) {
+		apply(119*time.Second, sessionChange(wire.FactSessionStatus, Receipt{ID: id + 1, Own: true}))
+	}
+	apply(239 * time.Second)
+	want("after 257", 1, false)
+	want("after two minutes", 2, true)
+	apply(239*time.Second, sessionChange(wire.FactSessionEnded, Receipt{}))
+	want("after the ending", 257, false)
+	want("after the ending", 1000, true)
+	apply(6 * time.Minute)
+	want("after four minutes", 1000, false)
+}
