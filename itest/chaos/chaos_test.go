@@ -1,0 +1,152 @@
+//go:build unix
+
+package chaos_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/itest/chaos/check"
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/wire"
+)
+
+var (
+	seedFlag     = flag.Uint64("chaos.seed", 0, "the first run's seed; 0 draws one")
+	timeFlag     = flag.Duration("chaos.time", 12*time.Second, "roughly how long each run's faults last")
+	serversFlag  = flag.Int("chaos.servers", 1, "how many NATS servers: 1 or 3")
+	runsFlag     = flag.Int("chaos.runs", 1, "how many runs, each with the next seed")
+	evidenceFlag = flag.String("chaos.evidence", "", "judge the evidence in this `file`, and run nothing")
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func TestPromisesHoldThroughFaults(t *testing.T) {
+	if *evidenceFlag != "" {
+		data, err := os.ReadFile(*evidenceFlag)
+		if err != nil {
+			t.Fatal(err)
+		}
+		judge(t, data)
+		return
+	}
+	first := cmp.Or(*seedFlag, 1+rand.Uint64N(1<<32))
+	for i := range uint64(*runsFlag) {
+		t.Run(fmt.Sprint("seed_", first+i), func(t *testing.T) {
+			t.Logf("repeat with -chaos.seed=%d -chaos.servers=%d -chaos.time=%v", first+i, *serversFlag, *timeFlag)
+			r := start(t, first+i, *serversFlag, *timeFlag)
+			defer r.keepIfFailed()
+			r.play(*timeFlag)
+			if t.Log(summary(&r.evidence)); r.ctx.Err() != nil {
+				t.Fatal(context.Cause(r.ctx))
+			}
+			judge(t, r.encode())
+		})
+	}
+}
+
+// judge runs each checker on the evidence as it is, and on each doctored copy.
+func judge(t *testing.T, data []byte) {
+	decode := func(t *testing.T) *check.Evidence {
+		var e check.Evidence
+		if err := json.Unmarshal(data, &e); err != nil {
+			t.Fatal(err)
+		}
+		return &e
+	}
+	genuine := decode(t)
+	for _, checker := range check.All() {
+		t.Run(checker.Name, func(t *testing.T) {
+			holds := t.Run("holds", func(t *testing.T) {
+				if err := checker.Check(genuine); err != nil {
+					t.Fatal(err)
+				}
+			})
+			if len(forgeries[checker.Name]) == 0 {
+				t.Error("nothing shows that this checker bites; add a forgery")
+			}
+			for i := 0; holds && i < len(forgeries[checker.Name]); i++ {
+				forgery := forgeries[checker.Name][i]
+				t.Run("bites on "+forgery.name, func(t *testing.T) {
+					e := decode(t)
+					forgery.doctor(doctor{t, e})
+					if err := checker.Check(e); err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
+						t.Errorf("got %v, want a violation that says %q", err, forgery.verdict)
+					}
+				})
+			}
+		})
+	}
+}
+
+func (r *run) encode() (data []byte) {
+	r.record(func(e *check.Evidence) {
+		var err error
+		if data, err = json.Marshal(e); err != nil {
+			r.t.Error(err)
+		}
+	})
+	return data
+}
+
+func (r *run) keepIfFailed() {
+	if !r.t.Failed() {
+		return
+	}
+	files := map[string][]byte{"evidence.json": r.encode()}
+	for i, process := range r.copies {
+		files[fmt.Sprintf("serve-%d.log", i)] = []byte(process.Output())
+	}
+	for _, server := range r.servers {
+		files["nats-"+server.Name+".log"] = []byte(server.Output())
+	}
+	dir, err := os.MkdirTemp("", fmt.Sprintf("muster-chaos-%d-", r.evidence.Seed))
+	for name, data := range files {
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), data, 0o600)
+		}
+	}
+	if err != nil {
+		r.t.Errorf("keep the evidence: %v", err)
+	}
+	r.t.Logf("seed %d failed; its evidence is in %s", r.evidence.Seed, dir)
+}
+
+func summary(e *check.Evidence) string {
+	var text strings.Builder
+	for _, f := range e.Faults {
+		if f.Target != check.OneClient {
+			fmt.Fprintf(&text, "\n%6.2fs to %6.2fs: %s %s (%s)", f.From.Seconds(), f.To.Seconds(), f.Harm, f.Target, f.Victim)
+		}
+	}
+	var facts, doubtful, fenced, stale int
+	for range e.Facts() {
+		facts++
+	}
+	for _, c := range e.Calls {
+		if c.InDoubt && c.Endpoint != wire.Beat {
+			doubtful++
+		}
+		if c.Endpoint == wire.RecordPut && (c.Code == wire.CodeStaleFence || c.Code == wire.CodeNotLive) {
+			fenced++
+		}
+	}
+	for _, view := range e.Views {
+		if view.Stale {
+			stale++
+		}
+	}
+	fmt.Fprintf(&text, "\n%d faults, %d calls (%d in doubt, %d writes fenced off), %d facts in %d frames, %d views (%d stale), floods %+v",
+		len(e.Faults), len(e.Calls), doubtful, fenced, facts, len(e.Frames), len(e.Views), stale, e.Floods)
+	return text.String()
+}

@@ -1,0 +1,50 @@
+// Package check judges the evidence of a chaos run. It does no I/O and reads no
+// clock, and none of its verdicts depends on how fast the run went.
+//
+// Every checker fails in one of two ways: with what went wrong, or with
+// [ErrNoEvidence] if the run never put its promise to the test.
+package check
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNoEvidence means that a checker found nothing wrong, and too little to judge by.
+var ErrNoEvidence = errors.New("no evidence")
+
+// Checker judges one promise.
+type Checker struct {
+	Name  string
+	Check func(*Evidence) error
+}
+
+// All lists the checkers: one for each promise, the counter's, and the three models.
+func All() []Checker {
+	return []Checker{
+		{"P1_SessionsEndOnce", SessionsEndOnce},
+		{"P2_BeatsNeverExtend", BeatsNeverExtend},
+		{"P3_GraceIsFixedAtOpen", GraceIsFixedAtOpen},
+		{"P4_OutagesEndNobody", OutagesEndNobody},
+		{"P5_OnlyTheSweeperSweeps", OnlyTheSweeperSweeps},
+		{"P6_OneAlarmPerWindow", OneAlarmPerWindow},
+		{"P7_OneHolderAtATime", OneHolderAtATime},
+		{"P8_ActionsCarryIdentity", ActionsCarryIdentity},
+		{"P9_AcknowledgedIsKept", AcknowledgedIsKept},
+		{"P10_ViewsAreCurrentOrStale", ViewsAreCurrentOrStale},
+		{"P11_BeatsAppendNothing", BeatsAppendNothing},
+		{"P12_TighteningGoesFirst", TighteningGoesFirst},
+		{"NoUpdateIsLost", NoUpdateIsLost},
+		{"SessionsAreLinearizable", SessionsAreLinearizable},
+		{"LeasesAreLinearizable", LeasesAreLinearizable},
+		{"RecordsAreLinearizable", RecordsAreLinearizable},
+	}
+}
+
+// need is a checker's demand that the run included something.
+func need(seen bool, what string) error {
+	if seen {
+		return nil
+	}
+	return fmt.Errorf("%w of %s", ErrNoEvidence, what)
+}

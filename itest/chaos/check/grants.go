@@ -1,0 +1,85 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// OneHolderAtATime checks P7: no two sessions' leases ever overlap, every fence is
+// higher than all before it, and each record is written under a lease that is held.
+func OneHolderAtATime(e *Evidence) error {
+	held := map[wire.Fence]*wire.Lease{}
+	var top wire.Fence
+	for _, f := range e.Facts() {
+		switch f.Type {
+		case wire.FactLeaseGranted:
+			if f.Lease.Fence <= top {
+				return fmt.Errorf("fact %d grants fence %d after %d", f.N, f.Lease.Fence, top)
+			}
+			for _, other := range held {
+				if other.Session != f.Lease.Session && overlap(other, f.Lease) {
+					return fmt.Errorf("lease %d on %q overlaps lease %d on %q", f.Lease.Fence, f.Lease.Resources, other.Fence, other.Resources)
+				}
+			}
+			held[f.Lease.Fence], top = f.Lease, f.Lease.Fence
+		case wire.FactLeaseReleased:
+			delete(held, f.Lease.Fence)
+		case wire.FactRecordPut:
+			if l := held[f.Record.Fence]; l == nil || l.Session != f.Record.Session || !l.Covers(f.Record.Resource) {
+				return fmt.Errorf("fact %d writes %q without lease %d", f.N, f.Record.Resource, f.Record.Fence)
+			}
+		}
+	}
+	contended := slices.ContainsFunc(e.Calls, func(c Call) bool { return c.Code == wire.CodeHeld })
+	return need(top != 0 && contended, "contention for a lease")
+}
+
+func overlap(a, b *wire.Lease) bool {
+	return slices.ContainsFunc(a.Resources, func(r wire.Resource) bool { return slices.ContainsFunc(b.Resources, r.Overlaps) })
+}
+
+// ActionsCarryIdentity checks P8: every grant and write names its agent and a live
+// session of that agent, a frozen agent opens none, and nobody can use another's.
+func ActionsCarryIdentity(e *Evidence) error {
+	identities, live := map[wire.Agent]*wire.Identity{}, map[wire.SessionID]wire.Agent{}
+	acted := false
+	for _, f := range e.Facts() {
+		if f.Identity != nil {
+			identities[f.Identity.Name] = f.Identity
+		}
+		switch f.Type {
+		case wire.FactSessionEnded:
+			delete(live, f.Session.ID)
+			continue
+		case wire.FactSessionOpened:
+			live[f.Session.ID] = f.Session.Agent
+		case wire.FactLeaseGranted, wire.FactRecordPut:
+			acted = true
+		default:
+			continue
+		}
+		switch identity := identities[f.Agent]; {
+		case identity == nil || identity.ID != f.AgentID:
+			return fmt.Errorf("fact %d (%s) carries no known identity", f.N, f.Type)
+		case live[f.Actor] != f.Agent:
+			return fmt.Errorf("fact %d (%s) carries no live session of agent %q", f.N, f.Type, f.Agent)
+		case identity.Frozen != nil:
+			return fmt.Errorf("fact %d (%s) is an act of frozen agent %q", f.N, f.Type, f.Agent)
+		}
+	}
+	x, posed := e.index(), false
+	for _, c := range e.Calls {
+		owner := x.opened[c.Session]
+		if owner == nil || owner.Agent == c.Agent || !c.Answered() || !acts(c) && c.Endpoint != wire.Beat {
+			continue
+		}
+		if c.Code != wire.CodeNotLive {
+			return fmt.Errorf("agent %q was let use a session of %q for %s", c.Agent, owner.Agent, c.Endpoint)
+		}
+		posed = posed || x.ended[c.Session] != nil && e.since(x.ended[c.Session].At) > c.To
+	}
+	return cmp.Or(need(acted, "an agent's action"), need(posed, "an attempt to use another agent's live session"))
+}

@@ -1,0 +1,162 @@
+package check
+
+import (
+	"fmt"
+	"hash/crc32"
+	"iter"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// maxValue is the largest record value that evidence keeps. A flood's are larger.
+const maxValue = 64
+
+// Frame is one commit of the ledger.
+type Frame struct {
+	Seq   uint64
+	Life  wire.Life
+	Term  string
+	Facts []Fact `json:",omitempty"`
+}
+
+// Fact is a fact with its state decoded.
+type Fact struct {
+	N       wire.Fence
+	Type    wire.FactType
+	At      time.Time
+	Agent   wire.Agent     `json:",omitzero"`
+	AgentID wire.AgentID   `json:",omitzero"`
+	Actor   wire.SessionID `json:",omitzero"`
+	By      wire.Service   `json:",omitzero"`
+	// Sum is a checksum of its key and its whole state.
+	Sum uint32
+
+	// At most one of these is set.
+	Session  *wire.Session  `json:",omitzero"`
+	Lease    *wire.Lease    `json:",omitzero"`
+	Record   *wire.Record   `json:",omitzero"`
+	Alarm    *wire.Alarm    `json:",omitzero"`
+	Role     *wire.Role     `json:",omitzero"`
+	Identity *wire.Identity `json:",omitzero"`
+	Settings *wire.Settings `json:",omitzero"`
+}
+
+// Decode makes evidence of a fact.
+func Decode(raw wire.Fact) (Fact, error) {
+	f := Fact{
+		N: raw.N, Type: raw.Type, At: raw.At, Agent: raw.Agent, AgentID: raw.AgentID, Actor: raw.Session, By: raw.Role,
+		Sum: crc32.ChecksumIEEE(append([]byte(raw.Key), raw.State...)),
+	}
+	var err error
+	switch raw.Key.Kind() {
+	case wire.KindSession:
+		err = wire.Unmarshal(raw.State, &f.Session)
+	case wire.KindLease:
+		err = wire.Unmarshal(raw.State, &f.Lease)
+	case wire.KindRecord:
+		if err = wire.Unmarshal(raw.State, &f.Record); err == nil && len(f.Record.Value) > maxValue {
+			f.Record.Value = []byte("null")
+		}
+	case wire.KindAlarm:
+		err = wire.Unmarshal(raw.State, &f.Alarm)
+	case wire.KindRole:
+		err = wire.Unmarshal(raw.State, &f.Role)
+	case wire.KindAgent:
+		err = wire.Unmarshal(raw.State, &f.Identity)
+	case wire.KindSettings:
+		err = wire.Unmarshal(raw.State, &f.Settings)
+	}
+	if err != nil {
+		return f, fmt.Errorf("fact %d: %w", raw.N, err)
+	}
+	return f, nil
+}
+
+// Facts yields the ledger's facts in order, each with its frame.
+func (e *Evidence) Facts() iter.Seq2[*Frame, *Fact] {
+	return func(yield func(*Frame, *Fact) bool) {
+		for i := range e.Frames {
+			frame := &e.Frames[i]
+			for j := range frame.Facts {
+				if !yield(frame, &frame.Facts[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// index finds the facts that calls made.
+type index struct {
+	opened, ended     map[wire.SessionID]*Fact
+	granted, released map[wire.Fence]*Fact
+	written           map[revision]*Fact
+}
+
+type revision struct {
+	resource wire.Resource
+	version  uint64
+}
+
+func (e *Evidence) index() index {
+	x := index{
+		opened: map[wire.SessionID]*Fact{}, ended: map[wire.SessionID]*Fact{},
+		granted: map[wire.Fence]*Fact{}, released: map[wire.Fence]*Fact{}, written: map[revision]*Fact{},
+	}
+	for _, f := range e.Facts() {
+		switch f.Type {
+		case wire.FactSessionOpened:
+			x.opened[f.Session.ID] = f
+		case wire.FactSessionEnded:
+			x.ended[f.Session.ID] = f
+		case wire.FactLeaseGranted:
+			x.granted[f.Lease.Fence] = f
+		case wire.FactLeaseReleased:
+			x.released[f.Lease.Fence] = f
+		case wire.FactRecordPut:
+			x.written[revision{f.Record.Resource, f.Record.Version}] = f
+		}
+	}
+	return x
+}
+
+// made returns the facts that a call's acknowledgement vouches for, with nil
+// in place of any that the ledger lacks or has otherwise.
+func (x index) made(c Call) []*Fact {
+	if !c.OK() {
+		return nil
+	}
+	only := func(f *Fact, same func(*Fact) bool) []*Fact {
+		if f == nil || !same(f) {
+			return []*Fact{nil}
+		}
+		return []*Fact{f}
+	}
+	own := func(f *Fact) bool { return f.Actor == c.Session }
+	switch c.Endpoint {
+	case wire.SessionOpen:
+		return only(x.opened[c.Reply.Session.ID], func(f *Fact) bool { return f.N == c.Reply.Session.Serial })
+	case wire.SessionClose:
+		return only(x.ended[c.Session], func(f *Fact) bool { return f.Session.Reason == wire.ReasonSignedOut })
+	case wire.LeaseAcquire:
+		return only(x.granted[c.Reply.Lease.Fence], own)
+	case wire.LeaseRelease:
+		return only(x.released[c.Fence], own)
+	case wire.RecordPut:
+		return only(x.written[revision{c.Resource, c.Reply.Record.Version}], func(f *Fact) bool { return own(f) && Number(f.Record) == c.Value })
+	}
+	var endings []*Fact
+	for _, s := range c.Reply.Sessions {
+		endings = append(endings, only(x.ended[s.ID], func(f *Fact) bool { return f.Session.Reason == s.Reason })...)
+	}
+	return endings
+}
+
+// Number returns a record's value. Clients write only positive integers, so 0 stands for anything else.
+func Number(record *wire.Record) (n int64) {
+	if record == nil || wire.Unmarshal(record.Value, &n) != nil {
+		return 0
+	}
+	return n
+}

@@ -1,0 +1,93 @@
+package check
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// ending stands in a history for the end of a session, which frees its leases.
+const ending wire.Endpoint = "ending"
+
+// LeasesAreLinearizable checks the acquires, releases and fenced writes in each tree
+// of resources against one order of events. Of the ledger it uses only when sessions ended.
+func LeasesAreLinearizable(e *Evidence) error {
+	type user struct {
+		tree    wire.Resource
+		session wire.SessionID
+	}
+	parts, users := map[wire.Resource][]Call{}, map[user]bool{}
+	ended, known := e.index().ended, e.knownEndings()
+	for _, c := range e.Calls {
+		decided := c.Answered() && c.Code != wire.CodeNotLive
+		if !acts(c) || c.Resource == "" || !decided && !c.InDoubt {
+			continue
+		}
+		root, _, _ := strings.Cut(string(c.Resource), "/")
+		tree := wire.Resource(root)
+		parts[tree] = append(parts[tree], c)
+		if f := ended[c.Session]; f != nil && !users[user{tree, c.Session}] {
+			users[user{tree, c.Session}] = true
+			when := Span{From: e.since(f.At) - slack, To: cmp.Or(known[c.Session], math.MaxInt64)}
+			parts[tree] = append(parts[tree], Call{Span: when, Endpoint: ending, Session: c.Session})
+		}
+	}
+	return cmp.Or(linearizable[treeState](e, parts), need(len(parts) > 0, "a lease"))
+}
+
+// grant is a lease. Its fence is 0 if the acquire is in doubt.
+type grant struct {
+	session  wire.SessionID
+	resource wire.Resource
+	fence    wire.Fence
+}
+
+type treeState struct {
+	held []grant
+	top  wire.Fence
+}
+
+func (s treeState) equal(other treeState) bool {
+	return s.top == other.top && slices.Equal(s.held, other.held)
+}
+
+func (s treeState) without(match func(grant) bool) treeState {
+	return treeState{slices.DeleteFunc(slices.Clone(s.held), match), s.top}
+}
+
+func (s treeState) after(c Call) (treeState, bool) {
+	named := func(g grant) bool {
+		return g.session == c.Session && g.fence == c.Fence && g.resource.Covers(c.Resource)
+	}
+	switch {
+	case c.Endpoint == ending:
+		return s.without(func(g grant) bool { return g.session == c.Session }), true
+	case c.Endpoint == wire.LeaseAcquire:
+		return s.acquire(c)
+	case c.Code == wire.CodeStaleFence:
+		return s, !slices.ContainsFunc(s.held, named)
+	case c.Endpoint == wire.LeaseRelease:
+		return s.without(named), c.OK() && slices.ContainsFunc(s.held, named)
+	}
+	return s, slices.ContainsFunc(s.held, named) // A write that got as far as its version.
+}
+
+func (s treeState) acquire(c Call) (treeState, bool) {
+	if slices.ContainsFunc(s.held, func(g grant) bool { return g.session != c.Session && g.resource.Overlaps(c.Resource) }) {
+		return s, c.Code == wire.CodeHeld
+	}
+	if !c.OK() {
+		return s, false
+	}
+	granted := grant{session: c.Session, resource: c.Resource}
+	if !c.InDoubt {
+		granted.fence = c.Reply.Lease.Fence
+	}
+	if i := slices.IndexFunc(s.held, func(g grant) bool { return g.session == c.Session && g.resource == c.Resource }); i >= 0 {
+		return s, s.held[i] == granted
+	}
+	return treeState{append(slices.Clip(s.held), granted), max(s.top, granted.fence)}, c.InDoubt || granted.fence > s.top
+}

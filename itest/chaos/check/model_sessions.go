@@ -1,0 +1,122 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// SessionsAreLinearizable checks each agent's opens, closes, kills and freezes, and
+// all that was said about whether its sessions were live, against one order of events.
+func SessionsAreLinearizable(e *Evidence) error {
+	parts, opens := map[wire.Agent][]Call{}, false
+	for _, c := range e.Calls {
+		switch {
+		case c.Endpoint == wire.SessionOpen && c.InDoubt: // Nobody learned the id, so nobody used it.
+		case c.Endpoint == wire.Beat && (c.InDoubt || c.OK()): // Presence may not have read of an ending yet.
+		case c.Endpoint == wire.QuerySession && (!c.OK() || c.Reply.Stale):
+		case c.Agent != "" && (c.Answered() || c.InDoubt):
+			parts[c.Agent], opens = append(parts[c.Agent], c), opens || c.Endpoint == wire.SessionOpen
+		}
+	}
+	return cmp.Or(linearizable[agentState](e, parts), need(opens, "a session"))
+}
+
+// fate is the set of things that may have become of a session. A sweep is no
+// client's call, so a session that was live may have been swept at any time since.
+type fate uint8
+
+const (
+	fateLive fate = 1 << iota
+	fateSignedOut
+	fateKilled
+	fateAbandoned
+	fateExpired
+
+	fateSwept = fateAbandoned | fateExpired
+	fateEnded = fateSignedOut | fateKilled | fateSwept
+)
+
+func fateOf(reason wire.Reason) fate {
+	switch reason {
+	case wire.ReasonSignedOut:
+		return fateSignedOut
+	case wire.ReasonKilled:
+		return fateKilled
+	case wire.ReasonAbandoned:
+		return fateAbandoned
+	case wire.ReasonExpired:
+		return fateExpired
+	}
+	return fateLive
+}
+
+type agentState struct {
+	frozen   bool
+	sessions map[wire.SessionID]fate
+}
+
+func (s agentState) equal(other agentState) bool {
+	return s.frozen == other.frozen && maps.Equal(s.sessions, other.sessions)
+}
+
+func (s agentState) with(id wire.SessionID, f fate) agentState {
+	if s.sessions[id] == f {
+		return s
+	}
+	sessions := map[wire.SessionID]fate{}
+	maps.Copy(sessions, s.sessions)
+	sessions[id] = f
+	return agentState{s.frozen, sessions}
+}
+
+func (s agentState) after(c Call) (agentState, bool) {
+	was, own := s.sessions[c.Session]
+	switch {
+	case c.Endpoint == wire.SessionOpen && c.OK():
+		return s.with(c.Reply.Session.ID, fateLive|fateSwept), !s.frozen
+	case c.Endpoint == wire.SessionOpen:
+		return s, s.frozen && c.Code == wire.CodeFrozen
+	case c.Endpoint == wire.AgentFreeze:
+		return s.freeze(c)
+	case c.Endpoint == wire.AgentUnfreeze:
+		return agentState{false, s.sessions}, c.OK()
+	case !own:
+		return s, c.Code == wire.CodeNotLive
+	case c.Code == wire.CodeNotLive && c.Reason == "":
+		return s.with(c.Session, was&fateEnded), true
+	case c.Code == wire.CodeNotLive:
+		return s.with(c.Session, fateOf(c.Reason)), was&fateOf(c.Reason) != 0
+	case c.Endpoint == wire.QuerySession && !c.Reply.Session.Live():
+		return s.with(c.Session, fateOf(c.Reply.Session.Reason)), was&fateOf(c.Reply.Session.Reason) != 0
+	case c.Endpoint == wire.QuerySession: // It may be past its expiry, and not yet swept.
+		return s, was&(fateLive|fateExpired) != 0
+	case c.Endpoint == wire.SessionClose && c.OK():
+		return s.with(c.Session, fateSignedOut), was&fateLive != 0
+	case c.Endpoint == wire.SessionKill && c.OK():
+		return s.with(c.Session, fateKilled), was&fateLive != 0
+	}
+	return s, was&fateLive != 0 // Any other answer is given only to a live session.
+}
+
+// freeze kills the sessions that the reply lists. The rest must have been swept already.
+func (s agentState) freeze(c Call) (agentState, bool) {
+	next := agentState{true, s.sessions}
+	for id, was := range s.sessions {
+		listed := slices.ContainsFunc(c.Reply.Sessions, func(ended wire.Session) bool { return ended.ID == id })
+		switch {
+		case was&fateLive == 0 && listed:
+			return s, false
+		case was&fateLive == 0:
+		case listed:
+			next = next.with(id, fateKilled)
+		case c.InDoubt:
+			next = next.with(id, fateKilled|fateSwept)
+		default:
+			next = next.with(id, fateSwept)
+		}
+	}
+	return next, c.OK()
+}

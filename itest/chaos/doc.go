@@ -1,0 +1,21 @@
+// Package chaos holds Muster to its promises while things break.
+//
+// A run starts stock NATS servers and two copies of `muster serve` as real
+// processes on loopback. It kills, pauses and restarts them, and cuts clients off,
+// on a schedule drawn from a seed, while clients work and write down what they
+// are told. Then it reads the ledger, and package check judges it all. Each
+// checker must hold on that evidence, and must fail once it has been doctored.
+//
+//	go test ./itest/chaos                                # one short run, with a new seed
+//	go test ./itest/chaos -v -chaos.seed=7               # that schedule again
+//	go test ./itest/chaos -chaos.servers=3 -chaos.time=1m -chaos.runs=10 -timeout=0
+//	go test ./itest/chaos -chaos.evidence=FILE           # judge a kept run again
+//
+// A seed fixes the faults and each client's choices, but not how they interleave,
+// so a failure may not repeat. It prints the seed, and keeps the evidence and the
+// processes' output in a directory that it names.
+//
+// Whatever the seed, a run kills every server at once, kills the ledger's writer,
+// pauses the sweeper until it is deposed, and lasts until every client has played
+// its part through once. A slow machine makes a run longer, and changes no verdict.
+package chaos

@@ -1,0 +1,182 @@
+//go:build unix
+
+package chaos_test
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/itest/chaos/check"
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// run is one mesh, its clients, and the evidence that they gather.
+type run struct {
+	t *testing.T
+	// ctx ends when the run cannot go on, with why as its cause. Every wait then returns.
+	ctx  context.Context
+	fail context.CancelCauseFunc
+
+	servers rig.Cluster
+	copies  []*rig.Process
+	sdk     *muster.Client
+	store   ledger.Store
+	watcher *watcher
+	clients uint64
+
+	// closing is set once the faults are over.
+	closing atomic.Bool
+	// values makes each written value unlike every other.
+	values      atomic.Int64
+	missedBeats int // The prober's.
+
+	mu       sync.Mutex
+	evidence check.Evidence
+}
+
+func start(t *testing.T, seed uint64, servers int, length time.Duration) *run {
+	r := &run{t: t, evidence: check.Evidence{Seed: seed, Start: time.Now()}, missedBeats: wire.DefaultSettings().MissedBeats}
+	limit := 10*length + 3*rig.Patience
+	ctx, cancel := context.WithTimeoutCause(t.Context(), limit, fmt.Errorf("the run was not over after %v", limit))
+	t.Cleanup(cancel)
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+
+	r.servers = rig.StartNATS(t, servers, "sync_interval: always")
+	r.sdk = rig.Connect(t, r.servers.URLs())
+	for range 2 {
+		r.copies = append(r.copies, rig.Muster(t, "serve", "--server", r.servers.URLs(), "--replicas", strconv.Itoa(servers), "--alarm-dedupe", "24h"))
+	}
+	r.evidence.Life = rig.Ready(t, r.sdk).Life
+	r.store = ledger.NewStore(r.connect("auditor").conn, wire.DefaultFleet, servers)
+	r.watcher = newWatcher(r.connect("watcher"))
+	return r
+}
+
+// play has the clients work through the faults, and then settles the fleet and reads its ledger.
+func (r *run) play(length time.Duration) {
+	warden, unfollow := r.connect("warden"), r.watcher.follow()
+	defer unfollow()
+	crash(warden) // Raises an alarm, whose window covers the faults.
+	collide(warden)
+
+	var players, harms sync.WaitGroup
+	exposed := r.cast(&players)
+	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, length)) })
+	harms.Go(func() { r.harmClients(append(exposed, r.watcher.client), planClients(r.evidence.Seed, length)) })
+	harms.Wait()
+	r.closing.Store(true)
+	players.Wait()
+
+	crash(warden) // Is suppressed, by another writer.
+	warden.insist(check.Call{Endpoint: wire.SettingsSet, Settings: wire.SettingsChange{AlarmDedupe: new(wire.Millis)}})
+	crash(warden) // Is raised, and counts the one before.
+	for floods := 1; !warden.flood() && floods < maxFloods; floods++ {
+		r.sleep(pace)
+	}
+	unfollow()
+	r.until("every session has ended", func() bool { return r.watcher.poll(pollWait) && r.watcher.allEnded() })
+	r.until("a spell has passed without a failover", warden.beQuiet)
+	for _, counter := range check.Counters() {
+		r.until("a counter has been read", func() bool {
+			_, current := warden.read(counter)
+			return current
+		})
+	}
+	r.until("the watcher is current", func() bool { return r.watcher.poll(0) })
+	r.until("the ledger has been read", r.readLedger)
+}
+
+// cast starts the clients, and returns those whose connections the plan may harm.
+// Each repeats its part until the faults are over and it has once gone as intended.
+func (r *run) cast(players *sync.WaitGroup) (exposed []*client) {
+	add := func(agent wire.Agent, play part) *client {
+		c := r.connect(agent)
+		players.Go(func() {
+			done := false
+			for !r.closing.Load() && r.ctx.Err() == nil {
+				done = play(c) || done
+			}
+			r.until(fmt.Sprintf("%s has played its part", agent), func() bool { return done || play(c) })
+		})
+		return c
+	}
+	workers := []wire.Agent{"worker-0", "worker-1", "worker-2"}
+	for _, agent := range workers {
+		exposed = append(exposed, add(agent, work))
+	}
+	for i, counter := range check.Counters() {
+		for _, suffix := range []wire.Resource{"-0", "-1"} {
+			exposed = append(exposed, add(wire.Agent(counter+suffix), count(counter)))
+		}
+		add(wire.Agent(counter+"-stalled"), stall(counter, i%2 == 1))
+	}
+	add("deserter", desert)
+	add("outliver", outlive)
+	add("prober", probe)
+	return append(exposed, add("operator", operate(workers)))
+}
+
+func (r *run) now() time.Duration { return time.Since(r.evidence.Start) }
+
+func (r *run) sleep(d time.Duration) bool { return link.Sleep(r.ctx, d) }
+
+// until repeats done until it holds, and fails the run if that takes beyond all patience.
+func (r *run) until(what string, done func() bool) {
+	for giveUp := time.Now().Add(rig.Patience); r.ctx.Err() == nil && !done(); r.sleep(pace) {
+		if time.Now().After(giveUp) {
+			r.fail(fmt.Errorf("gave up waiting until %s", what))
+		}
+	}
+}
+
+func (r *run) record(add func(*check.Evidence)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	add(&r.evidence)
+}
+
+// head returns the ledger's last frame, without appending one.
+func (r *run) head() (seq uint64) {
+	r.until("JetStream has described the ledger", func() bool {
+		info, err := r.store.Info(r.ctx)
+		if err == nil {
+			seq = info.State.LastSeq
+		}
+		return err == nil
+	})
+	return seq
+}
+
+func (r *run) readLedger() bool {
+	var frames []check.Frame
+	for stored, err := range r.store.Frames(r.ctx, 1, r.head()) {
+		if err != nil {
+			r.t.Log("read the ledger:", err)
+			return false
+		}
+		frame := check.Frame{Seq: stored.Seq, Life: stored.Life, Term: stored.Term}
+		for _, entry := range stored.Entries {
+			var raw wire.Fact
+			var fact check.Fact
+			if err = wire.Unmarshal(entry.Public(), &raw); err == nil {
+				fact, err = check.Decode(raw)
+			}
+			if err != nil {
+				r.fail(err)
+			}
+			frame.Facts = append(frame.Facts, fact)
+		}
+		frames = append(frames, frame)
+	}
+	r.record(func(e *check.Evidence) { e.Frames = frames })
+	return true
+}
