@@ -39,6 +39,9 @@ type Config struct {
 	// status can tell whether each syncs every write.
 	Monitors []string
 
+	// Instance names this process in status and in the ledger. No two running
+	// processes may share one. It defaults to a name made from the host's.
+	Instance string
 	// Log defaults to discarding.
 	Log *slog.Logger
 	// Now is the wall clock, and defaults to [time.Now]. Silence never depends on it.
@@ -74,6 +77,9 @@ func (c Config) withDefaults() (Config, error) {
 // instance names this process's copies. The lock on a data directory shows that
 // its last user is gone, so a restart keeps the name and need not wait for roles to lapse.
 func (c Config) instance() string {
+	if c.Instance != "" {
+		return c.Instance
+	}
 	host, _ := os.Hostname()
 	if c.Data != "" {
 		return host + "/up"
