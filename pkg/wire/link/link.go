@@ -24,6 +24,8 @@ func Options(name string) []nats.Option {
 		nats.MaxPingsOutstanding(2),
 		nats.Timeout(time.Second),
 		nats.FlusherTimeout(2 * time.Second),
+		// A failed write drops what it carried, and only a reconnect sends subscriptions again.
+		nats.ReconnectOnFlusherError(),
 		nats.MaxReconnects(-1),
 		nats.ReconnectBufSize(-1),
 		nats.ReconnectWait(100 * time.Millisecond),
