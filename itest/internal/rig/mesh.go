@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -28,11 +30,11 @@ func StartUp(t testing.TB, flags ...string) *Up {
 }
 
 // Connect waits until a server answers, and returns a client that is closed when the test ends.
-func Connect(t testing.TB, urls string) *muster.Client {
+func Connect(t testing.TB, urls string, options ...nats.Option) *muster.Client {
 	t.Helper()
 	var client *muster.Client
 	Eventually(t, "NATS answers", func() (err error) {
-		client, err = muster.Connect(context.Background(), muster.Config{Server: urls, Fleet: wire.DefaultFleet})
+		client, err = muster.Connect(context.Background(), muster.Config{Server: urls, Fleet: wire.DefaultFleet, Options: options})
 		return err
 	})
 	t.Cleanup(client.Close)

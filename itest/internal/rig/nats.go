@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -65,11 +66,27 @@ func (c Cluster) URLs() string {
 	return strings.Join(urls, ",")
 }
 
+// Monitors returns every server's monitoring URL, with commas.
+func (c Cluster) Monitors() string {
+	urls := make([]string, len(c))
+	for i, s := range c {
+		urls[i] = s.Monitor
+	}
+	return strings.Join(urls, ",")
+}
+
 // StartNATS starts servers named n0, n1 and so on, as a cluster if there are
 // several, with jetstream as the rest of their JetStream block, such as
 // "sync_interval: always". It does not wait for them.
 func StartNATS(t testing.TB, count int, jetstream string) Cluster {
 	t.Helper()
+	return StartUnlikeNATS(t, slices.Repeat([]string{jetstream}, count)...)
+}
+
+// StartUnlikeNATS is [StartNATS] with a JetStream block for each server.
+func StartUnlikeNATS(t testing.TB, jetstream ...string) Cluster {
+	t.Helper()
+	count := len(jetstream)
 	routes := make([]string, count)
 	for i := range routes {
 		routes[i] = FreeAddr(t)
@@ -77,7 +94,7 @@ func StartNATS(t testing.TB, count int, jetstream string) Cluster {
 	var cluster Cluster
 	for i := range count {
 		dir, listen, monitor, name := t.TempDir(), FreeAddr(t), FreeAddr(t), fmt.Sprint("n", i)
-		config := fmt.Sprintf("server_name: %s\nlisten: %q\nhttp: %q\njetstream {\nstore_dir: %q\n%s\n}\n", name, listen, monitor, dir, jetstream)
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\nhttp: %q\njetstream {\nstore_dir: %q\n%s\n}\n", name, listen, monitor, dir, jetstream[i])
 		if count > 1 {
 			// A client that is given a proxy must not learn a way round it.
 			config += fmt.Sprintf("cluster {\nname: test\nno_advertise: true\nlisten: %q\nroutes: [\"nats://%s\"]\n}\n", routes[i], strings.Join(routes, `","nats://`))
@@ -86,7 +103,7 @@ func StartNATS(t testing.TB, count int, jetstream string) Cluster {
 		if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		process := start(t, name, []string{os.Args[0]}, []string{configVariable + "=" + path})
+		process := Self(t, name, configVariable+"="+path)
 		cluster = append(cluster, &Server{Process: process, URL: "nats://" + listen, Monitor: "http://" + monitor, Store: dir})
 	}
 	return cluster

@@ -38,6 +38,13 @@ func Muster(t testing.TB, args ...string) *Process {
 	return start(t, fmt.Sprint("muster ", args), append([]string{binary.Path()}, args...), nil)
 }
 
+// Self starts the test program again with more variables, by which its TestMain
+// must know to play a part instead of running the tests.
+func Self(t testing.TB, name string, env ...string) *Process {
+	t.Helper()
+	return start(t, name, []string{os.Args[0]}, env)
+}
+
 func start(t testing.TB, name string, args, env []string) *Process {
 	t.Helper()
 	p := &Process{Name: name, t: t, args: args, env: env}

@@ -1,0 +1,203 @@
+//go:build unix
+
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// clusterFault is one process of a cluster killed or paused.
+type clusterFault struct {
+	name   string
+	victim func(*fleet) *rig.Process
+	pause  bool
+	long   bool
+}
+
+var clusterFaults = []clusterFault{
+	{name: "leader killed", victim: (*fleet).leader, long: true},
+	{name: "leader paused", victim: (*fleet).leader, pause: true},
+	{name: "follower killed", victim: (*fleet).follower, long: true},
+	{name: "follower paused", victim: (*fleet).follower, pause: true, long: true},
+	{name: "active copy killed", victim: (*fleet).activeCopy, long: true},
+	{name: "active copy paused", victim: (*fleet).activeCopy, pause: true},
+}
+
+// strike starts the fault, and returns what ends it.
+func (c clusterFault) strike(victim *rig.Process) (heal func()) {
+	if c.pause {
+		victim.Pause()
+		return victim.Resume
+	}
+	victim.Kill()
+	return victim.Start
+}
+
+// newCluster starts two copies of every service on three servers.
+func newCluster(t testing.TB, servers rig.Cluster) *fleet {
+	t.Helper()
+	f := fleetOn(t, servers)
+	for range 2 {
+		f.serve("--replicas", "3", "--nats-monitor", servers.Monitors())
+	}
+	f.ready()
+	f.whole()
+	return f
+}
+
+// whole waits until all three replicas of the ledger are current.
+func (f *fleet) whole() (status wire.FleetStatus) {
+	f.t.Helper()
+	rig.Eventually(f.t, "the ledger has three current replicas", func() error {
+		status = rig.Ready(f.t, f.client)
+		if l := status.Ledger; l == nil || len(l.Servers) != 3 || slices.ContainsFunc(l.Servers, func(s wire.ServerStatus) bool { return !s.Current || s.Name == "" }) {
+			return fmt.Errorf("it has %+v", l)
+		}
+		return nil
+	})
+	return status
+}
+
+func (f *fleet) leader() *rig.Process   { return f.replica(true) }
+func (f *fleet) follower() *rig.Process { return f.replica(false) }
+
+func (f *fleet) replica(leads bool) *rig.Process {
+	replicas := f.whole().Ledger.Servers
+	name := replicas[slices.IndexFunc(replicas, func(s wire.ServerStatus) bool { return s.Leader == leads })].Name
+	return f.servers[slices.IndexFunc(f.servers, func(s *rig.Server) bool { return s.Name == name })].Process
+}
+
+func (f *fleet) activeCopy() *rig.Process {
+	process, _ := f.holder(wire.ServiceLeases)
+	return process
+}
+
+// clientOnEachServer makes sure that whichever server fails has a client on it.
+func (f *fleet) clientOnEachServer() (clients []*muster.Client) {
+	f.t.Helper()
+	for i := range f.servers {
+		urls := slices.Concat(f.servers[i:], f.servers[:i]).URLs()
+		clients = append(clients, rig.Connect(f.t, urls, nats.DontRandomize()))
+	}
+	return clients
+}
+
+func TestClusterLosesNothingToOneFault(t *testing.T) {
+	t.Parallel()
+	for _, fault := range clusterFaults {
+		t.Run(fault.name, func(t *testing.T) {
+			switch {
+			case !fault.long:
+				t.Parallel()
+			case long():
+				inTurn(t)
+			default:
+				t.Skip("set MUSTER_LONG=1 to run it")
+			}
+			losesNothingTo(t, fault)
+		})
+	}
+}
+
+func losesNothingTo(t *testing.T, fault clusterFault) {
+	f := newCluster(t, rig.StartNATS(t, 3, syncAlways))
+	var quick, holders []*muster.Session
+	var leases []*muster.Lease
+	for i, client := range f.clientOnEachServer() {
+		holder, lease := hold(t, client, wire.Agent(fmt.Sprint("holder-", i)))
+		_, err := put(patient(t), lease, `"before"`)
+		check(t, err)
+		quick, holders, leases = append(quick, open(t, client, wire.Agent(fmt.Sprint("quick-", i)))), append(holders, holder), append(leases, lease)
+	}
+	victim := fault.victim(f)
+	if long() { // A holder has the least trust left just before a beat.
+		time.Sleep(time.Until(holders[0].Info().StartedAt.Add(holders[0].Info().Interval.Duration() - 200*time.Millisecond)))
+	}
+	heal, struck := fault.strike(victim), time.Now()
+
+	for _, lease := range leases {
+		if record, err := put(patient(t), lease, `"during"`); err != nil || record.Version != 2 {
+			t.Fatalf("the second write gave version %d: %v", record.Version, err)
+		}
+	}
+	survive(t, f.servers.URLs(), quick...)
+	for i, holder := range holders {
+		awaitBeatSince(t, holder, struck)
+		stillHeld(t, f.client, leases[i])
+	}
+
+	heal()
+	f.whole()
+	stillLive(t, f.client, slices.Concat(quick, holders)...)
+	for _, lease := range leases {
+		if record, err := put(patient(t), lease, `"after"`); err != nil || record.Version != 3 {
+			t.Fatalf("the third write gave version %d: %v", record.Version, err)
+		}
+		stillHeld(t, f.client, lease)
+	}
+	stillRunning(t, f.copies...)
+}
+
+// awaitBeatSince waits until a session trusts its leases on a beat sent after that time.
+func awaitBeatSince(t testing.TB, session *muster.Session, since time.Time) {
+	t.Helper()
+	rig.Eventually(t, "a beat is answered", func() error {
+		if session.TrustedUntil().Before(since.Add(session.Info().Grace.Duration() - session.Margin())) {
+			return errors.Join(errors.New("none was"), context.Cause(session.Context()))
+		}
+		return nil
+	})
+}
+
+func TestWholeClusterRestartResumesTheSameLife(t *testing.T) {
+	t.Parallel()
+	f := newCluster(t, rig.StartNATS(t, 3, syncAlways))
+	survivesRestartOfNATS(t, f)
+}
+
+func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
+	inTurn(t)
+	f := newCluster(t, rig.StartUnlikeNATS(t, syncAlways, "", syncAlways))
+
+	var status wire.FleetStatus
+	rig.Eventually(t, "every monitoring port has answered and no role lags", func() error {
+		status = f.whole()
+		for service, role := range status.Roles {
+			if role.Lag != 0 {
+				return fmt.Errorf("%s lags by %d", service, role.Lag)
+			}
+		}
+		if len(status.Warnings) != 1 || !strings.Contains(status.Warnings[0], `server "n1" does not sync every write`) {
+			return fmt.Errorf("the warnings are %q", status.Warnings)
+		}
+		return nil
+	})
+	for service, role := range status.Roles {
+		if !runs(f.copies[0], role.Role) && !runs(f.copies[1], role.Role) {
+			t.Errorf("%s is held by %q, which is neither copy", service, role.Instance)
+		}
+	}
+
+	rig.Eventually(t, "muster status prints it", func() error {
+		command := rig.Muster(t, "status", "--server", f.servers.URLs())
+		code, text := command.Exit(), command.Output()
+		for _, want := range []string{"3 replicas", "LAG", "leader", "n0", "n2", `server "n1" does not sync`, f.whole().Roles[wire.ServiceSweeper].Instance} {
+			if code != 0 || !strings.Contains(text, want) {
+				return fmt.Errorf("it exited with %d, and %q is not in:\n%s", code, want, text)
+			}
+		}
+		return nil
+	})
+}

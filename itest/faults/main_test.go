@@ -1,0 +1,40 @@
+//go:build unix
+
+package faults
+
+import (
+	"flag"
+	"log"
+	"os"
+	"testing"
+
+	"github.com/muster/muster/itest/internal/rig"
+)
+
+func TestMain(m *testing.M) {
+	if server := os.Getenv(holderVariable); server != "" {
+		if err := playHolder(server); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	// These tests wait rather than compute, so they overlap. The command
+	// line is parsed later, and so a -parallel given there still wins.
+	if err := flag.Set("test.parallel", "64"); err != nil {
+		panic(err)
+	}
+	rig.Main(m)
+}
+
+// lanes bounds how many of the shorter tests run at once. They still finish with
+// the longest, and do not starve the agents of the others.
+var lanes = make(chan struct{}, 5)
+
+// inTurn is t.Parallel for a test that takes much less time than the longest.
+func inTurn(t *testing.T) {
+	t.Parallel()
+	lanes <- struct{}{}
+	t.Cleanup(func() { <-lanes })
+}
+
+func long() bool { return os.Getenv("MUSTER_LONG") == "1" }
