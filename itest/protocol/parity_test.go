@@ -30,7 +30,7 @@ var endpoints = map[wire.Endpoint]messageTypes{
 	wire.Beat:          exchanges[wire.BeatRequest, wire.BeatReply](),
 	wire.EdgePrompt:    exchanges[wire.PromptRequest, wire.EdgeReply](),
 	wire.LeaseAcquire:  exchanges[wire.AcquireRequest, wire.LeaseReply](),
-	wire.LeaseCancel:   exchanges[wire.ResourcesRequest, wire.EmptyReply](),
+	wire.LeaseCancel:   exchanges[wire.CancelRequest, wire.EmptyReply](),
 	wire.LeaseRelease:  exchanges[wire.ReleaseRequest, wire.LeaseReply](),
 	wire.ClaimTake:     exchanges[wire.ResourcesRequest, wire.ClaimsReply](),
 	wire.ClaimDrop:     exchanges[wire.ResourcesRequest, wire.ClaimsReply](),

@@ -140,3 +140,15 @@ func TestFullPlaceInLineAnswersOverloadedAndStillServesThoseWaiting(t *testing.T
 		same(t, "lease", waiting.ok().Lease, granted)
 	}
 }
+
+func TestAWaiterStopsQueueingOnceOthersWaitOnIt(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+	alice.hold("x")
+	carol.hold("z")
+	bob.queue("y", "z")
+	behindBob := alice.queue("y")
+	carol.queue("x") // Alice now waits for bob, bob for carol, and carol for alice.
+	same(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
+}

@@ -177,3 +177,13 @@ func TestADeferredCloseSignsOutAfterItsContextHasEnded(t *testing.T) {
 		t.Fatalf("the session is %+v", got)
 	}
 }
+
+func TestCloseSignsOutGivenAContextThatEndsWithTheSession(t *testing.T) {
+	t.Parallel()
+	client := mustertest.Start(t).Client(t)
+	session := open(t, client, "alice", 0)
+	if err := session.Close(must(session.Acquire(t.Context(), "deploy"))(t).Context()); err != nil {
+		t.Fatal(err)
+	}
+	must(open(t, client, "bob", 0).Acquire(t.Context(), "deploy"))(t)
+}

@@ -12,8 +12,14 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// electionBudget is how long a cluster may give stale answers about a stream.
-const electionBudget = 10 * time.Second
+// Doubt returns how long a [Damage] must last to be believed. During an election,
+// a cluster may give old answers about a stream.
+func (s Store) Doubt() time.Duration {
+	if s.Conn.ConnectedClusterName() == "" && s.Conn.IsConnected() {
+		return 0
+	}
+	return 10 * time.Second
+}
 
 // Run follows the ledger until ctx ends. It returns a [*Damage], or [ErrTrimmed]
 // if the mirror fell so far behind that the state must be loaded again.
@@ -100,7 +106,7 @@ func (m *Mirror) patrol(ctx context.Context) error {
 			if doubted.IsZero() {
 				doubted = time.Now()
 			}
-			if m.Store.Conn.ConnectedClusterName() == "" || time.Since(doubted) > electionBudget {
+			if time.Since(doubted) >= m.Store.Doubt() {
 				return err
 			}
 		} else if doubted = (time.Time{}); err == nil {

@@ -35,7 +35,8 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 		return nil, s.orEnded(err)
 	}
 	// The first answer is immediate, so that even a short wait can name the holder.
-	granted, err := s.ask(ctx, request, 0)
+	var astray bool
+	granted, err := s.ask(ctx, request, 0, &astray)
 	for held := err; wait > 0 && (errors.Is(err, ErrHeld) || errors.Is(err, ErrUnavailable)); {
 		if ctx.Err() != nil {
 			if !errors.Is(err, ErrHeld) && errors.Is(held, ErrHeld) {
@@ -43,11 +44,11 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 			}
 			break
 		}
-		granted, err = s.ask(ctx, request, wait)
+		granted, err = s.ask(ctx, request, wait, &astray)
 	}
-	if errors.Is(err, ErrUnavailable) {
+	if err != nil && astray { // Even after a refusal, a copy that went unanswered may yet be granted.
 		s.settle(lease, func(ctx context.Context) error { return s.withdraw(ctx, request) })
-		return nil, s.orEnded(err)
+		return nil, s.orEnded(s.notice(err))
 	}
 	if err != nil {
 		s.unreserve(lease)
@@ -141,11 +142,15 @@ func (s *Session) adopt(ctx context.Context, lease *Lease, granted wire.Lease) e
 
 // withdraw undoes an acquire whose outcome is unknown. Cancelling under the
 // acquire's own id means that a copy of it still in flight can never be granted.
-// If that is a conflict, the acquire came first, and a fresh id releases it.
+// If that is a conflict, the acquire came first, and repeating it tells the fence.
 func (s *Session) withdraw(ctx context.Context, acquire wire.ResourcesRequest) error {
-	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), &acquire)
-	if errors.Is(err, ErrConflict) {
-		_, err = call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), new(s.over(acquire.Resources)))
+	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), &wire.CancelRequest{ResourcesRequest: acquire, WaitOnly: true})
+	if !errors.Is(err, ErrConflict) {
+		return err
+	}
+	granted, err := s.ask(ctx, acquire, 0, nil)
+	if err == nil {
+		_, err = s.ReleaseFence(ctx, granted.Fence)
 	}
 	return err
 }

@@ -62,10 +62,16 @@ func (a *Actor) SetStatus(ctx context.Context, status wire.Status, note string) 
 	return a.Beat(ctx, status, &note)
 }
 
-// Beat sends one beat. An empty status and a nil note are left as they are.
+// Beat beats, and returns once the status and note are stored. An empty status and a nil note are left as they are.
 func (a *Actor) Beat(ctx context.Context, status wire.Status, note *string) error {
-	_, err := call[wire.BeatReply](ctx, a.client, a.to(wire.Beat), &wire.BeatRequest{Session: a.id, Status: status, Note: note})
-	return err
+	ctx, cancel := context.WithTimeout(ctx, retryFor)
+	defer cancel()
+	for { // The mesh itself waits before it says that a status is pending.
+		reply, err := call[wire.BeatReply](ctx, a.client, a.to(wire.Beat), &wire.BeatRequest{Session: a.id, Status: status, Note: note})
+		if !reply.Pending {
+			return err
+		}
+	}
 }
 
 // Prompt records that this session prompted another. No edge is kept to a
@@ -112,7 +118,7 @@ func (a *Actor) PutRecord(ctx context.Context, fence wire.Fence, write Write) (w
 //
 // After [ErrUnavailable] the session may hold the lease; asking again tells.
 func (a *Actor) AcquireUnwatched(ctx context.Context, wait time.Duration, resources ...wire.Resource) (wire.Lease, error) {
-	return a.ask(ctx, a.over(resources), wait)
+	return a.ask(ctx, a.over(resources), wait, nil)
 }
 
 // ReleaseFence frees the session's lease with that fence. Release a [Lease]
@@ -123,10 +129,10 @@ func (a *Actor) ReleaseFence(ctx context.Context, fence wire.Fence) (wire.Lease,
 }
 
 // ask repeats one request, under one id, until it is granted or wait has passed.
-func (a *Actor) ask(ctx context.Context, request wire.ResourcesRequest, wait time.Duration) (wire.Lease, error) {
+func (a *Actor) ask(ctx context.Context, request wire.ResourcesRequest, wait time.Duration, astray *bool) (wire.Lease, error) {
 	var held error
 	for start := time.Now(); ; {
-		to := a.to(wire.LeaseAcquire)
+		to := route{endpoint: wire.LeaseAcquire, agent: a.agent, astray: astray}
 		to.wait = max(0, min(waitRound, wait-time.Since(start))).Round(time.Millisecond)
 		reply, err := call[wire.LeaseReply](ctx, a.client, to, &wire.AcquireRequest{ResourcesRequest: request, Wait: wire.ToMillis(to.wait)})
 		switch {

@@ -43,6 +43,8 @@ type route struct {
 	endpoint wire.Endpoint
 	agent    wire.Agent
 	wait     time.Duration
+	// astray, if there is one, is set when a copy of the request goes unanswered.
+	astray *bool
 }
 
 // call sends the same bytes until they are answered.
@@ -59,6 +61,9 @@ func call[Reply any](ctx context.Context, c *Client, to route, request wire.Requ
 		reply, err = attempt[Reply](ctx, c, to, subject, body)
 		if err == nil || link.Final(err) {
 			return reply, err
+		}
+		if to.astray != nil {
+			*to.astray = true
 		}
 		if delays == nil {
 			delays = link.Backoff(maxBackoff)

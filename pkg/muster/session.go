@@ -68,8 +68,9 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 		urgent: make(chan struct{}, 1),
 	}
 	s.ctx, s.end = context.WithCancelCause(c.ctx)
-	expiry := sent.Add(s.lifetime())
-	s.limit = expiry.Add(-s.Margin())
+	// The lifetime began between the send and the reply. Trust assumes the one, and the context the other.
+	expiry := time.Now().Add(s.lifetime())
+	s.limit = sent.Add(s.lifetime() - s.Margin())
 	s.extendTrust(sent)
 
 	c.mu.Lock()
@@ -119,13 +120,12 @@ func (s *Session) close(ctx context.Context, code *int, note string) error {
 	if err := request.Check(); err != nil {
 		return err
 	}
-	if ctx.Err() != nil || ctx.Done() == s.ctx.Done() {
-		// A deferred Close often gets the very context whose end it follows.
+	if s.end(ErrClosed); ctx.Err() != nil {
+		// A deferred Close often gets a context that has ended, or that ends with the session.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 		defer cancel()
 	}
-	s.end(ErrClosed)
 	_, err := call[wire.SessionReply](ctx, s.client, s.to(wire.SessionClose), &request)
 	if errors.Is(err, ErrNotLive) {
 		return nil

@@ -1,7 +1,7 @@
 package silence
 
 import (
-	"strconv"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -11,8 +11,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// HeaderFence tells one presence's messages from another's.
-const HeaderFence = "Muster-Fence"
+// HeaderDigest has a digest's fence and index, which tell it from every other.
+const HeaderDigest = "Muster-Digest"
 
 // Stream names a fleet's memory stream of digests.
 func Stream(env role.Env) chain.Stream {
@@ -60,13 +60,13 @@ const (
 // Message encodes the digest, to be stored at seq.
 func (d *Digest) Message(seq uint64) chain.Message {
 	data, _ := wire.Marshal(d) // It holds only numbers.
-	return chain.Message{Seq: seq, Data: data, Header: nats.Header{HeaderFence: {strconv.FormatUint(uint64(d.Fence), 10)}}}
+	return chain.Message{Seq: seq, Data: data, Header: nats.Header{HeaderDigest: {fmt.Sprintf("%d.%d", d.Fence, d.Index)}}}
 }
 
 // Parse decodes a digest, or returns nil for a message that is not one.
 func Parse(msg chain.Message) *Digest {
 	var d Digest
-	if msg.Header.Get(HeaderFence) == "" || wire.Unmarshal(msg.Data, &d) != nil {
+	if msg.Header.Get(HeaderDigest) == "" || wire.Unmarshal(msg.Data, &d) != nil {
 		return nil
 	}
 	return &d

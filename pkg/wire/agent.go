@@ -82,6 +82,8 @@ type BeatReply struct {
 	Live bool `json:"live"`
 	// Lost lists those of the beat's fences that the session does not hold.
 	Lost []Fence `json:"lost,omitempty"`
+	// Pending is set if the beat's status or note is not yet in the ledger, and may be lost. Send it again.
+	Pending bool `json:"pending,omitzero"`
 }
 
 // CloseRequest is sent to [SessionClose], and answered with a [SessionReply].
@@ -118,8 +120,7 @@ type EdgeReply struct {
 	Dropped bool `json:"dropped,omitzero"`
 }
 
-// ResourcesRequest is sent to [ClaimTake] and [ClaimDrop], which answer with a
-// [ClaimsReply], and to [LeaseCancel], which answers with an [EmptyReply].
+// ResourcesRequest is sent to [ClaimTake] and [ClaimDrop], and answered with a [ClaimsReply].
 type ResourcesRequest struct {
 	Mutation
 	Session   SessionID  `json:"session"`
@@ -139,6 +140,13 @@ type AcquireRequest struct {
 
 // Check implements [Request].
 func (r *AcquireRequest) Check() error { return cmp.Or(r.ResourcesRequest.Check(), checkWait(&r.Wait)) }
+
+// CancelRequest is sent to [LeaseCancel], and answered with an [EmptyReply].
+type CancelRequest struct {
+	ResourcesRequest
+	// WaitOnly withdraws a wait but frees no lease, so that no late copy can free a newer one.
+	WaitOnly bool `json:"wait_only,omitzero"`
+}
 
 // ReleaseRequest is sent to [LeaseRelease], and answered with a [LeaseReply].
 type ReleaseRequest struct {

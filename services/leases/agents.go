@@ -51,13 +51,13 @@ func (t *term) acquire(a role.Asker, r *wire.AcquireRequest) {
 	submit(t, m, r.RequestID, wanted)
 }
 
-func (t *term) cancel(a role.Asker, r *wire.ResourcesRequest) {
+func (t *term) cancel(a role.Asker, r *wire.CancelRequest) {
 	submit(t, &mutation[wire.EmptyReply]{
 		asker: a, endpoint: wire.LeaseCancel, session: r.Session,
 		decide: func(d *rules.Decision) (wire.EmptyReply, error) {
 			reply, err := d.Cancel(a.Agent, r)
 			if err == nil {
-				t.line.withdraw(r)
+				t.line.withdraw(&r.ResourcesRequest)
 			}
 			return reply, err
 		},

@@ -97,6 +97,11 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded, "too many requests are waiting for leases; try again shortly")
 	}
 	p.asks, p.refusal = append(p.asks, a), err
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Holder != nil {
+		for _, blocker := range l.bySession[refusal.Holder.Lease.Session] { // It now holds somebody up, and need not queue.
+			l.t.later(func() { l.offer(blocker.request.Resources) })
+		}
+	}
 	a.timer = time.AfterFunc(time.Until(a.until), func() { l.t.post(func() { l.timeOut(p, a) }) })
 	return wire.LeaseReply{}, errInLine
 }
@@ -178,7 +183,7 @@ func (l *line) dismiss(p *place) {
 		for _, a := range asks {
 			a.mutation.run(l.t)
 		}
-		l.retry(p.request.Resources)
+		l.offer(p.request.Resources)
 	})
 }
 
@@ -202,7 +207,7 @@ func (l *line) timeOut(p *place, a *ask) {
 		})
 	})
 	p.vacate = vacate
-	l.retry(p.request.Resources)
+	l.offer(p.request.Resources)
 }
 
 // withdraw ends a session's wait for these resources.
@@ -211,7 +216,7 @@ func (l *line) withdraw(r *wire.ResourcesRequest) {
 		for _, a := range l.leave(p) {
 			answer(l.t, a.mutation.asker, struct{}{}, p.refusal)
 		}
-		l.t.later(func() { l.retry(r.Resources) })
+		l.t.later(func() { l.offer(r.Resources) })
 	}
 }
 
@@ -244,18 +249,24 @@ func (l *line) retryAll() {
 	l.retry(all)
 }
 
+// offer is retry for when the line has changed but the leases have not. It skips
+// what is leased, so that a long line's timeouts do not each cost a look at all of it.
+func (l *line) offer(resources []wire.Resource) {
+	l.retry(slices.DeleteFunc(slices.Clone(resources), l.t.state.Leased))
+}
+
 // retry serves, in order, the waiters for these resources that nothing holds up any more.
 func (l *line) retry(resources []wire.Resource) {
 	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *place) int { return cmp.Compare(a.ticket, b.ticket) })
+	d := l.t.decide(ledger.Receipt{}) // It only looks, so one serves for all.
 	for _, p := range slices.Compact(places) {
 		if len(p.asks) == 0 {
 			continue
 		}
-		d := l.t.decide(ledger.Receipt{})
-		_, err := d.Holding(p.agent, p.request)
-		if err == nil && d.Taken(p.agent, p.request) {
+		if d.Taken(p.agent, p.request) {
 			continue
 		}
+		_, err := d.Holding(p.agent, p.request)
 		if err = cmp.Or(err, l.obstacle(d, p.agent, p.request, p)); passing(err) {
 			p.refusal = err
 			continue

@@ -20,6 +20,8 @@ import (
 // connect returns a connection that keeps trying, even if NATS is not there yet.
 func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 	options := append(link.Options("muster-"+name), nats.RetryOnFailedConnect(true), nats.IgnoreAuthErrorAbort(),
+		// Leave a frozen server within 1.75 s, so as to be there when a client first retries.
+		nats.PingInterval(250*time.Millisecond), nats.MaxPingsOutstanding(6),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			level := slog.LevelWarn
 			if errors.Is(err, nats.ErrSlowConsumer) { // Each subscriber makes up for what it drops.
@@ -39,11 +41,17 @@ func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 	store := ledger.NewStore(m.conn, m.config.Fleet, cmp.Or(m.config.Replicas, 1))
 	var said string
+	sound := time.Now() // When the ledger last did not look damaged.
 	for delays := link.Backoff(500 * time.Millisecond); ; {
 		state, waiting, err := m.tryLoad(&store, known)
 		if err == nil {
 			m.config.Log.Debug("read the ledger", "life", state.Life, "facts", state.N)
 			return ledger.NewMirror(store, state, m.config.Log), m.anchor.save(state.Position)
+		}
+		if _, bad := errors.AsType[*ledger.Damage](err); !bad {
+			sound = time.Now()
+		} else if time.Since(sound) < store.Doubt() {
+			waiting = "the cluster to agree on the ledger"
 		}
 		if waiting == "" {
 			return nil, err

@@ -103,6 +103,9 @@ func (p *presence) hear(b beat) error {
 		return wire.NotLive(d.Session, ended.Reason)
 	}
 	if ok := known(); !ok && !d.confirmed {
+		if b.member != nil && b.member.Session.Agent == b.asker.Agent {
+			p.tally(b.member) // Only the answer waits: our own lag must not count as its silence.
+		}
 		return p.doubt(b)
 	} else if !ok || b.member.Session.Agent != b.asker.Agent {
 		return wire.NotLive(d.Session, "")
@@ -113,16 +116,20 @@ func (p *presence) hear(b beat) error {
 	return p.count(b)
 }
 
-// count puts a beat into the open period. One that is shed is still heard, and only not answered.
-func (p *presence) count(b beat) error {
-	m := b.member
+// tally notes that a member was heard in the open period.
+func (p *presence) tally(m *member) {
 	if m.period != p.period.number {
 		m.period, p.period.heard = p.period.number, append(p.period.heard, m.Session.Serial)
 		if !m.beaten {
 			m.beaten, p.beaten = true, append(p.beaten, m)
 		}
 	}
-	if !b.asker.Listening() {
+}
+
+// count puts a beat into the open period. One that is shed is still heard, and only not answered.
+func (p *presence) count(b beat) error {
+	m := b.member
+	if p.tally(m); !b.asker.Listening() {
 		return nil
 	}
 	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting {
@@ -211,5 +218,11 @@ func (p *presence) answer(ctx context.Context, verdicts <-chan []beat) error {
 }
 
 func (b beat) answer() {
-	role.Answer(b.asker, wire.BeatReply{Live: true, Lost: b.detail.lost}, b.detail.refusal)
+	reply := wire.BeatReply{Live: true, Lost: b.detail.lost}
+	select {
+	case <-b.detail.committed:
+	default:
+		reply.Pending = b.detail.committed != nil
+	}
+	role.Answer(b.asker, reply, b.detail.refusal)
 }

@@ -3,6 +3,7 @@ package presence
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,7 @@ func newBucket(p *presence) *bucket {
 
 func (b *bucket) keep(ctx context.Context) error {
 	for failures := 0; ctx.Err() == nil; {
+		b.dropBacklog()
 		err := b.rebuild(ctx)
 		if err == nil {
 			failures = 0
@@ -62,6 +64,16 @@ func (b *bucket) keep(ctx context.Context) error {
 		link.Sleep(ctx, auditEvery/4)
 	}
 	return nil
+}
+
+// dropBacklog lets go of members that have ended, however long rebuilding fails. It marks the rest again.
+func (b *bucket) dropBacklog() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range slices.Concat(b.changed, b.beaten) {
+		m.changed, m.beaten = false, false
+	}
+	b.changed, b.beaten = nil, nil
 }
 
 // rebuild creates the bucket if it must, removes strays, and marks every member to be written.

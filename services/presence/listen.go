@@ -30,7 +30,7 @@ type cut struct {
 	at      time.Time
 }
 
-func (p *presence) marker() string { return fmt.Sprintf("%d.%d", p.term.Fence, p.period.number) }
+func (p *presence) marker() string { return fmt.Sprintf("%s.%d", p.secret, p.period.number) }
 
 // mark closes the period if this is its marker. The marker came through the
 // beats' own subscription, so every beat that reached NATS before it has been heard.
@@ -93,8 +93,11 @@ func (w *witness) listen(ctx context.Context, verdicts chan<- []beat) error {
 // cut closes the period with a marker, or without one if that does not come back in time.
 func (w *witness) cut(ctx context.Context, timer *time.Timer) (c cut, drained bool) {
 	w.mu.Lock()
-	marker := []byte(w.marker())
+	marker, early := []byte(w.marker()), len(w.cuts) > 0
 	w.mu.Unlock()
+	if early { // Somebody else sent the marker. Take that cut, or we would stay one behind for good.
+		return <-w.cuts, false
+	}
 	_ = w.term.Conn.Publish(wire.Beat.Subject(w.term.Fleet(), markerAgent), marker) // Then it does not come back.
 	timer.Reset(maxPeriod)
 	select {

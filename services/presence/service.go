@@ -2,6 +2,7 @@ package presence
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -21,7 +22,9 @@ func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, s
 // presence is one term. Its lock guards the roster and all that is queued.
 type presence struct {
 	term *role.Term
-	mu   sync.Mutex
+	// secret tells this term's markers from any other's.
+	secret string
+	mu     sync.Mutex
 	roster
 	period   period
 	counted  uint64 // The last period that the clock has counted.
@@ -48,7 +51,7 @@ func serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
 	p := &presence{
-		term: term, roster: newRoster(state, feed), period: period{number: 1},
+		term: term, secret: rand.Text(), roster: newRoster(state, feed), period: period{number: 1},
 		asked: make(signal, 1), doubted: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
 	}
 	ctx, desk, err := role.OpenDesk(ctx, term.Env)

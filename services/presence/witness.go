@@ -113,7 +113,7 @@ func (w *witness) append(ctx context.Context, d *silence.Digest) error {
 	d.Fence, d.Index, d.At = w.term.Fence, w.index, w.term.Now().UTC()
 	d.Summary = w.nextSummary()
 	msg := d.Message(w.seq + 1)
-	if err := w.stream.Append(ctx, msg, silence.HeaderFence, func(error) error { return w.checkStream(ctx) }); err != nil {
+	if err := w.stream.Append(ctx, msg, silence.HeaderDigest, func(error) error { return w.checkStream(ctx) }); err != nil {
 		return err
 	}
 	w.seq, w.bytesSince = msg.Seq, w.bytesSince+len(msg.Data)

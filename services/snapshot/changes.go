@@ -56,13 +56,8 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 		return true
 	}
 	if at.n < head.N && !s.fromRecent(at.n, take) {
-		for frame, err := range s.term.Mirror.Store.Frames(ctx, max(at.seq, start), head.FactSeq) {
-			if err != nil && !errors.Is(err, ledger.ErrTrimmed) {
-				return changes{}, err
-			}
-			if err != nil || !take(frame) {
-				break
-			}
+		if err := s.fromLedger(ctx, at.n, max(at.seq, start), head.FactSeq, take); err != nil && !errors.Is(err, ledger.ErrTrimmed) {
+			return changes{}, err
 		}
 	}
 	if at.n < head.N && len(reply.Facts) == 0 {
@@ -86,6 +81,26 @@ func (s *snapshot) fromRecent(n wire.Fence, take func(*ledger.Frame) bool) bool 
 		}
 	}
 	return true
+}
+
+// fromLedger passes take the frames from the one with the fact after n. Queries
+// leave long runs of barriers, so it searches for that frame, and reads only so many.
+func (s *snapshot) fromLedger(ctx context.Context, n wire.Fence, seq, last uint64, take func(*ledger.Frame) bool) error {
+	const maxFrames = 4096
+	store := s.term.Mirror.Store
+	if last > seq+maxFrames/2 {
+		after, err := store.Search(ctx, seq, last, func(f *ledger.Frame) bool { return f.First > n+1 })
+		if err != nil {
+			return err
+		}
+		seq = max(seq, after-1)
+	}
+	for frame, err := range store.Frames(ctx, seq, min(last, seq+maxFrames)) {
+		if err != nil || !take(frame) {
+			return err
+		}
+	}
+	return nil
 }
 
 // startOfChanges returns the place after which a request wants facts.

@@ -58,6 +58,16 @@ func (s *State) Taken(name wire.Agent, r *wire.ResourcesRequest) bool {
 	return false
 }
 
+// Leased reports whether a lease covers the resource, and so overlaps whatever overlaps it.
+func (s *State) Leased(resource wire.Resource) bool {
+	for l := range s.held.Overlapping(resource) {
+		if l.Covers(resource) {
+			return true
+		}
+	}
+	return false
+}
+
 func held(l *lease, wanted []wire.Resource) error {
 	resource := l.Resources[max(0, slices.IndexFunc(l.Resources, func(r wire.Resource) bool { return slices.ContainsFunc(wanted, r.Overlaps) }))]
 	refusal := wire.Errorf(wire.CodeHeld, "%q is held by agent %q (session %s, fence %d)", resource, l.Agent, l.Session.Short(), l.Fence)
@@ -114,9 +124,9 @@ func (d *Decision) Release(name wire.Agent, r *wire.ReleaseRequest) (wire.LeaseR
 }
 
 // Cancel frees the session's lease on exactly these resources, if it has one.
-func (d *Decision) Cancel(name wire.Agent, r *wire.ResourcesRequest) (wire.EmptyReply, error) {
-	l, err := d.Holding(name, r)
-	if l != nil {
+func (d *Decision) Cancel(name wire.Agent, r *wire.CancelRequest) (wire.EmptyReply, error) {
+	l, err := d.Holding(name, &r.ResourcesRequest)
+	if l != nil && !r.WaitOnly {
 		err = d.commit(d.sessions[r.Session].releases(d.leases[l.Fence]))
 	}
 	return wire.EmptyReply{}, err

@@ -145,7 +145,7 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 			acquire := func() error { return errOf(f.decide().Acquire(s.Agent, wanted)) }
 			requests := []func() error{
 				open, acquire, open, acquire,
-				func() error { return errOf(f.decide().Cancel(s.Agent, wanted)) },
+				func() error { return errOf(f.decide().Cancel(s.Agent, &wire.CancelRequest{ResourcesRequest: *wanted})) },
 				func() error { return errOf(f.decide().TakeClaims(s.Agent, wanted)) },
 				func() error { return errOf(f.decide().DropClaims(s.Agent, wanted)) },
 				func() error {
