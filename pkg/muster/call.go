@@ -97,6 +97,8 @@ func attempt[Reply any](ctx context.Context, c *Client, to route, subject string
 			case <-ctx.Done():
 			}
 		}(c.interruption())
+	} else {
+		defer time.AfterFunc(probeAfter, c.probe).Stop()
 	}
 	return link.Ask[Reply](ctx, c.conn, subject, body, to.wait+attemptTimeout)
 }

@@ -151,6 +151,20 @@ func (c *Client) suspect(sent time.Time) {
 	}
 }
 
+// A probe ends before the attempt that it began in.
+const (
+	probeAfter   = time.Second
+	probeTimeout = 750 * time.Millisecond
+)
+
+// probe drops the connection unless the server answers a ping, so that the retry
+// of a request that is going unanswered is not sent to a frozen server as well.
+func (c *Client) probe() {
+	if sent := time.Now(); errors.Is(c.conn.FlushTimeout(probeTimeout), nats.ErrTimeout) {
+		c.suspect(sent)
+	}
+}
+
 func (c *Client) interruption() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
