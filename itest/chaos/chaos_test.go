@@ -18,6 +18,7 @@ import (
 
 	"github.com/muster/muster/itest/chaos/check"
 	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -51,6 +52,7 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 				t.Fatal(context.Cause(r.ctx))
 			}
 			judge(t, r.encode())
+			t.Run("the ledger passes its audit", r.audit)
 		})
 	}
 }
@@ -86,6 +88,21 @@ func judge(t *testing.T, data []byte) {
 				})
 			}
 		})
+	}
+}
+
+// audit asks what `muster verify` would, which is a second opinion on the ledger.
+func (r *run) audit(t *testing.T) {
+	var report audit.Report
+	rig.Eventually(t, "the ledger has been audited", func() (err error) {
+		report, err = audit.Ledger(t.Context(), r.store)
+		return err
+	})
+	for _, violation := range report.Violations {
+		t.Error(violation)
+	}
+	if min(report.Endings, report.Grants, report.Records, report.Alarms) == 0 || report.Partial > 0 {
+		t.Errorf("the audit saw too little: %+v", report)
 	}
 }
 

@@ -11,9 +11,9 @@
 //	go test ./itest/chaos -chaos.servers=3 -chaos.time=1m -chaos.runs=10 -timeout=0
 //	go test ./itest/chaos -chaos.evidence=FILE           # judge a kept run again
 //
-// A seed fixes the faults and each client's choices, but not how they interleave,
-// so a failure may not repeat. It prints the seed, and keeps the evidence and the
-// processes' output in a directory that it names.
+// A seed fixes the plan of faults and each client's dice, but not how they
+// interleave, so a failure may not repeat. A failed run prints its seed, and keeps
+// the evidence and the processes' output in a directory that it names.
 //
 // Whatever the seed, a run kills every server at once, kills the ledger's writer,
 // pauses the sweeper until it is deposed, and lasts until every client has played

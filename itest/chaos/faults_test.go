@@ -14,12 +14,23 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// harmMesh carries out a plan. The warden's connection is never harmed.
-func (r *run) harmMesh(warden *client, steps []step) {
+// harmMesh carries out a plan, but only its required steps once time is up. The
+// warden's connection is never harmed.
+func (r *run) harmMesh(warden *client, steps []step, length time.Duration) {
+	timeUp := r.now() + length
 	for _, s := range steps {
+		if r.ctx.Err() != nil || r.now() > timeUp && !s.required {
+			continue
+		}
+		if !s.hasty {
+			r.until("the mesh serves again", func() bool {
+				_, current := warden.read("nothing")
+				return current
+			})
+		}
 		r.sleep(s.calm)
 		switch {
-		case s.target == check.EveryServer && s.hold == outage:
+		case s.target == check.EveryServer && s.required:
 			r.until("a session has survived an outage", func() bool { return r.blackOut(warden, s) })
 		case s.target == check.Sweeper:
 			r.depose(s)
@@ -104,11 +115,7 @@ func (r *run) victims(s step) []*rig.Process {
 func (r *run) strike(s step, victims []*rig.Process, wait func()) {
 	var names []string
 	for _, victim := range victims {
-		select {
-		case <-victim.Exited():
-			r.fail(fmt.Errorf("%s stopped by itself", victim.Name))
-		default:
-		}
+		r.expectRunning(victim)
 		names = append(names, fmt.Sprint("process ", victim.PID()))
 		victim.Signal(map[check.Harm]syscall.Signal{check.Kill: syscall.SIGKILL, check.Terminate: syscall.SIGTERM, check.Pause: syscall.SIGSTOP}[s.harm])
 	}
@@ -133,6 +140,14 @@ func (r *run) strike(s step, victims []*rig.Process, wait func()) {
 	})
 	for _, victim := range victims {
 		mend(victim)
+	}
+}
+
+func (r *run) expectRunning(process *rig.Process) {
+	select {
+	case <-process.Exited():
+		r.fail(fmt.Errorf("%s stopped by itself", process.Name))
+	default:
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 const (
 	// outage is how long every server stays dead, which is longer than any beating client's grace.
 	outage = 2 * time.Second
-	// recovery is roughly what the mesh takes to serve again, which a plan allows for.
-	recovery = 500 * time.Millisecond
+	// recovery is roughly what one server's mesh takes to serve again, which a plan allows for.
+	recovery = 750 * time.Millisecond
 )
 
 // step is one fault of a plan.
@@ -26,14 +26,19 @@ type step struct {
 	pick int
 	// The harm comes after a calm, and lasts for hold.
 	calm, hold time.Duration
+	// hasty starts the calm at once, so that the harm may strike a recovery.
+	// Otherwise it starts when the mesh serves again.
+	hasty bool
+	// required is set if the step must be taken even after time is up.
+	required bool
 }
 
 // required are the faults without which some promise would go untested.
 func required() []step {
 	return []step{
-		{harm: check.Kill, target: check.EveryServer, hold: outage},
-		{harm: check.Kill, target: check.Writer},
-		{harm: check.Pause, target: check.Sweeper, hold: outage},
+		{harm: check.Kill, target: check.EveryServer, hold: outage, required: true},
+		{harm: check.Kill, target: check.Writer, required: true},
+		{harm: check.Pause, target: check.Sweeper, required: true},
 	}
 }
 
@@ -57,6 +62,7 @@ func planMesh(seed uint64, length time.Duration) []step {
 			s, must = must[0], must[1:]
 		}
 		s.pick, s.calm = random.IntN(1<<16), between(random, 200*time.Millisecond, 900*time.Millisecond)
+		s.hasty = random.IntN(3) == 0
 		steps, length = append(steps, s), length-s.calm-s.hold-recovery
 	}
 	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
@@ -91,7 +97,7 @@ func TestSeedDecidesThePlan(t *testing.T) {
 func TestEvenTheShortestPlanHasTheRequiredFaults(t *testing.T) {
 	for seed := range uint64(100) {
 		for _, want := range required() {
-			same := func(s step) bool { return s.harm == want.harm && s.target == want.target && s.hold == want.hold }
+			same := func(s step) bool { return s.harm == want.harm && s.target == want.target && s.required }
 			if !slices.ContainsFunc(planMesh(seed, 0), same) {
 				t.Fatalf("seed %d does not %s %s", seed, want.harm, want.target)
 			}

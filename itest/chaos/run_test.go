@@ -70,11 +70,10 @@ func (r *run) play(length time.Duration) {
 
 	var players, harms sync.WaitGroup
 	exposed := r.cast(&players)
-	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, length)) })
+	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, length), length) })
 	harms.Go(func() { r.harmClients(append(exposed, r.watcher.client), planClients(r.evidence.Seed, length)) })
 	harms.Wait()
 	r.closing.Store(true)
-	players.Wait()
 
 	crash(warden) // Is suppressed, by another writer.
 	warden.insist(check.Call{Endpoint: wire.SettingsSet, Settings: wire.SettingsChange{AlarmDedupe: new(wire.Millis)}})
@@ -82,6 +81,7 @@ func (r *run) play(length time.Duration) {
 	for floods := 1; !warden.flood() && floods < maxFloods; floods++ {
 		r.sleep(pace)
 	}
+	players.Wait()
 	unfollow()
 	r.until("every session has ended", func() bool { return r.watcher.poll(pollWait) && r.watcher.allEnded() })
 	r.until("a spell has passed without a failover", warden.beQuiet)
@@ -93,6 +93,9 @@ func (r *run) play(length time.Duration) {
 	}
 	r.until("the watcher is current", func() bool { return r.watcher.poll(0) })
 	r.until("the ledger has been read", r.readLedger)
+	for _, process := range r.copies {
+		r.expectRunning(process)
+	}
 }
 
 // cast starts the clients, and returns those whose connections the plan may harm.

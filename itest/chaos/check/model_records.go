@@ -14,6 +14,7 @@ func RecordsAreLinearizable(e *Evidence) error {
 		write := c.Endpoint == wire.RecordPut && (c.OK() || c.InDoubt || c.Code == wire.CodeConflict)
 		read := c.Endpoint == wire.QueryRecord && (c.OK() && !c.Reply.Stale || c.Code == wire.CodeNotFound)
 		if write || read {
+			c.InDoubt = c.InDoubt && write // A read's lost attempt changed nothing.
 			parts[c.Resource], reads = append(parts[c.Resource], c), reads || read && c.OK()
 		}
 	}
