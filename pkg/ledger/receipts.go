@@ -82,12 +82,12 @@ func (r *receipts) apply(seq uint64, e *Entry) {
 	}
 	r.young.answers[e.Receipt.ID] = Answer{Sum: e.Receipt.Sum, Seq: seq, N: e.N}
 	if e.Receipt.Own {
-		ids := append(r.young.own[e.Session], e.Receipt.ID)
-		if len(ids) > sessionReceipts {
+		ids := r.young.own[e.Session]
+		if len(ids) == sessionReceipts {
 			delete(r.young.answers, ids[0])
 			ids = ids[1:]
 		}
-		r.young.own[e.Session] = ids
+		r.young.own[e.Session] = append(ids, e.Receipt.ID)
 	}
 }
 

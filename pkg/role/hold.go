@@ -52,22 +52,18 @@ func Ask[Reply, Request any](ctx context.Context, env Env, endpoint wire.Endpoin
 // it wins. By then the mirror has read the term's own grant. Serve must return
 // when its context ends; if it returns sooner, the copy bids for a new fence.
 func Hold(ctx context.Context, env Env, serve func(context.Context, *Term) error) error {
-	for {
-		term := bid(ctx, env)
-		if term == nil {
-			return nil
-		}
+	for term := bid(ctx, env); term != nil; term = bid(ctx, env) {
 		env.Log.Debug("took its role", "fence", term.Fence)
-		err := term.run(ctx, serve)
-		if ctx.Err() != nil {
-			leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience/2)
-			_, _ = Ask[Head](leaving, env, Resign, term.claimant()) // Else the role lapses.
-			cancel()
-			return nil
+		cause := term.run(ctx, serve)
+		if link.Sleep(ctx, 100*time.Millisecond) {
+			env.Log.Warn("its term ended", "fence", term.Fence, "cause", cause)
+			continue
 		}
-		env.Log.Warn("its term ended", "fence", term.Fence, "cause", err)
-		link.Sleep(ctx, 100*time.Millisecond)
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience/2)
+		_, _ = Ask[Head](leaving, env, Resign, term.claimant()) // Else the role lapses.
+		cancel()
 	}
+	return nil
 }
 
 func bid(ctx context.Context, env Env) *Term {

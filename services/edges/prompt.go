@@ -41,7 +41,7 @@ func (s *edges) commitPrompts(ctx context.Context, prompts []prompt) error {
 			err = s.add(ctx, adding)
 		}
 		if errors.Is(err, wire.CodeNotLive) { // The mirror now shows whose session that was.
-			prompts = append(adding, rest...)
+			prompts = slices.Concat(adding, rest)
 			continue
 		}
 		if err != nil {
