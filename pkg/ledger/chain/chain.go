@@ -110,11 +110,15 @@ func (s Stream) Append(ctx context.Context, msg Message, mark string, stuck func
 		if err == nil {
 			return nil
 		}
-		if found, _ := s.Read(ctx, msg.Seq, 1); len(found) == 1 {
-			if found[0].Seq != msg.Seq || found[0].Header.Get(mark) != msg.Header.Get(mark) {
-				return ErrOvertaken
+		// After a timeout a read might wait on the same silent server. If the
+		// place is filled, the next send is refused, and we read then.
+		if !errors.Is(err, context.DeadlineExceeded) {
+			if found, _ := s.Read(ctx, msg.Seq, 1); len(found) == 1 {
+				if found[0].Seq != msg.Seq || found[0].Header.Get(mark) != msg.Header.Get(mark) {
+					return ErrOvertaken
+				}
+				return nil
 			}
-			return nil
 		}
 		if err := stuck(err); err != nil {
 			return err
