@@ -27,6 +27,7 @@ var (
 	timeFlag     = flag.Duration("chaos.time", 12*time.Second, "roughly how long each run's faults last")
 	serversFlag  = flag.Int("chaos.servers", 1, "how many NATS servers: 1 or 3")
 	runsFlag     = flag.Int("chaos.runs", 1, "how many runs, each with the next seed")
+	keepFlag     = flag.Bool("chaos.keep", false, "keep the evidence of a run that passes too")
 	evidenceFlag = flag.String("chaos.evidence", "", "judge the evidence in this `file`, and run nothing")
 )
 
@@ -46,7 +47,7 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 		t.Run(fmt.Sprint("seed_", first+i), func(t *testing.T) {
 			t.Logf("repeat with -chaos.seed=%d -chaos.servers=%d -chaos.time=%v", first+i, *serversFlag, *timeFlag)
 			r := start(t, first+i, *serversFlag, *timeFlag)
-			defer r.keepIfFailed()
+			defer r.keep()
 			r.play(*timeFlag)
 			if t.Log(summary(&r.evidence)); r.ctx.Err() != nil {
 				t.Fatal(context.Cause(r.ctx))
@@ -116,8 +117,8 @@ func (r *run) encode() (data []byte) {
 	return data
 }
 
-func (r *run) keepIfFailed() {
-	if !r.t.Failed() {
+func (r *run) keep() {
+	if !r.t.Failed() && !*keepFlag {
 		return
 	}
 	files := map[string][]byte{"evidence.json": r.encode()}
@@ -136,7 +137,7 @@ func (r *run) keepIfFailed() {
 	if err != nil {
 		r.t.Errorf("keep the evidence: %v", err)
 	}
-	r.t.Logf("seed %d failed; its evidence is in %s", r.evidence.Seed, dir)
+	r.t.Logf("the evidence of seed %d is in %s", r.evidence.Seed, dir)
 }
 
 func summary(e *check.Evidence) string {

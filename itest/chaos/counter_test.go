@@ -49,7 +49,7 @@ func count(counter wire.Resource) part {
 // makes its write after all, first in its old session and then in a new one.
 func stall(counter wire.Resource, cutOff bool) part {
 	return func(c *client) bool {
-		c.sleep(between(c.random, 300*time.Millisecond, 900*time.Millisecond)) // Let others count.
+		defer c.sleep(between(c.random, 300*time.Millisecond, 900*time.Millisecond)) // Let others count.
 		s, ok := c.open(check.Call{Interval: wire.MinInterval})
 		if !ok {
 			return false
@@ -67,7 +67,9 @@ func stall(counter wire.Resource, cutOff bool) part {
 			stop()
 			s.awaitEnding()
 		}
-		c.until("another holder has incremented "+string(counter), func() bool { return c.watcher.counted(counter) >= write.Value || count(counter)(c) })
+		c.until("another holder has incremented "+string(counter), func() bool {
+			return c.watcher.counted(counter) >= write.Value || c.closing.Load() && count(counter)(c) // The others may have left.
+		})
 		old := c.insist(write)
 		renewed, ok := c.open(check.Call{Interval: calmInterval})
 		if !ok {

@@ -13,9 +13,10 @@
 //
 // A seed fixes the plan of faults and each client's dice, but not how they
 // interleave, so a failure may not repeat. A failed run prints its seed, and keeps
-// the evidence and the processes' output in a directory that it names.
+// the evidence and the processes' output in a directory that it names;
+// -chaos.keep does so for every run.
 //
-// Whatever the seed, a run kills every server at once, kills the ledger's writer,
-// pauses the sweeper until it is deposed, and lasts until every client has played
-// its part through once. A slow machine makes a run longer, and changes no verdict.
+// Whatever the seed, every client plays its part through once before the faults
+// begin, and a run kills every server at once, kills the ledger's writer, and pauses
+// the sweeper until it is deposed. A slow machine makes a run longer, and changes no verdict.
 package chaos

@@ -14,12 +14,12 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// harmMesh carries out a plan, but only its required steps once time is up. The
-// warden's connection is never harmed.
+// harmMesh carries out a plan, less any optional steps for which time has run out.
+// The warden's connection is never harmed.
 func (r *run) harmMesh(warden *client, steps []step, length time.Duration) {
 	timeUp := r.now() + length
-	for _, s := range steps {
-		if r.ctx.Err() != nil || r.now() > timeUp && !s.required {
+	for i, s := range steps {
+		if r.ctx.Err() != nil || !s.required && r.now()+reserve(steps[i:]) > timeUp {
 			continue
 		}
 		if !s.hasty {

@@ -42,6 +42,16 @@ func required() []step {
 	}
 }
 
+// reserve is roughly the time that the required steps will take.
+func reserve(steps []step) (total time.Duration) {
+	for _, s := range steps {
+		if s.required {
+			total += s.calm + s.hold + recovery
+		}
+	}
+	return total
+}
+
 func between(random *rand.Rand, least, most time.Duration) time.Duration {
 	return least + time.Duration(random.Int64N(int64(most-least)))
 }

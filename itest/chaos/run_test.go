@@ -75,6 +75,7 @@ func (r *run) play(length time.Duration) {
 	harms.Wait()
 	r.closing.Store(true)
 
+	r.until("an old sweeper's fence has been tried", func() bool { return sweepAsOld(warden) })
 	crash(warden) // Is suppressed, by another writer.
 	warden.insist(check.Call{Endpoint: wire.SettingsSet, Settings: wire.SettingsChange{AlarmDedupe: new(wire.Millis)}})
 	crash(warden) // Is raised, and counts the one before.
@@ -99,16 +100,20 @@ func (r *run) play(length time.Duration) {
 }
 
 // cast starts the clients, and returns those whose connections the plan may harm.
-// Each repeats its part until the faults are over and it has once gone as intended.
+// It returns once each has played its part as intended, so that no schedule can
+// leave a checker without evidence. They repeat their parts until the faults are over.
 func (r *run) cast(players *sync.WaitGroup) (exposed []*client) {
+	var rehearsal sync.WaitGroup
+	defer rehearsal.Wait()
 	add := func(agent wire.Agent, play part) *client {
 		c := r.connect(agent)
+		rehearsal.Add(1)
 		players.Go(func() {
-			done := false
+			r.until(fmt.Sprintf("%s has played its part", agent), func() bool { return play(c) })
+			rehearsal.Done()
 			for !r.closing.Load() && r.ctx.Err() == nil {
-				done = play(c) || done
+				play(c)
 			}
-			r.until(fmt.Sprintf("%s has played its part", agent), func() bool { return done || play(c) })
 		})
 		return c
 	}
@@ -123,6 +128,7 @@ func (r *run) cast(players *sync.WaitGroup) (exposed []*client) {
 		add(wire.Agent(counter+"-stalled"), stall(counter, i%2 == 1))
 	}
 	add("deserter", desert)
+	add("vanisher", vanish)
 	add("outliver", outlive)
 	add("prober", probe)
 	return append(exposed, add("operator", operate(workers)))

@@ -69,6 +69,17 @@ func desert(c *client) bool {
 	return s.awaitEnding() == wire.ReasonAbandoned && acquired.OK()
 }
 
+// vanish beats for a while and then falls silent. It does not wait to be abandoned,
+// so every fault finds several sessions at different depths of silence.
+func vanish(c *client) bool {
+	s, ok := c.open(check.Call{Interval: wire.MinInterval})
+	if ok {
+		defer s.keepAlive()()
+		c.sleep(between(c.random, 100*time.Millisecond, 700*time.Millisecond))
+	}
+	return ok
+}
+
 // outlive beats through its session's expiry, and then tries to go on.
 func outlive(c *client) bool {
 	s, ok := c.open(check.Call{Interval: time.Second, Lifetime: wire.MinLifetime})
@@ -99,8 +110,7 @@ func operate(workers []wire.Agent) part {
 	}
 }
 
-// probe tries what must be refused on a live session of its own: to use it as
-// another agent, and to sweep it under an old fence. Meanwhile it changes missed_beats.
+// probe tries to use a live session as another agent, and changes missed_beats under it.
 func probe(c *client) bool {
 	c.sleep(between(c.random, 200*time.Millisecond, 600*time.Millisecond))
 	s, ok := c.open(check.Call{Interval: calmInterval})
@@ -112,12 +122,23 @@ func probe(c *client) bool {
 	posing := s.call(oneOf(c.random, wire.Beat, wire.LeaseAcquire, wire.SessionClose))
 	posing.Agent, posing.Resource = "impostor", "vault"
 	c.insist(posing)
-	old := c.watcher.oldSweepers()
-	if len(old) > 0 {
-		c.insist(check.Call{Endpoint: wire.Sweep, Session: s.id, Fence: oneOf(c.random, old...)})
-	}
 	c.insist(s.call(wire.SessionClose))
-	return len(old) > 0
+	sweepAsOld(c)
+	return true
+}
+
+// sweepAsOld asks for a live session to be abandoned, as a deposed sweeper would on waking.
+func sweepAsOld(c *client) bool {
+	old := c.watcher.oldSweepers()
+	if len(old) == 0 {
+		return false
+	}
+	s, ok := c.open(check.Call{Interval: calmInterval})
+	if ok {
+		c.insist(check.Call{Endpoint: wire.Sweep, Session: s.id, Fence: oneOf(c.random, old...)})
+		c.insist(s.call(wire.SessionClose))
+	}
+	return ok
 }
 
 // crash closes a session with an exit code that deserves an alarm.
