@@ -56,11 +56,19 @@ func TestEveryDamageShowsInVerifyAndHasAWayOut(t *testing.T) {
 func TestRepairKeepsWhatFollowsALostFrame(t *testing.T) {
 	t.Parallel()
 	f := unpack(t, format1)
-	f.offline(func(store ledger.Store) { dropFrames(t, store, `"value":"v3"`) })
+	f.spoil(`"value":"v3"`, flip)
 	says(t, run(t, 1, "verify", "--data", f.config.Data), "P9", "missing or unreadable")
-	says(t, run(t, 0, "repair", "--data", f.config.Data), "Found: the ledger is damaged", "Saved what could be read", f.config.Data, "are lost", "first 3h")
+	says(t, run(t, 0, "repair", "--data", f.config.Data), "Found: the ledger is", "Saved what could be read", f.config.Data, "lost: fact 51", "first 3h")
 	says(t, run(t, 0, "verify", "--data", f.config.Data), "No promise is broken")
 	same(t, "what carries over", lasting(t, load(t, f.start().store)), lasting(t, readBackup(t, format1+".backup")))
+}
+
+func TestVerifyFindsDamageThatAStartNeverReads(t *testing.T) {
+	t.Parallel()
+	f := unpack(t, format1)
+	f.spoil(`{"n":37,`, flip) // The first fact that is kept, which the newest checkpoint covers.
+	same(t, "what a start sees", holdings(load(t, f.start().store)), holdings(readBackup(t, format1+".backup")))
+	says(t, run(t, 1, "verify", "--server", f.hosted.URL()), "P9", "missing or unreadable: frame")
 }
 
 func TestRepairGivesEverythingAnOwner(t *testing.T) {

@@ -3,7 +3,9 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"log/slog"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -42,6 +44,27 @@ func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
 		survey.Life, survey.First, survey.Last = wire.Life(info.Config.Metadata[metaLife]), info.State.FirstSeq, info.State.LastSeq
 	}
 	return survey, err
+}
+
+// Settle is [Store.Load], but believes in damage only once that has outlasted [Store.Doubt].
+func (s Store) Settle(ctx context.Context, known Position, log *slog.Logger) (*State, error) {
+	for began := time.Now(); ; {
+		state, err := s.Load(ctx, known, log)
+		if _, bad := errors.AsType[*Damage](err); !bad || time.Since(began) >= s.Doubt() {
+			return state, err
+		}
+		if !link.Sleep(ctx, 500*time.Millisecond) {
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// Span names a run of frames or facts for people, as "frame 4" or "frames 4 to 9".
+func Span[N ~uint64](noun string, first, last N) string {
+	if first == last {
+		return fmt.Sprintf("%s %d", noun, first)
+	}
+	return fmt.Sprintf("%ss %d to %d", noun, first, last)
 }
 
 // Remains is [Store.Messages] for a ledger that may be damaged: it passes over

@@ -81,7 +81,7 @@ func (v *vault) load(ctx context.Context, seq uint64) (*ledger.State, error) {
 		return nil, v.anchorErr
 	}
 	for delays, giveUp := link.Backoff(500*time.Millisecond), time.Now().Add(15*time.Second); ; {
-		state, err := v.store.Load(ctx, v.anchor.saved, v.config.Log)
+		state, err := v.store.Settle(ctx, v.anchor.saved, v.config.Log)
 		if err == nil && state.Seq < seq {
 			err = fmt.Errorf("JetStream has shown only %d frames of %d", state.Seq, seq)
 		}

@@ -54,7 +54,7 @@ func (c *Checker) lose(format string, args ...any) {
 // reach accounts for the frames before seq.
 func (c *Checker) reach(seq uint64) {
 	if seq != c.seq+1 {
-		c.lose("frames %d to %d are missing or unreadable", c.seq+1, seq-1)
+		c.lose("missing or unreadable: %s", ledger.Span("frame", c.seq+1, seq-1))
 	}
 	c.seq = seq - 1
 }

@@ -41,7 +41,7 @@ func Reaching(ctx context.Context, store ledger.Store, known ledger.Position) (R
 
 func pass(ctx context.Context, store ledger.Store, survey ledger.Survey, known ledger.Position) (Report, error) {
 	c := NewChecker(survey.Life, survey.First)
-	_, err := store.Load(ctx, known, slog.New(slog.DiscardHandler))
+	_, err := store.Settle(ctx, known, slog.New(slog.DiscardHandler))
 	if damage, bad := errors.AsType[*ledger.Damage](err); bad && !damage.Newer && !damage.Unfinished {
 		c.fail(Unbroken, "%s", damage.Cause)
 	} else if errors.Is(err, ledger.ErrNoFleet) {

@@ -28,12 +28,17 @@ const (
 // Violation is one broken promise.
 type Violation struct {
 	Promise Promise `json:"promise"`
-	// N is the fact that broke it, or else the last fact before it showed.
+	// N is the fact that broke it, or else the last fact before it showed. It is 0 if there is none.
 	N    wire.Fence `json:"n"`
 	Text string     `json:"text"`
 }
 
-func (v Violation) String() string { return fmt.Sprintf("%s at fact %d: %s", v.Promise, v.N, v.Text) }
+func (v Violation) String() string {
+	if v.N == 0 {
+		return fmt.Sprintf("%s: %s", v.Promise, v.Text)
+	}
+	return fmt.Sprintf("%s at fact %d: %s", v.Promise, v.N, v.Text)
+}
 
 // maxViolations keeps the report of a ledger that is wrong throughout readable.
 const maxViolations = 1000

@@ -18,7 +18,7 @@ const stuckAfter = 15 * time.Second
 // streams that were derived from the old one, and calls record just before the
 // life becomes whole. No mesh may be serving the fleet.
 //
-// Wherever this is cut short, what it leaves stops a mesh from starting.
+// Wherever this is cut short, it leaves the old life as it was, or a store on which no mesh starts.
 func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string, record func(ledger.Position) error) error {
 	remove := func(stream string) error {
 		if err := store.JetStream().DeleteStream(ctx, stream); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -26,7 +26,10 @@ func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string
 		}
 		return nil
 	}
-	// The old checkpoints outlast the old ledger: with neither, a mesh would start a new fleet.
+	// A store of checkpoints must outlast the old ledger: with neither, a mesh would start a new fleet.
+	if err := store.Witness(ctx, l.State.Life); err != nil {
+		return fmt.Errorf("create the store of checkpoints: %w", err)
+	}
 	if err := remove(store.Name); err != nil {
 		return err
 	}

@@ -45,9 +45,9 @@ func Salvage(ctx context.Context, store ledger.Store, known ledger.Position) (*S
 		s.lose("the ledger is gone, and with it whatever followed frame %d", s.State.Seq)
 	}
 	if known.N > s.State.N {
-		s.lose("facts %d to %d, the last that are known of, are lost, as are any after them", s.State.N+1, known.N)
+		s.lose("lost from the end: %s, and whatever followed", ledger.Span("fact", s.State.N+1, known.N))
 	} else if known.Seq > s.State.Seq {
-		s.lose("frames %d to %d, the last that are known of, are lost, as are any after them", s.State.Seq+1, known.Seq)
+		s.lose("lost from the end: %s, and whatever followed", ledger.Span("frame", s.State.Seq+1, known.Seq))
 	}
 	s.State.N = max(s.State.N, known.N) // Whoever restores this must number above them.
 	notes, err := mend(s.State)
@@ -91,10 +91,10 @@ func (s *Salvaged) replay(ctx context.Context, store ledger.Store, survey ledger
 			continue // It is reported with the hole that it leaves.
 		}
 		if frame.Seq != state.Seq+1 {
-			s.lose("frames %d to %d are missing or unreadable", state.Seq+1, frame.Seq-1)
+			s.lose("missing or unreadable: %s", ledger.Span("frame", state.Seq+1, frame.Seq-1))
 		}
 		if frame.Term != "" && frame.First != state.N+1 && state.N != 0 {
-			s.lose("facts %d to %d are lost", state.N+1, frame.First-1)
+			s.lose("lost: %s", ledger.Span("fact", state.N+1, frame.First-1))
 			state.N = frame.First - 1
 		}
 		state.Seq = frame.Seq - 1
