@@ -30,12 +30,14 @@ tasks:
       - for: [linux, darwin, windows]
         cmd: GOOS={{.ITEM}} go vet ./...
       - go mod tidy -diff
+      - cd itest/bench && go vet ./... && go mod tidy -diff
 
   lint:
     desc: Run golangci-lint on all code, tests too
     cmds:
       - GOBIN={{.TOOLS}} go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
       - "{{.TOOLS}}/golangci-lint run"
+      - cd itest/bench && {{.TOOLS}}/golangci-lint run
 
   nats:
     desc: Install the nats CLI into .tools
@@ -54,6 +56,12 @@ tasks:
     desc: "Churn, rest and crash one mesh for a long time (TIME=30m SEED=1)"
     cmds:
       - go test -count 1 -timeout 0 -v ./itest/soak -soak.time {{.TIME | default "30m"}} -soak.seed {{.SEED | default 1}}
+
+  bench:
+    desc: "Measure Muster beside etcd; flags go after --, as in: task bench -- -run pairs -members 3"
+    cmds:
+      - go build -o {{.TOOLS}}/muster ./services/muster
+      - cd itest/bench && go run . -muster {{.TOOLS}}/muster {{.CLI_ARGS}}
 
   fuzz:
     desc: "Run each fuzz target (TIME=30s)"

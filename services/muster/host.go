@@ -42,6 +42,7 @@ func (h *hosting) run(ready func(*mesh.Mesh)) (err error) {
 	if h.config.Settings, err = h.settings(); err != nil {
 		return err
 	}
+	go paceGC(ctx)
 	h.config.Log = slog.New(slog.NewTextHandler(h.cmd.ErrOrStderr(), nil))
 	hosted, err := mesh.Start(h.config)
 	if err != nil {

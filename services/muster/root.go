@@ -74,7 +74,7 @@ func rootCommand() *cobra.Command {
 	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
-	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g))
+	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), benchCommand(g))
 	addCommandGroup(root, "Look after the data:", backupCommand(g), restoreCommand(g), repairCommand(g), verifyCommand(g))
 	refuseUnknownCommands(root)
 	return root
