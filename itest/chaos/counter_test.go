@@ -67,7 +67,7 @@ func stall(counter wire.Resource, cutOff bool) part {
 			stop()
 			s.awaitEnding()
 		}
-		c.until("another holder has incremented "+string(counter), func() bool {
+		c.eventually("another holder has incremented "+string(counter), func() bool {
 			return c.watcher.counted(counter) >= write.Value || c.closing.Load() && count(counter)(c) // The others may have left.
 		})
 		old := c.insist(write)

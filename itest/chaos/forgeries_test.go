@@ -122,6 +122,9 @@ var forgeries = map[string][]forgery{
 	},
 	"SessionsAreLinearizable": {
 		{"a session closed twice", "not linearizable", func(d doctor) { d.repeat(*d.call(wire.SessionClose, "", by("worker-0"))) }},
+		{"a session that nobody asked for", "not linearizable", func(d doctor) {
+			d.commit(check.Fact{Type: wire.FactSessionOpened, At: d.Start, Agent: "ghost", Session: &wire.Session{ID: "ghost"}})
+		}},
 		{"a frozen agent's open", "not linearizable", func(d doctor) { d.repeat(*d.call(wire.SessionOpen, "")).Agent = "bystander" }},
 	},
 	"LeasesAreLinearizable": {

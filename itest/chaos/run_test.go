@@ -147,6 +147,17 @@ func (r *run) until(what string, done func() bool) {
 	}
 }
 
+// eventually is until for what the faults may put off for as long as they last.
+// Each loss of the servers' memory starts every silence again, so endings are such.
+func (r *run) eventually(what string, done func() bool) {
+	for ; !r.closing.Load(); r.sleep(pace) {
+		if r.ctx.Err() != nil || done() {
+			return
+		}
+	}
+	r.until(what, done)
+}
+
 func (r *run) record(add func(*check.Evidence)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

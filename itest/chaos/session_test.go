@@ -59,7 +59,7 @@ func (s session) keepAlive() (stop func()) {
 
 // awaitEnding waits until the watcher has seen the session end, and returns why.
 func (s session) awaitEnding() (reason wire.Reason) {
-	s.until("session "+string(s.id)+" has ended", func() bool {
+	s.eventually("session "+string(s.id)+" has ended", func() bool {
 		if ended := s.watcher.ending(s.id); ended != nil {
 			reason = ended.Reason
 		}

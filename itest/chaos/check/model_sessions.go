@@ -12,9 +12,9 @@ import (
 // all that was said about whether its sessions were live, against one order of events.
 func SessionsAreLinearizable(e *Evidence) error {
 	parts, opens := map[wire.Agent][]Call{}, false
-	for _, c := range e.Calls {
+	for _, c := range slices.Concat(e.Calls, e.unheardOpens()) {
 		switch {
-		case c.Endpoint == wire.SessionOpen && c.InDoubt: // Nobody learned the id, so nobody used it.
+		case c.Endpoint == wire.SessionOpen && c.InDoubt: // If it was applied, it is among the unheard.
 		case c.Endpoint == wire.Beat && (c.InDoubt || c.OK()): // Presence may not have read of an ending yet.
 		case c.Endpoint == wire.QuerySession && (!c.OK() || c.Reply.Stale):
 		case c.Agent != "" && (c.Answered() || c.InDoubt):
@@ -22,6 +22,30 @@ func SessionsAreLinearizable(e *Evidence) error {
 		}
 	}
 	return cmp.Or(linearizable[agentState](e, parts), need(opens, "a session"))
+}
+
+// unheardOpens returns the opens that were left in doubt but applied, as if they
+// had been answered. An operator may learn of such a session from a view, and kill it.
+func (e *Evidence) unheardOpens() (opens []Call) {
+	heard, doubts := map[wire.SessionID]bool{}, map[wire.Agent]int{}
+	for _, c := range e.Calls {
+		if c.Endpoint == wire.SessionOpen && c.OK() {
+			heard[c.Reply.Session.ID] = true
+		} else if c.Endpoint == wire.SessionOpen && c.InDoubt {
+			doubts[c.Agent]++
+		}
+	}
+	for _, f := range e.Facts() {
+		if f.Type == wire.FactSessionOpened && !heard[f.Session.ID] {
+			at := e.since(f.At)
+			open := Call{Span: Span{at - slack, at + slack}, Endpoint: wire.SessionOpen, Agent: f.Agent, Reply: Reply{Session: f.Session}}
+			if doubts[f.Agent]--; doubts[f.Agent] < 0 {
+				open.Code = wire.CodeConflict // No call can have made it, and no state allows this.
+			}
+			opens = append(opens, open)
+		}
+	}
+	return opens
 }
 
 // fate is the set of things that may have become of a session. A sweep is no
