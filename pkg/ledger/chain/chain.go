@@ -21,10 +21,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-const (
-	patience   = time.Second
-	batchBytes = 4 << 20
-)
+const patience = time.Second
 
 var (
 	// ErrOvertaken means that another writer's message took the place.
@@ -148,37 +145,4 @@ func (s Stream) Publish(ctx context.Context, msg Message) (uint64, error) {
 		return 0, ack.Error
 	}
 	return ack.Seq, nil
-}
-
-// Read returns at most count messages from seq on, or none if the replica that
-// answers has none. It passes over holes, so the caller must check each Seq.
-func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, error) {
-	replies, err := s.Conn.SubscribeSync(s.Conn.NewInbox())
-	if err != nil {
-		return nil, err
-	}
-	defer replies.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, seq, count, batchBytes)
-	if err := s.Conn.PublishRequest("$JS.API.DIRECT.GET."+s.Name, replies.Subject, request); err != nil {
-		return nil, err
-	}
-	var found []Message
-	for len(found) < count {
-		wait, cancel := context.WithTimeout(ctx, patience)
-		reply, err := replies.NextMsgWithContext(wait)
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", s.Name, err)
-		}
-		msg := Stored(reply)
-		if msg.Seq != 0 {
-			found = append(found, msg)
-			continue
-		}
-		if status := reply.Header.Get("Status"); status != "204" && status != "404" {
-			return nil, fmt.Errorf("read %s: %s %s", s.Name, status, reply.Header.Get("Description"))
-		}
-		break
-	}
-	return found, nil
 }
