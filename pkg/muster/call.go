@@ -1,6 +1,7 @@
 package muster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ const (
 type unanswered struct {
 	what  string
 	cause error
+	// ended is the context's error, if that is not the cause.
+	ended error
 }
 
 func (e unanswered) Error() string {
@@ -34,7 +37,7 @@ func (e unanswered) Error() string {
 	return e.what + ": " + e.cause.Error()
 }
 
-func (e unanswered) Unwrap() []error { return []error{ErrUnavailable, e.cause} }
+func (e unanswered) Unwrap() []error { return []error{ErrUnavailable, e.cause, cmp.Or(e.ended, e.cause)} }
 
 func newMutation() wire.Mutation { return wire.Mutation{RequestID: wire.RequestID(nuid.Next())} }
 
@@ -108,7 +111,7 @@ func (c *Client) gaveUp(ctx context.Context, endpoint wire.Endpoint, last error)
 	if errors.Is(last, nats.ErrNoResponders) {
 		what = fmt.Sprintf("no mesh serves %s for fleet %q", endpoint, c.fleet)
 	} else if refusal, ok := errors.AsType[*wire.Error](last); ok {
-		what += " (" + refusal.Message + ")"
+		return unanswered{what: fmt.Sprintf("fleet %q is unavailable", c.fleet), cause: refusal, ended: ctx.Err()}
 	}
 	if ctx.Err() != nil {
 		last = ctx.Err()

@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// stuckAfter is longer than a cluster takes to elect a leader.
-const stuckAfter = 12 * time.Second
+// stuckAfter is how long an append may take, beyond any election, before requests are refused.
+const stuckAfter = 2 * time.Second
 
 // batch is a frame, and what waits for it to be stored.
 type batch struct {
@@ -158,7 +158,7 @@ func (w *writer) run(ctx context.Context) error {
 func (w *writer) store(ctx context.Context, b *batch) error {
 	started := time.Now()
 	err := w.env.Mirror.Append(ctx, &b.frame, func(cause error) error {
-		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > stuckAfter) {
+		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > w.env.Mirror.Store.Doubt()+stuckAfter) {
 			refusal := wire.Errorf(wire.CodeUnavailable,
 				"the ledger cannot be written (%v); check that JetStream has a quorum and that its disk and storage limit are not full", cause)
 			w.env.Log.Error(refusal.Message)

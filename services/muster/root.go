@@ -124,11 +124,12 @@ func execute(args []string) exit.Code {
 			fmt.Fprintln(os.Stderr, text.Safe(strings.TrimSuffix(strings.ReplaceAll(line, "\t", "  "), "\n")))
 		}
 	}
+	_, answered := errors.AsType[*wire.Error](err)
 	switch {
 	case !started:
 		fmt.Fprintf(os.Stderr, "See: %s --help\n", cmd.CommandPath())
 		return exit.Usage
-	case code == exit.NoMesh && errors.Is(err, muster.ErrUnavailable):
+	case code == exit.NoMesh && errors.Is(err, muster.ErrUnavailable) && !answered:
 		fmt.Fprintln(os.Stderr, "Start a mesh with: muster up\nTo use another, set --server or NATS_URL, and --fleet or MUSTER_FLEET.")
 	}
 	return code

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
@@ -24,9 +25,14 @@ func (s *snapshot) alarms(_ context.Context, q query, r *wire.AlarmsRequest) (wi
 
 func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (wire.FleetStatus, error) {
 	status := s.describe(q)
-	if q.confirmed { // Otherwise these would only make a stale answer late as well.
-		holders, _ := role.Ask[role.Holders](ctx, s.term.Env, role.Pulse, struct{}{})
-		maps.Copy(status.Roles, holders.Roles)
+	if !q.confirmed { // A stale answer must not be late as well.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 250*time.Millisecond)
+		defer cancel()
+	}
+	holders, _ := role.Ask[role.Holders](ctx, s.term.Env, role.Pulse, struct{}{})
+	maps.Copy(status.Roles, holders.Roles)
+	if q.confirmed {
 		s.describeLedger(ctx, &status)
 		for _, service := range wire.Services() {
 			if !status.Roles[service].Live {
