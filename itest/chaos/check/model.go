@@ -15,7 +15,7 @@ import (
 )
 
 // searchLimit stops a search that has run away. Histories take milliseconds.
-const searchLimit = time.Minute
+const searchLimit = 30 * time.Second
 
 // state is what a sequential Muster would remember of one part of a history.
 // Its zero value is the start, and its methods never change it.

@@ -13,23 +13,32 @@ import (
 const ending wire.Endpoint = "ending"
 
 // LeasesAreLinearizable checks the acquires, releases and fenced writes in each tree
-// of resources against one order of events. Of the ledger it uses only when sessions ended.
+// of resources against one order of events. From the ledger it takes when sessions
+// ended, and which acquires in doubt were never applied. Leaving those out can
+// only make it stricter, and keeps a long outage from making the search exponential.
 func LeasesAreLinearizable(e *Evidence) error {
 	type user struct {
 		tree    wire.Resource
 		session wire.SessionID
 	}
 	parts, users := map[wire.Resource][]Call{}, map[user]bool{}
-	ended, known := e.index().ended, e.knownEndings()
+	x, known, granted := e.index(), e.knownEndings(), map[grant]bool{}
+	for _, f := range x.granted {
+		granted[grant{session: f.Lease.Session, resource: f.Lease.Resources[0]}] = true
+	}
 	for _, c := range e.Calls {
-		decided := c.Answered() && c.Code != wire.CodeNotLive
-		if !acts(c) || c.Resource == "" || !decided && !c.InDoubt {
+		acquires := c.Endpoint == wire.LeaseAcquire && granted[grant{session: c.Session, resource: c.Resource}]
+		telling := c.Answered() && c.Code != wire.CodeNotLive
+		if c.InDoubt {
+			telling = acquires || c.Endpoint == wire.LeaseRelease
+		}
+		if !acts(c) || c.Resource == "" || !telling {
 			continue
 		}
 		root, _, _ := strings.Cut(string(c.Resource), "/")
 		tree := wire.Resource(root)
 		parts[tree] = append(parts[tree], c)
-		if f := ended[c.Session]; f != nil && !users[user{tree, c.Session}] {
+		if f := x.ended[c.Session]; f != nil && acquires && !users[user{tree, c.Session}] {
 			users[user{tree, c.Session}] = true
 			when := Span{From: e.since(f.At) - slack, To: cmp.Or(known[c.Session], math.MaxInt64)}
 			parts[tree] = append(parts[tree], Call{Span: when, Endpoint: ending, Session: c.Session})

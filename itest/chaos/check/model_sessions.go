@@ -11,11 +11,14 @@ import (
 // SessionsAreLinearizable checks each agent's opens, closes, kills and freezes, and
 // all that was said about whether its sessions were live, against one order of events.
 func SessionsAreLinearizable(e *Evidence) error {
+	// Any other call in doubt neither changes a session nor says anything certain of it.
+	decisive := []wire.Endpoint{wire.SessionClose, wire.SessionKill, wire.AgentFreeze, wire.AgentUnfreeze}
 	parts, opens := map[wire.Agent][]Call{}, false
 	for _, c := range slices.Concat(e.Calls, e.unheardOpens()) {
 		switch {
 		case c.Endpoint == wire.SessionOpen && c.InDoubt: // If it was applied, it is among the unheard.
-		case c.Endpoint == wire.Beat && (c.InDoubt || c.OK()): // Presence may not have read of an ending yet.
+		case c.InDoubt && !slices.Contains(decisive, c.Endpoint):
+		case c.Endpoint == wire.Beat && c.OK(): // Presence may not have read of an ending yet.
 		case c.Endpoint == wire.QuerySession && (!c.OK() || c.Reply.Stale):
 		case c.Agent != "" && (c.Answered() || c.InDoubt):
 			parts[c.Agent], opens = append(parts[c.Agent], c), opens || c.Endpoint == wire.SessionOpen
