@@ -36,7 +36,7 @@ func TestSteppingTheWallClockLeavesSilenceUnmoved(t *testing.T) {
 			inTurn(t)
 			var clock wallClock
 			mesh := mustertest.Start(t, mustertest.WithClock(clock.now))
-			client, start := mesh.Client(t), time.Now()
+			client, start := rig.Connect(t, mesh.URL()), time.Now()
 			live, dead := open(t, client, "alice"), openDead(t, mesh.URL())
 
 			clock.step(step)
@@ -63,7 +63,7 @@ func TestExpiredSessionStaysExpiredWhenTheClockStepsBack(t *testing.T) {
 			inTurn(t)
 			var clock wallClock
 			mesh := mustertest.Start(t, mustertest.WithClock(clock.now))
-			client := mesh.Client(t)
+			client := rig.Connect(t, mesh.URL())
 			session := openWith(t, client, muster.SessionConfig{Agent: "alice", Interval: time.Hour, Lifetime: 30 * time.Minute})
 			mesh.StopService(t, wire.ServiceSweeper) // So that no ending is recorded.
 
@@ -127,7 +127,7 @@ func TestSuspendedHolderLearnsAtOnceThatItsLeaseIsLost(t *testing.T) {
 	awaitOutput(t, holder, "holding")
 
 	holder.Pause()
-	rival := openWith(t, mesh.Client(t), muster.SessionConfig{Agent: "rival"})
+	rival := openWith(t, rig.Connect(t, mesh.URL()), muster.SessionConfig{Agent: "rival"})
 	_, err := rival.Await(patient(t), "deploy")
 	check(t, err)
 	holder.Resume()

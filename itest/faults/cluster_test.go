@@ -167,6 +167,24 @@ func TestWholeClusterRestartResumesTheSameLife(t *testing.T) {
 	survivesRestartOfNATS(t, f)
 }
 
+func TestFleetRaisedToThreeReplicasOutlivesItsFirstServer(t *testing.T) {
+	if !long() {
+		t.Skip("set MUSTER_LONG=1 to run it")
+	}
+	inTurn(t)
+	f := fleetOn(t, rig.StartNATS(t, 3, syncAlways))
+	single := f.serve()
+	f.ready()
+	session, lease := hold(t, f.client, "alice")
+	single.Kill()
+	f = newCluster(t, f.servers)
+
+	f.leader().Kill()
+
+	survive(t, f.servers.URLs(), session)
+	stillHeld(t, f.client, lease)
+}
+
 func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
 	inTurn(t)
 	f := newCluster(t, rig.StartUnlikeNATS(t, syncAlways, "", syncAlways))

@@ -118,10 +118,10 @@ func stillRunning(t testing.TB, processes ...*rig.Process) {
 }
 
 // dial returns a bare connection, for speaking the protocol without the SDK's retries.
-func dial(t testing.TB, urls string) (conn *nats.Conn) {
+func dial(t testing.TB, urls string, options ...nats.Option) (conn *nats.Conn) {
 	t.Helper()
 	rig.Eventually(t, "NATS answers", func() (err error) {
-		conn, err = nats.Connect(urls, link.Options("faults")...)
+		conn, err = nats.Connect(urls, append(link.Options("faults"), options...)...)
 		return err
 	})
 	t.Cleanup(conn.Close)

@@ -120,7 +120,7 @@ func fallBehind(t *testing.T, client *muster.Client) (first *muster.View, pull f
 
 func TestWatcherFarBehindGetsEveryFact(t *testing.T) {
 	inTurn(t)
-	_, pull, last := fallBehind(t, mustertest.Start(t).Client(t))
+	_, pull, last := fallBehind(t, rig.Connect(t, mustertest.Start(t).URL()))
 
 	var n wire.Fence
 	puts := 0
@@ -145,7 +145,7 @@ func TestWatcherFarBehindGetsEveryFact(t *testing.T) {
 
 func TestWatcherBehindTheTrimIsToldSo(t *testing.T) {
 	inTurn(t)
-	client := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{HistoryBytes: new(int64(1 << 20))})).Client(t)
+	client := rig.Connect(t, mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{HistoryBytes: new(int64(1 << 20))})).URL())
 	first, pull, last := fallBehind(t, client)
 
 	rig.Eventually(t, "the cursor has expired", func() error {

@@ -38,7 +38,7 @@ func next(t *testing.T, subscription *nats.Subscription) *nats.Msg {
 func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	relay, observer, conn := proxy.Start(t, mesh.URL()), mesh.Client(t), mesh.Conn(t)
+	relay, observer, conn := proxy.Start(t, mesh.URL()), rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
 	client := rig.Connect(t, relay.URL())
 	// once loses the reply to what act sends, and returns the one fact that it made.
 	once := func(endpoint wire.Endpoint, fact wire.FactType, act func() error) wire.Fact {
@@ -82,7 +82,7 @@ func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 func deliverAgain(t *testing.T, mesh *mustertest.Mesh, msg *nats.Msg, want error) {
 	t.Helper()
 	for _, to := range []string{"the same leases", "its successor"} {
-		_, err := ask[struct{}](t, mesh.Conn(t), msg.Subject, msg.Data)
+		_, err := ask[struct{}](t, dial(t, mesh.URL()), msg.Subject, msg.Data)
 		if !errors.Is(err, want) {
 			t.Errorf("%s, sent again to %s: %v, want %v", msg.Subject, to, err, want)
 		}
@@ -94,7 +94,7 @@ func deliverAgain(t *testing.T, mesh *mustertest.Mesh, msg *nats.Msg, want error
 func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	client, commits := mesh.Client(t), overhear(t, mesh.Conn(t), role.Statuses.Subject(wire.DefaultFleet, ""))
+	client, commits := rig.Connect(t, mesh.URL()), overhear(t, dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
 	session := openWith(t, client, muster.SessionConfig{Agent: "alice"})
 	for _, status := range []wire.Status{wire.StatusWorking, wire.StatusBlocked} {
 		check(t, session.SetStatus(patient(t), status, ""))
@@ -116,7 +116,7 @@ func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{EdgeWindow: new(wire.ToMillis(time.Second))}))
-	client, conn := mesh.Client(t), mesh.Conn(t)
+	client, conn := rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
 	alice, bob := openWith(t, client, muster.SessionConfig{Agent: "alice"}), openWith(t, client, muster.SessionConfig{Agent: "bob"})
 	commits := overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
 	check(t, alice.Prompt(patient(t), bob.ID()))
@@ -137,7 +137,7 @@ func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 func TestLateCopiesOfAnAgentsRequestsGrantAndUndoNothing(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	client, conn := mesh.Client(t), mesh.Conn(t)
+	client, conn := rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
 	acquires := overhear(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "alice"))
 	puts := overhear(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"))
 	releases := overhear(t, conn, wire.LeaseRelease.Subject(wire.DefaultFleet, "alice"))

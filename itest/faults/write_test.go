@@ -14,7 +14,6 @@ import (
 
 	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
-	"github.com/muster/muster/pkg/wire/link"
 )
 
 // stall makes one write time out with nothing sent, as under a server that is not reading.
@@ -44,15 +43,12 @@ func TestSubscriptionSurvivesAWriteThatTimesOut(t *testing.T) {
 	inTurn(t)
 	mesh, fault := mustertest.Start(t), &stall{on: []byte("SUB endpoint")}
 	// With no ping, the subscription is all that the failed write carries.
-	conn, err := nats.Connect(mesh.URL(), append(link.Options("service"), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
-	check(t, err)
-	defer conn.Close()
+	conn := dial(t, mesh.URL(), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 
-	_, err = conn.Subscribe("endpoint", func(msg *nats.Msg) { _ = msg.Respond(nil) })
+	_, err := conn.Subscribe("endpoint", func(msg *nats.Msg) { _ = msg.Respond(nil) })
 	check(t, err)
 
-	asker := mesh.Conn(t)
+	asker := dial(t, mesh.URL())
 	rig.Eventually(t, "the endpoint answers", func() error {
 		_, err := asker.Request("endpoint", nil, time.Second)
 		return err
