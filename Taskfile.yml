@@ -21,8 +21,8 @@ tasks:
     cmds: [go test ./...]
 
   race:
-    desc: Run the tests under the race detector
-    cmds: [go test -race -timeout 20m ./...]
+    desc: Run the tests under the race detector, a package at a time so that none starves another
+    cmds: [go test -race -p 1 -timeout 20m ./...]
 
   vet:
     desc: Compile and vet for every supported system, and check go.mod

@@ -6,8 +6,8 @@
 // are told. Then it reads the ledger, and package check judges it all. Each
 // checker must hold on that evidence, and must fail once it has been doctored.
 //
-//	go test ./itest/chaos                                # one short run, with a new seed
-//	go test ./itest/chaos -v -chaos.seed=7               # that schedule again
+//	go test ./itest/chaos                                # one short run, with seed 1
+//	go test ./itest/chaos -v -chaos.seed=7               # another schedule; 0 draws one
 //	go test ./itest/chaos -chaos.servers=3 -chaos.time=1m -chaos.runs=10 -timeout=0
 //	go test ./itest/chaos -chaos.evidence=FILE           # judge a kept run again
 //

@@ -37,7 +37,9 @@ func (e unanswered) Error() string {
 	return e.what + ": " + e.cause.Error()
 }
 
-func (e unanswered) Unwrap() []error { return []error{ErrUnavailable, e.cause, cmp.Or(e.ended, e.cause)} }
+func (e unanswered) Unwrap() []error {
+	return []error{ErrUnavailable, e.cause, cmp.Or(e.ended, e.cause)}
+}
 
 func newMutation() wire.Mutation { return wire.Mutation{RequestID: wire.RequestID(nuid.Next())} }
 
