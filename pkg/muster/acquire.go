@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -30,7 +31,8 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 
-	lease := &Lease{session: s, resources: request.Resources, freed: make(chan struct{})}
+	// Other goroutines read the reservation, and each send puts the request in order afresh.
+	lease := &Lease{session: s, resources: slices.Clone(request.Resources), freed: make(chan struct{})}
 	if err := s.reserve(ctx, lease, wait > 0); err != nil {
 		return nil, s.orEnded(err)
 	}
