@@ -166,4 +166,4 @@ func (e *etcdSystem) watch(ctx context.Context, seen func()) error {
 	return created.Err()
 }
 
-func (*etcdSystem) history(context.Context) error { return errNoSuchThing }
+func (*etcdSystem) history(context.Context, int) error { return errNoSuchThing }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime/pprof"
 	"strings"
 	"time"
 
@@ -20,14 +21,16 @@ import (
 )
 
 var (
-	binary  = flag.String("muster", "muster", "the muster `binary` to measure")
-	only    = flag.String("run", "", "measure only the workloads whose names match this `pattern`")
-	systems = flag.String("systems", "muster,etcd", "which systems to measure")
-	rounds  = flag.Int("rounds", 3, "how often to measure each of the quick workloads")
-	length  = flag.Duration("time", 3*time.Second, "how long each rate is measured for")
-	members = flag.Int("members", 1, "servers in each system: 1 or 3")
-	scale   = flag.Float64("scale", 1, "multiplies every number of sessions and facts")
-	profile = flag.String("pprof", "off", "`HOST:PORT` at which muster up serves profiles")
+	binary     = flag.String("muster", "muster", "the muster `binary` to measure")
+	only       = flag.String("run", "", "measure only the workloads whose names match this `pattern`")
+	systems    = flag.String("systems", "muster,etcd", "which systems to measure")
+	rounds     = flag.Int("rounds", 3, "how often to measure each of the quick workloads")
+	length     = flag.Duration("time", 3*time.Second, "how long each rate is measured for")
+	members    = flag.Int("members", 1, "servers in each system: 1 or 3")
+	scale      = flag.Float64("scale", 1, "multiplies every number of sessions and facts")
+	profile    = flag.String("pprof", "off", "`HOST:PORT` at which muster up serves profiles")
+	cpuProfile = flag.String("cpuprofile", "", "write a profile of the clients to this `file`")
+	keep       = flag.Bool("keep", false, "leave each system's data in the temporary directory")
 )
 
 // figure is one thing that a workload measured.
@@ -64,6 +67,16 @@ func run(ctx context.Context) (failed error) {
 	pattern, err := regexp.Compile(*only)
 	if err != nil {
 		return err
+	}
+	if *cpuProfile != "" {
+		file, err := os.Create(*cpuProfile)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
 	}
 	names := strings.Split(*systems, ",")
 	fmt.Printf("| Workload | Figure | %s |\n|---|---|%s\n", strings.Join(names, " | "), strings.Repeat("---|", len(names)))
@@ -112,7 +125,9 @@ func measure(ctx context.Context, w workload, name string) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // The system clears its temporary files.
+	if !*keep {
+		defer os.RemoveAll(dir) //nolint:errcheck // The system clears its temporary files.
+	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Minute)
 	defer cancel()
 	running := &processes{dir: dir}

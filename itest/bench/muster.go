@@ -113,8 +113,8 @@ func (m *musterSystem) watch(ctx context.Context, seen func()) error {
 	return <-watching
 }
 
-func (m *musterSystem) history(ctx context.Context) error {
-	history, err := m.client.History(ctx, wire.HistoryRequest{Agent: load.Agent(0)})
+func (m *musterSystem) history(ctx context.Context, agent int) error {
+	history, err := m.client.History(ctx, wire.HistoryRequest{Agent: load.Agent(agent)})
 	if err == nil && (len(history.Sessions) == 0 || history.Sessions[0].Live()) {
 		return errors.New("the history does not start with an ended session")
 	}

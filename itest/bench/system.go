@@ -26,5 +26,5 @@ type system interface {
 	pairs(ctx context.Context, workers int) (func(worker int) error, error)
 	// watch returns once it is watching. It calls seen for each acquire and each release.
 	watch(ctx context.Context, seen func()) error
-	history(ctx context.Context) error
+	history(ctx context.Context, agent int) error
 }

@@ -182,9 +182,14 @@ func restart(ctx context.Context, s system) ([]figure, error) {
 	if err := wantLive(ctx, s, live); err != nil {
 		return nil, err
 	}
-	median, err := load.Median(ctx, time.Second, func() error { return s.history(ctx) })
-	if err == nil {
-		figures = append(figures, figure{"one agent's history, ms", millis(median)})
+	// The first is asked while the restart still keeps the server busy, and of a cold store.
+	var times []time.Duration
+	for agent := range load.Agents {
+		asked := time.Now()
+		if err := s.history(ctx, agent); err != nil {
+			return figures, err
+		}
+		times = append(times, time.Since(asked))
 	}
-	return figures, err
+	return append(figures, figure{"first history, ms", millis(times[0])}, figure{"each agent's history, median ms", millis(load.Quantile(times, 0.5))}), nil
 }

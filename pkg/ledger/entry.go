@@ -102,7 +102,7 @@ func (l *line) entry(data []byte) *Entry {
 // Number makes the change a fact.
 func (c Change) Number(n wire.Fence, at time.Time) (*Entry, error) {
 	l := &line{N: n, At: at, Change: c}
-	data, err := wire.Marshal(l)
+	data, err := l.encode()
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +148,6 @@ func (e *Entry) Public() []byte {
 	var l line
 	_ = json.Unmarshal(e.Line, &l) // It was decoded once already.
 	l.Private = nil
-	data, _ := wire.Marshal(&l)
+	data, _ := l.encode()
 	return data
 }

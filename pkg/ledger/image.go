@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -103,85 +101,4 @@ func (im *Image) Write(to io.Writer) error {
 		write(wire.Marshal(line))
 	}
 	return errors.Join(failed, out.Flush(), compressed.Close())
-}
-
-// ReadImage reads what [Image.Write] wrote, to its very end.
-func ReadImage(from io.Reader) (*State, error) {
-	in := bufio.NewReaderSize(s2.NewReader(from), 1<<20)
-	var header imageHeader
-	if err := readLine(in, &header); err != nil {
-		return nil, err
-	}
-	if err := CheckFormat(header.Format); err != nil {
-		return nil, err
-	}
-	s := NewState(header.Life)
-	s.Position = header.Position
-	maps.Copy(s.LastEnding, header.LastEnding)
-	maps.Copy(s.LastByRole, header.LastByRole)
-	for i := range header.Live + header.Endings + header.Alarms {
-		data, err := nextLine(in)
-		if err != nil {
-			return nil, err
-		}
-		switch e, err := Decode(data); {
-		case err != nil:
-			return nil, err
-		case i < header.Live:
-			s.upsert(e)
-		case i < header.Live+header.Endings && As[wire.Session](e) != nil:
-			s.Endings.Add(e)
-		case As[wire.Alarm](e) != nil:
-			s.Alarms = append(s.Alarms, e)
-		default:
-			return nil, fmt.Errorf("fact %d is out of place", e.N)
-		}
-	}
-	*s.receipts = receipts{since: header.ReceiptsSince, young: newGeneration(), old: newGeneration()}
-	for range header.Receipts {
-		var line receiptLine
-		if err := readLine(in, &line); err != nil {
-			return nil, err
-		}
-		if err := line.load(s.receipts); err != nil {
-			return nil, err
-		}
-	}
-	if _, err := in.ReadByte(); !errors.Is(err, io.EOF) {
-		return nil, errors.Join(errors.New("it does not end where its header says"), err)
-	}
-	return s, nil
-}
-
-func (l receiptLine) load(r *receipts) error {
-	if len(l.Answers)%32 != 0 || len(l.Own)%8 != 0 {
-		return errors.New("a receipt is cut short")
-	}
-	g, number := r.young, binary.BigEndian.Uint64
-	if l.Old {
-		g = r.old
-	}
-	for a := range slices.Chunk(l.Answers, 32) {
-		g.answers[number(a)] = Answer{Sum: number(a[8:]), Seq: number(a[16:]), N: wire.Fence(number(a[24:]))}
-	}
-	for id := range slices.Chunk(l.Own, 8) {
-		g.own[l.Session] = append(g.own[l.Session], number(id))
-	}
-	return nil
-}
-
-func nextLine(in *bufio.Reader) ([]byte, error) {
-	data, err := in.ReadBytes('\n')
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return data[:max(0, len(data)-1)], err
-}
-
-func readLine[T any](in *bufio.Reader, into *T) error {
-	data, err := nextLine(in)
-	if err != nil {
-		return err
-	}
-	return wire.Unmarshal(data, into)
 }

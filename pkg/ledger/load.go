@@ -114,7 +114,7 @@ func (s Store) replayNewest(ctx context.Context, info *jetstream.StreamInfo, che
 }
 
 func (s Store) replay(ctx context.Context, state *State, last uint64) error {
-	for frame, err := range s.Frames(ctx, state.Seq+1, last) {
+	for frame, err := range inParallel(s.Messages(ctx, state.Seq+1, last), ParseFrame) {
 		if errors.Is(err, ErrTrimmed) || errors.Is(err, errAbsent) {
 			return damaged("the ledger is missing frames after frame %d", state.Seq)
 		}

@@ -59,16 +59,16 @@ type generation struct {
 	own     map[wire.SessionID][]uint64 // Oldest first.
 }
 
-func newGeneration() generation {
-	return generation{answers: map[uint64]Answer{}, own: map[wire.SessionID][]uint64{}}
+func newGeneration(room int) generation {
+	return generation{answers: make(map[uint64]Answer, room), own: map[wire.SessionID][]uint64{}}
 }
 
 func (r *receipts) advance(now time.Time) {
 	switch age := now.Sub(r.since); {
 	case age >= 2*receiptAge:
-		r.since, r.young, r.old = now, newGeneration(), newGeneration()
+		r.since, r.young, r.old = now, newGeneration(0), newGeneration(0)
 	case age >= receiptAge:
-		r.since, r.young, r.old = r.since.Add(receiptAge), newGeneration(), r.young
+		r.since, r.young, r.old = r.since.Add(receiptAge), newGeneration(0), r.young
 	}
 }
 

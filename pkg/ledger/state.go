@@ -181,7 +181,7 @@ func (s *State) clone() *State {
 
 // Weight estimates what a checkpoint costs to read, in facts.
 func (s *State) Weight() int {
-	weight := len(s.Endings.order) + (len(s.receipts.young.answers)+len(s.receipts.old.answers))/8
+	weight := len(s.Endings.order) + (len(s.receipts.young.answers)+len(s.receipts.old.answers))/16
 	for _, t := range s.tables {
 		weight += t.Len()
 	}

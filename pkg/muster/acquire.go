@@ -57,7 +57,7 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 		return nil, s.notice(err)
 	}
 	if err := s.adopt(ctx, lease, granted); err != nil {
-		lease.letGo()
+		lease.letGo(ctx)
 		return nil, s.orEnded(err)
 	}
 	return lease, nil

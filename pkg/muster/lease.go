@@ -2,9 +2,9 @@ package muster
 
 import (
 	"context"
-	"sync"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Lease is exclusive use of resources for as long as its context lasts. Always
@@ -17,7 +17,6 @@ type Lease struct {
 	ctx       context.Context
 	end       context.CancelCauseFunc
 	leaving   bool // Guarded by the session's lock.
-	release   sync.Once
 	freed     chan struct{}
 }
 
@@ -47,7 +46,7 @@ func (l *Lease) Put(ctx context.Context, write Write) (wire.Record, error) {
 // Release ends the lease's context and frees it. It is no error if the lease is
 // already gone. If ctx ends first, the release goes on in the background.
 func (l *Lease) Release(ctx context.Context) error {
-	l.letGo()
+	l.letGo(ctx)
 	select {
 	case <-l.freed:
 		return nil
@@ -58,16 +57,27 @@ func (l *Lease) Release(ctx context.Context) error {
 	}
 }
 
-func (l *Lease) letGo() {
-	l.release.Do(func() {
-		s := l.session
-		s.mu.Lock()
-		s.lose(l.info.Fence, ErrReleased)
-		s.watchTrust()
-		s.mu.Unlock()
-		s.settle(l, func(ctx context.Context) error {
-			_, err := s.ReleaseFence(ctx, l.info.Fence)
-			return err
-		})
+// letGo tries once to release the lease while ctx lasts, and leaves any further tries to the background.
+func (l *Lease) letGo(ctx context.Context) {
+	s := l.session
+	s.mu.Lock()
+	first := !l.leaving
+	l.leaving = true
+	s.lose(l.info.Fence, ErrReleased)
+	s.watchTrust()
+	s.mu.Unlock()
+	if !first {
+		return
+	}
+	to, request := s.to(wire.LeaseRelease), &wire.ReleaseRequest{Mutation: newMutation(), Session: s.id, Fence: l.info.Fence}
+	if body, err := encode(request); err == nil && ctx.Err() == nil && s.ctx.Err() == nil {
+		if _, err = attempt[struct{}](ctx, s.client, to, to.endpoint.Subject(s.client.fleet, s.agent), body); err == nil || link.Final(s.notice(err)) {
+			s.unreserve(l)
+			return
+		}
+	}
+	s.settle(l, func(ctx context.Context) error {
+		_, err := call[struct{}](ctx, s.client, to, request)
+		return err
 	})
 }

@@ -1,12 +1,14 @@
 package silence
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/agenda"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -16,10 +18,11 @@ const Reprieve = 5 * time.Second
 
 // Clock is the listening clock, in milliseconds. It is not safe for concurrent use.
 type Clock struct {
-	now     int64
-	gaps    uint32
-	tracks  map[wire.Fence]*Track
-	waiting map[wire.Fence]*Track // Opened, but covered by no digest yet.
+	now    int64
+	gaps   uint32
+	tracks tracks
+	// covered is the last serial that a digest has covered. Silence has started for all up to it.
+	covered wire.Fence
 	lapsed  map[wire.Fence]*Track
 	// due has each track no later than its deadline. A beat does not move it.
 	due agenda.Agenda[wire.Fence]
@@ -47,27 +50,36 @@ func (t *Track) LastBeat() time.Time {
 	return time.UnixMilli(t.lastBeat).UTC()
 }
 
-// NewClock returns a clock with no sessions.
-func NewClock() *Clock {
-	c := &Clock{tracks: map[wire.Fence]*Track{}}
+// NewClock returns a clock with the sessions whose facts these are, and no evidence.
+func NewClock(sessions iter.Seq[*ledger.Entry]) *Clock {
+	var live []*wire.Session
+	for e := range sessions {
+		live = append(live, ledger.As[wire.Session](e))
+	}
+	slices.SortFunc(live, func(a, b *wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
+	c := &Clock{}
 	c.Forget()
+	for _, session := range live {
+		c.Set(session)
+	}
 	return c
 }
 
 // Forget drops all evidence, and keeps the sessions.
 func (c *Clock) Forget() {
-	c.waiting, c.lapsed, c.due = maps.Clone(c.tracks), map[wire.Fence]*Track{}, agenda.New[wire.Fence]()
-	for _, t := range c.tracks {
+	c.covered, c.lapsed, c.due = 0, map[wire.Fence]*Track{}, agenda.New[wire.Fence]()
+	for _, t := range c.tracks.all() {
 		*t = Track{Session: t.Session}
 	}
 }
 
 // Set adds a live session, or updates it.
 func (c *Clock) Set(session *wire.Session) *Track {
-	t := c.tracks[session.Serial]
+	t := c.tracks.get(session.Serial)
 	if t == nil {
 		t = &Track{}
-		c.tracks[session.Serial], c.waiting[session.Serial] = t, t
+		c.tracks.add(session.Serial, t)
+		c.covered = min(c.covered, session.Serial-1)
 	}
 	t.Session = session
 	return t
@@ -75,16 +87,15 @@ func (c *Clock) Set(session *wire.Session) *Track {
 
 // Remove drops a session that has ended.
 func (c *Clock) Remove(serial wire.Fence) {
-	if t := c.tracks[serial]; t != nil {
+	if t := c.tracks.get(serial); t != nil {
 		c.due.Remove(t.due, serial)
-		delete(c.tracks, serial)
-		delete(c.waiting, serial)
+		c.tracks.remove(serial)
 		delete(c.lapsed, serial)
 	}
 }
 
 // Track returns a live session's track, or nil.
-func (c *Clock) Track(serial wire.Fence) *Track { return c.tracks[serial] }
+func (c *Clock) Track(serial wire.Fence) *Track { return c.tracks.get(serial) }
 
 // Lapsed yields the live sessions whose grace has run out.
 func (c *Clock) Lapsed() iter.Seq[*Track] { return maps.Values(c.lapsed) }
@@ -97,22 +108,22 @@ func (c *Clock) Apply(d *Digest) {
 		}
 	}
 	stamp := c.now + int64(d.Stamp)
-	if waiting := c.waiting; len(waiting) > 0 {
-		c.waiting = map[wire.Fence]*Track{} // A map that was once large stays slow to walk.
-		for serial, t := range waiting {
-			if serial > d.Through {
-				c.waiting[serial] = t
-				continue
+	if d.Through > c.covered {
+		from, _ := c.tracks.seek(0, c.covered+1)
+		to, _ := c.tracks.seek(from, d.Through+1)
+		for _, t := range c.tracks.slots[from:to] {
+			if t != nil && !t.started {
+				t.started, t.heard, t.gaps = true, stamp, c.gaps
+				c.schedule(t)
 			}
-			t.started, t.heard, t.gaps = true, stamp, c.gaps
-			c.schedule(t)
 		}
+		c.covered = d.Through
 	}
 	at := d.At.UnixMilli()
-	for _, serial := range d.Heard {
-		if t := c.tracks[serial]; t != nil && t.started && !t.lapsed {
-			t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, at
-			if c.deadline(t) < t.due { // It has used up a reprieve.
+	for t := range c.tracks.each(d.Heard) {
+		if t.started && !t.lapsed {
+			reprieved := t.gaps != c.gaps
+			if t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, at; reprieved && c.deadline(t) < t.due {
 				c.schedule(t)
 			}
 		}
@@ -121,7 +132,7 @@ func (c *Clock) Apply(d *Digest) {
 		c.gaps++
 	}
 	for _, serial := range c.due.Due(c.now, math.MaxInt) {
-		t := c.tracks[serial]
+		t := c.tracks.get(serial)
 		t.lapsed = c.deadline(t) <= c.now
 		c.schedule(t)
 	}
@@ -148,11 +159,10 @@ func (c *Clock) schedule(t *Track) {
 
 func (c *Clock) restore(row Row) {
 	serial := wire.Fence(row[0])
-	t := c.tracks[serial]
+	t := c.tracks.get(serial)
 	if t == nil {
 		return
 	}
-	delete(c.waiting, serial)
 	delete(c.lapsed, serial)
 	t.started, t.heard, t.lastBeat = true, c.now-row[1], row[3]
 	if t.gaps, t.lapsed = c.gaps, row[2]&flagLapsed != 0; row[2]&flagReprieved != 0 {
@@ -162,17 +172,16 @@ func (c *Clock) restore(row Row) {
 }
 
 // Serials returns the sessions that a summary started now must cover.
-func (c *Clock) Serials() []wire.Fence { return slices.Collect(maps.Keys(c.tracks)) }
+func (c *Clock) Serials() []wire.Fence { return slices.Clone(c.tracks.serials) }
 
 // Rows returns the present silence of those sessions that are on the clock.
 func (c *Clock) Rows(serials []wire.Fence) []Row {
 	rows := make([]Row, 0, len(serials))
-	for _, serial := range serials {
-		t := c.tracks[serial]
-		if t == nil || !t.started {
+	for t := range c.tracks.each(serials) {
+		if !t.started {
 			continue
 		}
-		row := Row{int64(serial), c.now - t.heard, 0, t.lastBeat}
+		row := Row{int64(t.Session.Serial), c.now - t.heard, 0, t.lastBeat}
 		if t.gaps != c.gaps {
 			row[2] |= flagReprieved
 		}

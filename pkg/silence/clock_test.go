@@ -2,13 +2,18 @@ package silence
 
 import (
 	"flag"
+	"maps"
 	"os"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
+
+func none(func(*ledger.Entry) bool) {}
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // The command line may still choose another.
@@ -18,7 +23,7 @@ func TestMain(m *testing.M) {
 // lapsesAfter returns the listening time at which a session with a grace of 1 s
 // lapses, if gaps and beats come at the given listening times.
 func lapsesAfter(gaps, beats map[int64]bool) int64 {
-	clock := NewClock()
+	clock := NewClock(none)
 	track := clock.Set(&wire.Session{Serial: 1, Grace: 1000})
 	clock.Apply(&Digest{Through: 1})
 	for now := int64(0); ; now += 100 {
@@ -55,7 +60,7 @@ func TestSilenceIsGracePlusAtMostOneReprieve(t *testing.T) {
 // A reader that joins at any summary must lapse each session at the same digest as its writer.
 func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		writer, reader := NewClock(), NewClock()
+		writer, reader := NewClock(none), NewClock(none)
 		var opened wire.Fence
 		var unsummarised []wire.Fence
 		joinAt := rapid.IntRange(0, 20).Draw(t, "join")
@@ -89,4 +94,46 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTracksAgreeWithAMap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var held tracks
+		want := map[wire.Fence]*Track{}
+		serial := rapid.Map(rapid.Uint64Range(1, 40), func(n uint64) wire.Fence { return wire.Fence(n) })
+		for _, toggled := range rapid.SliceOfN(serial, 0, 200).Draw(t, "toggled") {
+			if want[toggled] == nil {
+				want[toggled] = &Track{}
+				held.add(toggled, want[toggled])
+			} else {
+				delete(want, toggled)
+				held.remove(toggled)
+			}
+		}
+		var heard Serials
+		text, _ := Serials(rapid.SliceOf(serial).Draw(t, "heard")).MarshalText()
+		if err := heard.UnmarshalText(text); err != nil {
+			t.Fatal(err)
+		}
+		var found []*Track
+		for _, serial := range heard {
+			if want[serial] != nil {
+				found = append(found, want[serial])
+			}
+		}
+		if !maps.Equal(maps.Collect(held.all()), want) || !slices.Equal(slices.Collect(held.each(heard)), found) {
+			t.Fatalf("it holds %v, want %v", held.serials, slices.Sorted(maps.Keys(want)))
+		}
+	})
+}
+
+func TestSerialsSurviveEncodingInAnyOrder(t *testing.T) {
+	want, got := Serials{1, 2, wire.MaxFence, 7, 7}, Serials{}
+	text, _ := want.MarshalText()
+	if err := got.UnmarshalText(text); err != nil || !slices.Equal(got, want) {
+		t.Errorf("read %v (%v), want %v", got, err, want)
+	}
+	if got.UnmarshalText([]byte("gA==")) == nil {
+		t.Error("half a serial was accepted")
+	}
 }

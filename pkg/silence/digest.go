@@ -1,6 +1,9 @@
 package silence
 
 import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"time"
 
@@ -35,9 +38,37 @@ type Digest struct {
 	Listened wire.Millis `json:"listened_ms"`
 	Stamp    wire.Millis `json:"stamp_ms"`
 	// Gap says that beats may have been missed.
-	Gap     bool         `json:"gap,omitzero"`
-	Heard   []wire.Fence `json:"heard,omitempty"`
-	Summary *Summary     `json:"summary,omitzero"`
+	Gap     bool     `json:"gap,omitzero"`
+	Heard   Serials  `json:"heard,omitempty"`
+	Summary *Summary `json:"summary,omitzero"`
+}
+
+// Serials are sessions, best in rising order. They are encoded as the base64 of
+// each one's difference from the last, as a varint, because every follower reads them all.
+type Serials []wire.Fence
+
+// MarshalText implements [encoding.TextMarshaler].
+func (s Serials) MarshalText() ([]byte, error) {
+	packed, last := make([]byte, 0, 2*len(s)), wire.Fence(0)
+	for _, serial := range s {
+		packed, last = binary.AppendVarint(packed, int64(serial-last)), serial
+	}
+	return base64.StdEncoding.AppendEncode(nil, packed), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Serials) UnmarshalText(text []byte) error {
+	packed, err := base64.StdEncoding.AppendDecode(nil, text)
+	*s = make(Serials, 0, len(packed))
+	for last := wire.Fence(0); len(packed) > 0; {
+		step, size := binary.Varint(packed)
+		if size <= 0 {
+			return errors.New("a serial is cut short")
+		}
+		last += wire.Fence(step)
+		*s, packed = append(*s, last), packed[size:]
+	}
+	return err
 }
 
 // Summary is part of every session's silence, as it stood before the digest that

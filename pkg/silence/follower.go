@@ -31,11 +31,7 @@ type Follower struct {
 
 // NewFollower starts from a subscription to the mirror. It passes each later frame to frame, under the lock.
 func NewFollower(env role.Env, state *ledger.State, feed *ledger.Feed, frame func(*ledger.Frame)) *Follower {
-	f := &Follower{Clock: NewClock(), env: env, feed: feed, frame: frame}
-	for e := range state.All(wire.KindSession) {
-		f.Clock.Set(ledger.As[wire.Session](e))
-	}
-	return f
+	return &Follower{Clock: NewClock(state.All(wire.KindSession)), env: env, feed: feed, frame: frame}
 }
 
 // Witness returns the fence of the presence whose clock this one equals, or 0 if it equals none yet.

@@ -97,6 +97,8 @@ type SweepRequest struct {
 	// Presence is the fence of the presence whose digests showed the silence. If it
 	// is given and no longer current, nobody is abandoned.
 	Presence Fence `json:"presence,omitzero"`
+	// Brief has the reply count the endings as omitted, and list none.
+	Brief bool `json:"brief,omitzero"`
 }
 
 // Ending asks for one session to end as abandoned or expired.

@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// A checkpoint is due once replaying what follows the last would cost more than
+// A checkpoint is due once replaying what follows the last would cost half as much as
 // reading a new one, and more than any of these.
 const (
 	checkpointFacts  = 50_000
@@ -96,7 +96,7 @@ func (k *keeper) pass(ctx context.Context) error {
 	}
 	// Housekeeping alone is no reason for more of it, or an idle fleet would never rest.
 	inTheWay := keep > s.covered(2)+1 && (k.writer.lastWork.Load() > s.covered(2) || s.Seq-s.covered(2) > 1000)
-	if inTheWay || s.Seq-s.covered(1) > checkpointFrames || int(s.N-s.recorded) > max(checkpointFacts, s.weight) ||
+	if inTheWay || s.Seq-s.covered(1) > checkpointFrames || int(s.N-s.recorded) > max(checkpointFacts, s.weight/2) ||
 		k.writer.written.Load()-k.writtenAt > uint64(max(checkpointBytes, s.weight<<10)) {
 		if err := k.checkpoint(ctx, s); err != nil {
 			return err

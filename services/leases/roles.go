@@ -66,6 +66,9 @@ func (t *term) serveRoles(desk *role.Desk) {
 	role.Handle(desk, wire.Sweep, func(a role.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)
+			if r.Brief {
+				reply = wire.SessionsReply{Omitted: reply.Omitted + len(reply.Sessions)}
+			}
 			answer(t, a, reply, err)
 		})
 	})

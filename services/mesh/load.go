@@ -30,7 +30,7 @@ func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 			config.Log.Log(context.Background(), level, "NATS reported an error", "service", name, "error", err)
 		}))
 	if server != nil {
-		options = append(options, nats.InProcessServer(server))
+		options = append(options, nats.InProcessServer(server), nats.PingInterval(nats.DefaultPingInterval)) // It cannot freeze without us.
 	} else if config.Creds != "" {
 		options = append(options, nats.UserCredentials(config.Creds))
 	}

@@ -8,15 +8,24 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh"
 )
 
 // paceGC sizes the heap's headroom until ctx ends, unless GOGC is set. Go's one
 // ratio suits neither end: a small, busy fleet would collect many times a second,
 // and a large one would take twice the memory that it needs.
-func paceGC(ctx context.Context) {
-	const enough = 96 << 20
+// While the ledger is being read, nearly all of the heap stays, so it is seldom worth a look.
+func paceGC(ctx context.Context, hosted *mesh.Mesh) {
+	const enough, reading = 96 << 20, 400
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(reading)
+	for !hosted.Loaded() && link.Sleep(ctx, time.Second) {
+		continue
+	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for percent := 100; os.Getenv("GOGC") == "" && link.Sleep(ctx, time.Second); {
+	for percent := reading; link.Sleep(ctx, time.Second); {
 		metrics.Read(live)
 		if next := int(min(max(100*enough/(live[0].Value.Uint64()+1), 50), 400)); next != percent {
 			percent = next

@@ -42,12 +42,12 @@ func (h *hosting) run(ready func(*mesh.Mesh)) (err error) {
 	if h.config.Settings, err = h.settings(); err != nil {
 		return err
 	}
-	go paceGC(ctx)
 	h.config.Log = slog.New(slog.NewTextHandler(h.cmd.ErrOrStderr(), nil))
 	hosted, err := mesh.Start(h.config)
 	if err != nil {
 		return err
 	}
+	go paceGC(ctx, hosted)
 	closeHTTP, err := h.serveHTTP(hosted)
 	if err != nil {
 		return errors.Join(err, hosted.Stop())

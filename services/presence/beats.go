@@ -82,7 +82,7 @@ func (p *presence) hearPlain(asker role.Asker, body []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	m := p.members[wire.SessionID(id)]
-	return m != nil && m.Session.Agent == asker.Agent && p.count(beat{asker: asker, member: m}) == nil
+	return m != nil && m.agent.name == asker.Agent && p.count(beat{asker: asker, member: m}) == nil
 }
 
 // hear counts a beat, or sets it aside as a doubt. The caller holds the lock.
@@ -119,7 +119,7 @@ func (p *presence) hear(b beat) error {
 // tally notes that a member was heard in the open period.
 func (p *presence) tally(m *member) {
 	if m.period != p.period.number {
-		m.period, p.period.heard = p.period.number, append(p.period.heard, m.Session.Serial)
+		m.period, p.period.heard = p.period.number, append(p.period.heard, m.serial)
 		if !m.beaten {
 			m.beaten, p.beaten = true, append(p.beaten, m)
 		}
@@ -147,16 +147,16 @@ func (p *presence) count(b beat) error {
 // judge decides the beats of a period whose digest is stored, and returns those
 // that can be answered. The caller holds the lock.
 func (p *presence) judge(beats []beat, now time.Time) []beat {
-	decided := beats[:0]
+	decided, wall, stored := beats[:0], now.UnixMicro(), p.at.UnixMicro()
 	for _, b := range beats {
-		m, session := b.member, b.member.Session
+		m := b.member
 		p.waiting--
 		if m.agent.waiting--; m.agent.waiting == 0 {
 			p.askers--
 		}
-		refusal, doubtful := p.standing(m), m.Lapsed() || !now.Before(session.ExpiresAt)
+		refusal, doubtful := m.standing(stored), m.Lapsed() || wall >= m.expires
 		if b.detail == nil && (refusal != nil || doubtful) {
-			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: session.ID}}
+			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: m.Session.ID}}
 		}
 		if refusal == nil && doubtful && (m.Lapsed() || !b.detail.confirmed) {
 			if refusal = p.doubt(b); refusal == nil {
@@ -166,7 +166,7 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 		if d := b.detail; d != nil {
 			d.refusal = refusal
 			for _, fence := range d.Fences {
-				if p.holders[fence] != session.ID {
+				if p.holders[fence] != m.Session.ID {
 					d.lost = append(d.lost, fence)
 				}
 			}
@@ -176,15 +176,15 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 	return decided
 }
 
-// standing returns the refusal for a session that the ledger shows can never act again.
-func (p *presence) standing(m *member) error {
-	switch session := m.Session; {
-	case !session.Live():
-		return wire.NotLive(session.ID, session.Reason)
+// standing returns the refusal for a session that the ledger, at that time of its own, shows can never act again.
+func (m *member) standing(stored int64) error {
+	switch {
+	case m.ended:
+		return wire.NotLive(m.Session.ID, m.Session.Reason)
 	case m.agent.frozen:
-		return wire.NotLive(session.ID, wire.ReasonKilled)
-	case !p.at.Before(session.ExpiresAt):
-		return wire.NotLive(session.ID, wire.ReasonExpired)
+		return wire.NotLive(m.Session.ID, wire.ReasonKilled)
+	case stored >= m.expires:
+		return wire.NotLive(m.Session.ID, wire.ReasonExpired)
 	}
 	return nil
 }

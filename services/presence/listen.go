@@ -3,6 +3,7 @@ package presence
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/silence"
@@ -16,6 +17,8 @@ const (
 	usualPeriod = 100 * time.Millisecond
 	minPeriod   = 4 * time.Millisecond
 	maxPeriod   = 500 * time.Millisecond
+	// emptyPeriod is for a fleet with no sessions, whose digests only say that we listen.
+	emptyPeriod = 250 * time.Millisecond
 
 	// The marker is a beat of an agent whose name nobody can have.
 	markerAgent  wire.Agent = "_"
@@ -73,6 +76,10 @@ func (w *witness) listen(ctx context.Context, verdicts chan<- []beat) error {
 		w.counted = c.number
 		err := w.catchUp()
 		beats := w.judge(c.beats, w.term.Now())
+		period := usualPeriod
+		if len(w.members) == 0 {
+			period = emptyPeriod
+		}
 		if len(w.beaten) > 0 {
 			w.outdated.raise()
 		}
@@ -86,7 +93,7 @@ func (w *witness) listen(ctx context.Context, verdicts chan<- []beat) error {
 			case <-ctx.Done():
 			}
 		}
-		timer.Reset(usualPeriod - time.Since(sent))
+		timer.Reset(period - time.Since(sent))
 	}
 }
 
@@ -119,6 +126,7 @@ func (w *witness) faults() uint64 {
 // store splits a period among digests. Only the last moves the clock, so no
 // session lapses before all that was heard has been counted.
 func (w *witness) store(ctx context.Context, last silence.Digest, heard []wire.Fence) error {
+	slices.Sort(heard)
 	for ; len(heard) > maxHeard; heard = heard[maxHeard:] {
 		if err := w.append(ctx, &silence.Digest{Through: last.Through, Seq: last.Seq, Stamp: last.Stamp, Heard: heard[:maxHeard]}); err != nil {
 			return err

@@ -32,6 +32,10 @@ type roster struct {
 type member struct {
 	*silence.Track
 	agent *agent
+	// serial, expires (in Unix microseconds) and ended repeat the session, which a beat then need not touch.
+	serial  wire.Fence
+	expires int64
+	ended   bool
 	// period is the last one in which it was heard.
 	period uint64
 	// reports counts its statuses that are not yet committed.
@@ -40,13 +44,14 @@ type member struct {
 }
 
 type agent struct {
+	name    wire.Agent
 	frozen  bool
 	waiting int
 }
 
 func newRoster(state *ledger.State, feed *ledger.Feed) roster {
 	r := roster{
-		feed: feed, seq: state.Seq, n: state.N, at: state.At, clock: silence.NewClock(), ended: state.Endings,
+		feed: feed, seq: state.Seq, n: state.N, at: state.At, clock: silence.NewClock(state.All(wire.KindSession)), ended: state.Endings,
 		members: make(map[wire.SessionID]*member, state.Count(wire.KindSession)),
 		agents:  map[wire.Agent]*agent{}, holders: map[wire.Fence]wire.SessionID{}, outdated: make(signal, 1),
 		children: map[wire.SessionID]map[*member]struct{}{},
@@ -68,7 +73,7 @@ func (r *roster) apply(e *ledger.Entry) {
 		}
 	} else if identity := ledger.As[wire.Identity](e); identity != nil {
 		if r.agents[identity.Name] == nil {
-			r.agents[identity.Name] = &agent{}
+			r.agents[identity.Name] = &agent{name: identity.Name}
 		}
 		if r.agents[identity.Name].frozen = identity.Frozen != nil; e.Removed {
 			delete(r.agents, identity.Name)
@@ -79,7 +84,7 @@ func (r *roster) apply(e *ledger.Entry) {
 func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 	m, track := r.members[session.ID], r.clock.Set(session)
 	if m == nil {
-		m = &member{Track: track, agent: r.agents[session.Agent]}
+		m = &member{Track: track, agent: r.agents[session.Agent], serial: session.Serial, expires: session.ExpiresAt.UnixMicro()}
 		r.members[session.ID] = m
 	}
 	r.outdate(m)
@@ -89,7 +94,7 @@ func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 		}
 		r.children[session.Parent][m] = struct{}{}
 	}
-	if e.Removed {
+	if m.ended = e.Removed; e.Removed {
 		for child := range r.children[session.ID] {
 			r.outdate(child) // Its key must stop naming this parent.
 		}

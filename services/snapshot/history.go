@@ -84,6 +84,9 @@ type link struct {
 	prev uint64
 }
 
+// typeWithin is how far into a line its type is sure to have ended: only its number and time come first.
+const typeWithin = 128
+
 var endedType = []byte(`"type":"` + wire.FactSessionEnded + `"`)
 
 func (s *snapshot) endingsAt(ctx context.Context, agent wire.Agent, seq uint64) (link, error) {
@@ -102,7 +105,7 @@ func (s *snapshot) endingsAt(ctx context.Context, agent wire.Agent, seq uint64) 
 		}
 		l.first = frame.First
 		for line := range bytes.Lines(msg.Data) {
-			if !bytes.Contains(line, name) || !bytes.Contains(line, endedType) {
+			if !bytes.Contains(line[:min(len(line), typeWithin)], endedType) || !bytes.Contains(line, name) {
 				continue // Most of a frame is about others, and need not be decoded.
 			}
 			e, err := ledger.Decode(line)

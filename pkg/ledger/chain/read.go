@@ -19,12 +19,13 @@ const (
 // Read returns at most count messages from seq on, or none if the replica that
 // answers has none. It passes over holes, so the caller must check each Seq.
 func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, error) {
-	inbox := s.Conn.NewInbox()
-	replies, err := s.Conn.SubscribeSync(inbox + ".*")
+	// Room for every try's whole answer. A synchronous subscription would allocate half a megabyte.
+	inbox, replies := s.Conn.NewInbox(), make(chan *nats.Msg, (count+1)*clusterTries)
+	subscription, err := s.Conn.ChanSubscribe(inbox+".*", replies)
 	if err != nil {
 		return nil, err
 	}
-	defer replies.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
 	reply, err := s.firstReply(ctx, replies, inbox, fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, seq, count, batchBytes))
 	var found []Message
 	for first := reply; err == nil; reply, err = next(ctx, replies, patience) {
@@ -44,7 +45,7 @@ func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, err
 }
 
 // firstReply sends a direct get until any of its tries is answered.
-func (s Stream) firstReply(ctx context.Context, replies *nats.Subscription, inbox string, request []byte) (*nats.Msg, error) {
+func (s Stream) firstReply(ctx context.Context, replies <-chan *nats.Msg, inbox string, request []byte) (*nats.Msg, error) {
 	tries := 1
 	if s.Conn.ConnectedClusterName() != "" {
 		tries = clusterTries
@@ -60,8 +61,16 @@ func (s Stream) firstReply(ctx context.Context, replies *nats.Subscription, inbo
 	}
 }
 
-func next(ctx context.Context, replies *nats.Subscription, timeout time.Duration) (*nats.Msg, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return replies.NextMsgWithContext(ctx)
+func next(ctx context.Context, replies <-chan *nats.Msg, timeout time.Duration) (*nats.Msg, error) {
+	select {
+	case reply := <-replies:
+		if reply.Header.Get("Status") == "503" {
+			return nil, nats.ErrNoResponders
+		}
+		return reply, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(timeout):
+		return nil, context.DeadlineExceeded
+	}
 }

@@ -57,7 +57,7 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Ask sends one request and decodes its reply. A refusal is a [*wire.Error].
+// Ask sends one request and decodes its reply, unless Reply is struct{}. A refusal is a [*wire.Error].
 func Ask[Reply any](ctx context.Context, conn *nats.Conn, subject string, body []byte, timeout time.Duration) (Reply, error) {
 	var reply Reply
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -72,6 +72,9 @@ func Ask[Reply any](ctx context.Context, conn *nats.Conn, subject string, body [
 			return reply, wire.Errorf(wire.CodeUnavailable, "%s was refused with %q", subject, msg.Header.Get(micro.ErrorHeader))
 		}
 		return reply, refusal.Error
+	}
+	if _, unread := any(&reply).(*struct{}); unread {
+		return reply, nil
 	}
 	if err := wire.Unmarshal(msg.Data, &reply); err != nil {
 		return reply, fmt.Errorf("read the reply to %s: %w", subject, err)
