@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ var (
 	rounds     = flag.Int("rounds", 3, "how often to measure each of the quick workloads")
 	length     = flag.Duration("time", 3*time.Second, "how long each rate is measured for")
 	members    = flag.Int("members", 1, "servers in each system: 1 or 3")
-	scale      = flag.Float64("scale", 1, "multiplies every number of sessions and facts")
+	scale      = flag.Float64("scale", 1, "multiplies every number of sessions, facts, clients and watchers")
 	profile    = flag.String("pprof", "off", "`HOST:PORT` at which muster up serves profiles")
 	cpuProfile = flag.String("cpuprofile", "", "write a profile of the clients to this `file`")
 	keep       = flag.Bool("keep", false, "leave each system's data in the temporary directory")
@@ -79,7 +80,7 @@ func run(ctx context.Context) (failed error) {
 		defer pprof.StopCPUProfile()
 	}
 	names := strings.Split(*systems, ",")
-	fmt.Printf("| Workload | Figure | %s |\n|---|---|%s\n", strings.Join(names, " | "), strings.Repeat("---|", len(names)))
+	fmt.Printf("| Workload | Figure | %s | Ratio |\n|---|---|---|%s\n", strings.Join(names, " | "), strings.Repeat("---|", len(names)))
 	for _, w := range workloads {
 		if pattern.MatchString(w.name) && ctx.Err() == nil {
 			failed = errors.Join(failed, compare(ctx, w, names))
@@ -88,7 +89,7 @@ func run(ctx context.Context) (failed error) {
 	return failed
 }
 
-// compare prints a row for each figure: every system's median, and its range.
+// compare prints a row for each figure: every system's median and range, and the same of their ratio.
 func compare(ctx context.Context, w workload, names []string) (failed error) {
 	var order []string
 	values := map[string]map[string][]float64{}
@@ -111,7 +112,7 @@ func compare(ctx context.Context, w workload, names []string) (failed error) {
 		for _, name := range names {
 			fmt.Printf(" %s |", summary(values[figure][name]))
 		}
-		fmt.Println()
+		fmt.Printf(" %s |\n", summary(ratios(values[figure][names[0]], values[figure][names[len(names)-1]], len(names) > 1)))
 	}
 	return failed
 }
@@ -140,6 +141,14 @@ func measure(ctx context.Context, w workload, name string) ([]figure, error) {
 	return w.run(ctx, s)
 }
 
+// ratios compares round with round, since a shared machine's speed drifts.
+func ratios(first, last []float64, rivals bool) (each []float64) {
+	for i := 0; rivals && len(first) == len(last) && i < len(first); i++ {
+		each = append(each, first[i]/last[i])
+	}
+	return each
+}
+
 func summary(values []float64) string {
 	number := func(v float64) string {
 		if v >= 100 {
@@ -147,7 +156,7 @@ func summary(values []float64) string {
 		}
 		return fmt.Sprintf("%.3g", v)
 	}
-	switch len(values) {
+	switch values = slices.Clone(values); len(values) {
 	case 0:
 		return "-"
 	case 1:

@@ -48,11 +48,11 @@ func beats(ctx context.Context, s system) ([]figure, error) {
 }
 
 func pairs(ctx context.Context, s system) ([]figure, error) {
-	step, err := s.pairs(ctx, load.Clients)
+	step, err := s.pairs(ctx, scaled(load.Clients))
 	if err != nil {
 		return nil, err
 	}
-	rate, err := load.Rate(ctx, load.Clients, *length, step)
+	rate, err := load.Rate(ctx, scaled(load.Clients), *length, step)
 	return one("per second", rate, err)
 }
 
@@ -66,13 +66,13 @@ func single(ctx context.Context, s system) ([]figure, error) {
 }
 
 func opens(ctx context.Context, s system) ([]figure, error) {
-	rate, err := load.Rate(ctx, load.Clients, *length, func(worker int) error { return s.open(ctx, worker, false) })
+	rate, err := load.Rate(ctx, scaled(load.Clients), *length, func(worker int) error { return s.open(ctx, worker, false) })
 	return one("per second", rate, err)
 }
 
 // watchers times each acquire from its sending until each of 100 watchers has it.
 func watchers(ctx context.Context, s system) ([]figure, error) {
-	const count = 100
+	count := scaled(100)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	step, err := s.pairs(ctx, 1)
