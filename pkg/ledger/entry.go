@@ -41,6 +41,12 @@ type Value struct {
 // Of wraps a state, which must not be changed afterwards.
 func Of[T any](state *T) Value { return Value{typed: state} }
 
+// Is returns the state, or nil if it has another type.
+func Is[T any](v Value) *T {
+	state, _ := v.typed.(*T)
+	return state
+}
+
 // MarshalJSONTo implements [json.MarshalerTo].
 func (v Value) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	return json.MarshalEncode(encoder, v.typed)
@@ -138,6 +144,16 @@ func (e *Entry) Change() (Change, error) {
 	var l line
 	err := json.Unmarshal(e.Line, &l)
 	return l.Change, err
+}
+
+// Gist returns what the fact changes, and for whom. Unlike [Entry.Change] it decodes nothing, unless there is a private part.
+func (e *Entry) Gist() Change {
+	gist := Change{Type: e.Type, Key: e.Key, State: Value{typed: e.state}, Removed: e.Removed, Agent: e.Agent, AgentID: e.AgentID, Session: e.Session}
+	if e.private {
+		whole, _ := e.Change() // It was decoded once already.
+		gist.Private = whole.Private
+	}
+	return gist
 }
 
 // Public returns the fact as anyone may see it.

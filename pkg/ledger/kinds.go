@@ -13,6 +13,7 @@ const (
 	KindCheckpoint wire.Kind = "checkpoint" // [Checkpoint]
 	KindTrim       wire.Kind = "trim"       // [Trim]
 	KindRestore    wire.Kind = "restore"    // [Restore]
+	KindIntake     wire.Kind = "intake"     // [Intake]
 	KindRequest    wire.Kind = "request"    // Never live, and its state is empty.
 )
 
@@ -21,6 +22,7 @@ const (
 	KeySettings wire.Key = "settings/fleet"
 	KeyTrim     wire.Key = "trim/ledger"
 	KeyRestore  wire.Key = "restore/fleet"
+	KeyIntake   wire.Key = "intake/work"
 )
 
 // The mesh's own types of fact.
@@ -32,6 +34,7 @@ const (
 	FactLedgerTrimmed     wire.FactType = "ledger.trimmed"
 	FactFleetRestored     wire.FactType = "fleet.restored"
 	FactFleetResumed      wire.FactType = "fleet.resumed"
+	FactIntakeMarked      wire.FactType = "intake.marked"
 	// FactRequestAnswered keeps the receipt of a request that succeeded without
 	// changing anything, so that a late copy of it changes nothing either.
 	FactRequestAnswered wire.FactType = "request.answered"
@@ -66,34 +69,44 @@ type Restore struct {
 	Hold wire.Millis `json:"hold_ms"`
 }
 
+// Intake is what the work service needs to know on taking over.
+type Intake struct {
+	// Life is the one in which its items were last served. In any other, they have been restored.
+	Life wire.Life `json:"life"`
+	// From is the first serial of an import that is not yet whole, or 0.
+	From uint64 `json:"from,omitzero"`
+}
+
+// states makes the state of each kind that this version knows. Those of the others stay raw JSON.
+var states = map[wire.Kind]func() any{
+	wire.KindSettings: func() any { return new(wire.DefaultSettings()) }, // A setting that is newer than the fact has its default.
+	wire.KindSession:  blank[wire.Session],
+	wire.KindLease:    blank[wire.Lease],
+	wire.KindAgent:    blank[wire.Identity],
+	wire.KindClaim:    blank[wire.Claim],
+	wire.KindRecord:   blank[wire.Record],
+	wire.KindEdge:     blank[wire.Edge],
+	wire.KindAlarm:    blank[wire.Alarm],
+	wire.KindRole:     blank[wire.Role],
+	wire.KindItem:     blank[wire.Item],
+	wire.KindBody:     blank[wire.ItemBody],
+	wire.KindHandoff:  blank[wire.Handoff],
+	wire.KindEffect:   blank[wire.Effect],
+	wire.KindMonitor:  blank[wire.Monitor],
+	wire.KindBudget:   blank[wire.Budget],
+	wire.KindSpend:    blank[wire.Spend],
+	KindBar:           blank[Bar],
+	KindCheckpoint:    blank[Checkpoint],
+	KindTrim:          blank[Trim],
+	KindRestore:       blank[Restore],
+	KindIntake:        blank[Intake],
+}
+
+func blank[T any]() any { return new(T) }
+
 func newState(kind wire.Kind) any {
-	switch kind {
-	case wire.KindSession:
-		return new(wire.Session)
-	case wire.KindLease:
-		return new(wire.Lease)
-	case wire.KindAgent:
-		return new(wire.Identity)
-	case wire.KindClaim:
-		return new(wire.Claim)
-	case wire.KindRecord:
-		return new(wire.Record)
-	case wire.KindEdge:
-		return new(wire.Edge)
-	case wire.KindAlarm:
-		return new(wire.Alarm)
-	case wire.KindRole:
-		return new(wire.Role)
-	case wire.KindSettings:
-		return new(wire.Settings)
-	case KindBar:
-		return new(Bar)
-	case KindCheckpoint:
-		return new(Checkpoint)
-	case KindTrim:
-		return new(Trim)
-	case KindRestore:
-		return new(Restore)
+	if state := states[kind]; state != nil {
+		return state()
 	}
 	return new(json.RawMessage)
 }

@@ -167,6 +167,24 @@ func (s *State) Session(id wire.SessionID) *wire.Session {
 	return As[wire.Session](s.Get(wire.KindSession.Key(string(id))))
 }
 
+// Actor returns an agent's session if it may act, and otherwise a not_live
+// refusal, which is only final once the state is known to be current.
+func (s *State) Actor(agent wire.Agent, id wire.SessionID) (*wire.Session, error) {
+	session := s.Session(id)
+	if session == nil {
+		session = s.Endings.Get(id)
+	}
+	switch {
+	case session == nil || session.Agent != agent:
+		return nil, wire.NotLive(id, "")
+	case !session.Live():
+		return nil, wire.NotLive(id, session.Reason)
+	case !s.At.Before(session.ExpiresAt):
+		return nil, wire.NotLive(id, wire.ReasonExpired)
+	}
+	return session, nil
+}
+
 // clone returns a state that shares nothing mutable with s, without copying live keys.
 func (s *State) clone() *State {
 	c := &State{

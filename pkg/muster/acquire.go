@@ -27,9 +27,8 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := s.within(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
 
 	// Other goroutines read the reservation, and each send puts the request in order afresh.
 	lease := &Lease{session: s, resources: slices.Clone(request.Resources), freed: make(chan struct{})}
@@ -113,33 +112,18 @@ func (s *Session) unreserve(lease *Lease) {
 	close(lease.freed)
 }
 
-// adopt starts trusting a granted lease. A grant proves nothing about silence,
-// so after an outage that takes an answered beat.
+// adopt starts trusting a granted lease.
 func (s *Session) adopt(ctx context.Context, lease *Lease, granted wire.Lease) error {
 	s.mu.Lock()
 	lease.info = granted
-	for !time.Now().Before(s.trust) {
-		changed := s.changes()
-		s.mu.Unlock()
-		if !time.Now().Before(s.limit) {
-			return fmt.Errorf("%w: the session's lifetime is all but over", ErrLapsed)
+	s.mu.Unlock()
+	return s.whenTrusted(ctx, func() {
+		lease.ctx, lease.end = context.WithCancelCause(s.ctx)
+		if s.leases == nil {
+			s.leases = map[wire.Fence]*Lease{}
 		}
-		s.beatNow()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return unanswered{what: "the lease was granted, but no beat was answered", cause: ctx.Err()}
-		}
-		s.mu.Lock()
-	}
-	defer s.mu.Unlock()
-	lease.ctx, lease.end = context.WithCancelCause(s.ctx)
-	if s.leases == nil {
-		s.leases = map[wire.Fence]*Lease{}
-	}
-	s.leases[granted.Fence] = lease
-	s.watchTrust()
-	return nil
+		s.leases[granted.Fence] = lease
+	})
 }
 
 // withdraw undoes an acquire whose outcome is unknown. Cancelling under the

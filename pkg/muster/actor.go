@@ -26,7 +26,7 @@ type Actor struct {
 // [ErrNoSession]. It follows the seat, so it stays right after a renewal.
 func (c *Client) Surrounding(ctx context.Context) (*Actor, error) {
 	agent, seat, id := os.Getenv("MUSTER_AGENT"), os.Getenv("MUSTER_SEAT"), os.Getenv("MUSTER_SESSION")
-	if fleet, err := wire.ParseFleet(os.Getenv("MUSTER_FLEET")); err == nil && fleet != c.fleet {
+	if c.inOtherFleet() {
 		return nil, ErrNoSession
 	}
 	query := wire.SessionRequest{Session: wire.SessionID(id)}
@@ -43,6 +43,12 @@ func (c *Client) Surrounding(ctx context.Context) (*Actor, error) {
 		return nil, err
 	}
 	return &Actor{client: c, agent: session.Agent, id: session.ID}, nil
+}
+
+// inOtherFleet reports whether this process was started by another fleet than the client's.
+func (c *Client) inOtherFleet() bool {
+	fleet, err := wire.ParseFleet(os.Getenv("MUSTER_FLEET"))
+	return err == nil && fleet != c.fleet
 }
 
 // ID returns the session's id.

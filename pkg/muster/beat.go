@@ -3,6 +3,7 @@ package muster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -91,21 +92,53 @@ func (s *Session) extendTrust(sent time.Time) {
 	s.announce()
 }
 
-// checkTrust ends every lease if trust has run out. The caller holds the lock.
-func (s *Session) checkTrust() {
-	if len(s.leases) > 0 && !time.Now().Before(s.trust) {
-		for fence := range s.leases {
-			s.lose(fence, ErrLapsed)
+// whenTrusted calls hold, under the lock, to put a grant in the care of the session's
+// trust. A grant proves nothing about silence, so after an outage that takes an answered beat.
+func (s *Session) whenTrusted(ctx context.Context, hold func()) error {
+	s.mu.Lock()
+	for !time.Now().Before(s.trust) {
+		changed := s.changes()
+		s.mu.Unlock()
+		if !time.Now().Before(s.limit) {
+			return fmt.Errorf("%w: the session's lifetime is all but over", ErrLapsed)
 		}
+		s.beatNow()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return unanswered{what: "it was granted, but no beat was answered", cause: ctx.Err()}
+		}
+		s.mu.Lock()
+	}
+	defer s.mu.Unlock()
+	hold()
+	s.watchTrust()
+	return nil
+}
+
+// holding reports whether anything depends on trust. The caller holds the lock.
+func (s *Session) holding() bool { return len(s.leases) > 0 || s.attempt != nil }
+
+// checkTrust ends every lease, and the attempt, if trust has run out. The caller holds the lock.
+func (s *Session) checkTrust() {
+	if !s.holding() || time.Now().Before(s.trust) {
+		return
+	}
+	for fence := range s.leases {
+		s.lose(fence, ErrLapsed)
+	}
+	if s.attempt != nil {
+		s.attempt.end(ErrLapsed)
+		s.attempt = nil
 	}
 }
 
 // watchTrust arranges for checkTrust to run in time. The caller holds the lock.
 func (s *Session) watchTrust() {
 	switch {
-	case len(s.leases) == 0 && s.lapse != nil:
+	case !s.holding() && s.lapse != nil:
 		s.lapse.Stop()
-	case len(s.leases) == 0:
+	case !s.holding():
 	case s.lapse != nil:
 		s.lapse.Reset(time.Until(s.trust))
 	default:

@@ -79,6 +79,13 @@ func call[Reply any](ctx context.Context, c *Client, to route, request wire.Requ
 	}
 }
 
+// lastWord returns a context for recording what has already happened. It outlasts ctx by one try.
+func lastWord(ctx context.Context) (context.Context, context.CancelFunc) {
+	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(attemptTimeout, cancel) })
+	return last, func() { stop(); cancel() }
+}
+
 func encode(request wire.Request) ([]byte, error) {
 	if err := request.Check(); err != nil {
 		return nil, err

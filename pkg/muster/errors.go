@@ -17,6 +17,7 @@ const (
 	ErrClaimed       = wire.CodeClaimed
 	ErrStaleFence    = wire.CodeStaleFence
 	ErrConflict      = wire.CodeConflict
+	ErrFull          = wire.CodeFull
 	ErrNotLive       = wire.CodeNotLive
 	ErrCursorExpired = wire.CodeCursorExpired
 	// ErrUnavailable means that the mesh gave no answer in time. A mutation may
@@ -27,13 +28,17 @@ const (
 var (
 	// ErrNoSession means that this process was not started inside a session.
 	ErrNoSession = errors.New("not inside a session; start one with: muster run --agent NAME -- COMMAND")
-	// ErrClosed is why a context ended when its session or client was closed.
+	// ErrNoAttempt means that this process was not started for an item.
+	ErrNoAttempt = errors.New("not inside an attempt at an item; start a worker with: muster work serve --agent NAME -- COMMAND")
+	// ErrTimedOut is why an attempt's context ended when its item's limit was all but reached.
+	ErrTimedOut = errors.New("the attempt ran out of time")
+	// ErrClosed is why a context ended when its attempt, session or client was ended by its owner.
 	ErrClosed = errors.New("closed by its owner")
 	// ErrReleased is why a lease's context ended when it was released.
 	ErrReleased = errors.New("the lease was released")
 	// ErrRevoked is why a lease's context ended when the mesh said that it is no longer held.
 	ErrRevoked = errors.New("the lease was revoked")
-	// ErrLapsed is why a lease's context ended when no beat was answered in
+	// ErrLapsed is why a lease's or an attempt's context ended when no beat was answered in
 	// time, or the session's lifetime was all but over.
 	ErrLapsed = errors.New("trust in the lease lapsed")
 )

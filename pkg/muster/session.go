@@ -31,6 +31,7 @@ type Session struct {
 	ctx    context.Context
 	end    context.CancelCauseFunc
 	urgent chan struct{} // Asks for a beat now.
+	turn   chan struct{} // Full from a take until its attempt is over.
 	limit  time.Time     // Trust never goes past it.
 
 	mu      sync.Mutex
@@ -38,6 +39,7 @@ type Session struct {
 	lapse   *time.Timer   // Fires when trust runs out, while there are leases.
 	changed chan struct{} // Closed and replaced when trust grows or a reservation ends.
 	leases  map[wire.Fence]*Lease
+	attempt *Attempt
 	// reserved keeps this session's goroutines apart, since the mesh lets a session
 	// overlap itself. It spans from before the asking until the release is known.
 	reserved overlap.Index[*Lease]
@@ -66,6 +68,7 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 		Actor:  Actor{client: c, agent: agent, id: reply.Session.ID},
 		info:   reply.Session,
 		urgent: make(chan struct{}, 1),
+		turn:   make(chan struct{}, 1),
 	}
 	s.ctx, s.end = context.WithCancelCause(c.ctx)
 	// The lifetime began between the send and the reply. Trust assumes the one, and the context the other.
@@ -131,6 +134,13 @@ func (s *Session) close(ctx context.Context, code *int, note string) error {
 		return nil
 	}
 	return err
+}
+
+// within returns a context that also ends with the session.
+func (s *Session) within(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.ctx, cancel)
+	return ctx, func() { stop(); cancel() }
 }
 
 // notice ends the session if err says that it is over, and returns err.

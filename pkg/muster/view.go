@@ -119,11 +119,15 @@ func (v *View) apply(changes wire.Changes) error {
 		switch fact.Key.Kind() {
 		case wire.KindSession:
 			err = upsert(v.sessions, fact, func(s *wire.Session) wire.SessionID {
-				if old, ok := v.sessions.Get(s.ID); ok && old.LastBeatAt.After(s.LastBeatAt) {
-					s.LastBeatAt = old.LastBeatAt
+				if old, ok := v.sessions.Get(s.ID); ok {
+					if s.Item = old.Item; old.LastBeatAt.After(s.LastBeatAt) {
+						s.LastBeatAt = old.LastBeatAt
+					}
 				}
 				return s.ID
 			})
+		case wire.KindItem:
+			err = v.applyItem(fact)
 		case wire.KindEdge:
 			err = upsert(v.edges, fact, func(e *wire.Edge) string { return e.ID })
 		case wire.KindLease:
@@ -137,6 +141,23 @@ func (v *View) apply(changes wire.Changes) error {
 		}
 	}
 	v.Cursor, v.Stale = changes.Cursor, changes.Stale
+	return nil
+}
+
+// applyItem keeps each session's Item. A fact that starts or ends an attempt has that attempt last.
+func (v *View) applyItem(fact wire.Fact) error {
+	var item wire.Item
+	if err := wire.Unmarshal(fact.State, &item); err != nil || len(item.Attempts) == 0 {
+		return err
+	}
+	stored, ok := v.sessions.Get(item.Attempts[len(item.Attempts)-1].Session)
+	if running := item.Current() != nil; ok && running != (stored.Item == item.ID) {
+		session := *stored
+		if session.Item = ""; running {
+			session.Item = item.ID
+		}
+		v.sessions.Set(session.ID, &session)
+	}
 	return nil
 }
 

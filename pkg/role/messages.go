@@ -1,6 +1,7 @@
 package role
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -74,6 +75,23 @@ type CommitRequest struct {
 	// Live lists sessions that must still be live.
 	Live    []wire.SessionID `json:"live"`
 	Changes []ledger.Change  `json:"changes"`
+	Alarms  []Alarm          `json:"alarms,omitempty"`
+}
+
+// Alarm asks leases to raise one, unless the agent has had one of its kind lately.
+type Alarm struct {
+	Kind    wire.AlarmKind `json:"kind"`
+	Agent   wire.Agent     `json:"agent"`
+	Session wire.SessionID `json:"session,omitzero"`
+	About   wire.Key       `json:"about,omitzero"`
+	Detail  string         `json:"detail,omitzero"`
+}
+
+// Encoded is the content of a [CommitRequest] whose sender has had to encode its changes already, to know their size.
+type Encoded struct {
+	Live    []wire.SessionID  `json:"live"`
+	Changes []json.RawMessage `json:"changes"`
+	Alarms  []Alarm           `json:"alarms,omitempty"`
 }
 
 // StatusesRequest reports what beats said. Sessions that have ended are passed over.

@@ -87,6 +87,15 @@ func (t *Term) Commit(ctx context.Context, live []wire.SessionID, changes []ledg
 	return commit(ctx, t, Commit, &request.Fenced, &request)
 }
 
+// CommitEncoded is [Term.Commit], with alarms.
+func (t *Term) CommitEncoded(ctx context.Context, content Encoded) error {
+	request := struct {
+		Fenced
+		Encoded
+	}{Encoded: content}
+	return commit(ctx, t, Commit, &request.Fenced, &request)
+}
+
 // CommitStatuses is [Term.Commit] for what beats said.
 func (t *Term) CommitStatuses(ctx context.Context, statuses []Status) error {
 	request := StatusesRequest{Statuses: statuses}

@@ -17,6 +17,9 @@ func (o *Order) Check() error {
 	return cmp.Or(o.Mutation.Check(), checkSize("by", len(o.By), MaxByBytes), checkSize("note", len(o.Note), MaxNoteBytes))
 }
 
+// Operator returns what the operator said.
+func (o *Order) Operator() Order { return *o }
+
 // FreezeRequest is sent to [AgentFreeze] and [AgentUnfreeze], and answered with a [SessionsReply].
 type FreezeRequest struct {
 	Order

@@ -1,6 +1,9 @@
 package wire
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Code is the kind of a refusal. It is an error, so that errors.Is(err, CodeHeld)
 // matches any [Error] with that code.
@@ -18,6 +21,7 @@ const (
 	CodeNotLive       Code = "not_live"
 	CodeCursorExpired Code = "cursor_expired"
 	CodeTooLarge      Code = "too_large"
+	CodeFull          Code = "full"        // A limit on how many there may be. Asking again does not help until there are fewer.
 	CodeOverloaded    Code = "overloaded"  // The request was not applied.
 	CodeUnavailable   Code = "unavailable" // The outcome is unknown; retry with the same request id.
 )
@@ -39,7 +43,7 @@ func (c Code) Status() int {
 		return 410
 	case CodeTooLarge:
 		return 413
-	case CodeOverloaded:
+	case CodeOverloaded, CodeFull:
 		return 429
 	default:
 		return 503
@@ -52,6 +56,21 @@ type Error struct {
 	Message string  `json:"message"`
 	Holder  *Holder `json:"holder,omitzero"` // With held and claimed.
 	Reason  Reason  `json:"reason,omitzero"` // With not_live, where known.
+	// Effect is the one that stands in the way, with conflict.
+	Effect *Effect `json:"effect,omitzero"`
+	// Index is the place, from 0, of the item at fault in an import.
+	Index *int `json:"index,omitzero"`
+}
+
+// AtIndex returns err as the refusal of one of an import's items.
+func AtIndex(index int, err error) error {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	placed := *refusal
+	placed.Index = &index
+	return &placed
 }
 
 // Errorf returns a refusal. Format users' text with %q.

@@ -89,7 +89,9 @@ func checkName(what, name string) error {
 	return nil
 }
 
-func checkSessionID(field string, id *SessionID) error {
+func checkSessionID(field string, id *SessionID) error { return checkUUID(field, "session", id) }
+
+func checkUUID[ID ~string](field, of string, id *ID) error {
 	if *id == "" {
 		return Errorf(CodeInvalid, "%s is required", field)
 	}
@@ -103,9 +105,9 @@ func checkSessionID(field string, id *SessionID) error {
 		}
 	}
 	if !ok {
-		return Errorf(CodeInvalid, "%s must be a whole session id, which is a UUID, not %s", field, quote(s))
+		return Errorf(CodeInvalid, "%s must be a whole %s id, which is a UUID, not %s", field, of, quote(s))
 	}
-	*id = SessionID(s)
+	*id = ID(s)
 	return nil
 }
 

@@ -31,7 +31,9 @@ type Snapshot struct {
 	Edges    []Edge    `json:"edges"`
 	Leases   []Lease   `json:"leases"`
 	Claims   []Claim   `json:"claims"`
-	NextPage Page      `json:"next_page,omitzero"`
+	// Work counts the whole fleet's, whatever the request's agent.
+	Work     WorkCounts `json:"work"`
+	NextPage Page       `json:"next_page,omitzero"`
 }
 
 // ChangesRequest is sent to [QueryChanges], and answered with [Changes].

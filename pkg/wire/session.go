@@ -57,6 +57,8 @@ type Session struct {
 	// Expiring is set once nine tenths of its lifetime have passed.
 	Expiring   bool      `json:"expiring,omitzero"`
 	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
+	// Item is the one that it has an attempt at. Only views of the roster have it.
+	Item ItemID `json:"item,omitzero"`
 
 	EndedAt  time.Time `json:"ended_at,omitzero"`
 	Reason   Reason    `json:"reason,omitzero"`

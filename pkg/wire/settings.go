@@ -20,6 +20,8 @@ type Settings struct {
 	// HistoryAge and HistoryBytes bound the ledger. Live state is never trimmed.
 	HistoryAge   Millis `json:"history_ms"`
 	HistoryBytes int64  `json:"history_bytes"`
+	// Retention is how long finished items and closed messages are kept.
+	Retention Millis `json:"retention_ms"`
 }
 
 // DefaultSettings returns the settings of a fleet created with none given.
@@ -33,6 +35,7 @@ func DefaultSettings() Settings {
 		EdgeWindow:   ToMillis(5 * time.Minute),
 		HistoryAge:   ToMillis(month),
 		HistoryBytes: 2 << 30,
+		Retention:    ToMillis(7 * 24 * time.Hour),
 	}
 }
 
@@ -45,6 +48,7 @@ type SettingsChange struct {
 	EdgeWindow   *Millis `json:"edge_window_ms,omitzero"`
 	HistoryAge   *Millis `json:"history_ms,omitzero"`
 	HistoryBytes *int64  `json:"history_bytes,omitzero"`
+	Retention    *Millis `json:"retention_ms,omitzero"`
 }
 
 // Check refuses a value that is out of range.
@@ -57,6 +61,7 @@ func (c SettingsChange) Check() error {
 		checkMillis("edge_window_ms", c.EdgeWindow, 100*time.Millisecond, MaxLifetime),
 		checkMillis("history_ms", c.HistoryAge, time.Second, 100*MaxLifetime),
 		checkRange("history_bytes", c.HistoryBytes, 1<<20, 1<<50),
+		checkMillis("retention_ms", c.Retention, time.Second, MaxLifetime),
 	)
 }
 
@@ -70,5 +75,6 @@ func (s Settings) With(c SettingsChange) Settings {
 		EdgeWindow:   *cmp.Or(c.EdgeWindow, &s.EdgeWindow),
 		HistoryAge:   *cmp.Or(c.HistoryAge, &s.HistoryAge),
 		HistoryBytes: *cmp.Or(c.HistoryBytes, &s.HistoryBytes),
+		Retention:    *cmp.Or(c.Retention, &s.Retention),
 	}
 }

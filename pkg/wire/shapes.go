@@ -74,6 +74,9 @@ type Alarm struct {
 	Agent   Agent     `json:"agent"`
 	Session SessionID `json:"session,omitzero"`
 	At      time.Time `json:"at"`
+	// About and Detail say what it concerns, if that is not a session, and what happened.
+	About  Key    `json:"about,omitzero"`
+	Detail string `json:"detail,omitzero"`
 	// Suppressed counts the alarms of this agent and kind held back between the last one and this.
 	Suppressed int `json:"suppressed"`
 	// Since counts those held back after this one. Only alarm.suppressed facts have it.

@@ -18,6 +18,7 @@ type FleetStatus struct {
 	// Roles lacks a service whose role was given up and not taken again.
 	Roles  map[Service]RoleStatus `json:"roles"`
 	Counts Counts                 `json:"counts"`
+	Work   WorkCounts             `json:"work"`
 	// Ledger is absent if JetStream did not answer.
 	Ledger *LedgerStatus `json:"ledger,omitzero"`
 	// Warnings are for people: what is wrong, and how to mend it.

@@ -79,9 +79,10 @@ const (
 	ServiceSweeper  Service = "sweeper"
 	ServiceEdges    Service = "edges"
 	ServiceSnapshot Service = "snapshot"
+	ServiceWork     Service = "work"
 )
 
 // Services lists every service.
 func Services() []Service {
-	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot}
+	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork}
 }

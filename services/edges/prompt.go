@@ -75,7 +75,8 @@ func (s *edges) sort(ctx context.Context, prompts []prompt, confirmed bool) (add
 		var refusal error
 		var dropped bool
 		s.term.Mirror.Read(func(state *ledger.State) {
-			refusal, dropped = live(state, p.asker.Agent, p.Session), p.To == p.Session || state.Session(p.To) == nil
+			_, refusal = state.Actor(p.asker.Agent, p.Session)
+			dropped = p.To == p.Session || state.Session(p.To) == nil
 		})
 		switch {
 		case refusal == nil && !dropped:
@@ -87,22 +88,6 @@ func (s *edges) sort(ctx context.Context, prompts []prompt, confirmed bool) (add
 		}
 	}
 	return adding, rest
-}
-
-func live(state *ledger.State, agent wire.Agent, id wire.SessionID) error {
-	session := state.Session(id)
-	if session == nil {
-		session = state.Endings.Get(id)
-	}
-	switch {
-	case session == nil || session.Agent != agent:
-		return wire.NotLive(id, "")
-	case !session.Live():
-		return wire.NotLive(id, session.Reason)
-	case !state.At.Before(session.ExpiresAt):
-		return wire.NotLive(id, wire.ReasonExpired)
-	}
-	return nil
 }
 
 func (s *edges) add(ctx context.Context, prompts []prompt) error {

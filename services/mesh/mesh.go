@@ -115,8 +115,7 @@ func (m *Mesh) Ready(ctx context.Context) error {
 	for delays := link.Backoff(200 * time.Millisecond); ; {
 		status, err := link.Ask[wire.FleetStatus](ctx, m.conn, wire.QueryStatus.Subject(m.config.Fleet, ""), nil, time.Second)
 		if err == nil && !status.Stale && !slices.ContainsFunc(wire.Services(), func(s wire.Service) bool { return !status.Roles[s].Live }) {
-			// Edges subscribes after it takes its role, and refuses this empty request once it has.
-			if _, err = link.Ask[struct{}](ctx, m.conn, wire.EdgePrompt.Subject(m.config.Fleet, "_"), nil, time.Second); link.Final(err) {
+			if err = m.subscribed(ctx); err == nil {
 				return nil
 			}
 		}
@@ -128,6 +127,17 @@ func (m *Mesh) Ready(ctx context.Context) error {
 		case <-time.After(delays.NextBackOff()):
 		}
 	}
+}
+
+// subscribed checks on the services that status does not show to be listening. Each
+// subscribes after it takes its role, to this endpoint last, and then refuses an empty request.
+func (m *Mesh) subscribed(ctx context.Context) error {
+	for _, endpoint := range []wire.Endpoint{wire.EdgePrompt, wire.QueryShouldRun} {
+		if _, err := link.Ask[struct{}](ctx, m.conn, endpoint.Subject(m.config.Fleet, "_"), nil, time.Second); !link.Final(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // run hosts the services on one mirror after another, until the mesh stops.

@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/services/presence"
 	"github.com/muster/muster/services/snapshot"
 	"github.com/muster/muster/services/sweeper"
+	"github.com/muster/muster/services/work"
 )
 
 // running is this process's copy of one service.
@@ -88,6 +89,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 		wire.ServicePresence: presence.Service{Env: env},
 		wire.ServiceSweeper:  sweeper.Service{Env: env},
 		wire.ServiceEdges:    edges.Service{Env: env},
+		wire.ServiceWork:     work.Service{Env: env},
 		wire.ServiceSnapshot: snapshot.Service{Env: env, Warnings: m.syncWarnings},
 	}[service].Run(ctx)
 }

@@ -16,7 +16,7 @@ import (
 // and a large one would take twice the memory that it needs.
 // While the ledger is being read, nearly all of the heap stays, so it is seldom worth a look.
 func paceGC(ctx context.Context, hosted *mesh.Mesh) {
-	const enough, reading = 96 << 20, 400
+	const enough, ample, reading = 96 << 20, 256 << 20, 400
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -27,7 +27,9 @@ func paceGC(ctx context.Context, hosted *mesh.Mesh) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for percent := reading; link.Sleep(ctx, time.Second); {
 		metrics.Read(live)
-		if next := int(min(max(100*enough/(live[0].Value.Uint64()+1), 50), 400)); next != percent {
+		size := live[0].Value.Uint64() + 1
+		headroom := min(max(size/2, enough), max(size/4, ample))
+		if next := int(min(100*headroom/size, 400)); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}

@@ -74,6 +74,8 @@ func rootCommand() *cobra.Command {
 	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
+	addCommandGroup(root, "Send and receive:", inboxCommands(g)...)
+	addCommandGroup(root, "Manage detached runs:", managedCommands(g)...)
 	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), benchCommand(g))
 	addCommandGroup(root, "Look after the data:", backupCommand(g), restoreCommand(g), repairCommand(g), verifyCommand(g))
 	refuseUnknownCommands(root)

@@ -16,6 +16,7 @@ type view struct {
 	frozen  map[wire.Agent]*wire.Freeze
 	// holdings has the keys of leases and claims.
 	holdings overlap.Index[wire.Key]
+	work     workload
 
 	recent []*ledger.Frame // None is empty.
 	bytes  int
@@ -25,7 +26,8 @@ type view struct {
 
 func newView(state *ledger.State) *view {
 	v := &view{state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{}, frozen: map[wire.Agent]*wire.Freeze{}, moved: make(chan struct{})}
-	for _, kind := range []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim} {
+	v.work = workload{counted: map[wire.Key]*ledger.Entry{}, items: map[wire.SessionID]wire.ItemID{}}
+	for _, kind := range []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem, wire.KindEffect} {
 		for e := range state.All(kind) {
 			v.index(e)
 		}
@@ -71,6 +73,8 @@ func (v *view) index(e *ledger.Entry) {
 		resources = ledger.As[wire.Lease](e).Resources
 	case wire.KindClaim:
 		resources = []wire.Resource{ledger.As[wire.Claim](e).Resource}
+	case wire.KindItem, wire.KindEffect:
+		v.work.apply(e)
 	default:
 	}
 	if e.Removed {

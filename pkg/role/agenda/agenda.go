@@ -31,6 +31,15 @@ func (a Agenda[K]) Add(at int64, key K) { a.items.Set(item[K]{at, key}) }
 // Remove undoes Add, given the same time.
 func (a Agenda[K]) Remove(at int64, key K) { a.items.Delete(item[K]{at, key}) }
 
+// First returns the earliest key and its time, unless the agenda is empty.
+func (a Agenda[K]) First() (at int64, key K, ok bool) {
+	first, ok := a.items.Min()
+	return first.at, first.key, ok
+}
+
+// Len returns how many keys are on the agenda.
+func (a Agenda[K]) Len() int { return a.items.Len() }
+
 // Due returns at most limit of the keys that are due by now, earliest first. They stay on the agenda.
 func (a Agenda[K]) Due(now int64, limit int) []K {
 	var due []K

@@ -7,7 +7,12 @@ import (
 )
 
 // owners says which role may commit keys of a kind. No role may commit any other.
-var owners = map[wire.Kind]wire.Service{wire.KindEdge: wire.ServiceEdges}
+var owners = map[wire.Kind]wire.Service{
+	wire.KindEdge: wire.ServiceEdges,
+
+	wire.KindItem: wire.ServiceWork, wire.KindBody: wire.ServiceWork, wire.KindHandoff: wire.ServiceWork, wire.KindEffect: wire.ServiceWork,
+	wire.KindMonitor: wire.ServiceWork, wire.KindBudget: wire.ServiceWork, wire.KindSpend: wire.ServiceWork, ledger.KindIntake: wire.ServiceWork,
+}
 
 // TakeOver is the first decision of a writer. A fleet with no settings yet gets these.
 func (d *Decision) TakeOver(instance string, initial wire.Settings) (wire.Fence, error) {
@@ -84,7 +89,11 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 		}
 		change.Role = r.Service
 	}
-	return d.commit(r.Changes...)
+	alarms, err := d.roleAlarms(r.Service, r.Alarms)
+	if err != nil {
+		return err
+	}
+	return d.commit(append(r.Changes, alarms...)...)
 }
 
 // SetStatuses applies what presence heard in beats.

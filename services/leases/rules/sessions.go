@@ -123,25 +123,6 @@ func (d *Decision) end(s *session, ended *wire.Session, by wire.Service) error {
 	return d.commit(changes...)
 }
 
-// alarm raises one, or counts it against the last if that is within the dedupe window.
-func (d *Decision) alarm(s *session, kind wire.AlarmKind) ledger.Change {
-	fact, alarm := wire.FactAlarmRaised, wire.Alarm{Kind: kind, Agent: s.Agent, Session: s.ID, At: d.Now}
-	if last := d.agents[s.Agent].alarms[kind]; last != nil {
-		if alarm.Suppressed = last.Since; d.Now.Sub(last.At) < d.settings.AlarmDedupe.Duration() {
-			fact, alarm = wire.FactAlarmSuppressed, *last
-			alarm.Since++
-		}
-	}
-	return s.did(alarmChange(fact, &alarm))
-}
-
-func alarmChange(fact wire.FactType, alarm *wire.Alarm) ledger.Change {
-	return ledger.Change{
-		Type: fact, Key: wire.KindAlarm.Key(string(alarm.Agent) + "/" + string(alarm.Kind)),
-		State: ledger.Of(alarm), Removed: fact == wire.FactAlarmForgotten,
-	}
-}
-
 // endAll ends each session as its own atomic change, oldest first.
 func (d *Decision) endAll(sessions []*session, by wire.Service, how func(*wire.Session)) (wire.SessionsReply, error) {
 	slices.SortFunc(sessions, func(a, b *session) int { return cmp.Compare(a.Serial, b.Serial) })

@@ -1,0 +1,131 @@
+package muster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// watchAfter spares a quick attempt the request that would tell it of a cancellation.
+const watchAfter = 200 * time.Millisecond
+
+// Take waits for an item of a queue, or with "" of the default one, and starts an
+// attempt at it. It waits through outages and an exhausted budget, until ctx or the
+// session ends. A session has one attempt at a time, so it also waits for the last to be over.
+func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) {
+	if err := lowerQueue(&queue); err != nil {
+		return nil, err
+	}
+	ctx, cancel := s.within(ctx)
+	defer cancel()
+	select {
+	case s.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, s.orEnded(ctx.Err())
+	}
+	to := route{endpoint: wire.WorkTake, agent: s.agent, wait: waitRound}
+	for {
+		request := &wire.TakeRequest{Acting: s.acting(), Queue: queue, Wait: wire.ToMillis(waitRound)}
+		reply, err := call[wire.TakeReply](ctx, s.client, to, request)
+		switch {
+		case reply.Attempt != nil:
+			return s.begin(ctx, reply)
+		case ctx.Err() != nil:
+			s.client.spawn(func() { s.abandon(to, request) })
+			return nil, s.orEnded(ctx.Err())
+		case err != nil && !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrStaleFence):
+			<-s.turn
+			return nil, s.notice(err)
+		}
+	}
+}
+
+// abandon gives back whatever a take that nobody waits for is granted. The repeat
+// outwaits the first, and under the same id the two cannot take an item each.
+func (s *Session) abandon(to route, request *wire.TakeRequest) {
+	reply, err := call[wire.TakeReply](s.ctx, s.client, to, request)
+	for errors.Is(err, ErrUnavailable) && s.ctx.Err() == nil {
+		reply, err = call[wire.TakeReply](s.ctx, s.client, to, request)
+	}
+	if reply.Attempt == nil {
+		<-s.turn
+		return
+	}
+	_ = s.attemptAt(reply).Release(s.ctx, "its worker had stopped waiting") // It goes on in the background.
+}
+
+func (s *Session) attemptAt(reply wire.TakeReply) *Attempt {
+	a := &Attempt{actor: &s.Actor, session: s, item: reply.Item.ID, fence: reply.Attempt.Fence, info: reply}
+	a.ctx, a.end = context.WithCancelCause(s.ctx)
+	return a
+}
+
+// begin starts trusting an attempt, as adopt does a lease.
+func (s *Session) begin(ctx context.Context, reply wire.TakeReply) (*Attempt, error) {
+	a, taken := s.attemptAt(reply), time.Now()
+	if err := s.whenTrusted(ctx, func() { s.attempt = a }); err != nil {
+		_ = a.Release(ctx, "its worker could not start") // It goes on in the background.
+		return nil, s.orEnded(err)
+	}
+	timers := []*time.Timer{time.AfterFunc(watchAfter, func() { s.client.spawn(a.watch) })}
+	if timeout := reply.Item.Timeout.Duration(); timeout > 0 {
+		a.deadline = taken.Add(timeout - min(timeout/10, s.Margin())) // The rest is its time to stop.
+		timers = append(timers, time.AfterFunc(time.Until(a.deadline), func() { a.end(ErrTimedOut) }))
+	}
+	context.AfterFunc(a.ctx, func() {
+		for _, timer := range timers {
+			timer.Stop()
+		}
+	})
+	return a, nil
+}
+
+// watch ends the attempt's context as soon as the mesh ends the attempt.
+func (a *Attempt) watch() {
+	to := route{endpoint: wire.WorkWatch, agent: a.actor.agent, wait: waitRound}
+	request := wire.WatchRequest{AttemptRequest: a.request(), Wait: wire.ToMillis(waitRound)}
+	for request.RequestID = ""; a.ctx.Err() == nil; {
+		if _, err := call[struct{}](a.ctx, a.actor.client, to, &request); err != nil && !errors.Is(a.notice(err), ErrUnavailable) {
+			return
+		}
+	}
+}
+
+// Work takes one item after another and passes each to do, with the attempt's
+// context, until ctx or the session ends, and returns why.
+//
+// Unless do has ended the attempt itself, nil completes the item, and an error
+// fails the attempt. If do was interrupted, the item is given back as no failure.
+func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Context, *Attempt) error) error {
+	for {
+		a, err := s.Take(ctx, queue)
+		if err != nil && !errors.Is(err, ErrLapsed) {
+			return err
+		}
+		if err != nil { // The session's lifetime is all but over.
+			<-s.ctx.Done()
+			return s.orEnded(err)
+		}
+		a.run(ctx, do)
+	}
+}
+
+func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) error) {
+	stop := context.AfterFunc(ctx, func() { a.end(context.Cause(ctx)) })
+	err := do(a.ctx, a)
+	stop()
+	interrupted := a.Context().Err() != nil
+	ctx, cancel := lastWord(ctx)
+	defer cancel()
+	if err == nil && !a.over.Load() { // The mesh knows whether a result still counts.
+		if _, err = a.Complete(ctx, ""); errors.Is(err, ErrUnavailable) {
+			interrupted = true
+		}
+	}
+	if err != nil && !interrupted {
+		_, _ = a.Fail(ctx, err.Error()) // If that goes unanswered, the item is given back.
+	}
+	_ = a.Release(ctx, "its worker was interrupted")
+}

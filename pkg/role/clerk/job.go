@@ -1,0 +1,108 @@
+package clerk
+
+import (
+	"container/list"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// maxQueued and maxQueuedBytes bound the requests that wait to be decided.
+	maxQueued      = 1 << 14
+	maxQueuedBytes = 64 << 20
+	// maxQueueTime is far less than a request id is remembered, so no late copy outlives its receipt.
+	maxQueueTime = 30 * time.Second
+)
+
+var errShed = wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly")
+
+// job is one request, from its arrival to its answer.
+type job struct {
+	asker   role.Asker
+	arrived time.Time
+	receipt ledger.Receipt
+	session wire.SessionID
+	order   wire.Order
+	// decide returns what sends the answer. First is the fact that the request made, if this is a repeat.
+	decide func(tx *Tx, first *ledger.Entry) (answer func(), err error)
+	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
+	confirmed bool
+
+	// While it is parked, it has a ticket, and a place in line for each topic.
+	ticket uint64
+	expiry int64
+	places map[Topic]*list.Element
+}
+
+// Handle serves an endpoint. A request that names an acting session reaches decide only if that is live.
+//
+// Decide may be called more than once, so it must change nothing but through its
+// [Tx], and it must commit nothing if it refuses. Its reply is encoded later, so
+// it must share nothing that changes.
+//
+// A repeat of a request is answered by again, from the first change that it
+// committed. Without again it is decided afresh, and refused if it would commit.
+func Handle[R, Reply any, P interface {
+	*R
+	wire.Request
+}](c *Clerk, endpoint wire.Endpoint, decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error)) {
+	urgent := strings.HasPrefix(string(endpoint), "admin.")
+	role.Handle(c.desk, endpoint, func(a role.Asker, r P) {
+		j := &job{asker: a, arrived: time.Now()}
+		j.describe(endpoint, r)
+		j.decide = func(tx *Tx, first *ledger.Entry) (answer func(), err error) {
+			var reply Reply
+			if again != nil && first != nil && first.Type != ledger.FactRequestAnswered {
+				reply, err = again(tx, r, first)
+			} else {
+				reply, err = decide(tx, r)
+			}
+			return func() { role.Answer(a, reply, nil) }, err
+		}
+		c.admit(j, urgent)
+	})
+}
+
+// describe takes from a request whichever of the common parts it has.
+func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
+	if r, ok := request.(interface{ Actor() wire.SessionID }); ok {
+		j.session = r.Actor()
+	}
+	if r, ok := request.(interface{ Operator() wire.Order }); ok {
+		j.order = r.Operator()
+	}
+	if r, ok := request.(interface{ ID() wire.RequestID }); ok && r.ID() != "" {
+		arguments, _ := wire.Marshal(request) // It was decoded from JSON.
+		j.receipt = ledger.NewReceipt(j.asker.Agent, r.ID(), endpoint, arguments)
+		j.receipt.Own = j.session != ""
+	}
+}
+
+func (c *Clerk) admit(j *job, urgent bool) {
+	queue, size := c.normal, int64(j.asker.Bytes)
+	if urgent {
+		queue = c.urgent
+	}
+	if c.queuedBytes.Add(size) <= maxQueuedBytes || urgent {
+		select {
+		case queue <- j:
+			return
+		default:
+		}
+	}
+	c.queuedBytes.Add(-size)
+	j.asker.Refuse(errShed)
+}
+
+// dequeue appends a job that has left its queue, unless it waited too long there.
+func (c *Clerk) dequeue(jobs []*job, j *job) []*job {
+	if c.queuedBytes.Add(-int64(j.asker.Bytes)); time.Since(j.arrived) > maxQueueTime {
+		j.asker.Refuse(errShed)
+		return jobs
+	}
+	return append(jobs, j)
+}

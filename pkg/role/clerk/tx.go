@@ -1,0 +1,114 @@
+package clerk
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Tx is one decision: a request's, or a piece of upkeep.
+type Tx struct {
+	// Now never runs backwards.
+	Now time.Time
+	// Actor is the live session that asks. It is nil for an operator, a query and upkeep.
+	Actor *wire.Session
+	// Order is what an operator said.
+	Order wire.Order
+	// Repeat is set if this request has been applied before.
+	Repeat bool
+
+	round     *round
+	job       *job // Nil for upkeep.
+	receipt   ledger.Receipt
+	alarms    []role.Alarm
+	committed bool
+	// parked, until and topics are set by a request that waits, and outwaited by one that has.
+	parked    bool
+	until     time.Time
+	topics    []Topic
+	outwaited bool
+}
+
+// unit is changes that must share a commit.
+type unit struct {
+	changes []ledger.Change
+	role.Encoded
+	bytes int
+}
+
+// Fence returns a number for a grant that the next commit makes. It is above all
+// that were returned for earlier commits, in any term and any life.
+func (tx *Tx) Fence() wire.Fence { return tx.round.after + wire.Fence(tx.round.changes) + 1 }
+
+// Seed returns a number that is the same for every copy of a request with an id, or else 0.
+func (tx *Tx) Seed() uint64 { return tx.job.receipt.ID ^ tx.job.receipt.Sum }
+
+// Raise adds an alarm to the next commit.
+func (tx *Tx) Raise(alarm role.Alarm) {
+	alarm.Detail = wire.CutText(alarm.Detail, 512)
+	tx.alarms = append(tx.alarms, alarm)
+}
+
+// Commit makes changes, all or none, provided that the actor is still live. Their
+// states must not be touched afterwards. A change that names no agent is the actor's.
+// The first is what a repeat of the request is answered from.
+func (tx *Tx) Commit(changes ...ledger.Change) error {
+	changes[0].Receipt = tx.receipt
+	return tx.stage(changes)
+}
+
+// CommitPart is for a decision too large for one commit, which must end with
+// [Tx.Commit]. No other decision comes between its parts, but a crash can, so the
+// first must leave a mark from which upkeep can undo them.
+func (tx *Tx) CommitPart(changes ...ledger.Change) error {
+	tx.round.closed = true // Another's dead session must not have a later part refused.
+	return tx.stage(changes)
+}
+
+func (tx *Tx) stage(changes []ledger.Change) error {
+	if tx.Repeat {
+		return wire.Errorf(wire.CodeStaleFence, "this request was applied before, and what it made has since ended")
+	}
+	u := unit{changes: changes, Encoded: role.Encoded{Changes: make([]json.RawMessage, len(changes)), Alarms: tx.alarms}}
+	if tx.Actor != nil && !tx.committed {
+		u.Live = []wire.SessionID{tx.Actor.ID}
+	}
+	// Leases writes each alarm as a fact, perhaps with an identity.
+	u.bytes = 40 + 1500*len(u.Alarms)
+	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
+	for i := range changes {
+		change := &changes[i]
+		if tx.Actor != nil && change.Agent == "" {
+			change.Agent, change.AgentID, change.Session = tx.Actor.Agent, tx.Actor.AgentID, tx.Actor.ID
+		}
+		var err error
+		if u.Changes[i], err = wire.Marshal(change); err != nil {
+			return wire.Errorf(wire.CodeInvalid, "%v", err)
+		}
+		u.bytes += len(u.Changes[i]) + 1
+	}
+	if u.bytes > role.MaxCommitBytes {
+		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes, role.MaxCommitBytes)
+	}
+	tx.alarms, tx.committed = nil, true
+	tx.round.add(u)
+	return nil
+}
+
+// Park reports whether the request, which asked to wait so long, will be decided
+// again when a topic is woken or its session ends. Its reply is then ignored.
+// If not, the wait is over, and the reply must be one that it is harmless to give late.
+func (tx *Tx) Park(wait wire.Millis, topics ...Topic) bool {
+	until := tx.job.arrived.Add(wait.Duration())
+	if !time.Now().Before(until) {
+		tx.outwaited = wait > 0
+		return false
+	}
+	if tx.parked, tx.until, tx.topics = true, until, topics; tx.Actor != nil {
+		tx.topics = append(topics, SessionTopic(tx.Actor.ID))
+	}
+	return true
+}

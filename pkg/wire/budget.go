@@ -1,0 +1,136 @@
+package wire
+
+import (
+	"cmp"
+	"time"
+)
+
+// BudgetLevel is how much of a budget is used.
+type BudgetLevel string
+
+// The levels.
+const (
+	BudgetOK        BudgetLevel = "ok"
+	BudgetLow       BudgetLevel = "low"       // At least 80%.
+	BudgetExhausted BudgetLevel = "exhausted" // The agent gets no new work.
+)
+
+// Budget is how many units an agent may spend in each window. What a unit is, the operator decides.
+type Budget struct {
+	Agent  Agent       `json:"agent"`
+	Units  int64       `json:"units"`
+	Window Millis      `json:"window_ms"`
+	Spent  int64       `json:"spent"`
+	Level  BudgetLevel `json:"level"`
+	// ResetsAt is when this window ends and the next begins.
+	ResetsAt time.Time `json:"resets_at"`
+}
+
+// BudgetRequest is sent to [BudgetSet], and answered with a [BudgetReply]. What is spent in the present window stays spent.
+type BudgetRequest struct {
+	Order
+	Agent Agent `json:"agent"`
+	// Units is required, unless Remove is set.
+	Units *int64 `json:"units,omitzero"`
+	// Window defaults to the one that the agent has, or else a day.
+	Window *Millis `json:"window_ms,omitzero"`
+	Remove bool    `json:"remove,omitzero"`
+}
+
+// Check implements [Request].
+func (r *BudgetRequest) Check() error {
+	if r.Remove == (r.Units != nil) || r.Remove && r.Window != nil {
+		return Errorf(CodeInvalid, "give either units, with or without window_ms, or remove")
+	}
+	return cmp.Or(r.Order.Check(), r.Agent.Check(), checkRange("units", r.Units, 0, MaxUnits), checkMillis("window_ms", r.Window, 100*time.Millisecond, MaxLifetime))
+}
+
+// BudgetReply carries an agent's budget, if it has one.
+type BudgetReply struct {
+	Budget *Budget `json:"budget,omitzero"`
+}
+
+// Spend is units that were counted.
+type Spend struct {
+	Key     string    `json:"key"`
+	Units   int64     `json:"units"`
+	Agent   Agent     `json:"agent"`
+	Item    ItemID    `json:"item,omitzero"`
+	Attempt int       `json:"attempt,omitzero"`
+	At      time.Time `json:"at"`
+}
+
+// SpendRequest is sent to [BudgetSpend], and answered with a [SpendReply]. It
+// records what was used, so it is not refused for being over the budget.
+type SpendRequest struct {
+	Acting
+	// Key makes it count once: among all attempts at the item, or with no item, for the agent.
+	Key   string `json:"key"`
+	Units int64  `json:"units"`
+	Item  ItemID `json:"item,omitzero"`
+	Fence Fence  `json:"fence,omitzero"`
+}
+
+// Check implements [Request].
+func (r *SpendRequest) Check() error {
+	err := cmp.Or(r.Acting.Check(), checkRequired("key", r.Key, MaxKeyBytes), checkRange("units", &r.Units, 0, MaxUnits))
+	if r.Item != "" || r.Fence != 0 {
+		err = cmp.Or(err, checkItemID(&r.Item), checkFence("fence", r.Fence))
+	}
+	return err
+}
+
+// SpendReply carries a spend as it was first counted, and the asker's budget if it has one.
+type SpendReply struct {
+	Spend  Spend   `json:"spend"`
+	Budget *Budget `json:"budget,omitzero"`
+}
+
+// BudgetsRequest is sent to [QueryBudgets], and answered with [Budgets].
+type BudgetsRequest struct {
+	Agent Agent `json:"agent,omitzero"`
+	Page  Page  `json:"page,omitzero"`
+}
+
+// Check implements [Request].
+func (r *BudgetsRequest) Check() error { return checkOptionalName("agent", r.Agent) }
+
+// Budgets carries budgets in the order of their agents' names.
+type Budgets struct {
+	Budgets  []Budget `json:"budgets"`
+	NextPage Page     `json:"next_page,omitzero"`
+}
+
+// ShouldRunRequest is sent to [QueryShouldRun], and answered with a [Verdict].
+type ShouldRunRequest struct {
+	Agent Agent `json:"agent"`
+	// Queue also makes the answer no unless it has an item that the agent could take.
+	Queue Queue `json:"queue,omitzero"`
+}
+
+// Check implements [Request].
+func (r *ShouldRunRequest) Check() error {
+	return cmp.Or(r.Agent.Check(), checkOptionalName("queue", r.Queue))
+}
+
+// Grounds is the reason for a verdict.
+type Grounds string
+
+// The grounds. The first two are for yes.
+const (
+	GroundsClear     Grounds = "clear"
+	GroundsLow       Grounds = "budget_low"
+	GroundsExhausted Grounds = "budget_exhausted"
+	GroundsFrozen    Grounds = "frozen"
+	GroundsNoWork    Grounds = "no_work"
+)
+
+// Verdict says whether an agent should start new work.
+type Verdict struct {
+	Run    bool    `json:"run"`
+	Reason Grounds `json:"reason"`
+	Why    string  `json:"why"`
+	// AskAgain is after how long a no is worth asking about again. For a yes it is 0: ask before each piece of work.
+	AskAgain Millis  `json:"ask_again_ms"`
+	Budget   *Budget `json:"budget,omitzero"`
+}

@@ -1,0 +1,95 @@
+package wire
+
+import (
+	"cmp"
+	"time"
+)
+
+// EffectState is what is known of an outside action.
+type EffectState string
+
+// The states of an effect.
+const (
+	EffectOpen      EffectState = "open" // The current attempt may be doing it now.
+	EffectCommitted EffectState = "committed"
+	EffectAbsent    EffectState = "absent" // It did not happen, and may be begun again.
+	EffectUnknown   EffectState = "unknown"
+)
+
+// Effect is an action outside the mesh that an item must take at most once.
+type Effect struct {
+	Item ItemID `json:"item"`
+	// Key tells it from the item's other effects.
+	Key     string      `json:"key"`
+	Intent  string      `json:"intent,omitzero"`
+	State   EffectState `json:"state"`
+	Receipt string      `json:"receipt,omitzero"`
+	// Attempt, Fence and Agent are those of the attempt that last began it.
+	Attempt   int       `json:"attempt"`
+	Fence     Fence     `json:"fence"`
+	Agent     Agent     `json:"agent"`
+	BegunAt   time.Time `json:"begun_at"`
+	SettledAt time.Time `json:"settled_at,omitzero"`
+	// ResolvedBy is set if an operator settled it.
+	ResolvedBy string `json:"resolved_by,omitzero"`
+}
+
+// BeginRequest is sent to [EffectBegin], and answered with an [EffectReply]. The
+// action may be taken only if that effect is open; otherwise it is committed.
+type BeginRequest struct {
+	AttemptRequest
+	Key string `json:"key"`
+	// Intent says what the action is. The same key with another is a conflict.
+	Intent string `json:"intent,omitzero"`
+}
+
+// Check implements [Request].
+func (r *BeginRequest) Check() error {
+	return cmp.Or(r.AttemptRequest.Check(), checkRequired("key", r.Key, MaxKeyBytes), checkText("intent", r.Intent, MaxIntentBytes))
+}
+
+// Settlement says what became of an effect.
+type Settlement struct {
+	Key     string      `json:"key"`
+	State   EffectState `json:"state"`
+	Receipt string      `json:"receipt,omitzero"`
+}
+
+// Check implements [Request].
+func (s *Settlement) Check() error {
+	if s.State != EffectCommitted && s.State != EffectAbsent && s.State != EffectUnknown {
+		return Errorf(CodeInvalid, "state must be committed, absent or unknown, not %s", quote(string(s.State)))
+	}
+	if s.State != EffectCommitted && s.Receipt != "" {
+		return Errorf(CodeInvalid, "only a committed effect has a receipt")
+	}
+	return cmp.Or(checkRequired("key", s.Key, MaxKeyBytes), checkText("receipt", s.Receipt, MaxReceiptBytes))
+}
+
+// SettleRequest is sent to [EffectSettle], after the action or a readback, and answered with an [EffectReply].
+type SettleRequest struct {
+	AttemptRequest
+	Settlement
+}
+
+// Check implements [Request].
+func (r *SettleRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), r.Settlement.Check()) }
+
+// ResolveRequest is sent to [EffectResolve] about an unknown effect, and answered with an [EffectReply].
+type ResolveRequest struct {
+	ItemOrder
+	Settlement
+}
+
+// Check implements [Request].
+func (r *ResolveRequest) Check() error {
+	if r.State == EffectUnknown {
+		return Errorf(CodeInvalid, "state must be committed or absent")
+	}
+	return cmp.Or(r.ItemOrder.Check(), r.Settlement.Check())
+}
+
+// EffectReply carries one effect.
+type EffectReply struct {
+	Effect Effect `json:"effect"`
+}

@@ -1,0 +1,217 @@
+package wire
+
+import "time"
+
+// ItemID is the UUID of an item of work.
+type ItemID string
+
+// Short returns the suffix of the id that tables show.
+func (id ItemID) Short() string { return SessionID(id).Short() }
+
+// ItemRef names an item by its id, by its key, or by an end of its id that no other has.
+type ItemRef string
+
+// Queue names the items that one kind of worker takes. It follows the rule for agents' names.
+type Queue string
+
+// DefaultQueue is the queue used when none is named.
+const DefaultQueue Queue = "default"
+
+// ParseQueue lowers the case of name and checks it.
+func ParseQueue(name string) (Queue, error) {
+	queue := Queue(lowerASCII(name))
+	return queue, checkName("queue", string(queue))
+}
+
+// Revision names the version of whatever is being worked on, such as a commit. Muster only compares it.
+type Revision string
+
+// ItemState is where an item stands.
+type ItemState string
+
+// The states of an item. The last three are finished.
+const (
+	ItemReady     ItemState = "ready"
+	ItemRunning   ItemState = "running"
+	ItemWaiting   ItemState = "waiting"
+	ItemDone      ItemState = "done"
+	ItemFailed    ItemState = "failed"
+	ItemCancelled ItemState = "cancelled"
+)
+
+// Finished reports whether the item will stay as it is, unless an operator retries it.
+func (s ItemState) Finished() bool { return s == ItemDone || s == ItemFailed || s == ItemCancelled }
+
+// Obstacle is what a waiting item waits for.
+type Obstacle string
+
+// The obstacles. An item that has several shows the first of them, in this order.
+const (
+	ForOperator      Obstacle = "operator" // The fleet was restored, so its effects may have run.
+	ForGate          Obstacle = "gate"
+	ForPrerequisites Obstacle = "prerequisites"
+	ForMonitor       Obstacle = "monitor"
+	ForEffect        Obstacle = "effect" // An operator is to resolve an unknown one.
+	ForTime          Obstacle = "time"   // A delay, or the backoff after a failure.
+)
+
+// Item is a piece of work that outlives its workers.
+type Item struct {
+	ID ItemID `json:"id"`
+	// Serial orders items by age.
+	Serial     uint64    `json:"serial"`
+	State      ItemState `json:"state"`
+	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
+	Queue      Queue     `json:"queue"`
+	Title      string    `json:"title"`
+	// Body is only in the replies that show one whole item. Facts keep it under a key of its own.
+	Body     string `json:"body,omitzero"`
+	Key      string `json:"key,omitzero"`
+	Priority int    `json:"priority"`
+	Assignee Agent  `json:"assignee,omitzero"`
+	// After lists its prerequisites, and Needs those of them that are not done.
+	After []ItemID `json:"after,omitempty"`
+	Needs []ItemID `json:"needs,omitempty"`
+
+	Timeout     Millis `json:"timeout_ms,omitzero"`
+	MaxFailures int    `json:"max_failures"`
+	Backoff     Millis `json:"backoff_ms"`
+	Cost        int64  `json:"cost"`
+	Review      bool   `json:"review,omitzero"`
+
+	Revision Revision `json:"revision,omitzero"`
+	Gates    []Gate   `json:"gates,omitempty"`
+	// Attempts are the last [KeptAttempts], oldest first.
+	Attempts []Attempt `json:"attempts"`
+	// Failures and Crashes count towards their limits, from the adding or the last retry.
+	Failures  int       `json:"failures,omitzero"`
+	Crashes   int       `json:"crashes,omitzero"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Awaits is set while the last attempt's wait for a monitor or an effect lasts.
+	Awaits Obstacle `json:"awaits,omitzero"`
+	// Restored is set from a restore until an operator retries the item.
+	Restored bool `json:"restored,omitzero"`
+	// Result is what the attempt that completed it said, or why it failed or was cancelled.
+	Result string `json:"result,omitzero"`
+
+	// AddedBy is empty if an operator added it.
+	AddedBy    Agent     `json:"added_by,omitzero"`
+	AddedAt    time.Time `json:"added_at"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+
+	// Why and Next tell a person why it is in its state, and the next legal step. Facts have neither.
+	Why  string `json:"why,omitzero"`
+	Next string `json:"next,omitzero"`
+}
+
+// Current returns the attempt that is running, or nil.
+func (i Item) Current() *Attempt {
+	if i.State != ItemRunning || len(i.Attempts) == 0 {
+		return nil
+	}
+	return &i.Attempts[len(i.Attempts)-1]
+}
+
+// ItemBody is the state of the key that holds an item's body.
+type ItemBody struct {
+	Item ItemID `json:"item"`
+	Body string `json:"body"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeCompleted Outcome = "completed"
+	OutcomeFailed    Outcome = "failed"
+	OutcomeTimedOut  Outcome = "timed_out" // It counts as a failure.
+	OutcomeWaited    Outcome = "waited"
+	OutcomeReleased  Outcome = "released" // It gave the item back.
+	OutcomeLost      Outcome = "lost"     // Its session ended.
+	OutcomeCancelled Outcome = "cancelled"
+)
+
+// Attempt is one session's turn at an item.
+type Attempt struct {
+	// Number counts an item's attempts from 1.
+	Number int `json:"number"`
+	// Fence is higher than that of every earlier attempt at any item.
+	Fence     Fence     `json:"fence"`
+	Agent     Agent     `json:"agent"`
+	Session   SessionID `json:"session"`
+	StartedAt time.Time `json:"started_at"`
+	Deadline  time.Time `json:"deadline,omitzero"`
+	// Spent is the units that were counted against it.
+	Spent   int64     `json:"spent,omitzero"`
+	EndedAt time.Time `json:"ended_at,omitzero"`
+	Outcome Outcome   `json:"outcome,omitzero"`
+	Note    string    `json:"note,omitzero"`
+}
+
+// Handoff is what attempts have recorded for whoever comes next.
+type Handoff struct {
+	Item     ItemID     `json:"item"`
+	Progress string     `json:"progress,omitzero"`
+	Evidence []Evidence `json:"evidence"`
+	// Revision is the one that the progress applies to.
+	Revision Revision `json:"revision,omitzero"`
+	Next     string   `json:"next,omitzero"`
+	// Attempt, Agent and At are those of the last note.
+	Attempt int       `json:"attempt"`
+	Agent   Agent     `json:"agent"`
+	At      time.Time `json:"at"`
+}
+
+// Evidence is something that an attempt found to be so, at one revision.
+type Evidence struct {
+	Text     string   `json:"text"`
+	Revision Revision `json:"revision,omitzero"`
+	Attempt  int      `json:"attempt"`
+}
+
+// GateStage is when a gate holds its item.
+type GateStage string
+
+// The stages.
+const (
+	StageStart  GateStage = "start"
+	StageMidway GateStage = "midway"
+	StageReview GateStage = "review"
+)
+
+// GateState is where a gate stands.
+type GateState string
+
+// The states of a gate.
+const (
+	GatePending  GateState = "pending"
+	GateApproved GateState = "approved"
+	GateRejected GateState = "rejected"
+	GateVoid     GateState = "void" // It was approved, and then the revision changed.
+)
+
+// Gate is a question for an operator about one revision of an item.
+type Gate struct {
+	Stage     GateStage `json:"stage"`
+	State     GateState `json:"state"`
+	Question  string    `json:"question,omitzero"`
+	Revision  Revision  `json:"revision,omitzero"`
+	AskedAt   time.Time `json:"asked_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+	By        string    `json:"by,omitzero"`
+	Note      string    `json:"note,omitzero"`
+}
+
+// WorkCounts sizes a fleet's work. Finished items count until they age out.
+type WorkCounts struct {
+	Ready     int `json:"ready"`
+	Running   int `json:"running"`
+	Waiting   int `json:"waiting"`
+	Done      int `json:"done"`
+	Failed    int `json:"failed"`
+	Cancelled int `json:"cancelled"`
+	// Gates counts the items that wait at one.
+	Gates          int `json:"gates"`
+	UnknownEffects int `json:"unknown_effects"`
+}

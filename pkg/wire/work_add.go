@@ -1,0 +1,142 @@
+package wire
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// ItemSpec describes an item to add. Only Title is required.
+type ItemSpec struct {
+	Title string `json:"title"`
+	Body  string `json:"body,omitzero"`
+	Queue Queue  `json:"queue,omitzero"`
+	// Key makes adding idempotent: while an item with this key is kept, that item is the answer.
+	Key string `json:"key,omitzero"`
+	// Priority is higher for what goes first. Equals go in the order of their adding.
+	Priority int `json:"priority,omitzero"`
+	// Assignee is the only agent that may take it.
+	Assignee Agent     `json:"assignee,omitzero"`
+	After    []ItemRef `json:"after,omitempty"`
+	Delay    Millis    `json:"delay_ms,omitzero"`
+	// Timeout limits each attempt. By default nothing does.
+	Timeout Millis `json:"timeout_ms,omitzero"`
+	// MaxFailures is how many failed attempts fail the item; 5 by default. Backoff is
+	// the wait after the first, 1 s by default, which doubles up to [MaxBackoff].
+	MaxFailures *int    `json:"max_failures,omitzero"`
+	Backoff     *Millis `json:"backoff_ms,omitzero"`
+	// Cost is what an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default.
+	Cost *int64 `json:"cost,omitzero"`
+	// Gate holds it for an operator before it starts, and Review before it is done.
+	Gate     bool     `json:"gate,omitzero"`
+	Review   bool     `json:"review,omitzero"`
+	Revision Revision `json:"revision,omitzero"`
+}
+
+// Check implements [Request].
+func (s *ItemSpec) Check() error {
+	if strings.TrimSpace(s.Title) == "" {
+		return Errorf(CodeInvalid, "title is required")
+	}
+	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes), checkText("key", s.Key, MaxKeyBytes),
+		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee), checkText("revision", s.Revision, MaxRevisionBytes),
+		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority), checkCount("after", len(s.After), MaxPrerequisites),
+		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
+		checkRange("max_failures", s.MaxFailures, 1, 1_000_000), checkRange("cost", s.Cost, 0, MaxUnits))
+	if s.Timeout != 0 {
+		err = cmp.Or(err, checkMillis("timeout_ms", &s.Timeout, 100*time.Millisecond, MaxLifetime))
+	}
+	for _, ref := range s.After {
+		err = cmp.Or(err, checkRequired("each of after", ref, MaxKeyBytes))
+	}
+	return err
+}
+
+// Acting is the part that an agent's request to change work or mail has.
+type Acting struct {
+	Mutation
+	Session SessionID `json:"session"`
+}
+
+// Check implements [Request].
+func (a *Acting) Check() error {
+	return cmp.Or(a.Mutation.Check(), checkSessionID("session", &a.Session))
+}
+
+// Actor returns the session that acts.
+func (a *Acting) Actor() SessionID { return a.Session }
+
+// AddRequest is sent to [WorkAdd], and answered with an [AddReply].
+type AddRequest struct {
+	Acting
+	ItemSpec
+}
+
+// Check implements [Request].
+func (r *AddRequest) Check() error { return cmp.Or(r.Acting.Check(), r.ItemSpec.Check()) }
+
+// AdminAddRequest is sent to [AdminWorkAdd], and answered with an [AddReply].
+type AdminAddRequest struct {
+	Order
+	ItemSpec
+}
+
+// Check implements [Request].
+func (r *AdminAddRequest) Check() error { return cmp.Or(r.Order.Check(), r.ItemSpec.Check()) }
+
+// AddReply carries the item that was added.
+type AddReply struct {
+	Item Item `json:"item"`
+	// Existing is set if an item already had the key, so that nothing was added or changed.
+	Existing bool `json:"existing,omitzero"`
+}
+
+// Import is items to add, all or none. An item's prerequisites may include the keys of those before it.
+//
+// Items that do not fit in one request go in several, with one random Batch and
+// Part counting from 0. All but the last set More, and are only held, for a minute.
+// If the mesh has lost one, the next is refused as not found: start again from the first.
+type Import struct {
+	Items []ItemSpec `json:"items"`
+	Batch string     `json:"batch,omitzero"`
+	Part  int        `json:"part,omitzero"`
+	More  bool       `json:"more,omitzero"`
+}
+
+// Check implements [Request]. Its refusal's Index counts within this part.
+func (r *Import) Check() error {
+	if r.Batch == "" && (r.More || r.Part != 0) {
+		return Errorf(CodeInvalid, "an import in several parts needs a batch")
+	}
+	for i := range r.Items {
+		if err := r.Items[i].Check(); err != nil {
+			return AtIndex(i, err)
+		}
+	}
+	return cmp.Or(checkSize("batch", len(r.Batch), MaxRequestIDBytes), checkRange("part", &r.Part, 0, MaxImportItems), checkCount("items", len(r.Items), MaxImportItems))
+}
+
+// ImportRequest is sent to [WorkImport], and answered with an [ImportReply].
+type ImportRequest struct {
+	Acting
+	Import
+}
+
+// Check implements [Request].
+func (r *ImportRequest) Check() error { return cmp.Or(r.Acting.Check(), r.Import.Check()) }
+
+// AdminImportRequest is sent to [AdminWorkImport], and answered with an [ImportReply].
+type AdminImportRequest struct {
+	Order
+	Import
+}
+
+// Check implements [Request].
+func (r *AdminImportRequest) Check() error { return cmp.Or(r.Order.Check(), r.Import.Check()) }
+
+// ImportReply has the id of each item of an import, in order. It is empty for a part that has More.
+type ImportReply struct {
+	IDs []ItemID `json:"ids"`
+	// Existing counts those whose key an item already had.
+	Existing int `json:"existing"`
+}

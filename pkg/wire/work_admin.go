@@ -1,0 +1,92 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+)
+
+// ItemOrder is sent to [WorkCancel] and [WorkRetry], and answered with an [ItemReply].
+type ItemOrder struct {
+	Order
+	Item ItemRef `json:"item"`
+}
+
+// Check implements [Request].
+func (r *ItemOrder) Check() error {
+	return cmp.Or(r.Order.Check(), checkRequired("item", r.Item, MaxKeyBytes))
+}
+
+// ApproveRequest is sent to [WorkApprove], and answered with an [ItemReply].
+type ApproveRequest struct {
+	ItemOrder
+	// Revision makes it a conflict if the gate is about another.
+	Revision Revision `json:"revision,omitzero"`
+}
+
+// Check implements [Request].
+func (r *ApproveRequest) Check() error {
+	return cmp.Or(r.ItemOrder.Check(), checkText("revision", r.Revision, MaxRevisionBytes))
+}
+
+// RejectRequest is sent to [WorkReject], and answered with an [ItemReply].
+type RejectRequest struct {
+	ApproveRequest
+	// Rework gives the item back to the workers. Without it the item fails.
+	Rework bool `json:"rework,omitzero"`
+}
+
+// ItemRequest is sent to [QueryItem], and answered with an [ItemDetail].
+type ItemRequest struct {
+	Item ItemRef `json:"item"`
+}
+
+// Check implements [Request].
+func (r *ItemRequest) Check() error { return checkRequired("item", r.Item, MaxKeyBytes) }
+
+// ItemDetail is all that is known of an item.
+type ItemDetail struct {
+	Item    Item     `json:"item"`
+	Handoff *Handoff `json:"handoff,omitzero"`
+	Effects []Effect `json:"effects"`
+	Monitor *Monitor `json:"monitor,omitzero"`
+	// Needs has the prerequisites that are not done.
+	Needs []Prerequisite `json:"needs"`
+}
+
+// Prerequisite is an item that another waits for.
+type Prerequisite struct {
+	ID    ItemID    `json:"id"`
+	State ItemState `json:"state"`
+}
+
+// ItemsRequest is sent to [QueryItems], and answered with [Items]. Each field that is set narrows the list.
+type ItemsRequest struct {
+	Queue      Queue       `json:"queue,omitzero"`
+	States     []ItemState `json:"states,omitempty"`
+	WaitingFor Obstacle    `json:"waiting_for,omitzero"`
+	// Agent keeps those that are assigned to it, or whose last attempt was its.
+	Agent Agent `json:"agent,omitzero"`
+	// Unknown keeps those with an unknown effect.
+	Unknown bool `json:"unknown,omitzero"`
+	Limit   *int `json:"limit,omitzero"` // 100 if absent.
+	Page    Page `json:"page,omitzero"`
+}
+
+// Check implements [Request].
+func (r *ItemsRequest) Check() error {
+	for _, state := range r.States {
+		if !state.Finished() && state != ItemReady && state != ItemRunning && state != ItemWaiting {
+			return Errorf(CodeInvalid, "a state must be ready, running, waiting, done, failed or cancelled, not %s", quote(string(state)))
+		}
+	}
+	if !slices.Contains([]Obstacle{"", ForOperator, ForGate, ForPrerequisites, ForMonitor, ForEffect, ForTime}, r.WaitingFor) {
+		return Errorf(CodeInvalid, "waiting_for must be operator, gate, prerequisites, monitor, effect or time, not %s", quote(string(r.WaitingFor)))
+	}
+	return cmp.Or(checkCount("states", len(r.States), 64), checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
+}
+
+// Items carries items without their bodies, oldest first.
+type Items struct {
+	Items    []Item `json:"items"`
+	NextPage Page   `json:"next_page,omitzero"`
+}

@@ -1,0 +1,186 @@
+package work
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/uploads"
+)
+
+// maxItems bounds the items that a fleet keeps, finished or not.
+const maxItems = 1_000_000
+
+// addition is what adding one spec comes to.
+type addition struct {
+	item *wire.Item
+	// existing is set if another request's item has its key, and fresh if it is yet to be stored.
+	existing, fresh bool
+	body            string
+}
+
+func (b *book) addOne(tx *clerk.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
+	added, err := b.add(tx, []wire.ItemSpec{spec})
+	if err != nil {
+		return wire.AddReply{}, err
+	}
+	return wire.AddReply{Item: *added[0].item, Existing: added[0].existing}, nil
+}
+
+func (b *book) addPart(tx *clerk.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
+	specs, err := b.uploads.Put(actor(tx), part, tx.Now)
+	if err != nil {
+		return reply, err
+	}
+	if part.Batch != "" {
+		b.clerk.TendAt(keyUploads, tx.Now.Add(uploads.Keep))
+	}
+	added, err := b.add(tx, specs)
+	for _, a := range added {
+		if reply.IDs = append(reply.IDs, a.item.ID); a.existing {
+			reply.Existing++
+		}
+	}
+	return reply, err
+}
+
+// actor is empty for an operator.
+func actor(tx *clerk.Tx) wire.Agent {
+	if tx.Actor == nil {
+		return ""
+	}
+	return tx.Actor.Agent
+}
+
+// add decides on every spec before it commits any.
+func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
+	places := map[string]int{}
+	for i, spec := range specs {
+		if _, twice := places[spec.Key]; twice {
+			return nil, wire.AtIndex(i, wire.Errorf(wire.CodeInvalid, "key %q is given twice", spec.Key))
+		}
+		if spec.Key != "" {
+			places[spec.Key] = i
+		}
+	}
+	added := make([]addition, len(specs))
+	last, _, _ := b.bySerial.Max()
+	serial := last
+	for i := range specs {
+		id, e := b.identify(tx, i)
+		if keyed := b.byKey[specs[i].Key]; e == nil && keyed != nil {
+			added[i] = addition{item: keyed.item, existing: true}
+			continue
+		}
+		if e != nil {
+			added[i] = addition{item: e.item}
+			continue
+		}
+		serial++
+		item := items.New(&specs[i], tx.Now)
+		item.ID, item.Serial, item.AddedBy = id, serial, actor(tx)
+		if err := b.require(item, specs[i].After, places, added[:i]); err != nil {
+			return nil, wire.AtIndex(i, err)
+		}
+		items.Place(item, tx.Now)
+		added[i] = addition{item: item, fresh: true, body: specs[i].Body}
+	}
+	if serial == last {
+		return added, nil
+	}
+	if b.bySerial.Len()+int(serial-last) > maxItems {
+		return nil, wire.Errorf(wire.CodeFull, "a fleet keeps at most %d items; finish or cancel some", maxItems)
+	}
+	return added, b.store(tx, added, last+1)
+}
+
+// identify returns the id for a request's ith item. It follows from the request's
+// id, so that a repeat finds the items that it made, which is the entry returned.
+func (b *book) identify(tx *clerk.Tx, i int) (wire.ItemID, *entry) {
+	if seed := tx.Seed(); seed != 0 {
+		name := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, seed), uint64(i))
+		id := wire.ItemID(uuid.NewSHA1(uuid.NameSpaceOID, name).String())
+		switch e := b.entries[id]; {
+		case e == nil:
+			return id, nil
+		case tx.Repeat && e.item != nil:
+			return id, e
+		}
+	}
+	return wire.ItemID(uuid.NewString()), nil
+}
+
+// require fills in an item's prerequisites. They all come before it, so there can be no cycle.
+func (b *book) require(item *wire.Item, refs []wire.ItemRef, places map[string]int, before []addition) error {
+	for _, ref := range refs {
+		var prerequisite *wire.Item
+		switch place, listed := places[string(ref)]; {
+		case listed && place < len(before):
+			prerequisite = before[place].item
+		case listed:
+			return wire.Errorf(wire.CodeInvalid, "prerequisite %q must come before the item that needs it", ref)
+		default:
+			e, err := b.find(ref)
+			if err != nil {
+				return err
+			}
+			prerequisite = e.item
+		}
+		if slices.Contains(item.After, prerequisite.ID) {
+			continue
+		}
+		if item.After = append(item.After, prerequisite.ID); prerequisite.State != wire.ItemDone {
+			item.Needs = append(item.Needs, prerequisite.ID)
+		}
+	}
+	return nil
+}
+
+// store commits the fresh items. If they take several commits, the first marks
+// the intake with their first serial and the last clears it, so that upkeep can undo half an import.
+func (b *book) store(tx *clerk.Tx, added []addition, from uint64) error {
+	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10 // Less an operator's words and a mark.
+	var parts [][]ledger.Change
+	bytes := room
+	put := func(change ledger.Change, size int) {
+		if bytes += size; bytes > room {
+			parts, bytes = append(parts, nil), size
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], change)
+	}
+	for _, a := range added {
+		if !a.fresh {
+			continue
+		}
+		const framing = 1000 // More than a change takes without its texts and prerequisites.
+		item := a.item
+		put(ledger.Change{Type: wire.FactWorkAdded, Key: itemKey(item.ID), State: ledger.Of(item)},
+			framing+wire.TextSize(item.Title)+wire.TextSize(item.Key)+2*wire.TextSize(item.Revision)+80*len(item.After))
+		if a.body != "" {
+			put(bodyChange(&wire.ItemBody{Item: item.ID, Body: a.body}), framing/2+wire.TextSize(a.body))
+		}
+	}
+	last := len(parts) - 1
+	if last > 0 {
+		parts[0] = append(parts[0], b.markIntake(from))
+	}
+	if last > 0 || b.intake.Life != b.life {
+		parts[last] = append(parts[last], b.markIntake(0))
+	}
+	for _, part := range parts[:last] {
+		if err := tx.CommitPart(part...); err != nil {
+			return err
+		}
+	}
+	return tx.Commit(parts[last]...)
+}
+
+func (b *book) markIntake(from uint64) ledger.Change {
+	return ledger.Change{Type: ledger.FactIntakeMarked, Key: ledger.KeyIntake, State: ledger.Of(&ledger.Intake{Life: b.life, From: from})}
+}

@@ -1,0 +1,146 @@
+package work
+
+import (
+	"cmp"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/gates"
+	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/monitors"
+)
+
+func (b *book) take(tx *clerk.Tx, r *wire.TakeRequest) (wire.TakeReply, error) {
+	if e := b.running[tx.Actor.ID]; e != nil {
+		return b.assignment(tx, e), nil
+	}
+	agent, queue := tx.Actor.Agent, cmp.Or(r.Queue, wire.DefaultQueue)
+	next, verdict := b.judge(agent, queue, tx.Now)
+	if !verdict.Run || tx.Repeat {
+		tx.Park(r.Wait, queueTopic(queue, ""), queueTopic(queue, agent), clerk.Topic(budgetKey(agent)))
+		return wire.TakeReply{Idle: &verdict, Budget: verdict.Budget}, nil
+	}
+	e, item := b.entries[next.ID], *next
+	items.Start(&item, tx.Actor, tx.Fence(), tx.Now)
+	if err := tx.Commit(e.becomes(&item)); err != nil {
+		return wire.TakeReply{}, err
+	}
+	return b.assignment(tx, e), nil
+}
+
+func (b *book) retake(tx *clerk.Tx, _ *wire.TakeRequest, first *ledger.Entry) (wire.TakeReply, error) {
+	taken := ledger.As[wire.Item](first)
+	e, err := b.attempted(tx, &wire.AttemptRequest{Item: taken.ID, Fence: taken.Current().Fence})
+	if err != nil {
+		return wire.TakeReply{}, err
+	}
+	return b.assignment(tx, e), nil
+}
+
+func (b *book) assignment(tx *clerk.Tx, e *entry) wire.TakeReply {
+	item := *e.item
+	if e.body != nil {
+		item.Body = e.body.Body
+	}
+	return wire.TakeReply{
+		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor, Budget: b.budget(tx.Actor.Agent, tx.Now),
+	}
+}
+
+// attempted returns the entry whose current attempt is the one named, and the asker's.
+func (b *book) attempted(tx *clerk.Tx, r *wire.AttemptRequest) (*entry, error) {
+	if e := b.running[tx.Actor.ID]; e != nil && e.item.ID == r.Item && e.item.Current().Fence == r.Fence {
+		return e, nil
+	}
+	if e := b.entries[r.Item]; e != nil && e.item != nil {
+		for _, attempt := range e.item.Attempts {
+			if attempt.Fence == r.Fence && attempt.Session == tx.Actor.ID {
+				return nil, wire.Errorf(wire.CodeStaleFence, "attempt %d at item %s is over (%s); stop working on it", attempt.Number, r.Item.Short(), attempt.Outcome)
+			}
+		}
+	}
+	return nil, wire.Errorf(wire.CodeStaleFence, "this session has no attempt with fence %d at item %s; stop working on it", r.Fence, r.Item.Short())
+}
+
+func (b *book) watch(tx *clerk.Tx, r *wire.WatchRequest) (wire.EmptyReply, error) {
+	_, err := b.attempted(tx, &r.AttemptRequest)
+	if err == nil {
+		tx.Park(r.Wait)
+	}
+	return wire.EmptyReply{}, err
+}
+
+func (b *book) note(tx *clerk.Tx, r *wire.NoteRequest) (wire.NoteReply, error) {
+	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err != nil {
+		return wire.NoteReply{}, err
+	}
+	item := *e.item
+	gates.Revise(&item, r.Revision)
+	handoff := items.Note(&item, e.handoff, &r.Note, tx.Now)
+	changes := []ledger.Change{handoffChange(handoff)}
+	if item.Revision != e.item.Revision {
+		changes = append(changes, e.becomes(&item))
+	}
+	return wire.NoteReply{Handoff: *handoff}, tx.Commit(changes...)
+}
+
+func (b *book) wait(tx *clerk.Tx, r *wire.WaitRequest) (wire.ItemReply, error) {
+	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	item := *e.item
+	gates.Revise(&item, r.Revision)
+	var with []ledger.Change
+	switch {
+	case r.Gate != "" && gates.Passes(&item, r.Gate), r.Effect && e.effects.Settled() == nil:
+		return commitItem(tx, e, &item)
+	case r.Gate != "":
+		gates.Ask(&item, wire.StageMidway, r.Gate, tx.Now)
+	case r.Effect:
+		item.Awaits = wire.ForEffect
+	case r.Monitor != nil:
+		item.Awaits = wire.ForMonitor
+		with = append(with, monitorChange(wire.FactMonitorStarted, monitors.Start(&item, r.Monitor, e.monitor, tx.Now)))
+	default:
+		item.NotBefore = tx.Now.Add(r.Delay.Duration())
+	}
+	items.Stop(&item, wire.OutcomeWaited, "", tx.Now)
+	return commitItem(tx, e, &item, with...)
+}
+
+func (b *book) complete(tx *clerk.Tx, r *wire.CompleteRequest) (wire.ItemReply, error) {
+	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err == nil {
+		err = e.effects.Settled()
+	}
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	item := *e.item
+	gates.Revise(&item, r.Revision)
+	items.Complete(&item, r.Result, tx.Now)
+	return b.conclude(tx, e, &item, item.Cost)
+}
+
+func (b *book) fail(tx *clerk.Tx, r *wire.FailRequest) (wire.ItemReply, error) {
+	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	item := *e.item
+	items.Fail(&item, wire.OutcomeFailed, r.Note, r.Final, tx.Now)
+	return b.conclude(tx, e, &item, item.Cost)
+}
+
+func (b *book) release(tx *clerk.Tx, r *wire.ReleaseItemRequest) (wire.ItemReply, error) {
+	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	item := *e.item
+	items.Stop(&item, wire.OutcomeReleased, r.Note, tx.Now)
+	return commitItem(tx, e, &item)
+}

@@ -1,0 +1,239 @@
+package work
+
+import (
+	"github.com/tidwall/btree"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/effects"
+	"github.com/muster/muster/services/work/monitors"
+	"github.com/muster/muster/services/work/uploads"
+)
+
+// entry is an item and its parts. States are shared with replies, and never changed.
+type entry struct {
+	item    *wire.Item
+	body    *wire.ItemBody
+	handoff *wire.Handoff
+	monitor *wire.Monitor
+	effects effects.Set
+	spends  map[wire.Key]*wire.Spend
+}
+
+// book indexes all work.
+type book struct {
+	clerk     *clerk.Clerk
+	life      wire.Life
+	intake    ledger.Intake
+	retention wire.Millis
+	uploads   uploads.Shelf
+
+	entries map[wire.ItemID]*entry
+	catalog
+	ready queues
+	// dependants has, for each item, those that still need it.
+	dependants map[wire.ItemID]map[wire.ItemID]struct{}
+	finished   agenda.Agenda[wire.ItemID]
+	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
+	running, observing map[wire.SessionID]*entry
+	// due has the monitors that are free to take: by queue, and all under "".
+	due map[wire.Queue]agenda.Agenda[wire.ItemID]
+
+	budgets btree.Map[wire.Agent, *wire.Budget]
+	// spends has each agent's that belong to no item.
+	spends map[wire.Agent]map[wire.Key]*wire.Spend
+}
+
+func load(c *clerk.Clerk, state *ledger.State) *book {
+	b := &book{
+		clerk: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
+		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, finished: agenda.New[wire.ItemID](),
+		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]agenda.Agenda[wire.ItemID]{},
+		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
+	}
+	for _, kind := range []wire.Kind{
+		wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget, wire.KindSpend, wire.KindSettings, ledger.KindIntake,
+	} {
+		for e := range state.All(kind) {
+			b.Apply(e.Gist())
+		}
+	}
+	c.Touch(ledger.KeyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
+	return b
+}
+
+// Apply implements [clerk.Book].
+func (b *book) Apply(c ledger.Change) {
+	switch c.Key.Kind() {
+	case wire.KindItem:
+		item := ledger.Is[wire.Item](c.State)
+		b.edit(item.ID, func(e *entry) { b.applyItem(e, present(c, item)) })
+	case wire.KindBody:
+		body := ledger.Is[wire.ItemBody](c.State)
+		b.edit(body.Item, func(e *entry) { e.body = present(c, body) })
+	case wire.KindHandoff:
+		handoff := ledger.Is[wire.Handoff](c.State)
+		b.edit(handoff.Item, func(e *entry) { e.handoff = present(c, handoff) })
+	case wire.KindEffect:
+		effect := ledger.Is[wire.Effect](c.State)
+		b.edit(effect.Item, func(e *entry) { e.effects = upsert(e.effects, effect.Key, effect, !c.Removed) })
+	case wire.KindMonitor:
+		monitor := ledger.Is[wire.Monitor](c.State)
+		b.edit(monitor.Item, func(e *entry) { b.applyMonitor(e, present(c, monitor)) })
+	case wire.KindSpend:
+		b.applySpend(c, ledger.Is[wire.Spend](c.State))
+	case wire.KindBudget:
+		budget := ledger.Is[wire.Budget](c.State)
+		if b.budgets.Set(budget.Agent, budget); c.Removed {
+			b.budgets.Delete(budget.Agent)
+		}
+		b.clerk.Touch(c.Key)
+	case wire.KindSession:
+		for _, e := range []*entry{b.running[c.Session], b.observing[c.Session]} {
+			if e != nil && e.item != nil && c.Removed {
+				b.clerk.Touch(itemKey(e.item.ID))
+			}
+		}
+	case wire.KindSettings:
+		b.retention = ledger.Is[wire.Settings](c.State).Retention
+		b.clerk.Touch(keyAgeing)
+	case ledger.KindIntake:
+		if b.intake = *ledger.Is[ledger.Intake](c.State); c.Removed {
+			b.intake = ledger.Intake{}
+		}
+		b.clerk.Touch(c.Key)
+	default:
+	}
+}
+
+func present[T any](c ledger.Change, state *T) *T {
+	if c.Removed {
+		return nil
+	}
+	return state
+}
+
+// upsert returns the map with the key set or deleted. It is nil when empty.
+func upsert[M ~map[K]V, K comparable, V any](m M, key K, value V, present bool) M {
+	if !present {
+		if delete(m, key); len(m) == 0 {
+			return nil
+		}
+		return m
+	}
+	if m == nil {
+		m = M{}
+	}
+	m[key] = value
+	return m
+}
+
+// nest is upsert for a map of maps, which keeps no empty one.
+func nest[K, L comparable, V any](m map[K]map[L]V, outer K, inner L, value V, present bool) {
+	if m[outer] = upsert(m[outer], inner, value, present); m[outer] == nil {
+		delete(m, outer)
+	}
+}
+
+// edit changes an entry, which exists for as long as any of its parts does.
+func (b *book) edit(id wire.ItemID, change func(*entry)) {
+	e := b.entries[id]
+	if e == nil {
+		e = &entry{}
+		b.entries[id] = e
+	}
+	if change(e); e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
+		delete(b.entries, id)
+	}
+	b.clerk.Touch(itemKey(id))
+}
+
+func (b *book) applyItem(e *entry, item *wire.Item) {
+	old := e.item
+	if old != nil {
+		b.index(e, false)
+	}
+	if e.item = item; item != nil {
+		b.index(e, true)
+	}
+	switch {
+	case old == nil && item != nil:
+		b.catalog.add(e, item)
+	case old != nil && item == nil:
+		b.catalog.remove(e, old)
+	}
+}
+
+// index adds or removes all that depends on the state of the entry's item.
+func (b *book) index(e *entry, add bool) {
+	item := e.item
+	for _, need := range item.Needs {
+		if nest(b.dependants, need, item.ID, struct{}{}, add); !add && b.dependants[need] == nil {
+			b.clerk.Touch(itemKey(need)) // It may now age out.
+		}
+	}
+	switch {
+	case item.State == wire.ItemReady && add:
+		b.ready.Set(item)
+		b.clerk.Wake(queueTopic(item.Queue, item.Assignee), func() bool { return b.ready.head(item.Queue, item.Assignee) != nil })
+	case item.State == wire.ItemReady:
+		b.ready.Delete(item)
+	case item.State == wire.ItemRunning:
+		b.hold(b.running, item.Current().Session, e, add)
+	case item.State.Finished() && !add:
+		b.finished.Remove(item.FinishedAt.UnixMicro(), item.ID)
+	case item.State == wire.ItemDone:
+		for dependant := range b.dependants[item.ID] {
+			b.clerk.Touch(itemKey(dependant))
+		}
+	}
+}
+
+// hold notes what a session has taken, or no longer has, and tells whatever it is waiting with.
+func (b *book) hold(held map[wire.SessionID]*entry, session wire.SessionID, e *entry, add bool) {
+	if add {
+		held[session] = e
+	} else if held[session] == e { // Undoing may already have given it an earlier one back.
+		delete(held, session)
+	}
+	b.clerk.Wake(clerk.SessionTopic(session), nil)
+}
+
+func (b *book) applyMonitor(e *entry, monitor *wire.Monitor) {
+	b.indexMonitor(e, false)
+	e.monitor = monitor
+	b.indexMonitor(e, true)
+}
+
+func (b *book) indexMonitor(e *entry, add bool) {
+	m := e.monitor
+	if m != nil && m.Observer != nil {
+		b.hold(b.observing, m.Observer.Session, e, add)
+	}
+	if !monitors.Free(m) {
+		return
+	}
+	for _, queue := range []wire.Queue{"", m.Queue} {
+		due, ok := b.due[queue]
+		if !ok {
+			due = agenda.New[wire.ItemID]()
+			b.due[queue] = due
+		}
+		if add {
+			due.Add(m.DueAt.UnixMicro(), m.Item)
+		} else if due.Remove(m.DueAt.UnixMicro(), m.Item); due.Len() == 0 {
+			delete(b.due, queue)
+		}
+	}
+}
+
+func (b *book) applySpend(c ledger.Change, spend *wire.Spend) {
+	if spend.Item != "" {
+		b.edit(spend.Item, func(e *entry) { e.spends = upsert(e.spends, c.Key, spend, !c.Removed) })
+		return
+	}
+	nest(b.spends, spend.Agent, c.Key, spend, !c.Removed)
+	b.clerk.Touch(c.Key)
+}

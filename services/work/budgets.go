@@ -1,0 +1,146 @@
+package work
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/budgets"
+	"github.com/muster/muster/services/work/items"
+)
+
+func budgetKey(agent wire.Agent) wire.Key { return wire.KindBudget.Key(string(agent)) }
+
+func budgetChange(fact wire.FactType, budget *wire.Budget) ledger.Change {
+	return ledger.Change{Type: fact, Key: budgetKey(budget.Agent), State: ledger.Of(budget), Removed: fact == wire.FactBudgetRemoved}
+}
+
+// budget returns an agent's, in its present window, or nil.
+func (b *book) budget(agent wire.Agent, now time.Time) *wire.Budget {
+	budget, _ := b.budgets.Get(agent)
+	return budgets.At(budget, now)
+}
+
+// charge returns the change to an agent's budget, if there is one to make, and raises its alarm.
+func (b *book) charge(tx *clerk.Tx, agent wire.Agent, units int64) []ledger.Change {
+	budget := b.budget(agent, tx.Now)
+	if budget == nil || units == 0 {
+		return nil
+	}
+	budget, kind := budgets.Charge(budget, units, tx.Now)
+	if kind != "" {
+		tx.Raise(role.Alarm{Kind: kind, Agent: agent, About: budgetKey(agent), Detail: budgets.Describe(budget)})
+	}
+	return []ledger.Change{budgetChange(wire.FactBudgetCharged, budget)}
+}
+
+// countAgainst adds units to the item's latest attempt.
+func countAgainst(item *wire.Item, units int64) {
+	attempt := items.Edit(item)
+	attempt.Spent = budgets.Sum(attempt.Spent, units)
+}
+
+func spendKey(agent wire.Agent, item wire.ItemID, key string) wire.Key {
+	if item != "" {
+		return wire.KindSpend.Key("item/" + string(item) + "/" + key)
+	}
+	return wire.KindSpend.Key("agent/" + string(agent) + "/" + key)
+}
+
+func (b *book) spend(tx *clerk.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
+	agent := tx.Actor.Agent
+	key, counted := spendKey(agent, r.Item, r.Key), b.spends[agent]
+	if e := b.entries[r.Item]; e != nil {
+		counted = e.spends
+	}
+	if earlier := counted[key]; earlier != nil && earlier.Units != r.Units {
+		return wire.SpendReply{}, wire.Errorf(wire.CodeConflict, "spend %q was counted as %d units, not %d; give each spend a key of its own", r.Key, earlier.Units, r.Units)
+	} else if earlier != nil {
+		return wire.SpendReply{Spend: *earlier, Budget: b.budget(agent, tx.Now)}, nil
+	}
+	spend := &wire.Spend{Key: r.Key, Units: r.Units, Agent: agent, Item: r.Item, At: tx.Now}
+	changes := []ledger.Change{{Type: wire.FactBudgetSpent, Key: key, State: ledger.Of(spend)}}
+	if r.Item != "" {
+		e, err := b.attempted(tx, &wire.AttemptRequest{Item: r.Item, Fence: r.Fence})
+		if err != nil {
+			return wire.SpendReply{}, err
+		}
+		item := *e.item
+		countAgainst(&item, r.Units)
+		spend.Attempt, changes = item.Current().Number, append(changes, e.becomes(&item))
+	}
+	if len(counted) >= wire.MaxSpends {
+		return wire.SpendReply{}, wire.Errorf(wire.CodeFull, "at most %d spends are remembered for one item or agent; count several as one", wire.MaxSpends)
+	}
+	err := tx.Commit(append(changes, b.charge(tx, agent, r.Units)...)...)
+	return wire.SpendReply{Spend: *spend, Budget: b.budget(agent, tx.Now)}, err
+}
+
+// tendSpend forgets a spend that belongs to no item, once no retry of it is to be expected.
+func (b *book) tendSpend(tx *clerk.Tx, key wire.Key) error {
+	const remembered = 24 * time.Hour
+	spend := b.spends[wire.Agent(strings.SplitN(string(key), "/", 4)[2])][key]
+	if spend == nil {
+		return nil
+	}
+	if until := spend.At.Add(remembered); tx.Now.Before(until) {
+		b.clerk.TendAt(key, until)
+		return nil
+	}
+	return tx.Commit(forgotten(ledger.Change{Key: key, State: ledger.Of(spend)}))
+}
+
+// tendBudget lets an agent's workers look again whenever it may have units once more.
+func (b *book) tendBudget(tx *clerk.Tx, key wire.Key) {
+	budget := b.budget(wire.Agent(strings.TrimPrefix(string(key), string(budgetKey("")))), tx.Now)
+	if budget != nil && budget.Level == wire.BudgetExhausted {
+		b.clerk.TendAt(key, budget.ResetsAt)
+	} else {
+		b.clerk.Wake(clerk.Topic(key), nil)
+	}
+}
+
+func (b *book) setBudget(tx *clerk.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
+	budget := b.budget(r.Agent, tx.Now)
+	switch {
+	case !r.Remove:
+		budget = budgets.Set(budget, r, tx.Now)
+		return wire.BudgetReply{Budget: budget}, tx.Commit(budgetChange(wire.FactBudgetSet, budget))
+	case budget == nil:
+		return wire.BudgetReply{}, wire.Errorf(wire.CodeNotFound, "agent %q has no budget", r.Agent)
+	}
+	return wire.BudgetReply{}, tx.Commit(budgetChange(wire.FactBudgetRemoved, budget))
+}
+
+func recallBudget(_ *clerk.Tx, _ *wire.BudgetRequest, first *ledger.Entry) (wire.BudgetReply, error) {
+	return wire.BudgetReply{Budget: present(first.Gist(), ledger.As[wire.Budget](first))}, nil
+}
+
+// judge says whether an agent should start new work. With a queue, that takes an item, which it returns.
+func (b *book) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wire.Item, wire.Verdict) {
+	verdict := budgets.Judge(b.budget(agent, now), now)
+	if !verdict.Run || queue == "" {
+		return nil, verdict
+	}
+	next := b.ready.next(queue, agent)
+	if next == nil {
+		verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsNoWork, wire.ToMillis(10*time.Second)
+		verdict.Why = fmt.Sprintf("queue %s has nothing ready for it", queue)
+	}
+	return next, verdict
+}
+
+func (b *book) shouldRun(tx *clerk.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
+	_, verdict := b.judge(r.Agent, r.Queue, tx.Now)
+	b.clerk.Read(func(state *ledger.State) {
+		if identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(r.Agent)))); identity != nil && identity.Frozen != nil {
+			verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsFrozen, wire.ToMillis(time.Minute)
+			verdict.Why = "it is frozen; an operator lifts that with: muster unfreeze " + string(r.Agent)
+		}
+	})
+	return verdict, nil
+}

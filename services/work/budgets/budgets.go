@@ -1,0 +1,81 @@
+// Package budgets has the rules for how much an agent may spend. It serves the
+// mesh alone, and its API may change. A nil budget is an agent that has none.
+package budgets
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// At returns the budget in the window that now is in. A new window needs no fact.
+func At(b *wire.Budget, now time.Time) *wire.Budget {
+	if b == nil || now.Before(b.ResetsAt) {
+		return b
+	}
+	next, window := *b, b.Window.Duration()
+	next.Spent, next.ResetsAt = 0, b.ResetsAt.Add((now.Sub(b.ResetsAt)/window+1)*window)
+	return leveled(next)
+}
+
+// Set returns the budget that an operator asks for. The present window keeps its start, and what was spent in it.
+func Set(b *wire.Budget, r *wire.BudgetRequest, now time.Time) *wire.Budget {
+	const day = 24 * time.Hour
+	next := *cmp.Or(At(b, now), &wire.Budget{Agent: r.Agent, Window: wire.ToMillis(day), ResetsAt: now.Add(day)})
+	window := *cmp.Or(r.Window, &next.Window)
+	next.Units, next.Window, next.ResetsAt = *r.Units, window, next.ResetsAt.Add((window - next.Window).Duration())
+	return At(leveled(next), now)
+}
+
+// Charge returns the budget after a spend, and the kind of alarm if that took it to another level.
+func Charge(b *wire.Budget, units int64, now time.Time) (*wire.Budget, wire.AlarmKind) {
+	before := At(b, now)
+	next := *before
+	next.Spent = Sum(next.Spent, units)
+	switch after := leveled(next); after.Level {
+	case before.Level:
+		return after, ""
+	case wire.BudgetLow:
+		return after, wire.AlarmBudgetLow
+	default:
+		return after, wire.AlarmBudgetExhausted
+	}
+}
+
+// Sum adds units, and stops short of what JSON parsers cannot read exactly.
+func Sum(a, b int64) int64 { return min(a+b, int64(wire.MaxFence)) }
+
+func leveled(b wire.Budget) *wire.Budget {
+	switch {
+	case b.Spent >= b.Units:
+		b.Level = wire.BudgetExhausted
+	case 5*b.Spent >= 4*b.Units:
+		b.Level = wire.BudgetLow
+	default:
+		b.Level = wire.BudgetOK
+	}
+	return &b
+}
+
+// Judge says whether the budget lets its agent start new work.
+func Judge(b *wire.Budget, now time.Time) wire.Verdict {
+	if b = At(b, now); b == nil {
+		return wire.Verdict{Run: true, Reason: wire.GroundsClear, Why: "it has no budget to run out of"}
+	}
+	verdict := wire.Verdict{Run: true, Reason: wire.GroundsClear, Why: Describe(b), Budget: b}
+	switch b.Level {
+	case wire.BudgetLow:
+		verdict.Reason = wire.GroundsLow
+	case wire.BudgetExhausted:
+		verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsExhausted, wire.ToMillis(b.ResetsAt.Sub(now))+1
+	default:
+	}
+	return verdict
+}
+
+// Describe says how much is spent.
+func Describe(b *wire.Budget) string {
+	return fmt.Sprintf("it has spent %d of %d units in the window that ends at %s", b.Spent, b.Units, b.ResetsAt.Format(time.RFC3339))
+}

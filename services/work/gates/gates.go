@@ -1,0 +1,77 @@
+// Package gates has the rules for an operator's approvals. It serves the mesh
+// alone, and its API may change. Each function replaces the item's list, and leaves the old one as it was.
+package gates
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Ask holds the item at a gate, for its present revision. It replaces any earlier asking of that question.
+func Ask(item *wire.Item, stage wire.GateStage, question string, now time.Time) {
+	kept := slices.DeleteFunc(slices.Clone(item.Gates), func(g wire.Gate) bool { return g.Stage == stage && g.Question == question })
+	kept = append(kept, wire.Gate{Stage: stage, State: wire.GatePending, Question: question, Revision: item.Revision, AskedAt: now})
+	item.Gates = kept[max(0, len(kept)-wire.KeptGates):]
+}
+
+// Last returns the gate that was asked last, which is the only one that can be pending. It is zero if there is none.
+func Last(item *wire.Item) wire.Gate {
+	if len(item.Gates) == 0 {
+		return wire.Gate{}
+	}
+	return item.Gates[len(item.Gates)-1]
+}
+
+// Passes reports whether an attempt that asks this question may simply go on.
+func Passes(item *wire.Item, question string) bool {
+	return Check(item) == nil && slices.ContainsFunc(item.Gates, func(g wire.Gate) bool {
+		return g.Stage == wire.StageMidway && g.Question == question && g.State == wire.GateApproved
+	})
+}
+
+// Decide answers the pending gate. A revision, if given, must be the one that the gate is about.
+func Decide(item *wire.Item, state wire.GateState, revision wire.Revision, order wire.Order, now time.Time) error {
+	gate := Last(item)
+	if gate.State != wire.GatePending || item.State.Finished() {
+		return wire.Errorf(wire.CodeConflict, "item %s is %s, and waits at no gate", item.ID.Short(), item.State)
+	}
+	if revision != "" && revision != gate.Revision {
+		return wire.Errorf(wire.CodeConflict, "the gate of item %s is about revision %q, not %q; look at it again", item.ID.Short(), gate.Revision, revision)
+	}
+	gate.State, gate.DecidedAt = state, now
+	gate.By, gate.Note = wire.CutText(order.By, wire.MaxByBytes), wire.CutText(order.Note, wire.MaxQuestionBytes)
+	item.Gates = append(slices.Clone(item.Gates[:len(item.Gates)-1]), gate)
+	return nil
+}
+
+// Revise gives the item a revision, unless that is empty, and voids the approvals
+// of any other. Leave to start that named no revision stands, since work is expected to make one.
+func Revise(item *wire.Item, revision wire.Revision) {
+	if revision == "" || revision == item.Revision {
+		return
+	}
+	item.Revision, item.Gates = revision, slices.Clone(item.Gates)
+	for i, g := range item.Gates {
+		if g.State == wire.GateApproved && (g.Stage != wire.StageStart || g.Revision != "") {
+			item.Gates[i].State = wire.GateVoid
+		}
+	}
+}
+
+// Check refuses to let an item act outside unless the last thing that it asked leave for stands approved.
+func Check(item *wire.Item) error {
+	for _, g := range slices.Backward(item.Gates) {
+		switch {
+		case g.Stage == wire.StageReview:
+			continue
+		case g.State == wire.GateVoid:
+			return wire.Errorf(wire.CodeConflict, "the approval was for revision %q, and the item is now at %q; ask again with: muster work wait --gate QUESTION", g.Revision, item.Revision)
+		case g.State != wire.GateApproved:
+			return wire.Errorf(wire.CodeConflict, "the item's last gate was %s; ask again with: muster work wait --gate QUESTION", g.State)
+		}
+		break
+	}
+	return nil
+}

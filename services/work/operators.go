@@ -1,0 +1,36 @@
+package work
+
+import (
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/items"
+)
+
+// amend commits what a rule makes of an item.
+func (b *book) amend(tx *clerk.Tx, ref wire.ItemRef, rule func(*wire.Item) error) (wire.ItemReply, error) {
+	e, err := b.find(ref)
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	item := *e.item
+	if err := rule(&item); err != nil {
+		return wire.ItemReply{}, err
+	}
+	return commitItem(tx, e, &item)
+}
+
+func (b *book) cancel(tx *clerk.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+	return b.amend(tx, r.Item, func(item *wire.Item) error { return items.Cancel(item, r.Order, tx.Now) })
+}
+
+func (b *book) retry(tx *clerk.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+	return b.amend(tx, r.Item, func(item *wire.Item) error { return items.Retry(item, tx.Now) })
+}
+
+func (b *book) approve(tx *clerk.Tx, r *wire.ApproveRequest) (wire.ItemReply, error) {
+	return b.amend(tx, r.Item, func(item *wire.Item) error { return items.Approve(item, r, tx.Now) })
+}
+
+func (b *book) reject(tx *clerk.Tx, r *wire.RejectRequest) (wire.ItemReply, error) {
+	return b.amend(tx, r.Item, func(item *wire.Item) error { return items.Reject(item, r, tx.Now) })
+}

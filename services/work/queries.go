@@ -1,0 +1,107 @@
+package work
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/budgets"
+	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/monitors"
+)
+
+// pageBytes is the size of one reply's list, which leaves room below NATS's 1 MiB.
+const pageBytes = 512 << 10
+
+func (b *book) circumstances(e *entry, now time.Time) items.Circumstances {
+	c := items.Circumstances{Monitor: monitors.View(e.monitor, now), Unknown: e.effects.First(wire.EffectUnknown)}
+	for _, id := range e.item.Needs {
+		c.Needs = append(c.Needs, wire.Prerequisite{ID: id, State: b.stateOf(id)})
+	}
+	return c
+}
+
+func (b *book) show(tx *clerk.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
+	e, err := b.find(r.Item)
+	if err != nil {
+		return wire.ItemDetail{}, err
+	}
+	c := b.circumstances(e, tx.Now)
+	detail := wire.ItemDetail{Item: *e.item, Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs}
+	if items.Explain(&detail.Item, c); e.body != nil {
+		detail.Item.Body = e.body.Body
+	}
+	return detail, nil
+}
+
+// page lists what show makes of each item after a page's start, leaving out those for which that is nil.
+func page[T any](b *book, start wire.Page, limit int, show func(*entry) *T) (list []T, next wire.Page, err error) {
+	from, err := strconv.ParseUint(string(cmp.Or(start, "0")), 10, 64)
+	if err != nil {
+		return nil, "", wire.Errorf(wire.CodeInvalid, "page must be a next_page that this query gave")
+	}
+	bytes := 0
+	b.bySerial.Ascend(from, func(serial uint64, e *entry) bool {
+		shown := show(e)
+		if shown == nil {
+			return true
+		}
+		encoded, _ := wire.Marshal(shown) // It was decoded from JSON.
+		if bytes += len(encoded); bytes > pageBytes || len(list) == limit {
+			next = wire.Page(strconv.FormatUint(serial, 10))
+			return false
+		}
+		list = append(list, *shown)
+		return true
+	})
+	return list, next, nil
+}
+
+func (b *book) list(tx *clerk.Tx, r *wire.ItemsRequest) (reply wire.Items, err error) {
+	reply.Items, reply.NextPage, err = page(b, r.Page, *cmp.Or(r.Limit, new(100)), func(e *entry) *wire.Item {
+		if !matches(e, r) {
+			return nil
+		}
+		item := *e.item
+		items.Explain(&item, b.circumstances(e, tx.Now))
+		return &item
+	})
+	return reply, err
+}
+
+func matches(e *entry, r *wire.ItemsRequest) bool {
+	item := e.item
+	return (r.Queue == "" || r.Queue == item.Queue) &&
+		(len(r.States) == 0 || slices.Contains(r.States, item.State)) &&
+		(r.WaitingFor == "" || r.WaitingFor == item.WaitingFor) &&
+		(r.Agent == "" || r.Agent == item.Assignee || r.Agent == items.Last(item).Agent) &&
+		(!r.Unknown || e.effects.First(wire.EffectUnknown) != nil)
+}
+
+func (b *book) listMonitors(tx *clerk.Tx, r *wire.MonitorsRequest) (reply wire.Monitors, err error) {
+	reply.Monitors, reply.NextPage, err = page(b, r.Page, wire.MaxListLimit, func(e *entry) *wire.Monitor {
+		if m := e.monitor; m == nil || m.State != wire.MonitorWatching || r.Queue != "" && r.Queue != m.Queue {
+			return nil
+		}
+		return monitors.View(e.monitor, tx.Now)
+	})
+	return reply, err
+}
+
+func (b *book) listBudgets(tx *clerk.Tx, r *wire.BudgetsRequest) (reply wire.Budgets, _ error) {
+	b.budgets.Ascend(cmp.Or(r.Agent, wire.Agent(r.Page)), func(agent wire.Agent, budget *wire.Budget) bool {
+		if r.Agent != "" && r.Agent != agent {
+			return false
+		}
+		if len(reply.Budgets) == wire.MaxListLimit {
+			reply.NextPage = wire.Page(agent)
+			return false
+		}
+		reply.Budgets = append(reply.Budgets, *budgets.At(budget, tx.Now))
+		return true
+	})
+	return reply, nil
+}

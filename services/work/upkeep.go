@@ -1,0 +1,198 @@
+package work
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/uploads"
+)
+
+// These are tended like keys, but are in no ledger.
+const (
+	keyAgeing  wire.Key = "ageing"
+	keyUploads wire.Key = "uploads"
+)
+
+// Tend implements [clerk.Book]. A commit touches its keys again, so each call need take only one step.
+func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
+	switch kind := key.Kind(); {
+	case kind == wire.KindItem:
+		next, err := b.tendItem(tx, b.entries[wire.ItemID(strings.TrimPrefix(string(key), string(itemKey(""))))])
+		b.clerk.TendAt(key, next)
+		return err
+	case kind == wire.KindSpend:
+		return b.tendSpend(tx, key)
+	case kind == wire.KindBudget:
+		b.tendBudget(tx, key)
+	case key == ledger.KeyIntake:
+		return b.tendIntake(tx)
+	case key == keyAgeing:
+		return b.age(tx)
+	case key == keyUploads && b.uploads.Clear(tx.Now):
+		b.clerk.TendAt(key, tx.Now.Add(uploads.Keep))
+	}
+	return nil
+}
+
+// session reports whether one is live, and otherwise how it ended, if that is still known.
+func (b *book) session(id wire.SessionID) (live bool, ending *wire.Session) {
+	b.clerk.Read(func(state *ledger.State) { live, ending = state.Session(id) != nil, state.Endings.Get(id) })
+	return live, ending
+}
+
+// sooner takes the zero time for never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// tendItem returns when to look at it again, if it changed nothing.
+func (b *book) tendItem(tx *clerk.Tx, e *entry) (next time.Time, err error) {
+	switch {
+	case e == nil:
+		return next, nil
+	case e.item == nil: // Only a repair leaves parts without their item.
+		return next, forget(tx, e)
+	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
+		return next, holdRestored(tx, e)
+	case e.item.State == wire.ItemRunning:
+		if next, err = b.tendAttempt(tx, e); err != nil {
+			return next, err
+		}
+	}
+	for _, effect := range e.effects {
+		if current := e.item.Current(); effect.State == wire.EffectOpen && (current == nil || current.Fence != effect.Fence) {
+			unknown := *effect
+			unknown.State = wire.EffectUnknown
+			return next, tx.Commit(effectChange(&unknown))
+		}
+	}
+	observe, err := b.tendMonitor(tx, e)
+	if err != nil {
+		return next, err
+	}
+	return sooner(sooner(next, observe), e.item.NotBefore), b.tendWait(tx, e)
+}
+
+func holdRestored(tx *clerk.Tx, e *entry) error {
+	item := *e.item
+	if item.Restored = true; item.State == wire.ItemRunning {
+		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
+	}
+	items.Place(&item, tx.Now)
+	return tx.Commit(e.becomes(&item))
+}
+
+func (b *book) tendAttempt(tx *clerk.Tx, e *entry) (next time.Time, err error) {
+	attempt := e.item.Current()
+	live, ending := b.session(attempt.Session)
+	if live && (attempt.Deadline.IsZero() || tx.Now.Before(attempt.Deadline)) {
+		return attempt.Deadline, nil
+	}
+	item, cost := *e.item, e.item.Cost
+	if live {
+		items.Fail(&item, wire.OutcomeTimedOut, fmt.Sprintf("it ran for its limit of %v", item.Timeout.Duration()), false, tx.Now)
+	} else if !items.Lose(&item, ending, tx.Now) {
+		cost = 0
+	}
+	_, err = b.conclude(tx, e, &item, cost)
+	return next, err
+}
+
+// tendWait drops the obstacles that are gone, and puts a finished item in line to age out.
+func (b *book) tendWait(tx *clerk.Tx, e *entry) error {
+	if e.item.State.Finished() && b.dependants[e.item.ID] == nil {
+		b.finished.Add(e.item.FinishedAt.UnixMicro(), e.item.ID)
+		b.clerk.Touch(keyAgeing)
+	}
+	if e.item.State != wire.ItemWaiting && len(e.item.Needs) == 0 {
+		return nil
+	}
+	item := *e.item
+	item.Needs = slices.DeleteFunc(slices.Clone(item.Needs), func(id wire.ItemID) bool { return b.stateOf(id) == wire.ItemDone })
+	if item.Awaits == wire.ForEffect && e.effects.Settled() == nil {
+		item.Awaits = ""
+	}
+	if item.State == wire.ItemWaiting {
+		items.Place(&item, tx.Now)
+	}
+	if len(item.Needs) == len(e.item.Needs) && item.Awaits == e.item.Awaits && item.NotBefore.Equal(e.item.NotBefore) {
+		return nil
+	}
+	return tx.Commit(e.becomes(&item))
+}
+
+// stateOf takes an item that a repair has lost for cancelled.
+func (b *book) stateOf(id wire.ItemID) wire.ItemState {
+	if e := b.entries[id]; e != nil && e.item != nil {
+		return e.item.State
+	}
+	return wire.ItemCancelled
+}
+
+// tendIntake undoes half an import, from its last item back, and then notes that all is in order.
+func (b *book) tendIntake(tx *clerk.Tx) error {
+	serial, last, found := b.bySerial.Max()
+	switch {
+	case b.intake.From != 0 && serial >= b.intake.From:
+		b.clerk.Touch(ledger.KeyIntake)
+		return forget(tx, last)
+	case b.intake.From != 0 || found && b.intake.Life != b.life:
+		return tx.CommitPart(b.markIntake(0)) // With no request in its round, it cannot be undone out of order.
+	}
+	return nil
+}
+
+// age forgets the item that finished first, if that was long enough ago or too many have since.
+func (b *book) age(tx *clerk.Tx) error {
+	at, id, ok := b.finished.First()
+	if !ok {
+		return nil
+	}
+	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.finished.Len() <= wire.KeptItems {
+		b.clerk.TendAt(keyAgeing, until)
+		return nil
+	}
+	b.finished.Remove(at, id)
+	if b.clerk.Touch(keyAgeing); b.dependants[id] != nil {
+		return nil // They must still be able to say why they wait. It is in line again once they are gone.
+	}
+	return forget(tx, b.entries[id])
+}
+
+// forget removes the item last, so that whatever a crash leaves is forgotten again.
+func forget(tx *clerk.Tx, e *entry) error {
+	var parts []ledger.Change
+	for key, spend := range e.spends {
+		parts = append(parts, ledger.Change{Key: key, State: ledger.Of(spend)})
+	}
+	for _, effect := range e.effects {
+		parts = append(parts, effectChange(effect))
+	}
+	if e.monitor != nil {
+		parts = append(parts, monitorChange("", e.monitor))
+	}
+	if e.handoff != nil {
+		parts = append(parts, handoffChange(e.handoff))
+	}
+	if e.body != nil {
+		parts = append(parts, bodyChange(e.body))
+	}
+	if e.item != nil {
+		parts = append(parts, e.becomes(e.item))
+	}
+	for _, part := range parts {
+		if err := tx.Commit(forgotten(part)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+// Package uploads holds the early parts of imports, in memory, until the last
+// part comes. It serves the mesh alone, and its API may change.
+package uploads
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// Keep is how long an upload is held after its latest part. That outlasts the
+	// import itself, because a repeat of the last part needs the others again.
+	Keep = time.Minute
+	// maxBytes bounds all uploads together.
+	maxBytes = 8 * wire.MaxImportBytes
+)
+
+type name struct {
+	agent wire.Agent
+	batch string
+}
+
+type upload struct {
+	parts        [][]wire.ItemSpec
+	items, bytes int
+	used         time.Time
+}
+
+// Shelf is the uploads under way. Its zero value is empty.
+type Shelf struct {
+	uploads map[name]*upload
+	bytes   int
+}
+
+// Put takes a part, however often it comes. For the last, it returns all of the import's items.
+func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
+	if part.Part == 0 && !part.More {
+		return part.Items, nil
+	}
+	key := name{agent, part.Batch}
+	u := s.uploads[key]
+	if u == nil {
+		u = &upload{}
+	}
+	if part.Part > len(u.parts) {
+		return nil, wire.Errorf(wire.CodeNotFound, "part %d of this import is missing; send it all again, from part 0", len(u.parts))
+	}
+	if u.used = now; part.Part == len(u.parts) {
+		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
+		// Each part may have a little that the whole would not.
+		if u.items+len(part.Items) > wire.MaxImportItems || u.bytes+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
+			return nil, wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it", wire.MaxImportItems, wire.MaxImportBytes)
+		}
+		size := len(encoded) + 64
+		if s.bytes+size > maxBytes {
+			return nil, wire.Errorf(wire.CodeOverloaded, "too many large imports are under way; try again in a minute")
+		}
+		if s.uploads == nil {
+			s.uploads = map[name]*upload{}
+		}
+		u.parts, u.items, u.bytes = append(u.parts, part.Items), u.items+len(part.Items), u.bytes+size
+		s.uploads[key], s.bytes = u, s.bytes+size
+	}
+	if part.More {
+		return nil, nil
+	}
+	return slices.Concat(u.parts[:part.Part+1]...), nil
+}
+
+// Clear drops the uploads that are too old, and reports whether any are left.
+func (s *Shelf) Clear(now time.Time) bool {
+	maps.DeleteFunc(s.uploads, func(_ name, u *upload) bool {
+		old := now.Sub(u.used) >= Keep
+		if old {
+			s.bytes -= u.bytes
+		}
+		return old
+	})
+	return len(s.uploads) > 0
+}
