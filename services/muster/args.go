@@ -6,10 +6,12 @@ import (
 	"os/user"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/exit"
 )
 
 // Arguments are parsed before a command connects, so that wrong usage is
@@ -90,6 +92,46 @@ func wholeNumber(least, most int) func(string) (int, error) {
 		}
 		return n, nil
 	}
+}
+
+func parseUnits(s string) (int64, error) {
+	n, err := strconv.ParseInt(s, 10, 64)
+	if err != nil || n < 0 || n > wire.MaxUnits {
+		return 0, fmt.Errorf("%q is not a number of units; give a whole number from 0 to %d", s, int64(wire.MaxUnits))
+	}
+	return n, nil
+}
+
+// millisWithin is [durationWithin] for a field of a request, up to the longest that any takes.
+func millisWithin(least time.Duration) func(string) (wire.Millis, error) {
+	return func(s string) (wire.Millis, error) {
+		d, err := durationWithin(least, wire.MaxLifetime)(s)
+		return wire.ToMillis(d), err
+	}
+}
+
+// optional makes parse fit a field that is nil unless it is given.
+func optional[Value any](parse func(string) (Value, error)) func(string) (*Value, error) {
+	return func(s string) (*Value, error) {
+		value, err := parse(s)
+		return &value, err
+	}
+}
+
+func asText[Text ~string](s string) (Text, error) { return Text(s), nil }
+
+// operatorOnly makes cmd refuse inside a session. That stops an agent's mistake;
+// only NATS permissions on the admin subjects stop one that means it.
+func operatorOnly(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if os.Getenv("MUSTER_SESSION") != "" {
+			return exit.Error{Code: exit.Denied, Err: fmt.Errorf(
+				"%q is for an operator, and this is an agent's session (MUSTER_SESSION is set); ask an operator to run it", cmd.CommandPath())}
+		}
+		return run(cmd, args)
+	}
+	return cmd
 }
 
 // requireSubcommand makes a group refuse to be run by itself. Cobra would print

@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/render"
+	"github.com/muster/muster/services/muster/internal/text"
 )
 
 // invocation is one run of a client command: its connection and its output.
@@ -28,9 +29,15 @@ type invocation struct {
 // clientCommand makes cmd connect and run, and gives it --json. Run must bound
 // each wait for the mesh with [invocation.bound].
 func clientCommand(g *globals, cmd *cobra.Command, run func(context.Context, *invocation) error) *cobra.Command {
+	return connectedCommand(g, cmd, g.connect, run)
+}
+
+func connectedCommand(g *globals, cmd *cobra.Command,
+	connect func(context.Context) (*muster.Client, error), run func(context.Context, *invocation) error,
+) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the protocol's reply as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := g.connect(cmd.Context())
+		client, err := connect(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -89,7 +96,20 @@ func (in *invocation) bound(ctx context.Context, wait time.Duration) (context.Co
 
 // notice tells the person something that is no part of the output.
 func (in *invocation) notice(message string) {
-	_, _ = io.WriteString(in.notices, "muster: "+message+"\n") // There is nowhere else to say it.
+	_, _ = io.WriteString(in.notices, "muster: "+text.Safe(message)+"\n") // There is nowhere else to say it.
+}
+
+// allPages joins a list's pages, each of which has --timeout to itself.
+func allPages[Entry any](ctx context.Context, in *invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error)) ([]Entry, error) {
+	var all []Entry
+	for page := wire.Page(""); ; {
+		bounded, cancel := in.bound(ctx, 0)
+		entries, next, err := read(bounded, page)
+		cancel()
+		if all, page = append(all, entries...), next; err != nil || page == "" {
+			return all, err
+		}
+	}
 }
 
 // untilInterrupted runs a command for which Ctrl-C is the ordinary way to end.

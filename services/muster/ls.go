@@ -22,9 +22,23 @@ func lsCommand(g *globals) *cobra.Command {
 	agentFilterFlag(cmd, &agent)
 	return replyCommand(g, cmd,
 		func(ctx context.Context, in *invocation) (wire.Snapshot, error) {
-			return readRoster(ctx, in.Client, agent)
+			return readOverview(ctx, in.Client, agent)
 		},
 		func(screen *render.Screen, roster wire.Snapshot) { screen.Roster(roster, agent) })
+}
+
+// readOverview is [readRoster] with the counts of work, which a view does not keep.
+func readOverview(ctx context.Context, client *muster.Client, agent wire.Agent) (wire.Snapshot, error) {
+	roster, err := readRoster(ctx, client, agent)
+	if err != nil {
+		return roster, err
+	}
+	if len(roster.Sessions) > 0 {
+		agent = roster.Sessions[0].Agent // Every page has the counts, and one agent's is small.
+	}
+	page, err := client.Snapshot(ctx, wire.SnapshotRequest{Agent: agent})
+	roster.Work = page.Work
+	return roster, err
 }
 
 // readRoster returns every page of the roster as one, with its sessions oldest

@@ -27,6 +27,8 @@ type globals struct {
 	creds   string
 	fleet   string
 	timeout time.Duration
+	// timeoutGiven tells --timeout from its default.
+	timeoutGiven bool
 }
 
 // config returns the connection that the flags, then the environment, then the defaults name.
@@ -40,6 +42,7 @@ func (g *globals) config() (muster.Config, error) {
 }
 
 func (g *globals) setTimeout(value string) (err error) {
+	g.timeoutGiven = true
 	if g.timeout, err = units.ParseDuration(value); err == nil && g.timeout == 0 {
 		return errors.New("give a duration above zero, such as 5s")
 	}
@@ -74,6 +77,7 @@ func rootCommand() *cobra.Command {
 	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
+	addCommandGroup(root, "Give and do work:", workCommand(g), effectCommand(g), monitorCommand(g), budgetCommand(g), shouldRunCommand(g))
 	addCommandGroup(root, "Send and receive:", inboxCommands(g)...)
 	addCommandGroup(root, "Manage detached runs:", managedCommands(g)...)
 	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), benchCommand(g))

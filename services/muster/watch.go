@@ -75,7 +75,7 @@ func (w *rosterWatch) run(ctx context.Context) error {
 func (w *rosterWatch) read(ctx context.Context) error {
 	ctx, cancel := w.in.bound(ctx, 0)
 	defer cancel()
-	roster, err := readRoster(ctx, w.in.Client, w.agent)
+	roster, err := readOverview(ctx, w.in.Client, w.agent)
 	if err == nil {
 		w.roster = roster
 	}

@@ -52,7 +52,7 @@ func For(err error) Code {
 		return Denied
 	case errors.Is(err, muster.ErrUnavailable):
 		return NoMesh
-	case errors.Is(err, muster.ErrInvalid), errors.Is(err, muster.ErrTooLarge), errors.Is(err, muster.ErrNoSession):
+	case errors.Is(err, muster.ErrInvalid), errors.Is(err, muster.ErrTooLarge), errors.Is(err, muster.ErrNoSession), errors.Is(err, muster.ErrNoAttempt):
 		return Usage
 	}
 	return Failed

@@ -31,13 +31,13 @@ func (s *Screen) factDetail(fact wire.Fact) string {
 	case wire.KindEdge:
 		detail = describe(fact, func(e wire.Edge) string { return fmt.Sprintf("%s %s -> %s", e.Kind, e.From.Short(), e.To.Short()) })
 	case wire.KindAlarm:
-		detail = describe(fact, func(a wire.Alarm) string { return string(a.Kind) })
+		detail = describe(fact, func(a wire.Alarm) string { return join(": ", string(a.Kind), clip(a.Detail, textWidth)) })
 	case wire.KindRole:
 		detail = describe(fact, func(r wire.Role) string { return fmt.Sprintf("%s on %s", r.Service, r.Instance) })
 	case wire.KindSettings:
 		detail = describe(fact, settingsDetail)
 	default:
-		detail = string(fact.Key)
+		detail = workDetail(fact)
 	}
 	return join(" ", detail, order)
 }

@@ -63,10 +63,11 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 		s.Line("No alarms.")
 		return
 	}
-	rows := []row{{"RAISED", "AGENT", "SESSION", "KIND", "SUPPRESSED"}}
+	rows := []row{{"RAISED", "AGENT", "SESSION", "KIND", "SUPPRESSED", "DETAIL"}}
 	for _, alarm := range reply.Alarms {
 		rows = append(rows, row{
-			s.stamp(alarm.At), string(alarm.Agent), cmp.Or(alarm.Session.Short(), blank), string(alarm.Kind), strconv.Itoa(alarm.Suppressed),
+			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank), string(alarm.Kind),
+			strconv.Itoa(alarm.Suppressed), clip(alarm.Detail, 2*textWidth),
 		})
 	}
 	s.table(rows)

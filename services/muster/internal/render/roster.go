@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/pkg/wire"
@@ -27,6 +28,10 @@ func (s *Screen) Roster(snapshot wire.Snapshot, agent wire.Agent) {
 		s.gap()
 		s.claimTable(snapshot.Claims)
 	}
+	if snapshot.Work != (wire.WorkCounts{}) {
+		s.gap()
+		s.Line("Work: %s", workSummary(snapshot.Work))
+	}
 }
 
 func (s *Screen) sessionTree(snapshot wire.Snapshot) {
@@ -34,7 +39,7 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 	for _, lease := range snapshot.Leases {
 		held[lease.Session] = append(held[lease.Session], lease.Resources...)
 	}
-	rows := []row{{"AGENT", "SESSION", "STATUS", "AGE", "LAST BEAT", "HOLDS", "DOING"}}
+	rows := []row{{"AGENT", "SESSION", "STATUS", "AGE", "LAST BEAT", "HOLDS", "ITEM", "DOING"}}
 	for _, node := range spawnTree(snapshot.Sessions) {
 		status := string(node.Status)
 		if node.Expiring {
@@ -43,9 +48,15 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 		rows = append(rows, row{
 			node.branch + string(node.Agent), node.ID.Short(), status,
 			roughly(s.now.Sub(node.StartedAt)), s.ago(node.LastBeatAt),
-			cmp.Or(clip(some(held[node.ID], 3), textWidth/2), blank),
+			cmp.Or(clip(some(held[node.ID], 3), textWidth/2), blank), cmp.Or(node.Item.Short(), blank),
 			titled(clip(node.Note, textWidth), node.Title),
 		})
+	}
+	if snapshot.Work == (wire.WorkCounts{}) { // A fleet that has no work is spared the column.
+		item := slices.Index(rows[0], "ITEM")
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], item, item+1)
+		}
 	}
 	s.table(rows)
 }

@@ -20,6 +20,7 @@ func (s *Screen) Status(status wire.FleetStatus, fleet wire.Fleet) {
 		{"Fleet", fmt.Sprintf("%s (life %s)", fleet, status.Life)},
 		{"Has", join(", ", count(counts.Agents, "agent"), count(counts.Sessions, "live session"), count(counts.Leases, "lease"),
 			count(counts.Claims, "claim"), count(counts.Records, "record"), count(counts.Edges, "edge"))},
+		{"Work", workSummary(status.Work)},
 		{"Beats", fmt.Sprintf("every %s; abandoned after %d are missed", millis(status.Settings.Interval), status.Settings.MissedBeats)},
 		{"Ledger", ledgerSummary(status.Ledger)},
 	})
@@ -105,6 +106,7 @@ func settingRows(settings wire.Settings) []row {
 		{"edge-window", millis(settings.EdgeWindow)},
 		{"history-age", millis(settings.HistoryAge)},
 		{"history-size", units.Size(settings.HistoryBytes)},
+		{"retention", millis(settings.Retention)},
 	}
 }
 

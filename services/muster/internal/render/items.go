@@ -1,0 +1,148 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Items shows a table of items.
+func (s *Screen) Items(list wire.Items) {
+	if len(list.Items) == 0 {
+		s.Line("No items match. Add one with: muster work add TITLE")
+		return
+	}
+	rows := []row{{"ITEM", "STATE", "QUEUE", "PRIORITY", "ATTEMPTS", "AGENT", "AGE", "TITLE"}}
+	for _, item := range list.Items {
+		last := wire.Attempt{Agent: item.Assignee}
+		if len(item.Attempts) > 0 {
+			last = item.Attempts[len(item.Attempts)-1]
+		}
+		rows = append(rows, row{
+			item.ID.Short(), join(":", string(item.State), string(item.WaitingFor)), string(item.Queue), strconv.Itoa(item.Priority),
+			strconv.Itoa(last.Number), cmp.Or(string(last.Agent), blank), roughly(s.now.Sub(item.AddedAt)), clip(item.Title, textWidth),
+		})
+	}
+	s.table(rows)
+}
+
+// ItemChanged says where an order has left an item.
+func (s *Screen) ItemChanged(reply wire.ItemReply) {
+	s.Line("Item %s is %s.", reply.Item.ID.Short(), Standing(reply.Item))
+}
+
+// Standing returns an item's state, with what it waits for.
+func Standing(item wire.Item) string {
+	return join(" for ", string(item.State), string(item.WaitingFor))
+}
+
+// Item shows all that is known of an item. Why it stands there and the next step come last, nearest the prompt.
+func (s *Screen) Item(detail wire.ItemDetail) {
+	item := detail.Item
+	var needs []string
+	for _, need := range detail.Needs {
+		needs = append(needs, fmt.Sprintf("%s (%s)", need.ID.Short(), need.State))
+	}
+	s.fields(
+		row{"Item", string(item.ID)}, row{"Title", item.Title}, row{"State", Standing(item)},
+		row{"Queue", join(", ", string(item.Queue), fmt.Sprintf("priority %d", item.Priority), prefixed("only for ", string(item.Assignee)))},
+		row{"Added", s.stamp(item.AddedAt) + " by " + cmp.Or(string(item.AddedBy), "an operator")},
+		row{"Key", item.Key}, row{"Revision", string(item.Revision)}, row{"Needs", some(needs, 10)},
+		row{"Limits", limits(item)}, row{"Body", item.Body}, row{"Result", item.Result},
+	)
+	s.attempts(item.Attempts)
+	if detail.Handoff != nil {
+		s.handoff(*detail.Handoff)
+	}
+	s.gates(item.Gates)
+	if detail.Monitor != nil {
+		s.gap()
+		s.monitorTable([]wire.Monitor{*detail.Monitor})
+	}
+	s.effects(detail.Effects)
+	s.gap()
+	s.fields(row{"Why", item.Why}, row{"Next", item.Next})
+}
+
+// fields shows those that have a value. Each of a value's lines is indented, so that none can pass for a field.
+func (s *Screen) fields(fields ...row) {
+	var rows []row
+	for _, field := range fields {
+		name := field[0]
+		for line := range strings.Lines(field[1]) {
+			rows, name = append(rows, row{name, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")}), ""
+		}
+	}
+	s.table(rows)
+}
+
+func limits(item wire.Item) string {
+	text := fmt.Sprintf("%d of %s, backoff %s, cost %d", item.Failures, count(item.MaxFailures, "failure"), millis(item.Backoff), item.Cost)
+	if item.Timeout > 0 {
+		text += ", " + millis(item.Timeout) + " for each attempt"
+	}
+	if item.Review {
+		text += ", needs review"
+	}
+	return text
+}
+
+func (s *Screen) attempts(attempts []wire.Attempt) {
+	rows := []row{{"ATTEMPT", "AGENT", "SESSION", "STARTED", "LASTED", "SPENT", "OUTCOME", "NOTE"}}
+	for _, a := range attempts {
+		rows = append(rows, row{
+			strconv.Itoa(a.Number), string(a.Agent), a.Session.Short(), s.stamp(a.StartedAt), roughly(cmp.Or(a.EndedAt, s.now).Sub(a.StartedAt)),
+			strconv.FormatInt(a.Spent, 10), cmp.Or(string(a.Outcome), "running"), clip(a.Note, 2*textWidth),
+		})
+	}
+	s.section(rows)
+}
+
+func (s *Screen) handoff(h wire.Handoff) {
+	fields := []row{
+		{"Handoff", fmt.Sprintf("by %s in attempt %d", h.Agent, h.Attempt) + prefixed(", at revision ", string(h.Revision))},
+		{"Progress", h.Progress},
+	}
+	for _, e := range h.Evidence {
+		fields = append(fields, row{"Evidence", fmt.Sprintf("%s (attempt %d%s)", e.Text, e.Attempt, prefixed(", at ", string(e.Revision)))})
+	}
+	s.gap()
+	s.fields(append(fields, row{"Then", h.Next})...)
+}
+
+func (s *Screen) gates(gates []wire.Gate) {
+	rows := []row{{"GATE", "STATE", "REVISION", "BY", "QUESTION"}}
+	for _, g := range gates {
+		rows = append(rows, row{
+			string(g.Stage), string(g.State), cmp.Or(string(g.Revision), blank), cmp.Or(g.By, blank), join(" ", g.Question, prefixed("Answer: ", g.Note)),
+		})
+	}
+	s.section(rows)
+}
+
+func (s *Screen) effects(effects []wire.Effect) {
+	rows := []row{{"EFFECT", "STATE", "ATTEMPT", "DETAIL"}}
+	for _, e := range effects {
+		rows = append(rows, row{e.Key, string(e.State), strconv.Itoa(e.Attempt),
+			join("; ", clip(e.Intent, textWidth), prefixed("receipt: ", clip(e.Receipt, textWidth)), prefixed("resolved by ", e.ResolvedBy))})
+	}
+	s.section(rows)
+}
+
+func workSummary(work wire.WorkCounts) string {
+	some := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.Itoa(n) + " " + what
+	}
+	states := join(", ", some(work.Ready, "ready"), some(work.Running, "running"), some(work.Waiting, "waiting"),
+		some(work.Done, "done"), some(work.Failed, "failed"), some(work.Cancelled, "cancelled"))
+	if work.UnknownEffects > 0 {
+		return join("; ", states, some(work.Gates, "at a gate"), count(work.UnknownEffects, "unknown effect"))
+	}
+	return cmp.Or(join("; ", states, some(work.Gates, "at a gate")), "no items")
+}

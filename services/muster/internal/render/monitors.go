@@ -1,0 +1,48 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Monitors shows a table of the monitors that are watching.
+func (s *Screen) Monitors(list wire.Monitors) {
+	if len(list.Monitors) == 0 {
+		s.Line("No item waits for a monitor.")
+		return
+	}
+	s.monitorTable(list.Monitors)
+}
+
+func (s *Screen) monitorTable(monitors []wire.Monitor) {
+	rows := []row{{"MONITOR", "STATE", "REVISION", "UNCHANGED", "DUE", "TARGET"}}
+	for _, m := range monitors {
+		state, due := string(m.State), "in "+roughly(m.DueAt.Sub(s.now))
+		switch {
+		case m.State != wire.MonitorWatching:
+			due = blank
+		case m.Unattended:
+			state, due = "unattended", s.ago(m.DueAt)
+		case m.Observer != nil:
+			state, due = "reading", "now"
+		}
+		if m.Replan {
+			state += ",replan"
+		}
+		rows = append(rows, row{
+			m.Item.Short(), state, cmp.Or(string(m.Revision), blank), strconv.Itoa(m.Unchanged), due, join("; ", clip(m.Target, textWidth), observed(m)),
+		})
+	}
+	s.table(rows)
+}
+
+func observed(m wire.Monitor) string {
+	var last string
+	if m.Observation != nil {
+		last = fmt.Sprintf("saw %q", clip(*m.Observation, textWidth/2))
+	}
+	return join("; ", last, clip(m.Problem, textWidth))
+}

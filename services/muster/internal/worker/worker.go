@@ -1,0 +1,84 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/render"
+	"github.com/muster/muster/services/muster/internal/serving"
+)
+
+// idleRecheck paces the questions of a worker whose idle time is up while an item may be on its way.
+const idleRecheck = 200 * time.Millisecond
+
+var errIdle = errors.New("there is nothing to take")
+
+// Worker runs a server's command for each item of a queue.
+type Worker struct {
+	Config serving.Config
+	Queue  wire.Queue
+	// Limit, if above zero, is after how many attempts it stops.
+	Limit int
+	// Idle, if set, is after how long with nothing to take it stops.
+	Idle *time.Duration
+
+	attempts int
+	warned   wire.Budget // The level and the window that it last warned of.
+}
+
+// Serve is for [serving.Run].
+func (w *Worker) Serve(ctx context.Context, s *serving.Server) error {
+	w.checkBudget(ctx, s)
+	for (w.Limit == 0 || w.attempts < w.Limit) && ctx.Err() == nil {
+		attempt, err := w.take(ctx, s)
+		if errors.Is(err, errIdle) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		w.attempts++
+		if w.attempt(ctx, s, attempt); attempt.Info().Budget != nil {
+			w.checkBudget(ctx, s)
+		}
+	}
+	return nil
+}
+
+func (w *Worker) take(ctx context.Context, s *serving.Server) (*muster.Attempt, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if w.Idle != nil {
+		go func() {
+			// Only the mesh can say that there is nothing: an outage is not idleness.
+			for pause := *w.Idle; link.Sleep(ctx, pause); pause = idleRecheck {
+				if verdict, err := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: w.Config.Agent, Queue: w.Queue}); err == nil && !verdict.Run {
+					cancel(errIdle)
+				}
+			}
+		}()
+	}
+	attempt, err := s.Session.Take(ctx, w.Queue)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return attempt, err
+}
+
+// checkBudget warns once of each level in each window.
+func (w *Worker) checkBudget(ctx context.Context, s *serving.Server) {
+	ctx, cancel := context.WithTimeout(ctx, w.Config.Timeout)
+	defer cancel()
+	verdict, _ := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: w.Config.Agent}) // The mesh enforces it either way.
+	budget := verdict.Budget
+	if budget == nil || budget.Level == w.warned.Level && budget.ResetsAt.Equal(w.warned.ResetsAt) {
+		return
+	}
+	if w.warned = *budget; budget.Level != wire.BudgetOK {
+		serving.Say("%s", render.BudgetWarning(budget))
+	}
+}

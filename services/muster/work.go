@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/render"
+)
+
+func workCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "work",
+		Short: "Add, serve and look after items of work, which outlive their workers",
+		Long: `Add, serve and look after items of work, which outlive their workers.
+
+An ITEM is named by its id, by its key, or by an end of its id such as ls shows.`,
+		Example: `  muster work add "Fix the login test"
+  muster work serve --agent fixer -- ./fix.sh
+  muster work ls`,
+	}
+	addCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g), workShowCommand(g))
+	addCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g), workFailCommand(g))
+	addCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g), workRetryCommand(g), workCancelCommand(g))
+	return cmd
+}
+
+func workLsCommand(g *globals) *cobra.Command {
+	var request wire.ItemsRequest
+	cmd := &cobra.Command{
+		Use:     "ls",
+		Short:   "Show the items, oldest first",
+		Example: "  muster work ls --state ready,running,waiting\n  muster work ls --waiting-for gate",
+		Args:    cobra.MatchAll(exactArgs(0), func(*cobra.Command, []string) error { return request.Check() }),
+	}
+	parsedFlag(cmd, &request.Queue, "queue", "show only the queue of this `name`", wire.ParseQueue)
+	cmd.Flags().Func("state", "show only these `states`: ready, running, waiting, done, failed, cancelled", func(states string) error {
+		for state := range strings.SplitSeq(states, ",") {
+			request.States = append(request.States, wire.ItemState(state))
+		}
+		return nil
+	})
+	parsedFlag(cmd, &request.WaitingFor, "waiting-for", "show only those that wait for this `obstacle`: operator, gate, prerequisites, monitor, effect or time", asText)
+	parsedFlag(cmd, &request.Agent, "agent", "show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
+	cmd.Flags().BoolVar(&request.Unknown, "unknown", false, "show only those with an unknown effect")
+	return clientCommand(g, cmd, func(ctx context.Context, in *invocation) error {
+		items, err := readItems(ctx, in, request)
+		if err != nil {
+			return err
+		}
+		return printReply(in, wire.Items{Items: items}, (*render.Screen).Items)
+	})
+}
+
+func readItems(ctx context.Context, in *invocation, request wire.ItemsRequest) ([]wire.Item, error) {
+	return allPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Item, wire.Page, error) {
+		request.Page, request.Limit = page, new(wire.MaxListLimit)
+		reply, err := in.Items(ctx, request)
+		return reply.Items, reply.NextPage, err
+	})
+}
+
+func workShowCommand(g *globals) *cobra.Command {
+	var item wire.ItemRef
+	cmd := &cobra.Command{
+		Use:   "show ITEM",
+		Short: "Show all that is known of an item, why it stands there, and the next step",
+		Args:  oneArg(&item, parseItemRef),
+	}
+	return replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.ItemDetail, error) {
+		return in.Item(ctx, item)
+	}, (*render.Screen).Item)
+}
+
+func parseItemRef(s string) (wire.ItemRef, error) {
+	if s == "" {
+		return "", errors.New("the item's name is empty; find its id with: muster work ls")
+	}
+	return wire.ItemRef(s), nil
+}
