@@ -47,6 +47,7 @@ var endpoints = map[wire.Endpoint]messageTypes{
 	wire.AgentFreeze:   exchanges[wire.FreezeRequest, wire.SessionsReply](),
 	wire.AgentUnfreeze: exchanges[wire.FreezeRequest, wire.SessionsReply](),
 	wire.SessionKill:   exchanges[wire.KillRequest, wire.SessionsReply](),
+	wire.SessionRetire: exchanges[wire.RetireRequest, wire.SessionsReply](),
 	wire.LeaseRevoke:   exchanges[wire.RevokeLeaseRequest, wire.LeasesReply](),
 	wire.ClaimRevoke:   exchanges[wire.RevokeClaimRequest, wire.ClaimsReply](),
 	wire.SettingsSet:   exchanges[wire.SettingsRequest, wire.SettingsReply](),

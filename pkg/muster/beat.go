@@ -76,6 +76,9 @@ func (s *Session) beat(sent time.Time) error {
 	}
 	s.mu.Unlock()
 	s.extendTrust(sent)
+	if reply.Retiring != nil {
+		s.retire(reply.Retiring)
+	}
 	return nil
 }
 

@@ -34,6 +34,9 @@ var (
 	ErrTimedOut = errors.New("the attempt ran out of time")
 	// ErrClosed is why a context ended when its attempt, session or client was ended by its owner.
 	ErrClosed = errors.New("closed by its owner")
+	// ErrRetired is why [Session.UntilRetired] ended when an operator asked the session to
+	// stop, and why [Client.Open] refuses a successor to such a session.
+	ErrRetired = errors.New("the session was retired")
 	// ErrReleased is why a lease's context ended when it was released.
 	ErrReleased = errors.New("the lease was released")
 	// ErrRevoked is why a lease's context ended when the mesh said that it is no longer held.

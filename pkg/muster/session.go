@@ -22,6 +22,9 @@ type SessionConfig struct {
 	Parent wire.SessionID
 	Title  string
 	Labels map[string]string
+	// Follows is the session that this one replaces, if any. The opening then fails with
+	// [ErrRetired] if that one, or its agent at any time since it opened, was retired.
+	Follows *Session
 }
 
 // Session is a live session that beats by itself.
@@ -33,6 +36,10 @@ type Session struct {
 	urgent chan struct{} // Asks for a beat now.
 	turn   chan struct{} // Full from a take until its attempt is over.
 	limit  time.Time     // Trust never goes past it.
+
+	wanted    context.Context
+	unwant    context.CancelCauseFunc
+	listening sync.Once
 
 	mu      sync.Mutex
 	trust   time.Time
@@ -59,8 +66,14 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 	if config.Lifetime != 0 {
 		request.Lifetime = new(wire.ToMillis(config.Lifetime))
 	}
+	if config.Follows != nil {
+		request.Follows = config.Follows.info.Serial
+	}
 	sent := time.Now() // Count from the first send: a slow reply must not lengthen our trust.
 	reply, err := call[wire.SessionReply](ctx, c, route{endpoint: wire.SessionOpen, agent: agent}, &request)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && request.Follows != 0 && refusal.Reason == wire.ReasonSignedOut {
+		return nil, retiredBefore{refusal}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +84,7 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 		turn:   make(chan struct{}, 1),
 	}
 	s.ctx, s.end = context.WithCancelCause(c.ctx)
+	s.wanted, s.unwant = context.WithCancelCause(s.ctx)
 	// The lifetime began between the send and the reply. Trust assumes the one, and the context the other.
 	expiry := time.Now().Add(s.lifetime())
 	s.limit = sent.Add(s.lifetime() - s.Margin())
@@ -111,15 +125,21 @@ func (s *Session) lifetime() time.Duration { return s.info.ExpiresAt.Sub(s.info.
 
 // Close signs out and frees the session's leases, so stop what they protect
 // first. It is no error if the session has already ended.
-func (s *Session) Close(ctx context.Context) error { return s.close(ctx, nil, "") }
+func (s *Session) Close(ctx context.Context) error { return s.close(ctx, wire.CloseRequest{}) }
 
 // Exit is [Session.Close] with an exit code and a note. A code other than zero raises an alarm.
 func (s *Session) Exit(ctx context.Context, code int, note string) error {
-	return s.close(ctx, &code, note)
+	return s.close(ctx, wire.CloseRequest{ExitCode: &code, Note: note})
 }
 
-func (s *Session) close(ctx context.Context, code *int, note string) error {
-	request := wire.CloseRequest{Mutation: newMutation(), Session: s.id, ExitCode: code, Note: note}
+// ExitAgain is [Session.Exit] for a failure that continues one already reported,
+// as in a crash loop. It is recorded alike, but raises no alarm.
+func (s *Session) ExitAgain(ctx context.Context, code int, note string) error {
+	return s.close(ctx, wire.CloseRequest{ExitCode: &code, Note: note, Repeated: true})
+}
+
+func (s *Session) close(ctx context.Context, request wire.CloseRequest) error {
+	request.Mutation, request.Session = newMutation(), s.id
 	if err := request.Check(); err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (r *KillRequest) Check() error {
 	return cmp.Or(r.Order.Check(), checkSessionID("session", &r.Session))
 }
 
-// SessionsReply carries the sessions that a request ended.
+// SessionsReply carries the sessions that a request ended, or asked to retire.
 type SessionsReply struct {
 	Sessions []Session `json:"sessions"`
 	// Omitted counts the sessions that it also ended, but which do not fit in one reply.

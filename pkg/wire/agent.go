@@ -28,6 +28,9 @@ type OpenRequest struct {
 	Parent   SessionID         `json:"parent,omitzero"`
 	Title    string            `json:"title,omitzero"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	// Follows is the serial of the session that this one replaces. If that was retired,
+	// the open is refused as [CodeNotLive] with [ReasonSignedOut].
+	Follows Fence `json:"follows,omitzero"`
 }
 
 // Check implements [Request].
@@ -40,6 +43,7 @@ func (r *OpenRequest) Check() error {
 	return cmp.Or(r.Mutation.Check(),
 		checkMillis("interval_ms", r.Interval, MinInterval, MaxInterval),
 		checkMillis("lifetime_ms", r.Lifetime, MinLifetime, MaxLifetime),
+		checkRange("follows", &r.Follows, 0, MaxFence),
 		checkSize("seat", len(r.Seat), MaxSeatBytes),
 		checkSize("title", len(r.Title), MaxTitleBytes),
 		checkLabels(r.Labels))
@@ -84,6 +88,8 @@ type BeatReply struct {
 	Lost []Fence `json:"lost,omitempty"`
 	// Pending is set if the beat's status or note is not yet in the ledger, and may be lost. Send it again.
 	Pending bool `json:"pending,omitzero"`
+	// Retiring is set once an operator has asked the session to stop and sign out.
+	Retiring *Retirement `json:"retiring,omitzero"`
 }
 
 // CloseRequest is sent to [SessionClose], and answered with a [SessionReply].
@@ -93,6 +99,8 @@ type CloseRequest struct {
 	// ExitCode raises [AlarmSessionFailed] unless it is zero.
 	ExitCode *int   `json:"exit_code,omitzero"`
 	Note     string `json:"note,omitzero"`
+	// Repeated says that the failure continues one that has had its alarm, so it raises none.
+	Repeated bool `json:"repeated,omitzero"`
 }
 
 // Check implements [Request].

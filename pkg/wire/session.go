@@ -57,6 +57,8 @@ type Session struct {
 	// Expiring is set once nine tenths of its lifetime have passed.
 	Expiring   bool      `json:"expiring,omitzero"`
 	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
+	// Retiring is set once an operator has asked it to stop and sign out.
+	Retiring *Retirement `json:"retiring,omitzero"`
 	// Item is the one that it has an attempt at. Only views of the roster have it.
 	Item ItemID `json:"item,omitzero"`
 
@@ -65,6 +67,8 @@ type Session struct {
 	ExitCode *int      `json:"exit_code,omitzero"`
 	EndedBy  string    `json:"ended_by,omitzero"`
 	EndNote  string    `json:"end_note,omitzero"`
+	// Frozen is set if what killed it was a freeze, which may be lifted.
+	Frozen bool `json:"frozen,omitzero"`
 }
 
 // Live reports whether the session had not ended when it was read.
@@ -84,6 +88,8 @@ type Identity struct {
 	ID        AgentID   `json:"id"`
 	CreatedAt time.Time `json:"created_at"`
 	Frozen    *Freeze   `json:"frozen,omitzero"`
+	// Retired is the last retirement of the whole agent. It does not hinder a fresh start.
+	Retired *Retirement `json:"retired,omitzero"`
 }
 
 // Freeze is an operator's order that an agent shall have no sessions.

@@ -8,9 +8,10 @@ import (
 )
 
 func (t *term) serveOperators(desk *role.Desk) {
-	order(t, desk, wire.AgentFreeze, (*rules.Decision).Freeze, recallEnded)
-	order(t, desk, wire.AgentUnfreeze, (*rules.Decision).Unfreeze, recallEnded)
-	order(t, desk, wire.SessionKill, (*rules.Decision).Kill, recallEnded)
+	order(t, desk, wire.AgentFreeze, (*rules.Decision).Freeze, recallSessions)
+	order(t, desk, wire.AgentUnfreeze, (*rules.Decision).Unfreeze, recallSessions)
+	order(t, desk, wire.SessionKill, (*rules.Decision).Kill, recallSessions)
+	order(t, desk, wire.SessionRetire, (*rules.Decision).Retire, recallSessions)
 	order(t, desk, wire.ClaimRevoke, (*rules.Decision).RevokeClaim, recallClaims)
 	order(t, desk, wire.LeaseRevoke, (*rules.Decision).RevokeLease, func(facts []*ledger.Entry) wire.LeasesReply {
 		return wire.LeasesReply{Leases: states[wire.Lease](facts)}
@@ -34,10 +35,10 @@ func order[R, Reply any, P interface {
 	})
 }
 
-func recallEnded(facts []*ledger.Entry) wire.SessionsReply {
+func recallSessions(facts []*ledger.Entry) wire.SessionsReply {
 	var ended rules.Ended
 	for _, e := range facts {
-		if session := ledger.As[wire.Session](e); session != nil && e.Removed {
+		if session := ledger.As[wire.Session](e); session != nil && (e.Removed || e.Type == wire.FactSessionRetiring) {
 			ended.Add(session, len(e.Line))
 		}
 	}

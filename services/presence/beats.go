@@ -46,6 +46,7 @@ type detail struct {
 	// committed is closed once the status that it brought is in the ledger.
 	committed <-chan struct{}
 	lost      []wire.Fence
+	retiring  *wire.Retirement
 	refusal   error
 }
 
@@ -155,7 +156,7 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 			p.askers--
 		}
 		refusal, doubtful := m.standing(stored), m.Lapsed() || wall >= m.expires
-		if b.detail == nil && (refusal != nil || doubtful) {
+		if b.detail == nil && (refusal != nil || doubtful || m.retiring) {
 			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: m.Session.ID}}
 		}
 		if refusal == nil && doubtful && (m.Lapsed() || !b.detail.confirmed) {
@@ -164,7 +165,7 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 			}
 		}
 		if d := b.detail; d != nil {
-			d.refusal = refusal
+			d.refusal, d.retiring = refusal, m.Session.Retiring
 			for _, fence := range d.Fences {
 				if p.holders[fence] != m.Session.ID {
 					d.lost = append(d.lost, fence)
@@ -218,7 +219,7 @@ func (p *presence) answer(ctx context.Context, verdicts <-chan []beat) error {
 }
 
 func (b beat) answer() {
-	reply := wire.BeatReply{Live: true, Lost: b.detail.lost}
+	reply := wire.BeatReply{Live: true, Lost: b.detail.lost, Retiring: b.detail.retiring}
 	select {
 	case <-b.detail.committed:
 	default:

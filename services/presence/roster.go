@@ -32,10 +32,10 @@ type roster struct {
 type member struct {
 	*silence.Track
 	agent *agent
-	// serial, expires (in Unix microseconds) and ended repeat the session, which a beat then need not touch.
-	serial  wire.Fence
-	expires int64
-	ended   bool
+	// serial, expires (in Unix microseconds), ended and retiring repeat the session, which a beat then need not touch.
+	serial          wire.Fence
+	expires         int64
+	ended, retiring bool
 	// period is the last one in which it was heard.
 	period uint64
 	// reports counts its statuses that are not yet committed.
@@ -87,6 +87,7 @@ func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 		m = &member{Track: track, agent: r.agents[session.Agent], serial: session.Serial, expires: session.ExpiresAt.UnixMicro()}
 		r.members[session.ID] = m
 	}
+	m.retiring = session.Retiring != nil
 	r.outdate(m)
 	if session.Parent != "" && !e.Removed && r.members[session.Parent] != nil {
 		if r.children[session.Parent] == nil {

@@ -77,6 +77,9 @@ func (s statuses) split() [][]role.Status {
 		for _, ancestor := range next.Ancestors {
 			text += len(ancestor.Seat) + 25
 		}
+		if next.Retiring != nil {
+			text += len(next.Retiring.By) + len(next.Retiring.Note) + 20
+		}
 		size := 800 + 6*text
 		if bytes += size; bytes > role.MaxCommitBytes {
 			commits, bytes = append(commits, nil), size

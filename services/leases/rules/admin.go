@@ -22,7 +22,7 @@ func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	if r.Tree {
 		victims = append(victims, d.descendants(func(up wire.Ancestor) bool { return up.Agent == r.Agent })...)
 	}
-	return d.kill(victims, r.Order)
+	return d.kill(victims, r.Order, true)
 }
 
 // Unfreeze lets an agent open sessions again.
@@ -58,12 +58,12 @@ func (d *Decision) Kill(r *wire.KillRequest) (wire.SessionsReply, error) {
 		}
 		victims = append(victims, d.descendants(func(up wire.Ancestor) bool { return d.bars[up.Session] != nil })...)
 	}
-	return d.kill(victims, r.Order)
+	return d.kill(victims, r.Order, false)
 }
 
-func (d *Decision) kill(victims []*session, order wire.Order) (wire.SessionsReply, error) {
+func (d *Decision) kill(victims []*session, order wire.Order, frozen bool) (wire.SessionsReply, error) {
 	reply, err := d.endAll(victims, "", func(s *wire.Session) {
-		s.Reason, s.EndedBy, s.EndNote = wire.ReasonKilled, order.By, order.Note
+		s.Reason, s.EndedBy, s.EndNote, s.Frozen = wire.ReasonKilled, order.By, order.Note, frozen
 	})
 	// Each ending also carries the order, which the sessions' sizes did not count.
 	if fit := ledger.MaxFrameBytes / 2 / (6*(len(order.By)+len(order.Note)) + 1); len(reply.Sessions) > fit {
@@ -72,23 +72,30 @@ func (d *Decision) kill(victims []*session, order wire.Order) (wire.SessionsRepl
 	return reply, err
 }
 
-// resumeKills ends what a freeze or a kill had disabled when its writer died between frames.
+// resumeKills ends what a freeze or a kill had disabled when its writer died between frames,
+// and then finishes any retirement that was cut short in the same way.
 func (d *Decision) resumeKills() error {
-	victims := map[wire.Order][]*session{}
+	type cause struct {
+		wire.Order
+		frozen bool
+	}
+	victims := map[cause][]*session{}
 	for _, s := range d.sessions {
+		line := append(slices.Clip(s.Ancestors), wire.Ancestor{Session: s.ID})
 		if freeze := d.agents[s.Agent].Frozen; freeze != nil {
-			order := wire.Order{By: freeze.By, Note: freeze.Note}
-			victims[order] = append(victims[order], s)
-		} else if order, err := d.forbidden(append(slices.Clip(s.Ancestors), wire.Ancestor{Session: s.ID})); err != nil {
-			victims[order] = append(victims[order], s)
+			why := cause{wire.Order{By: freeze.By, Note: freeze.Note}, true}
+			victims[why] = append(victims[why], s)
+		} else if order, err := d.forbidden(line); err != nil {
+			why := cause{order, !slices.ContainsFunc(line, func(up wire.Ancestor) bool { return d.bars[up.Session] != nil })}
+			victims[why] = append(victims[why], s)
 		}
 	}
-	for order, sessions := range victims {
-		if _, err := d.kill(sessions, order); err != nil {
+	for why, sessions := range victims {
+		if _, err := d.kill(sessions, why.Order, why.frozen); err != nil {
 			return err
 		}
 	}
-	return nil
+	return d.resumeRetirements()
 }
 
 // RevokeLease frees the lease with a fence.

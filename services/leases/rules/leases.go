@@ -11,9 +11,9 @@ import (
 const (
 	// releaseGrowth is the most by which the release of a lease is longer than its grant.
 	releaseGrowth = 40
-	// maxEndingBytes leaves room in a frame for an alarm and for a later note and
-	// end note, in which every byte may need an escape of six.
-	maxEndingBytes = ledger.MaxFrameBytes - 6*(2*wire.MaxNoteBytes+2*wire.MaxByBytes) - 4<<10
+	// maxEndingBytes leaves room in a frame for an alarm and for a later note,
+	// retirement and end note, in which every byte may need an escape of six.
+	maxEndingBytes = ledger.MaxFrameBytes - 6*(3*wire.MaxNoteBytes+3*wire.MaxByBytes) - 4<<10
 )
 
 // Holding returns the session's lease on exactly these resources, or nil. It

@@ -157,6 +157,8 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 				func() error {
 					return errOf(f.decide().Sweep(&wire.SweepRequest{Fence: f.sweeper, Endings: slices.Repeat([]wire.Ending{{Session: s.ID, Reason: wire.ReasonAbandoned}}, 2)}))
 				},
+				func() error { return errOf(f.decide().Retire(&wire.RetireRequest{Session: s.ID})) },
+				func() error { return errOf(f.decide().Retire(&wire.RetireRequest{Agent: s.Agent})) },
 				func() error { return f.decide().WarnExpiring() },
 				func() error { f.failOver(); return nil },
 			}
@@ -187,6 +189,9 @@ func TestAFreezeOrKillCutShortIsFinishedByTheNextWriter(t *testing.T) {
 			if f.checkHistory(); f.replayed.Count(wire.KindSession) != 1 || f.replayed.Session(bystander.ID) == nil {
 				t.Errorf("freeze %v, cut after %d changes: %d sessions are live", freeze, stored, f.replayed.Count(wire.KindSession))
 			}
+			if ended := f.replayed.Endings.Get(child.ID); ended.Frozen != freeze {
+				t.Errorf("freeze %v, cut after %d changes: the child ended with frozen=%v", freeze, stored, ended.Frozen)
+			}
 		}
 	}
 }
@@ -203,6 +208,9 @@ func TestTheLargestEndingFitsInOneFrame(t *testing.T) {
 	}
 	f.rules.sessions[s.ID].Note = escaped(wire.MaxNoteBytes)
 	order := wire.Order{By: escaped(wire.MaxByBytes), Note: escaped(wire.MaxNoteBytes)}
+	if _, err := f.decide().Retire(&wire.RetireRequest{Order: order, Session: s.ID}); err != nil {
+		t.Fatal(err)
+	}
 	if _, err := f.decide().Kill(&wire.KillRequest{Order: order, Session: s.ID}); err != nil || f.replayed.Count(wire.KindLease) != 0 {
 		t.Fatalf("the ending gave %v, and left %d leases", err, f.replayed.Count(wire.KindLease))
 	}

@@ -13,6 +13,9 @@ import (
 // Open starts a session with the given id, and its agent if that is new.
 func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest) (wire.SessionReply, error) {
 	identity, changes := d.identify(name)
+	if err := d.mayFollow(identity, r.Follows); err != nil { // First, so that one who waits out a freeze hears of it.
+		return wire.SessionReply{}, err
+	}
 	if identity.Frozen != nil {
 		return wire.SessionReply{}, frozen(identity.Frozen, "")
 	}
@@ -36,18 +39,9 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 
 // Reopen answers a repeat of the open that made fact n.
 func (d *Decision) Reopen(name wire.Agent, n wire.Fence) (wire.SessionReply, error) {
-	if a := d.agents[name]; a != nil {
-		for s := range a.sessions {
-			if s.Serial == n {
-				_, err := d.live(name, s.ID)
-				return wire.SessionReply{Session: *s.Session}, err
-			}
-		}
-	}
-	for ended := range d.ended.Newest() {
-		if ended.Serial == n {
-			return wire.SessionReply{}, d.notLive(name, ended.ID)
-		}
+	if s := d.withSerial(name, n); s != nil {
+		_, err := d.live(name, s.ID)
+		return wire.SessionReply{Session: *s}, err
 	}
 	return wire.SessionReply{}, wire.Errorf(wire.CodeNotLive, "the session that this request opened has ended")
 }
@@ -101,12 +95,16 @@ func (d *Decision) Close(name wire.Agent, r *wire.CloseRequest) (wire.SessionRep
 	}
 	ended := *s.Session
 	ended.Reason, ended.ExitCode, ended.EndNote = wire.ReasonSignedOut, r.ExitCode, r.Note
-	err = d.end(s, &ended, "")
+	if s.Retiring != nil {
+		ended.EndedBy, ended.EndNote = s.Retiring.By, cmp.Or(r.Note, s.Retiring.Note, "retired")
+	}
+	err = d.end(s, &ended, "", r.Repeated)
 	return wire.SessionReply{Session: ended}, err
 }
 
 // end commits an ending together with its leases and its alarm. It fills in the time.
-func (d *Decision) end(s *session, ended *wire.Session, by wire.Service) error {
+// A failure that is repeated has had its alarm.
+func (d *Decision) end(s *session, ended *wire.Session, by wire.Service, repeated bool) error {
 	ended.EndedAt = d.Now
 	ending := s.becomes(wire.FactSessionEnded, ended)
 	ending.Prev, ending.Role, ending.By = d.agents[s.Agent].lastEnding, by, ended.EndedBy
@@ -117,7 +115,7 @@ func (d *Decision) end(s *session, ended *wire.Session, by wire.Service) error {
 	switch {
 	case ended.Reason == wire.ReasonAbandoned:
 		changes = append(changes, d.alarm(s, wire.AlarmSessionSilent))
-	case ended.ExitCode != nil && *ended.ExitCode != 0:
+	case ended.ExitCode != nil && *ended.ExitCode != 0 && !repeated:
 		changes = append(changes, d.alarm(s, wire.AlarmSessionFailed))
 	}
 	return d.commit(changes...)
@@ -130,7 +128,7 @@ func (d *Decision) endAll(sessions []*session, by wire.Service, how func(*wire.S
 	for _, s := range slices.Compact(sessions) {
 		ended := *s.Session
 		how(&ended)
-		if err := d.end(s, &ended, by); err != nil {
+		if err := d.end(s, &ended, by, false); err != nil {
 			return wire.SessionsReply{}, err
 		}
 		reply.Add(&ended, s.ownBytes)
