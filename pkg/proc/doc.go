@@ -24,7 +24,8 @@
 //
 // An id is signalled only while it cannot have been reused: that of a child
 // which the signalling goroutine has not reaped, or one whose start time has
-// just been matched. Linux holds a pidfd across the match and the signal.
+// just been matched. Linux holds a pidfd across the match and the signal. An [ID]
+// also has the boot, so that it can be kept on disk.
 //
 // # The terminal
 //

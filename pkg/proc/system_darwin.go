@@ -21,6 +21,8 @@ func checkTable() error                 { return nil }
 
 func executable() (string, error) { return os.Executable() }
 
+func bootID() (string, error) { return unix.Sysctl("kern.bootsessionuuid") }
+
 func snapshot() table {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {

@@ -31,6 +31,11 @@ func dieWithGuard(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL 
 // executable names the running binary even after an upgrade has replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
+func bootID() (string, error) {
+	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id)), err
+}
+
 // nameProcess sets the name that ps and top show, which would otherwise be "exe".
 func nameProcess(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
 

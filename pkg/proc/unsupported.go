@@ -13,6 +13,15 @@ func Check() error {
 	return fmt.Errorf("commands can be guarded only on Linux and macOS, not on %s; use WSL or a container, or open the session from the program itself", runtime.GOOS)
 }
 
+// Self returns the error of Check.
+func Self() (ID, error) { return ID{}, Check() }
+
+// Running is never true on this system.
+func (ID) Running() bool { return false }
+
+// Terminate does nothing on this system.
+func (ID) Terminate() {}
+
 // Signals lists the signals that a caller should catch and pass to Signal.
 func Signals() []os.Signal { return []os.Signal{os.Interrupt} }
 

@@ -20,12 +20,16 @@ The command gets the terminal and signals, and its exit code is passed on. It is
 stopped, with everything it started, if the session is killed or the lease is lost.
 A lease keeps two commands from overlapping, not from running one after the other.
 
+With --detach it runs on a terminal of its own, and this returns once it has
+started. See it with attach and logs, and stop it with retire.
+
 Exit codes besides the command's own:
   64  usage        75  the lease is held           77       frozen or denied
   69  no mesh      76  Muster stopped the command  126/127  it could not start`
 
 const runExamples = `  muster run --agent alice -- ./agent.sh
-  muster run --agent deployer --lease deploy/prod --wait 5m -- make deploy`
+  muster run --agent deployer --lease deploy/prod --wait 5m -- make deploy
+  muster run --agent alice --detach --restart -- ./agent.sh`
 
 // runFlags are the flags of run, as typed.
 type runFlags struct {
@@ -33,6 +37,7 @@ type runFlags struct {
 	leases                          []string
 	wait                            runWait
 	interval, lifetime, stopTimeout time.Duration
+	detach, restart, json           bool
 }
 
 func runCommand(g *globals) *cobra.Command {
@@ -53,6 +58,9 @@ func runCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return exit.Error{Code: exit.Usage, Err: err}
 			}
+			if f.detach {
+				return runDetached(cmd, config, f.json)
+			}
 			return runner.Run(cmd.Context(), config)
 		},
 	}
@@ -64,6 +72,9 @@ func runCommand(g *globals) *cobra.Command {
 	flags.DurationVar(&f.interval, "interval", 0, "time between beats (default: the fleet's)")
 	flags.DurationVar(&f.lifetime, "lifetime", 0, "time until the session expires (default: the fleet's)")
 	flags.DurationVar(&f.stopTimeout, "stop-timeout", 10*time.Second, "time between TERM and KILL")
+	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background, on a terminal of its own")
+	flags.BoolVar(&f.restart, "restart", false, "start the command again after a crash, a lapsed lease or a freeze")
+	flags.BoolVar(&f.json, "json", false, "with --detach, print the session as JSON")
 	return cmd
 }
 
@@ -71,7 +82,7 @@ func runCommand(g *globals) *cobra.Command {
 func (f runFlags) config(g *globals, args []string) (runner.Config, error) {
 	config := runner.Config{
 		Args: args, Timeout: g.timeout, Wait: time.Duration(f.wait),
-		Interval: f.interval, Lifetime: f.lifetime, StopTimeout: f.stopTimeout,
+		Interval: f.interval, Lifetime: f.lifetime, StopTimeout: f.stopTimeout, Restart: f.restart,
 	}
 	name := cmp.Or(f.agent, os.Getenv("MUSTER_AGENT"))
 	if name == "" {
@@ -96,6 +107,8 @@ func (f runFlags) config(g *globals, args []string) (runner.Config, error) {
 		return config, fmt.Errorf("--interval must be from %v to %v, not %v", wire.MinInterval, wire.MaxInterval, f.interval)
 	case f.lifetime != 0 && (f.lifetime < wire.MinLifetime || f.lifetime > wire.MaxLifetime):
 		return config, fmt.Errorf("--lifetime must be from %v to %v, not %v", wire.MinLifetime, wire.MaxLifetime, f.lifetime)
+	case f.json && !f.detach:
+		return config, errors.New("--json needs --detach; without it, the output is the command's")
 	case f.stopTimeout < 0:
 		return config, errors.New("--stop-timeout must not be negative; 0 kills at once")
 	}

@@ -14,17 +14,24 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+// DetachedLabel is "true" on the sessions of a run that has a supervisor.
+const DetachedLabel = "detached"
+
 // describe returns the session to open, but for its parent. The seat is always
 // new: an inherited one would make a nested run act as the run around it.
 func describe(config Config) muster.SessionConfig {
 	host, _ := os.Hostname() // A label is not worth failing for.
+	labels := map[string]string{"host": host, "pid": strconv.Itoa(os.Getpid())}
+	if config.Supervisor != nil {
+		labels[DetachedLabel] = "true"
+	}
 	return muster.SessionConfig{
 		Agent:    config.Agent,
 		Interval: config.Interval,
 		Lifetime: config.Lifetime,
 		Seat:     wire.Seat("run-" + uuid.NewString()),
 		Title:    title(config.Args),
-		Labels:   map[string]string{"host": host, "pid": strconv.Itoa(os.Getpid())},
+		Labels:   labels,
 	}
 }
 
@@ -61,7 +68,10 @@ func (r *run) environment() []string {
 	if r.lease != nil {
 		fence = r.lease.Fence().String()
 	}
-	env := os.Environ()
+	// A job belongs to the session that took it, and this is another.
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc([]string{"MUSTER_ITEM", "MUSTER_MONITOR", "MUSTER_MESSAGE"}, func(job string) bool { return strings.HasPrefix(entry, job) })
+	})
 	for _, v := range []struct{ name, value string }{
 		{"MUSTER_AGENT", string(r.config.Agent)},
 		{"MUSTER_SESSION", string(r.session.ID())},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
 )
 
@@ -17,45 +18,51 @@ type ending struct {
 	// raises an alarm, so it is only for what nobody asked for.
 	recorded bool
 	note     string
+	// passing is set if starting the command again would go against nobody's wish, as far as we know.
+	passing bool
 }
 
 // ended decides the ending of a command that ran. why is the reason for any Stop of ours.
 func (r *run) ended(result proc.Exit, why error) ending {
 	if len(result.Survivors) > 0 {
-		say("could not kill processes %v, which the command started; end them yourself", result.Survivors)
+		r.say("could not kill processes %v, which the command started; end them yourself", result.Survivors)
 	}
 	own := exit.Error{Code: exit.Code(result.Code)}
 	switch {
 	case result.Cause == proc.Overdue, result.Cause == proc.Stopped && errors.Is(why, muster.ErrLapsed):
-		return ending{err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf(
+		return ending{passing: true, err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf(
 			"stopped the command: %w, because no beat was answered within the grace of %v or the session's lifetime ran out; "+
 				"for more room, raise --interval or --lifetime", muster.ErrLapsed, r.session.Info().Grace.Duration())}}
 	case result.Cause == proc.Stopped:
-		return ending{err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf("stopped the command: %w", why)}}
+		// A freeze looks like a kill from here.
+		passing := errors.Is(why, muster.ErrFrozen) || errors.Is(why, muster.ErrNotLive) && reasonOf(why) != wire.ReasonSignedOut
+		return ending{err: exit.Error{Code: exit.Stopped, Err: fmt.Errorf("stopped the command: %w", why)}, passing: passing}
 	case result.Cause == proc.Unguarded:
 		own.Err = errors.New("killed the command, because its guard process died")
-		return ending{err: own, recorded: true, note: own.Error()}
+		return ending{err: own, recorded: true, note: own.Error(), passing: true}
 	case result.Code == 0:
 		return ending{recorded: true}
 	}
-	return ending{err: own, recorded: result.Cause == proc.Finished}
+	return ending{err: own, recorded: result.Cause == proc.Finished, passing: result.Cause == proc.Finished}
 }
 
 func failedToStart(err error) ending {
 	if errors.Is(err, proc.ErrOverdue) {
-		return ending{err: neverStarted(muster.ErrLapsed)}
+		return ending{err: neverStarted(muster.ErrLapsed), passing: true}
 	}
-	code := cannotExecute
+	code := CannotExecute
 	if refused, ok := errors.AsType[*proc.StartError](err); ok {
 		code = exit.Code(refused.Code)
 	}
-	return ending{err: exit.Error{Code: code, Err: err}, recorded: true, note: err.Error()}
+	return ending{err: exit.Error{Code: code, Err: err}, recorded: true, note: err.Error(), passing: true}
 }
 
-// cannotExecute is a shell's code for a command that exists but cannot be started.
-const cannotExecute exit.Code = 126
+// CannotExecute is a shell's code for a command that exists but cannot be started.
+const CannotExecute exit.Code = 126
 
 // neverStarted is a stop by Muster that came before the command.
-func neverStarted(why error) error {
-	return exit.Error{Code: exit.Stopped, Err: fmt.Errorf("did not start the command: %w", why)}
+func neverStarted(why error) error { return stoppedBefore("start", why) }
+
+func stoppedBefore(verb string, why error) error {
+	return exit.Error{Code: exit.Stopped, Err: fmt.Errorf("did not %s the command: %w", verb, why)}
 }

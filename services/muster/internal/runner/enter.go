@@ -34,7 +34,15 @@ func (r *run) enter(ctx context.Context) error {
 		return err
 	}
 	for {
-		err := r.acquire(ctx, waitUntil)
+		wanted, cancel := r.untilRetired(ctx)
+		err := r.acquire(wanted, waitUntil)
+		cancel()
+		if cause := r.retired(); cause != nil {
+			return neverStarted(cause)
+		}
+		if ended := context.Cause(r.session.Context()); ended != nil && err != nil {
+			err = ended
+		}
 		if !errors.Is(err, muster.ErrNotLive) && !errors.Is(err, muster.ErrLapsed) {
 			return err
 		}
@@ -61,7 +69,7 @@ func (r *run) connect(ctx context.Context) error {
 			return err
 		}
 		if first {
-			say("waiting for the mesh: %v", err)
+			r.say("waiting for the mesh: %v", err)
 		}
 		if !link.Sleep(ctx, delays.NextBackOff()) {
 			return err
@@ -100,7 +108,7 @@ func (r *run) acquire(ctx context.Context, until time.Time) (err error) {
 		defer close(noted)
 		note := "waiting for the lease: " + first.Error()
 		if ctx.Err() == nil {
-			say("%s", note)
+			r.say("%s", note)
 			_ = r.session.SetStatus(ctx, wire.StatusStarting, cut(note, wire.MaxNoteBytes)) // The wait goes on without it.
 		}
 	}()

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,21 @@ type Config struct {
 	Timeout time.Duration
 	// StopTimeout is the time between TERM and KILL.
 	StopTimeout time.Duration
+	// Restart starts the command again, in a fresh session, unless it succeeded or was meant to stop.
+	Restart bool
+	// Supervisor is nil unless the run is detached.
+	Supervisor Supervisor
+}
+
+// Supervisor follows a run that has no user watching it. It is told one thing at a time.
+type Supervisor interface {
+	// Notice is given what would have been said to the user.
+	Notice(message string)
+	// Opened is given each of the run's sessions.
+	Opened(wire.Session)
+	// Started and Ended are called around each time that the command runs.
+	Started(wire.Session)
+	Ended()
 }
 
 // run is one command with its successive sessions. One goroutine at a time uses it.
@@ -45,14 +61,17 @@ type run struct {
 	opening muster.SessionConfig // The same for each session.
 	client  *muster.Client
 	session *muster.Session // The latest, which may have ended.
+	left    *muster.Session // The last that we signed out of.
 	lease   *muster.Lease
+	started bool // The command has, at least once.
+	crashes crashes
 }
 
 // Run runs the command to its end. It is nil only if the command exited with 0;
 // [exit.For] gives the code for any other result.
 func Run(ctx context.Context, config Config) error {
 	if err := proc.Check(); err != nil {
-		return exit.Error{Code: cannotExecute, Err: err}
+		return exit.Error{Code: CannotExecute, Err: err}
 	}
 	// Never undone: a second Ctrl-C must not cut short the signing out.
 	signals := make(chan os.Signal, 16)
@@ -62,13 +81,17 @@ func Run(ctx context.Context, config Config) error {
 
 	r := &run{config: config, opening: describe(config)}
 	var end ending
-	if err := interruptibly(ctx, signals, r.enter); err != nil {
-		end = ending{err: err}
-	} else {
-		end = r.supervise(ctx, signals)
+	err := interruptibly(ctx, signals, r.enter)
+	for err == nil {
+		began := time.Now()
+		if end = r.supervise(ctx, signals); !config.Restart || !r.started || !end.passing {
+			break
+		}
+		delay := r.crashes.after(time.Since(began), end.recorded)
+		err = interruptibly(ctx, signals, func(ctx context.Context) error { return r.reenter(ctx, &end, delay) })
 	}
-	r.leave(ctx, end)
-	return end.err
+	r.leave(ctx, end) // A crash that reenter could not report is still to be.
+	return cmp.Or(err, end.err)
 }
 
 // interruptibly cancels step on a signal that asks for a stop. Other signals are
@@ -97,7 +120,7 @@ func interruptibly(ctx context.Context, signals <-chan os.Signal, step func(cont
 	}
 }
 
-// leave signs out, which frees the lease. The command must have ended.
+// leave signs out for good, and disconnects.
 func (r *run) leave(ctx context.Context, end ending) {
 	if r.client == nil {
 		return
@@ -112,27 +135,46 @@ func (r *run) leave(ctx context.Context, end ending) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	if r.session.Context().Err() != nil {
-		// A failure that falls between two sessions needs the next one to report it.
-		if !end.recorded || end.err == nil || r.lease != nil {
-			return
-		}
-		if _, err := r.renew(ctx); err != nil {
-			return
-		}
-	}
-	var err error
-	if end.recorded {
-		err = r.session.Exit(ctx, int(exit.For(end.err)), cut(end.note, wire.MaxNoteBytes))
-	} else {
-		err = r.session.Close(ctx)
-	}
-	if err != nil {
-		say("could not sign out, so session %s will end as abandoned: %v", r.session.ID().Short(), err)
+	if err := r.signOut(ctx, end); err != nil {
+		r.say("could not sign out, so session %s will end as abandoned: %v", r.session.ID().Short(), err)
 	}
 }
 
-// say tells the user something that is not the result.
-func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "muster:", text.Safe(fmt.Sprintf(format, args...)))
+// signOut frees the lease, so the command must have ended. It may be called again.
+func (r *run) signOut(ctx context.Context, end ending) (err error) {
+	if r.left == r.session {
+		return nil
+	}
+	if errors.Is(context.Cause(r.session.Context()), muster.ErrNotLive) {
+		// A failure that falls between two sessions needs the next one to report it.
+		if !end.recorded || end.err == nil || r.lease != nil {
+			return nil
+		}
+		if _, err := r.renew(ctx); err != nil {
+			return nil //nolint:nilerr // There is no session to sign out of.
+		}
+	}
+	switch code, note := int(exit.For(end.err)), cut(end.note, wire.MaxNoteBytes); {
+	case !end.recorded:
+		err = r.session.Close(ctx)
+	case r.crashes > 1:
+		err = r.session.ExitAgain(ctx, code, note)
+	default:
+		err = r.session.Exit(ctx, code, note)
+	}
+	if err == nil {
+		r.left = r.session
+	}
+	return err
 }
+
+func (r *run) say(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); r.config.Supervisor != nil {
+		r.config.Supervisor.Notice(message)
+	} else {
+		Say(message)
+	}
+}
+
+// Say tells the user something that is not the result.
+func Say(message string) { fmt.Fprintln(os.Stderr, "muster:", text.Safe(message)) }

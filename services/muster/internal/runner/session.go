@@ -27,7 +27,10 @@ func (r *run) open(ctx context.Context) error {
 	for {
 		session, err := r.client.Open(lingering, r.opening)
 		if err == nil {
-			r.session = session
+			r.session, r.opening.Follows = session, session
+			if r.config.Supervisor != nil {
+				r.config.Supervisor.Opened(session.Info())
+			}
 		}
 		if !errors.Is(err, muster.ErrUnavailable) || ctx.Err() != nil || lingering.Err() != nil {
 			return err
@@ -55,6 +58,22 @@ func (r *run) renew(ctx context.Context) (wire.Session, error) {
 			return old, err
 		}
 	}
+}
+
+// untilRetired returns a context that also ends when the present session does, or is retired.
+func (r *run) untilRetired(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	wanted := r.session.UntilRetired()
+	stop := context.AfterFunc(wanted, func() { cancel(context.Cause(wanted)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// retired returns the order, if the present session has been retired.
+func (r *run) retired() error {
+	if cause := context.Cause(r.session.UntilRetired()); errors.Is(cause, muster.ErrRetired) {
+		return cause
+	}
+	return nil
 }
 
 // deliberate reports whether an ending was somebody's decision, not the passing of time.

@@ -1,15 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 )
+
+var errTerminated = errors.New("the run was told to stop")
 
 // supervise runs the command, and returns when it and all that it started have ended.
 func (r *run) supervise(ctx context.Context, signals <-chan os.Signal) ending {
@@ -20,7 +24,7 @@ func (r *run) supervise(ctx context.Context, signals <-chan os.Signal) ending {
 	keep := r.keepSession
 	if r.lease != nil {
 		if cause := context.Cause(r.lease.Context()); cause != nil {
-			return ending{err: neverStarted(cause)}
+			return ending{err: neverStarted(cause), passing: !errors.Is(cause, muster.ErrRevoked)}
 		}
 		keep, command.Deadline = r.keepLease, r.deadline()
 	}
@@ -30,18 +34,33 @@ func (r *run) supervise(ctx context.Context, signals <-chan os.Signal) ending {
 	if err != nil {
 		return failedToStart(err)
 	}
+	if r.started = true; r.config.Supervisor != nil {
+		r.config.Supervisor.Started(r.session.Info())
+		defer r.config.Supervisor.Ended()
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stopped := make(chan error, 1)
 	go func() { stopped <- keep(ctx, process) }()
-	for {
+	for terminated := false; ; {
 		select {
 		case sig := <-signals:
-			process.Signal(sig)
+			terminated = terminated || sig == syscall.SIGTERM
+			if sig == syscall.SIGTERM && r.config.Supervisor != nil {
+				process.Stop() // Nobody is watching who could follow it with KILL.
+			} else {
+				process.Signal(sig)
+			}
 		case <-process.Done():
 			cancel()
-			return r.ended(process.Wait(), <-stopped)
+			why := <-stopped
+			if terminated {
+				why = errTerminated
+			}
+			end := r.ended(process.Wait(), cmp.Or(r.retired(), why))
+			end.passing = end.passing && !terminated
+			return end
 		}
 	}
 }
@@ -53,7 +72,11 @@ func (r *run) keepSession(ctx context.Context, process *proc.Process) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-r.session.Context().Done():
+		case <-r.session.UntilRetired().Done():
+		}
+		if cause := r.retired(); cause != nil {
+			process.Stop()
+			return cause
 		}
 		old, err := r.renew(ctx)
 		if err != nil {
@@ -70,6 +93,13 @@ func (r *run) keepSession(ctx context.Context, process *proc.Process) error {
 // keepLease moves the guard's deadline along with our trust until ctx ends. If
 // the lease is lost first, it stops the command and returns why.
 func (r *run) keepLease(ctx context.Context, process *proc.Process) error {
+	// The lease is kept, and so must be trusted, for as long as a retiring command takes to stop.
+	wanted := r.session.UntilRetired()
+	defer context.AfterFunc(wanted, func() {
+		if errors.Is(context.Cause(wanted), muster.ErrRetired) {
+			process.Stop()
+		}
+	})()
 	for held := r.lease.Context(); held.Err() == nil; {
 		deadline := r.deadline()
 		// Read the lease again: trust that returns after a lapse does not revive it.

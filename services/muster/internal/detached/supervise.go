@@ -1,0 +1,144 @@
+//go:build linux || darwin
+
+package detached
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/runner"
+	"github.com/muster/muster/services/muster/internal/runs"
+)
+
+// drainFor bounds the wait for the last output, which a process that could not be killed would prolong.
+const drainFor = 2 * time.Second
+
+// supervisor is the [runner.Supervisor] of a detached run.
+type supervisor struct {
+	// launcher is nil once the command has started.
+	launcher *os.File
+	record   *runs.Run
+	settings *term.State
+	screen   *screen
+}
+
+// Supervise is the whole life of a process that [Launch] started. It has told of its result.
+func Supervise(ctx context.Context, config runner.Config) error {
+	proc.BecomeDaemon()
+	syscall.CloseOnExec(masterFD)
+	syscall.CloseOnExec(reportsFD)
+	s := &supervisor{launcher: os.NewFile(reportsFD, "launcher")}
+	err := s.run(ctx, config)
+	if s.launcher != nil {
+		if s.record != nil {
+			s.record.Remove()
+		}
+		s.report(report{Failed: failureOf(err)})
+	}
+	return exit.Error{Code: exit.For(err)}
+}
+
+func (s *supervisor) run(ctx context.Context, config runner.Config) (err error) {
+	runs.Prune()
+	if s.record, err = runs.Create(config.Mesh, config.Agent); err != nil {
+		return err
+	}
+	listener, err := s.record.Listen()
+	if err != nil {
+		return fmt.Errorf("open a socket for viewers: %w", err)
+	}
+	defer s.record.Unlisten()
+	if s.settings, err = prepareTerminal(); err != nil {
+		return fmt.Errorf("set up the command's terminal: %w", err)
+	}
+	s.screen = newScreen(os.NewFile(masterFD, "terminal"))
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		s.screen.read(s.record.Log())
+	}()
+	go s.screen.accept(listener)
+
+	config.Supervisor = s
+	if err = runner.Run(ctx, config); s.launcher != nil {
+		return err
+	}
+	runner.Say(ending(err))
+	if leaveTerminal() == nil {
+		select {
+		case <-drained:
+		case <-time.After(drainFor):
+		}
+	}
+	s.screen.close()
+	return err
+}
+
+// ending is the last line of a log.
+func ending(err error) string {
+	if err == nil || err.Error() == "" {
+		return fmt.Sprintf("the run has ended with exit code %d", exit.For(err))
+	}
+	return "the run has ended: " + err.Error()
+}
+
+// prepareTerminal turns off Ctrl-S, with which a viewer could leave the command blocked, and returns the settings.
+func prepareTerminal() (*term.State, error) {
+	settings, err := unix.IoctlGetTermios(syscall.Stdin, getTermios)
+	if err != nil {
+		return nil, err
+	}
+	settings.Iflag = settings.Iflag&^unix.IXON | unix.IUTF8
+	if err := unix.IoctlSetTermios(syscall.Stdin, setTermios, settings); err != nil {
+		return nil, err
+	}
+	return term.GetState(syscall.Stdin)
+}
+
+// leaveTerminal closes our copies of the command's end, so that the other end reads to its finish.
+func leaveTerminal() error {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Dup2(null, syscall.Stdin), unix.Dup2(null, syscall.Stdout), unix.Dup2(null, syscall.Stderr))
+}
+
+// report drops errors: a run goes on without its launcher.
+func (s *supervisor) report(r report) { _ = json.NewEncoder(s.launcher).Encode(r) }
+
+func (s *supervisor) Notice(message string) {
+	if s.launcher != nil {
+		s.report(report{Notice: message})
+	} else {
+		runner.Say(message)
+	}
+}
+
+func (s *supervisor) Opened(session wire.Session) {
+	if err := s.record.Opened(session); err != nil {
+		s.Notice(fmt.Sprintf("could not record session %s, so find this run by its agent: %v", session.ID.Short(), err))
+	}
+}
+
+func (s *supervisor) Started(session wire.Session) {
+	if s.launcher != nil {
+		s.report(report{Started: &session})
+		_ = s.launcher.Close()
+		s.launcher = nil
+	}
+}
+
+// Ended leaves the terminal as a new command expects it, whatever the last one did.
+func (s *supervisor) Ended() { _ = term.Restore(syscall.Stdin, s.settings) }

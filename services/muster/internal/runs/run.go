@@ -1,0 +1,123 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	recordName = "run.json"
+	// keptSessions is how many of a run's sessions can name it without the mesh's help.
+	keptSessions = 32
+)
+
+// Run is the record of one detached run.
+type Run struct {
+	// Server is the mesh's address, without any password.
+	Server string     `json:"server"`
+	Fleet  wire.Fleet `json:"fleet"`
+	Agent  wire.Agent `json:"agent"`
+	Seat   wire.Seat  `json:"seat,omitzero"`
+	// Sessions are its first and its latest, oldest first.
+	Sessions   []wire.SessionID `json:"sessions"`
+	Host       string           `json:"host"`
+	Supervisor proc.ID          `json:"supervisor"`
+	StartedAt  time.Time        `json:"started_at"`
+
+	dir string
+}
+
+// Create makes the directory of a run that this process supervises.
+func Create(mesh muster.Config, agent wire.Agent) (*Run, error) {
+	root, err := root()
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Server: address(mesh.Server), Fleet: mesh.Fleet, Agent: agent, StartedAt: time.Now().UTC()}
+	r.Host, _ = os.Hostname() // It only keeps another machine with the same home from pruning this.
+	if r.Supervisor, err = proc.Self(); err != nil {
+		return nil, err
+	}
+	if err = os.MkdirAll(root, 0o700); err == nil {
+		r.dir, err = os.MkdirTemp(root, "")
+	}
+	if err == nil {
+		err = r.save()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("keep the run's record (set XDG_STATE_HOME to keep it elsewhere): %w", err)
+	}
+	return r, nil
+}
+
+// Opened records the run's new session.
+func (r *Run) Opened(session wire.Session) error {
+	if r.Seat, r.Sessions = session.Seat, append(r.Sessions, session.ID); len(r.Sessions) > keptSessions {
+		r.Sessions = slices.Delete(r.Sessions, 1, 2) // The first is the one that was printed.
+	}
+	return r.save()
+}
+
+func (r *Run) save() error {
+	data, err := wire.Marshal(r)
+	path := filepath.Join(r.dir, recordName)
+	if err == nil {
+		err = os.WriteFile(path+".new", append(data, '\n'), 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// Remove deletes the record and the log.
+func (r *Run) Remove() { _ = os.RemoveAll(r.dir) } // What is left is pruned later.
+
+// Running reports whether the run's supervisor is.
+func (r *Run) Running() bool { return r.Supervisor.Running() }
+
+// Session returns the latest session, or "" before the first.
+func (r *Run) Session() wire.SessionID {
+	if len(r.Sessions) == 0 {
+		return ""
+	}
+	return r.Sessions[len(r.Sessions)-1]
+}
+
+// In reports whether the run was started with that server and fleet.
+func (r *Run) In(mesh muster.Config) bool {
+	return r.Fleet == mesh.Fleet && r.Server == address(mesh.Server)
+}
+
+// address gives one spelling to the commonest ways of naming the same servers.
+func address(servers string) string {
+	var hosts []string
+	for server := range strings.SplitSeq(strings.ToLower(servers), ",") {
+		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		if u, err := url.Parse(server); err == nil {
+			host := u.Hostname()
+			if host == "localhost" {
+				host = "127.0.0.1"
+			}
+			hosts = append(hosts, net.JoinHostPort(host, cmp.Or(u.Port(), strconv.Itoa(nats.DefaultPort))))
+		}
+	}
+	slices.Sort(hosts)
+	return strings.Join(hosts, ",")
+}
