@@ -156,14 +156,15 @@ func (e *Entry) Gist() Change {
 	return gist
 }
 
-// Public returns the fact as anyone may see it.
+// Public returns the fact as anyone may see it. A message's lacks its receipt too,
+// since that digests the request, and would confirm a guess at the text.
 func (e *Entry) Public() []byte {
-	if !e.private {
+	if !e.private && (e.Receipt.ID == 0 || e.Key.Kind() != wire.KindMessage) {
 		return e.Line
 	}
 	var l line
 	_ = json.Unmarshal(e.Line, &l) // It was decoded once already.
-	l.Private = nil
+	l.Private, l.Receipt = nil, Receipt{}
 	data, _ := l.encode()
 	return data
 }

@@ -95,6 +95,8 @@ var states = map[wire.Kind]func() any{
 	wire.KindMonitor:  blank[wire.Monitor],
 	wire.KindBudget:   blank[wire.Budget],
 	wire.KindSpend:    blank[wire.Spend],
+	wire.KindMessage:  blank[wire.Message],
+	wire.KindText:     blank[wire.MessageText],
 	KindBar:           blank[Bar],
 	KindCheckpoint:    blank[Checkpoint],
 	KindTrim:          blank[Trim],

@@ -80,9 +80,10 @@ const (
 	ServiceEdges    Service = "edges"
 	ServiceSnapshot Service = "snapshot"
 	ServiceWork     Service = "work"
+	ServiceInbox    Service = "inbox"
 )
 
 // Services lists every service.
 func Services() []Service {
-	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork}
+	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork, ServiceInbox}
 }

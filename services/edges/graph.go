@@ -33,7 +33,7 @@ func (s sets[K, V]) put(key K, value V, present bool) {
 type graph struct {
 	edges    map[string]*wire.Edge
 	touching sets[wire.SessionID, string]
-	// prompts lists each sender's, oldest first, and ages lists them all.
+	// prompts lists each sender's prompts and replies, oldest first, and ages lists them all.
 	prompts map[wire.SessionID][]*wire.Edge
 	ages    agenda.Agenda[string]
 	seats   map[seat]wire.SessionID
@@ -43,15 +43,17 @@ type graph struct {
 	// suspects may have lost an end, and children may need another spawn edge.
 	suspects map[string]struct{}
 	children map[wire.SessionID]struct{}
+	// told has the edges of each sender's messages, which may be missing.
+	told map[wire.SessionID]map[string]*wire.Edge
 }
 
 func newGraph(state *ledger.State) *graph {
 	g := &graph{
 		edges: map[string]*wire.Edge{}, touching: sets[wire.SessionID, string]{}, prompts: map[wire.SessionID][]*wire.Edge{},
 		ages: agenda.New[string](), seats: map[seat]wire.SessionID{}, wards: sets[seat, wire.SessionID]{},
-		suspects: map[string]struct{}{}, children: map[wire.SessionID]struct{}{},
+		suspects: map[string]struct{}{}, children: map[wire.SessionID]struct{}{}, told: map[wire.SessionID]map[string]*wire.Edge{},
 	}
-	for _, kind := range []wire.Kind{wire.KindSession, wire.KindEdge} {
+	for _, kind := range []wire.Kind{wire.KindSession, wire.KindEdge, wire.KindMessage} {
 		for e := range state.All(kind) {
 			g.apply(e)
 		}
@@ -64,6 +66,8 @@ func (g *graph) apply(e *ledger.Entry) {
 		g.applySession(session, !e.Removed)
 	} else if edge := ledger.As[wire.Edge](e); edge != nil {
 		g.applyEdge(edge, !e.Removed)
+	} else if message := ledger.As[wire.Message](e); message != nil && !e.Removed {
+		g.applyMessage(message)
 	}
 }
 
@@ -110,7 +114,8 @@ func (g *graph) applyEdge(edge *wire.Edge, present bool) {
 	case spawn:
 	case present:
 		g.ages.Add(edge.At.UnixMicro(), edge.ID)
-		g.prompts[edge.From] = append(g.prompts[edge.From], edge)
+		place, _ := slices.BinarySearchFunc(g.prompts[edge.From], edge, byAge)
+		g.prompts[edge.From] = slices.Insert(g.prompts[edge.From], place, edge)
 	default:
 		g.ages.Remove(edge.At.UnixMicro(), edge.ID)
 		g.prompts[edge.From] = slices.DeleteFunc(g.prompts[edge.From], func(e *wire.Edge) bool { return e.ID == edge.ID })

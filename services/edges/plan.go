@@ -22,6 +22,10 @@ func change(state *ledger.State, fact wire.FactType, edge *wire.Edge) ledger.Cha
 	return c
 }
 
+func aged(state *ledger.State, edge *wire.Edge, now time.Time) bool {
+	return edge.Kind != wire.EdgeKindSpawn && now.Sub(edge.At) >= state.Settings().EdgeWindow.Duration()
+}
+
 // mend returns the next changes that bring the edges into line with the roster and the window.
 func (g *graph) mend(state *ledger.State, now time.Time) []ledger.Change {
 	for _, id := range g.ages.Due(now.Add(-state.Settings().EdgeWindow.Duration()).UnixMicro(), maxChanges) {
@@ -37,8 +41,7 @@ func (g *graph) mend(state *ledger.State, now time.Time) []ledger.Change {
 		if edge == nil {
 			continue
 		}
-		aged := edge.Kind != wire.EdgeKindSpawn && now.Sub(edge.At) >= state.Settings().EdgeWindow.Duration()
-		if aged || state.Session(edge.From) == nil || state.Session(edge.To) == nil {
+		if aged(state, edge, now) || state.Session(edge.From) == nil || state.Session(edge.To) == nil {
 			changes = append(changes, change(state, wire.FactEdgeRemoved, edge))
 		}
 	}

@@ -2,6 +2,7 @@ package edges
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -46,7 +47,7 @@ func serve(ctx context.Context, term *role.Term) error {
 			return err
 		}
 		var aging <-chan time.Time
-		if len(s.graph.prompts) > 0 {
+		if len(s.graph.prompts)+len(s.graph.told) > 0 {
 			aging = time.After(100 * time.Millisecond)
 		}
 		select {
@@ -82,12 +83,20 @@ func (s *edges) mend(ctx context.Context) error {
 			return err
 		}
 		var changes []ledger.Change
-		s.term.Mirror.Read(func(state *ledger.State) { changes = s.graph.mend(state, s.now()) })
+		var senders []wire.SessionID
+		s.term.Mirror.Read(func(state *ledger.State) {
+			if changes = s.graph.mend(state, s.now()); len(changes) == 0 {
+				changes, senders = s.graph.draw(state, s.now())
+			}
+		})
 		if len(changes) == 0 {
 			return nil
 		}
-		if err := s.term.Commit(ctx, nil, changes); err != nil {
+		if err := s.term.Commit(ctx, senders, changes); err != nil && !errors.Is(err, wire.CodeNotLive) {
 			return err
+		}
+		if len(senders) > 0 { // Messages may never let up, and prompts are waiting.
+			return nil
 		}
 	}
 }

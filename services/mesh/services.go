@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/edges"
+	"github.com/muster/muster/services/inbox"
 	"github.com/muster/muster/services/leases"
 	"github.com/muster/muster/services/presence"
 	"github.com/muster/muster/services/snapshot"
@@ -90,6 +91,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 		wire.ServiceSweeper:  sweeper.Service{Env: env},
 		wire.ServiceEdges:    edges.Service{Env: env},
 		wire.ServiceWork:     work.Service{Env: env},
+		wire.ServiceInbox:    inbox.Service{Env: env},
 		wire.ServiceSnapshot: snapshot.Service{Env: env, Warnings: m.syncWarnings},
 	}[service].Run(ctx)
 }

@@ -111,6 +111,9 @@ func (c *Clerk) catchUp() error {
 // Read shows the ledger's state, which lacks this round's changes and may be ahead of the book in other roles'.
 func (c *Clerk) Read(look func(*ledger.State)) { c.term.Mirror.Read(look) }
 
+// Now returns the time of the round.
+func (c *Clerk) Now() time.Time { return c.now }
+
 // Touch has the book tend a key before the next request is decided.
 func (c *Clerk) Touch(key wire.Key) {
 	if !c.isTouched[key] {

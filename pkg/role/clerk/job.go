@@ -2,6 +2,7 @@ package clerk
 
 import (
 	"container/list"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,6 +20,9 @@ const (
 )
 
 var errShed = wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly")
+
+// waitField is no part of what a request asks, so a repeat may vary it. It cannot match inside a string, whose quotes are escaped.
+var waitField = regexp.MustCompile(`,"wait_ms":\d+`)
 
 // job is one request, from its arrival to its answer.
 type job struct {
@@ -77,17 +81,17 @@ func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
 	}
 	if r, ok := request.(interface{ ID() wire.RequestID }); ok && r.ID() != "" {
 		arguments, _ := wire.Marshal(request) // It was decoded from JSON.
-		j.receipt = ledger.NewReceipt(j.asker.Agent, r.ID(), endpoint, arguments)
+		j.receipt = ledger.NewReceipt(j.asker.Agent, r.ID(), endpoint, waitField.ReplaceAll(arguments, nil))
 		j.receipt.Own = j.session != ""
 	}
 }
 
 func (c *Clerk) admit(j *job, urgent bool) {
-	queue, size := c.normal, int64(j.asker.Bytes)
-	if urgent {
-		queue = c.urgent
+	queue, room, size := c.normal, int64(maxQueuedBytes), int64(j.asker.Bytes)
+	if urgent { // Agents can use up only half of this.
+		queue, room = c.urgent, 2*maxQueuedBytes
 	}
-	if c.queuedBytes.Add(size) <= maxQueuedBytes || urgent {
+	if c.queuedBytes.Add(size) <= room {
 		select {
 		case queue <- j:
 			return

@@ -154,8 +154,9 @@ func (r *round) try(tx *Tx, j *job) (answer func(), err error) {
 	if earlier.Sum != j.receipt.Sum {
 		return nil, ledger.ErrReused
 	}
-	if tx.Repeat = true; !j.confirmed {
-		return nil, errShed // It is decided again, so read the ledger only then.
+	tx.Repeat = true
+	if err := tx.Confirm(); err != nil { // It is decided again, so read the ledger only then.
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, time.Second)
 	defer cancel()

@@ -46,6 +46,15 @@ func (tx *Tx) Fence() wire.Fence { return tx.round.after + wire.Fence(tx.round.c
 // Seed returns a number that is the same for every copy of a request with an id, or else 0.
 func (tx *Tx) Seed() uint64 { return tx.job.receipt.ID ^ tx.job.receipt.Sum }
 
+// Confirm is for a decision that commits, but whose answer also rests on other roles' facts. If it
+// returns an error, return that: the request is decided again once the book has all that came before it.
+func (tx *Tx) Confirm() error {
+	if !tx.job.confirmed {
+		return errShed
+	}
+	return nil
+}
+
 // Raise adds an alarm to the next commit.
 func (tx *Tx) Raise(alarm role.Alarm) {
 	alarm.Detail = wire.CutText(alarm.Detail, 512)

@@ -12,6 +12,8 @@ var owners = map[wire.Kind]wire.Service{
 
 	wire.KindItem: wire.ServiceWork, wire.KindBody: wire.ServiceWork, wire.KindHandoff: wire.ServiceWork, wire.KindEffect: wire.ServiceWork,
 	wire.KindMonitor: wire.ServiceWork, wire.KindBudget: wire.ServiceWork, wire.KindSpend: wire.ServiceWork, ledger.KindIntake: wire.ServiceWork,
+
+	wire.KindMessage: wire.ServiceInbox, wire.KindText: wire.ServiceInbox,
 }
 
 // TakeOver is the first decision of a writer. A fleet with no settings yet gets these.

@@ -1,0 +1,144 @@
+//go:build unix
+
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh"
+)
+
+func TestMessagesKeepTheirTextOrderAndStateThroughCheckpointsARestartAndARestore(t *testing.T) {
+	f := start(t)
+	bob := f.open("bob")
+	for i := range 3 {
+		f.send(f.operator, "bob", fmt.Sprint(secret, i))
+	}
+	f.take(bob)
+	f.receive(bob)
+	before := f.list()
+	must(f.client.ChangeSettings(f.ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))}}))(t)
+	f.eventually("the frames that held the texts are trimmed", func() bool {
+		return len(f.facts(ledger.FactLedgerTrimmed)) > 0 && len(f.facts(wire.FactMessageWritten)) == 0
+	})
+	f.Restart(t)
+	same(t, "messages", f.list(), before)
+
+	file, config := filepath.Join(t.TempDir(), "backup"), mesh.Config{Data: t.TempDir(), Listen: "127.0.0.1:0"}
+	must(mesh.Backup(f.ctx, mesh.Config{Server: f.URL()}, file))(t)
+	must(mesh.Restore(f.ctx, config, file, mesh.RestoreOptions{}))(t)
+	restored := must(mesh.Start(config))(t)
+	defer func() { check(t, restored.Stop()) }()
+	f.client = rig.Connect(t, restored.URL())
+	f.operator, bob = f.client.Mail(""), f.open("bob")
+	f.send(f.operator, "bob", secret+"3")
+	for i := 1; i <= 3; i++ {
+		letter := f.take(bob)
+		same(t, "after the restore", []any{letter.Text, letter.Redelivery}, []any{fmt.Sprint(secret, i), i == 1})
+	}
+	same(t, "the accepted one", f.show(before[0].ID), before[0])
+	for _, fact := range f.facts(wire.FactMessageWritten) {
+		same(t, "public state of a text", string(fact.State), fmt.Sprintf(`{"message":%q}`, fact.Key[len("text/"):]))
+	}
+}
+
+func TestNewHolderReturnsWhatEndedSessionsLeft(t *testing.T) {
+	f := start(t)
+	working, reading := f.open("bob"), f.open("bob")
+	first, second := f.send(f.operator, "bob", "one"), f.send(f.operator, "bob", "two")
+	must(working.AcceptWhileLive(f.ctx, f.receive(working).ID))(t)
+	f.receive(reading)
+	f.StopService(t, wire.ServiceInbox)
+	f.kill(reading)
+	f.kill(working)
+	f.StartService(t, wire.ServiceInbox)
+	bob := f.open("bob")
+	same(t, "redeliveries", []wire.MessageID{f.take(bob).ID, f.take(bob).ID}, []wire.MessageID{first, second})
+}
+
+func TestEveryMessageIsAnsweredOnceWhileTheServingCopyIsKilled(t *testing.T) {
+	f := start(t)
+	f.StopService(t, wire.ServiceInbox)
+	serving := rig.Muster(t, "serve", "inbox", "--server", f.URL())
+	f.list()
+	f.StartService(t, wire.ServiceInbox)
+
+	alice, bob := f.open("alice"), f.open("bob")
+	ctx, cancel := context.WithCancel(f.ctx)
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	defer cancel()
+	answering.Go(func() {
+		for answered := 0; ; answered++ {
+			letter, err := bob.Receive(ctx)
+			if err != nil {
+				return
+			}
+			if answered == 20 {
+				time.AfterFunc(time.Millisecond, serving.Kill)
+			}
+			if _, err := bob.Mail().Reply(f.ctx, letter.ID.Ref(), wire.Answer{Text: string(letter.ID)}); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	const count = 100
+	many(t, count, func() error {
+		sent, err := alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "your id?"})
+		if err != nil {
+			return err
+		}
+		exchange, err := alice.Mail().Await(f.ctx, sent.Message.ID.Ref())
+		if err == nil && exchange.Reply.Text != string(sent.Message.ID) {
+			err = fmt.Errorf("message %s got the reply %q", sent.Message.ID, exchange.Reply.Text)
+		}
+		return err
+	})
+	<-serving.Exited()
+	same(t, "sent, delivered and closed",
+		[]int{len(f.facts(wire.FactMessageSent)), len(f.facts(wire.FactMessageDelivered)), len(f.facts(wire.FactMessageClosed))}, []int{2 * count, count, 2 * count})
+}
+
+// A commit that names a dead session is refused whole, so the others' part in it must be undone and decided again.
+func TestSessionsDyingInTheMidstOfTrafficCostNobodyElseAMessage(t *testing.T) {
+	f := start(t)
+	const count = 200
+	alice, sent := f.open("alice"), make(chan struct{})
+	go func() {
+		defer close(sent)
+		many(t, count, func() error { return errorOf(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "hello"})) })
+	}()
+	for done := false; !done; done = len(f.facts(wire.FactMessageClosed)) == count {
+		var listeners sync.WaitGroup
+		for i := range 4 {
+			bob := f.open("bob")
+			listeners.Go(func() {
+				for letter, err := bob.Receive(f.ctx); err == nil; letter, err = bob.Receive(f.ctx) {
+					_, _ = bob.AcceptWhileLive(f.ctx, letter.ID) // Either may find the session killed.
+					_, _ = bob.Mail().Reply(f.ctx, letter.ID.Ref(), wire.Answer{Text: "hi"})
+				}
+			})
+			listeners.Go(func() {
+				time.Sleep(time.Duration(i+1) * 15 * time.Millisecond)
+				if _, err := f.client.Kill(f.ctx, wire.KillRequest{Session: bob.ID()}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		listeners.Wait()
+	}
+	<-sent
+	query := wire.MessagesQuery{Limit: new(wire.MaxListLimit)}
+	remembered := must(f.operator.List(f.ctx, query))(t).Messages
+	f.newTerm(wire.ServiceInbox)
+	same(t, "messages", len(remembered), 2*count)
+	same(t, "messages as the ledger has them", must(f.operator.List(f.ctx, query))(t).Messages, remembered)
+}

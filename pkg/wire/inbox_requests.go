@@ -1,0 +1,215 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Draft is a message that is yet to be sent.
+type Draft struct {
+	To   Agent  `json:"to"`
+	Text string `json:"text"`
+	// Deadline is how long it may stay open before it raises an alarm. It defaults to [DefaultDeadline].
+	Deadline Millis `json:"deadline_ms,omitzero"`
+	// FYI says that it needs no answer.
+	FYI bool `json:"fyi,omitzero"`
+	// Awaited says that the sender will wait for the reply and close it, so that its listeners need not be woken.
+	Awaited bool `json:"awaited,omitzero"`
+}
+
+// Check implements [Request].
+func (d *Draft) Check() error {
+	if d.FYI && d.Deadline != 0 {
+		return Errorf(CodeInvalid, "a message for information only has no deadline; give fyi or deadline_ms, not both")
+	}
+	if d.To == "" {
+		return Errorf(CodeInvalid, "to is required")
+	}
+	return cmp.Or(d.To.Check(), checkRequired("text", d.Text, MaxMessageBytes), checkMillis("deadline_ms", &d.Deadline, 0, MaxLifetime))
+}
+
+// Within returns how long the message may stay open, unless it is for information only.
+func (d *Draft) Within() time.Duration { return cmp.Or(d.Deadline.Duration(), DefaultDeadline) }
+
+// SendRequest is sent to [InboxSend], and answered with a [SendReply].
+type SendRequest struct {
+	Acting
+	Draft
+}
+
+// Check implements [Request].
+func (r *SendRequest) Check() error { return cmp.Or(r.Acting.Check(), r.Draft.Check()) }
+
+// AdminSendRequest is sent to [AdminInboxSend], and answered with a [SendReply]. The order's note is public.
+type AdminSendRequest struct {
+	Order
+	Draft
+}
+
+// Check implements [Request].
+func (r *AdminSendRequest) Check() error { return cmp.Or(r.Order.Check(), r.Draft.Check()) }
+
+// SendReply carries a message that was stored.
+type SendReply struct {
+	Message Message `json:"message"`
+	// Warning says why it may never be read: its recipient has never had a session, or is frozen.
+	Warning string `json:"warning,omitzero"`
+}
+
+// ReceiveRequest is sent to [InboxReceive], and answered with a [ReceiveReply].
+// Until the session accepts a message, asking again returns that one.
+type ReceiveRequest struct {
+	Acting
+	Wait Millis `json:"wait_ms,omitzero"`
+}
+
+// Check implements [Request].
+func (r *ReceiveRequest) Check() error { return cmp.Or(r.Acting.Check(), checkWait(&r.Wait)) }
+
+// ReceiveReply is empty if no message came.
+type ReceiveReply struct {
+	Message *Letter `json:"message,omitzero"`
+}
+
+// Check refuses what is not an id, or at least the last four characters of one.
+func (m *MessageRef) Check() error {
+	ref := lowerASCII(string(*m))
+	if len(ref) < 4 || len(ref) > 36 || strings.Trim(ref, "0123456789abcdef-") != "" {
+		return Errorf(CodeInvalid, "message must be a message's id, or at least its last 4 characters, not %s", quote(ref))
+	}
+	*m = MessageRef(ref)
+	return nil
+}
+
+// MessageRequest is sent to [InboxClose], and answered with a [MessageReply].
+type MessageRequest struct {
+	Acting
+	Message MessageRef `json:"message"`
+}
+
+// Check implements [Request].
+func (r *MessageRequest) Check() error { return cmp.Or(r.Acting.Check(), r.Message.Check()) }
+
+// MessageOrder is sent to [AdminInboxClose], and answered with a [MessageReply]. The order's note is public.
+type MessageOrder struct {
+	Order
+	Message MessageRef `json:"message"`
+}
+
+// Check implements [Request].
+func (r *MessageOrder) Check() error { return cmp.Or(r.Order.Check(), r.Message.Check()) }
+
+// MessageReply carries one message, without its text.
+type MessageReply struct {
+	Message Message `json:"message"`
+}
+
+// AcceptRequest is sent to [InboxAccept], and answered with a [MessageReply].
+type AcceptRequest struct {
+	MessageRequest
+	// Requeue has the message delivered again if this session ends before it is closed.
+	Requeue bool `json:"requeue,omitzero"`
+}
+
+// Answer is the content of a reply.
+type Answer struct {
+	Text string `json:"text,omitzero"`
+	// Failed says that what was asked could not be done.
+	Failed bool `json:"failed,omitzero"`
+}
+
+// Check implements [Request].
+func (a *Answer) Check() error { return checkText("text", a.Text, MaxMessageBytes) }
+
+// ReplyRequest is sent to [InboxReply], and answered with a [MessageReply] that has the original, closed.
+type ReplyRequest struct {
+	MessageRequest
+	Answer
+}
+
+// Check implements [Request].
+func (r *ReplyRequest) Check() error { return cmp.Or(r.MessageRequest.Check(), r.Answer.Check()) }
+
+// AdminReplyRequest is sent to [AdminInboxReply], and answered like a [ReplyRequest].
+type AdminReplyRequest struct {
+	MessageOrder
+	Answer
+}
+
+// Check implements [Request].
+func (r *AdminReplyRequest) Check() error { return cmp.Or(r.MessageOrder.Check(), r.Answer.Check()) }
+
+// Reader is the part that an agent's request to read messages has.
+type Reader struct {
+	Session SessionID `json:"session"`
+}
+
+// Check implements [Request].
+func (r *Reader) Check() error { return checkSessionID("session", &r.Session) }
+
+// Actor returns the session that reads.
+func (r *Reader) Actor() SessionID { return r.Session }
+
+// MessageQuery is sent to [AdminInboxShow], and answered with an [Exchange].
+type MessageQuery struct {
+	Message MessageRef `json:"message"`
+	// Wait is how long to wait for the message to be closed.
+	Wait Millis `json:"wait_ms,omitzero"`
+}
+
+// Check implements [Request].
+func (q *MessageQuery) Check() error { return cmp.Or(q.Message.Check(), checkWait(&q.Wait)) }
+
+// ShowMessageRequest is sent to [InboxShow], and answered with an [Exchange].
+type ShowMessageRequest struct {
+	Reader
+	MessageQuery
+}
+
+// Check implements [Request].
+func (r *ShowMessageRequest) Check() error { return cmp.Or(r.Reader.Check(), r.MessageQuery.Check()) }
+
+// Exchange is a message, and its reply if it has one.
+type Exchange struct {
+	Message Letter  `json:"message"`
+	Reply   *Letter `json:"reply,omitzero"`
+}
+
+// MessagesQuery is sent to [AdminInboxList], and answered with [Messages]. Each field that is set narrows the list.
+type MessagesQuery struct {
+	To     Agent          `json:"to,omitzero"`
+	From   Agent          `json:"from,omitzero"`
+	States []MessageState `json:"states,omitempty"`
+	Limit  *int           `json:"limit,omitzero"` // 100 if absent.
+	Page   Page           `json:"page,omitzero"`
+}
+
+// Check implements [Request].
+func (q *MessagesQuery) Check() error {
+	for _, state := range q.States {
+		if !slices.Contains([]MessageState{MessagePending, MessageDelivered, MessageAccepted, MessageClosed}, state) {
+			return Errorf(CodeInvalid, "a state must be pending, delivered, accepted or closed, not %s", quote(string(state)))
+		}
+	}
+	return cmp.Or(checkCount("states", len(q.States), 64), checkOptionalName("agent", q.To), checkOptionalName("agent", q.From),
+		checkRange("limit", q.Limit, 1, MaxListLimit))
+}
+
+// ListMessagesRequest is sent to [InboxList], and answered with [Messages].
+type ListMessagesRequest struct {
+	Reader
+	MessagesQuery
+}
+
+// Check implements [Request].
+func (r *ListMessagesRequest) Check() error {
+	return cmp.Or(r.Reader.Check(), r.MessagesQuery.Check())
+}
+
+// Messages carries messages, oldest first, with each text cut to [PreviewBytes].
+type Messages struct {
+	Messages []Letter `json:"messages"`
+	NextPage Page     `json:"next_page,omitzero"`
+}

@@ -1,0 +1,201 @@
+package inbox
+
+import (
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// entry is a message and its text. Either is missing between the two changes of a commit, or after a repair.
+type entry struct {
+	// message is shared with replies, and never changed.
+	message *wire.Message
+	text    *string
+	size    int
+}
+
+func (e *entry) letter() wire.Letter {
+	letter := wire.Letter{Message: *e.message}
+	if e.text != nil {
+		letter.Text = *e.text
+	}
+	return letter
+}
+
+// tally measures some messages.
+type tally struct{ count, bytes int }
+
+func (t *tally) add(e *entry, sign int) { t.count, t.bytes = t.count+sign, t.bytes+sign*e.size }
+
+// box is an agent's open messages.
+type box struct {
+	all, replies tally
+	// line has the one that is delivered, and then those that are pending, by serial.
+	line btree.Map[int64, *entry]
+}
+
+// book indexes all messages.
+type book struct {
+	clerk     *clerk.Clerk
+	retention wire.Millis
+	// seen has the agents that have had a session since the term began.
+	seen map[wire.Agent]bool
+
+	entries  map[wire.MessageID]*entry
+	bySerial btree.Map[uint64, *entry]
+	// byTail has ids backwards, so that a suffix is a prefix.
+	byTail btree.Map[string, *entry]
+
+	boxes map[wire.Agent]*box
+	// held has the messages that go back in line when a session ends.
+	held         map[wire.SessionID][]wire.MessageID
+	open, closed tally
+	ages         agenda.Agenda[wire.MessageID]
+}
+
+func load(c *clerk.Clerk, state *ledger.State) *book {
+	b := &book{
+		clerk: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
+		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: agenda.New[wire.MessageID](),
+	}
+	for _, kind := range []wire.Kind{wire.KindSettings, wire.KindSession, wire.KindText, wire.KindMessage} {
+		for e := range state.All(kind) {
+			b.Apply(e.Gist())
+		}
+	}
+	return b
+}
+
+// Apply implements [clerk.Book].
+func (b *book) Apply(c ledger.Change) {
+	switch c.Key.Kind() {
+	case wire.KindMessage:
+		message := ledger.Is[wire.Message](c.State)
+		b.edit(message.ID, func(e *entry) {
+			if e.message = message; c.Removed {
+				e.message = nil
+			}
+		})
+	case wire.KindText:
+		b.edit(ledger.Is[wire.MessageText](c.State).Message, func(e *entry) {
+			if e.text, e.size = nil, 0; !c.Removed && wire.Unmarshal(c.Private, &e.text) == nil {
+				e.size = len(c.Private) - len(`""`)
+			}
+		})
+	case wire.KindSession:
+		if b.seen[c.Agent] = true; c.Removed {
+			for _, id := range b.held[c.Session] {
+				b.clerk.Touch(messageKey(id))
+			}
+		}
+	case wire.KindAgent:
+		if c.Removed {
+			delete(b.seen, ledger.Is[wire.Identity](c.State).Name)
+		}
+	case wire.KindSettings:
+		b.retention = ledger.Is[wire.Settings](c.State).Retention
+		b.clerk.Touch(keyAgeing)
+	default:
+	}
+}
+
+// edit changes an entry, which exists for as long as either of its parts does.
+func (b *book) edit(id wire.MessageID, change func(*entry)) {
+	e := b.entries[id]
+	if e == nil {
+		e = &entry{}
+		b.entries[id] = e
+	}
+	if e.message != nil {
+		b.unindex(e, e.message)
+	}
+	if change(e); e.message != nil {
+		b.index(e, e.message)
+	} else if e.text == nil {
+		delete(b.entries, id)
+	}
+	b.clerk.Touch(messageKey(id))
+}
+
+func (b *book) index(e *entry, m *wire.Message) {
+	b.bySerial.Set(m.Serial, e)
+	b.byTail.Set(backwards(m.ID), e)
+	if b.count(e, +1); m.State == wire.MessageClosed {
+		b.ages.Add(m.ClosedAt.UnixMicro(), m.ID)
+		b.clerk.Touch(keyAgeing)
+		b.clerk.Wake(closingTopic(m.ID), nil)
+		return
+	}
+	if place, ok := placeInLine(m); ok {
+		b.boxes[m.To].line.Set(place, e)
+		b.wakeListeners(m.To)
+	}
+	if returnable(m) {
+		b.held[m.ToSession] = append(b.held[m.ToSession], m.ID)
+	}
+	if m.State == wire.MessageDelivered { // It may have gone to a request that the session has given up on, while another waits.
+		b.clerk.Wake(clerk.SessionTopic(m.ToSession), nil)
+	}
+}
+
+func (b *book) unindex(e *entry, m *wire.Message) {
+	b.bySerial.Delete(m.Serial)
+	b.byTail.Delete(backwards(m.ID))
+	b.ages.Remove(m.ClosedAt.UnixMicro(), m.ID)
+	if place, ok := placeInLine(m); ok {
+		b.boxes[m.To].line.Delete(place)
+		b.wakeListeners(m.To)
+	}
+	if returnable(m) {
+		b.held[m.ToSession] = slices.DeleteFunc(b.held[m.ToSession], func(id wire.MessageID) bool { return id == m.ID })
+		if len(b.held[m.ToSession]) == 0 {
+			delete(b.held, m.ToSession)
+		}
+	}
+	b.count(e, -1)
+}
+
+// count adds a message to its tallies or takes it away. A box exists while it has any.
+func (b *book) count(e *entry, sign int) {
+	m := e.message
+	if m.State == wire.MessageClosed {
+		b.closed.add(e, sign)
+		return
+	}
+	if b.open.add(e, sign); b.boxes[m.To] == nil {
+		b.boxes[m.To] = &box{}
+	}
+	own := b.boxes[m.To]
+	if own.all.add(e, sign); m.ReplyTo != "" {
+		own.replies.add(e, sign)
+	}
+	if own.all.count == 0 {
+		delete(b.boxes, m.To)
+	}
+}
+
+func placeInLine(m *wire.Message) (int64, bool) {
+	if m.State == wire.MessageDelivered {
+		return -int64(m.Serial), true
+	}
+	return int64(m.Serial), m.State == wire.MessagePending && !uncollected(m)
+}
+
+// uncollected reports whether it is a reply that is being kept for whoever waits for it.
+func uncollected(m *wire.Message) bool { return m.ReplyTo != "" && m.Awaited }
+
+// returnable reports whether it goes back in line when its session ends.
+func returnable(m *wire.Message) bool {
+	return m.State == wire.MessageDelivered || m.State == wire.MessageAccepted && m.Requeue
+}
+
+func backwards[T ~string](id T) string {
+	tail := []byte(id)
+	slices.Reverse(tail)
+	return string(tail)
+}

@@ -1,0 +1,73 @@
+package inbox
+
+import (
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func inboxTopic(agent wire.Agent) clerk.Topic { return clerk.Topic("inbox/" + agent) }
+
+// head returns the message that must be accepted before any other is delivered, or nil.
+func (b *book) head(agent wire.Agent) (e *entry) {
+	if own := b.boxes[agent]; own != nil {
+		_, e, _ = own.line.Min()
+	}
+	return e
+}
+
+// free reports whether any session of its recipient may have a message that is in line.
+func free(e *entry, now time.Time) bool {
+	return e != nil && (e.message.State == wire.MessagePending || !now.Before(lapse(e.message)))
+}
+
+func lapse(m *wire.Message) time.Time { return m.DeliveredAt.Add(wire.AcceptWithin) }
+
+func (b *book) wakeListeners(agent wire.Agent) {
+	b.clerk.Wake(inboxTopic(agent), func() bool { return free(b.head(agent), b.clerk.Now()) })
+}
+
+func deliveredTo(e *entry, session *wire.Session) bool {
+	return e != nil && e.message != nil && e.message.State == wire.MessageDelivered && e.message.ToSession == session.ID
+}
+
+func (b *book) receive(tx *clerk.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
+	e := b.head(tx.Actor.Agent)
+	if deliveredTo(e, tx.Actor) {
+		return wire.ReceiveReply{Message: new(e.letter())}, nil
+	}
+	if !free(e, tx.Now) || tx.Repeat {
+		tx.Park(r.Wait, inboxTopic(tx.Actor.Agent))
+		return wire.ReceiveReply{}, nil
+	}
+	m := *e.message
+	m.State, m.ToSession, m.Redelivery, m.DeliveredAt = wire.MessageDelivered, tx.Actor.ID, !m.DeliveredAt.IsZero(), tx.Now
+	err := tx.Commit(messageChange(wire.FactMessageDelivered, &m))
+	return wire.ReceiveReply{Message: new(e.letter())}, err
+}
+
+func (b *book) receiveAgain(tx *clerk.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
+	id := ledger.As[wire.Message](first).ID
+	if e := b.entries[id]; deliveredTo(e, tx.Actor) {
+		return wire.ReceiveReply{Message: new(e.letter())}, nil
+	}
+	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence, "this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())
+}
+
+func (b *book) accept(tx *clerk.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
+	e, err := b.find(tx, r.Message)
+	if err != nil {
+		return wire.MessageReply{}, err
+	}
+	m := *e.message
+	if m.State == wire.MessageAccepted && m.ToSession == tx.Actor.ID {
+		return wire.MessageReply{Message: m}, nil
+	}
+	if !deliveredTo(e, tx.Actor) {
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s is not this session's to accept (it is %s); leave it, and receive the next", m.ID.Short(), m.State)
+	}
+	m.State, m.AcceptedAt, m.Requeue = wire.MessageAccepted, tx.Now, r.Requeue && m.Requeues < wire.MaxRequeues
+	return commit(tx, wire.FactMessageAccepted, &m)
+}
