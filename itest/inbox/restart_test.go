@@ -29,6 +29,7 @@ func TestMessagesKeepTheirTextOrderAndStateThroughCheckpointsARestartAndARestore
 	f.eventually("the frames that held the texts are trimmed", func() bool {
 		return len(f.facts(ledger.FactLedgerTrimmed)) > 0 && len(f.facts(wire.FactMessageWritten)) == 0
 	})
+	must(f.client.ChangeSettings(f.ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.DefaultSettings().HistoryAge)}}))(t)
 	f.Restart(t)
 	same(t, "messages", f.list(), before)
 

@@ -24,6 +24,11 @@ func remarks(m *wire.Message) string {
 		when(m.Redelivery, "redelivery"), when(m.Overdue && m.State != wire.MessageClosed, "overdue"), when(m.Reply != "", "answered"))
 }
 
+// messageDetail describes the state of a fact about a message.
+func messageDetail(m wire.Message) string {
+	return join(", ", m.ID.Short()+" "+party(m.From)+" -> "+party(m.To), remarks(&m))
+}
+
 // Messages lists messages, with the start of each text.
 func (s *Screen) Messages(list wire.Messages) {
 	if len(list.Messages) == 0 {
