@@ -57,10 +57,10 @@ func TestSettingsChangeOnlyWhatIsGiven(t *testing.T) {
 	want.AlarmDedupe = 0
 	equal(t, "one change", reply[wire.SettingsReply](f.shell, "settings", "--alarm-dedupe", "0").Settings, want)
 
-	f.ok(strings.Fields("settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size 64MiB")...)
+	f.ok(strings.Fields("settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size 64MiB --retention 2h")...)
 	equal(t, "every change", reply[wire.SettingsReply](f.shell, "settings").Settings, wire.Settings{
 		Interval: 2000, MissedBeats: 4, Lifetime: wire.ToMillis(time.Hour), EdgeWindow: 500,
-		HistoryAge: wire.ToMillis(7 * 24 * time.Hour), HistoryBytes: 64 << 20,
+		HistoryAge: wire.ToMillis(7 * 24 * time.Hour), HistoryBytes: 64 << 20, Retention: wire.ToMillis(2 * time.Hour),
 	})
 	hasLine(t, f.ok("settings"), "history-age", "7d")
 }

@@ -58,8 +58,10 @@ func TestServicesMayStartAfterLeasesAndAfterAgents(t *testing.T) {
 	f.client = rig.Connect(t, f.servers.URLs())
 	early := open(t, f.client, "early")
 
-	for _, service := range []string{"sweeper", "snapshot", "edges", "presence"} {
-		f.serve(service)
+	for _, service := range slices.Backward(wire.Services()) {
+		if service != wire.ServiceLeases {
+			f.serve(string(service))
+		}
 	}
 	f.ready()
 

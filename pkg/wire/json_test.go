@@ -111,7 +111,8 @@ func TestAnyTextSurvivesTheWire(t *testing.T) {
 
 func TestEmptyListsAreNeverNull(t *testing.T) {
 	t.Parallel()
-	const want = `{"cursor":"c","stale":false,"sessions":[],"edges":[],"leases":[],"claims":[]}`
+	const want = `{"cursor":"c","stale":false,"sessions":[],"edges":[],"leases":[],"claims":[],` +
+		`"work":{"ready":0,"running":0,"waiting":0,"done":0,"failed":0,"cancelled":0,"gates":0,"unknown_effects":0}}`
 	if got, err := wire.Marshal(wire.Snapshot{Cursor: "c"}); string(got) != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}

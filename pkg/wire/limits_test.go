@@ -89,6 +89,7 @@ func TestNumberPassesAtBothEndsOfItsRangeAndNoFurther(t *testing.T) {
 		{parse[wire.SettingsRequest], ``, "alarm_dedupe_ms", 0, year},
 		{parse[wire.SettingsRequest], ``, "edge_window_ms", 100, year},
 		{parse[wire.SettingsRequest], ``, "history_ms", 1000, 100 * year},
+		{parse[wire.SettingsRequest], ``, "retention_ms", 1000, year},
 		{parse[wire.SettingsRequest], ``, "history_bytes", 1 << 20, 1 << 50},
 	} {
 		with := func(n int64) error { return c.parse(fmt.Sprintf(`{%s%s:%d}`, c.others, strconv.Quote(c.field), n)) }

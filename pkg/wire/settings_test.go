@@ -11,7 +11,7 @@ func TestDefaultsAreThePublishedOnes(t *testing.T) {
 	const month = 30 * 24 * 60 * 60 * 1000
 	want := wire.Settings{
 		Interval: 10_000, Lifetime: month, MissedBeats: 3, AlarmDedupe: 300_000, EdgeWindow: 300_000,
-		HistoryAge: month, HistoryBytes: 2 << 30,
+		HistoryAge: month, HistoryBytes: 2 << 30, Retention: 7 * 24 * 60 * 60 * 1000,
 	}
 	if got := wire.DefaultSettings(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -29,7 +29,7 @@ func TestChangeSetsWhatItNamesEvenToZero(t *testing.T) {
 
 func TestEverySettingCanBeChanged(t *testing.T) {
 	t.Parallel()
-	want := wire.Settings{Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007, HistoryBytes: 1 << 28}
+	want := wire.Settings{Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007, HistoryBytes: 1 << 28, Retention: 1008}
 	body, err := wire.Marshal(want)
 	if err != nil {
 		t.Fatal(err)
