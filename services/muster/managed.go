@@ -13,9 +13,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/ansi"
 	"github.com/muster/muster/services/muster/internal/detached"
-	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/render"
 	"github.com/muster/muster/services/muster/internal/runner"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 func managedCommands(g *globals) []*cobra.Command {
@@ -25,7 +25,7 @@ func managedCommands(g *globals) []*cobra.Command {
 // runDetached is `run --detach`, in the process that the user started and then in its supervisor.
 func runDetached(cmd *cobra.Command, config runner.Config, asJSON bool) error {
 	if err := proc.Check(); err != nil {
-		return exit.Error{Code: runner.CannotExecute, Err: err}
+		return serving.CannotStart(err)
 	}
 	if detached.IsSupervisor() {
 		return detached.Supervise(cmd.Context(), config)
@@ -94,7 +94,7 @@ func logsCommand(g *globals) *cobra.Command {
 				out = &textWriter{to: out}
 			}
 			return untilInterrupted(cmd.Context(), func(ctx context.Context) error {
-				return run.CopyLog(ctx, out, follow, func() { runner.Say("the log is bounded, and some earlier output is gone") })
+				return run.CopyLog(ctx, out, follow, func() { serving.Say("the log is bounded, and some earlier output is gone") })
 			})
 		},
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/runner"
 	"github.com/muster/muster/services/muster/internal/runs"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // leastSuffix keeps a mistyped name such as "db" from being taken for the end of some session's id.
@@ -65,7 +65,7 @@ func runsOf(all []*runs.Run, sessions ...wire.Session) []*runs.Run {
 // find returns the one run that is meant: the one that is running, or else the last to start.
 func (t runTarget) find(ctx context.Context, g *globals) (*runs.Run, error) {
 	if err := proc.Check(); err != nil {
-		return nil, exit.Error{Code: runner.CannotExecute, Err: err}
+		return nil, serving.CannotStart(err)
 	}
 	mesh, err := g.config()
 	if err != nil {

@@ -19,8 +19,8 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/services/muster/internal/ansi"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/runner"
 	"github.com/muster/muster/services/muster/internal/runs"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 const (
@@ -47,7 +47,7 @@ type view struct {
 }
 
 // Attach shows a run on this process's terminal, and passes on what is typed. It
-// returns nil after the key, or when the run ends.
+// ends with exit code 0 after the key, or when the run does.
 func Attach(run *runs.Run, key Key) error {
 	conn, err := run.Dial()
 	if err != nil {
@@ -57,10 +57,10 @@ func Attach(run *runs.Run, key Key) error {
 	// The queue lets the key through even when the command has stopped reading a long paste.
 	v := &view{conn: conn, interactive: term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout), inputs: make(chan input, 1024)}
 	if term.IsTerminal(syscall.Stdin) {
-		runner.Say(fmt.Sprintf("attached to %s; detach with %v", run.Agent, key))
+		serving.Say("attached to %s; detach with %v", run.Agent, key)
 	}
 	if err = v.show(key); errors.Is(err, errDetached) {
-		runner.Say(fmt.Sprintf("detached; %s carries on", run.Agent))
+		serving.Say("detached; %s carries on", run.Agent)
 		return nil
 	}
 	return err
@@ -141,6 +141,9 @@ func (v *view) receive() error {
 			return errors.New("the run's supervisor is gone; see its last output with: muster logs")
 		}
 		if out.Over {
+			if v.modes.FullScreen() { // The output has said it, but on a screen that is about to vanish.
+				return exit.Error{Code: exit.OK, Err: errors.New(out.Ending)}
+			}
 			return nil
 		}
 		if err := v.write(out, first); err != nil {

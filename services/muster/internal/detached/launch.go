@@ -17,7 +17,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/ansi"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/runner"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // The descriptors that the launcher hands to the supervisor.
@@ -103,6 +103,6 @@ func Launch() (wire.Session, error) {
 			_ = supervisor.Wait()
 			return wire.Session{}, exit.Error{Code: r.Failed.Code, Err: r.Failed}
 		}
-		runner.Say(r.Notice)
+		serving.Say("%s", r.Notice)
 	}
 }

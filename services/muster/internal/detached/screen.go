@@ -43,6 +43,7 @@ type screen struct {
 	// lead is the viewer on a terminal that was last used. It sets the size, and alone answers queries.
 	lead   *viewer
 	closed bool
+	ending string
 
 	sizing sync.Mutex
 }
@@ -109,10 +110,10 @@ func (s *screen) resize(size pty.Winsize, redraw bool) {
 }
 
 // close tells the viewers that the run is over, and gives them a moment to read the rest.
-func (s *screen) close() {
+func (s *screen) close(ending string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed = true
+	s.closed, s.ending = true, ending
 	s.changed.Broadcast()
 	late := false
 	defer time.AfterFunc(drainFor, func() {

@@ -19,6 +19,7 @@ import (
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/runner"
 	"github.com/muster/muster/services/muster/internal/runs"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // drainFor bounds the wait for the last output, which a process that could not be killed would prolong.
@@ -74,14 +75,14 @@ func (s *supervisor) run(ctx context.Context, config runner.Config) (err error) 
 	if err = runner.Run(ctx, config); s.launcher != nil {
 		return err
 	}
-	runner.Say(ending(err))
+	serving.Say("%s", ending(err))
 	if leaveTerminal() == nil {
 		select {
 		case <-drained:
 		case <-time.After(drainFor):
 		}
 	}
-	s.screen.close()
+	s.screen.close(ending(err))
 	return err
 }
 
@@ -122,7 +123,7 @@ func (s *supervisor) Notice(message string) {
 	if s.launcher != nil {
 		s.report(report{Notice: message})
 	} else {
-		runner.Say(message)
+		serving.Say("%s", message)
 	}
 }
 

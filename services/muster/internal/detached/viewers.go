@@ -27,8 +27,9 @@ type output struct {
 	Fresh bool
 	// Asked, for the one viewer that may answer queries, is when Data was written.
 	Asked time.Time
-	// Over says that the run has ended.
-	Over bool
+	// Over says that the run has ended, and Ending how.
+	Over   bool
+	Ending string
 }
 
 // viewer is the supervisor's end of one. The screen's lock guards it.
@@ -122,7 +123,7 @@ func (s *screen) nextFor(v *viewer) output {
 	end := s.first + len(s.pieces)
 	switch {
 	case v.gone || v.next == end:
-		return output{Over: true}
+		return output{Over: true, Ending: s.ending}
 	case v.next < s.first:
 		v.next = end
 		return output{Data: s.replay(), Fresh: true}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // DetachedLabel is "true" on the sessions of a run that has a supervisor.
@@ -36,26 +37,11 @@ func describe(config Config) muster.SessionConfig {
 }
 
 // title returns the command line as one would type it.
-func title(args []string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=@%:,./", r)
-	}
-	words := slices.Clone(args)
-	for i, word := range words {
-		if word == "" || strings.ContainsFunc(word, special) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return cut(strings.Join(words, " "), wire.MaxTitleBytes)
-}
+func title(args []string) string { return cut(serving.CommandLine(args), wire.MaxTitleBytes) }
 
 // cut makes s valid UTF-8 of at most limit bytes.
 func cut(s string, limit int) string {
-	const more = "…"
-	if s = strings.ToValidUTF8(s, string(unicode.ReplacementChar)); len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit-len(more)], "") + more
+	return wire.CutText(strings.ToValidUTF8(s, string(unicode.ReplacementChar)), limit)
 }
 
 // environment returns ours, with the variables that tell the command where it

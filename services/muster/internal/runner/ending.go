@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // ending is how a run ended.
@@ -50,15 +51,8 @@ func failedToStart(err error) ending {
 	if errors.Is(err, proc.ErrOverdue) {
 		return ending{err: neverStarted(muster.ErrLapsed), passing: true}
 	}
-	code := CannotExecute
-	if refused, ok := errors.AsType[*proc.StartError](err); ok {
-		code = exit.Code(refused.Code)
-	}
-	return ending{err: exit.Error{Code: code, Err: err}, recorded: true, note: err.Error(), passing: true}
+	return ending{err: serving.CannotStart(err), recorded: true, note: err.Error(), passing: true}
 }
-
-// CannotExecute is a shell's code for a command that exists but cannot be started.
-const CannotExecute exit.Code = 126
 
 // neverStarted is a stop by Muster that came before the command.
 func neverStarted(why error) error { return stoppedBefore("start", why) }

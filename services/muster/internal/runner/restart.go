@@ -45,13 +45,15 @@ func (r *run) reenter(ctx context.Context, last *ending, delay time.Duration) er
 	if last.err.Error() != "" {
 		why = last.err.Error()
 	}
-	for announced := false; ; announced = true {
+	note := fmt.Sprintf("%s; restarting in %v", why, delay)
+	if errors.Is(last.err, muster.ErrNotLive) {
+		r.say("%s", why) // Whether it may restart is not known yet.
+	} else {
+		r.say("%s", note)
+	}
+	for {
 		if err := r.succeed(ctx, last); err != nil {
 			return err
-		}
-		note := fmt.Sprintf("%s; restarting in %v", why, delay)
-		if !announced {
-			r.say("%s", note)
 		}
 		err := r.prepare(ctx, due, note)
 		if !errors.Is(err, muster.ErrNotLive) && !errors.Is(err, muster.ErrLapsed) {
@@ -103,6 +105,7 @@ func (r *run) prepare(ctx context.Context, due time.Time, note string) error {
 }
 
 // persist repeats step while it is unanswered or gets that refusal, which it tells of once.
+// An opening whose answer was lost keeps the seat for a grace, so it also waits out a conflict.
 func (r *run) persist(ctx context.Context, refusal error, step func(context.Context) error) error {
 	for delays, told := link.Backoff(maxRefusalPause), false; ; {
 		switch err := step(ctx); {
@@ -111,7 +114,7 @@ func (r *run) persist(ctx context.Context, refusal error, step func(context.Cont
 		case errors.Is(err, refusal) && !told:
 			r.say("waiting to restart: %v", err)
 			told = true
-		case !errors.Is(err, refusal) && !errors.Is(err, muster.ErrUnavailable):
+		case !errors.Is(err, refusal) && !errors.Is(err, muster.ErrUnavailable) && !errors.Is(err, muster.ErrConflict):
 			return err
 		}
 		if !link.Sleep(ctx, delays.NextBackOff()) {

@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/text"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // Forever is a Wait that does not end.
@@ -71,7 +71,7 @@ type run struct {
 // [exit.For] gives the code for any other result.
 func Run(ctx context.Context, config Config) error {
 	if err := proc.Check(); err != nil {
-		return exit.Error{Code: CannotExecute, Err: err}
+		return serving.CannotStart(err)
 	}
 	// Never undone: a second Ctrl-C must not cut short the signing out.
 	signals := make(chan os.Signal, 16)
@@ -169,12 +169,9 @@ func (r *run) signOut(ctx context.Context, end ending) (err error) {
 }
 
 func (r *run) say(format string, args ...any) {
-	if message := fmt.Sprintf(format, args...); r.config.Supervisor != nil {
-		r.config.Supervisor.Notice(message)
+	if r.config.Supervisor != nil {
+		r.config.Supervisor.Notice(fmt.Sprintf(format, args...))
 	} else {
-		Say(message)
+		serving.Say(format, args...)
 	}
 }
-
-// Say tells the user something that is not the result.
-func Say(message string) { fmt.Fprintln(os.Stderr, "muster:", text.Safe(message)) }

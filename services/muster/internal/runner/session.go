@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/serving"
 )
 
 // linger is how long an opening may go on after it is no longer wanted. One
@@ -16,9 +17,8 @@ const linger = 500 * time.Millisecond
 
 // open opens a session, trying for as long as ctx lasts.
 func (r *run) open(ctx context.Context) error {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	lingering, cancel := serving.Outlast(ctx, linger)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(linger, cancel) })()
 	if deadline, ok := ctx.Deadline(); ok {
 		var stop context.CancelFunc
 		lingering, stop = context.WithDeadline(lingering, deadline)

@@ -74,11 +74,13 @@ func Prune() {
 	}
 }
 
-// lastActive is when the run ended, since that removes its socket, or else when it last began a file.
-func (r *Run) lastActive() time.Time {
-	info, err := os.Stat(r.dir)
-	if err != nil {
-		return time.Time{}
+// lastActive is when the run ended, since that removes its socket, or else when it last wrote.
+func (r *Run) lastActive() (last time.Time) {
+	files, _ := fs.Glob(os.DirFS(r.dir), "*") // The pattern is good.
+	for _, name := range append(files, ".") {
+		if info, err := os.Stat(filepath.Join(r.dir, name)); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
 	}
-	return info.ModTime()
+	return last
 }

@@ -1,0 +1,105 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// crasher exits with whatever it is told to.
+const crasher = `echo "up in $MUSTER_SESSION."; read code; exit $code`
+
+func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
+	f := newFleet(t, longGrace)
+	_, err := f.client.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}})
+	f.must(err)
+	run := f.run("alice", crasher, "--restart", "--lease", "deploy")
+	var seen []string
+	for _, step := range []struct{ code, delay string }{{"3", "250ms"}, {"4", "500ms"}, {"5", "1s"}} {
+		seen = append(seen, run.Expect(`up in (\S+)\.`))
+		run.Type(step.code + "\n")
+		run.Expect("exited with " + step.code + "; restarting in " + step.delay)
+	}
+	seen = append(seen, run.Expect(`up in (\S+)\.`))
+	run.Type("0\n")
+	run.ExpectExit(0)
+
+	sessions := f.history("alice")
+	if slices.Reverse(sessions); len(sessions) != 4 {
+		t.Fatalf("got %+v", sessions)
+	}
+	for i, code := range []int{3, 4, 5, 0} {
+		if s := sessions[i]; string(s.ID) != seen[i] || s.Seat != sessions[0].Seat || s.ExitCode == nil || *s.ExitCode != code {
+			t.Errorf("run %d, in session %s, ended as %+v", i, seen[i], s)
+		}
+	}
+	f.expectAlarms(wire.AlarmSessionFailed)
+}
+
+func TestRestartWaitsOutAFreezeButNotAKill(t *testing.T) {
+	m := newFleet(t, longGrace).machine()
+	run := m.detach("alice", crasher, "--restart")
+	log := run.follow()
+	log.Expect("up in")
+	m.do(0, "freeze", "alice")
+	log.Expect("waiting to restart: .*frozen")
+	m.do(0, "unfreeze", "alice")
+	second := log.Expect(`up in (\S+)\.`)
+
+	// This freeze is over before the run can have seen it.
+	m.must(syscall.Kill(run.Supervisor.PID, syscall.SIGSTOP))
+	m.do(0, "freeze", "alice")
+	m.do(0, "unfreeze", "alice")
+	m.must(syscall.Kill(run.Supervisor.PID, syscall.SIGCONT))
+	third := log.Expect(`up in (\S+)\.`)
+
+	m.do(0, "kill", third)
+	log.Expect("did not restart .*killed")
+	log.ExpectExit(0)
+	if sessions := m.history("alice"); len(sessions) != 3 || string(sessions[1].ID) != second {
+		t.Errorf("got %+v", sessions)
+	}
+	m.expectAlarms()
+}
+
+func TestLeaseHolderIsRestartedAfterItsExpiryButNotAfterARevoke(t *testing.T) {
+	f := newFleet(t, longGrace)
+	expiring := f.run("expiring", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "a", "--lifetime", "3s")
+	revoked := f.run("revoked", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "b")
+	_, err := f.client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(revoked.ExpectNumber("fence"))})
+	f.must(err)
+	revoked.ExpectExit(76)
+	if first, second := expiring.ExpectNumber("fence"), expiring.ExpectNumber("fence"); second <= first {
+		t.Errorf("fence %d came after %d", second, first)
+	}
+	f.expectAlarms()
+}
+
+func TestRestartAndItsReportWaitForTheMesh(t *testing.T) {
+	f := newFleet(t, shortGrace)
+	holder, crashed := f.run("holder", crasher, "--restart", "--lease", "deploy"), f.run("crashed", crasher, "--restart")
+	holder.Expect("up in")
+	crashed.Expect("up in")
+	f.mesh.Stop(t)
+	crashed.Type("3\n")
+	holder.Expect("trust in the lease lapsed")
+	f.mesh.Restart(t)
+	holder.Expect("up in")
+	crashed.Expect("up in")
+	if !slices.ContainsFunc(f.history("crashed"), func(s wire.Session) bool { return s.ExitCode != nil && *s.ExitCode == 3 }) {
+		t.Errorf("the crash is not in %+v", f.history("crashed"))
+	}
+}
+
+func TestTerminatedRunIsNotRestarted(t *testing.T) {
+	f := newFleet(t, longGrace)
+	run := f.run("alice", `trap 'exit 9' TERM; echo ready; while :; do read line; done`, "--restart")
+	run.Expect("ready")
+	run.Signal(syscall.SIGTERM)
+	run.ExpectExit(9)
+	f.expectAlarms()
+}
