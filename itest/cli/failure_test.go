@@ -11,6 +11,8 @@ var everyCommand = []string{
 	"lease ls", "lease who a", "lease acquire a", "lease acquire a --wait forever", "lease release 1", "lease revoke 1",
 	"claim ls", "claim take a", "claim drop a", "claim revoke a", "record get a", "record put --fence 1 a 1",
 	"beat --status idle", "freeze a", "unfreeze a", "kill abc",
+	"work add a", "work ls", "work show a", "work cancel a", "work retry --restored", "work approve a", "work resolve a k absent",
+	"monitor ls", "budget set a 1", "budget show", "budget spend 1 --key k", "should-run --agent a",
 }
 
 // noServer returns a shell whose server hangs up on everyone.
@@ -79,6 +81,22 @@ func TestWrongUsageNamesItsCauseWithoutAMesh(t *testing.T) {
 		"kill alice":                  "muster ls",
 		"settings --missed-beats 1":   "--missed-beats",
 		"settings --history-size 2GB": "GiB",
+		"work add":                    "TITLE",
+		"work add a --file b":         "not both",
+		"work add a --backoff 5":      "unit",
+		"work ls --state open":        "ready",
+		"work resolve a k done":       "committed",
+		"work serve -- true":          "--agent",
+		"work serve --agent a":        "no command",
+		"work note":                   "progress",
+		"work note a":                 "muster work serve",
+		"work wait":                   "--for",
+		"work wait --for 1s --seen a": "--monitor",
+		"effect k true":               "--",
+		"effect k -- true":            "muster work serve",
+		"budget set a lots":           "whole number",
+		"budget spend 1":              "key",
+		"should-run":                  "--agent",
 	} {
 		p := s.start(strings.Fields(command)...).exits(64)
 		hasLine(t, p.stderr.String(), cause)
