@@ -68,7 +68,7 @@ func TestAPausedWorkersCommandIsStoppedAndTheWorkerComesBack(t *testing.T) {
 	f.logged("started")
 	worker.Pause()
 	f.reaches(id, "ready after lost")
-	f.sh(1, `kill -0 "$(cat pid)"`)
+	f.ok(`while kill -0 "$(cat pid)"; do sleep 0.05; done`)
 	worker.Resume()
 	attempts := f.reaches(id, "done after lost completed").Item.Attempts
 	if attempts[0].Session == attempts[1].Session {
@@ -84,6 +84,7 @@ func TestAStoppedCommandCompletesNothing(t *testing.T) {
 		"signal": {"", "ready after released", 0},
 		"cancel": {"muster work cancel item", "cancelled after cancelled", 0},
 		"kill":   {`muster kill "$(cat session)"`, "ready after lost", 76},
+		"retire": {"muster retire w", "ready after released", 76},
 		"freeze": {"muster freeze w", "ready after lost", 77},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,8 +20,8 @@ all that it started, if the item is cancelled or runs out of time, or if the
 session can no longer be trusted. Inside it, use: muster work note, muster work
 wait, and muster effect.
 
-Exit codes: 0 when told to stop, 76 when its session is killed, 77 when its agent
-is frozen, and 126 or 127 if the command cannot start.`
+Exit codes: 0 when told to stop, 76 when its session is killed or retired, 77 when
+its agent is frozen, and 126 or 127 if the command cannot start.`
 
 func workServeCommand(g *globals) *cobra.Command {
 	w := worker.Worker{Queue: wire.DefaultQueue}

@@ -48,6 +48,9 @@ func (s *Screen) sessionDetail(happened wire.FactType, session wire.Session) str
 		return join("; ", prefixed("child of ", session.Parent.Short()), clip(session.Title, textWidth))
 	case wire.FactSessionExpiring:
 		return "expires " + s.stamp(session.ExpiresAt)
+	case wire.FactSessionRetiring:
+		asked := cmp.Or(session.Retiring, &wire.Retirement{})
+		return join(": ", prefixed("by ", asked.By), clip(asked.Note, textWidth))
 	default:
 		return join(", ", string(session.Reason), s.ending(session))
 	}

@@ -60,7 +60,7 @@ func (s *Screen) Item(detail wire.ItemDetail) {
 	s.gates(item.Gates)
 	if detail.Monitor != nil {
 		s.gap()
-		s.monitorTable([]wire.Monitor{*detail.Monitor})
+		s.monitorTable("MONITOR", []wire.Monitor{*detail.Monitor})
 	}
 	s.effects(detail.Effects)
 	s.gap()

@@ -14,11 +14,11 @@ func (s *Screen) Monitors(list wire.Monitors) {
 		s.Line("No item waits for a monitor.")
 		return
 	}
-	s.monitorTable(list.Monitors)
+	s.monitorTable("ITEM", list.Monitors)
 }
 
-func (s *Screen) monitorTable(monitors []wire.Monitor) {
-	rows := []row{{"MONITOR", "STATE", "REVISION", "UNCHANGED", "DUE", "TARGET"}}
+func (s *Screen) monitorTable(heading string, monitors []wire.Monitor) {
+	rows := []row{{heading, "STATE", "REVISION", "UNCHANGED", "DUE", "TARGET"}}
 	for _, m := range monitors {
 		state, due := string(m.State), "in "+roughly(m.DueAt.Sub(s.now))
 		switch {

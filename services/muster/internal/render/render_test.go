@@ -53,6 +53,19 @@ away   1d2h ago  docs
 `)
 }
 
+func TestRosterOfAFleetWithWorkShowsEachSessionsItem(t *testing.T) {
+	busy := session("busy", "")
+	busy.Item, busy.Retiring = "0000-4b8df2bb", &wire.Retirement{}
+	roster := wire.Snapshot{Sessions: []wire.Session{busy, session("free", "")}, Work: wire.WorkCounts{Running: 1, Done: 4}}
+	expect(t, drawn(t, func(s *Screen) { s.Roster(roster, "") }), `
+AGENT  SESSION  STATUS         AGE    LAST BEAT  HOLDS  ITEM      DOING
+busy   busy     idle,retiring  1m30s  -          -      4b8df2bb
+free   free     idle           1m30s  -          -      -
+
+Work: 1 running, 4 done
+`)
+}
+
 func TestRingOfParentsHidesNoSession(t *testing.T) {
 	if nodes := spawnTree([]wire.Session{session("a", "b"), session("b", "a"), session("c", "c")}); len(nodes) != 3 {
 		t.Errorf("drew %d of 3 sessions", len(nodes))
@@ -78,6 +91,7 @@ func TestEveryStaleAnswerSaysSoFirst(t *testing.T) {
 func TestStatusShowsWhatIsAiling(t *testing.T) {
 	status := wire.FleetStatus{
 		Life: "l1", Settings: wire.DefaultSettings(), Counts: wire.Counts{Agents: 1},
+		Work:  wire.WorkCounts{Ready: 3, Waiting: 2, Failed: 1, Gates: 2, UnknownEffects: 1},
 		Roles: map[wire.Service]wire.RoleStatus{"sweeper": {Role: wire.Role{Instance: "box", Fence: 7, GrantedAt: noon}, Lag: 12}},
 		Ledger: &wire.LedgerStatus{Head: 40, Bytes: 3 << 19, Replicas: 2, Servers: []wire.ServerStatus{
 			{Name: "n1", Leader: true}, {Name: "n2", Lag: 5},
@@ -89,6 +103,7 @@ func TestStatusShowsWhatIsAiling(t *testing.T) {
 	expect(t, drawn(t, func(s *Screen) { s.Status(status, "prod") }), `
 Fleet   prod (life l1)
 Has     1 agent, 0 live sessions, 0 leases, 0 claims, 0 records, 0 edges
+Work    3 ready, 2 waiting, 1 failed; 2 at a gate; 1 unknown effect
 Beats   every 10s; abandoned after 3 are missed
 Ledger  at fact 40, 1.5MiB, 2 replicas
 

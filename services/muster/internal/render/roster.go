@@ -45,6 +45,9 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 		if node.Expiring {
 			status += ",expiring"
 		}
+		if node.Retiring != nil {
+			status += ",retiring"
+		}
 		rows = append(rows, row{
 			node.branch + string(node.Agent), node.ID.Short(), status,
 			roughly(s.now.Sub(node.StartedAt)), s.ago(node.LastBeatAt),

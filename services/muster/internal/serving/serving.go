@@ -63,8 +63,11 @@ func Run(ctx context.Context, config Config, serve func(context.Context, *Server
 	ctx, stop := Interruptible(ctx)
 	defer stop(nil)
 	err := run(ctx, stop, config, serve)
-	if errors.Is(context.Cause(ctx), ErrInterrupted) {
+	switch {
+	case errors.Is(context.Cause(ctx), ErrInterrupted):
 		return nil
+	case errors.Is(err, muster.ErrRetired):
+		return exit.Error{Code: exit.Stopped, Err: fmt.Errorf("stopped serving: %w", err)}
 	}
 	return err
 }
@@ -94,6 +97,7 @@ func run(ctx context.Context, stop context.CancelCauseFunc, config Config, serve
 			return err
 		}
 		Say("%v; opening another", context.Cause(session.Context()))
+		opening.Follows = session
 	}
 }
 
@@ -103,7 +107,13 @@ func (s *Server) attend(ctx context.Context, serve func(context.Context, *Server
 	defer reporting.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(s.Session.Context(), func() { cancel(context.Cause(s.Session.Context())) })()
+	wanted := s.Session.UntilRetired()
+	defer context.AfterFunc(wanted, func() {
+		if errors.Is(context.Cause(wanted), muster.ErrRetired) {
+			s.stop(context.Cause(wanted))
+		}
+		cancel(context.Cause(wanted))
+	})()
 	reporting.Go(func() { s.report(ctx) })
 	err := serve(ctx, s)
 	if errors.Is(err, muster.ErrLapsed) || errors.Is(err, muster.ErrNotLive) {
@@ -116,7 +126,7 @@ func (s *Server) attend(ctx context.Context, serve func(context.Context, *Server
 func (s *Server) leave(ctx context.Context, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.config.Timeout)
 	defer cancel()
-	if err == nil || errors.Is(err, ErrInterrupted) {
+	if err == nil || errors.Is(err, ErrInterrupted) || errors.Is(err, muster.ErrRetired) {
 		err = s.Session.Close(ctx)
 	} else {
 		err = s.Session.Exit(ctx, int(exit.For(err)), wire.CutText(err.Error(), wire.MaxNoteBytes))

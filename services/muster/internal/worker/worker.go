@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
@@ -54,9 +55,8 @@ func (w *Worker) take(ctx context.Context, s *serving.Server) (*muster.Attempt, 
 	defer cancel(nil)
 	if w.Idle != nil {
 		go func() {
-			// Only the mesh can say that there is nothing: an outage is not idleness.
 			for pause := *w.Idle; link.Sleep(ctx, pause); pause = idleRecheck {
-				if verdict, err := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: w.Config.Agent, Queue: w.Queue}); err == nil && !verdict.Run {
+				if w.idle(ctx, s) {
 					cancel(errIdle)
 				}
 			}
@@ -67,6 +67,16 @@ func (w *Worker) take(ctx context.Context, s *serving.Server) (*muster.Attempt, 
 		err = context.Cause(ctx)
 	}
 	return attempt, err
+}
+
+// idle reports whether the mesh says that there is nothing to take. An outage is not
+// idleness, and nor is a queue whose last item is on its way to this very session.
+func (w *Worker) idle(ctx context.Context, s *serving.Server) bool {
+	if verdict, err := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: w.Config.Agent, Queue: w.Queue}); err != nil || verdict.Run {
+		return false
+	}
+	running, err := s.Client.Items(ctx, wire.ItemsRequest{Agent: w.Config.Agent, States: []wire.ItemState{wire.ItemRunning}, Limit: new(wire.MaxListLimit)})
+	return err == nil && !slices.ContainsFunc(running.Items, func(item wire.Item) bool { return item.Current().Session == s.Session.ID() })
 }
 
 // checkBudget warns once of each level in each window.
