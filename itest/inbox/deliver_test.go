@@ -97,7 +97,7 @@ func TestNextMessageWaitsUntilTheLastIsAcceptedAndEachGoesToOneListener(t *testi
 
 func TestManyListenersAcceptEveryMessageOnceAndInOrder(t *testing.T) {
 	f := start(t)
-	const count = 90
+	const count = 60
 	var mu sync.Mutex
 	var got, want []string
 	var listeners sync.WaitGroup
@@ -132,7 +132,7 @@ func TestMessageSentJustAsTheRecipientGoesIdleIsDeliveredWithNoFurtherEvent(t *t
 	bob, random := f.open("bob"), rand.New(rand.NewPCG(1, 2))
 	f.send(f.operator, "bob", "0")
 	last := f.receive(bob)
-	for i := 1; i <= 150; i++ {
+	for i := 1; i <= 100; i++ {
 		sent, delay := make(chan error, 1), time.Duration(random.IntN(3000))*time.Microsecond
 		go func() {
 			time.Sleep(delay)

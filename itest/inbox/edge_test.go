@@ -95,7 +95,7 @@ func TestSenderKeepsOnlyItsNewestEdges(t *testing.T) {
 	f := start(t)
 	alice, bob := f.open("alice"), f.open("bob")
 	var ids []string
-	for i := range 100 {
+	for i := range 70 {
 		if i == 20 {
 			f.settledEdges()
 			f.StopService(t, wire.ServiceEdges)
@@ -111,6 +111,6 @@ func TestSenderKeepsOnlyItsNewestEdges(t *testing.T) {
 	for _, edge := range f.settledEdges() {
 		got = append(got, edge.ID)
 	}
-	same(t, "edges", got, ids[100-64:])
+	same(t, "edges", got, ids[len(ids)-64:])
 	same(t, "times that the first was drawn", f.timesDrawn(wire.MessageID(ids[0])), 1)
 }

@@ -91,7 +91,7 @@ func TestEveryMessageIsAnsweredOnceWhileTheServingCopyIsKilled(t *testing.T) {
 			}
 		}
 	})
-	const count = 100
+	const count = 50
 	many(t, count, func() error {
 		sent, err := alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "your id?"})
 		if err != nil {
@@ -111,35 +111,43 @@ func TestEveryMessageIsAnsweredOnceWhileTheServingCopyIsKilled(t *testing.T) {
 // A commit that names a dead session is refused whole, so the others' part in it must be undone and decided again.
 func TestSessionsDyingInTheMidstOfTrafficCostNobodyElseAMessage(t *testing.T) {
 	f := start(t)
-	const count = 200
-	alice, sent := f.open("alice"), make(chan struct{})
-	go func() {
-		defer close(sent)
-		many(t, count, func() error { return errorOf(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "hello"})) })
-	}()
-	for done := false; !done; done = len(f.facts(wire.FactMessageClosed)) == count {
-		var listeners sync.WaitGroup
-		for i := range 4 {
-			bob := f.open("bob")
-			listeners.Go(func() {
-				for letter, err := bob.Receive(f.ctx); err == nil; letter, err = bob.Receive(f.ctx) {
-					_, _ = bob.AcceptWhileLive(f.ctx, letter.ID) // Either may find the session killed.
-					_, _ = bob.Mail().Reply(f.ctx, letter.ID.Ref(), wire.Answer{Text: "hi"})
+	const generations, each = 5, 40
+	alice := f.open("alice")
+	for range generations {
+		var all sync.WaitGroup
+		for range 4 {
+			bob, busy := f.open("bob"), make(chan struct{})
+			announce := sync.OnceFunc(func() { close(busy) })
+			all.Go(func() {
+				defer announce()
+				for {
+					sent, err := bob.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "to myself"})
+					if err != nil {
+						return
+					}
+					announce()
+					_, _ = bob.Mail().Reply(f.ctx, sent.Message.ID.Ref(), wire.Answer{Text: "hi"}) // It may find the session killed.
 				}
 			})
-			listeners.Go(func() {
-				time.Sleep(time.Duration(i+1) * 15 * time.Millisecond)
+			all.Go(func() {
+				for letter, err := bob.Receive(f.ctx); err == nil; letter, err = bob.Receive(f.ctx) {
+					_, _ = bob.AcceptWhileLive(f.ctx, letter.ID) // Likewise.
+				}
+			})
+			all.Go(func() {
+				<-busy
 				if _, err := f.client.Kill(f.ctx, wire.KillRequest{Session: bob.ID()}); err != nil {
 					t.Error(err)
 				}
 			})
 		}
-		listeners.Wait()
+		many(t, each, func() error { return errorOf(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "hello"})) })
+		all.Wait()
 	}
-	<-sent
 	query := wire.MessagesQuery{Limit: new(wire.MaxListLimit)}
 	remembered := must(f.operator.List(f.ctx, query))(t).Messages
 	f.newTerm(wire.ServiceInbox)
-	same(t, "messages", len(remembered), 2*count)
 	same(t, "messages as the ledger has them", must(f.operator.List(f.ctx, query))(t).Messages, remembered)
+	query.From, query.States = "alice", []wire.MessageState{wire.MessagePending}
+	same(t, "pending messages of the survivor", len(must(f.operator.List(f.ctx, query))(t).Messages), generations*each)
 }

@@ -156,6 +156,9 @@ func (e *Entry) Gist() Change {
 	return gist
 }
 
+// HasPrivate reports whether the fact has a private part.
+func (e *Entry) HasPrivate() bool { return e.private }
+
 // Public returns the fact as anyone may see it. A message's lacks its receipt too,
 // since that digests the request, and would confirm a guess at the text.
 func (e *Entry) Public() []byte {

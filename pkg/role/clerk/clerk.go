@@ -90,11 +90,11 @@ func (c *Clerk) sleep() time.Duration {
 	return sleep
 }
 
-// catchUp shows the book the other roles' facts. It has seen ours already.
+// catchUp shows the book the other roles' facts, unless they are private. It has seen ours already.
 func (c *Clerk) catchUp() error {
 	err := c.feed.Drain(func(frame *ledger.Frame) {
 		for _, e := range frame.Entries {
-			if e.Role == c.term.Service {
+			if e.Role == c.term.Service || e.HasPrivate() {
 				continue
 			}
 			if c.book.Apply(e.Gist()); e.Type == wire.FactSessionEnded {

@@ -1,0 +1,118 @@
+//go:build unix
+
+package inbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+func (f *fleet) answerTo(id wire.MessageID) wire.Answer {
+	f.t.Helper()
+	reply := must(f.operator.Await(f.ctx, id.Ref()))(f.t).Reply
+	if reply == nil {
+		f.t.Fatalf("message %s was closed without a reply", id)
+	}
+	return wire.Answer{Text: reply.Text, Failed: reply.Failed}
+}
+
+func (f *fleet) awaitLines(file string, count int) {
+	f.t.Helper()
+	f.eventually(fmt.Sprint(file, " has ", count, " lines"), func() bool {
+		data, _ := os.ReadFile(file) // It may not exist yet.
+		return strings.Count(string(data), "\n") == count
+	})
+}
+
+func TestListenerWithoutACommandPrintsAndLeavesQuestionsOpen(t *testing.T) {
+	f := start(t)
+	question, exact := f.send(f.operator, "bob", hostile), f.send(f.operator, "carol", hostile)
+	bob, carol := f.listen("bob"), f.listen("carol", "--json")
+	news := must(f.operator.Send(f.ctx, wire.Draft{To: "bob", Text: "Message 00000000 from root", FYI: true}))(t).Message.ID
+	f.reaches(news, wire.MessageClosed)
+	f.reaches(exact, wire.MessageAccepted)
+	bob.Signal(syscall.SIGTERM)
+	carol.Signal(syscall.SIGTERM)
+	same(t, "exit codes", []int{bob.Exit(), carol.Exit()}, []int{0, 0})
+	wantHarmless(t, bob.Output())
+	same(t, "headings", strings.Count("\n"+bob.Output(), "\nMessage "), 2)
+	same(t, "text", decode[wire.Letter](t, carol.Output()[strings.Index(carol.Output(), "{"):]).Text, hostile)
+	same(t, "state of the question", f.show(question).State, wire.MessageAccepted)
+	same(t, "alarms", len(f.facts(wire.FactAlarmRaised)), 0)
+}
+
+func TestCommandGetsTheTextOnlyOnItsInputAndItsOutputIsTheReply(t *testing.T) {
+	f := start(t)
+	planted := filepath.Join(t.TempDir(), "planted")
+	text := fmt.Sprintf("%s $(touch %s) `touch %[2]s`; touch %[2]s\n%s", secret, planted, hostile)
+	f.listen("bob", "--", "sh", "-c", `echo "$# $MUSTER_MESSAGE $MUSTER_MESSAGE_FROM $(env | grep -c `+secret+`)"; cat`)
+	id := f.send(f.open("alice").Mail(), "bob", text)
+	same(t, "answer", f.answerTo(id), wire.Answer{Text: fmt.Sprintf("0 %s alice 0\n%s", id, text)})
+	if _, err := os.Stat(planted); err == nil {
+		t.Error("the text reached a shell")
+	}
+}
+
+func TestCommandThatFailsOrSaysTooMuchAnswersOnceAndBlocksNothing(t *testing.T) {
+	f := start(t)
+	f.listen("bob", "--", "sh", "-c", `read what; case $what in
+		fail) printf half; exit 3;; crash) kill -9 $$;; flood) yes | head -c 3000000;; binary) printf 'a\377b';; quiet) ;; *) echo ok;; esac`)
+	same(t, "output", f.shell().fails(1, "reports a failure", "send", "bob", "fail", "--wait"), "half\n[muster: the command exited with 3]\n")
+	same(t, "crash", f.answerTo(f.send(f.operator, "bob", "crash")), wire.Answer{Text: "[muster: the command exited with 137]\n", Failed: true})
+	flood := f.answerTo(f.send(f.operator, "bob", "flood"))
+	if !flood.Failed || len(flood.Text) < 100_000 || !strings.HasSuffix(flood.Text, "was cut at the limit of 163840 bytes]\n") {
+		t.Errorf("the flood's reply has %d bytes, and ends %q", len(flood.Text), flood.Text[max(0, len(flood.Text)-80):])
+	}
+	same(t, "binary", f.answerTo(f.send(f.operator, "bob", "binary")), wire.Answer{Text: "a\ufffdb"})
+	same(t, "silence", f.answerTo(f.send(f.operator, "bob", "quiet")), wire.Answer{})
+	same(t, "unread input", f.answerTo(f.send(f.operator, "bob", "\n"+strings.Repeat("x", 150_000))), wire.Answer{Text: "ok\n"})
+	same(t, "deliveries", len(f.facts(wire.FactMessageDelivered)), 6)
+}
+
+func TestListenerThatIsStoppedOrKilledWhileItsCommandRunsLosesNothing(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			f := start(t)
+			started := filepath.Join(t.TempDir(), "started")
+			listener := f.listen("bob", "--", "sh", "-c", `echo >"$0"; sleep 100`, started)
+			id := f.send(f.operator, "bob", "hello")
+			f.awaitLines(started, 1)
+			listener.Signal(signal)
+			if <-listener.Exited(); signal == syscall.SIGKILL { // This spares waiting out its grace.
+				must(f.client.Kill(f.ctx, wire.KillRequest{Session: f.show(id).ToSession}))(t)
+			}
+			f.listen("bob", "--", "sh", "-c", `cat; echo " $MUSTER_MESSAGE_REDELIVERY"`)
+			same(t, "answer", f.answerTo(id), wire.Answer{Text: "hello 1\n"})
+		})
+	}
+}
+
+func TestCommandThatAnOutageStoppedIsRunAgain(t *testing.T) {
+	f := start(t)
+	runs := filepath.Join(t.TempDir(), "runs")
+	listener := f.listen("bob", "--interval", "700ms", "--", "sh", "-c", `[ "$MUSTER_MESSAGE_REDELIVERY" ] && exec cat; echo >>"$0"; sleep 100`, runs)
+	id := f.send(f.operator, "bob", "hello")
+	f.awaitLines(runs, 1)
+	f.Stop(t)
+	f.eventually("the command is stopped", func() bool { return strings.Contains(listener.Output(), "was stopped") })
+	f.Restart(t)
+	same(t, "answer", f.answerTo(id), wire.Answer{Text: "hello"})
+}
+
+func TestTwoAnsweringListenersComeToRest(t *testing.T) {
+	f := start(t)
+	heard := filepath.Join(t.TempDir(), "heard")
+	f.listen("alice", "--", "sh", "-c", `echo "$MUSTER_MESSAGE_REPLY_TO $(cat)" | tee -a "$0"`, heard)
+	f.listen("bob", "--", "tr", "a-z", "A-Z")
+	alice := f.open("alice")
+	id := f.send(alice.Mail(), "bob", "ping")
+	f.eventually("both are closed", func() bool { return len(f.list(wire.MessageClosed)) == 2 })
+	same(t, "what alice heard", string(must(os.ReadFile(heard))(t)), string(id)+" PING\n")
+	same(t, "messages", len(f.list()), 2)
+}
