@@ -55,6 +55,7 @@ func TestSendKeepsItsInputExactlyOrSaysWhyNot(t *testing.T) {
 		f.shell().reading(input).fails(64, complaint, "send", "bob", "-")
 	}
 	f.shell().fails(64, "fyi", "send", "bob", "hi", "--fyi", "--wait")
+	f.shell().fails(64, "put -- before", "send", "bob", "- a list")
 	f.shell().fails(64, "last 4", "inbox", "show", "7")
 	same(t, "messages", len(f.list()), 3)
 }

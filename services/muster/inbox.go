@@ -112,6 +112,7 @@ func inboxReplyCommand(g *globals) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&answer.Failed, "failed", false, "say that what was asked could not be done")
+	cmd.SetFlagErrorFunc(textMistakenForFlag)
 	by := senderFlag(cmd)
 	return clientCommand(g, cmd, func(ctx context.Context, in *invocation) error {
 		return closeMessage(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.Message, error) { return mail.Reply(ctx, message, answer) })

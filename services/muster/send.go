@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -47,6 +48,7 @@ This prints its id, or with --wait the reply.`,
 	parsedFlag(cmd, &deadline, "deadline", "`duration` after which an unanswered message raises an alarm (default 1h)", durationWithin(time.Millisecond, wire.MaxLifetime))
 	cmd.MarkFlagsMutuallyExclusive("fyi", "deadline")
 	cmd.MarkFlagsMutuallyExclusive("fyi", "wait")
+	cmd.SetFlagErrorFunc(textMistakenForFlag)
 	by := senderFlag(cmd)
 	return clientCommand(g, cmd, func(ctx context.Context, in *invocation) error {
 		sent, err := withMail(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.SendReply, error) { return mail.Send(ctx, draft) })
@@ -100,6 +102,13 @@ func disappointment(exchange wire.Exchange) error {
 		return fmt.Errorf("the reply to message %s reports a failure", id)
 	}
 	return nil
+}
+
+func textMistakenForFlag(_ *cobra.Command, err error) error {
+	if strings.HasPrefix(err.Error(), "unknown") {
+		return fmt.Errorf("%w; put -- before a text that starts with a dash", err)
+	}
+	return err
 }
 
 // messageText returns an argument, or for "-" standard input. It refuses what could not be kept exactly.
