@@ -1,10 +1,12 @@
 package muster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +28,8 @@ type Attempt struct {
 	end      context.CancelCauseFunc
 	// over is set once the mesh is known to have ended it, and leaving once it is being released.
 	over, leaving atomic.Bool
+	// concluding is read-locked by each request that may end it.
+	concluding sync.RWMutex
 }
 
 // SurroundingAttempt returns the attempt that `muster work serve` started this
@@ -102,6 +106,8 @@ func (a *Attempt) conclude(ctx context.Context, endpoint wire.Endpoint, request 
 	if ctx == a.ctx { // Ending the attempt ends that context, perhaps before the answer is here.
 		ctx = context.WithoutCancel(ctx)
 	}
+	a.concluding.RLock()
+	defer a.concluding.RUnlock()
 	reply, err := write[wire.ItemReply](ctx, a, endpoint, request)
 	if err == nil && reply.Item.State != wire.ItemRunning {
 		a.finish(ErrClosed)
@@ -162,7 +168,7 @@ func (a *Attempt) Release(ctx context.Context, note string) error {
 		for !a.over.Load() {
 			_, err := call[struct{}](lasting, a.actor.client, to, request)
 			if waiting := err == nil && to.wait > 0 || errors.Is(err, ErrUnavailable); !waiting || lasting.Err() != nil {
-				a.finish(errors.Join(ErrClosed, err))
+				a.finish(cmp.Or(err, ErrClosed))
 			}
 		}
 	})

@@ -25,16 +25,27 @@ func (s *Session) Observe(ctx context.Context, queue wire.Queue, read func(conte
 	ctx, cancel := s.within(ctx)
 	defer cancel()
 	for ctx.Err() == nil {
-		request := wire.TakeMonitorRequest{TakeRequest: wire.TakeRequest{Acting: s.acting(), Queue: queue, Wait: wire.ToMillis(waitRound)}}
+		request := s.taking(queue)
 		reply, err := call[wire.MonitorReply](ctx, s.client, route{endpoint: wire.MonitorTake, agent: s.agent, wait: waitRound}, &request)
 		if reply.Monitor != nil {
 			err = s.observe(ctx, *reply.Monitor, read)
+		} else if ctx.Err() != nil {
+			s.client.spawn(func() { s.stopObserving(request) })
 		}
 		if err != nil && !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrStaleFence) {
 			return s.notice(err)
 		}
 	}
 	return s.orEnded(ctx.Err())
+}
+
+// stopObserving gives back whatever a take that nobody waits for is granted, which would go unread for minutes.
+func (s *Session) stopObserving(request wire.TakeRequest) {
+	if monitor := callOff[wire.MonitorReply](s, wire.MonitorTake, request).Monitor; monitor != nil {
+		_ = s.observe(s.ctx, *monitor, func(context.Context, wire.Monitor) wire.Reading { // If this fails, the monitor lapses.
+			return wire.Reading{Error: "its observer had stopped"}
+		})
+	}
 }
 
 func (s *Session) observe(ctx context.Context, monitor wire.Monitor, read func(context.Context, wire.Monitor) wire.Reading) error {

@@ -25,30 +25,41 @@ func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) 
 	case <-ctx.Done():
 		return nil, s.orEnded(ctx.Err())
 	}
-	to := route{endpoint: wire.WorkTake, agent: s.agent, wait: waitRound}
-	for {
-		request := &wire.TakeRequest{Acting: s.acting(), Queue: queue, Wait: wire.ToMillis(waitRound)}
-		reply, err := call[wire.TakeReply](ctx, s.client, to, request)
+	for ctx.Err() == nil {
+		request := s.taking(queue)
+		reply, err := call[wire.TakeReply](ctx, s.client, route{endpoint: wire.WorkTake, agent: s.agent, wait: waitRound}, &request)
 		switch {
 		case reply.Attempt != nil:
 			return s.begin(ctx, reply)
 		case ctx.Err() != nil:
-			s.client.spawn(func() { s.abandon(to, request) })
+			s.client.spawn(func() { s.abandon(request) })
 			return nil, s.orEnded(ctx.Err())
 		case err != nil && !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrStaleFence):
 			<-s.turn
 			return nil, s.notice(err)
 		}
 	}
+	<-s.turn
+	return nil, s.orEnded(ctx.Err())
 }
 
-// abandon gives back whatever a take that nobody waits for is granted. The repeat
-// outwaits the first, and under the same id the two cannot take an item each.
-func (s *Session) abandon(to route, request *wire.TakeRequest) {
-	reply, err := call[wire.TakeReply](s.ctx, s.client, to, request)
-	for errors.Is(err, ErrUnavailable) && s.ctx.Err() == nil {
-		reply, err = call[wire.TakeReply](s.ctx, s.client, to, request)
+func (s *Session) taking(queue wire.Queue) wire.TakeRequest {
+	return wire.TakeRequest{Acting: s.acting(), Queue: queue, Wait: wire.ToMillis(waitRound)}
+}
+
+// callOff repeats a take with no wait. That returns what it was granted, or
+// else uses up its id, so that no copy of it can be granted anything later.
+func callOff[Reply any](s *Session, endpoint wire.Endpoint, request wire.TakeRequest) Reply {
+	for request.Wait = 0; ; {
+		if reply, err := call[Reply](s.ctx, s.client, s.to(endpoint), &request); !errors.Is(err, ErrUnavailable) || s.ctx.Err() != nil {
+			return reply
+		}
 	}
+}
+
+// abandon gives back whatever a take that nobody waits for is granted.
+func (s *Session) abandon(request wire.TakeRequest) {
+	reply := callOff[wire.TakeReply](s, wire.WorkTake, request)
 	if reply.Attempt == nil {
 		<-s.turn
 		return
@@ -71,7 +82,7 @@ func (s *Session) begin(ctx context.Context, reply wire.TakeReply) (*Attempt, er
 	}
 	timers := []*time.Timer{time.AfterFunc(watchAfter, func() { s.client.spawn(a.watch) })}
 	if timeout := reply.Item.Timeout.Duration(); timeout > 0 {
-		a.deadline = taken.Add(timeout - min(timeout/10, s.Margin())) // The rest is its time to stop.
+		a.deadline = taken.Add(reply.Left.Duration() - min(timeout/10, s.Margin())) // The rest is its time to stop.
 		timers = append(timers, time.AfterFunc(time.Until(a.deadline), func() { a.end(ErrTimedOut) }))
 	}
 	context.AfterFunc(a.ctx, func() {
@@ -87,7 +98,10 @@ func (a *Attempt) watch() {
 	to := route{endpoint: wire.WorkWatch, agent: a.actor.agent, wait: waitRound}
 	request := wire.WatchRequest{AttemptRequest: a.request(), Wait: wire.ToMillis(waitRound)}
 	for request.RequestID = ""; a.ctx.Err() == nil; {
-		if _, err := call[struct{}](a.ctx, a.actor.client, to, &request); err != nil && !errors.Is(a.notice(err), ErrUnavailable) {
+		if _, err := call[struct{}](a.ctx, a.actor.client, to, &request); err != nil && !errors.Is(err, ErrUnavailable) {
+			a.concluding.Lock() // The news may be of our own conclusion, whose answer is still to come.
+			defer a.concluding.Unlock()
+			_ = a.notice(err)
 			return
 		}
 	}
@@ -119,7 +133,7 @@ func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) er
 	interrupted := a.Context().Err() != nil
 	ctx, cancel := lastWord(ctx)
 	defer cancel()
-	if err == nil && !a.over.Load() { // The mesh knows whether a result still counts.
+	if err == nil && !a.over.Load() && !a.leaving.Load() { // The mesh knows whether a result still counts.
 		if _, err = a.Complete(ctx, ""); errors.Is(err, ErrUnavailable) {
 			interrupted = true
 		}

@@ -8,7 +8,7 @@ type ItemID string
 // Short returns the suffix of the id that tables show.
 func (id ItemID) Short() string { return SessionID(id).Short() }
 
-// ItemRef names an item by its id, by its key, or by an end of its id that no other has.
+// ItemRef names an item by its id, by its key, or by an end of its id that no other has, of at least six characters.
 type ItemRef string
 
 // Queue names the items that one kind of worker takes. It follows the rule for agents' names.

@@ -21,6 +21,8 @@ func (r *TakeRequest) Check() error {
 type TakeReply struct {
 	Item    *Item    `json:"item,omitzero"`
 	Attempt *Attempt `json:"attempt,omitzero"`
+	// Left is the time until the attempt's deadline, if it has one. It is less than the item's timeout if the reply is to a repeat.
+	Left    Millis   `json:"left_ms,omitzero"`
 	Handoff *Handoff `json:"handoff,omitzero"`
 	Effects []Effect `json:"effects"`
 	// Monitor is the last that the item waited for.

@@ -2,6 +2,7 @@ package work
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -11,7 +12,6 @@ import (
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/work/items"
-	"github.com/muster/muster/services/work/uploads"
 )
 
 // maxItems bounds the items that a fleet keeps, finished or not.
@@ -27,6 +27,9 @@ type addition struct {
 
 func (b *book) addOne(tx *clerk.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 	added, err := b.add(tx, []wire.ItemSpec{spec})
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		refusal.Index = nil // It is no import.
+	}
 	if err != nil {
 		return wire.AddReply{}, err
 	}
@@ -34,12 +37,12 @@ func (b *book) addOne(tx *clerk.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 }
 
 func (b *book) addPart(tx *clerk.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
+	if part.Batch != "" {
+		b.clerk.Touch(keyUploads)
+	}
 	specs, err := b.uploads.Put(actor(tx), part, tx.Now)
 	if err != nil {
 		return reply, err
-	}
-	if part.Batch != "" {
-		b.clerk.TendAt(keyUploads, tx.Now.Add(uploads.Keep))
 	}
 	added, err := b.add(tx, specs)
 	for _, a := range added {

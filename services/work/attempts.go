@@ -43,9 +43,13 @@ func (b *book) assignment(tx *clerk.Tx, e *entry) wire.TakeReply {
 	if e.body != nil {
 		item.Body = e.body.Body
 	}
-	return wire.TakeReply{
+	reply := wire.TakeReply{
 		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor, Budget: b.budget(tx.Actor.Agent, tx.Now),
 	}
+	if deadline := reply.Attempt.Deadline; !deadline.IsZero() {
+		reply.Left = max(1, wire.ToMillis(deadline.Sub(tx.Now)))
+	}
+	return reply
 }
 
 // attempted returns the entry whose current attempt is the one named, and the asker's.

@@ -11,8 +11,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// minSuffix keeps a short key that is mistyped from matching the end of some id.
-const minSuffix = 4
+// minSuffix keeps a key that no item has, such as a ticket's number, from matching the end of some id.
+const minSuffix = 6
 
 // catalog finds items by what never changes about them.
 type catalog struct {

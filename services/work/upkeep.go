@@ -10,7 +10,6 @@ import (
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/work/items"
-	"github.com/muster/muster/services/work/uploads"
 )
 
 // These are tended like keys, but are in no ledger.
@@ -34,8 +33,8 @@ func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
 		return b.tendIntake(tx)
 	case key == keyAgeing:
 		return b.age(tx)
-	case key == keyUploads && b.uploads.Clear(tx.Now):
-		b.clerk.TendAt(key, tx.Now.Add(uploads.Keep))
+	case key == keyUploads:
+		b.clerk.TendAt(key, b.uploads.Clear(tx.Now))
 	}
 	return nil
 }

@@ -46,6 +46,17 @@ func Decide(item *wire.Item, state wire.GateState, revision wire.Revision, order
 	return nil
 }
 
+// Reopen readies the gates of an item that starts again. Leave to start that was refused
+// is asked for afresh, and a pending review is dropped, since its result went with the item's ending.
+func Reopen(item *wire.Item, now time.Time) {
+	switch last := Last(item); {
+	case last.Stage == wire.StageStart && last.State == wire.GateRejected:
+		Ask(item, wire.StageStart, "", now)
+	case last.Stage == wire.StageReview && last.State == wire.GatePending:
+		item.Gates = item.Gates[:len(item.Gates)-1]
+	}
+}
+
 // Revise gives the item a revision, unless that is empty, and voids the approvals
 // of any other. Leave to start that named no revision stands, since work is expected to make one.
 func Revise(item *wire.Item, revision wire.Revision) {

@@ -75,12 +75,8 @@ func Retry(item *wire.Item, now time.Time) error {
 	case item.Restored:
 		item.Restored = false
 	case item.State == wire.ItemFailed || item.State == wire.ItemCancelled:
-		if item.Failures, item.Crashes, item.FinishedAt = 0, 0, (time.Time{}); gates.Last(item).State != wire.GatePending {
-			item.Result = ""
-		}
-		if last := gates.Last(item); last.Stage == wire.StageStart && last.State == wire.GateRejected {
-			gates.Ask(item, wire.StageStart, "", now)
-		}
+		item.Failures, item.Crashes, item.Result, item.FinishedAt = 0, 0, "", time.Time{}
+		gates.Reopen(item, now)
 	case item.WaitingFor == wire.ForTime || item.WaitingFor == wire.ForMonitor || item.WaitingFor == wire.ForEffect:
 		item.Awaits, item.NotBefore = "", time.Time{}
 	case item.State == wire.ItemWaiting:

@@ -3,7 +3,7 @@
 package uploads
 
 import (
-	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// Keep is how long an upload is held after its latest part. That outlasts the
+	// keep is how long an upload is held after its latest part. That outlasts the
 	// import itself, because a repeat of the last part needs the others again.
-	Keep = time.Minute
+	keep = time.Minute
 	// maxBytes bounds all uploads together.
 	maxBytes = 8 * wire.MaxImportBytes
 )
@@ -48,6 +48,9 @@ func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.
 	if part.Part > len(u.parts) {
 		return nil, wire.Errorf(wire.CodeNotFound, "part %d of this import is missing; send it all again, from part 0", len(u.parts))
 	}
+	if part.Part < len(u.parts) && !reflect.DeepEqual(u.parts[part.Part], part.Items) {
+		return nil, wire.Errorf(wire.CodeConflict, "part %d of batch %q came before with other items; send a new batch with each new import", part.Part, part.Batch)
+	}
 	if u.used = now; part.Part == len(u.parts) {
 		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
 		// Each part may have a little that the whole would not.
@@ -70,14 +73,15 @@ func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.
 	return slices.Concat(u.parts[:part.Part+1]...), nil
 }
 
-// Clear drops the uploads that are too old, and reports whether any are left.
-func (s *Shelf) Clear(now time.Time) bool {
-	maps.DeleteFunc(s.uploads, func(_ name, u *upload) bool {
-		old := now.Sub(u.used) >= Keep
-		if old {
+// Clear drops the uploads that are too old, and returns when the next will be. That is zero if none is left.
+func (s *Shelf) Clear(now time.Time) (next time.Time) {
+	for key, u := range s.uploads {
+		if until := u.used.Add(keep); !now.Before(until) {
+			delete(s.uploads, key)
 			s.bytes -= u.bytes
+		} else if next.IsZero() || until.Before(next) {
+			next = until
 		}
-		return old
-	})
-	return len(s.uploads) > 0
+	}
+	return next
 }
