@@ -19,12 +19,19 @@ type knowledge struct {
 
 	leases, claims overlap.Index[*ledger.Entry]
 	leasesOf       map[wire.SessionID]int
+
+	// working has the item of each current attempt, and lastAttempt the highest fence that any attempt has had.
+	working     map[wire.SessionID]wire.ItemID
+	lastAttempt wire.Fence
+	// unsettled has the state of each item's effects that are open or unknown.
+	unsettled map[wire.ItemID]map[string]wire.EffectState
 }
 
 func newKnowledge(whole bool) *knowledge {
 	return &knowledge{
 		whole: whole, live: map[wire.Key]*ledger.Entry{}, gone: map[uint64]struct{}{},
 		seed: maphash.MakeSeed(), leasesOf: map[wire.SessionID]int{},
+		working: map[wire.SessionID]wire.ItemID{}, unsettled: map[wire.ItemID]map[string]wire.EffectState{},
 	}
 }
 
@@ -40,6 +47,7 @@ func (k *knowledge) absent(key wire.Key) bool {
 
 func (k *knowledge) learn(e *ledger.Entry) {
 	old := k.live[e.Key]
+	k.learnWork(old, e)
 	if lease := ledger.As[wire.Lease](old); lease != nil {
 		k.leases.Remove(old, lease.Resources...)
 		if k.leasesOf[lease.Session]--; k.leasesOf[lease.Session] == 0 {

@@ -23,6 +23,8 @@ const (
 	OneHolder   Promise = "P7" // One holder at a time, rising fences, and records only under a lease.
 	LiveActor   Promise = "P8" // Every action carries an identity and a live session.
 	Unbroken    Promise = "P9" // One life, numbered without gaps, in order of time, and true to its checkpoints.
+	OneAttempt  Promise = "W1" // One current attempt per item and per session, with rising fences, and only it writes.
+	OneEffect   Promise = "W2" // An effect is begun again only if it is known to be absent, and none is unsettled at a completion.
 )
 
 // Violation is one broken promise.
@@ -59,6 +61,8 @@ type Report struct {
 	Grants      int `json:"grants"`
 	Records     int `json:"records"`
 	Alarms      int `json:"alarms"`
+	Attempts    int `json:"attempts"`
+	Effects     int `json:"effects"`
 
 	Violations []Violation `json:"violations"`
 	// Omitted counts the violations beyond those listed.

@@ -21,6 +21,14 @@ func (c *Checker) judge(e *ledger.Entry) {
 		c.claim(e, ledger.As[wire.Claim](e))
 	case wire.KindRecord:
 		c.record(e, ledger.As[wire.Record](e))
+	case wire.KindItem:
+		c.item(e, ledger.As[wire.Item](e))
+	case wire.KindEffect:
+		c.effect(e, ledger.As[wire.Effect](e))
+	case wire.KindHandoff:
+		if handoff := ledger.As[wire.Handoff](e); !e.Removed {
+			c.attempts(e, handoff.Item)
+		}
 	case wire.KindRole:
 		if role := ledger.As[wire.Role](e); !e.Removed && role.Fence != e.N {
 			c.fail(OneHolder, "role %q was granted fence %d, which is not the number of its fact", role.Service, role.Fence)
