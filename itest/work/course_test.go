@@ -3,45 +3,79 @@ package work
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 
-	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
-func TestManyItemsAreAddedTakenAndCompleted(t *testing.T) {
-	t.Parallel()
-	client := mustertest.Start(t).Client(t)
-	specs := make([]wire.ItemSpec, 2000)
-	for i := range specs {
-		specs[i] = wire.ItemSpec{Title: "item", Key: fmt.Sprint("k", i), Body: fmt.Sprintf("%0200d", i)}
-		if i%100 > 0 {
-			specs[i].After = []wire.ItemRef{wire.ItemRef(specs[i-1].Key)}
+// Each worker's session is killed at its tenth item, just after the action and before its receipt.
+func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T) {
+	f := start(t)
+	items := specs(300, 200)
+	for i := range items {
+		if items[i].Key = fmt.Sprint("k", i); i%10 > 0 {
+			items[i].After = []wire.ItemRef{wire.ItemRef(items[i-1].Key)}
 		}
 	}
-	added, err := client.AddItems(t.Context(), wire.Order{}, specs...)
-	if err != nil || len(added.IDs) != len(specs) {
-		t.Fatalf("added %d: %v", len(added.IDs), err)
-	}
-	seen := make(chan string, len(specs))
-	for range 20 {
-		session, err := client.Open(t.Context(), muster.SessionConfig{Agent: "worker"})
-		if err != nil {
-			t.Fatal(err)
+	must(f.AddItems(f.ctx, wire.Order{}, items...))(t)
+
+	var mu sync.Mutex
+	lines := map[wire.ItemID]int{}
+	write := func(id wire.ItemID, more int) (own, all int) {
+		mu.Lock()
+		defer mu.Unlock()
+		if more > 0 {
+			lines[id] += more
 		}
-		go session.Work(t.Context(), "", func(ctx context.Context, a *muster.Attempt) error { //nolint:errcheck // It ends with the test.
-			_, err := a.Complete(ctx, "ok")
-			seen <- fmt.Sprint(a.Info().Item.Body, err)
-			return err
+		return lines[id], len(lines)
+	}
+	ctx, stop := context.WithCancel(f.ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer stop()
+	for range 8 {
+		workers.Go(func() {
+			for ctx.Err() == nil {
+				s, err := f.Open(ctx, muster.SessionConfig{Agent: "worker"})
+				if err != nil {
+					continue
+				}
+				taken := 0
+				_ = s.Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error { // It ends when the session does.
+					_, err := a.Effect(ctx, muster.Action{
+						Key: "append",
+						Do: func(ctx context.Context) (_ string, err error) {
+							write(a.Item(), 1)
+							if taken++; taken == 10 {
+								_, err = f.Kill(ctx, wire.KillRequest{Session: s.ID()})
+							}
+							return "", err
+						},
+						Readback: func(context.Context) (bool, string, error) {
+							own, _ := write(a.Item(), 0)
+							return own > 0, "", nil
+						},
+					})
+					return err
+				})
+			}
 		})
 	}
-	bodies := map[string]bool{}
-	for range specs {
-		bodies[<-seen] = true
+	for i, fault := range []func(){f.failOver, func() { f.mesh.Restart(t) }} {
+		f.eventually("more is written", func() bool { _, all := write("", 0); return all >= 80*(i+1) })
+		fault()
 	}
-	status, err := client.Status(t.Context())
-	if err != nil || status.Work != (wire.WorkCounts{Done: len(specs)}) || len(bodies) != len(specs) {
-		t.Errorf("%d bodies were seen, and the counts are %+v (%v)", len(bodies), status.Work, err)
+	f.eventually("all are done", func() bool { return f.counts() == wire.WorkCounts{Done: len(items)} })
+
+	stop()
+	workers.Wait()
+	for id, count := range lines {
+		same(t, "lines of "+string(id), count, 1)
+	}
+	same(t, "items with a line", len(lines), len(items))
+	if unknown := f.count(wire.FactEffectUnknown); unknown < 10 {
+		t.Errorf("only %d effects were ever unknown", unknown)
 	}
 }

@@ -1,0 +1,127 @@
+package work
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// expireBeforeCommit has the sessions of an hour's lifetime expire after work has decided a request, and before leases sees its commit.
+func (f *fleet) expireBeforeCommit(request func()) {
+	f.mesh.StopService(f.t, wire.ServiceLeases)
+	commits := f.overhear(role.Commit)
+	request()
+	must(commits.NextMsg(patience))(f.t)
+	check(f.t, commits.Unsubscribe())
+	f.pass(2 * time.Hour)
+	f.mesh.StartService(f.t, wire.ServiceLeases)
+}
+
+func (f *fleet) openBrief() *muster.Session {
+	return must(f.Open(f.ctx, muster.SessionConfig{Agent: "alice", Lifetime: time.Hour}))(f.t)
+}
+
+func TestTakeOfASessionThatEndsBeforeTheCommitIsUndoneAndTheRestOfItsRoundGoesOn(t *testing.T) {
+	f := start(t)
+	f.mesh.StopService(t, wire.ServiceSweeper)
+	doomed, survivor := f.queue(f.openBrief()), f.queue(f.open("bob"))
+	f.expireBeforeCommit(func() { f.send("", wire.AdminWorkImport, part("", 0, false, spec("first"), spec("second"))) })
+	same(t, "the expired session's answer", next[wire.Refusal](f, doomed).Error.Code, wire.CodeNotLive)
+	taken := next[wire.TakeReply](f, survivor)
+	same(t, "the survivor's item and attempt", []any{taken.Item.Title, taken.Attempt.Number}, []any{"first", 1})
+	same(t, "attempts at the other", want(f, "second", wire.ItemReady).Attempts, nil)
+	same(t, "counts", f.counts(), wire.WorkCounts{Ready: 1, Running: 1})
+}
+
+func TestCompletionOfASessionThatEndsBeforeTheCommitIsUndoneWithAllThatFollowedFromIt(t *testing.T) {
+	f := start(t)
+	f.allow(1)
+	must(f.AddItems(f.ctx, wire.Order{}, spec("it"), spec("next", "it")))(t)
+	alice := f.openBrief()
+	a, waiting := f.take(alice), f.queue(f.open("bob"))
+	f.expireBeforeCommit(func() {
+		f.send("alice", wire.WorkComplete, &wire.AttemptRequest{Acting: acting(alice), Item: a.Item(), Fence: a.Fence()})
+	})
+	same(t, "attempts at the waiting worker's item", outcomes(*next[wire.TakeReply](f, waiting).Item), []wire.Outcome{wire.OutcomeLost, ""})
+	want(f, "next", wire.ForPrerequisites)
+	same(t, "spent, completions and alarms", []int{int(f.spent()), f.count(wire.FactWorkDone), len(f.alarms())}, []int{0, 0, 0})
+}
+
+func TestRepeatOfATakeMayAskForAnotherWaitAndNeverTakesASecondItem(t *testing.T) {
+	f := start(t)
+	must(f.AddItems(f.ctx, wire.Order{}, specs(2, 0)...))(t)
+	alice := f.open("alice")
+	take := &wire.TakeRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}, Wait: 1000}
+	first := must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t)
+	f.failOver()
+	take.Wait = 0
+	same(t, "the repeat", must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t), first)
+	must(ask[struct{}](f, "alice", wire.WorkComplete, &wire.AttemptRequest{Acting: acting(alice), Item: first.Item.ID, Fence: first.Attempt.Fence}))(t)
+	refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrStaleFence)
+	take.Queue = "other"
+	refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrConflict)
+	same(t, "counts", f.counts(), wire.WorkCounts{Ready: 1, Done: 1})
+}
+
+func TestRepeatOfABeginGivesLeaveToActOnlyWhileItIsUnused(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	alice := f.open("alice")
+	a := f.take(alice)
+	for _, settled := range []wire.EffectState{wire.EffectAbsent, wire.EffectCommitted} {
+		at := wire.AttemptRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: wire.RequestID(settled)}, Session: alice.ID()}, Item: a.Item(), Fence: a.Fence()}
+		begin := func() (wire.EffectReply, error) {
+			return ask[wire.EffectReply](f, "alice", wire.EffectBegin, &wire.BeginRequest{AttemptRequest: at, Key: "push"})
+		}
+		first := must(begin())(t)
+		f.failOver()
+		same(t, "the repeat", must(begin())(t), first)
+		must(a.SettleEffect(f.ctx, wire.Settlement{Key: "push", State: settled}))(t)
+		late, _ := begin()
+		same(t, "whether a late copy is open, and the state", []any{late.Effect.State == wire.EffectOpen, f.show("it").Effects[0].State}, []any{false, settled})
+	}
+}
+
+func TestLargestItemStillFitsItsCommitsAndReplies(t *testing.T) {
+	f := start(t)
+	full := func(bytes int) string { return strings.Repeat(`"`, bytes/2) }
+	var after []wire.ItemRef
+	for _, id := range must(f.AddItems(f.ctx, wire.Order{}, specs(wire.MaxPrerequisites, 0)...))(t).IDs {
+		after = append(after, wire.ItemRef(id))
+	}
+	alice := f.open(wire.Agent(strings.Repeat("a", wire.MaxNameBytes)))
+	for range after {
+		must(f.take(alice).Complete(f.ctx, ""))(t)
+	}
+	f.add(wire.ItemSpec{Title: full(wire.MaxTitleBytes), Key: "it", Body: full(wire.MaxItemBodyBytes), After: after, Revision: wire.Revision(full(wire.MaxRevisionBytes)), Review: true})
+	words := wire.ItemOrder{Item: "it", Order: wire.Order{By: strings.Repeat("\x01", wire.MaxByBytes), Note: strings.Repeat("\x01", wire.MaxNoteBytes)}}
+	for i := range wire.KeptGates {
+		must(f.take(alice).Wait(f.ctx, wire.Wait{Gate: fmt.Sprint(i, full(wire.MaxQuestionBytes-2))}))(t)
+		must(f.Approve(f.ctx, wire.ApproveRequest{ItemOrder: words}))(t)
+	}
+	must(f.take(alice).Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: full(wire.MaxTargetBytes), Seen: new(full(wire.MaxObservationBytes)), Deadline: new(wire.Millis(50))}}))(t)
+	for range wire.KeptAttempts {
+		check(t, f.take(alice).Release(f.ctx, full(wire.MaxNoteBytes)))
+	}
+	a := f.take(alice)
+	for range 5 {
+		must(a.Note(f.ctx, wire.Note{Progress: new(full(wire.MaxProgressBytes)), Next: new(full(wire.MaxNextBytes)), Evidence: []string{full(16_000)}}))(t)
+	}
+	var err error
+	for i := 0; err == nil; i++ {
+		_, err = a.Effect(f.ctx, muster.Action{Key: fmt.Sprint(i), Intent: full(780), Do: (&outside{}).action("").Do})
+	}
+	is(t, err, muster.ErrFull)
+	must(a.Note(f.ctx, wire.Note{Revision: wire.Revision(strings.Repeat("r", wire.MaxRevisionBytes))}))(t)
+	same(t, "whether a take is answered", f.look(alice).Item != nil, true)
+	must(a.Complete(f.ctx, full(wire.MaxResultBytes)))(t)
+	want(f, "it", wire.ForGate)
+	must(f.Approve(f.ctx, wire.ApproveRequest{ItemOrder: words}))(t)
+	f.pass(8 * 24 * time.Hour)
+	f.eventually("all is forgotten", func() bool { return f.counts() == wire.WorkCounts{} })
+}

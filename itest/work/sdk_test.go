@@ -1,0 +1,170 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{Backoff: millis(0)})
+	f.add(spec("last"))
+	ctx, stop := context.WithCancel(f.ctx)
+	steps := []func(context.Context, *muster.Attempt) error{
+		func(context.Context, *muster.Attempt) error { return errBroken },
+		func(_ context.Context, a *muster.Attempt) error { return a.Release(f.ctx, "") },
+		func(ctx context.Context, a *muster.Attempt) error { // An effect is left open, so it cannot be complete.
+			_, err := a.BeginEffect(ctx, "push", "")
+			return err
+		},
+		func(ctx context.Context, a *muster.Attempt) error {
+			_, err := a.SettleEffect(ctx, wire.Settlement{Key: "push", State: wire.EffectAbsent})
+			return err
+		},
+		func(ctx context.Context, _ *muster.Attempt) error { stop(); return f.ended(ctx) },
+	}
+	is(t, f.open("alice").Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
+		step := steps[0]
+		steps = steps[1:]
+		return step(ctx, a)
+	}), context.Canceled)
+	item := want(f, "it", wire.ItemDone)
+	same(t, "outcomes", outcomes(item), []wire.Outcome{wire.OutcomeFailed, wire.OutcomeReleased, wire.OutcomeFailed, wire.OutcomeCompleted})
+	same(t, "note", item.Attempts[0].Note, "broken")
+	same(t, "outcomes of the interrupted one", outcomes(want(f, "last", wire.ItemReady)), []wire.Outcome{wire.OutcomeReleased})
+}
+
+func TestTakeWhoseContextHasEndedTakesNothing(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	alice := f.open("alice")
+	ctx, cancel := context.WithCancel(f.ctx)
+	cancel()
+	for range 30 {
+		_, err := alice.Take(ctx, "")
+		is(t, err, context.Canceled)
+	}
+	same(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
+}
+
+func TestTakeThatIsGivenUpIsCalledOff(t *testing.T) {
+	f := start(t)
+	alice, takes := f.open("alice"), f.overhear(wire.WorkTake)
+	ctx, cancel := context.WithCancel(f.ctx)
+	go alice.Take(ctx, "") //nolint:errcheck // It is given up below.
+	given := next[wire.TakeRequest](f, takes)
+	cancel()
+	f.eventually("it is called off", func() bool { return f.count("request.answered") == 1 })
+	f.add(wire.ItemSpec{})
+	same(t, "attempts", want(f, "it", wire.ItemReady).Attempts, nil)
+	for given.Wait > 0 {
+		given = next[wire.TakeRequest](f, takes)
+	}
+	same(t, "what a late copy takes", must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
+	same(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
+}
+
+// behindProxy returns a session whose connection the test can break.
+func (f *fleet) behindProxy(interval time.Duration) (*muster.Session, *proxy.Proxy) {
+	relay := proxy.Start(f.t, f.mesh.URL())
+	client := must(muster.Connect(f.ctx, muster.Config{Server: relay.URL(), Fleet: wire.DefaultFleet}))(f.t)
+	f.t.Cleanup(client.Close)
+	return must(client.Open(f.ctx, muster.SessionConfig{Agent: "alice", Interval: interval}))(f.t), relay
+}
+
+func TestItemGrantedToATakeThatWasGivenUpIsGivenBack(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	alice, relay := f.behindProxy(0)
+	relay.DropReplies()
+	ctx, cancel := context.WithCancel(f.ctx)
+	taken := make(chan error, 1)
+	go func() {
+		_, err := alice.Take(ctx, "")
+		taken <- err
+	}()
+	f.eventually("it is granted", func() bool { return f.counts().Running == 1 })
+	cancel()
+	is(t, <-taken, context.Canceled)
+	relay.Heal()
+	same(t, "outcomes", outcomes(*f.take(alice).Info().Item), []wire.Outcome{wire.OutcomeReleased, ""})
+}
+
+func TestCutOffWorkerStopsBeforeItsSuccessorStarts(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	alice, relay := f.behindProxy(500 * time.Millisecond)
+	a := f.take(alice)
+	relay.Cut()
+	f.take(f.open("bob"))
+	is(t, context.Cause(a.Context()), muster.ErrLapsed)
+}
+
+func TestCancellingAnItemEndsItsAttemptsContextAndFreesTheSession(t *testing.T) {
+	f := start(t)
+	must(f.AddItems(f.ctx, wire.Order{}, spec("it"), spec("next")))(t)
+	alice := f.open("alice")
+	a := f.take(alice)
+	must(f.CancelItem(f.ctx, about("it")))(t)
+	is(t, f.ended(a.Context()), muster.ErrStaleFence)
+	same(t, "the next item", f.take(alice).Info().Item.Title, "next")
+	check(t, a.Release(f.ctx, ""))
+	want(f, "next", wire.ItemRunning)
+}
+
+func TestWorkerThatRunsOutOfTimeIsStoppedAndItsAttemptCountsAsTimedOut(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), MaxFailures: new(1)})
+	alice := f.open("alice")
+	f.look(alice) // As if this reply were lost, and the next came much later.
+	f.pass(55 * time.Minute)
+	a := f.take(alice)
+	is(t, f.ended(a.Context()), muster.ErrTimedOut)
+	ctx, cancel := context.WithTimeout(f.ctx, 50*time.Millisecond)
+	defer cancel()
+	is(t, a.Release(ctx, ""), muster.ErrUnavailable)
+	f.pass(5 * time.Minute)
+	same(t, "outcomes", outcomes(want(f, "it", wire.ItemFailed)), []wire.Outcome{wire.OutcomeTimedOut})
+	f.add(spec("next"))
+	same(t, "the next item", f.take(alice).Info().Item.Title, "next")
+}
+
+func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	watches := f.overhear(wire.WorkWatch)
+	a := f.take(f.open("alice"))
+	f.mesh.StopService(t, wire.ServiceWork) // The test answers in its place, in the order that a lost reply would cause.
+	completions, completed := f.overhear(wire.WorkComplete), make(chan error, 1)
+	ctx, cancel := context.WithCancel(a.Context())
+	defer cancel()
+	go func() {
+		_, err := a.Complete(ctx, "")
+		completed <- err
+	}()
+	must(completions.NextMsg(patience))(t)
+	watch := must(watches.NextMsg(patience))(t)
+	role.Answer(must(role.NewAsker(f.conn, watch.Subject, watch.Reply))(t), wire.EmptyReply{}, wire.Errorf(wire.CodeStaleFence, "it is over"))
+	f.mesh.StartService(t, wire.ServiceWork)
+	check(t, <-completed)
+	is(t, context.Cause(a.Context()), muster.ErrClosed)
+}
+
+func TestReleaseThatFindsItsSessionKilledDoesNotCallThatClosed(t *testing.T) {
+	f := start(t)
+	f.add(wire.ItemSpec{})
+	alice := f.open("alice")
+	a := f.take(alice)
+	f.kill(alice.ID())
+	check(t, a.Release(f.ctx, ""))
+	if cause := f.ended(alice.Context()); !errors.Is(cause, muster.ErrNotLive) || errors.Is(cause, muster.ErrClosed) {
+		t.Errorf("the session ended with %v", cause)
+	}
+}
