@@ -94,3 +94,35 @@ func ExampleClient_Watch() {
 	// 1 live
 	// alice has left
 }
+
+// The second worker gets the first one's handoff, and does not repeat its action.
+func ExampleSession_Work() {
+	ctx := context.Background()
+	client, stop := connect(ctx)
+	defer stop()
+	must(client.AddItem(ctx, wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "Release v2", Key: "release-v2"}}))
+	publish := muster.Action{Key: "publish", Do: func(context.Context) (string, error) {
+		fmt.Println("publishing")
+		return "build 17", nil
+	}}
+
+	first := must(client.Open(ctx, muster.SessionConfig{Agent: "releaser"}))
+	attempt := must(first.Take(ctx, ""))
+	must(attempt.Effect(ctx, publish))
+	must(attempt.Note(ctx, wire.Note{Next: new("announce it")}))
+	must(client.Kill(ctx, wire.KillRequest{Session: first.ID()}))
+
+	second := must(client.Open(ctx, muster.SessionConfig{Agent: "releaser"}))
+	working, enough := context.WithCancel(ctx)
+	_ = second.Work(working, "", func(ctx context.Context, a *muster.Attempt) error {
+		defer enough()
+		effect, err := a.Effect(ctx, publish)
+		fmt.Println("receipt:", effect.Receipt+"; next:", a.Info().Handoff.Next)
+		return err
+	})
+	fmt.Println(must(client.Item(ctx, "release-v2")).Item.State)
+	// Output:
+	// publishing
+	// receipt: build 17; next: announce it
+	// done
+}
