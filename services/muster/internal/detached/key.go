@@ -16,8 +16,8 @@ const DefaultKey Key = ']' & 0x1f
 // ParseKey reads a name such as ctrl-q.
 func ParseKey(name string) (Key, error) {
 	letter, ok := strings.CutPrefix(strings.ToLower(name), "ctrl-")
-	// Those left out are also Backspace, Tab, Enter and Escape.
-	if !ok || len(letter) != 1 || !strings.Contains(`abcdefgklnopqrstuvwxyz\]^_`, letter) {
+	const usable = `abcdefgklnopqrstuvwxyz\]^_` // Those left out are also Backspace, Tab, Enter and Escape.
+	if !ok || len(letter) != 1 || !strings.Contains(usable, letter) {
 		return 0, errors.New(`give "ctrl-" and one of \ ] ^ _ or a letter other than h, i, j and m`)
 	}
 	return Key(letter[0] & 0x1f), nil

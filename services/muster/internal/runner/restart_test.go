@@ -7,8 +7,8 @@ import (
 
 func TestBackoffGrowsWithEachCrashAndResetsAfterAHealthyRun(t *testing.T) {
 	var c crashes
-	for i, want := range []time.Duration{250, 500, 1000, 2000, 4000, 8000, 16000, 30000, 30000} {
-		if got := c.after(healthyRun-1, true); got != want*time.Millisecond {
+	for i, want := range []int64{250, 500, 1000, 2000, 4000, 8000, 16000, 30000, 30000} {
+		if got := c.after(healthyRun-1, true); got.Milliseconds() != want {
 			t.Fatalf("crash %d: got %v, want %d ms", i+1, got, want)
 		}
 	}
