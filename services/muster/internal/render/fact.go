@@ -34,6 +34,8 @@ func (s *Screen) factDetail(fact wire.Fact) string {
 		detail = describe(fact, func(a wire.Alarm) string { return join(": ", string(a.Kind), clip(a.Detail, textWidth)) })
 	case wire.KindRole:
 		detail = describe(fact, func(r wire.Role) string { return fmt.Sprintf("%s on %s", r.Service, r.Instance) })
+	case wire.KindMessage:
+		detail = describe(fact, messageDetail)
 	case wire.KindSettings:
 		detail = describe(fact, settingsDetail)
 	default:
