@@ -3,9 +3,11 @@
 package inbox
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -96,6 +98,26 @@ func TestFullInboxRefusesSendersButNoReplyAndDropsNothing(t *testing.T) {
 	f.send(alice.Mail(), "bob", "there is room")
 }
 
+func TestEndOfAnIDThatTwoMessagesShareNamesNeither(t *testing.T) {
+	f := start(t)
+	var ends sync.Map
+	var shared atomic.Pointer[wire.MessageRef]
+	for lap := 0; shared.Load() == nil && !t.Failed(); lap++ { // Some three hundred make it likely.
+		many(t, 100, func() error {
+			sent, err := f.operator.Send(f.ctx, wire.Draft{To: wire.Agent(fmt.Sprint("bob", lap)), Text: "hi"})
+			if err != nil {
+				return err
+			}
+			end := sent.Message.ID.Ref()[32:]
+			if _, twice := ends.LoadOrStore(end, true); twice {
+				shared.Store(&end)
+			}
+			return nil
+		})
+	}
+	refused(t, errorOf(f.operator.Close(f.ctx, *shared.Load())), muster.ErrConflict)
+}
+
 func TestInboxIsBoundedInBytesAndUnreadRepliesStopTheirOwnAgent(t *testing.T) {
 	f := start(t)
 	alice, largest := f.open("alice"), strings.Repeat("é\n", wire.MaxMessageBytes/4)
@@ -144,4 +166,16 @@ func TestOldestClosedMessagesMakeWayHoweverYoung(t *testing.T) {
 		ids = append(ids, must(f.operator.Close(f.ctx, id.Ref()))(t).ID)
 	}
 	same(t, "the oldest that is kept", f.list()[0].ID, ids[1])
+}
+
+func TestFleetIsBoundedHoweverManyNamesAreWrittenTo(t *testing.T) {
+	if os.Getenv("MUSTER_LONG") != "1" {
+		t.Skip("it stores 256 MiB; set MUSTER_LONG=1")
+	}
+	f := start(t)
+	largest := strings.Repeat("x", wire.MaxMessageBytes)
+	for i := range wire.MaxOpenBytes / wire.MaxMessageBytes {
+		f.send(f.operator, wire.Agent(fmt.Sprint("bob", i%20)), largest)
+	}
+	refused(t, errorOf(f.operator.Send(f.ctx, wire.Draft{To: "carol", Text: largest})), muster.ErrFull)
 }

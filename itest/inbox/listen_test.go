@@ -42,7 +42,8 @@ func TestListenerWithoutACommandPrintsAndLeavesQuestionsOpen(t *testing.T) {
 	same(t, "exit codes", []int{bob.Exit(), carol.Exit()}, []int{0, 0})
 	wantHarmless(t, bob.Output())
 	same(t, "headings", strings.Count("\n"+bob.Output(), "\nMessage "), 2)
-	same(t, "text", decode[wire.Letter](t, carol.Output()[strings.Index(carol.Output(), "{"):]).Text, hostile)
+	_, line, _ := strings.Cut(carol.Output(), "{") // A notice may come first.
+	same(t, "text", decode[wire.Letter](t, "{"+line).Text, hostile)
 	same(t, "state of the question", f.show(question).State, wire.MessageAccepted)
 	same(t, "alarms", len(f.facts(wire.FactAlarmRaised)), 0)
 }

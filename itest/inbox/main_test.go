@@ -46,7 +46,7 @@ type fleet struct {
 func start(t *testing.T, settings ...wire.SettingsChange) *fleet {
 	t.Helper()
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(context.Background(), 2*rig.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*rig.Patience)
 	t.Cleanup(cancel)
 	f := &fleet{t: t, ctx: ctx}
 	f.Mesh = mustertest.Start(t, mustertest.WithSettings(append(settings, wire.SettingsChange{})[0]),

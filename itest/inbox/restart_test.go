@@ -12,7 +12,9 @@ import (
 
 	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/mesh"
 )
 
@@ -63,6 +65,24 @@ func TestNewHolderReturnsWhatEndedSessionsLeft(t *testing.T) {
 	f.StartService(t, wire.ServiceInbox)
 	bob := f.open("bob")
 	same(t, "redeliveries", []wire.MessageID{f.take(bob).ID, f.take(bob).ID}, []wire.MessageID{first, second})
+}
+
+func TestHalfAMessageThatARepairLeftIsNeverDelivered(t *testing.T) {
+	f := start(t)
+	textless, orphan := f.send(f.operator, "bob", "one"), f.show(f.send(f.operator, "bob", "two")).Message
+	f.StopService(t, wire.ServiceInbox)
+	ask := func(endpoint wire.Endpoint, request wire.Request) role.Grant {
+		return must(link.Ask[role.Grant](f.ctx, f.conn, endpoint.Subject(wire.DefaultFleet, ""), must(wire.Marshal(request))(t), rig.Patience))(t)
+	}
+	fence := ask(role.Bid, &role.Claimant{Service: wire.ServiceInbox, Instance: "test", Fence: must(f.client.Status(f.ctx))(t).Roles[wire.ServiceInbox].Fence}).Fence
+	ask(role.Commit, &role.CommitRequest{Fenced: role.Fenced{Service: wire.ServiceInbox, Fence: fence, After: fence}, Changes: []ledger.Change{
+		{Type: "test.lost", Key: wire.KindText.Key(string(textless)), State: ledger.Of(&wire.MessageText{Message: textless}), Removed: true},
+		{Type: "test.lost", Key: wire.KindMessage.Key(string(orphan.ID)), State: ledger.Of(&orphan), Removed: true},
+	}})
+	f.StartService(t, wire.ServiceInbox)
+	same(t, "state of the one without a text", f.show(textless).State, wire.MessageClosed)
+	same(t, "what is forgotten", f.facts(wire.FactMessageForgotten)[0].Key, wire.KindText.Key(string(orphan.ID)))
+	f.nothingFor(f.open("bob"))
 }
 
 func TestEveryMessageIsAnsweredOnceWhileTheServingCopyIsKilled(t *testing.T) {

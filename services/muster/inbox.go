@@ -115,7 +115,9 @@ func inboxReplyCommand(g *globals) *cobra.Command {
 	cmd.SetFlagErrorFunc(textMistakenForFlag)
 	by := senderFlag(cmd)
 	return clientCommand(g, cmd, func(ctx context.Context, in *invocation) error {
-		return closeMessage(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.Message, error) { return mail.Reply(ctx, message, answer) })
+		return closeMessage(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.Message, error) {
+			return mail.Reply(ctx, message, answer)
+		})
 	})
 }
 

@@ -117,7 +117,7 @@ func (tx *Tx) Park(wait wire.Millis, topics ...Topic) bool {
 		return false
 	}
 	if tx.parked, tx.until, tx.topics = true, until, topics; tx.Actor != nil {
-		tx.topics = append(topics, SessionTopic(tx.Actor.ID))
+		tx.topics = append(tx.topics, SessionTopic(tx.Actor.ID))
 	}
 	return true
 }
