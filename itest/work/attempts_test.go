@@ -66,7 +66,7 @@ func TestItemIsReadyAgainBeforeAnythingElseOnceItsSessionHasEnded(t *testing.T) 
 		end(s)
 		item := want(f, "it", wire.ItemReady)
 		same(t, "outcome, failures and crashes", []any{item.Attempts[len(item.Attempts)-1].Outcome, item.Failures, item.Crashes}, []any{wire.OutcomeLost, 0, 0})
-		is(t, f.ended(a.Context()), context.Cause(s.Context()))
+		is(t, f.ended(a.Context()), f.ended(s.Context()))
 	}
 }
 

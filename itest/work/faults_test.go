@@ -1,6 +1,7 @@
 package work
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -94,11 +95,18 @@ func TestLargestItemStillFitsItsCommitsAndReplies(t *testing.T) {
 	for _, id := range must(f.AddItems(f.ctx, wire.Order{}, specs(wire.MaxPrerequisites, 0)...))(t).IDs {
 		after = append(after, wire.ItemRef(id))
 	}
-	alice := f.open(wire.Agent(strings.Repeat("a", wire.MaxNameBytes)))
-	for range after {
-		must(f.take(alice).Complete(f.ctx, ""))(t)
+	ctx, stop := context.WithCancel(f.ctx)
+	defer stop()
+	for range 25 {
+		go f.open("bob").Work(ctx, "", func(context.Context, *muster.Attempt) error { return nil }) //nolint:errcheck // It is stopped below.
 	}
-	f.add(wire.ItemSpec{Title: full(wire.MaxTitleBytes), Key: "it", Body: full(wire.MaxItemBodyBytes), After: after, Revision: wire.Revision(full(wire.MaxRevisionBytes)), Review: true})
+	f.eventually("the prerequisites are done", func() bool { return f.counts().Done == len(after) })
+	stop()
+	alice := f.open(wire.Agent(strings.Repeat("a", wire.MaxNameBytes)))
+	f.add(wire.ItemSpec{
+		Title: full(wire.MaxTitleBytes), Key: "it", Body: full(wire.MaxItemBodyBytes), Assignee: alice.Agent(),
+		After: after, Revision: wire.Revision(full(wire.MaxRevisionBytes)), Review: true,
+	})
 	words := wire.ItemOrder{Item: "it", Order: wire.Order{By: strings.Repeat("\x01", wire.MaxByBytes), Note: strings.Repeat("\x01", wire.MaxNoteBytes)}}
 	for i := range wire.KeptGates {
 		must(f.take(alice).Wait(f.ctx, wire.Wait{Gate: fmt.Sprint(i, full(wire.MaxQuestionBytes-2))}))(t)

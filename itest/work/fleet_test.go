@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/muster/muster/itest/mustertest"
@@ -62,8 +63,7 @@ func (f *fleet) inspect() {
 	if t.Failed() {
 		return
 	}
-	f.eventually("the connection is up", func() bool { return f.conn.FlushTimeout(time.Second) == nil })
-	same(t, "violations", must(audit.Ledger(f.ctx, f.store()))(t).Violations, nil)
+	same(t, "violations", read(f, func(store ledger.Store) (audit.Report, error) { return audit.Ledger(f.ctx, store) }).Violations, nil)
 	seen := map[wire.FactType]int{}
 	for _, e := range f.facts() {
 		if seen[e.Type]++; e.Role == wire.ServiceWork && seen[e.Type] <= 20 { // Validating is slow.
@@ -72,17 +72,34 @@ func (f *fleet) inspect() {
 	}
 }
 
-func (f *fleet) store() ledger.Store { return ledger.NewStore(f.conn, wire.DefaultFleet, 1) }
+// read tries again if JetStream does not answer, since a store gives it little time.
+func read[T any](f *fleet, from func(ledger.Store) (T, error)) (result T) {
+	f.t.Helper()
+	f.eventually("the ledger is read", func() bool {
+		var err error
+		if result, err = from(ledger.NewStore(f.conn, wire.DefaultFleet, 1)); err != nil {
+			f.t.Log(err)
+		}
+		return err == nil
+	})
+	return result
+}
 
 // head returns the number of the last frame.
-func (f *fleet) head() uint64 { return must(f.store().Info(f.ctx))(f.t).State.LastSeq }
+func (f *fleet) head() uint64 {
+	return read(f, func(store ledger.Store) (*jetstream.StreamInfo, error) { return store.Info(f.ctx) }).State.LastSeq
+}
 
-func (f *fleet) facts() (facts []*ledger.Entry) {
-	for frame, err := range f.store().Frames(f.ctx, 1, f.head()) {
-		check(f.t, err)
-		facts = append(facts, frame.Entries...)
-	}
-	return facts
+func (f *fleet) facts() []*ledger.Entry {
+	return read(f, func(store ledger.Store) (facts []*ledger.Entry, _ error) {
+		for frame, err := range store.Frames(f.ctx, 1, f.head()) {
+			if err != nil {
+				return nil, err
+			}
+			facts = append(facts, frame.Entries...)
+		}
+		return facts, nil
+	})
 }
 
 func (f *fleet) count(fact wire.FactType) (n int) {
@@ -161,11 +178,11 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 // refused is used as refused(f())(t, code).
-func refused[T any](_ T, err error) func(*testing.T, wire.Code) *wire.Error {
-	return func(t *testing.T, code wire.Code) *wire.Error {
+func refused[T any](_ T, err error) func(*testing.T, wire.Code) wire.Error {
+	return func(t *testing.T, code wire.Code) wire.Error {
 		t.Helper()
 		is(t, err, code)
 		refusal, _ := errors.AsType[*wire.Error](err)
-		return refusal
+		return *refusal
 	}
 }

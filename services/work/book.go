@@ -160,9 +160,9 @@ func (b *book) applyItem(e *entry, item *wire.Item) {
 	}
 	switch {
 	case old == nil && item != nil:
-		b.catalog.add(e, item)
+		b.enlist(e, item)
 	case old != nil && item == nil:
-		b.catalog.remove(e, old)
+		b.delist(e, old)
 	}
 }
 

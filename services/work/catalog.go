@@ -28,7 +28,7 @@ func backwards[T ~string](id T) string {
 	return string(tail)
 }
 
-func (c *catalog) add(e *entry, item *wire.Item) {
+func (c *catalog) enlist(e *entry, item *wire.Item) {
 	if item.Key != "" {
 		c.byKey[item.Key] = e
 	}
@@ -36,7 +36,7 @@ func (c *catalog) add(e *entry, item *wire.Item) {
 	c.byTail.Set(backwards(item.ID), e)
 }
 
-func (c *catalog) remove(e *entry, item *wire.Item) {
+func (c *catalog) delist(e *entry, item *wire.Item) {
 	if c.byKey[item.Key] == e {
 		delete(c.byKey, item.Key)
 	}

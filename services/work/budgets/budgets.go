@@ -16,7 +16,7 @@ func At(b *wire.Budget, now time.Time) *wire.Budget {
 		return b
 	}
 	next, window := *b, b.Window.Duration()
-	next.Spent, next.ResetsAt = 0, b.ResetsAt.Add((now.Sub(b.ResetsAt)/window+1)*window)
+	next.Spent, next.ResetsAt = 0, b.ResetsAt.Add(now.Sub(b.ResetsAt).Truncate(window)+window)
 	return leveled(next)
 }
 
