@@ -67,7 +67,9 @@ func many(t *testing.T, times int, do func() error) {
 			}
 		})
 	}
-	all.Wait()
+	if all.Wait(); t.Failed() {
+		t.FailNow()
+	}
 }
 
 func TestFullInboxRefusesSendersButNoReplyAndDropsNothing(t *testing.T) {
@@ -102,7 +104,7 @@ func TestEndOfAnIDThatTwoMessagesShareNamesNeither(t *testing.T) {
 	f := start(t)
 	var ends sync.Map
 	var shared atomic.Pointer[wire.MessageRef]
-	for lap := 0; shared.Load() == nil && !t.Failed(); lap++ { // Some three hundred make it likely.
+	for lap := 0; shared.Load() == nil; lap++ { // Some three hundred make it likely.
 		many(t, 100, func() error {
 			sent, err := f.operator.Send(f.ctx, wire.Draft{To: wire.Agent(fmt.Sprint("bob", lap)), Text: "hi"})
 			if err != nil {

@@ -36,6 +36,8 @@ type Clerk struct {
 	queuedBytes    atomic.Int64
 	// again is decided before anything that is queued.
 	again []*job
+	// recalled has the facts of frames that repeats were lately answered from.
+	recalled map[uint64][]*ledger.Entry
 
 	touched   []wire.Key
 	isTouched map[wire.Key]bool
@@ -56,6 +58,7 @@ func Serve(ctx context.Context, term *role.Term, open func(*Clerk, *ledger.State
 	c := &Clerk{
 		term: term, desk: desk, feed: feed, urgent: make(chan *job, maxQueued), normal: make(chan *job, maxQueued),
 		isTouched: map[wire.Key]bool{}, timers: agenda.New[wire.Key](), timerAt: map[wire.Key]int64{}, parking: newParking(),
+		recalled: map[uint64][]*ledger.Entry{},
 	}
 	c.book = open(c, state)
 	timer := time.NewTimer(0)

@@ -158,13 +158,11 @@ func (r *round) try(tx *Tx, j *job) (answer func(), err error) {
 	if err := tx.Confirm(); err != nil { // It is decided again, so read the ledger only then.
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(r.ctx, time.Second)
-	defer cancel()
-	facts, err := r.term.Mirror.Store.Recall(ctx, earlier, earlier.Seq, 1)
-	if len(facts) == 0 {
-		return nil, errors.Join(err, errors.New("the first result of this request cannot be read"))
+	first, err := r.recall(r.ctx, earlier)
+	if err != nil {
+		return nil, err
 	}
-	return j.decide(tx, facts[0])
+	return j.decide(tx, first)
 }
 
 // finish stores the round, and answers what that settles.
