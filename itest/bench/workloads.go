@@ -19,6 +19,7 @@ var workloads = []workload{
 	{name: "single", run: single},
 	{name: "opens", run: opens},
 	{name: "watchers", run: watchers},
+	{name: "items", run: onlyMuster(items)},
 	{name: "deaths", long: true, run: deaths},
 	{name: "idle", long: true, run: idle},
 	{name: "fleet", long: true, run: fleet(100_000, 40*time.Second)},

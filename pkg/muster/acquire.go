@@ -68,7 +68,7 @@ func (s *Session) orEnded(err error) error {
 		return err
 	}
 	cause := context.Cause(s.ctx)
-	if errors.Is(cause, ErrNotLive) {
+	if errors.Is(cause, ErrNotLive) || errors.Is(cause, ErrDenied) {
 		return cause
 	}
 	return wire.Errorf(ErrNotLive, "session %s was closed", s.id)

@@ -61,7 +61,7 @@ func (s *Session) beat(sent time.Time) error {
 	}
 	// Leave time to reconnect and beat again within the grace.
 	timeout := min((s.info.Grace-s.info.Interval).Duration()/2, attemptTimeout)
-	reply, err := link.Ask[wire.BeatReply](s.ctx, s.client.conn, wire.Beat.Subject(s.client.fleet, s.agent), body, timeout)
+	reply, err := send[wire.BeatReply](s.ctx, s.client, wire.Beat.Subject(s.client.fleet, s.agent), body, timeout)
 	if errors.Is(err, context.DeadlineExceeded) {
 		s.client.suspect(sent)
 		return err

@@ -112,7 +112,7 @@ func attempt[Reply any](ctx context.Context, c *Client, to route, subject string
 	} else {
 		defer time.AfterFunc(probeAfter, c.probe).Stop()
 	}
-	return link.Ask[Reply](ctx, c.conn, subject, body, to.wait+attemptTimeout)
+	return send[Reply](ctx, c, subject, body, to.wait+attemptTimeout)
 }
 
 func (c *Client) gaveUp(ctx context.Context, endpoint wire.Endpoint, last error) error {

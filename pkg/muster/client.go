@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Config says which fleet to connect to. Its zero value uses the environment,
@@ -22,10 +20,14 @@ type Config struct {
 	Server string
 	// Creds is the path of a NATS credentials file. It defaults to $NATS_CREDS.
 	Creds string
+	// Access is for TLS, and for a server whose permissions confine replies.
+	Access Access
 	// Fleet defaults to $MUSTER_FLEET, then "default".
 	Fleet wire.Fleet
 	// Options are applied to the NATS connection after the SDK's own.
 	Options []nats.Option
+	// Conn is a connection to use in place of all the above but Fleet. The client takes it over, and closes it.
+	Conn *nats.Conn
 }
 
 // Client is a connection to one fleet.
@@ -36,14 +38,16 @@ type Client struct {
 	stop  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
+	denials *denials // Nil if the server lets anyone in.
+
 	mu          sync.Mutex
 	sessions    map[*Session]struct{}
 	interrupted chan struct{} // Closed and replaced whenever the connection drops.
 	lastHeard   time.Time     // When the server last proved alive, or was last given up on.
 }
 
-// Connect reaches a NATS server, or fails at once with [ErrUnavailable]. After
-// that the client reconnects by itself, for ever.
+// Connect reaches a NATS server, or fails at once with [ErrUnavailable] or [ErrDenied].
+// After that the client reconnects by itself, for as long as its credentials are accepted.
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	fleet, err := wire.ParseFleet(cmp.Or(string(config.Fleet), os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
 	if err != nil {
@@ -52,23 +56,14 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	options := link.Options("muster-client")
-	if creds := cmp.Or(config.Creds, os.Getenv("NATS_CREDS")); creds != "" {
-		if _, err := os.Stat(creds); err != nil {
-			return nil, fmt.Errorf("read the credentials: %w", err)
-		}
-		options = append(options, nats.UserCredentials(creds))
-	}
-	conn, err := nats.Connect(cmp.Or(config.Server, os.Getenv("NATS_URL"), nats.DefaultURL), append(options, config.Options...)...)
-	if errors.Is(err, nats.ErrAuthorization) {
-		return nil, fmt.Errorf("the NATS server refused the credentials: %w", err)
-	}
+	conn, err := dial(config)
 	if err != nil {
-		return nil, unanswered{what: "cannot reach a NATS server", cause: err}
+		return nil, err
 	}
 	c := &Client{conn: conn, fleet: fleet, sessions: map[*Session]struct{}{}, interrupted: make(chan struct{})}
 	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	drops := conn.StatusChanged(nats.RECONNECTING)
+	c.heedDenials()
+	drops := conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
 	c.tasks.Go(func() { c.observe(drops) })
 	return c, nil
 }
@@ -105,7 +100,10 @@ func (c *Client) observe(drops <-chan nats.Status) {
 		select {
 		case <-c.ctx.Done():
 			return
-		case <-drops:
+		case status := <-drops:
+			if status == nats.CLOSED {
+				c.shutOut()
+			}
 			c.mu.Lock()
 			close(c.interrupted)
 			c.interrupted = make(chan struct{})

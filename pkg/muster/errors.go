@@ -3,6 +3,8 @@ package muster
 import (
 	"errors"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -26,6 +28,9 @@ const (
 )
 
 var (
+	// ErrDenied means that the NATS server refused the credentials, or what was asked with them.
+	// If it revokes them, it is also why every context of the client ended.
+	ErrDenied = nats.ErrPermissionViolation
 	// ErrNoSession means that this process was not started inside a session.
 	ErrNoSession = errors.New("not inside a session; start one with: muster run --agent NAME -- COMMAND")
 	// ErrNoAttempt means that this process was not started for an item.

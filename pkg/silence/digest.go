@@ -17,9 +17,12 @@ import (
 // HeaderDigest has a digest's fence and index, which tell it from every other.
 const HeaderDigest = "Muster-Digest"
 
-// Stream names a fleet's memory stream of digests.
+// StreamName names a fleet's memory stream of digests.
+func StreamName(fleet wire.Fleet) string { return "MUSTER_" + string(fleet) + "_HEARD" }
+
+// Stream returns that stream.
 func Stream(env role.Env) chain.Stream {
-	return chain.Stream{Conn: env.Conn, Name: "MUSTER_" + string(env.Fleet()) + "_HEARD", Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
+	return chain.Stream{Conn: env.Conn, Name: StreamName(env.Fleet()), Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
 }
 
 // Digest says who was heard in one period, and for how long presence listened.

@@ -22,6 +22,9 @@ type Settings struct {
 	HistoryBytes int64  `json:"history_bytes"`
 	// Retention is how long finished items and closed messages are kept.
 	Retention Millis `json:"retention_ms"`
+	// AgentQuotas apply to each agent, and FleetQuotas to all together.
+	AgentQuotas Quotas `json:"agent_quotas"`
+	FleetQuotas Quotas `json:"fleet_quotas"`
 }
 
 // DefaultSettings returns the settings of a fleet created with none given.
@@ -36,10 +39,16 @@ func DefaultSettings() Settings {
 		HistoryAge:   ToMillis(month),
 		HistoryBytes: 2 << 30,
 		Retention:    ToMillis(7 * 24 * time.Hour),
+		AgentQuotas: Quotas{
+			Sessions: 200_000, Leases: 200_000, Claims: 200_000, Records: 200_000, Waiters: 20_000, Items: 200_000, Messages: 100_000, Bytes: 256 << 20,
+		},
+		FleetQuotas: Quotas{
+			Sessions: 2_000_000, Leases: 2_000_000, Claims: 1_000_000, Records: 1_000_000, Waiters: 200_000, Items: 1_000_000, Messages: 1_000_000, Bytes: 2 << 30,
+		},
 	}
 }
 
-// SettingsChange names the [Settings] to change; a nil field is left alone.
+// SettingsChange names the [Settings] to change; a nil or zero field is left alone.
 type SettingsChange struct {
 	Interval     *Millis `json:"interval_ms,omitzero"`
 	Lifetime     *Millis `json:"lifetime_ms,omitzero"`
@@ -49,6 +58,8 @@ type SettingsChange struct {
 	HistoryAge   *Millis `json:"history_ms,omitzero"`
 	HistoryBytes *int64  `json:"history_bytes,omitzero"`
 	Retention    *Millis `json:"retention_ms,omitzero"`
+	AgentQuotas  Quotas  `json:"agent_quotas,omitzero"`
+	FleetQuotas  Quotas  `json:"fleet_quotas,omitzero"`
 }
 
 // Check refuses a value that is out of range.
@@ -62,6 +73,7 @@ func (c SettingsChange) Check() error {
 		checkMillis("history_ms", c.HistoryAge, time.Second, 100*MaxLifetime),
 		checkRange("history_bytes", c.HistoryBytes, 1<<20, 1<<50),
 		checkMillis("retention_ms", c.Retention, time.Second, MaxLifetime),
+		c.AgentQuotas.check("agent_quotas"), c.FleetQuotas.check("fleet_quotas"),
 	)
 }
 
@@ -76,5 +88,7 @@ func (s Settings) With(c SettingsChange) Settings {
 		HistoryAge:   *cmp.Or(c.HistoryAge, &s.HistoryAge),
 		HistoryBytes: *cmp.Or(c.HistoryBytes, &s.HistoryBytes),
 		Retention:    *cmp.Or(c.Retention, &s.Retention),
+		AgentQuotas:  s.AgentQuotas.with(c.AgentQuotas),
+		FleetQuotas:  s.FleetQuotas.with(c.FleetQuotas),
 	}
 }

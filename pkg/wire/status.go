@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // StatusRequest is sent to [QueryStatus], and answered with a [FleetStatus].
 type StatusRequest struct{}
 
@@ -8,10 +10,12 @@ func (*StatusRequest) Check() error { return nil }
 
 // FleetStatus describes a fleet and the mesh that serves it.
 type FleetStatus struct {
-	Life     Life     `json:"life"`
-	Cursor   Cursor   `json:"cursor"`
-	Stale    bool     `json:"stale"`
-	Settings Settings `json:"settings"`
+	Life   Life   `json:"life"`
+	Cursor Cursor `json:"cursor"`
+	Stale  bool   `json:"stale"`
+	// At is the time on the clock of the machine that answered.
+	At       time.Time `json:"at"`
+	Settings Settings  `json:"settings"`
 	// Frozen names the frozen agents and Freezes says why, each as far as one reply allows.
 	Frozen  []Agent  `json:"frozen"`
 	Freezes []Freeze `json:"freezes"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
 	"github.com/muster/muster/services/leases/rules"
@@ -15,10 +16,8 @@ import (
 const (
 	// keepPlace is how long a waiter whose wait has run out may take to ask again.
 	keepPlace = time.Second
-	// maxPlaces and maxWantedBytes bound the line, and maxAsks the repeats that wait in one place.
-	maxPlaces      = 100_000
-	maxWantedBytes = 64 << 20
-	maxAsks        = 64
+	// maxAsks bounds the repeats that wait in one place.
+	maxAsks = 64
 )
 
 // line is the sessions that wait for leases, in the order that they first asked.
@@ -26,7 +25,7 @@ type line struct {
 	t         *term
 	tickets   uint64
 	count     int
-	bytes     int
+	used      quota.Load
 	wanted    overlap.Index[*place]
 	bySession map[wire.SessionID][]*place
 }
@@ -90,10 +89,13 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 	if !passing(err) || a.request.Wait == 0 {
 		return wire.LeaseReply{}, err
 	}
-	if p == nil && l.count < maxPlaces && l.bytes < maxWantedBytes {
+	if p == nil {
+		if full := l.used.Room(d.Settings(), wire.QuotaWaiters, name, 1, a.mutation.asker.Bytes); full != nil {
+			return wire.LeaseReply{}, full
+		}
 		p = l.join(name, r, a.mutation.asker.Bytes)
 	}
-	if p == nil || len(p.asks) == maxAsks {
+	if len(p.asks) == maxAsks {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded, "too many requests are waiting for leases; try again shortly")
 	}
 	p.asks, p.refusal = append(p.asks, a), err
@@ -148,7 +150,8 @@ func (l *line) holdsUp(id wire.SessionID) bool {
 func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *place {
 	l.tickets++
 	p := &place{ticket: l.tickets, agent: name, request: r, bytes: bytes}
-	l.count, l.bytes = l.count+1, l.bytes+bytes
+	l.count++
+	l.used.Add(name, 1, bytes)
 	l.wanted.Add(p, r.Resources...)
 	l.bySession[r.Session] = append(l.bySession[r.Session], p)
 	return p
@@ -160,7 +163,8 @@ func (l *line) leave(p *place) []*ask {
 	if l.find(p.request) != p {
 		return nil
 	}
-	l.count, l.bytes = l.count-1, l.bytes-p.bytes
+	l.count--
+	l.used.Add(p.agent, -1, -p.bytes)
 	l.wanted.Remove(p, p.request.Resources...)
 	if l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *place) bool { return other == p }); len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)

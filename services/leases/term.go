@@ -3,7 +3,6 @@ package leases
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,7 +33,7 @@ type term struct {
 
 	// urgent goes first, and is never shed.
 	urgent, normal chan func()
-	queuedBytes    atomic.Int64
+	queued         *role.Share
 	recalls        chan struct{}
 	writer         *writer
 	renewals       *renewals
@@ -51,7 +50,7 @@ func serve(ctx context.Context, s Service) error {
 	feed.Close() // From here on we write the ledger, or stop.
 	t := &term{
 		Env: s.Env, started: time.Now(), lastForget: time.Now(), recalls: make(chan struct{}, maxRecalls),
-		urgent: make(chan func(), maxQueued), normal: make(chan func(), maxQueued),
+		urgent: make(chan func(), maxQueued), normal: make(chan func(), maxQueued), queued: role.NewShare(maxQueued, maxQueuedBytes),
 		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
 	}
 	t.state, t.line = rules.Load(from), newLine(t)
@@ -190,22 +189,18 @@ func (t *term) admit(asker role.Asker, urgent bool, job func()) {
 	shed := func() {
 		asker.Refuse(wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly"))
 	}
-	size, arrived := int64(asker.Bytes), time.Now()
-	if t.queuedBytes.Add(size) <= maxQueuedBytes {
-		select {
-		case t.normal <- func() {
-			if t.queuedBytes.Add(-size); time.Since(arrived) > maxQueueTime {
-				shed()
-			} else {
-				job()
-			}
-		}:
-			return
-		default:
+	if !t.queued.Take(asker) {
+		shed()
+		return
+	}
+	arrived := time.Now()
+	t.normal <- func() { // The share has kept room for it.
+		if t.queued.Give(asker); time.Since(arrived) > maxQueueTime {
+			shed()
+		} else {
+			job()
 		}
 	}
-	t.queuedBytes.Add(-size)
-	shed()
 }
 
 // answer replies once all that has been decided so far is stored.

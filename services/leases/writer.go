@@ -3,6 +3,7 @@ package leases
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -137,7 +138,20 @@ func (w *writer) advance() {
 	}
 }
 
+// run stores frames. Another goroutine answers for each, so that the next is on its way to the disk meanwhile.
 func (w *writer) run(ctx context.Context) error {
+	settled := make(chan *batch, 1)
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	defer close(settled)
+	answering.Go(func() {
+		for b := range settled {
+			for _, then := range b.then {
+				then()
+			}
+			w.announce(b)
+		}
+	})
 	for {
 		select {
 		case <-ctx.Done():
@@ -147,10 +161,7 @@ func (w *writer) run(ctx context.Context) error {
 				return err
 			}
 			w.stored <- struct{}{}
-			for _, then := range b.then {
-				then()
-			}
-			w.announce(b)
+			settled <- b
 		}
 	}
 }

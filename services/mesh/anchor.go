@@ -1,16 +1,15 @@
 package mesh
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh/internal/disk"
 )
 
 // anchor is a file that keeps a fleet's life and last known head outside
@@ -61,35 +60,10 @@ func (a *anchor) save(at ledger.Position) error {
 	}
 	data, err := wire.Marshal(anchorFile{Format: ledger.Format, Position: at})
 	if err == nil {
-		err = replaceFile(a.path, func(file *os.File) error {
-			_, err := file.Write(append(data, '\n'))
-			return err
-		})
+		err = disk.Write(a.path, append(data, '\n'))
 	}
 	if err == nil {
 		a.saved = at
 	}
 	return err
-}
-
-// replaceFile makes path hold all that write writes, on disk, or leaves it as it was.
-func replaceFile(path string, write func(*os.File) error) error {
-	file, err := os.OpenFile(path+".partial", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	if runtime.GOOS == "windows" { // It cannot sync a directory.
-		return nil
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return cmp.Or(dir.Sync(), dir.Close())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh/internal/disk"
 )
 
 // Saved describes a backup file.
@@ -30,7 +31,7 @@ type Saved struct {
 // Backup writes a fleet's live state to a file, whole or not at all. With
 // config.Server the mesh may be running; with config.Data it must be stopped.
 func Backup(ctx context.Context, config Config, file string) (Saved, error) {
-	v, err := openVault(config, false)
+	v, err := openVault(config, toRead)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -52,7 +53,7 @@ func writeBackup(file string, state *ledger.State) (Saved, error) {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return Saved{}, wire.Errorf(wire.CodeInvalid, "%s is not a regular file; name one to write the backup to", file)
 	}
-	if err := replaceFile(file, func(partial *os.File) error {
+	if err := disk.Replace(file, func(partial *os.File) error {
 		if err := errors.Join(partial.Chmod(0o600), state.Image().Write(partial)); err != nil {
 			return err
 		}
@@ -92,7 +93,7 @@ func countsOf(state *ledger.State) wire.Counts {
 // Verify replays all that is kept of a fleet, and reports the promises that it
 // shows to be broken. With config.Server the mesh may be running.
 func Verify(ctx context.Context, config Config) (audit.Report, error) {
-	v, err := openVault(config, false)
+	v, err := openVault(config, toRead)
 	if err != nil {
 		return audit.Report{}, err
 	}

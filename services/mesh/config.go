@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -29,10 +30,17 @@ type Config struct {
 	// MaxStore limits that server's files, in bytes. It defaults to three quarters of the free disk.
 	MaxStore int64
 
+	// Auth makes that server let in only the holders of credentials that were issued
+	// from Data. Once a directory has had it, it stays on.
+	Auth bool
+
 	// Server is the URL of an existing NATS, or several with commas.
 	Server string
 	// Creds is the path of a credentials file for it.
 	Creds string
+	// Access is how to reach it. For an embedded server, Cert and Key are instead that
+	// server's own, and with a CA it lets in only clients whose certificates that signed.
+	Access muster.Access
 	// Replicas is how many of its servers store each stream. It defaults to what the ledger has, or 1.
 	Replicas int
 	// Monitors are the URLs of its servers' monitoring ports, through which

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -22,6 +23,9 @@ import (
 type embedded struct {
 	*server.Server
 	lock *flock.Flock
+	// admission lets this process's own connections in.
+	admission []nats.Option
+	unwatch   func()
 }
 
 // startEmbedded listens at config.Listen, or only in this process if that is empty.
@@ -40,12 +44,19 @@ func startEmbedded(config Config) (*embedded, error) {
 			options.Port = server.RANDOM_PORT
 		}
 	}
+	if err := secure(options, config.Access); err != nil {
+		return nil, err
+	}
 	lock, err := lockData(config.Data, config.Listen)
 	if err != nil {
 		return nil, err
 	}
-	e := &embedded{lock: lock}
-	if e.Server, err = server.NewServer(options); err != nil {
+	e := &embedded{lock: lock, unwatch: func() {}}
+	gate, err := e.guard(options, config)
+	if err == nil {
+		e.Server, err = server.NewServer(options)
+	}
+	if err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	log := &serverLog{log: config.Log.With("service", "nats")}
@@ -58,10 +69,15 @@ func startEmbedded(config Config) (*embedded, error) {
 		e.stop()
 		return nil, fmt.Errorf("cannot start the NATS server: %s", *cause)
 	}
+	if err := e.admit(gate, config); err != nil {
+		e.stop()
+		return nil, err
+	}
 	return e, nil
 }
 
 func (e *embedded) stop() {
+	e.unwatch()
 	e.Shutdown()
 	e.WaitForShutdown()
 	_ = e.lock.Unlock() // It ends with the process anyway.

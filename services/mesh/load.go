@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,29 +12,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
-
-// connect returns a connection that keeps trying, even if NATS is not there yet.
-func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
-	options := append(link.Options("muster-"+name), nats.RetryOnFailedConnect(true), nats.IgnoreAuthErrorAbort(),
-		// Leave a frozen server within 1.75 s, so as to be there when a client first retries.
-		nats.PingInterval(250*time.Millisecond), nats.MaxPingsOutstanding(6),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			level := slog.LevelWarn
-			if errors.Is(err, nats.ErrSlowConsumer) { // Each subscriber makes up for what it drops.
-				level = slog.LevelDebug
-			}
-			config.Log.Log(context.Background(), level, "NATS reported an error", "service", name, "error", err)
-		}))
-	if server != nil {
-		options = append(options, nats.InProcessServer(server), nats.PingInterval(nats.DefaultPingInterval)) // It cannot freeze without us.
-	} else if config.Creds != "" {
-		options = append(options, nats.UserCredentials(config.Creds))
-	}
-	return nats.Connect(config.Server, options...)
-}
 
 // load waits for NATS and for the fleet, which it creates if it hosts leases, and reads the ledger.
 func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
@@ -70,6 +50,9 @@ func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledger.State, waiting string, err error) {
 	if !m.conn.IsConnected() {
 		return nil, "a NATS server", cmp.Or(m.conn.LastError(), nats.ErrNoServers)
+	}
+	if err := link.Probe(m.conn, role.Pulse.Subject(m.config.Fleet, "")); errors.Is(err, nats.ErrPermissionViolation) {
+		return nil, "", fmt.Errorf("this needs a service's credentials: %w", err)
 	}
 	m.mu.Lock()
 	writes := m.wanted[wire.ServiceLeases]

@@ -55,7 +55,7 @@ func Restore(ctx context.Context, config Config, file string, options RestoreOpt
 	if err != nil {
 		return Restored{}, err
 	}
-	v, err := openVault(config, true)
+	v, err := openVault(config, toRestore)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -72,7 +72,7 @@ func Restore(ctx context.Context, config Config, file string, options RestoreOpt
 
 // Repair is [Restore] from what can still be read of a damaged fleet, which it first saves as a backup.
 func Repair(ctx context.Context, config Config, options RestoreOptions) (Restored, error) {
-	v, err := openVault(config, false)
+	v, err := openVault(config, toRepair)
 	if err != nil {
 		return Restored{}, err
 	}

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -27,27 +30,34 @@ type vault struct {
 	anchorErr error
 }
 
+// purpose is what a vault is opened for.
+type purpose int
+
+const (
+	toRead purpose = iota
+	toRepair
+	toRestore
+)
+
 // openVault fails at once if NATS is not there. A data directory is opened under
-// its lock by a server that does not listen, and is made only if create is set.
-func openVault(config Config, create bool) (*vault, error) {
+// its lock by a server that does not listen, and is made only for a restore.
+func openVault(config Config, to purpose) (*vault, error) {
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	v, options := &vault{config: config, anchor: anchorOf(config)}, link.Options("muster-storage")
+	v := &vault{config: config, anchor: anchorOf(config)}
 	if config.Data != "" {
-		if _, err := os.Stat(filepath.Join(config.Data, "lock")); err != nil && !create && !v.hasData() {
+		if _, err := os.Stat(filepath.Join(config.Data, "lock")); err != nil && to != toRestore && !v.hasData() {
 			return nil, fmt.Errorf("%s is not a data directory of `muster up`: %w", config.Data, err)
 		}
-		config.Listen = ""
+		config.Listen, config.Access = "", muster.Access{}
 		if v.server, err = startEmbedded(config); err != nil {
 			return nil, err
 		}
-		v.anchorErr, options = v.anchor.load(), append(options, nats.InProcessServer(v.server))
-	} else if config.Creds != "" {
-		options = append(options, nats.UserCredentials(config.Creds))
+		v.anchorErr = v.anchor.load()
 	}
-	conn, err := nats.Connect(config.Server, options...)
+	conn, err := v.connect(config, to)
 	if errors.Is(err, nats.ErrNoServers) {
 		err = wire.Errorf(wire.CodeUnavailable, "cannot reach a NATS server (%v); for a stopped `muster up`, give --data", err)
 	}
@@ -57,6 +67,27 @@ func openVault(config Config, create bool) (*vault, error) {
 	}
 	v.store = ledger.NewStore(conn, config.Fleet, cmp.Or(config.Replicas, 1))
 	return v, nil
+}
+
+// connect refuses credentials that do not reach far enough, which would otherwise only time out, perhaps halfway.
+func (v *vault) connect(config Config, to purpose) (*nats.Conn, error) {
+	admitted, err := admission(config, v.server)
+	if err != nil {
+		return nil, err
+	}
+	options, needs, whose := append(link.Options("muster-storage"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})), role.Barrier, "an operator's"
+	if to != toRead {
+		options, needs, whose = append(options, serviceInbox(config.Fleet)), role.Pulse, "a service's"
+	}
+	conn, err := nats.Connect(config.Server, slices.Concat(options, admitted)...)
+	if err != nil {
+		return nil, err
+	}
+	if err := link.Probe(conn, needs.Subject(config.Fleet, "")); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("this needs %s credentials: %w", whose, err)
+	}
+	return conn, nil
 }
 
 // hasData recognises a directory that was copied without its lock.

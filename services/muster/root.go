@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ type globals struct {
 	server  string
 	creds   string
 	fleet   string
+	access  muster.Access
 	timeout time.Duration
 	// timeoutGiven tells --timeout from its default.
 	timeoutGiven bool
@@ -37,8 +39,23 @@ func (g *globals) config() (muster.Config, error) {
 	return muster.Config{
 		Server: cmp.Or(g.server, os.Getenv("NATS_URL"), nats.DefaultURL),
 		Creds:  cmp.Or(g.creds, os.Getenv("NATS_CREDS")),
+		Access: g.access.OrEnvironment(),
 		Fleet:  fleet,
 	}, err
+}
+
+// exportAccess hands the TLS files and the inbox prefix down to any command that this one starts, which may change directory.
+func (g *globals) exportAccess() (err error) {
+	access := g.access.OrEnvironment()
+	for name, path := range map[string]string{"NATS_CA": access.CA, "NATS_CERT": access.Cert, "NATS_KEY": access.Key} {
+		if absolute, failed := filepath.Abs(path); path != "" {
+			err = cmp.Or(err, failed, os.Setenv(name, absolute))
+		}
+	}
+	if access.InboxPrefix != "" {
+		err = cmp.Or(err, os.Setenv("MUSTER_INBOX_PREFIX", access.InboxPrefix))
+	}
+	return err
 }
 
 func (g *globals) setTimeout(value string) (err error) {
@@ -57,9 +74,8 @@ func (g *globals) connect(ctx context.Context) (*muster.Client, error) {
 	return muster.Connect(ctx, config)
 }
 
-func rootCommand() *cobra.Command {
+func rootCommand(g *globals) *cobra.Command {
 	cobra.EnableCommandSorting = false // Help lists commands in the order that one meets them.
-	g := &globals{timeout: defaultTimeout}
 	root := &cobra.Command{
 		Use:   "muster",
 		Short: "Know which agents are alive, who holds what, and what happens when one dies",
@@ -73,6 +89,10 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&g.server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
 	flags.StringVar(&g.creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
 	flags.StringVar(&g.fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
+	flags.StringVar(&g.access.CA, "tls-ca", "", "`file` of the authority that signed the other side's certificate (default $NATS_CA)")
+	flags.StringVar(&g.access.Cert, "tls-cert", "", "`file` of this side's certificate (default $NATS_CERT)")
+	flags.StringVar(&g.access.Key, "tls-key", "", "`file` of that certificate's key (default $NATS_KEY)")
+	flags.StringVar(&g.access.InboxPrefix, "inbox-prefix", "", "`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
 	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
 	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
@@ -80,7 +100,7 @@ func rootCommand() *cobra.Command {
 	addCommandGroup(root, "Give and do work:", workCommand(g), effectCommand(g), monitorCommand(g), budgetCommand(g), shouldRunCommand(g))
 	addCommandGroup(root, "Send and receive:", inboxCommands(g)...)
 	addCommandGroup(root, "Manage detached runs:", managedCommands(g)...)
-	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), benchCommand(g))
+	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), credsCommand(g), benchCommand(g))
 	addCommandGroup(root, "Look after the data:", backupCommand(g), restoreCommand(g), repairCommand(g), verifyCommand(g))
 	refuseUnknownCommands(root)
 	return root
@@ -113,11 +133,12 @@ func refuseUnknownCommands(root *cobra.Command) {
 
 // execute runs the command line and says what went wrong, if anything did.
 func execute(args []string) exit.Code {
-	root, started := rootCommand(), false
+	g := &globals{timeout: defaultTimeout}
+	root, started := rootCommand(g), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
-		return err
+		return cmp.Or(err, g.exportAccess())
 	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()

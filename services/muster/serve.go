@@ -25,7 +25,7 @@ func serveCommand(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		h.config.Fleet, h.config.Server, h.config.Creds = client.Fleet, client.Server, client.Creds
+		h.config.Fleet, h.config.Server, h.config.Creds, h.config.Access = client.Fleet, client.Server, client.Creds, client.Access
 		for _, name := range args {
 			h.config.Services = append(h.config.Services, wire.Service(strings.ToLower(name)))
 		}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,5 +52,29 @@ func settingsFlags(cmd *cobra.Command) func() (wire.SettingsChange, error) {
 		change.HistoryBytes = &size
 		return err
 	})
+	quotas := func(name, whose string, into *wire.Quotas) {
+		cmd.Flags().Func(name, fmt.Sprintf("`NAME=N`: the most that %s may have of one of %v; repeat it for more", whose, wire.AllQuotas()), func(value string) error {
+			return cmp.Or(setQuota(into, value), change.Check())
+		})
+	}
+	quotas("agent-quota", "each agent", &change.AgentQuotas)
+	quotas("fleet-quota", "the whole fleet", &change.FleetQuotas)
 	return func() (wire.SettingsChange, error) { return change, change.Check() }
+}
+
+func setQuota(quotas *wire.Quotas, setting string) (err error) {
+	name, value, _ := strings.Cut(strings.ToLower(setting), "=")
+	quota := quotas.Of(wire.Quota(name))
+	if quota == nil {
+		return fmt.Errorf("give NAME=N, where the name is one of %v", wire.AllQuotas())
+	}
+	if wire.Quota(name) == wire.QuotaBytes {
+		*quota, err = units.ParseSize(value)
+	} else {
+		*quota, err = strconv.ParseInt(value, 10, 64)
+	}
+	if err != nil || *quota < 1 {
+		return errors.New("give a whole number from 1, or for bytes a size such as 512MiB")
+	}
+	return nil
 }

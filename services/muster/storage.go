@@ -28,7 +28,7 @@ func storageCommand[Result any](g *globals, cmd *cobra.Command,
 		}
 		config := mesh.Config{Fleet: client.Fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 		if !cmd.Flags().Changed("data") { // An empty --data, as from an unset variable, must not mean the default server.
-			config.Server, config.Creds = client.Server, client.Creds
+			config.Server, config.Creds, config.Access = client.Server, client.Creds, client.Access
 		} else if g.server != "" {
 			return wire.Errorf(wire.CodeInvalid, "give either --data or --server")
 		}

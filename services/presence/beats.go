@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// maxWaiting is how many beats may be owed an answer before the busiest agents' are shed.
-const maxWaiting = 200_000
+// maxWaiting is how many beats may be unread, or owed an answer, before the busiest agents' are shed.
+const maxWaiting, maxWaitingBytes = 200_000, 64 << 20
 
 var (
 	plainStart, plainEnd = []byte(`{"session":"`), []byte(`"}`)
@@ -59,9 +59,19 @@ func (p *presence) receive(msg *nats.Msg) {
 	if err == nil && p.hearPlain(asker, msg.Data) {
 		return
 	}
+	asker.Bytes = len(msg.Data)
+	if waiting, bytes, _ := msg.Sub.Pending(); waiting < maxWaiting && bytes < maxWaitingBytes {
+		p.read(asker, msg.Data, err)
+	} else {
+		p.throttle.Serve(asker, func() { p.read(asker, msg.Data, err) })
+	}
+}
+
+// read decodes a beat and hears it, unless its subject was already refused.
+func (p *presence) read(asker role.Asker, body []byte, err error) {
 	b := beat{asker: asker, detail: &detail{}}
 	if err == nil {
-		err = wire.ParseRequest(msg.Data, &b.detail.BeatRequest)
+		err = wire.ParseRequest(body, &b.detail.BeatRequest)
 	}
 	if err == nil {
 		p.mu.Lock()

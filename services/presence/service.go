@@ -24,7 +24,9 @@ type presence struct {
 	term *role.Term
 	// secret tells this term's markers from any other's.
 	secret string
-	mu     sync.Mutex
+	// throttle belongs to the handler of beats.
+	throttle role.Throttle
+	mu       sync.Mutex
 	roster
 	period   period
 	counted  uint64 // The last period that the clock has counted.

@@ -13,8 +13,9 @@ import (
 const (
 	// maxOpen bounds the queries that are unanswered, most of them long polls,
 	// and maxWorking those whose replies are being built.
-	maxOpen    = 1 << 14
-	maxWorking = 16
+	maxOpen      = 1 << 14
+	maxOpenBytes = 64 << 20
+	maxWorking   = 16
 	// pageBytes is the size of the facts in one reply, which leaves room below NATS's 1 MiB.
 	pageBytes = 512 << 10
 	// staleWait is the longest that a long poll keeps quiet about being stale.
@@ -37,8 +38,9 @@ type snapshot struct {
 	warnings func(context.Context) []string
 	follower *silence.Follower
 	*view
-	open, working chan struct{}
-	queries       sync.WaitGroup
+	open    *role.Share
+	working chan struct{}
+	queries sync.WaitGroup
 }
 
 // query is one request, after its barrier.
@@ -51,7 +53,7 @@ type query struct {
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
-	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state), open: make(chan struct{}, maxOpen), working: make(chan struct{}, maxWorking)}
+	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state), open: role.NewShare(maxOpen, maxOpenBytes), working: make(chan struct{}, maxWorking)}
 	q.follower = silence.NewFollower(term.Env, state, feed, q.apply)
 	defer q.queries.Wait()
 	ctx, desk, err := role.OpenDesk(ctx, term.Env)
@@ -87,14 +89,12 @@ func handle[R, Reply any, P interface {
 		if !a.Listening() {
 			return
 		}
-		select {
-		case d.open <- struct{}{}:
-		default:
+		if !d.open.Take(a) {
 			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many queries are waiting; try again shortly"))
 			return
 		}
 		d.queries.Go(func() {
-			defer func() { <-d.open }()
+			defer d.open.Give(a)
 			arrived := time.Now()
 			q := d.confirm(d.ctx)
 			if await != nil {

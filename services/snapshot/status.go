@@ -43,6 +43,7 @@ func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (
 		status.Warnings = append(status.Warnings, "the ledger's head cannot be confirmed: leases is not running, or JetStream cannot write")
 	}
 	status.Warnings = append(status.Warnings, s.warnings(ctx)...)
+	status.At = s.term.Now().UTC()
 	return status, nil
 }
 

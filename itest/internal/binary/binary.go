@@ -2,42 +2,49 @@
 package binary
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 var path string
 
-// Main builds the binary, runs the tests and removes it. Call it from TestMain.
-// If MUSTER_TEST_BINARY names one, that is used instead, which saves a link for
-// each package.
+// Main builds the binary and runs the tests. Call it from TestMain. The binary is
+// kept in the clone's .tools, so that of all the packages only the first links it.
 func Main(m *testing.M) {
-	for _, name := range []string{"NATS_URL", "NATS_CREDS", "MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_FENCE"} {
+	for _, name := range []string{"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX", "MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_FENCE"} {
 		_ = os.Unsetenv(name) // Tests must not find the developer's own mesh.
 	}
-	os.Exit(run(m))
+	if err := build(); err != nil {
+		fmt.Fprintln(os.Stderr, "build muster:", err)
+		os.Exit(1)
+	}
+	os.Exit(m.Run())
 }
 
-func run(m *testing.M) int {
-	if path = os.Getenv("MUSTER_TEST_BINARY"); path != "" {
-		return m.Run()
-	}
-	dir, err := os.MkdirTemp("", "muster-binary")
+func build() error {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
+		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // The system clears its temporary files.
+	dir := filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), ".tools", "test")
 	path = filepath.Join(dir, "muster")
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", path, "github.com/muster/muster/services/muster")
-	if out, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build muster: %v\n%s", err, out)
-		return 1
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if err := errors.Join(os.MkdirAll(dir, 0o750), lock.Lock()); err != nil {
+		return err
 	}
-	return m.Run()
+	defer lock.Unlock() //nolint:errcheck // It ends with the process anyway.
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/muster/muster/services/muster").CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
+	}
+	return nil
 }
 
 // Path returns where the binary is. Its name is "muster".

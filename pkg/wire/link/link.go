@@ -87,5 +87,5 @@ func Final(err error) bool {
 	if code, ok := errors.AsType[wire.Code](err); ok {
 		return code != wire.CodeUnavailable && code != wire.CodeOverloaded
 	}
-	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload)
+	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, nats.ErrPermissionViolation)
 }

@@ -29,6 +29,9 @@ func (d *Decision) TakeClaims(name wire.Agent, r *wire.ResourcesRequest) (wire.C
 		}
 		reply.Claims = append(reply.Claims, *claim)
 	}
+	if err := d.used.claims.Room(&d.settings, wire.QuotaClaims, name, len(changes)); err != nil {
+		return wire.ClaimsReply{}, err
+	}
 	return reply, d.commit(changes...)
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -83,7 +84,7 @@ func (d *Decision) Acquire(name wire.Agent, r *wire.ResourcesRequest) (wire.Leas
 		return wire.LeaseReply{Lease: *granted}, nil
 	}
 	if err == nil {
-		err = d.Obstacle(name, r)
+		err = cmp.Or(d.Obstacle(name, r), d.used.leases.Room(&d.settings, wire.QuotaLeases, name, len(r.Resources)))
 	}
 	if err != nil {
 		return wire.LeaseReply{}, err
@@ -172,7 +173,13 @@ func (d *Decision) Put(name wire.Agent, r *wire.PutRequest) (wire.RecordReply, e
 	if !l.Covers(r.Resource) {
 		return wire.RecordReply{}, wire.Errorf(wire.CodeStaleFence, "the lease with fence %d does not cover %q", r.Fence, r.Resource)
 	}
-	version := d.versions[r.Resource]
+	version, more, bytes := uint64(0), 1, len(r.Value)
+	if old := ledger.As[wire.Record](d.records[r.Resource]); old != nil { // What does not grow can always be written.
+		version, more, bytes = old.Version, 0, bytes-len(old.Value)
+	}
+	if err := d.used.records.Room(&d.settings, wire.QuotaRecords, name, more, bytes); err != nil {
+		return wire.RecordReply{}, err
+	}
 	if r.IfVersion != nil && *r.IfVersion != version {
 		return wire.RecordReply{}, wire.Errorf(wire.CodeConflict, "record %q is at version %d, not %d; read it again", r.Resource, version, *r.IfVersion)
 	}

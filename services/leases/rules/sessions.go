@@ -24,6 +24,9 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 			"seat %q of agent %q is taken by session %s; close or kill that one, or wait for it to end", r.Seat, name, a.seats[r.Seat].ID)
 	}
 	ancestors, err := d.lineage(r.Parent)
+	if err == nil {
+		err = d.used.sessions.Room(&d.settings, wire.QuotaSessions, name, 1, 1)
+	}
 	if err != nil {
 		return wire.SessionReply{}, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
 )
@@ -23,13 +24,20 @@ type State struct {
 	bars     map[wire.SessionID]*ledger.Bar
 	warnings agenda.Agenda[wire.SessionID]
 
-	leases   map[wire.Fence]*lease
-	held     overlap.Index[*lease]
-	claims   overlap.Index[*wire.Claim]
-	versions map[wire.Resource]uint64
+	leases  map[wire.Fence]*lease
+	held    overlap.Index[*lease]
+	claims  overlap.Index[*wire.Claim]
+	records map[wire.Resource]*ledger.Entry
+	used    usage
 
 	roles      map[wire.Service]*wire.Role
 	lastByRole map[wire.Service]wire.Fence
+}
+
+// usage is what counts against quotas.
+type usage struct {
+	sessions, records quota.Load
+	leases, claims    quota.Tally
 }
 
 type agent struct {
@@ -59,7 +67,7 @@ func Load(from *ledger.State) *State {
 	s := &State{
 		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
 		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: agenda.New[wire.SessionID](),
-		leases: map[wire.Fence]*lease{}, versions: map[wire.Resource]uint64{},
+		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 	}
 	for _, kind := range []wire.Kind{ // Owners come before what they own.
@@ -80,6 +88,9 @@ func Load(from *ledger.State) *State {
 
 // N returns the number of the last fact.
 func (s *State) N() wire.Fence { return s.n }
+
+// Settings returns the fleet's. They must not be changed.
+func (s *State) Settings() *wire.Settings { return &s.settings }
 
 // Role returns the latest grant of a role, or nil.
 func (s *State) Role(service wire.Service) *wire.Role { return s.roles[service] }
@@ -102,8 +113,7 @@ func (s *State) apply(e *ledger.Entry) {
 	case wire.KindClaim:
 		s.applyClaim(e, ledger.As[wire.Claim](e))
 	case wire.KindRecord:
-		record := ledger.As[wire.Record](e)
-		s.versions[record.Resource] = record.Version
+		s.applyRecord(e, ledger.As[wire.Record](e))
 	case wire.KindAlarm:
 		alarm := ledger.As[wire.Alarm](e)
 		upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
@@ -145,6 +155,11 @@ func (s *State) applySession(e *ledger.Entry, state *wire.Session) {
 	if live == nil {
 		live = &session{}
 		s.warnings.Add(warnAt(state), state.ID)
+	} else {
+		s.used.sessions.Add(state.Agent, -1, -live.ownBytes)
+	}
+	if !e.Removed {
+		s.used.sessions.Add(state.Agent, 1, len(e.Line))
 	}
 	live.Session = state
 	live.bytes, live.ownBytes = live.bytes-live.ownBytes+len(e.Line), len(e.Line)
@@ -172,12 +187,14 @@ func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
 		l := &lease{Lease: state, bytes: len(e.Line) + releaseGrowth}
 		s.leases[l.Fence] = l
 		s.held.Add(l, l.Resources...)
+		s.used.leases.Add(l.Agent, len(l.Resources))
 		holder.leases, holder.bytes = append(holder.leases, l), holder.bytes+l.bytes
 		return
 	}
 	l := s.leases[state.Fence]
 	delete(s.leases, l.Fence)
 	s.held.Remove(l, l.Resources...)
+	s.used.leases.Add(l.Agent, -len(l.Resources))
 	if holder != nil { // An ending comes before the releases that it causes.
 		holder.leases = slices.DeleteFunc(holder.leases, func(other *lease) bool { return other == l })
 		holder.bytes -= l.bytes
@@ -188,10 +205,20 @@ func (s *State) applyClaim(e *ledger.Entry, claim *wire.Claim) {
 	if e.Removed {
 		s.claims.Remove(s.claimOn(claim.Resource), claim.Resource)
 		s.agents[claim.Agent].claims--
+		s.used.claims.Add(claim.Agent, -1)
 	} else {
 		s.claims.Add(claim, claim.Resource)
 		s.agents[claim.Agent].claims++
+		s.used.claims.Add(claim.Agent, 1)
 	}
+}
+
+func (s *State) applyRecord(e *ledger.Entry, record *wire.Record) {
+	if old := ledger.As[wire.Record](s.records[record.Resource]); old != nil {
+		s.used.records.Add(old.Agent, -1, -len(old.Value))
+	}
+	s.used.records.Add(record.Agent, 1, len(record.Value))
+	s.records[record.Resource] = e
 }
 
 func (s *State) claimOn(resource wire.Resource) *wire.Claim {

@@ -95,7 +95,19 @@ func (s *Screen) section(rows []row) {
 }
 
 // Settings shows each setting under the name of its flag, as that flag would take it.
-func (s *Screen) Settings(reply wire.SettingsReply) { s.table(settingRows(reply.Settings)) }
+func (s *Screen) Settings(reply wire.SettingsReply) {
+	s.table(settingRows(reply.Settings))
+	s.gap()
+	rows := []row{{"QUOTA", "EACH AGENT", "FLEET"}}
+	for _, name := range wire.AllQuotas() {
+		show := func(n int64) string { return strconv.FormatInt(n, 10) }
+		if name == wire.QuotaBytes {
+			show = units.Size
+		}
+		rows = append(rows, row{string(name), show(*reply.Settings.AgentQuotas.Of(name)), show(*reply.Settings.FleetQuotas.Of(name))})
+	}
+	s.table(rows)
+}
 
 func settingRows(settings wire.Settings) []row {
 	return []row{

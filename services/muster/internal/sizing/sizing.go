@@ -54,16 +54,18 @@ func Run(ctx context.Context, plan Plan) (result Result, err error) {
 		return result, err
 	}
 	defer client.Close()
-	options := link.Options("muster-bench")
-	if config.Creds != "" {
-		options = append(options, nats.UserCredentials(config.Creds))
+	probing, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if _, err := client.Status(probing); errors.Is(err, muster.ErrDenied) { // Otherwise it is only not there yet.
+		return result, fmt.Errorf("a scratch fleet needs credentials that are confined to no fleet: %w", err)
 	}
-	conn, err := nats.Connect(config.Server, options...)
+	admitted, _ := link.Access(config.Access).Options(config.Server, config.Creds) // The client has just used them.
+	conn, err := nats.Connect(config.Server, append(link.Options("muster-bench"), admitted...)...)
 	if err != nil {
 		return result, err
 	}
 	defer conn.Close()
-	hosted, err := mesh.Start(mesh.Config{Fleet: config.Fleet, Server: config.Server, Creds: config.Creds, Replicas: plan.Replicas})
+	hosted, err := mesh.Start(mesh.Config{Fleet: config.Fleet, Server: config.Server, Creds: config.Creds, Access: config.Access, Replicas: plan.Replicas})
 	if err != nil {
 		return result, err
 	}

@@ -1,0 +1,159 @@
+//go:build unix
+
+package secure
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestADenialReachesTheUserAsOne(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	alice := g.issue(t, "--agent", "alice")
+	// Each would take the whole minute to time out.
+	for words, args := range map[string][]string{
+		"muster.default.agent.bob.session.open": {"run", "--agent", "bob", "--wait", "forever", "--", "true"},
+		"muster.default.admin.agent.freeze":     {"freeze", "bob"},
+		"muster.other.query.snapshot":           {"ls", "--fleet", "other"},
+		"an operator's credentials":             {"backup", filepath.Join(t.TempDir(), "backup")},
+		"a service's credentials":               {"serve"},
+		"confined to no fleet":                  {"bench"},
+	} {
+		expect(t, 77, words, append([]string{"--server", g.URL, "--creds", alice, "--timeout", "1m"}, args...)...)
+	}
+	expect(t, 77, "muster creds issue", "ls", "--server", g.URL)
+
+	client := g.client(t, alice)
+	session := must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t)
+	if _, err := client.Kill(within(t), wire.KillRequest{Session: session.ID()}); !errors.Is(err, muster.ErrDenied) {
+		t.Errorf("an agent's kill gave %v", err)
+	}
+	must(session.Acquire(within(t), "src"))(t) // The connection is none the worse.
+}
+
+func TestRevokingDropsOneHolderAndOutlastsARestart(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	first, second, bob := g.issue(t, "--agent", "alice"), g.issue(t, "--agent", "alice"), g.issue(t, "--agent", "bob")
+	open := func(creds string, agent wire.Agent) *muster.Session {
+		return must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: agent}))(t)
+	}
+	one, other, bobs := open(first, "alice"), open(second, "alice"), open(bob, "bob")
+	lease := must(one.Acquire(within(t), "src"))(t)
+
+	expect(t, 0, "revoked", "creds", "revoke", first, "--data", g.Data)
+	if err := ended(t, lease.Context()); !errors.Is(err, muster.ErrDenied) {
+		t.Errorf("the lease ended with %v", err)
+	}
+	must(other.Acquire(within(t), "docs"))(t)
+	expect(t, 0, "revoked", "creds", "revoke", "--agent", "alice", "--data", g.Data)
+	if err := ended(t, other.Context()); !errors.Is(err, muster.ErrDenied) {
+		t.Errorf("the second session ended with %v", err)
+	}
+	must(bobs.Acquire(within(t), "web"))(t)
+
+	g.Kill()
+	g.Start()
+	awaitUp(t, g.Process, 2)
+	expect(t, 77, "revoked", "ls", "--server", g.URL, "--creds", second)
+	expect(t, 0, "bob", "ls", "--server", g.URL, "--creds", g.issue(t, "--agent", "alice"), "--timeout", "1m")
+	expect(t, 1, "no such credential", "creds", "revoke", "--agent", "nobody", "--data", g.Data)
+	if out := expect(t, 0, "agent bob", "creds", "ls", "--data", g.Data); strings.Count(out, "revoked") != 2 {
+		t.Errorf("the list is %s", out)
+	}
+}
+
+func TestARunStopsWhenItsCredentialExpires(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	expect(t, 77, "permission denied", "run", "--server", g.URL, "--creds", g.issue(t, "--agent", "alice", "--expires", "2s"), "--agent", "alice", "--", "sleep", "600")
+}
+
+func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	alice := g.issue(t, "--agent", "alice")
+	expect(t, 0, "", "run", "--server", g.URL, "--creds", alice, "--agent", "alice", "--timeout", "1m", "--",
+		"true", "--token", "hunter2", "API_KEY=hunter2", "--password=hunter2", "https://me:hunter2@example.com", "Authorization: Bearer hunter2")
+	said := expect(t, 0, "session.opened", "log", "--json", "--server", g.URL, "--creds", alice, "--timeout", "1m")
+	contents := string(must(os.ReadFile(alice))(t))
+	said += expect(t, 64, "not its contents", "ls", "--server", g.URL, "--creds", contents)
+
+	files := []string{alice}
+	must(0, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
+		files = append(files, path)
+		return err
+	}))(t)
+	seeds := 0
+	for _, path := range files {
+		if mode := must(os.Stat(path))(t).Mode(); mode&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, mode)
+		}
+		data, _ := os.ReadFile(path) // One is a directory.
+		for _, seed := range regexp.MustCompile(`\bS[OAU][A-Z2-7]{56}\b`).FindAllString(string(data), -1) {
+			if seeds++; strings.Contains(said+g.Output(), seed) {
+				t.Errorf("the seed in %s was printed", path)
+			}
+		}
+	}
+	if seeds != 3 || strings.Contains(said, "hunter2") {
+		t.Errorf("found %d seeds, want 3, and the log is %s", seeds, said)
+	}
+}
+
+func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
+	t.Parallel()
+	up := rig.StartUp(t)
+	awaitUp(t, up.Process, 1)
+	expect(t, 1, "muster up --auth", "creds", "issue", "--viewer", "--data", up.Data)
+	expect(t, 0, "", "work", "add", "kept", "--server", up.URL, "--timeout", "1m")
+	restart := func(flags ...string) *guarded {
+		up.Kill()
+		up.Process = rig.Muster(t, append([]string{"up", "--http", "off", "--data", up.Data, "--listen", strings.TrimPrefix(up.URL, "nats://")}, flags...)...)
+		awaitUp(t, up.Process, 1)
+		return &guarded{Up: up, dir: t.TempDir()}
+	}
+	viewer := restart("--auth").issue(t, "--viewer")
+	restart() // Forgetting the flag must not open the door.
+	expect(t, 77, "permission denied", "ls", "--server", up.URL)
+	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--creds", viewer, "--timeout", "1m")
+	up.Kill()
+	expect(t, 0, "No promise is broken", "verify", "--data", up.Data)
+	must(0, os.RemoveAll(filepath.Join(up.Data, "auth")))(t)
+	restart()
+	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--timeout", "1m")
+}
+
+func TestUpListensBeyondLoopbackOnlyIfToldHow(t *testing.T) {
+	t.Parallel()
+	for _, listen := range []string{"0.0.0.0:0", ":0", "[::]:0", "example.com:0"} {
+		expect(t, 64, "--auth", "up", "--data", t.TempDir(), "--listen", listen)
+	}
+}
+
+func TestACredentialsFileReadsHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	clean := string(must(os.ReadFile(g.issue(t, "--viewer")))(t))
+	saved := func(text string) string {
+		path := filepath.Join(t.TempDir(), "saved.creds")
+		must(0, os.WriteFile(path, []byte(text), 0o600))(t)
+		return path
+	}
+	for _, text := range []string{strings.ReplaceAll(clean, "\n", "\r\n"), "\ufeff" + clean, "\n\n" + strings.TrimSpace(clean)} {
+		must(g.client(t, saved(text)).Status(within(t)))(t)
+	}
+	for _, text := range []string{"", clean[:len(clean)/3], strings.Join(strings.Split(clean, ""), "\x00")} {
+		expect(t, 64, "not a NATS credentials file", "ls", "--server", g.URL, "--creds", saved(text))
+	}
+}

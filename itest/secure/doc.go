@@ -1,0 +1,2 @@
+// Package secure tests credentials, confinement, TLS and fair limits, on real servers.
+package secure

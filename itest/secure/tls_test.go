@@ -1,0 +1,56 @@
+//go:build unix
+
+package secure
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/itest/internal/binary"
+	"github.com/muster/muster/itest/internal/rig"
+)
+
+// selfSigned returns the files of a certificate for loopback that is its own authority.
+func selfSigned(t *testing.T) (cert, key string) {
+	t.Helper()
+	public, private, err := ed25519.GenerateKey(nil)
+	must(0, err)(t)
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour),
+		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+	}
+	write := func(kind string, der []byte) string {
+		path := filepath.Join(t.TempDir(), "file.pem")
+		must(0, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))(t)
+		return path
+	}
+	return write("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, template, template, public, private))(t)),
+		write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private))(t))
+}
+
+func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
+	t.Parallel()
+	serverCert, serverKey := selfSigned(t)
+	clientCert, clientKey := selfSigned(t)
+	g := startGuarded(t, "--tls-cert", serverCert, "--tls-key", serverKey, "--tls-ca", clientCert)
+	at := []string{"--server", g.URL, "--creds", g.issue(t, "--agent", "alice"), "--timeout", "1m"}
+	trusting, own := []string{"--tls-ca", serverCert}, []string{"--tls-cert", clientCert, "--tls-key", clientKey}
+
+	expect(t, 0, "src", slices.Concat(at, trusting, own, []string{"run", "--agent", "alice", "--", binary.Path(), "claim", "take", "src", "--timeout", "1m"})...)
+	expect(t, 1, "--tls-ca", slices.Concat(at, own, []string{"ls"})...)
+	expect(t, 69, "tls", slices.Concat(at, trusting, []string{"ls"})...)
+	expect(t, 64, "together", slices.Concat(at, trusting, []string{"--tls-cert", clientCert, "ls"})...)
+	expect(t, 64, "root certificate", slices.Concat(at, own, []string{"--tls-ca", clientKey, "ls"})...)
+	expect(t, 64, "TLS", "up", "--data", t.TempDir(), "--tls-cert", serverCert)
+
+	awaitUp(t, rig.Muster(t, slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.issue(t, "--service")})...), 1)
+}

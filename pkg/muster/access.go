@@ -1,0 +1,154 @@
+package muster
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// Access is what a secured NATS server may need besides credentials. Each field may be empty.
+type Access struct {
+	// CA is a file with the authority that signed the server's certificate, in place of the system's.
+	CA string
+	// Cert and Key are the files of the client's certificate.
+	Cert, Key string
+	// InboxPrefix starts the subjects of replies. It defaults to the one that a credentials
+	// file allows, so it is needed only where a server's own configuration confines a user.
+	InboxPrefix string
+}
+
+// OrEnvironment fills in what is empty from $NATS_CA, $NATS_CERT, $NATS_KEY and $MUSTER_INBOX_PREFIX, as [Connect] does.
+func (a Access) OrEnvironment() Access {
+	return Access{
+		CA: cmp.Or(a.CA, os.Getenv("NATS_CA")), Cert: cmp.Or(a.Cert, os.Getenv("NATS_CERT")), Key: cmp.Or(a.Key, os.Getenv("NATS_KEY")),
+		InboxPrefix: cmp.Or(a.InboxPrefix, os.Getenv("MUSTER_INBOX_PREFIX")),
+	}
+}
+
+// refusedEntry is [ErrDenied] for the credentials themselves.
+type refusedEntry struct{ cause error }
+
+func (e refusedEntry) Error() string {
+	return fmt.Sprintf("permission denied: the credentials are missing, wrong, expired or revoked (%v); set --creds or NATS_CREDS to a file from: muster creds issue", e.cause)
+}
+
+func (e refusedEntry) Unwrap() []error { return []error{ErrDenied, e.cause} }
+
+func dial(config Config) (*nats.Conn, error) {
+	if config.Conn != nil {
+		return config.Conn, nil
+	}
+	servers := cmp.Or(config.Server, os.Getenv("NATS_URL"), nats.DefaultURL)
+	admitted, err := link.Access(config.Access.OrEnvironment()).Options(servers, cmp.Or(config.Creds, os.Getenv("NATS_CREDS")))
+	if err != nil {
+		return nil, err
+	}
+	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}) // By default they are printed.
+	conn, err := nats.Connect(servers, slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options)...)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return nil, fmt.Errorf("the server's certificate is not trusted; name its authority with --tls-ca or NATS_CA: %w", err)
+	}
+	switch {
+	case link.Refused(err):
+		return nil, refusedEntry{err}
+	case err != nil:
+		return nil, unanswered{what: "cannot reach a NATS server", cause: err}
+	}
+	return conn, nil
+}
+
+// shutOut ends the client if its connection closed because the server no longer accepts it.
+func (c *Client) shutOut() {
+	if err := c.conn.LastError(); link.Refused(err) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.stop(refusedEntry{err})
+	}
+}
+
+// denials passes the server's refusals to the requests that they are about. NATS
+// reports them apart from any request, which would otherwise only time out.
+type denials struct {
+	mu      sync.Mutex
+	waiting map[*inFlight]struct{}
+	// deaf is set once the inbox is refused, which NATS says once for each connection.
+	deaf *link.Denial
+}
+
+type inFlight struct {
+	subject string
+	deny    context.CancelCauseFunc
+}
+
+func (c *Client) heedDenials() {
+	if !c.conn.AuthRequired() {
+		return
+	}
+	d, theirs := &denials{waiting: map[*inFlight]struct{}{}}, c.conn.ErrorHandler()
+	c.denials = d
+	c.conn.SetErrorHandler(func(conn *nats.Conn, subscription *nats.Subscription, err error) {
+		if denial := link.Denied(err); denial != nil {
+			d.pass(denial)
+		}
+		if theirs != nil {
+			theirs(conn, subscription, err)
+		}
+	})
+}
+
+func (d *denials) pass(denial *link.Denial) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if denial.Inbox {
+		d.deaf = denial
+	}
+	for request := range d.waiting {
+		if denial.Inbox || request.subject == denial.Subject {
+			request.deny(denial)
+		}
+	}
+}
+
+// watch returns a context that ends if the subject is refused. Call done when the request is over.
+func (d *denials) watch(ctx context.Context, subject string) (_ context.Context, done func()) {
+	request := &inFlight{subject: subject}
+	ctx, request.deny = context.WithCancelCause(ctx)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.waiting[request] = struct{}{}; d.deaf != nil {
+		request.deny(d.deaf)
+	}
+	return ctx, func() {
+		request.deny(nil)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.waiting, request)
+	}
+}
+
+// send sends one request, once.
+func send[Reply any](ctx context.Context, c *Client, subject string, body []byte, timeout time.Duration) (Reply, error) {
+	if c.denials == nil {
+		return link.Ask[Reply](ctx, c.conn, subject, body, timeout)
+	}
+	ctx, done := c.denials.watch(ctx, subject)
+	defer done()
+	reply, err := link.Ask[Reply](ctx, c.conn, subject, body, timeout)
+	switch {
+	case err != nil && errors.Is(context.Cause(ctx), ErrDenied):
+		err = context.Cause(ctx)
+	case errors.Is(err, nats.ErrConnectionClosed) && link.Refused(c.conn.LastError()):
+		err = refusedEntry{c.conn.LastError()}
+	}
+	return reply, err
+}

@@ -1,0 +1,101 @@
+package role
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Asker is whoever sent a request.
+type Asker struct {
+	// Agent is set for a request on an agent's own subjects.
+	Agent wire.Agent
+	// Bytes is the size of the request.
+	Bytes int
+	conn  *nats.Conn
+	inbox string
+}
+
+// NewAsker reads a request's subjects. It refuses a bad agent name.
+func NewAsker(conn *nats.Conn, subject, reply string) (Asker, error) {
+	asker := Asker{conn: conn}
+	// A reply is published with our permissions, so it must go nowhere but an inbox.
+	if strings.HasPrefix(reply, "_INBOX") {
+		asker.inbox = reply
+	}
+	_, rest, _ := strings.Cut(strings.TrimPrefix(subject, "muster."), ".")
+	rest, ok := strings.CutPrefix(rest, "agent.")
+	if !ok {
+		return asker, nil
+	}
+	name, _, _ := strings.Cut(rest, ".")
+	asker.Agent = wire.Agent(name)
+	return asker, asker.Agent.Check()
+}
+
+// Who tells askers apart, so that each gets a fair turn.
+type Who string
+
+// Who returns the agent, or for a query the start of its inbox, which a credential or a connection has to itself.
+func (a Asker) Who() Who {
+	if a.Agent != "" {
+		return Who(a.Agent)
+	}
+	first, rest, _ := strings.Cut(a.inbox, ".")
+	second, _, _ := strings.Cut(rest, ".")
+	return Who(a.inbox[:min(len(a.inbox), len(first)+1+len(second))])
+}
+
+// Listening reports whether a reply would go anywhere.
+func (a Asker) Listening() bool { return a.inbox != "" }
+
+// Send replies with an encoded body. A reply that is lost is asked for again.
+func (a Asker) Send(body []byte) {
+	if a.inbox != "" {
+		_ = a.conn.Publish(a.inbox, body)
+	}
+}
+
+// Refuse replies with a refusal. An error that is not one is unavailable.
+func (a Asker) Refuse(err error) {
+	if a.inbox == "" {
+		return
+	}
+	refusal, ok := errors.AsType[*wire.Error](err)
+	if !ok {
+		refusal = wire.Errorf(wire.CodeUnavailable, "%v", err)
+	}
+	body, _ := wire.Marshal(wire.Refusal{Error: refusal})
+	// A header is one line, and the body has the whole message.
+	summary := strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, refusal.Message[:min(len(refusal.Message), 300)])
+	_ = a.conn.PublishMsg(&nats.Msg{Subject: a.inbox, Data: body, Header: nats.Header{
+		micro.ErrorHeader:     {summary},
+		micro.ErrorCodeHeader: {strconv.Itoa(refusal.Code.Status())},
+	}})
+}
+
+// Answer replies with a result, or refuses if there is an error.
+func Answer[Reply any](a Asker, reply Reply, err error) {
+	if !a.Listening() {
+		return
+	}
+	var body []byte
+	if err == nil {
+		body, err = wire.Marshal(reply)
+	}
+	if err != nil {
+		a.Refuse(err)
+		return
+	}
+	a.Send(body)
+}

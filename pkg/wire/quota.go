@@ -1,0 +1,79 @@
+package wire
+
+import "cmp"
+
+// Quotas bound how much there may be, of one agent or of a whole fleet. Beyond
+// one, a request is refused with [CodeFull]. Lowering one takes nothing away.
+// In a [SettingsChange], a field that is zero is left alone.
+type Quotas struct {
+	Sessions int64 `json:"sessions,omitzero"`
+	// Leases counts each resource of a lease.
+	Leases int64 `json:"leases,omitzero"`
+	Claims int64 `json:"claims,omitzero"`
+	// Records count against the agent that last wrote them.
+	Records int64 `json:"records,omitzero"`
+	// Waiters is the requests that wait, counted apart for leases, for work and for mail.
+	Waiters int64 `json:"waiters,omitzero"`
+	// Items and Messages are those not finished or closed, and count against the agent that added or sent them.
+	Items    int64 `json:"items,omitzero"`
+	Messages int64 `json:"messages,omitzero"`
+	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
+	Bytes int64 `json:"bytes,omitzero"`
+}
+
+// Quota names one of [Quotas], as its field does in JSON.
+type Quota string
+
+// The quotas.
+const (
+	QuotaSessions Quota = "sessions"
+	QuotaLeases   Quota = "leases"
+	QuotaClaims   Quota = "claims"
+	QuotaRecords  Quota = "records"
+	QuotaWaiters  Quota = "waiters"
+	QuotaItems    Quota = "items"
+	QuotaMessages Quota = "messages"
+	QuotaBytes    Quota = "bytes"
+)
+
+// AllQuotas lists them.
+func AllQuotas() []Quota {
+	return []Quota{QuotaSessions, QuotaLeases, QuotaClaims, QuotaRecords, QuotaWaiters, QuotaItems, QuotaMessages, QuotaBytes}
+}
+
+// Of returns the field of that name, or nil.
+func (q *Quotas) Of(name Quota) *int64 {
+	switch name {
+	case QuotaSessions:
+		return &q.Sessions
+	case QuotaLeases:
+		return &q.Leases
+	case QuotaClaims:
+		return &q.Claims
+	case QuotaRecords:
+		return &q.Records
+	case QuotaWaiters:
+		return &q.Waiters
+	case QuotaItems:
+		return &q.Items
+	case QuotaMessages:
+		return &q.Messages
+	case QuotaBytes:
+		return &q.Bytes
+	}
+	return nil
+}
+
+func (q Quotas) check(field string) (err error) {
+	for _, name := range AllQuotas() {
+		err = cmp.Or(err, checkRange(field+"."+string(name), q.Of(name), 0, 1<<50))
+	}
+	return err
+}
+
+func (q Quotas) with(change Quotas) Quotas {
+	for _, name := range AllQuotas() {
+		*q.Of(name) = cmp.Or(*change.Of(name), *q.Of(name))
+	}
+	return q
+}

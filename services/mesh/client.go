@@ -1,0 +1,25 @@
+package mesh
+
+import (
+	"context"
+
+	"github.com/muster/muster/pkg/muster"
+)
+
+// Client returns a new client of the fleet, with this process's own right to do anything in it. Close it before the mesh is stopped.
+func (m *Mesh) Client(ctx context.Context) (*muster.Client, error) {
+	conn, err := connect(m.config, m.server, "client")
+	if err != nil {
+		return nil, err
+	}
+	client, err := muster.Connect(ctx, muster.Config{Conn: conn, Fleet: m.config.Fleet})
+	if err != nil {
+		conn.Close()
+	}
+	return client, err
+}
+
+// Guarded reports whether the mesh's NATS asks for credentials. While that is not known, it is taken to.
+func (m *Mesh) Guarded() bool {
+	return !m.conn.IsConnected() || m.conn.AuthRequired() || m.config.Access.Cert != ""
+}

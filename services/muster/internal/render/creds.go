@@ -1,0 +1,65 @@
+package render
+
+import (
+	"strings"
+	"time"
+
+	"github.com/muster/muster/services/mesh/access"
+)
+
+// Credentials shows a table of credentials.
+func (s *Screen) Credentials(all []access.Issued) {
+	if len(all) == 0 {
+		s.Line("No credentials. Make one with: muster creds issue --agent NAME")
+		return
+	}
+	rows := []row{{"ID", "FOR", "ISSUED", "STATE"}}
+	for _, c := range all {
+		state := "valid"
+		switch {
+		case !c.RevokedAt.IsZero():
+			state = "revoked"
+		case c.ExpiresAt.IsZero():
+		case c.ExpiresAt.Before(s.now):
+			state = "expired"
+		default:
+			state = "valid until " + c.ExpiresAt.In(s.now.Location()).Format(time.DateTime)
+		}
+		rows = append(rows, row{c.ID, c.String(), c.IssuedAt.In(s.now.Location()).Format(time.DateTime), state})
+	}
+	s.table(rows)
+}
+
+// Rules are the subjects that a holder is allowed.
+type Rules struct {
+	access.Holder
+	InboxPrefix string   `json:"inbox_prefix"`
+	Publish     []string `json:"publish"`
+	Subscribe   []string `json:"subscribe"`
+}
+
+// RulesOf returns a holder's.
+func RulesOf(holder access.Holder) Rules {
+	p := holder.Permissions()
+	return Rules{Holder: holder, InboxPrefix: holder.Inbox(), Publish: p.Pub.Allow, Subscribe: p.Sub.Allow}
+}
+
+// Rules shows them as a block of nats.conf, or as flags for nsc.
+func (s *Screen) Rules(r Rules, nsc bool) {
+	if nsc {
+		s.Line("--allow-pub '%s' --allow-sub '%s'", strings.Join(r.Publish, ","), strings.Join(r.Subscribe, ","))
+		return
+	}
+	s.Line("# Fleet %s, %s. Its inbox prefix is %s", r.Fleet, r.Holder, r.InboxPrefix)
+	s.Line("permissions: {")
+	list := func(name string, subjects []string) {
+		s.Line("  %s: {allow: [", name)
+		for _, subject := range subjects {
+			s.Line("    %q", subject)
+		}
+		s.Line("  ]}")
+	}
+	list("publish", r.Publish)
+	list("subscribe", r.Subscribe)
+	s.Line("}")
+}
