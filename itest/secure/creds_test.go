@@ -4,6 +4,7 @@ package secure
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,10 +74,48 @@ func TestRevokingDropsOneHolderAndOutlastsARestart(t *testing.T) {
 	}
 }
 
-func TestARunStopsWhenItsCredentialExpires(t *testing.T) {
+func TestACredentialExpires(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	expect(t, 77, "permission denied", "run", "--server", g.URL, "--creds", g.issue(t, "--agent", "alice", "--expires", "2s"), "--agent", "alice", "--", "sleep", "600")
+	must(g.client(t, g.issue(t, "--viewer", "--expires", "1h")).Status(within(t)))(t)
+	brief := g.issue(t, "--viewer", "--expires", "1s")
+	rig.Eventually(t, "it has expired", func() error {
+		if out, code := run(t, "ls", "--server", g.URL, "--creds", brief); code != 77 {
+			return fmt.Errorf("ls exited with %d and printed %q", code, out)
+		}
+		return nil
+	})
+}
+
+func TestWhatRunsUnderACredentialStopsWhenItIsRevoked(t *testing.T) {
+	t.Parallel()
+	g := startGuarded(t)
+	creds, operator := g.issue(t, "--agent", "alice"), g.client(t, g.issue(t, "--operator"))
+	start := func(args ...string) *rig.Process {
+		return rig.Muster(t, append([]string{"--server", g.URL, "--creds", creds, "--timeout", "1m"}, args...)...)
+	}
+	processes := map[*rig.Process]int{
+		start("run", "--agent", "alice", "--", "sh", "-c", "echo started; sleep 600"):              76,
+		start("run", "--agent", "alice", "--restart", "--", "sh", "-c", "echo started; sleep 600"): 76,
+		start("work", "serve", "--agent", "alice", "--", "true"):                                   77,
+		start("inbox", "listen", "--agent", "alice"):                                               77,
+	}
+	rig.Eventually(t, "they all run", func() error {
+		started := 0
+		for p := range processes {
+			started += strings.Count(p.Output(), "started")
+		}
+		if live := must(operator.Status(within(t)))(t).Counts.Sessions; live < len(processes) || started < 2 {
+			return fmt.Errorf("%d are live, and %d commands have started", live, started)
+		}
+		return nil
+	})
+	expect(t, 0, "revoked", "creds", "revoke", creds, "--data", g.Data)
+	for p, want := range processes {
+		if code := p.Exit(); code != want || !strings.Contains(p.Output(), "permission denied") {
+			t.Errorf("%s exited with %d, want %d", p.Name, code, want)
+		}
+	}
 }
 
 func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {

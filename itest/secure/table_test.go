@@ -164,7 +164,7 @@ func TestPastedRulesAreEnoughForAWholeMesh(t *testing.T) {
 
 	// Trimming takes checkpoints, which use the rest of what a service is allowed.
 	rig.Eventually(t, "the ledger is trimmed", func() error {
-		if out, _ := run(t, "verify", "--server", as("operator", addr)); !strings.Contains(out, "no longer kept") || !strings.Contains(out, "No promise is broken") {
+		if out, _ := run(t, "verify", "--server", as("operator", addr)); strings.Contains(out, "Checked facts 1 to") || !strings.Contains(out, "No promise is broken") {
 			return fmt.Errorf("verify printed %q", out)
 		}
 		return nil

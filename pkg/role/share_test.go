@@ -50,3 +50,19 @@ func TestAThrottleShedsOnlyWhoeverTakesMostOfItsTime(t *testing.T) {
 		}
 	})
 }
+
+func TestAskersTakeTurnsAndKeepTheirOwnOrder(t *testing.T) {
+	queue := NewQueue[string](100, 100)
+	for _, request := range []string{"a1", "a2", "a3", "b1", "a4", "c1", "b2"} {
+		queue.Push(Asker{Agent: wire.Agent(request[:1])}, request)
+	}
+	var order string
+	for range 7 {
+		<-queue.Ready()
+		request, _ := queue.Pop()
+		order += request + " "
+	}
+	if _, more := queue.Pop(); more || order != "a1 b1 c1 a2 b2 a3 a4 " || len(queue.lanes)+len(queue.share.held) > 0 {
+		t.Errorf("they came as %s, with %d lanes left", order, len(queue.lanes))
+	}
+}

@@ -32,8 +32,8 @@ type term struct {
 	started time.Time
 
 	// urgent goes first, and is never shed.
-	urgent, normal chan func()
-	queued         *role.Share
+	urgent chan func()
+	normal *role.Queue[func()]
 	recalls        chan struct{}
 	writer         *writer
 	renewals       *renewals
@@ -50,7 +50,7 @@ func serve(ctx context.Context, s Service) error {
 	feed.Close() // From here on we write the ledger, or stop.
 	t := &term{
 		Env: s.Env, started: time.Now(), lastForget: time.Now(), recalls: make(chan struct{}, maxRecalls),
-		urgent: make(chan func(), maxQueued), normal: make(chan func(), maxQueued), queued: role.NewShare(maxQueued, maxQueuedBytes),
+		urgent: make(chan func(), maxQueued), normal: role.NewQueue[func()](maxQueued, maxQueuedBytes),
 		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
 	}
 	t.state, t.line = rules.Load(from), newLine(t)
@@ -86,7 +86,7 @@ func (t *term) loop() {
 	defer ticker.Stop()
 	for {
 		t.writer.flush(t.state.Now())
-		normal := t.normal
+		normal := t.normal.Ready()
 		if t.writer.backedUp() {
 			normal = nil
 		}
@@ -99,23 +99,22 @@ func (t *term) loop() {
 			t.tick()
 		case job := <-t.urgent:
 			job()
-		case job := <-normal:
-			t.drain(t.urgent, maxQueued)
-			job()
+		case <-normal:
 		}
 		// All that has arrived shares the next frame.
-		t.drain(t.urgent, maxQueued)
-		if normal != nil {
-			t.drain(normal, 256)
-		}
-	}
-}
-
-func (t *term) drain(jobs chan func(), limit int) {
-	t.wake()
-	for range min(len(jobs), limit) {
-		(<-jobs)()
 		t.wake()
+		for range len(t.urgent) {
+			(<-t.urgent)()
+			t.wake()
+		}
+		for i := 0; normal != nil && i < 256; i++ {
+			job, ok := t.normal.Pop()
+			if !ok {
+				break
+			}
+			job()
+			t.wake()
+		}
 	}
 }
 
@@ -189,17 +188,15 @@ func (t *term) admit(asker role.Asker, urgent bool, job func()) {
 	shed := func() {
 		asker.Refuse(wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly"))
 	}
-	if !t.queued.Take(asker) {
-		shed()
-		return
-	}
 	arrived := time.Now()
-	t.normal <- func() { // The share has kept room for it.
-		if t.queued.Give(asker); time.Since(arrived) > maxQueueTime {
+	if !t.normal.Push(asker, func() {
+		if time.Since(arrived) > maxQueueTime {
 			shed()
 		} else {
 			job()
 		}
+	}) {
+		shed()
 	}
 }
 

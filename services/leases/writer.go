@@ -17,6 +17,9 @@ import (
 // stuckAfter is how long an append may take, beyond any election, before requests are refused.
 const stuckAfter = 2 * time.Second
 
+// maxAnswers is how many may wait for one frame. More would only make a flood slow everyone's turn.
+const maxAnswers = 2048
+
 // batch is a frame, and what waits for it to be stored.
 type batch struct {
 	frame  ledger.Frame
@@ -103,7 +106,7 @@ func (w *writer) park(receipt ledger.Receipt, job func()) bool {
 }
 
 func (w *writer) backedUp() bool {
-	return len(w.queue) > 2 || len(w.queue) == 2 && len(w.queue[1].then) >= maxQueued/4
+	return len(w.queue) > 2 || len(w.queue) == 2 && len(w.queue[1].then) >= maxAnswers
 }
 
 func (w *writer) lastSent() uint64 {

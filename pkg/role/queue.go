@@ -1,0 +1,76 @@
+package role
+
+import "sync"
+
+// Queue holds requests until they are decided. Each asker's keep their order, and
+// askers take turns, so one who floods it delays another by a single request. It
+// has room as a [Share] has, and is safe for concurrent use.
+type Queue[T any] struct {
+	share *Share
+	ready chan struct{}
+
+	mu    sync.Mutex
+	lanes map[Who]*lane[T]
+	// turns has the lanes, none of them empty, the next to be served first.
+	turns []*lane[T]
+}
+
+type lane[T any] struct{ waiting []queued[T] }
+
+type queued[T any] struct {
+	asker   Asker
+	request T
+}
+
+// NewQueue returns a queue for so many requests, and so many bytes of them.
+func NewQueue[T any](count, bytes int) *Queue[T] {
+	return &Queue[T]{share: NewShare(count, bytes), ready: make(chan struct{}, 1), lanes: map[Who]*lane[T]{}}
+}
+
+// Push adds a request, or reports false if its asker has had its share.
+func (q *Queue[T]) Push(a Asker, request T) bool {
+	if !q.share.Take(a) {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.lanes[a.Who()]
+	if l == nil {
+		l = &lane[T]{}
+		q.lanes[a.Who()], q.turns = l, append(q.turns, l)
+	}
+	l.waiting = append(l.waiting, queued[T]{a, request})
+	q.signal()
+	return true
+}
+
+// Pop takes the next request, if there is one.
+func (q *Queue[T]) Pop() (request T, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.turns) == 0 {
+		return request, false
+	}
+	l := q.turns[0]
+	next := l.waiting[0]
+	q.turns[0], l.waiting[0] = nil, queued[T]{}
+	if q.turns, l.waiting = q.turns[1:], l.waiting[1:]; len(l.waiting) > 0 {
+		q.turns = append(q.turns, l)
+	} else {
+		delete(q.lanes, next.asker.Who())
+	}
+	if q.share.Give(next.asker); len(q.turns) > 0 {
+		q.signal()
+	}
+	return next.request, true
+}
+
+// Ready receives when there may be a request. Whoever receives from it must then call Pop.
+func (q *Queue[T]) Ready() <-chan struct{} { return q.ready }
+
+func (q *Queue[T]) signal() {
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+}
