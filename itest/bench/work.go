@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/muster/load"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // onlyMuster is a workload that etcd has nothing like.
@@ -66,4 +68,47 @@ func items(ctx context.Context, client *muster.Client) ([]figure, error) {
 		figures = append(figures, figure{fmt.Sprintf("a take with %d queued, median ms", size), millis(load.Quantile(times, 0.5))})
 	}
 	return figures, err
+}
+
+// messages times each from its sending until an idle listener has it.
+func messages(ctx context.Context, client *muster.Client) ([]figure, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	sender, err := client.Open(ctx, muster.SessionConfig{Agent: "sender"})
+	if err != nil {
+		return nil, err
+	}
+	listener, err := client.Open(ctx, muster.SessionConfig{Agent: "listener"})
+	if err != nil {
+		return nil, err
+	}
+	delivered := make(chan time.Time, 1)
+	go func() {
+		defer close(delivered)
+		for {
+			letter, err := listener.Receive(ctx)
+			at := time.Now()
+			if err == nil {
+				_, err = listener.Mail().Close(ctx, wire.MessageRef(letter.ID))
+			}
+			if err != nil {
+				return
+			}
+			delivered <- at
+		}
+	}()
+	var delays []time.Duration
+	_, err = load.Rate(ctx, 1, *length, func(int) error {
+		link.Sleep(ctx, 10*time.Millisecond)
+		sent := time.Now()
+		if _, err := sender.Mail().Send(ctx, wire.Draft{To: "listener", Text: "The build is red again."}); err != nil {
+			return err
+		}
+		at, ok := <-delivered
+		if delays = append(delays, at.Sub(sent)); !ok {
+			return errors.New("the listener failed")
+		}
+		return nil
+	})
+	return one("send to delivery, p99 ms", millis(load.Quantile(delays, 0.99)), err)
 }

@@ -20,6 +20,7 @@ var workloads = []workload{
 	{name: "opens", run: opens},
 	{name: "watchers", run: watchers},
 	{name: "items", run: onlyMuster(items)},
+	{name: "messages", run: onlyMuster(messages)},
 	{name: "deaths", long: true, run: deaths},
 	{name: "idle", long: true, run: idle},
 	{name: "fleet", long: true, run: fleet(100_000, 40*time.Second)},

@@ -57,10 +57,13 @@ func TestSettingsChangeOnlyWhatIsGiven(t *testing.T) {
 	want.AlarmDedupe = 0
 	equal(t, "one change", reply[wire.SettingsReply](f.shell, "settings", "--alarm-dedupe", "0").Settings, want)
 
-	f.ok(strings.Fields("settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size 64MiB --retention 2h")...)
+	f.ok(strings.Fields("settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size 64MiB --retention 2h " +
+		"--agent-quota sessions=7 --agent-quota bytes=1MiB --fleet-quota Items=9")...)
+	want.AgentQuotas.Sessions, want.AgentQuotas.Bytes, want.FleetQuotas.Items = 7, 1<<20, 9
 	equal(t, "every change", reply[wire.SettingsReply](f.shell, "settings").Settings, wire.Settings{
 		Interval: 2000, MissedBeats: 4, Lifetime: wire.ToMillis(time.Hour), EdgeWindow: 500,
 		HistoryAge: wire.ToMillis(7 * 24 * time.Hour), HistoryBytes: 64 << 20, Retention: wire.ToMillis(2 * time.Hour),
+		AgentQuotas: want.AgentQuotas, FleetQuotas: want.FleetQuotas,
 	})
 	hasLine(t, f.ok("settings"), "history-age", "7d")
 }

@@ -55,7 +55,7 @@ func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 		wire.Beat: `,"status":"done"`, wire.SessionClose: "", wire.LeaseRelease: `,"fence":` + lease.Fence().String(),
 		wire.RecordPut:    `,"resource":"src","value":1,"fence":` + lease.Fence().String(),
 		wire.WorkComplete: `,"item":"` + string(attempt.Item()) + `","fence":` + attempt.Fence().String(),
-		wire.InboxReceive:  "",
+		wire.InboxReceive: "",
 	} {
 		body := `{"session":"` + string(bob.ID()) + `"` + rest + "}"
 		if reply := must(alice.Request(endpoint.Subject(wire.DefaultFleet, "alice"), []byte(body), rig.Patience))(t); !strings.Contains(string(reply.Data), `"not_live"`) {

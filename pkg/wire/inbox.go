@@ -49,11 +49,9 @@ const (
 	// PreviewBytes is how much of each text a list has.
 	PreviewBytes = 200
 
-	// MaxInboxMessages and MaxInboxBytes bound one agent's open messages, and the next two a fleet's.
+	// MaxInboxMessages and MaxInboxBytes bound one agent's open messages.
 	MaxInboxMessages = 1000
 	MaxInboxBytes    = 16 << 20
-	MaxOpenMessages  = 100_000
-	MaxOpenBytes     = 256 << 20
 	// KeptMessages and KeptMessageBytes bound the closed messages, however young.
 	KeptMessages     = 100_000
 	KeptMessageBytes = 64 << 20

@@ -116,8 +116,9 @@ const (
 
 	KeptAttempts = 20
 	KeptGates    = 16
-	// KeptItems is how many finished items are kept, however young.
-	KeptItems = 100_000
+	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and their titles, bodies and results.
+	KeptItems     = 100_000
+	KeptItemBytes = 512 << 20
 	// MaxCrashes is how many sessions may die at one item before it fails.
 	MaxCrashes = 20
 

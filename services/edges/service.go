@@ -34,11 +34,9 @@ func serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
 	s := &edges{term: term, feed: feed, graph: newGraph(state)}
-	queue := make(chan prompt, maxQueued)
+	queue := role.NewQueue[prompt](maxQueued, maxQueued<<10)
 	role.Handle(desk, wire.EdgePrompt, func(a role.Asker, r *wire.PromptRequest) {
-		select {
-		case queue <- newPrompt(a, r):
-		default:
+		if !queue.Push(a, newPrompt(a, r)) {
 			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many prompts are waiting; this one was not applied, so try again shortly"))
 		}
 	})
@@ -55,10 +53,14 @@ func serve(ctx context.Context, term *role.Term) error {
 			return nil
 		case <-feed.Ready():
 		case <-aging:
-		case first := <-queue:
-			prompts := []prompt{first}
-			for len(queue) > 0 && len(prompts) < maxPrompts {
-				prompts = append(prompts, <-queue)
+		case <-queue.Ready():
+			var prompts []prompt
+			for len(prompts) < maxPrompts {
+				next, ok := queue.Pop()
+				if !ok {
+					break
+				}
+				prompts = append(prompts, next)
 			}
 			if err := s.commitPrompts(ctx, prompts); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/agenda"
 	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -53,9 +54,10 @@ type book struct {
 
 	boxes map[wire.Agent]*box
 	// held has the messages that go back in line when a session ends.
-	held         map[wire.SessionID][]wire.MessageID
-	open, closed tally
-	ages         agenda.Agenda[wire.MessageID]
+	held   map[wire.SessionID][]wire.MessageID
+	open   quota.Load
+	closed tally
+	ages   agenda.Agenda[wire.MessageID]
 }
 
 func load(c *clerk.Clerk, state *ledger.State) *book {
@@ -167,7 +169,7 @@ func (b *book) count(e *entry, sign int) {
 		b.closed.add(e, sign)
 		return
 	}
-	if b.open.add(e, sign); b.boxes[m.To] == nil {
+	if b.open.Add(m.From, sign, sign*e.size); b.boxes[m.To] == nil {
 		b.boxes[m.To] = &box{}
 	}
 	own := b.boxes[m.To]

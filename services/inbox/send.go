@@ -42,10 +42,8 @@ func (b *book) room(m *wire.Message, size int) error {
 			m.To, theirs.all.count, theirs.all.bytes)
 	case own != nil && !own.replies.fits(0, wire.MaxInboxMessages, wire.MaxInboxBytes):
 		return wire.Errorf(wire.CodeFull, "the sender's own inbox is full of replies; listen for them or close them first: muster inbox ls --agent %s", m.From)
-	case !b.open.fits(size, wire.MaxOpenMessages, wire.MaxOpenBytes):
-		return wire.Errorf(wire.CodeFull, "the fleet's inboxes are full, with %d open messages of %d bytes; close some first: muster inbox ls", b.open.count, b.open.bytes)
 	}
-	return nil
+	return b.open.Room(b.clerk.Settings(), wire.QuotaMessages, m.From, 1, size)
 }
 
 // warning does not go by the identity alone, since an alarm about a mistyped name makes one.

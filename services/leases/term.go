@@ -32,11 +32,11 @@ type term struct {
 	started time.Time
 
 	// urgent goes first, and is never shed.
-	urgent chan func()
-	normal *role.Queue[func()]
-	recalls        chan struct{}
-	writer         *writer
-	renewals       *renewals
+	urgent   chan func()
+	normal   *role.Queue[func()]
+	recalls  chan struct{}
+	writer   *writer
+	renewals *renewals
 
 	state      *rules.State
 	line       *line

@@ -14,9 +14,6 @@ import (
 	"github.com/muster/muster/services/work/items"
 )
 
-// maxItems bounds the items that a fleet keeps, finished or not.
-const maxItems = 1_000_000
-
 // addition is what adding one spec comes to.
 type addition struct {
 	item *wire.Item
@@ -74,7 +71,7 @@ func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	}
 	added := make([]addition, len(specs))
 	last, _, _ := b.bySerial.Max()
-	serial := last
+	serial, bytes := last, 0
 	for i := range specs {
 		id, e := b.identify(tx, i)
 		if keyed := b.byKey[specs[i].Key]; e == nil && keyed != nil {
@@ -85,7 +82,7 @@ func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
 			added[i] = addition{item: e.item}
 			continue
 		}
-		serial++
+		serial, bytes = serial+1, bytes+len(specs[i].Title)+len(specs[i].Body)
 		item := items.New(&specs[i], tx.Now)
 		item.ID, item.Serial, item.AddedBy = id, serial, actor(tx)
 		if err := b.require(item, specs[i].After, places, added[:i]); err != nil {
@@ -97,8 +94,8 @@ func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	if serial == last {
 		return added, nil
 	}
-	if b.bySerial.Len()+int(serial-last) > maxItems {
-		return nil, wire.Errorf(wire.CodeFull, "a fleet keeps at most %d items; finish or cancel some", maxItems)
+	if err := b.unfinished.Room(b.clerk.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes); err != nil {
+		return nil, err
 	}
 	return added, b.store(tx, added, last+1)
 }

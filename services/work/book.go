@@ -6,6 +6,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/agenda"
 	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/work/effects"
 	"github.com/muster/muster/services/work/monitors"
@@ -34,8 +35,10 @@ type book struct {
 	catalog
 	ready queues
 	// dependants has, for each item, those that still need it.
-	dependants map[wire.ItemID]map[wire.ItemID]struct{}
-	finished   agenda.Agenda[wire.ItemID]
+	dependants    map[wire.ItemID]map[wire.ItemID]struct{}
+	finished      agenda.Agenda[wire.ItemID]
+	finishedBytes int
+	unfinished    quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
 	running, observing map[wire.SessionID]*entry
 	// due has the monitors that are free to take: by queue, and all under "".
@@ -144,10 +147,28 @@ func (b *book) edit(id wire.ItemID, change func(*entry)) {
 		e = &entry{}
 		b.entries[id] = e
 	}
-	if change(e); e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
+	b.weigh(e, -1)
+	change(e)
+	if b.weigh(e, +1); e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
 		delete(b.entries, id)
 	}
 	b.clerk.Touch(itemKey(id))
+}
+
+// weigh counts an entry towards its limit, or with a sign of -1 takes it away.
+func (b *book) weigh(e *entry, sign int) {
+	if e.item == nil {
+		return
+	}
+	bytes := len(e.item.Title)
+	if e.body != nil {
+		bytes += len(e.body.Body)
+	}
+	if e.item.State.Finished() {
+		b.finishedBytes += sign * (bytes + len(e.item.Result))
+	} else {
+		b.unfinished.Add(e.item.AddedBy, sign, sign*bytes)
+	}
 }
 
 func (b *book) applyItem(e *entry, item *wire.Item) {

@@ -156,7 +156,7 @@ func (b *book) age(tx *clerk.Tx) error {
 	if !ok {
 		return nil
 	}
-	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.finished.Len() <= wire.KeptItems {
+	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.finished.Len() <= wire.KeptItems && b.finishedBytes <= wire.KeptItemBytes {
 		b.clerk.TendAt(keyAgeing, until)
 		return nil
 	}

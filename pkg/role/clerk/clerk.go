@@ -2,7 +2,6 @@ package clerk
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -32,8 +31,7 @@ type Clerk struct {
 	now  time.Time
 
 	// urgent is the operators', and goes first.
-	urgent, normal chan *job
-	queuedBytes    atomic.Int64
+	urgent, normal *role.Queue[*job]
 	// again is decided before anything that is queued.
 	again []*job
 	// recalled has the facts of frames that repeats were lately answered from.
@@ -56,7 +54,7 @@ func Serve(ctx context.Context, term *role.Term, open func(*Clerk, *ledger.State
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
 	c := &Clerk{
-		term: term, desk: desk, feed: feed, urgent: make(chan *job, maxQueued), normal: make(chan *job, maxQueued),
+		term: term, desk: desk, feed: feed, urgent: newQueue(), normal: newQueue(),
 		isTouched: map[wire.Key]bool{}, timers: agenda.New[wire.Key](), timerAt: map[wire.Key]int64{}, parking: newParking(),
 		recalled: map[uint64][]*ledger.Entry{},
 	}
@@ -69,10 +67,10 @@ func Serve(ctx context.Context, term *role.Term, open func(*Clerk, *ledger.State
 			return nil
 		case <-feed.Ready():
 		case <-timer.C:
-		case j := <-c.urgent:
-			c.again = c.dequeue(c.again, j)
-		case j := <-c.normal:
-			c.again = c.dequeue(c.again, j)
+		case <-c.urgent.Ready():
+			c.dequeue(c.urgent)
+		case <-c.normal.Ready():
+			c.dequeue(c.normal)
 		}
 		if err := c.round(ctx); err != nil {
 			return err
@@ -113,6 +111,12 @@ func (c *Clerk) catchUp() error {
 
 // Read shows the ledger's state, which lacks this round's changes and may be ahead of the book in other roles'.
 func (c *Clerk) Read(look func(*ledger.State)) { c.term.Mirror.Read(look) }
+
+// Settings returns the fleet's, as the ledger has them.
+func (c *Clerk) Settings() (settings *wire.Settings) {
+	c.Read(func(state *ledger.State) { settings = ledger.As[wire.Settings](state.Get(ledger.KeySettings)) })
+	return settings
+}
 
 // Now returns the time of the round.
 func (c *Clerk) Now() time.Time { return c.now }

@@ -54,7 +54,10 @@ func Handle[R, Reply any, P interface {
 	*R
 	wire.Request
 }](c *Clerk, endpoint wire.Endpoint, decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error)) {
-	urgent := strings.HasPrefix(string(endpoint), "admin.")
+	queue := c.normal
+	if strings.HasPrefix(string(endpoint), "admin.") {
+		queue = c.urgent
+	}
 	role.Handle(c.desk, endpoint, func(a role.Asker, r P) {
 		j := &job{asker: a, arrived: time.Now()}
 		j.describe(endpoint, r)
@@ -67,7 +70,9 @@ func Handle[R, Reply any, P interface {
 			}
 			return func() { role.Answer(a, reply, nil) }, err
 		}
-		c.admit(j, urgent)
+		if !queue.Push(a, j) {
+			a.Refuse(errShed)
+		}
 	})
 }
 
@@ -86,27 +91,19 @@ func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
 	}
 }
 
-func (c *Clerk) admit(j *job, urgent bool) {
-	queue, room, size := c.normal, int64(maxQueuedBytes), int64(j.asker.Bytes)
-	if urgent { // Agents can use up only half of this.
-		queue, room = c.urgent, 2*maxQueuedBytes
-	}
-	if c.queuedBytes.Add(size) <= room {
-		select {
-		case queue <- j:
-			return
-		default:
-		}
-	}
-	c.queuedBytes.Add(-size)
-	j.asker.Refuse(errShed)
-}
+func newQueue() *role.Queue[*job] { return role.NewQueue[*job](maxQueued, maxQueuedBytes) }
 
-// dequeue appends a job that has left its queue, unless it waited too long there.
-func (c *Clerk) dequeue(jobs []*job, j *job) []*job {
-	if c.queuedBytes.Add(-int64(j.asker.Bytes)); time.Since(j.arrived) > maxQueueTime {
+// dequeue moves a queue's next job to the end of again, and reports false if there is none. It sheds those that waited too long.
+func (c *Clerk) dequeue(queue *role.Queue[*job]) bool {
+	for {
+		j, ok := queue.Pop()
+		if !ok {
+			return false
+		}
+		if time.Since(j.arrived) <= maxQueueTime {
+			c.again = append(c.again, j)
+			return true
+		}
 		j.asker.Refuse(errShed)
-		return jobs
 	}
-	return append(jobs, j)
 }

@@ -5,11 +5,9 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 )
-
-// maxParked bounds the requests that wait for something to happen.
-const maxParked = 200_000
 
 // Topic is something that requests wait for. Each book makes up its own.
 type Topic string
@@ -30,6 +28,7 @@ type parking struct {
 	expiries agenda.Agenda[uint64]
 	lines    map[Topic]*list.List
 	wakes    []wake
+	used     quota.Load
 }
 
 func newParking() parking {
@@ -45,11 +44,12 @@ func (p *parking) Wake(topic Topic, while func() bool) {
 }
 
 // park keeps the places that a job already has.
-func (p *parking) park(j *job, until time.Time, topics []Topic) error {
+func (p *parking) park(j *job, until time.Time, topics []Topic, settings *wire.Settings) error {
 	if j.confirmed = false; j.ticket == 0 {
-		if len(p.parked) >= maxParked {
-			return errShed
+		if err := p.used.Room(settings, wire.QuotaWaiters, j.asker.Agent, 1, j.asker.Bytes); err != nil {
+			return err
 		}
+		p.used.Add(j.asker.Agent, 1, j.asker.Bytes)
 		p.tickets++
 		j.ticket, j.expiry, j.places = p.tickets, int64(until.Sub(p.opened)), map[Topic]*list.Element{}
 		p.parked[j.ticket] = j
@@ -76,6 +76,7 @@ func (p *parking) unpark(j *job) {
 		}
 	}
 	delete(p.parked, j.ticket)
+	p.used.Add(j.asker.Agent, -1, -j.asker.Bytes)
 	p.expiries.Remove(j.expiry, j.ticket)
 	j.ticket, j.places = 0, nil
 }

@@ -66,16 +66,7 @@ func (r *round) full() bool {
 }
 
 // refill reports whether there is a request to decide, and puts it first in again.
-func (r *round) refill() bool {
-	for len(r.again) == 0 && len(r.urgent)+len(r.normal) > 0 {
-		if len(r.urgent) > 0 {
-			r.again = r.dequeue(r.again, <-r.urgent)
-		} else {
-			r.again = r.dequeue(r.again, <-r.normal)
-		}
-	}
-	return len(r.again) > 0
-}
+func (r *round) refill() bool { return len(r.again) > 0 || r.dequeue(r.urgent) || r.dequeue(r.normal) }
 
 // keepUp does upkeep, and then serves the requests that it concerns, until there is no more or the round is full.
 func (r *round) keepUp() error {
@@ -120,7 +111,7 @@ func (r *round) decide(j *job) {
 	tx := &Tx{Now: r.now, Order: j.order, round: r, job: j, receipt: j.receipt}
 	answer, err := r.try(tx, j)
 	if err == nil && tx.parked {
-		if err = r.park(j, tx.until, tx.topics); err == nil {
+		if err = r.park(j, tx.until, tx.topics, r.Settings()); err == nil {
 			return
 		}
 	}

@@ -31,13 +31,10 @@ func describe(config Config) muster.SessionConfig {
 		Interval: config.Interval,
 		Lifetime: config.Lifetime,
 		Seat:     wire.Seat("run-" + uuid.NewString()),
-		Title:    title(config.Args),
+		Title:    serving.Title(config.Args),
 		Labels:   labels,
 	}
 }
-
-// title returns the command line as one would type it.
-func title(args []string) string { return cut(serving.CommandLine(args), wire.MaxTitleBytes) }
 
 // cut makes s valid UTF-8 of at most limit bytes.
 func cut(s string, limit int) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/text"
 )
 
 // describe returns the session to open, but for its parent.
@@ -22,9 +23,14 @@ func describe(config Config) muster.SessionConfig {
 		Interval: config.Interval,
 		Lifetime: config.Lifetime,
 		Seat:     wire.Seat("serve-" + uuid.NewString()),
-		Title:    wire.CutText(strings.ToValidUTF8(CommandLine(config.Args), string(unicode.ReplacementChar)), wire.MaxTitleBytes),
+		Title:    Title(config.Args),
 		Labels:   map[string]string{"host": host, "pid": strconv.Itoa(os.Getpid())},
 	}
+}
+
+// Title returns a command line as a session's title, which everyone can read.
+func Title(args []string) string {
+	return wire.CutText(strings.ToValidUTF8(CommandLine(text.Redact(args)), string(unicode.ReplacementChar)), wire.MaxTitleBytes)
 }
 
 // CommandLine returns the arguments as one would type them. Effects store it as

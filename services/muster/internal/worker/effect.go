@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -36,13 +37,13 @@ type Effect struct {
 	Patience func(context.Context) (context.Context, context.CancelFunc)
 }
 
-// Intent returns a command line as the intent of an effect. One that cannot be stored whole is told from others by its hash.
+// Intent returns a command line as the intent of an effect. One that cannot be stored whole, or has a secret, is told from others by its hash.
 func Intent(args []string) string {
-	line := serving.CommandLine(args)
-	if utf8.ValidString(line) && wire.TextSize(line) <= wire.MaxIntentBytes {
+	line, shown := serving.CommandLine(args), serving.Title(args)
+	if slices.Equal(args, text.Redact(args)) && utf8.ValidString(line) && wire.TextSize(line) <= wire.MaxIntentBytes {
 		return line
 	}
-	return fmt.Sprintf("%s (sha256 %x)", wire.CutText(strings.ToValidUTF8(line, "?"), 200), sha256.Sum256([]byte(line)))
+	return fmt.Sprintf("%s (sha256 %x)", wire.CutText(shown, 200), sha256.Sum256([]byte(line)))
 }
 
 // Take returns nil once the effect is committed, having printed the command's output or its receipt.

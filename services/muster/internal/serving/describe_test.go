@@ -1,4 +1,4 @@
-package runner
+package serving
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 )
 
 func TestTitleIsTheCommandAsTyped(t *testing.T) {
-	got := title([]string{"sh", "-c", "echo it's", "", "a/b=c"})
+	got := Title([]string{"sh", "-c", "echo it's", "", "a/b=c"})
 	if want := `sh -c 'echo it'\''s' '' a/b=c`; got != want {
 		t.Fatalf("got %s, want %s", got, want)
 	}
@@ -18,7 +18,7 @@ func TestTitleIsTheCommandAsTyped(t *testing.T) {
 func TestTitleAlwaysFitsTheLimit(t *testing.T) {
 	for _, unit := range []string{"a", "é", "語", "\xffa"} {
 		for pad := range 4 {
-			got := title([]string{strings.Repeat("x", pad), strings.Repeat(unit, wire.MaxTitleBytes)})
+			got := Title([]string{strings.Repeat("x", pad), strings.Repeat(unit, wire.MaxTitleBytes)})
 			if len(got) > wire.MaxTitleBytes || !utf8.ValidString(got) || !strings.HasSuffix(got, "…") {
 				t.Errorf("%q after %d bytes: got %d bytes, %q", unit, pad, len(got), got)
 			}

@@ -1,0 +1,92 @@
+//go:build linux
+
+package secure
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+var floodTime = flag.Duration("flood.time", 0, "how long each flood lasts, at least")
+
+// peakMiB returns the most memory that a process has had.
+func peakMiB(t *testing.T, pid int) int {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(t)
+	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) >> 10
+}
+
+// It is not parallel, since it takes every core.
+func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
+	g := startGuarded(t)
+	operator, bobs := g.client(t, g.issue(t, "--operator")), g.client(t, g.issue(t, "--agent", "bob"))
+	bob := must(bobs.Open(within(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
+	creds := g.issue(t, "--agent", "mallory")
+	mine := fmt.Sprintf(`{"session":%q`, must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
+	conn, roles := g.conn(t, creds), must(operator.Status(within(t)))(t).Roles
+
+	for _, flood := range []struct {
+		endpoint wire.Endpoint
+		body     string
+		// shed is set if it must come to refusals. Beats may simply all be answered.
+		shed bool
+	}{
+		{wire.Beat, mine + "}", false},
+		{wire.Beat, mine + `,"note":"` + strings.Repeat("x", 2000) + `","typo":1}`, false},
+		{wire.LeaseAcquire, mine + `,"resources":["mallory"]}`, true},
+		{wire.WorkTake, mine + "}", true},
+		{wire.QueryHolder, `{"resource":"mallory"}`, true},
+	} {
+		var shed atomic.Bool
+		inbox := conn.NewInbox()
+		replies := must(conn.Subscribe(inbox, func(msg *nats.Msg) {
+			if msg.Header.Get("Nats-Service-Error-Code") == "429" {
+				shed.Store(true)
+			}
+		}))(t)
+		ctx, stop := context.WithCancel(within(t))
+		var flooding sync.WaitGroup
+		var sent atomic.Int64
+		flooding.Go(func() {
+			for subject := flood.endpoint.Subject(wire.DefaultFleet, "mallory"); ctx.Err() == nil; sent.Add(1) {
+				_ = conn.PublishRequest(subject, inbox, []byte(flood.body)) // The server may drop her, too.
+			}
+		})
+		var rounds int
+		var slowest time.Duration
+		for start := time.Now(); rounds == 0 || flood.shed && !shed.Load() || sent.Load() < 20_000 || time.Since(start) < *floodTime; rounds++ {
+			asked := time.Now()
+			lease := must(bob.AcquireUnwatched(ctx, 0, "bob"))(t)
+			must(bob.AddItem(ctx, wire.ItemSpec{Title: "item", Assignee: "bob"}))(t)
+			must(bobs.Holders(ctx, "bob"))(t)
+			must(bob.ReleaseFence(ctx, lease.Fence))(t)
+			must(0, bob.Beat(ctx, "", nil))(t)
+			slowest = max(slowest, time.Since(asked))
+		}
+		stop()
+		flooding.Wait()
+		must(0, replies.Unsubscribe())(t)
+		t.Logf("%s: %d sent; bob's slowest of %d rounds of five requests took %v; peak memory %d MiB", flood.endpoint, sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
+	}
+	if history := must(operator.History(within(t), wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
+		t.Errorf("bob's session ended as %s", history.Sessions[0].Reason)
+	}
+	for service, now := range must(operator.Status(within(t)))(t).Roles {
+		if now.Fence != roles[service].Fence {
+			t.Errorf("the flood ended a term of %s", service)
+		}
+	}
+}
