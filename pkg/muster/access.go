@@ -44,7 +44,7 @@ func (e refusedEntry) Error() string {
 
 func (e refusedEntry) Unwrap() []error { return []error{ErrDenied, e.cause} }
 
-func dial(config Config) (*nats.Conn, error) {
+func dial(ctx context.Context, config Config) (*nats.Conn, error) {
 	if config.Conn != nil {
 		return config.Conn, nil
 	}
@@ -54,7 +54,7 @@ func dial(config Config) (*nats.Conn, error) {
 		return nil, err
 	}
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}) // By default they are printed.
-	conn, err := nats.Connect(servers, slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options)...)
+	conn, err := link.Dial(ctx, servers, slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options))
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, fmt.Errorf("the server's certificate is not trusted; name its authority with --tls-ca or NATS_CA: %w", err)
 	}

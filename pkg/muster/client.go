@@ -47,6 +47,7 @@ type Client struct {
 }
 
 // Connect reaches a NATS server, or fails at once with [ErrUnavailable] or [ErrDenied].
+// A server that is only slow is given until the deadline of ctx, or with none a second.
 // After that the client reconnects by itself, for as long as its credentials are accepted.
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	fleet, err := wire.ParseFleet(cmp.Or(string(config.Fleet), os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
@@ -56,7 +57,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	conn, err := dial(config)
+	conn, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}

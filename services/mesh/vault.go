@@ -79,7 +79,9 @@ func (v *vault) connect(config Config, to purpose) (*nats.Conn, error) {
 	if to != toRead {
 		options, needs, whose = append(options, serviceInbox(config.Fleet)), role.Pulse, "a service's"
 	}
-	conn, err := nats.Connect(config.Server, slices.Concat(options, admitted)...)
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	conn, err := link.Dial(ctx, config.Server, slices.Concat(options, admitted))
 	if err != nil {
 		return nil, err
 	}

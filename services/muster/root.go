@@ -71,6 +71,8 @@ func (g *globals) connect(ctx context.Context) (*muster.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
 	return muster.Connect(ctx, config)
 }
 

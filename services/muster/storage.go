@@ -103,8 +103,8 @@ func showAudit(screen *render.Screen, r audit.Report) {
 	if r.Facts > 0 {
 		screen.Line("Checked facts %d to %d of life %s", r.First, r.Last, r.Life)
 	}
-	screen.Line("Facts: %d, frames: %d, checkpoints: %d, endings: %d, leases: %d, record writes: %d, alarms: %d",
-		r.Facts, r.Frames, r.Checkpoints, r.Endings, r.Grants, r.Records, r.Alarms)
+	screen.Line("Facts: %d, frames: %d, checkpoints: %d, endings: %d, leases: %d, record writes: %d, alarms: %d, attempts: %d, effects: %d",
+		r.Facts, r.Frames, r.Checkpoints, r.Endings, r.Grants, r.Records, r.Alarms, r.Attempts, r.Effects)
 	if r.Partial > 0 {
 		screen.Line("Facts checked without all that came before them, which is no longer kept: %d", r.Partial)
 	}

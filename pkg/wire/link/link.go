@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -30,6 +31,17 @@ func Options(name string) []nats.Option {
 		nats.ReconnectBufSize(-1),
 		nats.ReconnectWait(100 * time.Millisecond),
 		nats.ReconnectJitter(100*time.Millisecond, 200*time.Millisecond),
+	}
+}
+
+// Dial connects. While ctx has a deadline that is yet to come, it tries a slow server again.
+func Dial(ctx context.Context, servers string, options []nats.Option) (*nats.Conn, error) {
+	for {
+		conn, err := nats.Connect(servers, options...)
+		slow, _ := errors.AsType[net.Error](err)
+		if _, bounded := ctx.Deadline(); slow == nil || !slow.Timeout() || !bounded || ctx.Err() != nil {
+			return conn, err
+		}
 	}
 }
 

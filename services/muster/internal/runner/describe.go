@@ -2,8 +2,6 @@ package runner
 
 import (
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -41,33 +39,9 @@ func cut(s string, limit int) string {
 	return wire.CutText(strings.ToValidUTF8(s, string(unicode.ReplacementChar)), limit)
 }
 
-// environment returns ours, with the variables that tell the command where it
-// is. One that does not apply is removed, or an outer run's would show through.
 func (r *run) environment() []string {
-	creds, fence := r.config.Mesh.Creds, ""
-	if absolute, err := filepath.Abs(creds); creds != "" && err == nil {
-		creds = absolute // The command may change directory.
+	if r.lease == nil {
+		return serving.Environment(r.config.Mesh, r.session)
 	}
-	if r.lease != nil {
-		fence = r.lease.Fence().String()
-	}
-	// A job belongs to the session that took it, and this is another.
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return slices.ContainsFunc([]string{"MUSTER_ITEM", "MUSTER_MONITOR", "MUSTER_MESSAGE"}, func(job string) bool { return strings.HasPrefix(entry, job) })
-	})
-	for _, v := range []struct{ name, value string }{
-		{"MUSTER_AGENT", string(r.config.Agent)},
-		{"MUSTER_SESSION", string(r.session.ID())},
-		{"MUSTER_SEAT", string(r.opening.Seat)},
-		{"MUSTER_FENCE", fence},
-		{"MUSTER_FLEET", string(r.config.Mesh.Fleet)},
-		{"NATS_URL", r.config.Mesh.Server},
-		{"NATS_CREDS", creds},
-	} {
-		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, v.name+"=") })
-		if v.value != "" {
-			env = append(env, v.name+"="+v.value)
-		}
-	}
-	return env
+	return serving.Environment(r.config.Mesh, r.session, "MUSTER_FENCE="+r.lease.Fence().String())
 }

@@ -63,7 +63,9 @@ func (r *run) enter(ctx context.Context) error {
 func (r *run) connect(ctx context.Context) error {
 	delays := link.Backoff(time.Second)
 	for first := true; ; first = false {
-		client, err := muster.Connect(context.WithoutCancel(ctx), r.config.Mesh)
+		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.config.Timeout)
+		client, err := muster.Connect(patient, r.config.Mesh)
+		cancel()
 		if !errors.Is(err, muster.ErrUnavailable) || r.config.Wait == 0 {
 			r.client = client
 			return err

@@ -51,9 +51,10 @@ func CommandLine(args []string) string {
 // jobPrefixes begin the variables that describe one job. An outer server's must not show through.
 var jobPrefixes = []string{"MUSTER_ITEM", "MUSTER_MONITOR", "MUSTER_MESSAGE"}
 
-// environment returns ours, with the variables that tell the command where it is, and then the job's.
-func (s *Server) environment(job []string) []string {
-	creds := s.config.Mesh.Creds
+// Environment returns ours, with the variables that tell a command where it is, and then
+// more, as NAME=VALUE. One with no value is removed, or an outer run's would show through.
+func Environment(mesh muster.Config, session *muster.Session, more ...string) []string {
+	creds := mesh.Creds
 	if absolute, err := filepath.Abs(creds); creds != "" && err == nil {
 		creds = absolute // The command may change directory.
 	}
@@ -61,14 +62,14 @@ func (s *Server) environment(job []string) []string {
 		return slices.ContainsFunc(jobPrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 	for _, variable := range append([]string{
-		"MUSTER_AGENT=" + string(s.config.Agent),
-		"MUSTER_SESSION=" + string(s.Session.ID()),
-		"MUSTER_SEAT=" + string(s.Session.Info().Seat),
+		"MUSTER_AGENT=" + string(session.Agent()),
+		"MUSTER_SESSION=" + string(session.ID()),
+		"MUSTER_SEAT=" + string(session.Info().Seat),
 		"MUSTER_FENCE=",
-		"MUSTER_FLEET=" + string(s.config.Mesh.Fleet),
-		"NATS_URL=" + s.config.Mesh.Server,
+		"MUSTER_FLEET=" + string(mesh.Fleet),
+		"NATS_URL=" + mesh.Server,
 		"NATS_CREDS=" + creds,
-	}, job...) {
+	}, more...) {
 		name, value, _ := strings.Cut(variable, "=")
 		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		// No program can be started with a NUL in its environment, and one job must not stop the server.

@@ -59,7 +59,7 @@ func (s *Server) Execute(ctx context.Context, job Job) (Result, error) {
 		_ = feed.Close()
 	}()
 	command := proc.Command{
-		Args: s.config.Args, Env: s.environment(job.Env), StopTimeout: s.config.StopTimeout, Deadline: s.deadline(job),
+		Args: s.config.Args, Env: Environment(s.config.Mesh, s.Session, job.Env...), StopTimeout: s.config.StopTimeout, Deadline: s.deadline(job),
 		Stdin: stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 	var result Result
