@@ -55,6 +55,8 @@ type Grant struct {
 // Holders is what leases knows of the roles, by their renewals.
 type Holders struct {
 	Roles map[wire.Service]wire.RoleStatus `json:"roles"`
+	// Stuck is set while the ledger cannot be written.
+	Stuck bool `json:"stuck,omitzero"`
 }
 
 // Fenced is the part that every commit by a role has.

@@ -120,7 +120,7 @@ func (t *term) renew(a role.Asker, c *role.Claimant) {
 }
 
 func (t *term) pulse(a role.Asker, _ *wire.StatusRequest) {
-	holders := role.Holders{Roles: map[wire.Service]wire.RoleStatus{}}
+	holders := role.Holders{Roles: map[wire.Service]wire.RoleStatus{}, Stuck: t.writer.blocked.Load() != nil}
 	t.Mirror.Read(func(s *ledger.State) {
 		for e := range s.All(wire.KindRole) {
 			status, _ := t.renewals.status(*ledger.As[wire.Role](e))

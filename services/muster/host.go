@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,6 +18,9 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
+	"github.com/muster/muster/services/muster/internal/build"
+	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/metrics"
 )
 
 // hosting is what `up` and `serve` share.
@@ -26,23 +30,56 @@ type hosting struct {
 	http     string
 	pprof    bool
 	settings func() (wire.SettingsChange, error)
+	jsonLog  bool
+	level    slog.Level
 }
 
 func newHosting(cmd *cobra.Command, http string) *hosting {
 	h := &hosting{cmd: cmd, settings: settingsFlags(cmd)}
-	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for /healthz and /readyz, or off")
+	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for /healthz, /readyz and /metrics, or off")
 	cmd.Flags().BoolVar(&h.pprof, "pprof", false, "also serve Go's profiles at /debug/pprof/")
+	parsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)", func(format string) (bool, error) {
+		if format != "text" && format != "json" {
+			return false, errors.New("give text or json")
+		}
+		return format == "json", nil
+	})
+	parsedFlag(cmd, &h.level, "log-level", "least `level` to log: debug, info, warn or error (default info)", func(name string) (level slog.Level, _ error) {
+		if level.UnmarshalText([]byte(name)) != nil {
+			return level, errors.New("give debug, info, warn or error")
+		}
+		return level, nil
+	})
 	return h
 }
 
 // run hosts the mesh until a signal comes or it stops by itself, and calls ready once the whole fleet is served.
-func (h *hosting) run(ready func(*mesh.Mesh)) (err error) {
+func (h *hosting) run(ready func(*mesh.Mesh)) error {
+	out, options := h.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: h.level}
+	if !h.jsonLog {
+		h.config.Log = slog.New(slog.NewTextHandler(out, options))
+		return h.host(ready)
+	}
+	// A collector takes both streams, and wants every line of them to be a record.
+	h.config.Log = slog.New(slog.NewJSONHandler(out, options))
+	h.cmd.SetOut(io.Discard)
+	err := h.host(func(hosted *mesh.Mesh) {
+		h.config.Log.Info("the fleet is up", "fleet", h.config.Fleet, "version", build.Read().Version)
+		ready(hosted)
+	})
+	if err != nil {
+		h.config.Log.Error("stopped", "error", err)
+		return exit.Error{Code: exit.For(err)}
+	}
+	return nil
+}
+
+func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	ctx, stop := signal.NotifyContext(h.cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if h.config.Settings, err = h.settings(); err != nil {
 		return err
 	}
-	h.config.Log = slog.New(slog.NewTextHandler(h.cmd.ErrOrStderr(), nil))
 	hosted, err := mesh.Start(h.config)
 	if err != nil {
 		return err
@@ -85,11 +122,16 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 		}
 		fmt.Fprintln(w, "ok")
 	})
+	routes.Handle("GET /metrics", metrics.Handler(h.config.Fleet, hosted.NewMeter()))
 	if h.pprof {
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
 		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	}
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 5 * time.Second}
+	server := &http.Server{
+		// A profile extends its own deadline. An idle connection outlasts the usual time between scrapes.
+		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
+	}
 	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
 	return func() { _ = server.Close() }, nil
 }

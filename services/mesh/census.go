@@ -1,0 +1,135 @@
+package mesh
+
+import (
+	"maps"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Census counts a fleet's live state, as far as this process has read the ledger.
+type Census struct {
+	wire.Counts
+	Statuses map[wire.Status]int
+	Items    map[wire.ItemState]int
+	Gates    int
+	// Messages has the open states, and Overdue counts those of them that are past their deadline.
+	Messages       map[wire.MessageState]int
+	Overdue        int
+	UnknownEffects int
+	FrozenAgents   int
+	Settings       wire.Settings
+}
+
+// Tally counts what this process has seen appended. It leaves out what was replayed at its start.
+type Tally struct {
+	Facts, Frames uint64
+	Endings       map[wire.Reason]uint64
+	// Alarms counts those that were raised, and Suppressed those held back as repeats.
+	Alarms, Suppressed map[wire.AlarmKind]uint64
+}
+
+// newTally has a zero for all that it knows of, so that a first occurrence shows as a rise.
+func newTally() Tally {
+	alarms := zeros[uint64](wire.AlarmSessionSilent, wire.AlarmSessionFailed,
+		wire.AlarmWorkFailed, wire.AlarmBudgetLow, wire.AlarmBudgetExhausted, wire.AlarmMessageUnanswered)
+	return Tally{
+		Endings: zeros[uint64](wire.ReasonSignedOut, wire.ReasonAbandoned, wire.ReasonExpired, wire.ReasonKilled),
+		Alarms:  alarms, Suppressed: maps.Clone(alarms),
+	}
+}
+
+func zeros[N any, K comparable](keys ...K) map[K]N {
+	counts := make(map[K]N, len(keys))
+	for _, key := range keys {
+		counts[key] = *new(N)
+	}
+	return counts
+}
+
+func (t *Tally) add(e *ledger.Entry) {
+	t.Facts++
+	switch alarm := ledger.As[wire.Alarm](e); {
+	case e.Type == wire.FactSessionEnded:
+		t.Endings[ledger.As[wire.Session](e).Reason]++
+	case e.Type == wire.FactAlarmRaised:
+		t.Alarms[alarm.Kind]++
+	case e.Type == wire.FactAlarmSuppressed:
+		t.Suppressed[alarm.Kind]++
+	}
+}
+
+func (t Tally) clone() Tally {
+	t.Endings, t.Alarms, t.Suppressed = maps.Clone(t.Endings), maps.Clone(t.Alarms), maps.Clone(t.Suppressed)
+	return t
+}
+
+// counter keeps the parts of a census that would otherwise take a walk of every key.
+type counter struct {
+	Census
+	// counted has the last fact of each key that counts for something.
+	counted map[wire.Key]*ledger.Entry
+}
+
+func newCounter(state *ledger.State) *counter {
+	c := &counter{counted: map[wire.Key]*ledger.Entry{}, Census: Census{
+		Statuses: zeros[int](wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked, wire.StatusDone),
+		Items:    zeros[int](wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed, wire.ItemCancelled),
+		Messages: zeros[int](wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted),
+	}}
+	for _, kind := range state.Kinds() {
+		for e := range state.All(kind) {
+			c.apply(e)
+		}
+	}
+	return c
+}
+
+func (c *counter) apply(e *ledger.Entry) {
+	old := c.counted[e.Key]
+	if old != nil {
+		c.count(old, -1)
+	}
+	if !e.Removed && c.count(e, 1) {
+		c.counted[e.Key] = e
+	} else if old != nil {
+		delete(c.counted, e.Key)
+	}
+}
+
+// count reports whether the fact counts for anything.
+func (c *counter) count(e *ledger.Entry, step int) bool {
+	switch kind := e.Key.Kind(); {
+	case kind == wire.KindSession:
+		c.Statuses[ledger.As[wire.Session](e).Status] += step
+	case kind == wire.KindItem:
+		item := ledger.As[wire.Item](e)
+		if c.Items[item.State] += step; item.WaitingFor == wire.ForGate {
+			c.Gates += step
+		}
+	case kind == wire.KindMessage && ledger.As[wire.Message](e).State != wire.MessageClosed:
+		message := ledger.As[wire.Message](e)
+		if c.Messages[message.State] += step; message.Overdue {
+			c.Overdue += step
+		}
+	case kind == wire.KindEffect && ledger.As[wire.Effect](e).State == wire.EffectUnknown:
+		c.UnknownEffects += step
+	case kind == wire.KindAgent && ledger.As[wire.Identity](e).Frozen != nil:
+		c.FrozenAgents += step
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *counter) census(mirror *ledger.Mirror) *Census {
+	census := c.Census
+	census.Statuses, census.Items, census.Messages = maps.Clone(c.Statuses), maps.Clone(c.Items), maps.Clone(c.Messages)
+	mirror.Read(func(s *ledger.State) {
+		census.Settings, census.Counts = s.Settings(), wire.Counts{
+			Agents: s.Count(wire.KindAgent), Sessions: s.Count(wire.KindSession), Leases: s.Count(wire.KindLease),
+			Claims: s.Count(wire.KindClaim), Records: s.Count(wire.KindRecord), Edges: s.Count(wire.KindEdge),
+		}
+	})
+	return &census
+}
