@@ -3,14 +3,11 @@ package mesh
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh/varz"
 )
 
 // syncWarnings names each server that may acknowledge a write before it is on
@@ -28,7 +25,7 @@ func (m *Mesh) syncWarnings(ctx context.Context) []string {
 	var asking sync.WaitGroup
 	for i, monitor := range m.config.Monitors {
 		asking.Go(func() {
-			if server, err := readVarz(ctx, monitor); err != nil {
+			if server, err := varz.Read(ctx, monitor); err != nil {
 				warnings[i] = fmt.Sprintf("cannot tell whether a server syncs every write: %v", err)
 			} else if !server.JetStream.Config.SyncAlways {
 				warnings[i] = fmt.Sprintf("server %q does not sync every write, so a power cut can lose what it acknowledged; set `sync_interval: always`", server.Name)
@@ -37,32 +34,4 @@ func (m *Mesh) syncWarnings(ctx context.Context) []string {
 	}
 	asking.Wait()
 	return slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
-}
-
-type varz struct {
-	Name      string `json:"server_name"`
-	JetStream struct {
-		Config struct {
-			SyncAlways bool `json:"sync_always"`
-		} `json:"config"`
-	} `json:"jetstream"`
-}
-
-func readVarz(ctx context.Context, monitor string) (varz, error) {
-	var server varz
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(monitor, "/")+"/varz", nil)
-	if err != nil {
-		return server, err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return server, err
-	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
-	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if err != nil || response.StatusCode != http.StatusOK || wire.Unmarshal(body, &server) != nil {
-		return server, fmt.Errorf("%s is not a NATS monitoring port", request.URL.Redacted())
-	}
-	return server, nil
 }

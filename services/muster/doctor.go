@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/services/muster/internal/doctor"
+	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/render"
+)
+
+func doctorCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the connection, permissions, servers and roles, and say how to mend each",
+		Long: `Check the connection, permissions, servers and roles, and say how to mend each.
+
+It changes nothing, and exits with 1 if any check failed. It finds out what the
+credentials may do by trying, so the server logs each thing that they may not.`,
+		Example: "  muster doctor --nats-monitor http://n0:8222,http://n1:8222,http://n2:8222",
+		Args:    exactArgs(0),
+	}
+	monitors := cmd.Flags().StringSlice("nats-monitor", nil, "monitoring `URL` of each NATS server, which shows its sync, storage and clock")
+	asJSON := cmd.Flags().Bool("json", false, "print the findings as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := g.config()
+		if err != nil {
+			return err
+		}
+		report := doctor.Examine(cmd.Context(), doctor.Patient{Config: config, Monitors: *monitors, Timeout: g.timeout})
+		if err := printReply(&invocation{json: *asJSON, out: cmd.OutOrStdout()}, report, showFindings); err != nil || report.OK {
+			return err
+		}
+		return exit.Error{Code: exit.Failed}
+	}
+	return cmd
+}
+
+func showFindings(screen *render.Screen, report doctor.Report) {
+	for _, f := range report.Findings {
+		verdict := string(f.Verdict)
+		if f.Verdict == doctor.Failed {
+			verdict = "FAIL"
+		}
+		lead := fmt.Sprintf("%-4s  %-11s  ", verdict, f.Check)
+		if screen.Line("%s%s", lead, f.Detail); f.Mend != "" {
+			screen.Line("%*sMend: %s", len(lead), "", f.Mend)
+		}
+	}
+}
