@@ -48,7 +48,7 @@ tasks:
     vars:
       FLAGS: -chaos.seed {{.SEED | default 1}} -chaos.runs {{.RUNS | default 3}} -chaos.time {{.TIME | default "1m"}}
     cmds:
-      - MUSTER_LONG=1 go test -count 1 -timeout 30m ./itest/faults
+      - MUSTER_LONG=1 go test -count 1 -timeout 30m ./itest/faults ./itest/deploy
       - for: ["1", "3"]
         cmd: go test -count 1 -timeout 0 -v ./itest/chaos {{.FLAGS}} -chaos.servers {{.ITEM}}
 
@@ -72,3 +72,32 @@ tasks:
             go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "30s"}} "$package"
           done
         done
+
+  release:
+    desc: "Build static binaries for every system into dist/, with checksums (VERSION=v1.0.0)"
+    vars:
+      DESCRIBED: {sh: git describe --tags --always --dirty}
+      STAMP: "{{.VERSION | default .DESCRIBED}}"
+    env: {CGO_ENABLED: "0"}
+    cmds:
+      - rm -rf dist
+      - for:
+          matrix: {OS: [linux, darwin, windows], ARCH: [amd64, arm64]}
+        cmd: >-
+          GOOS={{.ITEM.OS}} GOARCH={{.ITEM.ARCH}} go build -trimpath
+          -ldflags "-s -w -X github.com/muster/muster/services/muster/internal/build.stamp={{.STAMP}}"
+          -o dist/muster-{{.STAMP}}-{{.ITEM.OS}}-{{.ITEM.ARCH}}{{if eq .ITEM.OS "windows"}}.exe{{end}} ./services/muster
+      - cd dist && {{if eq OS "darwin"}}shasum -a 256{{else}}sha256sum{{end}} muster-* > SHA256SUMS
+
+  deploy:permissions:
+    desc: Write the rules that deploy/nats/nats.conf includes, from `muster creds permissions`
+    dir: deploy/nats
+    cmds:
+      - go build -o {{.TOOLS}}/muster ../../services/muster
+      - for: [service, operator, viewer]
+        cmd: "{{.TOOLS}}/muster creds permissions --fleet default --{{.ITEM}} > {{.ITEM}}.conf"
+      - "{{.TOOLS}}/muster creds permissions --fleet default --agent worker > agent-worker.conf"
+
+  deploy:check:
+    desc: Check deploy/ with promtool, shellcheck, docker compose, kubectl and systemd-analyze, which must be on the PATH
+    cmds: [deploy/check.sh]
