@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -96,7 +97,7 @@ func (s *snapshot) describeLedger(ctx context.Context, status *wire.FleetStatus)
 	l.Servers = []wire.ServerStatus{{Name: info.Cluster.Leader, Leader: true, Current: true}}
 	for _, peer := range info.Cluster.Replicas {
 		l.Servers = append(l.Servers, wire.ServerStatus{Name: peer.Name, Current: peer.Current, Lag: peer.Lag})
-		if peer.Offline {
+		if !chain.InTouch(peer) {
 			status.Warnings = append(status.Warnings, fmt.Sprintf("server %q, which has a replica of the ledger, is offline", peer.Name))
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -108,7 +107,7 @@ func (e *exam) checkReplicas() {
 		e.found(Replicas, Failed, fmt.Sprintf("the ledger has %d in a cluster, so it stops with one server", ledger.Replicas), "restart the services with --replicas 3")
 	}
 	for _, server := range ledger.Servers {
-		if e.offline(server.Name) {
+		if e.meshWarns(fmt.Sprintf("server %q, which has a replica", server.Name)) != "" {
 			e.found(Replicas, Failed, fmt.Sprintf("server %q is offline, so the fleet may not outlive another fault", server.Name), "start it; it catches up by itself")
 		} else if !server.Current && server.Lag > farBehind {
 			e.found(Replicas, Warning, fmt.Sprintf("server %q is %d writes behind", server.Name, server.Lag), "restart no other server until it has caught up")
@@ -117,14 +116,6 @@ func (e *exam) checkReplicas() {
 	if len(e.findings) == before {
 		e.ok(Replicas, "%d, and none is offline", ledger.Replicas)
 	}
-}
-
-// offline goes by what JetStream said, or by the mesh's word where the credentials may not ask it.
-func (e *exam) offline(server string) bool {
-	if e.stream == nil || e.stream.reply.Cluster == nil {
-		return e.meshWarns(fmt.Sprintf("server %q, which has a replica", server)) != ""
-	}
-	return slices.ContainsFunc(e.stream.reply.Cluster.Replicas, func(peer *jetstream.PeerInfo) bool { return peer.Name == server && !chain.InTouch(peer) })
 }
 
 // farBehind is more than a busy replica's usual lag.
