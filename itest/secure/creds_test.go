@@ -162,7 +162,11 @@ func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
 		awaitUp(t, up.Process, 1)
 		return &guarded{Up: up, dir: t.TempDir()}
 	}
-	viewer := restart("--auth").issue(t, "--viewer")
+	g := restart("--auth")
+	viewer, other := g.issue(t, "--viewer"), []string{"--server", up.URL, "--fleet", "other", "--timeout", "1m"}
+	serve := rig.Muster(t, append(other, "serve", "--creds", g.issue(t, "--service", "--fleet", "other"))...)
+	expect(t, 0, "", append(other, "work", "add", "also kept", "--creds", g.issue(t, "--operator", "--fleet", "other"))...)
+	serve.Kill()
 	restart() // Forgetting the flag must not open the door.
 	expect(t, 77, "permission denied", "ls", "--server", up.URL)
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--creds", viewer, "--timeout", "1m")
@@ -171,6 +175,8 @@ func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
 	must(0, os.RemoveAll(filepath.Join(up.Data, "auth")))(t)
 	restart()
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--timeout", "1m")
+	rig.Muster(t, append(other, "serve")...)
+	expect(t, 0, "also kept", append(other, "work", "ls")...)
 }
 
 func TestUpListensBeyondLoopbackOnlyIfToldHow(t *testing.T) {

@@ -134,3 +134,24 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAttemptsRecordCountsTowardsTheQuotaOfBytes(t *testing.T) {
+	t.Parallel()
+	client := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{AgentQuotas: wire.Quotas{Bytes: 5000}})).Client(t)
+	s := must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t)
+	must(s.AddItem(within(t), wire.ItemSpec{Title: "item"}))(t)
+	attempt := must(s.Take(within(t), ""))(t)
+	must(attempt.Note(within(t), wire.Note{Progress: new(strings.Repeat("x", 9000))}))(t)
+	_, add := s.AddItem(within(t), wire.ItemSpec{Title: "another"})
+	must(attempt.Spend(within(t), "first", 1))(t)
+	_, spend := attempt.Spend(within(t), "second", 1)
+	_, begin := attempt.BeginEffect(within(t), "effect", "")
+	_, note := attempt.Note(within(t), wire.Note{Next: new("more")})
+	for what, err := range map[string]error{"add": add, "spend": spend, "begin": begin, "note": note} {
+		if !errors.Is(err, muster.ErrFull) {
+			t.Errorf("%s gave %v", what, err)
+		}
+	}
+	must(attempt.Complete(within(t), ""))(t)
+	must(s.AddItem(within(t), wire.ItemSpec{Title: "another"}))(t)
+}

@@ -46,7 +46,7 @@ func submit[Reply, Arguments any](t *term, m *mutation[Reply], id wire.RequestID
 
 func (m *mutation[Reply]) run(t *term) {
 	if m.receipt.ID != 0 {
-		if t.writer.park(m.receipt, func() { m.run(t); t.wake() }) {
+		if t.writer.park(m.receipt, m.asker.Bytes, func() { m.run(t); t.wake() }) {
 			return
 		}
 		if first, ok := t.Mirror.Answer(m.receipt); ok {

@@ -27,7 +27,8 @@ type batch struct {
 	askers []role.Asker
 	then   []func()
 	// parked are repeats of requests in this frame, to be decided once it is stored.
-	parked []func()
+	parked      []func()
+	parkedBytes int
 }
 
 // writer gathers facts into frames, and appends them one at a time. The term's
@@ -96,11 +97,11 @@ func (w *writer) after(asker role.Asker, then func()) uint64 {
 	return b.frame.Seq
 }
 
-// park holds job back if a request with that receipt is not yet stored.
-func (w *writer) park(receipt ledger.Receipt, job func()) bool {
+// park holds job back if a request with that receipt is not yet stored. One that does not fit is dropped, and asked again.
+func (w *writer) park(receipt ledger.Receipt, bytes int, job func()) bool {
 	b := w.receipts[receipt.ID]
-	if b != nil && len(b.parked) < maxQueued {
-		b.parked = append(b.parked, job)
+	if b != nil && len(b.parked) < maxQueued && b.parkedBytes+bytes <= maxQueuedBytes {
+		b.parked, b.parkedBytes = append(b.parked, job), b.parkedBytes+bytes
 	}
 	return b != nil
 }

@@ -38,7 +38,7 @@ func (e *embedded) guard(options *server.Options, config Config) (*access.Gate, 
 	}
 	keys, err := open(config.Data)
 	if errors.Is(err, access.ErrNoKeys) {
-		return nil, access.Adopt(config.Data, config.Fleet, server.DEFAULT_GLOBAL_ACCOUNT)
+		return nil, access.Unguard(config.Data)
 	}
 	if err != nil {
 		return nil, err

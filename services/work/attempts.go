@@ -77,6 +77,9 @@ func (b *book) watch(tx *clerk.Tx, r *wire.WatchRequest) (wire.EmptyReply, error
 
 func (b *book) note(tx *clerk.Tx, r *wire.NoteRequest) (wire.NoteReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
+	if err == nil {
+		err = b.mayGrow(e)
+	}
 	if err != nil {
 		return wire.NoteReply{}, err
 	}

@@ -155,22 +155,6 @@ func (b *book) edit(id wire.ItemID, change func(*entry)) {
 	b.clerk.Touch(itemKey(id))
 }
 
-// weigh counts an entry towards its limit, or with a sign of -1 takes it away.
-func (b *book) weigh(e *entry, sign int) {
-	if e.item == nil {
-		return
-	}
-	bytes := len(e.item.Title)
-	if e.body != nil {
-		bytes += len(e.body.Body)
-	}
-	if e.item.State.Finished() {
-		b.finishedBytes += sign * (bytes + len(e.item.Result))
-	} else {
-		b.unfinished.Add(e.item.AddedBy, sign, sign*bytes)
-	}
-}
-
 func (b *book) applyItem(e *entry, item *wire.Item) {
 	old := e.item
 	if old != nil {

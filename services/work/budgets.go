@@ -66,6 +66,9 @@ func (b *book) spend(tx *clerk.Tx, r *wire.SpendRequest) (wire.SpendReply, error
 	changes := []ledger.Change{{Type: wire.FactBudgetSpent, Key: key, State: ledger.Of(spend)}}
 	if r.Item != "" {
 		e, err := b.attempted(tx, &wire.AttemptRequest{Item: r.Item, Fence: r.Fence})
+		if err == nil {
+			err = b.mayGrow(e)
+		}
 		if err != nil {
 			return wire.SpendReply{}, err
 		}

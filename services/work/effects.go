@@ -16,7 +16,7 @@ func (b *book) begin(tx *clerk.Tx, r *wire.BeginRequest) (wire.EffectReply, erro
 	}
 	effect, err := e.effects.Begin(r, e.item.Current(), tx.Now)
 	if err == nil && effect.State == wire.EffectOpen {
-		err = gates.Check(e.item)
+		err = cmp.Or(gates.Check(e.item), b.mayGrow(e))
 	}
 	if err != nil {
 		return wire.EffectReply{}, err

@@ -91,7 +91,7 @@ func (k *Keyring) account(fleet wire.Fleet) (key nkeys.KeyPair, err error) {
 		if err != nil {
 			return err
 		}
-		return Adopt(k.data, fleet, public(key))
+		return adopt(k.data, fleet, public(key))
 	})
 	return key, err
 }

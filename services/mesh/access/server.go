@@ -20,7 +20,8 @@ import (
 const (
 	lookEvery = 250 * time.Millisecond
 	// Notice is how long a running server may take to act on a revocation.
-	Notice = 2 * lookEvery
+	Notice  = 2 * lookEvery
+	repeats = 8
 )
 
 // Gate is a keyring as an embedded server sees it.
@@ -36,6 +37,10 @@ type Gate struct {
 type served struct {
 	account  string
 	register os.FileInfo
+	// repeats is how often the server is still to be told. Once is not enough: a
+	// client that it is letting in at that moment would be missed, and stay.
+	repeats int
+	failing bool
 }
 
 // Guard makes a server that is yet to start accept the keyring's credentials, and nobody else. Run [Gate.Watch] beside it.
@@ -74,7 +79,7 @@ func (g *Gate) Fetch(account string) (string, error) {
 		if key, err := g.keys.key(file.Name()); err == nil && public(key) == account {
 			g.mu.Lock()
 			defer g.mu.Unlock()
-			s := &served{account: account}
+			s := &served{account: account, repeats: repeats}
 			_, token, err := g.claims(wire.Fleet(name), s)
 			if err == nil && g.served[wire.Fleet(name)] == nil {
 				g.served[wire.Fleet(name)] = s
@@ -87,7 +92,7 @@ func (g *Gate) Fetch(account string) (string, error) {
 
 // claims returns a fleet's account as its register now has it.
 func (g *Gate) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, error) {
-	s.register, _ = os.Stat(g.keys.path(registerName(fleet))) // Before reading it, so that no change is missed.
+	register, _ := os.Stat(g.keys.path(registerName(fleet))) // Before reading it, so that no change is missed.
 	all, err := g.keys.List(fleet)
 	if err != nil {
 		return nil, "", err
@@ -101,6 +106,9 @@ func (g *Gate) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, 
 		}
 	}
 	token, err := claims.Encode(g.keys.operator)
+	if err == nil { // Otherwise it must be read again.
+		s.register = register
+	}
 	return claims, token, err
 }
 
@@ -120,15 +128,19 @@ func (g *Gate) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
 	defer g.mu.Unlock()
 	for fleet, s := range g.served {
 		now, err := os.Stat(g.keys.path(registerName(fleet)))
-		if err != nil || s.register != nil && now.Size() == s.register.Size() && now.ModTime().Equal(s.register.ModTime()) {
+		if err == nil && (s.register == nil || now.Size() != s.register.Size() || !now.ModTime().Equal(s.register.ModTime())) {
+			s.repeats = repeats
+		}
+		if s.repeats == 0 {
 			continue
 		}
 		claims, _, err := g.claims(fleet, s)
-		if err != nil {
-			log.Error("cannot read which credentials are revoked", "fleet", fleet, "error", err)
-			continue
+		if err != nil && !s.failing {
+			log.Error("cannot read which credentials are revoked, so a new revocation has no effect", "fleet", fleet, "error", err)
 		}
-		accounts = append(accounts, claims)
+		if s.failing = err != nil; !s.failing {
+			s.repeats, accounts = s.repeats-1, append(accounts, claims)
+		}
 	}
 	return accounts
 }

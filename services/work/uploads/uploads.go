@@ -16,6 +16,8 @@ const (
 	keep = time.Minute
 	// maxBytes bounds all uploads together.
 	maxBytes = 8 * wire.MaxImportBytes
+	// overhead is counted for each part, which keeps the uploads few enough to look through.
+	overhead = 32 << 10
 )
 
 type name struct {
@@ -33,6 +35,7 @@ type upload struct {
 type Shelf struct {
 	uploads map[name]*upload
 	bytes   int
+	byAgent map[wire.Agent]int
 }
 
 // Put takes a part, however often it comes. For the last, it returns all of the import's items.
@@ -54,18 +57,19 @@ func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.
 	if u.used = now; part.Part == len(u.parts) {
 		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
 		// Each part may have a little that the whole would not.
-		if u.items+len(part.Items) > wire.MaxImportItems || u.bytes+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
+		if u.items+len(part.Items) > wire.MaxImportItems || u.bytes-overhead*len(u.parts)+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
 			return nil, wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it", wire.MaxImportItems, wire.MaxImportBytes)
 		}
-		size := len(encoded) + 64
-		if s.bytes+size > maxBytes {
+		size := len(encoded) + overhead
+		if s.byAgent[agent]+size > maxBytes-s.bytes { // As in a queue, each may have as much as is left free.
 			return nil, wire.Errorf(wire.CodeOverloaded, "too many large imports are under way; try again in a minute")
 		}
 		if s.uploads == nil {
-			s.uploads = map[name]*upload{}
+			s.uploads, s.byAgent = map[name]*upload{}, map[wire.Agent]int{}
 		}
 		u.parts, u.items, u.bytes = append(u.parts, part.Items), u.items+len(part.Items), u.bytes+size
 		s.uploads[key], s.bytes = u, s.bytes+size
+		s.byAgent[agent] += size
 	}
 	if part.More {
 		return nil, nil
@@ -79,6 +83,9 @@ func (s *Shelf) Clear(now time.Time) (next time.Time) {
 		if until := u.used.Add(keep); !now.Before(until) {
 			delete(s.uploads, key)
 			s.bytes -= u.bytes
+			if s.byAgent[key.agent] -= u.bytes; s.byAgent[key.agent] == 0 {
+				delete(s.byAgent, key.agent)
+			}
 		} else if next.IsZero() || until.Before(next) {
 			next = until
 		}
