@@ -38,15 +38,21 @@ func TestAThrottleShedsOnlyWhoeverTakesMostOfItsTime(t *testing.T) {
 			}
 			return n
 		}
-		if n := served(Asker{Agent: "flood"}, 100_000, 10*time.Microsecond); n != 5001 {
-			t.Errorf("%d of a flood were served in one window", n)
+		if n := served(Asker{Agent: "flood"}, 4000, 100*time.Microsecond); n != 4000 {
+			t.Errorf("%d of a burst of 4000 were served", n)
 		}
-		if n := served(Asker{Agent: "other"}, 100, 10*time.Microsecond); n != 100 {
+		if n := served(Asker{Agent: "flood"}, 100_000, 100*time.Microsecond); n < 1000 || n > 2000 {
+			t.Errorf("%d of the flood that followed were served", n)
+		}
+		if n := served(Asker{Agent: "other"}, 100, 100*time.Microsecond); n != 100 {
 			t.Errorf("%d of another's 100 were served", n)
 		}
-		time.Sleep(throttleWindow)
-		if n := served(Asker{Agent: "flood"}, 3, 30*time.Millisecond); n != 3 {
-			t.Errorf("%d of 3 slow ones were served in the next window", n)
+		for range 2 {
+			time.Sleep(throttleWindow + 1)
+			served(Asker{Agent: "flood"}, 1, 0)
+		}
+		if n := served(Asker{Agent: "flood"}, 4000, 100*time.Microsecond); n != 4000 {
+			t.Errorf("once it had slowed down, %d of a burst of 4000 were served", n)
 		}
 	})
 }

@@ -8,45 +8,55 @@ import (
 
 const (
 	throttleWindow = 100 * time.Millisecond
-	// Nobody is shed for less than this in a window, so a pause of ours is not held against whoever was being served.
-	floodCount, floodBytes = 2000, 8 << 20
+	// floodWindows is for how many windows in a row one must take most of the time.
+	// Fewer may be a burst that the queue can hold, or a pause of ours.
+	floodWindows = 5
 	// maxTold is how many of those shed in a window are told so. Telling costs nearly as much as serving.
-	maxTold = 100
+	maxTold = 1000
 )
 
 var errFlood = wire.Errorf(wire.CodeOverloaded, "you are sending faster than can be served; this request was not applied, so slow down")
 
-// Throttle keeps one subscription's handler ahead of a flood, so that NATS drops
-// nobody else's messages: whoever has had half of the handler's time is shed, unread,
-// for the rest of the window. Its zero value is ready, and it is not safe for concurrent use.
+// Throttle keeps one subscription's handler ahead of a flood, so that NATS drops nobody
+// else's messages. Whoever keeps taking half of the handler's time is shed, unread, for
+// the rest of each window. Its zero value is ready, and it is not safe for concurrent use.
 type Throttle struct {
 	since time.Time
 	used  map[Who]*usage
 }
 
 type usage struct {
-	portion
 	time time.Duration
-	shed int
+	// streak counts the windows just before this one in which it took half.
+	streak, shed int
 }
 
-// Serve calls serve, or sheds the request.
-func (t *Throttle) Serve(a Asker, serve func()) {
+func (u *usage) greedy() bool { return u.time > throttleWindow/2 }
+
+// Serve calls serve, or sheds the request and reports false.
+func (t *Throttle) Serve(a Asker, serve func()) bool {
 	start := time.Now()
 	if start.Sub(t.since) > throttleWindow {
+		last := t.used
 		t.since, t.used = start, map[Who]*usage{}
+		for who, u := range last {
+			if u.greedy() {
+				t.used[who] = &usage{streak: u.streak + 1}
+			}
+		}
 	}
 	u := t.used[a.Who()]
 	if u == nil {
 		u = &usage{}
 		t.used[a.Who()] = u
 	}
-	if u.time > throttleWindow/2 && (u.count >= floodCount || u.bytes >= floodBytes) {
+	if u.greedy() && u.streak >= floodWindows {
 		if u.shed++; u.shed <= maxTold {
 			a.Refuse(errFlood)
 		}
-		return
+		return false
 	}
 	serve()
-	u.count, u.bytes, u.time = u.count+1, u.bytes+a.Bytes, u.time+time.Since(start)
+	u.time += time.Since(start)
+	return true
 }

@@ -16,6 +16,9 @@ import (
 // maxWaiting is how many beats may be unread, or owed an answer, before the busiest agents' are shed.
 const maxWaiting, maxWaitingBytes = 200_000, 64 << 20
 
+// floodLasts keeps a flood shed once its backlog is gone, or every beat would wait behind the next.
+const floodLasts = 5 * time.Second
+
 var (
 	plainStart, plainEnd = []byte(`{"session":"`), []byte(`"}`)
 	plainAnswer          = []byte(`{"live":true}`)
@@ -60,10 +63,12 @@ func (p *presence) receive(msg *nats.Msg) {
 		return
 	}
 	asker.Bytes = len(msg.Data)
-	if waiting, bytes, _ := msg.Sub.Pending(); waiting < maxWaiting && bytes < maxWaitingBytes {
+	waiting, bytes, _ := msg.Sub.Pending()
+	switch flooded := waiting >= maxWaiting || bytes >= maxWaitingBytes; {
+	case !flooded && time.Since(p.flooded) > floodLasts:
 		p.read(asker, msg.Data, err)
-	} else {
-		p.throttle.Serve(asker, func() { p.read(asker, msg.Data, err) })
+	case !p.throttle.Serve(asker, func() { p.read(asker, msg.Data, err) }) || flooded:
+		p.flooded = time.Now()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,8 +25,9 @@ type presence struct {
 	term *role.Term
 	// secret tells this term's markers from any other's.
 	secret string
-	// throttle belongs to the handler of beats.
+	// throttle and flooded, when there last was a flood, belong to the handler of beats.
 	throttle role.Throttle
+	flooded  time.Time
 	mu       sync.Mutex
 	roster
 	period   period

@@ -45,7 +45,7 @@ func (p *parking) Wake(topic Topic, while func() bool) {
 
 // park keeps the places that a job already has.
 func (p *parking) park(j *job, until time.Time, topics []Topic, settings *wire.Settings) error {
-	if j.confirmed = false; j.ticket == 0 {
+	if j.ticket == 0 {
 		if err := p.used.Room(settings, wire.QuotaWaiters, j.asker.Agent, 1, j.asker.Bytes); err != nil {
 			return err
 		}
@@ -55,6 +55,7 @@ func (p *parking) park(j *job, until time.Time, topics []Topic, settings *wire.S
 		p.parked[j.ticket] = j
 		p.expiries.Add(j.expiry, j.ticket)
 	}
+	j.confirmed = false
 	for _, topic := range topics {
 		if p.lines[topic] == nil {
 			p.lines[topic] = list.New()
