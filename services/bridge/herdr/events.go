@@ -1,0 +1,122 @@
+package herdr
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/bridge"
+)
+
+const (
+	// maxAge is the age beyond which an event is ignored. It is under the two minutes for which the mesh
+	// remembers a request id, and over the 51 s that Herdr takes to replay 512 events of one type.
+	maxAge = 90 * time.Second
+	// maxDeeds bounds those that are remembered, and those that wait.
+	maxDeeds = 1 << 14
+)
+
+// deed is a prompt or a spawn.
+type deed struct {
+	spawn    bool
+	from, to paneID
+	millis   int64
+	// nth tells apart those that are alike to the millisecond.
+	nth int
+}
+
+func (d deed) at() time.Time { return time.UnixMilli(d.millis) }
+
+// id is the same in every bridge, so that two of them add one edge.
+func (d deed) id() wire.RequestID {
+	return wire.RequestID(bridge.Digest(string(d.from), string(d.to), strconv.FormatInt(d.millis, 10), strconv.Itoa(d.nth)))
+}
+
+// events passes on each deed once. No other event is believed, since it may
+// be a replay: each only says that agent.list is worth asking.
+type events struct {
+	socket string
+	log    *bridge.Log
+	// since is when the bridge started. What is older may have been an earlier bridge's.
+	since   time.Time
+	seen    map[deed]struct{}
+	deeds   chan deed
+	changed chan struct{}
+}
+
+func (ev *events) run(ctx context.Context) {
+	for {
+		err := ev.follow(ctx)
+		if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "events_lost" {
+			ev.log.Warn("Herdr dropped events; some prompt edges may be missing")
+		} else if _, away := errors.AsType[*net.OpError](err); !away && ctx.Err() == nil { // The listing reports an absence.
+			ev.log.Warn("Herdr's events stopped; subscribing again", "err", err)
+		}
+		if !link.Sleep(ctx, poll) {
+			return
+		}
+	}
+}
+
+// subscribe tries the fork's types each time, because Herdr may have been replaced.
+func (ev *events) subscribe(ctx context.Context) (*exchange, error) {
+	types := []subscription{{"pane.closed"}, {"pane.moved"}, {"agent.prompted"}, {"agent.spawned"}}
+	e, _, err := send(ctx, ev.socket, "events.subscribe", params{Subscriptions: types})
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "invalid_request" {
+		if e, _, err = send(ctx, ev.socket, "events.subscribe", params{Subscriptions: types[:2]}); err == nil {
+			ev.log.Info("this Herdr reports no prompts or spawns, so there will be no edges")
+		}
+	}
+	return e, err
+}
+
+func (ev *events) follow(ctx context.Context) error {
+	e, err := ev.subscribe(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.close()
+	for alike := map[deed]int{}; ; {
+		l, err := e.next()
+		switch {
+		case errors.Is(err, errMalformed):
+			ev.log.Warn("skipped a malformed event", "err", wire.CutText(err.Error(), maxText))
+		case err != nil:
+			return err
+		case l.Event == "events_lost":
+			return &refusal{Code: l.Event}
+		case l.Event == "agent_prompted":
+			ev.pass(deed{from: l.Data.From, to: l.Data.To, millis: l.Data.At}, alike)
+		case l.Event == "agent_spawned":
+			ev.pass(deed{spawn: true, from: l.Data.Parent, to: l.Data.Child, millis: l.Data.At}, alike)
+		}
+		select {
+		case ev.changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// pass sends on a deed if it is news. Alike counts what this connection has carried.
+func (ev *events) pass(d deed, alike map[deed]int) {
+	if d.from == "" || d.millis < ev.since.UnixMilli() || time.Since(d.at()).Abs() > maxAge {
+		return
+	}
+	maps.DeleteFunc(ev.seen, func(old deed, _ struct{}) bool { return time.Since(old.at()) > maxAge })
+	maps.DeleteFunc(alike, func(old deed, _ int) bool { return time.Since(old.at()) > maxAge })
+	if len(ev.seen) >= maxDeeds || len(ev.deeds) == cap(ev.deeds) {
+		ev.log.Warn("too many prompts; some edges will be missing")
+		return
+	}
+	alike[d]++
+	d.nth = alike[d]
+	if _, replayed := ev.seen[d]; !replayed {
+		ev.seen[d] = struct{}{}
+		ev.deeds <- d
+	}
+}

@@ -1,0 +1,125 @@
+// Package synadia gives a session to each instance that speaks the Synadia Agent
+// Protocol. It serves the binary alone, and its API may change.
+package synadia
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/bridge"
+)
+
+// Kind starts the names of this bridge's agents.
+const Kind bridge.Kind = "synadia"
+
+const (
+	tick = 100 * time.Millisecond
+	// maxPeriod is the longest that still counts as listening.
+	maxPeriod = 2 * time.Second
+	backlog   = 1 << 14
+)
+
+// ErrUnreachable is the failure to connect to the agents' NATS.
+var ErrUnreachable = errors.New("cannot connect to the agents' NATS")
+
+// Config says where the agents are.
+type Config struct {
+	bridge.Config
+	Agents bridge.Server
+	// Alarm has a silent instance abandoned, with an alarm, rather than signed out.
+	Alarm bool
+}
+
+// Run bridges until ctx ends, or either NATS refuses it.
+func Run(ctx context.Context, config Config) error {
+	return bridge.Run(ctx, config.Config, Kind, func(ctx context.Context, roster *bridge.Roster) error {
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		conn, err := config.Agents.Dial(
+			nats.ClosedHandler(func(conn *nats.Conn) {
+				stop(fmt.Errorf("the agents' NATS shut the bridge out: %w", cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
+			}),
+			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+				if denial := link.Denied(err); denial != nil && denial.Subject == heartbeats {
+					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds", err))
+				} else {
+					roster.Log.Warn("the agents' NATS reported an error", "err", err)
+				}
+			}))
+		if err != nil {
+			return fmt.Errorf("%w: %w; check --agents-server and --agents-creds", ErrUnreachable, err)
+		}
+		defer conn.Close()
+		return listen(ctx, conn, &instances{roster: roster, alarm: config.Alarm, all: map[bridge.Place]*instance{}})
+	})
+}
+
+// listen cuts time into periods, each ended by a round trip to the server: that
+// proves the link, and that every earlier heartbeat has arrived.
+func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
+	log, messages, found := in.roster.Log, make(chan *nats.Msg, backlog), make(chan sighting, maxAsking)
+	subscription, err := conn.ChanSubscribe(heartbeats, messages)
+	if err != nil {
+		return err
+	}
+	hear := func(msg *nats.Msg) {
+		if seen, err := parseHeartbeat(msg.Subject, msg.Data); err != nil {
+			log.Warn("skipped a malformed heartbeat", "subject", wire.CutText(msg.Subject, maxText), "err", wire.CutText(err.Error(), maxText))
+		} else {
+			in.see(seen)
+		}
+	}
+	var discovery sync.WaitGroup
+	defer discovery.Wait()
+	search := make(chan struct{}, 1)
+	discovery.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-search:
+				discover(ctx, conn, found)
+			}
+		}
+	})
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for last, losses, listening := time.Now(), uint64(0), false; ; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case msg := <-messages:
+			hear(msg)
+		case seen := <-found:
+			in.see(seen)
+		case <-ticker.C:
+			now := time.Now()
+			answered := conn.IsConnected() && conn.FlushTimeout(maxPeriod/2) == nil
+			for range len(messages) {
+				hear(<-messages)
+			}
+			dropped, _ := subscription.Dropped() // It fails only on a closed connection.
+			lost := conn.Stats().Reconnects + uint64(max(dropped, 0))
+			listened := answered && lost == losses && now.Sub(last) <= maxPeriod
+			in.pass(now.Sub(last), listened)
+			if !listened {
+				log.Warn("cannot hear the agents; their silence does not count meanwhile")
+			} else if !listening {
+				log.Info("listening for heartbeats", "subject", heartbeats)
+				select {
+				case search <- struct{}{}:
+				default:
+				}
+			}
+			last, losses, listening = now, lost, listened
+		}
+	}
+}
