@@ -96,7 +96,7 @@ func rootCommand(g *globals) *cobra.Command {
 	flags.StringVar(&g.access.Key, "tls-key", "", "`file` of that certificate's key (default $NATS_KEY)")
 	flags.StringVar(&g.access.InboxPrefix, "inbox-prefix", "", "`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
 	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
-	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g))
+	addCommandGroup(root, "Start things:", upCommand(g), serveCommand(g), runCommand(g), bridgeCommand(g))
 	addCommandGroup(root, "Look:", lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g))
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
 	addCommandGroup(root, "Give and do work:", workCommand(g), effectCommand(g), monitorCommand(g), budgetCommand(g), shouldRunCommand(g))
