@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -69,7 +70,8 @@ func synadiaCommand(g *globals) *cobra.Command {
 		}
 		agents.URLs = cmp.Or(agents.URLs, config.Mesh.URLs)
 		err := synadia.Run(ctx, synadia.Config{Config: config, Agents: agents, Alarm: *alarm})
-		if errors.Is(err, synadia.ErrUnreachable) && !link.Refused(err) && !errors.Is(err, wire.CodeInvalid) {
+		_, unreadable := errors.AsType[*fs.PathError](err)
+		if errors.Is(err, synadia.ErrUnreachable) && !unreadable && !link.Refused(err) && !errors.Is(err, wire.CodeInvalid) {
 			return exit.Error{Code: exit.NoMesh, Err: err}
 		}
 		return err
