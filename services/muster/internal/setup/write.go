@@ -1,0 +1,82 @@
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+)
+
+// Write merges Muster's part into each file, and reports which ones that changed.
+// If any cannot be read, it changes none.
+func Write(files []File) (changed []bool, err error) {
+	contents := make([][]byte, len(files))
+	for i, file := range files {
+		if contents[i], err = file.merged(); err != nil {
+			return nil, fmt.Errorf("changed nothing, because of %s: %w\nMend that file, or leave out --write and add what is printed yourself", file.Path, err)
+		}
+	}
+	for i, file := range files {
+		if changed = append(changed, contents[i] != nil); changed[i] {
+			if err := replace(file.Path, contents[i], file.mode); err != nil {
+				return changed[:i], fmt.Errorf("write %s: %w", file.Path, err)
+			}
+		}
+	}
+	return changed, nil
+}
+
+// merged returns the file's new content, with the line ends and the mark that it had, or nil if it needs no change.
+func (f File) merged() ([]byte, error) {
+	const mark, lf, crlf = "\ufeff", "\n", "\r\n"
+	saved, err := os.ReadFile(f.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if !utf8.Valid(saved) || bytes.IndexByte(saved, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8 text; save it as that")
+	}
+	old, marked := bytes.CutPrefix(saved, []byte(mark))
+	old = bytes.ReplaceAll(old, []byte(crlf), []byte(lf))
+	content, err := f.merge(old)
+	if err != nil || bytes.Equal(content, old) {
+		return nil, err
+	}
+	if bytes.Contains(saved, []byte(crlf)) {
+		content = bytes.ReplaceAll(content, []byte(lf), []byte(crlf))
+	}
+	if marked {
+		content = append([]byte(mark), content...)
+	}
+	return content, nil
+}
+
+// replace changes a file in one step. If the path is a link, it changes what that leads to.
+func replace(path string, content []byte, mode os.FileMode) error {
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+			return errors.New("it is read-only")
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	} else if target, err := os.Readlink(path); err == nil {
+		return fmt.Errorf("it is a link to %s, which does not exist", target)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".muster-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(content)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
