@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/desk"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/serving"
 )
@@ -65,6 +66,7 @@ type run struct {
 	lease   *muster.Lease
 	started bool // The command has, at least once.
 	crashes crashes
+	desk    *desk.Desk // Serves the session to a coding agent's hooks and tools.
 }
 
 // Run runs the command to its end. It is nil only if the command exited with 0;
@@ -80,6 +82,8 @@ func Run(ctx context.Context, config Config) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	r := &run{config: config, opening: describe(config)}
+	r.desk = desk.New(desk.Config{Seat: r.opening.Seat, Timeout: config.Timeout, Kept: config.Resources})
+	_ = r.desk.Listen() // Most commands never look for it, and a hook or muster mcp says so if it finds none.
 	var end ending
 	err := interruptibly(ctx, signals, r.enter)
 	for err == nil {
@@ -90,6 +94,7 @@ func Run(ctx context.Context, config Config) error {
 		delay := r.crashes.after(time.Since(began), end.recorded)
 		err = interruptibly(ctx, signals, func(ctx context.Context) error { return r.reenter(ctx, &end, delay) })
 	}
+	r.desk.Close()
 	r.leave(ctx, end) // A crash that reenter could not report is still to be.
 	return cmp.Or(err, end.err)
 }

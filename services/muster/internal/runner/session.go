@@ -28,6 +28,7 @@ func (r *run) open(ctx context.Context) error {
 		session, err := r.client.Open(lingering, r.opening)
 		if err == nil {
 			r.session, r.opening.Follows = session, session
+			r.desk.Attach(r.client, session)
 			if r.config.Supervisor != nil {
 				r.config.Supervisor.Opened(session.Info())
 			}
