@@ -101,6 +101,7 @@ func rootCommand(g *globals) *cobra.Command {
 	addCommandGroup(root, "Act inside a session:", beatCommand(g), leaseCommand(g), claimCommand(g), recordCommand(g))
 	addCommandGroup(root, "Give and do work:", workCommand(g), effectCommand(g), monitorCommand(g), budgetCommand(g), shouldRunCommand(g))
 	addCommandGroup(root, "Send and receive:", inboxCommands(g)...)
+	addCommandGroup(root, "Join coding agents:", setupCommand(g), mcpCommand(g), hookCommand(g))
 	addCommandGroup(root, "Manage detached runs:", managedCommands(g)...)
 	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), credsCommand(g), benchCommand(g))
 	addCommandGroup(root, "Look after the data:", backupCommand(g), restoreCommand(g), repairCommand(g), verifyCommand(g))
