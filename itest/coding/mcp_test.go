@@ -74,11 +74,14 @@ func TestOperatorsOrdersAreHonoured(t *testing.T) {
 func TestWorkGoesFromOneAgentToTheNext(t *testing.T) {
 	f := startFleet(t)
 	a, b := startAgent(t, f.url, t.TempDir()).mcp("--agent a"), startAgent(t, f.url, t.TempDir()).mcp("--agent b")
-	a.call("work", `{"action":"take"}`, "Nothing to take")
+	a.call("work", `{"action":"take","wait_seconds":1}`, "Nothing to take")
 	a.refused("work", `{"action":"complete"}`, "you have no item")
 	a.refused("work", `{"action":"eat"}`, "eat")
 	a.call("work", `{"action":"add","title":"Ship it","text":"With care","key":"ship"}`, "ready")
 	a.call("work", `{"action":"take"}`, "Ship it", "With care")
+	if item := must(f.Item(t.Context(), "ship"))(t).Item; len(item.Attempts) != 1 {
+		t.Errorf("a take that had given up also had it: %+v", item.Attempts)
+	}
 	a.refused("work", `{"action":"take"}`, "already have")
 	a.call("work", `{"action":"note","text":"built","next":"announce","evidence":["tests pass"]}`)
 	a.call("effects", `{"action":"begin","key":"deploy"}`, "Do it now")

@@ -76,6 +76,9 @@ func (d *Desk) Close() {
 func (d *Desk) Attach(client *muster.Client, session *muster.Session) {
 	d.change(func() {
 		d.presence, d.absence = mcptools.Presence{Client: client, Session: session}, nil
+		if !d.hosted && !d.owner.Running() {
+			d.status.value = "" // The last word of a command that is being restarted.
+		}
 		d.spawn(func() { d.report(session) })
 	})
 }
@@ -154,7 +157,7 @@ func (d *Desk) report(session *muster.Session) {
 		d.mu.Lock()
 		latest, changed := d.status, d.changed
 		d.mu.Unlock()
-		if latest.said == stored {
+		if latest.said == stored || latest.value == "" {
 			select {
 			case <-changed:
 			case <-ctx.Done():

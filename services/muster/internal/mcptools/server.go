@@ -104,6 +104,11 @@ func add[In arguments](serving context.Context, s *server, name, help string, do
 	if err != nil {
 		panic(err) // The types are ours.
 	}
+	for _, property := range schema.Properties {
+		if len(property.Types) == 2 { // Null or something. Not every model's API takes a list of types.
+			property.Type, property.Types = property.Types[1], nil
+		}
+	}
 	for _, action := range actions {
 		schema.Properties["action"].Enum = append(schema.Properties["action"].Enum, action)
 	}

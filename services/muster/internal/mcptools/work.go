@@ -9,7 +9,10 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
+
+const askEvery = 500 * time.Millisecond
 
 const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, with a title; ` +
 	`take the next ready item, with what earlier attempts noted. You have one item at a time, and these act on it: ` +
@@ -99,19 +102,18 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	if attempt, err := s.taken(ctx, c); err == nil && attempt == s.attempt {
 		return fmt.Errorf("you already have item %s; complete, fail, wait or release it first", attempt.Item().Short())
 	}
-	// Asking first answers at once when there is nothing, and says why.
-	verdict, err := c.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: c.Session.Agent(), Queue: cmp.Or(in.Queue, wire.DefaultQueue)})
-	if err != nil || !verdict.Run && in.wait() == 0 {
+	// It asks until there is something, since a take that is given up on may yet be granted an item, and must give it back.
+	ask := wire.ShouldRunRequest{Agent: c.Session.Agent(), Queue: cmp.Or(in.Queue, wire.DefaultQueue)}
+	verdict, err := c.Client.ShouldRun(ctx, ask)
+	for until := time.Now().Add(in.wait()); err == nil && !verdict.Run && time.Now().Before(until) && link.Sleep(ctx, askEvery); {
+		verdict, err = c.Client.ShouldRun(ctx, ask)
+	}
+	if err != nil || !verdict.Run {
 		c.screen.Line("Nothing to take: %s", verdict.Why)
 		return err
 	}
-	if !verdict.Run {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, in.wait())
-		defer cancel()
-	}
 	if s.attempt, err = c.Session.Take(ctx, in.Queue); errors.Is(err, context.DeadlineExceeded) {
-		c.screen.Line("Nothing to take: no item came in time.")
+		c.screen.Line("Nothing to take: another agent was quicker.")
 		return nil
 	} else if err != nil {
 		return err

@@ -16,7 +16,7 @@ func Write(files []File) (changed []bool, err error) {
 	contents := make([][]byte, len(files))
 	for i, file := range files {
 		if contents[i], err = file.merged(); err != nil {
-			return nil, fmt.Errorf("changed nothing, because of %s: %w\nMend that file, or leave out --write and add what is printed yourself", file.Path, err)
+			return nil, fmt.Errorf("changed nothing, because of %s: %w; mend that file, or leave out --write and add what is printed yourself", file.Path, err)
 		}
 	}
 	for i, file := range files {
