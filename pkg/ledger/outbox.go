@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Notify's own kinds of key.
+const (
+	KindWebhook wire.Kind = "webhook" // [Outbox]
+	KindProbe   wire.Kind = "probe"   // [wire.TestReply], and never live.
+)
+
+// Notify's own types of fact.
+const (
+	FactWebhookAdded     wire.FactType = "webhook.added"
+	FactWebhookAbsent    wire.FactType = "webhook.absent"
+	FactWebhookQueued    wire.FactType = "webhook.queued"
+	FactWebhookDelivered wire.FactType = "webhook.delivered"
+	FactWebhookFailed    wire.FactType = "webhook.failed"
+	FactWebhookTested    wire.FactType = "webhook.tested"
+	FactWebhookForgotten wire.FactType = "webhook.forgotten"
+	FactProbeAsked       wire.FactType = "probe.asked"
+)
+
+// Outbox is one webhook's progress. Anyone may read it, so it must hold nothing of the webhook's URL or secret.
+type Outbox struct {
+	wire.WebhookStatus
+	// Read is how far alarms have been taken. Each is counted in one of the fields below, or was delivered.
+	Read Bookmark `json:"read"`
+	// Sending is fixed before its first attempt, so that every attempt is the same.
+	Sending *Parcel           `json:"sending,omitzero"`
+	Waiting wire.AlarmSummary `json:"waiting"`
+	// Held counts the alarms of each mute that has not ended.
+	Held map[wire.Key]int `json:"held,omitempty"`
+	// Deferred is set if the receiver asked for RetryAt, which then binds a new holder too.
+	Deferred bool `json:"deferred,omitzero"`
+}
+
+// Failing reports whether it has failed often enough in a row for a person to be told.
+func (o *Outbox) Failing() bool { return o.Failures >= 3 }
+
+// Bookmark is a place among a life's alarms.
+type Bookmark struct {
+	Life wire.Life  `json:"life"`
+	Seq  uint64     `json:"seq"`
+	N    wire.Fence `json:"n"`
+	// Restored is the time of the facts with which a restore began the life. Their alarms are old.
+	Restored time.Time `json:"restored_at,omitzero"`
+}
+
+// Covers reports whether a fact is at or before the bookmark.
+func (b Bookmark) Covers(e *Entry) bool { return e.N <= b.N || !e.At.After(b.Restored) }
+
+// Parcel is a notification and its webhook-id.
+type Parcel struct {
+	ID string `json:"id"`
+	wire.Notification
+}

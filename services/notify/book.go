@@ -1,0 +1,135 @@
+package notify
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// maxMuteText bounds a mute's note and author, so that one reply holds every mute. Its fact has them whole.
+const maxMuteText = 1024
+
+// book answers requests. It changes no webhook that has a courier.
+type book struct {
+	clerk    *clerk.Clerk
+	couriers map[wire.WebhookName]*courier
+	mutes    map[wire.Key]*wire.Mute
+	// webhooks is as the term found them, which stays true of those that are absent.
+	webhooks map[wire.WebhookName]*ledger.Outbox
+}
+
+func open(c *clerk.Clerk, state *ledger.State, couriers map[wire.WebhookName]*courier) *book {
+	b := &book{clerk: c, couriers: couriers, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{}}
+	for _, kind := range []wire.Kind{wire.KindMute, ledger.KindWebhook} {
+		for e := range state.All(kind) {
+			b.Apply(e.Gist())
+		}
+	}
+	clerk.Handle(c, wire.NotifyMute, b.mute, func(_ *clerk.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
+		return wire.MuteReply{Mute: *ledger.As[wire.Mute](first)}, nil
+	})
+	clerk.Handle(c, wire.NotifyUnmute, b.unmute, done)
+	clerk.Handle(c, wire.NotifyTest, b.test, func(_ *clerk.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
+		return *ledger.As[wire.TestReply](first), nil
+	})
+	clerk.Handle(c, wire.QueryNotify, b.status, nil)
+	clerk.Handle(c, wire.NotifyForget, b.forget, done)
+	return b
+}
+
+func done[Request wire.Request](*clerk.Tx, Request, *ledger.Entry) (wire.EmptyReply, error) {
+	return wire.EmptyReply{}, nil
+}
+
+// Apply implements [clerk.Book].
+func (b *book) Apply(change ledger.Change) {
+	mute, box := ledger.Is[wire.Mute](change.State), ledger.Is[ledger.Outbox](change.State)
+	switch {
+	case mute != nil && change.Removed:
+		delete(b.mutes, change.Key)
+		b.clerk.TendAt(change.Key, time.Time{})
+	case mute != nil:
+		b.mutes[change.Key] = mute
+		b.clerk.TendAt(change.Key, mute.Until)
+	case box != nil && change.Removed:
+		delete(b.webhooks, box.Name)
+	case box != nil:
+		b.webhooks[box.Name] = box
+	}
+}
+
+// Tend implements [clerk.Book]. Only a mute that has run out is ever due.
+func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
+	return tx.Commit(b.end(wire.FactMuteExpired, key))
+}
+
+// end leaves the mute's text out, so that one commit can end them all.
+func (b *book) end(fact wire.FactType, key wire.Key) ledger.Change {
+	mute := *b.mutes[key]
+	mute.By, mute.Note = "", ""
+	return ledger.Change{Type: fact, Key: key, State: ledger.Of(&mute), Removed: true}
+}
+
+func (b *book) mute(tx *clerk.Tx, r *wire.MuteRequest) (wire.MuteReply, error) {
+	if b.mutes[r.Key()] == nil && len(b.mutes) >= wire.MaxMutes {
+		return wire.MuteReply{}, wire.Errorf(wire.CodeTooLarge, "there are %d mutes, which is the limit; lift some, or mute a whole kind", wire.MaxMutes)
+	}
+	mute := wire.Mute{
+		MuteScope: r.MuteScope, At: tx.Now, Until: tx.Now.Add(r.Duration.Duration()), By: wire.CutText(r.By, maxMuteText), Note: wire.CutText(r.Note, maxMuteText),
+	}
+	return wire.MuteReply{Mute: mute}, tx.Commit(ledger.Change{Type: wire.FactMuteSet, Key: r.Key(), State: ledger.Of(&mute)})
+}
+
+func (b *book) unmute(tx *clerk.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, error) {
+	var changes []ledger.Change
+	for _, key := range slices.Sorted(maps.Keys(b.mutes)) {
+		if !tx.Repeat && (r.All || key == r.Key()) {
+			changes = append(changes, b.end(wire.FactMuteLifted, key))
+		}
+	}
+	switch {
+	case len(changes) > 0:
+		return wire.EmptyReply{}, tx.Commit(changes...)
+	case r.All:
+		return wire.EmptyReply{}, nil
+	}
+	return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound,
+		"no mute has exactly that agent and kind; list them with: muster notify ls, or lift them all with: muster unmute --all")
+}
+
+// test commits a fact that the webhook's courier acts on when it reads it.
+func (b *book) test(tx *clerk.Tx, r *wire.WebhookRequest) (wire.TestReply, error) {
+	if b.couriers[r.Webhook] == nil {
+		return wire.TestReply{}, wire.Errorf(wire.CodeNotFound, "the copy of notify that serves has no webhook %q; list them with: muster notify ls", r.Webhook)
+	}
+	reply := wire.TestReply{Serial: uint64(tx.Fence())}
+	return reply, tx.Commit(ledger.Change{Type: ledger.FactProbeAsked, Key: ledger.KindProbe.Key(string(r.Webhook)), State: ledger.Of(&reply), Removed: true})
+}
+
+func (b *book) forget(tx *clerk.Tx, r *wire.WebhookRequest) (wire.EmptyReply, error) {
+	switch {
+	case b.webhooks[r.Webhook] == nil:
+		return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound, "there is no webhook %q; list them with: muster notify ls", r.Webhook)
+	case b.couriers[r.Webhook] != nil:
+		return wire.EmptyReply{}, wire.Errorf(wire.CodeConflict, "webhook %q is still configured; restart notify without it first", r.Webhook)
+	}
+	return wire.EmptyReply{}, tx.Commit(outboxChange(ledger.FactWebhookForgotten, *b.webhooks[r.Webhook]))
+}
+
+func (b *book) status(*clerk.Tx, *wire.NotifyRequest) (status wire.NotifyStatus, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(b.webhooks)) {
+		webhook := &b.webhooks[name].WebhookStatus
+		if c := b.couriers[name]; c != nil {
+			webhook = c.shown.Load()
+		}
+		status.Webhooks = append(status.Webhooks, *webhook)
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.mutes)) {
+		status.Mutes = append(status.Mutes, *b.mutes[key])
+	}
+	return status, nil
+}

@@ -1,0 +1,169 @@
+package notify
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/nats-io/nuid"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	firstRetry, longestRetry = time.Second, 5 * time.Minute
+	// saveEvery is how soon alarms that cannot be sent yet are committed as a sum, which no trimming can take.
+	saveEvery = 5 * time.Second
+)
+
+// courier serves one webhook for one term.
+type courier struct {
+	gatherer
+	term    *role.Term
+	webhook Webhook
+	delays  backoff.BackOff
+	// attemptAt is when the outbox's notification is next tried, on the monotonic clock.
+	attemptAt time.Time
+	// shown is the only field that another goroutine may read.
+	shown atomic.Pointer[wire.WebhookStatus]
+}
+
+func newCourier(term *role.Term, webhook Webhook, quiet time.Duration, state *ledger.State) *courier {
+	box := *ledger.As[ledger.Outbox](state.Get(webhookKey(webhook.Name)))
+	c := &courier{
+		gatherer: newGatherer(box, quiet, state, time.Now()), term: term, webhook: webhook, attemptAt: time.Now(),
+		delays: backoff.NewExponentialBackOff(
+			backoff.WithInitialInterval(firstRetry), backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.2),
+			backoff.WithMaxInterval(longestRetry), backoff.WithMaxElapsedTime(0)),
+	}
+	if box.Deferred { // Otherwise it tries at once, since a restart is how a webhook is mended.
+		c.attemptAt = c.attemptAt.Add(min(box.RetryAt.Sub(term.Now()), maxRetryAfter))
+	}
+	c.show()
+	return c
+}
+
+func newParcel(kind wire.NotificationType, at time.Time, summary wire.AlarmSummary) *ledger.Parcel {
+	return &ledger.Parcel{ID: "msg_" + nuid.Next(), Notification: wire.Notification{Type: kind, Timestamp: at, Data: summary}}
+}
+
+func (c *courier) run(ctx context.Context, feed *ledger.Feed) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-feed.Ready():
+		case <-timer.C:
+		}
+		now := time.Now()
+		if err := feed.Drain(func(frame *ledger.Frame) { c.apply(frame, now) }); err != nil {
+			return err
+		}
+		c.show()
+		if err := c.step(ctx, now); err != nil {
+			return err
+		}
+		if next := earliest(c.sendAt(), c.saveAt()); !next.IsZero() {
+			timer.Reset(time.Until(next))
+		}
+	}
+}
+
+// step does one thing that is due, if anything is.
+func (c *courier) step(ctx context.Context, now time.Time) error {
+	due := func(at time.Time) bool { return !at.IsZero() && !at.After(now) }
+	switch {
+	case c.test != 0:
+		return c.sendTest(ctx)
+	case due(c.sendAt()) && c.box.Sending != nil:
+		return c.attempt(ctx)
+	case due(c.sendAt()):
+		c.seal(c.term.Fleet(), c.now())
+		return c.save(ctx, ledger.FactWebhookQueued)
+	case due(c.saveAt()):
+		return c.save(ctx, ledger.FactWebhookQueued)
+	}
+	return nil
+}
+
+func (c *courier) sendAt() time.Time {
+	if c.box.Sending != nil {
+		return c.attemptAt
+	}
+	return c.ripe()
+}
+
+func (c *courier) saveAt() time.Time {
+	if c.unsaved.IsZero() {
+		return time.Time{}
+	}
+	return c.unsaved.Add(saveEvery)
+}
+
+func (c *courier) attempt(ctx context.Context) error {
+	box := &c.box
+	retryAfter, err := c.webhook.post(ctx, box.Sending, c.now())
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err == nil {
+		if box.Failures > 0 {
+			c.term.Log.Info("a webhook works again", "webhook", box.Name)
+		}
+		box.Sending, box.LastSuccess, box.Failures, box.RetryAt, box.Deferred = nil, c.now(), 0, time.Time{}, false
+		c.delays.Reset()
+		return c.save(ctx, ledger.FactWebhookDelivered)
+	}
+	delay := max(c.delays.NextBackOff(), retryAfter).Round(time.Millisecond)
+	box.Failures++
+	box.LastError, box.LastErrorAt, box.RetryAt, box.Deferred = err.Error(), c.now(), c.now().Add(delay), retryAfter > 0
+	c.attemptAt = time.Now().Add(delay)
+	c.term.Log.Warn("a webhook failed", "webhook", box.Name, "error", err, "failures", box.Failures, "retry_in", delay)
+	return c.save(ctx, ledger.FactWebhookFailed)
+}
+
+// sendTest goes ahead of the backlog, and if it succeeds has that tried at once.
+func (c *courier) sendTest(ctx context.Context) error {
+	_, err := c.webhook.post(ctx, newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()}), c.now())
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	outcome := &wire.WebhookTest{Serial: c.test, At: c.now()}
+	if err != nil {
+		outcome.Error = err.Error()
+	} else {
+		c.attemptAt = time.Now()
+	}
+	c.box.LastTest, c.test = outcome, 0
+	return c.save(ctx, ledger.FactWebhookTested)
+}
+
+// save may share the outbox's maps with the change, which is encoded before Commit returns and not kept.
+func (c *courier) save(ctx context.Context, fact wire.FactType) error {
+	c.box.Backlog, c.unsaved = c.backlog(), time.Time{}
+	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, c.box)}); err != nil {
+		return err
+	}
+	c.show()
+	return nil
+}
+
+func (c *courier) show() {
+	status := c.box.WebhookStatus
+	status.Backlog = c.backlog()
+	c.shown.Store(&status)
+}
+
+func (c *courier) backlog() int {
+	if c.box.Sending == nil {
+		return c.box.Waiting.Count
+	}
+	return c.box.Waiting.Count + c.box.Sending.Data.Count
+}
+
+func (c *courier) now() time.Time { return c.term.Now().UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,14 @@
+// Package notify is the service that tells people of alarms, by webhook. It serves
+// the mesh alone, and its API may change.
+//
+// It owns the keys webhook/<name> and mute/<agent>/<kind>. URLs and secrets are the
+// hosting process's, and reach no fact, reply or log line.
+//
+// Each webhook has a courier, which follows the ledger by itself, so that none waits
+// for another. A courier sums alarms up, commits the sum as a notification, and only
+// then sends it, until it is accepted. What comes meanwhile is summed up for the next,
+// so an outage of any length takes the same space.
+//
+// While no copy runs, alarms are raised and nobody is told. The next holder reads
+// them from the ledger, and says so if some may have been trimmed.
+package notify

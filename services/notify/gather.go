@@ -1,0 +1,176 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	sampleSize = 10
+	// A steady trickle is cut off after this many quiet periods, or two beat intervals if that is longer.
+	maxQuiets   = 15
+	maxInterval = time.Minute
+)
+
+// gatherer sums a ledger's alarms up in an outbox. It does no I/O, and changes nothing of the ledger's.
+type gatherer struct {
+	box      ledger.Outbox
+	quiet    time.Duration
+	interval time.Duration
+	mutes    map[wire.Key]*ledger.Entry
+	// first and last are when what is waiting began and last grew, and unsaved when the outbox began to differ from the ledger's.
+	first, last, unsaved time.Time
+	// test is the serial of a test that is to be sent, or 0.
+	test uint64
+}
+
+func newGatherer(box ledger.Outbox, quiet time.Duration, state *ledger.State, now time.Time) gatherer {
+	kinds, held := map[wire.AlarmKind]int{}, map[wire.Key]int{}
+	maps.Copy(kinds, box.Waiting.Kinds)
+	maps.Copy(held, box.Held)
+	box.Waiting.Kinds, box.Waiting.Sample, box.Held = kinds, slices.Clone(box.Waiting.Sample), held
+	g := gatherer{box: box, quiet: quiet, interval: state.Settings().Interval.Duration(), mutes: map[wire.Key]*ledger.Entry{}}
+	for e := range state.All(wire.KindMute) {
+		g.mutes[e.Key] = e
+	}
+	if w := box.Waiting; w.Count > 0 || w.Muted > 0 || w.Incomplete {
+		g.first, g.last = now, now
+	}
+	for key := range held {
+		if g.mutes[key] == nil {
+			g.release(key, now)
+		}
+	}
+	return g
+}
+
+// apply takes the next frame.
+func (g *gatherer) apply(frame *ledger.Frame, now time.Time) {
+	for _, e := range frame.Entries {
+		switch {
+		case e.Type == wire.FactAlarmRaised:
+			g.raise(e, now)
+		case e.Type == wire.FactAlarmSuppressed:
+			g.repeat(e, now)
+		case e.Type == wire.FactMuteSet:
+			g.mutes[e.Key] = e
+		case e.Type == wire.FactMuteLifted || e.Type == wire.FactMuteExpired:
+			g.release(e.Key, now)
+		case e.Type == wire.FactSettingsChanged:
+			g.interval = ledger.As[wire.Settings](e).Interval.Duration()
+		case e.Type == ledger.FactProbeAsked && e.Key == ledger.KindProbe.Key(string(g.box.Name)):
+			g.test = ledger.As[wire.TestReply](e).Serial
+		}
+		g.box.Read.Seq, g.box.Read.N = frame.Seq, e.N
+	}
+}
+
+func (g *gatherer) raise(e *ledger.Entry, now time.Time) {
+	if g.box.Read.Covers(e) {
+		return
+	}
+	alarm, w := *ledger.As[wire.Alarm](e), &g.box.Waiting
+	g.box.Read.N = e.N
+	for _, scope := range []wire.MuteScope{{}, {Kind: alarm.Kind}, {Agent: alarm.Agent}, {Agent: alarm.Agent, Kind: alarm.Kind}} {
+		if mute := g.mutes[scope.Key()]; mute != nil && mute.N < e.N && alarm.At.Before(ledger.As[wire.Mute](mute).Until) {
+			g.box.Held[mute.Key]++
+			g.unsaved = cmp.Or(g.unsaved, now)
+			return
+		}
+	}
+	if len(w.Sample) < sampleSize || w.Kinds[alarm.Kind] == 0 {
+		w.Sample = append(w.Sample, alarm)
+	}
+	w.Count++
+	w.Kinds[alarm.Kind]++
+	g.grew(now)
+}
+
+// repeat brings a sampled alarm's count of repeats up to date, since the many sessions of one agent raise only one.
+func (g *gatherer) repeat(e *ledger.Entry, now time.Time) {
+	latest := ledger.As[wire.Alarm](e)
+	for i, alarm := range g.box.Waiting.Sample {
+		if alarm.Agent == latest.Agent && alarm.Kind == latest.Kind && alarm.At.Equal(latest.At) && alarm.Since < latest.Since {
+			g.box.Waiting.Sample[i].Since = latest.Since
+			g.grew(now)
+		}
+	}
+}
+
+// release ends a mute, and has what it held counted in the next notification.
+func (g *gatherer) release(key wire.Key, now time.Time) {
+	if held := g.box.Held[key]; held > 0 {
+		g.box.Waiting.Muted += held
+		g.grew(now)
+	}
+	delete(g.box.Held, key)
+	delete(g.mutes, key)
+}
+
+func (g *gatherer) grew(now time.Time) {
+	g.first, g.last, g.unsaved = cmp.Or(g.first, now), now, cmp.Or(g.unsaved, now)
+}
+
+// ripe returns when what is waiting should become a notification, or zero if nothing waits.
+func (g *gatherer) ripe() time.Time {
+	if g.first.IsZero() {
+		return time.Time{}
+	}
+	return earliest(g.last.Add(g.quiet), g.first.Add(max(maxQuiets*g.quiet, 2*min(g.interval, maxInterval))))
+}
+
+// seal makes what is waiting the notification to send.
+func (g *gatherer) seal(fleet wire.Fleet, at time.Time) {
+	summary, kind := g.box.Waiting, wire.NotificationRaised
+	if summary.Fleet = fleet; summary.Count == 0 && !summary.Incomplete {
+		kind = wire.NotificationMuted
+	}
+	g.box.Sending = newParcel(kind, at, summary)
+	g.box.Waiting, g.first = wire.AlarmSummary{Kinds: map[wire.AlarmKind]int{}}, time.Time{}
+}
+
+// catchUp takes the alarms between the bookmark and the state. It reads the
+// ledger only if there have been more of them than the state keeps.
+func (c *courier) catchUp(ctx context.Context, state *ledger.State) error {
+	if len(state.Alarms) == wire.MaxListLimit && !c.box.Read.Covers(state.Alarms[0]) {
+		if c.box.Read.Seq < state.Start() {
+			c.box.Waiting.Incomplete = true
+			c.grew(time.Now())
+		}
+		for frame, err := range c.term.Mirror.Store.Frames(ctx, max(c.box.Read.Seq, state.Start()), state.Seq) {
+			if err != nil {
+				return err
+			}
+			if frame.First > state.Alarms[0].N {
+				break
+			}
+			for _, e := range frame.Entries {
+				if e.Type == wire.FactAlarmRaised {
+					c.raise(e, time.Now())
+				}
+			}
+		}
+	}
+	for _, e := range state.Alarms {
+		c.raise(e, time.Now())
+	}
+	for e := range state.All(wire.KindAlarm) {
+		c.repeat(e, time.Now())
+	}
+	c.box.Read.Seq, c.box.Read.N = state.Seq, state.N
+	return nil
+}
+
+// earliest passes over the zero time, which is never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
