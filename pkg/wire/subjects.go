@@ -81,9 +81,10 @@ const (
 	ServiceSnapshot Service = "snapshot"
 	ServiceWork     Service = "work"
 	ServiceInbox    Service = "inbox"
+	ServiceNotify   Service = "notify"
 )
 
 // Services lists every service.
 func Services() []Service {
-	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork, ServiceInbox}
+	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork, ServiceInbox, ServiceNotify}
 }

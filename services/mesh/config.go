@@ -12,7 +12,11 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/notify"
 )
+
+// Webhook is somewhere to send notifications of alarms.
+type Webhook = notify.Webhook
 
 // Config says what to host, and where. Set either Data or Server.
 type Config struct {
@@ -22,6 +26,10 @@ type Config struct {
 	Services []wire.Service
 	// Settings apply if this creates the fleet. A later mismatch is logged.
 	Settings wire.SettingsChange
+	// Webhooks are told of alarms. Give every copy of notify the same.
+	Webhooks []Webhook
+	// NotifyQuiet is how long a notification waits for one more alarm. It defaults to 2 s.
+	NotifyQuiet time.Duration
 
 	// Data is the directory of an embedded server, which syncs every write.
 	Data string
@@ -58,7 +66,7 @@ type Config struct {
 
 func (c Config) withDefaults() (Config, error) {
 	fleet, err := wire.ParseFleet(string(cmp.Or(c.Fleet, wire.DefaultFleet)))
-	if err = cmp.Or(err, c.Settings.Check()); err != nil {
+	if err = cmp.Or(err, c.Settings.Check(), notify.Check(c.Webhooks)); err != nil {
 		return c, err
 	}
 	if (c.Data == "") == (c.Server == "") {

@@ -132,7 +132,7 @@ func (m *Mesh) Ready(ctx context.Context) error {
 // subscribed checks on the services that status does not show to be listening. Each
 // subscribes after it takes its role, to this endpoint last, and then refuses an empty request.
 func (m *Mesh) subscribed(ctx context.Context) error {
-	for _, endpoint := range []wire.Endpoint{wire.EdgePrompt, wire.QueryShouldRun, wire.AdminInboxShow} {
+	for _, endpoint := range []wire.Endpoint{wire.EdgePrompt, wire.QueryShouldRun, wire.AdminInboxShow, wire.NotifyForget} {
 		if _, err := link.Ask[struct{}](ctx, m.conn, endpoint.Subject(m.config.Fleet, "_"), nil, time.Second); !link.Final(err) {
 			return err
 		}

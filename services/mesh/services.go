@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/services/edges"
 	"github.com/muster/muster/services/inbox"
 	"github.com/muster/muster/services/leases"
+	"github.com/muster/muster/services/notify"
 	"github.com/muster/muster/services/presence"
 	"github.com/muster/muster/services/snapshot"
 	"github.com/muster/muster/services/sweeper"
@@ -92,6 +93,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 		wire.ServiceEdges:    edges.Service{Env: env},
 		wire.ServiceWork:     work.Service{Env: env},
 		wire.ServiceInbox:    inbox.Service{Env: env},
+		wire.ServiceNotify:   notify.Service{Env: env, Webhooks: m.config.Webhooks, Quiet: m.config.NotifyQuiet},
 		wire.ServiceSnapshot: snapshot.Service{Env: env, Warnings: m.syncWarnings},
 	}[service].Run(ctx)
 }

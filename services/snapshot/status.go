@@ -77,6 +77,7 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	if restore := ledger.As[ledger.Restore](state.Get(ledger.KeyRestore)); restore != nil {
 		status.Warnings = append(status.Warnings, fmt.Sprintf("the fleet was restored, and grants no lease in its first %v", restore.Hold.Duration()))
 	}
+	status.Warnings = append(status.Warnings, notifyWarnings(state)...)
 	return status
 }
 

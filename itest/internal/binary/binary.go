@@ -21,6 +21,11 @@ func Main(m *testing.M) {
 	for _, name := range []string{"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX", "MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_FENCE"} {
 		_ = os.Unsetenv(name) // Tests must not find the developer's own mesh.
 	}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "MUSTER_WEBHOOK_") {
+			_ = os.Unsetenv(name) // Nor send their alarms to the developer's webhooks.
+		}
+	}
 	if err := build(); err != nil {
 		fmt.Fprintln(os.Stderr, "build muster:", err)
 		os.Exit(1)

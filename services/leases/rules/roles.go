@@ -14,6 +14,8 @@ var owners = map[wire.Kind]wire.Service{
 	wire.KindMonitor: wire.ServiceWork, wire.KindBudget: wire.ServiceWork, wire.KindSpend: wire.ServiceWork, ledger.KindIntake: wire.ServiceWork,
 
 	wire.KindMessage: wire.ServiceInbox, wire.KindText: wire.ServiceInbox,
+
+	wire.KindMute: wire.ServiceNotify, ledger.KindWebhook: wire.ServiceNotify, ledger.KindProbe: wire.ServiceNotify,
 }
 
 // TakeOver is the first decision of a writer. A fleet with no settings yet gets these.
