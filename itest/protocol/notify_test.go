@@ -1,0 +1,108 @@
+package protocol
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh"
+)
+
+func init() {
+	tours = append(tours, tourNotify)
+	maps.Copy(endpoints, map[wire.Endpoint]messageTypes{
+		wire.NotifyMute:   exchanges[wire.MuteRequest, wire.MuteReply](),
+		wire.NotifyUnmute: exchanges[wire.UnmuteRequest, wire.EmptyReply](),
+		wire.NotifyTest:   exchanges[wire.WebhookRequest, wire.TestReply](),
+		wire.NotifyForget: exchanges[wire.WebhookRequest, wire.EmptyReply](),
+		wire.QueryNotify:  exchanges[wire.NotifyRequest, wire.NotifyStatus](),
+	})
+}
+
+func (f *fleet) notify(endpoint wire.Endpoint, fields string) call[json.RawMessage] {
+	return call[json.RawMessage]{f, endpoint, "", "{" + fields + "}"}
+}
+
+func (f *fleet) mutes() []wire.Mute {
+	return decode[wire.NotifyStatus](f.t, f.notify(wire.QueryNotify, "").ok()).Mutes
+}
+
+// tourNotify needs webhooks, so it has a mesh of its own, and adds what it saw there to the given fleet's tap.
+func tourNotify(main *fleet) {
+	t := main.t
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
+	var config *mesh.Config
+	f := &fleet{t: t, mesh: mustertest.Start(t, func(c *mesh.Config) {
+		config, c.Webhooks = c, []mesh.Webhook{{Name: "chat", URL: receiver.URL, Format: "slack"}, {Name: "old", URL: receiver.URL, Format: "slack"}}
+	})}
+	config.Webhooks = config.Webhooks[:1]
+	f.mesh.Restart(t)
+	f.conn = f.mesh.Conn(t)
+	f.js = must(jetstream.New(f.conn))(t)
+	f.tap = newTap(f)
+	for i, c := range []call[json.RawMessage]{
+		f.notify(wire.NotifyMute, `"duration_ms":60000,"agent":"ci","kind":"work_failed","by":"me","note":"why"`),
+		f.notify(wire.NotifyTest, `"webhook":"chat"`),
+		f.notify(wire.NotifyForget, `"webhook":"old"`),
+		f.notify(wire.NotifyUnmute, `"agent":"ci","kind":"work_failed"`),
+	} {
+		c = c.id(wire.RequestID(fmt.Sprint("notify", i)))
+		same(t, "a repeat of "+c.String(), string(c.ok()), string(c.ok()))
+		f.notify(wire.QueryNotify, "").ok()
+	}
+	f.tap.inspectTheRest()
+	for file, message := range f.tap.seen {
+		if main.tap.seen[file] == nil {
+			main.tap.seen[file] = message
+		}
+	}
+}
+
+func TestLateCopiesOfMutesAndUnmutesChangeNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	mute, idle, lift := f.notify(wire.NotifyMute, `"duration_ms":3600000`), f.notify(wire.NotifyUnmute, `"all":true`).id("idle"), f.notify(wire.NotifyUnmute, `"all":true`).id("lift")
+	idle.ok()
+	mute.id("first").ok()
+	lift.ok()
+	mute.id("first").ok()
+	same(t, "mutes after a late mute", len(f.mutes()), 0)
+	mute.id("second").ok()
+	idle.ok()
+	lift.ok()
+	same(t, "mutes after late unmutes", len(f.mutes()), 1)
+}
+
+func TestBadNotifyRequestsAreRefused(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	for _, fields := range []string{"", `"duration_ms":2592000001`, `"duration_ms":1000,"kind":"silent"`, `"duration_ms":1000,"agent":"a.*"`} {
+		f.notify(wire.NotifyMute, fields).refused(wire.CodeInvalid)
+	}
+	f.notify(wire.NotifyUnmute, `"all":true,"agent":"ci"`).refused(wire.CodeInvalid)
+	f.notify(wire.NotifyUnmute, "").refused(wire.CodeNotFound)
+	f.notify(wire.NotifyTest, `"webhook":"none"`).refused(wire.CodeNotFound)
+	f.notify(wire.NotifyForget, `"webhook":"none"`).refused(wire.CodeNotFound)
+}
+
+func TestEveryKindOfAlarmCanBeMuted(t *testing.T) {
+	t.Parallel()
+	var declared []wire.AlarmKind
+	for _, file := range must(filepath.Glob("../../pkg/wire/*.go"))(t) {
+		for _, match := range regexp.MustCompile(`AlarmKind = "([^"]+)"`).FindAllSubmatch(must(os.ReadFile(file))(t), -1) {
+			declared = append(declared, wire.AlarmKind(match[1]))
+		}
+	}
+	sameSet(t, "kinds of alarm", wire.AlarmKinds(), declared)
+}
