@@ -50,6 +50,7 @@ func newHosting(cmd *cobra.Command, http string) *hosting {
 		}
 		return level, nil
 	})
+	webhookFlags(cmd, &h.config)
 	return h
 }
 

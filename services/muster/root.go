@@ -104,6 +104,7 @@ func rootCommand(g *globals) *cobra.Command {
 	addCommandGroup(root, "Join coding agents:", setupCommand(g), mcpCommand(g), hookCommand(g))
 	addCommandGroup(root, "Manage detached runs:", managedCommands(g)...)
 	addCommandGroup(root, "Operate:", killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), credsCommand(g), benchCommand(g))
+	addCommandGroup(root, "Be told of alarms:", notifyCommands(g)...)
 	addCommandGroup(root, "Look after the data:", backupCommand(g), restoreCommand(g), repairCommand(g), verifyCommand(g))
 	addCommandGroup(root, "Check an installation:", doctorCommand(g), versionCommand(root))
 	addCompletions(g, root)
