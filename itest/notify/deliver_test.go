@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -76,12 +77,12 @@ func TestAlarmsThatWereTrimmedUnreadAreOwnedUpTo(t *testing.T) {
 	f.StopService(t, wire.ServiceNotify)
 	f.crowd(1200, 1200)
 	until(t, "all have ended", func() bool { return f.status().Counts.Sessions == 0 })
-	cursor := f.status().Cursor
+	stream := must(must(jetstream.New(f.conn))(t).Stream(t.Context(), wire.DefaultFleet.LedgerStream()))(t)
+	head := stream.CachedInfo().State.LastSeq
 	must(f.client.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))}}))(t)
-	f.fail("last")
 	until(t, "their facts are trimmed", func() bool {
-		_, err := f.client.Changes(t.Context(), wire.ChangesRequest{Cursor: cursor})
-		return err != nil
+		f.fail("last") // An idle fleet takes no checkpoint.
+		return must(stream.Info(t.Context()))(t).State.FirstSeq > head
 	})
 	f.StartService(t, wire.ServiceNotify)
 	got := ops.nth(1).Data

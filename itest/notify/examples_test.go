@@ -26,9 +26,11 @@ import (
 // resource would break a script that quotes badly, or that lets the nats CLI expand it.
 const resource wire.Resource = `deploy/"it's" {{Count}} $HOME`
 
+func inCI() bool { return os.Getenv("CI") == "true" || os.Getenv("MUSTER_CI") != "" }
+
 func need(t *testing.T, what string, missing error) {
 	t.Helper()
-	if missing != nil && (os.Getenv("CI") == "true" || os.Getenv("MUSTER_CI") != "") {
+	if missing != nil && inCI() {
 		t.Fatalf("this test needs %s: %v", what, missing)
 	} else if missing != nil {
 		t.Skipf("this test needs %s: %v", what, missing)
@@ -43,6 +45,9 @@ func javascript(t *testing.T) []string {
 }
 
 func shell(t *testing.T) []string {
+	if !inCI() && os.Getenv("MUSTER_LONG") == "" {
+		t.Skip("the script starts many processes for each beat, which is slow; set MUSTER_LONG=1")
+	}
 	tools := must(filepath.Abs("../../.tools"))(t)
 	_, noNATS := exec.LookPath(filepath.Join(tools, "nats"))
 	if noNATS != nil {
@@ -118,9 +123,7 @@ func TestExampleThatIsCutOffStopsBeforeARivalIsGrantedItsLease(t *testing.T) {
 	eachExample(t, func(t *testing.T, command []string) {
 		grace := 3 * time.Second
 		if command[0] != "node" {
-			if grace = 15 * time.Second; os.Getenv("MUSTER_LONG") == "" {
-				t.Skip("a script starts many processes for each beat, so it needs a long grace; set MUSTER_LONG=1")
-			}
+			grace = 15 * time.Second
 		}
 		m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15)}))
 		client, relay := m.Client(t), proxy.Start(t, m.URL())
