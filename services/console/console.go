@@ -1,0 +1,150 @@
+package console
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// linger keeps the watch between one request of a page and its next.
+const linger = 2 * time.Second
+
+//go:embed web
+var web embed.FS
+
+// Config says which fleet to show, and to whom.
+type Config struct {
+	// Connect returns a new client with an operator's rights. The console closes it.
+	Connect func(context.Context) (*muster.Client, error)
+	// Token is what a browser must present whenever Locked reports true.
+	Token  string
+	Locked func() bool
+	// Hosts are the names by which browsers reach it, besides localhost and IP
+	// addresses. Each has a port if the browser's address has one.
+	Hosts []string
+	// Join returns the command that adds an agent, for the page of an empty fleet.
+	Join func() string
+}
+
+// Console is the handler. It may be mounted at / only.
+type Console struct {
+	config Config
+	routes *http.ServeMux
+
+	mu      sync.Mutex
+	watch   *watch // Nil while no page is open.
+	users   int
+	closed  bool
+	watches sync.WaitGroup
+}
+
+// New returns a console, which connects when the first page is opened.
+func New(config Config) *Console {
+	c := &Console{config: config, routes: http.NewServeMux()}
+	c.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "web/index.html") })
+	c.routes.HandleFunc("GET /web/{file}", serveAsset)
+
+	route(c, "GET /api/pulse", c.pulse)
+	route(c, "GET /api/attention", readAttention)
+	route(c, "GET /api/roster", readRoster)
+	route(c, "GET /api/graph", readGraph)
+	route(c, "GET /api/holdings", readHoldings)
+	route(c, "GET /api/agent", readAgent)
+	route(c, "GET /api/message", readMessage)
+	route(c, "GET /api/items", readItems)
+	route(c, "GET /api/item", readItem)
+	routeOrders(c)
+	return c
+}
+
+// ServeHTTP implements [http.Handler].
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	protect(w.Header())
+	if err := c.checkSource(r); err != nil {
+		http.Error(w, err.Error(), http.StatusForbidden)
+		return
+	}
+	c.routes.ServeHTTP(w, r)
+}
+
+// Close ends the watch and waits for it.
+func (c *Console) Close() {
+	c.mu.Lock()
+	if c.closed = true; c.watch != nil {
+		c.watch.stop()
+	}
+	c.mu.Unlock()
+	c.watches.Wait()
+}
+
+// enter returns the watch, which lasts at least until the caller calls leave.
+func (c *Console) enter(ctx context.Context) (*watch, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errors.New("the console is stopping")
+	}
+	if c.watch == nil {
+		client, err := c.config.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.watch = newWatch(client)
+		c.watches.Go(c.watch.run)
+	}
+	c.users++
+	return c.watch, nil
+}
+
+func (c *Console) leave() {
+	time.AfterFunc(linger, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.users--; c.users == 0 {
+			c.watch.stop()
+			c.watch = nil
+		}
+	})
+}
+
+// route serves what answer returns as JSON, to those who may have it.
+func route[Reply any](c *Console, pattern string, answer func(*watch, *http.Request) (Reply, error)) {
+	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if !c.admits(r) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "the console needs its token; open the address that muster printed when it started", http.StatusUnauthorized)
+			return
+		}
+		watch, err := c.enter(r.Context())
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		defer c.leave()
+		reply, err := answer(watch, r)
+		var body []byte
+		if err == nil {
+			body, err = wire.Marshal(reply)
+		}
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(body) // A browser that has left needs no answer.
+	})
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	code := wire.CodeUnavailable
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		code = refusal.Code
+	}
+	http.Error(w, err.Error(), code.Status())
+}

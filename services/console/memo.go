@@ -1,0 +1,118 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// queryTimeout is how long one service that is away can hold up a page.
+	queryTimeout = 3 * time.Second
+	maxMemos     = 256
+)
+
+// workKinds are the kinds of key on which an answer about work depends.
+var workKinds = []wire.Kind{wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor}
+
+// memo is the last answer to one question. Every query appends a frame to the
+// ledger, so pages share answers, and an idle fleet is asked nothing twice.
+type memo struct {
+	sync.Mutex
+	answer any // Its type is the one that recall is given with its key.
+	err    error
+	// asked is the watch's clock when it was asked, and answered is when that ended.
+	asked    uint64
+	answered time.Time
+}
+
+// recall returns the answer that goes by key, and asks again if a key of one of those
+// kinds has changed since. Ask is given the last answer, which it must not alter.
+// While the watch is stale, the last answer stands: the page says that it is old.
+func recall[T any](w *watch, key string, kinds []wire.Kind, ask func(context.Context, T) (T, error)) (T, error) {
+	arrived := time.Now()
+	m := w.memo(key)
+	m.Lock()
+	defer m.Unlock()
+	w.mu.Lock()
+	clock := w.clock
+	holds := w.stale || !slices.ContainsFunc(kinds, func(kind wire.Kind) bool { return w.touched[kind] > m.asked })
+	w.mu.Unlock()
+
+	last, known := m.answer.(T)
+	switch {
+	case m.err != nil && m.answered.After(arrived): // Those who waited for a failure need not each wait for another.
+		return last, m.err
+	case holds && (known && m.err == nil || errors.Is(m.err, wire.CodeNotFound)):
+		return last, m.err
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, queryTimeout)
+	defer cancel()
+	answer, err := ask(ctx, last)
+	if m.err, m.asked, m.answered = err, clock, time.Now(); err != nil {
+		return last, err
+	}
+	m.answer = answer
+	return answer, nil
+}
+
+func (w *watch) memo(key string) *memo {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.memos[key] == nil {
+		if len(w.memos) == maxMemos {
+			clear(w.memos)
+		}
+		w.memos[key] = &memo{}
+	}
+	return w.memos[key]
+}
+
+// tail is the end of a list that the mesh gives oldest first.
+type tail[T any] struct {
+	rows []T
+	// from is the page before the last, where the next reading can start.
+	from wire.Page
+}
+
+// follow reads on to the end of the list, and keeps its last two pages.
+func (t tail[T]) follow(read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
+	before := tail[T]{from: t.from}
+	for page := t.from; ; {
+		rows, next, err := read(page)
+		if err != nil || next == "" {
+			return tail[T]{rows: append(before.rows, rows...), from: before.from}, err
+		}
+		before, page = tail[T]{rows: rows, from: page}, next
+	}
+}
+
+func (t tail[T]) last(count int) []T { return t.rows[max(0, len(t.rows)-count):] }
+
+// parts reads the parts of a page side by side, so that it shows those that can be had.
+type parts struct {
+	reading sync.WaitGroup
+	mu      sync.Mutex
+	missing []string
+}
+
+func (p *parts) read(what string, read func() error) {
+	p.reading.Go(func() {
+		if read() != nil {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.missing = append(p.missing, what)
+		}
+	})
+}
+
+// wait returns the names of those that could not be read.
+func (p *parts) wait() []string {
+	p.reading.Wait()
+	slices.Sort(p.missing)
+	return slices.Compact(p.missing)
+}

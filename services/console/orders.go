@@ -1,0 +1,94 @@
+package console
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+const (
+	// by is who the ledger says sent a message. Pages sign their orders alike, since the console does not know the person.
+	by           = "console"
+	orderTimeout = 10 * time.Second
+)
+
+func routeOrders(c *Console) {
+	order(c, "freeze", (*muster.Client).Freeze)
+	order(c, "kill", (*muster.Client).Kill)
+	order(c, "revoke-lease", (*muster.Client).RevokeLease)
+	order(c, "revoke-claim", (*muster.Client).RevokeClaim)
+	order(c, "resolve", (*muster.Client).ResolveEffect)
+	order(c, "retry", (*muster.Client).RetryItem)
+	order(c, "cancel", (*muster.Client).CancelItem)
+	order(c, "unfreeze", func(client *muster.Client, ctx context.Context, r wire.FreezeRequest) (struct{}, error) {
+		return struct{}{}, client.Unfreeze(ctx, r)
+	})
+	order(c, "send", func(client *muster.Client, ctx context.Context, draft wire.Draft) (wire.SendReply, error) {
+		return client.Mail(by).Send(ctx, draft)
+	})
+	order(c, "approve", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
+		if err := d.checkSeen(ctx, client); err != nil {
+			return wire.Item{}, err
+		}
+		return client.Approve(ctx, d.ApproveRequest)
+	})
+	order(c, "reject", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
+		if err := d.checkSeen(ctx, client); err != nil {
+			return wire.Item{}, err
+		}
+		return client.Reject(ctx, d.RejectRequest)
+	})
+}
+
+// order serves one of an operator's requests, in the protocol's own form.
+func order[R, Reply any, P interface {
+	*R
+	wire.Request
+}](c *Console, name string, give func(*muster.Client, context.Context, R) (Reply, error)) {
+	route(c, "POST /api/"+name, func(w *watch, r *http.Request) (reply Reply, err error) {
+		// No form can send this type, so it stops even a browser that names no origin.
+		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+			return reply, wire.Errorf(wire.CodeInvalid, "send the order as application/json")
+		}
+		body, err := io.ReadAll(io.LimitReader(r.Body, wire.MaxBodyBytes+1))
+		if err != nil {
+			return reply, err
+		}
+		if len(body) > wire.MaxBodyBytes {
+			return reply, wire.Errorf(wire.CodeTooLarge, "that is over %d KiB, which is more than one request may be; shorten it", wire.MaxBodyBytes>>10)
+		}
+		var request R
+		if err := wire.ParseRequest(body, P(&request)); err != nil {
+			return reply, err
+		}
+		ctx, cancel := context.WithTimeout(w.ctx, orderTimeout) // Closing the page does not take an order back.
+		defer cancel()
+		return give(w.client, ctx, request)
+	})
+}
+
+// decision answers the gate that a person was looking at.
+type decision struct {
+	wire.RejectRequest
+	AskedAt time.Time `json:"asked_at"`
+}
+
+// checkSeen refuses to answer a gate that has been asked since. The mesh compares
+// revisions as it commits, but a gate may have none, or the same as the one before.
+func (d decision) checkSeen(ctx context.Context, client *muster.Client) error {
+	detail, err := client.Item(ctx, d.Item)
+	if err != nil {
+		return err
+	}
+	if gates := detail.Item.Gates; len(gates) > 0 {
+		if gate := gates[len(gates)-1]; gate.Revision != d.Revision || !gate.AskedAt.Equal(d.AskedAt) {
+			return wire.Errorf(wire.CodeConflict, "item %s has changed since you saw it, and nothing was decided; look at it again", detail.Item.ID.Short())
+		}
+	}
+	return nil
+}

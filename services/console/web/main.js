@@ -1,0 +1,72 @@
+import {agent} from './agent.js';
+import {takeToken} from './api.js';
+import {h, patch} from './dom.js';
+import {asksForToken, doubt, header, theme, tokenForm} from './frame.js';
+import {graph} from './graph.js';
+import {holdings} from './holdings.js';
+import {item} from './item.js';
+import {onKey} from './keys.js';
+import {attention, content, follow, live} from './live.js';
+import {needCount} from './needs.js';
+import {overview} from './overview.js';
+import {nothing} from './parts.js';
+import {roster} from './roster.js';
+import {address, route} from './route.js';
+import {work} from './work.js';
+
+// A page has a title, asks one question, and draws the answer.
+const pages = new Map(Object.entries({agents: roster, agent, graph, holdings, work, item}));
+const main = document.querySelector('main');
+
+let at = null, page = null;
+// wanted selects the field that is to have the focus as soon as it is drawn.
+let wanted = null;
+
+function body() {
+  if (asksForToken()) return tokenForm();
+  const {data, error} = content;
+  if (error?.status < 500 && error.status !== 401) return h('section.card', nothing(error.message, ' ', h('a', {href: address('')}, 'Back to the overview')));
+  return data ? h('div.page', {key: `${at.page}/${at.id}`}, page.draw(data, at)) : h('p.nothing.late', 'Reading the fleet…');
+}
+
+live.draw = () => {
+  const stale = doubt(), count = attention.data && !asksForToken() && needCount(attention.data);
+  document.documentElement.dataset.theme = theme();
+  document.title = `${stale ? 'Stale · ' : count ? `(${count}) ` : ''}${page.title(at)} · Muster`;
+  main.classList.toggle('stale', live.state !== 'current' && !asksForToken());
+  patch(document.querySelector('header'), header(page.section ?? at.page, count, stale));
+  patch(document.querySelector('#banner'), stale && h('p', h('b', 'Stale. '), stale));
+  patch(main, body());
+  const field = wanted && main.querySelector(wanted);
+  if (field) {
+    wanted = null;
+    field.focus();
+  }
+};
+
+function navigate() {
+  const unlocked = takeToken(), before = at;
+  at = route();
+  page = pages.get(at.page) ?? overview;
+  const same = before?.page === at.page && before.id === at.id;
+  content.ask(...page.ask(at), same);
+  if (before && !same) main.focus();
+  if (!same || ['from', 'page'].some(name => before.values[name] !== at.values[name])) scrollTo(0, 0);
+  if (!same && at.values.write) wanted = 'textarea';
+  if (unlocked && before) follow();
+  live.draw();
+}
+
+function search() {
+  wanted = '.search';
+  if (main.querySelector(wanted)) live.draw();
+  else location.hash = address('agents');
+}
+
+addEventListener('hashchange', navigate);
+addEventListener('keydown', onKey(search));
+document.addEventListener('visibilitychange', follow);
+navigate();
+attention.ask('attention', {});
+follow();
+setInterval(() => document.hidden || live.draw(), 1000); // Ages move on.

@@ -1,0 +1,91 @@
+// What needs a person, in the order in which it is shown.
+import {h} from './dom.js';
+import {live, now} from './live.js';
+import {decide, retry} from './orders.js';
+import {actions, agentLink, ago, button, itemLink, number, words} from './parts.js';
+import {address} from './route.js';
+
+// brief is how many of a kind are shown until all are asked for.
+const brief = 4, alarmsFor = 24 * 3600e3;
+const unfolded = new Set();
+
+const alarmTexts = {
+  agent_session_silent: 'went silent', agent_session_failed: 'exited with an error', work_failed: 'failed an item',
+  budget_low: 'is low on budget', budget_exhausted: 'has spent its budget', message_unanswered: 'left a message unanswered',
+};
+
+// The mesh does not know who has seen an alarm, so that is this browser's own note.
+const seenKey = () => `seen ${live.pulse?.fleet}`;
+
+function newAlarms({alarms}) {
+  const seen = Math.max(Number(localStorage.getItem(seenKey())), now() - alarmsFor);
+  return alarms.filter(alarm => Date.parse(alarm.at) > seen);
+}
+
+const entry = (key, what, detail, ...rest) => h('li.row', {key}, h('div.what', h('div.line', what), h('div.line.quiet', detail)), rest);
+const open = (text, href) => h('a.button', {href}, text);
+
+function alarmEntry(alarm) {
+  const item = alarm.about?.startsWith('item/') && alarm.about.slice('item/'.length);
+  return entry(`${alarm.kind} ${alarm.agent} ${alarm.at}`,
+    [alarm.agent && agentLink(alarm.agent), ' ', alarmTexts[alarm.kind] ?? words(alarm.kind), item && [' ', itemLink(item)]],
+    [alarm.suppressed > 0 && `${number(alarm.suppressed)} like it were held back. `, alarm.detail ? h('bdi', alarm.detail) : alarm.session && `Session ${alarm.session.slice(-8)} has ended`],
+    ago(alarm.at));
+}
+
+function gateEntry(item) {
+  const gate = item.gates.at(-1), question = gate.question ?? (gate.stage === 'review' ? 'Its result needs acceptance' : 'It needs approval to start');
+  return entry(item.id, itemLink(item.id, item.title), [gate.revision && [h('code.id', gate.revision), ' '], h('bdi', question)], ago(gate.asked_at), actions(decide(item)));
+}
+
+function groups(a) {
+  const alarms = newAlarms(a), items = (list, count = list.items.length) => ({rows: list.items, count, more: list.next_page && count === list.items.length});
+  const markSeen = () => {
+    localStorage.setItem(seenKey(), Date.parse(alarms[0].at));
+    live.draw();
+  };
+  return [
+    {
+      title: 'Alarms', tone: 'bad', rows: alarms, count: alarms.length, more: a.more_alarms && alarms.length === a.alarms.length, show: alarmEntry,
+      tool: button('Mark as seen', markSeen, {kind: 'bare'}),
+    },
+    {
+      title: 'Blocked agents', rows: a.blocked.rows, count: a.blocked.total, all: address('agents', '', {status: 'blocked'}),
+      show: s => entry(s.id, [agentLink(s.agent), ' ', h('bdi.quiet', s.title)], h('bdi', s.note ?? 'It gave no reason'), open('Message', address('agent', s.agent, {write: 1}))),
+    },
+    {title: 'Gates', ...items(a.gates, a.work.gates), more: false, all: address('work', '', {state: 'waiting', for: 'gate'}), show: gateEntry},
+    {
+      title: 'Unknown effects', ...items(a.unknown), all: address('work', '', {unknown: 1}),
+      show: item => entry(item.id, itemLink(item.id, item.title), h('bdi', item.why), open('Resolve', address('item', item.id))),
+    },
+    {
+      title: 'Unattended monitors', rows: a.unattended.rows, count: a.unattended.total, all: address('work', '', {state: 'waiting', for: 'monitor'}),
+      show: m => entry(m.item, itemLink(m.item, m.target), ['Nobody is reading it. Start an observer: ', h('code', 'muster monitor serve')], h('span.when', 'due ', ago(m.due_at))),
+    },
+    {
+      title: 'Held after a restore', ...items(a.restored), all: address('work', '', {state: 'waiting', for: 'operator'}),
+      show: item => entry(item.id, itemLink(item.id, item.title), 'It may have run since the backup', actions(retry(item))),
+    },
+    {title: 'Warnings from the mesh', rows: a.warnings, count: a.warnings.length, show: text => h('li.row', {key: text}, text)},
+  ].filter(group => group.rows.length > 0);
+}
+
+const counted = (count, more) => count > 0 && `${number(count)}${more ? '+' : ''}`;
+
+// needCount is false if nothing needs a person.
+export function needCount(attention) {
+  const all = groups(attention);
+  return counted(all.reduce((sum, group) => sum + group.count, 0), all.some(group => group.more));
+}
+
+export const needs = attention => groups(attention).map(({title, tone = 'warn', rows, count, more, all, show, tool}) => {
+  const whole = unfolded.has(title);
+  const fold = () => {
+    unfolded[whole ? 'delete' : 'add'](title);
+    live.draw();
+  };
+  return h('section.group', {key: title, class: tone},
+    h('div.title', h('h3', title), h('span.count', counted(count, more)),
+      rows.length > brief && (all ? h('a.button.bare', {href: all}, 'Show all') : h('button.bare', {onclick: fold}, whole ? 'Show fewer' : 'Show all')), tool),
+    h('ul', rows.slice(0, whole ? rows.length : brief).map(show)));
+});

@@ -1,0 +1,110 @@
+// An operator's orders. Each is confirmed in a dialog, which keeps what the person saw however the fleet moves on.
+import {post, Refusal} from './api.js';
+import {h} from './dom.js';
+import {button, facts, line, prose} from './parts.js';
+
+const dialog = document.querySelector('dialog'), toast = document.querySelector('#toast');
+let toastTimer;
+
+export function say(text) {
+  toast.replaceChildren(h('p', text));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => toast.replaceChildren(), 6000);
+}
+
+export const explain = error => error instanceof Refusal && error.status < 500 ? error.message :
+  'No answer came, so this may or may not have been done. Check before you try again.';
+
+const choice = (name, text, type = 'checkbox', value = 'on') => h('label.choice', h('input', {type, name, value, required: type === 'radio'}), text);
+const field = (name, text) => h('label', text, h('input', {name, autocomplete: 'off', maxlength: 1000}));
+
+function confirm({title, about, fields, verb, danger, order, body, done}) {
+  const problem = h('p.problem', {role: 'alert'});
+  let sending = false;
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (sending) return;
+    sending = true;
+    const form = Object.fromEntries(new FormData(event.target));
+    problem.replaceChildren();
+    submit.setAttribute('aria-disabled', 'true');
+    try {
+      await post(order, {by: 'console', note: form.note, ...body(form)});
+      if (problem.isConnected) dialog.close();
+      say(done);
+    } catch (error) {
+      if (problem.isConnected && dialog.open) problem.replaceChildren(h('span', explain(error)));
+      else say(explain(error));
+    }
+    sending = false;
+    submit.removeAttribute('aria-disabled');
+  }
+  const submit = h('button', {class: danger ? 'danger solid' : 'solid'}, verb);
+  dialog.replaceChildren(h('form', {onsubmit}, h('h2', {id: 'dialog-title'}, title), about, fields, field('note', 'Note for the record (optional)'),
+    problem, h('div.actions', button('Back', () => dialog.close()), submit)));
+  dialog.showModal();
+  dialog.querySelector('[type=radio], [name=note]').focus();
+}
+
+// offer returns the button that opens a dialog.
+const offer = (text, of, kind, describe) => button(text, () => confirm({danger: kind === 'danger', ...describe}), {of, kind});
+
+const tree = () => choice('tree', 'Also kill every descendant, and refuse new ones');
+
+export const freeze = agent => offer('Freeze', agent, 'danger', {
+  title: `Freeze ${agent}?`, about: h('p', 'Its sessions are killed and their leases freed. It can open no new session until it is unfrozen.'), fields: tree(),
+  verb: 'Freeze', order: 'freeze', body: form => ({agent, tree: !!form.tree}), done: `${agent} is frozen.`,
+});
+
+export const unfreeze = agent => offer('Unfreeze', agent, '', {
+  title: `Unfreeze ${agent}?`, about: h('p', 'It may open sessions again. None is revived.'),
+  verb: 'Unfreeze', order: 'unfreeze', body: () => ({agent}), done: `${agent} may open sessions.`,
+});
+
+export const kill = ({id, agent}) => offer('Kill', `session ${id.slice(-8)} of ${agent}`, 'danger', {
+  title: `Kill session ${id.slice(-8)} of ${agent}?`, about: h('p', 'It ends at once, and its leases are freed. The agent may open another; to prevent that, freeze it.'), fields: tree(),
+  verb: 'Kill session', order: 'kill', body: form => ({session: id, tree: !!form.tree}), done: `Session ${id.slice(-8)} was killed.`,
+});
+
+export const revoke = ({resource, agent, fence, others}) => offer('Revoke', resource, 'danger', {
+  title: `Revoke this ${fence ? 'lease' : 'claim'} of ${agent}?`,
+  about: [prose(resource), h('p', fence ? `The whole lease is freed${others ? `, with its ${others} other resource(s)` : ''}. Its holder learns of that at its next beat.` : 'Other agents may then take it.')],
+  verb: 'Revoke', order: fence ? 'revoke-lease' : 'revoke-claim', body: () => fence ? {fence} : {resource}, done: 'It was revoked.',
+});
+
+export function decide(item) {
+  const gate = item.gates.at(-1), seen = {item: item.id, revision: gate.revision, asked_at: gate.asked_at};
+  const about = () => facts({
+    Item: prose(item.title), Question: prose(gate.question), Result: gate.stage === 'review' && prose(item.result),
+    Revision: gate.revision ? h('code', gate.revision) : 'None was named',
+  });
+  return [
+    offer('Approve', item.title, 'solid', {
+      title: {start: 'Let this item start?', review: 'Accept this result?'}[gate.stage] ?? 'Approve this?', about: about(),
+      verb: 'Approve', order: 'approve', body: () => seen, done: 'Approved.',
+    }),
+    offer('Reject', item.title, 'danger', {
+      title: 'Reject this?', about: about(), fields: choice('rework', 'Give it back to the workers with the note, rather than fail it'),
+      verb: 'Reject', order: 'reject', body: form => ({...seen, rework: !!form.rework}), done: 'Rejected.',
+    }),
+  ];
+}
+
+export const resolve = effect => offer('Resolve', effect.key, 'solid', {
+  title: 'Did this effect happen?', about: facts({Effect: prose(effect.key), Intent: prose(effect.intent)}),
+  fields: [choice('state', 'It happened, and must never run again', 'radio', 'committed'), choice('state', 'It did not happen, and may run', 'radio', 'absent'), field('receipt', 'Receipt, if it happened (optional)')],
+  verb: 'Resolve', order: 'resolve', body: form => ({item: effect.item, key: effect.key, state: form.state, receipt: form.receipt}), done: 'The effect is resolved.',
+});
+
+export function retry(item) {
+  const [verb, about] = item.restored ? ['Let go on', 'The fleet was restored. Since the backup this item may have run, effects and all, so check what has been done.'] :
+    item.state === 'waiting' ? ['Wake', 'It stops waiting, and a worker may take it.'] : ['Retry', 'It starts again, and its count of failures too.'];
+  return offer(verb, item.title, '', {
+    title: `${verb}?`, about: [h('p', line(item.title, 'strong')), h('p', about)], verb, order: 'retry', body: () => ({item: item.id}), done: 'The item goes on.',
+  });
+}
+
+export const cancel = item => offer('Cancel item', item.title, 'danger', {
+  title: 'Cancel this item?', about: [h('p', line(item.title, 'strong')), h('p', 'It is finished as cancelled, and an attempt that is running is stopped.')],
+  verb: 'Cancel item', order: 'cancel', body: () => ({item: item.id}), done: 'The item is cancelled.',
+});

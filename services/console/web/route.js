@@ -1,0 +1,24 @@
+// A page's address is #/page/id?values, so every view of the fleet can be linked to.
+import {query} from './api.js';
+
+export function route() {
+  const [, page = '', id = '', values = ''] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
+  return {page, id, values: Object.fromEntries(new URLSearchParams(values))};
+}
+
+export function address(page, id = '', values = {}) {
+  const search = query(values);
+  return `#/${page}${id && '/' + id}${search && '?' + search}`;
+}
+
+// here returns this page's address with some of its values changed.
+export function here(changes) {
+  const {page, id, values} = route();
+  return address(page, id, {...values, ...changes});
+}
+
+// narrow goes there without a step in the browser's history.
+export function narrow(changes) {
+  history.replaceState(null, '', here(changes));
+  dispatchEvent(new Event('hashchange'));
+}
