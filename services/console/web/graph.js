@@ -49,7 +49,7 @@ export const graph = {
     card('Who spawned and prompted whom', {tools: nodes.length > 0 && legend()},
       cut && h('p.cut', `These are the latest edges, among ${number(nodes.length)} of ${number(joined)} sessions. Search to see others.`),
       nodes.length > 0 ? picture(nodes, links) :
-        nothing(q ? 'No session that matches has an edge.' : 'No edges yet. One appears when a live session spawns another, sends it a message or replies.')),
+        nothing(q ? 'No session that matches has an edge.' : 'No edges yet. One appears when a live session spawns another, or has lately sent it a message or a reply.')),
     links.length > 0 && list(nodes, links),
   ],
 };

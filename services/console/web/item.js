@@ -1,7 +1,7 @@
 import {h} from './dom.js';
 import {now} from './live.js';
 import {cancel, decide, resolve, retry} from './orders.js';
-import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, number, prose, short, table} from './parts.js';
+import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, number, prose, sentence, short, table} from './parts.js';
 import {itemBadge} from './work.js';
 
 const code = text => text && h('code', text);
@@ -48,7 +48,7 @@ export const item = {
     h('div.columns',
       h('div',
         card('Where it stands', {}, facts({
-          Why: prose(item.why), Next: prose(item.next), Body: prose(item.body), Result: prose(item.result),
+          Why: prose(sentence(item.why)), Next: prose(item.next), Body: prose(item.body), Result: prose(item.result),
           'Waits for': needs.length > 0 && needs.map(need => h('div', itemLink(need.id), ' ', badge(need.state))),
         })),
         effects(detail.effects), gates(item.gates), monitor(detail.monitor), handoff(detail.handoff), attempts(item.attempts)),

@@ -2,7 +2,7 @@
 import {h} from './dom.js';
 import {live, now} from './live.js';
 import {decide, retry} from './orders.js';
-import {actions, agentLink, ago, button, itemLink, number, words} from './parts.js';
+import {actions, agentLink, ago, button, itemLink, number, sentence, words} from './parts.js';
 import {address} from './route.js';
 
 // brief is how many of a kind are shown until all are asked for.
@@ -35,7 +35,7 @@ function alarmEntry(alarm) {
 
 function gateEntry(item) {
   const gate = item.gates.at(-1), question = gate.question ?? (gate.stage === 'review' ? 'Its result needs acceptance' : 'It needs approval to start');
-  return entry(item.id, itemLink(item.id, item.title), [gate.revision && [h('code.id', gate.revision), ' '], h('bdi', question)], ago(gate.asked_at), actions(decide(item)));
+  return entry(item.id, itemLink(item.id, item.title), [h('bdi', question), gate.revision && [' · ', h('code', gate.revision)]], ago(gate.asked_at), actions(decide(item)));
 }
 
 function groups(a) {
@@ -56,7 +56,7 @@ function groups(a) {
     {title: 'Gates', ...items(a.gates, a.work.gates), more: false, all: address('work', '', {state: 'waiting', for: 'gate'}), show: gateEntry},
     {
       title: 'Unknown effects', ...items(a.unknown), all: address('work', '', {unknown: 1}),
-      show: item => entry(item.id, itemLink(item.id, item.title), h('bdi', item.why), open('Resolve', address('item', item.id))),
+      show: item => entry(item.id, itemLink(item.id, item.title), h('bdi', sentence(item.why)), open('Resolve', address('item', item.id))),
     },
     {
       title: 'Unattended monitors', rows: a.unattended.rows, count: a.unattended.total, all: address('work', '', {state: 'waiting', for: 'monitor'}),

@@ -39,8 +39,10 @@ function confirm({title, about, fields, verb, danger, order, body, done}) {
     sending = false;
     submit.removeAttribute('aria-disabled');
   }
+  // An Enter that is still held down from opening the dialog confirms nothing.
+  const onkeydown = event => !(event.repeat && event.key === 'Enter');
   const submit = h('button', {class: danger ? 'danger solid' : 'solid'}, verb);
-  dialog.replaceChildren(h('form', {onsubmit}, h('h2', {id: 'dialog-title'}, title), about, fields, field('note', 'Note for the record (optional)'),
+  dialog.replaceChildren(h('form', {onsubmit, onkeydown}, h('h2', {id: 'dialog-title'}, title), about, fields, field('note', 'Note for the record (optional)'),
     problem, h('div.actions', button('Back', () => dialog.close()), submit)));
   dialog.showModal();
   dialog.querySelector('[type=radio], [name=note]').focus();

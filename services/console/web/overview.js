@@ -8,7 +8,7 @@ import {address} from './route.js';
 
 const glance = 12;
 
-const figure = (label, value, href) => h('a.figure', {key: label, href}, h('b', number(value)), h('span', label));
+const figure = (label, value, href) => h('a.figure', {key: label, href}, h('b', number(value)), h('span', value === 1 ? label.replace(/s\b/, '') : label));
 
 const frozen = ({rows, total}) => total > 0 && card('Frozen', {count: number(total)}, h('ul', rows.map(freeze =>
   h('li.row', {key: freeze.agent}, h('div.what', h('div.line', agentLink(freeze.agent)), line(freeze.note, 'quiet')), actions(unfreeze(freeze.agent))))));

@@ -6,6 +6,7 @@ import {address, here, narrow, route} from './route.js';
 export const number = n => n.toLocaleString('en');
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const words = name => name.replaceAll('_', ' ');
+export const sentence = text => text?.replace(/^./, letter => letter.toUpperCase());
 export const short = id => h('code.id', {title: id}, id.slice(-8));
 
 export function duration(ms) {
@@ -54,10 +55,10 @@ export const facts = pairs => h('dl', Object.entries(pairs).map(([name, value]) 
 
 // table takes, for each column, its heading (with a class after a dot) and what to show of a row.
 export function table(rows, key, columns) {
-  const list = Object.entries(columns).map(([name, show]) => [...name.split('.'), show]).map(column => [column[0], column.at(-1), column.length > 2 && column[1]]);
+  const list = Object.entries(columns).map(([name, show]) => [show, ...name.split('.')]);
   return h('div.scroll', h('table',
-    h('thead', h('tr', list.map(([name, , kind]) => h('th', {scope: 'col', class: kind}, kind === 'end' ? h('span.unseen', name) : name)))),
-    h('tbody', rows.map(row => h('tr.row', {key: key(row)}, list.map(([, show, kind]) => h('td', {class: kind}, show(row))))))));
+    h('thead', h('tr', list.map(([, name, kind]) => h('th', {scope: 'col', class: kind}, kind === 'end' ? h('span.unseen', name) : name)))),
+    h('tbody', rows.map(row => h('tr.row', {key: key(row)}, list.map(([show, , kind]) => h('td', {class: kind}, show(row))))))));
 }
 
 export const pageLink = (text, changes) => h('a.button', {key: text, href: changes && here(changes), 'aria-disabled': !changes && 'true'}, text);
@@ -73,9 +74,9 @@ export function onward(next, first, later) {
   return (page || next) && h('nav.pager', {'aria-label': 'Pages'}, pageLink(first, page && {page: ''}), pageLink(later, next && {page: next}));
 }
 
-export const searchBox = (label, name = 'q') => h('input.search', {
+export const searchBox = label => h('input.search', {
   key: 'search', type: 'search', placeholder: label, 'aria-label': label, 'aria-keyshortcuts': '/', autocomplete: 'off', spellcheck: 'false', maxlength: 512,
-  value: route().values[name] ?? '', oninput: event => narrow({[name]: event.target.value, from: '', leases: '', claims: '', page: ''}),
+  value: route().values.q ?? '', oninput: event => narrow({q: event.target.value, from: '', leases: '', claims: ''}),
 });
 
 export const tab = (text, count, current, changes) =>

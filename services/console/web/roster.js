@@ -13,9 +13,11 @@ export const welcome = () => h('section.card.welcome', {key: 'welcome'},
   live.pulse?.join.includes('--creds') && h('p.quiet', 'This fleet has authentication. First make that file with ', h('code', 'muster creds issue --agent alice --out alice.creds')));
 
 const columns = {
-  'Agent.fit': s => [agentLink(s.agent), ' ', short(s.id)],
+  'Agent.fit': s => agentLink(s.agent),
+  'Session.fit': s => short(s.id),
   'Status.fit': s => [badge(s.status), s.expiring && badge('expiring'), s.retiring && badge('retiring')],
-  'Doing.wide': s => h('div.line', {title: s.note ?? s.title}, s.item && [itemLink(s.item), ' '], h('bdi', s.note ?? s.title), s.note && s.title && [' ', h('bdi.quiet', s.title)]),
+  'Doing.wide': s => h('div.line', {title: s.note ?? s.title}, h('bdi', s.note ?? s.title), s.note && s.title && [' ', h('bdi.quiet', s.title)]),
+  'Item.fit': s => s.item && itemLink(s.item),
   'Holds.half': s => s.held > 0 && h('div.pair', line(s.holds, 'mono'), s.held > 1 && h('span.quiet', `+${number(s.held - 1)}`)),
   'Spawned by.fit': s => s.spawned_by && h('a', {href: address('agent', s.spawned_by)}, s.spawned_by),
   'Age.fit': s => age(s.started_at),

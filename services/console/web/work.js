@@ -1,7 +1,7 @@
 import {h} from './dom.js';
 import {attention} from './live.js';
 import {decide} from './orders.js';
-import {actions, age, agentLink, badge, heading, itemLink, line, nothing, onward, tab, table} from './parts.js';
+import {actions, age, agentLink, badge, heading, itemLink, line, nothing, onward, sentence, tab, table} from './parts.js';
 
 const states = ['ready', 'running', 'waiting', 'done', 'failed', 'cancelled'];
 const obstacles = {gate: 'at a gate', operator: 'held', prerequisites: 'needs others', monitor: 'on a monitor', effect: 'on an effect', time: 'delayed'};
@@ -9,7 +9,7 @@ const obstacles = {gate: 'at a gate', operator: 'held', prerequisites: 'needs ot
 export const itemBadge = item => badge(item.state, obstacles[item.waiting_for]);
 
 export const itemTable = items => table(items, item => item.id, {
-  'Item.wide': item => [h('div.line', itemLink(item.id, item.title)), line(item.why, 'quiet')],
+  'Item.wide': item => [h('div.line', itemLink(item.id, item.title)), line(sentence(item.why), 'quiet')],
   'State.fit': itemBadge,
   'Queue.fit': item => item.queue,
   'Agent.fit': item => [item.attempts.at(-1)?.agent ?? item.assignee].filter(Boolean).map(agentLink),
@@ -30,7 +30,7 @@ export const work = {
           tab('unfinished', counts && counts.ready + counts.running + counts.waiting, !values.state && !narrowed, whole),
           states.map(state => tab(state, counts?.[state], state === values.state && !narrowed, {...whole, state})),
           narrowed && tab(obstacles[values.for] ?? 'with an unknown effect', undefined, true, {})),
-        items.length > 0 ? itemTable(items) : none ? nothing('There is no work yet. Add an item with ', h('code', 'muster work add TITLE')) : nothing('No such item.'),
+        items.length > 0 ? itemTable(items) : none ? nothing('There is no work yet. Add an item with ', h('code', 'muster work add TITLE')) : nothing('No item is in this state.'),
         onward(next_page, 'Oldest', 'Newer')),
     ];
   },
