@@ -29,14 +29,15 @@ type hosting struct {
 	config   mesh.Config
 	http     string
 	pprof    bool
+	console  *consoleHosting
 	settings func() (wire.SettingsChange, error)
 	jsonLog  bool
 	level    slog.Level
 }
 
 func newHosting(cmd *cobra.Command, http string) *hosting {
-	h := &hosting{cmd: cmd, settings: settingsFlags(cmd)}
-	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for /healthz, /readyz and /metrics, or off")
+	h := &hosting{cmd: cmd, settings: settingsFlags(cmd), console: consoleFlags(cmd)}
+	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for the console, /healthz, /readyz and /metrics, or off")
 	cmd.Flags().BoolVar(&h.pprof, "pprof", false, "also serve Go's profiles at /debug/pprof/")
 	parsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)", func(format string) (bool, error) {
 		if format != "text" && format != "json" {
@@ -93,6 +94,7 @@ func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	defer closeHTTP()
 	if hosted.Ready(ctx) == nil {
 		ready(hosted)
+		h.console.announce(h.cmd.OutOrStdout())
 	}
 	select {
 	case <-ctx.Done():
@@ -128,11 +130,15 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
 		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	}
+	closeConsole, err := h.console.mount(routes, hosted, h.config.Fleet, listener.Addr())
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
 	server := &http.Server{
 		// A profile extends its own deadline. An idle connection outlasts the usual time between scrapes.
 		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
 	}
 	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
-	return func() { _ = server.Close() }, nil
+	return func() { _ = server.Close(); closeConsole() }, nil
 }
