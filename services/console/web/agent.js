@@ -56,7 +56,7 @@ export const agent = {
           a.leases.total > 0 && leaseCard(a.leases), a.claims.total > 0 && claimCard(a.claims),
           a.leases.total + a.claims.total === 0 && card('Holdings', {}, nothing('It has no lease and no claim.')),
           card('Work', {}, items.length > 0 ? itemTable(items) : unless('work', 'It has taken no item, and is assigned none.'), a.work.next_page && nothing('It has more unfinished items than these.'))),
-        h('div', messages(a.name, a.messages))),
+        h('div', messages(a.name, a.messages, unless('messages', 'No messages.')))),
     ];
   },
 };

@@ -48,7 +48,7 @@ export const item = {
     h('div.columns',
       h('div',
         card('Where it stands', {}, facts({
-          Why: prose(sentence(item.why)), Next: prose(item.next), Body: prose(item.body), Result: prose(item.result),
+          Why: prose(sentence(item.why)), Next: item.next?.startsWith('muster ') ? code(item.next) : prose(sentence(item.next)), Body: prose(item.body), Result: prose(item.result),
           'Waits for': needs.length > 0 && needs.map(need => h('div', itemLink(need.id), ' ', badge(need.state))),
         })),
         effects(detail.effects), gates(item.gates), monitor(detail.monitor), handoff(detail.handoff), attempts(item.attempts)),

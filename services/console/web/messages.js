@@ -3,7 +3,7 @@ import {post, read} from './api.js';
 import {h} from './dom.js';
 import {live} from './live.js';
 import {explain, say} from './orders.js';
-import {agentLink, ago, badge, button, card, nothing, prose} from './parts.js';
+import {agentLink, ago, badge, button, card, prose} from './parts.js';
 
 // Drafts outlive a visit to another page. Texts are the whole ones that were asked for.
 const drafts = new Map(), texts = new Map();
@@ -48,9 +48,9 @@ function state(letter) {
   return badge(letter.overdue ? 'overdue' : letter.state);
 }
 
-export function messages(name, letters) {
+export function messages(name, letters, none) {
   const party = agent => !agent ? 'operator' : agent === name ? agent : agentLink(agent);
-  return card('Messages', {}, composer(name), letters.length === 0 ? nothing('No messages.') : h('ul', letters.map(letter =>
+  return card('Messages', {}, composer(name), letters.length === 0 ? none : h('ul', letters.map(letter =>
     h('li.row.letter', {key: letter.id},
       h('div.pair', h('span.line', party(letter.from), ' → ', party(letter.to)), state(letter), ago(letter.sent_at)),
       prose(texts.get(letter.id) ?? letter.text),

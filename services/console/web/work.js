@@ -4,7 +4,7 @@ import {decide} from './orders.js';
 import {actions, age, agentLink, badge, heading, itemLink, line, nothing, onward, sentence, tab, table} from './parts.js';
 
 const states = ['ready', 'running', 'waiting', 'done', 'failed', 'cancelled'];
-const obstacles = {gate: 'at a gate', operator: 'held', prerequisites: 'needs others', monitor: 'on a monitor', effect: 'on an effect', time: 'delayed'};
+const obstacles = {gate: 'at a gate', operator: 'held', prerequisites: 'awaits items', monitor: 'awaits a monitor', effect: 'awaits an effect', time: 'delayed'};
 
 export const itemBadge = item => badge(item.state, obstacles[item.waiting_for]);
 
