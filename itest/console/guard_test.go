@@ -113,7 +113,7 @@ func TestAnOrderIsAPostOfJSONThatAnswersWhatWasSeen(t *testing.T) {
 	}
 }
 
-func TestPagesShareOneWatchAndItEndsWithTheLast(t *testing.T) {
+func TestPagesOfAnIdleFleetShareOneWatchAndAskNothingTwice(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "")
 	item := f.add(wire.ItemSpec{Title: "ship", Gate: true})
@@ -136,6 +136,13 @@ func TestPagesShareOneWatchAndItEndsWithTheLast(t *testing.T) {
 	if appended, most := frames()-before, 3+uint64(time.Since(began)/time.Second); appended > most || f.clients.Load() != 1 {
 		t.Errorf("%d pages of an idle fleet appended %d frames, through %d clients", pages, appended, f.clients.Load())
 	}
+}
+
+func TestTheWatchEndsAfterTheLastPage(t *testing.T) {
+	long(t)
+	t.Parallel()
+	f := startFleet(t, "")
+	f.api("roster", "")
 	rig.Eventually(t, "the console disconnects", func() error {
 		if closed := *f.latest.Load(); !closed() {
 			return errors.New("it is connected")

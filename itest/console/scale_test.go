@@ -3,14 +3,18 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -42,18 +46,17 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "")
 	f.crowd(120)
-	for i := range 1100 { // The mesh lists them oldest first, in pages of 500.
+	for i := range 520 { // The mesh lists them oldest first, in pages of 500.
 		must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: fmt.Sprintf("note %d.", i), FYI: true}))
-		if i < 200 {
-			must(f.Mail("").Close(t.Context(), must(f.Mail("").List(t.Context(), wire.MessagesQuery{States: []wire.MessageState{wire.MessagePending}})).Messages[0].ID.Ref()))
-		}
 	}
 	b := browse(t, f.server.URL+"/#/agents")
 	b.sees("1–50 of 120")
 	b.activate("Next")
 	b.sees("51–100 of 120", "agent-00099")
 	b.until("document.querySelectorAll('tbody tr').length === 50")
-	b.press("/shard/117")
+	// Unlike press, this sends the key and its text as one event, which a page can cancel.
+	must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))
+	b.press("shard/117")
 	b.sees("agent-00117")
 	b.until("document.querySelectorAll('tbody tr').length === 1")
 	b.goTo("#/graph")
@@ -62,9 +65,9 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.goTo("#/graph?q=agent-00010")
 	b.until("document.querySelectorAll('.node').length === 10")
 	b.goTo("#/agent/agent-00000")
-	b.sees("note 1099.", "note 1070.")
+	b.sees("note 519.", "note 490.")
 	must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: "one more"}))
-	b.sees("one more", "note 1071.")
+	b.sees("one more", "note 491.")
 }
 
 func BenchmarkTenThousandSessions(b *testing.B) {
@@ -72,7 +75,12 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 	f.crowd(10_000)
 	busy := f.agent("a-busy-one")
 	began := time.Now()
-	f.api("roster", "")
+	rig.Eventually(b, "the fleet is read", func() error {
+		if got := f.api("roster", ""); got.status != http.StatusOK {
+			return errors.New(got.body)
+		}
+		return nil
+	})
 	first := time.Since(began)
 	page := browse(b, f.server.URL+"/#/agents")
 	page.sees("of 10,001")

@@ -12,8 +12,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// linger keeps the watch between one request of a page and its next.
-const linger = 2 * time.Second
+// linger keeps the watch between one request of a page and its next. It is long, because
+// a large fleet is slow to read afresh, and most so when the browser is slow as well.
+const linger = 15 * time.Second
 
 //go:embed web
 var web embed.FS

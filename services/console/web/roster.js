@@ -8,7 +8,7 @@ const statuses = ['working', 'blocked', 'idle', 'starting', 'done'];
 
 export const welcome = () => h('section.card.welcome', {key: 'welcome'},
   h('h2', 'No agent is running'),
-  h('p', 'Put this before any command, and it appears here for as long as it lives:'),
+  h('p', 'Run any command as an agent, and it appears here for as long as it lives:'),
   h('pre', {tabindex: 0}, h('code', live.pulse?.join)),
   live.pulse?.join.includes('--creds') && h('p.quiet', 'This fleet has authentication. First make that file with ', h('code', 'muster creds issue --agent alice --out alice.creds')));
 
