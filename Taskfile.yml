@@ -13,12 +13,19 @@ tasks:
     cmds:
       - task: vet
       - task: lint
+      - task: nats
+      - npm ci --prefix docs/examples/javascript --no-audit --no-fund
       - task: test
+      - task: slow
       - task: race
 
   test:
     desc: Run the tests, which include a short chaos run and a short soak
     cmds: [go test ./...]
+
+  slow:
+    desc: Run the packages that have slower tests too, such as the console's in a browser
+    cmds: [MUSTER_LONG=1 go test -p 1 ./itest/console ./itest/notify]
 
   race:
     desc: Run the tests under the race detector, a package at a time so that none starves another

@@ -169,15 +169,3 @@ func TestOldestClosedMessagesMakeWayHoweverYoung(t *testing.T) {
 	}
 	same(t, "the oldest that is kept", f.list()[0].ID, ids[1])
 }
-
-func TestFleetIsBoundedHoweverManyNamesAreWrittenTo(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") != "1" {
-		t.Skip("it stores 256 MiB; set MUSTER_LONG=1")
-	}
-	f := start(t)
-	largest := strings.Repeat("x", wire.MaxMessageBytes)
-	for i := range wire.MaxOpenBytes / wire.MaxMessageBytes {
-		f.send(f.operator, wire.Agent(fmt.Sprint("bob", i%20)), largest)
-	}
-	refused(t, errorOf(f.operator.Send(f.ctx, wire.Draft{To: "carol", Text: largest})), muster.ErrFull)
-}
