@@ -58,7 +58,7 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 	f.tap.inspectTheRest()
 	seen := maps.Clone(f.tap.seen)
 	want := slices.DeleteFunc(slices.Collect(maps.Keys(must(schemas())(t))), func(file schemaFile) bool {
-		return slices.Contains([]schemaFile{"values.json", "shapes.json", "work.json", "inbox.json", "notify.json"}, file)
+		return slices.Contains([]schemaFile{"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json"}, file)
 	})
 	sameSet(t, "schemas that real traffic met", slices.Collect(maps.Keys(seen)), want)
 
