@@ -18,7 +18,7 @@ import (
 // lifelike plays the last three hours of a small fleet, and returns an item with much to show.
 func lifelike(t *testing.T) (*fleet, wire.ItemID) {
 	var behind atomic.Int64
-	ago := func(minutes time.Duration) { behind.Store(int64(minutes * time.Minute)) }
+	ago := func(minutes int64) { behind.Store(minutes * int64(time.Minute)) }
 	ago(180)
 	f, ctx := startFleet(t, "", mustertest.WithClock(func() time.Time { return time.Now().Add(-time.Duration(behind.Load())) })), t.Context()
 	start := func(name wire.Agent, parent *muster.Session, status wire.Status, note string, resources ...wire.Resource) *muster.Session {
