@@ -19,5 +19,5 @@ func Ancestors() ([]Ancestor, error) {
 		all = append(all, Ancestor{ID: ID{PID: pid, Started: found.Started, Boot: self.Boot}, Args: arguments(pid)})
 		pid, youngest = found.parent, found.Started
 	}
-	return all, nil
+	return all, nil //nolint:nilerr // The line ends where it cannot be read.
 }

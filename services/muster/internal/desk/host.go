@@ -82,7 +82,7 @@ func ServeMCP(ctx context.Context, config MCP, in io.ReadCloser, out io.WriteClo
 	leave()
 	<-left
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil
+		return nil //nolint:nilerr // Both are ordinary ways to end.
 	}
 	return err
 }

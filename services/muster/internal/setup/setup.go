@@ -60,7 +60,7 @@ func Claude(o Options) []File {
 	hooks := o.hooks("Edit|Write|MultiEdit|NotebookEdit", "Notification", "StopFailure")
 	for i, h := range hooks {
 		if h.event == "SessionStart" || h.event == "Stop" || h.event == "StopFailure" {
-			hooks[i].group.Hooks = append(h.group.Hooks, handler{Type: "command", Command: o.command("hook", "--wait"), Timeout: week, Rewake: true})
+			hooks[i].group.Hooks = append(hooks[i].group.Hooks, handler{Type: "command", Command: o.command("hook", "--wait"), Timeout: week, Rewake: true})
 		}
 	}
 	dir := os.Getenv("CLAUDE_CONFIG_DIR")

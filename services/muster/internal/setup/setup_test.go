@@ -29,7 +29,8 @@ func put(t *testing.T, path, content string) {
 
 func inOrder(t *testing.T, content string, parts ...string) {
 	t.Helper()
-	for rest, found := content, false; len(parts) > 0; parts = parts[1:] {
+	for rest := content; len(parts) > 0; parts = parts[1:] {
+		var found bool
 		if _, rest, found = strings.Cut(rest, parts[0]); !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", parts[0], content)
 		}
