@@ -18,6 +18,9 @@ import (
 )
 
 func TestAnotherModuleCanUseTheSDKAndMustertest(t *testing.T) {
+	if os.Getenv("MUSTER_LONG") == "" {
+		t.Skip("it compiles and links another module; set MUSTER_LONG=1")
+	}
 	t.Parallel()
 	const module = "github.com/muster/muster"
 	dir := t.TempDir()

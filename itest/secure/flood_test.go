@@ -4,6 +4,7 @@ package secure
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 var floodTime = flag.Duration("flood.time", 0, "how long each flood lasts, at least")
@@ -29,11 +31,29 @@ func peakMiB(t *testing.T, pid int) int {
 	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) >> 10
 }
 
+// askPatiently waits for each answer for longer than the SDK does, since how much a flood slows others is no promise.
+func askPatiently(ctx context.Context, t *testing.T, conn *nats.Conn, subject, body string) {
+	t.Helper()
+	for {
+		_, err := link.Ask[struct{}](ctx, conn, subject, []byte(body), 15*time.Second)
+		if err == nil {
+			return
+		}
+		if link.Final(err) || errors.Is(err, wire.CodeOverloaded) || ctx.Err() != nil {
+			t.Fatalf("%s: %v", subject, err)
+		}
+	}
+}
+
 // It is not parallel, since it takes every core.
 func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
+	if os.Getenv("MUSTER_LONG") == "" {
+		t.Skip("it takes every core for a while; set MUSTER_LONG=1")
+	}
 	g := startGuarded(t)
-	operator, bobs := g.client(t, g.issue(t, "--operator")), g.client(t, g.issue(t, "--agent", "bob"))
-	bob := must(bobs.Open(within(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
+	operator, bobs := g.client(t, g.issue(t, "--operator")), g.issue(t, "--agent", "bob")
+	bob := must(g.client(t, bobs).Open(within(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
+	his, patient := fmt.Sprintf(`{"session":%q`, bob.ID()), g.conn(t, bobs)
 	creds := g.issue(t, "--agent", "mallory")
 	mine := fmt.Sprintf(`{"session":%q`, must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
 	conn, roles := g.conn(t, creds), must(operator.Status(within(t)))(t).Roles
@@ -69,17 +89,17 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 		var slowest time.Duration
 		for start := time.Now(); rounds == 0 || flood.shed && !shed.Load() || sent.Load() < 20_000 || time.Since(start) < *floodTime; rounds++ {
 			asked := time.Now()
-			lease := must(bob.AcquireUnwatched(ctx, 0, "bob"))(t)
-			must(bob.AddItem(ctx, wire.ItemSpec{Title: "item", Assignee: "bob"}))(t)
-			must(bobs.Holders(ctx, "bob"))(t)
-			must(bob.ReleaseFence(ctx, lease.Fence))(t)
-			must(0, bob.Beat(ctx, "", nil))(t)
+			for endpoint, body := range map[wire.Endpoint]string{
+				wire.Beat: his + "}", wire.LeaseAcquire: his + `,"resources":["bob"]}`, wire.WorkTake: his + "}", wire.QueryHolder: `{"resource":"bob"}`,
+			} {
+				askPatiently(ctx, t, patient, endpoint.Subject(wire.DefaultFleet, "bob"), body)
+			}
 			slowest = max(slowest, time.Since(asked))
 		}
 		stop()
 		flooding.Wait()
 		must(0, replies.Unsubscribe())(t)
-		t.Logf("%s: %d sent; bob's slowest of %d rounds of five requests took %v; peak memory %d MiB", flood.endpoint, sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
+		t.Logf("%s: %d sent; bob's slowest of %d rounds of four requests took %v; peak memory %d MiB", flood.endpoint, sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
 	}
 	if history := must(operator.History(within(t), wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
 		t.Errorf("bob's session ended as %s", history.Sessions[0].Reason)

@@ -18,11 +18,12 @@ const maxPending, maxPendingBytes = 1 << 17, 64 << 20
 // Desk is a service's endpoints for one term. It joins no queue group, because a
 // paused member would stay subscribed and swallow its share of the requests.
 type Desk struct {
-	env     Env
-	ctx     context.Context
-	fail    context.CancelCauseFunc
-	service micro.Service
-	closing sync.RWMutex
+	env       Env
+	ctx       context.Context
+	fail      context.CancelCauseFunc
+	service   micro.Service
+	backstage []*nats.Subscription
+	closing   sync.RWMutex
 }
 
 // OpenDesk registers the service with `nats micro`. The context that it returns
@@ -48,6 +49,9 @@ func (d *Desk) Close() {
 	d.fail(context.Canceled)
 	d.closing.Lock()
 	defer d.closing.Unlock()
+	for _, subscription := range d.backstage {
+		_ = subscription.Unsubscribe() // As below.
+	}
 	if d.service != nil {
 		_ = d.service.Stop() // It fails only on a closed connection.
 	}
@@ -61,18 +65,18 @@ func Handle[R any, P interface {
 }](d *Desk, endpoint wire.Endpoint, handler func(Asker, P)) {
 	trusted := !strings.HasPrefix(string(endpoint), "agent.") && !strings.HasPrefix(string(endpoint), "query.")
 	var throttle Throttle
-	serve := func(msg micro.Request) {
+	serve := func(conn *nats.Conn, subject, reply string, body []byte) {
 		d.closing.RLock()
 		defer d.closing.RUnlock()
 		if d.ctx.Err() != nil {
 			return
 		}
-		asker, err := NewAsker(d.env.Conn, msg.Subject(), msg.Reply())
-		asker.Bytes = len(msg.Data())
+		asker, err := NewAsker(conn, subject, reply)
+		asker.Bytes = len(body)
 		read := func() {
 			request := P(new(R))
 			if err == nil {
-				err = wire.ParseRequest(msg.Data(), request)
+				err = wire.ParseRequest(body, request)
 			}
 			if err != nil {
 				asker.Refuse(err)
@@ -86,10 +90,19 @@ func Handle[R any, P interface {
 			throttle.Serve(asker, read)
 		}
 	}
-	name := strings.ReplaceAll(string(endpoint), ".", "-")
-	if err := d.service.AddEndpoint(name, micro.HandlerFunc(serve),
-		micro.WithEndpointSubject(endpoint.Subject(d.env.Fleet(), "*")),
-		micro.WithEndpointPendingLimits(maxPending, maxPendingBytes)); err != nil {
+	if err := d.listen(endpoint, serve); err != nil {
 		d.fail(err)
 	}
+}
+
+func (d *Desk) listen(endpoint wire.Endpoint, serve func(conn *nats.Conn, subject, reply string, body []byte)) error {
+	subject := endpoint.Subject(d.env.Fleet(), "*")
+	if strings.HasPrefix(string(endpoint), "sys.") {
+		subscription, err := d.env.Backstage.Subscribe(subject, func(msg *nats.Msg) { serve(d.env.Backstage, msg.Subject, msg.Reply, msg.Data) })
+		d.backstage = append(d.backstage, subscription)
+		return err
+	}
+	return d.service.AddEndpoint(strings.ReplaceAll(string(endpoint), ".", "-"),
+		micro.HandlerFunc(func(msg micro.Request) { serve(d.env.Conn, msg.Subject(), msg.Reply(), msg.Data()) }),
+		micro.WithEndpointSubject(subject), micro.WithEndpointPendingLimits(maxPending, maxPendingBytes))
 }

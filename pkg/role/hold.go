@@ -28,9 +28,11 @@ type Env struct {
 	// Instance names the copy. A bid from the holder's own instance is granted at
 	// once, so two running copies must never share one.
 	Instance string
-	Conn     *nats.Conn
-	Mirror   *ledger.Mirror
-	Log      *slog.Logger
+	// Conn is the copy's own, on which agents and operators reach it. Services speak
+	// among themselves on Backstage, where no flood of an agent's can delay them.
+	Conn, Backstage *nats.Conn
+	Mirror          *ledger.Mirror
+	Log             *slog.Logger
 	// Now is the wall clock. Durations are never measured on it.
 	Now func() time.Time
 }
@@ -45,7 +47,7 @@ func Ask[Reply, Request any](ctx context.Context, env Env, endpoint wire.Endpoin
 		var none Reply
 		return none, err
 	}
-	return link.Ask[Reply](ctx, env.Conn, endpoint.Subject(env.Fleet(), ""), body, patience)
+	return link.Ask[Reply](ctx, env.Backstage, endpoint.Subject(env.Fleet(), ""), body, patience)
 }
 
 // Hold contends for the role until ctx ends, and calls serve for each term that

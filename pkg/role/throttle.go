@@ -12,7 +12,7 @@ const (
 	// Fewer may be a burst that the queue can hold, or a pause of ours.
 	floodWindows = 5
 	// maxTold is how many of those shed in a window are told so. Telling costs nearly as much as serving.
-	maxTold = 1000
+	maxTold = 200
 )
 
 var errFlood = wire.Errorf(wire.CodeOverloaded, "you are sending faster than can be served; this request was not applied, so slow down")

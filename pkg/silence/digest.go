@@ -22,7 +22,7 @@ func StreamName(fleet wire.Fleet) string { return "MUSTER_" + string(fleet) + "_
 
 // Stream returns that stream.
 func Stream(env role.Env) chain.Stream {
-	return chain.Stream{Conn: env.Conn, Name: StreamName(env.Fleet()), Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
+	return chain.Stream{Conn: env.Backstage, Name: StreamName(env.Fleet()), Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
 }
 
 // Digest says who was heard in one period, and for how long presence listened.

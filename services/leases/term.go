@@ -149,7 +149,7 @@ func (t *term) tick() {
 		t.fail(role.ErrDeposed)
 		return
 	}
-	t.renewals.tick(t.Conn.IsConnected())
+	t.renewals.tick(t.Backstage.IsConnected())
 	d := t.decide(ledger.Receipt{})
 	err := d.WarnExpiring()
 	if err == nil && time.Since(t.lastForget) > t.state.ForgetEvery() {

@@ -21,7 +21,8 @@ type Mesh struct {
 	instance string
 	server   *embedded // Nil on an existing NATS.
 	anchor   *anchor
-	conn     *nats.Conn
+	// conn is the mirror's, and backstage the one on which the services speak to each other.
+	conn, backstage *nats.Conn
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -58,6 +59,9 @@ func Start(config Config) (*Mesh, error) {
 	if err = m.anchor.load(); err == nil {
 		m.conn, err = connect(config, m.server, "ledger")
 	}
+	if err == nil {
+		m.backstage, err = connect(config, m.server, "backstage")
+	}
 	if err != nil {
 		m.release()
 		return nil, err
@@ -74,9 +78,8 @@ func Start(config Config) (*Mesh, error) {
 }
 
 func (m *Mesh) release() {
-	if m.conn != nil {
-		m.conn.Close()
-	}
+	m.conn.Close() // Either may be nil.
+	m.backstage.Close()
 	if m.server != nil {
 		m.server.stop()
 	}

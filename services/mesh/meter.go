@@ -117,7 +117,7 @@ func (m *Meter) Read(ctx context.Context) Reading {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	env := role.Env{Conn: m.mesh.conn, Mirror: mirror}
+	env := role.Env{Backstage: m.mesh.backstage, Mirror: mirror}
 	var asking sync.WaitGroup
 	asking.Go(func() { r.Ledger = readLedger(ctx, mirror) })
 	asking.Go(func() { r.Listening = listening(ctx, silence.Stream(env)) })

@@ -85,7 +85,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 		return err
 	}
 	defer conn.Close()
-	env := role.Env{Service: service, Instance: m.instance, Conn: conn, Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now}
+	env := role.Env{Service: service, Instance: m.instance, Conn: conn, Backstage: m.backstage, Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now}
 	return map[wire.Service]interface{ Run(context.Context) error }{
 		wire.ServiceLeases:   leases.Service{Env: env, Initial: wire.DefaultSettings().With(m.config.Settings)},
 		wire.ServicePresence: presence.Service{Env: env},

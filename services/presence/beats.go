@@ -16,9 +16,6 @@ import (
 // maxWaiting is how many beats may be unread, or owed an answer, before the busiest agents' are shed.
 const maxWaiting, maxWaitingBytes = 200_000, 64 << 20
 
-// floodLasts keeps a flood shed once its backlog is gone, or every beat would wait behind the next.
-const floodLasts = 5 * time.Second
-
 var (
 	plainStart, plainEnd = []byte(`{"session":"`), []byte(`"}`)
 	plainAnswer          = []byte(`{"live":true}`)
@@ -31,6 +28,8 @@ type period struct {
 	number uint64
 	heard  []wire.Fence
 	beats  []beat
+	// told counts the plain beats that were refused for being shed.
+	told int
 }
 
 // beat is one that is owed an answer, or whose session is in doubt.
@@ -59,16 +58,16 @@ func (p *presence) receive(msg *nats.Msg) {
 		p.mark(msg.Data)
 		return
 	}
-	if err == nil && p.hearPlain(asker, msg.Data) {
-		return
-	}
 	asker.Bytes = len(msg.Data)
-	waiting, bytes, _ := msg.Sub.Pending()
-	switch flooded := waiting >= maxWaiting || bytes >= maxWaitingBytes; {
-	case !flooded && time.Since(p.flooded) > floodLasts:
-		p.read(asker, msg.Data, err)
-	case !p.throttle.Serve(asker, func() { p.read(asker, msg.Data, err) }) || flooded:
-		p.flooded = time.Now()
+	hear := func() {
+		if err != nil || !p.hearPlain(asker, msg.Data) {
+			p.read(asker, msg.Data, err)
+		}
+	}
+	if !p.flood.under(msg.Sub) {
+		hear()
+	} else if !p.flood.throttle.Serve(asker, hear) {
+		p.flood.last = time.Now()
 	}
 }
 
@@ -98,7 +97,14 @@ func (p *presence) hearPlain(asker role.Asker, body []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	m := p.members[wire.SessionID(id)]
-	return m != nil && m.agent.name == asker.Agent && p.count(beat{asker: asker, member: m}) == nil
+	if m == nil || m.agent.name != asker.Agent {
+		return false
+	}
+	if shed := p.count(beat{asker: asker, member: m}); shed != nil && p.period.told < maxTold {
+		p.period.told++
+		asker.Refuse(shed)
+	}
+	return true
 }
 
 // hear counts a beat, or sets it aside as a doubt. The caller holds the lock.
@@ -148,7 +154,8 @@ func (p *presence) count(b beat) error {
 	if p.tally(m); !b.asker.Listening() {
 		return nil
 	}
-	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting {
+	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting || m.agent.waiting >= floodShare && p.flood.on.Load() {
+		p.flood.shed.Store(true)
 		return errShed
 	}
 	if m.agent.waiting++; m.agent.waiting == 1 {

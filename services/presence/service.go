@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,10 +24,8 @@ type presence struct {
 	term *role.Term
 	// secret tells this term's markers from any other's.
 	secret string
-	// throttle and flooded, when there last was a flood, belong to the handler of beats.
-	throttle role.Throttle
-	flooded  time.Time
-	mu       sync.Mutex
+	flood  flood
+	mu     sync.Mutex
 	roster
 	period   period
 	counted  uint64 // The last period that the clock has counted.
