@@ -12,7 +12,8 @@ import (
 func TestShippedPermissionsAreWhatCredsPrints(t *testing.T) {
 	t.Parallel()
 	config := read(t, "deploy/nats/nats.conf")
-	users, _, _ := strings.Cut(config[strings.Index(config, "MUSTER {"):], "SYS {")
+	_, account, _ := strings.Cut(config, "MUSTER {")
+	users, _, _ := strings.Cut(account, "SYS {")
 	files := matches(t, `include "(.*)\.conf"`, users)
 	for i, user := range matches(t, `user: (\w+)`, users) {
 		if i >= len(files) || strings.TrimPrefix(files[i], "agent-") != user {

@@ -74,7 +74,16 @@ func TestIdleFleetStopsAppending(t *testing.T) {
 	f.trimmedPast(1)
 	// The keeper looks every second, and history is a second long: three seconds are a whole round.
 	const round = int(3 * time.Second / wire.MinInterval)
-	head := func() uint64 { return try(f.store.Info(t.Context())).or(t).State.LastSeq }
+	head := func() (seq uint64) {
+		rig.Eventually(t, "JetStream answers", func() error { // It does not while a purge waits for a busy disk.
+			info, err := f.store.Info(t.Context())
+			if err == nil {
+				seq = info.State.LastSeq
+			}
+			return err
+		})
+		return seq
+	}
 	quiet, last := 0, head()
 	rig.Eventually(t, "a round of beats appends nothing", func() error {
 		try(beats.NextMsg(rig.Patience)).or(t)

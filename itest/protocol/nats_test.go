@@ -23,7 +23,8 @@ func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
 	}
 	for endpoint := range endpoints {
 		// Beats have a plain subscription, which presence can drain and count the drops of.
-		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && !slices.Contains(subjects, subject) {
+		// So has the sweep, on a connection that no agent can flood.
+		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && endpoint != wire.Sweep && !slices.Contains(subjects, subject) {
 			t.Errorf("no service lists %s", subject)
 		}
 	}

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"errors"
+	"flag"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,7 +19,10 @@ import (
 
 const patience = time.Minute
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // These tests mostly wait. The command line can still say otherwise.
+	goleak.VerifyTestMain(m)
+}
 
 // must takes a call's results, and returns a function that fails the test or returns the value.
 func must[T any](value T, err error) func(*testing.T) T {

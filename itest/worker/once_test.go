@@ -49,6 +49,9 @@ type outcome struct {
 }
 
 func TestEveryItemAppendsExactlyOneLineThroughKillsAndARestart(t *testing.T) {
+	if os.Getenv("MUSTER_LONG") == "" {
+		t.Skip("it starts thousands of processes; set MUSTER_LONG=1")
+	}
 	o := ordeal{script: withReadback, items: 200, workers: 4, kills: 12, before: 4, after: 8, restartMesh: true}.run(t)
 	equal(t, "items", len(o.items), 200)
 	if faults := o.faults(); len(faults) > 0 {

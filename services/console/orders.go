@@ -68,6 +68,7 @@ func order[R, Reply any, P interface {
 		}
 		ctx, cancel := context.WithTimeout(w.ctx, orderTimeout) // Closing the page does not take an order back.
 		defer cancel()
+		defer w.change(func() { clear(w.memos) }) // Whoever gave it must see it, even before the watch does.
 		return give(w.client, ctx, request)
 	})
 }

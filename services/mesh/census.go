@@ -49,13 +49,14 @@ func zeros[N any, K comparable](keys ...K) map[K]N {
 
 func (t *Tally) add(e *ledger.Entry) {
 	t.Facts++
-	switch alarm := ledger.As[wire.Alarm](e); {
-	case e.Type == wire.FactSessionEnded:
+	switch alarm := ledger.As[wire.Alarm](e); e.Type {
+	case wire.FactSessionEnded:
 		t.Endings[ledger.As[wire.Session](e).Reason]++
-	case e.Type == wire.FactAlarmRaised:
+	case wire.FactAlarmRaised:
 		t.Alarms[alarm.Kind]++
-	case e.Type == wire.FactAlarmSuppressed:
+	case wire.FactAlarmSuppressed:
 		t.Suppressed[alarm.Kind]++
+	default:
 	}
 }
 

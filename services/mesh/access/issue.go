@@ -96,7 +96,7 @@ func (k *Keyring) sign(issued *Issued) (token string, seed []byte, err error) {
 	}
 	issued.ID = public(user)
 	claims := jwt.NewUserClaims(issued.ID)
-	claims.Name, claims.Permissions = issued.Holder.String(), issued.Permissions()
+	claims.Name, claims.Permissions = issued.String(), issued.Permissions()
 	if !issued.ExpiresAt.IsZero() {
 		claims.Expires = issued.ExpiresAt.Unix()
 	}
