@@ -131,15 +131,15 @@ func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) er
 	err := do(a.ctx, a)
 	stop()
 	interrupted := a.Context().Err() != nil
-	ctx, cancel := lastWord(ctx)
+	last, cancel := lastWord(ctx)
 	defer cancel()
 	if err == nil && !a.over.Load() && !a.leaving.Load() { // The mesh knows whether a result still counts.
-		if _, err = a.Complete(ctx, ""); errors.Is(err, ErrUnavailable) {
+		if _, err = a.Complete(last, ""); errors.Is(err, ErrUnavailable) {
 			interrupted = true
 		}
 	}
 	if err != nil && !interrupted {
-		_, _ = a.Fail(ctx, err.Error()) // If that goes unanswered, the item is given back.
+		_, _ = a.Fail(last, err.Error()) // If that goes unanswered, the item is given back.
 	}
-	_ = a.Release(ctx, "its worker was interrupted")
+	_ = a.Release(last, "its worker was interrupted")
 }
