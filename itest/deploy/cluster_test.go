@@ -4,9 +4,7 @@ package deploy
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,59 +18,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// shipped is three servers that run deploy/nats/nats.conf where it lies.
-type shipped struct {
-	rig.Cluster
-	secrets []string
-}
-
-func newSecrets(t *testing.T) []string {
-	t.Helper()
-	out, err := exec.Command(root + "/deploy/nats/secrets.sh").Output()
-	check(t, err)
-	return strings.Fields(string(out))
-}
-
-// variables returns what a server needs besides its secrets.
-func variables(t *testing.T, name string, s *rig.Server, route string, routes []string) []string {
-	return []string{
-		"MUSTER_TEST_NATS_CONFIG=" + root + "/deploy/nats/nats.conf", "NATS_NAME=" + name, "NATS_STORE=" + t.TempDir(), "NATS_MAX_STORE=1GB",
-		"NATS_LISTEN=" + strings.TrimPrefix(s.URL, "nats://"), "NATS_MONITOR_LISTEN=" + strings.TrimPrefix(s.Monitor, "http://"),
-		"NATS_CLUSTER_LISTEN=" + route, `NATS_ROUTES=["` + strings.Join(routes, `", "`) + `"]`,
-	}
-}
-
-func freeServer(t *testing.T) *rig.Server {
-	return &rig.Server{URL: "nats://" + rig.FreeAddr(t), Monitor: "http://" + rig.FreeAddr(t)}
-}
-
-func startShipped(t *testing.T) *shipped {
-	c := &shipped{secrets: newSecrets(t)}
-	listens := []string{rig.FreeAddr(t), rig.FreeAddr(t), rig.FreeAddr(t)}
-	var routes []string
-	for _, listen := range listens {
-		routes = append(routes, "nats://route:"+c.password("route")+"@"+listen)
-	}
-	for i, listen := range listens {
-		name, s := fmt.Sprint("n", i), freeServer(t)
-		s.Process = rig.Self(t, name, slices.Concat(c.secrets, variables(t, name, s, listen, routes))...)
-		c.Cluster = append(c.Cluster, s)
-	}
-	return c
-}
-
-func (c *shipped) password(user string) string {
-	prefix := "NATS_" + strings.ToUpper(user) + "_PASSWORD="
-	return strings.TrimPrefix(c.secrets[slices.IndexFunc(c.secrets, func(s string) bool { return strings.HasPrefix(s, prefix) })], prefix)
-}
-
-func (c *shipped) as(user string) string {
-	return strings.ReplaceAll(c.URLs(), "nats://", "nats://"+user+":"+c.password(user)+"@")
-}
-
 func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	t.Parallel()
-	c, addrs := startShipped(t), []string{rig.FreeAddr(t), rig.FreeAddr(t)}
+	c, addrs := rig.StartShipped(t), []string{rig.FreeAddr(t), rig.FreeAddr(t)}
 	var copies []*rig.Process
 	for _, addr := range addrs {
 		// The later --http and --nats-monitor are for this machine. The rest is the manifest's.
@@ -80,9 +28,9 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 			func(arg string) bool {
 				return strings.HasPrefix(arg, "--http=") || strings.HasPrefix(arg, "--nats-monitor=")
 			})
-		copies = append(copies, rig.Muster(t, append(args, "--server", c.as("service"), "--http", addr, "--nats-monitor", c.Monitors())...))
+		copies = append(copies, rig.Muster(t, append(args, "--server", c.As("service"), "--http", addr, "--nats-monitor", c.Monitors())...))
 	}
-	operator := rig.Connect(t, c.as("operator"))
+	operator := rig.Connect(t, c.As("operator"))
 	rig.Ready(t, operator)
 	for _, s := range c.Cluster {
 		for _, probe := range matches(t, `path: "?(/healthz[^",]*)`, read(t, "deploy/kubernetes/nats.yaml")) {
@@ -93,7 +41,7 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 		awaitCode(t, "http://"+addr+"/readyz", http.StatusOK)
 	}
 
-	worker := rig.Connect(t, c.as("worker"), nats.CustomInboxPrefix("_INBOX_default.worker"))
+	worker := rig.Connect(t, c.As("worker"), nats.CustomInboxPrefix("_INBOX_default.worker"))
 	session := open(t, worker, "worker")
 	lease, err := session.Acquire(patient(t), "deploy/prod")
 	check(t, err)
@@ -105,15 +53,15 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 			t.Errorf("%s gave %v, want a denial", what, err)
 		}
 	}
-	succeed(t, "backup", filepath.Join(t.TempDir(), "fleet.backup"), "--server", c.as("operator"))
+	succeed(t, "backup", filepath.Join(t.TempDir(), "fleet.backup"), "--server", c.As("operator"))
 
-	asWorker := []string{"--server", c.as("worker"), "--inbox-prefix", "_INBOX_default.worker"}
+	asWorker := []string{"--server", c.As("worker"), "--inbox-prefix", "_INBOX_default.worker"}
 	diagnose(t, asWorker, "ok permissions: can query, act as agent worker; cannot act as another agent, operate, read the streams, run the services",
 		"ok sync", "ok replicas: 3", "ok clock")
-	diagnose(t, []string{"--server", c.as("viewer"), "--inbox-prefix", "_INBOX_default._viewer"}, "ok permissions: can query; cannot act as any agent")
-	diagnose(t, []string{"--server", c.as("operator"), "--nats-monitor", c.Monitors()},
+	diagnose(t, []string{"--server", c.As("viewer"), "--inbox-prefix", "_INBOX_default._viewer"}, "ok permissions: can query; cannot act as any agent")
+	diagnose(t, []string{"--server", c.As("operator"), "--nats-monitor", c.Monitors()},
 		"ok permissions: can query, act as any agent, operate, read the streams; cannot run the services", `ok sync: server "n2"`, "ok storage")
-	diagnose(t, []string{"--server", c.as("worker")}, "fail permissions: inbox prefix", "skip roles")
+	diagnose(t, []string{"--server", c.As("worker")}, "fail permissions: inbox prefix", "skip roles")
 	diagnose(t, append(asWorker, "--fleet", "other"), `fail permissions: cannot query fleet "other"`)
 	diagnose(t, []string{"--server", c.URLs()}, "fail connection: credentials")
 
@@ -130,7 +78,7 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 		t.Errorf("the lease was lost: %v", err)
 	}
 	for _, p := range copies {
-		if log := p.Output(); strings.Contains(log, c.password("service")) || strings.Contains(log, "Violation") {
+		if log := p.Output(); strings.Contains(log, c.Password("service")) || strings.Contains(log, "Violation") {
 			t.Errorf("a copy logged its password, or was refused something:\n%s", log)
 		}
 	}
@@ -138,8 +86,8 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 
 func TestShippedConfigurationHasNoDefaultPassword(t *testing.T) {
 	t.Parallel()
-	secrets := newSecrets(t)
-	if again := newSecrets(t); slices.ContainsFunc(again, func(s string) bool { return slices.Contains(secrets, s) }) {
+	secrets := rig.NewSecrets(t)
+	if again := rig.NewSecrets(t); slices.ContainsFunc(again, func(s string) bool { return slices.Contains(secrets, s) }) {
 		t.Errorf("secrets.sh gave %q and then %q", secrets, again)
 	}
 	if users := matches(t, `password: (\S+)`, read(t, "deploy/nats/nats.conf")); len(users) != len(secrets) {
@@ -147,8 +95,7 @@ func TestShippedConfigurationHasNoDefaultPassword(t *testing.T) {
 	}
 	for i, secret := range secrets {
 		name, _, _ := strings.Cut(secret, "=")
-		route := rig.FreeAddr(t)
-		server := rig.Self(t, "a server without "+name, slices.Concat(secrets[:i], secrets[i+1:], variables(t, "n0", freeServer(t), route, []string{"nats://" + route}))...)
+		server := rig.StartShippedWith(t, 1, slices.Concat(secrets[:i], secrets[i+1:])).Cluster[0]
 		if server.Exit() == 0 || !strings.Contains(server.Output(), name) {
 			t.Errorf("without %s, the server said: %s", name, server.Output())
 		}

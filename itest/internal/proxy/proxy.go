@@ -1,4 +1,4 @@
-// Package proxy is a TCP relay on loopback with which tests cut a client off.
+// Package proxy is a TCP relay on loopback with which tests cut a client or a server off.
 package proxy
 
 import (
@@ -18,6 +18,9 @@ type Proxy struct {
 	pairs  map[*pair]struct{}
 	cut    bool
 	closed bool
+	// Data waits while its direction is held, and moved says that this may have changed.
+	holdSent, holdReplies bool
+	moved                 *sync.Cond
 }
 
 type pair struct {
@@ -33,6 +36,7 @@ func Start(t testing.TB, target string) *Proxy {
 		t.Fatal(err)
 	}
 	p := &Proxy{listener: listener, target: strings.TrimPrefix(target, "nats://"), pairs: map[*pair]struct{}{}}
+	p.moved = sync.NewCond(&p.mu)
 	p.tasks.Go(p.accept)
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -57,13 +61,20 @@ func (p *Proxy) DropReplies() { p.each(func(c *pair) { c.deaf = true }, func() {
 // Cut is Blackhole for present and new connections alike, until Heal.
 func (p *Proxy) Cut() { p.each(func(c *pair) { c.dark = true }, func() { p.cut = true }) }
 
-// Heal closes the connections that have lost data, and lets new ones work.
+// HoldSent keeps back what clients send, on present and new connections alike. As
+// over a real network, whatever was kept back arrives late, after Heal.
+func (p *Proxy) HoldSent() { p.each(func(*pair) {}, func() { p.holdSent = true }) }
+
+// HoldReplies is HoldSent for what the server sends.
+func (p *Proxy) HoldReplies() { p.each(func(*pair) {}, func() { p.holdReplies = true }) }
+
+// Heal closes the connections that have lost data, and lets the others and new ones work.
 func (p *Proxy) Heal() {
 	p.each(func(c *pair) {
 		if c.dark || c.deaf {
 			c.close()
 		}
-	}, func() { p.cut = false })
+	}, func() { p.cut, p.holdSent, p.holdReplies = false, false, false })
 }
 
 func (p *Proxy) each(change func(*pair), also func()) {
@@ -73,6 +84,7 @@ func (p *Proxy) each(change func(*pair), also func()) {
 	for c := range p.pairs {
 		change(c)
 	}
+	p.moved.Broadcast()
 }
 
 func (p *Proxy) accept() {
@@ -103,6 +115,9 @@ func (p *Proxy) relay(c *pair, from, to net.Conn) {
 	for {
 		n, err := from.Read(buffer)
 		p.mu.Lock()
+		for !p.closed && (p.holdSent && to == c.server || p.holdReplies && to == c.client) {
+			p.moved.Wait()
+		}
 		drop := c.dark || c.deaf && to == c.client
 		p.mu.Unlock()
 		if err == nil && !drop {

@@ -14,9 +14,13 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/muster/muster/itest/internal/binary"
+	"github.com/muster/muster/itest/internal/proxy"
 )
 
-const configVariable = "MUSTER_TEST_NATS_CONFIG"
+const (
+	configVariable    = "MUSTER_TEST_NATS_CONFIG"
+	advertiseVariable = "MUSTER_TEST_NATS_ADVERTISE"
+)
 
 // Main is [binary.Main], except that a copy of the test program started by
 // [StartNATS] becomes a stock nats-server. Call it from TestMain.
@@ -29,6 +33,7 @@ func Main(m *testing.M) {
 	options, err := server.ProcessConfigFile(config)
 	var s *server.Server
 	if err == nil {
+		options.Cluster.Advertise = os.Getenv(advertiseVariable)
 		s, err = server.NewServer(options)
 	}
 	if err != nil {
@@ -52,6 +57,20 @@ type Server struct {
 	URL     string
 	Monitor string
 	Store   string
+
+	// route is where it listens for the other servers, and relays carry the routes that it opens to each.
+	route  string
+	relays []*proxy.Proxy
+}
+
+// Launch starts the server with a configuration file, and the variables that it reads.
+func (s *Server) Launch(t testing.TB, name, config string, variables ...string) {
+	t.Helper()
+	env := []string{configVariable + "=" + config}
+	if len(s.relays) > 1 { // Servers tell each other of this address, which must not lead round the relays.
+		env = append(env, advertiseVariable+"="+FreeAddr(t))
+	}
+	s.Process = Self(t, name, append(env, variables...)...)
 }
 
 // Cluster is one or more servers.
@@ -86,25 +105,27 @@ func StartNATS(t testing.TB, count int, jetstream string) Cluster {
 // StartUnlikeNATS is [StartNATS] with a JetStream block for each server.
 func StartUnlikeNATS(t testing.TB, jetstream ...string) Cluster {
 	t.Helper()
-	count := len(jetstream)
-	routes := make([]string, count)
-	for i := range routes {
-		routes[i] = FreeAddr(t)
-	}
-	var cluster Cluster
-	for i := range count {
-		dir, listen, monitor, name := t.TempDir(), FreeAddr(t), FreeAddr(t), fmt.Sprint("n", i)
-		config := fmt.Sprintf("server_name: %s\nlisten: %q\nhttp: %q\njetstream {\nstore_dir: %q\n%s\n}\n", name, listen, monitor, dir, jetstream[i])
-		if count > 1 {
+	cluster := newCluster(t, len(jetstream))
+	for i, s := range cluster {
+		name := fmt.Sprint("n", i)
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\nhttp: %q\njetstream {\nstore_dir: %q\n%s\n}\n",
+			name, host(s.URL), host(s.Monitor), s.Store, jetstream[i])
+		if len(cluster) > 1 {
 			// A client that is given a proxy must not learn a way round it.
-			config += fmt.Sprintf("cluster {\nname: test\nno_advertise: true\nlisten: %q\nroutes: [\"nats://%s\"]\n}\n", routes[i], strings.Join(routes, `","nats://`))
+			config += fmt.Sprintf("cluster {\nname: test\nno_advertise: true\nlisten: %q\nroutes: %s\n%s\n}\n",
+				s.route, s.routeList(""), shippedPings(t))
 		}
-		path := filepath.Join(dir, "nats.conf")
+		path := filepath.Join(s.Store, "nats.conf")
 		if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		process := Self(t, name, configVariable+"="+path)
-		cluster = append(cluster, &Server{Process: process, URL: "nats://" + listen, Monitor: "http://" + monitor, Store: dir})
+		s.Launch(t, name, path)
 	}
 	return cluster
+}
+
+// host returns a URL without its scheme.
+func host(url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	return rest
 }
