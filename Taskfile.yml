@@ -51,12 +51,13 @@ tasks:
     cmds: ["GOBIN={{.TOOLS}} go install github.com/nats-io/natscli/nats@v0.5.0"]
 
   chaos:
-    desc: "Run the long fault tests (SEED=1 RUNS=3 TIME=1m)"
+    desc: "Run the long fault tests (SEED=1 RUNS=3 TIME=1m SERVERS=1,3)"
     vars:
       FLAGS: -chaos.seed {{.SEED | default 1}} -chaos.runs {{.RUNS | default 3}} -chaos.time {{.TIME | default "1m"}}
+      SIZES: '{{.SERVERS | default "1,3"}}'
     cmds:
       - MUSTER_LONG=1 go test -count 1 -timeout 30m ./itest/faults ./itest/deploy
-      - for: ["1", "3"]
+      - for: {var: SIZES, split: ","}
         cmd: go test -count 1 -timeout 0 -v ./itest/chaos {{.FLAGS}} -chaos.servers {{.ITEM}}
 
   soak:

@@ -19,7 +19,6 @@ import (
 	"github.com/muster/muster/itest/chaos/check"
 	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/ledger/audit"
-	"github.com/muster/muster/pkg/wire"
 )
 
 var (
@@ -39,35 +38,46 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		judge(t, data)
+		e := decode(t, data)
+		t.Log(summary(e), totals(e.Faults, check.Stalls(e)))
+		judge(t, e)
 		return
 	}
 	first := cmp.Or(*seedFlag, 1+rand.Uint64N(1<<32))
+	var stalls []check.Stall
+	var faults []check.Fault
+	defer func() {
+		t.Logf("in all, with -chaos.runs=%d -chaos.servers=%d:%s", *runsFlag, *serversFlag, totals(faults, stalls))
+	}()
 	for i := range uint64(*runsFlag) {
 		t.Run(fmt.Sprint("seed_", first+i), func(t *testing.T) {
 			t.Logf("repeat with -chaos.seed=%d -chaos.servers=%d -chaos.time=%v", first+i, *serversFlag, *timeFlag)
 			r := start(t, first+i, *serversFlag, *timeFlag)
 			defer r.keep()
 			r.play(*timeFlag)
-			if t.Log(summary(&r.evidence)); r.ctx.Err() != nil {
+			e := decode(t, r.encode())
+			t.Log(summary(e))
+			faults, stalls = append(faults, e.Faults...), append(stalls, check.Stalls(e)...)
+			if r.ctx.Err() != nil {
 				t.Fatal(context.Cause(r.ctx))
 			}
-			judge(t, r.encode())
 			t.Run("the ledger passes its audit", r.audit)
+			judge(t, e)
 		})
 	}
 }
 
-// judge runs each checker on the evidence as it is, and on each doctored copy.
-func judge(t *testing.T, data []byte) {
-	decode := func(t *testing.T) *check.Evidence {
-		var e check.Evidence
-		if err := json.Unmarshal(data, &e); err != nil {
-			t.Fatal(err)
-		}
-		return &e
+func decode(t *testing.T, data []byte) *check.Evidence {
+	var e check.Evidence
+	if err := json.Unmarshal(data, &e); err != nil {
+		t.Fatal(err)
 	}
-	genuine := decode(t)
+	return &e
+}
+
+// judge runs each checker on the evidence as it is, and on each doctored copy.
+func judge(t *testing.T, genuine *check.Evidence) {
+	forgeries := allForgeries()
 	for _, checker := range check.All() {
 		t.Run(checker.Name, func(t *testing.T) {
 			holds := t.Run("holds", func(t *testing.T) {
@@ -81,9 +91,9 @@ func judge(t *testing.T, data []byte) {
 			for i := 0; holds && i < len(forgeries[checker.Name]); i++ {
 				forgery := forgeries[checker.Name][i]
 				t.Run("bites on "+forgery.name, func(t *testing.T) {
-					e := decode(t)
-					forgery.doctor(doctor{t, e})
-					if err := checker.Check(e); err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
+					d := newDoctor(t, genuine)
+					forgery.doctor(d)
+					if err := checker.Check(d.Evidence); err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
 						t.Errorf("got %v, want a violation that says %q", err, forgery.verdict)
 					}
 				})
@@ -138,33 +148,4 @@ func (r *run) keep() {
 		r.t.Errorf("keep the evidence: %v", err)
 	}
 	r.t.Logf("the evidence of seed %d is in %s", r.evidence.Seed, dir)
-}
-
-func summary(e *check.Evidence) string {
-	var text strings.Builder
-	for _, f := range e.Faults {
-		if f.Target != check.OneClient {
-			fmt.Fprintf(&text, "\n%6.2fs to %6.2fs: %s %s (%s)", f.From.Seconds(), f.To.Seconds(), f.Harm, f.Target, f.Victim)
-		}
-	}
-	var facts, doubtful, fenced, stale int
-	for range e.Facts() {
-		facts++
-	}
-	for _, c := range e.Calls {
-		if c.InDoubt && c.Endpoint != wire.Beat {
-			doubtful++
-		}
-		if c.Endpoint == wire.RecordPut && (c.Code == wire.CodeStaleFence || c.Code == wire.CodeNotLive) {
-			fenced++
-		}
-	}
-	for _, view := range e.Views {
-		if view.Stale {
-			stale++
-		}
-	}
-	fmt.Fprintf(&text, "\n%d faults, %d calls (%d in doubt, %d writes fenced off), %d facts in %d frames, %d views (%d stale), floods %+v",
-		len(e.Faults), len(e.Calls), doubtful, fenced, facts, len(e.Frames), len(e.Views), stale, e.Floods)
-	return text.String()
 }

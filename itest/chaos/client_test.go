@@ -5,15 +5,15 @@ package chaos_test
 import (
 	"errors"
 	"math/rand/v2"
-	"strconv"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nuid"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -22,6 +22,8 @@ const (
 	// pace is the least time between one client's calls.
 	pace           = 30 * time.Millisecond
 	attemptTimeout = 600 * time.Millisecond
+	// moveAfter is how long a client goes unanswered before it tries another server.
+	moveAfter = 2 * time.Second
 )
 
 // client speaks the raw protocol, through proxies of its own, and records every
@@ -30,22 +32,26 @@ type client struct {
 	*run
 	agent   wire.Agent
 	conn    *nats.Conn
-	proxies []*proxy.Proxy
+	proxies relays
 	// random belongs to the goroutine that plays the client's part.
 	random *rand.Rand
+	// answered is when it last had an answer, or last moved to another server.
+	answered atomic.Int64
+	// loss is a reply that the plan has it lose, which its next change takes.
+	loss atomic.Pointer[step]
 }
 
-func (r *run) connect(agent wire.Agent) *client {
+// connect returns a client that knows every server.
+func (r *run) connect(agent wire.Agent) *client { return r.connectTo(r.servers, agent) }
+
+func (r *run) connectTo(servers rig.Cluster, agent wire.Agent) *client {
 	r.clients++
 	c := &client{run: r, agent: agent, random: rand.New(rand.NewPCG(r.evidence.Seed, 1+r.clients))}
-	var urls []string
-	for _, server := range r.servers {
-		p := proxy.Start(r.t, server.URL)
-		c.proxies, urls = append(c.proxies, p), append(urls, p.URL())
-	}
+	c.proxies = startRelays(r.t, servers)
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
+	options := append(link.Options(string(agent)), nats.RetryOnFailedConnect(true), quiet)
 	var err error
-	if c.conn, err = nats.Connect(strings.Join(urls, ","), append(link.Options(string(agent)), nats.RetryOnFailedConnect(true), quiet)...); err != nil {
+	if c.conn, err = nats.Connect(c.proxies.urls(), options...); err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(c.conn.Close)
@@ -70,8 +76,14 @@ func (c *client) send(call check.Call, attempts int) check.Call {
 	if err != nil {
 		c.fail(err)
 	}
-	for call.From = c.now(); ; attempts-- {
-		call.Reply, err = link.Ask[check.Reply](c.ctx, c.conn, call.Endpoint.Subject(wire.DefaultFleet, call.Agent), body, attemptTimeout+call.Wait)
+	subject := call.Endpoint.Subject(wire.DefaultFleet, call.Agent)
+	call.From = c.now()
+	if attempts != 1 && changes(call.Endpoint) {
+		c.loseReply(&call, subject, body)
+	}
+	for ; ; attempts-- {
+		call.Reply, err = link.Ask[check.Reply](c.ctx, c.conn, subject, body, attemptTimeout+call.Wait)
+		c.moveIfUnanswered(codeOf(err))
 		call.Code, call.Reason = codeOf(err), ""
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			call.Reason = refusal.Reason
@@ -82,9 +94,45 @@ func (c *client) send(call check.Call, attempts int) check.Call {
 			break
 		}
 	}
-	call.To = c.now()
+	call.To, call.Part = c.now(), nil
+	if call.Reply.Item != nil {
+		call.Reply.Item.Body = "" // It is only ballast.
+	}
 	c.record(func(e *check.Evidence) { e.Calls = append(e.Calls, call) })
 	return call
+}
+
+// changes reports whether requests to the endpoint carry a request id.
+func changes(endpoint wire.Endpoint) bool {
+	reads := []wire.Endpoint{wire.Beat, wire.Sweep}
+	return !slices.Contains(reads, endpoint) && !strings.HasPrefix(string(endpoint), "query.")
+}
+
+// loseReply makes a first attempt and throws its answer away, if the call or the plan says so.
+// The plan also has the client wait, so that others' changes come between that attempt and the next.
+func (c *client) loseReply(call *check.Call, subject string, body []byte) {
+	planned := c.loss.Swap(nil)
+	if planned == nil && !call.LostReply {
+		return
+	}
+	_, err := link.Ask[struct{}](c.ctx, c.conn, subject, body, attemptTimeout+call.Wait)
+	call.LostReply = true
+	call.InDoubt = err == nil || !link.Final(err)
+	if planned != nil {
+		fault := check.Fault{Harm: check.LoseReply, Target: check.OneClient, Victim: string(call.Agent)}
+		c.during(fault, func() { c.sleep(planned.hold) })
+	}
+}
+
+// moveIfUnanswered leaves a server that answers pings, but may be cut off from the rest.
+func (c *client) moveIfUnanswered(code wire.Code) {
+	now := c.now()
+	if code != wire.CodeUnavailable {
+		c.answered.Store(int64(now))
+	} else if len(c.proxies) > 1 && now-time.Duration(c.answered.Load()) > moveAfter && c.conn.IsConnected() {
+		c.answered.Store(int64(now))
+		_ = c.conn.ForceReconnect() // It fails only on a closed connection.
+	}
 }
 
 func codeOf(err error) wire.Code {
@@ -92,42 +140,4 @@ func codeOf(err error) wire.Code {
 		return code
 	}
 	return wire.CodeUnavailable
-}
-
-func request(c check.Call) wire.Request {
-	id := wire.Mutation{RequestID: wire.RequestID(nuid.Next())}
-	order := wire.Order{Mutation: id, By: "chaos"}
-	switch c.Endpoint {
-	case wire.SessionOpen:
-		open := &wire.OpenRequest{Mutation: id, Interval: new(wire.ToMillis(c.Interval))}
-		if c.Lifetime != 0 {
-			open.Lifetime = new(wire.ToMillis(c.Lifetime))
-		}
-		return open
-	case wire.Beat:
-		return &wire.BeatRequest{Session: c.Session}
-	case wire.SessionClose:
-		return &wire.CloseRequest{Mutation: id, Session: c.Session, ExitCode: c.ExitCode}
-	case wire.LeaseAcquire:
-		wanted := wire.ResourcesRequest{Mutation: id, Session: c.Session, Resources: []wire.Resource{c.Resource}}
-		return &wire.AcquireRequest{ResourcesRequest: wanted, Wait: wire.ToMillis(c.Wait)}
-	case wire.LeaseRelease:
-		return &wire.ReleaseRequest{Mutation: id, Session: c.Session, Fence: c.Fence}
-	case wire.RecordPut:
-		value := strconv.AppendInt(nil, c.Value, 10)
-		return &wire.PutRequest{Mutation: id, Session: c.Session, Fence: c.Fence, Resource: c.Resource, Value: value, IfVersion: c.IfVersion}
-	case wire.QueryRecord:
-		return &wire.RecordRequest{Resource: c.Resource}
-	case wire.QuerySession:
-		return &wire.SessionRequest{Session: c.Session}
-	case wire.SessionKill:
-		return &wire.KillRequest{Order: order, Session: c.Session}
-	case wire.AgentFreeze, wire.AgentUnfreeze:
-		return &wire.FreezeRequest{Order: order, Agent: c.Agent}
-	case wire.SettingsSet:
-		return &wire.SettingsRequest{Order: order, SettingsChange: c.Settings}
-	case wire.Sweep:
-		return &wire.SweepRequest{Fence: c.Fence, Endings: []wire.Ending{{Session: c.Session, Reason: wire.ReasonAbandoned}}}
-	}
-	panic("no client calls " + c.Endpoint)
 }

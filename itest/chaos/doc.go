@@ -1,10 +1,12 @@
 // Package chaos holds Muster to its promises while things break.
 //
 // A run starts stock NATS servers and two copies of `muster serve` as real
-// processes on loopback. It kills, pauses and restarts them, and cuts clients off,
-// on a schedule drawn from a seed, while clients work and write down what they
-// are told. Then it reads the ledger, and package check judges it all. Each
-// checker must hold on that evidence, and must fail once it has been doctored.
+// processes on loopback. It kills, pauses and restarts them, cuts routes and
+// connections, and loses replies, on a schedule drawn from a seed. Meanwhile clients
+// hold leases, work on items and send mail, and write down what they are told. So do
+// a webhook and the outside world that effects act on. Then it lets everything finish,
+// reads the ledger, and package check judges it all. Each checker must hold on that
+// evidence, and must fail once it has been doctored.
 //
 //	go test ./itest/chaos                                # one short run, with seed 1
 //	go test ./itest/chaos -v -chaos.seed=7               # another schedule; 0 draws one
@@ -17,6 +19,10 @@
 // -chaos.keep does so for every run.
 //
 // Whatever the seed, every client plays its part through once before the faults
-// begin, and a run kills every server at once, kills the ledger's writer, and pauses
-// the sweeper until it is deposed. A slow machine makes a run longer, and changes no verdict.
+// begin. A run kills every server at once, kills the ledger's writer midway through an
+// import, and pauses the sweeper until it is deposed. In a cluster it also cuts off the
+// ledger's leader. A slow machine makes a run longer, and changes no verdict.
+//
+// With -v, a run prints for how long each fault held up writes, and the last is
+// followed by a count of all runs' faults by kind.
 package chaos

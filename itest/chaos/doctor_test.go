@@ -3,6 +3,8 @@
 package chaos_test
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -25,12 +27,45 @@ type doctor struct {
 	*check.Evidence
 }
 
+// newDoctor copies the evidence's lists. What their elements point to is shared, until fact or call returns it.
+func newDoctor(t *testing.T, genuine *check.Evidence) doctor {
+	e := *genuine
+	e.Calls, e.Faults, e.Views = slices.Clone(e.Calls), slices.Clone(e.Faults), slices.Clone(e.Views)
+	e.Spells, e.Floods, e.Residents = slices.Clone(e.Spells), slices.Clone(e.Floods), slices.Clone(e.Residents)
+	e.Actions, e.Posts, e.Frames = slices.Clone(e.Actions), slices.Clone(e.Posts), slices.Clone(e.Frames)
+	for i := range e.Frames {
+		e.Frames[i].Facts = slices.Clone(e.Frames[i].Facts)
+	}
+	return doctor{t, &e}
+}
+
+// unshare replaces a piece of evidence with a deep copy.
+func unshare[T any](t *testing.T, piece *T) *T {
+	var copied T
+	data, err := json.Marshal(piece)
+	if err == nil {
+		err = json.Unmarshal(data, &copied)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	*piece = copied
+	return piece
+}
+
+func allForgeries() map[string][]forgery {
+	joined := maps.Clone(forgeries)
+	maps.Copy(joined, workForgeries)
+	maps.Copy(joined, messageForgeries)
+	return joined
+}
+
 // fact returns the first of that type that matches all the conditions.
 func (d doctor) fact(kind wire.FactType, conditions ...func(*check.Fact) bool) *check.Fact {
 	d.t.Helper()
 	for _, f := range d.Facts() {
 		if f.Type == kind && all(f, conditions) {
-			return f
+			return unshare(d.t, f)
 		}
 	}
 	d.t.Fatalf("the run has no such %s", kind)
@@ -42,7 +77,7 @@ func (d doctor) call(endpoint wire.Endpoint, code wire.Code, conditions ...func(
 	d.t.Helper()
 	for i := range slices.Backward(d.Calls) {
 		if c := &d.Calls[i]; c.Endpoint == endpoint && c.Code == code && !c.InDoubt && all(c, conditions) {
-			return c
+			return unshare(d.t, c)
 		}
 	}
 	d.t.Fatalf("the run has no such %s with code %q", endpoint, code)
@@ -54,7 +89,7 @@ func (d doctor) refusal(code wire.Code, condition func(*check.Call) bool) *check
 	d.t.Helper()
 	for i := range slices.Backward(d.Calls) {
 		if c := &d.Calls[i]; c.Code == code && condition(c) {
-			return c
+			return unshare(d.t, c)
 		}
 	}
 	d.t.Fatalf("the run has no such refusal with code %q", code)
@@ -87,6 +122,27 @@ func erase(f *check.Fact) { f.Type = "erased" }
 // commit appends a fact to the ledger, in a frame of its own.
 func (d doctor) commit(f check.Fact) {
 	d.Frames = append(d.Frames, check.Frame{Facts: []check.Fact{f}})
+}
+
+// follow puts a copy of a fact right behind it, and returns the copy.
+func (d doctor) follow(f *check.Fact) *check.Fact {
+	for i := range d.Frames {
+		frame := &d.Frames[i]
+		if j := slices.IndexFunc(frame.Facts, func(other check.Fact) bool { return other.N == f.N }); j >= 0 {
+			frame.Facts = slices.Insert(frame.Facts, j+1, *f)
+			return unshare(d.t, &frame.Facts[j+1])
+		}
+	}
+	d.t.Fatalf("the run has no fact %d", f.N)
+	return nil
+}
+
+// endAt drops a fact from the ledger, and all that follow it.
+func (d doctor) endAt(f *check.Fact) {
+	first := f.N
+	for i := range d.Frames {
+		d.Frames[i].Facts = slices.DeleteFunc(d.Frames[i].Facts, func(other check.Fact) bool { return other.N >= first })
+	}
 }
 
 // repeat adds a copy of a call, made after everything else, and returns it.

@@ -3,13 +3,14 @@
 package chaos_test
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/proxy"
 	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -23,10 +24,7 @@ func (r *run) harmMesh(warden *client, steps []step, length time.Duration) {
 			continue
 		}
 		if !s.hasty {
-			r.until("the mesh serves again", func() bool {
-				_, current := warden.read("nothing")
-				return current
-			})
+			r.until("the mesh serves again", warden.served)
 		}
 		r.sleep(s.calm)
 		switch {
@@ -34,10 +32,28 @@ func (r *run) harmMesh(warden *client, steps []step, length time.Duration) {
 			r.until("a session has survived an outage", func() bool { return r.blackOut(warden, s) })
 		case s.target == check.Sweeper:
 			r.depose(s)
+		case s.target == check.Importer:
+			warden.importInBulk(r.victims(s), s)
+		case s.partitions():
+			r.partition(s)
+		case s.harm == check.Cut || s.harm == check.Deafen:
+			r.disconnect(s, r.victims(s)[0])
 		default:
 			r.strike(s, r.victims(s), func() {})
 		}
 	}
+}
+
+// served reports whether the ledger can be written and every role is held.
+func (c *client) served() bool {
+	if _, current := c.read("nothing"); !current {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, attemptTimeout)
+	defer cancel()
+	status, err := c.sdk.Status(ctx)
+	vacant := func(service wire.Service) bool { return !status.Roles[service].Live }
+	return err == nil && !slices.ContainsFunc(wire.Services(), vacant)
 }
 
 // blackOut strikes while one session beats and another is silent, and reports
@@ -83,38 +99,42 @@ func (r *run) victims(s step) []*rig.Process {
 	for _, server := range r.servers {
 		servers = append(servers, server.Process)
 	}
-	service := wire.ServiceLeases
 	switch s.target {
 	case check.EveryServer:
 		return servers
 	case check.OneServer:
 		return servers[s.pick%len(servers):][:1]
+	case check.Leader:
+		return servers[r.leader():][:1]
 	case check.EveryCopy:
 		return r.copies
 	case check.OneCopy:
 		return r.copies[s.pick%len(r.copies):][:1]
 	case check.Sweeper:
-		service = wire.ServiceSweeper
+		return []*rig.Process{r.holder(wire.ServiceSweeper)}
+	case check.Importer:
+		return slices.Compact([]*rig.Process{r.holder(wire.ServiceWork), r.holder(wire.ServiceLeases)})
 	}
-	var holder []*rig.Process
+	return []*rig.Process{r.holder(wire.ServiceLeases)}
+}
+
+// holder returns the copy that has a role.
+func (r *run) holder(service wire.Service) *rig.Process {
+	place := -1
 	r.until(fmt.Sprintf("a running copy holds role %s", service), func() bool {
-		for i, process := range r.copies {
-			if runs(process, r.watcher.role(service)) {
-				holder = r.copies[i : i+1]
-			}
-		}
-		return holder != nil
+		place = slices.IndexFunc(r.copies, func(process *rig.Process) bool { return runs(process, r.watcher.role(service)) })
+		return place >= 0
 	})
-	if holder == nil { // The run has failed.
-		return r.copies[:1]
-	}
-	return holder
+	return r.copies[max(place, 0)] // With none, the run has failed.
 }
 
 // strike harms processes, and mends them after the step's hold and once wait has returned.
 func (r *run) strike(s step, victims []*rig.Process, wait func()) {
-	var names []string
+	var names, servers []string
 	for _, victim := range victims {
+		if !slices.Contains(r.copies, victim) {
+			servers = append(servers, victim.Name)
+		}
 		r.expectRunning(victim)
 		names = append(names, fmt.Sprint("process ", victim.PID()))
 		victim.Signal(map[check.Harm]syscall.Signal{check.Kill: syscall.SIGKILL, check.Terminate: syscall.SIGTERM, check.Pause: syscall.SIGSTOP}[s.harm])
@@ -131,10 +151,10 @@ func (r *run) strike(s step, victims []*rig.Process, wait func()) {
 			}
 		}
 	}
-	if s.target == check.OneServer && len(r.servers) == 1 {
+	if len(servers) == len(r.servers) {
 		s.target = check.EveryServer
 	}
-	r.during(check.Fault{Harm: s.harm, Target: s.target, Victim: strings.Join(names, ", ")}, func() {
+	r.during(s.fault(strings.Join(names, ", "), servers...), func() {
 		r.sleep(s.hold)
 		wait()
 	})
@@ -157,21 +177,4 @@ func (r *run) during(fault check.Fault, wait func()) {
 	wait()
 	fault.To = r.now()
 	r.record(func(e *check.Evidence) { e.Faults = append(e.Faults, fault) })
-}
-
-func (r *run) harmClients(clients []*client, steps []step) {
-	for _, s := range steps {
-		r.sleep(s.calm)
-		clients[s.pick%len(clients)].suffer(s.harm, func() { r.sleep(s.hold) })
-	}
-}
-
-// suffer harms a client's connections until wait returns.
-func (c *client) suffer(harm check.Harm, wait func()) {
-	do := map[check.Harm]func(*proxy.Proxy){check.Cut: (*proxy.Proxy).Cut, check.Deafen: (*proxy.Proxy).DropReplies}[harm]
-	for _, p := range c.proxies {
-		do(p)
-		defer p.Heal()
-	}
-	c.during(check.Fault{Harm: harm, Target: check.OneClient, Victim: string(c.agent)}, wait)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// forgeries are each checker's. They alter only what every run is sure to have.
+// forgeries are for the checkers of sessions, leases and records. Like all, they alter only what every run is sure to have.
 var forgeries = map[string][]forgery{
 	"P1_SessionsEndOnce": {
 		{"a second ending", "not live", func(d doctor) { d.commit(*d.fact(wire.FactSessionEnded)) }},
@@ -53,6 +53,11 @@ var forgeries = map[string][]forgery{
 			d.Faults = append(d.Faults, check.Fault{Span: silence, Harm: check.Pause, Target: check.EveryCopy})
 		}},
 		{"a dead session kept alive", "never ended", func(d doctor) { erase(d.fact(wire.FactSessionEnded, of("deserter"))) }},
+	},
+	"P4_PartitionsSpareTheMajority": {
+		{"a resident abandoned", "could reach the majority", func(d doctor) {
+			d.fact(wire.FactSessionEnded, of("roamer")).Session.Reason = wire.ReasonAbandoned
+		}},
 	},
 	"P5_OnlyTheSweeperSweeps": {
 		{"another's sweep", "without a sweeper", func(d doctor) {

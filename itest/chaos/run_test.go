@@ -28,6 +28,9 @@ type run struct {
 
 	servers rig.Cluster
 	copies  []*rig.Process
+	// relays are each copy's way to the servers.
+	relays  map[*rig.Process]relays
+	world   *world
 	sdk     *muster.Client
 	store   ledger.Store
 	watcher *watcher
@@ -35,6 +38,8 @@ type run struct {
 
 	// closing is set once the faults are over.
 	closing atomic.Bool
+	// drained is set once nothing is left for workers and listeners to finish.
+	drained atomic.Bool
 	// values makes each written value unlike every other.
 	values      atomic.Int64
 	missedBeats int // The prober's.
@@ -44,16 +49,21 @@ type run struct {
 }
 
 func start(t *testing.T, seed uint64, servers int, length time.Duration) *run {
-	r := &run{t: t, evidence: check.Evidence{Seed: seed, Start: time.Now()}, missedBeats: wire.DefaultSettings().MissedBeats}
-	limit := 10*length + 3*rig.Patience
+	r := &run{t: t, evidence: check.Evidence{Seed: seed, Start: time.Now(), Servers: servers}}
+	r.missedBeats, r.world, r.relays = wire.DefaultSettings().MissedBeats, newWorld(r), map[*rig.Process]relays{}
+	limit := 10*length + 5*rig.Patience
 	ctx, cancel := context.WithTimeoutCause(t.Context(), limit, fmt.Errorf("the run was not over after %v", limit))
 	t.Cleanup(cancel)
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 
 	r.servers = rig.StartNATS(t, servers, "sync_interval: always")
 	r.sdk = rig.Connect(t, r.servers.URLs())
+	webhooks := r.startReceiver()
 	for range 2 {
-		r.copies = append(r.copies, rig.Muster(t, "serve", "--server", r.servers.URLs(), "--replicas", strconv.Itoa(servers), "--alarm-dedupe", "24h"))
+		way := startRelays(t, r.servers)
+		process := rig.Muster(t, "serve", "--server", way.urls(), "--replicas", strconv.Itoa(servers),
+			"--alarm-dedupe", "24h", "--webhooks", webhooks, "--notify-quiet", "100ms")
+		r.copies, r.relays[process] = append(r.copies, process), way
 	}
 	r.evidence.Life = rig.Ready(t, r.sdk).Life
 	r.store = ledger.NewStore(r.connect("auditor").conn, wire.DefaultFleet, servers)
@@ -65,12 +75,13 @@ func start(t *testing.T, seed uint64, servers int, length time.Duration) *run {
 func (r *run) play(length time.Duration) {
 	warden, unfollow := r.connect("warden"), r.watcher.follow()
 	defer unfollow()
+	r.until("notify knows the webhook", warden.allNotified)
 	crash(warden) // Raises an alarm, whose window covers the faults.
 	collide(warden)
 
-	var players, harms sync.WaitGroup
-	exposed := r.cast(&players)
-	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, length), length) })
+	var players, finishers, harms sync.WaitGroup
+	exposed := r.cast(&players, &finishers)
+	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, len(r.servers), length), length) })
 	harms.Go(func() { r.harmClients(append(exposed, r.watcher.client), planClients(r.evidence.Seed, length)) })
 	harms.Wait()
 	r.closing.Store(true)
@@ -84,8 +95,17 @@ func (r *run) play(length time.Duration) {
 	}
 	players.Wait()
 	unfollow()
+	finished := r.await(func() bool {
+		current := r.watcher.poll(0)
+		items, messages := r.watcher.backlog()
+		return current && items+messages == 0
+	})
+	r.drained.Store(true)
+	finishers.Wait()
 	r.until("every session has ended", func() bool { return r.watcher.poll(pollWait) && r.watcher.allEnded() })
-	r.until("a spell has passed without a failover", warden.beQuiet)
+	if r.await(warden.allNotified) && finished { // Otherwise the fleet may not be quiet, and the checkers say why.
+		r.until("a spell has passed without a failover", warden.beQuiet)
+	}
 	for _, counter := range check.Counters() {
 		r.until("a counter has been read", func() bool {
 			_, current := warden.read(counter)
@@ -99,51 +119,24 @@ func (r *run) play(length time.Duration) {
 	}
 }
 
-// cast starts the clients, and returns those whose connections the plan may harm.
-// It returns once each has played its part as intended, so that no schedule can
-// leave a checker without evidence. They repeat their parts until the faults are over.
-func (r *run) cast(players *sync.WaitGroup) (exposed []*client) {
-	var rehearsal sync.WaitGroup
-	defer rehearsal.Wait()
-	add := func(agent wire.Agent, play part) *client {
-		c := r.connect(agent)
-		rehearsal.Add(1)
-		players.Go(func() {
-			r.until(fmt.Sprintf("%s has played its part", agent), func() bool { return play(c) })
-			rehearsal.Done()
-			for !r.closing.Load() && r.ctx.Err() == nil {
-				play(c)
-			}
-		})
-		return c
-	}
-	workers := []wire.Agent{"worker-0", "worker-1", "worker-2"}
-	for _, agent := range workers {
-		exposed = append(exposed, add(agent, work))
-	}
-	for i, counter := range check.Counters() {
-		for _, suffix := range []wire.Resource{"-0", "-1"} {
-			exposed = append(exposed, add(wire.Agent(counter+suffix), count(counter)))
-		}
-		add(wire.Agent(counter+"-stalled"), stall(counter, i%2 == 1))
-	}
-	add("deserter", desert)
-	add("vanisher", vanish)
-	add("outliver", outlive)
-	add("prober", probe)
-	return append(exposed, add("operator", operate(workers)))
-}
-
 func (r *run) now() time.Duration { return time.Since(r.evidence.Start) }
 
 func (r *run) sleep(d time.Duration) bool { return link.Sleep(r.ctx, d) }
 
-// until repeats done until it holds, and fails the run if that takes beyond all patience.
-func (r *run) until(what string, done func() bool) {
+// await repeats done until it holds, and reports false if that takes beyond all patience.
+func (r *run) await(done func() bool) bool {
 	for giveUp := time.Now().Add(rig.Patience); r.ctx.Err() == nil && !done(); r.sleep(pace) {
 		if time.Now().After(giveUp) {
-			r.fail(fmt.Errorf("gave up waiting until %s", what))
+			return false
 		}
+	}
+	return true
+}
+
+// until is await for what the run cannot go on without.
+func (r *run) until(what string, done func() bool) {
+	if !r.await(done) {
+		r.fail(fmt.Errorf("gave up waiting until %s", what))
 	}
 }
 
@@ -157,6 +150,9 @@ func (r *run) eventually(what string, done func() bool) {
 	}
 	r.until(what, done)
 }
+
+// unique returns a text that no other call has.
+func (r *run) unique(prefix string) string { return fmt.Sprint(prefix, " ", r.values.Add(1)) }
 
 func (r *run) record(add func(*check.Evidence)) {
 	r.mu.Lock()

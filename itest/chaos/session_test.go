@@ -42,6 +42,13 @@ func (s session) call(endpoint wire.Endpoint) check.Call {
 	return check.Call{Endpoint: endpoint, Agent: s.agent, Session: s.id}
 }
 
+// close signs out. With an exit code other than 0, that is a crash.
+func (s session) close(exitCode int) {
+	call := s.call(wire.SessionClose)
+	call.ExitCode = &exitCode
+	s.insist(call)
+}
+
 // keepAlive beats until it is refused, or until stop, which returns once no beat is in flight.
 func (s session) keepAlive() (stop func()) {
 	ctx, cancel := context.WithCancel(s.ctx)

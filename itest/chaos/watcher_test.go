@@ -27,12 +27,16 @@ type watcher struct {
 	values   map[wire.Resource]int64
 	roles    map[wire.Service]wire.Role
 	sweepers []wire.Fence
+	// items and messages are those that are yet to be finished or closed.
+	items    map[wire.ItemID]bool
+	messages map[wire.MessageID]bool
 }
 
 func newWatcher(c *client) *watcher {
 	return &watcher{
 		client: c, sessions: map[wire.SessionID]*wire.Session{}, newest: map[wire.Agent]wire.SessionID{},
 		values: map[wire.Resource]int64{}, roles: map[wire.Service]wire.Role{},
+		items: map[wire.ItemID]bool{}, messages: map[wire.MessageID]bool{},
 	}
 }
 
@@ -62,6 +66,7 @@ func (w *watcher) poll(wait time.Duration) bool {
 	// Long enough for snapshot to give up on a barrier, and answer that it is stale.
 	changes, err := link.Ask[wire.Changes](c.ctx, c.conn, wire.QueryChanges.Subject(wire.DefaultFleet, ""), body, 1500*time.Millisecond)
 	view.To, view.Code, view.Stale, view.More = c.now(), codeOf(err), changes.Stale, changes.More
+	c.moveIfUnanswered(view.Code)
 	for _, raw := range changes.Facts {
 		fact, err := check.Decode(raw)
 		if err != nil {
@@ -80,6 +85,16 @@ func (w *watcher) poll(wait time.Duration) bool {
 func (w *watcher) learn(f check.Fact) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	switch {
+	case f.Item != nil && (f.Item.State.Finished() || f.Type == wire.FactWorkForgotten):
+		delete(w.items, f.Item.ID)
+	case f.Item != nil:
+		w.items[f.Item.ID] = true
+	case f.Message != nil && f.Message.State == wire.MessageClosed:
+		delete(w.messages, f.Message.ID)
+	case f.Message != nil:
+		w.messages[f.Message.ID] = true
+	}
 	switch f.Type {
 	case wire.FactSessionOpened:
 		w.sessions[f.Session.ID], w.newest[f.Agent] = f.Session, f.Session.ID
@@ -113,6 +128,13 @@ func (w *watcher) allEnded() bool {
 		}
 	}
 	return true
+}
+
+// backlog counts the unfinished items and the open messages.
+func (w *watcher) backlog() (items, messages int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.items), len(w.messages)
 }
 
 func (w *watcher) latest(agent wire.Agent) wire.SessionID {

@@ -144,9 +144,7 @@ func sweepAsOld(c *client) bool {
 // crash closes a session with an exit code that deserves an alarm.
 func crash(c *client) {
 	if s, ok := c.open(check.Call{Interval: calmInterval}); ok {
-		call := s.call(wire.SessionClose)
-		call.ExitCode = new(1)
-		c.insist(call)
+		s.close(1)
 	}
 }
 

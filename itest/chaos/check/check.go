@@ -19,13 +19,14 @@ type Checker struct {
 	Check func(*Evidence) error
 }
 
-// All lists the checkers: one for each promise, the counter's, and the three models.
+// All lists the checkers: those of the promises, of liveness and of the counter, and the three models.
 func All() []Checker {
 	return []Checker{
 		{"P1_SessionsEndOnce", SessionsEndOnce},
 		{"P2_BeatsNeverExtend", BeatsNeverExtend},
 		{"P3_GraceIsFixedAtOpen", GraceIsFixedAtOpen},
 		{"P4_OutagesEndNobody", OutagesEndNobody},
+		{"P4_PartitionsSpareTheMajority", PartitionsSpareTheMajority},
 		{"P5_OnlyTheSweeperSweeps", OnlyTheSweeperSweeps},
 		{"P6_OneAlarmPerWindow", OneAlarmPerWindow},
 		{"P7_OneHolderAtATime", OneHolderAtATime},
@@ -34,6 +35,21 @@ func All() []Checker {
 		{"P10_ViewsAreCurrentOrStale", ViewsAreCurrentOrStale},
 		{"P11_BeatsAppendNothing", BeatsAppendNothing},
 		{"P12_TighteningGoesFirst", TighteningGoesFirst},
+		{"W1_OneAttemptAtATime", OneAttemptAtATime},
+		{"W2_EffectsHappenOnce", EffectsHappenOnce},
+		{"W3_LostItemsAreHandedOver", LostItemsAreHandedOver},
+		{"W4_ImportsAreWhole", ImportsAreWhole},
+		{"W5_ApprovalsAreForOneRevision", ApprovalsAreForOneRevision},
+		{"W6_SpendsCountOnce", SpendsCountOnce},
+		{"M1_MessagesAreStoredOnce", MessagesAreStoredOnce},
+		{"M2_MessagesArriveInOrder", MessagesArriveInOrder},
+		{"M3_LostDeliveriesReturn", LostDeliveriesReturn},
+		{"M4_OneReplyPerMessage", OneReplyPerMessage},
+		{"M5_OverdueAlarmsOnce", OverdueAlarmsOnce},
+		{"M6_TextStaysPrivate", TextStaysPrivate},
+		{"N1_AlarmsAreCountedOnce", AlarmsAreCountedOnce},
+		{"N2_RetriesAreTheSame", RetriesAreTheSame},
+		{"L1_EverythingFinishes", EverythingFinishes},
 		{"NoUpdateIsLost", NoUpdateIsLost},
 		{"SessionsAreLinearizable", SessionsAreLinearizable},
 		{"LeasesAreLinearizable", LeasesAreLinearizable},

@@ -47,7 +47,7 @@ func NoUpdateIsLost(e *Evidence) error {
 				counter, n, final.Reply.Record.Version, acknowledged, doubtful)
 		}
 	}
-	cut := slices.ContainsFunc(e.Faults, func(f Fault) bool { return f.Harm == Cut })
+	cut := slices.ContainsFunc(e.Faults, func(f Fault) bool { return f.Harm == Cut && f.Target == OneClient })
 	return cmp.Or(missing, need(cut, "a client that was cut off"),
 		need(refusals[wire.CodeNotLive], "a stale write refused for its session"),
 		need(refusals[wire.CodeStaleFence], "a stale write refused for its fence"))

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -11,8 +12,9 @@ const slack = 20 * time.Millisecond
 
 // Evidence is all that one run recorded. Its durations count from Start.
 type Evidence struct {
-	Seed  uint64
-	Start time.Time
+	Seed    uint64
+	Start   time.Time
+	Servers int
 	// Life is what the fleet called itself before the first fault.
 	Life   wire.Life
 	Calls  []Call
@@ -20,6 +22,11 @@ type Evidence struct {
 	Views  []View
 	Spells []Spell
 	Floods []Flood
+	// Residents are the sessions that beat for as long as they could.
+	Residents []Resident
+	// Actions and Posts are what the outside world saw of workers and of notify.
+	Actions []Action
+	Posts   []Post
 	// Frames is the whole ledger, read once every client had finished.
 	Frames []Frame
 }
@@ -53,6 +60,26 @@ type Call struct {
 	// Settings is what an operator changes.
 	Settings wire.SettingsChange `json:",omitzero"`
 
+	Queue wire.Queue  `json:",omitzero"`
+	Item  wire.ItemID `json:",omitzero"`
+	// Key names an effect, a spend, or an item to cancel.
+	Key      string           `json:",omitzero"`
+	State    wire.EffectState `json:",omitzero"`
+	Revision wire.Revision    `json:",omitzero"`
+	Units    int64            `json:",omitzero"`
+	Progress string           `json:",omitzero"`
+	// Part is the item to add, or one part of an import. It may be too large to keep.
+	Part *wire.Import `json:"-"`
+	// Titles are those of all the items that the call would add. No two calls share one.
+	Titles []string `json:",omitempty"`
+
+	Message wire.MessageID `json:",omitzero"`
+	// Draft is a message to send. Of a reply it has only the text. No two calls share a text.
+	Draft *wire.Draft `json:",omitzero"`
+
+	// LostReply is set if the first answer is thrown away, so that the request is repeated.
+	LostReply bool `json:",omitzero"`
+
 	// Code is empty for a success, and unavailable if no answer came.
 	Code   wire.Code   `json:",omitzero"`
 	Reason wire.Reason `json:",omitzero"`
@@ -77,46 +104,30 @@ type Reply struct {
 	Lease    *wire.Lease    `json:"lease,omitzero"`
 	Record   *wire.Record   `json:"record,omitzero"`
 	Stale    bool           `json:"stale,omitzero"`
+
+	Item     *wire.Item           `json:"item,omitzero"`
+	IDs      []wire.ItemID        `json:"ids,omitempty"`
+	Attempt  *wire.Attempt        `json:"attempt,omitzero"`
+	Handoff  *wire.Handoff        `json:"handoff,omitzero"`
+	Effect   *wire.Effect         `json:"effect,omitzero"`
+	Effects  []wire.Effect        `json:"effects,omitempty"`
+	Budget   *wire.Budget         `json:"budget,omitzero"`
+	Idle     *wire.Verdict        `json:"idle,omitzero"`
+	Message  *wire.Letter         `json:"message,omitzero"`
+	Webhooks []wire.WebhookStatus `json:"webhooks,omitempty"`
 }
 
-// Harm is what a fault does.
-type Harm string
-
-// What is done to processes, and to a client's connections.
-const (
-	Kill      Harm = "kill"
-	Terminate Harm = "terminate"
-	Pause     Harm = "pause"
-	Cut       Harm = "cut"
-	Deafen    Harm = "deafen" // Requests arrive, and replies do not.
-)
-
-// Target is what a fault strikes.
-type Target string
-
-// The targets. A copy is a `muster serve` process.
-const (
-	EveryServer Target = "every server"
-	OneServer   Target = "one server"
-	EveryCopy   Target = "every copy"
-	OneCopy     Target = "one copy"
-	Writer      Target = "the copy that writes the ledger"
-	Sweeper     Target = "the copy that sweeps"
-	OneClient   Target = "one client"
-)
-
-// Fault is one harm, from when it had been done until just before it was undone.
-type Fault struct {
-	Span
-	Harm   Harm
-	Target Target
-	Victim string `json:",omitzero"`
+// anyCall reports whether the run has a call to that endpoint which meets the condition.
+func (e *Evidence) anyCall(endpoint wire.Endpoint, condition func(Call) bool) bool {
+	return slices.ContainsFunc(e.Calls, func(c Call) bool { return c.Endpoint == endpoint && condition(c) })
 }
 
-// outage reports whether the mesh can have heard nothing during the fault.
-func (f Fault) outage() bool {
-	return (f.Target == EveryServer || f.Target == EveryCopy) && f.Harm != Terminate
+func refusedAs(code wire.Code) func(Call) bool {
+	return func(c Call) bool { return c.Code == code }
 }
+
+// repeated reports whether the call was acknowledged after its first answer was lost.
+func repeated(c Call) bool { return c.OK() && c.LostReply }
 
 // View is one poll of `changes`, from the cursor of the last that was answered.
 type View struct {
@@ -142,4 +153,29 @@ type Flood struct {
 	// Of its writes, so many were applied, refused as overloaded, and refused
 	// because the kill that followed them had gone first.
 	Applied, Shed, Overtaken int
+}
+
+// Resident is a session whose agent beat until it closed it, or until the mesh ended it.
+type Resident struct {
+	Session wire.SessionID
+	// Server is the only one that it knows. It is empty for the SDK's, which know them all.
+	Server string `json:",omitzero"`
+}
+
+// Action is something that a worker did outside the mesh.
+type Action struct {
+	At    time.Duration
+	Item  wire.ItemID
+	Key   string
+	Fence wire.Fence
+}
+
+// Post is one request to the webhook.
+type Post struct {
+	At     time.Duration
+	ID     string
+	Body   string
+	Signed bool
+	// Status is 0 if the receiver hung up without an answer.
+	Status int
 }

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"iter"
@@ -31,6 +33,8 @@ type Fact struct {
 	By      wire.Service   `json:",omitzero"`
 	// Sum is a checksum of its key and its whole state.
 	Sum uint32
+	// Quotes is set if its state has some of a message's text.
+	Quotes bool `json:",omitzero"`
 
 	// At most one of these is set.
 	Session  *wire.Session  `json:",omitzero"`
@@ -40,6 +44,12 @@ type Fact struct {
 	Role     *wire.Role     `json:",omitzero"`
 	Identity *wire.Identity `json:",omitzero"`
 	Settings *wire.Settings `json:",omitzero"`
+	Item     *wire.Item     `json:",omitzero"`
+	Handoff  *wire.Handoff  `json:",omitzero"`
+	Effect   *wire.Effect   `json:",omitzero"`
+	Budget   *wire.Budget   `json:",omitzero"`
+	Spend    *wire.Spend    `json:",omitzero"`
+	Message  *wire.Message  `json:",omitzero"`
 }
 
 // Decode makes evidence of a fact.
@@ -47,6 +57,8 @@ func Decode(raw wire.Fact) (Fact, error) {
 	f := Fact{
 		N: raw.N, Type: raw.Type, At: raw.At, Agent: raw.Agent, AgentID: raw.AgentID, Actor: raw.Session, By: raw.Role,
 		Sum: crc32.ChecksumIEEE(append([]byte(raw.Key), raw.State...)),
+
+		Quotes: bytes.Contains(raw.State, []byte(Confidential)),
 	}
 	var err error
 	switch raw.Key.Kind() {
@@ -66,6 +78,18 @@ func Decode(raw wire.Fact) (Fact, error) {
 		err = wire.Unmarshal(raw.State, &f.Identity)
 	case wire.KindSettings:
 		err = wire.Unmarshal(raw.State, &f.Settings)
+	case wire.KindItem:
+		err = wire.Unmarshal(raw.State, &f.Item)
+	case wire.KindHandoff:
+		err = wire.Unmarshal(raw.State, &f.Handoff)
+	case wire.KindEffect:
+		err = wire.Unmarshal(raw.State, &f.Effect)
+	case wire.KindBudget:
+		err = wire.Unmarshal(raw.State, &f.Budget)
+	case wire.KindSpend:
+		err = wire.Unmarshal(raw.State, &f.Spend)
+	case wire.KindMessage:
+		err = wire.Unmarshal(raw.State, &f.Message)
 	}
 	if err != nil {
 		return f, fmt.Errorf("fact %d: %w", raw.N, err)
@@ -92,6 +116,7 @@ type index struct {
 	opened, ended     map[wire.SessionID]*Fact
 	granted, released map[wire.Fence]*Fact
 	written           map[revision]*Fact
+	changed           map[change]*Fact
 }
 
 type revision struct {
@@ -103,8 +128,12 @@ func (e *Evidence) index() index {
 	x := index{
 		opened: map[wire.SessionID]*Fact{}, ended: map[wire.SessionID]*Fact{},
 		granted: map[wire.Fence]*Fact{}, released: map[wire.Fence]*Fact{}, written: map[revision]*Fact{},
+		changed: map[change]*Fact{},
 	}
 	for _, f := range e.Facts() {
+		for _, shown := range changesIn(f) {
+			x.changed[shown] = cmp.Or(x.changed[shown], f)
+		}
 		switch f.Type {
 		case wire.FactSessionOpened:
 			x.opened[f.Session.ID] = f
@@ -146,11 +175,14 @@ func (x index) made(c Call) []*Fact {
 	case wire.RecordPut:
 		return only(x.written[revision{c.Resource, c.Reply.Record.Version}], func(f *Fact) bool { return own(f) && Number(f.Record) == c.Value })
 	}
-	var endings []*Fact
+	var facts []*Fact
 	for _, s := range c.Reply.Sessions {
-		endings = append(endings, only(x.ended[s.ID], func(f *Fact) bool { return f.Session.Reason == s.Reason })...)
+		facts = append(facts, only(x.ended[s.ID], func(f *Fact) bool { return f.Session.Reason == s.Reason })...)
 	}
-	return endings
+	for _, told := range changesBy(c) {
+		facts = append(facts, x.changed[told])
+	}
+	return facts
 }
 
 // Number returns a record's value. Clients write only positive integers, so 0 stands for anything else.

@@ -111,8 +111,9 @@ func OneAlarmPerWindow(e *Evidence) error {
 			about := subject{f.Alarm.Agent, f.Alarm.Kind}
 			before, earlier := last[about]
 			within := earlier && f.At.Sub(before.at) < window
+			ofSession := about.kind == wire.AlarmSessionSilent || about.kind == wire.AlarmSessionFailed
 			switch {
-			case about != owed:
+			case ofSession && about != owed:
 				return fmt.Errorf("alarm %d follows no ending that deserves it", f.N)
 			case within != (f.Type == wire.FactAlarmSuppressed):
 				return fmt.Errorf("fact %d is %s, %v after the last alarm, with a window of %v", f.N, f.Type, f.At.Sub(before.at), window)
@@ -124,7 +125,9 @@ func OneAlarmPerWindow(e *Evidence) error {
 			default:
 				last[about], reported = raised{at: f.At, term: frame.Term}, reported || before.suppressed > 0
 			}
-			owed = subject{}
+			if ofSession {
+				owed = subject{}
+			}
 		}
 	}
 	if owed.kind != "" {
