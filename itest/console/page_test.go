@@ -140,3 +140,19 @@ func TestAgentsTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAWindowHeldBackIsShownWhenItEndsThoughItsAlarmWasSeen(t *testing.T) {
+	long(t)
+	t.Parallel()
+	f := startFleet(t, "")
+	check(t, f.agent("ci").Exit(t.Context(), 1, ""))
+	second := f.agent("ci")
+	check(t, second.Exit(t.Context(), 1, ""))
+	b := browse(t, f.server.URL+"/#/")
+	b.sees("exited with an error")
+	b.activate("Mark as seen")
+	b.lacks("exited with an error")
+	change := wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}
+	must(f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: change}))
+	b.sees("1 more held back", "Session "+second.ID().Short())
+}

@@ -84,6 +84,7 @@ func forgeries(s story) []forgery {
 		one(audit.OnlySweeper, "nobody held", removing(sweeper, wire.FactRoleReleased), ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
 		one(audit.OneAlarm, "raised again", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmRaised)),
 		one(audit.OneAlarm, "outside any window", alarm(wire.FactAlarmSuppressed)),
+		one(audit.OneAlarm, "is summarized, but", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmSummarized)),
 		one(audit.OneAlarm, "neither raises nor suppresses", ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
 		one(audit.OneHolder, "overlaps lease", granted(bob, next, "deploy/prod/db")),
 		one(audit.OneHolder, "a lease was granted fence 1,", granted(bob, 1, "free")),

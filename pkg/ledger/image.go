@@ -3,6 +3,7 @@ package ledger
 import (
 	"bufio"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
@@ -33,6 +34,8 @@ type imageHeader struct {
 	Endings       int                         `json:"endings"`
 	Alarms        int                         `json:"alarms"`
 	Receipts      int                         `json:"receipts"`
+	// Summaries are here, rather than among the lines, so that a version which knows of none passes over them.
+	Summaries []json.RawMessage `json:"summaries,omitempty"`
 }
 
 // receiptLine packs answers, since there may be millions: each is its id, sum,
@@ -79,6 +82,9 @@ func (im *Image) Write(to io.Writer) error {
 	}
 	for _, kind := range s.Kinds() {
 		header.Live += s.Count(kind)
+	}
+	for _, e := range s.Summaries {
+		header.Summaries = append(header.Summaries, e.Line)
 	}
 	compressed := s2.NewWriter(to, s2.WriterConcurrency(1))
 	out := bufio.NewWriter(compressed) // It keeps its first error for Flush.

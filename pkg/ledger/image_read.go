@@ -29,6 +29,9 @@ func ReadImage(from io.Reader) (*State, error) {
 	s.Position = header.Position
 	maps.Copy(s.LastEnding, header.LastEnding)
 	maps.Copy(s.LastByRole, header.LastByRole)
+	if err := s.readSummaries(header); err != nil {
+		return nil, err
+	}
 	if err := s.readFacts(in, header); err != nil {
 		return nil, err
 	}
@@ -39,6 +42,20 @@ func ReadImage(from io.Reader) (*State, error) {
 		return nil, errors.Join(errors.New("it does not end where its header says"), err)
 	}
 	return s, nil
+}
+
+func (s *State) readSummaries(header imageHeader) error {
+	for _, line := range header.Summaries {
+		e, err := Decode(line)
+		if err != nil {
+			return err
+		}
+		if Summary(e) == nil {
+			return fmt.Errorf("fact %d is out of place", e.N)
+		}
+		s.Summaries = append(s.Summaries, e)
+	}
+	return nil
 }
 
 func (s *State) readFacts(in *bufio.Reader, header imageHeader) error {

@@ -19,6 +19,7 @@ const (
 	FactWebhookQueued    wire.FactType = "webhook.queued"
 	FactWebhookDelivered wire.FactType = "webhook.delivered"
 	FactWebhookFailed    wire.FactType = "webhook.failed"
+	FactWebhookSetAside  wire.FactType = "webhook.set_aside"
 	FactWebhookTested    wire.FactType = "webhook.tested"
 	FactWebhookForgotten wire.FactType = "webhook.forgotten"
 	FactProbeAsked       wire.FactType = "probe.asked"
@@ -30,10 +31,14 @@ type Outbox struct {
 	// Read is how far alarms have been taken. Each is counted in one of the fields below, or was delivered.
 	Read Bookmark `json:"read"`
 	// Sending is fixed before its first attempt, so that every attempt is the same.
-	Sending *Parcel           `json:"sending,omitzero"`
+	Sending *Parcel `json:"sending,omitzero"`
+	// Queued has what follows Sending: notifications that the webhook refused, and the parts of one that was split.
+	Queued  []*Parcel         `json:"queued,omitempty"`
 	Waiting wire.AlarmSummary `json:"waiting"`
 	// Held counts the alarms of each mute that has not ended.
 	Held map[wire.Key]int `json:"held,omitempty"`
+	// Accepted counts the notifications that the webhook has accepted, tests included.
+	Accepted uint64 `json:"accepted,omitzero"`
 	// Deferred is set if the receiver asked for RetryAt, which then binds a new holder too.
 	Deferred bool `json:"deferred,omitzero"`
 }
@@ -56,5 +61,15 @@ func (b Bookmark) Covers(e *Entry) bool { return e.N <= b.N || !e.At.After(b.Res
 // Parcel is a notification and its webhook-id.
 type Parcel struct {
 	ID string `json:"id"`
+	// Refusal is the webhook's last of this body, or of the one that it was split from.
+	Refusal *Refusal `json:"refusal,omitzero"`
 	wire.Notification
+}
+
+// Refusal is a webhook's answer that it will not take a body.
+type Refusal struct {
+	// Accepted is what [Outbox.Accepted] was then.
+	Accepted uint64 `json:"accepted"`
+	// OfWhole is set in a part that has yet to be tried by itself.
+	OfWhole bool `json:"of_whole,omitzero"`
 }

@@ -36,6 +36,8 @@ type State struct {
 	Endings Endings
 	// Alarms are the last that were raised, oldest first.
 	Alarms []*Entry
+	// Summaries are the last facts that told what a dedupe window held back, oldest first.
+	Summaries []*Entry
 	// LastEnding starts each agent's chain of endings.
 	LastEnding map[wire.Agent]Mark
 	// LastByRole is the number of each role's last fact.
@@ -111,7 +113,17 @@ func (s *State) index(e *Entry) {
 		delete(s.LastEnding, e.Agent)
 	case e.Type == wire.FactAlarmRaised && As[wire.Alarm](e) != nil:
 		s.Alarms = append(s.Alarms[max(0, len(s.Alarms)+1-wire.MaxListLimit):], e)
+	case Summary(e) != nil:
+		s.Summaries = append(s.Summaries[max(0, len(s.Summaries)+1-wire.MaxListLimit):], e)
 	}
+}
+
+// Summary returns what a dedupe window held back, if the fact is the one that ends it, or else nil.
+func Summary(e *Entry) *wire.HeldBack {
+	if alarm := As[wire.Alarm](e); alarm != nil && e.Type == wire.FactAlarmSummarized {
+		return alarm.HeldBack
+	}
+	return nil
 }
 
 // Get returns a live key's last fact, or nil.
@@ -188,7 +200,7 @@ func (s *State) Actor(agent wire.Agent, id wire.SessionID) (*wire.Session, error
 // clone returns a state that shares nothing mutable with s, without copying live keys.
 func (s *State) clone() *State {
 	c := &State{
-		Position: s.Position, Endings: s.Endings.clone(), Alarms: slices.Clone(s.Alarms),
+		Position: s.Position, Endings: s.Endings.clone(), Alarms: slices.Clone(s.Alarms), Summaries: slices.Clone(s.Summaries),
 		LastEnding: maps.Clone(s.LastEnding), LastByRole: maps.Clone(s.LastByRole), tables: map[wire.Kind]*table{},
 	}
 	for kind, t := range s.tables {

@@ -77,6 +77,7 @@ const (
 	FactEdgeRemoved     FactType = "edge.removed"
 	FactAlarmRaised     FactType = "alarm.raised"
 	FactAlarmSuppressed FactType = "alarm.suppressed"
+	FactAlarmSummarized FactType = "alarm.summarized"
 	FactAlarmForgotten  FactType = "alarm.forgotten"
 	FactRoleGranted     FactType = "role.granted"
 	FactRoleReleased    FactType = "role.released"

@@ -10,7 +10,11 @@ const (
 	NotificationRaised NotificationType = "alarms.raised"
 	// NotificationMuted has no alarm, and only counts those that a mute held back.
 	NotificationMuted NotificationType = "alarms.muted"
-	NotificationTest  NotificationType = "webhook.test"
+	// NotificationHeldBack has no new alarm, and tells what dedupe windows held back.
+	NotificationHeldBack NotificationType = "alarms.held_back"
+	// NotificationSetAside has no alarm, and only counts those that the receiver refused.
+	NotificationSetAside NotificationType = "alarms.set_aside"
+	NotificationTest     NotificationType = "webhook.test"
 )
 
 // Notification is the body of a webhook, in the form that Standard Webhooks recommends.
@@ -28,6 +32,12 @@ type AlarmSummary struct {
 	Kinds map[AlarmKind]int `json:"kinds"`
 	// Sample is the first ten, and the first of each other kind.
 	Sample []Alarm `json:"sample"`
+	// Repeats counts the alarms, beside these, that were held back by dedupe windows which have now ended.
+	Repeats int `json:"repeats,omitzero"`
+	// HeldBack is the first ten of those windows, and the first of each other kind.
+	HeldBack []HeldBack `json:"held_back,omitempty"`
+	// SetAside counts the alarms, beside these, whose notifications the receiver refused.
+	SetAside int `json:"set_aside,omitzero"`
 	// Muted counts the alarms, beside these, that were held back by mutes which have now ended.
 	Muted int `json:"muted,omitzero"`
 	// Incomplete says that the ledger was trimmed of facts that notify had not read, so there may have been more.

@@ -143,6 +143,18 @@ type WebhookStatus struct {
 	LastErrorAt time.Time    `json:"last_error_at,omitzero"`
 	RetryAt     time.Time    `json:"retry_at,omitzero"`
 	LastTest    *WebhookTest `json:"last_test,omitzero"`
+	SetAside    *SetAside    `json:"set_aside,omitzero"`
+}
+
+// SetAside counts the notifications that a webhook refused while it accepted others. They are not tried again.
+type SetAside struct {
+	Notifications int `json:"notifications"`
+	Alarms        int `json:"alarms"`
+	// The rest is about the last of them. ID is its webhook-id.
+	At    time.Time    `json:"at"`
+	Error string       `json:"error"`
+	ID    string       `json:"id"`
+	Last  Notification `json:"last"`
 }
 
 // WebhookTest is the outcome of a test notification.

@@ -166,5 +166,7 @@ func (r *AlarmsRequest) Check() error { return checkRange("limit", r.Limit, 1, M
 // Alarms carries the latest alarms, newest first.
 type Alarms struct {
 	Alarms []Alarm `json:"alarms"`
-	Stale  bool    `json:"stale"`
+	// HeldBack has the latest dedupe windows that held something back and have ended, newest first.
+	HeldBack []HeldBack `json:"held_back,omitempty"`
+	Stale    bool       `json:"stale"`
 }

@@ -79,8 +79,10 @@ type Alarm struct {
 	Detail string `json:"detail,omitzero"`
 	// Suppressed counts the alarms of this agent and kind held back between the last one and this.
 	Suppressed int `json:"suppressed"`
-	// Since counts those held back after this one. Only alarm.suppressed facts have it.
-	Since int `json:"since,omitzero"`
+	// Since counts those held back since At, and HeldBack names them. They are in the facts that follow alarm.raised,
+	// whose At is still that of the alarm that was raised.
+	Since    int       `json:"since,omitzero"`
+	HeldBack *HeldBack `json:"held_back,omitzero"`
 }
 
 // Role says which copy of a service is the one that serves.

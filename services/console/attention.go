@@ -17,6 +17,7 @@ const (
 // attention is what needs a person, and the counts that every page shows.
 type attention struct {
 	Alarms     []wire.Alarm         `json:"alarms"`
+	HeldBack   []wire.HeldBack      `json:"held_back"`
 	MoreAlarms bool                 `json:"more_alarms"`
 	Blocked    roster               `json:"blocked"`
 	Gates      wire.Items           `json:"gates"`
@@ -50,6 +51,7 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 			return w.client.Alarms(ctx, wire.AlarmsRequest{Limit: new(maxAlarms)})
 		})
 		a.Alarms, a.MoreAlarms = alarms.Alarms, len(alarms.Alarms) == maxAlarms
+		a.HeldBack = alarms.HeldBack
 		return err
 	})
 	list := func(count int, into *wire.Items, request wire.ItemsRequest) {

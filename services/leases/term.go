@@ -152,6 +152,9 @@ func (t *term) tick() {
 	t.renewals.tick(t.Backstage.IsConnected())
 	d := t.decide(ledger.Receipt{})
 	err := d.WarnExpiring()
+	if err == nil {
+		err = d.SummarizeAlarms()
+	}
 	if err == nil && time.Since(t.lastForget) > t.state.ForgetEvery() {
 		t.lastForget = time.Now()
 		err = d.Forget()

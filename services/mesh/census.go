@@ -27,6 +27,8 @@ type Tally struct {
 	Endings       map[wire.Reason]uint64
 	// Alarms counts those that were raised, and Suppressed those held back as repeats.
 	Alarms, Suppressed map[wire.AlarmKind]uint64
+	// SetAside counts the notifications that a webhook refused, and that are not tried again.
+	SetAside uint64
 }
 
 // newTally has a zero for all that it knows of, so that a first occurrence shows as a rise.
@@ -56,6 +58,8 @@ func (t *Tally) add(e *ledger.Entry) {
 		t.Alarms[alarm.Kind]++
 	case wire.FactAlarmSuppressed:
 		t.Suppressed[alarm.Kind]++
+	case ledger.FactWebhookSetAside:
+		t.SetAside++
 	default:
 	}
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,8 @@ type courier struct {
 	delays  backoff.BackOff
 	// attemptAt is when the outbox's notification is next tried, on the monotonic clock.
 	attemptAt time.Time
+	// refusing is set if the last attempt was answered with a refusal of its body, so that another body may pass.
+	refusing bool
 	// shown is the only field that another goroutine may read.
 	shown atomic.Pointer[wire.WebhookStatus]
 }
@@ -68,7 +71,7 @@ func (c *courier) run(ctx context.Context, feed *ledger.Feed) error {
 		if err := c.step(ctx, now); err != nil {
 			return err
 		}
-		if next := earliest(c.sendAt(), c.saveAt()); !next.IsZero() {
+		if next := earliest(earliest(c.sealAt(), c.sendAt()), c.saveAt()); !next.IsZero() {
 			timer.Reset(time.Until(next))
 		}
 	}
@@ -80,22 +83,30 @@ func (c *courier) step(ctx context.Context, now time.Time) error {
 	switch {
 	case c.test != 0:
 		return c.sendTest(ctx)
-	case due(c.sendAt()) && c.box.Sending != nil:
-		return c.attempt(ctx)
-	case due(c.sendAt()):
+	case due(c.sealAt()):
 		c.seal(c.term.Fleet(), c.now())
+		c.attemptAt = now
 		return c.save(ctx, ledger.FactWebhookQueued)
+	case due(c.sendAt()):
+		return c.attempt(ctx)
 	case due(c.saveAt()):
 		return c.save(ctx, ledger.FactWebhookQueued)
 	}
 	return nil
 }
 
-func (c *courier) sendAt() time.Time {
-	if c.box.Sending != nil {
-		return c.attemptAt
+func (c *courier) sealAt() time.Time {
+	if c.box.Sending == nil || c.refusing && c.inDoubt(c.box.Sending) {
+		return c.ripe()
 	}
-	return c.ripe()
+	return time.Time{}
+}
+
+func (c *courier) sendAt() time.Time {
+	if c.box.Sending == nil {
+		return time.Time{}
+	}
+	return c.attemptAt
 }
 
 func (c *courier) saveAt() time.Time {
@@ -111,20 +122,43 @@ func (c *courier) attempt(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	_, c.refusing = errors.AsType[refusal](err)
 	if err == nil {
 		if box.Failures > 0 {
 			c.term.Log.Info("a webhook works again", "webhook", box.Name)
 		}
-		box.Sending, box.LastSuccess, box.Failures, box.RetryAt, box.Deferred = nil, c.now(), 0, time.Time{}, false
-		c.delays.Reset()
+		box.LastSuccess = c.now()
+		box.Accepted++
+		c.advance()
+		c.goOn()
 		return c.save(ctx, ledger.FactWebhookDelivered)
 	}
-	delay := max(c.delays.NextBackOff(), retryAfter).Round(time.Millisecond)
+	box.LastError, box.LastErrorAt = err.Error(), c.now()
+	if c.refusing && c.refuse(err.Error(), c.now(), time.Now()) {
+		c.term.Log.Warn("a webhook refuses one notification and accepts others, so it is set aside; see: muster notify ls",
+			"webhook", box.Name, "id", box.SetAside.ID, "error", err)
+		c.goOn()
+		return c.save(ctx, ledger.FactWebhookSetAside)
+	}
+	if box.Sending == nil { // It only counted what was set aside.
+		c.goOn()
+		return c.save(ctx, ledger.FactWebhookQueued)
+	}
+	var delay time.Duration
+	if !c.refusing || c.inDoubt(box.Sending) { // Otherwise the next attempt is of another body.
+		delay = max(c.delays.NextBackOff(), retryAfter).Round(time.Millisecond)
+	}
 	box.Failures++
-	box.LastError, box.LastErrorAt, box.RetryAt, box.Deferred = err.Error(), c.now(), c.now().Add(delay), retryAfter > 0
+	box.RetryAt, box.Deferred = c.now().Add(delay), retryAfter > 0
 	c.attemptAt = time.Now().Add(delay)
 	c.term.Log.Warn("a webhook failed", "webhook", box.Name, "error", err, "failures", box.Failures, "retry_in", delay)
 	return c.save(ctx, ledger.FactWebhookFailed)
+}
+
+// goOn ends a run of failures.
+func (c *courier) goOn() {
+	c.box.Failures, c.box.RetryAt, c.box.Deferred = 0, time.Time{}, false
+	c.delays.Reset()
 }
 
 // sendTest goes ahead of the backlog, and if it succeeds has that tried at once.
@@ -137,6 +171,7 @@ func (c *courier) sendTest(ctx context.Context) error {
 	if err != nil {
 		outcome.Error = err.Error()
 	} else {
+		c.box.Accepted++
 		c.attemptAt = time.Now()
 	}
 	c.box.LastTest, c.test = outcome, 0
@@ -160,10 +195,13 @@ func (c *courier) show() {
 }
 
 func (c *courier) backlog() int {
-	if c.box.Sending == nil {
-		return c.box.Waiting.Count
+	alarms := c.box.Waiting.Count + c.box.Waiting.Repeats
+	for _, parcel := range append([]*ledger.Parcel{c.box.Sending}, c.box.Queued...) {
+		if parcel != nil {
+			alarms += parcel.Data.Count + parcel.Data.Repeats
+		}
 	}
-	return c.box.Waiting.Count + c.box.Sending.Data.Count
+	return alarms
 }
 
 func (c *courier) now() time.Time { return c.term.Now().UTC().Truncate(time.Microsecond) }

@@ -7,7 +7,8 @@
 // Each webhook has a courier, which follows the ledger by itself, so that none waits
 // for another. A courier sums alarms up, commits the sum as a notification, and only
 // then sends it, until it is accepted. What comes meanwhile is summed up for the next,
-// so an outage of any length takes the same space.
+// so an outage of any length takes the same space. One that the webhook refuses while
+// it accepts others is split, and only the alarm at fault is set aside.
 //
 // While no copy runs, alarms are raised and nobody is told. The next holder reads
 // them from the ledger, and says so if some may have been trimmed.

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	sampleSize = 10
 	// A steady trickle is cut off after this many quiet periods, or two beat intervals if that is longer.
 	maxQuiets   = 15
 	maxInterval = time.Minute
@@ -31,15 +30,15 @@ type gatherer struct {
 }
 
 func newGatherer(box ledger.Outbox, quiet time.Duration, state *ledger.State, now time.Time) gatherer {
-	kinds, held := map[wire.AlarmKind]int{}, map[wire.Key]int{}
-	maps.Copy(kinds, box.Waiting.Kinds)
+	waiting, held := wire.AlarmSummary{}, map[wire.Key]int{}
+	merge(&waiting, box.Waiting)
 	maps.Copy(held, box.Held)
-	box.Waiting.Kinds, box.Waiting.Sample, box.Held = kinds, slices.Clone(box.Waiting.Sample), held
+	box.Waiting, box.Held = waiting, held
 	g := gatherer{box: box, quiet: quiet, interval: state.Settings().Interval.Duration(), mutes: map[wire.Key]*ledger.Entry{}}
 	for e := range state.All(wire.KindMute) {
 		g.mutes[e.Key] = e
 	}
-	if w := box.Waiting; w.Count > 0 || w.Muted > 0 || w.Incomplete {
+	if w := box.Waiting; w.Count+w.Repeats+w.Muted+w.SetAside > 0 || w.Incomplete {
 		g.first, g.last = now, now
 	}
 	for key := range held {
@@ -54,8 +53,8 @@ func newGatherer(box ledger.Outbox, quiet time.Duration, state *ledger.State, no
 func (g *gatherer) apply(frame *ledger.Frame, now time.Time) {
 	for _, e := range frame.Entries {
 		switch {
-		case e.Type == wire.FactAlarmRaised:
-			g.raise(e, now)
+		case isNews(e):
+			g.take(e, now)
 		case e.Type == wire.FactAlarmSuppressed:
 			g.repeat(e, now)
 		case e.Type == wire.FactMuteSet:
@@ -71,24 +70,28 @@ func (g *gatherer) apply(frame *ledger.Frame, now time.Time) {
 	}
 }
 
-func (g *gatherer) raise(e *ledger.Entry, now time.Time) {
+// isNews reports whether a fact raises an alarm, or tells what a dedupe window held back.
+func isNews(e *ledger.Entry) bool { return e.Type == wire.FactAlarmRaised || ledger.Summary(e) != nil }
+
+// take adds a piece of news to what is waiting, unless it is old or muted.
+func (g *gatherer) take(e *ledger.Entry, now time.Time) {
 	if g.box.Read.Covers(e) {
 		return
 	}
-	alarm, w := *ledger.As[wire.Alarm](e), &g.box.Waiting
 	g.box.Read.N = e.N
+	alarm := *ledger.As[wire.Alarm](e)
+	news := wire.AlarmSummary{Count: 1, Kinds: map[wire.AlarmKind]int{alarm.Kind: 1}, Sample: []wire.Alarm{alarm}}
+	if held := ledger.Summary(e); held != nil {
+		news = wire.AlarmSummary{Repeats: held.Count, HeldBack: []wire.HeldBack{*held}}
+	}
 	for _, scope := range []wire.MuteScope{{}, {Kind: alarm.Kind}, {Agent: alarm.Agent}, {Agent: alarm.Agent, Kind: alarm.Kind}} {
-		if mute := g.mutes[scope.Key()]; mute != nil && mute.N < e.N && alarm.At.Before(ledger.As[wire.Mute](mute).Until) {
-			g.box.Held[mute.Key]++
+		if mute := g.mutes[scope.Key()]; mute != nil && mute.N < e.N && e.At.Before(ledger.As[wire.Mute](mute).Until) {
+			g.box.Held[mute.Key] += news.Count + news.Repeats
 			g.unsaved = cmp.Or(g.unsaved, now)
 			return
 		}
 	}
-	if len(w.Sample) < sampleSize || w.Kinds[alarm.Kind] == 0 {
-		w.Sample = append(w.Sample, alarm)
-	}
-	w.Count++
-	w.Kinds[alarm.Kind]++
+	merge(&g.box.Waiting, news)
 	g.grew(now)
 }
 
@@ -125,20 +128,34 @@ func (g *gatherer) ripe() time.Time {
 	return earliest(g.last.Add(g.quiet), g.first.Add(max(maxQuiets*g.quiet, 2*min(g.interval, maxInterval))))
 }
 
-// seal makes what is waiting the notification to send.
+// seal makes what is waiting the notification to send, ahead of any that the webhook has refused.
 func (g *gatherer) seal(fleet wire.Fleet, at time.Time) {
-	summary, kind := g.box.Waiting, wire.NotificationRaised
-	if summary.Fleet = fleet; summary.Count == 0 && !summary.Incomplete {
-		kind = wire.NotificationMuted
+	if g.box.Sending != nil {
+		g.box.Queued = slices.Concat([]*ledger.Parcel{g.box.Sending}, g.box.Queued)
 	}
-	g.box.Sending = newParcel(kind, at, summary)
-	g.box.Waiting, g.first = wire.AlarmSummary{Kinds: map[wire.AlarmKind]int{}}, time.Time{}
+	summary := g.box.Waiting
+	summary.Fleet = fleet
+	g.box.Sending = newParcel(typeOf(summary), at, summary)
+	g.box.Waiting, g.first = wire.AlarmSummary{}, time.Time{}
 }
 
-// catchUp takes the alarms between the bookmark and the state. It reads the
-// ledger only if there have been more of them than the state keeps.
+// catchUp takes the news between the bookmark and the state. It reads the
+// ledger only if there has been more than the state keeps.
 func (c *courier) catchUp(ctx context.Context, state *ledger.State) error {
-	if len(state.Alarms) == wire.MaxListLimit && !c.box.Read.Covers(state.Alarms[0]) {
+	var whole wire.Fence // The state has all the news from this fact on.
+	for _, kept := range [][]*ledger.Entry{state.Alarms, state.Summaries} {
+		if len(kept) == wire.MaxListLimit && !c.box.Read.Covers(kept[0]) {
+			whole = max(whole, kept[0].N)
+		}
+	}
+	news := slices.Concat(state.Alarms, state.Summaries)
+	slices.SortFunc(news, func(a, b *ledger.Entry) int { return cmp.Compare(a.N, b.N) })
+	takeKept := func(before wire.Fence) {
+		for ; len(news) > 0 && news[0].N < before; news = news[1:] {
+			c.take(news[0], time.Now())
+		}
+	}
+	if whole > 0 {
 		if c.box.Read.Seq < state.Start() {
 			c.box.Waiting.Incomplete = true
 			c.grew(time.Now())
@@ -147,19 +164,18 @@ func (c *courier) catchUp(ctx context.Context, state *ledger.State) error {
 			if err != nil {
 				return err
 			}
-			if frame.First > state.Alarms[0].N {
+			if frame.First > whole {
 				break
 			}
+			takeKept(frame.First) // The state may keep some that the ledger has been trimmed of.
 			for _, e := range frame.Entries {
-				if e.Type == wire.FactAlarmRaised {
-					c.raise(e, time.Now())
+				if isNews(e) {
+					c.take(e, time.Now())
 				}
 			}
 		}
 	}
-	for _, e := range state.Alarms {
-		c.raise(e, time.Now())
-	}
+	takeKept(state.N + 1)
 	for e := range state.All(wire.KindAlarm) {
 		c.repeat(e, time.Now())
 	}

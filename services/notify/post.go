@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -64,8 +65,20 @@ func (w Webhook) post(ctx context.Context, parcel *ledger.Parcel, now time.Time)
 	case 3:
 		return 0, errors.New(status + "; redirects are not followed, so give the final URL")
 	}
-	return parseRetryAfter(response.Header.Get("Retry-After"), now), errors.New(status)
+	retryAfter = parseRetryAfter(response.Header.Get("Retry-After"), now)
+	if retryAfter == 0 && slices.Contains(bodyRefused, response.StatusCode) {
+		return 0, refusal(status)
+	}
+	return retryAfter, errors.New(status)
 }
+
+// bodyRefused has the statuses that may be about one body. Any other is about the receiver, the URL or the moment.
+var bodyRefused = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+
+// refusal is the status with which a receiver refused a body.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
 
 func (w Webhook) body(n wire.Notification) ([]byte, error) {
 	if w.Format == FormatSlack {

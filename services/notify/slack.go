@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +43,9 @@ func forSlack(n wire.Notification) slackMessage {
 	if rest := n.Data.Count - len(n.Data.Sample); rest > 0 {
 		add(fmt.Sprintf("And %d more. See: muster alarms", rest))
 	}
+	for _, held := range n.Data.HeldBack {
+		add(describeHeld(held))
+	}
 	return message
 }
 
@@ -57,6 +61,12 @@ func headline(n wire.Notification) string {
 		parts = append(parts, fmt.Sprintf("%s for agent %s", n.Data.Sample[0].Kind, n.Data.Sample[0].Agent))
 	case n.Data.Count > 1:
 		parts = append(parts, fmt.Sprintf("%d alarms (%s)", n.Data.Count, strings.Join(kinds, ", ")))
+	}
+	if n.Data.Repeats > 0 {
+		parts = append(parts, fmt.Sprintf("%d alarm(s) were held back as repeats", n.Data.Repeats))
+	}
+	if n.Data.SetAside > 0 {
+		parts = append(parts, fmt.Sprintf("this webhook refused %d alarm(s), see: muster notify ls", n.Data.SetAside))
 	}
 	if n.Data.Muted > 0 {
 		parts = append(parts, fmt.Sprintf("a mute has ended, and held back %d alarm(s)", n.Data.Muted))
@@ -79,6 +89,17 @@ func describe(alarm wire.Alarm) string {
 		line += ": " + alarm.Detail
 	}
 	return line
+}
+
+func describeHeld(held wire.HeldBack) string {
+	lines := []string{fmt.Sprintf("%s: %d more %s", held.Agent, held.Count, held.Kind)}
+	for _, alarm := range held.Sample {
+		lines = append(lines, inert(cmp.Or(alarm.Detail, "session "+alarm.Session.Short())))
+	}
+	if rest := held.Count - len(held.Sample); rest > 0 {
+		lines = append(lines, fmt.Sprintf("And %d more. See: muster log", rest))
+	}
+	return strings.Join(lines, "\n")
 }
 
 var defang = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "://", "[:]//")

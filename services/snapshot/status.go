@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,16 +12,6 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
-
-func (s *snapshot) alarms(_ context.Context, q query, r *wire.AlarmsRequest) (wire.Alarms, error) {
-	s.follower.RLock()
-	defer s.follower.RUnlock()
-	reply, limit := wire.Alarms{Stale: q.stale}, *cmp.Or(r.Limit, new(defaultLimit))
-	for _, e := range slices.Backward(s.state.Alarms[max(0, len(s.state.Alarms)-limit):]) {
-		reply.Alarms = append(reply.Alarms, *ledger.As[wire.Alarm](e))
-	}
-	return reply, nil
-}
 
 func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (wire.FleetStatus, error) {
 	status := s.describe(q)

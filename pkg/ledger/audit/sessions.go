@@ -116,16 +116,22 @@ func (c *Checker) alarm(e *ledger.Entry, alarm *wire.Alarm) {
 	if e.Removed {
 		return
 	}
-	c.report.Alarms++
-	c.alarmed[e.Session] = true
+	if e.Type != wire.FactAlarmSummarized {
+		c.report.Alarms++
+		c.alarmed[e.Session] = true
+	}
 	last, settings := ledger.As[wire.Alarm](c.live[e.Key]), c.settings()
 	if settings == nil || last == nil && !c.absent(e.Key) {
 		return
 	}
 	within := last != nil && e.At.Sub(last.At) < settings.AlarmDedupe.Duration()
-	if e.Type == wire.FactAlarmRaised && within {
+	switch {
+	case e.Type == wire.FactAlarmRaised && within:
 		c.fail(OneAlarm, "alarm %s of agent %q is raised again after only %v", alarm.Kind, alarm.Agent, e.At.Sub(last.At))
-	} else if e.Type == wire.FactAlarmSuppressed && !within {
+	case e.Type == wire.FactAlarmSummarized && (within || last == nil || last.Since == 0):
+		c.fail(OneAlarm, "alarm %s of agent %q is summarized, but no window that held one back has ended",
+			alarm.Kind, alarm.Agent)
+	case e.Type == wire.FactAlarmSuppressed && !within:
 		c.fail(OneAlarm, "alarm %s of agent %q is suppressed outside any window", alarm.Kind, alarm.Agent)
 	}
 }

@@ -93,7 +93,8 @@ func carried(old *ledger.State) []*ledger.Entry {
 		}
 	}
 	// In their old order, each key's recent alarms lead up to its present state.
-	alarms := slices.DeleteFunc(slices.Clone(old.Alarms), func(e *ledger.Entry) bool { return old.Get(e.Key) == nil })
+	alarms := slices.Concat(old.Alarms, old.Summaries)
+	alarms = slices.DeleteFunc(alarms, func(e *ledger.Entry) bool { return old.Get(e.Key) == nil })
 	facts = append(facts, byNumber(slices.AppendSeq(alarms, old.All(wire.KindAlarm)))...)
 	for e := range old.Endings.Facts() {
 		if old.Get(wire.KindAgent.Key(string(e.Agent))) != nil {

@@ -85,8 +85,8 @@ func (tx *Tx) stage(changes []ledger.Change) error {
 	if tx.Actor != nil && !tx.committed {
 		u.Live = []wire.SessionID{tx.Actor.ID}
 	}
-	// Leases writes each alarm as a fact, perhaps with an identity.
-	u.bytes = 40 + 1500*len(u.Alarms)
+	// Leases writes each alarm as a fact, perhaps with an identity, and with the names of those that it has held back.
+	u.bytes = 40 + 5500*len(u.Alarms)
 	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
 	for i := range changes {
 		change := &changes[i]

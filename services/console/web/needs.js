@@ -17,16 +17,37 @@ const alarmTexts = {
 // The mesh does not know who has seen an alarm, so that is this browser's own note.
 const seenKey = () => `seen ${live.pulse?.fleet}`;
 
-function newAlarms({alarms}) {
+// A window's summary is new when the window ends, even if the alarm that began it was seen.
+function newAlarms({alarms, held_back}) {
   const seen = Math.max(Number(localStorage.getItem(seenKey())), now() - alarmsFor);
-  return alarms.filter(alarm => Date.parse(alarm.at) > seen);
+  return [...alarms, ...held_back.map(held => ({...held, at: held.summarized_at}))]
+    .filter(alarm => Date.parse(alarm.at) > seen)
+    .sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
 }
 
 const entry = (key, what, detail, ...rest) => h('li.row', {key}, h('div.what', h('div.line', what), h('div.line.quiet', detail)), rest);
 const open = (text, href) => h('a.button', {href}, text);
 
+const itemOf = alarm => alarm.about?.startsWith('item/') && alarm.about.slice('item/'.length);
+
+function heldName(alarm) {
+  const text = alarm.detail ?? `Session ${alarm.session?.slice(-8)}`;
+  return h('div.line.quiet', itemOf(alarm) ? itemLink(itemOf(alarm), text) : h('bdi', text));
+}
+
+function heldEntry(held) {
+  const rest = held.count - held.sample.length;
+  return h('li.row', {key: `held ${held.kind} ${held.agent} ${held.at}`},
+    h('div.what',
+      h('div.line', agentLink(held.agent), ` ${alarmTexts[held.kind] ?? words(held.kind)}: ${number(held.count)} more held back`),
+      held.sample.map(heldName),
+      rest > 0 && h('div.line.quiet', `And ${number(rest)} more`)),
+    ago(held.at));
+}
+
 function alarmEntry(alarm) {
-  const item = alarm.about?.startsWith('item/') && alarm.about.slice('item/'.length);
+  if (alarm.sample) return heldEntry(alarm);
+  const item = itemOf(alarm);
   return entry(`${alarm.kind} ${alarm.agent} ${alarm.at}`,
     [alarm.agent && agentLink(alarm.agent), ' ', alarmTexts[alarm.kind] ?? words(alarm.kind), item && [' ', itemLink(item)]],
     [alarm.suppressed > 0 && `${number(alarm.suppressed)} like it were held back. `, alarm.detail ? h('bdi', alarm.detail) : alarm.session && `Session ${alarm.session.slice(-8)} has ended`],
@@ -46,7 +67,7 @@ function groups(a) {
   };
   return [
     {
-      title: 'Alarms', tone: 'bad', rows: alarms, count: alarms.length, more: a.more_alarms && alarms.length === a.alarms.length, show: alarmEntry,
+      title: 'Alarms', tone: 'bad', rows: alarms, count: alarms.length, more: a.more_alarms && alarms.includes(a.alarms.at(-1)), show: alarmEntry,
       tool: button('Mark as seen', markSeen, {kind: 'bare'}),
     },
     {

@@ -2,27 +2,115 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
+// These bound what a window keeps of the alarms that it holds back. The clerk allows for that much in each alarm.
+const (
+	maxHeldNames  = 10
+	maxHeldDetail = 160
+)
+
 // alarm is about a session's ending.
-func (d *Decision) alarm(s *session, kind wire.AlarmKind) ledger.Change {
-	return s.did(d.dedupe(wire.Alarm{Kind: kind, Agent: s.Agent, Session: s.ID, At: d.Now}, d.agents[s.Agent].alarms[kind]))
+func (d *Decision) alarm(s *session, kind wire.AlarmKind) []ledger.Change {
+	a := d.agents[s.Agent]
+	changes := d.dedupe(a.Identity, wire.Alarm{Kind: kind, Agent: s.Agent, Session: s.ID, At: d.Now}, a.alarms[kind])
+	changes[len(changes)-1].Session = s.ID
+	return changes
 }
 
-// dedupe raises an alarm, or counts it against the last of its agent and kind if that is within the window.
-func (d *Decision) dedupe(alarm wire.Alarm, last *wire.Alarm) ledger.Change {
-	fact := wire.FactAlarmRaised
-	if last != nil {
-		if alarm.Suppressed = last.Since; d.Now.Sub(last.At) < d.settings.AlarmDedupe.Duration() {
-			fact, alarm = wire.FactAlarmSuppressed, *last
-			alarm.Since++
+// dedupe raises an alarm, or holds it back if the last of its agent and kind is within the window. That is its last
+// change. One before it summarizes the last window, if upkeep has yet to.
+func (d *Decision) dedupe(owner *wire.Identity, alarm wire.Alarm, last *wire.Alarm) []ledger.Change {
+	if last == nil {
+		return []ledger.Change{alarmChange(wire.FactAlarmRaised, owner, &alarm)}
+	}
+	if d.inWindow(last) {
+		return []ledger.Change{alarmChange(wire.FactAlarmSuppressed, owner, holdBack(alarm, last))}
+	}
+	alarm.Suppressed = last.Since
+	raised := alarmChange(wire.FactAlarmRaised, owner, &alarm)
+	if awaitsSummary(last) {
+		return []ledger.Change{d.summary(owner, last), raised}
+	}
+	return []ledger.Change{raised}
+}
+
+func (d *Decision) inWindow(alarm *wire.Alarm) bool {
+	return d.Now.Sub(alarm.At) < d.settings.AlarmDedupe.Duration()
+}
+
+func awaitsSummary(alarm *wire.Alarm) bool {
+	return alarm != nil && alarm.HeldBack != nil && alarm.HeldBack.SummarizedAt.IsZero()
+}
+
+// holdBack returns the state of last's window with one more alarm in it. At stays the start of the window.
+func holdBack(alarm wire.Alarm, last *wire.Alarm) *wire.Alarm {
+	held := wire.HeldBack{Kind: alarm.Kind, Agent: alarm.Agent}
+	switch {
+	case awaitsSummary(last):
+		held = *last.HeldBack
+	case last.HeldBack == nil: // An older version counts them without their names.
+		held.Count = last.Since
+	}
+	held.Count++
+	named := slices.ContainsFunc(held.Sample, func(other wire.HeldAlarm) bool {
+		return other.About == alarm.About && (alarm.About != "" || other.Session == alarm.Session)
+	})
+	if !named && len(held.Sample) < maxHeldNames {
+		held.Sample = append(slices.Clip(held.Sample), wire.HeldAlarm{
+			At: alarm.At, Session: alarm.Session, About: alarm.About, Detail: wire.CutText(alarm.Detail, maxHeldDetail),
+		})
+	}
+	alarm.At, alarm.Suppressed, alarm.Since, alarm.HeldBack = last.At, last.Suppressed, last.Since+1, &held
+	return &alarm
+}
+
+// summary tells what a window held back. It is no alarm, and starts no window.
+func (d *Decision) summary(owner *wire.Identity, last *wire.Alarm) ledger.Change {
+	held := *last.HeldBack
+	held.SummarizedAt = d.Now
+	return alarmChange(wire.FactAlarmSummarized, owner, &wire.Alarm{
+		Kind: last.Kind, Agent: last.Agent, At: last.At, Suppressed: last.Suppressed, Since: last.Since, HeldBack: &held,
+	})
+}
+
+// SummarizeAlarms tells what was held back by each dedupe window that has ended.
+func (d *Decision) SummarizeAlarms() error {
+	began := d.Now.Add(-d.settings.AlarmDedupe.Duration())
+	for _, key := range d.windows.Due(began.UnixMicro(), upkeepBatch) {
+		last := d.holding[key]
+		if err := d.commit(d.summary(d.agents[last.Agent].Identity, last)); err != nil {
+			return err
 		}
 	}
-	return alarmChange(fact, &alarm)
+	return nil
+}
+
+func (s *State) applyAlarm(e *ledger.Entry, alarm *wire.Alarm) {
+	upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
+	if old := s.holding[e.Key]; old != nil {
+		s.windows.Remove(old.At.UnixMicro(), e.Key)
+		delete(s.holding, e.Key)
+	}
+	if awaitsSummary(alarm) && !e.Removed {
+		s.windows.Add(alarm.At.UnixMicro(), e.Key)
+		s.holding[e.Key] = alarm
+	}
+}
+
+// hasOpenWindow reports whether forgetting an agent would lose a summary, or let a second alarm into a window.
+func (d *Decision) hasOpenWindow(a *agent) bool {
+	for _, alarm := range a.alarms {
+		if d.inWindow(alarm) || awaitsSummary(alarm) {
+			return true
+		}
+	}
+	return false
 }
 
 // roleAlarms returns the changes for a role's alarms. An alarm belongs to an identity, so it makes any that is missing.
@@ -43,9 +131,10 @@ func (d *Decision) roleAlarms(service wire.Service, wanted []role.Alarm) ([]ledg
 		if a := d.agents[w.Agent]; a != nil {
 			last = cmp.Or(last, a.alarms[w.Kind])
 		}
-		change := d.dedupe(alarm, last)
-		change.Agent, change.AgentID, change.Role = w.Agent, identities[w.Agent].ID, service
-		changes, latest[change.Key] = append(changes, change), ledger.Is[wire.Alarm](change.State)
+		for _, change := range d.dedupe(identities[w.Agent], alarm, last) {
+			change.Role = service
+			changes, latest[change.Key] = append(changes, change), ledger.Is[wire.Alarm](change.State)
+		}
 	}
 	return changes, nil
 }
@@ -54,6 +143,9 @@ func alarmKey(alarm *wire.Alarm) wire.Key {
 	return wire.KindAlarm.Key(string(alarm.Agent) + "/" + string(alarm.Kind))
 }
 
-func alarmChange(fact wire.FactType, alarm *wire.Alarm) ledger.Change {
-	return ledger.Change{Type: fact, Key: alarmKey(alarm), State: ledger.Of(alarm), Removed: fact == wire.FactAlarmForgotten}
+func alarmChange(fact wire.FactType, owner *wire.Identity, alarm *wire.Alarm) ledger.Change {
+	return ledger.Change{
+		Type: fact, Key: alarmKey(alarm), State: ledger.Of(alarm), Removed: fact == wire.FactAlarmForgotten,
+		Agent: owner.Name, AgentID: owner.ID,
+	}
 }

@@ -117,9 +117,9 @@ func (d *Decision) end(s *session, ended *wire.Session, by wire.Service, repeate
 	}
 	switch {
 	case ended.Reason == wire.ReasonAbandoned:
-		changes = append(changes, d.alarm(s, wire.AlarmSessionSilent))
+		changes = append(changes, d.alarm(s, wire.AlarmSessionSilent)...)
 	case ended.ExitCode != nil && *ended.ExitCode != 0 && !repeated:
-		changes = append(changes, d.alarm(s, wire.AlarmSessionFailed))
+		changes = append(changes, d.alarm(s, wire.AlarmSessionFailed)...)
 	}
 	return d.commit(changes...)
 }

@@ -24,6 +24,10 @@ type State struct {
 	bars     map[wire.SessionID]*ledger.Bar
 	warnings agenda.Agenda[wire.SessionID]
 
+	// holding has the alarms that await a summary, and windows orders them by when each was raised.
+	holding map[wire.Key]*wire.Alarm
+	windows agenda.Agenda[wire.Key]
+
 	leases  map[wire.Fence]*lease
 	held    overlap.Index[*lease]
 	claims  overlap.Index[*wire.Claim]
@@ -67,6 +71,7 @@ func Load(from *ledger.State) *State {
 	s := &State{
 		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
 		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: agenda.New[wire.SessionID](),
+		holding: map[wire.Key]*wire.Alarm{}, windows: agenda.New[wire.Key](),
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 	}
@@ -115,8 +120,7 @@ func (s *State) apply(e *ledger.Entry) {
 	case wire.KindRecord:
 		s.applyRecord(e, ledger.As[wire.Record](e))
 	case wire.KindAlarm:
-		alarm := ledger.As[wire.Alarm](e)
-		upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
+		s.applyAlarm(e, ledger.As[wire.Alarm](e))
 	case wire.KindRole:
 		role := ledger.As[wire.Role](e)
 		upsert(s.roles, role.Service, role, e.Removed)

@@ -43,16 +43,13 @@ func (d *Decision) Forget() error {
 	}
 	forgotten := 0
 	for _, a := range d.agents {
-		age := d.settings.HistoryAge
-		if len(a.alarms) > 0 {
-			age = max(age, d.settings.AlarmDedupe)
-		}
-		if len(a.sessions) > 0 || a.claims > 0 || a.Frozen != nil || d.Now.Sub(a.lastUsed) < age.Duration() {
+		used := len(a.sessions) > 0 || d.Now.Sub(a.lastUsed) < d.settings.HistoryAge.Duration()
+		if used || a.claims > 0 || a.Frozen != nil || d.hasOpenWindow(a) {
 			continue
 		}
 		var changes []ledger.Change
 		for _, alarm := range a.alarms {
-			changes = append(changes, a.about(alarmChange(wire.FactAlarmForgotten, alarm)))
+			changes = append(changes, alarmChange(wire.FactAlarmForgotten, a.Identity, alarm))
 		}
 		if err := d.commit(append(changes, identityChange(wire.FactAgentForgotten, a.Identity))...); err != nil {
 			return err

@@ -58,6 +58,7 @@ type scrape chan<- prometheus.Metric
 func (s scrape) tally(t mesh.Tally) {
 	s.counter("facts_total", "Facts appended to the ledger.", t.Facts)
 	s.counter("frames_total", "Frames appended to the ledger, barriers included.", t.Frames)
+	s.counter("notifications_set_aside_total", "Notifications that a webhook refused for good.", t.SetAside)
 	for reason, n := range t.Endings {
 		s.counter("session_endings_total", "Sessions that ended.", n, "reason", string(reason))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -31,7 +32,9 @@ func (s *Screen) factDetail(fact wire.Fact) string {
 	case wire.KindEdge:
 		detail = describe(fact, func(e wire.Edge) string { return fmt.Sprintf("%s %s -> %s", e.Kind, e.From.Short(), e.To.Short()) })
 	case wire.KindAlarm:
-		detail = describe(fact, func(a wire.Alarm) string { return join(": ", string(a.Kind), clip(a.Detail, textWidth)) })
+		detail = describe(fact, func(a wire.Alarm) string { return alarmDetail(fact.Type, a) })
+	case ledger.KindWebhook:
+		detail = webhookDetail(fact)
 	case wire.KindRole:
 		detail = describe(fact, func(r wire.Role) string { return fmt.Sprintf("%s on %s", r.Service, r.Instance) })
 	case wire.KindMessage:

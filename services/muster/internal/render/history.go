@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -54,21 +53,4 @@ func (s *Screen) Killed(reply wire.SessionsReply) {
 	if reply.Omitted > 0 {
 		s.Line("Killed %s.", count(reply.Omitted, "other session"))
 	}
-}
-
-// Alarms shows a table of alarms.
-func (s *Screen) Alarms(reply wire.Alarms) {
-	s.warnIfStale(reply.Stale)
-	if len(reply.Alarms) == 0 {
-		s.Line("No alarms.")
-		return
-	}
-	rows := []row{{"RAISED", "AGENT", "SESSION", "KIND", "SUPPRESSED", "DETAIL"}}
-	for _, alarm := range reply.Alarms {
-		rows = append(rows, row{
-			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank), string(alarm.Kind),
-			strconv.Itoa(alarm.Suppressed), clip(alarm.Detail, 2*textWidth),
-		})
-	}
-	s.table(rows)
 }

@@ -2,12 +2,15 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
+	"strings"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
-// NotifyStatus shows a table of the webhooks, and one of the mutes.
+// NotifyStatus shows tables of the webhooks, of what was set aside, and of the mutes.
 func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 	rows := []row{{"WEBHOOK", "STATE", "BACKLOG", "LAST SUCCESS", "RETRY", "LAST ERROR"}}
 	for _, w := range status.Webhooks {
@@ -30,6 +33,14 @@ func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 	} else {
 		s.table(rows)
 	}
+	rows = []row{{"SET ASIDE FOR", "NOTIFICATIONS", "ALARMS", "LAST"}}
+	for _, w := range status.Webhooks {
+		if aside := w.SetAside; aside != nil {
+			last := s.ago(aside.At) + ": " + refused(*aside)
+			rows = append(rows, row{string(w.Name), strconv.Itoa(aside.Notifications), strconv.Itoa(aside.Alarms), last})
+		}
+	}
+	s.section(rows)
 	rows = []row{{"MUTED AGENT", "KIND", "UNTIL", "DETAIL"}}
 	for _, m := range status.Mutes {
 		rows = append(rows, row{cmp.Or(string(m.Agent), "*"), cmp.Or(string(m.Kind), "*"), s.stamp(m.Until), join(": ", prefixed("by ", m.By), clip(m.Note, textWidth))})
@@ -55,4 +66,25 @@ func (s *Screen) Unmuted(request wire.UnmuteRequest) {
 
 func muteScope(scope wire.MuteScope) string {
 	return join(" ", "all", string(scope.Kind), "alarms", prefixed("of agent ", string(scope.Agent)))
+}
+
+// webhookDetail says which notification was set aside. Other facts about a webhook are bookkeeping.
+func webhookDetail(fact wire.Fact) string {
+	return describe(fact, func(w wire.WebhookStatus) string {
+		if fact.Type != ledger.FactWebhookSetAside || w.SetAside == nil {
+			return string(fact.Key)
+		}
+		return fmt.Sprintf("%s refused %s", w.Name, refused(*w.SetAside))
+	})
+}
+
+func refused(aside wire.SetAside) string {
+	var names []string
+	for _, alarm := range aside.Last.Data.Sample {
+		names = append(names, fmt.Sprintf("%s of %s", alarm.Kind, alarm.Agent))
+	}
+	for _, held := range aside.Last.Data.HeldBack {
+		names = append(names, fmt.Sprintf("%d held-back %s of %s", held.Count, held.Kind, held.Agent))
+	}
+	return fmt.Sprintf("%s (%s)", cmp.Or(strings.Join(names, ", "), string(aside.Last.Type)), aside.Error)
 }

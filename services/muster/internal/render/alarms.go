@@ -1,0 +1,54 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Alarms shows a table of alarms, and one of those that were held back.
+func (s *Screen) Alarms(reply wire.Alarms) {
+	s.warnIfStale(reply.Stale)
+	if len(reply.Alarms)+len(reply.HeldBack) == 0 {
+		s.Line("No alarms.")
+		return
+	}
+	rows := []row{{"RAISED", "AGENT", "SESSION", "KIND", "SUPPRESSED", "DETAIL"}}
+	for _, alarm := range reply.Alarms {
+		rows = append(rows, row{
+			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank), string(alarm.Kind),
+			strconv.Itoa(alarm.Suppressed), clip(alarm.Detail, 2*textWidth),
+		})
+	}
+	s.table(rows)
+	rows = []row{{"HELD BACK UNTIL", "AGENT", "KIND", "COUNT", "WHICH"}}
+	for _, held := range reply.HeldBack {
+		first := row{s.stamp(held.SummarizedAt), string(held.Agent), string(held.Kind), strconv.Itoa(held.Count)}
+		for _, name := range heldNames(held, 2*textWidth) {
+			rows = append(rows, append(first, name))
+			first = row{"", "", "", ""}
+		}
+	}
+	s.section(rows)
+}
+
+func alarmDetail(happened wire.FactType, alarm wire.Alarm) string {
+	if held := alarm.HeldBack; held != nil && happened == wire.FactAlarmSummarized {
+		names := strings.Join(heldNames(*held, textWidth/2), "; ")
+		return fmt.Sprintf("%s: %d held back: %s", alarm.Kind, held.Count, names)
+	}
+	return join(": ", string(alarm.Kind), clip(alarm.Detail, textWidth))
+}
+
+func heldNames(held wire.HeldBack, width int) (names []string) {
+	for _, alarm := range held.Sample {
+		names = append(names, cmp.Or(clip(alarm.Detail, width), "session "+alarm.Session.Short()))
+	}
+	if rest := held.Count - len(names); rest > 0 {
+		names = append(names, fmt.Sprintf("and %d more", rest))
+	}
+	return names
+}

@@ -1,0 +1,78 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+const sampleSize = 10
+
+// merge adds one summary to another, whose Kinds and lists must be its own. Counts stay exact, and the size bounded.
+func merge(into *wire.AlarmSummary, from wire.AlarmSummary) {
+	if into.Kinds == nil {
+		into.Kinds = map[wire.AlarmKind]int{}
+	}
+	for _, alarm := range from.Sample {
+		like := func(other wire.Alarm) bool { return other.Kind == alarm.Kind }
+		if len(into.Sample) < sampleSize || !slices.ContainsFunc(into.Sample, like) {
+			into.Sample = append(into.Sample, alarm)
+		}
+	}
+	for _, held := range from.HeldBack {
+		like := func(other wire.HeldBack) bool { return other.Kind == held.Kind }
+		if len(into.HeldBack) < sampleSize || !slices.ContainsFunc(into.HeldBack, like) {
+			into.HeldBack = append(into.HeldBack, held)
+		}
+	}
+	for kind, n := range from.Kinds {
+		into.Kinds[kind] += n
+	}
+	into.Count += from.Count
+	into.Repeats += from.Repeats
+	into.Muted += from.Muted
+	into.SetAside += from.SetAside
+	into.Incomplete = into.Incomplete || from.Incomplete
+}
+
+// split undoes merge as far as it can: each part names one alarm, or one window. What was only counted goes with the
+// last that is named, since a receiver may expect a sample of each kind that is counted.
+func split(whole wire.AlarmSummary) []wire.AlarmSummary {
+	if len(whole.Sample)+len(whole.HeldBack) < 2 {
+		return []wire.AlarmSummary{whole}
+	}
+	var parts []wire.AlarmSummary
+	named := map[wire.AlarmKind]int{}
+	for i, alarm := range whole.Sample {
+		count := 1
+		if !slices.ContainsFunc(whole.Sample[i+1:], func(later wire.Alarm) bool { return later.Kind == alarm.Kind }) {
+			count = whole.Kinds[alarm.Kind] - named[alarm.Kind]
+		}
+		named[alarm.Kind]++
+		parts = append(parts, wire.AlarmSummary{
+			Fleet: whole.Fleet, Count: count, Kinds: map[wire.AlarmKind]int{alarm.Kind: count}, Sample: []wire.Alarm{alarm},
+		})
+	}
+	unnamed := whole.Repeats
+	for _, held := range whole.HeldBack {
+		unnamed -= held.Count
+		parts = append(parts, wire.AlarmSummary{Fleet: whole.Fleet, Repeats: held.Count, HeldBack: []wire.HeldBack{held}})
+	}
+	last := &parts[len(parts)-1]
+	last.Repeats += unnamed
+	last.Muted, last.SetAside, last.Incomplete = whole.Muted, whole.SetAside, whole.Incomplete
+	return parts
+}
+
+// typeOf names a summary for the most pressing thing in it.
+func typeOf(summary wire.AlarmSummary) wire.NotificationType {
+	switch {
+	case summary.Count > 0 || summary.Incomplete:
+		return wire.NotificationRaised
+	case summary.Repeats > 0:
+		return wire.NotificationHeldBack
+	case summary.Muted > 0:
+		return wire.NotificationMuted
+	}
+	return wire.NotificationSetAside
+}
