@@ -89,7 +89,7 @@ func (f *fleet) clientOnEachServer() (clients []*muster.Client) {
 	f.t.Helper()
 	for i := range f.servers {
 		urls := slices.Concat(f.servers[i:], f.servers[:i]).URLs()
-		clients = append(clients, rig.Connect(f.t, urls, nats.DontRandomize()))
+		clients = append(clients, rig.Connect(f.t, f.as("operator", urls), nats.DontRandomize()))
 	}
 	return clients
 }

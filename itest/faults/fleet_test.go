@@ -25,6 +25,15 @@ type fleet struct {
 	servers rig.Cluster
 	copies  []*rig.Process
 	client  *muster.Client
+	shipped *rig.Shipped // Nil if the servers let anyone in.
+}
+
+// as adds a user's name and password to those URLs, if the servers ask for one.
+func (f *fleet) as(user, urls string) string {
+	if f.shipped == nil {
+		return urls
+	}
+	return f.shipped.Login(user, urls)
 }
 
 // newFleet starts one server, and no service.
@@ -41,7 +50,7 @@ func fleetOn(t testing.TB, servers rig.Cluster) *fleet {
 // serve starts one more copy, and does not wait for it.
 func (f *fleet) serve(args ...string) *rig.Process {
 	f.t.Helper()
-	process := rig.Muster(f.t, append([]string{"serve", "--server", f.servers.URLs()}, args...)...)
+	process := rig.Muster(f.t, append([]string{"serve", "--server", f.as("service", f.servers.URLs())}, args...)...)
 	f.copies = append(f.copies, process)
 	return process
 }

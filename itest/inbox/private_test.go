@@ -36,7 +36,7 @@ func TestOnlySenderRecipientAndOperatorCanTouchAMessage(t *testing.T) {
 
 func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	f := start(t)
-	events, stored := must(f.conn.SubscribeSync("muster.default.event.>"))(t), must(f.conn.SubscribeSync("muster.default.sys.ledger"))(t)
+	events, stored := must(f.conn.SubscribeSync("muster.default.event.>"))(t), must(f.conn.SubscribeSync("muster.default.sys.ledger.stored"))(t)
 	check(t, f.conn.Flush())
 	alice, bob := f.open("alice"), f.open("bob")
 	id := f.send(alice.Mail(), "bob", secret)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/pkg/ledger/chain"
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
@@ -21,8 +22,8 @@ func (s Store) Doubt() time.Duration {
 	return 10 * time.Second
 }
 
-// Run follows the ledger until ctx ends. It returns a [*Damage], or [ErrTrimmed]
-// if the mirror fell so far behind that the state must be loaded again.
+// Run follows the ledger until ctx ends. It returns a [*Damage], [ErrElsewhere], or
+// [ErrTrimmed] if the mirror fell so far behind that the state must be loaded again.
 func (m *Mirror) Run(ctx context.Context) error {
 	live := make(chan *nats.Msg, 256) // What does not fit is fetched instead.
 	subscription, err := m.Store.Conn.ChanSubscribe(m.Store.Live(), live)
@@ -43,7 +44,7 @@ func (m *Mirror) follow(ctx context.Context, live <-chan *nats.Msg) error {
 		case <-ctx.Done():
 			return nil
 		case msg := <-live:
-			if err := m.receive(chain.Stored(msg)); err != nil {
+			if err := m.receive(ctx, chain.Stored(msg)); err != nil {
 				return err
 			}
 			continue
@@ -59,9 +60,12 @@ func (m *Mirror) follow(ctx context.Context, live <-chan *nats.Msg) error {
 	}
 }
 
-func (m *Mirror) receive(msg chain.Message) error {
-	next := m.Position().Seq + 1
-	if msg.Seq != next {
+func (m *Mirror) receive(ctx context.Context, msg chain.Message) error {
+	at := m.Position()
+	if life := wire.Life(msg.Header.Get(headerLife)); life != "" && life != at.Life {
+		return m.Store.explainStranger(ctx, at, life)
+	}
+	if msg.Seq != at.Seq+1 {
 		m.Expect(msg.Seq)
 		return nil
 	}
@@ -78,7 +82,7 @@ func (m *Mirror) receive(msg chain.Message) error {
 // fetch reads what the mirror has missed. It leaves a failed read to be tried again.
 func (m *Mirror) fetch(ctx context.Context, live <-chan *nats.Msg) error {
 	for range len(live) {
-		if err := m.receive(chain.Stored(<-live)); err != nil {
+		if err := m.receive(ctx, chain.Stored(<-live)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +93,7 @@ func (m *Mirror) fetch(ctx context.Context, live <-chan *nats.Msg) error {
 		if err != nil {
 			break
 		}
-		if err := m.receive(msg); err != nil {
+		if err := m.receive(ctx, msg); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -45,7 +46,10 @@ func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*Sta
 	}
 	if _, bad := errors.AsType[*Damage](err); bad {
 		now, failed := s.Checkpoints(ctx)
-		after, unreachable := s.Info(ctx)
+		after, unreachable := s.LeaderInfo(ctx)
+		if failed == nil && witness != nil { // A checkpoint that could not be read for want of a leader is not lost.
+			_, failed = chain.Stream{Conn: s.Conn, Name: witness.CachedInfo().Config.Name}.LeaderInfo(ctx)
+		}
 		if failed != nil || unreachable != nil || !slices.Equal(now, checkpoints) || after.State.FirstSeq != info.State.FirstSeq {
 			return nil, errors.New("the ledger was trimmed or went away while it was being read")
 		}
@@ -53,9 +57,9 @@ func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*Sta
 	return state, err
 }
 
-// check compares what JetStream says of the stream with what is known of it.
+// check compares what its leader says of the stream with what is known of it.
 func (s Store) check(ctx context.Context, known Position) (*jetstream.StreamInfo, error) {
-	info, err := s.Info(ctx)
+	info, err := s.LeaderInfo(ctx)
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound) && known.Life == "":
 		return nil, ErrNoFleet

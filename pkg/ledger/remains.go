@@ -36,7 +36,7 @@ func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
 	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return survey, err
 	}
-	info, err := s.Info(ctx)
+	info, err := s.LeaderInfo(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return survey, nil
 	}
@@ -70,21 +70,19 @@ func Span[N ~uint64](noun string, first, last N) string {
 // Remains is [Store.Messages] for a ledger that may be damaged: it passes over
 // what no server has, so the caller must check each Seq.
 func (s Store) Remains(ctx context.Context, seq, last uint64) iter.Seq2[chain.Message, error] {
-	const lagTries = 20
 	return func(yield func(chain.Message, error) bool) {
-		for seq, empty := max(seq, 1), 0; seq <= last; {
-			found, err := s.Read(ctx, seq, int(min(1024, last-seq+1)))
+		for seq := max(seq, 1); seq <= last; {
+			found, err := s.Fetch(ctx, seq, int(min(1024, last-seq+1)))
 			if err != nil {
 				yield(chain.Message{}, err)
 				return
 			}
-			if len(found) == 0 { // The replica that answered may lag, or this frame alone may be unreadable.
-				if empty++; empty > lagTries || !link.Sleep(ctx, 10*time.Millisecond) {
-					seq++
-				}
+			if len(found) == 0 { // This frame alone may be unreadable.
+				seq++
 			}
 			for _, msg := range found {
-				if seq, empty = msg.Seq+1, 0; msg.Seq > last || !yield(msg, nil) {
+				seq = msg.Seq + 1
+				if msg.Seq > last || !yield(msg, nil) {
 					return
 				}
 			}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 )
 
 const (
@@ -31,6 +30,8 @@ type Store struct {
 	Fleet wire.Fleet
 	// Replicas applies to whatever is created.
 	Replicas int
+	// unbound is set if the stream could not be given its life's subject.
+	unbound bool
 }
 
 // NewStore names a fleet's store. It does no I/O.
@@ -43,6 +44,9 @@ func NewStore(conn *nats.Conn, fleet wire.Fleet, replicas int) Store {
 
 // Create makes the stream of a new life. While restoring is set, no mesh opens it.
 func (s Store) Create(ctx context.Context, life wire.Life, restoring bool) error {
+	if err := s.CheckAlone(ctx); err != nil {
+		return err
+	}
 	_, err := s.JetStream().CreateStream(ctx, s.config(life, restoring))
 	return err
 }
@@ -85,12 +89,17 @@ func (s Store) config(life wire.Life, restoring bool) jetstream.StreamConfig {
 	if restoring {
 		config.Metadata[metaRestoring] = "true"
 	}
+	s.bind(&config)
 	return config
 }
 
 // Put appends a frame at its Seq; see [chain.Stream.Append].
 func (s Store) Put(ctx context.Context, frame *Frame, stuck func(error) error) error {
-	err := s.Append(ctx, frame.Message(), headerTerm, stuck)
+	stream := s.Stream
+	if !s.unbound {
+		stream.Subject = s.lifeSubject(frame.Life)
+	}
+	err := stream.Append(ctx, frame.Message(), headerTerm, stuck)
 	if errors.Is(err, chain.ErrMisplaced) {
 		return damaged("the ledger's store is damaged: %v", err)
 	}
@@ -101,12 +110,9 @@ func (s Store) Put(ctx context.Context, frame *Frame, stuck func(error) error) e
 // batches that start small. It ends with [ErrTrimmed] at a hole.
 func (s Store) Messages(ctx context.Context, seq, last uint64) iter.Seq2[chain.Message, error] {
 	return func(yield func(chain.Message, error) bool) {
-		for batch, empty := uint64(4), 0; seq <= last; batch = min(4*batch, 1024) {
-			found, err := s.Read(ctx, seq, int(min(batch, last-seq+1)))
-			if err == nil && len(found) == 0 { // The replica that answered may lag.
-				if empty++; empty < 200 && link.Sleep(ctx, 10*time.Millisecond) {
-					continue
-				}
+		for batch := uint64(4); seq <= last; batch = min(4*batch, 1024) {
+			found, err := s.Fetch(ctx, seq, int(min(batch, last-seq+1)))
+			if err == nil && len(found) == 0 {
 				err = fmt.Errorf("%w: frame %d", errAbsent, seq)
 			}
 			if err != nil {
@@ -118,7 +124,8 @@ func (s Store) Messages(ctx context.Context, seq, last uint64) iter.Seq2[chain.M
 					yield(chain.Message{}, fmt.Errorf("%w: %d to %d", ErrTrimmed, seq, msg.Seq-1))
 					return
 				}
-				if seq, empty = seq+1, 0; !yield(msg, nil) {
+				seq++
+				if !yield(msg, nil) {
 					return
 				}
 			}

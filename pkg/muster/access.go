@@ -136,8 +136,8 @@ func (d *denials) watch(ctx context.Context, subject string) (_ context.Context,
 	}
 }
 
-// send sends one request, once.
-func send[Reply any](ctx context.Context, c *Client, subject string, body []byte, timeout time.Duration) (Reply, error) {
+// ask is [link.Ask], but ends as soon as the server denies the request.
+func ask[Reply any](ctx context.Context, c *Client, subject string, body []byte, timeout time.Duration) (Reply, error) {
 	if c.denials == nil {
 		return link.Ask[Reply](ctx, c.conn, subject, body, timeout)
 	}

@@ -61,12 +61,10 @@ func (s *Session) beat(sent time.Time) error {
 	}
 	// Leave time to reconnect and beat again within the grace.
 	timeout := min((s.info.Grace-s.info.Interval).Duration()/2, attemptTimeout)
-	reply, err := send[wire.BeatReply](s.ctx, s.client, wire.Beat.Subject(s.client.fleet, s.agent), body, timeout)
+	reply, err := send[wire.BeatReply](s.ctx, s.client, s.to(wire.Beat), body, timeout)
 	if errors.Is(err, context.DeadlineExceeded) {
-		s.client.suspect(sent)
-		return err
+		s.client.mover.Leave(wire.Beat, sent) // A connection that has gone dark without closing looks like no other fault.
 	}
-	s.client.heard()
 	if err != nil {
 		return s.notice(err)
 	}

@@ -59,11 +59,10 @@ func call[Reply any](ctx context.Context, c *Client, to route, request wire.Requ
 	if err != nil {
 		return reply, err
 	}
-	subject := to.endpoint.Subject(c.fleet, to.agent)
 	giveUp := time.Now().Add(retryFor)
 	var delays backoff.BackOff
 	for {
-		reply, err = attempt[Reply](ctx, c, to, subject, body)
+		reply, err = attempt[Reply](ctx, c, to, body)
 		if err == nil || link.Final(err) {
 			return reply, err
 		}
@@ -97,7 +96,7 @@ func encode(request wire.Request) ([]byte, error) {
 	return body, err
 }
 
-func attempt[Reply any](ctx context.Context, c *Client, to route, subject string, body []byte) (Reply, error) {
+func attempt[Reply any](ctx context.Context, c *Client, to route, body []byte) (Reply, error) {
 	if to.wait > 0 { // A reply sent while we reconnect is lost, so do not wait it out.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
@@ -112,7 +111,21 @@ func attempt[Reply any](ctx context.Context, c *Client, to route, subject string
 	} else {
 		defer time.AfterFunc(probeAfter, c.probe).Stop()
 	}
-	return send[Reply](ctx, c, subject, body, to.wait+attemptTimeout)
+	return send[Reply](ctx, c, to, body, to.wait+attemptTimeout)
+}
+
+// send sends one request, once, and tells the mover how it went.
+func send[Reply any](ctx context.Context, c *Client, to route, body []byte, timeout time.Duration) (Reply, error) {
+	sent := time.Now()
+	reply, err := ask[Reply](ctx, c, to.endpoint.Subject(c.fleet, to.agent), body, timeout)
+	_, refused := errors.AsType[*wire.Error](err)
+	switch unserved := link.Unserved(err); {
+	case unserved && ctx.Err() == nil:
+		c.mover.Failed(to.endpoint, sent)
+	case err == nil, refused && !unserved:
+		c.mover.Answered(to.endpoint)
+	}
+	return reply, err
 }
 
 func (c *Client) gaveUp(ctx context.Context, endpoint wire.Endpoint, last error) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Config says which fleet to connect to. Its zero value uses the environment,
@@ -39,16 +40,17 @@ type Client struct {
 	tasks sync.WaitGroup
 
 	denials *denials // Nil if the server lets anyone in.
+	mover   *link.Mover
 
 	mu          sync.Mutex
 	sessions    map[*Session]struct{}
 	interrupted chan struct{} // Closed and replaced whenever the connection drops.
-	lastHeard   time.Time     // When the server last proved alive, or was last given up on.
 }
 
 // Connect reaches a NATS server, or fails at once with [ErrUnavailable] or [ErrDenied].
 // A server that is only slow is given until the deadline of ctx, or with none a second.
 // After that the client reconnects by itself, for as long as its credentials are accepted.
+// In a cluster it also leaves a server through which the mesh does not answer.
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	fleet, err := wire.ParseFleet(cmp.Or(string(config.Fleet), os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
 	if err != nil {
@@ -61,11 +63,14 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{conn: conn, fleet: fleet, sessions: map[*Session]struct{}{}, interrupted: make(chan struct{})}
+	c := &Client{
+		conn: conn, fleet: fleet, mover: link.NewMover(conn, moveAfter),
+		sessions: map[*Session]struct{}{}, interrupted: make(chan struct{}),
+	}
 	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.heedDenials()
-	drops := conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
-	c.tasks.Go(func() { c.observe(drops) })
+	changes := conn.StatusChanged(nats.RECONNECTING, nats.CONNECTED, nats.CLOSED)
+	c.tasks.Go(func() { c.observe(changes) })
 	return c, nil
 }
 
@@ -92,16 +97,20 @@ func (c *Client) spawn(task func()) {
 	}
 }
 
-// observe reacts to what no request would reveal in time: a dropped connection,
-// and a suspend, during which timers stand still while the wall clock runs on.
-func (c *Client) observe(drops <-chan nats.Status) {
+// observe reacts to what no request would reveal in time: a connection that drops
+// or is back, and a suspend, during which timers stand still while the wall clock runs on.
+func (c *Client) observe(changes <-chan nats.Status) {
 	ticker := time.NewTicker(250 * time.Millisecond)
 	defer ticker.Stop()
 	for last := time.Now(); ; {
 		select {
 		case <-c.ctx.Done():
 			return
-		case status := <-drops:
+		case status := <-changes:
+			if status == nats.CONNECTED {
+				c.beatAll() // A session that has gone unanswered may have little trust left.
+				continue
+			}
 			if status == nats.CLOSED {
 				c.shutOut()
 			}
@@ -119,9 +128,12 @@ func (c *Client) observe(drops <-chan nats.Status) {
 
 // noticeJump makes every session beat at once if the two clocks disagree on how long a tick took.
 func (c *Client) noticeJump(monotonic, wall time.Duration) {
-	if (wall - monotonic).Abs() < 100*time.Millisecond {
-		return
+	if (wall - monotonic).Abs() >= 100*time.Millisecond {
+		c.beatAll()
 	}
+}
+
+func (c *Client) beatAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for session := range c.sessions {
@@ -129,29 +141,10 @@ func (c *Client) noticeJump(monotonic, wall time.Duration) {
 	}
 }
 
-// heard records that the connection has just carried an answer.
-func (c *Client) heard() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lastHeard = time.Now()
-}
-
-// suspect drops the connection if nothing was heard on it since a beat was
-// sent: a connection that has gone dark without closing looks like no other fault.
-func (c *Client) suspect(sent time.Time) {
-	c.mu.Lock()
-	dark := c.lastHeard.Before(sent)
-	if dark {
-		c.lastHeard = time.Now()
-	}
-	c.mu.Unlock()
-	if dark && c.conn.IsConnected() {
-		_ = c.conn.ForceReconnect() // It fails only on a closed connection.
-	}
-}
-
-// A probe ends before the attempt that it began in.
 const (
+	// moveAfter is how long an endpoint may go unserved before another server of a cluster is tried.
+	moveAfter = 500 * time.Millisecond
+	// A probe ends before the attempt that it began in.
 	probeAfter   = time.Second
 	probeTimeout = 750 * time.Millisecond
 )
@@ -160,7 +153,7 @@ const (
 // of a request that is going unanswered is not sent to a frozen server as well.
 func (c *Client) probe() {
 	if sent := time.Now(); errors.Is(c.conn.FlushTimeout(probeTimeout), nats.ErrTimeout) {
-		c.suspect(sent)
+		c.mover.Leave(wire.Beat, sent)
 	}
 }
 

@@ -71,7 +71,7 @@ func (l *Lease) letGo(ctx context.Context) {
 	}
 	to, request := s.to(wire.LeaseRelease), &wire.ReleaseRequest{Mutation: newMutation(), Session: s.id, Fence: l.info.Fence}
 	if body, err := encode(request); err == nil && ctx.Err() == nil && s.ctx.Err() == nil {
-		if _, err = attempt[struct{}](ctx, s.client, to, to.endpoint.Subject(s.client.fleet, s.agent), body); err == nil || link.Final(s.notice(err)) {
+		if _, err = attempt[struct{}](ctx, s.client, to, body); err == nil || link.Final(s.notice(err)) {
 			s.unreserve(l)
 			return
 		}

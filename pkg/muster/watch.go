@@ -101,7 +101,7 @@ func (c *Client) advance(ctx context.Context, view *View) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := attempt[wire.Changes](ctx, c, to, to.endpoint.Subject(c.fleet, ""), body)
+	changes, err := attempt[wire.Changes](ctx, c, to, body)
 	switch {
 	case errors.Is(err, ErrCursorExpired):
 		return c.advance(ctx, nil)

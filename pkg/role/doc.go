@@ -6,5 +6,6 @@
 // matters to safety: leases checks the fence of each commit in the same step
 // that appends it, so a holder that was paused past its role changes nothing.
 //
-// A holder that cannot reach leases goes on serving until it learns of a successor.
+// A holder that cannot reach leases, or that agents cannot reach, lets its role
+// lapse. It goes on serving until it learns of a successor.
 package role

@@ -22,17 +22,22 @@ const (
 // ErrDeposed means that another copy holds the role.
 var ErrDeposed = errors.New("another copy has taken the role")
 
+var errUnreachable = errors.New("agents cannot reach this copy")
+
 // Env is what a copy of any service is given.
 type Env struct {
 	Service wire.Service
 	// Instance names the copy. A bid from the holder's own instance is granted at
 	// once, so two running copies must never share one.
 	Instance string
-	// Conn is the copy's own, on which agents and operators reach it. Services speak
-	// among themselves on Backstage, where no flood of an agent's can delay them.
+	// Agents and operators reach the copy on Conn. Services speak among
+	// themselves on Backstage, where no flood of an agent's can delay them.
 	Conn, Backstage *nats.Conn
-	Mirror          *ledger.Mirror
-	Log             *slog.Logger
+	// Reachable reports whether Conn can be reached from Backstage, which a partition may
+	// part from it. While it cannot, the copy neither bids for a role nor renews one.
+	Reachable func() bool
+	Mirror    *ledger.Mirror
+	Log       *slog.Logger
 	// Now is the wall clock. Durations are never measured on it.
 	Now func() time.Time
 }
@@ -70,6 +75,10 @@ func Hold(ctx context.Context, env Env, serve func(context.Context, *Term) error
 
 func bid(ctx context.Context, env Env) *Term {
 	for delays := link.Backoff(renewEvery / 2); ctx.Err() == nil; {
+		if !env.Reachable() {
+			link.Sleep(ctx, delays.NextBackOff())
+			continue
+		}
 		// Any frame may be the first of a leases that will now answer.
 		changed := env.Mirror.Changed()
 		claimant := Claimant{Service: env.Service, Instance: env.Instance, Fence: env.Mirror.Role(env.Service).Fence}
@@ -103,7 +112,10 @@ func (t *Term) run(ctx context.Context, serve func(context.Context, *Term) error
 
 func (t *Term) renew(ctx context.Context) {
 	for link.Sleep(ctx, renewEvery) {
-		head, err := Ask[Head](ctx, t.Env, Renew, t.claimant())
+		head, err := Head{}, errUnreachable
+		if t.Reachable() {
+			head, err = Ask[Head](ctx, t.Env, Renew, t.claimant())
+		}
 		if errors.Is(err, wire.CodeStaleFence) || t.Mirror.Role(t.Service).Fence != t.Fence {
 			t.end(ErrDeposed)
 		}

@@ -120,6 +120,9 @@ func (t *term) renew(a role.Asker, c *role.Claimant) {
 }
 
 func (t *term) pulse(a role.Asker, _ *wire.StatusRequest) {
+	if !t.Reachable() {
+		return // A standby that agents can reach should take over.
+	}
 	holders := role.Holders{Roles: map[wire.Service]wire.RoleStatus{}, Stuck: t.writer.blocked.Load() != nil}
 	t.Mirror.Read(func(s *ledger.State) {
 		for e := range s.All(wire.KindRole) {

@@ -14,7 +14,11 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-const pulseEvery = 200 * time.Millisecond
+const (
+	pulseEvery = 200 * time.Millisecond
+	// moveTime is enough for a copy that cannot hear leases to try another server.
+	moveTime = 2 * role.Lapse
+)
 
 // Service is one copy of leases.
 type Service struct {
@@ -25,8 +29,14 @@ type Service struct {
 
 // Run stands by or serves until ctx ends. Its only error is a [*ledger.Damage].
 func (s Service) Run(ctx context.Context) error {
-	for s.standBy(ctx) {
-		err := serve(ctx, s)
+	for yield := time.Duration(0); s.standBy(ctx, yield); {
+		yield = 0
+		err := serve(ctx, s, func() {
+			// If the route between two copies' servers is cut, and a third leads, each can depose the other.
+			if s.Backstage.ConnectedClusterName() != "" {
+				yield = moveTime
+			}
+		})
 		if _, bad := errors.AsType[*ledger.Damage](err); bad {
 			return err
 		}
@@ -39,13 +49,18 @@ func (s Service) Run(ctx context.Context) error {
 	return nil
 }
 
-// standBy returns true once no active copy answers, and false if ctx ends first.
-func (s Service) standBy(ctx context.Context) bool {
-	for {
+// standBy returns true once no active copy answers, and false if ctx ends
+// first. Until one has answered, it allows as long as yield for that.
+func (s Service) standBy(ctx context.Context, yield time.Duration) bool {
+	for started := time.Now(); ; {
 		before := s.Mirror.Role(wire.ServiceLeases)
 		_, err := role.Ask[role.Holders](ctx, s.Env, role.Pulse, struct{}{})
+		if err == nil {
+			yield = 0
+		}
 		silent := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded)
-		if ctx.Err() == nil && silent && s.Mirror.Role(wire.ServiceLeases) == before {
+		vacant := silent && s.Mirror.Role(wire.ServiceLeases) == before
+		if ctx.Err() == nil && vacant && s.Reachable() && time.Since(started) >= yield {
 			return true
 		}
 		if !link.Sleep(ctx, pulseEvery) {

@@ -45,7 +45,8 @@ type term struct {
 	lastForget time.Time
 }
 
-func serve(ctx context.Context, s Service) error {
+// serve contends for the role, and calls won if its first frame is stored.
+func serve(ctx context.Context, s Service, won func()) error {
 	from, feed := s.Mirror.Subscribe()
 	feed.Close() // From here on we write the ledger, or stop.
 	t := &term{
@@ -71,6 +72,7 @@ func serve(ctx context.Context, s Service) error {
 	// Whatever we are asked is answered after this first frame, so only if we win.
 	t.writer.after(role.Asker{}, func() {
 		s.Log.Debug("took its role", "fence", t.fence)
+		won()
 		t.tasks.Go(t.keepLedger)
 	})
 	t.serveAgents(desk)

@@ -26,6 +26,26 @@ func serviceInbox(fleet wire.Fleet) nats.Option {
 	return nats.CustomInboxPrefix(access.Holder{Fleet: fleet, Kind: access.Service}.Inbox())
 }
 
+// dial opens the connections that last as long as the mesh.
+func (m *Mesh) dial() (err error) {
+	if m.backstage, err = connect(m.config, m.server, "backstage"); err != nil {
+		return err
+	}
+	if m.server != nil {
+		m.conn, err = connect(m.config, m.server, "ledger")
+		return err
+	}
+	m.conn = m.backstage
+	if m.front, err = connect(m.config, nil, "front"); err != nil {
+		return err
+	}
+	m.reach, err = newReach(m.config, m.front, m.backstage)
+	return err
+}
+
+// reachable reports whether agents that reach the ledger can also reach this process's endpoints.
+func (m *Mesh) reachable() bool { return m.reach == nil || m.reach.reachable() }
+
 // connect returns a service's connection, which keeps trying even if NATS is not there yet.
 func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 	admitted, err := admission(config, server)

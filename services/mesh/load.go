@@ -70,14 +70,25 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 	if err == nil {
 		err = store.Replicate(m.ctx, m.config.Replicas, writes)
 	}
+	if err == nil {
+		err = m.bind(store)
+	}
 	const notClustered = 10074
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
 		return nil, "", fmt.Errorf("%d replicas need a NATS cluster of as many servers: %w", m.config.Replicas, err)
 	}
-	if _, bad := errors.AsType[*ledger.Damage](err); bad {
+	if _, bad := errors.AsType[*ledger.Damage](err); bad || errors.Is(err, ledger.ErrElsewhere) {
 		return nil, "", err
 	}
 	return state, "JetStream, which must be enabled and have a leader", err
+}
+
+func (m *Mesh) bind(store *ledger.Store) error {
+	refused, err := store.Bind(m.ctx)
+	if refused != nil {
+		m.config.Log.Warn("cannot give the ledger a subject of its own; the next start tries again", "cause", refused)
+	}
+	return err
 }
 
 // checkSettings warns if the fleet has other settings than were asked for. It

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,12 +23,17 @@ type Mesh struct {
 	server   *embedded // Nil on an existing NATS.
 	anchor   *anchor
 	// conn is the mirror's, and backstage the one on which the services speak to each other.
-	conn, backstage *nats.Conn
+	// An existing NATS may limit connections, so there they are one, and the services share front.
+	conn, backstage, front *nats.Conn
+	reach                  *reach // Nil on an embedded server, as front is.
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
 	done chan struct{}
 	err  error
+
+	// hosting is set while there is a mirror.
+	hosting atomic.Bool
 
 	mu     sync.Mutex
 	wanted map[wire.Service]bool
@@ -57,10 +63,7 @@ func Start(config Config) (*Mesh, error) {
 		}
 	}
 	if err = m.anchor.load(); err == nil {
-		m.conn, err = connect(config, m.server, "ledger")
-	}
-	if err == nil {
-		m.backstage, err = connect(config, m.server, "backstage")
+		err = m.dial()
 	}
 	if err != nil {
 		m.release()
@@ -70,6 +73,11 @@ func Start(config Config) (*Mesh, error) {
 	go func() {
 		defer close(m.done)
 		defer m.release()
+		if m.reach != nil {
+			var probing sync.WaitGroup
+			probing.Go(func() { m.reach.keep(m.ctx, &m.hosting) })
+			defer probing.Wait()
+		}
 		if m.stop(m.run()); !errors.Is(context.Cause(m.ctx), errStopped) {
 			m.err = context.Cause(m.ctx)
 		}
@@ -78,7 +86,8 @@ func Start(config Config) (*Mesh, error) {
 }
 
 func (m *Mesh) release() {
-	m.conn.Close() // Either may be nil.
+	m.front.Close() // Any may be nil.
+	m.conn.Close()
 	m.backstage.Close()
 	if m.server != nil {
 		m.server.stop()
@@ -107,9 +116,7 @@ func (m *Mesh) Stop() error {
 // Loaded reports whether this process is connected and has read the ledger, so
 // that each of its services is serving or standing by.
 func (m *Mesh) Loaded() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.mirror != nil && m.conn.IsConnected()
+	return m.hosting.Load() && m.conn.IsConnected() && m.reachable()
 }
 
 // Ready waits until every service of the fleet is being served, here or

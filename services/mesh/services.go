@@ -46,6 +46,7 @@ func (m *Mesh) setMirror(mirror *ledger.Mirror) {
 	defer m.mu.Unlock()
 	m.mirror = mirror
 	m.reconcile()
+	m.hosting.Store(mirror != nil)
 }
 
 // reconcile runs the wanted copies if there is a mirror, and no others. The caller holds the lock.
@@ -78,14 +79,20 @@ func (m *Mesh) reconcile() {
 	}
 }
 
-// runService gives each service its own connection, so that a flood for one delays no other.
+// runService gives each service its own connection to an embedded server, so that a flood for one delays no other.
 func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *ledger.Mirror) error {
-	conn, err := connect(m.config, m.server, string(service))
-	if err != nil {
-		return err
+	env := role.Env{
+		Service: service, Instance: m.instance, Conn: m.front, Backstage: m.backstage, Reachable: m.reachable,
+		Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
 	}
-	defer conn.Close()
-	env := role.Env{Service: service, Instance: m.instance, Conn: conn, Backstage: m.backstage, Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now}
+	if m.server != nil {
+		conn, err := connect(m.config, m.server, string(service))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		env.Conn = conn
+	}
 	return map[wire.Service]interface{ Run(context.Context) error }{
 		wire.ServiceLeases:   leases.Service{Env: env, Initial: wire.DefaultSettings().With(m.config.Settings)},
 		wire.ServicePresence: presence.Service{Env: env},

@@ -105,7 +105,8 @@ func (w *witness) cut(ctx context.Context, timer *time.Timer) (c cut, drained bo
 	if early { // Somebody else sent the marker. Take that cut, or we would stay one behind for good.
 		return <-w.cuts, false
 	}
-	_ = w.term.Conn.Publish(wire.Beat.Subject(w.term.Fleet(), markerAgent), marker) // Then it does not come back.
+	// It is sent the way that digests are stored, so it arrives only if the majority's beats do.
+	_ = w.term.Backstage.Publish(wire.Beat.Subject(w.term.Fleet(), markerAgent), marker) // Then it does not come back.
 	timer.Reset(maxPeriod)
 	select {
 	case c = <-w.cuts:

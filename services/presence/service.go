@@ -72,6 +72,7 @@ func serve(ctx context.Context, term *role.Term) error {
 	if err := w.beats.SetPendingLimits(5*maxWaiting, 256<<20); err != nil {
 		return err
 	}
+	_ = term.Conn.FlushTimeout(maxPeriod) // Else the first marker may overtake the subscription, and that is a gap.
 	verdicts := make(chan []beat, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.listen(ctx, verdicts) })

@@ -58,12 +58,10 @@ func (w *witness) takeOver(ctx context.Context) error {
 	if err := w.catchUp(); err != nil {
 		return err
 	}
-	for seq, empty := uint64(1), 0; seq < w.seq; {
-		stored, err := w.stream.Read(ctx, seq, 1024)
-		if len(stored) == 0 { // The replica that answered may lag.
-			if empty++; empty > 100 || !link.Sleep(ctx, 10*time.Millisecond) {
-				return errors.Join(errStreamLost, err)
-			}
+	for seq := uint64(1); seq < w.seq; {
+		stored, err := w.stream.Fetch(ctx, seq, 1024)
+		if len(stored) == 0 {
+			return errors.Join(errStreamLost, err)
 		}
 		for _, msg := range stored {
 			if d := silence.Parse(msg); d != nil && msg.Seq < w.seq && d.Fence < w.term.Fence && d.Through <= w.n {
@@ -152,7 +150,7 @@ func (w *witness) nextSummary() *silence.Summary {
 // checkStream ends the term if appends fail because the stream is gone or has
 // come back empty. A new fence then tells every reader to forget the old clock.
 func (w *witness) checkStream(ctx context.Context) error {
-	info, err := w.stream.Info(ctx)
+	info, err := w.stream.LeaderInfo(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && (info.State.LastSeq < w.seq || info.State.Msgs == 0 && info.State.LastSeq > w.seq) {
 		return errStreamLost
 	}

@@ -18,6 +18,9 @@ type Proxy struct {
 	pairs  map[*pair]struct{}
 	cut    bool
 	closed bool
+	// opened counts connections, and shut refuses new ones.
+	opened int
+	shut   bool
 	// Data waits while its direction is held, and moved says that this may have changed.
 	holdSent, holdReplies bool
 	moved                 *sync.Cond
@@ -25,6 +28,7 @@ type Proxy struct {
 
 type pair struct {
 	client, server net.Conn
+	number         int
 	dark, deaf     bool
 }
 
@@ -61,6 +65,15 @@ func (p *Proxy) DropReplies() { p.each(func(c *pair) { c.deaf = true }, func() {
 // Cut is Blackhole for present and new connections alike, until Heal.
 func (p *Proxy) Cut() { p.each(func(c *pair) { c.dark = true }, func() { p.cut = true }) }
 
+// Keep closes all but the first count connections that were ever opened, and refuses new ones until Heal.
+func (p *Proxy) Keep(count int) {
+	p.each(func(c *pair) {
+		if c.number > count {
+			c.close()
+		}
+	}, func() { p.shut = true })
+}
+
 // HoldSent keeps back what clients send, on present and new connections alike. As
 // over a real network, whatever was kept back arrives late, after Heal.
 func (p *Proxy) HoldSent() { p.each(func(*pair) {}, func() { p.holdSent = true }) }
@@ -74,7 +87,7 @@ func (p *Proxy) Heal() {
 		if c.dark || c.deaf {
 			c.close()
 		}
-	}, func() { p.cut, p.holdSent, p.holdReplies = false, false, false })
+	}, func() { p.cut, p.shut, p.holdSent, p.holdReplies = false, false, false, false })
 }
 
 func (p *Proxy) each(change func(*pair), also func()) {
@@ -99,9 +112,10 @@ func (p *Proxy) accept() {
 			continue
 		}
 		p.mu.Lock()
-		c := &pair{client: client, server: server, dark: p.cut}
+		p.opened++
+		c := &pair{client: client, server: server, number: p.opened, dark: p.cut}
 		p.pairs[c] = struct{}{}
-		if p.closed {
+		if p.closed || p.shut {
 			c.close()
 		}
 		p.mu.Unlock()

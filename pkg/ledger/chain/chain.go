@@ -71,7 +71,7 @@ func (s Stream) JetStream() jetstream.JetStream {
 	return js
 }
 
-// Info asks the stream's leader about it. A deposed leader may still answer.
+// Info asks the stream's leader about it. A deposed leader may still answer, and so may a replica that has none.
 func (s Stream) Info(ctx context.Context) (*jetstream.StreamInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

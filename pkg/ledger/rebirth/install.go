@@ -26,6 +26,9 @@ func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string
 		}
 		return nil
 	}
+	if err := store.CheckAlone(ctx); err != nil {
+		return err
+	}
 	// A store of checkpoints must outlast the old ledger: with neither, a mesh would start a new fleet.
 	if err := store.Witness(ctx, l.State.Life); err != nil {
 		return fmt.Errorf("create the store of checkpoints: %w", err)
