@@ -19,11 +19,12 @@ const (
 	// MaxFrameBytes bounds a frame's facts, and so the largest atomic change.
 	MaxFrameBytes = 512 << 10
 
-	headerFormat = "Muster-Format"
-	headerLife   = "Muster-Life"
-	headerTerm   = "Muster-Term"
-	headerFirst  = "Muster-First"
-	headerTime   = "Muster-Time"
+	headerFormat  = "Muster-Format"
+	headerLife    = "Muster-Life"
+	headerTerm    = "Muster-Term"
+	headerFirst   = "Muster-First"
+	headerTime    = "Muster-Time"
+	headerElapsed = "Muster-Elapsed"
 )
 
 // Frame is one message of the ledger. One with no entries is a barrier.
@@ -36,7 +37,9 @@ type Frame struct {
 	// First is the number of its first fact, or of the next fact if it has none.
 	First wire.Fence
 	// At is ledger time: no fact in it is later, and no fact after it is earlier.
-	At      time.Time
+	At time.Time
+	// Elapsed is the time since its writer's previous frame, on a clock that never steps. It is zero if unknown.
+	Elapsed time.Duration
 	Entries []*Entry
 }
 
@@ -55,13 +58,17 @@ func (f *Frame) Message() chain.Message {
 	for _, entry := range f.Entries {
 		data = append(append(data, entry.Line...), '\n')
 	}
-	return chain.Message{Seq: f.Seq, Data: data, Header: nats.Header{
+	header := nats.Header{
 		headerFormat: {strconv.Itoa(Format)},
 		headerLife:   {string(f.Life)},
 		headerTerm:   {f.Term},
 		headerFirst:  {f.First.String()},
 		headerTime:   {f.At.Format(time.RFC3339Nano)},
-	}}
+	}
+	if f.Elapsed > 0 {
+		header[headerElapsed] = []string{strconv.FormatInt(f.Elapsed.Nanoseconds(), 10)}
+	}
+	return chain.Message{Seq: f.Seq, Data: data, Header: header}
 }
 
 // ParseHeader reads all of a frame but its entries.
@@ -78,6 +85,9 @@ func ParseHeader(msg chain.Message) (*Frame, error) {
 	frame := &Frame{Seq: msg.Seq, Life: wire.Life(msg.Header.Get(headerLife)), Term: msg.Header.Get(headerTerm), First: wire.Fence(first), At: at}
 	if errors.Join(badFirst, badTime) != nil || first == 0 || frame.Life == "" || frame.Term == "" {
 		return nil, damaged("frame %d has broken headers", msg.Seq)
+	}
+	if elapsed, err := strconv.ParseUint(msg.Header.Get(headerElapsed), 10, 63); err == nil {
+		frame.Elapsed = time.Duration(elapsed)
 	}
 	return frame, nil
 }

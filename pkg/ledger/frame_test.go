@@ -62,30 +62,3 @@ func TestAFactsPrivatePartIsStoredButNeverPublic(t *testing.T) {
 		t.Fatalf("stored %s, public %s", e.Line, e.Public())
 	}
 }
-
-func TestReceiptsLastTwoMinutesAndASessionsLast256(t *testing.T) {
-	s := NewState("life")
-	apply := func(after time.Duration, changes ...Change) {
-		if err := s.Apply(frameAfter(t, s, epoch.Add(after), changes...)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want := func(when string, id uint64, kept bool) {
-		if _, found := s.receipts.find(id); found != kept {
-			t.Errorf("%s, receipt %d is kept: %v", when, id, found)
-		}
-	}
-	apply(0)
-	apply(119*time.Second, sessionChange(wire.FactSessionOpened, Receipt{ID: 1000}))
-	for id := range uint64(257) {
-		apply(119*time.Second, sessionChange(wire.FactSessionStatus, Receipt{ID: id + 1, Own: true}))
-	}
-	apply(239 * time.Second)
-	want("after 257", 1, false)
-	want("after two minutes", 2, true)
-	apply(239*time.Second, sessionChange(wire.FactSessionEnded, Receipt{}))
-	want("after the ending", 257, false)
-	want("after the ending", 1000, true)
-	apply(6 * time.Minute)
-	want("after four minutes", 1000, false)
-}

@@ -20,20 +20,21 @@ import (
 // the live facts, the recent endings, the recent alarms and the receipts.
 type Image struct {
 	State    *State
-	since    time.Time
-	receipts []receiptLine
+	receipts *receipts
 }
 
 type imageHeader struct {
 	Format int `json:"format"`
 	Position
-	LastEnding    map[wire.Agent]Mark         `json:"last_ending"`
-	LastByRole    map[wire.Service]wire.Fence `json:"last_by_role"`
-	ReceiptsSince time.Time                   `json:"receipts_since"`
-	Live          int                         `json:"live"`
-	Endings       int                         `json:"endings"`
-	Alarms        int                         `json:"alarms"`
-	Receipts      int                         `json:"receipts"`
+	LastEnding map[wire.Agent]Mark         `json:"last_ending"`
+	LastByRole map[wire.Service]wire.Fence `json:"last_by_role"`
+	// ReceiptsSince is for a reader that ages receipts by ledger time: it takes them all for new.
+	ReceiptsSince   time.Time   `json:"receipts_since"`
+	ReceiptsFilling wire.Millis `json:"receipts_filling_ms,omitzero"`
+	Live            int         `json:"live"`
+	Endings         int         `json:"endings"`
+	Alarms          int         `json:"alarms"`
+	Receipts        int         `json:"receipts"`
 	// Summaries are here, rather than among the lines, so that a version which knows of none passes over them.
 	Summaries []json.RawMessage `json:"summaries,omitempty"`
 }
@@ -41,29 +42,29 @@ type imageHeader struct {
 // receiptLine packs answers, since there may be millions: each is its id, sum,
 // frame and fact, as big-endian 64-bit numbers.
 type receiptLine struct {
-	Old     bool   `json:"old,omitzero"`
+	Age     int    `json:"age,omitzero"`
 	Answers []byte `json:"answers,omitempty"`
-	// Own lists the ids that end with Session, packed in the same way.
-	Session wire.SessionID `json:"session,omitzero"`
-	Own     []byte         `json:"own,omitempty"`
+	// ByAgent counts all of the generation's answers.
+	ByAgent map[wire.Agent]int `json:"by_agent,omitempty"`
 }
 
 // Image captures the state, which must not have come from a feed.
-func (s *State) Image() *Image {
-	image := &Image{State: s.clone(), since: s.receipts.since}
-	for i, g := range []generation{s.receipts.young, s.receipts.old} {
+func (s *State) Image() *Image { return &Image{State: s.clone(), receipts: s.receipts.clone()} }
+
+func (r *receipts) lines() (lines []receiptLine) {
+	for age, g := range r.byAge {
 		packed := make([]byte, 0, 32*len(g.answers))
 		for id, a := range g.answers {
 			packed = pack(packed, id, a.Sum, a.Seq, uint64(a.N))
 		}
 		for part := range slices.Chunk(packed, 32*1024) {
-			image.receipts = append(image.receipts, receiptLine{Old: i == 1, Answers: part})
+			lines = append(lines, receiptLine{Age: age, Answers: part})
 		}
-		for session, ids := range g.own {
-			image.receipts = append(image.receipts, receiptLine{Old: i == 1, Session: session, Own: pack(nil, ids...)})
+		if len(g.byAgent) > 0 {
+			lines = append(lines, receiptLine{Age: age, ByAgent: g.byAgent})
 		}
 	}
-	return image
+	return lines
 }
 
 func pack(packed []byte, numbers ...uint64) []byte {
@@ -75,10 +76,11 @@ func pack(packed []byte, numbers ...uint64) []byte {
 
 // Write writes the image.
 func (im *Image) Write(to io.Writer) error {
-	s := im.State
+	s, receipts := im.State, im.receipts.lines()
 	header := imageHeader{
 		Format: Format, Position: s.Position, LastEnding: s.LastEnding, LastByRole: s.LastByRole,
-		ReceiptsSince: im.since, Endings: len(s.Endings.order), Alarms: len(s.Alarms), Receipts: len(im.receipts),
+		ReceiptsSince: s.At, ReceiptsFilling: wire.ToMillis(im.receipts.filling),
+		Endings: len(s.Endings.order), Alarms: len(s.Alarms), Receipts: len(receipts),
 	}
 	for _, kind := range s.Kinds() {
 		header.Live += s.Count(kind)
@@ -103,7 +105,7 @@ func (im *Image) Write(to io.Writer) error {
 	for _, e := range slices.Concat(s.Endings.order, s.Alarms) {
 		write(e.Line, nil)
 	}
-	for _, line := range im.receipts {
+	for _, line := range receipts {
 		write(wire.Marshal(line))
 	}
 	return errors.Join(failed, out.Flush(), compressed.Close())

@@ -91,7 +91,7 @@ func decodeAll(facts [][]byte) (entries []*Entry, err error) {
 // read sizes its maps before it fills them, since growing them would cost more than all the rest.
 func (r *receipts) read(in *bufio.Reader, header imageHeader) error {
 	var all []receiptLine
-	answers := map[bool]int{}
+	var answers [generations]int
 	for line, err := range inParallel(lines(in, header.Receipts, 1), func(data [][]byte) (line receiptLine, err error) {
 		err = wire.Unmarshal(data[0], &line)
 		return line, err
@@ -99,32 +99,28 @@ func (r *receipts) read(in *bufio.Reader, header imageHeader) error {
 		if err != nil {
 			return err
 		}
-		all, answers[line.Old] = append(all, line), answers[line.Old]+len(line.Answers)/32
-	}
-	*r = receipts{since: header.ReceiptsSince, young: newGeneration(answers[false]), old: newGeneration(answers[true])}
-	for _, line := range all {
-		if err := line.load(r); err != nil {
-			return err
+		if len(line.Answers)%32 != 0 || line.Age < 0 || line.Age >= generations {
+			return errors.New("a line of receipts is broken")
 		}
+		all = append(all, line)
+		answers[line.Age] += len(line.Answers) / 32
+	}
+	r.filling = header.ReceiptsFilling.Duration()
+	for age, room := range answers {
+		r.byAge[age] = newGeneration(room)
+	}
+	for _, line := range all {
+		r.byAge[line.Age].load(line)
 	}
 	return nil
 }
 
-func (l receiptLine) load(r *receipts) error {
-	if len(l.Answers)%32 != 0 || len(l.Own)%8 != 0 {
-		return errors.New("a receipt is cut short")
-	}
-	g, number := r.young, binary.BigEndian.Uint64
-	if l.Old {
-		g = r.old
-	}
-	for a := range slices.Chunk(l.Answers, 32) {
+func (g generation) load(line receiptLine) {
+	number := binary.BigEndian.Uint64
+	for a := range slices.Chunk(line.Answers, 32) {
 		g.answers[number(a)] = Answer{Sum: number(a[8:]), Seq: number(a[16:]), N: wire.Fence(number(a[24:]))}
 	}
-	for id := range slices.Chunk(l.Own, 8) {
-		g.own[l.Session] = append(g.own[l.Session], number(id))
-	}
-	return nil
+	maps.Copy(g.byAgent, line.ByAgent)
 }
 
 // lines yields the next count lines, so many at a time.

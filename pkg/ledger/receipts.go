@@ -1,18 +1,22 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"maps"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
 
+// Receipts are kept in generations, and so age without being looked at: each lasts from two minutes to two and a half.
 const (
-	// receiptAge is how long a request id is remembered, at least.
-	receiptAge = 2 * time.Minute
-	// sessionReceipts is how many of one session's are remembered, at least.
-	sessionReceipts = 256
+	generationSpan = 30 * time.Second
+	generations    = 5
+	// maxFrameAge is the most by which one frame ages receipts. A longer gap may be an
+	// outage or a step of the clock, and the clients that it cut off have yet to ask again.
+	maxFrameAge = 10 * time.Second
 )
 
 // ErrReused is the refusal for a request whose id was already used for another.
@@ -23,8 +27,6 @@ type Receipt struct {
 	ID uint64 `json:"id,string"`
 	// Sum tells a repeat from another request under the same id.
 	Sum uint64 `json:"sum,string"`
-	// Own is set if it can be forgotten when the fact's session ends.
-	Own bool `json:"own,omitzero"`
 }
 
 // NewReceipt digests a request. The agent is empty for an operator, and
@@ -48,60 +50,92 @@ type Answer struct {
 	N   wire.Fence
 }
 
-// receipts keeps two generations, and so ages its entries without looking at them.
+// receipts remembers every recent request, and never makes way for a new one: see [Mirror.Room].
 type receipts struct {
-	since      time.Time
-	young, old generation
+	// byAge has the youngest first. Only that one changes, so the others can be shared.
+	byAge [generations]generation
+	// filling is how long the youngest has been so.
+	filling time.Duration
 }
 
 type generation struct {
 	answers map[uint64]Answer
-	own     map[wire.SessionID][]uint64 // Oldest first.
+	// byAgent counts the answers by the agent of their fact.
+	byAgent map[wire.Agent]int
 }
 
 func newGeneration(room int) generation {
-	return generation{answers: make(map[uint64]Answer, room), own: map[wire.SessionID][]uint64{}}
+	return generation{answers: make(map[uint64]Answer, room), byAgent: map[wire.Agent]int{}}
 }
 
-func (r *receipts) advance(now time.Time) {
-	switch age := now.Sub(r.since); {
-	case age >= 2*receiptAge:
-		r.since, r.young, r.old = now, newGeneration(0), newGeneration(0)
-	case age >= receiptAge:
-		r.since, r.young, r.old = r.since.Add(receiptAge), newGeneration(0), r.young
+func newReceipts() *receipts { return &receipts{byAge: [generations]generation{newGeneration(0)}} }
+
+// advance ages the receipts by a frame that follows one of that time. Ledger time jumps
+// when the wall clock steps forward and stands still when it steps back, so it is the last resort.
+func (r *receipts) advance(frame *Frame, previous time.Time) {
+	r.filling += min(cmp.Or(frame.Elapsed, frame.At.Sub(previous)), maxFrameAge)
+	if r.filling < generationSpan {
+		return
 	}
+	copy(r.byAge[1:], r.byAge[:])
+	r.byAge[0], r.filling = newGeneration(0), 0
 }
 
 func (r *receipts) apply(seq uint64, e *Entry) {
-	if e.Type == wire.FactSessionEnded {
-		r.young.forget(e.Session)
-		r.old.forget(e.Session)
-	}
 	if e.Receipt.ID == 0 {
 		return
 	}
-	r.young.answers[e.Receipt.ID] = Answer{Sum: e.Receipt.Sum, Seq: seq, N: e.N}
-	if e.Receipt.Own {
-		ids := r.young.own[e.Session]
-		if len(ids) == sessionReceipts {
-			delete(r.young.answers, ids[0])
-			ids = ids[1:]
-		}
-		r.young.own[e.Session] = append(ids, e.Receipt.ID)
-	}
-}
-
-func (g generation) forget(session wire.SessionID) {
-	for _, id := range g.own[session] {
-		delete(g.answers, id)
-	}
-	delete(g.own, session)
+	r.byAge[0].answers[e.Receipt.ID] = Answer{Sum: e.Receipt.Sum, Seq: seq, N: e.N}
+	r.byAge[0].byAgent[e.Agent]++
 }
 
 func (r *receipts) find(id uint64) (Answer, bool) {
-	if answer, ok := r.young.answers[id]; ok {
-		return answer, true
+	for _, g := range r.byAge {
+		if answer, ok := g.answers[id]; ok {
+			return answer, true
+		}
 	}
-	answer, ok := r.old.answers[id]
-	return answer, ok
+	return Answer{}, false
+}
+
+func (r *receipts) count() (all int) {
+	for _, g := range r.byAge {
+		all += len(g.answers)
+	}
+	return all
+}
+
+func (r *receipts) countOf(agent wire.Agent) (own int) {
+	for _, g := range r.byAge {
+		own += g.byAgent[agent]
+	}
+	return own
+}
+
+func (r *receipts) clone() *receipts {
+	c := *r
+	c.byAge[0] = generation{answers: maps.Clone(r.byAge[0].answers), byAgent: maps.Clone(r.byAge[0].byAgent)}
+	return &c
+}
+
+// Room refuses an agent's new request if its receipt could not be kept. As in a queue, an agent may
+// have only as many as are left free, so that a flood is refused long before anyone else is.
+// Operators are never refused, and what they use is not counted.
+func (m *Mirror) Room(agent wire.Agent, receipt Receipt) error {
+	if agent == "" || receipt.ID == 0 {
+		return nil
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	kept, settings := m.state.receipts, m.state.Settings()
+	if settings == (wire.Settings{}) { // The fleet's first frame is still on its way.
+		return nil
+	}
+	own := int64(kept.countOf(agent))
+	free := settings.FleetQuotas.Requests - int64(kept.count()-kept.countOf(""))
+	if own < min(settings.AgentQuotas.Requests, free) {
+		return nil
+	}
+	return wire.Errorf(wire.CodeOverloaded, "agent %q has made %d requests lately, and the quotas of requests "+
+		"leave no room to remember another; this one was not applied, so try again shortly", agent, own)
 }

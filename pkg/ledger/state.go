@@ -54,7 +54,7 @@ func NewState(life wire.Life) *State {
 		LastEnding: map[wire.Agent]Mark{},
 		LastByRole: map[wire.Service]wire.Fence{},
 		tables:     map[wire.Kind]*table{},
-		receipts:   &receipts{},
+		receipts:   newReceipts(),
 	}
 }
 
@@ -71,11 +71,11 @@ func (s *State) Apply(frame *Frame) error {
 	case frame.First != s.N+1 && s.N != 0: // A restored life starts at a high number.
 		return damaged("the ledger is missing facts: frame %d starts at fact %d, not %d", frame.Seq, frame.First, s.N+1)
 	}
+	if s.receipts != nil {
+		s.receipts.advance(frame, s.At)
+	}
 	s.Seq, s.At = frame.Seq, frame.At
 	s.Endings.forget(s.At)
-	if s.receipts != nil {
-		s.receipts.advance(s.At)
-	}
 	for _, e := range frame.Entries {
 		s.N, s.FactSeq = e.N, frame.Seq
 		s.upsert(e)
@@ -211,7 +211,7 @@ func (s *State) clone() *State {
 
 // Weight estimates what a checkpoint costs to read, in facts.
 func (s *State) Weight() int {
-	weight := len(s.Endings.order) + (len(s.receipts.young.answers)+len(s.receipts.old.answers))/16
+	weight := len(s.Endings.order) + s.receipts.count()/16
 	for _, t := range s.tables {
 		weight += t.Len()
 	}

@@ -59,7 +59,7 @@ func call[Reply any](ctx context.Context, c *Client, to route, request wire.Requ
 	if err != nil {
 		return reply, err
 	}
-	giveUp := time.Now().Add(retryFor)
+	first := time.Now()
 	var delays backoff.BackOff
 	for {
 		reply, err = attempt[Reply](ctx, c, to, body)
@@ -72,10 +72,16 @@ func call[Reply any](ctx context.Context, c *Client, to route, request wire.Requ
 		if delays == nil {
 			delays = link.Backoff(maxBackoff)
 		}
-		if time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
+		if !link.Sleep(ctx, delays.NextBackOff()) || tooLate(first) {
 			return reply, c.gaveUp(ctx, to.endpoint, err)
 		}
 	}
+}
+
+// tooLate reports whether the mesh may soon forget a request that was first sent then. It
+// asks both clocks, since the monotonic one stands still while the machine is suspended.
+func tooLate(first time.Time) bool {
+	return max(time.Since(first), time.Since(first.Round(0))) > retryFor
 }
 
 // lastWord returns a context for recording what has already happened. It outlasts ctx by one try.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -50,6 +51,7 @@ func upload(specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, 
 		return reply, err
 	}
 	last = cmp.Or(last, newMutation())
+	var lastSent time.Time // When the last part, which is the one that adds, was first sent.
 	for range 5 {
 		for i, items := range parts {
 			part, mutation := wire.Import{Items: items, Part: i, More: i < len(parts)-1}, wire.Mutation{}
@@ -57,7 +59,10 @@ func upload(specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, 
 				part.Batch = string(last.RequestID)
 			}
 			if !part.More {
-				mutation = last
+				mutation, lastSent = last, cmp.Or(lastSent, time.Now())
+				if time.Since(lastSent) > retryFor/2 { // Its retries must still end while the mesh remembers it.
+					return reply, wire.Errorf(ErrUnavailable, "the import was interrupted, and may have been added")
+				}
 			}
 			if reply, err = send(mutation, part); err != nil {
 				break

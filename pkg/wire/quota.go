@@ -19,6 +19,9 @@ type Quotas struct {
 	Messages int64 `json:"messages,omitzero"`
 	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
 	Bytes int64 `json:"bytes,omitzero"`
+	// Requests is those whose id is remembered. They age out within minutes, so one more is [CodeOverloaded].
+	// An agent may also have no more than the fleet has left free.
+	Requests int64 `json:"requests,omitzero"`
 }
 
 // Quota names one of [Quotas], as its field does in JSON.
@@ -34,11 +37,15 @@ const (
 	QuotaItems    Quota = "items"
 	QuotaMessages Quota = "messages"
 	QuotaBytes    Quota = "bytes"
+	QuotaRequests Quota = "requests"
 )
 
 // AllQuotas lists them.
 func AllQuotas() []Quota {
-	return []Quota{QuotaSessions, QuotaLeases, QuotaClaims, QuotaRecords, QuotaWaiters, QuotaItems, QuotaMessages, QuotaBytes}
+	return []Quota{
+		QuotaSessions, QuotaLeases, QuotaClaims, QuotaRecords, QuotaWaiters, QuotaItems, QuotaMessages, QuotaBytes,
+		QuotaRequests,
+	}
 }
 
 // Of returns the field of that name, or nil.
@@ -60,6 +67,8 @@ func (q *Quotas) Of(name Quota) *int64 {
 		return &q.Messages
 	case QuotaBytes:
 		return &q.Bytes
+	case QuotaRequests:
+		return &q.Requests
 	}
 	return nil
 }

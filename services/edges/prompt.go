@@ -1,6 +1,7 @@
 package edges
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +25,6 @@ type prompt struct {
 
 func newPrompt(a role.Asker, r *wire.PromptRequest) prompt {
 	receipt := ledger.NewReceipt(a.Agent, r.RequestID, wire.EdgePrompt, []byte(r.Session+r.To))
-	receipt.Own = receipt.ID != 0
 	return prompt{PromptRequest: r, asker: a, receipt: receipt}
 }
 
@@ -78,6 +78,7 @@ func (s *edges) sort(ctx context.Context, prompts []prompt, confirmed bool) (add
 			_, refusal = state.Actor(p.asker.Agent, p.Session)
 			dropped = p.To == p.Session || state.Session(p.To) == nil
 		})
+		refusal = cmp.Or(refusal, s.term.Mirror.Room(p.asker.Agent, p.receipt))
 		switch {
 		case refusal == nil && !dropped:
 			adding = append(adding, p)

@@ -29,8 +29,8 @@ func open(c *clerk.Clerk, state *ledger.State) clerk.Book {
 			return b.resend(first), nil
 		})
 
-	clerk.Handle(c, wire.InboxReceive, b.receive, b.receiveAgain)
-	clerk.Handle(c, wire.InboxAccept, b.accept, recall)
+	clerk.Handle(c, wire.InboxReceive, b.receive, clerk.WhileLive(b.receiveAgain))
+	clerk.Handle(c, wire.InboxAccept, b.accept, clerk.WhileLive(recall[*wire.AcceptRequest]))
 
 	clerk.Handle(c, wire.InboxReply, func(tx *clerk.Tx, r *wire.ReplyRequest) (wire.MessageReply, error) {
 		return b.reply(tx, r.Message, r.Answer)

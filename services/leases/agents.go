@@ -32,7 +32,7 @@ func (t *term) open(a role.Asker, r *wire.OpenRequest) {
 
 func (t *term) close(a role.Asker, r *wire.CloseRequest) {
 	submit(t, &mutation[wire.SessionReply]{
-		asker: a, endpoint: wire.SessionClose,
+		asker: a, endpoint: wire.SessionClose, frees: true,
 		decide: func(d *rules.Decision) (wire.SessionReply, error) { return d.Close(a.Agent, r) },
 		recall: func(facts []*ledger.Entry) wire.SessionReply {
 			return wire.SessionReply{Session: first[wire.Session](facts)}
@@ -67,7 +67,7 @@ func (t *term) cancel(a role.Asker, r *wire.CancelRequest) {
 
 func (t *term) release(a role.Asker, r *wire.ReleaseRequest) {
 	submit(t, &mutation[wire.LeaseReply]{
-		asker: a, endpoint: wire.LeaseRelease, session: r.Session,
+		asker: a, endpoint: wire.LeaseRelease, session: r.Session, frees: true,
 		decide: func(d *rules.Decision) (wire.LeaseReply, error) { return d.Release(a.Agent, r) },
 		recall: func(facts []*ledger.Entry) wire.LeaseReply { return wire.LeaseReply{Lease: first[wire.Lease](facts)} },
 	}, r.RequestID, r)

@@ -23,7 +23,9 @@ type mutation[Reply any] struct {
 	endpoint wire.Endpoint
 	urgent   bool
 	receipt  ledger.Receipt
-	// session is the one that asks, if the receipt can go when it ends.
+	// frees is set if it only gives something up. It is never refused for want of room for its receipt.
+	frees bool
+	// session is the one that asks, if any does.
 	session wire.SessionID
 	decide  func(*rules.Decision) (Reply, error)
 	// A repeat is answered by again, from live state, or else by recall, from the first one's facts.
@@ -39,7 +41,6 @@ func submit[Reply, Arguments any](t *term, m *mutation[Reply], id wire.RequestID
 	if id != "" {
 		encoded, _ := wire.Marshal(arguments) // They were decoded from JSON.
 		m.receipt = ledger.NewReceipt(m.asker.Agent, id, m.endpoint, encoded)
-		m.receipt.Own = m.session != ""
 	}
 	t.admit(m.asker, m.urgent, func() { m.run(t) })
 }
@@ -51,6 +52,10 @@ func (m *mutation[Reply]) run(t *term) {
 		}
 		if first, ok := t.Mirror.Answer(m.receipt); ok {
 			m.repeat(t, first)
+			return
+		}
+		if err := t.Mirror.Room(m.asker.Agent, m.receipt); err != nil && !m.frees {
+			answer(t, m.asker, struct{}{}, err)
 			return
 		}
 	}

@@ -42,6 +42,7 @@ type writer struct {
 
 	queue    []*batch // Oldest first. The first is in flight if flying is set.
 	flying   bool
+	flushed  time.Time // When the last batch was sent.
 	receipts map[uint64]*batch
 
 	send   chan *batch
@@ -54,7 +55,7 @@ type writer struct {
 
 func newWriter(env role.Env, from ledger.Position, term string) *writer {
 	return &writer{
-		env: env, term: term, life: from.Life, seq: from.Seq, next: from.N + 1,
+		env: env, term: term, life: from.Life, seq: from.Seq, next: from.N + 1, flushed: time.Now(),
 		receipts: map[uint64]*batch{}, send: make(chan *batch, 1), stored: make(chan struct{}, 1),
 	}
 }
@@ -124,7 +125,9 @@ func (w *writer) flush(now time.Time) {
 	if len(w.queue) == 1 {
 		w.queue[0].frame.At = now
 	}
-	w.flying = true
+	sent := time.Now()
+	w.queue[0].frame.Elapsed = max(1, sent.Sub(w.flushed))
+	w.flying, w.flushed = true, sent
 	w.send <- w.queue[0]
 }
 

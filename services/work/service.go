@@ -27,7 +27,7 @@ func open(c *clerk.Clerk, state *ledger.State) clerk.Book {
 		return b.addPart(tx, &r.Import)
 	}, nil)
 
-	clerk.Handle(c, wire.WorkTake, b.take, b.retake)
+	clerk.Handle(c, wire.WorkTake, b.take, clerk.WhileLive(b.retake))
 	clerk.Handle(c, wire.WorkWatch, b.watch, nil)
 	clerk.Handle(c, wire.WorkNote, b.note, func(_ *clerk.Tx, _ *wire.NoteRequest, first *ledger.Entry) (wire.NoteReply, error) {
 		return wire.NoteReply{Handoff: *ledger.As[wire.Handoff](first)}, nil
@@ -37,11 +37,11 @@ func open(c *clerk.Clerk, state *ledger.State) clerk.Book {
 	clerk.Handle(c, wire.WorkFail, b.fail, recallItem)
 	clerk.Handle(c, wire.WorkRelease, b.release, recallItem)
 
-	clerk.Handle(c, wire.EffectBegin, b.begin, b.rebegin)
+	clerk.Handle(c, wire.EffectBegin, b.begin, clerk.WhileLive(b.rebegin))
 	clerk.Handle(c, wire.EffectSettle, b.settle, recallEffect)
 	clerk.Handle(c, wire.EffectResolve, b.resolve, recallEffect)
 
-	clerk.Handle(c, wire.MonitorTake, b.takeMonitor, b.retakeMonitor)
+	clerk.Handle(c, wire.MonitorTake, b.takeMonitor, clerk.WhileLive(b.retakeMonitor))
 	clerk.Handle(c, wire.MonitorReport, b.report, func(_ *clerk.Tx, _ *wire.ReportRequest, first *ledger.Entry) (wire.MonitorReply, error) {
 		return wire.MonitorReply{Monitor: ledger.As[wire.Monitor](first)}, nil
 	})

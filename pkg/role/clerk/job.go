@@ -42,7 +42,7 @@ type job struct {
 	places map[Topic]*list.Element
 }
 
-// Handle serves an endpoint. A request that names an acting session reaches decide only if that is live.
+// Handle serves an endpoint. A new request that names an acting session reaches decide only if that is live.
 //
 // Decide may be called more than once, so it must change nothing but through its
 // [Tx], and it must commit nothing if it refuses. Its reply is encoded later, so
@@ -50,6 +50,7 @@ type job struct {
 //
 // A repeat of a request is answered by again, from the first change that it
 // committed. Without again it is decided afresh, and refused if it would commit.
+// That holds after its session has ended too, since a refusal would say that it was not applied.
 func Handle[R, Reply any, P interface {
 	*R
 	wire.Request
@@ -76,6 +77,18 @@ func Handle[R, Reply any, P interface {
 	})
 }
 
+// WhileLive is for the again of a request that grants something, which a session that has ended must not be told it has.
+func WhileLive[P, Reply any](
+	again func(*Tx, P, *ledger.Entry) (Reply, error),
+) func(*Tx, P, *ledger.Entry) (Reply, error) {
+	return func(tx *Tx, request P, first *ledger.Entry) (reply Reply, err error) {
+		if tx.ended != nil {
+			return reply, tx.ended
+		}
+		return again(tx, request, first)
+	}
+}
+
 // describe takes from a request whichever of the common parts it has.
 func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
 	if r, ok := request.(interface{ Actor() wire.SessionID }); ok {
@@ -87,7 +100,6 @@ func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
 	if r, ok := request.(interface{ ID() wire.RequestID }); ok && r.ID() != "" {
 		arguments, _ := wire.Marshal(request) // It was decoded from JSON.
 		j.receipt = ledger.NewReceipt(j.asker.Agent, r.ID(), endpoint, waitField.ReplaceAll(arguments, nil))
-		j.receipt.Own = j.session != ""
 	}
 }
 

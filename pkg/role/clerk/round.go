@@ -1,6 +1,7 @@
 package clerk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -133,27 +134,15 @@ func (r *round) decide(j *job) {
 
 func (r *round) try(tx *Tx, j *job) (answer func(), err error) {
 	if j.session != "" {
-		r.Read(func(state *ledger.State) { tx.Actor, err = state.Actor(j.asker.Agent, j.session) })
-		if err != nil {
-			return nil, err
-		}
+		r.Read(func(state *ledger.State) { tx.Actor, tx.ended = state.Actor(j.asker.Agent, j.session) })
 	}
-	earlier, repeated := r.term.Mirror.Answer(j.receipt)
-	if !repeated {
-		return j.decide(tx, nil)
+	if earlier, repeated := r.term.Mirror.Answer(j.receipt); repeated {
+		return r.repeat(tx, j, earlier)
 	}
-	if earlier.Sum != j.receipt.Sum {
-		return nil, ledger.ErrReused
-	}
-	tx.Repeat = true
-	if err := tx.Confirm(); err != nil { // It is decided again, so read the ledger only then.
+	if err := cmp.Or(tx.ended, r.term.Mirror.Room(j.asker.Agent, j.receipt)); err != nil {
 		return nil, err
 	}
-	first, err := r.recall(r.ctx, earlier)
-	if err != nil {
-		return nil, err
-	}
-	return j.decide(tx, first)
+	return j.decide(tx, nil)
 }
 
 // finish stores the round, and answers what that settles.

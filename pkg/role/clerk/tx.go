@@ -14,6 +14,7 @@ type Tx struct {
 	// Now never runs backwards.
 	Now time.Time
 	// Actor is the live session that asks. It is nil for an operator, a query and upkeep.
+	// In a repeat it may have ended, and then has only its id and its agent.
 	Actor *wire.Session
 	// Order is what an operator said.
 	Order wire.Order
@@ -25,6 +26,8 @@ type Tx struct {
 	receipt   ledger.Receipt
 	alarms    []role.Alarm
 	committed bool
+	// ended is the refusal that the actor of a repeat would get for anything new.
+	ended error
 	// parked, until and topics are set by a request that waits, and outwaited by one that has.
 	parked    bool
 	until     time.Time
