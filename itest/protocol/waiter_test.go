@@ -40,7 +40,7 @@ func TestNewcomerDoesNotPassAWaiterThatWantsTheSameResource(t *testing.T) {
 	same(t, "the last served", narrow.ok().Lease.Session, carol.ID)
 }
 
-func TestWaitEndsInHeldAndOneWhoIsNotAskingBlocksNobody(t *testing.T) {
+func TestWaitEndsInHeldAndNobodyIsRefusedForAWaiterThatHasGone(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	alice, bob := f.open("alice"), f.open("bob")
@@ -75,6 +75,41 @@ func TestWaiterKeepsItsPlaceByAskingAgainWithinASecond(t *testing.T) {
 		same(t, "holder", f.holder(resource).ok().Leases[0].Agent, "bob")
 		return again.ok().Lease.Session == bob.ID
 	})
+}
+
+func TestNobodyPassesAWaiterBetweenOneWaitAndItsNext(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.eventually("the test manages to ask again in time", func() bool {
+		holder, writer, reader, newcomer := f.open("holder"), f.open("writer"), f.open("reader"), f.open("newcomer")
+		d := wire.Resource(holder.ID)
+		lease := holder.hold(d + "/a")
+		sent := time.Now()
+		first := writer.acquire(d).wait(100 * time.Millisecond).send()
+		reading := reader.queue(d + "/b")
+		first.refused(wire.CodeHeld)
+		trying := newcomer.acquire(d + "/c").send()
+		holder.release(lease).ok()
+		again := writer.queue(d)
+		if time.Since(sent) >= time.Second {
+			return false
+		}
+		holders := each(f.holder(d).ok().Leases, func(l wire.Lease) wire.Agent { return l.Agent })
+		same(t, "holders", holders, []wire.Agent{"writer"})
+		trying.refused(wire.CodeHeld)
+		writer.release(again.ok().Lease).ok()
+		return reading.ok().Lease.Session == reader.ID
+	})
+}
+
+func TestLineMovesOnFromAWaiterThatDoesNotAskAgain(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.open("holder").hold("d/a")
+	gone := f.open("writer").acquire("d").wait(100 * time.Millisecond).send()
+	reading := f.open("reader").queue("d/b")
+	gone.refused(wire.CodeHeld)
+	same(t, "holder", reading.ok().Lease.Agent, "reader")
 }
 
 func TestAskingTwiceAtOnceIsOnePlaceAndOneLease(t *testing.T) {

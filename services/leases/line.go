@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
@@ -36,10 +37,14 @@ type place struct {
 	agent   wire.Agent
 	request *wire.ResourcesRequest
 	bytes   int
-	// asks are the requests that wait here. With none, the place is kept but holds nobody up.
+	// asks are the requests that wait here. With none, the place is vacant: it is granted
+	// nothing, but nobody passes it until its session has had the time to ask again.
 	asks    []*ask
 	refusal error
-	vacate  *time.Timer
+	// vacancies counts the times that it has been vacant.
+	vacancies int
+	// patient is set once a request that asked to wait has been here.
+	patient bool
 }
 
 type ask struct {
@@ -77,8 +82,9 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		return wire.LeaseReply{}, err
 	}
 	p := l.find(r)
+	var unsure bool
 	if holding == nil {
-		err = l.obstacle(d, name, r, p)
+		unsure, err = l.obstacle(d, name, r, p)
 	}
 	if err == nil {
 		if p != nil {
@@ -86,7 +92,7 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		}
 		return d.Acquire(name, r)
 	}
-	if !passing(err) || a.request.Wait == 0 {
+	if !passing(err) || a.request.Wait == 0 && !unsure {
 		return wire.LeaseReply{}, err
 	}
 	if p == nil {
@@ -99,12 +105,17 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded, "too many requests are waiting for leases; try again shortly")
 	}
 	p.asks, p.refusal = append(p.asks, a), err
+	p.patient = p.patient || a.request.Wait > 0
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Holder != nil {
 		for _, blocker := range l.bySession[refusal.Holder.Lease.Session] { // It now holds somebody up, and need not queue.
 			l.t.later(func() { l.offer(blocker.request.Resources) })
 		}
 	}
-	a.timer = time.AfterFunc(time.Until(a.until), func() { l.t.post(func() { l.timeOut(p, a) }) })
+	wait := time.Until(a.until)
+	if unsure { // Nobody is refused for the sake of a waiter that may have gone.
+		wait = max(wait, keepPlace+2*tickEvery)
+	}
+	a.timer = time.AfterFunc(wait, func() { l.t.post(func() { l.timeOut(p, a) }) })
 	return wire.LeaseReply{}, errInLine
 }
 
@@ -115,23 +126,31 @@ func passing(err error) bool {
 
 // obstacle is what the rules refuse, or else an earlier waiter's: if free resources
 // went to whoever came next, one that waits for several might never get them all.
-func (l *line) obstacle(d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place) error {
+// It is unsure if only vacant places are in the way.
+func (l *line) obstacle(d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place) (unsure bool, _ error) {
 	if err := d.Obstacle(name, r); err != nil {
-		return err
+		return false, err
 	}
-	for ahead := range l.wanted.Overlapping(r.Resources...) {
-		if len(ahead.asks) == 0 || ahead.request.Session == r.Session || own != nil && own.ticket <= ahead.ticket {
+	var ahead *place
+	for p := range l.wanted.Overlapping(r.Resources...) {
+		if p.request.Session == r.Session || own != nil && own.ticket <= p.ticket {
 			continue
 		}
-		refusal, ok := errors.AsType[*wire.Error](ahead.refusal)
-		if !ok || l.holdsUp(r.Session) {
+		ahead = p
+		if len(p.asks) > 0 {
 			break
 		}
-		behind := wire.Errorf(refusal.Code, "agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
-		behind.Holder = refusal.Holder
-		return behind
 	}
-	return nil
+	if ahead == nil || l.holdsUp(r.Session) {
+		return false, nil
+	}
+	refusal, ok := errors.AsType[*wire.Error](ahead.refusal)
+	if !ok {
+		return false, nil
+	}
+	behind := wire.Errorf(refusal.Code, "agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
+	behind.Holder = refusal.Holder
+	return len(ahead.asks) == 0, behind
 }
 
 // holdsUp reports whether anyone waits for what a session holds. Such a session
@@ -196,22 +215,37 @@ func (l *line) timeOut(p *place, a *ask) {
 		return
 	}
 	d := l.t.decide(ledger.Receipt{})
-	_, err := d.Holding(p.agent, p.request)
-	answer(l.t, a.mutation.asker, struct{}{}, cmp.Or(err, l.obstacle(d, p.agent, p.request, p), p.refusal))
-	if p.asks = slices.DeleteFunc(p.asks, func(other *ask) bool { return other == a }); len(p.asks) > 0 {
-		return
+	answer(l.t, a.mutation.asker, struct{}{}, cmp.Or(l.refusal(d, p), p.refusal))
+	p.asks = slices.DeleteFunc(p.asks, func(other *ask) bool { return other == a })
+	switch {
+	case len(p.asks) > 0:
+	case p.patient:
+		l.keep(p)
+	default:
+		l.dismiss(p)
 	}
-	// The second that it has to ask again starts with our answer, which waits for a frame.
-	var vacate *time.Timer
-	vacate = time.AfterFunc(keepPlace+tickEvery, func() {
-		l.t.post(func() {
-			if p.vacate == vacate && len(p.asks) == 0 {
-				l.leave(p)
-			}
-		})
-	})
-	p.vacate = vacate
-	l.offer(p.request.Resources)
+}
+
+// refusal returns why a place cannot be served now, or nil.
+func (l *line) refusal(d *rules.Decision, p *place) error {
+	if _, err := d.Holding(p.agent, p.request); err != nil {
+		return err
+	}
+	_, err := l.obstacle(d, p.agent, p.request, p)
+	return err
+}
+
+// keep gives up a place that has become vacant, unless its session asks again in time.
+func (l *line) keep(p *place) {
+	p.vacancies++
+	vacancy := p.vacancies
+	giveUp := func() {
+		if p.vacancies == vacancy && len(p.asks) == 0 {
+			l.dismiss(p)
+		}
+	}
+	// Its time starts with our answer, which waits for a frame.
+	l.t.writer.after(role.Asker{}, func() { time.AfterFunc(keepPlace, func() { l.t.post(giveUp) }) })
 }
 
 // withdraw ends a session's wait for these resources.
@@ -270,8 +304,7 @@ func (l *line) retry(resources []wire.Resource) {
 		if d.Taken(p.agent, p.request) {
 			continue
 		}
-		_, err := d.Holding(p.agent, p.request)
-		if err = cmp.Or(err, l.obstacle(d, p.agent, p.request, p)); passing(err) {
+		if err := l.refusal(d, p); passing(err) {
 			p.refusal = err
 			continue
 		}
