@@ -201,3 +201,27 @@ func TestRestoreHoldsUnfinishedItemsForAnOperator(t *testing.T) {
 	same(t, "what the next attempt gets", []any{a.Info().Handoff.Progress, a.Info().Effects[0].State, a.Fence() > before.Fence()}, []any{"half", wire.EffectUnknown, true})
 	same(t, "held by a second restore", f.restored().titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}), []string{"running", "ready", "gated", "new"})
 }
+
+func TestPlanAddedAgainRunsNothingTwiceWhileAnyOfItsDependantsIsKept(t *testing.T) {
+	f := start(t)
+	const week = 7*24*time.Hour + time.Hour
+	plan := []wire.ItemSpec{spec("build"), spec("test", "build"), spec("ship", "test")}
+	ids := must(f.AddItems(f.ctx, wire.Order{}, plan...))(t).IDs
+	addAgain := func(when string) {
+		t.Helper()
+		again := must(f.AddItems(f.ctx, wire.Order{}, plan...))(t)
+		same(t, "the plan, "+when, again, wire.ImportReply{IDs: ids, Existing: len(plan)})
+	}
+	alice := f.open("alice")
+	must(f.take(alice).Complete(f.ctx, ""))(t)
+	must(f.take(alice).Complete(f.ctx, ""))(t)
+	f.pass(week)
+	addAgain("while its last step is open")
+	f.failOver()
+	addAgain("after a failover")
+	must(f.take(f.open("bob")).GiveUp(f.ctx, ""))(t)
+	addAgain("while its last step may be retried")
+
+	f.pass(week)
+	same(t, "items, once the last step is old too", f.titles(wire.ItemsRequest{}), nil)
+}

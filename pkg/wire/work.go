@@ -117,6 +117,7 @@ const (
 	KeptAttempts = 20
 	KeptGates    = 16
 	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold.
+	// Those that are kept as the prerequisites of others are counted apart.
 	KeptItems     = 100_000
 	KeptItemBytes = 512 << 20
 	// MaxCrashes is how many sessions may die at one item before it fails.

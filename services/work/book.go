@@ -21,6 +21,7 @@ type entry struct {
 	monitor *wire.Monitor
 	effects effects.Set
 	spends  map[wire.Key]*wire.Spend
+	filed   filing
 }
 
 // book indexes all work.
@@ -35,10 +36,9 @@ type book struct {
 	catalog
 	ready queues
 	// dependants has, for each item, those that still need it.
-	dependants    map[wire.ItemID]map[wire.ItemID]struct{}
-	finished      agenda.Agenda[wire.ItemID]
-	finishedBytes int
-	unfinished    quota.Load
+	dependants map[wire.ItemID]map[wire.ItemID]struct{}
+	ageing
+	unfinished quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
 	running, observing map[wire.SessionID]*entry
 	// due has the monitors that are free to take: by queue, and all under "".
@@ -52,7 +52,7 @@ type book struct {
 func load(c *clerk.Clerk, state *ledger.State) *book {
 	b := &book{
 		clerk: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
-		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, finished: agenda.New[wire.ItemID](),
+		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
 		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]agenda.Agenda[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
@@ -163,6 +163,7 @@ func (b *book) applyItem(e *entry, item *wire.Item) {
 	if e.item = item; item != nil {
 		b.index(e, true)
 	}
+	b.recount(old, item)
 	switch {
 	case old == nil && item != nil:
 		b.enlist(e, item)
@@ -188,7 +189,7 @@ func (b *book) index(e *entry, add bool) {
 	case item.State == wire.ItemRunning:
 		b.hold(b.running, item.Current().Session, e, add)
 	case item.State.Finished() && !add:
-		b.finished.Remove(item.FinishedAt.UnixMicro(), item.ID)
+		e.unfile()
 	case item.State == wire.ItemDone:
 		for dependant := range b.dependants[item.ID] {
 			b.clerk.Touch(itemKey(dependant))

@@ -108,9 +108,8 @@ func (b *book) tendAttempt(tx *clerk.Tx, e *entry) (next time.Time, err error) {
 
 // tendWait drops the obstacles that are gone, and puts a finished item in line to age out.
 func (b *book) tendWait(tx *clerk.Tx, e *entry) error {
-	if e.item.State.Finished() && b.dependants[e.item.ID] == nil {
-		b.finished.Add(e.item.FinishedAt.UnixMicro(), e.item.ID)
-		b.clerk.Touch(keyAgeing)
+	if e.item.State.Finished() {
+		b.file(e)
 	}
 	if e.item.State != wire.ItemWaiting && len(e.item.Needs) == 0 {
 		return nil
@@ -148,23 +147,6 @@ func (b *book) tendIntake(tx *clerk.Tx) error {
 		return tx.CommitPart(b.markIntake(0)) // With no request in its round, it cannot be undone out of order.
 	}
 	return nil
-}
-
-// age forgets the item that finished first, if that was long enough ago or too many have since.
-func (b *book) age(tx *clerk.Tx) error {
-	at, id, ok := b.finished.First()
-	if !ok {
-		return nil
-	}
-	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.finished.Len() <= wire.KeptItems && b.finishedBytes <= wire.KeptItemBytes {
-		b.clerk.TendAt(keyAgeing, until)
-		return nil
-	}
-	b.finished.Remove(at, id)
-	if b.clerk.Touch(keyAgeing); b.dependants[id] != nil {
-		return nil // They must still be able to say why they wait. It is in line again once they are gone.
-	}
-	return forget(tx, b.entries[id])
 }
 
 // forget removes the item last, so that whatever a crash leaves is forgotten again.

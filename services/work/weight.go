@@ -27,13 +27,9 @@ func (e *entry) bytes() int {
 	return bytes
 }
 
-// weigh counts an entry towards its limit, or with a sign of -1 takes it away.
+// weigh counts an unfinished item towards its adder's quota, or with a sign of -1 takes it away.
 func (b *book) weigh(e *entry, sign int) {
-	switch {
-	case e.item == nil:
-	case e.item.State.Finished():
-		b.finishedBytes += sign * e.bytes()
-	default:
+	if e.item != nil && !e.item.State.Finished() {
 		b.unfinished.Add(e.item.AddedBy, sign, sign*e.bytes())
 	}
 }
