@@ -77,6 +77,8 @@ func TestWorkGoesFromOneAgentToTheNext(t *testing.T) {
 	a.call("work", `{"action":"take","wait_seconds":1}`, "Nothing to take")
 	a.refused("work", `{"action":"complete"}`, "you have no item")
 	a.refused("work", `{"action":"eat"}`, "eat")
+	a.refused("work", `{"action":"add","title":"Ship it","key":"caf\udce9"}`, "key is not valid UTF-8")
+	a.refused("leases", `{"action":"acquire","resources":["caf`+"\xe9"+`"]}`, "resources is not valid UTF-8")
 	a.call("work", `{"action":"add","title":"Ship it","text":"With care","key":"ship"}`, "ready")
 	a.call("work", `{"action":"take"}`, "Ship it", "With care")
 	if item := must(f.Item(t.Context(), "ship"))(t).Item; len(item.Attempts) != 1 {

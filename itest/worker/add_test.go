@@ -78,6 +78,22 @@ func TestABadLineIsNamedAndNothingIsAdded(t *testing.T) {
 	equal(t, "items", len(f.list("")), 0)
 }
 
+func TestAKeyThatIsNotUTF8IsRefusedHoweverItIsGiven(t *testing.T) {
+	f := newFleet(t, longGrace)
+	f.fails(64, `muster work add it --key "$(printf 'caf\351')"`, "UTF-8")
+	f.fails(64, `muster work show "$(printf 'caf\351')"`, "UTF-8")
+	wide := func(ascii string) string { return strings.Join(strings.Split(ascii, ""), "\x00") + "\x00" }
+	for _, content := range []string{
+		"\ufeff" + `{"title":"x","key":"caf` + "\xe9" + `"}`,
+		`{"title":"x","key":"caf\udce9"}`,
+		"\xff\xfe" + wide(`{"title":"x","key":"caf`) + "\xe9\xdc" + wide(`"}`),
+	} {
+		f.write("items", content)
+		f.fails(64, "muster work add --file items", "items, line 1", "nothing was added")
+	}
+	equal(t, "items", len(f.list("")), 0)
+}
+
 func TestAListHasEveryPage(t *testing.T) {
 	f := newFleet(t, longGrace)
 	f.write("items", strings.Repeat(`{"title":"x"}`+"\n", wire.MaxListLimit+1))

@@ -54,8 +54,8 @@ func (a *Attempt) Effect(ctx context.Context, action Action) (wire.Effect, error
 }
 
 func (a Action) readsBack(e *wire.Effect) bool {
-	sent := func(text string) string { return string([]rune(text)) } // Each byte that is not UTF-8 became U+FFFD.
-	return a.Readback != nil && e != nil && e.Key == sent(a.Key) && e.Intent == sent(a.Intent) && e.State == wire.EffectUnknown
+	intent := string([]rune(a.Intent)) // As it was sent: each byte that is not UTF-8 became U+FFFD.
+	return a.Readback != nil && e != nil && e.Key == a.Key && e.Intent == intent && e.State == wire.EffectUnknown
 }
 
 // committed cuts a long receipt, since what has happened must be recorded.

@@ -13,7 +13,7 @@ type Mutation struct {
 
 // Check implements [Request].
 func (m *Mutation) Check() error {
-	return checkSize("request_id", len(m.RequestID), MaxRequestIDBytes)
+	return cmp.Or(checkUTF8("request_id", m.RequestID), checkSize("request_id", len(m.RequestID), MaxRequestIDBytes))
 }
 
 // ID returns the request's id.
@@ -44,7 +44,7 @@ func (r *OpenRequest) Check() error {
 		checkMillis("interval_ms", r.Interval, MinInterval, MaxInterval),
 		checkMillis("lifetime_ms", r.Lifetime, MinLifetime, MaxLifetime),
 		checkRange("follows", &r.Follows, 0, MaxFence),
-		checkSize("seat", len(r.Seat), MaxSeatBytes),
+		checkSeat(r.Seat),
 		checkSize("title", len(r.Title), MaxTitleBytes),
 		checkLabels(r.Labels))
 }

@@ -73,7 +73,7 @@ type SpendRequest struct {
 
 // Check implements [Request].
 func (r *SpendRequest) Check() error {
-	err := cmp.Or(r.Acting.Check(), checkRequired("key", r.Key, MaxKeyBytes), checkRange("units", &r.Units, 0, MaxUnits))
+	err := cmp.Or(r.Acting.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes), checkRange("units", &r.Units, 0, MaxUnits))
 	if r.Item != "" || r.Fence != 0 {
 		err = cmp.Or(err, checkItemID(&r.Item), checkFence("fence", r.Fence))
 	}

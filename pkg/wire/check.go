@@ -45,6 +45,10 @@ func checkFence(field string, fence Fence) error {
 	return checkRange(field, &fence, 1, MaxFence)
 }
 
+func checkSeat(seat Seat) error {
+	return cmp.Or(checkUTF8("seat", seat), checkSize("seat", len(seat), MaxSeatBytes))
+}
+
 func checkLabels(labels map[string]string) error {
 	if err := checkCount("labels", len(labels), MaxLabels); err != nil {
 		return err
@@ -52,6 +56,7 @@ func checkLabels(labels map[string]string) error {
 	total := 0
 	for key, value := range labels {
 		if err := cmp.Or(
+			checkUTF8("a key of labels", key),
 			checkSize("a key of labels", len(key), MaxLabelKeyBytes),
 			checkSize("a value of labels", len(value), MaxLabelValueBytes),
 		); err != nil {

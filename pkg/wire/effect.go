@@ -45,7 +45,7 @@ type BeginRequest struct {
 
 // Check implements [Request].
 func (r *BeginRequest) Check() error {
-	return cmp.Or(r.AttemptRequest.Check(), checkRequired("key", r.Key, MaxKeyBytes), checkText("intent", r.Intent, MaxIntentBytes))
+	return cmp.Or(r.AttemptRequest.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes), checkText("intent", r.Intent, MaxIntentBytes))
 }
 
 // Settlement says what became of an effect.
@@ -63,7 +63,7 @@ func (s *Settlement) Check() error {
 	if s.State != EffectCommitted && s.Receipt != "" {
 		return Errorf(CodeInvalid, "only a committed effect has a receipt")
 	}
-	return cmp.Or(checkRequired("key", s.Key, MaxKeyBytes), checkText("receipt", s.Receipt, MaxReceiptBytes))
+	return cmp.Or(checkRequiredIdentifier("key", s.Key, MaxKeyBytes), checkText("receipt", s.Receipt, MaxReceiptBytes))
 }
 
 // SettleRequest is sent to [EffectSettle], after the action or a readback, and answered with an [EffectReply].

@@ -26,7 +26,7 @@ func (s *MonitorSpec) Check() error {
 	if s.Interval != nil && s.MaxInterval != nil && *s.MaxInterval < *s.Interval {
 		return Errorf(CodeInvalid, "max_interval_ms must be at least interval_ms")
 	}
-	return cmp.Or(checkRequired("target", s.Target, MaxTargetBytes), checkText("seen", *cmp.Or(s.Seen, new("")), MaxObservationBytes),
+	return cmp.Or(checkRequiredIdentifier("target", s.Target, MaxTargetBytes), checkText("seen", *cmp.Or(s.Seen, new("")), MaxObservationBytes),
 		checkMillis("interval_ms", s.Interval, least, MaxLifetime), checkMillis("max_interval_ms", s.MaxInterval, least, MaxLifetime),
 		checkMillis("deadline_ms", s.Deadline, least, MaxLifetime))
 }
@@ -103,7 +103,7 @@ type ReportRequest struct {
 // Check implements [Request].
 func (r *ReportRequest) Check() error {
 	return cmp.Or(r.AttemptRequest.Check(), checkText("observation", r.Observation, MaxObservationBytes),
-		checkText("revision", r.Revision, MaxRevisionBytes), checkSize("error", len(r.Error), MaxNoteBytes))
+		checkIdentifier("revision", r.Revision, MaxRevisionBytes), checkSize("error", len(r.Error), MaxNoteBytes))
 }
 
 // MonitorsRequest is sent to [QueryMonitors], and answered with [Monitors].

@@ -103,7 +103,7 @@ func (r *SessionRequest) Check() error {
 	case r.Session != "" && r.Seat == "" && r.Suffix == "":
 		return checkSessionID("session", &r.Session)
 	case r.Session == "" && r.Seat != "" && r.Suffix == "" && r.Agent != "":
-		return checkSize("seat", len(r.Seat), MaxSeatBytes)
+		return checkSeat(r.Seat)
 	case r.Session == "" && r.Seat == "" && r.Suffix != "" && r.Agent == "":
 		r.Suffix = lowerASCII(r.Suffix)
 		if len(r.Suffix) > 36 || strings.Trim(r.Suffix, "0123456789abcdef-") != "" {

@@ -1,6 +1,9 @@
 package wire
 
-import "unicode/utf8"
+import (
+	"cmp"
+	"unicode/utf8"
+)
 
 // TextSize returns how many bytes text takes inside a JSON string.
 func TextSize[T ~string](text T) (size int) {
@@ -40,6 +43,22 @@ func runeSize(r rune) int {
 // checkText bounds what text takes when stored, so that a state made of several texts is sure to fit in a commit.
 func checkText[T ~string](field string, text T, most int) error {
 	return checkSize(field, TextSize(text), most)
+}
+
+// checkUTF8 is for text that names something. [Marshal] would make different names alike.
+func checkUTF8[T ~string](field string, name T) error {
+	if !utf8.ValidString(string(name)) {
+		return Errorf(CodeInvalid, "%s %s is not valid UTF-8", field, quote(string(name)))
+	}
+	return nil
+}
+
+func checkIdentifier[T ~string](field string, name T, most int) error {
+	return cmp.Or(checkUTF8(field, name), checkText(field, name, most))
+}
+
+func checkRequiredIdentifier[T ~string](field string, name T, most int) error {
+	return cmp.Or(checkUTF8(field, name), checkRequired(field, name, most))
 }
 
 func checkRequired[T ~string](field string, text T, most int) error {

@@ -38,8 +38,8 @@ func (s *ItemSpec) Check() error {
 	if strings.TrimSpace(s.Title) == "" {
 		return Errorf(CodeInvalid, "title is required")
 	}
-	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes), checkText("key", s.Key, MaxKeyBytes),
-		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee), checkText("revision", s.Revision, MaxRevisionBytes),
+	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes), checkIdentifier("key", s.Key, MaxKeyBytes),
+		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
 		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority), checkCount("after", len(s.After), MaxPrerequisites),
 		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
 		checkRange("max_failures", s.MaxFailures, 1, 1_000_000), checkRange("cost", s.Cost, 0, MaxUnits))
@@ -47,7 +47,7 @@ func (s *ItemSpec) Check() error {
 		err = cmp.Or(err, checkMillis("timeout_ms", &s.Timeout, 100*time.Millisecond, MaxLifetime))
 	}
 	for _, ref := range s.After {
-		err = cmp.Or(err, checkRequired("each of after", ref, MaxKeyBytes))
+		err = cmp.Or(err, checkRequiredIdentifier("each of after", ref, MaxKeyBytes))
 	}
 	return err
 }
@@ -113,7 +113,8 @@ func (r *Import) Check() error {
 			return AtIndex(i, err)
 		}
 	}
-	return cmp.Or(checkSize("batch", len(r.Batch), MaxRequestIDBytes), checkRange("part", &r.Part, 0, MaxImportItems), checkCount("items", len(r.Items), MaxImportItems))
+	return cmp.Or(checkUTF8("batch", r.Batch), checkSize("batch", len(r.Batch), MaxRequestIDBytes),
+		checkRange("part", &r.Part, 0, MaxImportItems), checkCount("items", len(r.Items), MaxImportItems))
 }
 
 // ImportRequest is sent to [WorkImport], and answered with an [ImportReply].

@@ -13,7 +13,7 @@ type ItemOrder struct {
 
 // Check implements [Request].
 func (r *ItemOrder) Check() error {
-	return cmp.Or(r.Order.Check(), checkRequired("item", r.Item, MaxKeyBytes))
+	return cmp.Or(r.Order.Check(), checkRequiredIdentifier("item", r.Item, MaxKeyBytes))
 }
 
 // ApproveRequest is sent to [WorkApprove], and answered with an [ItemReply].
@@ -25,7 +25,7 @@ type ApproveRequest struct {
 
 // Check implements [Request].
 func (r *ApproveRequest) Check() error {
-	return cmp.Or(r.ItemOrder.Check(), checkText("revision", r.Revision, MaxRevisionBytes))
+	return cmp.Or(r.ItemOrder.Check(), checkIdentifier("revision", r.Revision, MaxRevisionBytes))
 }
 
 // RejectRequest is sent to [WorkReject], and answered with an [ItemReply].
@@ -41,7 +41,7 @@ type ItemRequest struct {
 }
 
 // Check implements [Request].
-func (r *ItemRequest) Check() error { return checkRequired("item", r.Item, MaxKeyBytes) }
+func (r *ItemRequest) Check() error { return checkRequiredIdentifier("item", r.Item, MaxKeyBytes) }
 
 // ItemDetail is all that is known of an item.
 type ItemDetail struct {

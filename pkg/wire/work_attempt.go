@@ -67,7 +67,7 @@ type Note struct {
 // Check implements [Request].
 func (n *Note) Check() error {
 	err := cmp.Or(checkText("progress", *cmp.Or(n.Progress, new("")), MaxProgressBytes), checkText("next", *cmp.Or(n.Next, new("")), MaxNextBytes),
-		checkText("revision", n.Revision, MaxRevisionBytes), checkCount("evidence", len(n.Evidence), 100))
+		checkIdentifier("revision", n.Revision, MaxRevisionBytes), checkCount("evidence", len(n.Evidence), 100))
 	size := 0
 	for _, text := range n.Evidence {
 		size += TextSize(text)
@@ -118,7 +118,7 @@ func (w *Wait) Check() error {
 		}
 	}
 	return cmp.Or(checkMillis("delay_ms", &w.Delay, 0, MaxLifetime),
-		checkText("gate", w.Gate, MaxQuestionBytes), checkText("revision", w.Revision, MaxRevisionBytes))
+		checkText("gate", w.Gate, MaxQuestionBytes), checkIdentifier("revision", w.Revision, MaxRevisionBytes))
 }
 
 // WaitRequest is sent to [WorkWait], and answered with an [ItemReply]. The attempt is over unless the item is still running.
@@ -139,7 +139,7 @@ type CompleteRequest struct {
 
 // Check implements [Request].
 func (r *CompleteRequest) Check() error {
-	return cmp.Or(r.AttemptRequest.Check(), checkText("result", r.Result, MaxResultBytes), checkText("revision", r.Revision, MaxRevisionBytes))
+	return cmp.Or(r.AttemptRequest.Check(), checkText("result", r.Result, MaxResultBytes), checkIdentifier("revision", r.Revision, MaxRevisionBytes))
 }
 
 // FailRequest is sent to [WorkFail], and answered with an [ItemReply].

@@ -29,20 +29,23 @@ type File struct {
 
 // Read reads the file at path, or with "-" stdin. What a line leaves out is as in defaults.
 func Read(path string, stdin io.Reader, defaults wire.ItemSpec) (*File, error) {
-	content, name, err := read(path, stdin, wire.MaxImportBytes)
+	source, err := read(path, stdin, wire.MaxImportBytes)
 	if err != nil {
 		return nil, err
 	}
-	file, number := &File{Name: name, Bytes: len(content)}, 0
-	for text := range bytes.Lines(content) {
+	file, number := &File{Name: source.name, Bytes: len(source.text)}, 0
+	for text := range bytes.Lines(source.text) {
 		// Files that were joined have a byte order mark where each began.
 		if number, text = number+1, bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); len(text) == 0 {
 			continue
 		}
 		if len(file.Specs) == wire.MaxImportItems {
-			return nil, wire.Errorf(wire.CodeTooLarge, "%s has more than %d items, which is the limit; split it", name, wire.MaxImportItems)
+			return nil, wire.Errorf(wire.CodeTooLarge, "%s has more than %d items, which is the limit; split it", file.Name, wire.MaxImportItems)
 		}
 		spec, err := parse(text, defaults)
+		if err == nil && source.utf16 {
+			err = checkDecoded(spec)
+		}
 		file.Specs, file.lines = append(file.Specs, spec), append(file.lines, number)
 		if err != nil {
 			return nil, file.Locate(wire.AtIndex(len(file.Specs)-1, err))
@@ -93,6 +96,14 @@ func parse(text []byte, defaults wire.ItemSpec) (wire.ItemSpec, error) {
 	return l.ItemSpec, err
 }
 
+// checkDecoded is for a spec that was UTF-16, whose broken characters have all become U+FFFD.
+func checkDecoded(spec wire.ItemSpec) error {
+	if strings.ContainsRune(fmt.Sprint(spec.Key, spec.Revision, spec.After), utf8.RuneError) {
+		return wire.Errorf(wire.CodeInvalid, "its key, revision or after has a broken character")
+	}
+	return nil
+}
+
 func clone[Value any](value *Value) *Value {
 	if value == nil {
 		return nil
@@ -102,26 +113,37 @@ func clone[Value any](value *Value) *Value {
 
 // ReadBody returns the text of the file at path, or with "-" of stdin.
 func ReadBody(path string, stdin io.Reader) (string, error) {
-	content, name, err := read(path, stdin, wire.MaxItemBodyBytes)
-	if err == nil && !utf8.Valid(content) {
-		err = wire.Errorf(wire.CodeInvalid, "%s is not UTF-8 text; save it as UTF-8", name)
+	source, err := read(path, stdin, wire.MaxItemBodyBytes)
+	if err == nil && !utf8.Valid(source.text) {
+		err = wire.Errorf(wire.CodeInvalid, "%s is not UTF-8 text; save it as UTF-8", source.name)
 	}
-	return string(content), err
+	return string(source.text), err
+}
+
+// input is the text of a file, and whether that was decoded from UTF-16.
+type input struct {
+	name  string
+	text  []byte
+	utf16 bool
 }
 
 // read stops at the limit, so that an endless input is refused too.
-func read(path string, from io.Reader, limit int64) (content []byte, name string, err error) {
-	if name = "standard input"; path != "-" {
+func read(path string, from io.Reader, limit int64) (source input, err error) {
+	source.name = "standard input"
+	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, path, err
+			return source, err
 		}
 		defer func() { _ = file.Close() }()
-		from, name = file, path
+		from, source.name = file, path
 	}
-	content, err = io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), limit+1))
-	if int64(len(content)) > limit {
-		return nil, name, wire.Errorf(wire.CodeTooLarge, "%s is larger than %s, which is the limit", name, units.Size(limit))
+	var raw bytes.Buffer
+	decoded := transform.NewReader(io.TeeReader(from, &raw), unicode.BOMOverride(transform.Nop))
+	source.text, err = io.ReadAll(io.LimitReader(decoded, limit+1))
+	source.utf16 = bytes.HasPrefix(raw.Bytes(), []byte("\xff\xfe")) || bytes.HasPrefix(raw.Bytes(), []byte("\xfe\xff"))
+	if int64(len(source.text)) > limit {
+		return source, wire.Errorf(wire.CodeTooLarge, "%s is larger than %s, which is the limit", source.name, units.Size(limit))
 	}
-	return content, name, err
+	return source, err
 }

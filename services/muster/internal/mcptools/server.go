@@ -3,6 +3,7 @@ package mcptools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -113,7 +115,10 @@ func add[In arguments](serving context.Context, s *server, name, help string, do
 		schema.Properties["action"].Enum = append(schema.Properties["action"].Enum, action)
 	}
 	tool := &mcp.Tool{Name: name, Description: help, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: len(actions) == 0}}
-	mcp.AddTool(s.mcp, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+	mcp.AddTool(s.mcp, tool, func(ctx context.Context, r *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		if err := checkIdentifiers(r.Params.Arguments); err != nil {
+			return nil, nil, err
+		}
 		ctx, cancel := context.WithTimeout(ctx, s.Timeout+in.wait())
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
@@ -129,6 +134,18 @@ func add[In arguments](serving context.Context, s *server, name, help string, do
 		_ = c.screen.Print(&out) // A builder takes everything.
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: part(out.String(), c.offset)}}}, nil, nil
 	})
+}
+
+// checkIdentifiers looks at arguments as they were sent, since decoding has made names that are not UTF-8 alike.
+func checkIdentifiers(sent json.RawMessage) error {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(sent, &arguments) // They fit the tool's schema, or there are none.
+	for _, name := range []string{"item", "key", "after", "revision", "monitor", "files", "resources"} {
+		if value, ok := arguments[name]; ok && !jsontext.Value(value).IsValid() {
+			return wire.Errorf(wire.CodeInvalid, "%s is not valid UTF-8", name)
+		}
+	}
+	return nil
 }
 
 // part returns as much of a result, from an offset, as a model should be given at once.

@@ -1,0 +1,46 @@
+package work
+
+import (
+	"testing"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestIdentifierThatIsNotUTF8IsRefusedRatherThanTakenForAnother(t *testing.T) {
+	f := start(t)
+	const bad, replaced = "caf\xe9", "caf\ufffd"
+	f.add(spec(replaced))
+	alice := f.open("alice")
+	a := f.take(alice)
+	add := func(s wire.ItemSpec) error { return errorOf(alice.AddItem(f.ctx, s)) }
+	open := func(c muster.SessionConfig) error { return errorOf(f.Open(f.ctx, c)) }
+	absent := wire.Settlement{Key: bad, State: wire.EffectAbsent}
+	for what, err := range map[string]error{
+		"an item's key":       add(wire.ItemSpec{Title: "t", Key: bad}),
+		"a prerequisite":      add(spec("next", bad)),
+		"an item's revision":  add(wire.ItemSpec{Title: "t", Revision: bad}),
+		"a key in an import":  errorOf(f.AddItems(f.ctx, wire.Order{}, spec("fine"), spec(bad))),
+		"an item to show":     errorOf(f.Item(f.ctx, bad)),
+		"an item to retry":    errorOf(f.RetryItem(f.ctx, about(bad))),
+		"a revision approved": errorOf(f.Approve(f.ctx, wire.ApproveRequest{ItemOrder: about(replaced), Revision: bad})),
+		"a revision noted":    errorOf(a.Note(f.ctx, wire.Note{Revision: bad})),
+		"an effect to begin":  errorOf(a.BeginEffect(f.ctx, bad, "")),
+		"an effect to settle": errorOf(a.SettleEffect(f.ctx, absent)),
+		"a spend's key":       errorOf(a.Spend(f.ctx, bad, 1)),
+		"a gate's revision":   errorOf(a.Wait(f.ctx, wire.Wait{Gate: "go?", Revision: bad})),
+		"a target":            errorOf(a.Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: bad}})),
+		"a seat":              open(muster.SessionConfig{Agent: "bob", Seat: bad}),
+		"a label's key":       open(muster.SessionConfig{Agent: "bob", Labels: map[string]string{bad: ""}}),
+		"a seat to find":      errorOf(f.FindSession(f.ctx, wire.SessionRequest{Agent: "bob", Seat: bad})),
+		"a request's id": errorOf(f.AddItem(f.ctx, wire.AdminAddRequest{
+			Order: wire.Order{Mutation: wire.Mutation{RequestID: bad}}, ItemSpec: spec("other"),
+		})),
+	} {
+		t.Run(what, func(t *testing.T) { says(t, refused(0, err)(t, muster.ErrInvalid).Message, "UTF-8") })
+	}
+	same(t, "a result, which is only text", must(a.Complete(f.ctx, bad))(t).Result, replaced)
+	same(t, "items", f.titles(wire.ItemsRequest{}), []string{replaced})
+}
