@@ -25,7 +25,7 @@ tasks:
 
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
-    cmds: [MUSTER_LONG=1 go test -p 1 ./itest/console ./itest/deploy ./itest/notify ./itest/secure ./itest/worker]
+    cmds: [MUSTER_LONG=1 go test -p 1 ./itest/console ./itest/deploy ./itest/notify ./itest/sdk ./itest/secure ./itest/worker]
 
   race:
     desc: Run the tests under the race detector, a package at a time so that none starves another

@@ -4,6 +4,7 @@ package console
 
 import (
 	"testing"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -29,6 +30,46 @@ func TestAnApprovalIsOfTheRevisionThatThePersonSaw(t *testing.T) {
 	if gate := f.item(attempt.Item()).Item.Gates[0]; gate.State != wire.GateApproved || gate.Revision != "rev-two" || gate.Note != "looks right" || gate.By != "console" {
 		t.Errorf("the gate is %+v", gate)
 	}
+}
+
+func TestDialogThatWasLeftOpenWhileThingsChangedDoesNothingAndSaysSo(t *testing.T) {
+	long(t)
+	t.Parallel()
+	f, ctx := startFleet(t, ""), t.Context()
+	alice := f.agent("alice")
+	paying := f.take(alice, wire.ItemSpec{Title: "Pay"})
+	pay := wire.ItemOrder{Item: wire.ItemRef(paying.Item())}
+	must(paying.BeginEffect(ctx, "transfer", ""))
+	must(paying.Wait(ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))
+	must(alice.TakeClaims(ctx, "docs"))
+	must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"}))
+	b := browse(t, f.server.URL)
+	confirmAfter := func(button, keys string, change func()) {
+		t.Helper()
+		b.activate(button)
+		b.sees("Note for the record")
+		change()
+		b.press(keys)
+		b.sees("has changed since you saw it")
+		b.activate("Back")
+	}
+
+	confirmAfter("Unfreeze", "\r", func() { must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"})) })
+	b.goTo("#/holdings")
+	confirmAfter("Revoke", "\r", func() {
+		must(alice.DropClaims(ctx, "docs"))
+		must(f.agent("bob").TakeClaims(ctx, "docs"))
+	})
+	b.goTo("#/item/" + string(pay.Item))
+	confirmAfter("Wake", "\r", func() { must(f.CancelItem(ctx, pay)) })
+	confirmAfter("Resolve", " \t\r", func() {
+		must(f.RetryItem(ctx, pay))
+		paying = must(alice.Take(ctx, ""))
+		must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectAbsent}))
+		must(paying.BeginEffect(ctx, "transfer", ""))
+		must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectUnknown}))
+	})
+	confirmAfter("Cancel item", "\r", func() { must(paying.Wait(ctx, wire.Wait{Gate: "Again?"})) })
 }
 
 func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {

@@ -39,7 +39,8 @@ func TestFreezeEndsEverySessionOfAnAgentAndUnfreezeRevivesNone(t *testing.T) {
 	f.opening("alice").refused(wire.CodeFrozen)
 	status := f.status().ok()
 	same(t, "frozen", status.Frozen, []wire.Agent{"alice"})
-	same(t, "freezes", status.Freezes, []wire.Freeze{{Agent: "alice", At: status.Freezes[0].At, By: "ops", Note: "spend"}})
+	at, etag := status.Freezes[0].At, status.Freezes[0].ETag
+	same(t, "freezes", status.Freezes, []wire.Freeze{{Agent: "alice", At: at, By: "ops", Note: "spend", ETag: etag}})
 	same(t, "killed by a second freeze", f.freeze("alice").ok().Sessions, nil)
 
 	same(t, "ended by the unfreeze", f.unfreeze("alice").ok().Sessions, nil)

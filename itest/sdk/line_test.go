@@ -2,13 +2,67 @@ package sdk
 
 import (
 	"errors"
+	"os"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
 )
+
+func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *testing.T) {
+	if os.Getenv("MUSTER_LONG") == "" {
+		t.Skip("it waits out several rounds of 2 s; set MUSTER_LONG=1")
+	}
+	t.Parallel()
+	mesh := mustertest.Start(t)
+	client, conn := mesh.Client(t), mesh.Conn(t)
+	asks := must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer")))(t)
+	must(0, conn.Flush())(t)
+	awaitAsks := func(count int) {
+		for range count {
+			must(asks.NextMsg(patience))(t)
+		}
+	}
+	granted := make(chan *muster.Lease, 2)
+	await := func(agent wire.Agent, resource wire.Resource) {
+		session := open(t, client, agent, time.Hour)
+		go func() {
+			lease, _ := session.Await(t.Context(), resource) // It is nil if that failed.
+			granted <- lease
+		}()
+	}
+	held := must(open(t, client, "holder", time.Hour).Acquire(t.Context(), "d/a"))(t)
+	await("writer", "d")
+	awaitAsks(2) // The first does not wait.
+
+	mesh.StopService(t, wire.ServiceLeases)
+	mesh.StartService(t, wire.ServiceLeases)
+	reader := open(t, client, "reader", time.Hour)
+	rig.Eventually(t, "the writer is in line again", func() error {
+		lease, err := reader.Acquire(t.Context(), "d/b")
+		if errors.Is(err, muster.ErrHeld) {
+			return nil
+		}
+		must(0, must(lease, err)(t).Release(t.Context()))(t)
+		return errors.New("a reader passed it")
+	})
+	await("reader", "d/b")
+	backlog, _, _ := asks.Pending()
+	awaitAsks(backlog + 2)
+
+	must(0, held.Release(t.Context()))(t)
+	for _, want := range []wire.Agent{"writer", "reader"} {
+		lease := <-granted
+		if lease == nil || lease.Info().Agent != want {
+			t.Fatalf("it is the turn of %s, but the lease is %+v", want, lease)
+		}
+		must(0, lease.Release(t.Context()))(t)
+	}
+}
 
 // BenchmarkALongLineTimesOut is how long 3,000 waiters for one lease take to be
 // refused, including the 100 ms that each asks to wait.

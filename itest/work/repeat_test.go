@@ -26,12 +26,15 @@ func (f *fleet) applyOneOfEach(alice *muster.Session, lease *muster.Lease) []app
 	}
 	requests := []applied{
 		{endpoint: wire.WorkAdd, request: &wire.AddRequest{Acting: as("add"), ItemSpec: wire.ItemSpec{Title: "once"}}},
-		{endpoint: wire.InboxSend, request: &wire.SendRequest{Acting: as("send"), Draft: wire.Draft{To: "bob", Text: "hi"}}},
+		{endpoint: wire.InboxSend, request: &wire.SendRequest{
+			Acting: as("send"), Draft: wire.Draft{To: "bob", Text: "hi"},
+		}},
 		{endpoint: wire.EdgePrompt, request: &wire.PromptRequest{
 			Mutation: as("prompt").Mutation, Session: alice.ID(), To: f.open("bob").ID(),
 		}},
 		{endpoint: wire.RecordPut, request: &wire.PutRequest{
-			Mutation: as("put").Mutation, Session: alice.ID(), Fence: lease.Fence(), Resource: "r", Value: []byte(`"old"`),
+			Mutation: as("put").Mutation, Session: alice.ID(), Fence: lease.Fence(),
+			Resource: "r", Value: []byte(`"old"`),
 		}},
 	}
 	for i, r := range requests {

@@ -34,6 +34,16 @@ func TestAGateStopsAScriptUntilThatRevisionIsApproved(t *testing.T) {
 	f.hasLine(f.ok(`muster work reject "$(muster work add other --gate)"`), "failed")
 }
 
+func TestAnOrderThatNamesWhatWasShownIsRefusedOnceThatHasChanged(t *testing.T) {
+	f := newFleet(t, longGrace)
+	f.add("deploy --key item --delay 1h")
+	seen := decode[wire.ItemDetail](f, f.ok("muster work show item --json")).Item.ETag
+	f.hasLine(f.ok("muster work show item"), "ETag", string(seen))
+	f.hasLine(f.ok("muster work cancel item --if-match "+string(seen)), "cancelled")
+	f.fails(1, "muster work retry item --if-match "+string(seen), "has changed since you saw it")
+	f.fails(64, `muster work retry item --if-match "$unset"`, "empty")
+}
+
 func TestAnAgentCannotGiveAnOperatorsOrders(t *testing.T) {
 	f := newFleet(t, longGrace)
 	gated := f.add("deploy --key item --gate")

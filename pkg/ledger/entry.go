@@ -136,6 +136,7 @@ func decodeLine(data []byte) (*line, error) {
 	if l.N == 0 || l.N > wire.MaxFence || l.Type == "" || l.State.typed == nil {
 		return nil, errors.New("a fact lacks its number, type or state")
 	}
+	addETag(l.State.typed)
 	return l, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -53,6 +54,15 @@ func FuzzParseFrame(f *testing.F) {
 			t.Fatalf("what was accepted did not survive a checkpoint: %v", err)
 		}
 	})
+}
+
+func TestClaimThatWasStoredWithoutAnETagIsReadWithOne(t *testing.T) {
+	claim := &wire.Claim{Resource: "docs", Agent: "alice", At: epoch}
+	change := Change{Type: wire.FactClaimTaken, Key: "claim/docs", State: Of(claim)}
+	e, err := Decode(frameAfter(t, NewState("life"), epoch, change).Entries[0].Line)
+	if err != nil || As[wire.Claim](e).ETag != etag.Claim(claim) {
+		t.Fatalf("got %+v: %v", As[wire.Claim](e), err)
+	}
 }
 
 func TestAFactsPrivatePartIsStoredButNeverPublic(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // The mesh's own kinds of key.
@@ -114,4 +115,16 @@ func newState(kind wire.Kind) any {
 		return state()
 	}
 	return new(json.RawMessage)
+}
+
+// addETag gives one to a claim or a freeze that was stored without.
+func addETag(state any) {
+	switch state := state.(type) {
+	case *wire.Claim:
+		state.ETag = etag.Claim(state)
+	case *wire.Identity:
+		if state.Frozen != nil {
+			state.Frozen.ETag = etag.Freeze(state.Frozen)
+		}
+	}
 }

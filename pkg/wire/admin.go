@@ -20,6 +20,12 @@ func (o *Order) Check() error {
 // Operator returns what the operator said.
 func (o *Order) Operator() Order { return *o }
 
+// ETag stands for an item, an effect, a budget, a claim or a freeze as it was seen. An order
+// that gives one as its IfMatch is refused with [CodeConflict] if that thing has changed since.
+type ETag string
+
+func (t ETag) check() error { return checkIdentifier("if_match", t, MaxNameBytes) }
+
 // FreezeRequest is sent to [AgentFreeze] and [AgentUnfreeze], and answered with a [SessionsReply].
 type FreezeRequest struct {
 	Order
@@ -27,10 +33,14 @@ type FreezeRequest struct {
 	// Tree makes a freeze also kill every descendant and refuse new ones. An
 	// unfreeze lifts the whole freeze, with or without it.
 	Tree bool `json:"tree,omitzero"`
+	// IfMatch is the [ETag] of the agent's present freeze.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
-func (r *FreezeRequest) Check() error { return cmp.Or(r.Order.Check(), r.Agent.Check()) }
+func (r *FreezeRequest) Check() error {
+	return cmp.Or(r.Order.Check(), r.Agent.Check(), r.IfMatch.check())
+}
 
 // KillRequest is sent to [SessionKill], and answered with a [SessionsReply].
 type KillRequest struct {
@@ -72,11 +82,13 @@ type LeasesReply struct {
 type RevokeClaimRequest struct {
 	Order
 	Resource Resource `json:"resource"`
+	// IfMatch is the claim's [ETag].
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
 func (r *RevokeClaimRequest) Check() error {
-	return cmp.Or(r.Order.Check(), checkResource(&r.Resource))
+	return cmp.Or(r.Order.Check(), checkResource(&r.Resource), r.IfMatch.check())
 }
 
 // SettingsRequest is sent to [SettingsSet], and answered with a [SettingsReply].

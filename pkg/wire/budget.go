@@ -24,6 +24,8 @@ type Budget struct {
 	Level  BudgetLevel `json:"level"`
 	// ResetsAt is when this window ends and the next begins.
 	ResetsAt time.Time `json:"resets_at"`
+	// ETag is only in the reply to [QueryBudgets].
+	ETag ETag `json:"etag,omitzero"`
 }
 
 // BudgetRequest is sent to [BudgetSet], and answered with a [BudgetReply]. What is spent in the present window stays spent.
@@ -35,6 +37,8 @@ type BudgetRequest struct {
 	// Window defaults to the one that the agent has, or else a day.
 	Window *Millis `json:"window_ms,omitzero"`
 	Remove bool    `json:"remove,omitzero"`
+	// IfMatch is the [ETag] of the agent's present budget.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
@@ -42,7 +46,8 @@ func (r *BudgetRequest) Check() error {
 	if r.Remove == (r.Units != nil) || r.Remove && r.Window != nil {
 		return Errorf(CodeInvalid, "give either units, with or without window_ms, or remove")
 	}
-	return cmp.Or(r.Order.Check(), r.Agent.Check(), checkRange("units", r.Units, 0, MaxUnits), checkMillis("window_ms", r.Window, 100*time.Millisecond, MaxLifetime))
+	return cmp.Or(r.Order.Check(), r.Agent.Check(), r.IfMatch.check(), checkRange("units", r.Units, 0, MaxUnits),
+		checkMillis("window_ms", r.Window, 100*time.Millisecond, MaxLifetime))
 }
 
 // BudgetReply carries an agent's budget, if it has one.
@@ -73,7 +78,8 @@ type SpendRequest struct {
 
 // Check implements [Request].
 func (r *SpendRequest) Check() error {
-	err := cmp.Or(r.Acting.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes), checkRange("units", &r.Units, 0, MaxUnits))
+	err := cmp.Or(r.Acting.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes),
+		checkRange("units", &r.Units, 0, MaxUnits))
 	if r.Item != "" || r.Fence != 0 {
 		err = cmp.Or(err, checkItemID(&r.Item), checkFence("fence", r.Fence))
 	}

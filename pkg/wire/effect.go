@@ -32,6 +32,8 @@ type Effect struct {
 	SettledAt time.Time `json:"settled_at,omitzero"`
 	// ResolvedBy is set if an operator settled it.
 	ResolvedBy string `json:"resolved_by,omitzero"`
+	// ETag is only in the reply to [QueryItem].
+	ETag ETag `json:"etag,omitzero"`
 }
 
 // BeginRequest is sent to [EffectBegin], and answered with an [EffectReply]. The
@@ -45,7 +47,8 @@ type BeginRequest struct {
 
 // Check implements [Request].
 func (r *BeginRequest) Check() error {
-	return cmp.Or(r.AttemptRequest.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes), checkText("intent", r.Intent, MaxIntentBytes))
+	return cmp.Or(r.AttemptRequest.Check(), checkRequiredIdentifier("key", r.Key, MaxKeyBytes),
+		checkText("intent", r.Intent, MaxIntentBytes))
 }
 
 // Settlement says what became of an effect.

@@ -102,6 +102,8 @@ type Item struct {
 	// Why and Next tell a person why it is in its state, and the next legal step. Facts have neither.
 	Why  string `json:"why,omitzero"`
 	Next string `json:"next,omitzero"`
+	// ETag is only in the replies to queries.
+	ETag ETag `json:"etag,omitzero"`
 }
 
 // Current returns the attempt that is running, or nil.

@@ -26,7 +26,8 @@ func (s *MonitorSpec) Check() error {
 	if s.Interval != nil && s.MaxInterval != nil && *s.MaxInterval < *s.Interval {
 		return Errorf(CodeInvalid, "max_interval_ms must be at least interval_ms")
 	}
-	return cmp.Or(checkRequiredIdentifier("target", s.Target, MaxTargetBytes), checkText("seen", *cmp.Or(s.Seen, new("")), MaxObservationBytes),
+	return cmp.Or(checkRequiredIdentifier("target", s.Target, MaxTargetBytes),
+		checkText("seen", *cmp.Or(s.Seen, new("")), MaxObservationBytes),
 		checkMillis("interval_ms", s.Interval, least, MaxLifetime), checkMillis("max_interval_ms", s.MaxInterval, least, MaxLifetime),
 		checkMillis("deadline_ms", s.Deadline, least, MaxLifetime))
 }

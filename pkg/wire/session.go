@@ -99,4 +99,5 @@ type Freeze struct {
 	Tree  bool      `json:"tree,omitzero"`
 	By    string    `json:"by,omitzero"`
 	Note  string    `json:"note,omitzero"`
+	ETag  ETag      `json:"etag,omitzero"`
 }

@@ -12,10 +12,14 @@ func TestDefaultsAreThePublishedOnes(t *testing.T) {
 	want := wire.Settings{
 		Interval: 10_000, Lifetime: month, MissedBeats: 3, AlarmDedupe: 300_000, EdgeWindow: 300_000,
 		HistoryAge: month, HistoryBytes: 2 << 30, Retention: 7 * 24 * 60 * 60 * 1000,
-		AgentQuotas: wire.Quotas{Sessions: 2e5, Leases: 2e5, Claims: 2e5, Records: 2e5, Waiters: 2e4, Items: 2e5, Messages: 1e5, Bytes: 256 << 20,
-			Requests: 8e6},
-		FleetQuotas: wire.Quotas{Sessions: 2e6, Leases: 2e6, Claims: 1e6, Records: 1e6, Waiters: 2e5, Items: 1e6, Messages: 1e6, Bytes: 2 << 30,
-			Requests: 16e6},
+		AgentQuotas: wire.Quotas{
+			Sessions: 2e5, Leases: 2e5, Claims: 2e5, Records: 2e5, Waiters: 2e4, Items: 2e5, Messages: 1e5,
+			Bytes: 256 << 20, Requests: 8e6,
+		},
+		FleetQuotas: wire.Quotas{
+			Sessions: 2e6, Leases: 2e6, Claims: 1e6, Records: 1e6, Waiters: 2e5, Items: 1e6, Messages: 1e6,
+			Bytes: 2 << 30, Requests: 16e6,
+		},
 	}
 	if got := wire.DefaultSettings(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)

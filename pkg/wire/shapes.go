@@ -46,6 +46,7 @@ type Claim struct {
 	Resource Resource  `json:"resource"`
 	Agent    Agent     `json:"agent"`
 	At       time.Time `json:"at"`
+	ETag     ETag      `json:"etag,omitzero"`
 }
 
 // Record is a small value that only the holder of a lease on its resource can write.

@@ -38,8 +38,9 @@ func (s *ItemSpec) Check() error {
 	if strings.TrimSpace(s.Title) == "" {
 		return Errorf(CodeInvalid, "title is required")
 	}
-	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes), checkIdentifier("key", s.Key, MaxKeyBytes),
-		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
+	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes),
+		checkIdentifier("key", s.Key, MaxKeyBytes), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
+		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee),
 		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority), checkCount("after", len(s.After), MaxPrerequisites),
 		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
 		checkRange("max_failures", s.MaxFailures, 1, 1_000_000), checkRange("cost", s.Cost, 0, MaxUnits))

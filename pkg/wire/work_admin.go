@@ -9,11 +9,13 @@ import (
 type ItemOrder struct {
 	Order
 	Item ItemRef `json:"item"`
+	// IfMatch is the item's [ETag], or in a [ResolveRequest] the effect's.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
 func (r *ItemOrder) Check() error {
-	return cmp.Or(r.Order.Check(), checkRequiredIdentifier("item", r.Item, MaxKeyBytes))
+	return cmp.Or(r.Order.Check(), checkRequiredIdentifier("item", r.Item, MaxKeyBytes), r.IfMatch.check())
 }
 
 // ApproveRequest is sent to [WorkApprove], and answered with an [ItemReply].

@@ -139,7 +139,8 @@ type CompleteRequest struct {
 
 // Check implements [Request].
 func (r *CompleteRequest) Check() error {
-	return cmp.Or(r.AttemptRequest.Check(), checkText("result", r.Result, MaxResultBytes), checkIdentifier("revision", r.Revision, MaxRevisionBytes))
+	return cmp.Or(r.AttemptRequest.Check(), checkText("result", r.Result, MaxResultBytes),
+		checkIdentifier("revision", r.Revision, MaxRevisionBytes))
 }
 
 // FailRequest is sent to [WorkFail], and answered with an [ItemReply].

@@ -15,6 +15,8 @@ type holding struct {
 	Resource wire.Resource `json:"resource"`
 	Agent    wire.Agent    `json:"agent"`
 	At       time.Time     `json:"at"`
+	// ETag is a claim's.
+	ETag wire.ETag `json:"etag,omitzero"`
 	// The rest is a lease's. Others counts its other resources.
 	Session wire.SessionID `json:"session,omitzero"`
 	Fence   wire.Fence     `json:"fence,omitzero"`
@@ -30,11 +32,14 @@ func (s *scene) holdings(r *http.Request, wanted func(holding) bool) holdings {
 	var leases, claims []holding
 	for _, lease := range s.Leases() {
 		for _, resource := range lease.Resources {
-			leases = append(leases, holding{resource, lease.Agent, lease.GrantedAt, lease.Session, lease.Fence, len(lease.Resources) - 1})
+			leases = append(leases, holding{
+				Resource: resource, Agent: lease.Agent, At: lease.GrantedAt,
+				Session: lease.Session, Fence: lease.Fence, Others: len(lease.Resources) - 1,
+			})
 		}
 	}
 	for _, claim := range s.Claims() {
-		claims = append(claims, holding{Resource: claim.Resource, Agent: claim.Agent, At: claim.At})
+		claims = append(claims, holding{Resource: claim.Resource, Agent: claim.Agent, At: claim.At, ETag: claim.ETag})
 	}
 	show := func(list []holding, from string) window[holding] {
 		list = slices.DeleteFunc(list, func(h holding) bool { return !wanted(h) })

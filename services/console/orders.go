@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 const (
@@ -32,13 +33,13 @@ func routeOrders(c *Console) {
 		return client.Mail(by).Send(ctx, draft)
 	})
 	order(c, "approve", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
-		if err := d.checkSeen(ctx, client); err != nil {
+		if err := d.pin(ctx, client); err != nil {
 			return wire.Item{}, err
 		}
 		return client.Approve(ctx, d.ApproveRequest)
 	})
 	order(c, "reject", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
-		if err := d.checkSeen(ctx, client); err != nil {
+		if err := d.pin(ctx, client); err != nil {
 			return wire.Item{}, err
 		}
 		return client.Reject(ctx, d.RejectRequest)
@@ -73,23 +74,26 @@ func order[R, Reply any, P interface {
 	})
 }
 
-// decision answers the gate that a person was looking at.
+// decision answers the gate that a person was looking at. It names that by the item's etag, or by when it was asked.
 type decision struct {
 	wire.RejectRequest
 	AskedAt time.Time `json:"asked_at"`
 }
 
-// checkSeen refuses to answer a gate that has been asked since. The mesh compares
-// revisions as it commits, but a gate may have none, or the same as the one before.
-func (d decision) checkSeen(ctx context.Context, client *muster.Client) error {
+// pin gives a decision that has no etag the item's, provided that its gate is the one that was seen.
+func (d *decision) pin(ctx context.Context, client *muster.Client) error {
+	if d.IfMatch != "" {
+		return nil
+	}
 	detail, err := client.Item(ctx, d.Item)
 	if err != nil {
 		return err
 	}
 	if gates := detail.Item.Gates; len(gates) > 0 {
 		if gate := gates[len(gates)-1]; gate.Revision != d.Revision || !gate.AskedAt.Equal(d.AskedAt) {
-			return wire.Errorf(wire.CodeConflict, "item %s has changed since you saw it, and nothing was decided; look at it again", detail.Item.ID.Short())
+			return etag.Changed("item " + detail.Item.ID.Short())
 		}
 	}
+	d.IfMatch = detail.Item.ETag
 	return nil
 }

@@ -127,7 +127,9 @@ func passing(err error) bool {
 // obstacle is what the rules refuse, or else an earlier waiter's: if free resources
 // went to whoever came next, one that waits for several might never get them all.
 // It is unsure if only vacant places are in the way.
-func (l *line) obstacle(d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place) (unsure bool, _ error) {
+func (l *line) obstacle(
+	d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place,
+) (unsure bool, _ error) {
 	if err := d.Obstacle(name, r); err != nil {
 		return false, err
 	}
@@ -148,7 +150,8 @@ func (l *line) obstacle(d *rules.Decision, name wire.Agent, r *wire.ResourcesReq
 	if !ok {
 		return false, nil
 	}
-	behind := wire.Errorf(refusal.Code, "agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
+	behind := wire.Errorf(refusal.Code,
+		"agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
 	behind.Holder = refusal.Holder
 	return len(ahead.asks) == 0, behind
 }

@@ -68,6 +68,17 @@ func orderFlags(cmd *cobra.Command, order *wire.Order) {
 	cmd.Flags().StringVar(&order.By, "by", userName(), "`name` of who is asking, for the record")
 }
 
+// ifMatchFlag lets an order name what its giver saw. The etag is the one that the command shownBy prints.
+func ifMatchFlag(cmd *cobra.Command, into *wire.ETag, thing, shownBy string) {
+	usage := fmt.Sprintf("refuse unless the %s still has this `etag`, from: muster %s", thing, shownBy)
+	parsedFlag(cmd, into, "if-match", usage, func(s string) (wire.ETag, error) {
+		if s == "" { // A script's unset variable must not turn the check off.
+			return "", fmt.Errorf("it is empty; find the %s's etag with: muster %s", thing, shownBy)
+		}
+		return wire.ETag(s), nil
+	})
+}
+
 func userName() string {
 	if current, err := user.Current(); err == nil {
 		return current.Username

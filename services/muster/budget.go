@@ -51,6 +51,7 @@ func budgetRemoveCommand(g *globals) *cobra.Command {
 
 func budgetOrderCommand(g *globals, cmd *cobra.Command, request *wire.BudgetRequest) *cobra.Command {
 	orderFlags(cmd, &request.Order)
+	ifMatchFlag(cmd, &request.IfMatch, "budget", "budget show --json")
 	return operatorOnly(replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.BudgetReply, error) {
 		return in.SetBudget(ctx, *request)
 	}, func(screen *render.Screen, reply wire.BudgetReply) {

@@ -67,6 +67,7 @@ func claimRevokeCommand(g *globals) *cobra.Command {
 		Args:  oneArg(&request.Resource, wire.ParseResource),
 	}
 	orderFlags(cmd, &request.Order)
+	ifMatchFlag(cmd, &request.IfMatch, "claim", "claim ls --json")
 	return replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.ClaimsReply, error) {
 		claims, err := in.RevokeClaim(ctx, request)
 		return wire.ClaimsReply{Claims: claims}, err

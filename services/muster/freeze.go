@@ -36,6 +36,7 @@ func unfreezeCommand(g *globals) *cobra.Command {
 	}
 	orderFlags(cmd, &request.Order)
 	cmd.Flags().BoolVar(&request.Tree, "tree", false, "makes no difference: the whole freeze is always lifted")
+	ifMatchFlag(cmd, &request.IfMatch, "freeze", "status --json")
 	return replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.SessionsReply, error) {
 		return wire.SessionsReply{}, in.Unfreeze(ctx, request)
 	}, func(screen *render.Screen, _ wire.SessionsReply) {

@@ -16,6 +16,7 @@ import (
 func itemOrderCommand(g *globals, cmd *cobra.Command, order *wire.ItemOrder, give func(context.Context, *invocation) (wire.Item, error)) *cobra.Command {
 	cmd.Args = oneArg(&order.Item, parseItemRef)
 	orderFlags(cmd, &order.Order)
+	ifMatchFlag(cmd, &order.IfMatch, "item", "work show")
 	return operatorOnly(replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.ItemReply, error) {
 		item, err := give(ctx, in)
 		return wire.ItemReply{Item: item}, err
@@ -57,6 +58,8 @@ func workRetryCommand(g *globals) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&restored, "restored", false, "let every item that a restore holds go on; first check what ran since the backup")
+	ifMatchFlag(cmd, &request.IfMatch, "item", "work show")
+	cmd.MarkFlagsMutuallyExclusive("restored", "if-match")
 	orderFlags(cmd, &request.Order)
 	return operatorOnly(clientCommand(g, cmd, func(ctx context.Context, in *invocation) error {
 		if restored {
@@ -83,7 +86,8 @@ func retryRestored(ctx context.Context, in *invocation, order wire.Order) error 
 	}
 	var lifted wire.Items
 	for _, item := range held {
-		switch item, err := retryItem(ctx, in, wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID)}); {
+		request := wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag}
+		switch item, err := retryItem(ctx, in, request); {
 		case err == nil:
 			lifted.Items = append(lifted.Items, item)
 		case !errors.Is(err, muster.ErrConflict): // That is one which another operator got to first.
@@ -118,6 +122,7 @@ A committed effect never runs again. An absent one runs when it is next asked fo
 		}),
 	}
 	cmd.Flags().StringVar(&request.Receipt, "receipt", "", "`text` that later attempts get for a committed effect")
+	ifMatchFlag(cmd, &request.IfMatch, "effect", "work show")
 	orderFlags(cmd, &request.Order)
 	return operatorOnly(replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.EffectReply, error) {
 		effect, err := in.ResolveEffect(ctx, request)

@@ -45,7 +45,8 @@ func (a *archive) overfull() bool { return a.Len() > wire.KeptItems || a.bytes >
 
 // recount updates the followers of an item's prerequisites. Either of its states may be nil.
 func (b *book) recount(old, item *wire.Item) {
-	if old != nil && item != nil && old.State.Finished() == item.State.Finished() && slices.Equal(old.After, item.After) {
+	stays := old != nil && item != nil
+	if stays && old.State.Finished() == item.State.Finished() && slices.Equal(old.After, item.After) {
 		return
 	}
 	b.follow(old, -1)

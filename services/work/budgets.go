@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
 )
@@ -109,6 +110,9 @@ func (b *book) tendBudget(tx *clerk.Tx, key wire.Key) {
 
 func (b *book) setBudget(tx *clerk.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
 	budget := b.budget(r.Agent, tx.Now)
+	if err := etag.Check(r.IfMatch, budget, etag.Budget, fmt.Sprintf("the budget of agent %q", r.Agent)); err != nil {
+		return wire.BudgetReply{}, err
+	}
 	switch {
 	case !r.Remove:
 		budget = budgets.Set(budget, r, tx.Now)

@@ -2,10 +2,12 @@ package work
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 	"github.com/muster/muster/services/work/gates"
 )
 
@@ -54,6 +56,9 @@ func (b *book) resolve(tx *clerk.Tx, r *wire.ResolveRequest) (wire.EffectReply, 
 		return wire.EffectReply{}, err
 	}
 	earlier := e.effects[r.Key]
+	if err := etag.Check(r.IfMatch, earlier, etag.Effect, fmt.Sprintf("effect %q", r.Key)); err != nil {
+		return wire.EffectReply{}, err
+	}
 	if earlier != nil && earlier.State == wire.EffectOpen {
 		return wire.EffectReply{}, wire.Errorf(wire.CodeConflict, "agent %q may be doing effect %q now; wait for its attempt to end, or cancel the item", earlier.Agent, r.Key)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/monitors"
@@ -24,15 +25,28 @@ func (b *book) circumstances(e *entry, now time.Time) items.Circumstances {
 	return c
 }
 
+// view returns the item as queries show it.
+func (e *entry) view(c items.Circumstances) *wire.Item {
+	item := *e.item
+	item.ETag = etag.Item(&item)
+	items.Explain(&item, c)
+	return &item
+}
+
 func (b *book) show(tx *clerk.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemDetail{}, err
 	}
 	c := b.circumstances(e, tx.Now)
-	detail := wire.ItemDetail{Item: *e.item, Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs}
-	if items.Explain(&detail.Item, c); e.body != nil {
+	detail := wire.ItemDetail{
+		Item: *e.view(c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
+	}
+	if e.body != nil {
 		detail.Item.Body = e.body.Body
+	}
+	for i := range detail.Effects {
+		detail.Effects[i].ETag = etag.Effect(&detail.Effects[i])
 	}
 	return detail, nil
 }
@@ -65,9 +79,7 @@ func (b *book) list(tx *clerk.Tx, r *wire.ItemsRequest) (reply wire.Items, err e
 		if !matches(e, r) {
 			return nil
 		}
-		item := *e.item
-		items.Explain(&item, b.circumstances(e, tx.Now))
-		return &item
+		return e.view(b.circumstances(e, tx.Now))
 	})
 	return reply, err
 }
@@ -100,7 +112,9 @@ func (b *book) listBudgets(tx *clerk.Tx, r *wire.BudgetsRequest) (reply wire.Bud
 			reply.NextPage = wire.Page(agent)
 			return false
 		}
-		reply.Budgets = append(reply.Budgets, *budgets.At(budget, tx.Now))
+		shown := *budgets.At(budget, tx.Now)
+		shown.ETag = etag.Budget(&shown)
+		reply.Budgets = append(reply.Budgets, shown)
 		return true
 	})
 	return reply, nil

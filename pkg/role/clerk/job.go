@@ -77,7 +77,7 @@ func Handle[R, Reply any, P interface {
 	})
 }
 
-// WhileLive is for the again of a request that grants something, which a session that has ended must not be told it has.
+// WhileLive is for the again of a request that grants something. It refuses a session that has ended.
 func WhileLive[P, Reply any](
 	again func(*Tx, P, *ledger.Entry) (Reply, error),
 ) func(*Tx, P, *ledger.Entry) (Reply, error) {

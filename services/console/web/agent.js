@@ -48,7 +48,7 @@ export const agent = {
     const unless = (part, text) => nothing(a.missing.includes(part) ? 'This could not be read.' : text);
     return [
       heading(a.name, a.frozen ? badge('frozen') : badge(a.live ? 'working' : 'idle', a.live ? plural(a.live, 'live session') : 'not running'),
-        actions(h('a.button', {href: address('graph', '', {q: a.name})}, 'Graph'), a.frozen ? unfreeze(a.name) : freeze(a.name))),
+        actions(h('a.button', {href: address('graph', '', {q: a.name})}, 'Graph'), a.frozen ? unfreeze(a.frozen) : freeze(a.name))),
       a.frozen?.at && h('div.notice', {key: 'frozen'}, h('span', 'Frozen ', ago(a.frozen.at), ' by ', h('bdi', a.frozen.by ?? 'an operator'), a.frozen.tree && ', with its descendants', '.'), prose(a.frozen.note)),
       h('div.columns', {key: 'columns'},
         h('div',

@@ -1,4 +1,5 @@
 // An operator's orders. Each is confirmed in a dialog, which keeps what the person saw however the fleet moves on.
+// The order names that, by an id, a fence or an etag, and is refused if it has changed.
 import {post, Refusal} from './api.js';
 import {h} from './dom.js';
 import {button, facts, line, prose} from './parts.js';
@@ -58,9 +59,9 @@ export const freeze = agent => offer('Freeze', agent, 'danger', {
   verb: 'Freeze', order: 'freeze', body: form => ({agent, tree: !!form.tree}), done: `${agent} is frozen.`,
 });
 
-export const unfreeze = agent => offer('Unfreeze', agent, '', {
+export const unfreeze = ({agent, etag}) => offer('Unfreeze', agent, '', {
   title: `Unfreeze ${agent}?`, about: h('p', 'It may open sessions again. None is revived.'),
-  verb: 'Unfreeze', order: 'unfreeze', body: () => ({agent}), done: `${agent} may open sessions.`,
+  verb: 'Unfreeze', order: 'unfreeze', body: () => ({agent, if_match: etag}), done: `${agent} may open sessions.`,
 });
 
 export const kill = ({id, agent}) => offer('Kill', `session ${id.slice(-8)} of ${agent}`, 'danger', {
@@ -68,14 +69,16 @@ export const kill = ({id, agent}) => offer('Kill', `session ${id.slice(-8)} of $
   verb: 'Kill session', order: 'kill', body: form => ({session: id, tree: !!form.tree}), done: `Session ${id.slice(-8)} was killed.`,
 });
 
-export const revoke = ({resource, agent, fence, others}) => offer('Revoke', resource, 'danger', {
+export const revoke = ({resource, agent, fence, others, etag}) => offer('Revoke', resource, 'danger', {
   title: `Revoke this ${fence ? 'lease' : 'claim'} of ${agent}?`,
   about: [prose(resource), h('p', fence ? `The whole lease is freed${others ? `, with its ${others} other resource(s)` : ''}. Its holder learns of that at its next beat.` : 'Other agents may then take it.')],
-  verb: 'Revoke', order: fence ? 'revoke-lease' : 'revoke-claim', body: () => fence ? {fence} : {resource}, done: 'It was revoked.',
+  verb: 'Revoke', order: fence ? 'revoke-lease' : 'revoke-claim',
+  body: () => fence ? {fence} : {resource, if_match: etag}, done: 'It was revoked.',
 });
 
 export function decide(item) {
-  const gate = item.gates.at(-1), seen = {item: item.id, revision: gate.revision, asked_at: gate.asked_at};
+  const gate = item.gates.at(-1);
+  const seen = {item: item.id, if_match: item.etag, revision: gate.revision, asked_at: gate.asked_at};
   const about = () => facts({
     Item: prose(item.title), Question: prose(gate.question), Result: gate.stage === 'review' && prose(item.result),
     Revision: gate.revision ? h('code', gate.revision) : 'None was named',
@@ -95,18 +98,21 @@ export function decide(item) {
 export const resolve = effect => offer('Resolve', effect.key, 'solid', {
   title: 'Did this effect happen?', about: facts({Effect: prose(effect.key), Intent: prose(effect.intent)}),
   fields: [choice('state', 'It happened, and must never run again', 'radio', 'committed'), choice('state', 'It did not happen, and may run', 'radio', 'absent'), field('receipt', 'Receipt, if it happened (optional)')],
-  verb: 'Resolve', order: 'resolve', body: form => ({item: effect.item, key: effect.key, state: form.state, receipt: form.receipt}), done: 'The effect is resolved.',
+  verb: 'Resolve', order: 'resolve', done: 'The effect is resolved.',
+  body: form => ({item: effect.item, key: effect.key, if_match: effect.etag, state: form.state, receipt: form.receipt}),
 });
 
 export function retry(item) {
   const [verb, about] = item.restored ? ['Let go on', 'The fleet was restored. Since the backup this item may have run, effects and all, so check what has been done.'] :
     item.state === 'waiting' ? ['Wake', 'It stops waiting, and a worker may take it.'] : ['Retry', 'It starts again, and its count of failures too.'];
   return offer(verb, item.title, '', {
-    title: `${verb}?`, about: [h('p', line(item.title, 'strong')), h('p', about)], verb, order: 'retry', body: () => ({item: item.id}), done: 'The item goes on.',
+    title: `${verb}?`, about: [h('p', line(item.title, 'strong')), h('p', about)], verb, order: 'retry',
+    body: () => ({item: item.id, if_match: item.etag}), done: 'The item goes on.',
   });
 }
 
 export const cancel = item => offer('Cancel item', item.title, 'danger', {
   title: 'Cancel this item?', about: [h('p', line(item.title, 'strong')), h('p', 'It is finished as cancelled, and an attempt that is running is stopped.')],
-  verb: 'Cancel item', order: 'cancel', body: () => ({item: item.id}), done: 'The item is cancelled.',
+  verb: 'Cancel item', order: 'cancel', body: () => ({item: item.id, if_match: item.etag}),
+  done: 'The item is cancelled.',
 });

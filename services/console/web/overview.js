@@ -11,7 +11,7 @@ const glance = 12;
 const figure = (label, value, href) => h('a.figure', {key: label, href}, h('b', number(value)), h('span', value === 1 ? label.replace(/s\b/, '') : label));
 
 const frozen = ({rows, total}) => total > 0 && card('Frozen', {count: number(total)}, h('ul', rows.map(freeze =>
-  h('li.row', {key: freeze.agent}, h('div.what', h('div.line', agentLink(freeze.agent)), line(freeze.note, 'quiet')), actions(unfreeze(freeze.agent))))));
+  h('li.row', {key: freeze.agent}, h('div.what', h('div.line', agentLink(freeze.agent)), line(freeze.note, 'quiet')), actions(unfreeze(freeze))))));
 
 const sessions = ({rows, total}) => card('Live sessions', {tools: h('a.button.bare', {href: address('agents')}, total > glance ? `All ${number(total)}` : 'Search')},
   h('ul', rows.slice(0, glance).map(s =>

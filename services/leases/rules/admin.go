@@ -2,19 +2,25 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // Freeze kills an agent's sessions and refuses new ones. An agent may be frozen before it first opens.
 func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	identity, changes := d.identify(r.Agent)
+	if err := checkFreezeSeen(r, identity); err != nil {
+		return wire.SessionsReply{}, err
+	}
 	next := *identity
 	earlier := cmp.Or(identity.Frozen, &wire.Freeze{}) // Freezing again loosens nothing, and loses no reason.
 	next.Frozen = &wire.Freeze{Agent: r.Agent, At: d.Now, By: r.By, Note: cmp.Or(r.Note, earlier.Note), Tree: r.Tree || earlier.Tree}
+	next.Frozen.ETag = etag.Freeze(next.Frozen)
 	if err := d.commit(append(changes, ordered(r.Order, identityChange(wire.FactAgentFrozen, &next)))...); err != nil {
 		return wire.SessionsReply{}, err
 	}
@@ -31,12 +37,16 @@ func (d *Decision) Unfreeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	if a == nil {
 		return wire.SessionsReply{}, wire.Errorf(wire.CodeNotFound, "there is no agent %q; `muster status` lists the frozen ones", r.Agent)
 	}
-	if a.Frozen == nil {
-		return wire.SessionsReply{}, nil
+	if err := checkFreezeSeen(r, a.Identity); err != nil || a.Frozen == nil {
+		return wire.SessionsReply{}, err
 	}
 	next := *a.Identity
 	next.Frozen = nil
 	return wire.SessionsReply{}, d.commit(ordered(r.Order, identityChange(wire.FactAgentUnfrozen, &next)))
+}
+
+func checkFreezeSeen(r *wire.FreezeRequest, identity *wire.Identity) error {
+	return etag.Check(r.IfMatch, identity.Frozen, etag.Freeze, fmt.Sprintf("the freeze of agent %q", r.Agent))
 }
 
 // Kill ends a session. With its tree, it may itself have ended already.
@@ -112,6 +122,9 @@ func (d *Decision) RevokeClaim(r *wire.RevokeClaimRequest) (wire.ClaimsReply, er
 	claim := d.claimOn(r.Resource)
 	if claim == nil {
 		return wire.ClaimsReply{}, wire.Errorf(wire.CodeNotFound, "nobody has a claim on exactly %q; `muster claim ls` lists them", r.Resource)
+	}
+	if err := etag.Check(r.IfMatch, claim, etag.Claim, fmt.Sprintf("the claim on %q", r.Resource)); err != nil {
+		return wire.ClaimsReply{}, err
 	}
 	change := d.agents[claim.Agent].about(claimChange(wire.FactClaimDropped, claim))
 	return wire.ClaimsReply{Claims: []wire.Claim{*claim}}, d.commit(ordered(r.Order, change))

@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // TakeClaims claims all of the resources for the session's agent, or none.
@@ -25,6 +26,7 @@ func (d *Decision) TakeClaims(name wire.Agent, r *wire.ResourcesRequest) (wire.C
 		claim := d.claimOn(resource)
 		if claim == nil {
 			claim = &wire.Claim{Resource: resource, Agent: name, At: d.Now}
+			claim.ETag = etag.Claim(claim)
 			changes = append(changes, s.did(claimChange(wire.FactClaimTaken, claim)))
 		}
 		reply.Claims = append(reply.Claims, *claim)

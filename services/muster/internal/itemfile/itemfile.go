@@ -40,7 +40,8 @@ func Read(path string, stdin io.Reader, defaults wire.ItemSpec) (*File, error) {
 			continue
 		}
 		if len(file.Specs) == wire.MaxImportItems {
-			return nil, wire.Errorf(wire.CodeTooLarge, "%s has more than %d items, which is the limit; split it", file.Name, wire.MaxImportItems)
+			return nil, wire.Errorf(wire.CodeTooLarge, "%s has more than %d items, which is the limit; split it",
+				file.Name, wire.MaxImportItems)
 		}
 		spec, err := parse(text, defaults)
 		if err == nil && source.utf16 {
@@ -143,7 +144,8 @@ func read(path string, from io.Reader, limit int64) (source input, err error) {
 	source.text, err = io.ReadAll(io.LimitReader(decoded, limit+1))
 	source.utf16 = bytes.HasPrefix(raw.Bytes(), []byte("\xff\xfe")) || bytes.HasPrefix(raw.Bytes(), []byte("\xfe\xff"))
 	if int64(len(source.text)) > limit {
-		return source, wire.Errorf(wire.CodeTooLarge, "%s is larger than %s, which is the limit", source.name, units.Size(limit))
+		return source, wire.Errorf(wire.CodeTooLarge, "%s is larger than %s, which is the limit",
+			source.name, units.Size(limit))
 	}
 	return source, err
 }

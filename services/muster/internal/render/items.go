@@ -51,7 +51,7 @@ func (s *Screen) Item(detail wire.ItemDetail) {
 		row{"Queue", join(", ", string(item.Queue), fmt.Sprintf("priority %d", item.Priority), prefixed("only for ", string(item.Assignee)))},
 		row{"Added", s.stamp(item.AddedAt) + " by " + cmp.Or(string(item.AddedBy), "an operator")},
 		row{"Key", item.Key}, row{"Revision", string(item.Revision)}, row{"Needs", some(needs, 10)},
-		row{"Limits", limits(item)}, row{"Body", item.Body}, row{"Result", item.Result},
+		row{"Limits", limits(item)}, row{"ETag", string(item.ETag)}, row{"Body", item.Body}, row{"Result", item.Result},
 	)
 	s.attempts(item.Attempts)
 	if detail.Handoff != nil {
@@ -126,8 +126,13 @@ func (s *Screen) gates(gates []wire.Gate) {
 func (s *Screen) effects(effects []wire.Effect) {
 	rows := []row{{"EFFECT", "STATE", "ATTEMPT", "DETAIL"}}
 	for _, e := range effects {
+		var toResolve string
+		if e.State == wire.EffectUnknown {
+			toResolve = prefixed("etag ", string(e.ETag))
+		}
 		rows = append(rows, row{e.Key, string(e.State), strconv.Itoa(e.Attempt),
-			join("; ", clip(e.Intent, textWidth), prefixed("receipt: ", clip(e.Receipt, textWidth)), prefixed("resolved by ", e.ResolvedBy))})
+			join("; ", clip(e.Intent, textWidth), prefixed("receipt: ", clip(e.Receipt, textWidth)),
+				prefixed("resolved by ", e.ResolvedBy), toResolve)})
 	}
 	s.section(rows)
 }
