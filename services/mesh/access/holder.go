@@ -78,8 +78,11 @@ func (h Holder) streams(manage bool) []string {
 		if manage {
 			stream = "$JS.API.STREAM.*."
 		}
-		subjects = append(subjects, stream+name, "$JS.API.STREAM.MSG.GET."+name, "$JS.API.DIRECT.GET."+name, "$JS.API.DIRECT.GET."+name+".>",
-			"$JS.API.CONSUMER.*."+name, "$JS.API.CONSUMER.*."+name+".>", "$JS.API.CONSUMER.MSG.NEXT."+name+".>", "$JS.FC."+name+".>", "$JS.ACK."+name+".>")
+		subjects = append(subjects, stream+name, "$JS.API.STREAM.MSG.GET."+name, "$JS.API.DIRECT.GET."+name,
+			"$JS.API.CONSUMER.*."+name, "$JS.API.CONSUMER.MSG.NEXT."+name+".>",
+			// A JWT must fit in a server's control line, so these two stand for six. The first is $JS.ACK
+			// and $JS.FC. The second is those under js_ack_fc_v2, and the rest of DIRECT.GET and CONSUMER.
+			"$JS.*."+name+".>", "$JS.*.*.*."+name+".>")
 	}
 	return subjects
 }

@@ -56,6 +56,7 @@ func (k *Keyring) Guard(options *server.Options) (*Gate, error) {
 	}
 	options.TrustedOperators = []*jwt.OperatorClaims{jwt.NewOperatorClaims(public(k.operator))}
 	options.AccountResolver, options.SystemAccount = g, public(system)
+	options.MaxControlLine = 16 << 10 // A JWT repeats its fleet's name, and a long one passes the default.
 	return g, err
 }
 
