@@ -8,16 +8,20 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/pkg/ledger/account"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // CheckpointBucket returns the name of the object store that holds checkpoints.
-func (s Store) CheckpointBucket() string { return "muster_" + string(s.Fleet) + "_checkpoints" }
+func (s Store) CheckpointBucket() string {
+	return strings.TrimPrefix(account.Checkpoints.Stream(s.Fleet), "OBJ_")
+}
 
 // Witness creates the store of checkpoints. Its existence shows that the fleet
 // has lived, so call it only once the first frame is stored.
@@ -25,11 +29,13 @@ func (s Store) Witness(ctx context.Context, life wire.Life) error {
 	if _, err := s.objects(ctx); !errors.Is(err, jetstream.ErrBucketNotFound) {
 		return err
 	}
-	_, err := s.JetStream().CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
-		Bucket: s.CheckpointBucket(), Description: "Muster: checkpoints of fleet " + string(s.Fleet),
-		Replicas: s.Replicas, Metadata: map[string]string{metaLife: string(life)},
+	return s.Account().Place(ctx, account.Checkpoints, func(place account.Place) error {
+		_, err := s.JetStream().CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+			Bucket: s.CheckpointBucket(), Description: "Muster: checkpoints of fleet " + string(s.Fleet),
+			Replicas: s.Replicas, MaxBytes: place.MaxBytes, Metadata: map[string]string{metaLife: string(life)},
+		})
+		return err
 	})
-	return err
 }
 
 func (s Store) objects(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -50,7 +56,8 @@ func (s Store) SaveCheckpoint(ctx context.Context, image *Image) (Checkpoint, er
 	}()
 	// The random part keeps a deposed writer from replacing its successor's object.
 	name := fmt.Sprintf("%d-%s", image.State.Seq, uuid.NewString()[:8])
-	info, err := objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: MaxFrameBytes}}, reader)
+	chunks := &jetstream.ObjectMetaOptions{ChunkSize: uint32(s.FrameBytes())}
+	info, err := objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: chunks}, reader)
 	reader.CloseWithError(err)
 	<-written
 	if err != nil {

@@ -30,6 +30,8 @@ type Store struct {
 	Fleet wire.Fleet
 	// Replicas applies to whatever is created.
 	Replicas int
+	// MaxBytes is the limit of a ledger that is created: negative for none, or 0 to go by the account's.
+	MaxBytes int64
 	// unbound is set if the stream could not be given its life's subject.
 	unbound bool
 }
@@ -47,13 +49,18 @@ func (s Store) Create(ctx context.Context, life wire.Life, restoring bool) error
 	if err := s.CheckAlone(ctx); err != nil {
 		return err
 	}
-	_, err := s.JetStream().CreateStream(ctx, s.config(life, restoring))
-	return err
+	return s.createStream(ctx, s.config(life, restoring))
 }
 
 // Restored declares whole a life that was created as restoring.
 func (s Store) Restored(ctx context.Context, life wire.Life) error {
-	_, err := s.JetStream().UpdateStream(ctx, s.config(life, false))
+	stream, err := s.JetStream().Stream(ctx, s.Name)
+	if err != nil {
+		return err
+	}
+	config := s.config(life, false)
+	config.MaxBytes = stream.CachedInfo().Config.MaxBytes
+	_, err = s.JetStream().UpdateStream(ctx, config)
 	return err
 }
 

@@ -56,8 +56,13 @@ func (a Asker) Listening() bool { return a.inbox != "" }
 
 // Send replies with an encoded body. A reply that is lost is asked for again.
 func (a Asker) Send(body []byte) {
-	if a.inbox != "" {
-		_ = a.conn.Publish(a.inbox, body)
+	if a.inbox == "" {
+		return
+	}
+	err := a.conn.Publish(a.inbox, body)
+	if errors.Is(err, nats.ErrMaxPayload) { // Not too_large, which would say that nothing was changed.
+		a.Refuse(wire.Errorf(wire.CodeUnavailable,
+			"the reply is %d bytes, and NATS's max_payload is %d; raise that", len(body), a.conn.MaxPayload()))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/pkg/ledger/account"
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
@@ -17,8 +18,8 @@ import (
 // HeaderDigest has a digest's fence and index, which tell it from every other.
 const HeaderDigest = "Muster-Digest"
 
-// StreamName names a fleet's memory stream of digests.
-func StreamName(fleet wire.Fleet) string { return "MUSTER_" + string(fleet) + "_HEARD" }
+// StreamName names a fleet's stream of digests.
+func StreamName(fleet wire.Fleet) string { return account.Digests.Stream(fleet) }
 
 // Stream returns that stream.
 func Stream(env role.Env) chain.Stream {

@@ -45,22 +45,45 @@ type standing struct {
 func (t *term) keepLedger() {
 	k := &keeper{term: t, store: t.Mirror.Store}
 	for witnessed, failures := false, 0; ; {
-		var err error
-		if !witnessed {
+		info, err := k.measure(t.ctx)
+		if err == nil && !witnessed {
 			err = k.store.Witness(t.ctx, t.Mirror.Position().Life)
 			witnessed = err == nil
-		} else if t.writer.blocked.Load() == nil {
-			err = k.pass(t.ctx)
+		} else if err == nil && t.writer.blocked.Load() == nil {
+			err = k.pass(t.ctx, info)
 		}
 		if failures++; err == nil {
 			failures = 0
 		} else if failures%30 == 5 && t.ctx.Err() == nil { // An election fails a few.
 			t.Log.Warn("cannot checkpoint or trim the ledger", "error", err)
 		}
-		if !link.Sleep(t.ctx, time.Second) {
+		if !k.rest(t.ctx, err == nil) {
 			return
 		}
 	}
+}
+
+// rest waits a second, or less if it may hurry and requests are being turned away.
+func (k *keeper) rest(ctx context.Context, hurry bool) bool {
+	for range time.Second / tickEvery {
+		if !link.Sleep(ctx, tickEvery) {
+			return false
+		}
+		if hurry && k.headroom.spent() {
+			break
+		}
+	}
+	return true
+}
+
+// measure describes the ledger, and so learns how much more may be written to it.
+func (k *keeper) measure(ctx context.Context) (*jetstream.StreamInfo, error) {
+	written := k.writer.written.Load()
+	info, err := k.store.Info(ctx)
+	if err == nil {
+		k.headroom.measure(info, written)
+	}
+	return info, err
 }
 
 func (k *keeper) read() (s standing) {
@@ -81,12 +104,11 @@ func (s standing) covered(nth int) uint64 {
 	return s.checkpoints[len(s.checkpoints)-nth].Seq
 }
 
-func (k *keeper) pass(ctx context.Context) error {
-	info, err := k.store.Info(ctx)
-	if err != nil {
-		return err
-	}
+func (k *keeper) pass(ctx context.Context, info *jetstream.StreamInfo) error {
 	s := k.read()
+	if info.Config.MaxBytes > 0 {
+		s.settings.HistoryBytes = min(s.settings.HistoryBytes, ledger.HistoryIn(info.Config.MaxBytes))
+	}
 	if info.State.FirstSeq < s.start { // The last writer recorded a trim, and died.
 		return k.store.Purge(ctx, s.start)
 	}

@@ -37,6 +37,7 @@ type term struct {
 	recalls  chan struct{}
 	writer   *writer
 	renewals *renewals
+	headroom headroom
 
 	state      *rules.State
 	line       *line
@@ -55,6 +56,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
 	}
 	t.state, t.line = rules.Load(from), newLine(t)
+	t.state.FrameBytes = t.writer.frameBytes
 	if s.Mirror.Position().Seq != from.Seq {
 		return role.ErrDeposed // Somebody is writing.
 	}
@@ -143,6 +145,7 @@ func (t *term) sink(entries []*ledger.Entry) uint64 {
 	if !t.line.empty() {
 		t.stirred = append(t.stirred, entries...)
 	}
+	t.headroom.decided.Add(int64(ledger.Size(entries)))
 	return t.writer.add(entries, t.state.Now())
 }
 
@@ -186,6 +189,7 @@ func (t *term) admit(asker role.Asker, urgent bool, job func()) {
 		asker.Refuse(err)
 		return
 	}
+	job = t.headroom.guard(asker, job)
 	if urgent {
 		t.post(job)
 		return

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -39,6 +40,8 @@ type writer struct {
 	life wire.Life
 	seq  uint64 // Of the last batch made.
 	next wire.Fence
+	// frameBytes is what the server took as the term began.
+	frameBytes int
 
 	queue    []*batch // Oldest first. The first is in flight if flying is set.
 	flying   bool
@@ -56,14 +59,15 @@ type writer struct {
 func newWriter(env role.Env, from ledger.Position, term string) *writer {
 	return &writer{
 		env: env, term: term, life: from.Life, seq: from.Seq, next: from.N + 1, flushed: time.Now(),
-		receipts: map[uint64]*batch{}, send: make(chan *batch, 1), stored: make(chan struct{}, 1),
+		frameBytes: env.Mirror.Store.FrameBytes(),
+		receipts:   map[uint64]*batch{}, send: make(chan *batch, 1), stored: make(chan struct{}, 1),
 	}
 }
 
 // open returns the batch that is being filled, with room for that many bytes.
 func (w *writer) open(bytes int) *batch {
 	if last := len(w.queue) - 1; last > 0 || last == 0 && !w.flying {
-		if b := w.queue[last]; b.bytes+bytes <= ledger.MaxFrameBytes {
+		if b := w.queue[last]; b.bytes+bytes <= w.frameBytes {
 			return b
 		}
 	}
@@ -176,6 +180,9 @@ func (w *writer) run(ctx context.Context) error {
 func (w *writer) store(ctx context.Context, b *batch) error {
 	started := time.Now()
 	err := w.env.Mirror.Append(ctx, &b.frame, func(cause error) error {
+		if errors.Is(cause, nats.ErrMaxPayload) { // It was lowered, and the next term goes by that.
+			return cause
+		}
 		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > w.env.Mirror.Store.Doubt()+stuckAfter) {
 			refusal := wire.Errorf(wire.CodeUnavailable,
 				"the ledger cannot be written (%v); check that JetStream has a quorum and that its disk and storage limit are not full", cause)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -21,9 +20,11 @@ import (
 func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 	store := ledger.NewStore(m.conn, m.config.Fleet, cmp.Or(m.config.Replicas, 1))
 	var said string
+	var warned bool
 	sound := time.Now() // When the ledger last did not look damaged.
 	for delays := link.Backoff(500 * time.Millisecond); ; {
 		state, waiting, err := m.tryLoad(&store, known)
+		warned = warned || m.warnOfMisses(store, err)
 		if err == nil {
 			m.config.Log.Debug("read the ledger", "life", state.Life, "facts", state.N)
 			return ledger.NewMirror(store, state, m.config.Log), m.anchor.save(state.Position)
@@ -48,8 +49,8 @@ func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 
 // tryLoad says what it is waiting for if a failure may pass.
 func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledger.State, waiting string, err error) {
-	if !m.conn.IsConnected() {
-		return nil, "a NATS server", cmp.Or(m.conn.LastError(), nats.ErrNoServers)
+	if err := m.unconnected(); err != nil {
+		return nil, waitingToConnect(err), err
 	}
 	if err := link.Probe(m.conn, role.Pulse.Subject(m.config.Fleet, "")); errors.Is(err, nats.ErrPermissionViolation) {
 		return nil, "", fmt.Errorf("this needs a service's credentials: %w", err)
@@ -63,7 +64,7 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 	}
 	if errors.Is(err, ledger.ErrNoFleet) {
 		// If another copy is first, the stream has its life, and that is what we load.
-		if err = store.Create(m.ctx, wire.Life(uuid.NewString()), false); err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		if err = m.createFleet(*store); err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			state, err = store.Load(m.ctx, known, m.config.Log)
 		}
 	}
@@ -76,6 +77,9 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 	const notClustered = 10074
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
 		return nil, "", fmt.Errorf("%d replicas need a NATS cluster of as many servers: %w", m.config.Replicas, err)
+	}
+	if refusal := refusedByNATS(err); refusal != nil {
+		return nil, "", refusal
 	}
 	if _, bad := errors.AsType[*ledger.Damage](err); bad || errors.Is(err, ledger.ErrElsewhere) {
 		return nil, "", err

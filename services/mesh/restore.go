@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/ledger/account"
 	"github.com/muster/muster/pkg/ledger/rebirth"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -118,6 +118,7 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 // replace saves old, and installs the life that follows from. File holds from, or is empty if that is old.
 func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions) (Restored, error) {
 	terms := rebirth.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.anchor.saved.N, Hold: rebirth.Hold(from)}
+	terms.FrameBytes = v.store.FrameBytes()
 	done := Restored{Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses}
 	if old.State != nil {
 		terms.Above, terms.Hold = max(terms.Above, old.State.N), max(terms.Hold, rebirth.Hold(old.State))
@@ -143,10 +144,13 @@ func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, f
 	if err == nil && v.store.Replicas > 1 && v.store.Conn.ConnectedClusterName() == "" {
 		err = wire.Errorf(wire.CodeInvalid, "%d replicas need a NATS cluster of as many servers", v.store.Replicas)
 	}
+	if err == nil {
+		err = v.makeRoom(ctx, life, old.State != nil)
+	}
 	if err != nil {
 		return Restored{}, err
 	}
-	derived := []string{silence.Stream(role.Env{Mirror: &ledger.Mirror{Store: v.store}}).Name, "KV_" + v.config.Fleet.SessionsBucket()}
+	derived := []string{account.Digests.Stream(v.config.Fleet), account.Sessions.Stream(v.config.Fleet)}
 	if err := life.Install(ctx, v.store, derived, v.anchor.save); err != nil {
 		return Restored{}, fmt.Errorf("the restore did not finish: %w\nMend the cause, and run: muster restore %s", err, file)
 	}

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/requirements"
 )
 
 // vault is a fleet's store, opened without any service: to back it up, check it or replace it.
@@ -85,6 +85,10 @@ func (v *vault) connect(config Config, to purpose) (*nats.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	if misses := requirements.OfVersion(conn.ConnectedServerName(), conn.ConnectedServerVersion()); misses != nil {
+		conn.Close()
+		return nil, misses
+	}
 	if err := link.Probe(conn, needs.Subject(config.Fleet, "")); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("this needs %s credentials: %w", whose, err)
@@ -125,7 +129,10 @@ func (v *vault) load(ctx context.Context, seq uint64) (*ledger.State, error) {
 		if err == nil || damaged {
 			return state, err
 		}
-		if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
+		if requirements.LacksJetStream(err) {
+			return nil, requirements.Misses{requirements.NoJetStream(v.store.Conn)}
+		}
+		if time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
 			return nil, fmt.Errorf("read the ledger, which needs JetStream to be enabled and have a leader: %w", err)
 		}
 	}

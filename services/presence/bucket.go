@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/pkg/ledger/account"
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
@@ -81,10 +82,15 @@ func (b *bucket) rebuild(ctx context.Context) error {
 	wait, cancel := context.WithTimeout(ctx, 2*auditEvery)
 	defer cancel()
 	js := b.stream.JetStream()
-	if _, err := js.CreateOrUpdateKeyValue(wait, jetstream.KeyValueConfig{
-		Bucket: b.name, Description: "Muster: live sessions of fleet " + string(b.term.Fleet()),
-		Storage: jetstream.MemoryStorage, Replicas: b.term.Mirror.Store.Replicas, LimitMarkerTTL: markerTTL,
-	}); err != nil {
+	store := b.term.Mirror.Store
+	err := store.Account().Place(wait, account.Sessions, func(place account.Place) error {
+		_, err := js.CreateOrUpdateKeyValue(wait, jetstream.KeyValueConfig{
+			Bucket: b.name, Description: "Muster: live sessions of fleet " + string(store.Fleet),
+			Storage: place.Storage, MaxBytes: place.MaxBytes, Replicas: store.Replicas, LimitMarkerTTL: markerTTL,
+		})
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	stream, err := js.Stream(wait, b.stream.Name)

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/pkg/ledger/account"
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
@@ -84,11 +85,15 @@ func (w *witness) shutOut(ctx context.Context) error {
 	for delays := link.Backoff(role.Lapse / 4); ; {
 		config := w.stream.Config()
 		config.Description = "Muster: who was heard lately in fleet " + string(w.term.Fleet())
-		config.Storage, config.Replicas = jetstream.MemoryStorage, w.term.Mirror.Store.Replicas
+		config.Replicas = w.term.Mirror.Store.Replicas
 		wait, cancel := context.WithTimeout(ctx, role.Lapse)
 		info, err := w.stream.Info(wait)
 		if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && info.Config.Replicas < config.Replicas {
-			_, err = w.stream.JetStream().CreateOrUpdateStream(wait, config)
+			err = w.term.Mirror.Store.Account().Place(wait, account.Digests, func(place account.Place) error {
+				config.Storage, config.MaxBytes = place.Storage, place.MaxBytes
+				_, err := w.stream.JetStream().CreateOrUpdateStream(wait, config)
+				return err
+			})
 		}
 		cancel()
 		if seq, failed := w.stream.Publish(ctx, (&silence.Digest{Fence: w.term.Fence}).Message(0)); failed == nil {

@@ -64,7 +64,7 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 	s.follower.RLock()
 	defer s.follower.RUnlock()
 	for i, f := range all {
-		if size += f.bytes; i == limit || size > pageBytes {
+		if size += f.bytes; i == limit || size > s.pageBytes() {
 			keep(i)
 			reply.NextPage = bookmark{Life: mark.Life, Before: all[i-1].Serial, Head: head, Resume: max(resume, seq)}.page()
 			break

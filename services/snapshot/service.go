@@ -16,8 +16,6 @@ const (
 	maxOpen      = 1 << 14
 	maxOpenBytes = 64 << 20
 	maxWorking   = 16
-	// pageBytes is the size of the facts in one reply, which leaves room below NATS's 1 MiB.
-	pageBytes = 512 << 10
 	// staleWait is the longest that a long poll keeps quiet about being stale.
 	staleWait = time.Second
 )
@@ -156,3 +154,5 @@ func (q query) absent(refusal *wire.Error) error {
 	}
 	return refusal
 }
+
+func (s *snapshot) pageBytes() int { return s.term.Mirror.Store.PageBytes() }

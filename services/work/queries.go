@@ -14,9 +14,6 @@ import (
 	"github.com/muster/muster/services/work/monitors"
 )
 
-// pageBytes is the size of one reply's list, which leaves room below NATS's 1 MiB.
-const pageBytes = 512 << 10
-
 func (b *book) circumstances(e *entry, now time.Time) items.Circumstances {
 	c := items.Circumstances{Monitor: monitors.View(e.monitor, now), Unknown: e.effects.First(wire.EffectUnknown)}
 	for _, id := range e.item.Needs {
@@ -57,7 +54,7 @@ func page[T any](b *book, start wire.Page, limit int, show func(*entry) *T) (lis
 	if err != nil {
 		return nil, "", wire.Errorf(wire.CodeInvalid, "page must be a next_page that this query gave")
 	}
-	bytes := 0
+	bytes, pageBytes := 0, b.clerk.PageBytes()
 	b.bySerial.Ascend(from, func(serial uint64, e *entry) bool {
 		shown := show(e)
 		if shown == nil {

@@ -30,10 +30,14 @@ func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string
 		return err
 	}
 	// A store of checkpoints must outlast the old ledger: with neither, a mesh would start a new fleet.
-	if err := store.Witness(ctx, l.State.Life); err != nil {
-		return fmt.Errorf("create the store of checkpoints: %w", err)
+	_, err := store.Info(ctx)
+	if err == nil {
+		if err := store.Witness(ctx, l.State.Life); err != nil {
+			return fmt.Errorf("create the store of checkpoints: %w", err)
+		}
+		err = remove(store.Name)
 	}
-	if err := remove(store.Name); err != nil {
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
 	if err := store.Create(ctx, l.State.Life, true); err != nil {

@@ -27,6 +27,8 @@ type Terms struct {
 	Above wire.Fence
 	// Hold is how long the new life grants no lease; see [Hold].
 	Hold wire.Millis
+	// FrameBytes is how full a frame may be. It defaults to [ledger.MaxFrameBytes].
+	FrameBytes int
 }
 
 // Hold returns for how long a client of that state may go on trusting a lease.
@@ -57,7 +59,8 @@ func Plan(old *ledger.State, terms Terms) (*Life, error) {
 	}
 	b := &builder{
 		life: terms.Life, at: terms.Now.UTC().Truncate(time.Microsecond), lastEnding: map[wire.Agent]uint64{},
-		next: max(wire.Fence(max(terms.Now.UnixMicro(), 0)), old.N+1, terms.Above+1),
+		next:       max(wire.Fence(max(terms.Now.UnixMicro(), 0)), old.N+1, terms.Above+1),
+		frameBytes: cmp.Or(terms.FrameBytes, ledger.MaxFrameBytes),
 	}
 	if b.at.Before(old.At) { // Nothing may end before it started.
 		b.at = old.At
@@ -115,6 +118,7 @@ type builder struct {
 	at         time.Time
 	next       wire.Fence
 	frames     []*ledger.Frame
+	frameBytes int
 	room       int
 	lastEnding map[wire.Agent]uint64
 	err        error
@@ -139,7 +143,7 @@ func (b *builder) add(change ledger.Change) {
 	size := ledger.Size([]*ledger.Entry{e})
 	if size > b.room {
 		frame := &ledger.Frame{Seq: uint64(len(b.frames)) + 1, Life: b.life, Term: termPrefix + string(b.life), First: b.next, At: b.at}
-		b.frames, b.room = append(b.frames, frame), ledger.MaxFrameBytes
+		b.frames, b.room = append(b.frames, frame), b.frameBytes
 	}
 	frame := b.frames[len(b.frames)-1]
 	frame.Entries, b.room, b.next = append(frame.Entries, e), b.room-size, b.next+1

@@ -118,6 +118,9 @@ func (c *Clerk) Settings() (settings *wire.Settings) {
 	return settings
 }
 
+// PageBytes returns how large the list in one reply may be.
+func (c *Clerk) PageBytes() int { return c.term.Mirror.Store.PageBytes() }
+
 // Now returns the time of the round.
 func (c *Clerk) Now() time.Time { return c.now }
 

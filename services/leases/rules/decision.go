@@ -49,8 +49,8 @@ func (d *Decision) number(changes []ledger.Change) ([]*ledger.Entry, error) {
 			return nil, wire.Errorf(wire.CodeInvalid, "%v", err)
 		}
 	}
-	if size := ledger.Size(entries); size > ledger.MaxFrameBytes {
-		return nil, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d; make it in parts", size, ledger.MaxFrameBytes)
+	if size := ledger.Size(entries); size > d.FrameBytes {
+		return nil, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d; make it in parts", size, d.FrameBytes)
 	}
 	return entries, nil
 }

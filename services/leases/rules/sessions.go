@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -121,7 +122,25 @@ func (d *Decision) end(s *session, ended *wire.Session, by wire.Service, repeate
 	case ended.ExitCode != nil && *ended.ExitCode != 0 && !repeated:
 		changes = append(changes, d.alarm(s, wire.AlarmSessionFailed)...)
 	}
-	return d.commit(changes...)
+	err := d.commit(changes...)
+	if errors.Is(err, wire.CodeTooLarge) && len(s.leases) > 0 {
+		return d.endAfterLeases(s, ended, by, repeated)
+	}
+	return err
+}
+
+// endAfterLeases frees a session's leases one by one, and then ends it. That is for a
+// NATS whose messages are too small for all of it, since an ending cannot be refused.
+func (d *Decision) endAfterLeases(s *session, ended *wire.Session, by wire.Service, repeated bool) error {
+	receipt := d.receipt // The request is not answered until the ending.
+	d.receipt = ledger.Receipt{}
+	for _, l := range slices.Clone(s.leases) {
+		if err := d.commit(s.releases(l)); err != nil {
+			return err
+		}
+	}
+	d.receipt = receipt
+	return d.end(s, ended, by, repeated)
 }
 
 // endAll ends each session as its own atomic change, oldest first.

@@ -13,6 +13,9 @@ import (
 
 // State is a fleet's live state, indexed for deciding.
 type State struct {
+	// FrameBytes bounds one commit. Lower it if NATS takes no message of [ledger.MaxFrameBytes].
+	FrameBytes int
+
 	n        wire.Fence
 	now      time.Time
 	settings wire.Settings
@@ -74,6 +77,7 @@ func Load(from *ledger.State) *State {
 		holding: map[wire.Key]*wire.Alarm{}, windows: agenda.New[wire.Key](),
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
+		FrameBytes: ledger.MaxFrameBytes,
 	}
 	for _, kind := range []wire.Kind{ // Owners come before what they own.
 		wire.KindSettings, ledger.KindRestore, wire.KindRole, wire.KindAgent, wire.KindSession,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -13,6 +12,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/requirements"
 )
 
 func (e *exam) connect() {
@@ -24,7 +24,10 @@ func (e *exam) connect() {
 	conn, err := nats.Connect(e.Server, append(admitted, nats.Name("muster-doctor"), nats.Timeout(e.Timeout), nats.NoReconnect(),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...) // Refusals are findings, not output.
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	limit, full := requirements.OfRefusal(err)
 	switch {
+	case full:
+		e.found(Connection, Failed, fmt.Sprintf("%s: %s", limit.Name, limit.Detail), limit.Mend)
 	case untrusted:
 		e.found(Connection, Failed, fmt.Sprintf("the server's certificate is not trusted: %v", err),
 			"name its authority with --tls-ca, and the server by a name that the certificate has")
@@ -95,26 +98,4 @@ func (e *exam) checkPermissions() {
 		detail += "; cannot " + strings.Join(cannot, ", ")
 	}
 	e.ok(Permissions, "%s", detail)
-}
-
-// Batched direct gets and a bucket's expiring markers came with the first of these.
-var oldestUsable, oldestTested = []int{2, 11}, []int{2, 15}
-
-func (e *exam) checkVersion() {
-	e.judgeVersion(e.conn.ConnectedServerName(), e.conn.ConnectedServerVersion())
-}
-
-func (e *exam) judgeVersion(server, version string) {
-	number := make([]int, 2)
-	_, _ = fmt.Sscanf(version, "%d.%d", &number[0], &number[1]) // What cannot be read is too old.
-	detail := fmt.Sprintf("server %q is nats-server %s", server, version)
-	mend := fmt.Sprintf("upgrade it to %d.%d or later", oldestTested[0], oldestTested[1])
-	switch {
-	case slices.Compare(number, oldestUsable) < 0:
-		e.found(Version, Failed, detail+", which lacks parts of JetStream that Muster needs", mend)
-	case slices.Compare(number, oldestTested) < 0:
-		e.found(Version, Warning, detail+", which is older than Muster is tested with", mend)
-	default:
-		e.ok(Version, "%s", detail)
-	}
 }

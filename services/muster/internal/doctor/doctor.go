@@ -27,6 +27,7 @@ const (
 	Roles       Check = "roles"
 	Ledger      Check = "ledger"
 	Replicas    Check = "replicas"
+	Limits      Check = "limits"
 	Monitor     Check = "monitor"
 	Sync        Check = "sync"
 	Storage     Check = "storage"
@@ -64,6 +65,8 @@ type Patient struct {
 	muster.Config
 	// Monitors are the URLs of the servers' monitoring ports.
 	Monitors []string
+	// Replicas is how many the fleet is to have, if that is more than it has.
+	Replicas int
 	// Timeout bounds each question.
 	Timeout time.Duration
 }
@@ -108,6 +111,8 @@ func Examine(ctx context.Context, patient Patient) Report {
 		e.checkJetStream(ctx)
 		e.checkRoles(ctx)
 		e.checkReplicas()
+		e.checkLimits(ctx)
+		e.checkStreamSizes(ctx)
 	}
 	// The monitoring ports may answer when the clients' port does not.
 	e.readMonitors(ctx)

@@ -12,11 +12,13 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/requirements"
 )
 
 func (e *exam) checkJetStream(ctx context.Context) {
+	absent := requirements.NoJetStream(e.conn)
 	if enabled, _ := e.conn.ConnectedServerJetStream(); !enabled {
-		e.found(JetStream, Failed, "the server has no JetStream", "give it a jetstream block, as deploy/nats/nats.conf does")
+		e.found(JetStream, Failed, absent.Detail, absent.Mend)
 		return
 	}
 	if !e.mayDescribe {
@@ -35,8 +37,8 @@ func (e *exam) checkJetStream(ctx context.Context) {
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		e.ok(JetStream, "it answers, and has no ledger of fleet %q", e.Fleet)
-	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount), errors.Is(err, nats.ErrNoResponders):
-		e.found(JetStream, Failed, "this user's account has no JetStream", "set `jetstream: enabled` in the account, or use a user of another")
+	case requirements.LacksJetStream(err), errors.Is(err, nats.ErrNoResponders):
+		e.found(JetStream, Failed, absent.Detail, absent.Mend)
 	case err != nil:
 		e.found(JetStream, Failed, fmt.Sprintf("it does not answer for the ledger: %v", err), "bring back a majority of the servers, and allow 10 s for an election")
 	default:
@@ -87,7 +89,7 @@ func (e *exam) checkLedger(status wire.FleetStatus) {
 		e.found(Ledger, Failed, "a write to it could not be confirmed", "check that JetStream has a quorum, and that its disk and its storage limit are not full")
 	case status.Stale && status.Roles[wire.ServicePresence].Live:
 		e.found(Ledger, Warning, "it takes writes, but presence is not listening, so no silence counts",
-			"if that lasts, see whether presence is starved, and whether JetStream has room for a stream in memory")
+			"if that lasts, see whether presence is starved, and whether JetStream has room for its stream")
 	default:
 		e.ok(Ledger, "it takes writes, and is at fact %d", status.Ledger.Head)
 	}

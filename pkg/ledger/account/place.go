@@ -1,0 +1,143 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// LeastDisk is the least room in which a fleet is created, and LeastStream the least max_bytes of its ledger.
+	LeastDisk   = 4 * LeastStream
+	LeastStream = 16 << 20
+	// ampleDisk holds the default history, so a ledger needs no max_bytes to stay inside it.
+	ampleDisk = 4 << 30
+	// mostStream is the max_bytes that keeps the default history.
+	mostStream = 3 << 30
+	// The digests take about 4 MiB and 100 bytes for each live session.
+	leastDerived, mostDerived = LeastStream / 2, 256 << 20
+)
+
+// Place is where a stream is kept. Its MaxBytes is not positive if it has none.
+type Place struct {
+	Storage  jetstream.StorageType
+	MaxBytes int64
+}
+
+// NewLedgerBytes returns the max_bytes of a new ledger, or 0 if it needs none. One that had none in a
+// small account would fill it before it was trimmed.
+func (l Limits) NewLedgerBytes() int64 {
+	if !l.MaxBytesRequired && l.Disk.Total >= ampleDisk {
+		return 0
+	}
+	return min(l.Disk.Total/4, l.Disk.PerStream, mostStream)
+}
+
+// HasMemory reports whether the digests and the bucket fit in memory. If not, they go on disk.
+func (l Limits) HasMemory() bool {
+	return l.Memory.Total >= 4*leastDerived && l.Memory.PerStream >= leastDerived
+}
+
+// places returns where a part may go, best first. Where each stream must have a size, the checkpoints get
+// as much as the ledger and the other two half of that, which leaves at least a quarter of the account.
+func (l Limits) places(part Part) (places []Place) {
+	offer := func(storage jetstream.StorageType, most, least int64) {
+		if !l.MaxBytesRequired {
+			places = append(places, Place{Storage: storage})
+			return
+		}
+		for size := most; size > least; size /= 2 { // The server may have less than the account.
+			places = append(places, Place{Storage: storage, MaxBytes: size})
+		}
+		places = append(places, Place{Storage: storage, MaxBytes: least})
+	}
+	ledger := min(l.LedgerBytes, l.Disk.PerStream)
+	if ledger < 0 {
+		ledger = l.NewLedgerBytes()
+	}
+	if part == Checkpoints {
+		offer(jetstream.FileStorage, ledger, LeastStream)
+		return places
+	}
+	if l.HasMemory() {
+		offer(jetstream.MemoryStorage, min(l.Memory.Total/4, l.Memory.PerStream, mostDerived), leastDerived)
+	}
+	offer(jetstream.FileStorage, min(ledger/2, mostDerived), leastDerived)
+	return places
+}
+
+// Place calls create with one place after another, until JetStream has room for it. A part that
+// exists is offered only the place that it has. For the ledger, use [Account.PlaceLedger].
+func (a Account) Place(ctx context.Context, part Part, create func(Place) error) error {
+	existing, err := a.describe(ctx, part)
+	if err == nil {
+		return create(Place{Storage: existing.Config.Storage, MaxBytes: existing.Config.MaxBytes})
+	}
+	if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	limits, err := a.Limits(ctx)
+	if err != nil {
+		return err
+	}
+	for _, place := range limits.places(part) {
+		err = create(place)
+		if !NoRoom(err) {
+			break
+		}
+	}
+	return err
+}
+
+// PlaceLedger creates the ledger's stream, with a max_bytes if the account calls for one.
+func (a Account) PlaceLedger(ctx context.Context, config jetstream.StreamConfig) error {
+	limits, err := a.Limits(ctx)
+	if err != nil {
+		return err
+	}
+	for size := limits.NewLedgerBytes(); ; size = max(size/2, LeastStream) {
+		// Only a reservation shows what the server has room for, so the other parts' is taken too for a moment.
+		config.MaxBytes = size
+		if limits.MaxBytesRequired {
+			config.MaxBytes = min(3*size, limits.Disk.PerStream)
+		}
+		_, err := a.JetStream.CreateStream(ctx, config)
+		if err == nil && config.MaxBytes != size {
+			config.MaxBytes = size
+			_, err = a.JetStream.UpdateStream(ctx, config)
+		}
+		if !NoRoom(err) || size <= LeastStream {
+			return err
+		}
+	}
+}
+
+// NoRoom reports whether JetStream refused a stream for want of memory or disk.
+func NoRoom(err error) bool {
+	const noPeers, noMemory, noDisk = 10005, 10028, 10047
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	if !ok {
+		return false
+	}
+	if refusal.ErrorCode == noPeers { // A cluster says that of servers that are offline too.
+		return strings.Contains(refusal.Description, "insufficient storage")
+	}
+	return refusal.ErrorCode == noMemory || refusal.ErrorCode == noDisk
+}
+
+// Refused reports whether JetStream refused a stream for a reason that waiting will not mend.
+func Refused(err error) bool {
+	const tooManyStreams, subjectsTaken, needsMaxBytes, noTier, streamTooLarge = 10027, 10065, 10113, 10120, 10122
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	if !ok {
+		return false
+	}
+	switch refusal.ErrorCode {
+	case tooManyStreams, subjectsTaken, needsMaxBytes, noTier, streamTooLarge:
+		return true
+	default:
+		return NoRoom(err)
+	}
+}
