@@ -26,7 +26,9 @@ func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, err
 		return nil, err
 	}
 	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-	reply, err := s.firstReply(ctx, replies, inbox, fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, seq, count, batchBytes))
+	// Without next_by_subj, an older server finds nothing if seq itself is gone.
+	request := fmt.Appendf(nil, `{"seq":%d,"next_by_subj":">","batch":%d,"max_bytes":%d}`, seq, count, batchBytes)
+	reply, err := s.firstReply(ctx, replies, inbox, request)
 	var found []Message
 	for first := reply; err == nil; reply, err = next(ctx, replies, patience) {
 		if reply.Subject != first.Subject {
