@@ -17,6 +17,7 @@ tasks:
       - npm ci --prefix docs/examples/javascript --no-audit --no-fund
       - task: test
       - task: slow
+      - task: oldest
       - task: race
 
   test:
@@ -26,6 +27,17 @@ tasks:
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
     cmds: [MUSTER_LONG=1 go test -p 1 ./itest/console ./itest/deploy ./itest/notify ./itest/sdk ./itest/secure ./itest/worker]
+
+  oldest:
+    desc: Run a fleet on the oldest nats-server that Muster supports, and see an older one refused
+    vars: {OLDEST: 2.11.0, TOO_OLD: 2.10.27}
+    env:
+      MUSTER_TEST_OLDEST_NATS: "{{.TOOLS}}/nats-{{.OLDEST}}/nats-server"
+      MUSTER_TEST_TOO_OLD_NATS: "{{.TOOLS}}/nats-{{.TOO_OLD}}/nats-server"
+    cmds:
+      - for: ["{{.OLDEST}}", "{{.TOO_OLD}}"]
+        cmd: GOBIN={{.TOOLS}}/nats-{{.ITEM}} go install github.com/nats-io/nats-server/v2@v{{.ITEM}}
+      - go test -count 1 ./itest/deploy -run TestOldestServer
 
   race:
     desc: Run the tests under the race detector, a package at a time so that none starves another

@@ -1,0 +1,229 @@
+//go:build unix
+
+package deploy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nkeys"
+
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func emptyBackup(t *testing.T) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "fleet.backup")
+	succeed(t, "backup", file, "--server", mustertest.Start(t).URL())
+	return file
+}
+
+// refused wants each command that creates a fleet to fail with all those words, and to leave no stream behind.
+func refused(t *testing.T, js jetstream.JetStream, flags []string, words ...string) {
+	t.Helper()
+	before := streamNames(t, js)
+	for _, command := range [][]string{{"serve"}, {"restore", emptyBackup(t)}} {
+		r := run(t, append(command, flags...)...)
+		if r.code != 1 || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.notices, word) }) {
+			t.Errorf("%s gave %+v, want a refusal with %q", command[0], r, words)
+		}
+		if after := streamNames(t, js); !slices.Equal(after, before) {
+			t.Fatalf("%s left the streams %q", command[0], after)
+		}
+	}
+}
+
+func TestEveryMissedLimitIsNamedBeforeAnythingIsCreated(t *testing.T) {
+	t.Parallel()
+	o := startOutside(t, setup{
+		accountJetStream: "max_streams: 4, max_consumers: 1, max_file: 100MB, disk_max_stream_bytes: 60MB",
+		connection:       "max_payload: 256KB, max_subscriptions: 50",
+	})
+	js := dial(t, o.as("anyone"))
+	_, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: "theirs", MaxBytes: 60 << 20})
+	check(t, err)
+	words := []string{
+		"max_payload: a message may have 256 KiB", "max_subscriptions", "max_streams: the streams that the account has left are 3",
+		"max_consumers", "max_file: the account has 40 MiB",
+	}
+	refused(t, js, []string{"--server", o.as("service")}, words...)
+	var findings []string
+	for _, word := range words {
+		findings = append(findings, "fail limits: "+word)
+	}
+	diagnose(t, []string{"--server", o.as("anyone")}, findings...)
+}
+
+func TestAStreamTooSmallForALedgerIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	o := startOutside(t, setup{accountJetStream: "max_bytes_required: true, disk_max_stream_bytes: 1MB"})
+	refused(t, dial(t, o.as("anyone")), []string{"--server", o.as("service")}, "disk_max_stream_bytes")
+}
+
+func TestServeStopsIfOnlyTheServerKnowsThatThereIsNoRoom(t *testing.T) {
+	t.Parallel()
+	o := startOutside(t, setup{jetstream: "max_file_store: 20MB", accountJetStream: "max_bytes_required: true"})
+	js := dial(t, o.as("anyone"))
+	refused(t, js, []string{"--server", o.as("service")}, "insufficient storage")
+}
+
+func TestAnAccountWithTiersServesTheReplicasThatItHasATierFor(t *testing.T) {
+	t.Parallel()
+	tier := jwt.JetStreamLimits{DiskStorage: 64 << 20, Streams: 4, Consumer: 4, MaxBytesRequired: true}
+	url, creds := startTiered(t, jwt.JetStreamTieredLimits{"R3": tier})
+	flags := []string{"--server", url, "--creds", creds}
+	refused(t, dial(t, url, nats.UserCredentials(creds)), flags, "no tier R1, only R3")
+	diagnose(t, flags, "fail limits: no tier R1")
+	diagnose(t, append(flags, "--replicas", "3"), "ok limits", "fail roles")
+
+	url, creds = startTiered(t, jwt.JetStreamTieredLimits{"R1": tier})
+	flags = []string{"--server", url, "--creds", creds}
+	awaitOutput(t, rig.Muster(t, append([]string{"serve"}, flags...)...), "is up")
+	diagnose(t, flags, "ok limits", "ok ledger", "ok storage: max_bytes is 16 MiB")
+}
+
+// startTiered starts a server with an operator, since only an account's JWT can have tiers.
+func startTiered(t *testing.T, tiers jwt.JetStreamTieredLimits) (url, creds string) {
+	t.Helper()
+	create := func(kind nkeys.PrefixByte) (nkeys.KeyPair, string) {
+		pair, err := nkeys.CreatePair(kind)
+		check(t, err)
+		public, err := pair.PublicKey()
+		check(t, err)
+		return pair, public
+	}
+	sign := func(claims jwt.Claims, by nkeys.KeyPair) string {
+		token, err := claims.Encode(by)
+		check(t, err)
+		return token
+	}
+	operator, operatorID := create(nkeys.PrefixByteOperator)
+	account, accountID := create(nkeys.PrefixByteAccount)
+	_, systemID := create(nkeys.PrefixByteAccount)
+	user, userID := create(nkeys.PrefixByteUser)
+	claims := jwt.NewAccountClaims(accountID)
+	claims.Limits.JetStreamTieredLimits = tiers
+	addr := rig.FreeAddr(t)
+	startServer(t, "", fmt.Sprintf(`listen: %q
+		jetstream { store_dir: %q }
+		operator: %q
+		system_account: %s
+		resolver: MEMORY
+		resolver_preload { %[4]s: %q, %s: %q }`,
+		addr, t.TempDir(), sign(jwt.NewOperatorClaims(operatorID), operator),
+		systemID, sign(jwt.NewAccountClaims(systemID), operator), accountID, sign(claims, operator)))
+	seed, err := user.Seed()
+	check(t, err)
+	file, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), account), seed)
+	check(t, err)
+	creds = filepath.Join(t.TempDir(), "user.creds")
+	check(t, os.WriteFile(creds, file, 0o600))
+	return "nats://" + addr, creds
+}
+
+func TestUsedUpConnectionsAreNamedAndWaitedFor(t *testing.T) {
+	t.Parallel()
+	for whose, s := range map[string]setup{
+		"account": {connection: "max_connections: 12"},
+		"server":  {server: "max_connections: 12"},
+	} {
+		t.Run(whose, func(t *testing.T) {
+			t.Parallel()
+			o := startOutside(t, s)
+			var others []jetstream.JetStream
+			for range 12 {
+				others = append(others, dial(t, o.as("anyone")))
+			}
+			words := fmt.Sprintf("max_connections: the %s's connections are used up", whose)
+			diagnose(t, []string{"--server", o.as("anyone")}, "fail connection: "+words)
+			others[0].Conn().Close() // One is not enough for a copy.
+			waiting := o.serve()
+			awaitOutput(t, waiting, words)
+			if names := streamNames(t, others[1]); names != nil {
+				t.Errorf("a copy that cannot serve has created %q", names)
+			}
+			for _, other := range others {
+				other.Conn().Close()
+			}
+			awaitOutput(t, waiting, "is up")
+		})
+	}
+}
+
+func TestServeSaysThatTheAccountHasNoJetStream(t *testing.T) {
+	t.Parallel()
+	addr := rig.FreeAddr(t)
+	startServer(t, "", fmt.Sprintf("listen: %q\njetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", addr, t.TempDir()))
+	const words = "this user's account has no JetStream"
+	awaitOutput(t, rig.Muster(t, "serve", "--server", "nats://u:p@"+addr), words)
+	if r := run(t, "restore", emptyBackup(t), "--server", "nats://u:p@"+addr); r.code != 1 || !strings.Contains(r.notices, words) {
+		t.Errorf("restore gave %+v", r)
+	}
+}
+
+func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {
+	long(t, "it restarts a server and a copy")
+	t.Parallel()
+	o := startOutside(t, setup{})
+	served := o.serve()
+	client := rig.Connect(t, o.as("anyone"))
+	rig.Ready(t, client)
+	large, bystander := open(t, client, "large"), open(t, client, "bystander")
+	const leases = 450 // Their release takes over 256 KiB.
+	for i := range leases {
+		_, err := large.Acquire(patient(t), wire.Resource(fmt.Sprint(i, strings.Repeat("x", 500))))
+		check(t, err)
+	}
+
+	small := setup{server: "max_payload: 256KB"}
+	o.restart(small)
+	view, err := client.View(patient(t))
+	check(t, err)
+	if held := len(view.Leases()); held != leases {
+		t.Errorf("the view has %d leases of %d", held, leases)
+	}
+	check(t, large.Close(patient(t)))
+	_, err = bystander.Acquire(patient(t), wire.Resource(fmt.Sprint(0, strings.Repeat("x", 500))))
+	check(t, err)
+	fill(t, bystander, 10)
+	checkpointAndTrim(t, client, bystander, dial(t, o.as("anyone")))
+	succeed(t, "verify", "--server", o.as("anyone"))
+	diagnose(t, []string{"--server", o.as("anyone")}, "warn limits: max_payload")
+
+	stop(served)
+	backup := filepath.Join(t.TempDir(), "fleet.backup")
+	succeed(t, "backup", backup, "--server", o.as("anyone"))
+	succeed(t, "restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
+	again := o.serve()
+	awaitOutput(t, again, "requirement=max_payload")
+	awaitOutput(t, again, "is up")
+}
+
+func TestABackupTooLargeForTheAccountIsRefusedBeforeAnythingIsRemoved(t *testing.T) {
+	long(t, "it writes 12 MiB")
+	t.Parallel()
+	m, backup := mustertest.Start(t), filepath.Join(t.TempDir(), "large.backup")
+	fill(t, open(t, m.Client(t), "writer"), 200)
+	succeed(t, "backup", backup, "--server", m.URL())
+
+	o := startOutside(t, setup{accountJetStream: "max_file: 64MB"})
+	served := o.serve()
+	life := rig.Ready(t, rig.Connect(t, o.as("anyone"))).Life
+	stop(served)
+	r := run(t, "restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
+	if r.code != 1 || !strings.Contains(r.notices, "a ledger here holds 10 MiB") {
+		t.Errorf("restore gave %+v", r)
+	}
+	if out := succeed(t, "verify", "--server", o.as("anyone")); !strings.Contains(out, string(life)) {
+		t.Errorf("life %s is gone: %s", life, out)
+	}
+}
