@@ -48,7 +48,7 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 	add("vanisher", vanish)
 	add("outliver", outlive)
 	add("prober", probe)
-	add("crasher", crashAnew)
+	add("crasher", crashAnew())
 	r.house(players, &rehearsal)
 
 	return append(exposed, add("operator", operate(workers)),

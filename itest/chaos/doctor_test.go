@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,6 +94,18 @@ func (d doctor) refusal(code wire.Code, condition func(*check.Call) bool) *check
 		}
 	}
 	d.t.Fatalf("the run has no such refusal with code %q", code)
+	return nil
+}
+
+// post returns the first that got that status and has that text.
+func (d doctor) post(status int, text string) *check.Post {
+	d.t.Helper()
+	for i := range d.Posts {
+		if post := &d.Posts[i]; post.Status == status && strings.Contains(post.Body, text) {
+			return post
+		}
+	}
+	d.t.Fatalf("the run has no such post with status %d", status)
 	return nil
 }
 

@@ -87,18 +87,35 @@ var messageForgeries = map[string][]forgery{
 	},
 	"N1_AlarmsAreCountedOnce": {
 		{"a lost notification", "and the ledger has", func(d doctor) {
-			lost := d.Posts[0].ID
+			lost := d.post(http.StatusOK, `"agent":"warden"`).ID
 			d.Posts = slices.DeleteFunc(d.Posts, func(post check.Post) bool { return post.ID == lost })
 		}},
-		{"an alarm under two ids", "is sent twice", func(d doctor) { d.Posts[0].ID = "other" }},
-		{"a wrong count", "and its kinds", func(d doctor) {
-			d.Posts[0].Body = strings.Replace(d.Posts[0].Body, `"count":`, `"count":1`, 1)
+		{"an alarm under two ids", "is sent twice", func(d doctor) {
+			again := *d.post(http.StatusOK, `"agent":"warden"`)
+			again.ID = "other"
+			d.Posts = append(d.Posts, again)
 		}},
+		{"a wrong count", "and its kinds", func(d doctor) {
+			post := d.post(http.StatusOK, `"agent":"warden"`)
+			post.Body = strings.Replace(post.Body, `"count":`, `"count":1`, 1)
+		}},
+		{"repeats left out", "and the ledger has", func(d doctor) { d.fact(wire.FactAlarmSummarized).Alarm.HeldBack.Count++ }},
 	},
 	"N2_RetriesAreTheSame": {
 		{"a retry with another body", "another body", func(d doctor) { d.Posts[0].Body += " " }},
 		{"a retry with another id", "another id", func(d doctor) { d.Posts[0].ID = "other" }},
 		{"a bad signature", "was not signed", func(d doctor) { d.Posts[0].Signed = false }},
+	},
+	"N3_OnlyTheRefusedIsSetAside": {
+		{"one refusal taken as final", "nothing shows", func(d doctor) {
+			refused := *d.post(http.StatusBadRequest, unwelcome)
+			d.Posts = []check.Post{refused, *d.post(http.StatusOK, "")}
+		}},
+		{"a receiver that refuses everything", "nothing shows", func(d doctor) {
+			for i := range d.Posts {
+				d.Posts[i].Status = http.StatusBadRequest
+			}
+		}},
 	},
 	"L1_EverythingFinishes": {
 		{"an item left over", "is left ready", func(d doctor) { d.commit(*d.fact(wire.FactWorkAdded, of("spender"))) }},

@@ -77,9 +77,16 @@ var forgeries = map[string][]forgery{
 	"P6_OneAlarmPerWindow": {
 		{"a second alarm", "after the last alarm", func(d doctor) { d.fact(wire.FactAlarmSuppressed).Type = wire.FactAlarmRaised }},
 		{"a missing alarm", "has no alarm", func(d doctor) { erase(d.fact(wire.FactAlarmRaised)) }},
-		{"a suppressed ending", "follows no ending", func(d doctor) { d.commit(*d.fact(wire.FactAlarmSuppressed)) }},
+		{"a suppressed ending", "follows no ending", func(d doctor) { d.commit(*d.fact(wire.FactAlarmSuppressed, of("warden"))) }},
 		{"a forgotten count", "suppressed, not", func(d doctor) {
 			d.fact(wire.FactAlarmRaised, func(f *check.Fact) bool { return f.Alarm.Suppressed > 0 }).Alarm.Suppressed = 0
+		}},
+	},
+	"P6_HeldBackIsTold": {
+		{"no summary", "never told", func(d doctor) { erase(d.fact(wire.FactAlarmSummarized)) }},
+		{"a second summary", "does not sum up", func(d doctor) { d.follow(d.fact(wire.FactAlarmSummarized)) }},
+		{"an early summary", "has not ended", func(d doctor) {
+			d.follow(d.fact(wire.FactAlarmSuppressed)).Type = wire.FactAlarmSummarized
 		}},
 	},
 	"P7_OneHolderAtATime": {

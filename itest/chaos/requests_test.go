@@ -45,8 +45,6 @@ func request(c check.Call) wire.Request {
 		return &wire.FreezeRequest{Order: order, Agent: c.Agent}
 	case wire.SettingsSet:
 		return &wire.SettingsRequest{Order: order, SettingsChange: c.Settings}
-	case wire.QueryNotify:
-		return &wire.NotifyRequest{}
 	case wire.Sweep:
 		return &wire.SweepRequest{Fence: c.Fence, Endings: []wire.Ending{{Session: c.Session, Reason: wire.ReasonAbandoned}}}
 	}

@@ -73,9 +73,10 @@ func start(t *testing.T, seed uint64, servers int, length time.Duration) *run {
 
 // play has the clients work through the faults, and then settles the fleet and reads its ledger.
 func (r *run) play(length time.Duration) {
-	warden, unfollow := r.connect("warden"), r.watcher.follow()
-	defer unfollow()
+	warden := r.connect("warden")
 	r.until("notify knows the webhook", warden.allNotified)
+	unfollow := r.watcher.follow()
+	defer unfollow()
 	crash(warden) // Raises an alarm, whose window covers the faults.
 	collide(warden)
 

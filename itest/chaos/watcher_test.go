@@ -3,6 +3,7 @@
 package chaos_test
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -19,7 +20,9 @@ const pollWait = 200 * time.Millisecond
 // given, and tells the other clients what has happened.
 type watcher struct {
 	client *client
-	cursor wire.Cursor
+	// cursor and notifying belong to whoever polls.
+	cursor    wire.Cursor
+	notifying notifying
 
 	mu       sync.Mutex
 	sessions map[wire.SessionID]*wire.Session
@@ -37,6 +40,7 @@ func newWatcher(c *client) *watcher {
 		client: c, sessions: map[wire.SessionID]*wire.Session{}, newest: map[wire.Agent]wire.SessionID{},
 		values: map[wire.Resource]int64{}, roles: map[wire.Service]wire.Role{},
 		items: map[wire.ItemID]bool{}, messages: map[wire.MessageID]bool{},
+		notifying: notifying{windows: map[wire.Key]bool{}},
 	}
 }
 
@@ -69,7 +73,7 @@ func (w *watcher) poll(wait time.Duration) bool {
 	c.moveIfUnanswered(view.Code)
 	for _, raw := range changes.Facts {
 		fact, err := check.Decode(raw)
-		if err != nil {
+		if err = cmp.Or(err, w.notifying.learn(raw)); err != nil {
 			c.fail(err)
 		}
 		view.Facts = append(view.Facts, fact)

@@ -105,16 +105,15 @@ type Reply struct {
 	Record   *wire.Record   `json:"record,omitzero"`
 	Stale    bool           `json:"stale,omitzero"`
 
-	Item     *wire.Item           `json:"item,omitzero"`
-	IDs      []wire.ItemID        `json:"ids,omitempty"`
-	Attempt  *wire.Attempt        `json:"attempt,omitzero"`
-	Handoff  *wire.Handoff        `json:"handoff,omitzero"`
-	Effect   *wire.Effect         `json:"effect,omitzero"`
-	Effects  []wire.Effect        `json:"effects,omitempty"`
-	Budget   *wire.Budget         `json:"budget,omitzero"`
-	Idle     *wire.Verdict        `json:"idle,omitzero"`
-	Message  *wire.Letter         `json:"message,omitzero"`
-	Webhooks []wire.WebhookStatus `json:"webhooks,omitempty"`
+	Item    *wire.Item    `json:"item,omitzero"`
+	IDs     []wire.ItemID `json:"ids,omitempty"`
+	Attempt *wire.Attempt `json:"attempt,omitzero"`
+	Handoff *wire.Handoff `json:"handoff,omitzero"`
+	Effect  *wire.Effect  `json:"effect,omitzero"`
+	Effects []wire.Effect `json:"effects,omitempty"`
+	Budget  *wire.Budget  `json:"budget,omitzero"`
+	Idle    *wire.Verdict `json:"idle,omitzero"`
+	Message *wire.Letter  `json:"message,omitzero"`
 }
 
 // anyCall reports whether the run has a call to that endpoint which meets the condition.

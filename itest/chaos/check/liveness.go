@@ -9,7 +9,7 @@ import (
 )
 
 // EverythingFinishes checks L1: once the faults are over, every item is done unless an operator cancelled
-// it, every message is delivered and closed, and the webhook has accepted word of every alarm.
+// it, every message is delivered and closed, and the webhook has answered for every alarm.
 func EverythingFinishes(e *Evidence) error {
 	cancelled := map[string]bool{}
 	for _, c := range e.Calls {
@@ -28,11 +28,11 @@ func EverythingFinishes(e *Evidence) error {
 			return fmt.Errorf("message %s is left %s, and was delivered at %v", m.ID, m.State, m.DeliveredAt)
 		}
 	}
-	accepted := map[string]bool{}
+	answered := map[string]bool{}
 	for _, post := range e.Posts {
-		accepted[post.ID] = accepted[post.ID] || post.accepted()
+		answered[post.ID] = answered[post.ID] || post.accepted() || post.refused()
 	}
-	for id, ok := range accepted {
+	for id, ok := range answered {
 		if !ok {
 			return fmt.Errorf("notification %s failed, and was given up", id)
 		}
@@ -44,5 +44,5 @@ func EverythingFinishes(e *Evidence) error {
 		}
 	}
 	return cmp.Or(need(len(e.Faults) > 0, "a fault"), need(len(s.items) > 0, "an item"),
-		need(len(s.messages) > 0, "a message"), need(len(accepted) > 0, "a notification"))
+		need(len(s.messages) > 0, "a message"), need(len(answered) > 0, "a notification"))
 }
