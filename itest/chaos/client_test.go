@@ -22,7 +22,8 @@ const (
 	// pace is the least time between one client's calls.
 	pace           = 30 * time.Millisecond
 	attemptTimeout = 600 * time.Millisecond
-	// moveAfter is how long a client goes unanswered before it tries another server.
+	// moveAfter is how long a client keeps asking a server that may be cut off. It is longer
+	// than the SDK's, so that a minority has its chance to answer wrongly.
 	moveAfter = 2 * time.Second
 )
 
@@ -33,10 +34,9 @@ type client struct {
 	agent   wire.Agent
 	conn    *nats.Conn
 	proxies relays
+	mover   *link.Mover
 	// random belongs to the goroutine that plays the client's part.
 	random *rand.Rand
-	// answered is when it last had an answer, or last moved to another server.
-	answered atomic.Int64
 	// loss is a reply that the plan has it lose, which its next change takes.
 	loss atomic.Pointer[step]
 }
@@ -55,6 +55,7 @@ func (r *run) connectTo(servers rig.Cluster, agent wire.Agent) *client {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(c.conn.Close)
+	c.mover = link.NewMover(c.conn, moveAfter)
 	return c
 }
 
@@ -82,8 +83,9 @@ func (c *client) send(call check.Call, attempts int) check.Call {
 		c.loseReply(&call, subject, body)
 	}
 	for ; ; attempts-- {
+		sent := time.Now()
 		call.Reply, err = link.Ask[check.Reply](c.ctx, c.conn, subject, body, attemptTimeout+call.Wait)
-		c.moveIfUnanswered(codeOf(err))
+		c.moveIfUnserved(call.Endpoint, sent, err)
 		call.Code, call.Reason = codeOf(err), ""
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			call.Reason = refusal.Reason
@@ -124,14 +126,13 @@ func (c *client) loseReply(call *check.Call, subject string, body []byte) {
 	}
 }
 
-// moveIfUnanswered leaves a server that answers pings, but may be cut off from the rest.
-func (c *client) moveIfUnanswered(code wire.Code) {
-	now := c.now()
-	if code != wire.CodeUnavailable {
-		c.answered.Store(int64(now))
-	} else if len(c.proxies) > 1 && now-time.Duration(c.answered.Load()) > moveAfter && c.conn.IsConnected() {
-		c.answered.Store(int64(now))
-		_ = c.conn.ForceReconnect() // It fails only on a closed connection.
+// moveIfUnserved takes the outcome of each attempt, and in time leaves a server through which there is no answer.
+func (c *client) moveIfUnserved(endpoint wire.Endpoint, sent time.Time, err error) {
+	switch {
+	case err == nil || link.Final(err):
+		c.mover.Answered(endpoint)
+	case link.Unserved(err) && len(c.proxies) > 1:
+		c.mover.Failed(endpoint, sent)
 	}
 }
 

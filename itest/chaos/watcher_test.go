@@ -70,7 +70,7 @@ func (w *watcher) poll(wait time.Duration) bool {
 	// Long enough for snapshot to give up on a barrier, and answer that it is stale.
 	changes, err := link.Ask[wire.Changes](c.ctx, c.conn, wire.QueryChanges.Subject(wire.DefaultFleet, ""), body, 1500*time.Millisecond)
 	view.To, view.Code, view.Stale, view.More = c.now(), codeOf(err), changes.Stale, changes.More
-	c.moveIfUnanswered(view.Code)
+	c.moveIfUnserved(wire.QueryChanges, c.evidence.Start.Add(view.From), err)
 	for _, raw := range changes.Facts {
 		fact, err := check.Decode(raw)
 		if err = cmp.Or(err, w.notifying.learn(raw)); err != nil {
