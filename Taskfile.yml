@@ -18,6 +18,7 @@ tasks:
       - task: test
       - task: slow
       - task: oldest
+      - task: compat
       - task: race
 
   test:
@@ -38,6 +39,16 @@ tasks:
       - for: ["{{.OLDEST}}", "{{.TOO_OLD}}"]
         cmd: GOBIN={{.TOOLS}}/nats-{{.ITEM}} go install github.com/nats-io/nats-server/v2@v{{.ITEM}}
       - go test -count 1 ./itest/deploy -run TestOldestServer
+
+  compat:
+    desc: "Hold today's code to the release; test flags go after --, as in: task compat -- -run OldAndNew"
+    env: {MUSTER_RELEASE: "{{.TOOLS}}/release"}
+    cmds:
+      - GOBIN={{.TOOLS}} go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+      - rm -rf {{.TOOLS}}/release && mkdir {{.TOOLS}}/release
+      - tar -xzf itest/compat/testdata/release.tar.gz -C {{.TOOLS}}/release
+      - go build -C {{.TOOLS}}/release -buildvcs=false -ldflags=-w -o muster ./services/muster
+      - go test -count 1 -p 1 ./itest/compat {{if not .CLI_ARGS}}./itest/protocol{{end}} {{.CLI_ARGS}}
 
   race:
     desc: Run the tests under the race detector, a package at a time so that none starves another

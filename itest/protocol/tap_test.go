@@ -32,23 +32,31 @@ const (
 func requestSchema(e wire.Endpoint) schemaFile { return schemaFile("request/" + e + ".json") }
 func replySchema(e wire.Endpoint) schemaFile   { return schemaFile("reply/" + e + ".json") }
 
-var schemas = sync.OnceValues(func() (map[schemaFile]*jsonschema.Schema, error) {
+type schemaSet map[schemaFile]*jsonschema.Schema
+
+var schemas = sync.OnceValues(func() (schemaSet, error) { return compileSchemas(schemaDir) })
+
+func compileSchemas(dir string) (schemaSet, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	compiled := map[schemaFile]*jsonschema.Schema{}
-	return compiled, fs.WalkDir(os.DirFS(schemaDir), ".", func(name string, _ fs.DirEntry, err error) error {
+	compiled := schemaSet{}
+	return compiled, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(name, ".json") {
-			compiled[schemaFile(name)], err = compiler.Compile(filepath.Join(schemaDir, name))
+			compiled[schemaFile(name)], err = compiler.Compile(filepath.Join(dir, name))
 		}
 		return err
 	})
-})
+}
 
 func validate(file schemaFile, message []byte) error {
 	all, err := schemas()
 	if err != nil {
 		return err
 	}
+	return all.validate(file, message)
+}
+
+func (all schemaSet) validate(file schemaFile, message []byte) error {
 	if all[file] == nil {
 		return fmt.Errorf("there is no schemas/%s", file)
 	}
@@ -90,6 +98,9 @@ func (p *tap) inspect(file schemaFile, message []byte) {
 	if err := validate(file, message); err != nil {
 		p.complain(fmt.Errorf("%.1000s breaks %s: %w", message, file, err))
 		return
+	}
+	if err := validateAsReleased(file, message); err != nil {
+		p.complain(fmt.Errorf("%.1000s breaks the released %s: %w", message, file, err))
 	}
 	p.seen[file] = message
 }

@@ -1,0 +1,29 @@
+//go:build unix
+
+package compat
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestReleasedScriptWorksWithEitherBinaryOnEitherMesh(t *testing.T) {
+	t.Parallel()
+	script := must(filepath.Abs("testdata/script.sh"))(t)
+	versions := map[string]version{"released": released(t), "today's": today()}
+	for clientName, client := range versions {
+		for meshName, host := range versions {
+			t.Run(clientName+" binary on "+meshName+" mesh", func(t *testing.T) {
+				t.Parallel()
+				listen := rig.FreeAddr(t)
+				host.start(t, "up", "--http=off", "--listen", listen, "--data", t.TempDir())
+				f := connect(t, "nats://"+listen, wire.DefaultFleet, nil)
+				printed := output(t, t.TempDir(), 0, "bash", script, filepath.Dir(string(client)), f.url)
+				says(t, printed, "all is as released")
+			})
+		}
+	}
+}

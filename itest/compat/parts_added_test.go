@@ -1,0 +1,49 @@
+//go:build unix
+
+package compat
+
+import (
+	"bytes"
+	"net/http"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// addedParts are the state that the release does not know. Today's code writes them before the
+// others, the release serves the fleet for a while, and today's code must then find them usable.
+var addedParts = []part{
+	{name: "summary of a window", write: writeSummary, use: useSummary},
+	{name: "refused notifications", write: writeRefused, use: useRefused},
+}
+
+func writeSummary(f *fleet) {
+	f.crash("flapper")
+	f.crash("flapper")
+	f.ask(wire.SettingsSet, `"alarm_dedupe_ms":1`)
+	f.until("the window is summed up", func() bool {
+		return bytes.Contains(f.ask(wire.QueryAlarms).raw, []byte(`"summarized_at"`))
+	})
+	f.ask(wire.SettingsSet, `"alarm_dedupe_ms":3600000`)
+}
+
+func useSummary(f *fleet) {
+	same(f.t, "alarms, of which a summary is none", len(f.alarmsOf("flapper")), 1)
+}
+
+var refusedAgents = []wire.Agent{"refused-first", "refused-next"}
+
+// writeRefused leaves one notification waiting behind another.
+func writeRefused(f *fleet) {
+	f.webhook.answer(http.StatusBadRequest)
+	for _, agent := range refusedAgents {
+		f.crash(agent)
+		f.until("its notification is refused", func() bool { return f.webhook.wasOffered(agent) })
+	}
+	f.webhook.answer(http.StatusServiceUnavailable)
+}
+
+func useRefused(f *fleet) {
+	for _, agent := range refusedAgents {
+		f.until("the webhook is told", func() bool { return f.webhook.wasToldOf(agent) })
+	}
+}
