@@ -35,6 +35,8 @@ type Outbox struct {
 	// Queued has what follows Sending: notifications that the webhook refused, and the parts of one that was split.
 	Queued  []*Parcel         `json:"queued,omitempty"`
 	Waiting wire.AlarmSummary `json:"waiting"`
+	// Unqueued is set in a stored outbox whose Waiting also counts Queued, and is what waits beside that.
+	Unqueued *wire.AlarmSummary `json:"unqueued,omitzero"`
 	// Held counts the alarms of each mute that has not ended.
 	Held map[wire.Key]int `json:"held,omitempty"`
 	// Accepted counts the notifications that the webhook has accepted, tests included.

@@ -35,7 +35,7 @@ type courier struct {
 }
 
 func newCourier(term *role.Term, webhook Webhook, quiet time.Duration, state *ledger.State) *courier {
-	box := *ledger.As[ledger.Outbox](state.Get(webhookKey(webhook.Name)))
+	box := fromStored(*ledger.As[ledger.Outbox](state.Get(webhookKey(webhook.Name))))
 	c := &courier{
 		gatherer: newGatherer(box, quiet, state, time.Now()), term: term, webhook: webhook, attemptAt: time.Now(),
 		delays: backoff.NewExponentialBackOff(
@@ -181,7 +181,7 @@ func (c *courier) sendTest(ctx context.Context) error {
 // save may share the outbox's maps with the change, which is encoded before Commit returns and not kept.
 func (c *courier) save(ctx context.Context, fact wire.FactType) error {
 	c.box.Backlog, c.unsaved = c.backlog(), time.Time{}
-	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, c.box)}); err != nil {
+	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, toStored(c.box))}); err != nil {
 		return err
 	}
 	c.show()
