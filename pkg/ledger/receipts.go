@@ -27,6 +27,8 @@ type Receipt struct {
 	ID uint64 `json:"id,string"`
 	// Sum tells a repeat from another request under the same id.
 	Sum uint64 `json:"sum,string"`
+	// Own is ignored. Older copies of the services send it, and leases refuses a commit with an unknown field.
+	Own bool `json:"own,omitzero"`
 }
 
 // NewReceipt digests a request. The agent is empty for an operator, and
