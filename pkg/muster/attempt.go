@@ -28,6 +28,8 @@ type Attempt struct {
 	end      context.CancelCauseFunc
 	// over is set once the mesh is known to have ended it, and leaving once it is being released.
 	over, leaving atomic.Bool
+	// crashed is set if its handler did not return.
+	crashed atomic.Bool
 	// concluding is read-locked by each request that may end it.
 	concluding sync.RWMutex
 }
@@ -150,14 +152,19 @@ func (a *Attempt) leaves(note string) wire.ReleaseItemRequest {
 // Release gives the item back as no failure, once the work on it has stopped. It
 // does nothing if the attempt is over. One that has run out of time is left for the
 // mesh to end as timed out. If ctx ends first, the release goes on in the background.
+//
+// If it was deferred and runs because of a panic, it fails the attempt instead.
 func (a *Attempt) Release(ctx context.Context, note string) error {
 	if a.end(ErrClosed); a.over.Load() || a.leaving.Swap(true) {
 		return nil
 	}
 	to, request := a.actor.to(wire.WorkRelease), wire.Request(new(a.leaves(note)))
-	if errors.Is(context.Cause(a.ctx), ErrTimedOut) {
+	switch {
+	case errors.Is(context.Cause(a.ctx), ErrTimedOut):
 		to.endpoint, to.wait = wire.WorkWatch, waitRound
 		request = &wire.WatchRequest{AttemptRequest: a.request(), Wait: wire.ToMillis(waitRound)}
+	case a.crashed.Load() || panicking():
+		to.endpoint, request = wire.WorkFail, &wire.FailRequest{ReleaseItemRequest: a.leaves(crashNote)}
 	}
 	lasting, done := a.actor.client.ctx, make(chan struct{})
 	if a.session != nil {

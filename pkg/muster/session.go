@@ -125,7 +125,14 @@ func (s *Session) lifetime() time.Duration { return s.info.ExpiresAt.Sub(s.info.
 
 // Close signs out and frees the session's leases, so stop what they protect
 // first. It is no error if the session has already ended.
-func (s *Session) Close(ctx context.Context) error { return s.close(ctx, wire.CloseRequest{}) }
+//
+// If it runs because of a panic, or after a handler of [Session.Work] did not return, it exits with code 2.
+func (s *Session) Close(ctx context.Context) error {
+	if panicking() || s.crashedAttempt() != nil {
+		return s.Exit(ctx, crashCode, crashNote)
+	}
+	return s.close(ctx, wire.CloseRequest{})
+}
 
 // Exit is [Session.Close] with an exit code and a note. A code other than zero raises an alarm.
 func (s *Session) Exit(ctx context.Context, code int, note string) error {

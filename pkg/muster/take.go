@@ -20,6 +20,7 @@ func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) 
 	}
 	ctx, cancel := s.within(ctx)
 	defer cancel()
+	s.failCrashed(ctx)
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -112,6 +113,8 @@ func (a *Attempt) watch() {
 //
 // Unless do has ended the attempt itself, nil completes the item, and an error
 // fails the attempt. If do was interrupted, the item is given back as no failure.
+//
+// A panic in do reaches the caller. It counts as a crash if the session then ends, and otherwise as a failure.
 func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Context, *Attempt) error) error {
 	for {
 		a, err := s.Take(ctx, queue)
@@ -128,7 +131,15 @@ func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Co
 
 func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) error) {
 	stop := context.AfterFunc(ctx, func() { a.end(context.Cause(ctx)) })
+	returned := false
+	defer func() {
+		if !returned { // It panicked, or called [runtime.Goexit].
+			stop()
+			a.crash()
+		}
+	}()
 	err := do(a.ctx, a)
+	returned = true
 	stop()
 	interrupted := a.Context().Err() != nil
 	last, cancel := lastWord(ctx)

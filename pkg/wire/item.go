@@ -83,9 +83,10 @@ type Item struct {
 	Gates    []Gate   `json:"gates,omitempty"`
 	// Attempts are the last [KeptAttempts], oldest first.
 	Attempts []Attempt `json:"attempts"`
-	// Failures and Crashes count towards their limits, from the adding or the last retry.
+	// Failures, Crashes and SignOuts count towards their limits, from the adding or the last retry.
 	Failures  int       `json:"failures,omitzero"`
 	Crashes   int       `json:"crashes,omitzero"`
+	SignOuts  int       `json:"sign_outs,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Awaits is set while the last attempt's wait for a monitor or an effect lasts.
 	Awaits Obstacle `json:"awaits,omitzero"`

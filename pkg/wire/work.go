@@ -122,6 +122,8 @@ const (
 	KeptItemBytes = 512 << 20
 	// MaxCrashes is how many sessions may die at one item before it fails.
 	MaxCrashes = 20
+	// MaxSignOuts is how many sessions may sign out amid an attempt at one item, with no error, before it fails.
+	MaxSignOuts = 20
 
 	MaxBackoff = 5 * time.Minute
 	// ObserveWithin is how long an agent has to report on a monitor that it took.

@@ -71,17 +71,25 @@ func Fail(item *wire.Item, outcome wire.Outcome, note string, final bool, now ti
 
 // Lose ends the current attempt because its session has ended, and reports whether
 // that was a crash. The ending is nil if it is no longer known. The item is ready again
-// at once, unless so many sessions have died at it that it is the likely cause.
+// at once, unless so many sessions have died or signed out at it that it is the likely cause.
 func Lose(item *wire.Item, ending *wire.Session, now time.Time) (crashed bool) {
 	note := "its session ended"
 	if ending != nil {
 		note += " as " + string(ending.Reason)
 		crashed = ending.Reason == wire.ReasonAbandoned || ending.ExitCode != nil && *ending.ExitCode != 0
 	}
-	if Stop(item, wire.OutcomeLost, note, now); crashed {
-		if item.Crashes++; item.Crashes >= wire.MaxCrashes {
-			Finish(item, wire.ItemFailed, fmt.Sprintf("%d sessions died while they had it", item.Crashes), now)
-		}
+	Stop(item, wire.OutcomeLost, note, now)
+	switch {
+	case crashed:
+		item.Crashes++
+	case ending != nil && ending.Reason == wire.ReasonSignedOut && ending.Retiring == nil:
+		item.SignOuts++ // Many a client signs out on its way down, whatever brought it down.
+	}
+	switch {
+	case item.Crashes >= wire.MaxCrashes:
+		Finish(item, wire.ItemFailed, fmt.Sprintf("%d sessions died while they had it", item.Crashes), now)
+	case item.SignOuts >= wire.MaxSignOuts:
+		Finish(item, wire.ItemFailed, fmt.Sprintf("%d sessions signed out while they had it", item.SignOuts), now)
 	}
 	return crashed
 }

@@ -75,7 +75,7 @@ func Retry(item *wire.Item, now time.Time) error {
 	case item.Restored:
 		item.Restored = false
 	case item.State == wire.ItemFailed || item.State == wire.ItemCancelled:
-		item.Failures, item.Crashes, item.Result, item.FinishedAt = 0, 0, "", time.Time{}
+		item.Failures, item.Crashes, item.SignOuts, item.Result, item.FinishedAt = 0, 0, 0, "", time.Time{}
 		gates.Reopen(item, now)
 	case item.WaitingFor == wire.ForTime || item.WaitingFor == wire.ForMonitor || item.WaitingFor == wire.ForEffect:
 		item.Awaits, item.NotBefore = "", time.Time{}
