@@ -133,6 +133,7 @@ func TestFullStoreRefusesClearlyAndLosesNothing(t *testing.T) {
 	f.config.MaxStore = 1 << 20
 	c := f.start().populate()
 	acknowledged := c.record.Version
+	check(t, f.hosted.CheckStore(t.Context()))
 	for {
 		record, err := f.put(c.lease, "", bulk)
 		if err != nil {
@@ -144,6 +145,7 @@ func TestFullStoreRefusesClearlyAndLosesNothing(t *testing.T) {
 			t.Fatal("the store took far more than its limit")
 		}
 	}
+	says(t, fmt.Sprint(f.hosted.CheckStore(t.Context())), "full")
 	file := filepath.Join(t.TempDir(), "full.backup")
 	try(mesh.Backup(t.Context(), mesh.Config{Server: f.hosted.URL()}, file)).or(t)
 	same(t, "version in a backup of the full store", ledger.As[wire.Record](readBackup(t, file).Get("record/deploy/prod")).Version, acknowledged)

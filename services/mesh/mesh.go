@@ -70,6 +70,7 @@ func Start(config Config) (*Mesh, error) {
 		return nil, err
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
+	go m.watchStore()
 	go func() {
 		defer close(m.done)
 		defer m.release()

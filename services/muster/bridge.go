@@ -36,6 +36,7 @@ func bridging(g *globals, cmd *cobra.Command, run func(context.Context, bridge.C
 		if err != nil {
 			return err
 		}
+		outliveReaders(cmd)
 		return untilInterrupted(cmd.Context(), func(ctx context.Context) error {
 			return run(ctx, bridge.Config{
 				Mesh:  bridge.Server{URLs: client.Server, Creds: client.Creds, Access: client.Access},

@@ -20,6 +20,7 @@ import (
 	"github.com/muster/muster/services/mesh"
 	"github.com/muster/muster/services/muster/internal/build"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/logpipe"
 	"github.com/muster/muster/services/muster/internal/metrics"
 )
 
@@ -57,6 +58,7 @@ func newHosting(cmd *cobra.Command, http string) *hosting {
 
 // run hosts the mesh until a signal comes or it stops by itself, and calls ready once the whole fleet is served.
 func (h *hosting) run(ready func(*mesh.Mesh)) error {
+	outliveReaders(h.cmd)
 	out, options := h.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: h.level}
 	if !h.jsonLog {
 		h.config.Log = slog.New(slog.NewTextHandler(out, options))
@@ -64,6 +66,9 @@ func (h *hosting) run(ready func(*mesh.Mesh)) error {
 	}
 	// A collector takes both streams, and wants every line of them to be a record.
 	h.config.Log = slog.New(slog.NewJSONHandler(out, options))
+	logpipe.Stderr.OnDrop(func(lines int) {
+		h.config.Log.Warn("lines were dropped, since nothing read them", "lines", lines)
+	})
 	h.cmd.SetOut(io.Discard)
 	err := h.host(func(hosted *mesh.Mesh) {
 		h.config.Log.Info("the fleet is up", "fleet", h.config.Fleet, "version", build.Read().Version)
@@ -118,7 +123,11 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := hosted.CheckStore(r.Context()); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
 		if !hosted.Loaded() {
 			http.Error(w, "waiting for NATS or reading the ledger", http.StatusServiceUnavailable)
 			return

@@ -2,8 +2,15 @@
 // when one dies. This command hosts the mesh and is its client.
 package main
 
-import "os"
+import (
+	"os"
+
+	"github.com/muster/muster/services/muster/internal/logpipe"
+)
 
 func main() {
-	os.Exit(int(execute(os.Args[1:])))
+	code := execute(os.Args[1:])
+	logpipe.Stdout.Flush()
+	logpipe.Stderr.Flush()
+	os.Exit(int(code))
 }

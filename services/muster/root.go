@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/logpipe"
 	"github.com/muster/muster/services/muster/internal/text"
 	"github.com/muster/muster/services/muster/internal/units"
 )
@@ -137,6 +138,13 @@ func refuseUnknownCommands(root *cobra.Command) {
 	}
 }
 
+// outliveReaders is for a command that only logs: it carries on if its output is closed, or nobody reads it.
+func outliveReaders(cmd *cobra.Command) {
+	logpipe.SurviveClosed()
+	cmd.Root().SetOut(logpipe.Stdout)
+	cmd.Root().SetErr(logpipe.Stderr)
+}
+
 // execute runs the command line and says what went wrong, if anything did.
 func execute(args []string) exit.Code {
 	g := &globals{timeout: defaultTimeout}
@@ -151,19 +159,20 @@ func execute(args []string) exit.Code {
 	if err == nil {
 		return exit.OK
 	}
+	logpipe.Stderr.Flush() // The error comes last.
 	code := exit.For(err)
 	if message := err.Error(); message != "" {
 		for line := range strings.Lines("muster: " + message) {
-			fmt.Fprintln(os.Stderr, text.Safe(strings.TrimSuffix(strings.ReplaceAll(line, "\t", "  "), "\n")))
+			fmt.Fprintln(root.ErrOrStderr(), text.Safe(strings.TrimSuffix(strings.ReplaceAll(line, "\t", "  "), "\n")))
 		}
 	}
 	_, answered := errors.AsType[*wire.Error](err)
 	switch {
 	case !started:
-		fmt.Fprintf(os.Stderr, "See: %s --help\n", cmd.CommandPath())
+		fmt.Fprintf(root.ErrOrStderr(), "See: %s --help\n", cmd.CommandPath())
 		return exit.Usage
 	case code == exit.NoMesh && errors.Is(err, muster.ErrUnavailable) && !answered:
-		fmt.Fprintln(os.Stderr, "Start a mesh with: muster up\nTo use another, set --server or NATS_URL, and --fleet or MUSTER_FLEET.")
+		fmt.Fprintln(root.ErrOrStderr(), "Start a mesh with: muster up\nTo use another, set --server or NATS_URL, and --fleet or MUSTER_FLEET.")
 	}
 	return code
 }

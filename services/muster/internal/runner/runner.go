@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/desk"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/logpipe"
 	"github.com/muster/muster/services/muster/internal/serving"
 )
 
@@ -79,7 +80,7 @@ func Run(ctx context.Context, config Config) error {
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, proc.Signals()...)
 	// Nor may a message to a closed pipe.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	logpipe.SurviveClosed()
 
 	r := &run{config: config, opening: describe(config)}
 	r.desk = desk.New(desk.Config{Seat: r.opening.Seat, Timeout: config.Timeout, Kept: config.Resources})

@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/logpipe"
 	"github.com/muster/muster/services/muster/internal/text"
 )
 
@@ -168,7 +169,7 @@ func CannotStart(err error) error {
 // Interruptible returns a context that a signal ends with [ErrInterrupted]. The signals stay
 // caught, since neither a second Ctrl-C nor a closed pipe may cut this process's last words short.
 func Interruptible(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	logpipe.SurviveClosed()
 	signals := make(chan os.Signal, 1)
 	// Not those that nohup has it ignore, or the command would not inherit that.
 	signal.Notify(signals, append(slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT}, signal.Ignored), syscall.SIGTERM)...)
@@ -183,7 +184,7 @@ func Interruptible(ctx context.Context) (context.Context, context.CancelCauseFun
 	return ctx, stop
 }
 
-// Say tells the user something on standard error.
+// Say tells the user something on standard error. It does not wait for a reader who has stalled.
 func Say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "muster:", text.Safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(logpipe.Stderr, "muster:", text.Safe(fmt.Sprintf(format, args...)))
 }
