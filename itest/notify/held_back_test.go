@@ -38,7 +38,9 @@ func TestItemsThatAWindowHeldBackAreToldByNameWhenItEndsAcrossRestarts(t *testin
 	worker := must(f.client.Open(t.Context(), muster.SessionConfig{Agent: "ci"}))(t)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	go func() { _ = worker.Work(ctx, "", func(context.Context, *muster.Attempt) error { return errors.New("no") }) }()
+	go func() {
+		_ = worker.Work(ctx, "", func(context.Context, *muster.Attempt) error { return errors.New("no") })
+	}()
 	until(t, "all have failed", func() bool { return f.status().Work.Failed == 3 })
 	stop()
 	log := expect(t, 0, "alarm.suppressed", "log", "--server", f.URL())

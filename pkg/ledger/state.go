@@ -200,7 +200,8 @@ func (s *State) Actor(agent wire.Agent, id wire.SessionID) (*wire.Session, error
 // clone returns a state that shares nothing mutable with s, without copying live keys.
 func (s *State) clone() *State {
 	c := &State{
-		Position: s.Position, Endings: s.Endings.clone(), Alarms: slices.Clone(s.Alarms), Summaries: slices.Clone(s.Summaries),
+		Position: s.Position, Endings: s.Endings.clone(),
+		Alarms: slices.Clone(s.Alarms), Summaries: slices.Clone(s.Summaries),
 		LastEnding: maps.Clone(s.LastEnding), LastByRole: maps.Clone(s.LastByRole), tables: map[wire.Kind]*table{},
 	}
 	for kind, t := range s.tables {

@@ -81,7 +81,7 @@ func (g *gatherer) compact(at time.Time) {
 	}
 	whole := newParcel(typeOf(sum), at, sum)
 	whole.Refusal = &ledger.Refusal{Accepted: g.box.Accepted}
-	g.box.Queued = append(others, whole)
+	g.box.Queued = slices.Concat(others, []*ledger.Parcel{whole})
 }
 
 // setAside gives a parcel up, and has its alarms counted in the next notification.
