@@ -58,7 +58,7 @@ func TestMeshCarriesOnWhenNobodyReadsItsLog(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer response.Body.Close()
+			_ = response.Body.Close()
 			equal(t, "/readyz", response.StatusCode, http.StatusOK)
 
 			ls := writingTo(t, unreadPipe(t, false), "ls", "--server", listen)

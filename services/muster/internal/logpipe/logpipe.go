@@ -21,7 +21,10 @@ const (
 )
 
 // Stdout and Stderr are for what a long-running command says about itself, and not for output that is its purpose.
-var Stdout, Stderr = New(os.Stdout), New(os.Stderr)
+var (
+	Stdout = New(os.Stdout)
+	Stderr = New(os.Stderr)
+)
 
 // SurviveClosed makes a write to a closed pipe fail, rather than end the process.
 // The signal is caught and not ignored, since child processes would inherit that.
