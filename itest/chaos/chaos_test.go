@@ -93,7 +93,8 @@ func judge(t *testing.T, genuine *check.Evidence) {
 				t.Run("bites on "+forgery.name, func(t *testing.T) {
 					d := newDoctor(t, genuine)
 					forgery.doctor(d)
-					if err := checker.Check(d.Evidence); err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
+					err := checker.Check(d.Evidence)
+					if err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
 						t.Errorf("got %v, want a violation that says %q", err, forgery.verdict)
 					}
 				})

@@ -122,7 +122,8 @@ func (r *run) victims(s step) []*rig.Process {
 func (r *run) holder(service wire.Service) *rig.Process {
 	place := -1
 	r.until(fmt.Sprintf("a running copy holds role %s", service), func() bool {
-		place = slices.IndexFunc(r.copies, func(process *rig.Process) bool { return runs(process, r.watcher.role(service)) })
+		role := r.watcher.role(service)
+		place = slices.IndexFunc(r.copies, func(process *rig.Process) bool { return runs(process, role) })
 		return place >= 0
 	})
 	return r.copies[max(place, 0)] // With none, the run has failed.

@@ -16,6 +16,8 @@ func toDiarist(f *check.Fact) bool { return f.Message.To == "diarist" }
 
 func isReply(f *check.Fact) bool { return f.Message.ReplyTo != "" }
 
+func isRedelivery(f *check.Fact) bool { return f.Message.Redelivery }
+
 func gotLetter(c *check.Call) bool { return c.Reply.Message != nil }
 
 // messageForgeries are for the checkers of inboxes, webhooks and liveness.
@@ -24,7 +26,9 @@ var messageForgeries = map[string][]forgery{
 		{"a send stored twice", "more messages than", func(d doctor) {
 			d.follow(d.fact(wire.FactMessageSent, toDiarist)).Message.ID = "twin"
 		}},
-		{"another text", "not its text", func(d doctor) { d.call(wire.InboxReceive, "", gotLetter).Reply.Message.Text += "?" }},
+		{"another text", "not its text", func(d doctor) {
+			d.call(wire.InboxReceive, "", gotLetter).Reply.Message.Text += "?"
+		}},
 		{"another message's text", "not its text", func(d doctor) {
 			d.call(wire.InboxReceive, "", gotLetter, by("diarist")).Reply.Message.ID = "other"
 		}},
@@ -40,20 +44,26 @@ var messageForgeries = map[string][]forgery{
 			later.Message.State = wire.MessageDelivered
 		}},
 		{"an early takeover", "still has time", func(d doctor) { d.follow(d.fact(wire.FactMessageDelivered)) }},
-		{"a closed message delivered", "is not waiting", func(d doctor) { d.commit(*d.fact(wire.FactMessageDelivered)) }},
+		{"a closed message delivered", "is not waiting", func(d doctor) {
+			d.commit(*d.fact(wire.FactMessageDelivered))
+		}},
 	},
 	"M3_LostDeliveriesReturn": {
-		{"a message kept by the dead", "is still with session", func(d doctor) { d.endAt(d.fact(wire.FactMessageReturned)) }},
+		{"a message kept by the dead", "is still with session", func(d doctor) {
+			d.endAt(d.fact(wire.FactMessageReturned))
+		}},
 		{"a message taken from the living", "no ended session had", func(d doctor) {
 			d.follow(d.fact(wire.FactMessageDelivered)).Type = wire.FactMessageReturned
 		}},
 		{"an unmarked redelivery", "redelivery wrongly", func(d doctor) {
-			d.fact(wire.FactMessageDelivered, func(f *check.Fact) bool { return f.Message.Redelivery }).Message.Redelivery = false
+			d.fact(wire.FactMessageDelivered, isRedelivery).Message.Redelivery = false
 		}},
 		{"another agent's delivery", "no live session of", func(d doctor) {
 			d.fact(wire.FactMessageDelivered).Message.To = "stranger"
 		}},
-		{"another session's acceptance", "not its to accept", func(d doctor) { d.fact(wire.FactMessageAccepted).Actor = "other" }},
+		{"another session's acceptance", "not its to accept", func(d doctor) {
+			d.fact(wire.FactMessageAccepted).Actor = "other"
+		}},
 	},
 	"M4_OneReplyPerMessage": {
 		{"a second reply", "not the one that closes", func(d doctor) {
@@ -61,7 +71,8 @@ var messageForgeries = map[string][]forgery{
 		}},
 		{"a reply in a later commit", "not the one that closes", func(d doctor) {
 			closed := d.fact(wire.FactMessageClosed, func(f *check.Fact) bool { return f.Message.Reply != "" })
-			d.commit(check.Fact{Type: wire.FactMessageSent, Message: &wire.Message{ID: "late", ReplyTo: closed.Message.ID}})
+			reply := &wire.Message{ID: "late", ReplyTo: closed.Message.ID}
+			d.commit(check.Fact{Type: wire.FactMessageSent, Message: reply})
 		}},
 		{"a lost reply", "is not stored", func(d doctor) { d.endAt(d.fact(wire.FactMessageSent, isReply)) }},
 		{"a message opened again", "which was closed", func(d doctor) { d.commit(*d.fact(wire.FactMessageSent)) }},
@@ -99,7 +110,9 @@ var messageForgeries = map[string][]forgery{
 			post := d.post(http.StatusOK, `"agent":"warden"`)
 			post.Body = strings.Replace(post.Body, `"count":`, `"count":1`, 1)
 		}},
-		{"repeats left out", "and the ledger has", func(d doctor) { d.fact(wire.FactAlarmSummarized).Alarm.HeldBack.Count++ }},
+		{"repeats left out", "and the ledger has", func(d doctor) {
+			d.fact(wire.FactAlarmSummarized).Alarm.HeldBack.Count++
+		}},
 	},
 	"N2_RetriesAreTheSame": {
 		{"a retry with another body", "another body", func(d doctor) { d.Posts[0].Body += " " }},

@@ -10,7 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// forgeries are for the checkers of sessions, leases and records. Like all, they alter only what every run is sure to have.
+// forgeries are for the checkers of sessions, leases and records. Like all,
+// they alter only what every run is sure to have.
 var forgeries = map[string][]forgery{
 	"P1_SessionsEndOnce": {
 		{"a second ending", "not live", func(d doctor) { d.commit(*d.fact(wire.FactSessionEnded)) }},
@@ -77,7 +78,9 @@ var forgeries = map[string][]forgery{
 	"P6_OneAlarmPerWindow": {
 		{"a second alarm", "after the last alarm", func(d doctor) { d.fact(wire.FactAlarmSuppressed).Type = wire.FactAlarmRaised }},
 		{"a missing alarm", "has no alarm", func(d doctor) { erase(d.fact(wire.FactAlarmRaised)) }},
-		{"a suppressed ending", "follows no ending", func(d doctor) { d.commit(*d.fact(wire.FactAlarmSuppressed, of("warden"))) }},
+		{"a suppressed ending", "follows no ending", func(d doctor) {
+			d.commit(*d.fact(wire.FactAlarmSuppressed, of("warden")))
+		}},
 		{"a forgotten count", "suppressed, not", func(d doctor) {
 			d.fact(wire.FactAlarmRaised, func(f *check.Fact) bool { return f.Alarm.Suppressed > 0 }).Alarm.Suppressed = 0
 		}},

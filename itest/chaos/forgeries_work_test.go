@@ -85,7 +85,9 @@ var workForgeries = map[string][]forgery{
 			d.fact(wire.FactWorkReady, atRevision("first")).Agent = "reviser"
 		}},
 		{"an approval of another revision", "which no operator did", func(d doctor) {
-			d.call(wire.WorkApprove, "").Revision = "third"
+			for i := range d.Calls {
+				d.Calls[i].Revision = "third"
+			}
 		}},
 		{"an effect under a void approval", "begins an effect", func(d doctor) {
 			f := d.follow(d.fact(wire.FactWorkUpdated, atRevision("second")))

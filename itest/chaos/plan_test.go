@@ -113,8 +113,8 @@ func drawStep(random *rand.Rand, servers int) step {
 	case kind < 4 && servers > 1:
 		s.harm = oneOf(random, check.Cut, check.Cut, check.Deafen, check.Mute, check.Flap)
 		s.target = oneOf(random, check.OneServer, check.Leader, check.OneRoute)
-		if s.harm == check.Deafen && s.target == check.OneRoute { // A route that is deaf at one end is mute at the other.
-			s.harm = check.Mute
+		if s.harm == check.Deafen && s.target == check.OneRoute {
+			s.harm = check.Mute // A route that is deaf at one end is mute at the other.
 		}
 		s.hold = between(random, time.Second, 6*time.Second)
 		if random.IntN(3) == 0 {
@@ -183,11 +183,13 @@ func TestLongPlanHasEveryPartitionShortAndLongAndDuringARecovery(t *testing.T) {
 			if harm == check.Deafen && target == check.OneRoute {
 				continue
 			}
-			has := func(condition func(step) bool) bool {
-				return slices.ContainsFunc(plan, func(s step) bool { return s.harm == harm && s.target == target && condition(s) })
+			var short, long, hasty bool
+			for _, s := range plan {
+				if s.harm == harm && s.target == target {
+					short, long, hasty = short || s.hold < shortCut, long || s.hold >= shortCut, hasty || s.hasty
+				}
 			}
-			short, long := has(func(s step) bool { return s.hold < shortCut }), has(func(s step) bool { return s.hold >= shortCut })
-			if hasty := has(func(s step) bool { return s.hasty }); !short || !long || !hasty {
+			if !short || !long || !hasty {
 				t.Errorf("%s %s: short is %v, long is %v, and hasty is %v", harm, target, short, long, hasty)
 			}
 		}

@@ -36,7 +36,8 @@ func (s session) adding(queue wire.Queue, count int) check.Call {
 	}
 	call.Part = &wire.Import{}
 	for range count {
-		spec := wire.ItemSpec{Title: s.unique("item"), Queue: queue, MaxFailures: new(1000), Backoff: new(wire.Millis(1))}
+		spec := wire.ItemSpec{Title: s.unique("item"), Queue: queue}
+		spec.MaxFailures, spec.Backoff = new(1000), new(wire.Millis(1))
 		call.Part.Items, call.Titles = append(call.Part.Items, spec), append(call.Titles, spec.Title)
 	}
 	return call

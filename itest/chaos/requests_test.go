@@ -34,7 +34,10 @@ func request(c check.Call) wire.Request {
 		return &wire.ReleaseRequest{Mutation: id, Session: c.Session, Fence: c.Fence}
 	case wire.RecordPut:
 		value := strconv.AppendInt(nil, c.Value, 10)
-		return &wire.PutRequest{Mutation: id, Session: c.Session, Fence: c.Fence, Resource: c.Resource, Value: value, IfVersion: c.IfVersion}
+		return &wire.PutRequest{
+			Mutation: id, Session: c.Session, Fence: c.Fence,
+			Resource: c.Resource, Value: value, IfVersion: c.IfVersion,
+		}
 	case wire.QueryRecord:
 		return &wire.RecordRequest{Resource: c.Resource}
 	case wire.QuerySession:
@@ -46,7 +49,8 @@ func request(c check.Call) wire.Request {
 	case wire.SettingsSet:
 		return &wire.SettingsRequest{Order: order, SettingsChange: c.Settings}
 	case wire.Sweep:
-		return &wire.SweepRequest{Fence: c.Fence, Endings: []wire.Ending{{Session: c.Session, Reason: wire.ReasonAbandoned}}}
+		ending := wire.Ending{Session: c.Session, Reason: wire.ReasonAbandoned}
+		return &wire.SweepRequest{Fence: c.Fence, Endings: []wire.Ending{ending}}
 	}
 	acting := wire.Acting{Mutation: id, Session: c.Session}
 	if strings.HasPrefix(string(c.Endpoint), "agent.inbox.") {
@@ -81,7 +85,8 @@ func workRequest(c check.Call, acting wire.Acting, order wire.Order) wire.Reques
 	case wire.BudgetSet:
 		return &wire.BudgetRequest{Order: order, Agent: c.Agent, Units: &c.Units}
 	case wire.WorkApprove:
-		return &wire.ApproveRequest{ItemOrder: wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Item)}, Revision: c.Revision}
+		about := wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Item)}
+		return &wire.ApproveRequest{ItemOrder: about, Revision: c.Revision}
 	case wire.WorkCancel:
 		return &wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Key)}
 	}

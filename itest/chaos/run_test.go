@@ -85,6 +85,7 @@ func (r *run) play(length time.Duration) {
 	harms.Go(func() { r.harmMesh(warden, planMesh(r.evidence.Seed, len(r.servers), length), length) })
 	harms.Go(func() { r.harmClients(append(exposed, r.watcher.client), planClients(r.evidence.Seed, length)) })
 	harms.Wait()
+	r.until("the mesh serves again", warden.served) // Residents beat until they can sign out.
 	r.closing.Store(true)
 
 	r.until("an old sweeper's fence has been tried", func() bool { return sweepAsOld(warden) })

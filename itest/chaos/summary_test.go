@@ -17,7 +17,8 @@ import (
 // summary lists a run's faults of the mesh, with how long each stalled writes, and sizes its evidence.
 func summary(e *check.Evidence) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "from %s; the longest pause in writes to leases, work and inbox:", e.Start.Format(time.RFC3339Nano))
+	fmt.Fprintf(&text, "from %s; the longest pause in writes to leases, work and inbox:",
+		e.Start.Format(time.RFC3339Nano))
 	for _, s := range check.Stalls(e) {
 		fmt.Fprintf(&text, "\n%6.2fs to %6.2fs: %5.1fs %5.1fs %5.1fs  %s (%s)", s.From.Seconds(), s.To.Seconds(),
 			s.Longest[wire.ServiceLeases].Seconds(), s.Longest[wire.ServiceWork].Seconds(),
@@ -32,11 +33,12 @@ func summary(e *check.Evidence) string {
 		types[f.Type]++
 	}
 	doubtful := countOf(e.Calls, func(c check.Call) bool { return c.InDoubt && c.Endpoint != wire.Beat })
+	lost := countOf(e.Calls, func(c check.Call) bool { return c.LostReply })
 	fenced := countOf(e.Calls, func(c check.Call) bool {
 		return c.Endpoint == wire.RecordPut && (c.Code == wire.CodeStaleFence || c.Code == wire.CodeNotLive)
 	})
 	fmt.Fprintf(&text, "\n%d calls (%d in doubt, %d with a lost reply, %d writes fenced off), %d facts in %d frames",
-		len(e.Calls), doubtful, countOf(e.Calls, func(c check.Call) bool { return c.LostReply }), fenced, facts, len(e.Frames))
+		len(e.Calls), doubtful, lost, fenced, facts, len(e.Frames))
 	fmt.Fprintf(&text, "\n%d views (%d stale), floods %+v",
 		len(e.Views), countOf(e.Views, func(v check.View) bool { return v.Stale }), e.Floods)
 	fmt.Fprintf(&text, "\n%d items done, %d actions, %d unknown effects, %d facts of an import undone",

@@ -45,7 +45,8 @@ func OneAlarmPerWindow(e *Evidence) error {
 			case ofSession && about != owed:
 				return fmt.Errorf("alarm %d follows no ending that deserves it", f.N)
 			case within != (f.Type == wire.FactAlarmSuppressed):
-				return fmt.Errorf("fact %d is %s, %v after the last alarm, with a window of %v", f.N, f.Type, f.At.Sub(before.at), window)
+				return fmt.Errorf("fact %d is %s, %v after the last alarm, with a window of %v",
+					f.N, f.Type, f.At.Sub(before.at), window)
 			case within:
 				before.suppressed++
 				last[about], across = before, across || frame.Term != before.term
@@ -62,7 +63,8 @@ func OneAlarmPerWindow(e *Evidence) error {
 	if owed.kind != "" {
 		return fmt.Errorf("the last ending, of agent %q, has no alarm", owed.agent)
 	}
-	return cmp.Or(need(across, "an alarm suppressed by another writer than raised the last"), need(reported, "an alarm that counted suppressed ones"))
+	return cmp.Or(need(across, "an alarm suppressed by another writer than raised the last"),
+		need(reported, "an alarm that counted suppressed ones"))
 }
 
 func alarmFor(ended *wire.Session) wire.AlarmKind {

@@ -24,13 +24,13 @@ func OneAttemptAtATime(e *Evidence) error {
 			case attempt.Fence <= top:
 				return fmt.Errorf("fact %d gives an attempt fence %d after %d", f.N, attempt.Fence, top)
 			case busy[attempt.Session] || !s.live(attempt.Session):
-				return fmt.Errorf("fact %d gives an item to session %s, which is busy or has ended", f.N, attempt.Session)
+				return fmt.Errorf("fact %d gives an item to a session that is busy or has ended", f.N)
 			}
 			busy[attempt.Session], top = true, attempt.Fence
 		} else if item := writtenByWorker(f); item != "" {
 			attempt := s.current(item)
 			if attempt == nil || attempt.Session != f.Actor || !s.live(f.Actor) {
-				return fmt.Errorf("fact %d (%s) is not by a live session's current attempt at item %s", f.N, f.Type, item)
+				return fmt.Errorf("fact %d (%s) is not by a live session's current attempt", f.N, f.Type)
 			}
 		}
 		if attempt := s.concluded(f); attempt != nil {
@@ -87,9 +87,9 @@ func LostItemsAreHandedOver(e *Evidence) error {
 		if attempt == nil || attempt.Outcome == wire.OutcomeCancelled {
 			continue
 		}
-		lost, live := attempt.Outcome == wire.OutcomeLost, s.live(attempt.Session)
-		if lost == live {
-			return fmt.Errorf("fact %d ends an attempt as %s, and its session's being live is %v", f.N, attempt.Outcome, live)
+		lost := attempt.Outcome == wire.OutcomeLost
+		if lost == s.live(attempt.Session) {
+			return fmt.Errorf("fact %d ends an attempt as %s, which its session's state rules out", f.N, attempt.Outcome)
 		}
 		if lost && f.Item.State != wire.ItemReady && f.Item.Crashes < wire.MaxCrashes {
 			return fmt.Errorf("fact %d leaves item %s %s, not ready", f.N, f.Item.ID, f.Item.State)

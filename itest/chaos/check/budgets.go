@@ -31,12 +31,13 @@ func SpendsCountOnce(e *Evidence) error {
 		case attempt != nil && costs(attempt, s.sessions[attempt.Session]):
 			use(attempt.Agent, f.Item.Cost)
 		case f.Budget != nil && f.Budget.Spent != owed[f.Budget.Agent]:
-			return fmt.Errorf("fact %d charges %q %d units, not %d", f.N, f.Budget.Agent, f.Budget.Spent, owed[f.Budget.Agent])
+			return fmt.Errorf("fact %d charges %q %d units, not %d",
+				f.N, f.Budget.Agent, f.Budget.Spent, owed[f.Budget.Agent])
 		case f.Budget != nil:
 			budgets[f.Budget.Agent] = f.Budget
 		case f.Type == wire.FactWorkTaken:
 			if budget := budgets[f.Agent]; budget != nil && owed[f.Agent] >= budget.Units {
-				return fmt.Errorf("fact %d gives an item to %q, which has spent its %d units", f.N, f.Agent, budget.Units)
+				return fmt.Errorf("fact %d gives an item to %q, which has spent its budget", f.N, f.Agent)
 			}
 		}
 	}

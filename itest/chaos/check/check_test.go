@@ -50,3 +50,41 @@ func TestTimedOutWriteMayApplyUntilItsSessionHasEnded(t *testing.T) {
 		})
 	}
 }
+
+func TestResidentOfOneServerIsAbandonedOnlyIfThatWasStruckOrItStoppedBeating(t *testing.T) {
+	const s = time.Second
+	for _, test := range []struct {
+		name     string
+		struck   string
+		fault    check.Span
+		lastBeat time.Duration
+		fair     bool
+	}{
+		{"its server is cut off", "n0", check.Span{From: 10 * s, To: 30 * s}, 20 * s, true},
+		{"another is", "n1", check.Span{From: 10 * s, To: 30 * s}, 20 * s, false},
+		{"its server was, long before", "n0", check.Span{From: s, To: 2 * s}, 20 * s, false},
+		{"it stopped beating", "n1", check.Span{From: 10 * s, To: 30 * s}, 12 * s, true},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			start := time.Unix(0, 0)
+			session := &wire.Session{ID: "s", StartedAt: start, Grace: wire.ToMillis(4 * s), Reason: wire.ReasonAbandoned}
+			ending := check.Fact{Type: wire.FactSessionEnded, At: start.Add(20 * s), Session: session}
+			e := &check.Evidence{
+				Start: start, Servers: 3, Residents: []check.Resident{{Session: "s", Server: "n0"}},
+				Faults: []check.Fault{{Span: test.fault, Harm: check.Cut, Servers: []string{test.struck}}},
+				Frames: []check.Frame{{Facts: []check.Fact{ending}}},
+			}
+			for at := time.Duration(0); at <= test.lastBeat; at += s {
+				beat := check.Call{Span: check.Span{From: at, To: at}, Endpoint: wire.Beat, Session: "s"}
+				if at > 10*s {
+					beat.Code = wire.CodeUnavailable
+				}
+				e.Calls = append(e.Calls, beat)
+			}
+			err := check.PartitionsSpareTheMajority(e)
+			if fair := errors.Is(err, check.ErrNoEvidence); fair != test.fair {
+				t.Errorf("got %v, want fair to be %v", err, test.fair)
+			}
+		})
+	}
+}

@@ -31,7 +31,8 @@ func MessagesArriveInOrder(e *Evidence) error {
 					continue
 				}
 				if other.State == wire.MessageDelivered || other.Serial < m.Serial && !takenOver {
-					return fmt.Errorf("fact %d delivers message %s ahead of %s, which is %s", f.N, m.ID, other.ID, other.State)
+					return fmt.Errorf("fact %d delivers message %s ahead of %s, which is %s",
+						f.N, m.ID, other.ID, other.State)
 				}
 				queued = true
 			}

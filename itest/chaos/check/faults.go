@@ -92,7 +92,7 @@ func Stalls(e *Evidence) (stalls []Stall) {
 	}
 	faults := slices.DeleteFunc(slices.Clone(e.Faults), func(f Fault) bool { return f.Target == OneClient })
 	for i, fault := range faults {
-		within := Span{fault.From, fault.To + time.Second} // Soon after the last, clients stop writing.
+		within := Span{fault.From, fault.To + time.Second} // The last has no next, and the run soon ends.
 		if i+1 < len(faults) {
 			within.To = faults[i+1].From
 		}
