@@ -23,7 +23,7 @@ import (
 
 var (
 	seedFlag     = flag.Uint64("chaos.seed", 1, "the first run's seed; 0 draws one")
-	timeFlag     = flag.Duration("chaos.time", 12*time.Second, "roughly how long each run's faults last")
+	timeFlag     = flag.Duration("chaos.time", 10*time.Second, "roughly how long each run's faults last")
 	serversFlag  = flag.Int("chaos.servers", 1, "how many NATS servers: 1 or 3")
 	runsFlag     = flag.Int("chaos.runs", 1, "how many runs, each with the next seed")
 	keepFlag     = flag.Bool("chaos.keep", false, "keep the evidence of a run that passes too")

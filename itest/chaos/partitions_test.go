@@ -14,6 +14,9 @@ import (
 
 // partition harms the routes of one server, or the one from it to another, for the step's hold.
 func (r *run) partition(s step) {
+	if !s.hasty {
+		r.spreadRoamers()
+	}
 	count := len(r.servers)
 	victim := s.pick % count
 	if s.target == check.Leader {

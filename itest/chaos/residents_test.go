@@ -3,16 +3,15 @@
 package chaos_test
 
 import (
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 )
 
 // house starts the residents, which keep a session from before the first fault until after the last.
-// On each server a roamer starts out, and in a cluster each also has a settler that knows no other.
+// There is a roamer for each server, and in a cluster also a settler that knows no other.
 func (r *run) house(players, opened *sync.WaitGroup) {
 	start := func(reside func(opened func())) {
 		opened.Add(1)
@@ -35,12 +34,39 @@ func (r *run) house(players, opened *sync.WaitGroup) {
 		})
 	}
 	for i, server := range r.servers {
-		sdk := rig.Connect(r.t, slices.Concat(r.servers[i:], r.servers[:i]).URLs(), nats.DontRandomize())
+		conn, sdk := r.connectRoamer()
+		r.roamers = append(r.roamers, conn)
 		start(func(opened func()) { r.roam(sdk, opened) })
 		if len(r.servers) > 1 {
 			c := r.connectTo(r.servers[i:i+1], wire.Agent("settler-"+server.Name))
 			start(func(opened func()) { c.settle(server.Name, opened) })
 		}
+	}
+}
+
+func (r *run) connectRoamer() (*nats.Conn, *muster.Client) {
+	conn, err := nats.Connect(r.servers.URLs(), append(link.Options("roamer"), nats.RetryOnFailedConnect(true))...)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	sdk, err := muster.Connect(r.ctx, muster.Config{Conn: conn, Fleet: wire.DefaultFleet})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(sdk.Close)
+	return conn, sdk
+}
+
+// spreadRoamers brings each to its own server. Faults leave them anywhere, and a cut might then find none.
+func (r *run) spreadRoamers() {
+	for i, conn := range r.roamers {
+		r.until("a roamer is on its own server", func() bool {
+			name := conn.ConnectedServerName()
+			if name != "" && name != r.servers[i].Name {
+				_ = conn.ForceReconnect() // It fails only on a closed connection.
+			}
+			return name == r.servers[i].Name
+		})
 	}
 }
 

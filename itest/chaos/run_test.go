@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/muster/muster/itest/chaos/check"
 	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/pkg/ledger"
@@ -31,6 +33,7 @@ type run struct {
 	// relays are each copy's way to the servers.
 	relays  map[*rig.Process]relays
 	world   *world
+	roamers []*nats.Conn
 	sdk     *muster.Client
 	store   ledger.Store
 	watcher *watcher
@@ -86,6 +89,7 @@ func (r *run) play(length time.Duration) {
 	harms.Go(func() { r.harmClients(append(exposed, r.watcher.client), planClients(r.evidence.Seed, length)) })
 	harms.Wait()
 	r.until("the mesh serves again", warden.served) // Residents beat until they can sign out.
+	r.record(func(e *check.Evidence) { e.Served = r.now() })
 	r.closing.Store(true)
 
 	r.until("an old sweeper's fence has been tried", func() bool { return sweepAsOld(warden) })

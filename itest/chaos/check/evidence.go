@@ -15,6 +15,8 @@ type Evidence struct {
 	Seed    uint64
 	Start   time.Time
 	Servers int
+	// Served is when the mesh served again after the last fault.
+	Served time.Duration
 	// Life is what the fleet called itself before the first fault.
 	Life   wire.Life
 	Calls  []Call

@@ -69,7 +69,7 @@ func (f Fault) partition() bool {
 type Stall struct {
 	Fault
 	// Longest is, for each service that takes writes, the longest time in which it acknowledged none.
-	// It counts from the fault's start, and only pauses that began before the next fault.
+	// It counts from the fault's start to the next fault's.
 	Longest map[wire.Service]time.Duration
 }
 
@@ -92,7 +92,7 @@ func Stalls(e *Evidence) (stalls []Stall) {
 	}
 	faults := slices.DeleteFunc(slices.Clone(e.Faults), func(f Fault) bool { return f.Target == OneClient })
 	for i, fault := range faults {
-		within := Span{fault.From, fault.To + time.Second} // The last has no next, and the run soon ends.
+		within := Span{From: fault.From, To: e.Served}
 		if i+1 < len(faults) {
 			within.To = faults[i+1].From
 		}
@@ -105,15 +105,13 @@ func Stalls(e *Evidence) (stalls []Stall) {
 	return stalls
 }
 
-// longestPause returns the longest wait for the next of some sorted times, of those that begin within a span.
+// longestPause returns the longest part of a span that has none of some sorted times.
 func longestPause(times []time.Duration, within Span) (longest time.Duration) {
 	first, _ := slices.BinarySearch(times, within.From)
+	end, _ := slices.BinarySearch(times, within.To)
 	last := within.From
-	for _, at := range times[first:] {
-		if last > within.To {
-			break
-		}
+	for _, at := range times[first:max(first, end)] {
 		longest, last = max(longest, at-last), at
 	}
-	return longest
+	return max(longest, within.To-last)
 }
