@@ -37,11 +37,16 @@ func hosted(streamBytes int) setup {
 func TestAFleetLivesOnOtherPeoplesNATS(t *testing.T) {
 	long(t, "each fleet is restarted and restored")
 	for name, s := range map[string]setup{
-		"hosted":                hosted(account.LeastStream),
-		"js_ack_fc_v2":          {server: "feature_flags { js_ack_fc_v2: true }"},
-		"a small server":        {jetstream: "max_file_store: 96MB, max_memory_store: 0", accountJetStream: "max_bytes_required: true"},
-		"a small account":       {accountJetStream: "max_file: 64MB, max_mem: 1MB"},
-		"a cluster with limits": {servers: 3, accountJetStream: "max_bytes_required: true, max_file: 192MB, max_mem: 96MB"},
+		"hosted":       hosted(account.LeastStream),
+		"js_ack_fc_v2": {server: "feature_flags { js_ack_fc_v2: true }"},
+		"a small server": {
+			jetstream: "max_file_store: 96MB, max_memory_store: 0", accountJetStream: "max_bytes_required: true",
+		},
+		"a small account": {accountJetStream: "max_file: 64MB, max_mem: 1MB"},
+		"a cluster with limits": {
+			servers: 3, accountJetStream: "max_bytes_required: true, max_file: 192MB, max_mem: 96MB",
+		},
+		"a cluster with no memory": {servers: 3, jetstream: "max_memory_store: 0"},
 	} {
 		t.Run(name, func(t *testing.T) { liveOn(t, s) })
 	}
@@ -73,7 +78,8 @@ func TestOldestServerHoldsAllStreamsToTheLimitOfOne(t *testing.T) {
 	s := hosted(account.LeastStream)
 	s.program = built(t, "MUSTER_TEST_OLDEST_NATS")
 	o := startOutside(t, s)
-	refused(t, dial(t, o.as("anyone")), []string{"--server", o.as("service")}, "disk_max_stream_bytes", "all streams together")
+	refused(t, dial(t, o.as("anyone")), []string{"--server", o.as("service")},
+		"disk_max_stream_bytes", "all streams together")
 }
 
 func TestOldestServerIsNeeded(t *testing.T) {
@@ -82,6 +88,13 @@ func TestOldestServerIsNeeded(t *testing.T) {
 	words := "is nats-server " + js.Conn().ConnectedServerVersion()
 	refused(t, js, []string{"--server", o.as("service")}, words, "upgrade it to "+requirements.OldestServer)
 	diagnose(t, []string{"--server", o.as("anyone")}, "fail version: "+words)
+
+	// Such a server may have dropped what marks a ledger as Muster's, and no restore would mend that.
+	_, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: wire.DefaultFleet.LedgerStream()})
+	check(t, err)
+	if r := run(t, "serve", "--server", o.as("service")); r.code != 1 || strings.Contains(r.notices, "muster restore") {
+		t.Errorf("serve gave %+v", r)
+	}
 }
 
 // liveOn takes a fleet through all that it does with NATS, and returns the server's version.
@@ -100,6 +113,11 @@ func liveOn(t *testing.T, s setup) string {
 	}
 	workAndMail(t, alice, bob)
 	abandonOne(t, o, js, client)
+	digests, err := js.Stream(patient(t), account.Digests.Stream(wire.DefaultFleet))
+	check(t, err)
+	if digests.CachedInfo().Config.MaxBytes == account.TrialBytes {
+		t.Error("the digests were left with the size that only tried for room")
+	}
 	outgrowTheLedger(t, js, carol)
 	fill(t, carol, 50) // A checkpoint of over 2 MiB is read under flow control.
 	checkpointAndTrim(t, client, carol, js)
@@ -249,7 +267,8 @@ func outgrowTheLedger(t *testing.T, js jetstream.JetStream, session *muster.Sess
 func checkpointAndTrim(t *testing.T, client *muster.Client, session *muster.Session, js jetstream.JetStream) {
 	t.Helper()
 	head := ledgerInfo(t, js).State.LastSeq
-	_, err := client.ChangeSettings(patient(t), wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryBytes: new(int64(1 << 20))}})
+	change := wire.SettingsChange{HistoryBytes: new(int64(1 << 20))}
+	_, err := client.ChangeSettings(patient(t), wire.SettingsRequest{SettingsChange: change})
 	check(t, err)
 	rewrite(t, session, 1, 30)
 	rig.Eventually(t, "the ledger is trimmed", func() error {

@@ -45,34 +45,54 @@ func startOutside(t *testing.T, s setup) *outside {
 
 func (o *outside) start(s setup) {
 	for i, server := range o.Cluster {
-		config := fmt.Sprintf(`server_name: n%d
-			listen: %q
-			%s
-			jetstream { store_dir: %q, %s }
-			accounts { A {
-				jetstream { %s }
-				limits { %s }
-				users: [{ user: anyone, password: p }, { user: service, password: p,
-					%s }]
-			} }
-			`, i, strings.TrimPrefix(server.URL, "nats://"), s.server, server.Store, s.jetstream,
-			s.accountJetStream, s.connection, read(o.t, "deploy/nats/service.conf"))
-		if len(o.Cluster) > 1 {
-			config += fmt.Sprintf("cluster { name: c, listen: %q, routes: [\"%s\"] }\n",
-				strings.TrimPrefix(o.routes[i], "nats://"), strings.Join(o.routes, `", "`))
-		}
-		server.Process = startServer(o.t, s.program, config)
+		server.Process = startServer(o.t, s.program, server.Store, o.config(i, s))
 	}
 }
 
-func startServer(t *testing.T, program, config string) *rig.Process {
+func (o *outside) config(i int, s setup) string {
+	server := o.Cluster[i]
+	config := fmt.Sprintf(`server_name: n%d
+		listen: %q
+		%s
+		jetstream { store_dir: %q, %s }
+		accounts { A {
+			jetstream { %s }
+			limits { %s }
+			users: [{ user: anyone, password: p }, { user: service, password: p,
+				%s }]
+		} }
+		`, i, strings.TrimPrefix(server.URL, "nats://"), s.server, server.Store, s.jetstream,
+		s.accountJetStream, s.connection, read(o.t, "deploy/nats/service.conf"))
+	if len(o.Cluster) > 1 {
+		config += fmt.Sprintf("cluster { name: c, listen: %q, routes: [\"%s\"] }\n",
+			strings.TrimPrefix(o.routes[i], "nats://"), strings.Join(o.routes, `", "`))
+	}
+	return config
+}
+
+func writeConfig(t *testing.T, dir, config string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "nats.conf")
+	path := filepath.Join(dir, "nats.conf")
 	check(t, os.WriteFile(path, []byte(config), 0o600))
+	return path
+}
+
+func startServer(t *testing.T, program, dir, config string) *rig.Process {
+	t.Helper()
+	path := writeConfig(t, dir, config)
 	if program == "" {
 		return rig.Self(t, "nats", "MUSTER_TEST_NATS_CONFIG="+path)
 	}
 	return rig.Command(t, program, "--config", path)
+}
+
+// reload changes the setup of servers that go on running. Call it once at most.
+func (o *outside) reload(s setup) {
+	for i, server := range o.Cluster {
+		writeConfig(o.t, server.Store, o.config(i, s))
+		server.Signal(syscall.SIGHUP)
+		awaitOutput(o.t, server.Process, "Reloaded server configuration")
+	}
 }
 
 // restart stops every server, and starts it again on the same store.

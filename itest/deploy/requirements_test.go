@@ -33,7 +33,8 @@ func refused(t *testing.T, js jetstream.JetStream, flags []string, words ...stri
 	before := streamNames(t, js)
 	for _, command := range [][]string{{"serve"}, {"restore", emptyBackup(t)}} {
 		r := run(t, append(command, flags...)...)
-		if r.code != 1 || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.notices, word) }) {
+		unsaid := func(word string) bool { return !strings.Contains(r.notices, word) }
+		if r.code != 1 || slices.ContainsFunc(words, unsaid) {
 			t.Errorf("%s gave %+v, want a refusal with %q", command[0], r, words)
 		}
 		if after := streamNames(t, js); !slices.Equal(after, before) {
@@ -52,7 +53,8 @@ func TestEveryMissedLimitIsNamedBeforeAnythingIsCreated(t *testing.T) {
 	_, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: "theirs", MaxBytes: 60 << 20})
 	check(t, err)
 	words := []string{
-		"max_payload: a message may have 256 KiB", "max_subscriptions", "max_streams: the streams that the account has left are 3",
+		"max_payload: a message may have 256 KiB", "max_subscriptions",
+		"max_streams: the streams that the account has left are 3",
 		"max_consumers", "max_file: the account has 40 MiB",
 	}
 	refused(t, js, []string{"--server", o.as("service")}, words...)
@@ -113,7 +115,7 @@ func startTiered(t *testing.T, tiers jwt.JetStreamTieredLimits) (url, creds stri
 	claims := jwt.NewAccountClaims(accountID)
 	claims.Limits.JetStreamTieredLimits = tiers
 	addr := rig.FreeAddr(t)
-	startServer(t, "", fmt.Sprintf(`listen: %q
+	startServer(t, "", t.TempDir(), fmt.Sprintf(`listen: %q
 		jetstream { store_dir: %q }
 		operator: %q
 		system_account: %s
@@ -162,10 +164,12 @@ func TestUsedUpConnectionsAreNamedAndWaitedFor(t *testing.T) {
 func TestServeSaysThatTheAccountHasNoJetStream(t *testing.T) {
 	t.Parallel()
 	addr := rig.FreeAddr(t)
-	startServer(t, "", fmt.Sprintf("listen: %q\njetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", addr, t.TempDir()))
+	startServer(t, "", t.TempDir(), fmt.Sprintf(
+		"listen: %q\njetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", addr, t.TempDir()))
 	const words = "this user's account has no JetStream"
 	awaitOutput(t, rig.Muster(t, "serve", "--server", "nats://u:p@"+addr), words)
-	if r := run(t, "restore", emptyBackup(t), "--server", "nats://u:p@"+addr); r.code != 1 || !strings.Contains(r.notices, words) {
+	r := run(t, "restore", emptyBackup(t), "--server", "nats://u:p@"+addr)
+	if r.code != 1 || !strings.Contains(r.notices, words) {
 		t.Errorf("restore gave %+v", r)
 	}
 }
@@ -206,6 +210,30 @@ func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {
 	again := o.serve()
 	awaitOutput(t, again, "requirement=max_payload")
 	awaitOutput(t, again, "is up")
+}
+
+func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
+	long(t, "it waits for roles to lapse")
+	t.Parallel()
+	o := startOutside(t, setup{})
+	served := o.serve()
+	client := rig.Connect(t, o.as("anyone"))
+	rig.Ready(t, client)
+	added, err := open(t, client, "alice").AddItem(patient(t), wire.ItemSpec{Title: "large", Body: strings.Repeat("x", 20<<10)})
+	check(t, err)
+	o.reload(setup{server: "max_payload: 16KB"})
+	show := []string{"work", "show", string(added.Item.ID), "--server", o.as("anyone"), "--timeout", "1s"}
+	rig.Muster(t, show...)
+	if code := served.Exit(); code != 1 || !strings.Contains(served.Output(), "Maximum Payload") {
+		t.Fatalf("the copy exited with %d", code)
+	}
+	awaitOutput(t, o.serve(), "is up")
+	rig.Eventually(t, "the limit is named", func() error {
+		if r := run(t, show...); !strings.Contains(r.notices, "max_payload is 16384") {
+			return fmt.Errorf("it gave %+v", r)
+		}
+		return nil
+	})
 }
 
 func TestABackupTooLargeForTheAccountIsRefusedBeforeAnythingIsRemoved(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 // load waits for NATS and for the fleet, which it creates if it hosts leases, and reads the ledger.
 func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 	store := ledger.NewStore(m.conn, m.config.Fleet, cmp.Or(m.config.Replicas, 1))
+	m.stopWhenShutOut()
 	var said string
 	var warned bool
 	sound := time.Now() // When the ledger last did not look damaged.
@@ -82,7 +83,7 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 		return nil, "", refusal
 	}
 	if _, bad := errors.AsType[*ledger.Damage](err); bad || errors.Is(err, ledger.ErrElsewhere) {
-		return nil, "", err
+		return nil, "", m.blameVersion(err)
 	}
 	return state, "JetStream, which must be enabled and have a leader", err
 }

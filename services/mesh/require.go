@@ -41,10 +41,28 @@ func checkNATS(ctx context.Context, store ledger.Store) (requirements.Misses, er
 	}
 }
 
+func (m *Mesh) connections() []*nats.Conn {
+	if m.front == nil {
+		return []*nats.Conn{m.conn, m.backstage}
+	}
+	return []*nats.Conn{m.backstage, m.front}
+}
+
+// stopWhenShutOut ends the mesh if NATS closes a connection for good, since it could then serve nobody. That
+// happens when a reload lowers max_payload: the server does not tell its clients, and drops one that passes it.
+func (m *Mesh) stopWhenShutOut() {
+	for _, conn := range m.connections() {
+		conn.SetClosedHandler(func(conn *nats.Conn) { // A mesh that closed it has its cause already.
+			m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w",
+				cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
+		})
+	}
+}
+
 // unconnected returns why one of the copy's connections is not up, or nil.
 func (m *Mesh) unconnected() error {
-	for _, conn := range []*nats.Conn{m.conn, m.backstage, m.front} {
-		if conn != nil && !conn.IsConnected() {
+	for _, conn := range m.connections() {
+		if !conn.IsConnected() {
 			return cmp.Or(conn.LastError(), nats.ErrNoServers)
 		}
 	}
@@ -82,6 +100,15 @@ func refusedByNATS(err error) error {
 	return nil
 }
 
+// blameVersion returns damage, unless the server is too old to be believed about that.
+func (m *Mesh) blameVersion(damage error) error {
+	misses := requirements.OfVersion(m.conn.ConnectedServerName(), m.conn.ConnectedServerVersion())
+	if misses != nil && m.conn.IsConnected() {
+		return misses
+	}
+	return damage
+}
+
 // warnOfMisses logs what NATS lacks, given how an attempt to load the fleet ended. It
 // reports false if that attempt did not reach JetStream, so that there is nothing to say yet.
 func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
@@ -97,7 +124,8 @@ func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
 	}
 	misses, _ := checkNATS(m.ctx, store) // A fleet that exists does not wait for this.
 	for _, miss := range misses {
-		m.config.Log.Warn("NATS lacks what a fleet needs", "requirement", miss.Name, "found", miss.Detail, "mend", miss.Mend)
+		m.config.Log.Warn("NATS lacks what a fleet needs",
+			"requirement", miss.Name, "found", miss.Detail, "mend", miss.Mend)
 	}
 	return true
 }

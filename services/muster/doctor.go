@@ -22,7 +22,8 @@ credentials may do by trying, so the server logs each thing that they may not.`,
 		Args:    exactArgs(0),
 	}
 	monitors := cmd.Flags().StringSlice("nats-monitor", nil, "monitoring `URL` of each NATS server, which shows its sync, storage and clock")
-	replicas := cmd.Flags().Int("replicas", 0, "check the account's limits for this many replicas (default: as the fleet has, or 1)")
+	replicas := cmd.Flags().Int("replicas", 0,
+		"check the account's limits for this many replicas (default: as the fleet has, or 1)")
 	asJSON := cmd.Flags().Bool("json", false, "print the findings as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config, err := g.config()

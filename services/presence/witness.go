@@ -83,31 +83,39 @@ func (w *witness) takeOver(ctx context.Context) error {
 // shutOut appends wherever the stream ends, which breaks the last holder's chain.
 func (w *witness) shutOut(ctx context.Context) error {
 	for delays := link.Backoff(role.Lapse / 4); ; {
-		config := w.stream.Config()
-		config.Description = "Muster: who was heard lately in fleet " + string(w.term.Fleet())
-		config.Replicas = w.term.Mirror.Store.Replicas
-		wait, cancel := context.WithTimeout(ctx, role.Lapse)
-		info, err := w.stream.Info(wait)
-		if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && info.Config.Replicas < config.Replicas {
-			err = w.term.Mirror.Store.Account().Place(wait, account.Digests, func(place account.Place) error {
-				config.Storage, config.MaxBytes = place.Storage, place.MaxBytes
-				_, err := w.stream.JetStream().CreateOrUpdateStream(wait, config)
-				return err
-			})
-		}
-		cancel()
-		if seq, failed := w.stream.Publish(ctx, (&silence.Digest{Fence: w.term.Fence}).Message(0)); failed == nil {
+		err := w.create(ctx)
+		seq, failed := w.stream.Publish(ctx, (&silence.Digest{Fence: w.term.Fence}).Message(0))
+		if failed == nil {
 			w.seq = seq
 			return nil
 		}
 		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.Code != 503 {
 			link.Sleep(ctx, time.Second)
-			return fmt.Errorf("create stream %s: %w", config.Name, err)
+			return fmt.Errorf("create stream %s: %w", w.stream.Name, err)
 		}
 		if !link.Sleep(ctx, delays.NextBackOff()) {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// create makes the stream if there is none, and gives it as many replicas as the ledger has.
+func (w *witness) create(ctx context.Context) error {
+	fleet := w.term.Mirror.Store.Account()
+	ctx, cancel := context.WithTimeout(ctx, role.Lapse)
+	defer cancel()
+	info, err := w.stream.Info(ctx)
+	unfinished := err == nil && (info.Config.Replicas < fleet.Replicas || info.Config.MaxBytes == account.TrialBytes)
+	if !unfinished && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	return fleet.Place(ctx, account.Digests, func(place account.Place) error {
+		config := w.stream.Config()
+		config.Description = "Muster: who was heard lately in fleet " + string(fleet.Fleet)
+		config.Storage, config.MaxBytes, config.Replicas = place.Storage, place.MaxBytes, fleet.Replicas
+		_, err := w.stream.JetStream().CreateOrUpdateStream(ctx, config)
+		return err
+	})
 }
 
 // append stores a digest, with the next part of a summary if one is due, and only then counts it.

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// LeastDisk is the least room in which a fleet is created, and LeastStream the least max_bytes of its ledger.
-	LeastDisk   = 4 * LeastStream
+	// LeastDisk is the least room in which a fleet is created.
+	LeastDisk = 4 * LeastStream
+	// LeastStream is the least max_bytes of a new ledger.
 	LeastStream = 16 << 20
 	// ampleDisk holds the default history, so a ledger needs no max_bytes to stay inside it.
 	ampleDisk = 4 << 30
@@ -18,6 +19,9 @@ const (
 	mostStream = 3 << 30
 	// The digests take about 4 MiB and 100 bytes for each live session.
 	leastDerived, mostDerived = LeastStream / 2, 256 << 20
+	// TrialBytes is the max_bytes of the digests for a moment after they are created in a cluster, which checks
+	// that it has memory only for a stream that reserves some. It is odd, so that no chosen size is taken for it.
+	TrialBytes = leastDerived + 1
 )
 
 // Place is where a stream is kept. Its MaxBytes is not positive if it has none.
@@ -35,14 +39,14 @@ func (l Limits) NewLedgerBytes() int64 {
 	return min(l.Disk.Total/4, l.Disk.PerStream, mostStream)
 }
 
-// HasMemory reports whether the digests and the bucket fit in memory. If not, they go on disk.
-func (l Limits) HasMemory() bool {
-	return l.Memory.Total >= 4*leastDerived && l.Memory.PerStream >= leastDerived
+// hasMemory reports whether the digests and the bucket fit in memory. If not, they go on disk.
+func (l Limits) hasMemory() bool {
+	return l.Memory.Total >= 4*leastDerived && l.Memory.PerStream >= TrialBytes
 }
 
 // places returns where a part may go, best first. Where each stream must have a size, the checkpoints get
 // as much as the ledger and the other two half of that, which leaves at least a quarter of the account.
-func (l Limits) places(part Part) (places []Place) {
+func (l Limits) places(part Part, onDisk bool) (places []Place) {
 	offer := func(storage jetstream.StorageType, most, least int64) {
 		if !l.MaxBytesRequired {
 			places = append(places, Place{Storage: storage})
@@ -61,19 +65,23 @@ func (l Limits) places(part Part) (places []Place) {
 		offer(jetstream.FileStorage, ledger, LeastStream)
 		return places
 	}
-	if l.HasMemory() {
+	if !onDisk && l.hasMemory() {
 		offer(jetstream.MemoryStorage, min(l.Memory.Total/4, l.Memory.PerStream, mostDerived), leastDerived)
 	}
 	offer(jetstream.FileStorage, min(ledger/2, mostDerived), leastDerived)
 	return places
 }
 
-// Place calls create with one place after another, until JetStream has room for it. A part that
-// exists is offered only the place that it has. For the ledger, use [Account.PlaceLedger].
+// Place calls create with one place after another, until JetStream has room for it. A part that exists is offered
+// only the place that it has. For the digests, create must also update. For the ledger, use [Account.PlaceLedger].
 func (a Account) Place(ctx context.Context, part Part, create func(Place) error) error {
 	existing, err := a.describe(ctx, part)
 	if err == nil {
-		return create(Place{Storage: existing.Config.Storage, MaxBytes: existing.Config.MaxBytes})
+		place := Place{Storage: existing.Config.Storage, MaxBytes: existing.Config.MaxBytes}
+		if place.MaxBytes == TrialBytes {
+			place.MaxBytes = 0
+		}
+		return create(place)
 	}
 	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
@@ -82,8 +90,20 @@ func (a Account) Place(ctx context.Context, part Part, create func(Place) error)
 	if err != nil {
 		return err
 	}
-	for _, place := range limits.places(part) {
-		err = create(place)
+	onDisk := false
+	if part == Sessions { // The digests come first, and show whether the servers have memory.
+		digests, err := a.describe(ctx, Digests)
+		onDisk = err == nil && digests.Config.Storage == jetstream.FileStorage
+	}
+	needsTrial := part == Digests && a.JetStream.Conn().ConnectedClusterName() != ""
+	for _, place := range limits.places(part, onDisk) {
+		err = nil
+		if needsTrial && place == (Place{Storage: jetstream.MemoryStorage}) {
+			err = create(Place{Storage: place.Storage, MaxBytes: TrialBytes})
+		}
+		if err == nil {
+			err = create(place)
+		}
 		if !NoRoom(err) {
 			break
 		}
@@ -116,7 +136,7 @@ func (a Account) PlaceLedger(ctx context.Context, config jetstream.StreamConfig)
 
 // NoRoom reports whether JetStream refused a stream for want of memory or disk.
 func NoRoom(err error) bool {
-	const noPeers, noMemory, noDisk = 10005, 10028, 10047
+	const noPeers, noResources, noMemory, noDisk = 10005, 10023, 10028, 10047
 	refusal, ok := errors.AsType[*jetstream.APIError](err)
 	if !ok {
 		return false
@@ -124,7 +144,7 @@ func NoRoom(err error) bool {
 	if refusal.ErrorCode == noPeers { // A cluster says that of servers that are offline too.
 		return strings.Contains(refusal.Description, "insufficient storage")
 	}
-	return refusal.ErrorCode == noMemory || refusal.ErrorCode == noDisk
+	return refusal.ErrorCode == noResources || refusal.ErrorCode == noMemory || refusal.ErrorCode == noDisk
 }
 
 // Refused reports whether JetStream refused a stream for a reason that waiting will not mend.

@@ -19,7 +19,7 @@ func OfConnection(conn *nats.Conn) Misses {
 	if !allowsSubscriptions(conn, LeastSubscriptions) {
 		misses = append(misses, Miss{
 			Name:   Subscriptions,
-			Detail: fmt.Sprintf("a connection may not have %d subscriptions, which a copy of every service needs", LeastSubscriptions),
+			Detail: fmt.Sprintf("a connection may not have %d subscriptions, as a copy needs", LeastSubscriptions),
 			Mend:   "raise that limit of the server, the account or the user",
 		})
 	}
@@ -27,7 +27,7 @@ func OfConnection(conn *nats.Conn) Misses {
 	if payload := conn.MaxPayload(); payload < LeastPayload {
 		misses = append(misses, Miss{
 			Name:   Payload,
-			Detail: fmt.Sprintf("a message may have %s, and large changes and replies need %s", Size(payload), Size(LeastPayload)),
+			Detail: fmt.Sprintf("a message may have %s, and a fleet needs %s", Size(payload), Size(LeastPayload)),
 			Mend:   "raise that limit of the server, the account or the user",
 		})
 	}
@@ -83,7 +83,7 @@ func OfRefusal(err error) (miss Miss, found bool) {
 	return Miss{
 		Name:   Connections,
 		Detail: fmt.Sprintf("the %s's connections are used up", whose),
-		Mend: fmt.Sprintf("close some or raise that limit; a copy takes %d, and a console, an agent or a command takes 1",
+		Mend: fmt.Sprintf("close some or raise that limit; a copy takes %d, and a console, agent or command 1",
 			CopyConnections),
 	}, true
 }

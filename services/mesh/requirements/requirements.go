@@ -81,9 +81,10 @@ func OfVersion(server, version string) Misses {
 		return nil
 	}
 	return Misses{{
-		Name:   Version,
-		Detail: fmt.Sprintf("server %q is nats-server %s, which lacks parts of JetStream that Muster needs", server, version),
-		Mend:   "upgrade it to " + OldestServer + " or later",
+		Name: Version,
+		Detail: fmt.Sprintf("server %q is nats-server %s, which lacks parts of JetStream that Muster needs",
+			server, version),
+		Mend: "upgrade it to " + OldestServer + " or later",
 	}}
 }
 
@@ -97,9 +98,10 @@ func OfAccount(ctx context.Context, store ledger.Store) (Misses, error) {
 	case err != nil:
 		return nil, fmt.Errorf("ask for the account's limits: %w", err)
 	case limits.OtherTiers != nil:
+		others := strings.Join(limits.OtherTiers, " and ")
 		return Misses{{
 			Name:   Tier,
-			Detail: fmt.Sprintf("the account has no tier R%d, only %s", fleet.Replicas, strings.Join(limits.OtherTiers, " and ")),
+			Detail: fmt.Sprintf("the account has no tier R%d, only %s", fleet.Replicas, others),
 			Mend:   "give --replicas the number of a tier that it has",
 		}}, nil
 	}

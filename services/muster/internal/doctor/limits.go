@@ -25,7 +25,8 @@ func (e *exam) judgeVersion(server, version string) {
 	case misses != nil:
 		e.found(Version, Failed, misses[0].Detail, misses[0].Mend)
 	case account.Older(version, faultTested):
-		e.found(Version, Warning, detail+", which works, but is not tested under faults", "upgrade it to "+faultTested+" or later")
+		e.found(Version, Warning, detail+", which works, but is not tested under faults",
+			"upgrade it to "+faultTested+" or later")
 	default:
 		e.ok(Version, "%s", detail)
 	}
@@ -94,7 +95,8 @@ func (e *exam) checkStreamSizes(ctx context.Context) {
 	info := stream.reply.CachedInfo()
 	if limit := info.Config.MaxBytes; limit > 0 && int64(info.State.Bytes) > limit/2 { // A third is written beside two.
 		e.found(Storage, Warning,
-			fmt.Sprintf("the checkpoints take over half of their %s; at two thirds, the ledger cannot be trimmed", requirements.Size(limit)),
+			fmt.Sprintf("the checkpoints take over half of their %s; at two thirds, the ledger cannot be trimmed",
+				requirements.Size(limit)),
 			"raise the max_bytes of stream "+name)
 	}
 }
