@@ -226,10 +226,14 @@ func write(t *testing.T, lease *muster.Lease) error {
 	return err
 }
 
-// rewrite has several writers at once write a new record each, that many times.
+// burstWriters is how many write at once. Many more of one agent would be shed as a flood.
+const burstWriters = 8
+
+// rewrite has some writers write a new record each, that many times.
 func rewrite(t *testing.T, session *muster.Session, writers, times int) {
 	t.Helper()
 	var group errgroup.Group
+	group.SetLimit(burstWriters)
 	for range writers {
 		group.Go(func() error {
 			lease, err := session.Acquire(patient(t), wire.Resource(rand.Text()))
@@ -257,9 +261,8 @@ func ledgerInfo(t *testing.T, js jetstream.JetStream) *jetstream.StreamInfo {
 // outgrowTheLedger writes twice a ledger's max_bytes in a burst, if it has any, under the default history size.
 func outgrowTheLedger(t *testing.T, js jetstream.JetStream, session *muster.Session) {
 	t.Helper()
-	const writers = 16
 	if size := ledgerInfo(t, js).Config.MaxBytes; size > 0 {
-		rewrite(t, session, writers, int(2*size/writers/recordBytes))
+		rewrite(t, session, burstWriters, int(2*size/burstWriters/recordBytes))
 	}
 }
 
