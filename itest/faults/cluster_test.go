@@ -18,11 +18,12 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// clusterFault is one process of a cluster killed or paused.
+// clusterFault is one process of a cluster killed or paused, or one server cut off.
 type clusterFault struct {
 	name   string
 	victim func(*fleet) *rig.Process
 	pause  bool
+	cut    func(rig.Cluster, int)
 	long   bool
 }
 
@@ -36,7 +37,11 @@ var clusterFaults = []clusterFault{
 }
 
 // strike starts the fault, and returns what ends it.
-func (c clusterFault) strike(victim *rig.Process) (heal func()) {
+func (c clusterFault) strike(f *fleet, victim *rig.Process) (heal func()) {
+	if c.cut != nil {
+		c.cut(f.servers, f.index(victim))
+		return f.servers.Heal
+	}
 	if c.pause {
 		victim.Pause()
 		return victim.Resume
@@ -125,7 +130,7 @@ func losesNothingTo(t *testing.T, fault clusterFault) {
 	if long() { // A holder has the least trust left just before a beat.
 		time.Sleep(time.Until(holders[0].Info().StartedAt.Add(holders[0].Info().Interval.Duration() - 200*time.Millisecond)))
 	}
-	heal, struck := fault.strike(victim), time.Now()
+	heal, struck := fault.strike(f, victim), time.Now()
 
 	for _, lease := range leases {
 		if record, err := put(patient(t), lease, `"during"`); err != nil || record.Version != 2 {

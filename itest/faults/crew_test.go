@@ -105,6 +105,14 @@ func (c *crew) time(write func() error) error {
 	return err
 }
 
+// logSlowest says how long the slowest write has taken since it was last called.
+func (c *crew) logSlowest(when string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.t.Logf("%s, the slowest write took %.1f s", when, c.slowest.Seconds())
+	c.slowest = 0
+}
+
 func (c *crew) work(ctx context.Context, attempt *muster.Attempt) error {
 	_, err := attempt.Effect(ctx, muster.Action{Key: "act", Do: func(context.Context) (string, error) {
 		c.count(c.taken, attempt.Info().Item.Title)

@@ -77,10 +77,10 @@ func TestPartitionCostsNoAgentAnything(t *testing.T) {
 			t.Run(who+" "+how, func(t *testing.T) {
 				inTurn(t)
 				f := newShippedFleet(t)
-				f.serve("--replicas", "3")
+				f.serve("--replicas", "3", "--log-level", "debug")
 				f.ready()
 				server := victim(f)
-				f.serve("--replicas", "3")
+				f.serve("--replicas", "3", "--log-level", "debug")
 				f.ready()
 				f.whole()
 				c := startCrew(t, f.clientOnEachServer())
@@ -93,13 +93,15 @@ func TestPartitionCostsNoAgentAnything(t *testing.T) {
 				for _, session := range c.sessions {
 					awaitBeatSince(t, session, time.Now().Add(-2*first.Interval.Duration()))
 				}
+				c.logSlowest("during the cut")
 				f.servers.Heal()
 
+				f.verify()
 				f.whole()
 				c.finish(f.client)
 				f.verify()
 				stillRunning(t, f.copies...)
-				t.Logf("the slowest write took %v", c.slowest)
+				c.logSlowest("after the heal")
 			})
 		}
 	}
@@ -122,7 +124,7 @@ func TestPartitionOfOneRouteBetweenTwoCopiesCostsNoAgentAnything(t *testing.T) {
 		detour := proxy.Start(t, f.servers[leader].URL)
 		detour.Keep(0)
 		urls := f.as("service", f.servers[follower].URL+","+detour.URL())
-		f.serve("--server", urls)
+		f.serve("--server", urls, "--log-level", "debug")
 		f.ready()
 		detour.Heal()
 	}
@@ -137,12 +139,14 @@ func TestPartitionOfOneRouteBetweenTwoCopiesCostsNoAgentAnything(t *testing.T) {
 	takeovers := slices.DeleteFunc(allFacts(t, f.client, wire.FactRoleGranted), func(fact wire.Fact) bool {
 		return fact.N <= before || fact.Key != wire.KindRole.Key(string(wire.ServiceLeases))
 	})
-	if len(takeovers) > 3 {
+	// Each of JetStream's elections may move the role. Copies that fought would do so several times a second.
+	const electionTime = 4 * time.Second
+	if len(takeovers) > int(*cutFor/electionTime) {
 		t.Errorf("leases changed hands %d times", len(takeovers))
 	}
 	f.servers.Heal()
 	f.verify()
-	t.Logf("the slowest write took %v", c.slowest)
+	c.logSlowest("during the cut")
 }
 
 func TestCopyAndAgentsLeaveAServerThatIsCutOff(t *testing.T) {

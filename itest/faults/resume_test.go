@@ -19,6 +19,14 @@ import (
 // aftermath is how long writes go on once they have resumed, to show a relapse.
 const aftermath = 3 * time.Second
 
+// partitions are measured here, and tested with work and mail by [TestPartitionCostsNoAgentAnything].
+var partitions = []clusterFault{
+	{name: "leader cut off", victim: (*fleet).leader, cut: rig.Cluster.Isolate},
+	{name: "leader cannot receive", victim: (*fleet).leader, cut: rig.Cluster.Deafen},
+	{name: "leader cannot send", victim: (*fleet).leader, cut: rig.Cluster.Mute},
+	{name: "follower cut off", victim: (*fleet).follower, cut: rig.Cluster.Isolate},
+}
+
 // outage is what one fault cost.
 type outage struct {
 	// election lasts from the fault until the ledger has a leader. It is zero if it kept one.
@@ -30,17 +38,19 @@ type outage struct {
 }
 
 // BenchmarkWritesResume reports the median and the worst delay for each fault, in
-// seconds. The target is 3. An iteration takes about 15 s, so give a count:
+// seconds. The targets are 3, and 15 with the election. An iteration takes about 15 s, so give a count:
 //
 //	go test ./itest/faults -run '^$' -bench WritesResume -benchtime 5x
 func BenchmarkWritesResume(b *testing.B) {
-	for _, fault := range clusterFaults {
+	for _, fault := range slices.Concat(clusterFaults, partitions) {
 		b.Run(fault.name, func(b *testing.B) {
 			f := newCluster(b, rig.StartNATS(b, 3, syncAlways))
 			var elections, delays, relapses []time.Duration
+			var worst time.Duration
 			for b.Loop() {
 				o := measure(b, f, fault)
 				elections, delays, relapses = append(elections, o.election), append(delays, o.delay), append(relapses, o.relapse)
+				worst = max(worst, o.election+o.delay)
 			}
 			b.Logf("elections %v, delays %v, relapses %v", elections, delays, relapses)
 			if testing.Verbose() {
@@ -52,6 +62,7 @@ func BenchmarkWritesResume(b *testing.B) {
 			b.ReportMetric(median(elections).Seconds(), "election-s")
 			b.ReportMetric(median(delays).Seconds(), "delay-s")
 			b.ReportMetric(slices.Max(delays).Seconds(), "worst-delay-s")
+			b.ReportMetric(worst.Seconds(), "worst-outage-s")
 			b.ReportMetric(slices.Max(relapses).Seconds(), "worst-relapse-s")
 		})
 	}
@@ -68,7 +79,7 @@ func measure(b *testing.B, f *fleet, fault clusterFault) outage {
 	victim := fault.victim(f)
 	elected := watchElections(b, f, victim)
 
-	heal, struck := fault.strike(victim), time.Now()
+	heal, struck := fault.strike(f, victim), time.Now()
 	resumed, slowest := make([]time.Duration, len(leases)), make([]time.Duration, len(leases))
 	var writers sync.WaitGroup
 	for i, lease := range leases {

@@ -38,11 +38,14 @@ func (s Store) bind(config *jetstream.StreamConfig) bool {
 // JetStream refuses, Bind says why, and frames go to the plain subject.
 func (s *Store) Bind(ctx context.Context) (refused *jetstream.APIError, err error) {
 	info, err := s.Info(ctx)
-	if err == nil && s.bind(&info.Config) {
-		_, err = s.JetStream().UpdateStream(ctx, info.Config)
+	if err != nil || !s.bind(&info.Config) {
+		return nil, err
 	}
-	if refused, s.unbound = errors.AsType[*jetstream.APIError](err); s.unbound {
-		return refused, nil
+	_, err = s.JetStream().UpdateStream(ctx, info.Config)
+	const noLeader = 10008
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode != noLeader {
+		s.unbound = true
+		return refusal, nil
 	}
 	return nil, err
 }

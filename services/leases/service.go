@@ -33,7 +33,7 @@ func (s Service) Run(ctx context.Context) error {
 		yield = 0
 		err := serve(ctx, s, func() {
 			// If the route between two copies' servers is cut, and a third leads, each can depose the other.
-			if s.Backstage.ConnectedClusterName() != "" {
+			if s.clustered() {
 				yield = moveTime
 			}
 		})
@@ -49,12 +49,17 @@ func (s Service) Run(ctx context.Context) error {
 	return nil
 }
 
+func (s Service) clustered() bool { return s.Backstage.ConnectedClusterName() != "" }
+
 // standBy returns true once no active copy answers, and false if ctx ends
 // first. Until one has answered, it allows as long as yield for that.
 func (s Service) standBy(ctx context.Context, yield time.Duration) bool {
 	for started := time.Now(); ; {
 		before := s.Mirror.Role(wire.ServiceLeases)
 		_, err := role.Ask[role.Holders](ctx, s.Env, role.Pulse, struct{}{})
+		if errors.Is(err, nats.ErrNoResponders) && s.clustered() && link.Sleep(ctx, pulseEvery) {
+			_, err = role.Ask[role.Holders](ctx, s.Env, role.Pulse, struct{}{}) // It may have been between two servers.
+		}
 		if err == nil {
 			yield = 0
 		}

@@ -102,7 +102,11 @@ func Verify(ctx context.Context, config Config) (audit.Report, error) {
 	if v.anchorErr != nil && (!damaged || damage.Newer) {
 		return audit.Report{}, v.anchorErr
 	}
-	report, err := audit.Reaching(ctx, v.store, v.anchor.saved)
+	var report audit.Report
+	err = v.outlast(ctx, func() (err error) {
+		report, err = audit.Reaching(ctx, v.store, v.anchor.saved)
+		return err
+	})
 	if errors.Is(err, audit.ErrEmpty) {
 		return report, fmt.Errorf("fleet %q: %w; check --fleet, and --data or --server", v.config.Fleet, audit.ErrEmpty)
 	}

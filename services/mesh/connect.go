@@ -56,6 +56,9 @@ func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 		// Leave a frozen server within 1.75 s, so as to be there when a client first retries.
 		nats.PingInterval(250*time.Millisecond), nats.MaxPingsOutstanding(6),
 		serviceInbox(config.Fleet),
+		nats.ReconnectHandler(func(conn *nats.Conn) {
+			config.Log.Debug("connected to NATS", "connection", name, "server", conn.ConnectedServerName())
+		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			level := slog.LevelWarn
 			if errors.Is(err, nats.ErrSlowConsumer) { // Each subscriber makes up for what it drops.

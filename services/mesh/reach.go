@@ -105,8 +105,12 @@ func (r *reach) probeFront(ctx context.Context) error {
 	return err
 }
 
+// probeLeases does not count a copy that only contends for the role, as this one does when it hears no other.
 func (r *reach) probeLeases(ctx context.Context) error {
-	_, err := r.backstage.RequestWithContext(ctx, role.Pulse.Subject(r.fleet, ""), nil)
+	holders, err := link.Ask[role.Holders](ctx, r.backstage, role.Pulse.Subject(r.fleet, ""), nil, probeTimeout)
+	if err == nil && !holders.Roles[wire.ServiceLeases].Live {
+		return errors.New("only a contender for leases answers")
+	}
 	return err
 }
 

@@ -92,14 +92,13 @@ type outgoing struct {
 
 // outgoing reads what the store holds, or says why it must not be replaced.
 func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
-	for _, endpoint := range []wire.Endpoint{role.Pulse, wire.QueryStatus} {
-		// One that is subscribed but silent may be paused, and would come back.
-		if _, err := ask[struct{}](ctx, v, endpoint); !errors.Is(err, nats.ErrNoResponders) {
-			return outgoing{}, cmp.Or[error](ctx.Err(), wire.Errorf(wire.CodeConflict,
-				"a mesh is serving fleet %q, or something else subscribes to its subjects; stop every `muster serve` first, or stop `muster up` and give --data", v.config.Fleet))
-		}
+	if err := v.checkUnserved(ctx); err != nil {
+		return outgoing{}, err
 	}
 	state, err := v.load(ctx, 0)
+	if served := v.checkUnserved(ctx); served != nil { // The first server may have been cut off from the mesh.
+		return outgoing{}, served
+	}
 	if err == nil && !force {
 		return outgoing{}, wire.Errorf(wire.CodeConflict,
 			"fleet %q loads without damage, up to fact %d of life %s; to replace it all the same, pass --force, which saves it to a file first", v.config.Fleet, state.N, state.Life)
@@ -113,6 +112,18 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 		return outgoing{}, fmt.Errorf("read what is left of the fleet: %w", err)
 	}
 	return outgoing{Salvaged: *salvaged, damage: damage.Cause}, nil
+}
+
+func (v *vault) checkUnserved(ctx context.Context) error {
+	for _, endpoint := range []wire.Endpoint{role.Pulse, wire.QueryStatus} {
+		// One that is subscribed but silent may be paused, and would come back.
+		if _, err := ask[struct{}](ctx, v, endpoint); !errors.Is(err, nats.ErrNoResponders) {
+			return cmp.Or[error](ctx.Err(), wire.Errorf(wire.CodeConflict,
+				"a mesh is serving fleet %q, or something else subscribes to its subjects; "+
+					"stop every `muster serve` first, or stop `muster up` and give --data", v.config.Fleet))
+		}
+	}
+	return nil
 }
 
 // replace saves old, and installs the life that follows from. File holds from, or is empty if that is old.

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
@@ -112,28 +113,41 @@ func (v *vault) close() {
 	}
 }
 
-// load reads the fleet through at least frame seq. It outlasts an election or a trim, and no more.
-func (v *vault) load(ctx context.Context, seq uint64) (*ledger.State, error) {
+// load reads the fleet through at least frame seq.
+func (v *vault) load(ctx context.Context, seq uint64) (state *ledger.State, err error) {
 	if v.anchorErr != nil {
 		return nil, v.anchorErr
 	}
-	for delays, giveUp := link.Backoff(500*time.Millisecond), time.Now().Add(15*time.Second); ; {
-		state, err := v.store.Settle(ctx, v.anchor.saved, v.config.Log)
+	err = v.outlast(ctx, func() error {
+		state, err = v.store.Settle(ctx, v.anchor.saved, v.config.Log)
 		if err == nil && state.Seq < seq {
-			err = fmt.Errorf("JetStream has shown only %d frames of %d", state.Seq, seq)
+			return fmt.Errorf("JetStream has shown only %d frames of %d", state.Seq, seq)
 		}
-		if errors.Is(err, ledger.ErrNoFleet) {
-			return nil, fmt.Errorf("fleet %q: %w; check --fleet, and --data or --server", v.config.Fleet, err)
-		}
+		return err
+	})
+	if errors.Is(err, ledger.ErrNoFleet) {
+		return nil, fmt.Errorf("fleet %q: %w; check --fleet, and --data or --server", v.config.Fleet, err)
+	}
+	return state, err
+}
+
+// outlast repeats a read of the store through an election or a trim, and no
+// longer. In a cluster it also tries the other servers, since ours may be cut off.
+func (v *vault) outlast(ctx context.Context, read func() error) error {
+	mover, giveUp := link.NewMover(v.store.Conn, 0), time.Now().Add(15*time.Second+v.store.Doubt())
+	for delays := link.Backoff(500 * time.Millisecond); ; {
+		began := time.Now()
+		err := read()
 		_, damaged := errors.AsType[*ledger.Damage](err)
-		if err == nil || damaged {
-			return state, err
+		if err == nil || damaged || errors.Is(err, ledger.ErrNoFleet) || errors.Is(err, audit.ErrEmpty) {
+			return err
 		}
 		if requirements.LacksJetStream(err) {
-			return nil, requirements.Misses{requirements.NoJetStream(v.store.Conn)}
+			return requirements.Misses{requirements.NoJetStream(v.store.Conn)}
 		}
+		mover.Failed(probeLedger, began)
 		if time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
-			return nil, fmt.Errorf("read the ledger, which needs JetStream to be enabled and have a leader: %w", err)
+			return fmt.Errorf("read the ledger, which needs JetStream to be enabled and have a leader: %w", err)
 		}
 	}
 }

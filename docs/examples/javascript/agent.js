@@ -87,6 +87,7 @@ async function beat() {
     const reply = await ask("beat", { session: session.id, status: fence ? "working" : "idle", fences: fence ? [fence] : [] });
     if (reply?.lost?.length) throw new Error("the lease was revoked");
     if (reply) trust(sent);
+    else if (nats.info?.cluster) await nats.reconnect(); // This server may be cut off from the others.
     await pause(reply ? Math.max(0, sent.steady + session.interval_ms - performance.now()) : 250);
   }
 }

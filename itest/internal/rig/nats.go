@@ -34,6 +34,7 @@ func Main(m *testing.M) {
 	var s *server.Server
 	if err == nil {
 		options.Cluster.Advertise = os.Getenv(advertiseVariable)
+		options.Logtime = true
 		s, err = server.NewServer(options)
 	}
 	if err != nil {

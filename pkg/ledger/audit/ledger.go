@@ -18,7 +18,7 @@ func Ledger(ctx context.Context, store ledger.Store) (Report, error) {
 
 // Reaching is [Ledger] for a ledger that is known to have reached a position.
 func Reaching(ctx context.Context, store ledger.Store, known ledger.Position) (Report, error) {
-	for range 5 {
+	for try := range 5 {
 		before, err := store.Survey(ctx)
 		if err != nil {
 			return Report{}, err
@@ -31,6 +31,9 @@ func Reaching(ctx context.Context, store ledger.Store, known ledger.Position) (R
 		after, failed := store.Survey(ctx)
 		if failed != nil {
 			return Report{}, failed
+		}
+		if try == 0 && store.Doubt() > 0 { // An election can make a checkpoint unreadable for a while.
+			continue
 		}
 		if after.First == before.First && slices.Equal(after.Checkpoints, before.Checkpoints) {
 			return report, err
