@@ -212,6 +212,23 @@ func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {
 	awaitOutput(t, again, "is up")
 }
 
+func TestAFleetThatExistsIsServedWithFewSubscriptionsOnEachConnection(t *testing.T) {
+	long(t, "it restarts a server and a copy")
+	t.Parallel()
+	o := startOutside(t, setup{})
+	served := o.serve()
+	awaitOutput(t, served, "is up")
+	stop(served)
+
+	o.restart(setup{connection: "max_subscriptions: 50"})
+	again := o.serve()
+
+	awaitOutput(t, again, "requirement=max_subscriptions")
+	awaitOutput(t, again, "is up")
+	_, err := open(t, rig.Connect(t, o.as("anyone")), "alice").AddItem(patient(t), wire.ItemSpec{Title: "served"})
+	check(t, err)
+}
+
 func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
 	long(t, "it waits for roles to lapse")
 	t.Parallel()

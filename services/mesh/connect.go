@@ -1,9 +1,12 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,26 +31,43 @@ func serviceInbox(fleet wire.Fleet) nats.Option {
 
 // dial opens the connections that last as long as the mesh.
 func (m *Mesh) dial() (err error) {
-	if m.backstage, err = connect(m.config, m.server, "backstage"); err != nil {
+	if m.backstage, err = m.connect("backstage"); err != nil {
 		return err
 	}
 	if m.server != nil {
-		m.conn, err = connect(m.config, m.server, "ledger")
+		m.conn, err = m.connect("ledger")
 		return err
 	}
 	m.conn = m.backstage
-	if m.front, err = connect(m.config, nil, "front"); err != nil {
-		return err
-	}
-	m.reach, err = newReach(m.config, m.front, m.backstage)
+	m.front, err = m.openFront("front")
 	return err
 }
 
-// reachable reports whether agents that reach the ledger can also reach this process's endpoints.
-func (m *Mesh) reachable() bool { return m.reach == nil || m.reach.reachable() }
+// connect returns a connection that ends the mesh if NATS closes it for good, since the mesh could then serve nobody.
+// That happens when a reload lowers max_payload: the server does not tell its clients, and drops one that passes it.
+func (m *Mesh) connect(name string) (*nats.Conn, error) {
+	return connect(m.config, m.server, name, nats.NoCallbacksAfterClientClose(), nats.ClosedHandler(func(conn *nats.Conn) {
+		cause := cmp.Or(conn.LastError(), nats.ErrConnectionClosed)
+		m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w", cause))
+	}))
+}
+
+// unconnected returns why one of the copy's connections is not up, or nil.
+func (m *Mesh) unconnected() error {
+	conns := []*nats.Conn{m.backstage, m.conn}
+	if m.front != nil {
+		conns = append(conns, m.front.conn)
+	}
+	for _, conn := range conns {
+		if !conn.IsConnected() {
+			return cmp.Or(conn.LastError(), nats.ErrNoServers)
+		}
+	}
+	return nil
+}
 
 // connect returns a service's connection, which keeps trying even if NATS is not there yet.
-func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
+func connect(config Config, server *embedded, name string, more ...nats.Option) (*nats.Conn, error) {
 	admitted, err := admission(config, server)
 	if err != nil {
 		return nil, err
@@ -66,5 +86,5 @@ func connect(config Config, server *embedded, name string) (*nats.Conn, error) {
 			}
 			config.Log.Log(context.Background(), level, "NATS reported an error", "service", name, "error", err)
 		}))
-	return nats.Connect(config.Server, append(options, admitted...)...)
+	return nats.Connect(config.Server, slices.Concat(options, admitted, more)...)
 }

@@ -23,9 +23,11 @@ type Mesh struct {
 	server   *embedded // Nil on an existing NATS.
 	anchor   *anchor
 	// conn is the mirror's, and backstage the one on which the services speak to each other.
-	// An existing NATS may limit connections, so there they are one, and the services share front.
-	conn, backstage, front *nats.Conn
-	reach                  *reach // Nil on an embedded server, as front is.
+	// An existing NATS may limit connections, so there they are one, and the services share a front.
+	conn, backstage *nats.Conn
+	front           *front // Nil on an embedded server.
+	// fewSubscriptions is set if NATS would not let one connection have every service's endpoints.
+	fewSubscriptions atomic.Bool
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -62,21 +64,22 @@ func Start(config Config) (*Mesh, error) {
 			return nil, err
 		}
 	}
+	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	if err = m.anchor.load(); err == nil {
 		err = m.dial()
 	}
 	if err != nil {
+		m.stop(err)
 		m.release()
 		return nil, err
 	}
-	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	go m.watchStore()
 	go func() {
 		defer close(m.done)
 		defer m.release()
-		if m.reach != nil {
+		if m.server == nil {
 			var probing sync.WaitGroup
-			probing.Go(func() { m.reach.keep(m.ctx, &m.hosting) })
+			probing.Go(m.followMajority)
 			defer probing.Wait()
 		}
 		if m.stop(m.run()); !errors.Is(context.Cause(m.ctx), errStopped) {
@@ -87,8 +90,10 @@ func Start(config Config) (*Mesh, error) {
 }
 
 func (m *Mesh) release() {
-	m.front.Close() // Any may be nil.
-	m.conn.Close()
+	if m.front != nil {
+		m.front.close()
+	}
+	m.conn.Close() // Either may be nil.
 	m.backstage.Close()
 	if m.server != nil {
 		m.server.stop()
@@ -117,7 +122,7 @@ func (m *Mesh) Stop() error {
 // Loaded reports whether this process is connected and has read the ledger, so
 // that each of its services is serving or standing by.
 func (m *Mesh) Loaded() bool {
-	return m.hosting.Load() && m.conn.IsConnected() && m.reachable()
+	return m.hosting.Load() && m.conn.IsConnected() && (m.front == nil || m.front.reachable())
 }
 
 // Ready waits until every service of the fleet is being served, here or

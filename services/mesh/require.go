@@ -41,34 +41,6 @@ func checkNATS(ctx context.Context, store ledger.Store) (requirements.Misses, er
 	}
 }
 
-func (m *Mesh) connections() []*nats.Conn {
-	if m.front == nil {
-		return []*nats.Conn{m.conn, m.backstage}
-	}
-	return []*nats.Conn{m.backstage, m.front}
-}
-
-// stopWhenShutOut ends the mesh if NATS closes a connection for good, since it could then serve nobody. That
-// happens when a reload lowers max_payload: the server does not tell its clients, and drops one that passes it.
-func (m *Mesh) stopWhenShutOut() {
-	for _, conn := range m.connections() {
-		conn.SetClosedHandler(func(conn *nats.Conn) { // A mesh that closed it has its cause already.
-			m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w",
-				cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
-		})
-	}
-}
-
-// unconnected returns why one of the copy's connections is not up, or nil.
-func (m *Mesh) unconnected() error {
-	for _, conn := range m.connections() {
-		if !conn.IsConnected() {
-			return cmp.Or(conn.LastError(), nats.ErrNoServers)
-		}
-	}
-	return nil
-}
-
 // waitingToConnect says what a copy waits for, given why it is not connected.
 func waitingToConnect(cause error) string {
 	if miss, full := requirements.OfRefusal(cause); full {
@@ -123,6 +95,7 @@ func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
 		return false
 	}
 	misses, _ := checkNATS(m.ctx, store) // A fleet that exists does not wait for this.
+	m.fewSubscriptions.Store(misses.Has(requirements.Subscriptions))
 	for _, miss := range misses {
 		m.config.Log.Warn("NATS lacks what a fleet needs",
 			"requirement", miss.Name, "found", miss.Detail, "mend", miss.Mend)

@@ -79,19 +79,19 @@ func (m *Mesh) reconcile() {
 	}
 }
 
-// runService gives each service its own connection to an embedded server, so that a flood for one delays no other.
-func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *ledger.Mirror) error {
-	env := role.Env{
-		Service: service, Instance: m.instance, Conn: m.front, Backstage: m.backstage, Reachable: m.reachable,
-		Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
-	}
-	if m.server != nil {
-		conn, err := connect(m.config, m.server, string(service))
-		if err != nil {
+// runService gives a service a front of its own where connections cost nothing,
+// so that a flood for one delays no other, or where the shared one could not hold it.
+func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *ledger.Mirror) (err error) {
+	front := m.front
+	if front == nil || m.fewSubscriptions.Load() {
+		if front, err = m.openFront(string(service)); err != nil {
 			return err
 		}
-		defer conn.Close()
-		env.Conn = conn
+		defer front.close()
+	}
+	env := role.Env{
+		Service: service, Instance: m.instance, Conn: front.conn, Backstage: m.backstage, Reachable: front.reachable,
+		Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
 	}
 	return map[wire.Service]interface{ Run(context.Context) error }{
 		wire.ServiceLeases:   leases.Service{Env: env, Initial: wire.DefaultSettings().With(m.config.Settings)},
