@@ -50,6 +50,11 @@ func newCourier(term *role.Term, webhook Webhook, quiet time.Duration, state *le
 }
 
 func newParcel(kind wire.NotificationType, at time.Time, summary wire.AlarmSummary) *ledger.Parcel {
+	for encodedBytes(summary) > maxParcelBytes {
+		if !shorten(&summary) {
+			break
+		}
+	}
 	return &ledger.Parcel{ID: "msg_" + nuid.Next(), Notification: wire.Notification{Type: kind, Timestamp: at, Data: summary}}
 }
 
@@ -181,6 +186,7 @@ func (c *courier) sendTest(ctx context.Context) error {
 // save may share the outbox's maps with the change, which is encoded before Commit returns and not kept.
 func (c *courier) save(ctx context.Context, fact wire.FactType) error {
 	c.box.Backlog, c.unsaved = c.backlog(), time.Time{}
+	c.fit()
 	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, toStored(c.box))}); err != nil {
 		return err
 	}

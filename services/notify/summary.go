@@ -35,6 +35,33 @@ func merge(into *wire.AlarmSummary, from wire.AlarmSummary) {
 	into.Incomplete = into.Incomplete || from.Incomplete
 }
 
+// shorten takes one step to make a summary smaller, and reports whether one was left. First each window names only
+// one alarm, and then no alarm has a detail. It keeps every count, and does not write to the summary's old lists.
+func shorten(summary *wire.AlarmSummary) (shorter bool) {
+	summary.Sample, summary.HeldBack = slices.Clone(summary.Sample), slices.Clone(summary.HeldBack)
+	for i, held := range summary.HeldBack {
+		if len(held.Sample) > 1 {
+			summary.HeldBack[i].Sample, shorter = held.Sample[:1], true
+		}
+	}
+	if shorter {
+		return true
+	}
+	for i, held := range summary.HeldBack {
+		if len(held.Sample) == 1 && held.Sample[0].Detail != "" {
+			named := held.Sample[0]
+			named.Detail = ""
+			summary.HeldBack[i].Sample, shorter = []wire.HeldAlarm{named}, true
+		}
+	}
+	for i, alarm := range summary.Sample {
+		if alarm.Detail != "" {
+			summary.Sample[i].Detail, shorter = "", true
+		}
+	}
+	return shorter
+}
+
 // split undoes merge as far as it can: each part names one alarm, or one window. What was only counted goes with the
 // last that is named, since a receiver may expect a sample of each kind that is counted.
 func split(whole wire.AlarmSummary) []wire.AlarmSummary {
