@@ -10,7 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Receipts are kept in generations, and so age without being looked at: each lasts from two minutes to two and a half.
+// Receipts are kept in generations, and so age without being looked at. Each lasts at least two minutes, and about
+// two and a half in a busy fleet. Only frames age them, so in a quiet one each lasts for up to 15 frames, however late.
 const (
 	generationSpan = 30 * time.Second
 	generations    = 5
@@ -122,7 +123,8 @@ func (r *receipts) clone() *receipts {
 
 // Room refuses an agent's new request if its receipt could not be kept. As in a queue, an agent may
 // have only as many as are left free, so that a flood is refused long before anyone else is.
-// Operators are never refused, and what they use is not counted.
+// Operators are never refused. A receipt counts against the agent of its fact, so an order such as a freeze,
+// a kill or a revoke counts against its target, and only one that is about no agent counts against nobody.
 func (m *Mirror) Room(agent wire.Agent, receipt Receipt) error {
 	if agent == "" || receipt.ID == 0 {
 		return nil

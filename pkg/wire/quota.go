@@ -19,7 +19,8 @@ type Quotas struct {
 	Messages int64 `json:"messages,omitzero"`
 	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
 	Bytes int64 `json:"bytes,omitzero"`
-	// Requests is those whose id is remembered. They age out within minutes, so one more is [CodeOverloaded].
+	// Requests is those whose id is remembered. They age out, so one more is [CodeOverloaded]. That takes minutes
+	// while the fleet writes to its ledger, but a pause between writes counts as 10 s at most, however long it is.
 	// An agent may also have no more than the fleet has left free.
 	Requests int64 `json:"requests,omitzero"`
 }

@@ -117,7 +117,8 @@ const (
 	KeptAttempts = 20
 	KeptGates    = 16
 	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold.
-	// Those that are kept as the prerequisites of others are counted apart.
+	// Those that are kept as the prerequisites of finished items are counted apart. Those that an
+	// unfinished item keeps count against no limit, and are bounded only by how many such items may name.
 	KeptItems     = 100_000
 	KeptItemBytes = 512 << 20
 	// MaxCrashes is how many sessions may die at one item before it fails.

@@ -23,7 +23,8 @@ type mutation[Reply any] struct {
 	endpoint wire.Endpoint
 	urgent   bool
 	receipt  ledger.Receipt
-	// frees is set if it only gives something up. It is never refused for want of room for its receipt.
+	// frees is set for a sign-out and a release, which are never refused for want of room for their receipts.
+	// A cancel can be, since it needs nothing to give up and so could be sent without end.
 	frees bool
 	// session is the one that asks, if any does.
 	session wire.SessionID
