@@ -106,3 +106,23 @@ func TestEveryKindOfAlarmCanBeMuted(t *testing.T) {
 	}
 	sameSet(t, "kinds of alarm", wire.AlarmKinds(), declared)
 }
+
+func TestOrderAboutAMuteThatHasChangedDoesNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	mute, unmute := f.notify(wire.NotifyMute, `"duration_ms":3600000`), f.notify(wire.NotifyUnmute, `"by":"me"`)
+	seen := func(m wire.Mute) string { return fmt.Sprintf(`"if_match":%q`, m.ETag) }
+	first := decode[wire.MuteReply](t, mute.ok()).Mute
+	second := decode[wire.MuteReply](t, mute.with(seen(first)).ok()).Mute
+
+	unmute.with(seen(first)).refused(wire.CodeConflict)
+	mute.with(seen(first)).refused(wire.CodeConflict)
+	unmute.with(seen(second)).with(`"all":true`).refused(wire.CodeInvalid)
+	same(t, "mutes", f.mutes(), []wire.Mute{second})
+
+	lift := unmute.with(seen(second)).id("lift")
+	lift.ok()
+	lift.ok()
+	mute.with(seen(second)).refused(wire.CodeConflict)
+	same(t, "mutes that are left", len(f.mutes()), 0)
+}

@@ -143,6 +143,21 @@ func TestChangedSettingsApplyOnlyToNewSessions(t *testing.T) {
 	same(t, "old grace", before.now().Grace, before.Grace)
 }
 
+func TestChangeOfSettingsThatHaveChangedDoesNothing(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	seen := func() string { return `"if_match":"` + string(f.status().ok().SettingsETag) + `"` }
+	stale := seen()
+	theirs := f.set(wire.SettingsChange{AgentQuotas: wire.Quotas{Claims: 7}}).with(stale).id("theirs")
+	want := theirs.ok().Settings
+	same(t, "a repeat", theirs.ok().Settings, want)
+
+	mine := f.set(wire.SettingsChange{MissedBeats: new(5)})
+	mine.with(stale).refused(wire.CodeConflict)
+	same(t, "settings", f.status().ok().Settings, want)
+	same(t, "missed beats", mine.with(seen()).ok().Settings.MissedBeats, 5)
+}
+
 func TestRestartResumesTheSameLifeWithEverythingAcknowledged(t *testing.T) {
 	t.Parallel()
 	f := start(t)

@@ -20,7 +20,7 @@ func (o *Order) Check() error {
 // Operator returns what the operator said.
 func (o *Order) Operator() Order { return *o }
 
-// ETag stands for an item, an effect, a budget, a claim or a freeze as it was seen. An order
+// ETag stands for an item, an effect, a budget, a claim, a freeze, a mute or the settings as they were seen. An order
 // that gives one as its IfMatch is refused with [CodeConflict] if that thing has changed since.
 type ETag string
 
@@ -95,10 +95,14 @@ func (r *RevokeClaimRequest) Check() error {
 type SettingsRequest struct {
 	Order
 	SettingsChange
+	// IfMatch is the SettingsETag of a [FleetStatus].
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
-func (r *SettingsRequest) Check() error { return cmp.Or(r.Order.Check(), r.SettingsChange.Check()) }
+func (r *SettingsRequest) Check() error {
+	return cmp.Or(r.Order.Check(), r.SettingsChange.Check(), r.IfMatch.check())
+}
 
 // SettingsReply carries a fleet's settings.
 type SettingsReply struct {

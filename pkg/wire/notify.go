@@ -63,6 +63,8 @@ type Mute struct {
 	Until time.Time `json:"until"`
 	By    string    `json:"by,omitzero"`
 	Note  string    `json:"note,omitzero"`
+	// ETag is only in replies.
+	ETag ETag `json:"etag,omitzero"`
 }
 
 // MuteRequest is sent to [NotifyMute], and answered with a [MuteReply]. It replaces any mute of the same scope.
@@ -70,11 +72,14 @@ type MuteRequest struct {
 	Order
 	MuteScope
 	Duration Millis `json:"duration_ms"`
+	// IfMatch is the [ETag] of the mute that it replaces.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
 func (r *MuteRequest) Check() error {
-	return cmp.Or(r.Order.Check(), r.MuteScope.Check(), checkMillis("duration_ms", &r.Duration, MinMute, MaxMute))
+	return cmp.Or(r.Order.Check(), r.MuteScope.Check(), r.IfMatch.check(),
+		checkMillis("duration_ms", &r.Duration, MinMute, MaxMute))
 }
 
 // MuteReply carries a mute.
@@ -87,6 +92,8 @@ type UnmuteRequest struct {
 	Order
 	MuteScope
 	All bool `json:"all,omitzero"`
+	// IfMatch is the mute's [ETag]. It cannot go with All.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
@@ -94,7 +101,10 @@ func (r *UnmuteRequest) Check() error {
 	if r.All && r.MuteScope != (MuteScope{}) {
 		return Errorf(CodeInvalid, "give all, or an agent or a kind, but not both")
 	}
-	return cmp.Or(r.Order.Check(), r.MuteScope.Check())
+	if r.All && r.IfMatch != "" {
+		return Errorf(CodeInvalid, "if_match names one mute, so it cannot go with all; lift each by its agent and kind")
+	}
+	return cmp.Or(r.Order.Check(), r.MuteScope.Check(), r.IfMatch.check())
 }
 
 // WebhookName is all that a fleet knows of a webhook's configuration.

@@ -16,6 +16,8 @@ type FleetStatus struct {
 	// At is the time on the clock of the machine that answered.
 	At       time.Time `json:"at"`
 	Settings Settings  `json:"settings"`
+	// SettingsETag stands for Settings in a [SettingsRequest].
+	SettingsETag ETag `json:"settings_etag,omitzero"`
 	// Frozen names the frozen agents and Freezes says why, each as far as one reply allows.
 	Frozen  []Agent  `json:"frozen"`
 	Freezes []Freeze `json:"freezes"`

@@ -26,6 +26,7 @@ counts what it held back. See what is muted with: muster notify ls`,
 		}),
 	}
 	muteScopeFlags(cmd, &request.MuteScope)
+	ifMatchFlag(cmd, &request.IfMatch, "mute", "notify ls --json")
 	orderFlags(cmd, &request.Order)
 	return operatorOnly(replyCommand(g, cmd, func(ctx context.Context, in *invocation) (reply wire.MuteReply, err error) {
 		reply.Mute, err = in.Mute(ctx, request)
@@ -44,6 +45,8 @@ func unmuteCommand(g *globals) *cobra.Command {
 	cmd.Flags().BoolVar(&request.All, "all", false, "lift every mute")
 	cmd.MarkFlagsMutuallyExclusive("all", "agent")
 	cmd.MarkFlagsMutuallyExclusive("all", "kind")
+	ifMatchFlag(cmd, &request.IfMatch, "mute", "notify ls --json")
+	cmd.MarkFlagsMutuallyExclusive("all", "if-match")
 	orderFlags(cmd, &request.Order)
 	return operatorOnly(replyCommand(g, cmd, func(ctx context.Context, in *invocation) (wire.EmptyReply, error) {
 		return wire.EmptyReply{}, in.Unmute(ctx, request)

@@ -34,6 +34,7 @@ Live sessions keep the interval, grace and lifetime that they opened with.`,
 		Args:    exactArgs(0),
 	}
 	change := settingsFlags(cmd)
+	ifMatchFlag(cmd, &request.IfMatch, "configuration", "status --json (settings_etag)")
 	orderFlags(cmd, &request.Order)
 	return replyCommand(g, cmd, func(ctx context.Context, in *invocation) (reply wire.SettingsReply, err error) {
 		if request.SettingsChange, err = change(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // maxMuteText bounds a mute's note and author, so that one reply holds every mute. Its fact has them whole.
@@ -30,7 +31,7 @@ func open(c *clerk.Clerk, state *ledger.State, couriers map[wire.WebhookName]*co
 		}
 	}
 	clerk.Handle(c, wire.NotifyMute, b.mute, func(_ *clerk.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
-		return wire.MuteReply{Mute: *ledger.As[wire.Mute](first)}, nil
+		return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil
 	})
 	clerk.Handle(c, wire.NotifyUnmute, b.unmute, done)
 	clerk.Handle(c, wire.NotifyTest, b.test, func(_ *clerk.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
@@ -74,17 +75,30 @@ func (b *book) end(fact wire.FactType, key wire.Key) ledger.Change {
 	return ledger.Change{Type: fact, Key: key, State: ledger.Of(&mute), Removed: true}
 }
 
+// withETag returns a mute as replies have it.
+func withETag(mute wire.Mute) wire.Mute {
+	mute.ETag = etag.Mute(&mute)
+	return mute
+}
+
 func (b *book) mute(tx *clerk.Tx, r *wire.MuteRequest) (wire.MuteReply, error) {
+	if err := etag.Check(r.IfMatch, b.mutes[r.Key()], etag.Mute, "the mute"); err != nil {
+		return wire.MuteReply{}, err
+	}
 	if b.mutes[r.Key()] == nil && len(b.mutes) >= wire.MaxMutes {
 		return wire.MuteReply{}, wire.Errorf(wire.CodeTooLarge, "there are %d mutes, which is the limit; lift some, or mute a whole kind", wire.MaxMutes)
 	}
 	mute := wire.Mute{
 		MuteScope: r.MuteScope, At: tx.Now, Until: tx.Now.Add(r.Duration.Duration()), By: wire.CutText(r.By, maxMuteText), Note: wire.CutText(r.Note, maxMuteText),
 	}
-	return wire.MuteReply{Mute: mute}, tx.Commit(ledger.Change{Type: wire.FactMuteSet, Key: r.Key(), State: ledger.Of(&mute)})
+	change := ledger.Change{Type: wire.FactMuteSet, Key: r.Key(), State: ledger.Of(&mute)}
+	return wire.MuteReply{Mute: withETag(mute)}, tx.Commit(change)
 }
 
 func (b *book) unmute(tx *clerk.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, error) {
+	if err := etag.Check(r.IfMatch, b.mutes[r.Key()], etag.Mute, "the mute"); err != nil {
+		return wire.EmptyReply{}, err
+	}
 	var changes []ledger.Change
 	for _, key := range slices.Sorted(maps.Keys(b.mutes)) {
 		if !tx.Repeat && (r.All || key == r.Key()) {
@@ -129,7 +143,7 @@ func (b *book) status(*clerk.Tx, *wire.NotifyRequest) (status wire.NotifyStatus,
 		status.Webhooks = append(status.Webhooks, *webhook)
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.mutes)) {
-		status.Mutes = append(status.Mutes, *b.mutes[key])
+		status.Mutes = append(status.Mutes, withETag(*b.mutes[key]))
 	}
 	return status, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (wire.FleetStatus, error) {
@@ -48,6 +49,7 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 			Claims: state.Count(wire.KindClaim), Records: state.Count(wire.KindRecord), Edges: state.Count(wire.KindEdge),
 		},
 	}
+	status.SettingsETag = etag.Settings(&status.Settings)
 	for e := range state.All(wire.KindRole) {
 		holder := *ledger.As[wire.Role](e)
 		status.Roles[holder.Service] = wire.RoleStatus{Role: holder, Live: holder.Fence == s.term.Fence}

@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// of takes text, numbers and booleans.
+// of takes text, numbers and booleans, and structs of them.
 func of(parts ...any) wire.ETag {
 	digest := sha256.New()
 	for _, part := range parts {
@@ -49,6 +49,12 @@ func Claim(c *wire.Claim) wire.ETag { return of(c.Resource, c.Agent, c.At.UnixMi
 
 // Freeze is another for each freezing of an agent.
 func Freeze(f *wire.Freeze) wire.ETag { return of(f.Agent, f.At.UnixMicro()) }
+
+// Mute is another for each muting of a scope.
+func Mute(m *wire.Mute) wire.ETag { return of(m.Key(), m.At.UnixMicro(), m.Until.UnixMicro()) }
+
+// Settings changes with the value of any setting.
+func Settings(s *wire.Settings) wire.ETag { return of(*s) }
 
 // Check refuses an order that names a tag, unless the thing that it is about has that one.
 // The thing is nil if there is none, and what is its name for people.

@@ -132,6 +132,9 @@ func (d *Decision) RevokeClaim(r *wire.RevokeClaimRequest) (wire.ClaimsReply, er
 
 // SetSettings changes the fleet's settings. Live sessions keep their grace and expiry.
 func (d *Decision) SetSettings(r *wire.SettingsRequest) (wire.SettingsReply, error) {
+	if err := etag.Check(r.IfMatch, &d.settings, etag.Settings, "a setting"); err != nil {
+		return wire.SettingsReply{}, err
+	}
 	settings := d.settings.With(r.SettingsChange)
 	return wire.SettingsReply{Settings: settings}, d.commit(ordered(r.Order, settingsChange(&settings)))
 }
