@@ -12,9 +12,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/muster/muster/itest/internal/rig"
 )
@@ -83,7 +85,18 @@ func (b *tab) run(script string) { b.t.Helper(); b.do(chromedp.Evaluate[chromedp
 
 func (b *tab) goTo(page string) { b.t.Helper(); b.run(fmt.Sprintf("location.hash = %q", page)) }
 
-func (b *tab) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+// press sends each key's text with its going down, as a keyboard does. Sent
+// apart, the text of a shortcut would be typed into the field that the shortcut opened.
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
+		must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *down))
+		must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *up))
+	}
+}
 
 // picture saves a screenshot, if MUSTER_SCREENSHOTS names a directory for it.
 func (b *tab) picture(name string) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ type crew struct {
 	t        testing.TB
 	sessions []*muster.Session
 	leases   []*muster.Lease
+	rounds   []atomic.Int64
 
 	stopMaking context.CancelFunc
 	making     sync.WaitGroup
@@ -35,7 +37,7 @@ type crew struct {
 
 func startCrew(t testing.TB, clients []*muster.Client) *crew {
 	t.Helper()
-	c := &crew{t: t, made: map[string]int{}, taken: map[string]int{}}
+	c := &crew{t: t, rounds: make([]atomic.Int64, len(clients)), made: map[string]int{}, taken: map[string]int{}}
 	for i, client := range clients {
 		session, lease := hold(t, client, wire.Agent(fmt.Sprint("crew-", i)))
 		c.sessions, c.leases = append(c.sessions, session), append(c.leases, lease)
@@ -93,6 +95,7 @@ func (c *crew) make(rounds context.Context, i int) {
 		}
 		c.count(c.made, item)
 		c.count(c.made, message)
+		c.rounds[i].Add(1)
 	}
 }
 
@@ -103,6 +106,20 @@ func (c *crew) time(write func() error) error {
 	defer c.mu.Unlock()
 	c.slowest = max(c.slowest, time.Since(start))
 	return err
+}
+
+// awaitRound waits until every agent has finished a round of writes that it began after the call.
+func (c *crew) awaitRound() {
+	c.t.Helper()
+	for i := range c.rounds {
+		before := c.rounds[i].Load()
+		rig.Eventually(c.t, "every agent's writes are acknowledged", func() error {
+			if c.rounds[i].Load() < before+2 {
+				return fmt.Errorf("those of agent %d are not", i)
+			}
+			return nil
+		})
+	}
 }
 
 // logSlowest says how long the slowest write has taken since it was last called.

@@ -93,6 +93,7 @@ func TestPartitionCostsNoAgentAnything(t *testing.T) {
 				for _, session := range c.sessions {
 					awaitBeatSince(t, session, time.Now().Add(-2*first.Interval.Duration()))
 				}
+				c.awaitRound()
 				c.logSlowest("during the cut")
 				f.servers.Heal()
 
@@ -206,6 +207,21 @@ func TestCopyThatAgentsCannotReachGivesUpItsRoles(t *testing.T) {
 	}
 	stillLive(t, f.client, session)
 	stillHeld(t, f.client, lease)
+}
+
+func TestServicesGoOnWhileEveryReplyFromLeasesIsLate(t *testing.T) {
+	inTurn(t)
+	f := newFleet(t)
+	relay := proxy.Start(t, f.servers[0].URL)
+	f.serve("leases", "--server", relay.URL())
+	f.serveAllBut(wire.ServiceLeases)
+	f.ready()
+	session, _ := hold(t, f.client, "alice")
+
+	relay.Delay(600 * time.Millisecond) // Once for the frame and once for the reply is more than a service waits.
+	_, err := session.AddItem(patient(t), wire.ItemSpec{Title: "slow"})
+
+	check(t, err)
 }
 
 func TestReplicaThatIsCutOffAndBehindProvesNoDamage(t *testing.T) {

@@ -60,6 +60,9 @@ func (r Receipt) appendTo(out []byte) []byte {
 	}
 	out = strconv.AppendUint(append(out, `,"request":{"id":"`...), r.ID, 10)
 	out = append(strconv.AppendUint(append(out, `","sum":"`...), r.Sum, 10), '"')
+	if r.Own {
+		out = append(out, `,"own":true`...)
+	}
 	return append(out, '}')
 }
 

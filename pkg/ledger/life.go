@@ -13,17 +13,17 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// ErrElsewhere means that another ledger serves the fleet's subjects. Two fleets
+// ErrElsewhere means that another stream takes the fleet's subjects. Two fleets
 // of one name would each grant the same leases to the same agents.
-var ErrElsewhere = errors.New("a fleet of this name is stored in another JetStream domain, such as a leaf node's " +
-	"hub, and shares these subjects; connect to a server of that domain, or give this fleet another --fleet")
+var ErrElsewhere = errors.New("another stream takes this fleet's subjects, as when a fleet of the same name is " +
+	"stored in another JetStream domain, such as a leaf node's hub; connect to that domain, or choose another --fleet")
 
 // lifeSubject is where a life's frames are sent. No other life's stream takes them,
 // whether it is in another domain or has replaced this one while a writer was away.
 func (s Store) lifeSubject(life wire.Life) string { return s.Subject + "." + string(life) }
 
 // bind makes a stream take its life's subject, and reports whether that is a change. Frames are
-// stored under the plain subject all the same, and it stays open for the writers of format 1's first release.
+// stored under the plain subject all the same, which stays open for older copies.
 func (s Store) bind(config *jetstream.StreamConfig) bool {
 	subject := s.lifeSubject(wire.Life(config.Metadata[metaLife]))
 	if slices.Contains(config.Subjects, subject) {

@@ -13,6 +13,7 @@ import (
 
 // Acquire takes a lease on all of the resources or on none. If another session
 // or another goroutine of this one holds any, it fails at once with [ErrHeld].
+// If only a waiter that may have gone is ahead, it takes up to 1.2 s to find out.
 func (s *Session) Acquire(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
 	return s.acquire(ctx, 0, resources)
 }
@@ -35,7 +36,7 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	if err := s.reserve(ctx, lease, wait > 0); err != nil {
 		return nil, s.orEnded(err)
 	}
-	// The first answer is immediate, so that even a short wait can name the holder.
+	// The first request does not wait, so that even a short wait can name the holder.
 	var astray bool
 	granted, err := s.ask(ctx, request, 0, &astray)
 	for held := err; wait > 0 && (errors.Is(err, ErrHeld) || errors.Is(err, ErrUnavailable)); {

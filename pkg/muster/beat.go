@@ -32,7 +32,9 @@ func (s *Session) keepAlive(opened, expiry time.Time) {
 		case <-s.urgent:
 		}
 		sent := time.Now()
+		s.unanswered.Store(true)
 		if s.beat(sent) == nil {
+			s.unanswered.Store(false)
 			retries = nil
 			next.Reset(time.Until(sent.Add(interval)))
 			continue

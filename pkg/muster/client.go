@@ -108,7 +108,7 @@ func (c *Client) observe(changes <-chan nats.Status) {
 			return
 		case status := <-changes:
 			if status == nats.CONNECTED {
-				c.beatAll() // A session that has gone unanswered may have little trust left.
+				c.retryBeats()
 				continue
 			}
 			if status == nats.CLOSED {
@@ -128,16 +128,24 @@ func (c *Client) observe(changes <-chan nats.Status) {
 
 // noticeJump makes every session beat at once if the two clocks disagree on how long a tick took.
 func (c *Client) noticeJump(monotonic, wall time.Duration) {
-	if (wall - monotonic).Abs() >= 100*time.Millisecond {
-		c.beatAll()
+	if (wall - monotonic).Abs() < 100*time.Millisecond {
+		return
 	}
-}
-
-func (c *Client) beatAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for session := range c.sessions {
 		session.beatNow()
+	}
+}
+
+// retryBeats cuts short the wait of each session whose last beat went unanswered, since it may have little trust left.
+func (c *Client) retryBeats() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for session := range c.sessions {
+		if session.unanswered.Load() {
+			session.beatNow()
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -36,6 +37,9 @@ type Session struct {
 	urgent chan struct{} // Asks for a beat now.
 	turn   chan struct{} // Full from a take until its attempt is over.
 	limit  time.Time     // Trust never goes past it.
+
+	// unanswered is set from the sending of a beat until one is answered.
+	unanswered atomic.Bool
 
 	wanted    context.Context
 	unwant    context.CancelCauseFunc

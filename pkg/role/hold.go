@@ -74,6 +74,7 @@ func Hold(ctx context.Context, env Env, serve func(context.Context, *Term) error
 }
 
 func bid(ctx context.Context, env Env) *Term {
+	before := env.Mirror.Role(env.Service).Fence
 	for delays := link.Backoff(renewEvery / 2); ctx.Err() == nil; {
 		if !env.Reachable() {
 			link.Sleep(ctx, delays.NextBackOff())
@@ -81,7 +82,11 @@ func bid(ctx context.Context, env Env) *Term {
 		}
 		// Any frame may be the first of a leases that will now answer.
 		changed := env.Mirror.Changed()
-		claimant := Claimant{Service: env.Service, Instance: env.Instance, Fence: env.Mirror.Role(env.Service).Fence}
+		holder := env.Mirror.Role(env.Service)
+		if holder.Instance == env.Instance && holder.Fence > before { // A bid won, and its reply was lost or late.
+			return &Term{Env: env, Fence: holder.Fence}
+		}
+		claimant := Claimant{Service: env.Service, Instance: env.Instance, Fence: holder.Fence}
 		grant, err := Ask[Grant](ctx, env, Bid, claimant)
 		if err == nil && env.Mirror.Reach(ctx, grant.Seq) == nil {
 			return &Term{Env: env, Fence: grant.Fence}

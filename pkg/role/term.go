@@ -102,6 +102,14 @@ func (t *Term) CommitStatuses(ctx context.Context, statuses []Status) error {
 	return commit(ctx, t, Statuses, &request.Fenced, &request)
 }
 
+// applied reports whether the mirror shows a commit. While frames are slow, it does so before any reply is in time.
+func (t *Term) applied(fenced *Fenced) (shown bool) {
+	t.Mirror.Read(func(s *ledger.State) {
+		shown = s.Role(t.Service).Fence == t.Fence && s.LastByRole[t.Service] != fenced.After
+	})
+	return shown
+}
+
 // commit resends one request unchanged until its outcome is known.
 func commit[Request any](ctx context.Context, t *Term, endpoint wire.Endpoint, fenced *Fenced, request *Request) error {
 	t.commits.Lock()
@@ -116,6 +124,8 @@ func commit[Request any](ctx context.Context, t *Term, endpoint wire.Endpoint, f
 		case errors.Is(err, wire.CodeStaleFence):
 			t.end(ErrDeposed)
 			return ErrDeposed
+		case t.applied(fenced):
+			return nil
 		case link.Final(err):
 			if _, behind := t.Barrier(ctx); behind != nil {
 				break

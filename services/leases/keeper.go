@@ -69,7 +69,7 @@ func (k *keeper) rest(ctx context.Context, hurry bool) bool {
 		if !link.Sleep(ctx, tickEvery) {
 			return false
 		}
-		if hurry && k.headroom.spent() {
+		if hurry && k.headroom.spent(false) {
 			break
 		}
 	}

@@ -61,8 +61,8 @@ func (t *term) serveRoles(desk *role.Desk) {
 	role.Handle(desk, role.Bid, func(a role.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
 	fenced(t, desk, role.Barrier, func(*rules.Decision, *wire.StatusRequest) error { return nil })
 	fenced(t, desk, role.Resign, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
-	fenced(t, desk, role.Commit, (*rules.Decision).Commit)
-	fenced(t, desk, role.Statuses, (*rules.Decision).SetStatuses)
+	fenced(t, desk, role.Commit, ordinary(&t.headroom, (*rules.Decision).Commit))
+	fenced(t, desk, role.Statuses, ordinary(&t.headroom, (*rules.Decision).SetStatuses))
 	role.Handle(desk, wire.Sweep, func(a role.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)

@@ -189,7 +189,7 @@ func (t *term) admit(asker role.Asker, urgent bool, job func()) {
 		asker.Refuse(err)
 		return
 	}
-	job = t.headroom.guard(asker, job)
+	job = t.headroom.guard(asker, urgent, job)
 	if urgent {
 		t.post(job)
 		return

@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/requirements"
 )
 
 // load waits for NATS and for the fleet, which it creates if it hosts leases, and reads the ledger.
@@ -26,6 +27,9 @@ func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 		state, waiting, err := m.tryLoad(&store, known)
 		warned = warned || m.warnOfMisses(store, err)
 		if err == nil {
+			if m.server == nil { // Only now is the connection sure to stay where it is for long enough to tell.
+				m.fewSubscriptions.Store(requirements.OfConnection(m.conn).Has(requirements.Subscriptions))
+			}
 			m.config.Log.Debug("read the ledger", "life", state.Life, "facts", state.N)
 			return ledger.NewMirror(store, state, m.config.Log), m.anchor.save(state.Position)
 		}

@@ -95,7 +95,6 @@ func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
 		return false
 	}
 	misses, _ := checkNATS(m.ctx, store) // A fleet that exists does not wait for this.
-	m.fewSubscriptions.Store(misses.Has(requirements.Subscriptions))
 	for _, miss := range misses {
 		m.config.Log.Warn("NATS lacks what a fleet needs",
 			"requirement", miss.Name, "found", miss.Detail, "mend", miss.Mend)

@@ -96,6 +96,10 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 		return outgoing{}, err
 	}
 	state, err := v.load(ctx, 0)
+	damage, damaged := errors.AsType[*ledger.Damage](err)
+	if err != nil && !damaged {
+		return outgoing{}, err
+	}
 	if served := v.checkUnserved(ctx); served != nil { // The first server may have been cut off from the mesh.
 		return outgoing{}, served
 	}
@@ -103,7 +107,6 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 		return outgoing{}, wire.Errorf(wire.CodeConflict,
 			"fleet %q loads without damage, up to fact %d of life %s; to replace it all the same, pass --force, which saves it to a file first", v.config.Fleet, state.N, state.Life)
 	}
-	damage, damaged := errors.AsType[*ledger.Damage](err)
 	if !damaged || damage.Newer || damage.Unfinished {
 		return outgoing{Salvaged: rebirth.Salvaged{State: state}}, err
 	}

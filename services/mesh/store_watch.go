@@ -100,7 +100,7 @@ func (w *storeWatch) check() error {
 			return err
 		case err != nil:
 			seen[dir] = w.streams[dir]
-		case seen[dir].bytes < min(stream.State.Bytes, after.State.Bytes):
+		case !compressed(stream) && seen[dir].bytes < min(stream.State.Bytes, after.State.Bytes):
 			return fmt.Errorf("%s has %d bytes of the %d that were stored", dir, seen[dir].bytes, stream.State.Bytes)
 		case seen[dir].replaces(w.streams[dir]):
 			return fmt.Errorf("%s does not have the files that were being written", dir)
@@ -127,7 +127,7 @@ func stillThere(path string, was fs.FileInfo) (fs.FileInfo, error) {
 // describe returns the fleet's durable streams by their directories.
 func (w *storeWatch) describe() map[string]server.StreamDetail {
 	streams := map[string]server.StreamDetail{}
-	info, err := w.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true})
+	info, err := w.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Config: true})
 	if err != nil {
 		return streams
 	}
@@ -139,6 +139,11 @@ func (w *storeWatch) describe() map[string]server.StreamDetail {
 		}
 	}
 	return streams
+}
+
+// compressed reports whether an operator has had the server store the stream in fewer bytes than it counts.
+func compressed(stream server.StreamDetail) bool {
+	return stream.Config != nil && stream.Config.Compression != server.NoCompression
 }
 
 // removed counts the messages that the server has taken out of a stream.

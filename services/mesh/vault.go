@@ -145,7 +145,9 @@ func (v *vault) outlast(ctx context.Context, read func() error) error {
 		if requirements.LacksJetStream(err) {
 			return requirements.Misses{requirements.NoJetStream(v.store.Conn)}
 		}
-		mover.Failed(probeLedger, began)
+		if time.Now().Before(giveUp) {
+			mover.Failed(probeLedger, began)
+		}
 		if time.Now().After(giveUp) || !link.Sleep(ctx, delays.NextBackOff()) {
 			return fmt.Errorf("read the ledger, which needs JetStream to be enabled and have a leader: %w", err)
 		}

@@ -59,10 +59,12 @@ func (w *witness) takeOver(ctx context.Context) error {
 	if err := w.catchUp(); err != nil {
 		return err
 	}
-	for seq := uint64(1); seq < w.seq; {
-		stored, err := w.stream.Fetch(ctx, seq, 1024)
-		if len(stored) == 0 {
-			return errors.Join(errStreamLost, err)
+	for seq, empty := uint64(1), 0; seq < w.seq; {
+		stored, err := w.stream.Read(ctx, seq, 1024)
+		if len(stored) == 0 { // The replica that answered may lag.
+			if empty++; empty > 100 || !link.Sleep(ctx, 10*time.Millisecond) {
+				return errors.Join(errStreamLost, err)
+			}
 		}
 		for _, msg := range stored {
 			if d := silence.Parse(msg); d != nil && msg.Seq < w.seq && d.Fence < w.term.Fence && d.Through <= w.n {

@@ -3,9 +3,11 @@ package proxy
 
 import (
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Proxy relays connections to one server.
@@ -23,6 +25,7 @@ type Proxy struct {
 	shut   bool
 	// Data waits while its direction is held, and moved says that this may have changed.
 	holdSent, holdReplies bool
+	delay                 time.Duration
 	moved                 *sync.Cond
 }
 
@@ -81,6 +84,9 @@ func (p *Proxy) HoldSent() { p.each(func(*pair) {}, func() { p.holdSent = true }
 // HoldReplies is HoldSent for what the server sends.
 func (p *Proxy) HoldReplies() { p.each(func(*pair) {}, func() { p.holdReplies = true }) }
 
+// Delay makes what clients send take that long to arrive.
+func (p *Proxy) Delay(d time.Duration) { p.each(func(*pair) {}, func() { p.delay = d }) }
+
 // Heal closes the connections that have lost data, and lets the others and new ones work.
 func (p *Proxy) Heal() {
 	p.each(func(c *pair) {
@@ -124,18 +130,45 @@ func (p *Proxy) accept() {
 	}
 }
 
-func (p *Proxy) relay(c *pair, from, to net.Conn) {
+// chunk is the result of one read.
+type chunk struct {
+	data []byte
+	err  error
+	at   time.Time
+}
+
+// read sends what a connection carries, until that ends or done is closed.
+func read(from net.Conn, chunks chan<- chunk, done <-chan struct{}) {
 	buffer := make([]byte, 32<<10)
-	for {
-		n, err := from.Read(buffer)
+	for err := error(nil); err == nil; {
+		var n int
+		n, err = from.Read(buffer)
+		select {
+		case chunks <- chunk{data: slices.Clone(buffer[:n]), err: err, at: time.Now()}:
+		case <-done:
+			return
+		}
+	}
+}
+
+func (p *Proxy) relay(c *pair, from, to net.Conn) {
+	chunks, done := make(chan chunk, 256), make(chan struct{})
+	defer close(done)
+	p.tasks.Go(func() { read(from, chunks, done) })
+	for next := range chunks {
 		p.mu.Lock()
 		for !p.closed && (p.holdSent && to == c.server || p.holdReplies && to == c.client) {
 			p.moved.Wait()
 		}
 		drop := c.dark || c.deaf && to == c.client
+		due := next.at.Add(p.delay)
 		p.mu.Unlock()
+		if to == c.server {
+			time.Sleep(time.Until(due))
+		}
+		err := next.err
 		if err == nil && !drop {
-			_, err = to.Write(buffer[:n])
+			_, err = to.Write(next.data)
 		}
 		if err != nil {
 			if drop {

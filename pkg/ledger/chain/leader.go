@@ -1,7 +1,9 @@
 package chain
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -25,9 +27,44 @@ func InTouch(peer *jetstream.PeerInfo) bool {
 // LeaderInfo is [Stream.Info] on the word of a leader that is in touch with a majority.
 // Any other server may be far behind, so its answer proves no loss.
 func (s Stream) LeaderInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
-	info, err := s.Info(ctx)
-	if err != nil || info.Cluster == nil {
-		return info, err
+	// A replica that has lost sight of the leader answers too, and may be first. The library reads one reply only.
+	const maxReplicas = 5
+	inbox, replies := s.Conn.NewInbox(), make(chan *nats.Msg, maxReplicas)
+	subscription, err := s.Conn.ChanSubscribe(inbox, replies)
+	if err != nil {
+		return nil, err
+	}
+	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	if err := s.Conn.PublishRequest("$JS.API.STREAM.INFO."+s.Name, inbox, nil); err != nil {
+		return nil, err
+	}
+	var doubted error
+	for wait := patience; ; wait = patience / 4 {
+		reply, err := next(ctx, replies, wait)
+		if err != nil {
+			return nil, cmp.Or(doubted, err)
+		}
+		info, err := s.parseLeaderInfo(reply.Data)
+		if err == nil || errors.Is(err, jetstream.ErrStreamNotFound) || s.Conn.ConnectedClusterName() == "" {
+			return info, err
+		}
+		doubted = err
+	}
+}
+
+func (s Stream) parseLeaderInfo(reply []byte) (*jetstream.StreamInfo, error) {
+	var info struct {
+		jetstream.StreamInfo
+		Error *jetstream.APIError `json:"error"`
+	}
+	if err := json.Unmarshal(reply, &info); err != nil {
+		return nil, err
+	}
+	if info.Error != nil {
+		return nil, info.Error
+	}
+	if info.Cluster == nil {
+		return &info.StreamInfo, nil
 	}
 	inTouch := 1
 	for _, peer := range info.Cluster.Replicas {
@@ -38,7 +75,7 @@ func (s Stream) LeaderInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
 	if info.Cluster.Leader == "" || inTouch <= info.Config.Replicas/2 {
 		return nil, fmt.Errorf("stream %s: %w", s.Name, ErrNoLeader)
 	}
-	return info, nil
+	return &info.StreamInfo, nil
 }
 
 // Fetch is [Stream.Read] for a message that was stored. If the replica that answers lacks

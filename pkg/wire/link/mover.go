@@ -16,6 +16,9 @@ const (
 	// trouble, so that an outage of the whole mesh is no storm of reconnects.
 	minStay, maxStay = 500 * time.Millisecond, 4 * time.Second
 	stayShare        = 16
+	// A server that answers beats is on the majority's side, and a move from it puts them at
+	// risk. Only a cut between it and one other server would make that worth while.
+	vouchedStay = 10 * time.Second
 	// forgetAfter separates two spells of trouble, if nothing was asked between them.
 	forgetAfter = 10 * time.Second
 )
@@ -55,30 +58,34 @@ func (m *Mover) Answered(endpoint wire.Endpoint) {
 
 // Failed records that a request sent at that time did not reach its endpoint, and reports whether that caused a move.
 func (m *Mover) Failed(endpoint wire.Endpoint, sent time.Time) bool {
-	trouble := m.recordFailure(endpoint, sent)
-	if trouble < m.patience || m.conn.ConnectedClusterName() == "" {
+	stay, due := m.recordFailure(endpoint, sent)
+	if !due || m.conn.ConnectedClusterName() == "" {
 		return false
 	}
-	if stayed := time.Now().Add(-min(max(trouble/stayShare, minStay), maxStay)); stayed.Before(sent) {
+	if stayed := time.Now().Add(-stay); stayed.Before(sent) {
 		sent = stayed
 	}
 	return m.Leave(endpoint, sent)
 }
 
-// recordFailure returns for how long the endpoint has been out of reach.
-func (m *Mover) recordFailure(endpoint wire.Endpoint, sent time.Time) time.Duration {
+// recordFailure reports whether the trouble has lasted long enough for a move, and how long each server is then given.
+func (m *Mover) recordFailure(endpoint wire.Endpoint, sent time.Time) (stay time.Duration, due bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c := m.endpoints[endpoint]
 	if c.answered.After(sent) {
-		return 0
+		return 0, false
 	}
 	if sent.Sub(c.failed) > forgetAfter {
 		c.failing = sent
 	}
 	c.failed = time.Now()
 	m.endpoints[endpoint] = c
-	return c.failed.Sub(c.failing)
+	trouble := c.failed.Sub(c.failing)
+	if m.endpoints[wire.Beat].answered.After(c.failing) {
+		return vouchedStay, trouble >= vouchedStay
+	}
+	return min(max(trouble/stayShare, minStay), maxStay), trouble >= m.patience
 }
 
 // Leave reconnects, to another server if there is one, unless the endpoint has
