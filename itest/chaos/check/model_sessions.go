@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -26,7 +27,32 @@ func SessionsAreLinearizable(e *Evidence) error {
 			parts[c.Agent], opens = append(parts[c.Agent], c), opens || c.Endpoint == wire.SessionOpen
 		}
 	}
+	for agent, calls := range parts {
+		parts[agent] = append(calls, forgettings(calls)...)
+	}
 	return cmp.Or(linearizable[agentState](e, parts), need(opens, "a session"))
+}
+
+// forgetting stands in a history after the last call that names a session.
+const forgetting wire.Endpoint = "forgetting"
+
+// forgettings drops each session from the state once nothing more is said of
+// it. Otherwise every close in doubt would double the states for good.
+func forgettings(calls []Call) (forgotten []Call) {
+	last := map[wire.SessionID]time.Duration{}
+	for _, c := range calls {
+		last[c.Session] = max(last[c.Session], c.To)
+		for _, s := range c.Reply.Sessions {
+			last[s.ID] = max(last[s.ID], c.To)
+		}
+		if s := c.Reply.Session; s != nil {
+			last[s.ID] = max(last[s.ID], c.To)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(last)) {
+		forgotten = append(forgotten, Call{Span: Span{last[id] + 1, last[id] + 2}, Endpoint: forgetting, Session: id})
+	}
+	return forgotten
 }
 
 // outwaited reports whether the call waited for an item or a message, and got none.
@@ -111,6 +137,10 @@ func (s agentState) with(id wire.SessionID, f fate) agentState {
 func (s agentState) after(c Call) (agentState, bool) {
 	was, own := s.sessions[c.Session]
 	switch {
+	case c.Endpoint == forgetting:
+		sessions := maps.Clone(s.sessions)
+		delete(sessions, c.Session)
+		return agentState{s.frozen, sessions}, true
 	case c.Endpoint == wire.SessionOpen && c.OK():
 		return s.with(c.Reply.Session.ID, fateLive|fateSwept), !s.frozen
 	case c.Endpoint == wire.SessionOpen:
