@@ -112,6 +112,23 @@ func TestLineMovesOnFromAWaiterThatDoesNotAskAgain(t *testing.T) {
 	same(t, "holder", reading.ok().Lease.Agent, "reader")
 }
 
+func TestNobodyIsToldThatAFreeResourceIsHeldWhileTheLineAwaitsOneWhoHasGone(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	holder, next := f.open("holder"), f.open("next")
+	brief, trying := f.open("brief"), f.open("trying")
+	lease := holder.hold("d")
+	f.open("gone").acquire("d").wait(100 * time.Millisecond).send().refused(wire.CodeHeld)
+	waiting := next.queue("d")
+	holder.release(lease).ok()
+
+	waited, tried := brief.acquire("d").wait(100*time.Millisecond).send(), trying.acquire("d").send()
+
+	same(t, "the holder that a short wait is told of", waited.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
+	same(t, "the holder that a try is told of", tried.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
+	waiting.ok()
+}
+
 func TestAskingTwiceAtOnceIsOnePlaceAndOneLease(t *testing.T) {
 	t.Parallel()
 	f := start(t)

@@ -13,7 +13,7 @@ import (
 
 // Acquire takes a lease on all of the resources or on none. If another session
 // or another goroutine of this one holds any, it fails at once with [ErrHeld].
-// If only a waiter that may have gone is ahead, it takes up to 1.2 s to find out.
+// If only a waiter that may have gone is ahead, it takes about a second to find out.
 func (s *Session) Acquire(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
 	return s.acquire(ctx, 0, resources)
 }

@@ -126,23 +126,14 @@ func passing(err error) bool {
 
 // obstacle is what the rules refuse, or else an earlier waiter's: if free resources
 // went to whoever came next, one that waits for several might never get them all.
-// It is unsure if only vacant places are in the way.
+// It is unsure if that hangs on whether a vacant place is asked for again.
 func (l *line) obstacle(
 	d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place,
 ) (unsure bool, _ error) {
 	if err := d.Obstacle(name, r); err != nil {
 		return false, err
 	}
-	var ahead *place
-	for p := range l.wanted.Overlapping(r.Resources...) {
-		if p.request.Session == r.Session || own != nil && own.ticket <= p.ticket {
-			continue
-		}
-		ahead = p
-		if len(p.asks) > 0 {
-			break
-		}
-	}
+	ahead := l.ahead(r, own)
 	if ahead == nil || l.holdsUp(r.Session) {
 		return false, nil
 	}
@@ -153,7 +144,32 @@ func (l *line) obstacle(
 	behind := wire.Errorf(refusal.Code,
 		"agent %q is ahead in line for these resources, and waits for another lease", ahead.agent)
 	behind.Holder = refusal.Holder
-	return len(ahead.asks) == 0, behind
+	return len(ahead.asks) == 0 || l.unblocked(d, ahead), behind
+}
+
+// ahead returns an earlier place that wants any of the same resources, and one that is not vacant if it can.
+func (l *line) ahead(r *wire.ResourcesRequest, own *place) (ahead *place) {
+	for p := range l.wanted.Overlapping(r.Resources...) {
+		if p.request.Session == r.Session || own != nil && own.ticket <= p.ticket {
+			continue
+		}
+		ahead = p
+		if len(p.asks) > 0 {
+			break
+		}
+	}
+	return ahead
+}
+
+// unblocked reports whether no lease holds up a place or those ahead of it. The
+// first of them is then vacant, and will soon be either served or given up.
+func (l *line) unblocked(d *rules.Decision, p *place) bool {
+	for ; p != nil; p = l.ahead(p.request, p) {
+		if d.Obstacle(p.agent, p.request) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // holdsUp reports whether anyone waits for what a session holds. Such a session
@@ -218,7 +234,12 @@ func (l *line) timeOut(p *place, a *ask) {
 		return
 	}
 	d := l.t.decide(ledger.Receipt{})
-	answer(l.t, a.mutation.asker, struct{}{}, cmp.Or(l.refusal(d, p), p.refusal))
+	refusal := l.refusal(d, p)
+	if passing(refusal) && l.unblocked(d, p) { // It would be told that what is free is held.
+		a.timer.Reset(tickEvery)
+		return
+	}
+	answer(l.t, a.mutation.asker, struct{}{}, cmp.Or(refusal, p.refusal))
 	p.asks = slices.DeleteFunc(p.asks, func(other *ask) bool { return other == a })
 	switch {
 	case len(p.asks) > 0:
