@@ -41,7 +41,9 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	granted, err := s.ask(ctx, request, 0, &astray)
 	for held := err; wait > 0 && (errors.Is(err, ErrHeld) || errors.Is(err, ErrUnavailable)); {
 		if ctx.Err() != nil {
-			if !errors.Is(err, ErrHeld) && errors.Is(held, ErrHeld) {
+			if errors.Is(err, ErrHeld) { // The answer may have come just as ctx ended.
+				err = gaveUpWaiting{held: err, unanswered: ctx.Err()}
+			} else if errors.Is(held, ErrHeld) {
 				err = gaveUpWaiting{held: held, unanswered: err}
 			}
 			break
