@@ -36,8 +36,8 @@ tasks:
       MUSTER_TEST_OLDEST_NATS: "{{.TOOLS}}/nats-{{.OLDEST}}/nats-server"
       MUSTER_TEST_TOO_OLD_NATS: "{{.TOOLS}}/nats-{{.TOO_OLD}}/nats-server"
     cmds:
-      - for: ["{{.OLDEST}}", "{{.TOO_OLD}}"]
-        cmd: GOBIN={{.TOOLS}}/nats-{{.ITEM}} go install github.com/nats-io/nats-server/v2@v{{.ITEM}}
+      - GOBIN={{.TOOLS}}/nats-{{.OLDEST}} go install github.com/nats-io/nats-server/v2@v{{.OLDEST}}
+      - GOBIN={{.TOOLS}}/nats-{{.TOO_OLD}} go install github.com/nats-io/nats-server/v2@v{{.TOO_OLD}}
       - go test -count 1 ./itest/deploy -run TestOldestServer
 
   compat:
