@@ -5,12 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/muster/muster/services/muster/internal/logpipe"
+	"github.com/muster/muster/services/muster/internal/cli"
 )
 
-func main() {
-	code := execute(os.Args[1:])
-	logpipe.Stdout.Flush()
-	logpipe.Stderr.Flush()
-	os.Exit(int(code))
-}
+func main() { os.Exit(int(cli.Execute(os.Args[1:]))) }

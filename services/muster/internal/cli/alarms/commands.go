@@ -1,0 +1,32 @@
+// Package alarms has the commands that say where alarms go, and which are muted.
+package alarms
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/render"
+)
+
+// Commands returns them in the order of the help.
+func Commands(g *base.Globals) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "notify",
+		Short: "Look after the webhooks that alarms are sent to",
+		Long: `Look after the webhooks that alarms are sent to.
+
+"muster up" and "muster serve" read them from the environment, or from the file that --webhooks names:
+
+  MUSTER_WEBHOOK_OPS_URL=https://example.com/hooks/muster
+  MUSTER_WEBHOOK_OPS_SECRET=whsec_...
+  MUSTER_WEBHOOK_CHAT_URL=https://hooks.slack.com/services/...
+  MUSTER_WEBHOOK_CHAT_FORMAT=slack`,
+	}
+	list := base.ReplyCommand(g, &cobra.Command{Use: "ls", Short: "Show each webhook's state, and what is muted", Args: base.ExactArgs(0)},
+		func(ctx context.Context, in *base.Invocation) (wire.NotifyStatus, error) { return in.NotifyStatus(ctx) }, (*render.Screen).NotifyStatus)
+	cmd.AddCommand(list, notifyTestCommand(g), notifyForgetCommand(g))
+	return []*cobra.Command{cmd, muteCommand(g), unmuteCommand(g)}
+}

@@ -1,0 +1,123 @@
+package base
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/render"
+	"github.com/muster/muster/services/muster/internal/text"
+)
+
+// Invocation is one run of a client command: its connection and its output.
+type Invocation struct {
+	*muster.Client
+	Timeout time.Duration
+	JSON    bool
+	Out     io.Writer
+	notices io.Writer
+}
+
+// ClientCommand makes cmd connect and run, and gives it --json. Run must bound
+// each wait for the mesh with [invocation.bound].
+func ClientCommand(g *Globals, cmd *cobra.Command, run func(context.Context, *Invocation) error) *cobra.Command {
+	return ConnectedCommand(g, cmd, g.Connect, run)
+}
+
+func ConnectedCommand(g *Globals, cmd *cobra.Command,
+	connect func(context.Context) (*muster.Client, error), run func(context.Context, *Invocation) error,
+) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print the protocol's reply as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client, err := connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		in := &Invocation{Client: client, Timeout: g.Timeout, JSON: *asJSON, Out: cmd.OutOrStdout(), notices: cmd.ErrOrStderr()}
+		err = run(cmd.Context(), in)
+		if refusal, ok := errors.AsType[*wire.Error](err); ok && in.JSON {
+			return errors.Join(err, render.JSON(in.Out, wire.Refusal{Error: refusal}))
+		}
+		return err
+	}
+	return cmd
+}
+
+// ReplyCommand makes cmd print the one reply that ask gets within --timeout.
+func ReplyCommand[Reply any](g *Globals, cmd *cobra.Command,
+	ask func(context.Context, *Invocation) (Reply, error), show func(*render.Screen, Reply),
+) *cobra.Command {
+	return ClientCommand(g, cmd, func(ctx context.Context, in *Invocation) error {
+		ctx, cancel := in.Bound(ctx, 0)
+		defer cancel()
+		reply, err := ask(ctx, in)
+		if err != nil {
+			return err
+		}
+		return PrintReply(in, reply, show)
+	})
+}
+
+// ActorCommand is [replyCommand] for what is done in the surrounding session.
+func ActorCommand[Reply any](g *Globals, cmd *cobra.Command,
+	act func(context.Context, *muster.Actor) (Reply, error), show func(*render.Screen, Reply),
+) *cobra.Command {
+	return ReplyCommand(g, cmd, func(ctx context.Context, in *Invocation) (reply Reply, err error) {
+		actor, err := in.Surrounding(ctx)
+		if err != nil {
+			return reply, err
+		}
+		return act(ctx, actor)
+	}, show)
+}
+
+func PrintReply[Reply any](in *Invocation, reply Reply, show func(*render.Screen, Reply)) error {
+	if in.JSON {
+		return render.JSON(in.Out, reply)
+	}
+	screen := render.NewScreen(time.Now())
+	show(screen, reply)
+	return screen.Print(in.Out)
+}
+
+// Bound limits a request that the mesh may rightly keep for wait.
+func (in *Invocation) Bound(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, time.Now().Add(wait).Add(in.Timeout))
+}
+
+// Notice tells the person something that is no part of the output.
+func (in *Invocation) Notice(message string) {
+	_, _ = io.WriteString(in.notices, "muster: "+text.Safe(message)+"\n") // There is nowhere else to say it.
+}
+
+// AllPages joins a list's pages, each of which has --timeout to itself.
+func AllPages[Entry any](ctx context.Context, in *Invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error)) ([]Entry, error) {
+	var all []Entry
+	for page := wire.Page(""); ; {
+		bounded, cancel := in.Bound(ctx, 0)
+		entries, next, err := read(bounded, page)
+		cancel()
+		if all, page = append(all, entries...), next; err != nil || page == "" {
+			return all, err
+		}
+	}
+}
+
+// UntilInterrupted runs a command for which Ctrl-C is the ordinary way to end.
+func UntilInterrupted(ctx context.Context, run func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package base is what every command is made of: the global flags, a connection, parsers and output.
+package base
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/units"
+)
+
+const defaultTimeout = 5 * time.Second
+
+// Globals are the flags that every command takes.
+type Globals struct {
+	Server  string
+	Creds   string
+	Fleet   string
+	Access  muster.Access
+	Timeout time.Duration
+	// TimeoutGiven tells --timeout from its default.
+	TimeoutGiven bool
+}
+
+// Config returns the connection that the flags, then the environment, then the defaults name.
+func (g *Globals) Config() (muster.Config, error) {
+	fleet, err := wire.ParseFleet(cmp.Or(g.Fleet, os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
+	return muster.Config{
+		Server: cmp.Or(g.Server, os.Getenv("NATS_URL"), nats.DefaultURL),
+		Creds:  cmp.Or(g.Creds, os.Getenv("NATS_CREDS")),
+		Access: g.Access.OrEnvironment(),
+		Fleet:  fleet,
+	}, err
+}
+
+// ExportAccess hands the TLS files and the inbox prefix down to any command that this one starts, which may change directory.
+func (g *Globals) ExportAccess() (err error) {
+	access := g.Access.OrEnvironment()
+	for name, path := range map[string]string{"NATS_CA": access.CA, "NATS_CERT": access.Cert, "NATS_KEY": access.Key} {
+		if absolute, failed := filepath.Abs(path); path != "" {
+			err = cmp.Or(err, failed, os.Setenv(name, absolute))
+		}
+	}
+	if access.InboxPrefix != "" {
+		err = cmp.Or(err, os.Setenv("MUSTER_INBOX_PREFIX", access.InboxPrefix))
+	}
+	return err
+}
+
+func (g *Globals) setTimeout(value string) (err error) {
+	g.TimeoutGiven = true
+	if g.Timeout, err = units.ParseDuration(value); err == nil && g.Timeout == 0 {
+		return errors.New("give a duration above zero, such as 5s")
+	}
+	return err
+}
+
+func (g *Globals) Connect(ctx context.Context) (*muster.Client, error) {
+	config, err := g.Config()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, g.Timeout)
+	defer cancel()
+	return muster.Connect(ctx, config)
+}
+
+// AddGlobals gives root, and so every command, the global flags.
+func AddGlobals(root *cobra.Command) *Globals {
+	g := &Globals{Timeout: defaultTimeout}
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.Server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
+	flags.StringVar(&g.Creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
+	flags.StringVar(&g.Fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
+	flags.StringVar(&g.Access.CA, "tls-ca", "", "`file` of the authority that signed the other side's certificate (default $NATS_CA)")
+	flags.StringVar(&g.Access.Cert, "tls-cert", "", "`file` of this side's certificate (default $NATS_CERT)")
+	flags.StringVar(&g.Access.Key, "tls-key", "", "`file` of that certificate's key (default $NATS_KEY)")
+	flags.StringVar(&g.Access.InboxPrefix, "inbox-prefix", "", "`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
+	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
+	return g
+}

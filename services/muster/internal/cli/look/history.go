@@ -1,0 +1,62 @@
+package look
+
+import (
+	"context"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/render"
+)
+
+func historyCommand(g *base.Globals) *cobra.Command {
+	var agent wire.Agent
+	limit := 100
+	cmd := &cobra.Command{
+		Use:   "history AGENT",
+		Short: "Show an agent's sessions and how each ended, newest first",
+		Args:  base.OneArg(&agent, wire.ParseAgent),
+	}
+	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` sessions (default 100)", base.WholeNumber(1, math.MaxInt32))
+	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+		history, err := readHistory(ctx, in, agent, limit)
+		if err != nil {
+			return err
+		}
+		return base.PrintReply(in, history, func(screen *render.Screen, history wire.History) { screen.History(history, agent) })
+	})
+}
+
+// readHistory joins pages until it has limit sessions. NextPage is left set if there may be more.
+func readHistory(ctx context.Context, in *base.Invocation, agent wire.Agent, limit int) (wire.History, error) {
+	var all wire.History
+	for {
+		bounded, cancel := in.Bound(ctx, 0)
+		page, err := in.History(bounded, wire.HistoryRequest{
+			Agent: agent, Page: all.NextPage, Limit: new(min(limit-len(all.Sessions), wire.MaxListLimit)),
+		})
+		cancel()
+		if err != nil {
+			return wire.History{}, err
+		}
+		all = wire.History{Sessions: append(all.Sessions, page.Sessions...), Stale: all.Stale || page.Stale, NextPage: page.NextPage}
+		if all.NextPage == "" || len(all.Sessions) >= limit {
+			return all, nil
+		}
+	}
+}
+
+func alarmsCommand(g *base.Globals) *cobra.Command {
+	limit := 100
+	cmd := &cobra.Command{
+		Use:   "alarms",
+		Short: "Show the latest alarms, newest first",
+		Args:  base.ExactArgs(0),
+	}
+	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` alarms (default 100)", base.WholeNumber(1, wire.MaxListLimit))
+	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.Alarms, error) {
+		return in.Alarms(ctx, wire.AlarmsRequest{Limit: &limit})
+	}, (*render.Screen).Alarms)
+}

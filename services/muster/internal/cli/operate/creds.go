@@ -1,0 +1,213 @@
+package operate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nkeys"
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/access"
+	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/render"
+	"github.com/muster/muster/services/muster/internal/units"
+)
+
+func credsCommand(g *base.Globals) *cobra.Command {
+	group := &cobra.Command{Use: "creds", Short: "Issue and revoke credentials, or print their rules for a NATS of your own"}
+	group.AddCommand(issueCommand(g), revokeCredsCommand(g), listCredsCommand(g), permissionsCommand(g))
+	return group
+}
+
+var holderFlagNames = []string{string(access.Agent), string(access.Viewer), string(access.Operator), string(access.Service)}
+
+// holderFlags adds the flags that say whom a credential is for. The holder has no kind if none is given.
+func holderFlags(g *base.Globals, cmd *cobra.Command) func() (access.Holder, error) {
+	var holder access.Holder
+	base.ParsedFlag(cmd, &holder.Agent, "agent", "for the agent of this `name`, which acts only as itself", wire.ParseAgent)
+	given := map[access.Kind]*bool{
+		access.Viewer:   cmd.Flags().Bool("viewer", false, "for someone who only looks"),
+		access.Operator: cmd.Flags().Bool("operator", false, "for someone who runs the fleet, and may act as any agent"),
+		access.Service:  cmd.Flags().Bool("service", false, "for \"muster serve\", and for restoring"),
+	}
+	cmd.MarkFlagsMutuallyExclusive(holderFlagNames...)
+	return func() (access.Holder, error) {
+		if holder.Agent != "" {
+			holder.Kind = access.Agent
+		}
+		for kind, set := range given {
+			if *set {
+				holder.Kind = kind
+			}
+		}
+		config, err := g.Config()
+		holder.Fleet = config.Fleet
+		return holder, err
+	}
+}
+
+// oneHolderFlags is [holderFlags] for a command that needs one.
+func oneHolderFlags(g *base.Globals, cmd *cobra.Command) func() (access.Holder, error) {
+	given := holderFlags(g, cmd)
+	return func() (access.Holder, error) {
+		holder, err := given()
+		if err == nil && holder.Kind == "" {
+			err = wire.Errorf(wire.CodeInvalid, "give one of: --agent NAME, --viewer, --operator or --service")
+		}
+		return holder, err
+	}
+}
+
+// keyringCommand makes cmd work on the keys of a data directory, whether or not its mesh is running.
+func keyringCommand(cmd *cobra.Command, holder func() (access.Holder, error), run func(*access.Keyring, access.Holder) error) *cobra.Command {
+	data := base.DataFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		who, err := holder()
+		if err != nil {
+			return err
+		}
+		dir, err := data()
+		if err != nil {
+			return err
+		}
+		keys, err := access.Open(dir)
+		if errors.Is(err, access.ErrNoKeys) {
+			return fmt.Errorf("%s has no keys; make them with `muster up --auth`, or name its directory with --data", dir)
+		}
+		if err != nil {
+			return err
+		}
+		return run(keys, who)
+	}
+	return cmd
+}
+
+func issueCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "issue",
+		Short:   "Print a new NATS credentials file",
+		Example: "  muster creds issue --agent alice --out alice.creds\n  muster run --creds alice.creds --agent alice -- ./agent",
+		Args:    base.ExactArgs(0),
+	}
+	var lifetime time.Duration
+	base.ParsedFlag(cmd, &lifetime, "expires", "`duration` after which it stops working (default: never)", units.ParseDuration)
+	path := cmd.Flags().String("out", "", "write it to this new `file`, which only you can read")
+	return keyringCommand(cmd, oneHolderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) (err error) {
+		if cmd.Flags().Changed("expires") && lifetime <= 0 {
+			return wire.Errorf(wire.CodeInvalid, "--expires must be above zero")
+		}
+		out := cmd.OutOrStdout()
+		if cmd.Flags().Changed("out") {
+			file, failed := os.OpenFile(*path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			if failed != nil {
+				return failed
+			}
+			out = file
+			defer func() {
+				if err = errors.Join(err, file.Close()); err != nil {
+					_ = os.Remove(*path) // It is of no use.
+				}
+			}()
+		}
+		_, creds, err := keys.Issue(holder, lifetime)
+		if err == nil {
+			_, err = out.Write(creds)
+		}
+		return err
+	})
+}
+
+func revokeCredsCommand(g *base.Globals) *cobra.Command {
+	var named string
+	cmd := &cobra.Command{
+		Use:   "revoke [FILE|ID]",
+		Short: "Revoke one credential, or with a flag all of a holder's, and drop their connections",
+		Long: `Revoke one credential, or with a flag all of a holder's, and drop their connections.
+
+Their sessions end once they have been silent for their grace. To end them now, freeze the agent too.`,
+		Example: "  muster creds revoke alice.creds\n  muster creds revoke --agent alice",
+		Args: func(cmd *cobra.Command, args []string) error {
+			named = strings.Join(args, "")
+			return base.ExactArgs(min(len(args), 1))(cmd, args)
+		},
+	}
+	show := issuedPrinter(cmd)
+	return keyringCommand(cmd, holderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) error {
+		if (named == "") == (holder.Kind == "") {
+			return wire.Errorf(wire.CodeInvalid, "give one of: a credentials file, its id, --agent NAME, --viewer, --operator or --service")
+		}
+		if named != "" && !nkeys.IsValidPublicUserKey(named) {
+			claims, err := link.ReadCreds(named)
+			if err != nil {
+				return err
+			}
+			named = claims.Subject
+		}
+		revoked, err := keys.Revoke(holder.Fleet, func(issued access.Issued) bool { return issued.ID == named || issued.Holder == holder })
+		if err == nil && len(revoked) == 0 {
+			err = wire.Errorf(wire.CodeNotFound, "fleet %q has issued no such credential; check --fleet, and see: muster creds ls", holder.Fleet)
+		}
+		if err != nil {
+			return err
+		}
+		link.Sleep(cmd.Context(), access.Notice) // So that what a script does next finds them revoked.
+		return show(revoked)
+	})
+}
+
+func listCredsCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{Use: "ls", Short: "List the credentials that were issued", Args: base.ExactArgs(0)}
+	show := issuedPrinter(cmd)
+	return keyringCommand(cmd, holderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) error {
+		all, err := keys.List(holder.Fleet)
+		if err != nil {
+			return err
+		}
+		return show(slices.DeleteFunc(all, func(issued access.Issued) bool { return holder.Kind != "" && issued.Holder != holder }))
+	})
+}
+
+func issuedPrinter(cmd *cobra.Command) func([]access.Issued) error {
+	type listing struct {
+		Credentials []access.Issued `json:"credentials"`
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print them as JSON")
+	return func(all []access.Issued) error {
+		return base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, listing{all}, func(s *render.Screen, l listing) { s.Credentials(l.Credentials) })
+	}
+}
+
+func permissionsCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "permissions",
+		Short: "Print a credential's rules, to paste into a NATS of your own",
+		Long: `Print a credential's rules, to paste into a NATS of your own.
+
+They go inside a user in nats.conf. With --nsc they are flags for "nsc add user".
+With no holder, it prints those of each kind, for an agent named alice.`,
+		Args: base.ExactArgs(0),
+	}
+	given := holderFlags(g, cmd)
+	nsc, asJSON := cmd.Flags().Bool("nsc", false, "print flags for nsc"), cmd.Flags().Bool("json", false, "print them as JSON")
+	cmd.MarkFlagsMutuallyExclusive("nsc", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		holder, err := given()
+		holders := []access.Holder{holder}
+		if fleet := holder.Fleet; holder.Kind == "" {
+			holders = []access.Holder{
+				{Fleet: fleet, Kind: access.Agent, Agent: "alice"}, {Fleet: fleet, Kind: access.Viewer}, {Fleet: fleet, Kind: access.Operator}, {Fleet: fleet, Kind: access.Service},
+			}
+		}
+		for i := 0; err == nil && i < len(holders); i++ {
+			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(holders[i]), func(s *render.Screen, r render.Rules) { s.Rules(r, *nsc) })
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+package start
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/bridge"
+	"github.com/muster/muster/services/bridge/herdr"
+	"github.com/muster/muster/services/bridge/synadia"
+	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/units"
+)
+
+func bridgeCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{Use: "bridge", Short: "Put agents that know nothing of Muster on the roster"}
+	cmd.AddCommand(synadiaCommand(g), herdrCommand(g))
+	return cmd
+}
+
+// bridging makes cmd run a bridge until it is interrupted.
+func bridging(g *base.Globals, cmd *cobra.Command, run func(context.Context, bridge.Config) error) *cobra.Command {
+	cmd.Args = base.ExactArgs(0)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client, err := g.Config()
+		if err != nil {
+			return err
+		}
+		outliveReaders(cmd)
+		return base.UntilInterrupted(cmd.Context(), func(ctx context.Context) error {
+			return run(ctx, bridge.Config{
+				Mesh:  bridge.Server{URLs: client.Server, Creds: client.Creds, Access: client.Access},
+				Fleet: client.Fleet, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+			})
+		})
+	}
+	return cmd
+}
+
+func synadiaCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "synadia",
+		Short: "Give a session to each instance that speaks the Synadia Agent Protocol",
+		Long: "Give a session to each instance that speaks the Synadia Agent Protocol.\n\n" +
+			"The protocol has no goodbye, so an instance that misses three heartbeats is signed out without an alarm.\n" +
+			"With any --agents flag, none of the mesh's credentials or TLS files are used for the agents' NATS.",
+		Example: "  muster bridge synadia\n  muster bridge synadia --agents-server nats://agents.example:4222 --agents-creds agents.creds",
+	}
+	var agents bridge.Server
+	flags := cmd.Flags()
+	alarm := flags.Bool("alarm", false, "end a silent instance as abandoned, with an alarm")
+	flags.StringVar(&agents.URLs, "agents-server", "", "`URL`s of the agents' NATS (default: the mesh's)")
+	flags.StringVar(&agents.Creds, "agents-creds", "", "credentials `file` for the agents' NATS")
+	flags.StringVar(&agents.Access.CA, "agents-tls-ca", "", "as --tls-ca, a `file` for the agents' NATS")
+	flags.StringVar(&agents.Access.Cert, "agents-tls-cert", "", "as --tls-cert, a `file` for the agents' NATS")
+	flags.StringVar(&agents.Access.Key, "agents-tls-key", "", "as --tls-key, a `file` for the agents' NATS")
+	flags.StringVar(&agents.Access.InboxPrefix, "agents-inbox-prefix", "", "as --inbox-prefix, a `prefix` for the agents' NATS")
+	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
+		if agents == (bridge.Server{}) {
+			agents = config.Mesh
+		}
+		agents.URLs = cmp.Or(agents.URLs, config.Mesh.URLs)
+		err := synadia.Run(ctx, synadia.Config{Config: config, Agents: agents, Alarm: *alarm})
+		_, unreadable := errors.AsType[*fs.PathError](err)
+		if errors.Is(err, synadia.ErrUnreachable) && !unreadable && !link.Refused(err) && !errors.Is(err, wire.CodeInvalid) {
+			return exit.Error{Code: exit.NoMesh, Err: err}
+		}
+		return err
+	})
+}
+
+func herdrCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "herdr",
+		Short:   "Mirror a Herdr's agents, with their status and who spawned and prompted whom",
+		Example: "  muster bridge herdr\n  muster bridge herdr --socket ~/.config/herdr/sessions/work/herdr.sock",
+	}
+	socket := cmd.Flags().String("socket", "", "Herdr's socket `file` (default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
+	linger := 15 * time.Second
+	base.ParsedFlag(cmd, &linger, "linger", "`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")", units.ParseDuration)
+	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
+		path := cmp.Or(*socket, os.Getenv("HERDR_SOCKET_PATH"))
+		if path == "" {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return fmt.Errorf("%w; name Herdr's socket with --socket", err)
+			}
+			path = filepath.Join(home, ".config", "herdr", "herdr.sock")
+		}
+		return herdr.Run(ctx, herdr.Config{Config: config, Socket: path, Linger: linger})
+	})
+}

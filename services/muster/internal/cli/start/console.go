@@ -1,0 +1,115 @@
+package start
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/console"
+	"github.com/muster/muster/services/mesh"
+)
+
+const consoleTokenVariable = "MUSTER_CONSOLE_TOKEN"
+
+// consoleToken is what passes unchanged through an address and a header. It allows base64 and hex.
+var consoleToken = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{16,512}$`)
+
+// consoleHosting is the console's part of `up` and `serve`.
+type consoleHosting struct {
+	hosts []string
+	// fileToken is the one from --console-token-file.
+	fileToken string
+	// announce prints the address, once the mesh is ready and so knows whether it has authentication.
+	announce func(io.Writer)
+}
+
+func consoleFlags(cmd *cobra.Command) *consoleHosting {
+	c := &consoleHosting{announce: func(io.Writer) {}}
+	cmd.Flags().Func("console-host", "`NAME[:PORT]` by which browsers reach the console, as behind a proxy; may be repeated", func(host string) error {
+		if parsed, err := url.Parse("//" + host); err != nil || parsed.Host != host || parsed.Hostname() == "" || strings.ContainsAny(host, "*,") {
+			return errors.New("give one name with no scheme or path, such as muster.example.com")
+		}
+		c.hosts = append(c.hosts, host)
+		return nil
+	})
+	cmd.Flags().Func("console-token-file", "`file` with the console's token (default $"+consoleTokenVariable+", or a random one if one is needed)", func(path string) error {
+		content, err := os.ReadFile(path)
+		if err == nil {
+			c.fileToken, err = parseConsoleToken(string(content))
+		}
+		return err
+	})
+	return c
+}
+
+// parseConsoleToken never quotes its text, which is a secret.
+func parseConsoleToken(text string) (string, error) {
+	token := strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+	if !consoleToken.MatchString(token) {
+		return "", wire.Errorf(wire.CodeInvalid, "a token is one line of 16 to 512 letters, digits and ._~+/=- in UTF-8; make one with: openssl rand -hex 24")
+	}
+	return token, nil
+}
+
+// mount serves the console at / of routes, which listen at addr.
+func (c *consoleHosting) mount(routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr) (stop func(), err error) {
+	given := c.fileToken
+	if text := os.Getenv(consoleTokenVariable); given == "" && text != "" {
+		if given, err = parseConsoleToken(text); err != nil {
+			return nil, fmt.Errorf("$%s: %w", consoleTokenVariable, err)
+		}
+	}
+	host, port, err := net.SplitHostPort(addr.String())
+	if err != nil {
+		return nil, err
+	}
+	exposed := !net.ParseIP(host).IsLoopback() || len(c.hosts) > 0
+	config := console.Config{
+		Connect: hosted.Client, Hosts: c.hosts, Token: cmp.Or(given, rand.Text()),
+		Locked: func() bool { return exposed || given != "" || hosted.Guarded() },
+		Join:   func() string { return joinCommand(hosted, fleet) },
+	}
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	c.announce = func(out io.Writer) {
+		address := "http://" + net.JoinHostPort(host, port) + "/"
+		if given != "" {
+			address += " (it asks for the token that you gave)"
+		} else if config.Locked() {
+			address += "#token=" + config.Token
+		}
+		fmt.Fprintf(out, "Console:       %s\n", address)
+	}
+	handler := console.New(config)
+	routes.Handle("/", handler)
+	return handler.Close, nil
+}
+
+// joinCommand returns the command that adds an agent to the fleet.
+func joinCommand(hosted *mesh.Mesh, fleet wire.Fleet) string {
+	command := "muster run"
+	first, _, _ := strings.Cut(hosted.URL(), ",")
+	if server := first[strings.LastIndex(first, "@")+1:]; server != "" && server != nats.DefaultURL { // What comes before is a password.
+		command += " --server " + server
+	}
+	if fleet != wire.DefaultFleet {
+		command += " --fleet " + string(fleet)
+	}
+	if hosted.Guarded() {
+		command += " --creds alice.creds"
+	}
+	return command + " --agent alice -- sleep 1000"
+}

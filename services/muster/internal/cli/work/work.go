@@ -1,0 +1,84 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/render"
+)
+
+func workCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "work",
+		Short: "Add, serve and look after items of work, which outlive their workers",
+		Long: `Add, serve and look after items of work, which outlive their workers.
+
+An ITEM is named by its id, by its key, or by an end of its id such as ls shows.`,
+		Example: `  muster work add "Fix the login test"
+  muster work serve --agent fixer -- ./fix.sh
+  muster work ls`,
+	}
+	base.AddCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g), workShowCommand(g))
+	base.AddCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g), workFailCommand(g))
+	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g), workRetryCommand(g), workCancelCommand(g))
+	return cmd
+}
+
+func workLsCommand(g *base.Globals) *cobra.Command {
+	var request wire.ItemsRequest
+	cmd := &cobra.Command{
+		Use:     "ls",
+		Short:   "Show the items, oldest first",
+		Example: "  muster work ls --state ready,running,waiting\n  muster work ls --waiting-for gate",
+		Args:    cobra.MatchAll(base.ExactArgs(0), func(*cobra.Command, []string) error { return request.Check() }),
+	}
+	base.ParsedFlag(cmd, &request.Queue, "queue", "show only the queue of this `name`", wire.ParseQueue)
+	cmd.Flags().Func("state", "show only these `states`: ready, running, waiting, done, failed, cancelled", func(states string) error {
+		for state := range strings.SplitSeq(states, ",") {
+			request.States = append(request.States, wire.ItemState(state))
+		}
+		return nil
+	})
+	base.ParsedFlag(cmd, &request.WaitingFor, "waiting-for", "show only those that wait for this `obstacle`: operator, gate, prerequisites, monitor, effect or time", base.AsText)
+	base.ParsedFlag(cmd, &request.Agent, "agent", "show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
+	cmd.Flags().BoolVar(&request.Unknown, "unknown", false, "show only those with an unknown effect")
+	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+		items, err := readItems(ctx, in, request)
+		if err != nil {
+			return err
+		}
+		return base.PrintReply(in, wire.Items{Items: items}, (*render.Screen).Items)
+	})
+}
+
+func readItems(ctx context.Context, in *base.Invocation, request wire.ItemsRequest) ([]wire.Item, error) {
+	return base.AllPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Item, wire.Page, error) {
+		request.Page, request.Limit = page, new(wire.MaxListLimit)
+		reply, err := in.Items(ctx, request)
+		return reply.Items, reply.NextPage, err
+	})
+}
+
+func workShowCommand(g *base.Globals) *cobra.Command {
+	var item wire.ItemRef
+	cmd := &cobra.Command{
+		Use:   "show ITEM",
+		Short: "Show all that is known of an item, why it stands there, and the next step",
+		Args:  base.OneArg(&item, parseItemRef),
+	}
+	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.ItemDetail, error) {
+		return in.Item(ctx, item)
+	}, (*render.Screen).Item)
+}
+
+func parseItemRef(s string) (wire.ItemRef, error) {
+	if s == "" {
+		return "", errors.New("the item's name is empty; find its id with: muster work ls")
+	}
+	return wire.ItemRef(s), nil
+}
