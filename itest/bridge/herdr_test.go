@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/bridge/herdr"
 )

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger/audit"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/proxy"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/proxy"
 )
 
 // relays are one client's or copy's proxies, one for each server that it knows.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 

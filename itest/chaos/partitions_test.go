@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 )
 
 // partition harms the routes of one server, or the one from it to another, for the step's hold.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 )
 
 // unreadPipe returns the writing end of a pipe whose reader has left, or has let it fill.

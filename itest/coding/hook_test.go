@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/wire"
 )
 

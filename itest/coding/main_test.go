@@ -19,9 +19,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )

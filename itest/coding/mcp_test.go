@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/wire"
 )
 

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 )
 
 // repository is the root of today's source.

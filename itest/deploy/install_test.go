@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/binary"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/wire"
 )
 

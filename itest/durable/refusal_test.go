@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/ledger/rebirth"
+	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -74,7 +74,7 @@ func TestNothingReplacesANewerFormat(t *testing.T) {
 func TestRestoreThatWasCutShortStopsAStartUntilItIsRunAgain(t *testing.T) {
 	t.Parallel()
 	f, ctx := unpack(t, format1), t.Context()
-	life := try(rebirth.Plan(readBackup(t, format1+".backup"), rebirth.Terms{Life: "unfinished", Now: time.Now()})).or(t)
+	life := try(restore.Plan(readBackup(t, format1+".backup"), restore.Terms{Life: "unfinished", Now: time.Now()})).or(t)
 	f.offline(func(store ledger.Store) {
 		same(t, "error", life.Install(ctx, store, nil, func(ledger.Position) error { return io.ErrShortWrite }), io.ErrShortWrite)
 	})

@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 )
 
 func TestMain(m *testing.M) {

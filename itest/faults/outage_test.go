@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/itest/internal/proxy"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 )
 
 // stall makes one write time out with nothing sent, as under a server that is not reading.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )

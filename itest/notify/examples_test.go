@@ -16,9 +16,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/muster/muster/itest/internal/proxy"
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )

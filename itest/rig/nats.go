@@ -13,8 +13,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/rig/binary"
+	"github.com/muster/muster/itest/rig/proxy"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/binary"
+	"github.com/muster/muster/itest/rig/binary"
 )
 
 // Process is a command that can be run again and again. It is killed when the

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/rig/proxy"
 )
 
 // newCluster lays out servers whose routes all pass through relays, and starts none.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )

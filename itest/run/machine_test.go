@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/muster/muster/itest/internal/binary"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"

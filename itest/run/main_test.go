@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/binary"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/wire"
 )
 

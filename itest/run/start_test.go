@@ -6,7 +6,7 @@ import (
 	"net"
 	"testing"
 
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 )
 
 // selfSigned returns the files of a certificate for loopback that is its own authority.

@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/proxy"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -151,7 +153,8 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 	}()
 	must(completions.NextMsg(patience))(t)
 	watch := must(watches.NextMsg(patience))(t)
-	role.Answer(must(role.NewAsker(f.conn, watch.Subject, watch.Reply))(t), wire.EmptyReply{}, wire.Errorf(wire.CodeStaleFence, "it is over"))
+	over := must(wire.Marshal(wire.Refusal{Error: wire.Errorf(wire.CodeStaleFence, "it is over")}))(t)
+	check(t, watch.RespondMsg(&nats.Msg{Data: over, Header: nats.Header{micro.ErrorCodeHeader: {"409"}}}))
 	f.mesh.StartService(t, wire.ServiceWork)
 	check(t, <-completed)
 	is(t, context.Cause(a.Context()), muster.ErrClosed)

@@ -10,7 +10,7 @@ import (
 
 	utf16 "golang.org/x/text/encoding/unicode"
 
-	"github.com/muster/muster/itest/internal/rig"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 

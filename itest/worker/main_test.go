@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster/muster/itest/internal/binary"
-	"github.com/muster/muster/itest/internal/rig"
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -25,7 +25,7 @@ type Clock struct {
 	covered wire.Fence
 	lapsed  map[wire.Fence]*Track
 	// due has each track no later than its deadline. A beat does not move it.
-	due agenda.Agenda[wire.Fence]
+	due deadline.Queue[wire.Fence]
 }
 
 // Track is one live session on the clock.
@@ -67,7 +67,7 @@ func NewClock(sessions iter.Seq[*ledger.Entry]) *Clock {
 
 // Forget drops all evidence, and keeps the sessions.
 func (c *Clock) Forget() {
-	c.covered, c.lapsed, c.due = 0, map[wire.Fence]*Track{}, agenda.New[wire.Fence]()
+	c.covered, c.lapsed, c.due = 0, map[wire.Fence]*Track{}, deadline.New[wire.Fence]()
 	for _, t := range c.tracks.all() {
 		*t = Track{Session: t.Session}
 	}

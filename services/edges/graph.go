@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -35,7 +35,7 @@ type graph struct {
 	touching sets[wire.SessionID, string]
 	// prompts lists each sender's prompts and replies, oldest first, and ages lists them all.
 	prompts map[wire.SessionID][]*wire.Edge
-	ages    agenda.Agenda[string]
+	ages    deadline.Queue[string]
 	seats   map[seat]wire.SessionID
 	// wards are the sessions whose parent has, or had, that seat.
 	wards sets[seat, wire.SessionID]
@@ -50,7 +50,7 @@ type graph struct {
 func newGraph(state *ledger.State) *graph {
 	g := &graph{
 		edges: map[string]*wire.Edge{}, touching: sets[wire.SessionID, string]{}, prompts: map[wire.SessionID][]*wire.Edge{},
-		ages: agenda.New[string](), seats: map[seat]wire.SessionID{}, wards: sets[seat, wire.SessionID]{},
+		ages: deadline.New[string](), seats: map[seat]wire.SessionID{}, wards: sets[seat, wire.SessionID]{},
 		suspects: map[string]struct{}{}, children: map[wire.SessionID]struct{}{}, told: map[wire.SessionID]map[string]*wire.Edge{},
 	}
 	for _, kind := range []wire.Kind{wire.KindSession, wire.KindEdge, wire.KindMessage} {

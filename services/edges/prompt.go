@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // maxPrompts is how many edges one sender keeps; the oldest makes way. It is also the most in one commit.
@@ -18,12 +18,12 @@ const maxPrompts = 64
 
 type prompt struct {
 	*wire.PromptRequest
-	asker   role.Asker
+	asker   rpc.Asker
 	receipt ledger.Receipt
 	edge    *wire.Edge
 }
 
-func newPrompt(a role.Asker, r *wire.PromptRequest) prompt {
+func newPrompt(a rpc.Asker, r *wire.PromptRequest) prompt {
 	receipt := ledger.NewReceipt(a.Agent, r.RequestID, wire.EdgePrompt, []byte(r.Session+r.To))
 	return prompt{PromptRequest: r, asker: a, receipt: receipt}
 }
@@ -83,7 +83,7 @@ func (s *edges) sort(ctx context.Context, prompts []prompt, confirmed bool) (add
 		case refusal == nil && !dropped:
 			adding = append(adding, p)
 		case confirmed:
-			role.Answer(p.asker, wire.EdgeReply{Edge: *p.edge, Dropped: true}, refusal)
+			rpc.Answer(p.asker, wire.EdgeReply{Edge: *p.edge, Dropped: true}, refusal)
 		default:
 			rest = append(rest, p)
 		}
@@ -111,7 +111,7 @@ func (s *edges) add(ctx context.Context, prompts []prompt) error {
 		return err
 	}
 	for _, p := range prompts {
-		role.Answer(p.asker, wire.EdgeReply{Edge: *p.edge}, nil)
+		rpc.Answer(p.asker, wire.EdgeReply{Edge: *p.edge}, nil)
 	}
 	return nil
 }
@@ -126,5 +126,5 @@ func (s *edges) repeat(ctx context.Context, p prompt, first ledger.Answer) {
 	if len(facts) == 1 {
 		reply.Edge = *ledger.As[wire.Edge](facts[0])
 	}
-	role.Answer(p.asker, reply, err)
+	rpc.Answer(p.asker, reply, err)
 }

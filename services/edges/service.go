@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // maxQueued bounds the prompts that wait to be committed.
@@ -26,16 +27,16 @@ type edges struct {
 }
 
 func serve(ctx context.Context, term *role.Term) error {
-	ctx, desk, err := role.OpenDesk(ctx, term.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, term.Env)
+	defer server.Close()
 	if err != nil {
 		return err
 	}
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
 	s := &edges{term: term, feed: feed, graph: newGraph(state)}
-	queue := role.NewQueue[prompt](maxQueued, maxQueued<<10)
-	role.Handle(desk, wire.EdgePrompt, func(a role.Asker, r *wire.PromptRequest) {
+	queue := rpc.NewQueue[prompt](maxQueued, maxQueued<<10)
+	rpc.Handle(server, wire.EdgePrompt, func(a rpc.Asker, r *wire.PromptRequest) {
 		if !queue.Push(a, newPrompt(a, r)) {
 			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many prompts are waiting; this one was not applied, so try again shortly"))
 		}

@@ -6,10 +6,10 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/agenda"
-	"github.com/muster/muster/pkg/role/clerk"
-	"github.com/muster/muster/pkg/role/quota"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/quota"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // entry is a message and its text. Either is missing between the two changes of a commit, or after a repair.
@@ -42,7 +42,7 @@ type box struct {
 
 // book indexes all messages.
 type book struct {
-	clerk     *clerk.Clerk
+	clerk     *txn.Clerk
 	retention wire.Millis
 	// seen has the agents that have had a session since the term began.
 	seen map[wire.Agent]bool
@@ -57,13 +57,13 @@ type book struct {
 	held   map[wire.SessionID][]wire.MessageID
 	open   quota.Load
 	closed tally
-	ages   agenda.Agenda[wire.MessageID]
+	ages   deadline.Queue[wire.MessageID]
 }
 
-func load(c *clerk.Clerk, state *ledger.State) *book {
+func load(c *txn.Clerk, state *ledger.State) *book {
 	b := &book{
 		clerk: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
-		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: agenda.New[wire.MessageID](),
+		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
 	}
 	for _, kind := range []wire.Kind{wire.KindSettings, wire.KindSession, wire.KindText, wire.KindMessage} {
 		for e := range state.All(kind) {
@@ -73,7 +73,7 @@ func load(c *clerk.Clerk, state *ledger.State) *book {
 	return b
 }
 
-// Apply implements [clerk.Book].
+// Apply implements [txn.Book].
 func (b *book) Apply(c ledger.Change) {
 	switch c.Key.Kind() {
 	case wire.KindMessage:
@@ -141,7 +141,7 @@ func (b *book) index(e *entry, m *wire.Message) {
 		b.held[m.ToSession] = append(b.held[m.ToSession], m.ID)
 	}
 	if m.State == wire.MessageDelivered { // It may have gone to a request that the session has given up on, while another waits.
-		b.clerk.Wake(clerk.SessionTopic(m.ToSession), nil)
+		b.clerk.Wake(txn.SessionTopic(m.ToSession), nil)
 	}
 }
 

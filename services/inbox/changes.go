@@ -4,8 +4,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 func messageKey(id wire.MessageID) wire.Key { return wire.KindMessage.Key(string(id)) }
@@ -19,7 +19,7 @@ func textChange(fact wire.FactType, id wire.MessageID) ledger.Change {
 }
 
 // compose returns a pending message from whoever asks.
-func compose(tx *clerk.Tx, to wire.Agent) *wire.Message {
+func compose(tx *txn.Tx, to wire.Agent) *wire.Message {
 	m := &wire.Message{ID: wire.MessageID(uuid.Must(uuid.NewV7()).String()), Serial: uint64(tx.Fence()), State: wire.MessagePending, To: to, SentAt: tx.Now}
 	if tx.Actor != nil {
 		m.From, m.FromSession = tx.Actor.Agent, tx.Actor.ID
@@ -35,13 +35,13 @@ func sending(m *wire.Message, text string) []ledger.Change {
 }
 
 // closedNow returns the message as whoever asks closes it.
-func closedNow(tx *clerk.Tx, m wire.Message) *wire.Message {
+func closedNow(tx *txn.Tx, m wire.Message) *wire.Message {
 	if m.State, m.ClosedAt, m.Requeue = wire.MessageClosed, tx.Now, false; tx.Actor != nil {
 		m.ClosedBy = tx.Actor.Agent
 	}
 	return &m
 }
 
-func commit(tx *clerk.Tx, fact wire.FactType, m *wire.Message, with ...ledger.Change) (wire.MessageReply, error) {
+func commit(tx *txn.Tx, fact wire.FactType, m *wire.Message, with ...ledger.Change) (wire.MessageReply, error) {
 	return wire.MessageReply{Message: *m}, tx.Commit(append([]ledger.Change{messageChange(fact, m)}, with...)...)
 }

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
-func inboxTopic(agent wire.Agent) clerk.Topic { return clerk.Topic("inbox/" + agent) }
+func inboxTopic(agent wire.Agent) txn.Topic { return txn.Topic("inbox/" + agent) }
 
 // head returns the message that must be accepted before any other is delivered, or nil.
 func (b *book) head(agent wire.Agent) (e *entry) {
@@ -33,7 +33,7 @@ func deliveredTo(e *entry, session *wire.Session) bool {
 	return e != nil && e.message != nil && e.message.State == wire.MessageDelivered && e.message.ToSession == session.ID
 }
 
-func (b *book) receive(tx *clerk.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
+func (b *book) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
 	e := b.head(tx.Actor.Agent)
 	if deliveredTo(e, tx.Actor) {
 		return wire.ReceiveReply{Message: new(e.letter())}, nil
@@ -48,7 +48,7 @@ func (b *book) receive(tx *clerk.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply,
 	return wire.ReceiveReply{Message: new(e.letter())}, err
 }
 
-func (b *book) receiveAgain(tx *clerk.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
+func (b *book) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
 	id := ledger.As[wire.Message](first).ID
 	if e := b.entries[id]; deliveredTo(e, tx.Actor) {
 		return wire.ReceiveReply{Message: new(e.letter())}, nil
@@ -56,7 +56,7 @@ func (b *book) receiveAgain(tx *clerk.Tx, _ *wire.ReceiveRequest, first *ledger.
 	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence, "this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())
 }
 
-func (b *book) accept(tx *clerk.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
+func (b *book) accept(tx *txn.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
 	e, err := b.find(tx, r.Message)
 	if err != nil {
 		return wire.MessageReply{}, err

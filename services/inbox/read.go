@@ -6,22 +6,22 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // maxPage keeps a list below NATS's 1 MiB: a message and its preview take under 1,300 bytes.
 const maxPage = 500
 
-func closingTopic(id wire.MessageID) clerk.Topic { return clerk.Topic(messageKey(id)) }
+func closingTopic(id wire.MessageID) txn.Topic { return txn.Topic(messageKey(id)) }
 
 // party reports whether whoever asks may read the message.
-func party(tx *clerk.Tx, m *wire.Message) bool {
+func party(tx *txn.Tx, m *wire.Message) bool {
 	return tx.Actor == nil || tx.Actor.Agent == m.From || tx.Actor.Agent == m.To
 }
 
 // find sees only the messages that the asker is a party to.
-func (b *book) find(tx *clerk.Tx, ref wire.MessageRef) (*entry, error) {
+func (b *book) find(tx *txn.Tx, ref wire.MessageRef) (*entry, error) {
 	var matches []*entry
 	tail := backwards(ref)
 	b.byTail.Ascend(tail, func(id string, e *entry) bool {
@@ -42,7 +42,7 @@ func (b *book) find(tx *clerk.Tx, ref wire.MessageRef) (*entry, error) {
 	return nil, wire.Errorf(wire.CodeConflict, "%s is the end of more than one message's id, such as %s and %s; give more of it", ref, matches[0].message.ID, matches[1].message.ID)
 }
 
-func (b *book) show(tx *clerk.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
+func (b *book) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
 	e, err := b.find(tx, q.Message)
 	if err != nil {
 		return wire.Exchange{}, err
@@ -57,7 +57,7 @@ func (b *book) show(tx *clerk.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
 	return exchange, nil
 }
 
-func (b *book) list(tx *clerk.Tx, q *wire.MessagesQuery) (page wire.Messages, _ error) {
+func (b *book) list(tx *txn.Tx, q *wire.MessagesQuery) (page wire.Messages, _ error) {
 	from, err := strconv.ParseUint(string(cmp.Or(q.Page, "0")), 10, 64)
 	if err != nil {
 		return page, wire.Errorf(wire.CodeInvalid, "page must be a next_page that this request gave")

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
-func (b *book) send(tx *clerk.Tx, draft *wire.Draft) (wire.SendReply, error) {
+func (b *book) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) {
 	m := compose(tx, draft.To)
 	if err := b.room(m, wire.TextSize(draft.Text)); err != nil {
 		return wire.SendReply{}, err
@@ -59,7 +59,7 @@ func (b *book) warning(to wire.Agent) (warning string) {
 	return warning
 }
 
-func (b *book) reply(tx *clerk.Tx, ref wire.MessageRef, answer wire.Answer) (wire.MessageReply, error) {
+func (b *book) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (wire.MessageReply, error) {
 	e, err := b.find(tx, ref)
 	if err != nil {
 		return wire.MessageReply{}, err
@@ -86,7 +86,7 @@ func (b *book) reply(tx *clerk.Tx, ref wire.MessageRef, answer wire.Answer) (wir
 }
 
 // close lets a sender withdraw a message, too.
-func (b *book) close(tx *clerk.Tx, ref wire.MessageRef) (wire.MessageReply, error) {
+func (b *book) close(tx *txn.Tx, ref wire.MessageRef) (wire.MessageReply, error) {
 	e, err := b.find(tx, ref)
 	if err != nil {
 		return wire.MessageReply{}, err

@@ -5,8 +5,8 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // Service is one copy of inbox.
@@ -14,44 +14,44 @@ type Service struct{ role.Env }
 
 // Run stands by or serves until ctx ends.
 func (s Service) Run(ctx context.Context) error {
-	return role.Hold(ctx, s.Env, func(ctx context.Context, term *role.Term) error { return clerk.Serve(ctx, term, open) })
+	return role.Hold(ctx, s.Env, func(ctx context.Context, term *role.Term) error { return txn.Serve(ctx, term, open) })
 }
 
-func open(c *clerk.Clerk, state *ledger.State) clerk.Book {
+func open(c *txn.Clerk, state *ledger.State) txn.Book {
 	b := load(c, state)
 
-	clerk.Handle(c, wire.InboxSend, func(tx *clerk.Tx, r *wire.SendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
-		func(_ *clerk.Tx, _ *wire.SendRequest, first *ledger.Entry) (wire.SendReply, error) {
+	txn.Handle(c, wire.InboxSend, func(tx *txn.Tx, r *wire.SendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
+		func(_ *txn.Tx, _ *wire.SendRequest, first *ledger.Entry) (wire.SendReply, error) {
 			return b.resend(first), nil
 		})
-	clerk.Handle(c, wire.AdminInboxSend, func(tx *clerk.Tx, r *wire.AdminSendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
-		func(_ *clerk.Tx, _ *wire.AdminSendRequest, first *ledger.Entry) (wire.SendReply, error) {
+	txn.Handle(c, wire.AdminInboxSend, func(tx *txn.Tx, r *wire.AdminSendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
+		func(_ *txn.Tx, _ *wire.AdminSendRequest, first *ledger.Entry) (wire.SendReply, error) {
 			return b.resend(first), nil
 		})
 
-	clerk.Handle(c, wire.InboxReceive, b.receive, clerk.WhileLive(b.receiveAgain))
-	clerk.Handle(c, wire.InboxAccept, b.accept, clerk.WhileLive(recall[*wire.AcceptRequest]))
+	txn.Handle(c, wire.InboxReceive, b.receive, txn.WhileLive(b.receiveAgain))
+	txn.Handle(c, wire.InboxAccept, b.accept, txn.WhileLive(recall[*wire.AcceptRequest]))
 
-	clerk.Handle(c, wire.InboxReply, func(tx *clerk.Tx, r *wire.ReplyRequest) (wire.MessageReply, error) {
+	txn.Handle(c, wire.InboxReply, func(tx *txn.Tx, r *wire.ReplyRequest) (wire.MessageReply, error) {
 		return b.reply(tx, r.Message, r.Answer)
 	}, recall)
-	clerk.Handle(c, wire.AdminInboxReply, func(tx *clerk.Tx, r *wire.AdminReplyRequest) (wire.MessageReply, error) {
+	txn.Handle(c, wire.AdminInboxReply, func(tx *txn.Tx, r *wire.AdminReplyRequest) (wire.MessageReply, error) {
 		return b.reply(tx, r.Message, r.Answer)
 	}, recall)
-	clerk.Handle(c, wire.InboxClose, func(tx *clerk.Tx, r *wire.MessageRequest) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
-	clerk.Handle(c, wire.AdminInboxClose, func(tx *clerk.Tx, r *wire.MessageOrder) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
+	txn.Handle(c, wire.InboxClose, func(tx *txn.Tx, r *wire.MessageRequest) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
+	txn.Handle(c, wire.AdminInboxClose, func(tx *txn.Tx, r *wire.MessageOrder) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
 
-	clerk.Handle(c, wire.InboxList, func(tx *clerk.Tx, r *wire.ListMessagesRequest) (wire.Messages, error) {
+	txn.Handle(c, wire.InboxList, func(tx *txn.Tx, r *wire.ListMessagesRequest) (wire.Messages, error) {
 		return b.list(tx, &r.MessagesQuery)
 	}, nil)
-	clerk.Handle(c, wire.AdminInboxList, b.list, nil)
-	clerk.Handle(c, wire.InboxShow, func(tx *clerk.Tx, r *wire.ShowMessageRequest) (wire.Exchange, error) {
+	txn.Handle(c, wire.AdminInboxList, b.list, nil)
+	txn.Handle(c, wire.InboxShow, func(tx *txn.Tx, r *wire.ShowMessageRequest) (wire.Exchange, error) {
 		return b.show(tx, &r.MessageQuery)
 	}, nil)
-	clerk.Handle(c, wire.AdminInboxShow, b.show, nil)
+	txn.Handle(c, wire.AdminInboxShow, b.show, nil)
 	return b
 }
 
-func recall[Request wire.Request](_ *clerk.Tx, _ Request, first *ledger.Entry) (wire.MessageReply, error) {
+func recall[Request wire.Request](_ *txn.Tx, _ Request, first *ledger.Entry) (wire.MessageReply, error) {
 	return wire.MessageReply{Message: *ledger.As[wire.Message](first)}, nil
 }

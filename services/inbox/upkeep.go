@@ -9,15 +9,15 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // keyAgeing is tended like a key, but is in no ledger.
 const keyAgeing wire.Key = "ageing"
 
-// Tend implements [clerk.Book]. A commit touches its keys again, so each call need take only one step.
-func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
+// Tend implements [txn.Book]. A commit touches its keys again, so each call need take only one step.
+func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 	if key == keyAgeing {
 		return b.age(tx)
 	}
@@ -35,7 +35,7 @@ func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
 	}
 }
 
-func (b *book) tendOpen(tx *clerk.Tx, m wire.Message) error {
+func (b *book) tendOpen(tx *txn.Tx, m wire.Message) error {
 	var later []time.Time
 	due := func(at time.Time) bool {
 		if tx.Now.Before(at) {
@@ -75,7 +75,7 @@ func (b *book) live(id wire.SessionID) (live bool) {
 }
 
 // age forgets the message that was closed first, if that was long enough ago or too many have been since.
-func (b *book) age(tx *clerk.Tx) error {
+func (b *book) age(tx *txn.Tx) error {
 	at, id, ok := b.ages.First()
 	if !ok {
 		return nil

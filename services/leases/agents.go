@@ -4,23 +4,23 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
-func (t *term) serveAgents(desk *role.Desk) {
-	role.Handle(desk, wire.SessionOpen, t.open)
-	role.Handle(desk, wire.SessionClose, t.close)
-	role.Handle(desk, wire.LeaseAcquire, t.acquire)
-	role.Handle(desk, wire.LeaseCancel, t.cancel)
-	role.Handle(desk, wire.LeaseRelease, t.release)
-	role.Handle(desk, wire.ClaimTake, t.takeClaims)
-	role.Handle(desk, wire.ClaimDrop, t.dropClaims)
-	role.Handle(desk, wire.RecordPut, t.put)
+func (t *term) serveAgents(server *rpc.Server) {
+	rpc.Handle(server, wire.SessionOpen, t.open)
+	rpc.Handle(server, wire.SessionClose, t.close)
+	rpc.Handle(server, wire.LeaseAcquire, t.acquire)
+	rpc.Handle(server, wire.LeaseCancel, t.cancel)
+	rpc.Handle(server, wire.LeaseRelease, t.release)
+	rpc.Handle(server, wire.ClaimTake, t.takeClaims)
+	rpc.Handle(server, wire.ClaimDrop, t.dropClaims)
+	rpc.Handle(server, wire.RecordPut, t.put)
 }
 
-func (t *term) open(a role.Asker, r *wire.OpenRequest) {
+func (t *term) open(a rpc.Asker, r *wire.OpenRequest) {
 	// Ids that rise with time keep a busy roster's changes together in its index.
 	id := wire.SessionID(uuid.Must(uuid.NewV7()).String())
 	submit(t, &mutation[wire.SessionReply]{
@@ -30,7 +30,7 @@ func (t *term) open(a role.Asker, r *wire.OpenRequest) {
 	}, r.RequestID, r)
 }
 
-func (t *term) close(a role.Asker, r *wire.CloseRequest) {
+func (t *term) close(a rpc.Asker, r *wire.CloseRequest) {
 	submit(t, &mutation[wire.SessionReply]{
 		asker: a, endpoint: wire.SessionClose, frees: true,
 		decide: func(d *rules.Decision) (wire.SessionReply, error) { return d.Close(a.Agent, r) },
@@ -40,7 +40,7 @@ func (t *term) close(a role.Asker, r *wire.CloseRequest) {
 	}, r.RequestID, r)
 }
 
-func (t *term) acquire(a role.Asker, r *wire.AcquireRequest) {
+func (t *term) acquire(a rpc.Asker, r *wire.AcquireRequest) {
 	wanted := &r.ResourcesRequest
 	m := &mutation[wire.LeaseReply]{
 		asker: a, endpoint: wire.LeaseAcquire, session: r.Session,
@@ -51,7 +51,7 @@ func (t *term) acquire(a role.Asker, r *wire.AcquireRequest) {
 	submit(t, m, r.RequestID, wanted)
 }
 
-func (t *term) cancel(a role.Asker, r *wire.CancelRequest) {
+func (t *term) cancel(a rpc.Asker, r *wire.CancelRequest) {
 	submit(t, &mutation[wire.EmptyReply]{
 		asker: a, endpoint: wire.LeaseCancel, session: r.Session,
 		decide: func(d *rules.Decision) (wire.EmptyReply, error) {
@@ -65,7 +65,7 @@ func (t *term) cancel(a role.Asker, r *wire.CancelRequest) {
 	}, r.RequestID, r)
 }
 
-func (t *term) release(a role.Asker, r *wire.ReleaseRequest) {
+func (t *term) release(a rpc.Asker, r *wire.ReleaseRequest) {
 	submit(t, &mutation[wire.LeaseReply]{
 		asker: a, endpoint: wire.LeaseRelease, session: r.Session, frees: true,
 		decide: func(d *rules.Decision) (wire.LeaseReply, error) { return d.Release(a.Agent, r) },
@@ -73,7 +73,7 @@ func (t *term) release(a role.Asker, r *wire.ReleaseRequest) {
 	}, r.RequestID, r)
 }
 
-func (t *term) takeClaims(a role.Asker, r *wire.ResourcesRequest) {
+func (t *term) takeClaims(a rpc.Asker, r *wire.ResourcesRequest) {
 	submit(t, &mutation[wire.ClaimsReply]{
 		asker: a, endpoint: wire.ClaimTake, session: r.Session,
 		decide: func(d *rules.Decision) (wire.ClaimsReply, error) { return d.TakeClaims(a.Agent, r) },
@@ -81,7 +81,7 @@ func (t *term) takeClaims(a role.Asker, r *wire.ResourcesRequest) {
 	}, r.RequestID, r)
 }
 
-func (t *term) dropClaims(a role.Asker, r *wire.ResourcesRequest) {
+func (t *term) dropClaims(a rpc.Asker, r *wire.ResourcesRequest) {
 	submit(t, &mutation[wire.ClaimsReply]{
 		asker: a, endpoint: wire.ClaimDrop, session: r.Session, recall: recallClaims,
 		decide: func(d *rules.Decision) (wire.ClaimsReply, error) { return d.DropClaims(a.Agent, r) },
@@ -92,7 +92,7 @@ func recallClaims(facts []*ledger.Entry) wire.ClaimsReply {
 	return wire.ClaimsReply{Claims: states[wire.Claim](facts)}
 }
 
-func (t *term) put(a role.Asker, r *wire.PutRequest) {
+func (t *term) put(a rpc.Asker, r *wire.PutRequest) {
 	submit(t, &mutation[wire.RecordReply]{
 		asker: a, endpoint: wire.RecordPut, session: r.Session,
 		decide: func(d *rules.Decision) (wire.RecordReply, error) { return d.Put(a.Agent, r) },

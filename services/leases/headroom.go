@@ -5,8 +5,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -50,7 +50,7 @@ func (h *headroom) spent(urgent bool) bool {
 }
 
 // guard returns job, changed to refuse its request if there is no room when its turn comes.
-func (h *headroom) guard(asker role.Asker, urgent bool, job func()) func() {
+func (h *headroom) guard(asker rpc.Asker, urgent bool, job func()) func() {
 	return func() {
 		if h.spent(urgent) {
 			asker.Refuse(errNoRoom)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -20,8 +20,8 @@ func TestUrgentRequestsGoOnWhenOrdinaryOnesAndCommitsHaveNoRoom(t *testing.T) {
 		h.decided.Store(written + size - stored)
 
 		var ran, ranUrgently bool
-		h.guard(role.Asker{}, false, func() { ran = true })()
-		h.guard(role.Asker{}, true, func() { ranUrgently = true })()
+		h.guard(rpc.Asker{}, false, func() { ran = true })()
+		h.guard(rpc.Asker{}, true, func() { ranUrgently = true })()
 		committed := ordinary(&h, func(*rules.Decision, int) error { return nil })(nil, 0) == nil
 
 		if ran != want.ordinary || committed != want.ordinary || ranUrgently != want.urgent {

@@ -10,9 +10,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // A checkpoint is due once replaying what follows the last would cost half as much as
@@ -212,7 +212,7 @@ func (k *keeper) record(ctx context.Context, changes ...ledger.Change) error {
 	done := make(chan error, 1)
 	k.post(func() {
 		err := k.decide(ledger.Receipt{}).Housekeep(changes...)
-		k.writer.after(role.Asker{}, func() { done <- err })
+		k.writer.after(rpc.Asker{}, func() { done <- err })
 	})
 	select {
 	case err := <-done:

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/quota"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
+	"github.com/muster/muster/services/internal/quota"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -269,7 +269,7 @@ func (l *line) keep(p *place) {
 		}
 	}
 	// Its time starts with our answer, which waits for a frame.
-	l.t.writer.after(role.Asker{}, func() { time.AfterFunc(keepPlace, func() { l.t.post(giveUp) }) })
+	l.t.writer.after(rpc.Asker{}, func() { time.AfterFunc(keepPlace, func() { l.t.post(giveUp) }) })
 }
 
 // withdraw ends a session's wait for these resources.

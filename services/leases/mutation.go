@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -19,7 +19,7 @@ const (
 
 // mutation is a request that takes effect once, however often it arrives.
 type mutation[Reply any] struct {
-	asker    role.Asker
+	asker    rpc.Asker
 	endpoint wire.Endpoint
 	urgent   bool
 	receipt  ledger.Receipt
@@ -84,7 +84,7 @@ func (m *mutation[Reply]) repeat(t *term, first ledger.Answer) {
 			t.tasks.Go(func() {
 				defer func() { <-t.recalls }()
 				reply, err := m.readBack(t, first)
-				role.Answer(m.asker, reply, err) // What is stored stays true, so this needs no barrier.
+				rpc.Answer(m.asker, reply, err) // What is stored stays true, so this needs no barrier.
 			})
 		default:
 			m.asker.Refuse(wire.Errorf(wire.CodeUnavailable, "too many repeated requests are being looked up; try again shortly"))

@@ -2,21 +2,21 @@ package leases
 
 import (
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
-func (t *term) serveOperators(desk *role.Desk) {
-	order(t, desk, wire.AgentFreeze, (*rules.Decision).Freeze, recallSessions)
-	order(t, desk, wire.AgentUnfreeze, (*rules.Decision).Unfreeze, recallSessions)
-	order(t, desk, wire.SessionKill, (*rules.Decision).Kill, recallSessions)
-	order(t, desk, wire.SessionRetire, (*rules.Decision).Retire, recallSessions)
-	order(t, desk, wire.ClaimRevoke, (*rules.Decision).RevokeClaim, recallClaims)
-	order(t, desk, wire.LeaseRevoke, (*rules.Decision).RevokeLease, func(facts []*ledger.Entry) wire.LeasesReply {
+func (t *term) serveOperators(server *rpc.Server) {
+	order(t, server, wire.AgentFreeze, (*rules.Decision).Freeze, recallSessions)
+	order(t, server, wire.AgentUnfreeze, (*rules.Decision).Unfreeze, recallSessions)
+	order(t, server, wire.SessionKill, (*rules.Decision).Kill, recallSessions)
+	order(t, server, wire.SessionRetire, (*rules.Decision).Retire, recallSessions)
+	order(t, server, wire.ClaimRevoke, (*rules.Decision).RevokeClaim, recallClaims)
+	order(t, server, wire.LeaseRevoke, (*rules.Decision).RevokeLease, func(facts []*ledger.Entry) wire.LeasesReply {
 		return wire.LeasesReply{Leases: states[wire.Lease](facts)}
 	})
-	order(t, desk, wire.SettingsSet, (*rules.Decision).SetSettings, func(facts []*ledger.Entry) wire.SettingsReply {
+	order(t, server, wire.SettingsSet, (*rules.Decision).SetSettings, func(facts []*ledger.Entry) wire.SettingsReply {
 		return wire.SettingsReply{Settings: first[wire.Settings](facts)}
 	})
 }
@@ -26,8 +26,8 @@ func order[R, Reply any, P interface {
 	*R
 	wire.Request
 	ID() wire.RequestID
-}](t *term, desk *role.Desk, endpoint wire.Endpoint, rule func(*rules.Decision, P) (Reply, error), recall func([]*ledger.Entry) Reply) {
-	role.Handle(desk, endpoint, func(a role.Asker, r P) {
+}](t *term, server *rpc.Server, endpoint wire.Endpoint, rule func(*rules.Decision, P) (Reply, error), recall func([]*ledger.Entry) Reply) {
+	rpc.Handle(server, endpoint, func(a rpc.Asker, r P) {
 		submit(t, &mutation[Reply]{
 			asker: a, endpoint: endpoint, urgent: true, recall: recall,
 			decide: func(d *rules.Decision) (Reply, error) { return rule(d, r) },

@@ -7,6 +7,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -54,16 +55,16 @@ func (r *renewals) status(holder wire.Role) (status wire.RoleStatus, lapsed bool
 	return wire.RoleStatus{Role: holder, Live: live, Lag: heard.lag}, !live && listened
 }
 
-func (t *term) serveRoles(desk *role.Desk) {
+func (t *term) serveRoles(server *rpc.Server) {
 	t.renewals.tick(true)
-	role.Handle(desk, role.Pulse, t.pulse)
-	role.Handle(desk, role.Renew, t.renew)
-	role.Handle(desk, role.Bid, func(a role.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
-	fenced(t, desk, role.Barrier, func(*rules.Decision, *wire.StatusRequest) error { return nil })
-	fenced(t, desk, role.Resign, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
-	fenced(t, desk, role.Commit, ordinary(&t.headroom, (*rules.Decision).Commit))
-	fenced(t, desk, role.Statuses, ordinary(&t.headroom, (*rules.Decision).SetStatuses))
-	role.Handle(desk, wire.Sweep, func(a role.Asker, r *wire.SweepRequest) {
+	rpc.Handle(server, role.Pulse, t.pulse)
+	rpc.Handle(server, role.Renew, t.renew)
+	rpc.Handle(server, role.Bid, func(a rpc.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
+	fenced(t, server, role.Barrier, func(*rules.Decision, *wire.StatusRequest) error { return nil })
+	fenced(t, server, role.Resign, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
+	fenced(t, server, role.Commit, ordinary(&t.headroom, (*rules.Decision).Commit))
+	fenced(t, server, role.Statuses, ordinary(&t.headroom, (*rules.Decision).SetStatuses))
+	rpc.Handle(server, wire.Sweep, func(a rpc.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)
 			if r.Brief {
@@ -78,8 +79,8 @@ func (t *term) serveRoles(desk *role.Desk) {
 func fenced[R any, P interface {
 	*R
 	wire.Request
-}](t *term, desk *role.Desk, endpoint wire.Endpoint, rule func(*rules.Decision, P) error) {
-	role.Handle(desk, endpoint, func(a role.Asker, r P) {
+}](t *term, server *rpc.Server, endpoint wire.Endpoint, rule func(*rules.Decision, P) error) {
+	rpc.Handle(server, endpoint, func(a rpc.Asker, r P) {
 		t.admit(a, true, func() {
 			d := t.decide(ledger.Receipt{})
 			err := rule(d, r)
@@ -93,7 +94,7 @@ func (t *term) head(d *rules.Decision) role.Head {
 	return role.Head{Seq: t.writer.open(0).frame.Seq, At: d.Now}
 }
 
-func (t *term) bid(a role.Asker, c *role.Claimant) {
+func (t *term) bid(a rpc.Asker, c *role.Claimant) {
 	if holder := t.state.Role(c.Service); holder != nil {
 		// A refused bid appends nothing: were we deposed, it would only be made again.
 		if _, lapsed := t.renewals.status(*holder); holder.Fence != c.Fence || !lapsed && holder.Instance != c.Instance {
@@ -107,7 +108,7 @@ func (t *term) bid(a role.Asker, c *role.Claimant) {
 	answer(t, a, role.Grant{Head: t.head(d), Fence: fence}, err)
 }
 
-func (t *term) renew(a role.Asker, c *role.Claimant) {
+func (t *term) renew(a rpc.Asker, c *role.Claimant) {
 	holder, at := t.Mirror.Role(c.Service), t.Mirror.Position()
 	if holder.Fence != c.Fence && at.N >= c.Fence {
 		a.Refuse(wire.Errorf(wire.CodeStaleFence, "fence %d is not the current one of role %q", c.Fence, c.Service))
@@ -116,10 +117,10 @@ func (t *term) renew(a role.Asker, c *role.Claimant) {
 	if holder.Fence == c.Fence {
 		t.renewals.renew(c.Service, c.Fence, uint64(at.N-min(c.Read, at.N)))
 	}
-	role.Answer(a, role.Head{Seq: at.Seq, At: at.At}, nil)
+	rpc.Answer(a, role.Head{Seq: at.Seq, At: at.At}, nil)
 }
 
-func (t *term) pulse(a role.Asker, _ *wire.StatusRequest) {
+func (t *term) pulse(a rpc.Asker, _ *wire.StatusRequest) {
 	if !t.Reachable() {
 		return // A standby that agents can reach should take over.
 	}
@@ -131,5 +132,5 @@ func (t *term) pulse(a role.Asker, _ *wire.StatusRequest) {
 			holders.Roles[status.Service] = status
 		}
 	})
-	role.Answer(a, holders, nil)
+	rpc.Answer(a, holders, nil)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
 
@@ -33,7 +34,7 @@ type term struct {
 
 	// urgent goes first, and is never shed.
 	urgent   chan func()
-	normal   *role.Queue[func()]
+	normal   *rpc.Queue[func()]
 	recalls  chan struct{}
 	writer   *writer
 	renewals *renewals
@@ -52,7 +53,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 	feed.Close() // From here on we write the ledger, or stop.
 	t := &term{
 		Env: s.Env, started: time.Now(), lastForget: time.Now(), recalls: make(chan struct{}, maxRecalls),
-		urgent: make(chan func(), maxQueued), normal: role.NewQueue[func()](maxQueued, maxQueuedBytes),
+		urgent: make(chan func(), maxQueued), normal: rpc.NewQueue[func()](maxQueued, maxQueuedBytes),
 		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
 	}
 	t.state, t.line = rules.Load(from), newLine(t)
@@ -61,8 +62,8 @@ func serve(ctx context.Context, s Service, won func()) error {
 		return role.ErrDeposed // Somebody is writing.
 	}
 	defer t.tasks.Wait()
-	ctx, desk, err := role.OpenDesk(ctx, s.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, s.Env)
+	defer server.Close()
 	t.ctx, t.fail = context.WithCancelCause(ctx)
 	defer t.fail(nil)
 	if err == nil {
@@ -72,14 +73,14 @@ func serve(ctx context.Context, s Service, won func()) error {
 		return err
 	}
 	// Whatever we are asked is answered after this first frame, so only if we win.
-	t.writer.after(role.Asker{}, func() {
+	t.writer.after(rpc.Asker{}, func() {
 		s.Log.Debug("took its role", "fence", t.fence)
 		won()
 		t.tasks.Go(t.keepLedger)
 	})
-	t.serveAgents(desk)
-	t.serveOperators(desk)
-	t.serveRoles(desk)
+	t.serveAgents(server)
+	t.serveOperators(server)
+	t.serveRoles(server)
 	t.tasks.Go(func() { t.fail(t.writer.run(t.ctx)) })
 	t.loop()
 	return context.Cause(t.ctx)
@@ -184,7 +185,7 @@ func (t *term) post(job func()) {
 }
 
 // admit queues a request for the loop, or refuses it.
-func (t *term) admit(asker role.Asker, urgent bool, job func()) {
+func (t *term) admit(asker rpc.Asker, urgent bool, job func()) {
 	if err := t.writer.blocked.Load(); err != nil {
 		asker.Refuse(err)
 		return
@@ -210,8 +211,8 @@ func (t *term) admit(asker role.Asker, urgent bool, job func()) {
 }
 
 // answer replies once all that has been decided so far is stored.
-func answer[Reply any](t *term, asker role.Asker, reply Reply, err error) {
+func answer[Reply any](t *term, asker rpc.Asker, reply Reply, err error) {
 	if asker.Listening() {
-		t.writer.after(asker, func() { role.Answer(asker, reply, err) })
+		t.writer.after(asker, func() { rpc.Answer(asker, reply, err) })
 	}
 }

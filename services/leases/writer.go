@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // stuckAfter is how long an append may take, beyond any election, before requests are refused.
@@ -25,7 +26,7 @@ const maxAnswers = 2048
 type batch struct {
 	frame  ledger.Frame
 	bytes  int
-	askers []role.Asker
+	askers []rpc.Asker
 	then   []func()
 	// parked are repeats of requests in this frame, to be decided once it is stored.
 	parked      []func()
@@ -96,7 +97,7 @@ func (w *writer) add(entries []*ledger.Entry, now time.Time) uint64 {
 
 // after runs then, outside the loop, once a frame not yet sent is stored. With no
 // facts that frame is a barrier: proof that we were the writer after the request came.
-func (w *writer) after(asker role.Asker, then func()) uint64 {
+func (w *writer) after(asker rpc.Asker, then func()) uint64 {
 	b := w.open(0)
 	b.askers, b.then = append(b.askers, asker), append(b.then, then)
 	return b.frame.Seq

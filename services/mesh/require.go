@@ -13,7 +13,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/account"
-	"github.com/muster/muster/pkg/ledger/rebirth"
+	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/mesh/requirements"
@@ -104,7 +104,7 @@ func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
 
 // makeRoom chooses the size of the life's ledger, which is that of the one that it replaces if there is one.
 // It refuses a life that NATS could not hold, before anything is removed to make way for it.
-func (v *vault) makeRoom(ctx context.Context, life *rebirth.Life, replacing bool) error {
+func (v *vault) makeRoom(ctx context.Context, life *restore.Life, replacing bool) error {
 	old, err := v.store.Info(ctx)
 	if err == nil {
 		replacing, v.store.MaxBytes = true, old.Config.MaxBytes

@@ -14,7 +14,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/account"
-	"github.com/muster/muster/pkg/ledger/rebirth"
+	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -86,7 +86,7 @@ func Repair(ctx context.Context, config Config, options RestoreOptions) (Restore
 
 // outgoing is the life that is about to be replaced. Its State is nil if there is none.
 type outgoing struct {
-	rebirth.Salvaged
+	restore.Salvaged
 	damage string
 }
 
@@ -108,9 +108,9 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 			"fleet %q loads without damage, up to fact %d of life %s; to replace it all the same, pass --force, which saves it to a file first", v.config.Fleet, state.N, state.Life)
 	}
 	if !damaged || damage.Newer || damage.Unfinished {
-		return outgoing{Salvaged: rebirth.Salvaged{State: state}}, err
+		return outgoing{Salvaged: restore.Salvaged{State: state}}, err
 	}
-	salvaged, err := rebirth.Salvage(ctx, v.store, v.anchor.saved)
+	salvaged, err := restore.Salvage(ctx, v.store, v.anchor.saved)
 	if err != nil {
 		return outgoing{}, fmt.Errorf("read what is left of the fleet: %w", err)
 	}
@@ -131,11 +131,11 @@ func (v *vault) checkUnserved(ctx context.Context) error {
 
 // replace saves old, and installs the life that follows from. File holds from, or is empty if that is old.
 func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions) (Restored, error) {
-	terms := rebirth.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.anchor.saved.N, Hold: rebirth.Hold(from)}
+	terms := restore.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.anchor.saved.N, Hold: restore.Hold(from)}
 	terms.FrameBytes = v.store.FrameBytes()
 	done := Restored{Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses}
 	if old.State != nil {
-		terms.Above, terms.Hold = max(terms.Above, old.State.N), max(terms.Hold, rebirth.Hold(old.State))
+		terms.Above, terms.Hold = max(terms.Above, old.State.N), max(terms.Hold, restore.Hold(old.State))
 		name := fmt.Sprintf("%s-%s-%.8s.backup", v.config.Fleet, terms.Now.UTC().Format("20060102T150405Z"), terms.Life)
 		path := cmp.Or(options.Save, filepath.Join(v.config.Data, name))
 		if _, err := os.Lstat(path); err == nil {
@@ -151,7 +151,7 @@ func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, f
 	if options.Hold != nil {
 		terms.Hold = wire.ToMillis(*options.Hold)
 	}
-	life, err := rebirth.Plan(from, terms)
+	life, err := restore.Plan(from, terms)
 	if err == nil {
 		err = v.store.Replicate(ctx, v.store.Replicas, false)
 	}

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // maxMuteText bounds a mute's note and author, so that one reply holds every mute. Its fact has them whole.
@@ -16,37 +16,37 @@ const maxMuteText = 1024
 
 // book answers requests. It changes no webhook that has a courier.
 type book struct {
-	clerk    *clerk.Clerk
+	clerk    *txn.Clerk
 	couriers map[wire.WebhookName]*courier
 	mutes    map[wire.Key]*wire.Mute
 	// webhooks is as the term found them, which stays true of those that are absent.
 	webhooks map[wire.WebhookName]*ledger.Outbox
 }
 
-func open(c *clerk.Clerk, state *ledger.State, couriers map[wire.WebhookName]*courier) *book {
+func open(c *txn.Clerk, state *ledger.State, couriers map[wire.WebhookName]*courier) *book {
 	b := &book{clerk: c, couriers: couriers, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{}}
 	for _, kind := range []wire.Kind{wire.KindMute, ledger.KindWebhook} {
 		for e := range state.All(kind) {
 			b.Apply(e.Gist())
 		}
 	}
-	clerk.Handle(c, wire.NotifyMute, b.mute, func(_ *clerk.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
+	txn.Handle(c, wire.NotifyMute, b.mute, func(_ *txn.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
 		return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil
 	})
-	clerk.Handle(c, wire.NotifyUnmute, b.unmute, done)
-	clerk.Handle(c, wire.NotifyTest, b.test, func(_ *clerk.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
+	txn.Handle(c, wire.NotifyUnmute, b.unmute, done)
+	txn.Handle(c, wire.NotifyTest, b.test, func(_ *txn.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
 		return *ledger.As[wire.TestReply](first), nil
 	})
-	clerk.Handle(c, wire.QueryNotify, b.status, nil)
-	clerk.Handle(c, wire.NotifyForget, b.forget, done)
+	txn.Handle(c, wire.QueryNotify, b.status, nil)
+	txn.Handle(c, wire.NotifyForget, b.forget, done)
 	return b
 }
 
-func done[Request wire.Request](*clerk.Tx, Request, *ledger.Entry) (wire.EmptyReply, error) {
+func done[Request wire.Request](*txn.Tx, Request, *ledger.Entry) (wire.EmptyReply, error) {
 	return wire.EmptyReply{}, nil
 }
 
-// Apply implements [clerk.Book].
+// Apply implements [txn.Book].
 func (b *book) Apply(change ledger.Change) {
 	mute, box := ledger.Is[wire.Mute](change.State), ledger.Is[ledger.Outbox](change.State)
 	switch {
@@ -63,8 +63,8 @@ func (b *book) Apply(change ledger.Change) {
 	}
 }
 
-// Tend implements [clerk.Book]. Only a mute that has run out is ever due.
-func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
+// Tend implements [txn.Book]. Only a mute that has run out is ever due.
+func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 	return tx.Commit(b.end(wire.FactMuteExpired, key))
 }
 
@@ -81,7 +81,7 @@ func withETag(mute wire.Mute) wire.Mute {
 	return mute
 }
 
-func (b *book) mute(tx *clerk.Tx, r *wire.MuteRequest) (wire.MuteReply, error) {
+func (b *book) mute(tx *txn.Tx, r *wire.MuteRequest) (wire.MuteReply, error) {
 	if err := etag.Check(r.IfMatch, b.mutes[r.Key()], etag.Mute, "the mute"); err != nil {
 		return wire.MuteReply{}, err
 	}
@@ -95,7 +95,7 @@ func (b *book) mute(tx *clerk.Tx, r *wire.MuteRequest) (wire.MuteReply, error) {
 	return wire.MuteReply{Mute: withETag(mute)}, tx.Commit(change)
 }
 
-func (b *book) unmute(tx *clerk.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, error) {
+func (b *book) unmute(tx *txn.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, error) {
 	if err := etag.Check(r.IfMatch, b.mutes[r.Key()], etag.Mute, "the mute"); err != nil {
 		return wire.EmptyReply{}, err
 	}
@@ -116,7 +116,7 @@ func (b *book) unmute(tx *clerk.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, err
 }
 
 // test commits a fact that the webhook's courier acts on when it reads it.
-func (b *book) test(tx *clerk.Tx, r *wire.WebhookRequest) (wire.TestReply, error) {
+func (b *book) test(tx *txn.Tx, r *wire.WebhookRequest) (wire.TestReply, error) {
 	if b.couriers[r.Webhook] == nil {
 		return wire.TestReply{}, wire.Errorf(wire.CodeNotFound, "the copy of notify that serves has no webhook %q; list them with: muster notify ls", r.Webhook)
 	}
@@ -124,7 +124,7 @@ func (b *book) test(tx *clerk.Tx, r *wire.WebhookRequest) (wire.TestReply, error
 	return reply, tx.Commit(ledger.Change{Type: ledger.FactProbeAsked, Key: ledger.KindProbe.Key(string(r.Webhook)), State: ledger.Of(&reply), Removed: true})
 }
 
-func (b *book) forget(tx *clerk.Tx, r *wire.WebhookRequest) (wire.EmptyReply, error) {
+func (b *book) forget(tx *txn.Tx, r *wire.WebhookRequest) (wire.EmptyReply, error) {
 	switch {
 	case b.webhooks[r.Webhook] == nil:
 		return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound, "there is no webhook %q; list them with: muster notify ls", r.Webhook)
@@ -134,7 +134,7 @@ func (b *book) forget(tx *clerk.Tx, r *wire.WebhookRequest) (wire.EmptyReply, er
 	return wire.EmptyReply{}, tx.Commit(outboxChange(ledger.FactWebhookForgotten, *b.webhooks[r.Webhook]))
 }
 
-func (b *book) status(*clerk.Tx, *wire.NotifyRequest) (status wire.NotifyStatus, _ error) {
+func (b *book) status(*txn.Tx, *wire.NotifyRequest) (status wire.NotifyStatus, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(b.webhooks)) {
 		webhook := &b.webhooks[name].WebhookStatus
 		if c := b.couriers[name]; c != nil {

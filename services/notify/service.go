@@ -9,8 +9,8 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // DefaultQuiet is how long a notification waits for one more alarm.
@@ -51,7 +51,7 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	}
 	group.Go(func() error {
 		defer cancel()
-		return clerk.Serve(ctx, term, func(c *clerk.Clerk, state *ledger.State) clerk.Book { return open(c, state, couriers) })
+		return txn.Serve(ctx, term, func(c *txn.Clerk, state *ledger.State) txn.Book { return open(c, state, couriers) })
 	})
 	return group.Wait()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // maxWaiting is how many beats may be unread, or owed an answer, before the busiest agents' are shed.
@@ -34,7 +35,7 @@ type period struct {
 
 // beat is one that is owed an answer, or whose session is in doubt.
 type beat struct {
-	asker  role.Asker
+	asker  rpc.Asker
 	member *member
 	// detail is nil for most: a beat that names its session and no more, and is live.
 	detail *detail
@@ -53,7 +54,7 @@ type detail struct {
 }
 
 func (p *presence) receive(msg *nats.Msg) {
-	asker, err := role.NewAsker(p.term.Conn, msg.Subject, msg.Reply)
+	asker, err := rpc.NewAsker(p.term.Conn, msg.Subject, msg.Reply)
 	if err != nil && strings.HasSuffix(msg.Subject, markerSuffix) && msg.Reply == "" {
 		p.mark(msg.Data)
 		return
@@ -72,7 +73,7 @@ func (p *presence) receive(msg *nats.Msg) {
 }
 
 // read decodes a beat and hears it, unless its subject was already refused.
-func (p *presence) read(asker role.Asker, body []byte, err error) {
+func (p *presence) read(asker rpc.Asker, body []byte, err error) {
 	b := beat{asker: asker, detail: &detail{}}
 	if err == nil {
 		err = wire.ParseRequest(body, &b.detail.BeatRequest)
@@ -88,7 +89,7 @@ func (p *presence) read(asker role.Asker, body []byte, err error) {
 }
 
 // hearPlain takes the commonest beat without decoding it: an id that is found needs no checking.
-func (p *presence) hearPlain(asker role.Asker, body []byte) bool {
+func (p *presence) hearPlain(asker rpc.Asker, body []byte) bool {
 	id, starts := bytes.CutPrefix(body, plainStart)
 	id, ends := bytes.CutSuffix(id, plainEnd)
 	if !starts || !ends {
@@ -247,5 +248,5 @@ func (b beat) answer() {
 	default:
 		reply.Pending = b.detail.committed != nil
 	}
-	role.Answer(b.asker, reply, b.detail.refusal)
+	rpc.Answer(b.asker, reply, b.detail.refusal)
 }

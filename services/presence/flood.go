@@ -6,7 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/muster/muster/pkg/role"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // flood knows whether beats are coming faster than they can be served. But for on and shed, it belongs to their handler.
 type flood struct {
-	throttle role.Throttle
+	throttle rpc.Throttle
 	last     time.Time
 	beats    int
 	// shed is set when an answer is refused for want of room.

@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // Service is one copy of presence.
@@ -55,8 +56,8 @@ func serve(ctx context.Context, term *role.Term) error {
 		term: term, secret: rand.Text(), roster: newRoster(state, feed), period: period{number: 1},
 		asked: make(signal, 1), doubted: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
 	}
-	ctx, desk, err := role.OpenDesk(ctx, term.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, term.Env)
+	defer server.Close()
 	if err != nil {
 		return err
 	}

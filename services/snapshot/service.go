@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 const (
@@ -36,7 +37,7 @@ type snapshot struct {
 	warnings func(context.Context) []string
 	follower *silence.Follower
 	*view
-	open    *role.Share
+	open    *rpc.Share
 	working chan struct{}
 	queries sync.WaitGroup
 }
@@ -51,15 +52,15 @@ type query struct {
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
-	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state), open: role.NewShare(maxOpen, maxOpenBytes), working: make(chan struct{}, maxWorking)}
+	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state), open: rpc.NewShare(maxOpen, maxOpenBytes), working: make(chan struct{}, maxWorking)}
 	q.follower = silence.NewFollower(term.Env, state, feed, q.apply)
 	defer q.queries.Wait()
-	ctx, desk, err := role.OpenDesk(ctx, term.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, term.Env)
+	defer server.Close()
 	if err != nil {
 		return err
 	}
-	d := dispatch{ctx: ctx, desk: desk, snapshot: q}
+	d := dispatch{ctx: ctx, server: server, snapshot: q}
 	handle(d, wire.QuerySnapshot, q.roster, func(r *wire.SnapshotRequest) (wire.Cursor, wire.Millis) { return r.Cursor, r.Wait })
 	handle(d, wire.QueryChanges, q.changes, q.changesAwait)
 	handle(d, wire.QueryHistory, q.history, nil)
@@ -73,8 +74,8 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 }
 
 type dispatch struct {
-	ctx  context.Context
-	desk *role.Desk
+	ctx    context.Context
+	server *rpc.Server
 	*snapshot
 }
 
@@ -83,7 +84,7 @@ func handle[R, Reply any, P interface {
 	*R
 	wire.Request
 }](d dispatch, endpoint wire.Endpoint, read func(context.Context, query, P) (Reply, error), await func(P) (wire.Cursor, wire.Millis)) {
-	role.Handle(d.desk, endpoint, func(a role.Asker, r P) {
+	rpc.Handle(d.server, endpoint, func(a rpc.Asker, r P) {
 		if !a.Listening() {
 			return
 		}
@@ -105,7 +106,7 @@ func handle[R, Reply any, P interface {
 				ctx, cancel := context.WithTimeout(d.ctx, 10*time.Second)
 				defer cancel()
 				reply, err := read(ctx, q, r)
-				role.Answer(a, reply, err)
+				rpc.Answer(a, reply, err)
 			}
 		})
 	})

@@ -10,9 +10,10 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/agenda"
 	"github.com/muster/muster/pkg/silence"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 const (
@@ -31,18 +32,18 @@ func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, s
 type sweeper struct {
 	term     *role.Term
 	follower *silence.Follower
-	expiries agenda.Agenda[wire.Fence]
+	expiries deadline.Queue[wire.Fence]
 }
 
 func serve(ctx context.Context, term *role.Term) error {
-	ctx, desk, err := role.OpenDesk(ctx, term.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, term.Env)
+	defer server.Close()
 	if err != nil {
 		return err
 	}
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
-	s := &sweeper{term: term, expiries: agenda.New[wire.Fence]()}
+	s := &sweeper{term: term, expiries: deadline.New[wire.Fence]()}
 	for e := range state.All(wire.KindSession) {
 		s.note(e)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
 
@@ -22,7 +22,7 @@ type addition struct {
 	body            string
 }
 
-func (b *book) addOne(tx *clerk.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
+func (b *book) addOne(tx *txn.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 	added, err := b.add(tx, []wire.ItemSpec{spec})
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		refusal.Index = nil // It is no import.
@@ -33,7 +33,7 @@ func (b *book) addOne(tx *clerk.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 	return wire.AddReply{Item: *added[0].item, Existing: added[0].existing}, nil
 }
 
-func (b *book) addPart(tx *clerk.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
+func (b *book) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
 	if part.Batch != "" {
 		b.clerk.Touch(keyUploads)
 	}
@@ -51,7 +51,7 @@ func (b *book) addPart(tx *clerk.Tx, part *wire.Import) (reply wire.ImportReply,
 }
 
 // actor is empty for an operator.
-func actor(tx *clerk.Tx) wire.Agent {
+func actor(tx *txn.Tx) wire.Agent {
 	if tx.Actor == nil {
 		return ""
 	}
@@ -59,7 +59,7 @@ func actor(tx *clerk.Tx) wire.Agent {
 }
 
 // add decides on every spec before it commits any.
-func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
+func (b *book) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	places := map[string]int{}
 	for i, spec := range specs {
 		if _, twice := places[spec.Key]; twice {
@@ -102,7 +102,7 @@ func (b *book) add(tx *clerk.Tx, specs []wire.ItemSpec) ([]addition, error) {
 
 // identify returns the id for a request's ith item. It follows from the request's
 // id, so that a repeat finds the items that it made, which is the entry returned.
-func (b *book) identify(tx *clerk.Tx, i int) (wire.ItemID, *entry) {
+func (b *book) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 	if seed := tx.Seed(); seed != 0 {
 		name := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, seed), uint64(i))
 		id := wire.ItemID(uuid.NewSHA1(uuid.NameSpaceOID, name).String())
@@ -144,7 +144,7 @@ func (b *book) require(item *wire.Item, refs []wire.ItemRef, places map[string]i
 
 // store commits the fresh items. If they take several commits, the first marks
 // the intake with their first serial and the last clears it, so that upkeep can undo half an import.
-func (b *book) store(tx *clerk.Tx, added []addition, from uint64) error {
+func (b *book) store(tx *txn.Tx, added []addition, from uint64) error {
 	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10 // Less an operator's words and a mark.
 	var parts [][]ledger.Change
 	bytes := room

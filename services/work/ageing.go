@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/pkg/role/agenda"
-	"github.com/muster/muster/pkg/role/clerk"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // ageing decides when finished items are forgotten. A keyed one outlasts the items
@@ -23,7 +23,7 @@ type followers struct{ all, unfinished int }
 
 // archive is finished items, in the order that they finished.
 type archive struct {
-	agenda.Agenda[wire.ItemID]
+	deadline.Queue[wire.ItemID]
 	bytes int
 }
 
@@ -36,8 +36,8 @@ type filing struct {
 func newAgeing() ageing {
 	return ageing{
 		followers: map[wire.ItemID]followers{},
-		free:      archive{Agenda: agenda.New[wire.ItemID]()},
-		followed:  archive{Agenda: agenda.New[wire.ItemID]()},
+		free:      archive{Queue: deadline.New[wire.ItemID]()},
+		followed:  archive{Queue: deadline.New[wire.ItemID]()},
 	}
 }
 
@@ -106,7 +106,7 @@ func (e *entry) unfile() {
 }
 
 // age forgets the item that finished first, if that was long enough ago or too many have since.
-func (b *book) age(tx *clerk.Tx) error {
+func (b *book) age(tx *txn.Tx) error {
 	from := &b.free
 	if b.followed.overfull() {
 		from = &b.followed

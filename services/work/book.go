@@ -4,10 +4,10 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/agenda"
-	"github.com/muster/muster/pkg/role/clerk"
-	"github.com/muster/muster/pkg/role/quota"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/quota"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/effects"
 	"github.com/muster/muster/services/work/monitors"
 	"github.com/muster/muster/services/work/uploads"
@@ -26,7 +26,7 @@ type entry struct {
 
 // book indexes all work.
 type book struct {
-	clerk     *clerk.Clerk
+	clerk     *txn.Clerk
 	life      wire.Life
 	intake    ledger.Intake
 	retention wire.Millis
@@ -42,18 +42,18 @@ type book struct {
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
 	running, observing map[wire.SessionID]*entry
 	// due has the monitors that are free to take: by queue, and all under "".
-	due map[wire.Queue]agenda.Agenda[wire.ItemID]
+	due map[wire.Queue]deadline.Queue[wire.ItemID]
 
 	budgets btree.Map[wire.Agent, *wire.Budget]
 	// spends has each agent's that belong to no item.
 	spends map[wire.Agent]map[wire.Key]*wire.Spend
 }
 
-func load(c *clerk.Clerk, state *ledger.State) *book {
+func load(c *txn.Clerk, state *ledger.State) *book {
 	b := &book{
 		clerk: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
 		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
-		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]agenda.Agenda[wire.ItemID]{},
+		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
 	for _, kind := range []wire.Kind{
@@ -67,7 +67,7 @@ func load(c *clerk.Clerk, state *ledger.State) *book {
 	return b
 }
 
-// Apply implements [clerk.Book].
+// Apply implements [txn.Book].
 func (b *book) Apply(c ledger.Change) {
 	switch c.Key.Kind() {
 	case wire.KindItem:
@@ -204,7 +204,7 @@ func (b *book) hold(held map[wire.SessionID]*entry, session wire.SessionID, e *e
 	} else if held[session] == e { // Undoing may already have given it an earlier one back.
 		delete(held, session)
 	}
-	b.clerk.Wake(clerk.SessionTopic(session), nil)
+	b.clerk.Wake(txn.SessionTopic(session), nil)
 }
 
 func (b *book) applyMonitor(e *entry, monitor *wire.Monitor) {
@@ -224,7 +224,7 @@ func (b *book) indexMonitor(e *entry, add bool) {
 	for _, queue := range []wire.Queue{"", m.Queue} {
 		due, ok := b.due[queue]
 		if !ok {
-			due = agenda.New[wire.ItemID]()
+			due = deadline.New[wire.ItemID]()
 			b.due[queue] = due
 		}
 		if add {

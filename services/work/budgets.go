@@ -7,9 +7,9 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
 )
@@ -27,7 +27,7 @@ func (b *book) budget(agent wire.Agent, now time.Time) *wire.Budget {
 }
 
 // charge returns the change to an agent's budget, if there is one to make, and raises its alarm.
-func (b *book) charge(tx *clerk.Tx, agent wire.Agent, units int64) []ledger.Change {
+func (b *book) charge(tx *txn.Tx, agent wire.Agent, units int64) []ledger.Change {
 	budget := b.budget(agent, tx.Now)
 	if budget == nil || units == 0 {
 		return nil
@@ -52,7 +52,7 @@ func spendKey(agent wire.Agent, item wire.ItemID, key string) wire.Key {
 	return wire.KindSpend.Key("agent/" + string(agent) + "/" + key)
 }
 
-func (b *book) spend(tx *clerk.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
+func (b *book) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
 	agent := tx.Actor.Agent
 	key, counted := spendKey(agent, r.Item, r.Key), b.spends[agent]
 	if e := b.entries[r.Item]; e != nil {
@@ -85,7 +85,7 @@ func (b *book) spend(tx *clerk.Tx, r *wire.SpendRequest) (wire.SpendReply, error
 }
 
 // tendSpend forgets a spend that belongs to no item, once no retry of it is to be expected.
-func (b *book) tendSpend(tx *clerk.Tx, key wire.Key) error {
+func (b *book) tendSpend(tx *txn.Tx, key wire.Key) error {
 	const remembered = 24 * time.Hour
 	spend := b.spends[wire.Agent(strings.SplitN(string(key), "/", 4)[2])][key]
 	if spend == nil {
@@ -99,16 +99,16 @@ func (b *book) tendSpend(tx *clerk.Tx, key wire.Key) error {
 }
 
 // tendBudget lets an agent's workers look again whenever it may have units once more.
-func (b *book) tendBudget(tx *clerk.Tx, key wire.Key) {
+func (b *book) tendBudget(tx *txn.Tx, key wire.Key) {
 	budget := b.budget(wire.Agent(strings.TrimPrefix(string(key), string(budgetKey("")))), tx.Now)
 	if budget != nil && budget.Level == wire.BudgetExhausted {
 		b.clerk.TendAt(key, budget.ResetsAt)
 	} else {
-		b.clerk.Wake(clerk.Topic(key), nil)
+		b.clerk.Wake(txn.Topic(key), nil)
 	}
 }
 
-func (b *book) setBudget(tx *clerk.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
+func (b *book) setBudget(tx *txn.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
 	budget := b.budget(r.Agent, tx.Now)
 	if err := etag.Check(r.IfMatch, budget, etag.Budget, fmt.Sprintf("the budget of agent %q", r.Agent)); err != nil {
 		return wire.BudgetReply{}, err
@@ -123,7 +123,7 @@ func (b *book) setBudget(tx *clerk.Tx, r *wire.BudgetRequest) (wire.BudgetReply,
 	return wire.BudgetReply{}, tx.Commit(budgetChange(wire.FactBudgetRemoved, budget))
 }
 
-func recallBudget(_ *clerk.Tx, _ *wire.BudgetRequest, first *ledger.Entry) (wire.BudgetReply, error) {
+func recallBudget(_ *txn.Tx, _ *wire.BudgetRequest, first *ledger.Entry) (wire.BudgetReply, error) {
 	return wire.BudgetReply{Budget: present(first.Gist(), ledger.As[wire.Budget](first))}, nil
 }
 
@@ -141,7 +141,7 @@ func (b *book) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wire.I
 	return next, verdict
 }
 
-func (b *book) shouldRun(tx *clerk.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
+func (b *book) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
 	_, verdict := b.judge(r.Agent, r.Queue, tx.Now)
 	b.clerk.Read(func(state *ledger.State) {
 		if identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(r.Agent)))); identity != nil && identity.Frozen != nil {

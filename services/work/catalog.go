@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 // minSuffix keeps a key that no item has, such as a ticket's number, from matching the end of some id.
@@ -101,6 +101,6 @@ func (q queues) next(queue wire.Queue, agent wire.Agent) *wire.Item {
 	return anyones
 }
 
-func queueTopic(queue wire.Queue, assignee wire.Agent) clerk.Topic {
-	return clerk.Topic("queue/" + string(queue) + "/" + string(assignee))
+func queueTopic(queue wire.Queue, assignee wire.Agent) txn.Topic {
+	return txn.Topic("queue/" + string(queue) + "/" + string(assignee))
 }

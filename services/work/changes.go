@@ -5,8 +5,8 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
 
@@ -53,7 +53,7 @@ func forgotten(change ledger.Change) ledger.Change {
 }
 
 // conclude commits an item whose attempt has just ended, with that attempt's cost and the alarm if it has failed for good.
-func (b *book) conclude(tx *clerk.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
+func (b *book) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
 	attempt := items.Last(item)
 	if item.State == wire.ItemFailed {
 		tx.Raise(role.Alarm{
@@ -68,6 +68,6 @@ func (b *book) conclude(tx *clerk.Tx, e *entry, item *wire.Item, cost int64) (wi
 	return commitItem(tx, e, item, charges...)
 }
 
-func commitItem(tx *clerk.Tx, e *entry, item *wire.Item, with ...ledger.Change) (wire.ItemReply, error) {
+func commitItem(tx *txn.Tx, e *entry, item *wire.Item, with ...ledger.Change) (wire.ItemReply, error) {
 	return wire.ItemReply{Item: *item}, tx.Commit(append([]ledger.Change{e.becomes(item)}, with...)...)
 }

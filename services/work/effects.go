@@ -5,13 +5,13 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/gates"
 )
 
-func (b *book) begin(tx *clerk.Tx, r *wire.BeginRequest) (wire.EffectReply, error) {
+func (b *book) begin(tx *txn.Tx, r *wire.BeginRequest) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -27,7 +27,7 @@ func (b *book) begin(tx *clerk.Tx, r *wire.BeginRequest) (wire.EffectReply, erro
 }
 
 // rebegin gives leave to act again only while the leave that it first gave stands unused.
-func (b *book) rebegin(tx *clerk.Tx, r *wire.BeginRequest, first *ledger.Entry) (wire.EffectReply, error) {
+func (b *book) rebegin(tx *txn.Tx, r *wire.BeginRequest, first *ledger.Entry) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -38,7 +38,7 @@ func (b *book) rebegin(tx *clerk.Tx, r *wire.BeginRequest, first *ledger.Entry) 
 	return b.begin(tx, r)
 }
 
-func (b *book) settle(tx *clerk.Tx, r *wire.SettleRequest) (wire.EffectReply, error) {
+func (b *book) settle(tx *txn.Tx, r *wire.SettleRequest) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -50,7 +50,7 @@ func (b *book) settle(tx *clerk.Tx, r *wire.SettleRequest) (wire.EffectReply, er
 	return commitEffect(tx, e, effect)
 }
 
-func (b *book) resolve(tx *clerk.Tx, r *wire.ResolveRequest) (wire.EffectReply, error) {
+func (b *book) resolve(tx *txn.Tx, r *wire.ResolveRequest) (wire.EffectReply, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -72,7 +72,7 @@ func (b *book) resolve(tx *clerk.Tx, r *wire.ResolveRequest) (wire.EffectReply, 
 	return commitEffect(tx, e, effect)
 }
 
-func commitEffect(tx *clerk.Tx, e *entry, effect *wire.Effect) (wire.EffectReply, error) {
+func commitEffect(tx *txn.Tx, e *entry, effect *wire.Effect) (wire.EffectReply, error) {
 	reply := wire.EffectReply{Effect: *effect}
 	if e.effects[effect.Key] == effect {
 		return reply, nil

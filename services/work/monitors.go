@@ -4,13 +4,13 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/monitors"
 )
 
-func monitorTopic(queue wire.Queue) clerk.Topic { return clerk.Topic("monitors/" + queue) }
+func monitorTopic(queue wire.Queue) txn.Topic { return txn.Topic("monitors/" + queue) }
 
 // nextDue returns the free monitor of a queue, or of any, that has been due the longest, or nil.
 func (b *book) nextDue(queue wire.Queue, now time.Time) *wire.Monitor {
@@ -22,7 +22,7 @@ func (b *book) nextDue(queue wire.Queue, now time.Time) *wire.Monitor {
 	return nil
 }
 
-func (b *book) takeMonitor(tx *clerk.Tx, r *wire.TakeMonitorRequest) (wire.MonitorReply, error) {
+func (b *book) takeMonitor(tx *txn.Tx, r *wire.TakeMonitorRequest) (wire.MonitorReply, error) {
 	if e := b.observing[tx.Actor.ID]; e != nil {
 		return wire.MonitorReply{Monitor: e.monitor}, nil
 	}
@@ -36,20 +36,20 @@ func (b *book) takeMonitor(tx *clerk.Tx, r *wire.TakeMonitorRequest) (wire.Monit
 	return wire.MonitorReply{Monitor: &taken}, tx.Commit(monitorChange(wire.FactMonitorTaken, &taken))
 }
 
-func (b *book) retakeMonitor(tx *clerk.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry) (wire.MonitorReply, error) {
+func (b *book) retakeMonitor(tx *txn.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry) (wire.MonitorReply, error) {
 	taken := ledger.As[wire.Monitor](first)
 	_, err := b.observed(tx, taken.Item, taken.Observer.Fence)
 	return wire.MonitorReply{Monitor: taken}, err
 }
 
-func (b *book) observed(tx *clerk.Tx, id wire.ItemID, fence wire.Fence) (*entry, error) {
+func (b *book) observed(tx *txn.Tx, id wire.ItemID, fence wire.Fence) (*entry, error) {
 	if e := b.observing[tx.Actor.ID]; e != nil && e.monitor.Item == id && e.monitor.Observer.Fence == fence {
 		return e, nil
 	}
 	return nil, wire.Errorf(wire.CodeStaleFence, "this session is no longer the observer of item %s's monitor", id.Short())
 }
 
-func (b *book) report(tx *clerk.Tx, r *wire.ReportRequest) (wire.MonitorReply, error) {
+func (b *book) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, error) {
 	e, err := b.observed(tx, r.Item, r.Fence)
 	if err != nil {
 		return wire.MonitorReply{}, err
@@ -62,7 +62,7 @@ func (b *book) report(tx *clerk.Tx, r *wire.ReportRequest) (wire.MonitorReply, e
 }
 
 // endMonitor wakes the item in the same commit.
-func endMonitor(tx *clerk.Tx, e *entry, monitor *wire.Monitor) error {
+func endMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) error {
 	item := *e.item
 	item.Awaits = ""
 	items.Place(&item, tx.Now)
@@ -70,7 +70,7 @@ func endMonitor(tx *clerk.Tx, e *entry, monitor *wire.Monitor) error {
 }
 
 // tendMonitor returns when to look at an item's monitor again, if it changed nothing.
-func (b *book) tendMonitor(tx *clerk.Tx, e *entry) (next time.Time, err error) {
+func (b *book) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	switch m := e.monitor; {
 	case m == nil || m.State != wire.MonitorWatching:
 		return next, nil

@@ -1,14 +1,14 @@
 package work
 
 import (
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
 
 // amend commits what a rule makes of an item.
-func (b *book) amend(tx *clerk.Tx, r *wire.ItemOrder, rule func(*wire.Item) error) (wire.ItemReply, error) {
+func (b *book) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*wire.Item) error) (wire.ItemReply, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemReply{}, err
@@ -23,18 +23,18 @@ func (b *book) amend(tx *clerk.Tx, r *wire.ItemOrder, rule func(*wire.Item) erro
 	return commitItem(tx, e, &item)
 }
 
-func (b *book) cancel(tx *clerk.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+func (b *book) cancel(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
 	return b.amend(tx, r, func(item *wire.Item) error { return items.Cancel(item, r.Order, tx.Now) })
 }
 
-func (b *book) retry(tx *clerk.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+func (b *book) retry(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
 	return b.amend(tx, r, func(item *wire.Item) error { return items.Retry(item, tx.Now) })
 }
 
-func (b *book) approve(tx *clerk.Tx, r *wire.ApproveRequest) (wire.ItemReply, error) {
+func (b *book) approve(tx *txn.Tx, r *wire.ApproveRequest) (wire.ItemReply, error) {
 	return b.amend(tx, &r.ItemOrder, func(item *wire.Item) error { return items.Approve(item, r, tx.Now) })
 }
 
-func (b *book) reject(tx *clerk.Tx, r *wire.RejectRequest) (wire.ItemReply, error) {
+func (b *book) reject(tx *txn.Tx, r *wire.RejectRequest) (wire.ItemReply, error) {
 	return b.amend(tx, &r.ItemOrder, func(item *wire.Item) error { return items.Reject(item, r, tx.Now) })
 }

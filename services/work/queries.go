@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/monitors"
@@ -30,7 +30,7 @@ func (e *entry) view(c items.Circumstances) *wire.Item {
 	return &item
 }
 
-func (b *book) show(tx *clerk.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
+func (b *book) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemDetail{}, err
@@ -71,7 +71,7 @@ func page[T any](b *book, start wire.Page, limit int, show func(*entry) *T) (lis
 	return list, next, nil
 }
 
-func (b *book) list(tx *clerk.Tx, r *wire.ItemsRequest) (reply wire.Items, err error) {
+func (b *book) list(tx *txn.Tx, r *wire.ItemsRequest) (reply wire.Items, err error) {
 	reply.Items, reply.NextPage, err = page(b, r.Page, *cmp.Or(r.Limit, new(100)), func(e *entry) *wire.Item {
 		if !matches(e, r) {
 			return nil
@@ -90,7 +90,7 @@ func matches(e *entry, r *wire.ItemsRequest) bool {
 		(!r.Unknown || e.effects.First(wire.EffectUnknown) != nil)
 }
 
-func (b *book) listMonitors(tx *clerk.Tx, r *wire.MonitorsRequest) (reply wire.Monitors, err error) {
+func (b *book) listMonitors(tx *txn.Tx, r *wire.MonitorsRequest) (reply wire.Monitors, err error) {
 	reply.Monitors, reply.NextPage, err = page(b, r.Page, wire.MaxListLimit, func(e *entry) *wire.Monitor {
 		if m := e.monitor; m == nil || m.State != wire.MonitorWatching || r.Queue != "" && r.Queue != m.Queue {
 			return nil
@@ -100,7 +100,7 @@ func (b *book) listMonitors(tx *clerk.Tx, r *wire.MonitorsRequest) (reply wire.M
 	return reply, err
 }
 
-func (b *book) listBudgets(tx *clerk.Tx, r *wire.BudgetsRequest) (reply wire.Budgets, _ error) {
+func (b *book) listBudgets(tx *txn.Tx, r *wire.BudgetsRequest) (reply wire.Budgets, _ error) {
 	b.budgets.Ascend(cmp.Or(r.Agent, wire.Agent(r.Page)), func(agent wire.Agent, budget *wire.Budget) bool {
 		if r.Agent != "" && r.Agent != agent {
 			return false

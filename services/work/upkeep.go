@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/clerk"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
 
@@ -18,8 +18,8 @@ const (
 	keyUploads wire.Key = "uploads"
 )
 
-// Tend implements [clerk.Book]. A commit touches its keys again, so each call need take only one step.
-func (b *book) Tend(tx *clerk.Tx, key wire.Key) error {
+// Tend implements [txn.Book]. A commit touches its keys again, so each call need take only one step.
+func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 	switch kind := key.Kind(); {
 	case kind == wire.KindItem:
 		next, err := b.tendItem(tx, b.entries[wire.ItemID(strings.TrimPrefix(string(key), string(itemKey(""))))])
@@ -54,7 +54,7 @@ func sooner(a, b time.Time) time.Time {
 }
 
 // tendItem returns when to look at it again, if it changed nothing.
-func (b *book) tendItem(tx *clerk.Tx, e *entry) (next time.Time, err error) {
+func (b *book) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	switch {
 	case e == nil:
 		return next, nil
@@ -81,7 +81,7 @@ func (b *book) tendItem(tx *clerk.Tx, e *entry) (next time.Time, err error) {
 	return sooner(sooner(next, observe), e.item.NotBefore), b.tendWait(tx, e)
 }
 
-func holdRestored(tx *clerk.Tx, e *entry) error {
+func holdRestored(tx *txn.Tx, e *entry) error {
 	item := *e.item
 	if item.Restored = true; item.State == wire.ItemRunning {
 		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
@@ -90,7 +90,7 @@ func holdRestored(tx *clerk.Tx, e *entry) error {
 	return tx.Commit(e.becomes(&item))
 }
 
-func (b *book) tendAttempt(tx *clerk.Tx, e *entry) (next time.Time, err error) {
+func (b *book) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	attempt := e.item.Current()
 	live, ending := b.session(attempt.Session)
 	if live && (attempt.Deadline.IsZero() || tx.Now.Before(attempt.Deadline)) {
@@ -107,7 +107,7 @@ func (b *book) tendAttempt(tx *clerk.Tx, e *entry) (next time.Time, err error) {
 }
 
 // tendWait drops the obstacles that are gone, and puts a finished item in line to age out.
-func (b *book) tendWait(tx *clerk.Tx, e *entry) error {
+func (b *book) tendWait(tx *txn.Tx, e *entry) error {
 	if e.item.State.Finished() {
 		b.file(e)
 	}
@@ -137,7 +137,7 @@ func (b *book) stateOf(id wire.ItemID) wire.ItemState {
 }
 
 // tendIntake undoes half an import, from its last item back, and then notes that all is in order.
-func (b *book) tendIntake(tx *clerk.Tx) error {
+func (b *book) tendIntake(tx *txn.Tx) error {
 	serial, last, found := b.bySerial.Max()
 	switch {
 	case b.intake.From != 0 && serial >= b.intake.From:
@@ -150,7 +150,7 @@ func (b *book) tendIntake(tx *clerk.Tx) error {
 }
 
 // forget removes the item last, so that whatever a crash leaves is forgotten again.
-func forget(tx *clerk.Tx, e *entry) error {
+func forget(tx *txn.Tx, e *entry) error {
 	var parts []ledger.Change
 	for key, spend := range e.spends {
 		parts = append(parts, ledger.Change{Key: key, State: ledger.Of(spend)})

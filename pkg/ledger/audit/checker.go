@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/ledger/rebirth"
+	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -76,7 +76,7 @@ func (c *Checker) Frame(frame *ledger.Frame) {
 	c.report.Frames++
 	c.n = frame.First - 1
 	// What a restore carries over was done in another life, under leases and sessions that are gone.
-	carried := rebirth.Wrote(frame) && !c.served
+	carried := restore.Wrote(frame) && !c.served
 	c.served = !carried
 	for _, e := range frame.Entries {
 		c.follow(e)

@@ -1,4 +1,4 @@
-package rebirth
+package restore
 
 import (
 	"context"

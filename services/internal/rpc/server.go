@@ -1,4 +1,4 @@
-package role
+package rpc
 
 import (
 	"context"
@@ -9,16 +9,17 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // maxPending and maxPendingBytes bound the requests that wait to be read, at each endpoint.
 const maxPending, maxPendingBytes = 1 << 17, 64 << 20
 
-// Desk is a service's endpoints for one term. It joins no queue group, because a
+// Server is a service's endpoints for one term. It joins no queue group, because a
 // paused member would stay subscribed and swallow its share of the requests.
-type Desk struct {
-	env       Env
+type Server struct {
+	env       role.Env
 	ctx       context.Context
 	fail      context.CancelCauseFunc
 	service   micro.Service
@@ -26,34 +27,34 @@ type Desk struct {
 	closing   sync.RWMutex
 }
 
-// OpenDesk registers the service with `nats micro`. The context that it returns
-// ends if the desk fails; close the desk in any case.
-func OpenDesk(ctx context.Context, env Env) (context.Context, *Desk, error) {
-	d := &Desk{env: env}
-	d.ctx, d.fail = context.WithCancelCause(ctx)
+// Start registers the service with `nats micro`. The context that it returns
+// ends if the server fails; close the server in any case.
+func Start(ctx context.Context, env role.Env) (context.Context, *Server, error) {
+	s := &Server{env: env}
+	s.ctx, s.fail = context.WithCancelCause(ctx)
 	var err error
-	d.service, err = micro.AddService(env.Conn, micro.Config{
+	s.service, err = micro.AddService(env.Conn, micro.Config{
 		Name: "muster-" + string(env.Service), Version: "1.0.0", QueueGroupDisabled: true,
 		Metadata: map[string]string{"fleet": string(env.Fleet()), "instance": env.Instance},
 		ErrorHandler: func(_ micro.Service, err *micro.NATSError) {
 			if !errors.Is(err, nats.ErrSlowConsumer) { // What was dropped is asked again, and a flood must not end a term.
-				d.fail(err)
+				s.fail(err)
 			}
 		},
 	})
-	return d.ctx, d, err
+	return s.ctx, s, err
 }
 
 // Close drops the backlog unanswered, and returns once no handler is running.
-func (d *Desk) Close() {
-	d.fail(context.Canceled)
-	d.closing.Lock()
-	defer d.closing.Unlock()
-	for _, subscription := range d.backstage {
+func (s *Server) Close() {
+	s.fail(context.Canceled)
+	s.closing.Lock()
+	defer s.closing.Unlock()
+	for _, subscription := range s.backstage {
 		_ = subscription.Unsubscribe() // As below.
 	}
-	if d.service != nil {
-		_ = d.service.Stop() // It fails only on a closed connection.
+	if s.service != nil {
+		_ = s.service.Stop() // It fails only on a closed connection.
 	}
 }
 
@@ -62,13 +63,13 @@ func (d *Desk) Close() {
 func Handle[R any, P interface {
 	*R
 	wire.Request
-}](d *Desk, endpoint wire.Endpoint, handler func(Asker, P)) {
+}](s *Server, endpoint wire.Endpoint, handler func(Asker, P)) {
 	trusted := !strings.HasPrefix(string(endpoint), "agent.") && !strings.HasPrefix(string(endpoint), "query.")
 	var throttle Throttle
 	serve := func(conn *nats.Conn, subject, reply string, body []byte) {
-		d.closing.RLock()
-		defer d.closing.RUnlock()
-		if d.ctx.Err() != nil {
+		s.closing.RLock()
+		defer s.closing.RUnlock()
+		if s.ctx.Err() != nil {
 			return
 		}
 		asker, err := NewAsker(conn, subject, reply)
@@ -90,19 +91,19 @@ func Handle[R any, P interface {
 			throttle.Serve(asker, read)
 		}
 	}
-	if err := d.listen(endpoint, serve); err != nil {
-		d.fail(err)
+	if err := s.listen(endpoint, serve); err != nil {
+		s.fail(err)
 	}
 }
 
-func (d *Desk) listen(endpoint wire.Endpoint, serve func(conn *nats.Conn, subject, reply string, body []byte)) error {
-	subject := endpoint.Subject(d.env.Fleet(), "*")
+func (s *Server) listen(endpoint wire.Endpoint, serve func(conn *nats.Conn, subject, reply string, body []byte)) error {
+	subject := endpoint.Subject(s.env.Fleet(), "*")
 	if strings.HasPrefix(string(endpoint), "sys.") {
-		subscription, err := d.env.Backstage.Subscribe(subject, func(msg *nats.Msg) { serve(d.env.Backstage, msg.Subject, msg.Reply, msg.Data) })
-		d.backstage = append(d.backstage, subscription)
+		subscription, err := s.env.Backstage.Subscribe(subject, func(msg *nats.Msg) { serve(s.env.Backstage, msg.Subject, msg.Reply, msg.Data) })
+		s.backstage = append(s.backstage, subscription)
 		return err
 	}
-	return d.service.AddEndpoint(strings.ReplaceAll(string(endpoint), ".", "-"),
-		micro.HandlerFunc(func(msg micro.Request) { serve(d.env.Conn, msg.Subject(), msg.Reply(), msg.Data()) }),
+	return s.service.AddEndpoint(strings.ReplaceAll(string(endpoint), ".", "-"),
+		micro.HandlerFunc(func(msg micro.Request) { serve(s.env.Conn, msg.Subject(), msg.Reply(), msg.Data()) }),
 		micro.WithEndpointSubject(subject), micro.WithEndpointPendingLimits(maxPending, maxPendingBytes))
 }

@@ -1,4 +1,4 @@
-package clerk
+package txn
 
 import (
 	"context"
@@ -6,8 +6,9 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/role/agenda"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 // longestSleep bounds how late a timer is after a step of the wall clock.
@@ -24,14 +25,14 @@ type Book interface {
 
 // Clerk is one term of such a service. Its methods are for its book, inside the loop.
 type Clerk struct {
-	term *role.Term
-	desk *role.Desk
-	feed *ledger.Feed
-	book Book
-	now  time.Time
+	term   *role.Term
+	server *rpc.Server
+	feed   *ledger.Feed
+	book   Book
+	now    time.Time
 
 	// urgent is the operators', and goes first.
-	urgent, normal *role.Queue[*job]
+	urgent, normal *rpc.Queue[*job]
 	// again is decided before anything that is queued.
 	again []*job
 	// recalled has the facts of frames that repeats were lately answered from.
@@ -39,23 +40,23 @@ type Clerk struct {
 
 	touched   []wire.Key
 	isTouched map[wire.Key]bool
-	timers    agenda.Agenda[wire.Key]
+	timers    deadline.Queue[wire.Key]
 	timerAt   map[wire.Key]int64
 	parking
 }
 
 // Serve runs a term. Open must load the book from the state, and call [Handle] for each endpoint.
 func Serve(ctx context.Context, term *role.Term, open func(*Clerk, *ledger.State) Book) error {
-	ctx, desk, err := role.OpenDesk(ctx, term.Env)
-	defer desk.Close()
+	ctx, server, err := rpc.Start(ctx, term.Env)
+	defer server.Close()
 	if err != nil {
 		return err
 	}
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
 	c := &Clerk{
-		term: term, desk: desk, feed: feed, urgent: newQueue(), normal: newQueue(),
-		isTouched: map[wire.Key]bool{}, timers: agenda.New[wire.Key](), timerAt: map[wire.Key]int64{}, parking: newParking(),
+		term: term, server: server, feed: feed, urgent: newQueue(), normal: newQueue(),
+		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{}, parking: newParking(),
 		recalled: map[uint64][]*ledger.Entry{},
 	}
 	c.book = open(c, state)

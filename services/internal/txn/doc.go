@@ -1,4 +1,4 @@
-// Package clerk is the loop of a service that answers requests from keys of its
+// Package txn is the loop of a service that answers requests from keys of its
 // own, as work and inbox do. It serves the mesh alone, and its API may change.
 //
 // It works in rounds. Each request is decided against the book, and its changes
@@ -14,4 +14,4 @@
 // Upkeep comes before every request: the book tends each key that it has touched,
 // and each whose time has come. A new holder therefore finishes what the last one left
 // before it answers anybody.
-package clerk
+package txn

@@ -1,4 +1,4 @@
-package clerk
+package txn
 
 import (
 	"container/list"
@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/rpc"
 )
 
 const (
@@ -26,7 +26,7 @@ var waitField = regexp.MustCompile(`,"wait_ms":\d+`)
 
 // job is one request, from its arrival to its answer.
 type job struct {
-	asker   role.Asker
+	asker   rpc.Asker
 	arrived time.Time
 	receipt ledger.Receipt
 	session wire.SessionID
@@ -59,7 +59,7 @@ func Handle[R, Reply any, P interface {
 	if strings.HasPrefix(string(endpoint), "admin.") {
 		queue = c.urgent
 	}
-	role.Handle(c.desk, endpoint, func(a role.Asker, r P) {
+	rpc.Handle(c.server, endpoint, func(a rpc.Asker, r P) {
 		j := &job{asker: a, arrived: time.Now()}
 		j.describe(endpoint, r)
 		j.decide = func(tx *Tx, first *ledger.Entry) (answer func(), err error) {
@@ -69,7 +69,7 @@ func Handle[R, Reply any, P interface {
 			} else {
 				reply, err = decide(tx, r)
 			}
-			return func() { role.Answer(a, reply, nil) }, err
+			return func() { rpc.Answer(a, reply, nil) }, err
 		}
 		if !queue.Push(a, j) {
 			a.Refuse(errShed)
@@ -103,10 +103,10 @@ func (j *job) describe(endpoint wire.Endpoint, request wire.Request) {
 	}
 }
 
-func newQueue() *role.Queue[*job] { return role.NewQueue[*job](maxQueued, maxQueuedBytes) }
+func newQueue() *rpc.Queue[*job] { return rpc.NewQueue[*job](maxQueued, maxQueuedBytes) }
 
 // dequeue moves a queue's next job to the end of again, and reports false if there is none. It sheds those that waited too long.
-func (c *Clerk) dequeue(queue *role.Queue[*job]) bool {
+func (c *Clerk) dequeue(queue *rpc.Queue[*job]) bool {
 	for {
 		j, ok := queue.Pop()
 		if !ok {

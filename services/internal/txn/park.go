@@ -1,12 +1,12 @@
-package clerk
+package txn
 
 import (
 	"container/list"
 	"time"
 
-	"github.com/muster/muster/pkg/role/agenda"
-	"github.com/muster/muster/pkg/role/quota"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/quota"
 )
 
 // Topic is something that requests wait for. Each book makes up its own.
@@ -25,14 +25,14 @@ type parking struct {
 	opened   time.Time
 	tickets  uint64
 	parked   map[uint64]*job
-	expiries agenda.Agenda[uint64]
+	expiries deadline.Queue[uint64]
 	lines    map[Topic]*list.List
 	wakes    []wake
 	used     quota.Load
 }
 
 func newParking() parking {
-	return parking{opened: time.Now(), parked: map[uint64]*job{}, expiries: agenda.New[uint64](), lines: map[Topic]*list.List{}}
+	return parking{opened: time.Now(), parked: map[uint64]*job{}, expiries: deadline.New[uint64](), lines: map[Topic]*list.List{}}
 }
 
 // Wake has the requests that wait for a topic decided again, the longest waiting

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role/agenda"
-	"github.com/muster/muster/pkg/role/quota"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
+	"github.com/muster/muster/services/internal/quota"
 )
 
 // State is a fleet's live state, indexed for deciding.
@@ -25,11 +25,11 @@ type State struct {
 	sessions map[wire.SessionID]*session
 	ended    ledger.Endings
 	bars     map[wire.SessionID]*ledger.Bar
-	warnings agenda.Agenda[wire.SessionID]
+	warnings deadline.Queue[wire.SessionID]
 
 	// holding has the alarms that await a summary, and windows orders them by when each was raised.
 	holding map[wire.Key]*wire.Alarm
-	windows agenda.Agenda[wire.Key]
+	windows deadline.Queue[wire.Key]
 
 	leases  map[wire.Fence]*lease
 	held    overlap.Index[*lease]
@@ -73,8 +73,8 @@ type lease struct {
 func Load(from *ledger.State) *State {
 	s := &State{
 		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
-		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: agenda.New[wire.SessionID](),
-		holding: map[wire.Key]*wire.Alarm{}, windows: agenda.New[wire.Key](),
+		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: deadline.New[wire.SessionID](),
+		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](),
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 		FrameBytes: ledger.MaxFrameBytes,
