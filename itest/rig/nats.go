@@ -1,5 +1,3 @@
-//go:build unix
-
 package rig
 
 import (
@@ -13,7 +11,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/itest/rig/proxy"
 )
 
@@ -22,14 +19,8 @@ const (
 	advertiseVariable = "MUSTER_TEST_NATS_ADVERTISE"
 )
 
-// Main is [binary.Main], except that a copy of the test program started by
-// [StartNATS] becomes a stock nats-server. Call it from TestMain.
-func Main(m *testing.M) {
-	config := os.Getenv(configVariable)
-	if config == "" {
-		binary.Main(m)
-		return
-	}
+// runNATS is a stock nats-server, which ends with the test that started it.
+func runNATS(config string) {
 	options, err := server.ProcessConfigFile(config)
 	var s *server.Server
 	if err == nil {
@@ -116,11 +107,7 @@ func StartUnlikeNATS(t testing.TB, jetstream ...string) Cluster {
 			config += fmt.Sprintf("cluster {\nname: test\nno_advertise: true\nlisten: %q\nroutes: %s\n%s\n}\n",
 				s.route, s.routeList(""), shippedPings(t))
 		}
-		path := filepath.Join(s.Store, "nats.conf")
-		if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		s.Launch(t, name, path)
+		s.Launch(t, name, WriteFile(t, filepath.Join(s.Store, "nats.conf"), config))
 	}
 	return cluster
 }

@@ -1,69 +1,71 @@
-//go:build unix
-
-// Package rig runs NATS servers and Muster's services as real processes on
-// loopback, so that tests can kill, pause and restart them.
 package rig
 
 import (
-	"bytes"
-	"fmt"
-	"net"
+	"context"
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
-
-	"github.com/muster/muster/itest/rig/binary"
 )
 
-// Process is a command that can be run again and again. It is killed when the
-// test ends, and its output is shown if the test failed.
+// Process is a command that runs beside the test, and can be run again and again.
+// It is killed when the test ends, and its output is shown if the test failed.
 type Process struct {
 	Name string
-	t    testing.TB
-	args []string
-	env  []string
+	// Stdout and Stderr have what every run so far has printed.
+	Stdout, Stderr Buffer
+
+	shell Shell
+	args  []string
 
 	mu     sync.Mutex
 	cmd    *exec.Cmd
 	exited chan struct{}
-	output bytes.Buffer
 }
 
-// Muster starts the binary with these arguments.
-func Muster(t testing.TB, args ...string) *Process {
-	t.Helper()
-	return start(t, fmt.Sprint("muster ", args), append([]string{binary.Path()}, args...), nil)
-}
-
-// Self starts the test program again with more variables, by which its TestMain
-// must know to play a part instead of running the tests.
-func Self(t testing.TB, name string, env ...string) *Process {
-	t.Helper()
-	return start(t, name, []string{os.Args[0]}, env)
-}
-
-func start(t testing.TB, name string, args, env []string) *Process {
-	t.Helper()
-	p := &Process{Name: name, t: t, args: args, env: env}
-	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
-			t.Logf("output of %s:\n%s", p.Name, p.Output())
+// Start starts a command, and does not wait for it.
+func (s Shell) Start(args ...string) *Process {
+	s.t.Helper()
+	p := &Process{Name: s.describe(args), shell: s, args: args}
+	s.t.Cleanup(func() {
+		p.Kill()
+		if s.t.Failed() {
+			s.t.Logf("output of %s:\n%s", p.Name, p.Output())
 		}
 	})
 	p.Start()
 	return p
 }
 
+// Muster starts the binary with these arguments, and its outputs joined.
+func Muster(t testing.TB, args ...string) *Process {
+	t.Helper()
+	return NewShell(t).Joined().Start(args...)
+}
+
+// Command is [Muster] for any program.
+func Command(t testing.TB, args ...string) *Process {
+	t.Helper()
+	return NewShell(t).Program(args[0]).Joined().Start(args[1:]...)
+}
+
+// Self starts the test program again with more variables, by which its TestMain
+// must know to play a part instead of running the tests.
+func Self(t testing.TB, name string, env ...string) *Process {
+	t.Helper()
+	p := NewShell(t).Program(os.Args[0]).With(env...).Joined().Start()
+	p.Name = name
+	return p
+}
+
 // Start runs the command again, once it has exited. It does not wait for it to be ready.
 func (p *Process) Start() {
-	cmd := exec.Command(p.args[0], p.args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), p.env...), p, p
+	cmd := p.shell.Cmd(context.Background(), p.args...) // It must outlast cleanups that still use it.
+	p.shell.collect(cmd, &p.Stdout, &p.Stderr)
 	exited := make(chan struct{})
 	if err := cmd.Start(); err != nil {
-		p.t.Errorf("start %s: %v", p.Name, err)
+		p.shell.t.Errorf("start %s: %v", p.Name, err)
 		close(exited)
 	} else {
 		go func() {
@@ -82,18 +84,13 @@ func (p *Process) current() (*exec.Cmd, <-chan struct{}) {
 	return p.cmd, p.exited
 }
 
-// Write collects the output of every run.
-func (p *Process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
+// Output returns the standard output of every run so far, and then the standard error.
+func (p *Process) Output() string { return p.Stdout.String() + p.Stderr.String() }
 
-// Output returns what every run so far has printed.
-func (p *Process) Output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
+// Await waits until the process has printed those words.
+func (p *Process) Await(words string) {
+	p.shell.t.Helper()
+	Appears(p.shell.t, p.Output, words)
 }
 
 // PID returns the id of the latest run.
@@ -109,19 +106,20 @@ func (p *Process) Signal(signal os.Signal) {
 	}
 }
 
-// Pause stops the process where it stands, with its connections open.
-func (p *Process) Pause() { p.Signal(syscall.SIGSTOP) }
-
-// Resume undoes Pause.
-func (p *Process) Resume() { p.Signal(syscall.SIGCONT) }
-
 // Kill is kill -9, and returns once the process is gone.
 func (p *Process) Kill() {
-	p.Signal(syscall.SIGKILL)
+	p.Signal(os.Kill)
 	<-p.Exited()
 }
 
-// Exited is closed when the latest run has exited.
+// Stop sends SIGTERM, and returns the exit code.
+func (p *Process) Stop() int {
+	p.shell.t.Helper()
+	p.Signal(syscall.SIGTERM)
+	return p.Exit()
+}
+
+// Exited is closed when the latest run has exited, and nothing that it started has its output open.
 func (p *Process) Exited() <-chan struct{} {
 	_, exited := p.current()
 	return exited
@@ -129,63 +127,26 @@ func (p *Process) Exited() <-chan struct{} {
 
 // Exit waits for the latest run to exit, and returns its code.
 func (p *Process) Exit() int {
-	p.t.Helper()
+	p.shell.t.Helper()
 	cmd, exited := p.current()
-	select {
-	case <-exited:
-	case <-time.After(Patience):
-		p.t.Fatalf("%s did not exit", p.Name)
-	}
+	Receive(p.shell.t, p.Name+" exits", exited)
 	return cmd.ProcessState.ExitCode()
 }
 
-// Patience is how long a test waits for what must happen. It is no claim about speed.
-const Patience = time.Minute
-
-// Eventually waits until check returns nil.
-func Eventually(t testing.TB, what string, check func() error) {
-	t.Helper()
-	for giveUp := time.Now().Add(Patience); ; time.Sleep(20 * time.Millisecond) {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(giveUp) {
-			t.Fatalf("gave up waiting until %s: %v", what, err)
-		}
-	}
+// Exits waits for the latest run, which must exit with that code.
+func (p *Process) Exits(code int) Result {
+	p.shell.t.Helper()
+	return Result{p.Exit(), p.Stdout.String(), p.Stderr.String()}.want(p.shell.t, p.Name, code)
 }
 
-// Tests take ports from blocks below the range that the kernel gives out, so no client takes one meanwhile.
-const firstPort, portsInBlock, portBlocks = 10_000, 200, 110
-
-var ports struct {
-	sync.Mutex
-	// claim listens on the block's first port for as long as this process lives, so that no other test takes the block.
-	claim net.Listener
-	used  int
-}
-
-func listen(port int) (net.Listener, error) { return net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)) }
-
-// FreeAddr returns a loopback address that a process can listen on across restarts.
-func FreeAddr(t testing.TB) string {
+// StillRunning wants none of the processes to have exited.
+func StillRunning(t testing.TB, processes ...*Process) {
 	t.Helper()
-	ports.Lock()
-	defer ports.Unlock()
-	for i := 0; ports.claim == nil; i++ {
-		if i == portBlocks {
-			t.Fatal("no free block of ports")
-		}
-		ports.claim, _ = listen(firstPort + (os.Getpid()+i)%portBlocks*portsInBlock) // It is nil if the block is taken.
-	}
-	first := ports.claim.Addr().(*net.TCPAddr).Port
-	for range portsInBlock {
-		ports.used++
-		if listener, err := listen(first + ports.used%portsInBlock); err == nil && listener.Close() == nil {
-			return listener.Addr().String()
+	for _, process := range processes {
+		select {
+		case <-process.Exited():
+			t.Errorf("%s has exited", process.Name)
+		default:
 		}
 	}
-	t.Fatal("no free port")
-	return ""
 }

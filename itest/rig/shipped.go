@@ -1,10 +1,7 @@
-//go:build unix
-
 package rig
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -23,10 +20,7 @@ type Shipped struct {
 // NewSecrets returns the variables that secrets.sh makes, each as NAME=VALUE.
 func NewSecrets(t testing.TB) []string {
 	t.Helper()
-	out, err := exec.Command(shippedDir + "secrets.sh").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	out := Must(exec.Command(shippedDir + "secrets.sh").Output())(t)
 	return strings.Fields(string(out))
 }
 
@@ -73,9 +67,6 @@ func (c *Shipped) Login(user, urls string) string {
 // shippedPings returns the lines by which the shipped servers notice a dead route.
 func shippedPings(t testing.TB) string {
 	t.Helper()
-	config, err := os.ReadFile(shippedDir + "nats.conf")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.Join(regexp.MustCompile(`(?m)^ +ping_\w+: .*$`).FindAllString(string(config), -1), "\n")
+	config := ReadFile(t, shippedDir+"nats.conf")
+	return strings.Join(regexp.MustCompile(`(?m)^ +ping_\w+: .*$`).FindAllString(config, -1), "\n")
 }

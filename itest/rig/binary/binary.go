@@ -4,53 +4,60 @@ package binary
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
 )
 
-var path string
+var root, path string
 
-// Main builds the binary and runs the tests. Call it from TestMain. The binary is
-// kept in the clone's .tools, so that of all the packages only the first links it.
+// Main builds the binary and runs the tests. New packages call rig.Main instead.
 func Main(m *testing.M) {
-	for _, name := range []string{"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX", "MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_FENCE"} {
-		_ = os.Unsetenv(name) // Tests must not find the developer's own mesh.
+	if err := Build(); err != nil {
+		log.Fatal(err)
 	}
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "MUSTER_WEBHOOK_") {
-			_ = os.Unsetenv(name) // Nor send their alarms to the developer's webhooks.
-		}
-	}
-	if err := build(); err != nil {
-		fmt.Fprintln(os.Stderr, "build muster:", err)
-		os.Exit(1)
-	}
-	os.Exit(m.Run())
+	m.Run()
 }
 
-func build() error {
+// Build keeps the binary in the clone's .tools, so that of all the packages only the first links it.
+func Build() error {
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), ".tools", "test")
+	root = filepath.Dir(strings.TrimSpace(string(module)))
+	dir := filepath.Join(root, ".tools", "test")
 	path = filepath.Join(dir, "muster")
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if err := errors.Join(os.MkdirAll(dir, 0o750), lock.Lock()); err != nil {
 		return err
 	}
 	defer lock.Unlock() //nolint:errcheck // It ends with the process anyway.
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/muster/muster/services/muster").CombinedOutput()
-	if err != nil {
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./services/muster")
+	build.Dir = root
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
 }
 
-// Path returns where the binary is. Its name is "muster".
-func Path() string { return path }
+// Path returns where [Build] has put the binary. Its name is "muster".
+func Path() string {
+	dependOnSource()
+	return path
+}
+
+// dependOnSource lists the binary's source, most of which no test imports. `go test` repeats a
+// cached result until something that the test has opened changes, and it notes only what tests open.
+var dependOnSource = sync.OnceFunc(func() {
+	for _, dir := range []string{"pkg", "services"} {
+		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
+	}
+})
