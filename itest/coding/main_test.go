@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,14 +14,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/binary"
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -34,47 +30,14 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	_ = flag.Set("test.parallel", "8") // These tests mostly wait. The command line can still say otherwise.
-	binary.Main(m)
+	rig.Main(m)
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func contains(t testing.TB, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("%q is not in %q", part, got)
-		}
-	}
-}
-
-// fleet is a mesh and its operator.
-type fleet struct {
-	*muster.Client
-	t   *testing.T
-	url string
-}
-
-func startFleet(t *testing.T) *fleet {
-	t.Parallel()
-	mesh := mustertest.Start(t)
-	return &fleet{Client: mesh.Client(t), t: t, url: mesh.URL()}
-}
-
-// roster waits until the live sessions, oldest first, have these statuses.
-func (f *fleet) roster(statuses string) (sessions []wire.Session) {
-	f.t.Helper()
-	rig.Eventually(f.t, "the roster is "+statuses, func() error {
-		sessions = must(f.View(f.t.Context()))(f.t).Sessions()
+// awaitRoster waits until the live sessions, oldest first, have these statuses.
+func awaitRoster(f *rig.Fleet, statuses string) (sessions []wire.Session) {
+	f.T.Helper()
+	rig.Eventually(f.T, "the roster is "+statuses, func() error {
+		sessions = rig.Must(f.View(f.T.Context()))(f.T).Sessions()
 		var got []string
 		for _, session := range sessions {
 			got = append(got, string(session.Status))
@@ -87,13 +50,6 @@ func (f *fleet) roster(statuses string) (sessions []wire.Session) {
 	return sessions
 }
 
-func (f *fleet) expectNoAlarm() {
-	f.t.Helper()
-	if alarms := must(f.Alarms(f.t.Context(), wire.AlarmsRequest{}))(f.t).Alarms; len(alarms) > 0 {
-		f.t.Errorf("there are alarms: %+v", alarms)
-	}
-}
-
 // worktrees returns two of one repository, laid out as Git does.
 func worktrees(t *testing.T) (main, second string) {
 	main, second = filepath.Join(t.TempDir(), "shop"), filepath.Join(t.TempDir(), "shop-fix")
@@ -101,8 +57,7 @@ func worktrees(t *testing.T) (main, second string) {
 		main + "/.git/HEAD": "ref: refs/heads/main\n", main + "/.git/worktrees/fix/commondir": "../..\n",
 		second + "/.git": "gitdir: " + main + "/.git/worktrees/fix\n",
 	} {
-		must(0, os.MkdirAll(filepath.Dir(path), 0o700))(t)
-		must(0, os.WriteFile(path, []byte(content), 0o600))(t)
+		rig.WriteFile(t, path, content)
 	}
 	return main, second
 }
@@ -116,22 +71,22 @@ type agent struct {
 
 func fifo(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "fifo")
-	must(0, syscall.Mkfifo(path, 0o600))(t)
+	rig.Check(t, syscall.Mkfifo(path, 0o600))
 	return path
 }
 
 // startAgent starts a stand-in, under the given arguments of muster if there are any.
 func startAgent(t *testing.T, url, dir string, under ...string) *agent {
-	args := []string{must(os.Executable())(t), "stand-in"}
+	args := []string{rig.Must(os.Executable())(t), "stand-in"}
 	if len(under) > 0 {
 		args = append(append([]string{binary.Path()}, under...), args...)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Stderr = dir, t.Output()
-	cmd.Env = []string{"NATS_URL=" + url, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(binary.Path()) + ":" + os.Getenv("PATH")}
+	cmd.Env = []string{"NATS_URL=" + url, "HOME=" + t.TempDir(), binary.OnPath()}
 	in, commands, err := os.Pipe()
-	cmd.Stdin = must(in, err)(t)
-	must(0, cmd.Start())(t)
+	cmd.Stdin = rig.Must(in, err)(t)
+	rig.Check(t, cmd.Start())
 	_ = in.Close()
 	t.Cleanup(func() { _, _ = commands.Close(), cmd.Wait() })
 	return &agent{t: t, dir: dir, commands: commands}
@@ -140,8 +95,8 @@ func startAgent(t *testing.T, url, dir string, under ...string) *agent {
 // nested starts another stand-in from this one's shell.
 func (a *agent) nested() *agent {
 	path := fifo(a.t)
-	fmt.Fprintf(a.commands, "'%s' stand-in <'%s'\n", must(os.Executable())(a.t), path)
-	inner := &agent{t: a.t, dir: a.dir, commands: must(os.OpenFile(path, os.O_WRONLY, 0))(a.t)}
+	fmt.Fprintf(a.commands, "'%s' stand-in <'%s'\n", rig.Must(os.Executable())(a.t), path)
+	inner := &agent{t: a.t, dir: a.dir, commands: rig.Must(os.OpenFile(path, os.O_WRONLY, 0))(a.t)}
 	a.t.Cleanup(inner.exit)
 	return inner
 }
@@ -156,25 +111,22 @@ type job struct {
 
 func (a *agent) start(command, input string) job {
 	j := job{a.t, a.t.TempDir()}
-	must(0, os.WriteFile(j.dir+"/in", []byte(input), 0o600))(a.t)
+	rig.WriteFile(a.t, j.dir+"/in", input)
 	fmt.Fprintf(a.commands, `d='%s'; <"$d/in" >"$d/out" 2>"$d/err" %s & echo $! >"$d/pid"; wait $!; echo $? >"$d/code"`+"\n", j.dir, command)
 	return j
 }
 
-func (j job) read(name string) string {
-	content, _ := os.ReadFile(filepath.Join(j.dir, name))
-	return string(content)
-}
+func (j job) read(name string) string { return rig.Peek(filepath.Join(j.dir, name)) }
 
 func (j job) number(name string) int {
 	j.t.Helper()
-	for deadline := time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if line, whole := strings.CutSuffix(j.read(name), "\n"); whole {
-			return must(strconv.Atoi(line))(j.t)
+	rig.Eventually(j.t, "the command has its "+name, func() error {
+		if !strings.HasSuffix(j.read(name), "\n") {
+			return fmt.Errorf("it said %q", j.read("err"))
 		}
-	}
-	j.t.Fatalf("the command has no %s; it said %q", name, j.read("err"))
-	return 0
+		return nil
+	})
+	return rig.Must(strconv.Atoi(strings.TrimSpace(j.read(name))))(j.t)
 }
 
 func (j job) expect(code int) job {
@@ -203,7 +155,7 @@ func (a *agent) use(tool, field, value string, more ...string) string {
 		return ""
 	}
 	var answer struct{ HookSpecificOutput map[string]string }
-	must(0, json.Unmarshal([]byte(out), &answer))(a.t)
+	rig.Check(a.t, json.Unmarshal([]byte(out), &answer))
 	if got := answer.HookSpecificOutput; got["permissionDecision"] != "deny" || got["hookEventName"] != "PreToolUse" {
 		a.t.Fatalf("a hook may only refuse, but said %s", out)
 	}
@@ -232,15 +184,15 @@ type tools struct {
 func (a *agent) mcp(flags string) tools {
 	in, out := fifo(a.t), fifo(a.t)
 	j := a.start(fmt.Sprintf(`env -i PATH="$PATH" NATS_URL="$NATS_URL" muster mcp --timeout 1m %s <'%s' >'%s'`, flags, in, out), "")
-	transport := &mcp.IOTransport{Writer: must(os.OpenFile(in, os.O_WRONLY, 0))(a.t), Reader: must(os.Open(out))(a.t)}
-	session := must(mcp.NewClient(&mcp.Implementation{Name: "stand-in"}, nil).Connect(context.Background(), transport, nil))(a.t)
+	transport := &mcp.IOTransport{Writer: rig.Must(os.OpenFile(in, os.O_WRONLY, 0))(a.t), Reader: rig.Must(os.Open(out))(a.t)}
+	session := rig.Must(mcp.NewClient(&mcp.Implementation{Name: "stand-in"}, nil).Connect(context.Background(), transport, nil))(a.t)
 	a.t.Cleanup(func() { _ = session.Close(); j.number("code") })
 	return tools{session, j}
 }
 
 func (s tools) try(name, arguments string) (text string, failed bool) {
 	s.t.Helper()
-	result := must(s.CallTool(s.t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}))(s.t)
+	result := rig.Must(s.CallTool(s.t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}))(s.t)
 	return result.Content[0].(*mcp.TextContent).Text, result.IsError
 }
 
@@ -250,7 +202,7 @@ func (s tools) call(name, arguments string, parts ...string) string {
 	if failed {
 		s.t.Fatalf("%s %s: %s", name, arguments, text)
 	}
-	contains(s.t, text, parts...)
+	rig.Says(s.t, text, parts...)
 	return text
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
@@ -24,21 +25,21 @@ type story struct {
 
 func tell(t *testing.T) story {
 	t.Helper()
-	f := newFleet(t).start()
+	f := newDataDir(t).start()
 	s := story{cast: f.populate()}
-	try(ask[wire.EdgeReply](f, "alice", wire.EdgePrompt, wire.PromptRequest{Session: s.alice.ID, To: s.bob.ID})).or(t)
+	rig.Must(rig.AskOnce[wire.EdgeReply](f.Fleet, "alice", wire.EdgePrompt, wire.PromptRequest{Session: s.alice.ID, To: s.bob.ID}))(t)
 	f.openWith("silent", wire.OpenRequest{Interval: new(wire.ToMillis(wire.MinInterval))})
 	brief := f.openWith("brief", wire.OpenRequest{Lifetime: new(wire.ToMillis(time.Hour))})
-	try(f.acquire(brief, "scratch")).or(t)
-	f.ahead.Store(int64(2 * time.Hour))
+	rig.Must(f.acquire(brief, "scratch"))(t)
+	f.clock.Step(2 * time.Hour)
 	f.until("one is abandoned and one expires", func(state *ledger.State) bool { return state.Count(wire.KindSession) == 2 })
-	s.state = load(t, f.store)
+	s.state = rig.Load(t, f.store)
 	for frame, err := range f.store.Frames(t.Context(), 1, s.state.Seq) {
-		check(t, err)
+		rig.Check(t, err)
 		s.frames = append(s.frames, frame)
 	}
-	report := f.sound()
-	same(t, "what was checked", []int{report.Endings, report.Grants, report.Records, report.Alarms, report.Partial}, []int{5, 2, 1, 3, 0})
+	report := f.Audit()
+	rig.Same(t, "what was checked", []int{report.Endings, report.Grants, report.Records, report.Alarms, report.Partial}, []int{5, 2, 1, 3, 0})
 	return s
 }
 
@@ -52,7 +53,7 @@ func replay(life wire.Life, frames []*ledger.Frame) *audit.Checker {
 
 func bites(t *testing.T, checker *audit.Checker, promise audit.Promise, text string) {
 	t.Helper()
-	found := try(checker.Report()).or(t).Violations
+	found := rig.Must(checker.Report())(t).Violations
 	if !slices.ContainsFunc(found, func(v audit.Violation) bool { return v.Promise == promise && strings.Contains(v.Text, text) }) {
 		t.Errorf("want a violation of %s that says %q, got %v", promise, text, found)
 	}
@@ -66,7 +67,7 @@ func TestAuditHoldsOnARealRunAndBitesOnADoctoredOne(t *testing.T) {
 		for i := range s.state.FactSeq {
 			checker := replay(life, s.frames[i:])
 			checker.Checkpoint(s.state)
-			same(t, fmt.Sprint("violations from frame ", i+1), try(checker.Report()).or(t).Violations, nil)
+			rig.Same(t, fmt.Sprint("violations from frame ", i+1), rig.Must(checker.Report())(t).Violations, nil)
 		}
 	})
 	for _, forged := range forgeries(s) {
@@ -102,7 +103,7 @@ func TestAuditHoldsOnARealRunAndBitesOnADoctoredOne(t *testing.T) {
 			checker, other := replay(life, s.frames), ledger.NewState(life)
 			checker.Frame(frameAfter(t, s.state.Position, harmless))
 			for _, frame := range append(slices.Clone(s.frames), frameAfter(t, s.state.Position, change)) {
-				check(t, other.Apply(frame))
+				rig.Check(t, other.Apply(frame))
 			}
 			checker.Checkpoint(other)
 			bites(t, checker, audit.Unbroken, string(change.Key))
@@ -122,17 +123,17 @@ func TestAuditRefusesAnEmptyLedger(t *testing.T) {
 			return store.Put(t.Context(), frameAfter(t, ledger.Position{Life: "life"}), func(err error) error { return err })
 		},
 	} {
-		check(t, step())
+		rig.Check(t, step())
 		if _, err := audit.Ledger(t.Context(), store); !errors.Is(err, audit.ErrEmpty) {
 			t.Errorf("got %v, want %v", err, audit.ErrEmpty)
 		}
 	}
-	says(t, run(t, 1, "verify", "--server", store.Conn.ConnectedUrl()), "no facts to check")
+	rig.Says(t, run(t, 1, "verify", "--server", store.Conn.ConnectedUrl()), "no facts to check")
 }
 
 func TestVerifyExitsWithOneOnAViolation(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t).start()
+	f := newDataDir(t).start()
 	c := f.populate()
 	if report := runJSON[audit.Report](t, 0, "verify", "--server", f.hosted.URL()); report.Grants != 1 || len(report.Violations) > 0 {
 		t.Errorf("a sound ledger gave %+v", report)

@@ -19,58 +19,58 @@ import (
 
 var bulk = strings.Repeat("x", 60<<10)
 
-func (f *fleet) trimmedPast(seq uint64) {
+func (f *dataDir) trimmedPast(seq uint64) {
 	f.t.Helper()
-	f.until("the ledger is trimmed", func(*ledger.State) bool { return try(f.store.Info(f.t.Context())).or(f.t).State.FirstSeq > seq })
+	f.until("the ledger is trimmed", func(*ledger.State) bool { return rig.Must(f.store.Info(f.t.Context()))(f.t).State.FirstSeq > seq })
 }
 
 func TestTrimmingKeepsAllLiveStateAndReceipts(t *testing.T) {
 	t.Parallel()
-	for name, outgrow := range map[string]func(*fleet, wire.Lease){
-		"by age": func(f *fleet, _ wire.Lease) { f.keepHistory(time.Second) },
-		"by size": func(f *fleet, scratch wire.Lease) {
+	for name, outgrow := range map[string]func(*dataDir, wire.Lease){
+		"by age": func(f *dataDir, _ wire.Lease) { f.keepHistory(time.Second) },
+		"by size": func(f *dataDir, scratch wire.Lease) {
 			for range 30 {
-				try(f.put(scratch, "", bulk)).or(f.t)
+				rig.Must(f.put(scratch, "", bulk))(f.t)
 			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newFleet(t)
+			f := newDataDir(t)
 			f.config.Settings.HistoryBytes = new(int64(1 << 20))
-			cursor := try(f.start().Status(t.Context())).or(t).Cursor
+			cursor := rig.Must(f.start().Status(t.Context()))(t).Cursor
 			c, once := f.populate(), wire.OpenRequest{Mutation: wire.Mutation{RequestID: "once"}}
 			carol := f.openWith("carol", once)
-			scratch := try(f.acquire(carol, "scratch")).or(t)
-			populated := load(t, f.store).Seq
+			scratch := rig.Must(f.acquire(carol, "scratch"))(t)
+			populated := rig.Load(t, f.store).Seq
 			outgrow(f, scratch)
-			before := load(t, f.store)
+			before := rig.Load(t, f.store)
 			f.trimmedPast(populated)
 
 			f.restart()
-			same(t, "live state", holdings(load(t, f.store)), holdings(before))
-			same(t, "the session of a repeated open", f.openWith("carol", once).ID, carol.ID)
+			rig.Same(t, "live state", holdings(rig.Load(t, f.store)), holdings(before))
+			rig.Same(t, "the session of a repeated open", f.openWith("carol", once).ID, carol.ID)
 			_, err := f.put(c.lease, "first", "v1")
-			says(t, fmt.Sprint(err), "was applied")
-			same(t, "version of the next write", try(f.put(c.lease, "", "v2")).or(t).Version, 2)
+			rig.Says(t, fmt.Sprint(err), "was applied")
+			rig.Same(t, "version of the next write", rig.Must(f.put(c.lease, "", "v2"))(t).Version, 2)
 			_, err = f.Changes(t.Context(), wire.ChangesRequest{Cursor: cursor})
-			refused(t, err, wire.CodeCursorExpired)
-			if report := f.sound(); report.Checkpoints < 2 {
+			rig.Is(t, err, wire.CodeCursorExpired)
+			if report := f.Audit(); report.Checkpoints < 2 {
 				t.Errorf("the ledger was trimmed with %d checkpoints", report.Checkpoints)
 			}
-			f.until("the ledger is within its size", func(*ledger.State) bool { return try(f.store.Info(t.Context())).or(t).State.Bytes <= 1<<20 })
+			f.until("the ledger is within its size", func(*ledger.State) bool { return rig.Must(f.store.Info(t.Context()))(t).State.Bytes <= 1<<20 })
 		})
 	}
 }
 
 func TestIdleFleetStopsAppending(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t)
+	f := newDataDir(t)
 	f.config.Settings.HistoryAge = new(wire.ToMillis(time.Second))
 	// Its beats are the test's clock. Its grace is long, so that a stall cannot end it.
 	f.config.Settings.MissedBeats = new(1000)
-	session := try(f.start().Open(t.Context(), muster.SessionConfig{Agent: "alice", Interval: wire.MinInterval})).or(t)
-	beats := try(f.store.Conn.SubscribeSync(wire.Beat.Subject(f.config.Fleet, "alice"))).or(t)
+	session := rig.Must(f.start().Open(t.Context(), muster.SessionConfig{Agent: "alice", Interval: wire.MinInterval}))(t)
+	beats := rig.Must(f.store.Conn.SubscribeSync(wire.Beat.Subject(f.config.Fleet, "alice")))(t)
 	f.trimmedPast(1)
 	// The keeper looks every second, and history is a second long: three seconds are a whole round.
 	const round = int(3 * time.Second / wire.MinInterval)
@@ -86,7 +86,7 @@ func TestIdleFleetStopsAppending(t *testing.T) {
 	}
 	quiet, last := 0, head()
 	rig.Eventually(t, "a round of beats appends nothing", func() error {
-		try(beats.NextMsg(rig.Patience)).or(t)
+		rig.Must(beats.NextMsg(rig.Patience))(t)
 		if waiting, _, _ := beats.Pending(); waiting == 0 { // A backlog takes no time to read.
 			quiet++
 		}
@@ -98,13 +98,13 @@ func TestIdleFleetStopsAppending(t *testing.T) {
 		}
 		return nil
 	})
-	check(t, context.Cause(session.Context()))
+	rig.Check(t, context.Cause(session.Context()))
 }
 
 func TestUnusedIdentitiesAgeOutButAFrozenOneNever(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t).start()
-	try(f.Freeze(t.Context(), wire.FreezeRequest{Agent: "frozen"})).or(t)
+	f := newDataDir(t).start()
+	rig.Must(f.Freeze(t.Context(), wire.FreezeRequest{Agent: "frozen"}))(t)
 	f.open("running")
 	claimant := f.open("claimant")
 	f.claim(claimant, "docs")
@@ -112,46 +112,46 @@ func TestUnusedIdentitiesAgeOutButAFrozenOneNever(t *testing.T) {
 	unused := f.open("unused") // It is the last, so the others are older when it goes.
 	f.exit(unused, 1)
 	f.keepHistory(time.Second)
-	f.ahead.Store(int64(300 * 24 * time.Hour))
+	f.clock.Step(300 * 24 * time.Hour)
 	state := f.until("an identity is forgotten", func(s *ledger.State) bool { return s.Get("agent/unused") == nil })
-	same(t, "alarms", state.Count(wire.KindAlarm), 0)
-	same(t, "the ended session", state.Endings.Get(unused.ID), nil)
+	rig.Same(t, "alarms", state.Count(wire.KindAlarm), 0)
+	rig.Same(t, "the ended session", state.Endings.Get(unused.ID), nil)
 
 	f.restart()
-	same(t, "agents", load(t, f.store).Count(wire.KindAgent), 3)
-	_, err := ask[wire.SessionReply](f, "frozen", wire.SessionOpen, wire.OpenRequest{})
-	refused(t, err, wire.CodeFrozen)
+	rig.Same(t, "agents", rig.Load(t, f.store).Count(wire.KindAgent), 3)
+	_, err := rig.AskOnce[wire.SessionReply](f.Fleet, "frozen", wire.SessionOpen, wire.OpenRequest{})
+	rig.Is(t, err, wire.CodeFrozen)
 	if f.open("unused").AgentID == unused.AgentID {
 		t.Error("a forgotten agent came back with its old id")
 	}
-	f.sound()
+	f.Audit()
 }
 
 func TestFullStoreRefusesClearlyAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t)
+	f := newDataDir(t)
 	f.config.MaxStore = 1 << 20
 	c := f.start().populate()
 	acknowledged := c.record.Version
-	check(t, f.hosted.CheckStore(t.Context()))
+	rig.Check(t, f.hosted.CheckStore(t.Context()))
 	for {
 		record, err := f.put(c.lease, "", bulk)
 		if err != nil {
-			refused(t, err, wire.CodeUnavailable)
-			says(t, err.Error(), "cannot be written", "full")
+			rig.Is(t, err, wire.CodeUnavailable)
+			rig.Says(t, err.Error(), "cannot be written", "full")
 			break
 		}
 		if acknowledged = record.Version; acknowledged > 100 {
 			t.Fatal("the store took far more than its limit")
 		}
 	}
-	says(t, fmt.Sprint(f.hosted.CheckStore(t.Context())), "full")
+	rig.Says(t, fmt.Sprint(f.hosted.CheckStore(t.Context())), "full")
 	file := filepath.Join(t.TempDir(), "full.backup")
-	try(mesh.Backup(t.Context(), mesh.Config{Server: f.hosted.URL()}, file)).or(t)
-	same(t, "version in a backup of the full store", ledger.As[wire.Record](readBackup(t, file).Get("record/deploy/prod")).Version, acknowledged)
+	rig.Must(mesh.Backup(t.Context(), mesh.Config{Server: f.hosted.URL()}, file))(t)
+	rig.Same(t, "version in a backup of the full store", ledger.As[wire.Record](readBackup(t, file).Get("record/deploy/prod")).Version, acknowledged)
 
 	f.config.MaxStore = 16 << 20
 	f.restart()
-	same(t, "version of the next write", try(f.put(c.lease, "", "room again")).or(t).Version, acknowledged+1)
-	f.sound()
+	rig.Same(t, "version of the next write", rig.Must(f.put(c.lease, "", "room again"))(t).Version, acknowledged+1)
+	f.Audit()
 }

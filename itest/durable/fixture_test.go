@@ -3,16 +3,12 @@
 package durable
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/gzip"
-	"errors"
-	"io"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -21,27 +17,17 @@ const format1 = "testdata/format1"
 
 // unpack returns a stopped fleet with a fixture's data. Its clock goes on from
 // when that was made, so that nothing in it has expired.
-func unpack(t *testing.T, name string) *fleet {
+func unpack(t *testing.T, name string) *dataDir {
 	t.Helper()
-	f := newFleet(t)
-	archive := tar.NewReader(try(gzip.NewReader(bytes.NewReader(try(os.ReadFile(name + ".tar.gz")).or(t)))).or(t))
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		check(t, err)
-		path := filepath.Join(f.config.Data, header.Name)
-		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		check(t, os.WriteFile(path, try(io.ReadAll(archive)).or(t), 0o600))
-	}
-	f.ahead.Store(int64(time.Until(f.head().At)))
+	f := newDataDir(t)
+	rig.Check(t, os.CopyFS(f.config.Data, rig.ReadArchive(t, name+".tar.gz")))
+	f.clock.Step(time.Until(f.head().At))
 	return f
 }
 
 func readBackup(t *testing.T, file string) *ledger.State {
 	t.Helper()
-	return try(ledger.ReadImage(bytes.NewReader(try(os.ReadFile(file)).or(t)))).or(t)
+	return rig.Must(ledger.ReadImage(bytes.NewReader(rig.Must(os.ReadFile(file))(t))))(t)
 }
 
 func TestFormat1DataOpensWhole(t *testing.T) {
@@ -52,32 +38,32 @@ func TestFormat1DataOpensWhole(t *testing.T) {
 func opensWhole(t *testing.T, name string) {
 	f, ctx := unpack(t, name), t.Context()
 	was, backup := f.head(), readBackup(t, name+".backup")
-	status := try(f.start().Status(ctx)).or(t)
-	same(t, "life", status.Life, was.Life)
-	same(t, "counts", status.Counts, wire.Counts{Agents: 3, Sessions: 2, Leases: 1, Claims: 2, Records: 1, Edges: 1})
-	same(t, "frozen", status.Frozen, []wire.Agent{"mallory"})
+	status := rig.Must(f.start().Status(ctx))(t)
+	rig.Same(t, "life", status.Life, was.Life)
+	rig.Same(t, "counts", status.Counts, wire.Counts{Agents: 3, Sessions: 2, Leases: 1, Claims: 2, Records: 1, Edges: 1})
+	rig.Same(t, "frozen", status.Frozen, []wire.Agent{"mallory"})
 
-	state := load(t, f.store)
-	same(t, "the ledger against its backup", holdings(state), holdings(backup))
+	state := rig.Load(t, f.store)
+	rig.Same(t, "the ledger against its backup", holdings(state), holdings(backup))
 	for _, kind := range []wire.Kind{wire.KindAlarm, wire.KindRole, wire.KindSettings, ledger.KindBar, ledger.KindCheckpoint, ledger.KindTrim, kindOfTheFuture} {
 		if state.Count(kind) == 0 {
 			t.Errorf("there is no key of kind %s", kind)
 		}
 	}
-	if report := f.sound(); report.First == 1 || report.Checkpoints < 2 {
+	if report := f.Audit(); report.First == 1 || report.Checkpoints < 2 {
 		t.Errorf("want a trimmed ledger with two checkpoints, got %+v", report)
 	}
 
-	alice := try(f.FindSession(ctx, wire.SessionRequest{Agent: "alice", Seat: "desk"})).or(t)
-	same(t, "session", []any{alice.Title, alice.Labels["team"], alice.Grace.Duration()}, []any{"ship it", "web", 3 * time.Hour})
-	same(t, "record", string(try(f.Record(ctx, "deploy/prod")).or(t).Value), `"v4"`)
-	same(t, "alarms", len(try(f.Alarms(ctx, wire.AlarmsRequest{})).or(t).Alarms), 1)
-	lease := try(f.Holders(ctx, "deploy")).or(t).Leases[0]
-	same(t, "version of a write under the old lease", try(f.put(lease, "", "v5")).or(t).Version, 5)
+	alice := rig.Must(f.FindSession(ctx, wire.SessionRequest{Agent: "alice", Seat: "desk"}))(t)
+	rig.Same(t, "session", []any{alice.Title, alice.Labels["team"], alice.Grace.Duration()}, []any{"ship it", "web", 3 * time.Hour})
+	rig.Same(t, "record", string(rig.Must(f.Record(ctx, "deploy/prod"))(t).Value), `"v4"`)
+	rig.Same(t, "alarms", len(rig.Must(f.Alarms(ctx, wire.AlarmsRequest{}))(t).Alarms), 1)
+	lease := rig.Must(f.Holders(ctx, "deploy"))(t).Leases[0]
+	rig.Same(t, "version of a write under the old lease", rig.Must(f.put(lease, "", "v5"))(t).Version, 5)
 
 	f.stop()
 	f.config.Fleet = "restored"
-	same(t, "what the restored fleet carries", lasting(t, load(t, f.start().store)), lasting(t, backup))
+	rig.Same(t, "what the restored fleet carries", lasting(t, rig.Load(t, f.start().store)), lasting(t, backup))
 	_, err := f.acquire(f.open("carol"), "anything")
-	refused(t, err, wire.CodeUnavailable)
+	rig.Is(t, err, wire.CodeUnavailable)
 }

@@ -20,9 +20,9 @@ import (
 )
 
 // startUp runs `muster up` as a process, and returns a fleet that speaks to it.
-func startUp(t *testing.T) (*rig.Up, *fleet) {
+func startUp(t *testing.T) (*rig.Up, *dataDir) {
 	t.Helper()
-	up, f := rig.StartUp(t, "--interval", "1h"), newFleet(t)
+	up, f := rig.StartUp(t, "--interval", "1h"), newDataDir(t)
 	rig.Ready(t, rig.Connect(t, up.URL))
 	f.config.Data = up.Data
 	f.dial(up.URL)
@@ -33,10 +33,10 @@ func TestSecondUpIsRefusedAndNamesTheFirst(t *testing.T) {
 	t.Parallel()
 	up, f := startUp(t)
 	first := []string{"in use", fmt.Sprint("pid ", up.PID()), strings.TrimPrefix(up.URL, "nats://")}
-	says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", up.Data), first...)
-	says(t, run(t, 1, "repair", "--force", "--data", up.Data), first...)
+	rig.Says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", up.Data), first...)
+	rig.Says(t, run(t, 1, "repair", "--force", "--data", up.Data), first...)
 	f.populate()
-	f.sound()
+	f.Audit()
 }
 
 func TestSIGTERMHandsRolesOverAndLeavesTheHeadExact(t *testing.T) {
@@ -44,29 +44,29 @@ func TestSIGTERMHandsRolesOverAndLeavesTheHeadExact(t *testing.T) {
 	up, f := startUp(t)
 	f.populate()
 	up.Signal(syscall.SIGTERM)
-	same(t, "exit code", up.Exit(), 0)
+	rig.Same(t, "exit code", up.Exit(), 0)
 	f.offline(func(store ledger.Store) {
-		state := load(t, store)
-		same(t, "head file", f.head(), state.Position)
-		same(t, "live sessions", state.Count(wire.KindSession), 2)
+		state := rig.Load(t, store)
+		rig.Same(t, "head file", f.head(), state.Position)
+		rig.Same(t, "live sessions", state.Count(wire.KindSession), 2)
 		for _, service := range wire.Services() {
 			if service != wire.ServiceLeases { // Whoever appends next has that role.
-				same(t, "role "+string(service), state.Role(service), wire.Role{})
+				rig.Same(t, "role "+string(service), state.Role(service), wire.Role{})
 			}
 		}
 	})
-	try(os.Stat(filepath.Join(up.Data, "lock"))).or(t)
+	rig.Must(os.Stat(filepath.Join(up.Data, "lock")))(t)
 }
 
 func TestKillResumesTheSameLifeWithAllThatWasAcknowledged(t *testing.T) {
 	t.Parallel()
 	up, f := startUp(t)
 	c := f.populate()
-	before := load(t, f.store)
+	before := rig.Load(t, f.store)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	body := try(wire.Marshal(wire.PutRequest{Session: c.alice.ID, Fence: c.lease.Fence, Resource: "deploy/prod", Value: []byte("0")})).or(t)
+	body := rig.Must(wire.Marshal(wire.PutRequest{Session: c.alice.ID, Fence: c.lease.Fence, Resource: "deploy/prod", Value: []byte("0")}))(t)
 	var acknowledged atomic.Uint64
 	var writing sync.WaitGroup
 	writing.Go(func() {
@@ -83,19 +83,19 @@ func TestKillResumesTheSameLifeWithAllThatWasAcknowledged(t *testing.T) {
 
 	f.stop()
 	up.Start()
-	same(t, "life", rig.Ready(t, rig.Connect(t, up.URL)).Life, before.Life)
+	rig.Same(t, "life", rig.Ready(t, rig.Connect(t, up.URL)).Life, before.Life)
 	f.dial(up.URL)
-	if got, want := try(f.Record(t.Context(), "deploy/prod")).or(t).Version, acknowledged.Load(); got != want && got != want+1 {
+	if got, want := rig.Must(f.Record(t.Context(), "deploy/prod"))(t).Version, acknowledged.Load(); got != want && got != want+1 {
 		t.Errorf("the record is at version %d, but %d was acknowledged and one more was in flight", got, want)
 	}
 	kinds := []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindAlarm}
-	same(t, "live state", facts(load(t, f.store), kinds...), facts(before, kinds...))
-	f.sound()
+	rig.Same(t, "live state", facts(rig.Load(t, f.store), kinds...), facts(before, kinds...))
+	f.Audit()
 }
 
 func TestUpOnDamagedDataExitsWithTheCauseAndTheWayOut(t *testing.T) {
 	t.Parallel()
 	f := unpack(t, format1)
-	check(t, os.RemoveAll(f.ledgerDir()))
-	says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", f.config.Data), "the ledger is missing", "muster restore", "muster repair")
+	rig.Check(t, os.RemoveAll(f.ledgerDir()))
+	rig.Says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", f.config.Data), "the ledger is missing", "muster restore", "muster repair")
 }

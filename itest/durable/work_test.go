@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
@@ -20,33 +21,33 @@ type workStory struct {
 
 func tellOfWork(t *testing.T) (s workStory) {
 	t.Helper()
-	f := newFleet(t).start()
-	ids := try(f.AddItems(t.Context(), wire.Order{}, slices.Repeat([]wire.ItemSpec{{Title: "item"}}, 3)...)).or(t).IDs
+	f := newDataDir(t).start()
+	ids := rig.Must(f.AddItems(t.Context(), wire.Order{}, slices.Repeat([]wire.ItemSpec{{Title: "item"}}, 3)...))(t).IDs
 	take := func(by wire.Session) wire.AttemptRequest {
-		taken := try(ask[wire.TakeReply](f, by.Agent, wire.WorkTake, wire.TakeRequest{Acting: wire.Acting{Session: by.ID}})).or(t)
+		taken := rig.Must(rig.AskOnce[wire.TakeReply](f.Fleet, by.Agent, wire.WorkTake, wire.TakeRequest{Acting: wire.Acting{Session: by.ID}}))(t)
 		return wire.AttemptRequest{Acting: wire.Acting{Session: by.ID}, Item: taken.Item.ID, Fence: taken.Attempt.Fence}
 	}
 	first := f.open("carol")
 	at := take(first)
-	try(ask[struct{}](f, "carol", wire.WorkNote, wire.NoteRequest{AttemptRequest: at, Note: wire.Note{Revision: "r1"}})).or(t)
-	try(ask[struct{}](f, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "push"})).or(t)
-	try(ask[struct{}](f, "carol", wire.EffectSettle, wire.SettleRequest{AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectCommitted}})).or(t)
-	try(ask[struct{}](f, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "mail"})).or(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.WorkNote, wire.NoteRequest{AttemptRequest: at, Note: wire.Note{Revision: "r1"}}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "push"}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectSettle, wire.SettleRequest{AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectCommitted}}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "mail"}))(t)
 	f.exit(first, 1)
 	s.alice, s.bob = f.open("alice"), f.open("bob")
 	take(s.alice)
-	try(ask[struct{}](f, "bob", wire.WorkComplete, wire.CompleteRequest{AttemptRequest: take(s.bob)})).or(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "bob", wire.WorkComplete, wire.CompleteRequest{AttemptRequest: take(s.bob)}))(t)
 
-	s.state = load(t, f.store)
+	s.state = rig.Load(t, f.store)
 	for frame, err := range f.store.Frames(t.Context(), 1, s.state.Seq) {
-		check(t, err)
+		rig.Check(t, err)
 		s.frames = append(s.frames, frame)
 	}
 	for i, item := range []*wire.Item{&s.running, &s.done, &s.ready} {
 		*item = *ledger.As[wire.Item](s.state.Get(wire.KindItem.Key(string(ids[i]))))
 	}
-	report := f.sound()
-	same(t, "attempts and effects checked", []int{report.Attempts, report.Effects}, []int{3, 2})
+	report := f.Audit()
+	rig.Same(t, "attempts and effects checked", []int{report.Attempts, report.Effects}, []int{3, 2})
 	return s
 }
 
@@ -101,7 +102,7 @@ func TestAuditOfWorkHoldsOnARealRunAndBitesOnADoctoredOne(t *testing.T) {
 		for i := range s.state.FactSeq {
 			checker := replay(s.state.Life, s.frames[i:])
 			checker.Checkpoint(s.state)
-			same(t, fmt.Sprint("violations from frame ", i+1), try(checker.Report()).or(t).Violations, nil)
+			rig.Same(t, fmt.Sprint("violations from frame ", i+1), rig.Must(checker.Report())(t).Violations, nil)
 		}
 	})
 	for _, forged := range workForgeries(s) {

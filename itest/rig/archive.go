@@ -29,9 +29,16 @@ func ReadArchive(t testing.TB, file string) fs.FS {
 	}
 }
 
-// WriteArchive writes a .tar.gz. It never replaces a file.
-func WriteArchive(t testing.TB, file string, files fs.FS) {
+// WriteArchive writes a .tar.gz of files without their owners and times. It never replaces a file.
+func WriteArchive(t testing.TB, file string, from fs.FS) {
 	t.Helper()
+	files := fstest.MapFS{}
+	Check(t, fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path] = &fstest.MapFile{Data: Must(fs.ReadFile(from, path))(t), Mode: 0o600}
+		}
+		return err
+	}))
 	out := Must(os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))(t)
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)

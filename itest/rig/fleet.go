@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"testing"
 
@@ -54,34 +53,6 @@ func (f *Fleet) Shell() Shell {
 	return shell
 }
 
-// Session opens a session at the fleet's settings.
-func (f *Fleet) Session(agent wire.Agent) *muster.Session {
-	f.T.Helper()
-	return Open(f.T, f.Client, muster.SessionConfig{Agent: agent})
-}
-
-// Open opens a session through any client.
-func Open(t testing.TB, client *muster.Client, config muster.SessionConfig) *muster.Session {
-	t.Helper()
-	return Must(client.Open(Context(t), config))(t)
-}
-
-// KillSession ends a session by an operator's order.
-func (f *Fleet) KillSession(id wire.SessionID) {
-	f.T.Helper()
-	Must(f.Kill(Context(f.T), wire.KillRequest{Session: id}))(f.T)
-}
-
-// SessionsOf returns an agent's sessions, newest first, and none for an agent that is not known.
-func (f *Fleet) SessionsOf(agent wire.Agent) []wire.Session {
-	f.T.Helper()
-	history, err := f.History(Context(f.T), wire.HistoryRequest{Agent: agent})
-	if !errors.Is(err, muster.ErrNotFound) {
-		Check(f.T, err)
-	}
-	return history.Sessions
-}
-
 // Show returns an item with all that belongs to it.
 func (f *Fleet) Show(item wire.ItemRef) wire.ItemDetail {
 	f.T.Helper()
@@ -92,6 +63,14 @@ func (f *Fleet) Show(item wire.ItemRef) wire.ItemDetail {
 func (f *Fleet) AllAlarms() []wire.Alarm {
 	f.T.Helper()
 	return Must(f.Alarms(Context(f.T), wire.AlarmsRequest{}))(f.T).Alarms
+}
+
+// AwaitAlarm waits until the fleet has an alarm of that kind.
+func (f *Fleet) AwaitAlarm(kind wire.AlarmKind) {
+	f.T.Helper()
+	Until(f.T, "there is the alarm "+string(kind), func() bool {
+		return slices.ContainsFunc(f.AllAlarms(), func(a wire.Alarm) bool { return a.Kind == kind })
+	})
 }
 
 // WantAlarms wants the fleet's alarms to be of just these kinds, in this order.

@@ -44,14 +44,13 @@ func Setup(parallel int) {
 	})
 }
 
-// isSetting reports whether a variable would steer Muster itself.
+// isSetting reports whether a variable could steer Muster itself, rather than the tests.
 func isSetting(name string) bool {
 	switch name {
-	case "NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX", "MUSTER_FLEET",
-		"MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_FENCE", "MUSTER_ITEM", "MUSTER_CONSOLE_TOKEN":
-		return true
+	case "MUSTER_LONG", "MUSTER_CI", "MUSTER_SEED", "MUSTER_RELEASE", "MUSTER_SCREENSHOTS":
+		return false
 	}
-	return strings.HasPrefix(name, "MUSTER_WEBHOOK_")
+	return strings.HasPrefix(name, "NATS_") || strings.HasPrefix(name, "MUSTER_") && !strings.HasPrefix(name, "MUSTER_TEST_")
 }
 
 // IsLong reports whether the slow tests were asked for.

@@ -11,16 +11,17 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestCommandRunsInALabelledSession(t *testing.T) {
 	f := newFleet(t, longGrace)
-	cmd := command(f.url, "--agent", "Alice", "sh", "-c", `echo "$MUSTER_AGENT $MUSTER_SESSION $MUSTER_SEAT $MUSTER_FLEET ${MUSTER_FENCE-none}."; read line`)
+	cmd := command(f.URL, "--agent", "Alice", "sh", "-c", `echo "$MUSTER_AGENT $MUSTER_SESSION $MUSTER_SEAT $MUSTER_FLEET ${MUSTER_FENCE-none}."; read line`)
 	cmd.Env = append(cmd.Env, "MUSTER_FENCE=7")
 	run := proctest.Start(t, cmd)
-	s := f.awaitStatus("alice", wire.StatusWorking)
+	s := f.AwaitStatus("alice", wire.StatusWorking)
 	run.Expect(fmt.Sprintf(`^alice %s %s default none\.`, s.ID, s.Seat))
 	host, _ := os.Hostname()
 	if s.Labels["host"] != host || s.Labels["pid"] != strconv.Itoa(run.PID()) || !strings.HasPrefix(s.Title, "sh -c 'echo") {
@@ -29,10 +30,10 @@ func TestCommandRunsInALabelledSession(t *testing.T) {
 
 	run.Type("\n")
 	run.ExpectExit(0)
-	if s = f.history("alice")[0]; s.Reason != wire.ReasonSignedOut || s.ExitCode == nil || *s.ExitCode != 0 {
+	if s = f.SessionsOf("alice")[0]; s.Reason != wire.ReasonSignedOut || s.ExitCode == nil || *s.ExitCode != 0 {
 		t.Errorf("got %+v, want it signed out with 0", s)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestFailureIsPassedOnAndRaisesAnAlarm(t *testing.T) {
@@ -45,10 +46,10 @@ func TestFailureIsPassedOnAndRaisesAnAlarm(t *testing.T) {
 		137: {"sh", "-c", "kill -KILL $$"},
 	} {
 		agent := fmt.Sprint("exit-", code)
-		run := proctest.Start(t, command(f.url, append([]string{"--agent", agent, "--"}, args...)...))
+		run := proctest.Start(t, command(f.URL, append([]string{"--agent", agent, "--"}, args...)...))
 		run.ExpectExit(code)
 		run.ExpectEOF()
-		if s := f.history(wire.Agent(agent))[0]; s.ExitCode == nil || *s.ExitCode != code {
+		if s := f.SessionsOf(wire.Agent(agent))[0]; s.ExitCode == nil || *s.ExitCode != code {
 			t.Errorf("got %+v, want exit code %d", s, code)
 		}
 		if strings.Contains(run.String(), "\x1b") {
@@ -56,24 +57,24 @@ func TestFailureIsPassedOnAndRaisesAnAlarm(t *testing.T) {
 		}
 		alarms = append(alarms, wire.AlarmSessionFailed)
 	}
-	f.expectAlarms(alarms...)
+	f.WantAlarms(alarms...)
 }
 
 func TestForwardedStopRaisesNoAlarm(t *testing.T) {
 	f := newFleet(t, longGrace)
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		run := f.run("alice", "ulimit -c 0; echo ready; read line")
+		run := startRun(f, "alice", "ulimit -c 0; echo ready; read line")
 		run.Expect("ready")
 		run.Signal(sig)
 		run.ExpectExit(128 + int(sig))
-		f.awaitEnding("alice", wire.ReasonSignedOut)
+		f.AwaitEnding("alice", wire.ReasonSignedOut)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestUserSignalsReachTheCommand(t *testing.T) {
 	f := newFleet(t, longGrace)
-	run := f.run("alice", "trap 'echo one' USR1; trap 'echo two; exit 0' USR2; sleep 60 & echo ready; while :; do wait; done")
+	run := startRun(f, "alice", "trap 'echo one' USR1; trap 'echo two; exit 0' USR2; sleep 60 & echo ready; while :; do wait; done")
 	run.Expect("ready")
 	run.Signal(syscall.SIGUSR1)
 	run.Expect("one")
@@ -84,12 +85,12 @@ func TestUserSignalsReachTheCommand(t *testing.T) {
 
 func TestBeatsLeaveTheCommandsStatusAlone(t *testing.T) {
 	f := newFleet(t, longGrace)
-	f.run("alice", "muster beat --status blocked; read line")
-	id := f.awaitStatus("alice", wire.StatusBlocked).ID
+	startRun(f, "alice", "muster beat --status blocked; read line")
+	id := f.AwaitStatus("alice", wire.StatusBlocked).ID
 	var beats []int64
 	proctest.Eventually(t, "three more beats", func() bool {
-		roster, err := f.client.Snapshot(t.Context(), wire.SnapshotRequest{})
-		f.must(err)
+		roster, err := f.Snapshot(t.Context(), wire.SnapshotRequest{})
+		rig.Check(t, err)
 		s := roster.Sessions[0]
 		if s.ID != id || s.Status != wire.StatusBlocked {
 			t.Fatalf("got %+v, want it still blocked", s)
@@ -101,28 +102,28 @@ func TestBeatsLeaveTheCommandsStatusAlone(t *testing.T) {
 
 func TestNestedRunIsAChildWithASeatOfItsOwn(t *testing.T) {
 	f := newFleet(t, longGrace)
-	run := f.run("alice", `muster run -- sh -c 'muster beat --status idle; echo ready; read line'`)
+	run := startRun(f, "alice", `muster run -- sh -c 'muster beat --status idle; echo ready; read line'`)
 	run.Expect("ready")
-	child := f.awaitStatus("alice", wire.StatusIdle)
-	parent := f.history("alice")[1]
+	child := f.AwaitStatus("alice", wire.StatusIdle)
+	parent := f.SessionsOf("alice")[1]
 	if child.Parent != parent.ID || child.Seat == parent.Seat || parent.Status != wire.StatusWorking {
 		t.Fatalf("got parent %+v and child %+v", parent, child)
 	}
 
 	run.Signal(syscall.SIGTERM)
 	run.ExpectExit(143)
-	if sessions := f.history("alice"); slices.ContainsFunc(sessions, wire.Session.Live) {
+	if sessions := f.SessionsOf("alice"); slices.ContainsFunc(sessions, wire.Session.Live) {
 		t.Errorf("a session outlived the outer run: %+v", sessions)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestSessionOfAnotherFleetIsNoParent(t *testing.T) {
 	f := newFleet(t, longGrace)
-	cmd := command(f.url, "--agent", "alice", "--fleet", "default", "true")
+	cmd := command(f.URL, "--agent", "alice", "--fleet", "default", "true")
 	cmd.Env = append(cmd.Env, "MUSTER_FLEET=other", "MUSTER_SESSION=5f0c3a52-6f3e-4c0b-9a52-0e7d1c2b3a49")
 	proctest.Start(t, cmd).ExpectExit(0)
-	if parent := f.history("alice")[0].Parent; parent != "" {
+	if parent := f.SessionsOf("alice")[0].Parent; parent != "" {
 		t.Fatalf("got parent %s", parent)
 	}
 }

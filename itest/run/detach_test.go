@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/proc/proctest"
@@ -22,15 +23,15 @@ import (
 )
 
 func TestDetachedRunOutlivesItsTerminalAndTheMesh(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	shell := proctest.Shell(t, m.env())
 	// The substitution returns only when nothing has the pipe open, under any number.
 	shell.Type(`echo "$(muster run --detach --agent alice -- sh -c '` + echoer + `' 3>&1 9>&1)"` + "\n")
 	printed := shell.Expect(`Started alice in session (\w+)`)
-	run := m.adopt(m.history("alice")[0])
+	run := m.adopt(m.SessionsOf("alice")[0])
 	shell.Signal(syscall.SIGHUP)
 	shell.ExpectEOF()
-	m.mesh.Stop(t)
+	m.Mesh.Stop(t)
 
 	viewer := m.attach(printed)
 	pid := viewer.ExpectNumber("pid")
@@ -38,12 +39,12 @@ func TestDetachedRunOutlivesItsTerminalAndTheMesh(t *testing.T) {
 	viewer.Expect(fmt.Sprint(pid, " got <no mesh>"))
 	m.do(0, "logs", "alice").Expect("got <no mesh>\n")
 
-	m.mesh.Restart(t)
+	m.Mesh.Restart(t)
 	viewer.Type("\x04")
 	viewer.Expect("the run has ended with exit code 0")
 	viewer.ExpectExit(0)
-	if ended := m.awaitEnding("alice", wire.ReasonSignedOut); ended.ID != run.session.ID {
-		t.Errorf("the outage cost the run its session: %+v", m.history("alice"))
+	if ended := m.AwaitEnding("alice", wire.ReasonSignedOut); ended.ID != run.session.ID {
+		t.Errorf("the outage cost the run its session: %+v", m.SessionsOf("alice"))
 	}
 	run.awaitNoProcess()
 	m.do(0, "logs", "alice").Expect("got <no mesh>\n")
@@ -52,10 +53,10 @@ func TestDetachedRunOutlivesItsTerminalAndTheMesh(t *testing.T) {
 }
 
 func TestDetachFailsJustAsAPlainRunDoes(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
-	m.run("holder", "echo ready; read line", "--lease", "deploy").Expect("ready")
-	_, err := m.client.Freeze(t.Context(), wire.FreezeRequest{Agent: "frozen"})
-	m.must(err)
+	m := newMachine(newFleet(t, longGrace))
+	startRun(m.Fleet, "holder", "echo ready; read line", "--lease", "deploy").Expect("ready")
+	_, err := m.Freeze(t.Context(), wire.FreezeRequest{Agent: "frozen"})
+	rig.Check(t, err)
 	for code, args := range map[int][]string{
 		69:  {"--agent", "a", "--server", nowhere(t), "true"},
 		75:  {"--agent", "a", "--lease", "deploy", "true"},
@@ -77,14 +78,14 @@ func TestDetachFailsJustAsAPlainRunDoes(t *testing.T) {
 	waiter.Expect("waiting for the lease")
 	waiter.Signal(os.Interrupt)
 	waiter.ExpectExit(130)
-	m.awaitEnding("waiter", wire.ReasonSignedOut)
+	m.AwaitEnding("waiter", wire.ReasonSignedOut)
 	if left := m.records(); len(left) > 0 {
 		t.Errorf("runs that never started left %v", left)
 	}
 }
 
 func TestLogIsBoundedPrivateAndOnlyText(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	const hostile = `\033]0;title\007\033[2J\033[31mred\033[m \302\233 end\n`
 	run := m.detach("alice", `echo first; dd if=/dev/zero bs=1024 count=8300 2>/dev/null | tr '\0' x; printf '\n`+hostile+`'`)
 	run.awaitEnd()
@@ -99,7 +100,7 @@ func TestLogIsBoundedPrivateAndOnlyText(t *testing.T) {
 	if raw := m.do(0, "logs", "--raw", "alice").String(); !strings.Contains(raw, "\x1b]0;title\a\x1b[2J") {
 		t.Error("the raw log lacks the sequences")
 	}
-	m.must(filepath.Walk(filepath.Join(m.home, ".local/state/muster"), func(path string, info os.FileInfo, err error) error {
+	rig.Check(t, filepath.Walk(filepath.Join(m.home, ".local/state/muster"), func(path string, info os.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
@@ -108,13 +109,13 @@ func TestLogIsBoundedPrivateAndOnlyText(t *testing.T) {
 }
 
 func TestOldRunsArePrunedButNotOneThatIsRunning(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	running, old, recent := m.detach("running", echoer), m.detach("old", "true"), m.detach("recent", "true")
 	running.follow().Expect("pid=")
 	old.awaitEnd()
 	recent.awaitEnd()
 	for _, run := range []*managed{running, old} {
-		m.must(filepath.Walk(filepath.Dir(run.record), func(path string, _ os.FileInfo, _ error) error {
+		rig.Check(t, filepath.Walk(filepath.Dir(run.record), func(path string, _ os.FileInfo, _ error) error {
 			return os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -8))
 		}))
 	}
@@ -125,7 +126,7 @@ func TestOldRunsArePrunedButNotOneThatIsRunning(t *testing.T) {
 }
 
 func TestNothingOutlivesAKilledSupervisor(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", "trap '' HUP; "+stubborn, "--restart")
 	viewer := m.attach("alice")
 	viewer.Expect("tree")
@@ -137,7 +138,7 @@ func TestNothingOutlivesAKilledSupervisor(t *testing.T) {
 }
 
 func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", "true")
 	run.awaitEnd()
 	stranger := proctest.Start(t, exec.Command("sh", "-c", `trap 'echo signalled' TERM CONT; echo ready; while :; do read line && echo "got $line"; done`))
@@ -145,7 +146,7 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 	// This one's id and start time will be right, but from another boot.
 	twin := m.detach("twin", echoer)
 	record, err := os.ReadFile(run.record)
-	m.must(err)
+	rig.Check(t, err)
 	for _, forged := range []proc.ID{
 		{PID: stranger.PID(), Started: run.Supervisor.Started - 1, Boot: run.Supervisor.Boot},
 		{PID: twin.Supervisor.PID, Started: twin.Supervisor.Started, Boot: "another"},
@@ -155,7 +156,7 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 		if !bytes.Contains(record, was) {
 			t.Fatalf("%s is not in %s", was, record)
 		}
-		m.must(os.WriteFile(run.record, bytes.Replace(record, was, now, 1), 0o600))
+		rig.Check(t, os.WriteFile(run.record, bytes.Replace(record, was, now, 1), 0o600))
 		m.do(0, "retire", "alice").Expect("no live session")
 		m.do(1, "attach", "alice").Expect("has ended")
 		m.do(0, "logs", "-f", "alice")
@@ -170,13 +171,13 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 }
 
 func TestNestedRunIsAChildThatInheritsNothingOfItsParentsSession(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	parent := m.detach("parent", `muster beat --status blocked --note mine; export MUSTER_ITEM=i MUSTER_ITEM_FENCE=7
 		muster run --detach -- sh -c 'muster beat --status done; echo "leaked <$MUSTER_ITEM$MUSTER_ITEM_FENCE$MUSTER_FENCE>"; read line'
 		read line`, "--lease", "deploy")
-	child := m.adopt(m.awaitStatus("parent", wire.StatusDone))
+	child := m.adopt(m.AwaitStatus("parent", wire.StatusDone))
 	child.follow().Expect("leaked <>")
-	if sessions := m.history("parent"); child.session.Parent != parent.session.ID || sessions[1].Status != wire.StatusBlocked || sessions[1].Note != "mine" {
+	if sessions := m.SessionsOf("parent"); child.session.Parent != parent.session.ID || sessions[1].Status != wire.StatusBlocked || sessions[1].Note != "mine" {
 		t.Errorf("got %+v", sessions)
 	}
 	m.do(1, "attach", "parent").Expect("matches 2 detached runs.*" + child.session.ID.Short())
@@ -184,20 +185,20 @@ func TestNestedRunIsAChildThatInheritsNothingOfItsParentsSession(t *testing.T) {
 	m.do(0, "retire", parent.session.ID.Short())
 	if runtime.GOOS == "linux" { // Elsewhere, an orphan is out of its parent's reach.
 		child.awaitNoProcess()
-		m.awaitEnding("parent", wire.ReasonSignedOut)
+		m.AwaitEnding("parent", wire.ReasonSignedOut)
 	}
-	m.expectAlarms()
+	m.WantAlarms()
 }
 
 func TestRunOnAnotherMachineIsRefusedWithItsHost(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
-	far, err := m.client.Open(t.Context(), muster.SessionConfig{Agent: "alice", Labels: map[string]string{"host": "build-7", "detached": "true"}})
-	m.must(err)
+	m := newMachine(newFleet(t, longGrace))
+	far, err := m.Open(t.Context(), muster.SessionConfig{Agent: "alice", Labels: map[string]string{"host": "build-7", "detached": "true"}})
+	rig.Check(t, err)
 	m.detach("alice", "echo an old log").awaitEnd()
 	m.do(1, "attach", "alice").Expect("started on host build-7")
 	m.do(1, "logs", far.ID().Short()).Expect("started on host build-7")
 
-	m.run("plain", "echo ready; read line").Expect("ready")
+	startRun(m.Fleet, "plain", "echo ready; read line").Expect("ready")
 	m.do(1, "attach", "plain").Expect("not started by run --detach")
 	m.do(1, "logs", "nobody").Expect("no agent or session matches")
 }

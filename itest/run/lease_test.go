@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
@@ -16,32 +17,32 @@ import (
 // stubborn is a command and a child that only KILL ends.
 const stubborn = `trap '' TERM; sleep 60 & echo "tree=$$ $!."; wait`
 
-// rival waits for the lease, and fails if any of the holder's processes is left when it gets it.
-func (f *fleet) rival(holder *proctest.Child) *proctest.Child {
-	f.t.Helper()
+// startRival waits for the lease, and fails if any of the holder's processes is left when it gets it.
+func startRival(f *rig.Fleet, holder *proctest.Child) *proctest.Child {
+	f.T.Helper()
 	script := fmt.Sprintf(`for pid in %s; do if kill -0 $pid 2>/dev/null; then echo overlap; exit 1; fi; done`, holder.Expect(`tree=(.*)\.`))
-	rival := f.run("rival", script, "--lease", "deploy/prod", "--wait", "forever")
-	f.awaitWaiting("rival")
+	rival := startRun(f, "rival", script, "--lease", "deploy/prod", "--wait", "forever")
+	awaitWaiting(f, "rival")
 	return rival
 }
 
 func TestHeldLeaseIsNoFailure(t *testing.T) {
 	f := newFleet(t, longGrace)
-	f.run("holder", "echo ready; read line", "--lease", "deploy", "--lease", "db").Expect("ready")
+	startRun(f, "holder", "echo ready; read line", "--lease", "deploy", "--lease", "db").Expect("ready")
 	for _, wait := range []string{"0", "300ms"} {
-		rival := f.run("rival", "exit 1", "--lease", "db/users", "--wait", wait)
+		rival := startRun(f, "rival", "exit 1", "--lease", "db/users", "--wait", wait)
 		rival.ExpectExit(75)
 		rival.Expect("holder")
-		f.awaitEnding("rival", wire.ReasonSignedOut)
+		f.AwaitEnding("rival", wire.ReasonSignedOut)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestCutOffHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	link := proxy.Start(t, f.url)
-	holder := f.run("holder", stubborn, "--lease", "deploy", "--server", link.URL(), "--stop-timeout", "1h")
-	rival := f.rival(holder)
+	link := proxy.Start(t, f.URL)
+	holder := startRun(f, "holder", stubborn, "--lease", "deploy", "--server", link.URL(), "--stop-timeout", "1h")
+	rival := startRival(f, holder)
 	link.Cut()
 	rival.ExpectExit(0)
 	holder.ExpectExit(76)
@@ -50,8 +51,8 @@ func TestCutOffHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 
 func TestPausedHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	holder := f.run("holder", stubborn, "--lease", "deploy", "--stop-timeout", "1h")
-	rival := f.rival(holder)
+	holder := startRun(f, "holder", stubborn, "--lease", "deploy", "--stop-timeout", "1h")
+	rival := startRival(f, holder)
 	holder.Signal(syscall.SIGSTOP)
 	rival.ExpectExit(0)
 	holder.Signal(syscall.SIGCONT)
@@ -60,20 +61,20 @@ func TestPausedHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 
 func TestExpiringHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	holder := f.run("holder", stubborn, "--lease", "deploy", "--lifetime", "3s", "--stop-timeout", "1h")
+	holder := startRun(f, "holder", stubborn, "--lease", "deploy", "--lifetime", "3s", "--stop-timeout", "1h")
 	began := time.Now()
-	f.rival(holder).ExpectExit(0)
+	startRival(f, holder).ExpectExit(0)
 	holder.ExpectExit(76)
 	if ran := time.Since(began); ran < shortGrace {
 		t.Errorf("stopped after %v, so beats did not move the deadline", ran)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestLeftoversStopBeforeTheLeaseIsFreed(t *testing.T) {
 	f := newFleet(t, longGrace)
-	holder := f.run("holder", `trap '' TERM; sleep 60 & echo "tree=$!."; read line`, "--lease", "deploy", "--stop-timeout", "300ms")
-	rival := f.rival(holder)
+	holder := startRun(f, "holder", `trap '' TERM; sleep 60 & echo "tree=$!."; read line`, "--lease", "deploy", "--stop-timeout", "300ms")
+	rival := startRival(f, holder)
 	holder.Type("\n")
 	rival.ExpectExit(0)
 	holder.ExpectExit(0)
@@ -81,52 +82,52 @@ func TestLeftoversStopBeforeTheLeaseIsFreed(t *testing.T) {
 
 func TestRevokingALeaseStopsTheChildToo(t *testing.T) {
 	f := newFleet(t, longGrace)
-	holder := f.run("holder", "sleep 60 & echo fence=$MUSTER_FENCE; wait", "--lease", "deploy")
-	_, err := f.client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(holder.ExpectNumber("fence"))})
-	f.must(err)
+	holder := startRun(f, "holder", "sleep 60 & echo fence=$MUSTER_FENCE; wait", "--lease", "deploy")
+	_, err := f.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(holder.ExpectNumber("fence"))})
+	rig.Check(t, err)
 	holder.ExpectExit(76)
 	holder.ExpectEOF()
 	holder.Expect("revoked")
-	f.awaitEnding("holder", wire.ReasonSignedOut)
-	f.expectAlarms()
+	f.AwaitEnding("holder", wire.ReasonSignedOut)
+	f.WantAlarms()
 }
 
 func TestRevokedHolderGetsItsWholeStopTimeout(t *testing.T) {
 	f := newFleet(t, shortGrace)
 	cleanUp := fmt.Sprintf("sleep %.1f; echo cleaned; exit", (shortGrace + interval).Seconds())
-	holder := f.run("holder", "trap '"+cleanUp+"' TERM; sleep 60 & echo fence=$MUSTER_FENCE; wait", "--lease", "deploy")
-	_, err := f.client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(holder.ExpectNumber("fence"))})
-	f.must(err)
+	holder := startRun(f, "holder", "trap '"+cleanUp+"' TERM; sleep 60 & echo fence=$MUSTER_FENCE; wait", "--lease", "deploy")
+	_, err := f.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(holder.ExpectNumber("fence"))})
+	rig.Check(t, err)
 	holder.ExpectExit(76)
 	holder.Expect("cleaned")
 }
 
 func TestInterruptedWaiterSignsOutQuietly(t *testing.T) {
 	f := newFleet(t, longGrace)
-	rival := f.rival(f.run("holder", stubborn, "--lease", "deploy"))
+	rival := startRival(f, startRun(f, "holder", stubborn, "--lease", "deploy"))
 	rival.Signal(syscall.SIGINT)
 	rival.ExpectExit(130)
-	f.awaitEnding("rival", wire.ReasonSignedOut)
-	f.expectAlarms()
+	f.AwaitEnding("rival", wire.ReasonSignedOut)
+	f.WantAlarms()
 }
 
 func TestKilledWaiterNeverStarts(t *testing.T) {
 	f := newFleet(t, longGrace)
-	rival := f.rival(f.run("holder", stubborn, "--lease", "deploy"))
-	_, err := f.client.Kill(t.Context(), wire.KillRequest{Session: f.history("rival")[0].ID})
-	f.must(err)
+	rival := startRival(f, startRun(f, "holder", stubborn, "--lease", "deploy"))
+	_, err := f.Kill(t.Context(), wire.KillRequest{Session: f.SessionsOf("rival")[0].ID})
+	rig.Check(t, err)
 	rival.ExpectExit(76)
 	rival.Expect("did not start")
 }
 
 func TestWaitOutlastsItsSession(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	holder := f.run("holder", `echo "tree=$$."; read line`, "--lease", "deploy")
-	rival := f.rival(holder)
+	holder := startRun(f, "holder", `echo "tree=$$."; read line`, "--lease", "deploy")
+	rival := startRival(f, holder)
 	rival.Signal(syscall.SIGSTOP)
-	f.awaitEnding("rival", wire.ReasonAbandoned)
+	f.AwaitEnding("rival", wire.ReasonAbandoned)
 	rival.Signal(syscall.SIGCONT)
-	f.awaitWaiting("rival")
+	awaitWaiting(f, "rival")
 	holder.Type("\n")
 	rival.ExpectExit(0)
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/proc/proctest"
@@ -27,16 +28,16 @@ const (
 
 // machine is a home directory of its own, which is all that tells one machine's detached runs from another's.
 type machine struct {
-	*fleet
+	*rig.Fleet
 	home string
 }
 
-// machine returns one whose sockets' paths are longer than any system allows.
-func (f *fleet) machine() *machine {
-	return &machine{fleet: f, home: filepath.Join(f.t.TempDir(), strings.Repeat("long", 30))}
+// newMachine returns one whose sockets' paths are longer than any system allows.
+func newMachine(f *rig.Fleet) *machine {
+	return &machine{Fleet: f, home: filepath.Join(f.T.TempDir(), strings.Repeat("long", 30))}
 }
 
-func (m *machine) env() []string { return append(environment(m.url), "HOME="+m.home) }
+func (m *machine) env() []string { return append(environment(m.URL), "HOME="+m.home) }
 
 func (m *machine) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary.Path(), args...)
@@ -45,13 +46,13 @@ func (m *machine) command(args ...string) *exec.Cmd {
 }
 
 func (m *machine) start(args ...string) *proctest.Child {
-	m.t.Helper()
-	return proctest.Start(m.t, m.command(args...))
+	m.T.Helper()
+	return proctest.Start(m.T, m.command(args...))
 }
 
 // do runs a command to its end, and until nothing has its output open.
 func (m *machine) do(code int, args ...string) *proctest.Child {
-	m.t.Helper()
+	m.T.Helper()
 	child := m.start(args...)
 	child.ExpectEOF()
 	child.ExpectExit(code)
@@ -60,8 +61,8 @@ func (m *machine) do(code int, args ...string) *proctest.Child {
 
 // attach opens a viewer on a terminal.
 func (m *machine) attach(args ...string) *proctest.Child {
-	m.t.Helper()
-	return proctest.StartOnTerminal(m.t, m.command(append([]string{"attach"}, args...)...))
+	m.T.Helper()
+	return proctest.StartOnTerminal(m.T, m.command(append([]string{"attach"}, args...)...))
 }
 
 // managed is a detached run, which is stopped when the test ends.
@@ -74,59 +75,59 @@ type managed struct {
 }
 
 func (m *machine) detach(agent, script string, flags ...string) *managed {
-	m.t.Helper()
+	m.T.Helper()
 	var reply wire.SessionReply
 	launcher := m.do(0, slices.Concat([]string{"run", "--detach", "--json", "--agent", agent}, flags, []string{"--", "sh", "-c", script})...)
-	m.must(wire.Unmarshal([]byte(launcher.String()), &reply))
+	rig.Check(m.T, wire.Unmarshal([]byte(launcher.String()), &reply))
 	return m.adopt(reply.Session)
 }
 
 func (m *machine) records() []string {
 	records, err := filepath.Glob(filepath.Join(m.home, ".local/state/muster/runs/*/run.json"))
-	m.must(err)
+	rig.Check(m.T, err)
 	return records
 }
 
 func (m *machine) adopt(session wire.Session) *managed {
-	m.t.Helper()
+	m.T.Helper()
 	for _, record := range m.records() {
 		if data, _ := os.ReadFile(record); strings.Contains(string(data), string(session.Seat)) {
 			run := &managed{m: m, session: session, record: record}
-			m.must(wire.Unmarshal(data, run))
-			m.t.Cleanup(func() {
+			rig.Check(m.T, wire.Unmarshal(data, run))
+			m.T.Cleanup(func() {
 				run.Supervisor.Terminate()
 				run.awaitEnd()
 			})
 			return run
 		}
 	}
-	m.t.Fatalf("session %s has no record", session.ID)
+	m.T.Fatalf("session %s has no record", session.ID)
 	return nil
 }
 
 func (r *managed) awaitEnd() {
-	r.m.t.Helper()
-	proctest.Eventually(r.m.t, "the supervisor to exit", func() bool { return !r.Supervisor.Running() })
+	r.m.T.Helper()
+	proctest.Eventually(r.m.T, "the supervisor to exit", func() bool { return !r.Supervisor.Running() })
 }
 
 func (r *managed) kill9() {
-	r.m.t.Helper()
-	r.m.must(syscall.Kill(r.Supervisor.PID, syscall.SIGKILL))
+	r.m.T.Helper()
+	rig.Check(r.m.T, syscall.Kill(r.Supervisor.PID, syscall.SIGKILL))
 	r.awaitEnd()
 }
 
 // follow returns the run's log as it grows.
 func (r *managed) follow() *proctest.Child {
-	r.m.t.Helper()
+	r.m.T.Helper()
 	return r.m.start("logs", "-f", r.session.ID.Short())
 }
 
 // awaitNoProcess waits until nothing is left of the run, whose processes are all in its supervisor's session or listed.
 func (r *managed) awaitNoProcess(others ...int) {
-	r.m.t.Helper()
-	proctest.Eventually(r.m.t, "every process of the run to end", func() bool {
+	r.m.T.Helper()
+	proctest.Eventually(r.m.T, "every process of the run to end", func() bool {
 		table, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "stat=").Output()
-		r.m.must(err)
+		rig.Check(r.m.T, err)
 		for line := range strings.Lines(string(table)) {
 			fields := strings.Fields(line)
 			pid, _ := strconv.Atoi(fields[0])

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -15,9 +16,9 @@ const crasher = `echo "up in $MUSTER_SESSION."; read code; exit $code`
 
 func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 	f := newFleet(t, longGrace)
-	_, err := f.client.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}})
-	f.must(err)
-	run := f.run("alice", crasher, "--restart", "--lease", "deploy")
+	_, err := f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}})
+	rig.Check(t, err)
+	run := startRun(f, "alice", crasher, "--restart", "--lease", "deploy")
 	var seen []string
 	for _, step := range []struct{ code, delay string }{{"3", "250ms"}, {"4", "500ms"}, {"5", "1s"}} {
 		seen = append(seen, run.Expect(`up in (\S+)\.`))
@@ -28,7 +29,7 @@ func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 	run.Type("0\n")
 	run.ExpectExit(0)
 
-	sessions := f.history("alice")
+	sessions := f.SessionsOf("alice")
 	if slices.Reverse(sessions); len(sessions) != 4 {
 		t.Fatalf("got %+v", sessions)
 	}
@@ -37,11 +38,11 @@ func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 			t.Errorf("run %d, in session %s, ended as %+v", i, seen[i], s)
 		}
 	}
-	f.expectAlarms(wire.AlarmSessionFailed)
+	f.WantAlarms(wire.AlarmSessionFailed)
 }
 
 func TestRestartWaitsOutAFreezeButNotAKill(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", crasher, "--restart")
 	log := run.follow()
 	log.Expect("up in")
@@ -51,55 +52,55 @@ func TestRestartWaitsOutAFreezeButNotAKill(t *testing.T) {
 	second := log.Expect(`up in (\S+)\.`)
 
 	// This freeze is over before the run can have seen it.
-	m.must(syscall.Kill(run.Supervisor.PID, syscall.SIGSTOP))
+	rig.Check(t, syscall.Kill(run.Supervisor.PID, syscall.SIGSTOP))
 	m.do(0, "freeze", "alice")
 	m.do(0, "unfreeze", "alice")
-	m.must(syscall.Kill(run.Supervisor.PID, syscall.SIGCONT))
+	rig.Check(t, syscall.Kill(run.Supervisor.PID, syscall.SIGCONT))
 	third := log.Expect(`up in (\S+)\.`)
 
 	m.do(0, "kill", third)
 	log.Expect("did not restart .*killed")
 	log.ExpectExit(0)
-	if sessions := m.history("alice"); len(sessions) != 3 || string(sessions[1].ID) != second {
+	if sessions := m.SessionsOf("alice"); len(sessions) != 3 || string(sessions[1].ID) != second {
 		t.Errorf("got %+v", sessions)
 	}
-	m.expectAlarms()
+	m.WantAlarms()
 }
 
 func TestLeaseHolderIsRestartedAfterItsExpiryButNotAfterARevoke(t *testing.T) {
 	f := newFleet(t, longGrace)
-	expiring := f.run("expiring", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "a", "--lifetime", "3s")
-	revoked := f.run("revoked", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "b")
-	_, err := f.client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(revoked.ExpectNumber("fence"))})
-	f.must(err)
+	expiring := startRun(f, "expiring", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "a", "--lifetime", "3s")
+	revoked := startRun(f, "revoked", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "b")
+	_, err := f.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(revoked.ExpectNumber("fence"))})
+	rig.Check(t, err)
 	revoked.ExpectExit(76)
 	if first, second := expiring.ExpectNumber("fence"), expiring.ExpectNumber("fence"); second <= first {
 		t.Errorf("fence %d came after %d", second, first)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }
 
 func TestRestartAndItsReportWaitForTheMesh(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	holder, crashed := f.run("holder", crasher, "--restart", "--lease", "deploy"), f.run("crashed", crasher, "--restart")
+	holder, crashed := startRun(f, "holder", crasher, "--restart", "--lease", "deploy"), startRun(f, "crashed", crasher, "--restart")
 	holder.Expect("up in")
 	crashed.Expect("up in")
-	f.mesh.Stop(t)
+	f.Mesh.Stop(t)
 	crashed.Type("3\n")
 	holder.Expect("trust in the lease lapsed")
-	f.mesh.Restart(t)
+	f.Mesh.Restart(t)
 	holder.Expect("up in")
 	crashed.Expect("up in")
-	if !slices.ContainsFunc(f.history("crashed"), func(s wire.Session) bool { return s.ExitCode != nil && *s.ExitCode == 3 }) {
-		t.Errorf("the crash is not in %+v", f.history("crashed"))
+	if !slices.ContainsFunc(f.SessionsOf("crashed"), func(s wire.Session) bool { return s.ExitCode != nil && *s.ExitCode == 3 }) {
+		t.Errorf("the crash is not in %+v", f.SessionsOf("crashed"))
 	}
 }
 
 func TestTerminatedRunIsNotRestarted(t *testing.T) {
 	f := newFleet(t, longGrace)
-	run := f.run("alice", `trap 'exit 9' TERM; echo ready; while :; do read line; done`, "--restart")
+	run := startRun(f, "alice", `trap 'exit 9' TERM; echo ready; while :; do read line; done`, "--restart")
 	run.Expect("ready")
 	run.Signal(syscall.SIGTERM)
 	run.ExpectExit(9)
-	f.expectAlarms()
+	f.WantAlarms()
 }

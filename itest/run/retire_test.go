@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
@@ -14,17 +15,17 @@ import (
 
 func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.T) {
 	f := newFleet(t, longGrace)
-	here, there := f.machine(), f.machine()
+	here, there := newMachine(f), newMachine(f)
 	// With beats an hour apart, only a push can tell these runs in time.
 	flags := []string{"--restart", "--interval", "1h", "--stop-timeout", "100ms"}
 	run := here.detach("alice", `trap '' TERM HUP; sleep 60 & echo "child=$!"; wait`, append(flags, "--lease", "deploy")...)
-	plain, waiter := f.run("alice", stubborn, flags...), f.run("waiter", "true", append(flags, "--lease", "deploy", "--wait", "forever")...)
+	plain, waiter := startRun(f, "alice", stubborn, flags...), startRun(f, "waiter", "true", append(flags, "--lease", "deploy", "--wait", "forever")...)
 	here.detach("bob", echoer)
 	viewer := here.attach("alice")
 	child := viewer.ExpectNumber("child")
 	plain.Expect("tree")
 
-	there.do(0, "retire", f.awaitWaiting("waiter").ID.Short()).Expect("Retired session")
+	there.do(0, "retire", awaitWaiting(f, "waiter").ID.Short()).Expect("Retired session")
 	waiter.ExpectExit(76)
 	there.do(0, "retire", "alice", "--by", "ops", "--note", "moving").Expect(`(?s)Retired session.*Retired session`)
 	viewer.Expect(`retired by "ops" \("moving"\)`)
@@ -33,7 +34,7 @@ func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.
 	plain.ExpectEOF()
 	run.awaitNoProcess(child)
 
-	sessions := f.history("alice")
+	sessions := f.SessionsOf("alice")
 	for _, s := range sessions {
 		if len(sessions) != 2 || s.Reason != wire.ReasonSignedOut || s.ExitCode != nil || s.EndedBy != "ops" {
 			t.Errorf("one of %d sessions ended as %+v", len(sessions), s)
@@ -42,7 +43,7 @@ func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.
 	if _, err := os.Stat(filepath.Join(filepath.Dir(run.record), "socket")); !os.IsNotExist(err) {
 		t.Errorf("the socket is left: %v", err)
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 	spared := here.attach("bob")
 	spared.Type("hello\r")
 	spared.Expect("got <hello>")
@@ -50,22 +51,22 @@ func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.
 }
 
 func TestRetiringCommandKeepsItsLeaseForAsLongAsItTakesToStop(t *testing.T) {
-	m := newFleet(t, shortGrace).machine()
-	run := m.run("alice", `trap 'sleep 2.2; muster record put deploy "\"saved\"" && echo saved; exit 1' TERM; echo ready; while :; do read line; done`, "--lease", "deploy")
+	m := newMachine(newFleet(t, shortGrace))
+	run := startRun(m.Fleet, "alice", `trap 'sleep 2.2; muster record put deploy "\"saved\"" && echo saved; exit 1' TERM; echo ready; while :; do read line; done`, "--lease", "deploy")
 	run.Expect("ready")
 	m.do(0, "retire", "alice")
 	run.Expect("saved\n")
 	run.ExpectExit(76)
-	m.expectAlarms()
+	m.WantAlarms()
 }
 
 func TestRetireReachesARunThatIsBetweenCommands(t *testing.T) {
 	f := newFleet(t, longGrace)
-	here, there := f.machine(), f.machine()
+	here, there := newMachine(f), newMachine(f)
 	looping := here.detach("looping", "exit 3", "--restart")
 	far, near := here.detach("far", crasher, "--restart"), here.detach("near", crasher, "--restart")
 	looping.follow().Expect("restarting in 500ms")
-	f.await("looping", "between commands", func(s wire.Session) bool { return s.Live() && s.Status == wire.StatusStarting })
+	f.AwaitSession("looping", "between commands", func(s wire.Session) bool { return s.Live() && s.Status == wire.StatusStarting })
 	there.do(0, "retire", "looping")
 	looping.awaitEnd()
 
@@ -83,9 +84,9 @@ func TestRetireReachesARunThatIsBetweenCommands(t *testing.T) {
 }
 
 func TestRetireWhileCutOffIsNotUndoneByARenewal(t *testing.T) {
-	m := newFleet(t, shortGrace).machine()
-	link := proxy.Start(t, m.url)
-	run := m.run("alice", "echo ready; read line", "--server", link.URL())
+	m := newMachine(newFleet(t, shortGrace))
+	link := proxy.Start(t, m.URL)
+	run := startRun(m.Fleet, "alice", "echo ready; read line", "--server", link.URL())
 	run.Expect("ready")
 	link.Cut()
 	m.do(0, "retire", "alice").Expect("ended as abandoned before it could retire|no live session")
@@ -95,9 +96,9 @@ func TestRetireWhileCutOffIsNotUndoneByARenewal(t *testing.T) {
 }
 
 func TestRetireSaysWhenItIsIgnoredOrMatchesNothing(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
-	deaf, err := m.client.Open(t.Context(), muster.SessionConfig{Agent: "deaf"})
-	m.must(err)
+	m := newMachine(newFleet(t, longGrace))
+	deaf, err := m.Open(t.Context(), muster.SessionConfig{Agent: "deaf"})
+	rig.Check(t, err)
 	id := deaf.ID().Short()
 	m.do(1, "retire", id[len(id)-2:]).Expect("no agent or session matches")
 	m.do(1, "retire", "deaf", "--wait", "50ms").Expect("muster kill " + id)
@@ -108,10 +109,10 @@ func TestRetireSaysWhenItIsIgnoredOrMatchesNothing(t *testing.T) {
 }
 
 func TestRetireWithoutAMeshStopsThisMachinesRun(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", stubborn, "--restart", "--stop-timeout", "100ms", "--timeout", "2s")
 	run.follow().Expect("tree")
-	m.mesh.Stop(t)
+	m.Mesh.Stop(t)
 	m.do(69, "retire", "alice").Expect("stopped what ran detached as alice on this machine")
 	run.awaitNoProcess()
 }

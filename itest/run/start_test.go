@@ -6,6 +6,7 @@ import (
 	"net"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
@@ -57,9 +58,9 @@ func TestWithoutAMeshRunSaysHowToStartOne(t *testing.T) {
 
 func TestWaitCoversTheMesh(t *testing.T) {
 	f := newFleet(t, longGrace)
-	link := proxy.Start(t, f.url)
+	link := proxy.Start(t, f.URL)
 	link.Cut()
-	run := f.run("alice", "true", "--server", link.URL(), "--wait", "forever")
+	run := startRun(f, "alice", "true", "--server", link.URL(), "--wait", "forever")
 	run.Expect("waiting for the mesh")
 	link.Heal()
 	run.ExpectExit(0)
@@ -67,9 +68,9 @@ func TestWaitCoversTheMesh(t *testing.T) {
 
 func TestFrozenAgentCannotStart(t *testing.T) {
 	f := newFleet(t, longGrace)
-	_, err := f.client.Freeze(t.Context(), wire.FreezeRequest{Agent: "alice"})
-	f.must(err)
-	run := f.run("alice", "true", "--wait", "forever")
+	_, err := f.Freeze(t.Context(), wire.FreezeRequest{Agent: "alice"})
+	rig.Check(t, err)
+	run := startRun(f, "alice", "true", "--wait", "forever")
 	run.ExpectExit(77)
 	run.Expect("frozen")
 }

@@ -5,13 +5,14 @@ package run
 import (
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestInteractiveCommandIsSuspendedResumedAndInterrupted(t *testing.T) {
 	f := newFleet(t, longGrace)
-	shell := proctest.Shell(t, environment(f.url))
+	shell := proctest.Shell(t, environment(f.URL))
 	shell.Type(`muster run --agent alice -- sh -c 'trap "exit 1" INT; ` + proctest.Settle +
 		`; echo ready; while read line; do echo "got $line"; done'` + "\n")
 	shell.Expect("ready")
@@ -26,18 +27,18 @@ func TestInteractiveCommandIsSuspendedResumedAndInterrupted(t *testing.T) {
 	if code := shell.ExpectNumber("code"); code != 1 {
 		t.Errorf("got exit code %d, want the command's 1", code)
 	}
-	f.awaitEnding("alice", wire.ReasonSignedOut)
-	f.expectAlarms()
+	f.AwaitEnding("alice", wire.ReasonSignedOut)
+	f.WantAlarms()
 }
 
 func TestStoppedCommandLeavesTheTerminalAsItWas(t *testing.T) {
 	f := newFleet(t, longGrace)
-	shell := proctest.Shell(t, environment(f.url))
+	shell := proctest.Shell(t, environment(f.URL))
 	shell.Type(`before=$(stty -g); muster run --agent alice -- sh -c 'stty raw; echo ready; exec sleep 60'; ` +
 		`code=$?; [ "$(stty -g)" = "$before" ] && echo code=$code` + "\n")
 	shell.Expect("ready")
-	_, err := f.client.Kill(t.Context(), wire.KillRequest{Session: f.history("alice")[0].ID})
-	f.must(err)
+	_, err := f.Kill(t.Context(), wire.KillRequest{Session: f.SessionsOf("alice")[0].ID})
+	rig.Check(t, err)
 	if code := shell.ExpectNumber("code"); code != 76 {
 		t.Errorf("got exit code %d, want 76", code)
 	}
@@ -45,7 +46,7 @@ func TestStoppedCommandLeavesTheTerminalAsItWas(t *testing.T) {
 
 func TestRunWorksInAPipeline(t *testing.T) {
 	f := newFleet(t, longGrace)
-	shell := proctest.Shell(t, environment(f.url))
+	shell := proctest.Shell(t, environment(f.URL))
 	shell.Type("echo quiet | muster run --agent alice -- tr a-z A-Z | sed 's/.*/<&>/'\n")
 	shell.Expect("<QUIET>")
 }

@@ -8,12 +8,13 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestViewersComeAndGoAndTheAgentKeepsItsDraft(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	m.detach("alice", echoer)
 	first, second := m.attach("alice"), m.attach("--detach-key", "ctrl-q", "alice")
 	pid := first.ExpectNumber("pid")
@@ -29,7 +30,7 @@ func TestViewersComeAndGoAndTheAgentKeepsItsDraft(t *testing.T) {
 	piped.Stdin = strings.NewReader("three ")
 	out, theirs := proctest.Pipe(t)
 	piped.Stdout = theirs
-	m.must(piped.Start())
+	rig.Check(t, piped.Start())
 	t.Cleanup(func() { _, _, _ = piped.Process.Kill(), piped.Wait(), theirs.Close() })
 	out.Expect("three ")
 
@@ -41,7 +42,7 @@ func TestViewersComeAndGoAndTheAgentKeepsItsDraft(t *testing.T) {
 }
 
 func TestViewerSetsTheSizeAndMakesTheProgramRedraw(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", `trap 'echo "drawn at $(stty size) for $who."' WINCH; echo ready; while :; do read -r line && who=$line && echo "now $who"; done`)
 	run.follow().Expect("ready")
 	viewer := m.attach("alice")
@@ -56,7 +57,7 @@ func TestViewerSetsTheSizeAndMakesTheProgramRedraw(t *testing.T) {
 }
 
 func TestViewerLeavesItsTerminalAsItWas(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	m.detach("alice", `printf '\033[?1049h\033[?25l\033[?1000;2004h\033[>1u'; `+echoer)
 	shell := proctest.Shell(t, m.env())
 	for _, way := range []struct {
@@ -65,7 +66,7 @@ func TestViewerLeavesItsTerminalAsItWas(t *testing.T) {
 	}{
 		{0, func(int) { shell.Type(detachKey) }},
 		{0, func(int) { shell.Type("\x1b[93;5u") }}, // The same key, as this agent has asked for it to be sent.
-		{143, func(viewer int) { m.must(syscall.Kill(viewer, syscall.SIGTERM)) }},
+		{143, func(viewer int) { rig.Check(t, syscall.Kill(viewer, syscall.SIGTERM)) }},
 		{0, func(int) { m.do(0, "retire", "alice") }},
 	} {
 		shell.Type(`before=$(stty -g); sh -c 'echo viewer=$$; exec muster attach alice'; code=$?; [ "$(stty -g)" = "$before" ] && echo code=$code` + "\n")
@@ -80,7 +81,7 @@ func TestViewerLeavesItsTerminalAsItWas(t *testing.T) {
 }
 
 func TestOnlyOneViewerIsAskedAQueryAndOnlyWhenItIsNew(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	const queries = `\033[6n\033[c\033]11;?\007\033P$qm\033\\\033[?u\005`
 	run := m.detach("alice", `while printf '<`+queries+`>'; do read -r line; done`)
 	run.follow().Expect("<.*>")
@@ -101,14 +102,14 @@ func TestOnlyOneViewerIsAskedAQueryAndOnlyWhenItIsNew(t *testing.T) {
 }
 
 func TestStoppedViewerNeverBlocksTheAgent(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	m.detach("alice", `echo ready; read line; dd if=/dev/zero bs=1024 count=6000 2>/dev/null | tr '\0' x; echo; muster beat --status done; echo through; read line`)
 	stopped, other := m.attach("alice"), m.attach("alice")
 	stopped.Expect("ready")
 	other.Expect("ready")
 	stopped.Signal(syscall.SIGSTOP)
 	other.Type("\x13\r" + detachKey) // With Ctrl-S, which would stop an ordinary terminal's output.
-	m.awaitStatus("alice", wire.StatusDone)
+	m.AwaitStatus("alice", wire.StatusDone)
 	stopped.Signal(syscall.SIGCONT)
 	stopped.Expect("through")
 	if shown := len(stopped.String()); shown > 3<<20 {
@@ -117,6 +118,6 @@ func TestStoppedViewerNeverBlocksTheAgent(t *testing.T) {
 }
 
 func TestRunCannotViewItself(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	m.detach("alice", "muster attach alice; muster logs -f alice").follow().Expect("(?s)feed on itself.*feed on itself")
 }

@@ -7,12 +7,13 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestMessagesAreAnsweredWithOrWithoutAViewerAndLeaveTheDraftAlone(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
+	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", `muster inbox listen -- sh -c 'echo "answering" >&2; tr a-z A-Z' & `+echoer, "--restart")
 	viewer := m.attach("alice")
 	pid := viewer.ExpectNumber("pid")
@@ -35,18 +36,18 @@ func TestMessagesAreAnsweredWithOrWithoutAViewerAndLeaveTheDraftAlone(t *testing
 	m.do(0, "retire", "alice")
 	viewer.ExpectExit(0)
 	run.awaitNoProcess()
-	m.expectAllSignedOut("alice", 2)
+	expectAllSignedOut(m.Fleet, "alice", 2)
 }
 
 func TestDetachedWorkerIsHandedNewWorkWithoutAskingAgain(t *testing.T) {
-	m := newFleet(t, longGrace).machine()
-	conn := m.mesh.Conn(t)
+	m := newMachine(newFleet(t, longGrace))
+	conn := m.Mesh.Conn(t)
 	takes, err := conn.SubscribeSync(wire.WorkTake.Subject(wire.DefaultFleet, "worker"))
-	m.must(err)
+	rig.Check(t, err)
 	asked := func() int {
-		m.must(conn.Flush())
+		rig.Check(t, conn.Flush())
 		n, _, err := takes.Pending()
-		m.must(err)
+		rig.Check(t, err)
 		return n
 	}
 	asked()
@@ -70,16 +71,16 @@ func TestDetachedWorkerIsHandedNewWorkWithoutAskingAgain(t *testing.T) {
 
 	m.do(0, "retire", "worker")
 	run.awaitNoProcess()
-	m.expectAllSignedOut("worker", 2)
+	expectAllSignedOut(m.Fleet, "worker", 2)
 }
 
-func (f *fleet) expectAllSignedOut(agent wire.Agent, count int) {
-	f.t.Helper()
-	sessions := f.history(agent)
+func expectAllSignedOut(f *rig.Fleet, agent wire.Agent, count int) {
+	f.T.Helper()
+	sessions := f.SessionsOf(agent)
 	for _, s := range sessions {
 		if len(sessions) != count || s.Reason != wire.ReasonSignedOut {
-			f.t.Errorf("one of %d sessions is %+v", len(sessions), s)
+			f.T.Errorf("one of %d sessions is %+v", len(sessions), s)
 		}
 	}
-	f.expectAlarms()
+	f.WantAlarms()
 }

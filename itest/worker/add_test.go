@@ -14,19 +14,19 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-func (f *fleet) list(flags string) []wire.Item {
-	f.Helper()
-	return decode[wire.Items](f, f.ok("muster work ls --json "+flags)).Items
+func (f *workdir) list(flags string) []wire.Item {
+	f.T.Helper()
+	return rig.Decode[wire.Items](f.T, f.ok("muster work ls --json "+flags)).Items
 }
 
 func TestEachFlagOfAddReachesTheItem(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	first := f.add("first --key k")
-	equal(t, "the id for a key that is there", f.add("again --key k"), first)
-	added := decode[wire.AddReply](f, f.ok(`muster work add second --json --body b --queue Q --after k --priority -3 --assignee Ann \
+	rig.Same(t, "the id for a key that is there", f.add("again --key k"), first)
+	added := rig.Decode[wire.AddReply](t, f.ok(`muster work add second --json --body b --queue Q --after k --priority -3 --assignee Ann \
 		--delay 1h --gate --review --revision r --attempt-timeout 2m --max-failures 7 --backoff 0 --cost 0`))
-	i := f.item(added.Item.ID).Item
-	equal(t, "the item", fmt.Sprintln(i.Title, i.Body, i.Queue, i.After, i.Priority, i.Assignee, i.NotBefore.Sub(i.AddedAt), i.WaitingFor, i.Review, i.Revision, i.Timeout.Duration(), i.MaxFailures, int(i.Backoff), i.Cost),
+	i := f.Show(wire.ItemRef(added.Item.ID)).Item
+	rig.Same(t, "the item", fmt.Sprintln(i.Title, i.Body, i.Queue, i.After, i.Priority, i.Assignee, i.NotBefore.Sub(i.AddedAt), i.WaitingFor, i.Review, i.Revision, i.Timeout.Duration(), i.MaxFailures, int(i.Backoff), i.Cost),
 		fmt.Sprintf("second b q [%s] -3 ann 1h0m0s gate true r 2m0s 7 0 0\n", first))
 	for _, filter := range []string{"--queue q", "--state waiting,done", "--waiting-for gate", "--agent ann"} {
 		if items := f.list(filter); len(items) != 1 || items[0].ID != i.ID {
@@ -36,10 +36,10 @@ func TestEachFlagOfAddReachesTheItem(t *testing.T) {
 }
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	const clean = `{"title":"café","cost":1,"after":["b"],"assignee":"Ann"}` + "\n" + `{"title":"two"}` + "\n"
 	wide, err := utf16.UTF16(utf16.LittleEndian, utf16.UseBOM).NewEncoder().String(clean)
-	f.must(err)
+	rig.Check(t, err)
 	a, b := f.add("a --key a"), f.add("b --key b")
 	for queue, content := range map[string]string{
 		"clean": clean, "wide": wide, "unended": strings.TrimSpace(clean),
@@ -48,14 +48,14 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		f.write("items", content)
 		ids := f.ok("muster work add --file - --cost 9 --after a --queue " + queue + " < items")
 		items := f.list("--queue " + queue)
-		equal(t, "the ids", ids, fmt.Sprintf("%s\n%s", items[0].ID, items[1].ID))
-		equal(t, queue, fmt.Sprintln(items[0].Title, items[0].Cost, items[0].After, items[0].Assignee, items[1].Title, items[1].Cost, items[1].After),
+		rig.Same(t, "the ids", ids, fmt.Sprintf("%s\n%s", items[0].ID, items[1].ID))
+		rig.Same(t, queue, fmt.Sprintln(items[0].Title, items[0].Cost, items[0].After, items[0].Assignee, items[1].Title, items[1].Cost, items[1].After),
 			fmt.Sprintf("café 1 [%s] ann two 9 [%s]\n", b, a))
 	}
 }
 
 func TestABadLineIsNamedAndNothingIsAdded(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	for line, c := range map[string]struct {
 		code  int
 		cause string
@@ -75,11 +75,11 @@ func TestABadLineIsNamedAndNothingIsAdded(t *testing.T) {
 	f.fails(64, "muster work add --file /dev/zero", "32MiB")
 	f.write("items", strings.Repeat(`{"title":"x"}`+"\n", wire.MaxImportItems+1))
 	f.fails(64, "muster work add --file items", "20000 items")
-	equal(t, "items", len(f.list("")), 0)
+	rig.Same(t, "items", len(f.list("")), 0)
 }
 
 func TestAKeyThatIsNotUTF8IsRefusedHoweverItIsGiven(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	f.fails(64, `muster work add it --key "$(printf 'caf\351')"`, "UTF-8")
 	f.fails(64, `muster work show "$(printf 'caf\351')"`, "UTF-8")
 	wide := func(ascii string) string { return strings.Join(strings.Split(ascii, ""), "\x00") + "\x00" }
@@ -91,33 +91,33 @@ func TestAKeyThatIsNotUTF8IsRefusedHoweverItIsGiven(t *testing.T) {
 		f.write("items", content)
 		f.fails(64, "muster work add --file items", "items, line 1", "nothing was added")
 	}
-	equal(t, "items", len(f.list("")), 0)
+	rig.Same(t, "items", len(f.list("")), 0)
 }
 
 func TestAListHasEveryPage(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	f.write("items", strings.Repeat(`{"title":"x"}`+"\n", wire.MaxListLimit+1))
 	f.ok("muster work add --file items")
-	equal(t, "items", len(f.list("")), wire.MaxListLimit+1)
+	rig.Same(t, "items", len(f.list("")), wire.MaxListLimit+1)
 }
 
 func TestRetryLiftsARestoresHoldFromEveryItem(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	f.add("one")
 	f.add("two --gate")
 	f.ok("muster backup saved; muster restore saved --data restored")
 	address := rig.FreeAddr(t)
 	rig.Muster(t, "up", "--http", "off", "--listen", address, "--data", f.dir+"/restored")
-	f.url = "nats://" + address
-	rig.Ready(t, rig.Connect(t, f.url))
-	equal(t, "items that are held", len(f.list("--waiting-for operator")), 2)
+	f.URL = "nats://" + address
+	rig.Ready(t, rig.Connect(t, f.URL))
+	rig.Same(t, "items that are held", len(f.list("--waiting-for operator")), 2)
 	f.ok("muster work retry --restored")
 	items := f.list("")
-	equal(t, "the items", course(items[0])+", "+course(items[1]), "ready, waiting:gate")
+	rig.Same(t, "the items", course(items[0])+", "+course(items[1]), "ready, waiting:gate")
 }
 
 func TestNoTextOfAnItemCanActOnATerminal(t *testing.T) {
-	f := newFleet(t, longGrace)
+	f := start(t, longGrace)
 	f.write("text", "a\x1b[2J\x1b]0;x\a\r\nforged\t\x7f\u009b\u2028\u202ez")
 	const text = `t=$(cat text); `
 	f.ok(text + `muster work add "$t" --body "$t" --key "$t" --revision "$t" --max-failures 1`)
@@ -126,7 +126,7 @@ func TestNoTextOfAnItemCanActOnATerminal(t *testing.T) {
 	outputs := []string{f.ok("muster monitor ls"), f.ok("muster work ls")}
 	f.ok(text + `muster work retry "$t"`)
 	outputs = append(outputs, f.drain(text+`muster work fail "$t"`))
-	f.appears("work_failed", f.alarms)
+	f.AwaitAlarm("work_failed")
 	for _, command := range []string{`work show "$t"`, `work show "$t" --json`, "log", "alarms"} {
 		outputs = append(outputs, f.ok(text+"muster "+command))
 	}

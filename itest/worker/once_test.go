@@ -42,26 +42,24 @@ type ordeal struct {
 
 // outcome is what an ordeal left.
 type outcome struct {
-	*fleet
+	*workdir
 	items         []wire.Item
 	lines         []string
 	before, after []wire.ItemID
 }
 
 func TestEveryItemAppendsExactlyOneLineThroughKillsAndARestart(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") == "" {
-		t.Skip("it starts thousands of processes; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it starts thousands of processes")
 	o := ordeal{script: withReadback, items: 200, workers: 4, kills: 12, before: 4, after: 8, restartMesh: true}.run(t)
-	equal(t, "items", len(o.items), 200)
+	rig.Same(t, "items", len(o.items), 200)
 	if faults := o.faults(); len(faults) > 0 {
 		t.Fatal(strings.Join(faults, "\n"))
 	}
 	for _, id := range o.after {
-		equal(t, "the receipt of an append whose worker died before it", o.item(id).Effects[0].Receipt, "read back")
+		rig.Same(t, "the receipt of an append whose worker died before it", o.Show(wire.ItemRef(id)).Effects[0].Receipt, "read back")
 	}
 	for _, id := range o.before {
-		if effect := o.item(id).Effects[0]; effect.Attempt < 2 {
+		if effect := o.Show(wire.ItemRef(id)).Effects[0]; effect.Attempt < 2 {
 			t.Errorf("an append whose worker died first was not begun again: %+v", effect)
 		}
 	}
@@ -74,19 +72,19 @@ func TestEveryItemAppendsExactlyOneLineThroughKillsAndARestart(t *testing.T) {
 
 func TestWithoutTheEffectAKilledWorkersLineIsAppendedTwice(t *testing.T) {
 	o := ordeal{script: noEffect, items: 3, workers: 1, after: 1}.run(t)
-	o.hasLine(strings.Join(o.faults(), "\n"), string(o.after[0]), "has 2 lines")
+	rig.HasLine(t, strings.Join(o.faults(), "\n"), string(o.after[0]), "has 2 lines")
 }
 
 func TestWithoutTheReadbackAKilledWorkersItemStopsRatherThanRepeat(t *testing.T) {
 	o := ordeal{script: noReadback, items: 3, workers: 1, after: 1}.run(t)
-	o.hasLine(strings.Join(o.faults(), "\n"), string(o.after[0]), "is failed")
-	equal(t, "lines", len(o.lines), 3)
+	rig.HasLine(t, strings.Join(o.faults(), "\n"), string(o.after[0]), "is failed")
+	rig.Same(t, "lines", len(o.lines), 3)
 }
 
 func TestTheCheckFindsAMissingLineAStrayOneAndAnEmptyRun(t *testing.T) {
 	doctored := outcome{items: []wire.Item{{ID: "a", State: wire.ItemDone}}, lines: []string{"b"}}
-	equal(t, "faults", strings.Join(doctored.faults(), "; "), "item a has 0 lines; line b is no item's")
-	equal(t, "faults", strings.Join(outcome{}.faults(), "; "), "there are no items")
+	rig.Same(t, "faults", strings.Join(doctored.faults(), "; "), "item a has 0 lines; line b is no item's")
+	rig.Same(t, "faults", strings.Join(outcome{}.faults(), "; "), "there are no items")
 }
 
 // faults lists whatever keeps every item from being done with exactly one line.
@@ -117,17 +115,16 @@ func (o outcome) faults() (faults []string) {
 func (plan ordeal) run(t *testing.T) outcome {
 	t.Parallel()
 	mesh := rig.StartUp(t, "--interval", interval.String(), "--missed-beats", "10")
-	f := &fleet{T: t, client: rig.Connect(t, mesh.URL), url: mesh.URL, dir: t.TempDir()}
-	rig.Ready(t, f.client)
+	f := &workdir{Fleet: mesh.Fleet(), dir: t.TempDir()}
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("MUSTER_SEED"), "1"), 10, 64)
-	f.must(err)
+	rig.Check(t, err)
 	random := rand.New(rand.NewPCG(seed, 0))
 
 	f.write("append.sh", appendLine)
 	f.write("items", strings.Repeat(`{"title":"append a line"}`+"\n", plan.items))
 	// One failure is too many: no fault here is the item's.
 	ids := strings.Fields(f.ok("mkdir before after trapped; touch lines; muster work add --file items --max-failures 1"))
-	o := outcome{fleet: f}
+	o := outcome{workdir: f}
 	for i, n := range random.Perm(plan.items)[:plan.before+plan.after] {
 		where, list := "after", &o.after
 		if i < plan.before {
@@ -166,7 +163,7 @@ func (plan ordeal) run(t *testing.T) outcome {
 	for _, worker := range workers {
 		worker.Kill()
 	}
-	o.items, o.lines = decode[wire.Items](f, f.ok("muster work ls --json")).Items, strings.Fields(f.read("lines"))
+	o.items, o.lines = rig.Decode[wire.Items](t, f.ok("muster work ls --json")).Items, strings.Fields(f.read("lines"))
 	return o
 }
 
@@ -177,21 +174,21 @@ func restart(process *rig.Process) {
 }
 
 // trapped returns the workers whose commands have fallen into a trap since it was last asked.
-func (f *fleet) trapped() (workers []int) {
+func (f *workdir) trapped() (workers []int) {
 	traps, err := os.ReadDir(filepath.Join(f.dir, "trapped"))
-	f.must(err)
+	rig.Check(f.T, err)
 	for _, trap := range traps {
 		agent, _, _ := strings.Cut(trap.Name(), ".")
 		worker, err := strconv.Atoi(agent)
-		f.must(cmp.Or(err, os.Remove(filepath.Join(f.dir, "trapped", trap.Name()))))
+		rig.Check(f.T, cmp.Or(err, os.Remove(filepath.Join(f.dir, "trapped", trap.Name()))))
 		workers = append(workers, worker)
 	}
 	return workers
 }
 
-func (f *fleet) finished() bool {
-	ctx, cancel := context.WithTimeout(f.Context(), time.Second)
+func (f *workdir) finished() bool {
+	ctx, cancel := context.WithTimeout(f.T.Context(), time.Second)
 	defer cancel()
-	left, err := f.client.Items(ctx, wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}})
+	left, err := f.Items(ctx, wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}})
 	return err == nil && len(left.Items) == 0
 }

@@ -54,6 +54,11 @@ func Path() string {
 	return path
 }
 
+// OnPath returns a PATH variable, as NAME=VALUE, by which a script finds the binary as "muster".
+func OnPath() string {
+	return "PATH=" + filepath.Dir(Path()) + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
 // dependOnSource lists the binary's source, most of which no test imports. `go test` repeats a
 // cached result until something that the test has opened changes, and it notes only what tests open.
 var dependOnSource = sync.OnceFunc(func() {
