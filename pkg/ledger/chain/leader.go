@@ -1,9 +1,7 @@
 package chain
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -27,44 +25,9 @@ func InTouch(peer *jetstream.PeerInfo) bool {
 // LeaderInfo is [Stream.Info] on the word of a leader that is in touch with a majority.
 // Any other server may be far behind, so its answer proves no loss.
 func (s Stream) LeaderInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
-	// A replica that has lost sight of the leader answers too, and may be first. The library reads one reply only.
-	const maxReplicas = 5
-	inbox, replies := s.Conn.NewInbox(), make(chan *nats.Msg, maxReplicas)
-	subscription, err := s.Conn.ChanSubscribe(inbox, replies)
-	if err != nil {
-		return nil, err
-	}
-	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-	if err := s.Conn.PublishRequest("$JS.API.STREAM.INFO."+s.Name, inbox, nil); err != nil {
-		return nil, err
-	}
-	var doubted error
-	for wait := patience; ; wait = patience / 4 {
-		reply, err := next(ctx, replies, wait)
-		if err != nil {
-			return nil, cmp.Or(doubted, err)
-		}
-		info, err := s.parseLeaderInfo(reply.Data)
-		if err == nil || errors.Is(err, jetstream.ErrStreamNotFound) || s.Conn.ConnectedClusterName() == "" {
-			return info, err
-		}
-		doubted = err
-	}
-}
-
-func (s Stream) parseLeaderInfo(reply []byte) (*jetstream.StreamInfo, error) {
-	var info struct {
-		jetstream.StreamInfo
-		Error *jetstream.APIError `json:"error"`
-	}
-	if err := json.Unmarshal(reply, &info); err != nil {
-		return nil, err
-	}
-	if info.Error != nil {
-		return nil, info.Error
-	}
-	if info.Cluster == nil {
-		return &info.StreamInfo, nil
+	info, err := s.Info(ctx)
+	if err != nil || info.Cluster == nil {
+		return info, err
 	}
 	inTouch := 1
 	for _, peer := range info.Cluster.Replicas {
@@ -75,7 +38,7 @@ func (s Stream) parseLeaderInfo(reply []byte) (*jetstream.StreamInfo, error) {
 	if info.Cluster.Leader == "" || inTouch <= info.Config.Replicas/2 {
 		return nil, fmt.Errorf("stream %s: %w", s.Name, ErrNoLeader)
 	}
-	return &info.StreamInfo, nil
+	return info, nil
 }
 
 // Fetch is [Stream.Read] for a message that was stored. If the replica that answers lacks
