@@ -82,7 +82,8 @@ func (m *Mover) recordFailure(endpoint wire.Endpoint, sent time.Time) (stay time
 	c.failed = time.Now()
 	m.endpoints[endpoint] = c
 	trouble := c.failed.Sub(c.failing)
-	if m.endpoints[wire.Beat].answered.After(c.failing) {
+	// A beat speaks only for the server that answered it.
+	if beat := m.endpoints[wire.Beat].answered; beat.After(c.failing) && beat.After(m.moved) {
 		return vouchedStay, trouble >= vouchedStay
 	}
 	return min(max(trouble/stayShare, minStay), maxStay), trouble >= m.patience

@@ -66,5 +66,9 @@ func TestServerThatAnswersBeatsIsNotSoonLeftForAnotherEndpoint(t *testing.T) {
 		if stay, due := m.recordFailure(wire.WorkTake, time.Now()); !due || stay != vouchedStay {
 			t.Errorf("after long trouble, due is %v and the stay %v", due, stay)
 		}
+		m.moved = time.Now()
+		if stay, due := m.recordFailure(wire.WorkTake, time.Now()); !due || stay > maxStay {
+			t.Errorf("on the next server, which has answered no beat, due is %v and the stay %v", due, stay)
+		}
 	})
 }
