@@ -36,9 +36,9 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	if err := s.reserve(ctx, lease, wait > 0); err != nil {
 		return nil, s.orEnded(err)
 	}
-	// The first request does not wait, so that even a short wait can name the holder.
+	// The first request waits only enough to take a place in line, so that even a short wait can name the holder.
 	var astray bool
-	granted, err := s.ask(ctx, request, 0, &astray)
+	granted, err := s.ask(ctx, request, min(wait, time.Millisecond), &astray)
 	for held := err; wait > 0 && (errors.Is(err, ErrHeld) || errors.Is(err, ErrUnavailable)); {
 		if ctx.Err() != nil {
 			if errors.Is(err, ErrHeld) { // The answer may have come just as ctx ended.
