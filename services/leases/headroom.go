@@ -7,7 +7,6 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/rpc"
-	"github.com/muster/muster/services/leases/rules"
 )
 
 // headroom keeps the end of a ledger's max_bytes free. The last eighth is the keeper's: a trim has to be
@@ -57,15 +56,5 @@ func (h *headroom) guard(asker rpc.Asker, urgent bool, job func()) func() {
 			return
 		}
 		job()
-	}
-}
-
-// ordinary holds a role's commit, which goes ahead in the queue, to the room of the requests that it stands for.
-func ordinary[Request any](h *headroom, rule func(*rules.Decision, Request) error) func(*rules.Decision, Request) error {
-	return func(d *rules.Decision, request Request) error {
-		if h.spent(false) {
-			return errNoRoom
-		}
-		return rule(d, request)
 	}
 }

@@ -6,10 +6,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/services/internal/rpc"
-	"github.com/muster/muster/services/leases/rules"
 )
 
-func TestUrgentRequestsGoOnWhenOrdinaryOnesAndCommitsHaveNoRoom(t *testing.T) {
+func TestUrgentRequestsGoOnWhenOrdinaryOnesHaveNoRoom(t *testing.T) {
 	const limit, stored, written = 2400, 1000, 300
 	for size, want := range map[int64]struct{ ordinary, urgent bool }{
 		2000: {true, true}, 2001: {false, true}, 2100: {false, true}, 2101: {false, false},
@@ -22,10 +21,9 @@ func TestUrgentRequestsGoOnWhenOrdinaryOnesAndCommitsHaveNoRoom(t *testing.T) {
 		var ran, ranUrgently bool
 		h.guard(rpc.Asker{}, false, func() { ran = true })()
 		h.guard(rpc.Asker{}, true, func() { ranUrgently = true })()
-		committed := ordinary(&h, func(*rules.Decision, int) error { return nil })(nil, 0) == nil
 
-		if ran != want.ordinary || committed != want.ordinary || ranUrgently != want.urgent {
-			t.Errorf("at %d bytes, ordinary ran: %v, a commit: %v, urgent: %v", size, ran, committed, ranUrgently)
+		if ran != want.ordinary || ranUrgently != want.urgent {
+			t.Errorf("at %d bytes, ordinary ran: %v, urgent: %v", size, ran, ranUrgently)
 		}
 	}
 }

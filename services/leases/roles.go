@@ -60,10 +60,10 @@ func (t *term) serveRoles(server *rpc.Server) {
 	rpc.Handle(server, role.Pulse, t.pulse)
 	rpc.Handle(server, role.Renew, t.renew)
 	rpc.Handle(server, role.Bid, func(a rpc.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
-	fenced(t, server, role.Barrier, func(*rules.Decision, *wire.StatusRequest) error { return nil })
-	fenced(t, server, role.Resign, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
-	fenced(t, server, role.Commit, ordinary(&t.headroom, (*rules.Decision).Commit))
-	fenced(t, server, role.Statuses, ordinary(&t.headroom, (*rules.Decision).SetStatuses))
+	fenced(t, server, role.Barrier, true, func(*rules.Decision, *wire.StatusRequest) error { return nil })
+	fenced(t, server, role.Resign, true, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
+	fenced(t, server, role.Commit, false, (*rules.Decision).Commit)
+	fenced(t, server, role.Statuses, false, (*rules.Decision).SetStatuses)
 	rpc.Handle(server, wire.Sweep, func(a rpc.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)
@@ -75,17 +75,18 @@ func (t *term) serveRoles(server *rpc.Server) {
 	})
 }
 
-// fenced serves a request of another service, and answers with the frame that settles it.
+// fenced serves a request of another service, and answers with the frame that settles it. It goes ahead
+// in the queue, but unless it is urgent it has only the room of the agents' requests that it stands for.
 func fenced[R any, P interface {
 	*R
 	wire.Request
-}](t *term, server *rpc.Server, endpoint wire.Endpoint, rule func(*rules.Decision, P) error) {
+}](t *term, server *rpc.Server, endpoint wire.Endpoint, urgent bool, rule func(*rules.Decision, P) error) {
 	rpc.Handle(server, endpoint, func(a rpc.Asker, r P) {
-		t.admit(a, true, func() {
+		t.admit(a, true, t.headroom.guard(a, urgent, func() {
 			d := t.decide(ledger.Receipt{})
 			err := rule(d, r)
 			answer(t, a, t.head(d), err)
-		})
+		}))
 	})
 }
 
@@ -104,7 +105,9 @@ func (t *term) bid(a rpc.Asker, c *role.Claimant) {
 	}
 	d := t.decide(ledger.Receipt{})
 	fence, err := d.GrantRole(c.Service, c.Instance)
-	t.renewals.renew(c.Service, fence, 0)
+	renew := func() { t.renewals.renew(c.Service, fence, 0) }
+	renew()
+	t.writer.after(rpc.Asker{}, renew) // The winner learns of its grant only then, however slow the frame is.
 	answer(t, a, role.Grant{Head: t.head(d), Fence: fence}, err)
 }
 
