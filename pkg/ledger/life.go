@@ -22,9 +22,9 @@ var ErrElsewhere = errors.New("another stream takes this fleet's subjects, as wh
 // whether it is in another domain or has replaced this one while a writer was away.
 func (s Store) lifeSubject(life wire.Life) string { return s.Subject + "." + string(life) }
 
-// bind makes a stream take its life's subject, and reports whether that is a change. Frames are
+// addLifeSubject makes a stream take its life's subject, and reports whether that is a change. Frames are
 // stored under the plain subject all the same, which stays open for older copies.
-func (s Store) bind(config *jetstream.StreamConfig) bool {
+func (s Store) addLifeSubject(config *jetstream.StreamConfig) bool {
 	subject := s.lifeSubject(wire.Life(config.Metadata[metaLife]))
 	if slices.Contains(config.Subjects, subject) {
 		return false
@@ -34,11 +34,11 @@ func (s Store) bind(config *jetstream.StreamConfig) bool {
 	return true
 }
 
-// Bind gives a ledger its life's subject, if it was made without. If
-// JetStream refuses, Bind says why, and frames go to the plain subject.
-func (s *Store) Bind(ctx context.Context) (refused *jetstream.APIError, err error) {
+// TakeLifeSubject gives a ledger its life's subject, if it was made without. If
+// JetStream refuses, it says why, and frames go to the plain subject.
+func (s *Store) TakeLifeSubject(ctx context.Context) (refused *jetstream.APIError, err error) {
 	info, err := s.Info(ctx)
-	if err != nil || !s.bind(&info.Config) {
+	if err != nil || !s.addLifeSubject(&info.Config) {
 		return nil, err
 	}
 	_, err = s.JetStream().UpdateStream(ctx, info.Config)

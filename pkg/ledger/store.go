@@ -96,7 +96,7 @@ func (s Store) config(life wire.Life, restoring bool) jetstream.StreamConfig {
 	if restoring {
 		config.Metadata[metaRestoring] = "true"
 	}
-	s.bind(&config)
+	s.addLifeSubject(&config)
 	return config
 }
 

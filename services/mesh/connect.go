@@ -31,11 +31,11 @@ func serviceInbox(fleet wire.Fleet) nats.Option {
 
 // dial opens the connections that last as long as the mesh.
 func (m *Mesh) dial() (err error) {
-	if m.backstage, err = m.connect("backstage"); err != nil {
+	if m.backstage, err = m.connectOrStop("backstage"); err != nil {
 		return err
 	}
 	if m.server != nil {
-		m.conn, err = m.connect("ledger")
+		m.conn, err = m.connectOrStop("ledger")
 		return err
 	}
 	m.conn = m.backstage
@@ -43,9 +43,9 @@ func (m *Mesh) dial() (err error) {
 	return err
 }
 
-// connect returns a connection that ends the mesh if NATS closes it for good, since the mesh could then serve nobody.
+// connectOrStop returns a connection that ends the mesh if NATS closes it for good, since the mesh could then serve nobody.
 // That happens when a reload lowers max_payload: the server does not tell its clients, and drops one that passes it.
-func (m *Mesh) connect(name string) (*nats.Conn, error) {
+func (m *Mesh) connectOrStop(name string) (*nats.Conn, error) {
 	return connect(m.config, m.server, name, nats.NoCallbacksAfterClientClose(), nats.ClosedHandler(func(conn *nats.Conn) {
 		cause := cmp.Or(conn.LastError(), nats.ErrConnectionClosed)
 		m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w", cause))

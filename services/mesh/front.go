@@ -23,7 +23,7 @@ type front struct {
 }
 
 func (m *Mesh) openFront(name string) (*front, error) {
-	conn, err := m.connect(name)
+	conn, err := m.connectOrStop(name)
 	if err != nil {
 		return nil, err
 	}

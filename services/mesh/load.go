@@ -76,7 +76,7 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 		err = store.Replicate(m.ctx, m.config.Replicas, writes)
 	}
 	if err == nil {
-		err = m.bind(store)
+		err = m.giveLifeSubject(store)
 	}
 	const notClustered = 10074
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
@@ -91,8 +91,8 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 	return state, "JetStream, which must be enabled and have a leader", err
 }
 
-func (m *Mesh) bind(store *ledger.Store) error {
-	refused, err := store.Bind(m.ctx)
+func (m *Mesh) giveLifeSubject(store *ledger.Store) error {
+	refused, err := store.TakeLifeSubject(m.ctx)
 	if refused != nil {
 		m.config.Log.Warn("cannot give the ledger a subject of its own; the next start tries again", "cause", refused)
 	}
