@@ -86,13 +86,13 @@ func facts(state *ledger.State, kinds ...wire.Kind) (lines []string) {
 
 // holdings is the facts of all that agents and operators made.
 func holdings(state *ledger.State) []string {
-	return facts(state, wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindRecord, wire.KindEdge, wire.KindAlarm, ledger.KindBar)
+	return facts(state, wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindRecord, wire.KindEdge, wire.KindAlarm, "bar")
 }
 
 // lasting is the state of each key that a new life must carry over.
 func lasting(t *testing.T, state *ledger.State) (states []string) {
 	t.Helper()
-	for _, line := range facts(state, wire.KindSettings, wire.KindAgent, wire.KindClaim, wire.KindRecord, wire.KindAlarm, ledger.KindBar, kindOfTheFuture) {
+	for _, line := range facts(state, wire.KindSettings, wire.KindAgent, wire.KindClaim, wire.KindRecord, wire.KindAlarm, "bar", kindOfTheFuture) {
 		var fact wire.Fact
 		rig.Check(t, wire.Unmarshal([]byte(line), &fact))
 		states = append(states, fmt.Sprintf("%s %s", fact.Key, fact.State))

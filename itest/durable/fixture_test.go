@@ -45,7 +45,7 @@ func opensWhole(t *testing.T, name string) {
 
 	state := rig.Load(t, f.store)
 	rig.Same(t, "the ledger against its backup", holdings(state), holdings(backup))
-	for _, kind := range []wire.Kind{wire.KindAlarm, wire.KindRole, wire.KindSettings, ledger.KindBar, ledger.KindCheckpoint, ledger.KindTrim, kindOfTheFuture} {
+	for _, kind := range []wire.Kind{wire.KindAlarm, wire.KindRole, wire.KindSettings, "bar", ledger.KindCheckpoint, ledger.KindTrim, kindOfTheFuture} {
 		if state.Count(kind) == 0 {
 			t.Errorf("there is no key of kind %s", kind)
 		}

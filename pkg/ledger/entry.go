@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // Change is a fact that has no number yet.
@@ -59,7 +60,7 @@ func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		if *v.key == "" {
 			return errors.New("the state comes before its key")
 		}
-		v.typed, v.key = newState(v.key.Kind()), nil
+		v.typed, v.key = newState(*v.key), nil
 	}
 	return json.UnmarshalDecode(decoder, v.typed)
 }
@@ -138,6 +139,18 @@ func decodeLine(data []byte) (*line, error) {
 	}
 	addETag(l.State.typed)
 	return l, nil
+}
+
+// addETag gives one to a claim or a freeze that was stored without.
+func addETag(state any) {
+	switch state := state.(type) {
+	case *wire.Claim:
+		state.ETag = etag.Claim(state)
+	case *wire.Identity:
+		if state.Frozen != nil {
+			state.Frozen.ETag = etag.Freeze(state.Frozen)
+		}
+	}
 }
 
 // Change returns the fact without its number, to be written again.

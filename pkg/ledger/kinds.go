@@ -2,129 +2,126 @@ package ledger
 
 import (
 	"encoding/json"
-	"time"
+	"reflect"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/etag"
 )
 
-// The mesh's own kinds of key.
+// kinds has every kind of state. They are loaded and restored in this order, so each follows those that it refers to.
+var kinds = []*Kind{
+	kind[wire.Settings](wire.KindSettings, wire.ServiceLeases, Kept, Custom),
+	kind[Restore](KindRestore, wire.ServiceLeases, Dropped, ByKey),
+	kind[wire.Role](wire.KindRole, wire.ServiceLeases, Dropped, "$Service on $Instance"),
+	kind[wire.Identity](wire.KindAgent, wire.ServiceLeases, Kept, Custom),
+	kind[wire.Session](wire.KindSession, wire.ServiceLeases, Ended, Custom),
+	kind[wire.Lease](wire.KindLease, wire.ServiceLeases, Dropped, "$Resources (fence $Fence)"),
+	kind[wire.Claim](wire.KindClaim, wire.ServiceLeases, Kept, "$Resource"),
+	kind[wire.Record](wire.KindRecord, wire.ServiceLeases, Kept, "$Resource (version $Version)"),
+	kind[wire.Alarm](wire.KindAlarm, wire.ServiceLeases, KeptWithHistory, Custom),
+	kind[private]("bar", wire.ServiceLeases, Kept, ByKey),
+	kind[Checkpoint](KindCheckpoint, wire.ServiceLeases, Dropped, ByKey),
+	kind[Trim](KindTrim, wire.ServiceLeases, Dropped, ByKey),
+	kind[struct{}](KindRequest, wire.ServiceLeases, Dropped, ByKey),
+
+	kind[wire.Edge](wire.KindEdge, wire.ServiceEdges, Dropped, "$Kind $From -> $To"),
+
+	kind[wire.Item](wire.KindItem, wire.ServiceWork, Kept, Custom),
+	kind[wire.ItemBody](wire.KindBody, wire.ServiceWork, Kept, Custom),
+	kind[wire.Handoff](wire.KindHandoff, wire.ServiceWork, Kept, Custom),
+	kind[wire.Effect](wire.KindEffect, wire.ServiceWork, Kept, Custom),
+	kind[wire.Monitor](wire.KindMonitor, wire.ServiceWork, Kept, Custom),
+	kind[wire.Budget](wire.KindBudget, wire.ServiceWork, Kept, "$Agent has spent $Spent of $Units"),
+	kind[wire.Spend](wire.KindSpend, wire.ServiceWork, Kept, "$Item $Units for $Key"),
+	kind[private]("intake", wire.ServiceWork, Kept, ByKey),
+
+	kind[wire.MessageText](wire.KindText, wire.ServiceInbox, Kept, ByKey),
+	kind[wire.Message](wire.KindMessage, wire.ServiceInbox, Kept, Custom),
+
+	kind[wire.Mute](wire.KindMute, wire.ServiceNotify, Kept, ByKey),
+	kind[Outbox](KindWebhook, wire.ServiceNotify, Kept, Custom),
+	kind[wire.TestReply](KindProbe, wire.ServiceNotify, Dropped, ByKey),
+}
+
+// Kind is a line of the table of kinds.
+type Kind struct {
+	Name wire.Kind
+	// State is the type of each key's state. That of a private kind is raw JSON until its owner calls [Private].
+	State reflect.Type
+	// Owner alone may commit keys of the kind. Other roles change those of leases only by asking it.
+	Owner   wire.Service
+	Restore RestoreRule
+	Reads   Reading
+}
+
+// RestoreRule says what a restore does with the live keys of a kind.
+type RestoreRule string
+
+// The rules of a restore. A kind that this version does not know is kept.
 const (
-	KindBar        wire.Kind = "bar"        // [Bar]
-	KindCheckpoint wire.Kind = "checkpoint" // [Checkpoint]
-	KindTrim       wire.Kind = "trim"       // [Trim]
-	KindRestore    wire.Kind = "restore"    // [Restore]
-	KindIntake     wire.Kind = "intake"     // [Intake]
-	KindRequest    wire.Kind = "request"    // Never live, and its state is empty.
+	Kept            RestoreRule = "kept"
+	KeptWithHistory RestoreRule = "kept, with its recent facts"
+	Ended           RestoreRule = "ended as killed"
+	Dropped         RestoreRule = "dropped"
 )
 
-// The keys that a fleet has at most one of.
+// Reading is how the log shows a fact. Each $Name in it stands for that field of the state.
+type Reading string
+
+// The readings that name no field.
 const (
-	KeySettings wire.Key = "settings/fleet"
-	KeyTrim     wire.Key = "trim/ledger"
-	KeyRestore  wire.Key = "restore/fleet"
-	KeyIntake   wire.Key = "intake/work"
+	ByKey  Reading = "its key"
+	Custom Reading = "a function of the log's own"
 )
 
-// The mesh's own types of fact.
-const (
-	FactTreeBarred        wire.FactType = "tree.barred"
-	FactTreeUnbarred      wire.FactType = "tree.unbarred"
-	FactCheckpointTaken   wire.FactType = "checkpoint.taken"
-	FactCheckpointDropped wire.FactType = "checkpoint.dropped"
-	FactLedgerTrimmed     wire.FactType = "ledger.trimmed"
-	FactFleetRestored     wire.FactType = "fleet.restored"
-	FactFleetResumed      wire.FactType = "fleet.resumed"
-	FactIntakeMarked      wire.FactType = "intake.marked"
-	// FactRequestAnswered keeps the receipt of a request that succeeded without
-	// changing anything, so that a late copy of it changes nothing either.
-	FactRequestAnswered wire.FactType = "request.answered"
-)
+// private stands in the table for a type that only the kind's owner knows.
+type private = json.RawMessage
 
-// Bar stands for a session that was killed with its tree: nothing may descend from it.
-type Bar struct {
-	wire.Ancestor
-	At   time.Time `json:"at"`
-	By   string    `json:"by,omitzero"`
-	Note string    `json:"note,omitzero"`
+func kind[State any](name wire.Kind, owner wire.Service, restore RestoreRule, reads Reading) *Kind {
+	return &Kind{Name: name, State: reflect.TypeFor[State](), Owner: owner, Restore: restore, Reads: reads}
 }
 
-// Checkpoint vouches for an object that holds the state after frame Seq.
-type Checkpoint struct {
-	Object string `json:"object"`
-	Seq    uint64 `json:"seq"`
-	Digest string `json:"digest"`
-	Bytes  uint64 `json:"bytes"`
-}
-
-// Trim says that frames before Seq may be gone. Any others that are gone were lost.
-type Trim struct {
-	Seq uint64 `json:"seq"`
-}
-
-// Restore says that this life was made from another.
-type Restore struct {
-	From wire.Life `json:"from"`
-	// Hold is how long the mesh must have run before it grants a lease, since
-	// holders from the old life may still trust theirs.
-	Hold wire.Millis `json:"hold_ms"`
-}
-
-// Intake is what the work service needs to know on taking over.
-type Intake struct {
-	// Life is the one in which its items were last served. In any other, they have been restored.
-	Life wire.Life `json:"life"`
-	// From is the first serial of an import that is not yet whole, or 0.
-	From uint64 `json:"from,omitzero"`
-}
-
-// states makes the state of each kind that this version knows. Those of the others stay raw JSON.
-var states = map[wire.Kind]func() any{
-	wire.KindSettings: func() any { return new(wire.DefaultSettings()) }, // A setting that is newer than the fact has its default.
-	wire.KindSession:  blank[wire.Session],
-	wire.KindLease:    blank[wire.Lease],
-	wire.KindAgent:    blank[wire.Identity],
-	wire.KindClaim:    blank[wire.Claim],
-	wire.KindRecord:   blank[wire.Record],
-	wire.KindEdge:     blank[wire.Edge],
-	wire.KindAlarm:    blank[wire.Alarm],
-	wire.KindRole:     blank[wire.Role],
-	wire.KindItem:     blank[wire.Item],
-	wire.KindBody:     blank[wire.ItemBody],
-	wire.KindHandoff:  blank[wire.Handoff],
-	wire.KindEffect:   blank[wire.Effect],
-	wire.KindMonitor:  blank[wire.Monitor],
-	wire.KindBudget:   blank[wire.Budget],
-	wire.KindSpend:    blank[wire.Spend],
-	wire.KindMessage:  blank[wire.Message],
-	wire.KindText:     blank[wire.MessageText],
-	wire.KindMute:     blank[wire.Mute],
-	KindWebhook:       blank[Outbox],
-	KindProbe:         blank[wire.TestReply],
-	KindBar:           blank[Bar],
-	KindCheckpoint:    blank[Checkpoint],
-	KindTrim:          blank[Trim],
-	KindRestore:       blank[Restore],
-	KindIntake:        blank[Intake],
-}
-
-func blank[T any]() any { return new(T) }
-
-func newState(kind wire.Kind) any {
-	if state := states[kind]; state != nil {
-		return state()
+var kindsByName = func() map[wire.Kind]*Kind {
+	byName := make(map[wire.Kind]*Kind, len(kinds))
+	for _, k := range kinds {
+		byName[k.Name] = k
 	}
-	return new(json.RawMessage)
+	return byName
+}()
+
+// Private gives a private kind its type, and returns its name. Its owner calls it once, to set a package variable.
+func Private[State any](name wire.Kind) wire.Kind {
+	k := kindsByName[name]
+	if k == nil || k.State != reflect.TypeFor[private]() {
+		panic("the table of kinds has no private kind without a type that is named " + name)
+	}
+	k.State = reflect.TypeFor[State]()
+	return name
 }
 
-// addETag gives one to a claim or a freeze that was stored without.
-func addETag(state any) {
-	switch state := state.(type) {
-	case *wire.Claim:
-		state.ETag = etag.Claim(state)
-	case *wire.Identity:
-		if state.Frozen != nil {
-			state.Frozen.ETag = etag.Freeze(state.Frozen)
+// Kinds returns the table, in order. It must not be changed.
+func Kinds() []*Kind { return kinds }
+
+// KindsOf returns the kinds that a service owns, in order.
+func KindsOf(owner wire.Service) (names []wire.Kind) {
+	for _, k := range kinds {
+		if k.Owner == owner {
+			names = append(names, k.Name)
 		}
+	}
+	return names
+}
+
+// KindOf returns a key's line of the table, or nil if this version does not know its kind.
+func KindOf(key wire.Key) *Kind { return kindsByName[key.Kind()] }
+
+// newState returns what to decode a key's state into.
+func newState(key wire.Key) any {
+	switch k := KindOf(key); {
+	case k == nil:
+		return new(json.RawMessage)
+	case k.Name == wire.KindSettings:
+		return new(wire.DefaultSettings()) // A setting that is newer than the fact has its default.
+	default:
+		return reflect.New(k.State).Interface()
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Notify's own kinds of key.
+// The kinds of notify that are not in the protocol. Snapshot reads a webhook's too, to warn of it.
 const (
 	KindWebhook wire.Kind = "webhook" // [Outbox]
 	KindProbe   wire.Kind = "probe"   // [wire.TestReply], and never live.

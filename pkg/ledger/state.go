@@ -152,8 +152,26 @@ func (s *State) After(kind wire.Kind, key wire.Key) iter.Seq[*Entry] {
 	}
 }
 
-// All yields the live keys of a kind, in order.
-func (s *State) All(kind wire.Kind) iter.Seq[*Entry] { return s.After(kind, "") }
+// All yields the live keys of each kind in turn, in order.
+func (s *State) All(kinds ...wire.Kind) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for _, kind := range kinds {
+			for e := range s.After(kind, "") {
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Counts returns how many keys are live, of the kinds that a fleet's status counts.
+func (s *State) Counts() wire.Counts {
+	return wire.Counts{
+		Agents: s.Count(wire.KindAgent), Sessions: s.Count(wire.KindSession), Leases: s.Count(wire.KindLease),
+		Claims: s.Count(wire.KindClaim), Records: s.Count(wire.KindRecord), Edges: s.Count(wire.KindEdge),
+	}
+}
 
 // Kinds returns the kinds that have had live keys, in order.
 func (s *State) Kinds() []wire.Kind { return slices.Sorted(maps.Keys(s.tables)) }

@@ -53,10 +53,8 @@ func newGraph(state *ledger.State) *graph {
 		ages: deadline.New[string](), seats: map[seat]wire.SessionID{}, wards: sets[seat, wire.SessionID]{},
 		suspects: map[string]struct{}{}, children: map[wire.SessionID]struct{}{}, told: map[wire.SessionID]map[string]*wire.Edge{},
 	}
-	for _, kind := range []wire.Kind{wire.KindSession, wire.KindEdge, wire.KindMessage} {
-		for e := range state.All(kind) {
-			g.apply(e)
-		}
+	for e := range state.All(wire.KindSession, wire.KindEdge, wire.KindMessage) {
+		g.apply(e)
 	}
 	return g
 }

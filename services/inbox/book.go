@@ -65,10 +65,9 @@ func load(c *txn.Clerk, state *ledger.State) *book {
 		clerk: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
 		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
 	}
-	for _, kind := range []wire.Kind{wire.KindSettings, wire.KindSession, wire.KindText, wire.KindMessage} {
-		for e := range state.All(kind) {
-			b.Apply(e.Gist())
-		}
+	followed := []wire.Kind{wire.KindSettings, wire.KindSession}
+	for e := range state.All(append(followed, ledger.KindsOf(wire.ServiceInbox)...)...) {
+		b.Apply(e.Gist())
 	}
 	return b
 }

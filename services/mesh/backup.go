@@ -49,7 +49,7 @@ func Backup(ctx context.Context, config Config, file string) (Saved, error) {
 
 // writeBackup reads the new file back before it replaces an older one.
 func writeBackup(file string, state *ledger.State) (Saved, error) {
-	saved := Saved{File: file, Life: state.Life, Head: state.N, At: state.At, Counts: countsOf(state)}
+	saved := Saved{File: file, Life: state.Life, Head: state.N, At: state.At, Counts: state.Counts()}
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return Saved{}, wire.Errorf(wire.CodeInvalid, "%s is not a regular file; name one to write the backup to", file)
 	}
@@ -81,13 +81,6 @@ func readBackup(file string) (*ledger.State, error) {
 		return nil, fmt.Errorf("%s is not a whole backup that this muster can read: %w", file, err)
 	}
 	return state, nil
-}
-
-func countsOf(state *ledger.State) wire.Counts {
-	return wire.Counts{
-		Agents: state.Count(wire.KindAgent), Sessions: state.Count(wire.KindSession), Leases: state.Count(wire.KindLease),
-		Claims: state.Count(wire.KindClaim), Records: state.Count(wire.KindRecord), Edges: state.Count(wire.KindEdge),
-	}
 }
 
 // Verify replays all that is kept of a fleet, and reports the promises that it

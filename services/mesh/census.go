@@ -82,10 +82,8 @@ func newCounter(state *ledger.State) *counter {
 		Items:    zeros[int](wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed, wire.ItemCancelled),
 		Messages: zeros[int](wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted),
 	}}
-	for _, kind := range state.Kinds() {
-		for e := range state.All(kind) {
-			c.apply(e)
-		}
+	for e := range state.All(state.Kinds()...) {
+		c.apply(e)
 	}
 	return c
 }
@@ -130,11 +128,6 @@ func (c *counter) count(e *ledger.Entry, step int) bool {
 func (c *counter) census(mirror *ledger.Mirror) *Census {
 	census := c.Census
 	census.Statuses, census.Items, census.Messages = maps.Clone(c.Statuses), maps.Clone(c.Items), maps.Clone(c.Messages)
-	mirror.Read(func(s *ledger.State) {
-		census.Settings, census.Counts = s.Settings(), wire.Counts{
-			Agents: s.Count(wire.KindAgent), Sessions: s.Count(wire.KindSession), Leases: s.Count(wire.KindLease),
-			Claims: s.Count(wire.KindClaim), Records: s.Count(wire.KindRecord), Edges: s.Count(wire.KindEdge),
-		}
-	})
+	mirror.Read(func(s *ledger.State) { census.Settings, census.Counts = s.Settings(), s.Counts() })
 	return &census
 }

@@ -168,6 +168,6 @@ func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, f
 	if err := life.Install(ctx, v.store, derived, v.anchor.save); err != nil {
 		return Restored{}, fmt.Errorf("the restore did not finish: %w\nMend the cause, and run: muster restore %s", err, file)
 	}
-	done.First, done.Hold, done.Counts = life.Frames[0].First, terms.Hold, countsOf(life.State)
+	done.First, done.Hold, done.Counts = life.Frames[0].First, terms.Hold, life.State.Counts()
 	return done, nil
 }

@@ -25,10 +25,8 @@ type book struct {
 
 func open(c *txn.Clerk, state *ledger.State, couriers map[wire.WebhookName]*courier) *book {
 	b := &book{clerk: c, couriers: couriers, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{}}
-	for _, kind := range []wire.Kind{wire.KindMute, ledger.KindWebhook} {
-		for e := range state.All(kind) {
-			b.Apply(e.Gist())
-		}
+	for e := range state.All(ledger.KindsOf(wire.ServiceNotify)...) {
+		b.Apply(e.Gist())
 	}
 	txn.Handle(c, wire.NotifyMute, b.mute, func(_ *txn.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
 		return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil

@@ -56,10 +56,8 @@ func newRoster(state *ledger.State, feed *ledger.Feed) roster {
 		agents:  map[wire.Agent]*agent{}, holders: map[wire.Fence]wire.SessionID{}, outdated: make(signal, 1),
 		children: map[wire.SessionID]map[*member]struct{}{},
 	}
-	for _, kind := range []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease} {
-		for e := range state.All(kind) {
-			r.apply(e)
-		}
+	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease) {
+		r.apply(e)
 	}
 	return r
 }

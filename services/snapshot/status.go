@@ -43,11 +43,8 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	defer s.follower.RUnlock()
 	state := s.state
 	status := wire.FleetStatus{
-		Life: state.Life, Cursor: s.cursor(), Stale: q.stale, Settings: state.Settings(), Roles: map[wire.Service]wire.RoleStatus{}, Work: s.work.counts,
-		Counts: wire.Counts{
-			Agents: state.Count(wire.KindAgent), Sessions: state.Count(wire.KindSession), Leases: state.Count(wire.KindLease),
-			Claims: state.Count(wire.KindClaim), Records: state.Count(wire.KindRecord), Edges: state.Count(wire.KindEdge),
-		},
+		Life: state.Life, Cursor: s.cursor(), Stale: q.stale, Settings: state.Settings(),
+		Roles: map[wire.Service]wire.RoleStatus{}, Work: s.work.counts, Counts: state.Counts(),
 	}
 	status.SettingsETag = etag.Settings(&status.Settings)
 	for e := range state.All(wire.KindRole) {

@@ -27,10 +27,8 @@ type view struct {
 func newView(state *ledger.State) *view {
 	v := &view{state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{}, frozen: map[wire.Agent]*wire.Freeze{}, moved: make(chan struct{})}
 	v.work = workload{counted: map[wire.Key]*ledger.Entry{}, items: map[wire.SessionID]wire.ItemID{}}
-	for _, kind := range []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem, wire.KindEffect} {
-		for e := range state.All(kind) {
-			v.index(e)
-		}
+	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem, wire.KindEffect) {
+		v.index(e)
 	}
 	return v
 }

@@ -182,5 +182,5 @@ func (b *book) store(tx *txn.Tx, added []addition, from uint64) error {
 }
 
 func (b *book) markIntake(from uint64) ledger.Change {
-	return ledger.Change{Type: ledger.FactIntakeMarked, Key: ledger.KeyIntake, State: ledger.Of(&ledger.Intake{Life: b.life, From: from})}
+	return ledger.Change{Type: factIntakeMarked, Key: keyIntake, State: ledger.Of(&intake{Life: b.life, From: from})}
 }

@@ -28,7 +28,7 @@ type entry struct {
 type book struct {
 	clerk     *txn.Clerk
 	life      wire.Life
-	intake    ledger.Intake
+	intake    intake
 	retention wire.Millis
 	uploads   uploads.Shelf
 
@@ -56,14 +56,10 @@ func load(c *txn.Clerk, state *ledger.State) *book {
 		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
-	for _, kind := range []wire.Kind{
-		wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget, wire.KindSpend, wire.KindSettings, ledger.KindIntake,
-	} {
-		for e := range state.All(kind) {
-			b.Apply(e.Gist())
-		}
+	for e := range state.All(append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings)...) {
+		b.Apply(e.Gist())
 	}
-	c.Touch(ledger.KeyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
+	c.Touch(keyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
 	return b
 }
 
@@ -102,9 +98,9 @@ func (b *book) Apply(c ledger.Change) {
 	case wire.KindSettings:
 		b.retention = ledger.Is[wire.Settings](c.State).Retention
 		b.clerk.Touch(keyAgeing)
-	case ledger.KindIntake:
-		if b.intake = *ledger.Is[ledger.Intake](c.State); c.Removed {
-			b.intake = ledger.Intake{}
+	case kindIntake:
+		if b.intake = *ledger.Is[intake](c.State); c.Removed {
+			b.intake = intake{}
 		}
 		b.clerk.Touch(c.Key)
 	default:

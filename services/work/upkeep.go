@@ -29,7 +29,7 @@ func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 		return b.tendSpend(tx, key)
 	case kind == wire.KindBudget:
 		b.tendBudget(tx, key)
-	case key == ledger.KeyIntake:
+	case key == keyIntake:
 		return b.tendIntake(tx)
 	case key == keyAgeing:
 		return b.age(tx)
@@ -141,7 +141,7 @@ func (b *book) tendIntake(tx *txn.Tx) error {
 	serial, last, found := b.bySerial.Max()
 	switch {
 	case b.intake.From != 0 && serial >= b.intake.From:
-		b.clerk.Touch(ledger.KeyIntake)
+		b.clerk.Touch(keyIntake)
 		return forget(tx, last)
 	case b.intake.From != 0 || found && b.intake.Life != b.life:
 		return tx.CommitPart(b.markIntake(0)) // With no request in its round, it cannot be undone out of order.

@@ -123,13 +123,11 @@ func (c *Checker) Checkpoint(state *ledger.State) {
 			differing = append(differing, key)
 		}
 	}
-	for _, kind := range state.Kinds() {
-		for e := range state.All(kind) {
-			if c.absent(e.Key) {
-				differing = append(differing, e.Key)
-			} else if c.live[e.Key] == nil {
-				c.learn(e)
-			}
+	for e := range state.All(state.Kinds()...) {
+		if c.absent(e.Key) {
+			differing = append(differing, e.Key)
+		} else if c.live[e.Key] == nil {
+			c.learn(e)
 		}
 	}
 	if c.whole, c.n = true, state.N; len(differing) > 0 {

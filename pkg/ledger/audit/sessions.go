@@ -10,6 +10,9 @@ func (c *Checker) judge(e *ledger.Entry) {
 	if e.Role != "" && e.Key.Kind() != wire.KindRole && c.absent(wire.KindRole.Key(string(e.Role))) {
 		c.fail(OnlySweeper, "%s was committed by role %q, which nobody held", e.Type, e.Role)
 	}
+	if kind := ledger.KindOf(e.Key); kind != nil && kind.Owner != wire.ServiceLeases && e.Role != kind.Owner {
+		c.fail(OnlySweeper, "%s was not committed by role %q, which owns %q", e.Type, kind.Owner, e.Key)
+	}
 	switch e.Key.Kind() {
 	case wire.KindSession:
 		c.session(e, ledger.As[wire.Session](e))

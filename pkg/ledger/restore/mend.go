@@ -51,8 +51,7 @@ func (m *mender) change(change ledger.Change, format string, args ...any) {
 
 // identities recreates those that were lost. Every fact about an agent carries its UUID.
 func (m *mender) identities() {
-	facts := slices.Collect(m.state.All(wire.KindSession))
-	facts = slices.AppendSeq(slices.AppendSeq(facts, m.state.All(wire.KindClaim)), m.state.All(wire.KindAlarm))
+	facts := slices.Collect(m.state.All(wire.KindSession, wire.KindClaim, wire.KindAlarm))
 	made := map[wire.Agent]bool{}
 	for _, e := range slices.Backward(byNumber(facts)) {
 		key := wire.KindAgent.Key(string(e.Agent))

@@ -86,15 +86,14 @@ func Plan(old *ledger.State, terms Terms) (*Life, error) {
 
 // carried returns the facts that the new life repeats, owners before what they own.
 func carried(old *ledger.State) []*ledger.Entry {
-	facts := slices.AppendSeq(slices.Collect(old.All(wire.KindSettings)), old.All(wire.KindAgent))
-	for _, kind := range old.Kinds() {
-		switch kind {
-		case wire.KindSettings, wire.KindAgent, wire.KindAlarm, wire.KindSession: // Each has its own place.
-		case wire.KindRole, wire.KindEdge, wire.KindLease, ledger.KindCheckpoint, ledger.KindTrim, ledger.KindRestore: // They end with their life.
-		default:
-			facts = slices.AppendSeq(facts, old.All(kind))
+	var facts []*ledger.Entry
+	for _, kind := range ledger.Kinds() {
+		if kind.Restore == ledger.Kept {
+			facts = slices.AppendSeq(facts, old.All(kind.Name))
 		}
 	}
+	unknown := slices.DeleteFunc(old.Kinds(), func(name wire.Kind) bool { return ledger.KindOf(name.Key("")) != nil })
+	facts = slices.AppendSeq(facts, old.All(unknown...))
 	// In their old order, each key's recent alarms lead up to its present state.
 	alarms := slices.Concat(old.Alarms, old.Summaries)
 	alarms = slices.DeleteFunc(alarms, func(e *ledger.Entry) bool { return old.Get(e.Key) == nil })

@@ -6,18 +6,6 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// owners says which role may commit keys of a kind. No role may commit any other.
-var owners = map[wire.Kind]wire.Service{
-	wire.KindEdge: wire.ServiceEdges,
-
-	wire.KindItem: wire.ServiceWork, wire.KindBody: wire.ServiceWork, wire.KindHandoff: wire.ServiceWork, wire.KindEffect: wire.ServiceWork,
-	wire.KindMonitor: wire.ServiceWork, wire.KindBudget: wire.ServiceWork, wire.KindSpend: wire.ServiceWork, ledger.KindIntake: wire.ServiceWork,
-
-	wire.KindMessage: wire.ServiceInbox, wire.KindText: wire.ServiceInbox,
-
-	wire.KindMute: wire.ServiceNotify, ledger.KindWebhook: wire.ServiceNotify, ledger.KindProbe: wire.ServiceNotify,
-}
-
 // TakeOver is the first decision of a writer. A fleet with no settings yet gets these.
 func (d *Decision) TakeOver(instance string, initial wire.Settings) (wire.Fence, error) {
 	if d.settings == (wire.Settings{}) {
@@ -84,8 +72,7 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 	}
 	for i := range r.Changes {
 		change := &r.Changes[i]
-		kind := change.Key.Kind()
-		if owners[kind] != r.Service && (kind != ledger.KindRequest || !change.Removed) {
+		if !mayCommit(r.Service, change) {
 			return wire.Errorf(wire.CodeInvalid, "key %q does not belong to role %q", change.Key, r.Service)
 		}
 		if change.Type == wire.FactSessionEnded || change.Type == wire.FactAgentForgotten || change.State == (ledger.Value{}) {
@@ -98,6 +85,15 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 		return err
 	}
 	return d.commit(append(r.Changes, alarms...)...)
+}
+
+// mayCommit reports whether a change is of the role's own kind, or only keeps the receipt of a request.
+func mayCommit(service wire.Service, change *ledger.Change) bool {
+	kind := ledger.KindOf(change.Key)
+	if kind == nil || service == wire.ServiceLeases {
+		return false
+	}
+	return kind.Owner == service || kind.Name == ledger.KindRequest && change.Removed
 }
 
 // SetStatuses applies what presence heard in beats.
@@ -128,7 +124,7 @@ func (d *Decision) Sweep(r *wire.SweepRequest) (wire.SessionsReply, error) {
 		return wire.SessionsReply{}, err
 	}
 	// A later presence may have answered beats that these digests know nothing of.
-	witnessed := r.Presence == 0 || d.CheckRole(wire.ServicePresence, r.Presence) == nil
+	current := r.Presence == 0 || d.CheckRole(wire.ServicePresence, r.Presence) == nil
 	endings := make(map[wire.SessionID]wire.Ending, len(r.Endings))
 	var due []*session
 	for _, ending := range r.Endings {
@@ -138,7 +134,7 @@ func (d *Decision) Sweep(r *wire.SweepRequest) (wire.SessionsReply, error) {
 		}
 		if !d.Now.Before(s.ExpiresAt) {
 			ending.Reason = wire.ReasonExpired // It may already have been told so.
-		} else if ending.Reason == wire.ReasonExpired || !witnessed {
+		} else if ending.Reason == wire.ReasonExpired || !current {
 			continue
 		}
 		endings[s.ID], due = ending, append(due, s)

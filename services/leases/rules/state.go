@@ -24,7 +24,7 @@ type State struct {
 	agents   map[wire.Agent]*agent
 	sessions map[wire.SessionID]*session
 	ended    ledger.Endings
-	bars     map[wire.SessionID]*ledger.Bar
+	bars     map[wire.SessionID]*bar
 	warnings deadline.Queue[wire.SessionID]
 
 	// holding has the alarms that await a summary, and windows orders them by when each was raised.
@@ -73,19 +73,14 @@ type lease struct {
 func Load(from *ledger.State) *State {
 	s := &State{
 		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
-		ended: from.Endings, bars: map[wire.SessionID]*ledger.Bar{}, warnings: deadline.New[wire.SessionID](),
+		ended: from.Endings, bars: map[wire.SessionID]*bar{}, warnings: deadline.New[wire.SessionID](),
 		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](),
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 		FrameBytes: ledger.MaxFrameBytes,
 	}
-	for _, kind := range []wire.Kind{ // Owners come before what they own.
-		wire.KindSettings, ledger.KindRestore, wire.KindRole, wire.KindAgent, wire.KindSession,
-		wire.KindLease, wire.KindClaim, wire.KindRecord, wire.KindAlarm, ledger.KindBar,
-	} {
-		for e := range from.All(kind) {
-			s.apply(e)
-		}
+	for e := range from.All(ledger.KindsOf(wire.ServiceLeases)...) {
+		s.apply(e)
 	}
 	for name, mark := range from.LastEnding {
 		if a := s.agents[name]; a != nil {
@@ -128,9 +123,9 @@ func (s *State) apply(e *ledger.Entry) {
 	case wire.KindRole:
 		role := ledger.As[wire.Role](e)
 		upsert(s.roles, role.Service, role, e.Removed)
-	case ledger.KindBar:
-		bar := ledger.As[ledger.Bar](e)
-		upsert(s.bars, bar.Session, bar, e.Removed)
+	case kindBar:
+		barred := ledger.As[bar](e)
+		upsert(s.bars, barred.Session, barred, e.Removed)
 	case wire.KindSettings:
 		s.settings = *ledger.As[wire.Settings](e)
 	case ledger.KindRestore:

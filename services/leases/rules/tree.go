@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -54,9 +55,9 @@ func (d *Decision) lineage(parent wire.SessionID) ([]wire.Ancestor, error) {
 // forbidden returns the order under which nothing may descend from these ancestors, if there is one.
 func (s *State) forbidden(ancestors []wire.Ancestor) (wire.Order, error) {
 	for _, up := range ancestors {
-		if bar := s.bars[up.Session]; bar != nil {
-			return wire.Order{By: bar.By, Note: bar.Note},
-				wire.Errorf(wire.CodeFrozen, "ancestor %s was killed with its tree%s, and can have no new descendants", up.Session, aside(bar.Note))
+		if b := s.bars[up.Session]; b != nil {
+			return wire.Order{By: b.By, Note: b.Note},
+				wire.Errorf(wire.CodeFrozen, "ancestor %s was killed with its tree%s, and can have no new descendants", up.Session, aside(b.Note))
 		}
 		if a := s.agents[up.Agent]; a != nil && a.Frozen != nil && a.Frozen.Tree {
 			return wire.Order{By: a.Frozen.By, Note: a.Frozen.Note}, frozen(a.Frozen, "an ancestor's ")
@@ -89,15 +90,32 @@ func (d *Decision) bar(root *wire.Session, order wire.Order) []ledger.Change {
 	}
 	var changes []ledger.Change
 	for _, up := range barred {
-		change := barChange(ledger.FactTreeBarred, &ledger.Bar{Ancestor: up, At: d.Now, By: order.By, Note: order.Note})
+		change := barChange(factTreeBarred, &bar{Ancestor: up, At: d.Now, By: order.By, Note: order.Note})
 		change.Agent, change.AgentID, change.By = root.Agent, root.AgentID, order.By
 		changes = append(changes, change)
 	}
 	return changes
 }
 
-func barChange(fact wire.FactType, bar *ledger.Bar) ledger.Change {
-	return ledger.Change{Type: fact, Key: ledger.KindBar.Key(string(bar.Session)), State: ledger.Of(bar), Removed: fact == ledger.FactTreeUnbarred}
+// bar stands for a session that was killed with its tree: nothing may descend from it.
+type bar struct {
+	wire.Ancestor
+	At   time.Time `json:"at"`
+	By   string    `json:"by,omitzero"`
+	Note string    `json:"note,omitzero"`
+}
+
+var kindBar = ledger.Private[bar]("bar")
+
+const (
+	factTreeBarred   wire.FactType = "tree.barred"
+	factTreeUnbarred wire.FactType = "tree.unbarred"
+)
+
+func barChange(fact wire.FactType, b *bar) ledger.Change {
+	return ledger.Change{
+		Type: fact, Key: kindBar.Key(string(b.Session)), State: ledger.Of(b), Removed: fact == factTreeUnbarred,
+	}
 }
 
 func frozen(freeze *wire.Freeze, whose string) error {

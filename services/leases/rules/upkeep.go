@@ -34,9 +34,9 @@ func (d *Decision) Resume(served time.Duration) (bool, error) {
 // Forget drops old bars, and agents that have been unused for as long as history
 // is kept. One that is frozen, claims something or is in an alarm's window stays.
 func (d *Decision) Forget() error {
-	for _, bar := range d.bars {
-		if d.Now.Sub(bar.At) > ledger.EndingAge {
-			if err := d.commit(barChange(ledger.FactTreeUnbarred, bar)); err != nil {
+	for _, b := range d.bars {
+		if d.Now.Sub(b.At) > ledger.EndingAge {
+			if err := d.commit(barChange(factTreeUnbarred, b)); err != nil {
 				return err
 			}
 		}

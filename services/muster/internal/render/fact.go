@@ -3,6 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"reflect"
+	"strings"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -17,34 +20,75 @@ func (s *Screen) Fact(fact wire.Fact) {
 }
 
 func (s *Screen) factDetail(fact wire.Fact) string {
-	order := join(": ", prefixed("by ", fact.By), clip(fact.Note, textWidth))
-	var detail string
-	switch fact.Key.Kind() {
-	case wire.KindSession: // An ended session has the order in it.
-		return describe(fact, func(session wire.Session) string { return s.sessionDetail(fact.Type, session) })
-	case wire.KindAgent:
-	case wire.KindLease:
-		detail = describe(fact, func(l wire.Lease) string { return fmt.Sprintf("%s (fence %d)", some(l.Resources, 10), l.Fence) })
-	case wire.KindClaim:
-		detail = describe(fact, func(c wire.Claim) string { return string(c.Resource) })
-	case wire.KindRecord:
-		detail = describe(fact, func(r wire.Record) string { return fmt.Sprintf("%s (version %d)", r.Resource, r.Version) })
-	case wire.KindEdge:
-		detail = describe(fact, func(e wire.Edge) string { return fmt.Sprintf("%s %s -> %s", e.Kind, e.From.Short(), e.To.Short()) })
-	case wire.KindAlarm:
-		detail = describe(fact, func(a wire.Alarm) string { return alarmDetail(fact.Type, a) })
-	case ledger.KindWebhook:
-		detail = webhookDetail(fact)
-	case wire.KindRole:
-		detail = describe(fact, func(r wire.Role) string { return fmt.Sprintf("%s on %s", r.Service, r.Instance) })
-	case wire.KindMessage:
-		detail = describe(fact, messageDetail)
-	case wire.KindSettings:
-		detail = describe(fact, settingsDetail)
-	default:
-		detail = workDetail(fact)
+	detail := s.reading(fact)
+	if fact.Key.Kind() == wire.KindSession { // An ended session has the order in it.
+		return detail
 	}
-	return join(" ", detail, order)
+	return join(" ", detail, join(": ", prefixed("by ", fact.By), clip(fact.Note, textWidth)))
+}
+
+// reading falls back on the key, so that a state from a newer mesh still gets its line.
+func (s *Screen) reading(fact wire.Fact) string {
+	kind := ledger.KindOf(fact.Key)
+	if kind == nil || kind.Reads == ledger.ByKey {
+		return string(fact.Key)
+	}
+	state := reflect.New(kind.State)
+	if wire.Unmarshal(fact.State, new(state.Interface())) != nil {
+		return string(fact.Key)
+	}
+	if kind.Reads == ledger.Custom {
+		return s.customReading(fact, state.Interface())
+	}
+	line := os.Expand(string(kind.Reads), func(name string) string {
+		switch field := state.Elem().FieldByName(name).Interface().(type) {
+		case interface{ Short() string }:
+			return field.Short()
+		case []wire.Resource:
+			return some(field, 10)
+		case string:
+			return clip(field, textWidth/2)
+		default:
+			return fmt.Sprint(field)
+		}
+	})
+	return strings.TrimLeft(line, " ")
+}
+
+// customReading shows the states that take more than a list of their fields.
+func (s *Screen) customReading(fact wire.Fact, state any) string {
+	const width = textWidth / 2
+	switch state := state.(type) {
+	case *wire.Identity:
+		return "" // The line has its name already.
+	case *wire.Settings:
+		return settingsDetail(*state)
+	case *wire.Session:
+		return s.sessionDetail(fact.Type, *state)
+	case *wire.Alarm:
+		return alarmDetail(fact.Type, *state)
+	case *wire.Item:
+		return itemDetail(fact.Type, *state)
+	case *wire.ItemBody:
+		return fmt.Sprintf("%s body of %s", state.Item.Short(), count(len(state.Body), "byte"))
+	case *wire.Handoff:
+		next := prefixed("next: ", clip(state.Next, width))
+		return join(" ", state.Item.Short(), join("; ", clip(state.Progress, width), next))
+	case *wire.Effect:
+		return join(": ", state.Item.Short()+" "+clip(state.Key, width), clip(state.Receipt, width))
+	case *wire.Monitor:
+		seen := join("; ", string(state.State), observed(*state))
+		return fmt.Sprintf("%s %s: %s", state.Item.Short(), clip(state.Target, width), seen)
+	case *wire.Message:
+		return messageDetail(*state)
+	case *ledger.Outbox:
+		if fact.Type != ledger.FactWebhookSetAside || state.SetAside == nil {
+			return string(fact.Key)
+		}
+		return fmt.Sprintf("%s refused %s", state.Name, refused(*state.SetAside))
+	default:
+		panic(fmt.Sprintf("the table of kinds promises a reading of %T", state))
+	}
 }
 
 func (s *Screen) sessionDetail(happened wire.FactType, session wire.Session) string {
@@ -69,11 +113,11 @@ func settingsDetail(settings wire.Settings) string {
 	return detail
 }
 
-// describe falls back on the key, so that a state from a newer mesh still gets its line.
-func describe[State any](fact wire.Fact, detail func(State) string) string {
-	var state State
-	if wire.Unmarshal(fact.State, &state) != nil {
-		return string(fact.Key)
+func itemDetail(happened wire.FactType, item wire.Item) string {
+	var news string
+	if len(item.Attempts) > 0 && happened != wire.FactWorkForgotten {
+		last := item.Attempts[len(item.Attempts)-1]
+		news = join(": ", join(" ", fmt.Sprintf("attempt %d", last.Number), string(last.Outcome)), clip(last.Note, textWidth/2))
 	}
-	return detail(state)
+	return item.ID.Short() + " " + titled(join(", after ", prefixed("for ", string(item.WaitingFor)), news), item.Title)
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -69,15 +68,6 @@ func muteScope(scope wire.MuteScope) string {
 }
 
 // webhookDetail says which notification was set aside. Other facts about a webhook are bookkeeping.
-func webhookDetail(fact wire.Fact) string {
-	return describe(fact, func(w wire.WebhookStatus) string {
-		if fact.Type != ledger.FactWebhookSetAside || w.SetAside == nil {
-			return string(fact.Key)
-		}
-		return fmt.Sprintf("%s refused %s", w.Name, refused(*w.SetAside))
-	})
-}
-
 func refused(aside wire.SetAside) string {
 	var names []string
 	for _, alarm := range aside.Last.Data.Sample {
