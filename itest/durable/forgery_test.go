@@ -82,6 +82,8 @@ func forgeries(s story) []forgery {
 		one(audit.OnlySweeper, "as abandoned, but not by the sweeper", ends(bob, wire.ReasonAbandoned, "")),
 		one(audit.OnlySweeper, "as expired, but not by the sweeper", ends(bob, wire.ReasonExpired, wire.ServiceEdges)),
 		one(audit.OnlySweeper, "nobody held", removing(sweeper, wire.FactRoleReleased), ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
+		one(audit.OnlySweeper, `not committed by role "notify"`,
+			ledger.Change{Type: wire.FactMuteSet, Key: wire.KindMute.Key("bob"), State: ledger.Of(&wire.Mute{})}),
 		one(audit.OneAlarm, "raised again", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmRaised)),
 		one(audit.OneAlarm, "outside any window", alarm(wire.FactAlarmSuppressed)),
 		one(audit.OneAlarm, "is summarized, but", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmSummarized)),

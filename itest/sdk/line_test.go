@@ -39,7 +39,7 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 	}
 	held := must(open(t, client, "holder", time.Hour).Acquire(t.Context(), "d/a"))(t)
 	await("writer", "d")
-	awaitAsks(2) // The first does not wait.
+	awaitAsks(2) // The first hardly waits.
 
 	mesh.StopService(t, wire.ServiceLeases)
 	mesh.StartService(t, wire.ServiceLeases)
@@ -63,6 +63,18 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 			t.Fatalf("it is the turn of %s, but the lease is %+v", want, lease)
 		}
 		must(0, lease.Release(t.Context()))(t)
+	}
+}
+
+func TestAWaitTakesItsPlaceInLineWithItsFirstRequest(t *testing.T) {
+	t.Parallel()
+	f := rig.Start(t)
+	asks := rig.Overhear(t, f.Conn, wire.LeaseAcquire.Subject(f.Fleet(), "writer"))
+
+	rig.Must(f.Session("writer").Await(f.Ctx, "d"))(t)
+
+	if first := rig.Decode[wire.AcquireRequest](t, rig.Next(t, asks).Data); first.Wait <= 0 {
+		t.Fatalf("the first request does not wait, so a later reader could pass it: %+v", first)
 	}
 }
 
