@@ -13,6 +13,8 @@ type Command struct {
 	Args []string
 	// Env is the command's whole environment.
 	Env []string
+	// Dir is where it starts, if that can be entered, and otherwise where the caller is.
+	Dir string
 	// Stdin, Stdout and Stderr are handed to the command, and must all be set.
 	// It also inherits any other descriptor that the caller inherited.
 	Stdin, Stdout, Stderr *os.File
@@ -37,6 +39,11 @@ type Exit struct {
 	Code int
 	// Cause is what led to it.
 	Cause Cause
+	// AfterHangup is set if it is Interrupted only because it exited soon after a HUP, which it handled.
+	// Programs also take HUP as an order to reload.
+	AfterHangup bool
+	// Leftovers name the processes that it left running when it Finished, and that had to be stopped.
+	Leftovers []string
 	// Survivors are the ids of processes that KILL did not end, such as those
 	// of another user. They are for a person to read, not for signalling.
 	Survivors []int

@@ -13,7 +13,7 @@
 //
 //   - When the caller dies, its socket closes and the guard kills everything.
 //   - When the deadline passes, the guard stops everything without being asked.
-//   - When the command exits, the guard stops what it left before reporting.
+//   - When the command exits, the guard gives what it left a moment, and stops the rest before reporting.
 //   - When the guard dies, the caller kills everything.
 //
 // "Everything" is every descendant on Linux, where the guard adopts orphans. On
@@ -33,5 +33,5 @@
 // guard hides that. It lends the command the terminal, at once if that is its
 // input and output and otherwise when it first asks. It suspends the job when
 // the command stops, and resumes the command with the job. A fourth process, the
-// witness, sits in the command's group to report what the terminal sends there.
+// watcher (run-witness in ps), sits in the command's group to report what the terminal sends there.
 package proc

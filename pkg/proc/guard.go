@@ -21,6 +21,8 @@ const (
 	// straggle is how long the news of a signal may trail the death it caused. A
 	// service manager signals the command, the guard and the caller one by one.
 	straggle = 50 * time.Millisecond
+	// leftoverGrace is how long what a command leaves running has to end by itself, as a filter of its output will.
+	leftoverGrace = 2 * time.Second
 )
 
 // guard is the state of the guard process. One goroutine owns it, and both
@@ -38,10 +40,11 @@ type guard struct {
 
 	exit      Exit
 	exitedAt  instant // When the leader was reaped.
+	graceEnds instant // When what the leader left is to be stopped.
 	childless bool
 }
 
-func runGuard(caller *link) {
+func runGuard(caller *conn) {
 	// Caught rather than ignored, because the command would inherit the ignoring.
 	children, strays := make(chan os.Signal, 1), make(chan os.Signal, 8)
 	signal.Notify(children, syscall.SIGCHLD)
@@ -103,14 +106,14 @@ func (g *guard) watch(orders <-chan order, children, strays <-chan os.Signal) {
 				// The caller is dead, so nothing vouches for the command any more.
 				orders, g.stopping, g.killAt = nil, true, now()
 			}
-		case sig, ok := <-g.job.witnessed():
+		case sig, ok := <-g.job.watched():
 			if g.job.heard(sig, ok) {
 				g.interrupted[sig] = now()
 			}
 		case sig := <-strays:
 			// Whoever asks the guard to stop is asking every process in sight.
 			if number := sig.(syscall.Signal); asksToStop(number) {
-				g.interrupted[number] = now()
+				g.interrupt(number)
 			}
 		case <-children:
 		case <-timer.C:
@@ -133,7 +136,7 @@ func (g *guard) obey(o order) {
 			g.family.signalLeader(o.Signal)
 			return
 		}
-		g.interrupted[o.Signal] = now()
+		g.interrupt(o.Signal)
 		g.job.expectEcho(o.Signal)
 		g.family.signalGroup(o.Signal)
 	case orderJob:
@@ -144,6 +147,14 @@ func (g *guard) obey(o order) {
 	case orderDeadline:
 		g.deadline = o.Deadline
 	}
+}
+
+// interrupt takes note of a signal that asks for a stop. One that comes too late to explain the exit only hastens it.
+func (g *guard) interrupt(sig syscall.Signal) {
+	if g.family.pinned || !g.exitedAt.add(straggle).passed() {
+		g.interrupted[sig] = now()
+	}
+	g.graceEnds = now()
 }
 
 func (g *guard) reap() {
@@ -174,7 +185,11 @@ func (g *guard) reap() {
 
 func (g *guard) leaderExited(code int) {
 	g.family.pinned, g.exit.Code, g.exitedAt = false, code, now()
-	g.job.dismissWitness()
+	g.graceEnds = g.exitedAt.add(leftoverGrace)
+	if term := g.deadline.Term; term != 0 { // Leave the caller time to report the exit.
+		g.graceEnds = min(g.graceEnds, g.exitedAt+(term-g.exitedAt)/2)
+	}
+	g.job.dismissWatcher()
 }
 
 func (g *guard) finish() Exit {
@@ -186,6 +201,8 @@ func (g *guard) finish() Exit {
 	}
 	if g.exit.Cause == Finished && g.wasInterrupted() {
 		g.exit.Cause = Interrupted
+		delete(g.interrupted, syscall.SIGHUP)
+		g.exit.AfterHangup = g.exit.Code != signalBase+int(syscall.SIGHUP) && !g.wasInterrupted()
 	}
 	g.job.finish(g.exit.Code > signalBase || g.exit.Cause != Finished)
 	return g.exit

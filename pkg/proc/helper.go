@@ -15,7 +15,7 @@ import (
 // not take the guard along with the caller.
 const (
 	guardName   = "run-guard"
-	witnessName = "run-witness"
+	watcherName = "run-witness"
 )
 
 // init turns this process into a helper if it was started as one. Doing it here
@@ -23,7 +23,7 @@ const (
 // It also keeps the guard on the main thread, whose death is what Linux reports
 // to the command.
 func init() {
-	if len(os.Args) != 2 || (os.Args[0] != guardName && os.Args[0] != witnessName) {
+	if len(os.Args) != 2 || (os.Args[0] != guardName && os.Args[0] != watcherName) {
 		return
 	}
 	fd, err := strconv.Atoi(os.Args[1])
@@ -33,9 +33,9 @@ func init() {
 	syscall.CloseOnExec(fd)
 	nameProcess(os.Args[0])
 	if os.Args[0] == guardName {
-		runGuard(newLink(fd))
+		runGuard(newConn(fd))
 	} else {
-		runWitness(os.NewFile(uintptr(fd), "witness link"))
+		runWatcher(os.NewFile(uintptr(fd), "watcher"))
 	}
 	syscall.Exit(0) // os.Exit would linger for a second under the race detector.
 }

@@ -14,7 +14,7 @@ type job struct {
 	tty     *terminal
 	family  *family
 	caller  entry
-	witness *witness
+	watcher *watcher
 
 	eager     bool        // The command gets the terminal without asking.
 	lent      bool        // We gave it the terminal and have not taken it back.
@@ -22,7 +22,7 @@ type job struct {
 	pausing   bool        // The caller was told to suspend, and waits for the command to.
 	suspended bool        // We have stopped the caller.
 	hungUp    bool
-	echoes    map[syscall.Signal]bool // Signals of our own that the witness will report.
+	echoes    map[syscall.Signal]bool // Signals of our own that the watcher will report.
 }
 
 func newJob(caller identity, f *family) *job {
@@ -36,7 +36,7 @@ func newJob(caller identity, f *family) *job {
 	}
 	// In a pipeline the terminal stays with the job, where a pager may be using it.
 	return &job{
-		tty: tty, family: f, caller: found, witness: startWitness(),
+		tty: tty, family: f, caller: found, watcher: startWatcher(),
 		eager: interactive(), echoes: make(map[syscall.Signal]bool),
 	}
 }
@@ -51,8 +51,8 @@ func (j *job) lendAtStart() *terminal {
 }
 
 func (j *job) started() {
-	if j != nil && j.witness != nil {
-		j.witness.join(j.family.leader.PID)
+	if j != nil && j.watcher != nil {
+		j.watcher.join(j.family.leader.PID)
 	}
 }
 
@@ -103,17 +103,17 @@ func (j *job) peers() table {
 	return all.inGroup(j.caller.group).where(func(e entry) bool { return e.PID != j.caller.PID })
 }
 
-// witnessed yields the signals sent to the command's group. It is nil without a witness.
-func (j *job) witnessed() <-chan syscall.Signal {
-	if j == nil || j.witness == nil {
+// watched yields the signals sent to the command's group. It is nil without a watcher.
+func (j *job) watched() <-chan syscall.Signal {
+	if j == nil || j.watcher == nil {
 		return nil
 	}
-	return j.witness.signals
+	return j.watcher.signals
 }
 
-func (j *job) dismissWitness() {
-	if j != nil && j.witness != nil {
-		j.witness.dismiss()
+func (j *job) dismissWatcher() {
+	if j != nil && j.watcher != nil {
+		j.watcher.dismiss()
 	}
 }
 
@@ -123,12 +123,12 @@ func (j *job) expectEcho(sig syscall.Signal) {
 	}
 }
 
-// heard takes the result of a receive from witnessed, and reports whether the
+// heard takes the result of a receive from watched, and reports whether the
 // terminal asked the command to stop.
 func (j *job) heard(sig syscall.Signal, open bool) bool {
 	switch {
 	case !open:
-		j.witness = nil
+		j.watcher = nil
 	case j.echoes[sig]:
 		delete(j.echoes, sig)
 	case sig == syscall.SIGTTIN || sig == syscall.SIGTTOU:

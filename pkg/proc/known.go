@@ -45,12 +45,12 @@ func (id ID) Terminate() {
 // waits for one of those to close must not be kept waiting by the daemon.
 func Daemon(name string, args []string, tty *os.File) (*exec.Cmd, error) {
 	path, err := executable()
-	open, listErr := os.ReadDir("/dev/fd")
+	open, listErr := names("/dev/fd")
 	if err = errors.Join(err, listErr); err != nil {
 		return nil, fmt.Errorf("prepare %s: %w", name, err)
 	}
-	for _, file := range open {
-		if fd, _ := strconv.Atoi(file.Name()); fd > syscall.Stderr {
+	for _, name := range open {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}
@@ -58,6 +58,17 @@ func Daemon(name string, args []string, tty *os.File) (*exec.Cmd, error) {
 		Path: path, Args: append([]string{name}, args...), Stdin: tty, Stdout: tty, Stderr: tty,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
 	}, nil
+}
+
+// names lists a directory. Unlike [os.ReadDir] it never looks at an entry, which
+// fails on macOS for the descriptor of a kqueue.
+func names(path string) ([]string, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	return dir.Readdirnames(-1)
 }
 
 // BecomeDaemon gives this process the name that [Daemon] started it under, and

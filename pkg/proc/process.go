@@ -14,7 +14,7 @@ import (
 // Process is a guarded command. Its methods may be called from any goroutine,
 // and do nothing once it has ended.
 type Process struct {
-	link      *link
+	conn      *conn
 	guardGone chan struct{}
 	family    family // As seen from the caller, for when the guard dies.
 
@@ -58,15 +58,15 @@ func Start(cmd Command) (*Process, error) {
 		releaseJobSignals(jobs)
 		return nil, err
 	}
-	p.link, p.guardGone = newLink(socket), make(chan struct{})
+	p.conn, p.guardGone = newConn(socket), make(chan struct{})
 	go p.reapGuard(guard)
 
-	send(p.link, launch{
-		Args: cmd.Args, Env: cmd.Env, StopTimeout: cmd.StopTimeout,
+	send(p.conn, launch{
+		Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir, StopTimeout: cmd.StopTimeout,
 		Deadline: cmd.Deadline.limit(), Caller: self.identity,
 	})
 	// A guard that dies before answering may have started the command, so that counts as a start.
-	answer, _ := receive[launched](p.link)
+	answer, _ := receive[launched](p.conn)
 	p.family.leader = answer.Leader
 	refusal := answer.err()
 	go p.attend(jobs, refusal == nil)
@@ -94,17 +94,17 @@ func (l launched) err() error {
 // would kill children that do not expect them.
 func (p *Process) Signal(sig os.Signal) {
 	if number, ok := sig.(syscall.Signal); ok {
-		send(p.link, order{Kind: orderSignal, Signal: number})
+		send(p.conn, order{Kind: orderSignal, Signal: number})
 	}
 }
 
 // Stop sends TERM to the command and everything it started, and KILL after the
 // stop timeout. It does not wait.
-func (p *Process) Stop() { send(p.link, order{Kind: orderStop}) }
+func (p *Process) Stop() { send(p.conn, order{Kind: orderStop}) }
 
 // SetDeadline replaces the deadline, unless the old one has already struck.
 func (p *Process) SetDeadline(d Deadline) {
-	send(p.link, order{Kind: orderDeadline, Deadline: d.limit()})
+	send(p.conn, order{Kind: orderDeadline, Deadline: d.limit()})
 }
 
 // Done is closed once the command and everything it started have ended, and the
@@ -123,19 +123,19 @@ func (p *Process) attend(jobs chan os.Signal, started bool) {
 	if jobs != nil {
 		go func() {
 			for sig := range jobs {
-				send(p.link, order{Kind: orderJob, Signal: sig.(syscall.Signal)})
+				send(p.conn, order{Kind: orderJob, Signal: sig.(syscall.Signal)})
 			}
 		}()
 	}
 
-	exit, reported := receive[Exit](p.link)
+	exit, reported := receive[Exit](p.conn)
 	<-p.guardGone
 	releaseJobSignals(jobs)
 	if started && !reported {
 		exit = Exit{Code: signalBase + int(syscall.SIGKILL), Cause: Unguarded, Survivors: p.killOrphans()}
 	}
 	p.exit = exit
-	_ = p.link.file.Close()
+	_ = p.conn.file.Close()
 }
 
 // reapGuard waits for the guard to exit, and wakes it if someone pauses it.

@@ -4,9 +4,11 @@ package proc_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -123,6 +125,17 @@ func TestLeftoversEndBeforeDone(t *testing.T) {
 		t.Fatal("the child outlived Done")
 	}
 	out.ExpectEOF()
+}
+
+func TestLeftoversHaveAMomentAndThoseThatOverstayAreNamed(t *testing.T) {
+	t.Parallel()
+	p, out := start(t, time.Minute, "sh", "-c", "(sleep 0.2; echo finished) & sleep 60 & echo child=$!")
+	want := fmt.Sprintf("sleep (%d)", out.ExpectNumber("child"))
+	out.Expect("finished")
+	expectExit(t, p, proc.Finished, 0)
+	if got := p.Wait().Leftovers; !slices.Equal(got, []string{want}) {
+		t.Fatalf("got leftovers %q, want %s", got, want)
+	}
 }
 
 func TestStopReachesAChildInAnotherSession(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 // spawn executes the command as the leader of a new group, which is in the
 // foreground of tty if that is not nil. The caller must reap it.
 func spawn(l launch, tty *terminal) (int, *StartError) {
+	if l.Dir != "" {
+		_ = syscall.Chdir(l.Dir) // Before the lookup, which a relative name depends on.
+	}
 	path, err := exec.LookPath(l.Args[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) { // A shell honours "." in PATH, so we do.
 		return 0, refusal(l.Args[0], err)

@@ -2,7 +2,11 @@
 
 package proc
 
-import "syscall"
+import (
+	"fmt"
+	"path/filepath"
+	"syscall"
+)
 
 // stop begins the one stop that a command gets. The first cause stands, and none
 // counts once the command has exited by itself.
@@ -12,9 +16,21 @@ func (g *guard) stop(cause Cause) {
 	}
 	if g.family.pinned {
 		g.exit.Cause = cause
+	} else if !g.wasInterrupted() {
+		g.exit.Leftovers = g.leftovers()
 	}
 	g.stopping, g.killAt = true, now().add(g.stopTimeout)
 	g.family.signalAll(syscall.SIGTERM, syscall.SIGCONT) // A suspended process cannot act on TERM.
+}
+
+// leftovers names the processes that outlive the leader, without their arguments, which may be secret.
+func (g *guard) leftovers() (found []string) {
+	for _, pid := range g.family.living() {
+		if args := arguments(pid); len(args) > 0 && args[0] != watcherName {
+			found = append(found, fmt.Sprintf("%s (%d)", filepath.Base(args[0]), pid))
+		}
+	}
+	return found
 }
 
 // enforce sends whatever has come due.
@@ -23,7 +39,7 @@ func (g *guard) enforce() {
 		g.stop(Overdue)
 		g.killAt, g.deadline = earlier(g.killAt, g.deadline.Kill), limit{}
 	}
-	if !g.family.pinned {
+	if !g.family.pinned && (g.graceEnds.passed() || g.wasInterrupted()) {
 		g.stop(Finished)
 	}
 	if g.killAt.passed() {
@@ -50,7 +66,7 @@ func (g *guard) over() bool {
 	switch {
 	case g.giveUpAt.passed():
 		return true
-	case !g.childless || g.job.witnessed() != nil:
+	case !g.childless || g.job.watched() != nil:
 		return false
 	case !adoptsOrphans && len(g.family.living()) > 0:
 		return false

@@ -57,7 +57,7 @@ func (j *job) commandWantsTerminal(sig syscall.Signal) {
 		j.lend()
 		j.family.signalGroup(syscall.SIGCONT)
 	case j.holdsTerminal():
-		// Already granted: the leader and the witness both tell of one request.
+		// Already granted: the leader and the watcher both tell of one request.
 	case !snapshot().orphaned(j.caller.group):
 		j.suspend(sig)
 	case !j.hungUp:

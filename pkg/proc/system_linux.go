@@ -49,14 +49,9 @@ func checkTable() error {
 }
 
 func snapshot() table {
-	dir, err := os.Open("/proc")
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = dir.Close() }()
-	names, _ := dir.Readdirnames(-1)
+	listed, _ := names("/proc")
 	var all table
-	for _, name := range names {
+	for _, name := range listed {
 		if pid, err := strconv.Atoi(name); err == nil {
 			if e, err := lookup(pid); err == nil {
 				all = append(all, e)

@@ -18,6 +18,7 @@ import (
 
 type launch struct {
 	Args, Env   []string
+	Dir         string
 	StopTimeout time.Duration
 	Deadline    limit
 	Caller      identity
@@ -83,8 +84,8 @@ func (d Deadline) limit() limit {
 	return limit{Term: term, Kill: term.add(d.KillAfter)}
 }
 
-// link is one end of the socket between caller and guard.
-type link struct {
+// conn is one end of the socket between caller and guard.
+type conn struct {
 	file *os.File
 	in   *gob.Decoder
 
@@ -92,21 +93,21 @@ type link struct {
 	out *gob.Encoder
 }
 
-func newLink(fd int) *link {
-	file := os.NewFile(uintptr(fd), "guard link")
-	return &link{file: file, in: gob.NewDecoder(file), out: gob.NewEncoder(file)}
+func newConn(fd int) *conn {
+	file := os.NewFile(uintptr(fd), "guard")
+	return &conn{file: file, in: gob.NewDecoder(file), out: gob.NewEncoder(file)}
 }
 
 // send drops errors: they mean that the other end is gone, which the reader learns too.
-func send[M launch | launched | order | Exit](l *link, message M) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.out.Encode(message)
+func send[M launch | launched | order | Exit](c *conn, message M) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.out.Encode(message)
 }
 
 // receive reports false once the other end is gone. One goroutine may call it at a time.
-func receive[M launch | launched | order | Exit](l *link) (M, bool) {
+func receive[M launch | launched | order | Exit](c *conn) (M, bool) {
 	var message M
-	err := l.in.Decode(&message)
+	err := c.in.Decode(&message)
 	return message, err == nil
 }

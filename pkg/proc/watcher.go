@@ -10,23 +10,23 @@ import (
 	"syscall"
 )
 
-// witness is the guard's end of a process that sits in the command's group and
+// watcher is the guard's end of a process that sits in the command's group and
 // reports the signals sent there. A terminal signals only that group, so nothing
 // else could tell a Ctrl-C that the command handled from a failure. The guard
 // cannot sit there itself: the command could then pause or kill it with `kill 0`.
-type witness struct {
+type watcher struct {
 	socket  *os.File
-	signals chan syscall.Signal // Closed when the witness is gone.
+	signals chan syscall.Signal // Closed when the watcher is gone.
 }
 
-// startWitness returns once the witness is ready to join a group, or nil if it
+// startWatcher returns once the watcher is ready to join a group, or nil if it
 // could not start. The command runs without one, only less well.
-func startWitness() *witness {
-	_, fd, err := startHelper(witnessName, os.Stdin, os.Stdout, os.Stderr)
+func startWatcher() *watcher {
+	_, fd, err := startHelper(watcherName, os.Stdin, os.Stdout, os.Stderr)
 	if err != nil {
 		return nil
 	}
-	w := &witness{socket: os.NewFile(uintptr(fd), "witness link"), signals: make(chan syscall.Signal)}
+	w := &watcher{socket: os.NewFile(uintptr(fd), "watcher"), signals: make(chan syscall.Signal)}
 	var report [1]byte
 	_, _ = w.socket.Read(report[:]) // If it has died, the next read says so too.
 	go func() {
@@ -41,12 +41,12 @@ func startWitness() *witness {
 	return w
 }
 
-func (w *witness) join(group int) { _ = binary.Write(w.socket, binary.BigEndian, int64(group)) }
+func (w *watcher) join(group int) { _ = binary.Write(w.socket, binary.BigEndian, int64(group)) }
 
-// dismiss asks the witness to report what it still has, and exit.
-func (w *witness) dismiss() { _, _ = w.socket.Write([]byte{0}) }
+// dismiss asks the watcher to report what it still has, and exit.
+func (w *watcher) dismiss() { _, _ = w.socket.Write([]byte{0}) }
 
-func runWitness(guard *os.File) {
+func runWatcher(guard *os.File) {
 	signals, all := make(chan os.Signal, 16), slices.Concat(Signals(), jobSignals)
 	signal.Notify(signals, all...)
 	signal.Notify(make(chan os.Signal, 1), all...) // Keeps them harmless after the Stop below.
