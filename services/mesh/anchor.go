@@ -9,7 +9,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh/internal/disk"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 // anchor is a file that keeps a fleet's life and last known head outside
@@ -60,7 +60,7 @@ func (a *anchor) save(at ledger.Position) error {
 	}
 	data, err := wire.Marshal(anchorFile{Format: ledger.Format, Position: at})
 	if err == nil {
-		err = disk.Write(a.path, append(data, '\n'))
+		err = disk.Write(a.path, disk.Private, append(data, '\n'))
 	}
 	if err == nil {
 		a.saved = at

@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh/internal/disk"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 // Saved describes a backup file.
@@ -53,8 +53,8 @@ func writeBackup(file string, state *ledger.State) (Saved, error) {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return Saved{}, wire.Errorf(wire.CodeInvalid, "%s is not a regular file; name one to write the backup to", file)
 	}
-	if err := disk.Replace(file, func(partial *os.File) error {
-		if err := errors.Join(partial.Chmod(0o600), state.Image().Write(partial)); err != nil {
+	if err := disk.Replace(file, disk.Private, func(partial *os.File) error {
+		if err := state.Image().Write(partial); err != nil {
 			return err
 		}
 		info, err := partial.Stat()

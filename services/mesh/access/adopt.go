@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh/internal/disk"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 // Unguard moves every fleet's streams to where a server without authentication looks. No server may be running.

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh/internal/disk"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 // maxSubscriptions bounds what one connection of an agent or a viewer costs the server. The SDK needs one.
@@ -58,7 +58,7 @@ func (k *Keyring) amend(fleet wire.Fleet, change func([]Issued) []Issued) error 
 			}
 		}
 		data, _ := wire.Marshal(kept) // It holds only text and times.
-		return disk.Write(k.path(registerName(fleet)), data)
+		return disk.Write(k.path(registerName(fleet)), disk.Private, data)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh/internal/disk"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 // ErrNoKeys means that a data directory has no authentication.
@@ -68,7 +68,7 @@ func (k *Keyring) newKey(name string, create func() (nkeys.KeyPair, error)) (nke
 		return nil, err
 	}
 	seed, _ := key.Seed() // A key that was just made has one.
-	return key, disk.Write(k.path(name), append(seed, '\n'))
+	return key, disk.Write(k.path(name), disk.Private, append(seed, '\n'))
 }
 
 // locked keeps other processes from changing the keyring meanwhile.

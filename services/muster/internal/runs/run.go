@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/disk"
 )
 
 const (
@@ -74,14 +75,10 @@ func (r *Run) Opened(session wire.Session) error {
 
 func (r *Run) save() error {
 	data, err := wire.Marshal(r)
-	path := filepath.Join(r.dir, recordName)
-	if err == nil {
-		err = os.WriteFile(path+".new", append(data, '\n'), 0o600)
-	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return disk.Write(filepath.Join(r.dir, recordName), disk.Private, append(data, '\n'))
 }
 
 // Remove deletes the record and the log.

@@ -4,18 +4,23 @@ package disk
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 )
 
-// Replace makes path hold all that write writes, or leaves it as it was. Only its owner can read it.
-func Replace(path string, write func(*os.File) error) error {
-	file, err := os.OpenFile(path+".partial", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+// Private is the mode of a file that only its owner can read.
+const Private fs.FileMode = 0o600
+
+// Replace makes path a file of that mode with all that write writes, or leaves it as it was.
+func Replace(path string, mode fs.FileMode, write func(*os.File) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
+	err = cmp.Or(write(file), file.Chmod(mode), file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
@@ -25,8 +30,8 @@ func Replace(path string, write func(*os.File) error) error {
 }
 
 // Write is [Replace] with bytes.
-func Write(path string, data []byte) error {
-	return Replace(path, func(file *os.File) error {
+func Write(path string, mode fs.FileMode, data []byte) error {
+	return Replace(path, mode, func(file *os.File) error {
 		_, err := file.Write(data)
 		return err
 	})
