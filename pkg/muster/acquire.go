@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Acquire takes a lease on all of the resources or on none. If another session
@@ -51,7 +52,7 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 		granted, err = s.ask(ctx, request, wait, &astray)
 	}
 	if err != nil && astray { // Even after a refusal, a copy that went unanswered may yet be granted.
-		s.settle(lease, func(ctx context.Context) error { return s.withdraw(ctx, request) })
+		s.undo(lease, func(ctx context.Context) error { return s.withdraw(ctx, request) })
 		return nil, s.orEnded(s.notice(err))
 	}
 	if err != nil {
@@ -144,16 +145,14 @@ func (s *Session) withdraw(ctx context.Context, acquire wire.ResourcesRequest) e
 	return err
 }
 
-// settle runs undo in the background until the mesh answers it or the session
-// ends, and only then lets this session ask for the resources again.
-func (s *Session) settle(lease *Lease, undo func(context.Context) error) {
+// undo sends a request in the background until the mesh answers it or the session
+// ends, and only then lets this session ask for the lease's resources again.
+func (s *Session) undo(lease *Lease, request func(context.Context) error) {
 	s.mu.Lock()
 	lease.leaving = true
 	s.mu.Unlock()
 	s.client.spawn(func() {
-		for errors.Is(s.notice(undo(s.ctx)), ErrUnavailable) && s.ctx.Err() == nil {
-			continue // Each try has already backed off for a minute.
-		}
+		_ = s.notice(link.Retry(s.ctx, request))
 		s.unreserve(lease)
 	})
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Attempt is a session's turn at an item, for as long as its context lasts. End
@@ -34,16 +33,12 @@ type Attempt struct {
 	concluding sync.RWMutex
 }
 
-// SurroundingAttempt returns the attempt that `muster work serve` started this
-// process for, or [ErrNoAttempt]. Its context does not follow the mesh, and its Info is empty.
+// SurroundingAttempt returns the attempt that `muster work serve` started this process for, also from inside a
+// `muster run` of the same agent, or [ErrNoAttempt]. Its context does not follow the mesh, and its Info is empty.
 func (c *Client) SurroundingAttempt() (*Attempt, error) {
-	fence, _ := strconv.ParseUint(os.Getenv("MUSTER_ITEM_FENCE"), 10, 63)
-	agent, err := wire.ParseAgent(os.Getenv("MUSTER_AGENT"))
-	a := &Attempt{
-		actor: &Actor{client: c, agent: agent, id: wire.SessionID(os.Getenv("MUSTER_SESSION"))},
-		item:  wire.ItemID(os.Getenv("MUSTER_ITEM")), fence: wire.Fence(fence),
-	}
-	if request := a.request(); err != nil || request.Check() != nil || c.inOtherFleet() {
+	found := link.SurroundingAttempt()
+	a := &Attempt{actor: &Actor{client: c, agent: found.Agent, id: found.Session}, item: found.Item, fence: found.Fence}
+	if request := a.request(); found.Agent == "" || request.Check() != nil || c.inOtherFleet() {
 		return nil, ErrNoAttempt
 	}
 	a.ctx, a.end = context.WithCancelCause(c.ctx)

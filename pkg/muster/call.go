@@ -84,13 +84,6 @@ func tooLate(first time.Time) bool {
 	return max(time.Since(first), time.Since(first.Round(0))) > retryFor
 }
 
-// lastWord returns a context for recording what has already happened. It outlasts ctx by one try.
-func lastWord(ctx context.Context) (context.Context, context.CancelFunc) {
-	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(attemptTimeout, cancel) })
-	return last, func() { stop(); cancel() }
-}
-
 func encode(request wire.Request) ([]byte, error) {
 	if err := request.Check(); err != nil {
 		return nil, err

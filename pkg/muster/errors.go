@@ -37,6 +37,8 @@ var (
 	ErrNoAttempt = errors.New("not inside an attempt at an item; start a worker with: muster work serve --agent NAME -- COMMAND")
 	// ErrTimedOut is why an attempt's context ended when its item's limit was all but reached.
 	ErrTimedOut = errors.New("the attempt ran out of time")
+	// ErrNotStarted is for an [Action] to wrap when it is certain that it did nothing.
+	ErrNotStarted = errors.New("the action did not start")
 	// ErrClosed is why a context ended when its attempt, session or client was ended by its owner.
 	ErrClosed = errors.New("closed by its owner")
 	// ErrRetired is why [Session.UntilRetired] ended when an operator asked the session to

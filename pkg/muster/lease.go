@@ -76,7 +76,7 @@ func (l *Lease) letGo(ctx context.Context) {
 			return
 		}
 	}
-	s.settle(l, func(ctx context.Context) error {
+	s.undo(l, func(ctx context.Context) error {
 		_, err := call[struct{}](ctx, s.client, to, request)
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Mail sends, reads and answers messages, as a session or as the operator.
@@ -46,7 +47,7 @@ func (m Mail) Await(ctx context.Context, message wire.MessageRef) (wire.Exchange
 			continue
 		}
 		if reply := exchange.Reply; reply != nil && reply.State == wire.MessagePending && m.actor != nil && reply.To == m.actor.agent {
-			last, cancel := lastWord(ctx)
+			last, cancel := link.Linger(ctx, attemptTimeout)
 			defer cancel()
 			if closed, err := m.Close(last, reply.ID.Ref()); err == nil { // Otherwise a listener gets it too, and nothing is lost.
 				reply.Message = closed

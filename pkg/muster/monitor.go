@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Monitors returns one page of the monitors that are watching.
@@ -41,7 +42,7 @@ func (s *Session) Observe(ctx context.Context, queue wire.Queue, read func(conte
 
 // stopObserving gives back whatever a take that nobody waits for is granted, which would go unread for minutes.
 func (s *Session) stopObserving(request wire.TakeRequest) {
-	if monitor := callOff[wire.MonitorReply](s, wire.MonitorTake, request).Monitor; monitor != nil {
+	if monitor := cancelTake[wire.MonitorReply](s, wire.MonitorTake, request).Monitor; monitor != nil {
 		_ = s.observe(s.ctx, *monitor, func(context.Context, wire.Monitor) wire.Reading { // If this fails, the monitor lapses.
 			return wire.Reading{Error: "its observer had stopped"}
 		})
@@ -59,7 +60,7 @@ func (s *Session) observe(ctx context.Context, monitor wire.Monitor, read func(c
 	if err := request.Check(); err != nil { // Half an observation might hide a change.
 		request.Reading = wire.Reading{Error: err.Error()}
 	}
-	ctx, cancel = lastWord(ctx)
+	ctx, cancel = link.Linger(ctx, attemptTimeout)
 	defer cancel()
 	_, err := call[wire.MonitorReply](ctx, s.client, s.to(wire.MonitorReport), &request)
 	return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // watchAfter spares a quick attempt the request that would tell it of a cancellation.
@@ -48,19 +49,19 @@ func (s *Session) taking(queue wire.Queue) wire.TakeRequest {
 	return wire.TakeRequest{Acting: s.acting(), Queue: queue, Wait: wire.ToMillis(waitRound)}
 }
 
-// callOff repeats a take with no wait. That returns what it was granted, or
+// cancelTake repeats a take with no wait. That returns what it was granted, or
 // else uses up its id, so that no copy of it can be granted anything later.
-func callOff[Reply any](s *Session, endpoint wire.Endpoint, request wire.TakeRequest) Reply {
-	for request.Wait = 0; ; {
-		if reply, err := call[Reply](s.ctx, s.client, s.to(endpoint), &request); !errors.Is(err, ErrUnavailable) || s.ctx.Err() != nil {
-			return reply
-		}
-	}
+func cancelTake[Reply any](s *Session, endpoint wire.Endpoint, request wire.TakeRequest) Reply {
+	request.Wait = 0
+	reply, _ := link.RetryFor(s.ctx, func(ctx context.Context) (Reply, error) { // A refusal grants nothing.
+		return call[Reply](ctx, s.client, s.to(endpoint), &request)
+	})
+	return reply
 }
 
 // abandon gives back whatever a take that nobody waits for is granted.
 func (s *Session) abandon(request wire.TakeRequest) {
-	reply := callOff[wire.TakeReply](s, wire.WorkTake, request)
+	reply := cancelTake[wire.TakeReply](s, wire.WorkTake, request)
 	if reply.Attempt == nil {
 		<-s.turn
 		return
@@ -142,7 +143,7 @@ func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) er
 	returned = true
 	stop()
 	interrupted := a.Context().Err() != nil
-	last, cancel := lastWord(ctx)
+	last, cancel := link.Linger(ctx, attemptTimeout)
 	defer cancel()
 	if err == nil && !a.over.Load() && !a.leaving.Load() { // The mesh knows whether a result still counts.
 		if _, err = a.Complete(last, ""); errors.Is(err, ErrUnavailable) {
