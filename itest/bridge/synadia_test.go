@@ -182,7 +182,7 @@ func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 	hosted := must(mesh.Start(mesh.Config{Data: data, Listen: "127.0.0.1:0", Auth: true}))
 	t.Cleanup(func() { must(0, hosted.Stop()) })
 	must(0, hosted.Ready(t.Context()))
-	as := func(holder access.Holder) bridge.Server {
+	as := func(holder access.User) bridge.Server {
 		holder.Fleet = wire.DefaultFleet
 		_, creds, err := must(access.Open(data)).Issue(holder, time.Hour)
 		path := filepath.Join(t.TempDir(), "creds")
@@ -192,8 +192,8 @@ func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 	run := func(ctx context.Context, into, agents bridge.Server) error {
 		return synadia.Run(ctx, synadia.Config{Config: bridge.Config{Mesh: into, Fleet: wire.DefaultFleet, Log: slog.New(slog.DiscardHandler)}, Agents: agents})
 	}
-	operator, elsewhere := as(access.Holder{Kind: access.Operator}), newFleet(t, patient)
-	for advice, into := range map[string]bridge.Server{"--operator": as(access.Holder{Kind: access.Agent, Agent: "alice"}), "--agents-server": operator} {
+	operator, elsewhere := as(access.User{Kind: access.Operator}), newFleet(t, patient)
+	for advice, into := range map[string]bridge.Server{"--operator": as(access.User{Kind: access.Agent, Agent: "alice"}), "--agents-server": operator} {
 		if err := run(t.Context(), into, into); !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), advice) {
 			t.Errorf("got %v, want a denial that names %s", err, advice)
 		}

@@ -3,7 +3,6 @@ package protocol
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"strings"
 	"testing"
 
@@ -12,20 +11,6 @@ import (
 
 func init() {
 	tours = append(tours, func(f *fleet) { tourInbox(f, func(call[json.RawMessage], json.RawMessage) {}) })
-	maps.Copy(endpoints, map[wire.Endpoint]messageTypes{
-		wire.InboxSend:       exchanges[wire.SendRequest, wire.SendReply](),
-		wire.InboxReceive:    exchanges[wire.ReceiveRequest, wire.ReceiveReply](),
-		wire.InboxAccept:     exchanges[wire.AcceptRequest, wire.MessageReply](),
-		wire.InboxReply:      exchanges[wire.ReplyRequest, wire.MessageReply](),
-		wire.InboxClose:      exchanges[wire.MessageRequest, wire.MessageReply](),
-		wire.InboxShow:       exchanges[wire.ShowMessageRequest, wire.Exchange](),
-		wire.InboxList:       exchanges[wire.ListMessagesRequest, wire.Messages](),
-		wire.AdminInboxSend:  exchanges[wire.AdminSendRequest, wire.SendReply](),
-		wire.AdminInboxReply: exchanges[wire.AdminReplyRequest, wire.MessageReply](),
-		wire.AdminInboxClose: exchanges[wire.MessageOrder, wire.MessageReply](),
-		wire.AdminInboxShow:  exchanges[wire.MessageQuery, wire.Exchange](),
-		wire.AdminInboxList:  exchanges[wire.MessagesQuery, wire.Messages](),
-	})
 }
 
 // mails is a request to one of inbox's endpoints. An operator's leaves the session out.

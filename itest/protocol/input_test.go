@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
 // wantCause checks that a raw request is refused in printable words that name the cause.
@@ -28,7 +29,8 @@ func TestEveryEndpointRefusesMalformedRequestsAndAppendsNothing(t *testing.T) {
 	f := start(t)
 	head := f.ledger().CachedInfo().State.LastSeq
 	oversize := "{" + strings.Repeat(" ", wire.MaxBodyBytes) + "}"
-	for endpoint := range endpoints {
+	for _, entry := range endpoints.Public() {
+		endpoint := entry.Name
 		f.wantCause(endpoint, "alice", `{]`, wire.CodeInvalid, "not valid JSON")
 		f.wantCause(endpoint, "alice", "\x1b[2J\r\n[]", wire.CodeInvalid, "JSON object")
 		f.wantCause(endpoint, "alice", `{"sesion":1}`, wire.CodeInvalid, `unknown field "sesion"`)

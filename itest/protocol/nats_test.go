@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
 func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
@@ -21,7 +22,8 @@ func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
 		same(t, "name", info.Name, name)
 		subjects = append(subjects, each(info.Endpoints, func(e micro.EndpointInfo) string { return e.Subject })...)
 	}
-	for endpoint := range endpoints {
+	for _, entry := range endpoints.Public() {
+		endpoint := entry.Name
 		// Beats have a plain subscription, which presence can drain and count the drops of.
 		// So has the sweep, on a connection that no agent can flood.
 		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && endpoint != wire.Sweep && !slices.Contains(subjects, subject) {
@@ -39,7 +41,8 @@ func TestServicesReplyOnlyToInboxes(t *testing.T) {
 		call[json.RawMessage](f.opening("bob")), call[json.RawMessage](alice.beat()),
 		call[json.RawMessage](alice.prompt(alice)), call[json.RawMessage](f.snapshot()),
 	}
-	for endpoint := range endpoints {
+	for _, entry := range endpoints.Public() {
+		endpoint := entry.Name
 		calls = append(calls, call[json.RawMessage]{f, endpoint, "alice", `{"typo":1}`})
 	}
 	for _, c := range calls {

@@ -3,7 +3,6 @@ package protocol
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,13 +19,6 @@ import (
 
 func init() {
 	tours = append(tours, tourNotify)
-	maps.Copy(endpoints, map[wire.Endpoint]messageTypes{
-		wire.NotifyMute:   exchanges[wire.MuteRequest, wire.MuteReply](),
-		wire.NotifyUnmute: exchanges[wire.UnmuteRequest, wire.EmptyReply](),
-		wire.NotifyTest:   exchanges[wire.WebhookRequest, wire.TestReply](),
-		wire.NotifyForget: exchanges[wire.WebhookRequest, wire.EmptyReply](),
-		wire.QueryNotify:  exchanges[wire.NotifyRequest, wire.NotifyStatus](),
-	})
 }
 
 func (f *fleet) notify(endpoint wire.Endpoint, fields string) call[json.RawMessage] {

@@ -3,10 +3,7 @@ package protocol
 import (
 	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,70 +12,17 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
-
-type messageTypes struct{ request, reply reflect.Type }
-
-func exchanges[Request, Reply any]() messageTypes {
-	return messageTypes{reflect.TypeFor[Request](), reflect.TypeFor[Reply]()}
-}
-
-// endpoints is the public protocol.
-var endpoints = map[wire.Endpoint]messageTypes{
-	wire.SessionOpen:   exchanges[wire.OpenRequest, wire.SessionReply](),
-	wire.SessionClose:  exchanges[wire.CloseRequest, wire.SessionReply](),
-	wire.Beat:          exchanges[wire.BeatRequest, wire.BeatReply](),
-	wire.EdgePrompt:    exchanges[wire.PromptRequest, wire.EdgeReply](),
-	wire.LeaseAcquire:  exchanges[wire.AcquireRequest, wire.LeaseReply](),
-	wire.LeaseCancel:   exchanges[wire.CancelRequest, wire.EmptyReply](),
-	wire.LeaseRelease:  exchanges[wire.ReleaseRequest, wire.LeaseReply](),
-	wire.ClaimTake:     exchanges[wire.ResourcesRequest, wire.ClaimsReply](),
-	wire.ClaimDrop:     exchanges[wire.ResourcesRequest, wire.ClaimsReply](),
-	wire.RecordPut:     exchanges[wire.PutRequest, wire.RecordReply](),
-	wire.QuerySnapshot: exchanges[wire.SnapshotRequest, wire.Snapshot](),
-	wire.QueryChanges:  exchanges[wire.ChangesRequest, wire.Changes](),
-	wire.QueryHistory:  exchanges[wire.HistoryRequest, wire.History](),
-	wire.QuerySession:  exchanges[wire.SessionRequest, wire.SessionReply](),
-	wire.QueryHolder:   exchanges[wire.HolderRequest, wire.Holders](),
-	wire.QueryFence:    exchanges[wire.FenceRequest, wire.FenceReply](),
-	wire.QueryRecord:   exchanges[wire.RecordRequest, wire.RecordReply](),
-	wire.QueryAlarms:   exchanges[wire.AlarmsRequest, wire.Alarms](),
-	wire.QueryStatus:   exchanges[wire.StatusRequest, wire.FleetStatus](),
-	wire.AgentFreeze:   exchanges[wire.FreezeRequest, wire.SessionsReply](),
-	wire.AgentUnfreeze: exchanges[wire.FreezeRequest, wire.SessionsReply](),
-	wire.SessionKill:   exchanges[wire.KillRequest, wire.SessionsReply](),
-	wire.SessionRetire: exchanges[wire.RetireRequest, wire.SessionsReply](),
-	wire.LeaseRevoke:   exchanges[wire.RevokeLeaseRequest, wire.LeasesReply](),
-	wire.ClaimRevoke:   exchanges[wire.RevokeClaimRequest, wire.ClaimsReply](),
-	wire.SettingsSet:   exchanges[wire.SettingsRequest, wire.SettingsReply](),
-	wire.Sweep:         exchanges[wire.SweepRequest, wire.SessionsReply](),
-}
-
-func TestEveryPublicEndpointIsListedAndHasSchemas(t *testing.T) {
-	t.Parallel()
-	listed := slices.Collect(maps.Keys(endpoints))
-	constant := regexp.MustCompile(`Endpoint = "((?:agent|query|admin)\.[^"]+)"`)
-	declared := []wire.Endpoint{wire.Sweep}
-	for _, file := range must(filepath.Glob("../../pkg/wire/*.go"))(t) {
-		for _, match := range constant.FindAllSubmatch(must(os.ReadFile(file))(t), -1) {
-			declared = append(declared, wire.Endpoint(match[1]))
-		}
-	}
-	sameSet(t, "endpoints in package wire", declared, listed)
-	for _, dir := range []string{"request", "reply"} {
-		sameSet(t, "schemas in "+dir, each(must(os.ReadDir(filepath.Join(schemaDir, dir)))(t), func(e os.DirEntry) wire.Endpoint {
-			return wire.Endpoint(strings.TrimSuffix(e.Name(), ".json"))
-		}), listed)
-	}
-}
 
 func TestSchemasAndGoTypesHaveTheSameFields(t *testing.T) {
 	t.Parallel()
 	all := must(schemas())(t)
 	var found []string
-	for endpoint, pair := range endpoints {
-		found = append(found, differences(string(requestSchema(endpoint)), pair.request, all[requestSchema(endpoint)], true)...)
-		found = append(found, differences(string(replySchema(endpoint)), pair.reply, all[replySchema(endpoint)], false)...)
+	for _, e := range endpoints.Public() {
+		request, reply := requestSchema(e.Name), replySchema(e.Name)
+		found = append(found, differences(string(request), e.Request, all[request], true)...)
+		found = append(found, differences(string(reply), e.Reply, all[reply], false)...)
 	}
 	found = append(found, differences("refusal", reflect.TypeFor[wire.Refusal](), all[refusalSchema], false)...)
 	found = append(found, differences("fact", reflect.TypeFor[wire.Fact](), all[factSchema], false)...)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"strings"
@@ -17,35 +16,6 @@ import (
 
 func init() {
 	tours = append(tours, tourWork)
-	maps.Copy(endpoints, map[wire.Endpoint]messageTypes{
-		wire.WorkAdd:         exchanges[wire.AddRequest, wire.AddReply](),
-		wire.WorkImport:      exchanges[wire.ImportRequest, wire.ImportReply](),
-		wire.WorkTake:        exchanges[wire.TakeRequest, wire.TakeReply](),
-		wire.WorkWatch:       exchanges[wire.WatchRequest, wire.EmptyReply](),
-		wire.WorkNote:        exchanges[wire.NoteRequest, wire.NoteReply](),
-		wire.WorkWait:        exchanges[wire.WaitRequest, wire.ItemReply](),
-		wire.WorkComplete:    exchanges[wire.CompleteRequest, wire.ItemReply](),
-		wire.WorkFail:        exchanges[wire.FailRequest, wire.ItemReply](),
-		wire.WorkRelease:     exchanges[wire.ReleaseItemRequest, wire.ItemReply](),
-		wire.EffectBegin:     exchanges[wire.BeginRequest, wire.EffectReply](),
-		wire.EffectSettle:    exchanges[wire.SettleRequest, wire.EffectReply](),
-		wire.MonitorTake:     exchanges[wire.TakeMonitorRequest, wire.MonitorReply](),
-		wire.MonitorReport:   exchanges[wire.ReportRequest, wire.MonitorReply](),
-		wire.BudgetSpend:     exchanges[wire.SpendRequest, wire.SpendReply](),
-		wire.QueryItem:       exchanges[wire.ItemRequest, wire.ItemDetail](),
-		wire.QueryItems:      exchanges[wire.ItemsRequest, wire.Items](),
-		wire.QueryMonitors:   exchanges[wire.MonitorsRequest, wire.Monitors](),
-		wire.QueryBudgets:    exchanges[wire.BudgetsRequest, wire.Budgets](),
-		wire.QueryShouldRun:  exchanges[wire.ShouldRunRequest, wire.Verdict](),
-		wire.AdminWorkAdd:    exchanges[wire.AdminAddRequest, wire.AddReply](),
-		wire.AdminWorkImport: exchanges[wire.AdminImportRequest, wire.ImportReply](),
-		wire.WorkCancel:      exchanges[wire.ItemOrder, wire.ItemReply](),
-		wire.WorkRetry:       exchanges[wire.ItemOrder, wire.ItemReply](),
-		wire.WorkApprove:     exchanges[wire.ApproveRequest, wire.ItemReply](),
-		wire.WorkReject:      exchanges[wire.RejectRequest, wire.ItemReply](),
-		wire.EffectResolve:   exchanges[wire.ResolveRequest, wire.EffectReply](),
-		wire.BudgetSet:       exchanges[wire.BudgetRequest, wire.BudgetReply](),
-	})
 }
 
 // labourer writes requests about work as JSON, in which $S is its session and $A also the attempt or monitor that it last took.

@@ -8,8 +8,8 @@ import (
 // Order is the part that every operator's request has. It is recorded.
 type Order struct {
 	Mutation
-	By   string `json:"by,omitzero"`
-	Note string `json:"note,omitzero"`
+	By   string `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note string `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 }
 
 // Check implements [Request].
@@ -22,6 +22,8 @@ func (o *Order) Operator() Order { return *o }
 
 // ETag stands for an item, an effect, a budget, a claim, a freeze, a mute or the settings as they were seen. An order
 // that gives one as its IfMatch is refused with [CodeConflict] if that thing has changed since.
+//
+//schema:is max=MaxNameBytes
 type ETag string
 
 func (t ETag) check() error { return checkIdentifier("if_match", t, MaxNameBytes) }
@@ -57,7 +59,7 @@ func (r *KillRequest) Check() error {
 
 // SessionsReply carries the sessions that a request ended, or asked to retire.
 type SessionsReply struct {
-	Sessions []Session `json:"sessions"`
+	Sessions []Session `json:"sessions" schema:"each.as=ended_session"`
 	// Omitted counts the sessions that it also ended, but which do not fit in one reply.
 	Omitted int `json:"omitted,omitzero"`
 }
@@ -112,7 +114,7 @@ type SettingsReply struct {
 // SweepRequest is sent to [Sweep] by the sweeper, and answered with a [SessionsReply].
 type SweepRequest struct {
 	Fence   Fence    `json:"fence"`
-	Endings []Ending `json:"endings"`
+	Endings []Ending `json:"endings" schema:"max=MaxEndings"`
 	// Presence is the fence of the presence whose digests showed the silence. If it
 	// is given and no longer current, nobody is abandoned.
 	Presence Fence `json:"presence,omitzero"`
@@ -123,7 +125,7 @@ type SweepRequest struct {
 // Ending asks for one session to end as abandoned or expired.
 type Ending struct {
 	Session    SessionID `json:"session"`
-	Reason     Reason    `json:"reason"`
+	Reason     Reason    `json:"reason" schema:"enum=abandoned,expired"`
 	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
 }
 

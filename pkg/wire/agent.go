@@ -22,12 +22,12 @@ func (m *Mutation) ID() RequestID { return m.RequestID }
 // OpenRequest is sent to [SessionOpen], and answered with a [SessionReply].
 type OpenRequest struct {
 	Mutation
-	Interval *Millis           `json:"interval_ms,omitzero"`
-	Lifetime *Millis           `json:"lifetime_ms,omitzero"`
+	Interval *Millis           `json:"interval_ms,omitzero" schema:"min=MinInterval max=MaxInterval"`
+	Lifetime *Millis           `json:"lifetime_ms,omitzero" schema:"min=MinLifetime max=MaxLifetime"`
 	Seat     Seat              `json:"seat,omitzero"`
 	Parent   SessionID         `json:"parent,omitzero"`
-	Title    string            `json:"title,omitzero"`
-	Labels   map[string]string `json:"labels,omitempty"`
+	Title    string            `json:"title,omitzero" schema:"max=MaxTitleBytes"`
+	Labels   map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"`
 	// Follows is the serial of the session that this one replaces. If that was retired,
 	// the open is refused as [CodeNotLive] with [ReasonSignedOut].
 	Follows Fence `json:"follows,omitzero"`
@@ -62,8 +62,8 @@ type BeatRequest struct {
 	Mutation
 	Session SessionID `json:"session"`
 	Status  Status    `json:"status,omitzero"`
-	Note    *string   `json:"note,omitzero"`
-	Fences  []Fence   `json:"fences,omitempty"`
+	Note    *string   `json:"note,omitzero" schema:"max=MaxNoteBytes"`
+	Fences  []Fence   `json:"fences,omitempty" schema:"max=MaxFences"`
 }
 
 // Check implements [Request].
@@ -83,7 +83,7 @@ func (r *BeatRequest) Check() error {
 
 // BeatReply says that a beat was counted.
 type BeatReply struct {
-	Live bool `json:"live"`
+	Live bool `json:"live" schema:"const=true"`
 	// Lost lists those of the beat's fences that the session does not hold.
 	Lost []Fence `json:"lost,omitempty"`
 	// Pending is set if the beat's status or note is not yet in the ledger, and may be lost. Send it again.
@@ -97,8 +97,8 @@ type CloseRequest struct {
 	Mutation
 	Session SessionID `json:"session"`
 	// ExitCode raises [AlarmSessionFailed] unless it is zero.
-	ExitCode *int   `json:"exit_code,omitzero"`
-	Note     string `json:"note,omitzero"`
+	ExitCode *int   `json:"exit_code,omitzero" schema:"signed"`
+	Note     string `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 	// Repeated says that the failure continues one that has had its alarm, so it raises none.
 	Repeated bool `json:"repeated,omitzero"`
 }
@@ -132,7 +132,7 @@ type EdgeReply struct {
 type ResourcesRequest struct {
 	Mutation
 	Session   SessionID  `json:"session"`
-	Resources []Resource `json:"resources"`
+	Resources []Resource `json:"resources" schema:"min=1 max=MaxResources"`
 }
 
 // Check implements [Request].
@@ -143,7 +143,7 @@ func (r *ResourcesRequest) Check() error {
 // AcquireRequest is sent to [LeaseAcquire], and answered with a [LeaseReply].
 type AcquireRequest struct {
 	ResourcesRequest
-	Wait Millis `json:"wait_ms,omitzero"`
+	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].

@@ -6,6 +6,8 @@ import (
 )
 
 // BudgetLevel is how much of a budget is used.
+//
+//schema:is enum
 type BudgetLevel string
 
 // The levels.
@@ -18,8 +20,8 @@ const (
 // Budget is how many units an agent may spend in each window. What a unit is, the operator decides.
 type Budget struct {
 	Agent  Agent       `json:"agent"`
-	Units  int64       `json:"units"`
-	Window Millis      `json:"window_ms"`
+	Units  int64       `json:"units" schema:"max=MaxUnits"`
+	Window Millis      `json:"window_ms" schema:"min=minWindow max=MaxLifetime"`
 	Spent  int64       `json:"spent"`
 	Level  BudgetLevel `json:"level"`
 	// ResetsAt is when this window ends and the next begins.
@@ -29,13 +31,16 @@ type Budget struct {
 }
 
 // BudgetRequest is sent to [BudgetSet], and answered with a [BudgetReply]. What is spent in the present window stays spent.
+//
+//schema:rule {"if": {"required": ["remove"], "properties": {"remove": {"const": true}}},
+//schema:rule  "then": {"properties": {"units": false, "window_ms": false}}, "else": {"required": ["units"]}}
 type BudgetRequest struct {
 	Order
 	Agent Agent `json:"agent"`
 	// Units is required, unless Remove is set.
-	Units *int64 `json:"units,omitzero"`
+	Units *int64 `json:"units,omitzero" schema:"max=MaxUnits"`
 	// Window defaults to the one that the agent has, or else a day.
-	Window *Millis `json:"window_ms,omitzero"`
+	Window *Millis `json:"window_ms,omitzero" schema:"min=minWindow max=MaxLifetime"`
 	Remove bool    `json:"remove,omitzero"`
 	// IfMatch is the [ETag] of the agent's present budget.
 	IfMatch ETag `json:"if_match,omitzero"`
@@ -47,7 +52,7 @@ func (r *BudgetRequest) Check() error {
 		return Errorf(CodeInvalid, "give either units, with or without window_ms, or remove")
 	}
 	return cmp.Or(r.Order.Check(), r.Agent.Check(), r.IfMatch.check(), checkRange("units", r.Units, 0, MaxUnits),
-		checkMillis("window_ms", r.Window, 100*time.Millisecond, MaxLifetime))
+		checkMillis("window_ms", r.Window, minWindow, MaxLifetime))
 }
 
 // BudgetReply carries an agent's budget, if it has one.
@@ -56,22 +61,26 @@ type BudgetReply struct {
 }
 
 // Spend is units that were counted.
+//
+//schema:rule {"dependentRequired": {"item": ["attempt"], "attempt": ["item"]}}
 type Spend struct {
-	Key     string    `json:"key"`
-	Units   int64     `json:"units"`
+	Key     string    `json:"key" schema:"min=1 max=MaxKeyBytes"`
+	Units   int64     `json:"units" schema:"max=MaxUnits"`
 	Agent   Agent     `json:"agent"`
 	Item    ItemID    `json:"item,omitzero"`
-	Attempt int       `json:"attempt,omitzero"`
+	Attempt int       `json:"attempt,omitzero" schema:"min=1"`
 	At      time.Time `json:"at"`
 }
 
 // SpendRequest is sent to [BudgetSpend], and answered with a [SpendReply]. It
 // records what was used, so it is not refused for being over the budget.
+//
+//schema:rule {"dependentRequired": {"item": ["fence"], "fence": ["item"]}}
 type SpendRequest struct {
 	Acting
 	// Key makes it count once: among all attempts at the item, or with no item, for the agent.
-	Key   string `json:"key"`
-	Units int64  `json:"units"`
+	Key   string `json:"key" schema:"min=1 max=MaxKeyBytes"`
+	Units int64  `json:"units" schema:"max=MaxUnits"`
 	Item  ItemID `json:"item,omitzero"`
 	Fence Fence  `json:"fence,omitzero"`
 }
@@ -103,7 +112,7 @@ func (r *BudgetsRequest) Check() error { return checkOptionalName("agent", r.Age
 
 // Budgets carries budgets in the order of their agents' names.
 type Budgets struct {
-	Budgets  []Budget `json:"budgets"`
+	Budgets  []Budget `json:"budgets" schema:"max=MaxListLimit"`
 	NextPage Page     `json:"next_page,omitzero"`
 }
 
@@ -120,6 +129,8 @@ func (r *ShouldRunRequest) Check() error {
 }
 
 // Grounds is the reason for a verdict.
+//
+//schema:is enum
 type Grounds string
 
 // The grounds. The first two are for yes.
@@ -132,10 +143,13 @@ const (
 )
 
 // Verdict says whether an agent should start new work.
+//
+//schema:rule {"if": {"properties": {"reason": {"enum": ["clear", "budget_low"]}}},
+//schema:rule  "then": {"properties": {"run": {"const": true}}}, "else": {"properties": {"run": {"const": false}}}}
 type Verdict struct {
 	Run    bool    `json:"run"`
 	Reason Grounds `json:"reason"`
-	Why    string  `json:"why"`
+	Why    string  `json:"why" schema:"min=1"`
 	// AskAgain is after how long a no is worth asking about again. For a yes it is 0: ask before each piece of work.
 	AskAgain Millis  `json:"ask_again_ms"`
 	Budget   *Budget `json:"budget,omitzero"`

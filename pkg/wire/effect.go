@@ -6,6 +6,8 @@ import (
 )
 
 // EffectState is what is known of an outside action.
+//
+//schema:is enum
 type EffectState string
 
 // The states of an effect.
@@ -17,21 +19,24 @@ const (
 )
 
 // Effect is an action outside the mesh that an item must take at most once.
+//
+//schema:rule {"if": {"properties": {"state": {"enum": ["committed", "absent"]}}},
+//schema:rule  "then": {"required": ["settled_at"]}, "else": {"not": {"required": ["settled_at"]}}}
 type Effect struct {
 	Item ItemID `json:"item"`
 	// Key tells it from the item's other effects.
-	Key     string      `json:"key"`
-	Intent  string      `json:"intent,omitzero"`
+	Key     string      `json:"key" schema:"min=1 max=MaxKeyBytes"`
+	Intent  string      `json:"intent,omitzero" schema:"max=MaxIntentBytes"`
 	State   EffectState `json:"state"`
-	Receipt string      `json:"receipt,omitzero"`
+	Receipt string      `json:"receipt,omitzero" schema:"max=MaxReceiptBytes"`
 	// Attempt, Fence and Agent are those of the attempt that last began it.
-	Attempt   int       `json:"attempt"`
+	Attempt   int       `json:"attempt" schema:"min=1"`
 	Fence     Fence     `json:"fence"`
 	Agent     Agent     `json:"agent"`
 	BegunAt   time.Time `json:"begun_at"`
 	SettledAt time.Time `json:"settled_at,omitzero"`
 	// ResolvedBy is set if an operator settled it.
-	ResolvedBy string `json:"resolved_by,omitzero"`
+	ResolvedBy string `json:"resolved_by,omitzero" schema:"max=MaxByBytes"`
 	// ETag is only in the reply to [QueryItem].
 	ETag ETag `json:"etag,omitzero"`
 }
@@ -40,9 +45,9 @@ type Effect struct {
 // action may be taken only if that effect is open; otherwise it is committed.
 type BeginRequest struct {
 	AttemptRequest
-	Key string `json:"key"`
+	Key string `json:"key" schema:"min=1 max=MaxKeyBytes"`
 	// Intent says what the action is. The same key with another is a conflict.
-	Intent string `json:"intent,omitzero"`
+	Intent string `json:"intent,omitzero" schema:"max=MaxIntentBytes"`
 }
 
 // Check implements [Request].
@@ -52,10 +57,13 @@ func (r *BeginRequest) Check() error {
 }
 
 // Settlement says what became of an effect.
+//
+//schema:rule {"if": {"properties": {"state": {"const": "committed"}}},
+//schema:rule  "else": {"properties": {"receipt": {"maxLength": 0}}}}
 type Settlement struct {
-	Key     string      `json:"key"`
-	State   EffectState `json:"state"`
-	Receipt string      `json:"receipt,omitzero"`
+	Key     string      `json:"key" schema:"min=1 max=MaxKeyBytes"`
+	State   EffectState `json:"state" schema:"enum=committed,absent,unknown"`
+	Receipt string      `json:"receipt,omitzero" schema:"max=MaxReceiptBytes"`
 }
 
 // Check implements [Request].
@@ -79,6 +87,8 @@ type SettleRequest struct {
 func (r *SettleRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), r.Settlement.Check()) }
 
 // ResolveRequest is sent to [EffectResolve] about an unknown effect, and answered with an [EffectReply].
+//
+//schema:field state enum=committed,absent
 type ResolveRequest struct {
 	ItemOrder
 	Settlement

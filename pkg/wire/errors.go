@@ -7,6 +7,8 @@ import (
 
 // Code is the kind of a refusal. It is an error, so that errors.Is(err, CodeHeld)
 // matches any [Error] with that code.
+//
+//schema:is enum
 type Code string
 
 // The codes.
@@ -51,9 +53,14 @@ func (c Code) Status() int {
 }
 
 // Error is a refusal.
+//
+//schema:rule {"if": {"properties": {"code": {"const": "held"}}},
+//schema:rule  "then": {"required": ["holder"], "properties": {"holder": {"$ref": "shapes.json#/$defs/lease"}}}}
+//schema:rule {"if": {"properties": {"code": {"const": "claimed"}}},
+//schema:rule  "then": {"required": ["holder"], "properties": {"holder": {"$ref": "shapes.json#/$defs/claim"}}}}
 type Error struct {
 	Code    Code    `json:"code"`
-	Message string  `json:"message"`
+	Message string  `json:"message" schema:"min=1"`
 	Holder  *Holder `json:"holder,omitzero"` // With held and claimed.
 	Reason  Reason  `json:"reason,omitzero"` // With not_live, where known.
 	// Effect is the one that stands in the way, with conflict.

@@ -7,11 +7,15 @@ import (
 )
 
 // Fact is one change to a fleet: a key and that key's whole new state.
+//
+//schema:rule {"properties": {
+//schema:rule  "request": {"type": "object", "description": "Bookkeeping: lets the mesh recognise a repeated request."},
+//schema:rule  "prev": {"type": "integer", "minimum": 0, "description": "Bookkeeping: links an agent's endings."}}}
 type Fact struct {
 	N     Fence           `json:"n"`
 	Type  FactType        `json:"type"`
 	At    time.Time       `json:"at"`
-	Key   Key             `json:"key"`
+	Key   Key             `json:"key" schema:"pattern=^[a-z_]+/"`
 	State json.RawMessage `json:"state"`
 	// Removed is set when the key leaves live state; State is then its last.
 	Removed bool      `json:"removed,omitzero"`
@@ -21,8 +25,8 @@ type Fact struct {
 	// Role is the service that caused the fact, if one did.
 	Role Service `json:"role,omitzero"`
 	// By and Note are what an operator gave with the request that caused it.
-	By   string `json:"by,omitzero"`
-	Note string `json:"note,omitzero"`
+	By   string `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note string `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 }
 
 // Key names a piece of live state, as <kind>/<id>.
@@ -54,6 +58,8 @@ const (
 func (k Kind) Key(id string) Key { return Key(string(k) + "/" + id) }
 
 // FactType says what happened. Clients must accept types that they do not know.
+//
+//schema:is pattern=^[a-z_]+(\.[a-z_]+)+$
 type FactType string
 
 // The types of fact about agents and what they hold.
@@ -62,24 +68,24 @@ const (
 	FactAgentFrozen     FactType = "agent.frozen"
 	FactAgentUnfrozen   FactType = "agent.unfrozen"
 	FactAgentRetired    FactType = "agent.retired"
-	FactAgentForgotten  FactType = "agent.forgotten"
-	FactSessionOpened   FactType = "session.opened"
-	FactSessionStatus   FactType = "session.status"
-	FactSessionExpiring FactType = "session.expiring"
+	FactAgentForgotten  FactType = "agent.forgotten"  //schema:fact removes
+	FactSessionOpened   FactType = "session.opened"   //schema:fact as=live_session keeps
+	FactSessionStatus   FactType = "session.status"   //schema:fact as=live_session keeps
+	FactSessionExpiring FactType = "session.expiring" //schema:fact as=live_session keeps
 	FactSessionRetiring FactType = "session.retiring"
-	FactSessionEnded    FactType = "session.ended"
+	FactSessionEnded    FactType = "session.ended" //schema:fact as=ended_session removes
 	FactLeaseGranted    FactType = "lease.granted"
-	FactLeaseReleased   FactType = "lease.released"
+	FactLeaseReleased   FactType = "lease.released" //schema:fact removes
 	FactClaimTaken      FactType = "claim.taken"
-	FactClaimDropped    FactType = "claim.dropped"
+	FactClaimDropped    FactType = "claim.dropped" //schema:fact removes
 	FactRecordPut       FactType = "record.put"
 	FactEdgeAdded       FactType = "edge.added"
-	FactEdgeRemoved     FactType = "edge.removed"
+	FactEdgeRemoved     FactType = "edge.removed" //schema:fact removes
 	FactAlarmRaised     FactType = "alarm.raised"
 	FactAlarmSuppressed FactType = "alarm.suppressed"
 	FactAlarmSummarized FactType = "alarm.summarized"
-	FactAlarmForgotten  FactType = "alarm.forgotten"
+	FactAlarmForgotten  FactType = "alarm.forgotten" //schema:fact removes
 	FactRoleGranted     FactType = "role.granted"
-	FactRoleReleased    FactType = "role.released"
+	FactRoleReleased    FactType = "role.released" // It removes the key.
 	FactSettingsChanged FactType = "settings.changed"
 )

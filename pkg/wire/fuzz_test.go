@@ -6,15 +6,8 @@ import (
 	"testing"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
-
-var requestTypes = []wire.Request{
-	&wire.OpenRequest{}, &wire.BeatRequest{}, &wire.CloseRequest{}, &wire.PromptRequest{}, &wire.ResourcesRequest{},
-	&wire.AcquireRequest{}, &wire.ReleaseRequest{}, &wire.PutRequest{}, &wire.SnapshotRequest{}, &wire.ChangesRequest{},
-	&wire.HistoryRequest{}, &wire.SessionRequest{}, &wire.HolderRequest{}, &wire.FenceRequest{}, &wire.RecordRequest{},
-	&wire.AlarmsRequest{}, &wire.StatusRequest{}, &wire.FreezeRequest{}, &wire.KillRequest{}, &wire.RevokeLeaseRequest{},
-	&wire.RevokeClaimRequest{}, &wire.SettingsRequest{}, &wire.SweepRequest{},
-}
 
 // FuzzParseRequest gives each body to every type of request. It must be refused in
 // printable words, or be accepted in a form that is one line and parses to itself.
@@ -34,24 +27,24 @@ func FuzzParseRequest(f *testing.F) {
 		f.Add(expand(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, example := range requestTypes {
-			first, err := reencode(t, example, body)
+		for _, endpoint := range endpoints.Public() {
+			first, err := reencode(t, endpoint.Request, body)
 			if err != nil {
 				wantPrintableRefusal(t, err)
 				continue
 			}
-			second, err := reencode(t, example, first)
+			second, err := reencode(t, endpoint.Request, first)
 			if err != nil || !bytes.Equal(first, second) || bytes.ContainsRune(first, '\n') {
-				t.Fatalf("as a %T, %q became %q and then %q, %v", example, body, first, second, err)
+				t.Fatalf("to %s, %q became %q and then %q, %v", endpoint.Name, body, first, second, err)
 			}
 		}
 	})
 }
 
-// reencode parses body as a request of the example's type, and encodes the result.
-func reencode(t *testing.T, example wire.Request, body []byte) ([]byte, error) {
+// reencode parses body as a request of a type, and encodes the result.
+func reencode(t *testing.T, of reflect.Type, body []byte) ([]byte, error) {
 	t.Helper()
-	request := reflect.New(reflect.TypeOf(example).Elem()).Interface().(wire.Request)
+	request := reflect.New(of).Interface().(wire.Request)
 	if err := wire.ParseRequest(body, request); err != nil {
 		return nil, err
 	}

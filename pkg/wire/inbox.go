@@ -4,22 +4,34 @@ import "time"
 
 // What an agent does with messages, as itself. It sees only those that it sent or was sent.
 const (
-	InboxSend    Endpoint = "agent.inbox.send"
+	// InboxSend stores a message in an agent's inbox.
+	InboxSend Endpoint = "agent.inbox.send"
+	// InboxReceive waits for the agent's next message. Until that is accepted, asking again returns it.
 	InboxReceive Endpoint = "agent.inbox.receive"
-	InboxAccept  Endpoint = "agent.inbox.accept"
-	InboxReply   Endpoint = "agent.inbox.reply"
-	InboxClose   Endpoint = "agent.inbox.close"
-	InboxShow    Endpoint = "agent.inbox.show"
-	InboxList    Endpoint = "agent.inbox.list"
+	// InboxAccept takes on a message that was delivered to this session.
+	InboxAccept Endpoint = "agent.inbox.accept"
+	// InboxReply answers a message and closes it. The reply has the original.
+	InboxReply Endpoint = "agent.inbox.reply"
+	// InboxClose closes a message without a reply.
+	InboxClose Endpoint = "agent.inbox.close"
+	// InboxShow reads a message and its reply, after waiting for it to be closed.
+	InboxShow Endpoint = "agent.inbox.show"
+	// InboxList lists messages, oldest first. Each field that is set narrows the list.
+	InboxList Endpoint = "agent.inbox.list"
 )
 
 // What an operator does with messages. Reading is here too, since any agent may send a query.
 const (
-	AdminInboxSend  Endpoint = "admin.inbox.send"
+	// AdminInboxSend stores a message in an agent's inbox. The order's note is public.
+	AdminInboxSend Endpoint = "admin.inbox.send"
+	// AdminInboxReply answers a message and closes it. The reply has the original. The order's note is public.
 	AdminInboxReply Endpoint = "admin.inbox.reply"
+	// AdminInboxClose closes a message without a reply. The order's note is public.
 	AdminInboxClose Endpoint = "admin.inbox.close"
-	AdminInboxShow  Endpoint = "admin.inbox.show"
-	AdminInboxList  Endpoint = "admin.inbox.list"
+	// AdminInboxShow reads a message and its reply, after waiting for it to be closed.
+	AdminInboxShow Endpoint = "admin.inbox.show"
+	// AdminInboxList lists messages, oldest first. Each field that is set narrows the list.
+	AdminInboxList Endpoint = "admin.inbox.list"
 )
 
 // The kinds of key that hold messages.
@@ -31,13 +43,13 @@ const (
 // The types of fact about messages.
 const (
 	FactMessageSent      FactType = "message.sent"
-	FactMessageWritten   FactType = "message.written" // Of its text.
+	FactMessageWritten   FactType = "message.written" //schema:fact of=text
 	FactMessageDelivered FactType = "message.delivered"
 	FactMessageAccepted  FactType = "message.accepted"
 	FactMessageReturned  FactType = "message.returned" // Its session ended, or nobody collected an awaited reply.
 	FactMessageOverdue   FactType = "message.overdue"
 	FactMessageClosed    FactType = "message.closed"
-	FactMessageForgotten FactType = "message.forgotten" // Of either kind.
+	FactMessageForgotten FactType = "message.forgotten" //schema:fact of=message,text removes
 )
 
 // AlarmMessageUnanswered is raised for the recipient of a message that is open past its deadline.
@@ -67,6 +79,8 @@ const (
 )
 
 // MessageID is the UUID of a message.
+//
+//schema:like SessionID
 type MessageID string
 
 // Short returns the suffix of the id that tables show.
@@ -76,9 +90,13 @@ func (id MessageID) Short() string { return SessionID(id).Short() }
 func (id MessageID) Ref() MessageRef { return MessageRef(id) }
 
 // MessageRef names a message by its id, or by an end of its id that no other has.
+//
+//schema:is pattern=^[0-9a-fA-F-]{4,36}$
 type MessageRef string
 
 // MessageState says how far a message has come.
+//
+//schema:is enum
 type MessageState string
 
 // The states of a message. All but the last are open.
@@ -90,10 +108,12 @@ const (
 )
 
 // Message is all that anyone may know of a message, which is all but its text.
+//
+//schema:is lacks=text
 type Message struct {
 	ID MessageID `json:"id"`
 	// Serial rises in the order of sending.
-	Serial uint64       `json:"serial"`
+	Serial uint64       `json:"serial" schema:"min=1"`
 	State  MessageState `json:"state"`
 	// From and FromSession are empty if the operator sent it, and To if it is a reply to the operator.
 	From        Agent     `json:"from,omitzero"`
@@ -137,5 +157,5 @@ type MessageText struct {
 // Letter is a message with its text, for its sender, its recipient or the operator.
 type Letter struct {
 	Message
-	Text string `json:"text"`
+	Text string `json:"text" schema:"max=MaxMessageBytes"`
 }

@@ -10,9 +10,9 @@ import (
 // Draft is a message that is yet to be sent.
 type Draft struct {
 	To   Agent  `json:"to"`
-	Text string `json:"text"`
+	Text string `json:"text" schema:"min=1 max=MaxMessageBytes"`
 	// Deadline is how long it may stay open before it raises an alarm. It defaults to [DefaultDeadline].
-	Deadline Millis `json:"deadline_ms,omitzero"`
+	Deadline Millis `json:"deadline_ms,omitzero" schema:"max=MaxLifetime"`
 	// FYI says that it needs no answer.
 	FYI bool `json:"fyi,omitzero"`
 	// Awaited says that the sender will wait for the reply and close it, so that its listeners need not be woken.
@@ -62,7 +62,7 @@ type SendReply struct {
 // Until the session accepts a message, asking again returns that one.
 type ReceiveRequest struct {
 	Acting
-	Wait Millis `json:"wait_ms,omitzero"`
+	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].
@@ -115,7 +115,7 @@ type AcceptRequest struct {
 
 // Answer is the content of a reply.
 type Answer struct {
-	Text string `json:"text,omitzero"`
+	Text string `json:"text,omitzero" schema:"max=MaxMessageBytes"`
 	// Failed says that what was asked could not be done.
 	Failed bool `json:"failed,omitzero"`
 }
@@ -156,7 +156,7 @@ func (r *Reader) Actor() SessionID { return r.Session }
 type MessageQuery struct {
 	Message MessageRef `json:"message"`
 	// Wait is how long to wait for the message to be closed.
-	Wait Millis `json:"wait_ms,omitzero"`
+	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].
@@ -181,9 +181,10 @@ type Exchange struct {
 type MessagesQuery struct {
 	To     Agent          `json:"to,omitzero"`
 	From   Agent          `json:"from,omitzero"`
-	States []MessageState `json:"states,omitempty"`
-	Limit  *int           `json:"limit,omitzero"` // 100 if absent.
-	Page   Page           `json:"page,omitzero"`
+	States []MessageState `json:"states,omitempty" schema:"max=maxStates"`
+	// Limit is the most to list; 100 if absent.
+	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
+	Page  Page `json:"page,omitzero"`
 }
 
 // Check implements [Request].
@@ -193,7 +194,7 @@ func (q *MessagesQuery) Check() error {
 			return Errorf(CodeInvalid, "a state must be pending, delivered, accepted or closed, not %s", quote(string(state)))
 		}
 	}
-	return cmp.Or(checkCount("states", len(q.States), 64), checkOptionalName("agent", q.To), checkOptionalName("agent", q.From),
+	return cmp.Or(checkCount("states", len(q.States), maxStates), checkOptionalName("agent", q.To), checkOptionalName("agent", q.From),
 		checkRange("limit", q.Limit, 1, MaxListLimit))
 }
 

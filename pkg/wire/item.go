@@ -3,15 +3,21 @@ package wire
 import "time"
 
 // ItemID is the UUID of an item of work.
+//
+//schema:like SessionID
 type ItemID string
 
 // Short returns the suffix of the id that tables show.
 func (id ItemID) Short() string { return SessionID(id).Short() }
 
 // ItemRef names an item by its id, by its key, or by an end of its id that no other has, of at least six characters.
+//
+//schema:is min=1 max=MaxKeyBytes
 type ItemRef string
 
 // Queue names the items that one kind of worker takes. It follows the rule for agents' names.
+//
+//schema:like Agent
 type Queue string
 
 // DefaultQueue is the queue used when none is named.
@@ -24,9 +30,13 @@ func ParseQueue(name string) (Queue, error) {
 }
 
 // Revision names the version of whatever is being worked on, such as a commit. Muster only compares it.
+//
+//schema:is max=MaxRevisionBytes
 type Revision string
 
 // ItemState is where an item stands.
+//
+//schema:is enum
 type ItemState string
 
 // The states of an item. The last three are finished.
@@ -43,6 +53,8 @@ const (
 func (s ItemState) Finished() bool { return s == ItemDone || s == ItemFailed || s == ItemCancelled }
 
 // Obstacle is what a waiting item waits for.
+//
+//schema:is enum
 type Obstacle string
 
 // The obstacles. An item that has several shows the first of them, in this order.
@@ -56,14 +68,23 @@ const (
 )
 
 // Item is a piece of work that outlives its workers.
+//
+//schema:like ItemSpec
+//schema:rule {"if": {"properties": {"state": {"const": "waiting"}}},
+//schema:rule  "then": {"required": ["waiting_for"]}, "else": {"not": {"required": ["waiting_for"]}}}
+//schema:rule {"if": {"properties": {"state": {"enum": ["done", "failed", "cancelled"]}}},
+//schema:rule  "then": {"required": ["finished_at"]}, "else": {"not": {"required": ["finished_at"]}}}
+//schema:rule {"if": {"properties": {"state": {"const": "running"}}},
+//schema:rule  "then": {"properties": {"attempts": {"contains": {"not": {"required": ["outcome"]}}, "maxContains": 1}}},
+//schema:rule  "else": {"properties": {"attempts": {"items": {"required": ["outcome"]}}}}}
 type Item struct {
 	ID ItemID `json:"id"`
 	// Serial orders items by age.
-	Serial     uint64    `json:"serial"`
+	Serial     uint64    `json:"serial" schema:"min=1"`
 	State      ItemState `json:"state"`
 	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
 	Queue      Queue     `json:"queue"`
-	Title      string    `json:"title"`
+	Title      string    `json:"title" schema:"max=MaxTitleBytes"`
 	// Body is only in the replies that show one whole item. Facts keep it under a key of its own.
 	Body     string `json:"body,omitzero"`
 	Key      string `json:"key,omitzero"`
@@ -71,7 +92,7 @@ type Item struct {
 	Assignee Agent  `json:"assignee,omitzero"`
 	// After lists its prerequisites, and Needs those of them that are not done.
 	After []ItemID `json:"after,omitempty"`
-	Needs []ItemID `json:"needs,omitempty"`
+	Needs []ItemID `json:"needs,omitempty" schema:"max=MaxPrerequisites"`
 
 	Timeout     Millis `json:"timeout_ms,omitzero"`
 	MaxFailures int    `json:"max_failures"`
@@ -80,20 +101,20 @@ type Item struct {
 	Review      bool   `json:"review,omitzero"`
 
 	Revision Revision `json:"revision,omitzero"`
-	Gates    []Gate   `json:"gates,omitempty"`
+	Gates    []Gate   `json:"gates,omitempty" schema:"max=KeptGates"`
 	// Attempts are the last [KeptAttempts], oldest first.
-	Attempts []Attempt `json:"attempts"`
+	Attempts []Attempt `json:"attempts" schema:"max=KeptAttempts"`
 	// Failures, Crashes and SignOuts count towards their limits, from the adding or the last retry.
 	Failures  int       `json:"failures,omitzero"`
 	Crashes   int       `json:"crashes,omitzero"`
 	SignOuts  int       `json:"sign_outs,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Awaits is set while the last attempt's wait for a monitor or an effect lasts.
-	Awaits Obstacle `json:"awaits,omitzero"`
+	Awaits Obstacle `json:"awaits,omitzero" schema:"enum=monitor,effect"`
 	// Restored is set from a restore until an operator retries the item.
 	Restored bool `json:"restored,omitzero"`
 	// Result is what the attempt that completed it said, or why it failed or was cancelled.
-	Result string `json:"result,omitzero"`
+	Result string `json:"result,omitzero" schema:"max=MaxResultBytes"`
 
 	// AddedBy is empty if an operator added it.
 	AddedBy    Agent     `json:"added_by,omitzero"`
@@ -118,10 +139,12 @@ func (i Item) Current() *Attempt {
 // ItemBody is the state of the key that holds an item's body.
 type ItemBody struct {
 	Item ItemID `json:"item"`
-	Body string `json:"body"`
+	Body string `json:"body" schema:"max=MaxItemBodyBytes"`
 }
 
 // Outcome is how an attempt ended.
+//
+//schema:is enum
 type Outcome string
 
 // The outcomes.
@@ -136,9 +159,11 @@ const (
 )
 
 // Attempt is one session's turn at an item.
+//
+//schema:rule {"dependentRequired": {"ended_at": ["outcome"], "outcome": ["ended_at"]}}
 type Attempt struct {
 	// Number counts an item's attempts from 1.
-	Number int `json:"number"`
+	Number int `json:"number" schema:"min=1"`
 	// Fence is higher than that of every earlier attempt at any item.
 	Fence     Fence     `json:"fence"`
 	Agent     Agent     `json:"agent"`
@@ -149,31 +174,33 @@ type Attempt struct {
 	Spent   int64     `json:"spent,omitzero"`
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	Outcome Outcome   `json:"outcome,omitzero"`
-	Note    string    `json:"note,omitzero"`
+	Note    string    `json:"note,omitzero" schema:"max=1024"`
 }
 
 // Handoff is what attempts have recorded for whoever comes next.
 type Handoff struct {
 	Item     ItemID     `json:"item"`
-	Progress string     `json:"progress,omitzero"`
+	Progress string     `json:"progress,omitzero" schema:"max=MaxProgressBytes"`
 	Evidence []Evidence `json:"evidence"`
 	// Revision is the one that the progress applies to.
 	Revision Revision `json:"revision,omitzero"`
-	Next     string   `json:"next,omitzero"`
+	Next     string   `json:"next,omitzero" schema:"max=MaxNextBytes"`
 	// Attempt, Agent and At are those of the last note.
-	Attempt int       `json:"attempt"`
+	Attempt int       `json:"attempt" schema:"min=1"`
 	Agent   Agent     `json:"agent"`
 	At      time.Time `json:"at"`
 }
 
 // Evidence is something that an attempt found to be so, at one revision.
 type Evidence struct {
-	Text     string   `json:"text"`
+	Text     string   `json:"text" schema:"max=maxNoteEvidenceBytes"`
 	Revision Revision `json:"revision,omitzero"`
-	Attempt  int      `json:"attempt"`
+	Attempt  int      `json:"attempt" schema:"min=1"`
 }
 
 // GateStage is when a gate holds its item.
+//
+//schema:is enum
 type GateStage string
 
 // The stages.
@@ -184,6 +211,8 @@ const (
 )
 
 // GateState is where a gate stands.
+//
+//schema:is enum
 type GateState string
 
 // The states of a gate.
@@ -198,12 +227,12 @@ const (
 type Gate struct {
 	Stage     GateStage `json:"stage"`
 	State     GateState `json:"state"`
-	Question  string    `json:"question,omitzero"`
+	Question  string    `json:"question,omitzero" schema:"max=MaxQuestionBytes"`
 	Revision  Revision  `json:"revision,omitzero"`
 	AskedAt   time.Time `json:"asked_at"`
 	DecidedAt time.Time `json:"decided_at,omitzero"`
-	By        string    `json:"by,omitzero"`
-	Note      string    `json:"note,omitzero"`
+	By        string    `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note      string    `json:"note,omitzero" schema:"max=1024"`
 }
 
 // WorkCounts sizes a fleet's work. Finished items count until they age out.

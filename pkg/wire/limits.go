@@ -38,5 +38,23 @@ const (
 	MaxWait     = 30 * time.Second
 )
 
+// Limits on single fields. The reference gives each with its field.
+const (
+	minMissedBeats       = 2
+	maxMissedBeats       = 1000
+	minWindow            = 100 * time.Millisecond
+	minKept              = time.Second
+	maxHistoryAge        = 100 * MaxLifetime
+	minHistoryBytes      = 1 << 20
+	maxHistoryBytes      = 1 << 50
+	maxQuota             = 1 << 50
+	minTimeout           = 100 * time.Millisecond
+	maxFailures          = 1_000_000
+	minMonitorTime       = 50 * time.Millisecond
+	maxNoteEvidence      = 100
+	maxNoteEvidenceBytes = MaxEvidenceBytes / 4
+	maxStates            = 64
+)
+
 // MaxFence is the largest fence, so that every JSON parser reads fences exactly.
 const MaxFence Fence = 1<<53 - 1

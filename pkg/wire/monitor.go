@@ -8,31 +8,33 @@ import (
 // MonitorSpec describes something outside the mesh for an item to wait on.
 type MonitorSpec struct {
 	// Target tells the observer what to look at.
-	Target string `json:"target"`
+	Target string `json:"target" schema:"min=1 max=MaxTargetBytes"`
 	// Seen is what the attempt last saw there. Without it, the first observation
 	// takes its place, and a change before that goes unnoticed.
-	Seen *string `json:"seen,omitzero"`
+	Seen *string `json:"seen,omitzero" schema:"max=MaxObservationBytes"`
 	// Interval, 10 s by default, doubles with each unchanged observation up to
 	// MaxInterval, by default 10 minutes or the interval.
-	Interval    *Millis `json:"interval_ms,omitzero"`
-	MaxInterval *Millis `json:"max_interval_ms,omitzero"`
+	Interval    *Millis `json:"interval_ms,omitzero" schema:"min=minMonitorTime max=MaxLifetime"`
+	MaxInterval *Millis `json:"max_interval_ms,omitzero" schema:"min=minMonitorTime max=MaxLifetime"`
 	// Deadline is after how long the item wakes anyway; a day by default.
-	Deadline *Millis `json:"deadline_ms,omitzero"`
+	Deadline *Millis `json:"deadline_ms,omitzero" schema:"min=minMonitorTime max=MaxLifetime"`
 }
 
 // Check implements [Request].
 func (s *MonitorSpec) Check() error {
-	const least = 50 * time.Millisecond
 	if s.Interval != nil && s.MaxInterval != nil && *s.MaxInterval < *s.Interval {
 		return Errorf(CodeInvalid, "max_interval_ms must be at least interval_ms")
 	}
 	return cmp.Or(checkRequiredIdentifier("target", s.Target, MaxTargetBytes),
 		checkText("seen", *cmp.Or(s.Seen, new("")), MaxObservationBytes),
-		checkMillis("interval_ms", s.Interval, least, MaxLifetime), checkMillis("max_interval_ms", s.MaxInterval, least, MaxLifetime),
-		checkMillis("deadline_ms", s.Deadline, least, MaxLifetime))
+		checkMillis("interval_ms", s.Interval, minMonitorTime, MaxLifetime),
+		checkMillis("max_interval_ms", s.MaxInterval, minMonitorTime, MaxLifetime),
+		checkMillis("deadline_ms", s.Deadline, minMonitorTime, MaxLifetime))
 }
 
 // MonitorState is where a monitor stands.
+//
+//schema:is enum
 type MonitorState string
 
 // The states of a monitor.
@@ -48,18 +50,18 @@ type Monitor struct {
 	Item     ItemID       `json:"item"`
 	Queue    Queue        `json:"queue"`
 	State    MonitorState `json:"state"`
-	Target   string       `json:"target"`
+	Target   string       `json:"target" schema:"min=1 max=MaxTargetBytes"`
 	Revision Revision     `json:"revision,omitzero"`
 	// Observation is the last good one of that revision.
-	Observation *string   `json:"observation,omitzero"`
+	Observation *string   `json:"observation,omitzero" schema:"max=MaxObservationBytes"`
 	ObservedAt  time.Time `json:"observed_at,omitzero"`
 	// Unchanged counts such observations in a row. Replan is set from the fifth on.
 	Unchanged int  `json:"unchanged"`
 	Replan    bool `json:"replan,omitzero"`
 	// Problem says why the last read told nothing.
 	Problem     string    `json:"problem,omitzero"`
-	Interval    Millis    `json:"interval_ms"`
-	MaxInterval Millis    `json:"max_interval_ms"`
+	Interval    Millis    `json:"interval_ms" schema:"min=minMonitorTime max=MaxLifetime"`
+	MaxInterval Millis    `json:"max_interval_ms" schema:"min=minMonitorTime max=MaxLifetime"`
 	DueAt       time.Time `json:"due_at"`
 	Deadline    time.Time `json:"deadline"`
 	Observer    *Observer `json:"observer,omitzero"`
@@ -86,13 +88,13 @@ type MonitorReply struct {
 
 // Reading is what an observer found.
 type Reading struct {
-	Observation string `json:"observation,omitzero"`
+	Observation string `json:"observation,omitzero" schema:"max=MaxObservationBytes"`
 	// Revision is the one that the observation is of, if the observer can tell.
 	Revision Revision `json:"revision,omitzero"`
 	// Final wakes the item even if the observation is the first, or unchanged.
 	Final bool `json:"final,omitzero"`
 	// Error says why the read failed. The other fields then mean nothing.
-	Error string `json:"error,omitzero"`
+	Error string `json:"error,omitzero" schema:"max=MaxNoteBytes"`
 }
 
 // ReportRequest is sent to [MonitorReport] with the observer's fence, and answered with a [MonitorReply].
@@ -118,6 +120,6 @@ func (r *MonitorsRequest) Check() error { return checkOptionalName("queue", r.Qu
 
 // Monitors carries those that are watching, in the order of their items.
 type Monitors struct {
-	Monitors []Monitor `json:"monitors"`
+	Monitors []Monitor `json:"monitors" schema:"max=MaxListLimit"`
 	NextPage Page      `json:"next_page,omitzero"`
 }

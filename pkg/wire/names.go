@@ -13,30 +13,49 @@ type Fleet string
 const DefaultFleet Fleet = "default"
 
 // Agent is the name of an identity, which outlives its sessions.
+//
+//schema:is pattern=^[a-z0-9][a-z0-9_-]{0,63}$
 type Agent string
 
 // AgentID is the stable UUID of an agent.
+//
+//schema:like SessionID
 type AgentID string
 
 // SessionID is the UUID of a session.
+//
+//schema:is pattern=^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$
+//schema:given pattern=^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}$
 type SessionID string
 
 // Seat is a stable name for one process across its successive sessions.
+//
+//schema:is max=MaxSeatBytes
 type Seat string
 
 // Fence is the number of a fact. A grant's fence is that of the fact that made it.
+//
+//schema:is min=1 max=MaxFence
 type Fence uint64
 
 // Life identifies one unbroken history of a fleet. A restore starts another.
+//
+//schema:is min=1
 type Life string
 
 // Cursor is an opaque position in a life of a fleet.
+//
+//schema:is min=1
 type Cursor string
 
 // Page is an opaque position in a paged reply.
+//
+//schema:is min=1
 type Page string
 
 // RequestID makes a mutation safe to repeat.
+//
+//schema:is max=MaxRequestIDBytes
 type RequestID string
 
 // Millis is a duration in whole milliseconds.

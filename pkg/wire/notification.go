@@ -3,6 +3,8 @@ package wire
 import "time"
 
 // NotificationType says why a notification was sent. Receivers must accept types that they do not know.
+//
+//schema:is examples
 type NotificationType string
 
 // The types of notification.

@@ -8,11 +8,16 @@ import (
 
 // The endpoints of notify.
 const (
-	NotifyMute   Endpoint = "admin.notify.mute"
+	// NotifyMute keeps alarms out of notifications for a time. It replaces any mute of the same agent and kind.
+	NotifyMute Endpoint = "admin.notify.mute"
+	// NotifyUnmute lifts the mute of exactly that agent and kind, and is refused as [CodeNotFound] if there is none.
 	NotifyUnmute Endpoint = "admin.notify.unmute"
-	NotifyTest   Endpoint = "admin.notify.test"
+	// NotifyTest has one test notification sent. Its outcome is the webhook's last test in [QueryNotify].
+	NotifyTest Endpoint = "admin.notify.test"
+	// NotifyForget drops the progress of a webhook that is no longer configured. Any other is a [CodeConflict].
 	NotifyForget Endpoint = "admin.notify.forget"
-	QueryNotify  Endpoint = "query.notify"
+	// QueryNotify lists the webhooks and the mutes.
+	QueryNotify Endpoint = "query.notify"
 )
 
 // KindMute is the kind of a [Mute]'s key.
@@ -21,8 +26,8 @@ const KindMute Kind = "mute"
 // The types of fact about mutes.
 const (
 	FactMuteSet     FactType = "mute.set"
-	FactMuteLifted  FactType = "mute.lifted"
-	FactMuteExpired FactType = "mute.expired"
+	FactMuteLifted  FactType = "mute.lifted"  // It removes the key.
+	FactMuteExpired FactType = "mute.expired" // It removes the key.
 )
 
 // The limits of mutes.
@@ -61,8 +66,8 @@ type Mute struct {
 	MuteScope
 	At    time.Time `json:"at"`
 	Until time.Time `json:"until"`
-	By    string    `json:"by,omitzero"`
-	Note  string    `json:"note,omitzero"`
+	By    string    `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note  string    `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 	// ETag is only in replies.
 	ETag ETag `json:"etag,omitzero"`
 }
@@ -71,7 +76,7 @@ type Mute struct {
 type MuteRequest struct {
 	Order
 	MuteScope
-	Duration Millis `json:"duration_ms"`
+	Duration Millis `json:"duration_ms" schema:"min=MinMute max=MaxMute"`
 	// IfMatch is the [ETag] of the mute that it replaces.
 	IfMatch ETag `json:"if_match,omitzero"`
 }
@@ -108,6 +113,8 @@ func (r *UnmuteRequest) Check() error {
 }
 
 // WebhookName is all that a fleet knows of a webhook's configuration.
+//
+//schema:like Agent
 type WebhookName string
 
 // Check refuses a name that breaks the naming rule.
@@ -124,7 +131,7 @@ func (r *WebhookRequest) Check() error { return cmp.Or(r.Order.Check(), r.Webhoo
 
 // TestReply says that a test will be sent. It is over once the webhook's last test has this serial, or a higher one.
 type TestReply struct {
-	Serial uint64 `json:"serial"`
+	Serial uint64 `json:"serial" schema:"min=1"`
 }
 
 // NotifyRequest is sent to [QueryNotify], and answered with a [NotifyStatus].
@@ -169,7 +176,7 @@ type SetAside struct {
 
 // WebhookTest is the outcome of a test notification.
 type WebhookTest struct {
-	Serial uint64    `json:"serial"`
+	Serial uint64    `json:"serial" schema:"min=1"`
 	At     time.Time `json:"at"`
 	Error  string    `json:"error,omitzero"`
 }

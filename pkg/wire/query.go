@@ -9,7 +9,7 @@ import (
 type SnapshotRequest struct {
 	// With the current Cursor, the reply waits for a change, for at most Wait.
 	Cursor Cursor `json:"cursor,omitzero"`
-	Wait   Millis `json:"wait_ms,omitzero"`
+	Wait   Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 	// Agent keeps only that agent's sessions and holdings, and the edges that touch them.
 	Agent Agent `json:"agent,omitzero"`
 	Page  Page  `json:"page,omitzero"`
@@ -27,7 +27,7 @@ func (r *SnapshotRequest) Check() error {
 type Snapshot struct {
 	Cursor   Cursor    `json:"cursor"`
 	Stale    bool      `json:"stale"`
-	Sessions []Session `json:"sessions"`
+	Sessions []Session `json:"sessions" schema:"each.as=live_session"`
 	Edges    []Edge    `json:"edges"`
 	Leases   []Lease   `json:"leases"`
 	Claims   []Claim   `json:"claims"`
@@ -37,12 +37,14 @@ type Snapshot struct {
 }
 
 // ChangesRequest is sent to [QueryChanges], and answered with [Changes].
+//
+//schema:rule {"oneOf": [{"required": ["cursor"]}, {"required": ["last"]}]}
 type ChangesRequest struct {
 	Cursor Cursor `json:"cursor,omitzero"`
 	// Last, in place of Cursor, starts that many facts before the newest, or at
 	// the oldest that is kept.
 	Last *uint64 `json:"last,omitzero"`
-	Wait Millis  `json:"wait_ms,omitzero"`
+	Wait Millis  `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].
@@ -65,8 +67,9 @@ type Changes struct {
 // HistoryRequest is sent to [QueryHistory], and answered with a [History].
 type HistoryRequest struct {
 	Agent Agent `json:"agent"`
-	Limit *int  `json:"limit,omitzero"` // 100 if absent.
-	Page  Page  `json:"page,omitzero"`
+	// Limit is the most to list; 100 if absent.
+	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
+	Page  Page `json:"page,omitzero"`
 }
 
 // Check implements [Request].
@@ -83,13 +86,17 @@ type History struct {
 
 // SessionRequest is sent to [QuerySession], and answered with a [SessionReply].
 // It names a session by Session, by Agent and Seat, or by Suffix.
+//
+//schema:rule {"oneOf": [{"required": ["session"], "properties": {"seat": false, "suffix": false}},
+//schema:rule  {"required": ["agent", "seat"], "properties": {"session": false, "suffix": false}},
+//schema:rule  {"required": ["suffix"], "properties": {"session": false, "agent": false, "seat": false}}]}
 type SessionRequest struct {
 	Session SessionID `json:"session,omitzero"`
 	// Agent, beside Session, lets the search go on into that agent's history.
 	Agent Agent `json:"agent,omitzero"`
 	Seat  Seat  `json:"seat,omitzero"`
 	// Suffix is the end of an id. If several sessions match, it is a conflict.
-	Suffix string `json:"suffix,omitzero"`
+	Suffix string `json:"suffix,omitzero" schema:"pattern=^[0-9a-fA-F-]{1,36}$"`
 }
 
 // Check implements [Request].
@@ -157,7 +164,8 @@ func (r *RecordRequest) Check() error { return checkResource(&r.Resource) }
 
 // AlarmsRequest is sent to [QueryAlarms], and answered with [Alarms].
 type AlarmsRequest struct {
-	Limit *int `json:"limit,omitzero"` // 100 if absent.
+	// Limit is the most to list; 100 if absent.
+	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
 }
 
 // Check implements [Request].

@@ -6,23 +6,23 @@ import "cmp"
 // one, a request is refused with [CodeFull]. Lowering one takes nothing away.
 // In a [SettingsChange], a field that is zero is left alone.
 type Quotas struct {
-	Sessions int64 `json:"sessions,omitzero"`
+	Sessions int64 `json:"sessions,omitzero" schema:"max=maxQuota"`
 	// Leases counts each resource of a lease.
-	Leases int64 `json:"leases,omitzero"`
-	Claims int64 `json:"claims,omitzero"`
+	Leases int64 `json:"leases,omitzero" schema:"max=maxQuota"`
+	Claims int64 `json:"claims,omitzero" schema:"max=maxQuota"`
 	// Records count against the agent that last wrote them.
-	Records int64 `json:"records,omitzero"`
+	Records int64 `json:"records,omitzero" schema:"max=maxQuota"`
 	// Waiters is the requests that wait, counted apart for leases, for work and for mail.
-	Waiters int64 `json:"waiters,omitzero"`
+	Waiters int64 `json:"waiters,omitzero" schema:"max=maxQuota"`
 	// Items and Messages are those not finished or closed, and count against the agent that added or sent them.
-	Items    int64 `json:"items,omitzero"`
-	Messages int64 `json:"messages,omitzero"`
+	Items    int64 `json:"items,omitzero" schema:"max=maxQuota"`
+	Messages int64 `json:"messages,omitzero" schema:"max=maxQuota"`
 	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
-	Bytes int64 `json:"bytes,omitzero"`
+	Bytes int64 `json:"bytes,omitzero" schema:"max=maxQuota"`
 	// Requests is those whose id is remembered. They age out, so one more is [CodeOverloaded]. That takes minutes
 	// while the fleet writes to its ledger, but a pause between writes counts as 10 s at most, however long it is.
 	// An agent may also have no more than the fleet has left free.
-	Requests int64 `json:"requests,omitzero"`
+	Requests int64 `json:"requests,omitzero" schema:"max=maxQuota"`
 }
 
 // Quota names one of [Quotas], as its field does in JSON.
@@ -76,7 +76,7 @@ func (q *Quotas) Of(name Quota) *int64 {
 
 func (q Quotas) check(field string) (err error) {
 	for _, name := range AllQuotas() {
-		err = cmp.Or(err, checkRange(field+"."+string(name), q.Of(name), 0, 1<<50))
+		err = cmp.Or(err, checkRange(field+"."+string(name), q.Of(name), 0, maxQuota))
 	}
 	return err
 }

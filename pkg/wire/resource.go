@@ -7,7 +7,11 @@ import (
 	"unicode/utf8"
 )
 
-// Resource is a case-sensitive path. It covers itself and all beneath it.
+// Resource is a case-sensitive path. It covers itself and all beneath it. A request may give it in any spelling,
+// which must fit [MaxResourceBytes] once empty and "." parts are dropped.
+//
+//schema:is max=MaxResourceBytes pattern=^[^/*]+(/[^/*]+)*$ not=(^|/)\.\.?(/|$)
+//schema:given not=\*|(^|/)\.\.(/|$)|^(\.?/)*\.?$
 type Resource string
 
 // ParseResource returns the one spelling of a path: "/src", "./src//" and "src"

@@ -2,11 +2,15 @@ package wire
 
 import "time"
 
-// SessionRetire asks sessions to stop and sign out.
+// SessionRetire asks sessions to stop and sign out. It names either one session, or an agent for all of its own.
+//
+//schema:field sessions each.as=live_session
 const SessionRetire Endpoint = "admin.session.retire"
 
 // RetireRequest is sent to [SessionRetire], and answered with a [SessionsReply]
 // of the sessions that were asked, which are still live. It names a session or an agent.
+//
+//schema:rule {"oneOf": [{"required": ["session"]}, {"required": ["agent"]}]}
 type RetireRequest struct {
 	Order
 	// Session, if it has ended, stands for the live one at its seat.
@@ -33,8 +37,8 @@ type Retirement struct {
 	// Serial is the number of the first fact that recorded it. It concerns only sessions with a lower one.
 	Serial Fence     `json:"serial"`
 	At     time.Time `json:"at"`
-	By     string    `json:"by,omitzero"`
-	Note   string    `json:"note,omitzero"`
+	By     string    `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note   string    `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 }
 
 // RetiringSubject returns the subject on which a session is sent its [Retirement],

@@ -3,6 +3,8 @@ package wire
 import "time"
 
 // Status is what a session says that it is doing.
+//
+//schema:is enum
 type Status string
 
 // The statuses.
@@ -24,6 +26,8 @@ func (s Status) Check() error {
 }
 
 // Reason is why a session ended.
+//
+//schema:is enum
 type Reason string
 
 // The reasons.
@@ -35,6 +39,11 @@ const (
 )
 
 // Session is one run of an agent, from its opening to its one ending.
+//
+//schema:rule {"dependentRequired": {"reason": ["ended_at"], "ended_at": ["reason"], "exit_code": ["reason"],
+//schema:rule  "ended_by": ["reason"], "end_note": ["reason"], "frozen": ["reason"]}}
+//schema:variant live_session {"description": "A session that has not ended.", "not": {"required": ["reason"]}}
+//schema:variant ended_session {"description": "A session that has ended.", "required": ["ended_at", "reason"]}
 type Session struct {
 	ID      SessionID `json:"id"`
 	Agent   Agent     `json:"agent"`
@@ -42,15 +51,15 @@ type Session struct {
 	// Serial is the number of the fact that opened it, which orders sessions by age.
 	Serial    Fence             `json:"serial"`
 	Status    Status            `json:"status"`
-	Interval  Millis            `json:"interval_ms"`
-	Grace     Millis            `json:"grace_ms"`
+	Interval  Millis            `json:"interval_ms" schema:"min=MinInterval max=MaxInterval"`
+	Grace     Millis            `json:"grace_ms" schema:"min=minMissedBeats*MinInterval"`
 	StartedAt time.Time         `json:"started_at"`
 	ExpiresAt time.Time         `json:"expires_at"`
 	Seat      Seat              `json:"seat,omitzero"`
 	Parent    SessionID         `json:"parent,omitzero"`
-	Title     string            `json:"title,omitzero"`
-	Note      string            `json:"note,omitzero"`
-	Labels    map[string]string `json:"labels,omitempty"`
+	Title     string            `json:"title,omitzero" schema:"max=MaxTitleBytes"`
+	Note      string            `json:"note,omitzero" schema:"max=MaxNoteBytes"`
+	Labels    map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"`
 	// Ancestors lists those it descends from, its parent last, whether or not they
 	// are live. Views of the roster leave it out.
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
@@ -64,9 +73,9 @@ type Session struct {
 
 	EndedAt  time.Time `json:"ended_at,omitzero"`
 	Reason   Reason    `json:"reason,omitzero"`
-	ExitCode *int      `json:"exit_code,omitzero"`
-	EndedBy  string    `json:"ended_by,omitzero"`
-	EndNote  string    `json:"end_note,omitzero"`
+	ExitCode *int      `json:"exit_code,omitzero" schema:"signed"`
+	EndedBy  string    `json:"ended_by,omitzero" schema:"max=MaxByBytes"`
+	EndNote  string    `json:"end_note,omitzero" schema:"max=MaxNoteBytes"`
 	// Frozen is set if what killed it was a freeze, which may be lifted.
 	Frozen bool `json:"frozen,omitzero"`
 }
@@ -97,7 +106,7 @@ type Freeze struct {
 	Agent Agent     `json:"agent"`
 	At    time.Time `json:"at"`
 	Tree  bool      `json:"tree,omitzero"`
-	By    string    `json:"by,omitzero"`
-	Note  string    `json:"note,omitzero"`
+	By    string    `json:"by,omitzero" schema:"max=MaxByBytes"`
+	Note  string    `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 	ETag  ETag      `json:"etag,omitzero"`
 }

@@ -9,19 +9,19 @@ import (
 // that services cannot disagree.
 type Settings struct {
 	// Interval and Lifetime apply to sessions that ask for none.
-	Interval Millis `json:"interval_ms"`
-	Lifetime Millis `json:"lifetime_ms"`
+	Interval Millis `json:"interval_ms" schema:"min=MinInterval max=MaxInterval"`
+	Lifetime Millis `json:"lifetime_ms" schema:"min=MinLifetime max=MaxLifetime"`
 	// MissedBeats times a session's interval is its grace, which is fixed when it opens.
-	MissedBeats int `json:"missed_beats"`
+	MissedBeats int `json:"missed_beats" schema:"min=minMissedBeats max=maxMissedBeats"`
 	// AlarmDedupe is the window in which an agent raises one alarm of a kind.
-	AlarmDedupe Millis `json:"alarm_dedupe_ms"`
+	AlarmDedupe Millis `json:"alarm_dedupe_ms" schema:"max=MaxLifetime"`
 	// EdgeWindow is how long a prompt edge lasts.
-	EdgeWindow Millis `json:"edge_window_ms"`
+	EdgeWindow Millis `json:"edge_window_ms" schema:"min=minWindow max=MaxLifetime"`
 	// HistoryAge and HistoryBytes bound the ledger. Live state is never trimmed.
-	HistoryAge   Millis `json:"history_ms"`
-	HistoryBytes int64  `json:"history_bytes"`
+	HistoryAge   Millis `json:"history_ms" schema:"min=minKept max=maxHistoryAge"`
+	HistoryBytes int64  `json:"history_bytes" schema:"min=minHistoryBytes max=maxHistoryBytes"`
 	// Retention is how long finished items and closed messages are kept.
-	Retention Millis `json:"retention_ms"`
+	Retention Millis `json:"retention_ms" schema:"min=minKept max=MaxLifetime"`
 	// AgentQuotas apply to each agent, and FleetQuotas to all together.
 	AgentQuotas Quotas `json:"agent_quotas"`
 	FleetQuotas Quotas `json:"fleet_quotas"`
@@ -51,6 +51,8 @@ func DefaultSettings() Settings {
 }
 
 // SettingsChange names the [Settings] to change; a nil or zero field is left alone.
+//
+//schema:like Settings
 type SettingsChange struct {
 	Interval     *Millis `json:"interval_ms,omitzero"`
 	Lifetime     *Millis `json:"lifetime_ms,omitzero"`
@@ -69,12 +71,12 @@ func (c SettingsChange) Check() error {
 	return cmp.Or(
 		checkMillis("interval_ms", c.Interval, MinInterval, MaxInterval),
 		checkMillis("lifetime_ms", c.Lifetime, MinLifetime, MaxLifetime),
-		checkRange("missed_beats", c.MissedBeats, 2, 1000),
+		checkRange("missed_beats", c.MissedBeats, minMissedBeats, maxMissedBeats),
 		checkMillis("alarm_dedupe_ms", c.AlarmDedupe, 0, MaxLifetime),
-		checkMillis("edge_window_ms", c.EdgeWindow, 100*time.Millisecond, MaxLifetime),
-		checkMillis("history_ms", c.HistoryAge, time.Second, 100*MaxLifetime),
-		checkRange("history_bytes", c.HistoryBytes, 1<<20, 1<<50),
-		checkMillis("retention_ms", c.Retention, time.Second, MaxLifetime),
+		checkMillis("edge_window_ms", c.EdgeWindow, minWindow, MaxLifetime),
+		checkMillis("history_ms", c.HistoryAge, minKept, maxHistoryAge),
+		checkRange("history_bytes", c.HistoryBytes, minHistoryBytes, maxHistoryBytes),
+		checkMillis("retention_ms", c.Retention, minKept, MaxLifetime),
 		c.AgentQuotas.check("agent_quotas"), c.FleetQuotas.check("fleet_quotas"),
 	)
 }

@@ -7,6 +7,8 @@ import (
 )
 
 // EdgeKind is how one session relates to another.
+//
+//schema:is enum
 type EdgeKind string
 
 // The kinds of edge.
@@ -29,7 +31,7 @@ type Edge struct {
 // Lease is a session's exclusive hold on resources.
 type Lease struct {
 	Fence     Fence      `json:"fence"`
-	Resources []Resource `json:"resources"`
+	Resources []Resource `json:"resources" schema:"min=1 unique"`
 	Agent     Agent      `json:"agent"`
 	Session   SessionID  `json:"session"`
 	GrantedAt time.Time  `json:"granted_at"`
@@ -53,7 +55,7 @@ type Claim struct {
 type Record struct {
 	Resource Resource        `json:"resource"`
 	Value    json.RawMessage `json:"value"`
-	Version  uint64          `json:"version"`
+	Version  uint64          `json:"version" schema:"min=1"`
 	Fence    Fence           `json:"fence"`
 	Agent    Agent           `json:"agent"`
 	Session  SessionID       `json:"session"`
@@ -61,6 +63,8 @@ type Record struct {
 }
 
 // AlarmKind is what an alarm is about. Clients must accept kinds that they do not know.
+//
+//schema:is examples
 type AlarmKind string
 
 // The kinds of alarm.

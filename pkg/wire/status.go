@@ -52,12 +52,12 @@ type Counts struct {
 
 // LedgerStatus describes the stream that holds a fleet's facts.
 type LedgerStatus struct {
-	Format int `json:"format"`
+	Format int `json:"format" schema:"min=1"`
 	// Head is the number of the newest fact.
 	Head     Fence  `json:"head"`
 	Frames   uint64 `json:"frames"`
 	Bytes    uint64 `json:"bytes"`
-	Replicas int    `json:"replicas"`
+	Replicas int    `json:"replicas" schema:"min=1"`
 	// Servers lists the members of a cluster that store it.
 	Servers []ServerStatus `json:"servers"`
 }

@@ -8,42 +8,71 @@ type Endpoint string
 
 // What an agent does, as itself.
 const (
-	SessionOpen  Endpoint = "agent.session.open"
+	// SessionOpen opens a session.
+	SessionOpen Endpoint = "agent.session.open"
+	// SessionClose ends a session as signed_out.
+	//
+	//schema:field session as=ended_session
 	SessionClose Endpoint = "agent.session.close"
-	Beat         Endpoint = "agent.beat"
-	EdgePrompt   Endpoint = "agent.edge.prompt"
+	// Beat shows that a session is present. An absent status or note is left as it is.
+	Beat Endpoint = "agent.beat"
+	// EdgePrompt records that one session prompted another.
+	EdgePrompt Endpoint = "agent.edge.prompt"
+	// LeaseAcquire leases all of the resources, or none.
 	LeaseAcquire Endpoint = "agent.lease.acquire"
-	LeaseCancel  Endpoint = "agent.lease.cancel"
+	// LeaseCancel withdraws a wait, or releases what it was granted.
+	LeaseCancel Endpoint = "agent.lease.cancel"
+	// LeaseRelease frees a lease of the session.
 	LeaseRelease Endpoint = "agent.lease.release"
-	ClaimTake    Endpoint = "agent.claim.take"
-	ClaimDrop    Endpoint = "agent.claim.drop"
-	RecordPut    Endpoint = "agent.record.put"
+	// ClaimTake claims all of the resources for the agent, or none.
+	ClaimTake Endpoint = "agent.claim.take"
+	// ClaimDrop drops the agent's claims on exactly these paths.
+	ClaimDrop Endpoint = "agent.claim.drop"
+	// RecordPut writes a record under a lease that covers it.
+	RecordPut Endpoint = "agent.record.put"
 )
 
 // Reads.
 const (
+	// QuerySnapshot reads the roster. With the current cursor, waits for a change.
 	QuerySnapshot Endpoint = "query.snapshot"
-	QueryChanges  Endpoint = "query.changes"
-	QueryHistory  Endpoint = "query.history"
-	QuerySession  Endpoint = "query.session"
-	QueryHolder   Endpoint = "query.holder"
-	QueryFence    Endpoint = "query.fence"
-	QueryRecord   Endpoint = "query.record"
-	QueryAlarms   Endpoint = "query.alarms"
-	QueryStatus   Endpoint = "query.status"
+	// QueryChanges reads either the facts after a cursor, or the last few.
+	QueryChanges Endpoint = "query.changes"
+	// QueryHistory lists an agent's sessions, live and ended, the last to start first.
+	QueryHistory Endpoint = "query.history"
+	// QuerySession finds a live or recently ended session by its id, by its agent and seat, or by the end of its id.
+	QuerySession Endpoint = "query.session"
+	// QueryHolder lists the leases and claims that overlap a resource.
+	QueryHolder Endpoint = "query.holder"
+	// QueryFence asks whether a live session holds a lease with this fence that covers the resource. It is
+	// [CodeUnavailable] rather than stale.
+	QueryFence Endpoint = "query.fence"
+	// QueryRecord reads a record.
+	QueryRecord Endpoint = "query.record"
+	// QueryAlarms lists the latest alarms, newest first.
+	QueryAlarms Endpoint = "query.alarms"
+	// QueryStatus describes the fleet and its mesh.
+	QueryStatus Endpoint = "query.status"
 )
 
 // What an operator does.
 const (
-	AgentFreeze   Endpoint = "admin.agent.freeze"
+	// AgentFreeze kills an agent's sessions and refuses new ones. The agent need not exist yet.
+	AgentFreeze Endpoint = "admin.agent.freeze"
+	// AgentUnfreeze lets an agent open sessions again. It revives none.
 	AgentUnfreeze Endpoint = "admin.agent.unfreeze"
-	SessionKill   Endpoint = "admin.session.kill"
-	LeaseRevoke   Endpoint = "admin.lease.revoke"
-	ClaimRevoke   Endpoint = "admin.claim.revoke"
-	SettingsSet   Endpoint = "admin.settings.set"
+	// SessionKill ends a session as killed. One that has ended is refused as [CodeNotLive], unless its tree is killed
+	// too.
+	SessionKill Endpoint = "admin.session.kill"
+	// LeaseRevoke frees the lease with a fence. A second try is [CodeStaleFence], so it cannot evict a successor.
+	LeaseRevoke Endpoint = "admin.lease.revoke"
+	// ClaimRevoke drops the claim on exactly one path.
+	ClaimRevoke Endpoint = "admin.claim.revoke"
+	// SettingsSet changes the settings that it names. Live sessions keep their grace and expiry.
+	SettingsSet Endpoint = "admin.settings.set"
 )
 
-// Sweep is how the sweeper ends sessions.
+// Sweep ends sessions on behalf of the sweeper that holds the fence.
 const Sweep Endpoint = "sys.sweep"
 
 // Subject returns the endpoint's NATS subject in a fleet. Only an agent's
@@ -70,6 +99,8 @@ func (f Fleet) LedgerStream() string { return "MUSTER_" + string(f) + "_LEDGER" 
 func (f Fleet) SessionsBucket() string { return "muster_" + string(f) + "_sessions" }
 
 // Service names one of the mesh's services, and the role that it holds.
+//
+//schema:is min=1 examples
 type Service string
 
 // The services.

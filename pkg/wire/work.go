@@ -4,41 +4,69 @@ import "time"
 
 // What an agent does with work, as itself.
 const (
-	WorkAdd       Endpoint = "agent.work.add"
-	WorkImport    Endpoint = "agent.work.import"
-	WorkTake      Endpoint = "agent.work.take"
-	WorkWatch     Endpoint = "agent.work.watch"
-	WorkNote      Endpoint = "agent.work.note"
-	WorkWait      Endpoint = "agent.work.wait"
-	WorkComplete  Endpoint = "agent.work.complete"
-	WorkFail      Endpoint = "agent.work.fail"
-	WorkRelease   Endpoint = "agent.work.release"
-	EffectBegin   Endpoint = "agent.effect.begin"
-	EffectSettle  Endpoint = "agent.effect.settle"
-	MonitorTake   Endpoint = "agent.monitor.take"
+	// WorkAdd adds an item.
+	WorkAdd Endpoint = "agent.work.add"
+	// WorkImport adds all of the items, or none.
+	WorkImport Endpoint = "agent.work.import"
+	// WorkTake starts an attempt at the next ready item, or returns the one that the session has.
+	WorkTake Endpoint = "agent.work.take"
+	// WorkWatch is refused as soon as the attempt is over, and otherwise answered after the wait.
+	WorkWatch Endpoint = "agent.work.watch"
+	// WorkNote changes the handoff. What is absent is left as it is, and evidence is added.
+	WorkNote Endpoint = "agent.work.note"
+	// WorkWait ends the attempt and has the item wait, unless what it would wait for is already so. It takes exactly
+	// one of a delay, a gate, a monitor and an effect.
+	WorkWait Endpoint = "agent.work.wait"
+	// WorkComplete makes the item done, or puts its result up for review.
+	WorkComplete Endpoint = "agent.work.complete"
+	// WorkFail ends the attempt as a failure.
+	WorkFail Endpoint = "agent.work.fail"
+	// WorkRelease gives the item back, as no failure.
+	WorkRelease Endpoint = "agent.work.release"
+	// EffectBegin declares an action, which may be taken only if the effect in the reply is open.
+	EffectBegin Endpoint = "agent.effect.begin"
+	// EffectSettle says what became of an effect that is open or unknown.
+	EffectSettle Endpoint = "agent.effect.settle"
+	// MonitorTake takes the monitor that has been due the longest, or returns the one that the session has.
+	MonitorTake Endpoint = "agent.monitor.take"
+	// MonitorReport says what an observer found.
 	MonitorReport Endpoint = "agent.monitor.report"
-	BudgetSpend   Endpoint = "agent.budget.spend"
+	// BudgetSpend counts units once for each key: among all attempts at the item, or with no item, for the agent.
+	BudgetSpend Endpoint = "agent.budget.spend"
 )
 
 // Reads of work.
 const (
-	QueryItem      Endpoint = "query.item"
-	QueryItems     Endpoint = "query.items"
-	QueryMonitors  Endpoint = "query.monitors"
-	QueryBudgets   Endpoint = "query.budgets"
+	// QueryItem shows all that is known of an item.
+	QueryItem Endpoint = "query.item"
+	// QueryItems lists items without their bodies, oldest first. Each field narrows the list.
+	QueryItems Endpoint = "query.items"
+	// QueryMonitors lists the monitors that are watching, in the order of their items.
+	QueryMonitors Endpoint = "query.monitors"
+	// QueryBudgets lists budgets, in the order of their agents' names.
+	QueryBudgets Endpoint = "query.budgets"
+	// QueryShouldRun asks whether an agent should start new work.
 	QueryShouldRun Endpoint = "query.should_run"
 )
 
 // What an operator does with work.
 const (
-	AdminWorkAdd    Endpoint = "admin.work.add"
+	// AdminWorkAdd adds an item as the operator.
+	AdminWorkAdd Endpoint = "admin.work.add"
+	// AdminWorkImport adds all of the items or none, as the operator.
 	AdminWorkImport Endpoint = "admin.work.import"
-	WorkCancel      Endpoint = "admin.work.cancel"
-	WorkRetry       Endpoint = "admin.work.retry"
-	WorkApprove     Endpoint = "admin.work.approve"
-	WorkReject      Endpoint = "admin.work.reject"
-	EffectResolve   Endpoint = "admin.effect.resolve"
-	BudgetSet       Endpoint = "admin.budget.set"
+	// WorkCancel finishes an item as cancelled, and ends its attempt.
+	WorkCancel Endpoint = "admin.work.cancel"
+	// WorkRetry starts a failed or cancelled item again, lifts a restore's hold, or cuts short a wait.
+	WorkRetry Endpoint = "admin.work.retry"
+	// WorkApprove passes the gate that an item waits at.
+	WorkApprove Endpoint = "admin.work.approve"
+	// WorkReject refuses the gate that an item waits at.
+	WorkReject Endpoint = "admin.work.reject"
+	// EffectResolve says whether an unknown effect happened.
+	EffectResolve Endpoint = "admin.effect.resolve"
+	// BudgetSet gives an agent a budget, changes it or removes it.
+	BudgetSet Endpoint = "admin.budget.set"
 )
 
 // The kinds of key that hold work.
@@ -54,22 +82,23 @@ const (
 
 // The types of fact about work.
 const (
-	FactWorkAdded     FactType = "work.added"
-	FactWorkDescribed FactType = "work.described"
-	FactWorkReady     FactType = "work.ready"
-	FactWorkTaken     FactType = "work.taken"
-	FactWorkNoted     FactType = "work.noted"
-	FactWorkUpdated   FactType = "work.updated" // Its state is as it was.
-	FactWorkWaiting   FactType = "work.waiting"
-	FactWorkDone      FactType = "work.done"
-	FactWorkFailed    FactType = "work.failed"
-	FactWorkCancelled FactType = "work.cancelled"
-	FactWorkForgotten FactType = "work.forgotten" // Of any of these kinds.
+	FactWorkAdded     FactType = "work.added"     //schema:fact of=item
+	FactWorkDescribed FactType = "work.described" //schema:fact of=body
+	FactWorkReady     FactType = "work.ready"     //schema:fact of=item state=ready
+	FactWorkTaken     FactType = "work.taken"     //schema:fact of=item state=running
+	FactWorkNoted     FactType = "work.noted"     //schema:fact of=handoff
+	// FactWorkUpdated leaves the item's state as it was.
+	FactWorkUpdated   FactType = "work.updated"   //schema:fact of=item
+	FactWorkWaiting   FactType = "work.waiting"   //schema:fact of=item state=waiting
+	FactWorkDone      FactType = "work.done"      //schema:fact of=item state=done
+	FactWorkFailed    FactType = "work.failed"    //schema:fact of=item state=failed
+	FactWorkCancelled FactType = "work.cancelled" //schema:fact of=item state=cancelled
+	FactWorkForgotten FactType = "work.forgotten" //schema:fact of=item,body,handoff,effect,monitor,spend removes
 
-	FactEffectBegun     FactType = "effect.begun"
-	FactEffectCommitted FactType = "effect.committed"
-	FactEffectAbsent    FactType = "effect.absent"
-	FactEffectUnknown   FactType = "effect.unknown"
+	FactEffectBegun     FactType = "effect.begun"     //schema:fact state=open
+	FactEffectCommitted FactType = "effect.committed" //schema:fact state=committed
+	FactEffectAbsent    FactType = "effect.absent"    //schema:fact state=absent
+	FactEffectUnknown   FactType = "effect.unknown"   //schema:fact state=unknown
 
 	FactMonitorStarted  FactType = "monitor.started"
 	FactMonitorTaken    FactType = "monitor.taken"
@@ -77,9 +106,9 @@ const (
 	FactMonitorEnded    FactType = "monitor.ended"
 
 	FactBudgetSet     FactType = "budget.set"
-	FactBudgetCharged FactType = "budget.charged"
-	FactBudgetRemoved FactType = "budget.removed"
-	FactBudgetSpent   FactType = "budget.spent"
+	FactBudgetCharged FactType = "budget.charged" // A new window makes no fact.
+	FactBudgetRemoved FactType = "budget.removed" //schema:fact removes
+	FactBudgetSpent   FactType = "budget.spent"   //schema:fact of=spend
 )
 
 // The kinds of alarm about work.

@@ -3,30 +3,29 @@ package wire
 import (
 	"cmp"
 	"strings"
-	"time"
 )
 
 // ItemSpec describes an item to add. Only Title is required.
 type ItemSpec struct {
-	Title string `json:"title"`
-	Body  string `json:"body,omitzero"`
+	Title string `json:"title" schema:"max=MaxTitleBytes pattern=\\S"`
+	Body  string `json:"body,omitzero" schema:"max=MaxItemBodyBytes"`
 	Queue Queue  `json:"queue,omitzero"`
 	// Key makes adding idempotent: while an item with this key is kept, that item is the answer.
-	Key string `json:"key,omitzero"`
+	Key string `json:"key,omitzero" schema:"max=MaxKeyBytes"`
 	// Priority is higher for what goes first. Equals go in the order of their adding.
-	Priority int `json:"priority,omitzero"`
+	Priority int `json:"priority,omitzero" schema:"min=-MaxPriority max=MaxPriority default=0"`
 	// Assignee is the only agent that may take it.
 	Assignee Agent     `json:"assignee,omitzero"`
-	After    []ItemRef `json:"after,omitempty"`
-	Delay    Millis    `json:"delay_ms,omitzero"`
+	After    []ItemRef `json:"after,omitempty" schema:"max=MaxPrerequisites"`
+	Delay    Millis    `json:"delay_ms,omitzero" schema:"max=MaxLifetime"`
 	// Timeout limits each attempt. By default nothing does.
-	Timeout Millis `json:"timeout_ms,omitzero"`
+	Timeout Millis `json:"timeout_ms,omitzero" schema:"min=minTimeout max=MaxLifetime"`
 	// MaxFailures is how many failed attempts fail the item; 5 by default. Backoff is
 	// the wait after the first, 1 s by default, which doubles up to [MaxBackoff].
-	MaxFailures *int    `json:"max_failures,omitzero"`
-	Backoff     *Millis `json:"backoff_ms,omitzero"`
+	MaxFailures *int    `json:"max_failures,omitzero" schema:"min=1 max=maxFailures default=5"`
+	Backoff     *Millis `json:"backoff_ms,omitzero" schema:"max=MaxLifetime default=1000"`
 	// Cost is what an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default.
-	Cost *int64 `json:"cost,omitzero"`
+	Cost *int64 `json:"cost,omitzero" schema:"max=MaxUnits default=1"`
 	// Gate holds it for an operator before it starts, and Review before it is done.
 	Gate     bool     `json:"gate,omitzero"`
 	Review   bool     `json:"review,omitzero"`
@@ -43,9 +42,9 @@ func (s *ItemSpec) Check() error {
 		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee),
 		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority), checkCount("after", len(s.After), MaxPrerequisites),
 		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
-		checkRange("max_failures", s.MaxFailures, 1, 1_000_000), checkRange("cost", s.Cost, 0, MaxUnits))
+		checkRange("max_failures", s.MaxFailures, 1, maxFailures), checkRange("cost", s.Cost, 0, MaxUnits))
 	if s.Timeout != 0 {
-		err = cmp.Or(err, checkMillis("timeout_ms", &s.Timeout, 100*time.Millisecond, MaxLifetime))
+		err = cmp.Or(err, checkMillis("timeout_ms", &s.Timeout, minTimeout, MaxLifetime))
 	}
 	for _, ref := range s.After {
 		err = cmp.Or(err, checkRequiredIdentifier("each of after", ref, MaxKeyBytes))
@@ -97,10 +96,12 @@ type AddReply struct {
 // Items that do not fit in one request go in several, with one random Batch and
 // Part counting from 0. All but the last set More, and are only held, for a minute.
 // If the mesh has lost one, the next is refused as not found: start again from the first.
+//
+//schema:rule {"anyOf": [{"required": ["batch"]}, {"properties": {"part": {"const": 0}, "more": {"const": false}}}]}
 type Import struct {
-	Items []ItemSpec `json:"items"`
-	Batch string     `json:"batch,omitzero"`
-	Part  int        `json:"part,omitzero"`
+	Items []ItemSpec `json:"items" schema:"max=MaxImportItems"`
+	Batch string     `json:"batch,omitzero" schema:"max=MaxRequestIDBytes"`
+	Part  int        `json:"part,omitzero" schema:"max=MaxImportItems"`
 	More  bool       `json:"more,omitzero"`
 }
 
@@ -138,7 +139,7 @@ func (r *AdminImportRequest) Check() error { return cmp.Or(r.Order.Check(), r.Im
 
 // ImportReply has the id of each item of an import, in order. It is empty for a part that has More.
 type ImportReply struct {
-	IDs []ItemID `json:"ids"`
+	IDs []ItemID `json:"ids" schema:"max=MaxImportItems"`
 	// Existing counts those whose key an item already had.
 	Existing int `json:"existing"`
 }

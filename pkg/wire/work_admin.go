@@ -49,10 +49,10 @@ func (r *ItemRequest) Check() error { return checkRequiredIdentifier("item", r.I
 type ItemDetail struct {
 	Item    Item     `json:"item"`
 	Handoff *Handoff `json:"handoff,omitzero"`
-	Effects []Effect `json:"effects"`
+	Effects []Effect `json:"effects" schema:"max=MaxEffects"`
 	Monitor *Monitor `json:"monitor,omitzero"`
 	// Needs has the prerequisites that are not done.
-	Needs []Prerequisite `json:"needs"`
+	Needs []Prerequisite `json:"needs" schema:"max=MaxPrerequisites"`
 }
 
 // Prerequisite is an item that another waits for.
@@ -64,14 +64,15 @@ type Prerequisite struct {
 // ItemsRequest is sent to [QueryItems], and answered with [Items]. Each field that is set narrows the list.
 type ItemsRequest struct {
 	Queue      Queue       `json:"queue,omitzero"`
-	States     []ItemState `json:"states,omitempty"`
+	States     []ItemState `json:"states,omitempty" schema:"max=maxStates"`
 	WaitingFor Obstacle    `json:"waiting_for,omitzero"`
 	// Agent keeps those that are assigned to it, or whose last attempt was its.
 	Agent Agent `json:"agent,omitzero"`
 	// Unknown keeps those with an unknown effect.
 	Unknown bool `json:"unknown,omitzero"`
-	Limit   *int `json:"limit,omitzero"` // 100 if absent.
-	Page    Page `json:"page,omitzero"`
+	// Limit is the most to list; 100 if absent.
+	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
+	Page  Page `json:"page,omitzero"`
 }
 
 // Check implements [Request].
@@ -84,11 +85,11 @@ func (r *ItemsRequest) Check() error {
 	if !slices.Contains([]Obstacle{"", ForOperator, ForGate, ForPrerequisites, ForMonitor, ForEffect, ForTime}, r.WaitingFor) {
 		return Errorf(CodeInvalid, "waiting_for must be operator, gate, prerequisites, monitor, effect or time, not %s", quote(string(r.WaitingFor)))
 	}
-	return cmp.Or(checkCount("states", len(r.States), 64), checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
+	return cmp.Or(checkCount("states", len(r.States), maxStates), checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
 }
 
 // Items carries items without their bodies, oldest first.
 type Items struct {
-	Items    []Item `json:"items"`
+	Items    []Item `json:"items" schema:"max=MaxListLimit"`
 	NextPage Page   `json:"next_page,omitzero"`
 }

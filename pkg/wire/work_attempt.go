@@ -9,7 +9,7 @@ import (
 type TakeRequest struct {
 	Acting
 	Queue Queue  `json:"queue,omitzero"`
-	Wait  Millis `json:"wait_ms,omitzero"`
+	Wait  Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].
@@ -18,13 +18,15 @@ func (r *TakeRequest) Check() error {
 }
 
 // TakeReply has an item, its new attempt and all that is known of it, or else only Idle.
+//
+//schema:rule {"oneOf": [{"required": ["item", "attempt"]}, {"required": ["idle"]}]}
 type TakeReply struct {
 	Item    *Item    `json:"item,omitzero"`
 	Attempt *Attempt `json:"attempt,omitzero"`
 	// Left is the time until the attempt's deadline, if it has one. It is less than the item's timeout if the reply is to a repeat.
-	Left    Millis   `json:"left_ms,omitzero"`
+	Left    Millis   `json:"left_ms,omitzero" schema:"min=1"`
 	Handoff *Handoff `json:"handoff,omitzero"`
-	Effects []Effect `json:"effects"`
+	Effects []Effect `json:"effects" schema:"max=MaxEffects"`
 	// Monitor is the last that the item waited for.
 	Monitor *Monitor `json:"monitor,omitzero"`
 	// Budget is the agent's, if it has one.
@@ -49,7 +51,7 @@ func (r *AttemptRequest) Check() error {
 // over, and otherwise answered with an [EmptyReply] after Wait.
 type WatchRequest struct {
 	AttemptRequest
-	Wait Millis `json:"wait_ms,omitzero"`
+	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
 }
 
 // Check implements [Request].
@@ -57,22 +59,22 @@ func (r *WatchRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), c
 
 // Note changes an item's handoff. What is absent is left as it is, and evidence is added.
 type Note struct {
-	Progress *string  `json:"progress,omitzero"`
-	Evidence []string `json:"evidence,omitempty"`
+	Progress *string  `json:"progress,omitzero" schema:"max=MaxProgressBytes"`
+	Evidence []string `json:"evidence,omitempty" schema:"max=maxNoteEvidence each.max=maxNoteEvidenceBytes"`
 	// Revision becomes the item's, which voids the approvals of any other.
 	Revision Revision `json:"revision,omitzero"`
-	Next     *string  `json:"next,omitzero"`
+	Next     *string  `json:"next,omitzero" schema:"max=MaxNextBytes"`
 }
 
 // Check implements [Request].
 func (n *Note) Check() error {
 	err := cmp.Or(checkText("progress", *cmp.Or(n.Progress, new("")), MaxProgressBytes), checkText("next", *cmp.Or(n.Next, new("")), MaxNextBytes),
-		checkIdentifier("revision", n.Revision, MaxRevisionBytes), checkCount("evidence", len(n.Evidence), 100))
+		checkIdentifier("revision", n.Revision, MaxRevisionBytes), checkCount("evidence", len(n.Evidence), maxNoteEvidence))
 	size := 0
 	for _, text := range n.Evidence {
 		size += TextSize(text)
 	}
-	return cmp.Or(err, checkSize("evidence", size, MaxEvidenceBytes/4))
+	return cmp.Or(err, checkSize("evidence", size, maxNoteEvidenceBytes))
 }
 
 // NoteRequest is sent to [WorkNote], and answered with a [NoteReply].
@@ -90,13 +92,16 @@ type NoteReply struct {
 }
 
 // Wait is what an attempt stops for. Exactly one of Delay, Gate, Monitor and Effect is set.
+//
+//schema:rule {"oneOf": [{"required": ["delay_ms"]}, {"required": ["gate"]},
+//schema:rule  {"required": ["monitor"]}, {"required": ["effect"]}]}
 type Wait struct {
-	Delay Millis `json:"delay_ms,omitzero"`
+	Delay Millis `json:"delay_ms,omitzero" schema:"min=1 max=MaxLifetime"`
 	// Gate is a question for an operator. If that very question stands approved, the attempt goes on.
-	Gate    string       `json:"gate,omitzero"`
+	Gate    string       `json:"gate,omitzero" schema:"min=1 max=MaxQuestionBytes"`
 	Monitor *MonitorSpec `json:"monitor,omitzero"`
 	// Effect waits for an operator to resolve the unknown effects. If there are none, the attempt goes on.
-	Effect bool `json:"effect,omitzero"`
+	Effect bool `json:"effect,omitzero" schema:"const=true"`
 	// Revision, as in a [Note], is what the gate or the monitor is about. It defaults to the item's.
 	Revision Revision `json:"revision,omitzero"`
 }
@@ -133,7 +138,7 @@ func (r *WaitRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), r.
 // CompleteRequest is sent to [WorkComplete], and answered with an [ItemReply].
 type CompleteRequest struct {
 	AttemptRequest
-	Result   string   `json:"result,omitzero"`
+	Result   string   `json:"result,omitzero" schema:"max=MaxResultBytes"`
 	Revision Revision `json:"revision,omitzero"` // As in a [Note].
 }
 
@@ -153,7 +158,7 @@ type FailRequest struct {
 // ReleaseItemRequest is sent to [WorkRelease], and answered with an [ItemReply]. It counts as no failure.
 type ReleaseItemRequest struct {
 	AttemptRequest
-	Note string `json:"note,omitzero"`
+	Note string `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 }
 
 // Check implements [Request].

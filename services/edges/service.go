@@ -41,6 +41,7 @@ func serve(ctx context.Context, term *role.Term) error {
 			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many prompts are waiting; this one was not applied, so try again shortly"))
 		}
 	})
+	server.Listen()
 	for {
 		if err := s.mend(ctx); err != nil {
 			return err

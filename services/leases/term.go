@@ -81,6 +81,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 	t.serveAgents(server)
 	t.serveOperators(server)
 	t.serveRoles(server)
+	server.Listen()
 	t.tasks.Go(func() { t.fail(t.writer.run(t.ctx)) })
 	t.loop()
 	return context.Cause(t.ctx)

@@ -26,7 +26,7 @@ func admission(config Config, server *embedded) ([]nats.Option, error) {
 
 // serviceInbox is where the ledger's private parts arrive, so it is not NATS's own, which others may hear.
 func serviceInbox(fleet wire.Fleet) nats.Option {
-	return nats.CustomInboxPrefix(access.Holder{Fleet: fleet, Kind: access.Service}.Inbox())
+	return nats.CustomInboxPrefix(access.User{Fleet: fleet, Kind: access.Service}.Inbox())
 }
 
 // dial opens the connections that last as long as the mesh.

@@ -52,7 +52,7 @@ func startEmbedded(config Config) (*embedded, error) {
 		return nil, err
 	}
 	e := &embedded{lock: lock, unwatch: func() {}}
-	gate, err := e.guard(options, config)
+	resolver, err := e.guard(options, config)
 	if err == nil {
 		e.Server, err = server.NewServer(options)
 	}
@@ -69,7 +69,7 @@ func startEmbedded(config Config) (*embedded, error) {
 		e.stop()
 		return nil, fmt.Errorf("cannot start the NATS server: %s", *cause)
 	}
-	if err := e.admit(gate, config); err != nil {
+	if err := e.admit(resolver, config); err != nil {
 		e.stop()
 		return nil, err
 	}

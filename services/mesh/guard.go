@@ -30,8 +30,8 @@ func secure(options *server.Options, files muster.Access) (err error) {
 	return nil
 }
 
-// guard turns authentication on if that is asked for, or ever was. The gate is nil if it is off.
-func (e *embedded) guard(options *server.Options, config Config) (*access.Gate, error) {
+// guard turns authentication on if that is asked for, or ever was. The resolver is nil if it is off.
+func (e *embedded) guard(options *server.Options, config Config) (*access.Resolver, error) {
 	open := access.Open
 	if config.Auth {
 		open = access.Create
@@ -43,7 +43,7 @@ func (e *embedded) guard(options *server.Options, config Config) (*access.Gate, 
 	if err != nil {
 		return nil, err
 	}
-	token, seed, err := keys.Lend(access.Holder{Fleet: config.Fleet, Kind: access.Service})
+	token, seed, err := keys.Lend(access.User{Fleet: config.Fleet, Kind: access.Service})
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +51,14 @@ func (e *embedded) guard(options *server.Options, config Config) (*access.Gate, 
 	return keys.Guard(options)
 }
 
-// admit finishes the admission of this process, and of whoever the gate lets in, to a server that has started.
-func (e *embedded) admit(gate *access.Gate, config Config) error {
+// admit finishes the admission of this process, and of whoever the resolver lets in, to a server that has started.
+func (e *embedded) admit(resolver *access.Resolver, config Config) error {
 	// It cannot freeze without us, so it need not be pinged often.
 	e.admission = append(e.admission, nats.InProcessServer(e), nats.PingInterval(nats.DefaultPingInterval), serviceInbox(config.Fleet))
-	if gate == nil {
+	if resolver == nil {
 		return nil
 	}
-	account, err := gate.Account(config.Fleet)
+	account, err := resolver.Account(config.Fleet)
 	if err == nil {
 		_, err = e.LookupAccount(account) // This recovers its streams, which a connection could not wait for.
 	}
@@ -67,7 +67,7 @@ func (e *embedded) admit(gate *access.Gate, config Config) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
-	watching.Go(func() { gate.Watch(ctx, e.Server, config.Log) })
+	watching.Go(func() { resolver.Watch(ctx, e.Server, config.Log) })
 	e.unwatch = func() { cancel(); watching.Wait() }
 	return nil
 }

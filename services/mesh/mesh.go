@@ -3,8 +3,6 @@ package mesh
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Mesh is the services that this process hosts.
@@ -123,37 +120,6 @@ func (m *Mesh) Stop() error {
 // that each of its services is serving or standing by.
 func (m *Mesh) Loaded() bool {
 	return m.hosting.Load() && m.conn.IsConnected() && (m.front == nil || m.front.reachable())
-}
-
-// Ready waits until every service of the fleet is being served, here or
-// elsewhere, and its views are current.
-func (m *Mesh) Ready(ctx context.Context) error {
-	for delays := link.Backoff(200 * time.Millisecond); ; {
-		status, err := link.Ask[wire.FleetStatus](ctx, m.conn, wire.QueryStatus.Subject(m.config.Fleet, ""), nil, time.Second)
-		if err == nil && !status.Stale && !slices.ContainsFunc(wire.Services(), func(s wire.Service) bool { return !status.Roles[s].Live }) {
-			if err = m.subscribed(ctx); err == nil {
-				return nil
-			}
-		}
-		select {
-		case <-m.ctx.Done():
-			return context.Cause(m.ctx)
-		case <-ctx.Done():
-			return fmt.Errorf("the mesh is not ready: %w", errors.Join(ctx.Err(), err))
-		case <-time.After(delays.NextBackOff()):
-		}
-	}
-}
-
-// subscribed checks on the services that status does not show to be listening. Each
-// subscribes after it takes its role, to this endpoint last, and then refuses an empty request.
-func (m *Mesh) subscribed(ctx context.Context) error {
-	for _, endpoint := range []wire.Endpoint{wire.EdgePrompt, wire.QueryShouldRun, wire.AdminInboxShow, wire.NotifyForget} {
-		if _, err := link.Ask[struct{}](ctx, m.conn, endpoint.Subject(m.config.Fleet, "_"), nil, time.Second); !link.Final(err) {
-			return err
-		}
-	}
-	return nil
 }
 
 // run hosts the services on one mirror after another, until the mesh stops.

@@ -70,6 +70,7 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	handle(d, wire.QueryRecord, q.record, nil)
 	handle(d, wire.QueryAlarms, q.alarms, nil)
 	handle(d, wire.QueryStatus, q.status, nil)
+	server.Listen()
 	return q.follower.Run(ctx, func() {})
 }
 

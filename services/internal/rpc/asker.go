@@ -17,8 +17,10 @@ type Asker struct {
 	Agent wire.Agent
 	// Bytes is the size of the request.
 	Bytes int
-	conn  *nats.Conn
-	inbox string
+	// Trusted is set if only an operator or a service can call the endpoint. Its requests go ahead of agents'.
+	Trusted bool
+	conn    *nats.Conn
+	inbox   string
 }
 
 // NewAsker reads a request's subjects. It refuses a bad agent name.

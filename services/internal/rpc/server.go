@@ -3,6 +3,9 @@ package rpc
 import (
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,6 +14,7 @@ import (
 
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
 // maxPending and maxPendingBytes bound the requests that wait to be read, at each endpoint.
@@ -23,21 +27,25 @@ type Server struct {
 	ctx       context.Context
 	fail      context.CancelCauseFunc
 	service   micro.Service
+	handlers  map[wire.Endpoint]handler
 	backstage []*nats.Subscription
 	closing   sync.RWMutex
 }
 
+type handler func(conn *nats.Conn, subject, reply string, body []byte)
+
 // Start registers the service with `nats micro`. The context that it returns
 // ends if the server fails; close the server in any case.
 func Start(ctx context.Context, env role.Env) (context.Context, *Server, error) {
-	s := &Server{env: env}
+	s := &Server{env: env, handlers: map[wire.Endpoint]handler{}}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	var err error
 	s.service, err = micro.AddService(env.Conn, micro.Config{
 		Name: "muster-" + string(env.Service), Version: "1.0.0", QueueGroupDisabled: true,
 		Metadata: map[string]string{"fleet": string(env.Fleet()), "instance": env.Instance},
 		ErrorHandler: func(_ micro.Service, err *micro.NATSError) {
-			if !errors.Is(err, nats.ErrSlowConsumer) { // What was dropped is asked again, and a flood must not end a term.
+			// What was dropped is asked again, and a flood must not end a term.
+			if !errors.Is(err, nats.ErrSlowConsumer) {
 				s.fail(err)
 			}
 		},
@@ -58,22 +66,24 @@ func (s *Server) Close() {
 	}
 }
 
-// Handle passes each well-formed request for an endpoint to handler, one at a
-// time, and refuses the rest. The handler must not wait on anything slow.
+// Handle has each well-formed request for an endpoint passed to handle, one at a time, from [Server.Listen] on. It
+// refuses the rest. The handler must not wait on anything slow.
+//
+// It panics unless the table of endpoints gives the service that endpoint, with that request.
 func Handle[R any, P interface {
 	*R
 	wire.Request
-}](s *Server, endpoint wire.Endpoint, handler func(Asker, P)) {
-	trusted := !strings.HasPrefix(string(endpoint), "agent.") && !strings.HasPrefix(string(endpoint), "query.")
+}](s *Server, endpoint wire.Endpoint, handle func(Asker, P)) {
+	entry := s.entry(endpoint, reflect.TypeFor[R]())
 	var throttle Throttle
-	serve := func(conn *nats.Conn, subject, reply string, body []byte) {
+	s.handlers[endpoint] = func(conn *nats.Conn, subject, reply string, body []byte) {
 		s.closing.RLock()
 		defer s.closing.RUnlock()
 		if s.ctx.Err() != nil {
 			return
 		}
 		asker, err := NewAsker(conn, subject, reply)
-		asker.Bytes = len(body)
+		asker.Bytes, asker.Trusted = len(body), entry.Trusted()
 		read := func() {
 			request := P(new(R))
 			if err == nil {
@@ -83,27 +93,53 @@ func Handle[R any, P interface {
 				asker.Refuse(err)
 				return
 			}
-			handler(asker, request)
+			handle(asker, request)
 		}
-		if trusted {
+		if asker.Trusted {
 			read()
 		} else {
 			throttle.Serve(asker, read)
 		}
 	}
-	if err := s.listen(endpoint, serve); err != nil {
-		s.fail(err)
+}
+
+func (s *Server) entry(endpoint wire.Endpoint, request reflect.Type) endpoints.Entry {
+	own := endpoints.Of(s.env.Service)
+	i := slices.IndexFunc(own, func(e endpoints.Entry) bool { return e.Name == endpoint })
+	if i < 0 || !own[i].Private() && own[i].Request != request {
+		panic(fmt.Sprintf("%s handles %s with a %v, which needs a line in pkg/wire/endpoints/table.go",
+			s.env.Service, endpoint, request))
+	}
+	return own[i]
+}
+
+// Listen subscribes to the service's endpoints in the table, or fails the server. It panics if one has no handler.
+func (s *Server) Listen() {
+	own := endpoints.Of(s.env.Service)
+	for _, entry := range own {
+		if s.handlers[entry.Name] == nil {
+			panic(fmt.Sprintf("%s has no handler for %s, which pkg/wire/endpoints/table.go gives it",
+				s.env.Service, entry.Name))
+		}
+	}
+	for i := range own {
+		if err := s.subscribe(own[(i+1)%len(own)]); err != nil { // The first goes last, for readiness.
+			s.fail(err)
+			return
+		}
 	}
 }
 
-func (s *Server) listen(endpoint wire.Endpoint, serve func(conn *nats.Conn, subject, reply string, body []byte)) error {
-	subject := endpoint.Subject(s.env.Fleet(), "*")
-	if strings.HasPrefix(string(endpoint), "sys.") {
-		subscription, err := s.env.Backstage.Subscribe(subject, func(msg *nats.Msg) { serve(s.env.Backstage, msg.Subject, msg.Reply, msg.Data) })
+func (s *Server) subscribe(entry endpoints.Entry) error {
+	subject, serve := entry.Name.Subject(s.env.Fleet(), "*"), s.handlers[entry.Name]
+	if entry.Internal() {
+		subscription, err := s.env.Backstage.Subscribe(subject, func(msg *nats.Msg) {
+			serve(s.env.Backstage, msg.Subject, msg.Reply, msg.Data)
+		})
 		s.backstage = append(s.backstage, subscription)
 		return err
 	}
-	return s.service.AddEndpoint(strings.ReplaceAll(string(endpoint), ".", "-"),
+	return s.service.AddEndpoint(strings.ReplaceAll(string(entry.Name), ".", "-"),
 		micro.HandlerFunc(func(msg micro.Request) { serve(s.env.Conn, msg.Subject(), msg.Reply(), msg.Data()) }),
 		micro.WithEndpointSubject(subject), micro.WithEndpointPendingLimits(maxPending, maxPendingBytes))
 }

@@ -60,6 +60,7 @@ func Serve(ctx context.Context, term *role.Term, open func(*Clerk, *ledger.State
 		recalled: map[uint64][]*ledger.Entry{},
 	}
 	c.book = open(c, state)
+	server.Listen()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {

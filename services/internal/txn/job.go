@@ -3,7 +3,6 @@ package txn
 import (
 	"container/list"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -55,10 +54,6 @@ func Handle[R, Reply any, P interface {
 	*R
 	wire.Request
 }](c *Clerk, endpoint wire.Endpoint, decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error)) {
-	queue := c.normal
-	if strings.HasPrefix(string(endpoint), "admin.") {
-		queue = c.urgent
-	}
 	rpc.Handle(c.server, endpoint, func(a rpc.Asker, r P) {
 		j := &job{asker: a, arrived: time.Now()}
 		j.describe(endpoint, r)
@@ -70,6 +65,10 @@ func Handle[R, Reply any, P interface {
 				reply, err = decide(tx, r)
 			}
 			return func() { rpc.Answer(a, reply, nil) }, err
+		}
+		queue := c.normal
+		if a.Trusted {
+			queue = c.urgent
 		}
 		if !queue.Push(a, j) {
 			a.Refuse(errShed)

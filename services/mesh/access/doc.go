@@ -2,6 +2,6 @@
 // `muster up --auth` enforces that. It serves the mesh alone, and its API may change.
 //
 // Enforcement is all NATS's own: a credential is a user JWT whose permissions
-// are [Holder.Permissions], and each fleet is an account. Only seeds and the list of
+// are [User.Permissions], and each fleet is an account. Only seeds and the list of
 // what was issued are stored. The operator's and the accounts' JWTs are made from them as needed.
 package access

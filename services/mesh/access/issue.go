@@ -21,7 +21,7 @@ const maxSubscriptions = 10_000
 type Issued struct {
 	// ID is the credential's public key.
 	ID string `json:"id"`
-	Holder
+	User
 	IssuedAt  time.Time `json:"issued_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
@@ -63,14 +63,14 @@ func (k *Keyring) amend(fleet wire.Fleet, change func([]Issued) []Issued) error 
 }
 
 // Issue records a new credential, and returns its .creds file. With no lifetime it lasts until it is revoked.
-func (k *Keyring) Issue(holder Holder, lifetime time.Duration) (Issued, []byte, error) {
-	issued := Issued{Holder: holder, IssuedAt: time.Now().UTC().Truncate(time.Second)}
+func (k *Keyring) Issue(user User, lifetime time.Duration) (Issued, []byte, error) {
+	issued := Issued{User: user, IssuedAt: time.Now().UTC().Truncate(time.Second)}
 	if lifetime > 0 {
 		issued.ExpiresAt = issued.IssuedAt.Add(lifetime + time.Second).Truncate(time.Second)
 	}
 	token, seed, err := k.sign(&issued)
 	if err == nil {
-		err = k.amend(holder.Fleet, func(all []Issued) []Issued { return append(all, issued) })
+		err = k.amend(user.Fleet, func(all []Issued) []Issued { return append(all, issued) })
 	}
 	if err != nil {
 		return Issued{}, nil, err
@@ -80,8 +80,8 @@ func (k *Keyring) Issue(holder Holder, lifetime time.Duration) (Issued, []byte, 
 }
 
 // Lend returns a credential that is on no list, for this process to use and never to store.
-func (k *Keyring) Lend(holder Holder) (token string, seed []byte, err error) {
-	return k.sign(&Issued{Holder: holder})
+func (k *Keyring) Lend(user User) (token string, seed []byte, err error) {
+	return k.sign(&Issued{User: user})
 }
 
 // sign fills in the id.

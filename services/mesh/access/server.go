@@ -24,8 +24,8 @@ const (
 	repeats = 8
 )
 
-// Gate is a keyring as an embedded server sees it.
-type Gate struct {
+// Resolver is a keyring as an embedded server sees it.
+type Resolver struct {
 	*server.MemAccResolver // It has the system account, which has no users.
 	keys                   *Keyring
 
@@ -43,26 +43,26 @@ type served struct {
 	failing bool
 }
 
-// Guard makes a server that is yet to start accept the keyring's credentials, and nobody else. Run [Gate.Watch] beside it.
-func (k *Keyring) Guard(options *server.Options) (*Gate, error) {
-	g := &Gate{MemAccResolver: &server.MemAccResolver{}, keys: k, served: map[wire.Fleet]*served{}}
+// Guard makes a server that is yet to start accept the keyring's credentials, and nobody else. Run [Resolver.Watch] beside it.
+func (k *Keyring) Guard(options *server.Options) (*Resolver, error) {
+	r := &Resolver{MemAccResolver: &server.MemAccResolver{}, keys: k, served: map[wire.Fleet]*served{}}
 	system, err := nkeys.CreateAccount()
 	if err != nil {
 		return nil, err
 	}
 	token, err := jwt.NewAccountClaims(public(system)).Encode(k.operator)
 	if err == nil {
-		err = g.Store(public(system), token)
+		err = r.Store(public(system), token)
 	}
 	options.TrustedOperators = []*jwt.OperatorClaims{jwt.NewOperatorClaims(public(k.operator))}
-	options.AccountResolver, options.SystemAccount = g, public(system)
+	options.AccountResolver, options.SystemAccount = r, public(system)
 	options.MaxControlLine = 16 << 10 // A JWT repeats its fleet's name, and a long one passes the default.
-	return g, err
+	return r, err
 }
 
 // Account returns the name of a fleet's account.
-func (g *Gate) Account(fleet wire.Fleet) (string, error) {
-	key, err := g.keys.account(fleet)
+func (r *Resolver) Account(fleet wire.Fleet) (string, error) {
+	key, err := r.keys.account(fleet)
 	if err != nil {
 		return "", err
 	}
@@ -70,31 +70,31 @@ func (g *Gate) Account(fleet wire.Fleet) (string, error) {
 }
 
 // Fetch implements [server.AccountResolver], so that a fleet can be added while the server runs.
-func (g *Gate) Fetch(account string) (string, error) {
-	files, _ := os.ReadDir(g.keys.path("")) // If it cannot be read, nobody gets in.
+func (r *Resolver) Fetch(account string) (string, error) {
+	files, _ := os.ReadDir(r.keys.path("")) // If it cannot be read, nobody gets in.
 	for _, file := range files {
 		name, isAccount := strings.CutSuffix(file.Name(), accountSuffix)
 		if !isAccount {
 			continue
 		}
-		if key, err := g.keys.key(file.Name()); err == nil && public(key) == account {
-			g.mu.Lock()
-			defer g.mu.Unlock()
+		if key, err := r.keys.key(file.Name()); err == nil && public(key) == account {
+			r.mu.Lock()
+			defer r.mu.Unlock()
 			s := &served{account: account, repeats: repeats}
-			_, token, err := g.claims(wire.Fleet(name), s)
-			if err == nil && g.served[wire.Fleet(name)] == nil {
-				g.served[wire.Fleet(name)] = s
+			_, token, err := r.claims(wire.Fleet(name), s)
+			if err == nil && r.served[wire.Fleet(name)] == nil {
+				r.served[wire.Fleet(name)] = s
 			}
 			return token, err
 		}
 	}
-	return g.MemAccResolver.Fetch(account)
+	return r.MemAccResolver.Fetch(account)
 }
 
 // claims returns a fleet's account as its register now has it.
-func (g *Gate) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, error) {
-	register, _ := os.Stat(g.keys.path(registerName(fleet))) // Before reading it, so that no change is missed.
-	all, err := g.keys.List(fleet)
+func (r *Resolver) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, error) {
+	register, _ := os.Stat(r.keys.path(registerName(fleet))) // Before reading it, so that no change is missed.
+	all, err := r.keys.List(fleet)
 	if err != nil {
 		return nil, "", err
 	}
@@ -106,7 +106,7 @@ func (g *Gate) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, 
 			claims.RevokeAt(issued.ID, time.Unix(math.MaxInt32*2, 0)) // Whatever the clock said when it was issued.
 		}
 	}
-	token, err := claims.Encode(g.keys.operator)
+	token, err := claims.Encode(r.keys.operator)
 	if err == nil { // Otherwise it must be read again.
 		s.register = register
 	}
@@ -114,9 +114,9 @@ func (g *Gate) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, string, 
 }
 
 // Watch tells the server of revocations until ctx ends.
-func (g *Gate) Watch(ctx context.Context, s *server.Server, log *slog.Logger) {
+func (r *Resolver) Watch(ctx context.Context, s *server.Server, log *slog.Logger) {
 	for link.Sleep(ctx, lookEvery) {
-		for _, claims := range g.changed(log) {
+		for _, claims := range r.changed(log) {
 			if account, err := s.LookupAccount(claims.Subject); err == nil {
 				s.UpdateAccountClaims(account, claims)
 			}
@@ -124,18 +124,18 @@ func (g *Gate) Watch(ctx context.Context, s *server.Server, log *slog.Logger) {
 	}
 }
 
-func (g *Gate) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for fleet, s := range g.served {
-		now, err := os.Stat(g.keys.path(registerName(fleet)))
+func (r *Resolver) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for fleet, s := range r.served {
+		now, err := os.Stat(r.keys.path(registerName(fleet)))
 		if err == nil && (s.register == nil || now.Size() != s.register.Size() || !now.ModTime().Equal(s.register.ModTime())) {
 			s.repeats = repeats
 		}
 		if s.repeats == 0 {
 			continue
 		}
-		claims, _, err := g.claims(fleet, s)
+		claims, _, err := r.claims(fleet, s)
 		if err != nil && !s.failing {
 			log.Error("cannot read which credentials are revoked, so a new revocation has no effect", "fleet", fleet, "error", err)
 		}

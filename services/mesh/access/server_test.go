@@ -21,17 +21,17 @@ func TestARevocationOutlastsAFailedRead(t *testing.T) {
 	}
 	keys, err := Create(t.TempDir())
 	must(err)
-	issued, _, err := keys.Issue(Holder{Fleet: wire.DefaultFleet, Kind: Viewer}, 0)
+	issued, _, err := keys.Issue(User{Fleet: wire.DefaultFleet, Kind: Viewer}, 0)
 	must(err)
-	gate, err := keys.Guard(&server.Options{})
+	resolver, err := keys.Guard(&server.Options{})
 	must(err)
-	account, err := gate.Account(wire.DefaultFleet)
+	account, err := resolver.Account(wire.DefaultFleet)
 	must(err)
-	_, err = gate.Fetch(account)
+	_, err = resolver.Fetch(account)
 	must(err)
 	quiet := slog.New(slog.DiscardHandler)
 	for range repeats {
-		gate.changed(quiet)
+		resolver.changed(quiet)
 	}
 	_, err = keys.Revoke(wire.DefaultFleet, func(Issued) bool { return true })
 	must(err)
@@ -43,7 +43,7 @@ func TestARevocationOutlastsAFailedRead(t *testing.T) {
 	for i, contents := range [][]byte{bytes.Repeat([]byte("x"), len(good)), good} {
 		must(os.WriteFile(path, contents, 0o600))
 		must(os.Chtimes(path, at, at))
-		if told := gate.changed(quiet); len(told) != i || i == 1 && !told[0].Revocations.IsRevoked(issued.ID, issued.IssuedAt) {
+		if told := resolver.changed(quiet); len(told) != i || i == 1 && !told[0].Revocations.IsRevoked(issued.ID, issued.IssuedAt) {
 			t.Fatalf("look %d told the server %v", i, told)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/mesh/requirements"
 )
@@ -59,9 +59,9 @@ func (e *exam) describeConnection() {
 	}
 }
 
-// checkPermissions sends each endpoint an empty request, which is refused or ignored if it arrives.
+// checkPermissions sends an empty request as each kind of caller, which is refused or ignored if it arrives.
 func (e *exam) checkPermissions() {
-	query := link.Probe(e.conn, wire.QueryStatus.Subject(e.Fleet, ""))
+	query := link.Probe(e.conn, endpoints.Viewers.Probe().Subject(e.Fleet, ""))
 	if denial, ok := errors.AsType[*link.Denial](query); ok && denial.Inbox {
 		e.found(Permissions, Failed, "these credentials can hear no reply under this inbox prefix",
 			fmt.Sprintf("set --inbox-prefix or MUSTER_INBOX_PREFIX to the one that `muster creds permissions` names, such as %s", link.Inbox(e.Fleet, "AGENT")))
@@ -72,8 +72,10 @@ func (e *exam) checkPermissions() {
 			"check --fleet, or give this user the rules that `muster creds permissions` prints")
 		return
 	}
-	may := func(subject string) bool { return link.Probe(e.conn, subject) == nil }
-	e.mayQuery, e.mayDescribe = true, may("$JS.API.STREAM.INFO."+e.Fleet.LedgerStream())
+	may := func(callers endpoints.Callers, agent wire.Agent) bool {
+		return link.Probe(e.conn, callers.Probe().Subject(e.Fleet, agent)) == nil
+	}
+	e.mayQuery, e.mayDescribe = true, link.Probe(e.conn, "$JS.API.STREAM.INFO."+e.Fleet.LedgerStream()) == nil
 	can, cannot := []string{"query"}, []string{}
 	sort := func(what string, allowed bool) {
 		if allowed {
@@ -82,17 +84,17 @@ func (e *exam) checkPermissions() {
 			cannot = append(cannot, what)
 		}
 	}
-	anyone := may(wire.Beat.Subject(e.Fleet, "_")) // No agent has that name, so only a wildcard allows it.
+	anyone := may(endpoints.Agents, "_") // No agent has that name, so only a wildcard allows it.
 	// An agent's inbox has its name.
 	own := wire.Agent(strings.TrimPrefix(e.conn.Opts.InboxPrefix, link.Inbox(e.Fleet, "")))
-	if !anyone && own.Check() == nil && may(wire.Beat.Subject(e.Fleet, own)) {
+	if !anyone && own.Check() == nil && may(endpoints.Agents, own) {
 		can, cannot = append(can, fmt.Sprintf("act as agent %s", own)), append(cannot, "act as another agent")
 	} else {
 		sort("act as any agent", anyone)
 	}
-	sort("operate", may(wire.SessionKill.Subject(e.Fleet, "")))
+	sort("operate", may(endpoints.Operators, ""))
 	sort("read the streams", e.mayDescribe)
-	sort("run the services", may(role.Pulse.Subject(e.Fleet, "")))
+	sort("run the services", may(endpoints.Services, ""))
 	detail := "can " + strings.Join(can, ", ")
 	if len(cannot) > 0 {
 		detail += "; cannot " + strings.Join(cannot, ", ")

@@ -30,18 +30,18 @@ func (s *Screen) Credentials(all []access.Issued) {
 	s.table(rows)
 }
 
-// Rules are the subjects that a holder is allowed.
+// Rules are the subjects that a user is allowed.
 type Rules struct {
-	access.Holder
+	access.User
 	InboxPrefix string   `json:"inbox_prefix"`
 	Publish     []string `json:"publish"`
 	Subscribe   []string `json:"subscribe"`
 }
 
-// RulesOf returns a holder's.
-func RulesOf(holder access.Holder) Rules {
-	p := holder.Permissions()
-	return Rules{Holder: holder, InboxPrefix: holder.Inbox(), Publish: p.Pub.Allow, Subscribe: p.Sub.Allow}
+// RulesOf returns a user's.
+func RulesOf(user access.User) Rules {
+	p := user.Permissions()
+	return Rules{User: user, InboxPrefix: user.Inbox(), Publish: p.Pub.Allow, Subscribe: p.Sub.Allow}
 }
 
 // Rules shows them as a block of nats.conf, or as flags for nsc.
@@ -50,7 +50,7 @@ func (s *Screen) Rules(r Rules, nsc bool) {
 		s.Line("--allow-pub '%s' --allow-sub '%s'", strings.Join(r.Publish, ","), strings.Join(r.Subscribe, ","))
 		return
 	}
-	s.Line("# Fleet %s, %s. Its inbox prefix is %s", r.Fleet, r.Holder, r.InboxPrefix)
+	s.Line("# Fleet %s, %s. Its inbox prefix is %s", r.Fleet, r.User, r.InboxPrefix)
 	s.Line("permissions: {")
 	list := func(name string, subjects []string) {
 		s.Line("  %s: {allow: [", name)

@@ -27,48 +27,48 @@ func credsCommand(g *base.Globals) *cobra.Command {
 
 var holderFlagNames = []string{string(access.Agent), string(access.Viewer), string(access.Operator), string(access.Service)}
 
-// holderFlags adds the flags that say whom a credential is for. The holder has no kind if none is given.
-func holderFlags(g *base.Globals, cmd *cobra.Command) func() (access.Holder, error) {
-	var holder access.Holder
-	base.ParsedFlag(cmd, &holder.Agent, "agent", "for the agent of this `name`, which acts only as itself", wire.ParseAgent)
+// userFlags adds the flags that say whom a credential is for. The user has no kind if none is given.
+func userFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, error) {
+	var user access.User
+	base.ParsedFlag(cmd, &user.Agent, "agent", "for the agent of this `name`, which acts only as itself", wire.ParseAgent)
 	given := map[access.Kind]*bool{
 		access.Viewer:   cmd.Flags().Bool("viewer", false, "for someone who only looks"),
 		access.Operator: cmd.Flags().Bool("operator", false, "for someone who runs the fleet, and may act as any agent"),
 		access.Service:  cmd.Flags().Bool("service", false, "for \"muster serve\", and for restoring"),
 	}
 	cmd.MarkFlagsMutuallyExclusive(holderFlagNames...)
-	return func() (access.Holder, error) {
-		if holder.Agent != "" {
-			holder.Kind = access.Agent
+	return func() (access.User, error) {
+		if user.Agent != "" {
+			user.Kind = access.Agent
 		}
 		for kind, set := range given {
 			if *set {
-				holder.Kind = kind
+				user.Kind = kind
 			}
 		}
 		config, err := g.Config()
-		holder.Fleet = config.Fleet
-		return holder, err
+		user.Fleet = config.Fleet
+		return user, err
 	}
 }
 
-// oneHolderFlags is [holderFlags] for a command that needs one.
-func oneHolderFlags(g *base.Globals, cmd *cobra.Command) func() (access.Holder, error) {
-	given := holderFlags(g, cmd)
-	return func() (access.Holder, error) {
-		holder, err := given()
-		if err == nil && holder.Kind == "" {
+// oneUserFlags is [userFlags] for a command that needs one.
+func oneUserFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, error) {
+	given := userFlags(g, cmd)
+	return func() (access.User, error) {
+		user, err := given()
+		if err == nil && user.Kind == "" {
 			err = wire.Errorf(wire.CodeInvalid, "give one of: --agent NAME, --viewer, --operator or --service")
 		}
-		return holder, err
+		return user, err
 	}
 }
 
 // keyringCommand makes cmd work on the keys of a data directory, whether or not its mesh is running.
-func keyringCommand(cmd *cobra.Command, holder func() (access.Holder, error), run func(*access.Keyring, access.Holder) error) *cobra.Command {
+func keyringCommand(cmd *cobra.Command, user func() (access.User, error), run func(*access.Keyring, access.User) error) *cobra.Command {
 	data := base.DataFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		who, err := holder()
+		who, err := user()
 		if err != nil {
 			return err
 		}
@@ -98,7 +98,7 @@ func issueCommand(g *base.Globals) *cobra.Command {
 	var lifetime time.Duration
 	base.ParsedFlag(cmd, &lifetime, "expires", "`duration` after which it stops working (default: never)", units.ParseDuration)
 	path := cmd.Flags().String("out", "", "write it to this new `file`, which only you can read")
-	return keyringCommand(cmd, oneHolderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) (err error) {
+	return keyringCommand(cmd, oneUserFlags(g, cmd), func(keys *access.Keyring, user access.User) (err error) {
 		if cmd.Flags().Changed("expires") && lifetime <= 0 {
 			return wire.Errorf(wire.CodeInvalid, "--expires must be above zero")
 		}
@@ -115,7 +115,7 @@ func issueCommand(g *base.Globals) *cobra.Command {
 				}
 			}()
 		}
-		_, creds, err := keys.Issue(holder, lifetime)
+		_, creds, err := keys.Issue(user, lifetime)
 		if err == nil {
 			_, err = out.Write(creds)
 		}
@@ -127,8 +127,8 @@ func revokeCredsCommand(g *base.Globals) *cobra.Command {
 	var named string
 	cmd := &cobra.Command{
 		Use:   "revoke [FILE|ID]",
-		Short: "Revoke one credential, or with a flag all of a holder's, and drop their connections",
-		Long: `Revoke one credential, or with a flag all of a holder's, and drop their connections.
+		Short: "Revoke one credential, or with a flag all of a user's, and drop their connections",
+		Long: `Revoke one credential, or with a flag all of a user's, and drop their connections.
 
 Their sessions end once they have been silent for their grace. To end them now, freeze the agent too.`,
 		Example: "  muster creds revoke alice.creds\n  muster creds revoke --agent alice",
@@ -138,8 +138,8 @@ Their sessions end once they have been silent for their grace. To end them now, 
 		},
 	}
 	show := issuedPrinter(cmd)
-	return keyringCommand(cmd, holderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) error {
-		if (named == "") == (holder.Kind == "") {
+	return keyringCommand(cmd, userFlags(g, cmd), func(keys *access.Keyring, user access.User) error {
+		if (named == "") == (user.Kind == "") {
 			return wire.Errorf(wire.CodeInvalid, "give one of: a credentials file, its id, --agent NAME, --viewer, --operator or --service")
 		}
 		if named != "" && !nkeys.IsValidPublicUserKey(named) {
@@ -149,9 +149,9 @@ Their sessions end once they have been silent for their grace. To end them now, 
 			}
 			named = claims.Subject
 		}
-		revoked, err := keys.Revoke(holder.Fleet, func(issued access.Issued) bool { return issued.ID == named || issued.Holder == holder })
+		revoked, err := keys.Revoke(user.Fleet, func(issued access.Issued) bool { return issued.ID == named || issued.User == user })
 		if err == nil && len(revoked) == 0 {
-			err = wire.Errorf(wire.CodeNotFound, "fleet %q has issued no such credential; check --fleet, and see: muster creds ls", holder.Fleet)
+			err = wire.Errorf(wire.CodeNotFound, "fleet %q has issued no such credential; check --fleet, and see: muster creds ls", user.Fleet)
 		}
 		if err != nil {
 			return err
@@ -164,12 +164,12 @@ Their sessions end once they have been silent for their grace. To end them now, 
 func listCredsCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "ls", Short: "List the credentials that were issued", Args: base.ExactArgs(0)}
 	show := issuedPrinter(cmd)
-	return keyringCommand(cmd, holderFlags(g, cmd), func(keys *access.Keyring, holder access.Holder) error {
-		all, err := keys.List(holder.Fleet)
+	return keyringCommand(cmd, userFlags(g, cmd), func(keys *access.Keyring, user access.User) error {
+		all, err := keys.List(user.Fleet)
 		if err != nil {
 			return err
 		}
-		return show(slices.DeleteFunc(all, func(issued access.Issued) bool { return holder.Kind != "" && issued.Holder != holder }))
+		return show(slices.DeleteFunc(all, func(issued access.Issued) bool { return user.Kind != "" && issued.User != user }))
 	})
 }
 
@@ -190,22 +190,22 @@ func permissionsCommand(g *base.Globals) *cobra.Command {
 		Long: `Print a credential's rules, to paste into a NATS of your own.
 
 They go inside a user in nats.conf. With --nsc they are flags for "nsc add user".
-With no holder, it prints those of each kind, for an agent named alice.`,
+With no user, it prints those of each kind, for an agent named alice.`,
 		Args: base.ExactArgs(0),
 	}
-	given := holderFlags(g, cmd)
+	given := userFlags(g, cmd)
 	nsc, asJSON := cmd.Flags().Bool("nsc", false, "print flags for nsc"), cmd.Flags().Bool("json", false, "print them as JSON")
 	cmd.MarkFlagsMutuallyExclusive("nsc", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		holder, err := given()
-		holders := []access.Holder{holder}
-		if fleet := holder.Fleet; holder.Kind == "" {
-			holders = []access.Holder{
+		user, err := given()
+		users := []access.User{user}
+		if fleet := user.Fleet; user.Kind == "" {
+			users = []access.User{
 				{Fleet: fleet, Kind: access.Agent, Agent: "alice"}, {Fleet: fleet, Kind: access.Viewer}, {Fleet: fleet, Kind: access.Operator}, {Fleet: fleet, Kind: access.Service},
 			}
 		}
-		for i := 0; err == nil && i < len(holders); i++ {
-			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(holders[i]), func(s *render.Screen, r render.Rules) { s.Rules(r, *nsc) })
+		for i := 0; err == nil && i < len(users); i++ {
+			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(users[i]), func(s *render.Screen, r render.Rules) { s.Rules(r, *nsc) })
 		}
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/nats-io/jwt/v2"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
@@ -24,22 +24,22 @@ const (
 	Service  Kind = "service"
 )
 
-// Holder is whom a credential is for.
-type Holder struct {
+// User is whom a credential is for.
+type User struct {
 	Fleet wire.Fleet `json:"fleet"`
 	Kind  Kind       `json:"kind"`
 	// Agent is set for that kind alone.
 	Agent wire.Agent `json:"agent,omitzero"`
 }
 
-func (h Holder) String() string { return strings.TrimSpace(string(h.Kind) + " " + string(h.Agent)) }
+func (u User) String() string { return strings.TrimSpace(string(u.Kind) + " " + string(u.Agent)) }
 
 // Inbox returns the prefix of the subjects on which it gets replies.
-func (h Holder) Inbox() string {
-	if h.Kind == Agent {
-		return link.Inbox(h.Fleet, string(h.Agent))
+func (u User) Inbox() string {
+	if u.Kind == Agent {
+		return link.Inbox(u.Fleet, string(u.Agent))
 	}
-	return link.Inbox(h.Fleet, "_"+string(h.Kind)) // No agent's name starts so.
+	return link.Inbox(u.Fleet, "_"+string(u.Kind)) // No agent's name starts so.
 }
 
 // Permissions returns all that it may publish and subscribe to.
@@ -47,33 +47,36 @@ func (h Holder) Inbox() string {
 // Nobody but a service hears a request, since that would show whose inbox is where.
 // An agent and a viewer reach no subject that JetStream or `nats micro` answers,
 // since those publish to any reply subject that they are given.
-func (h Holder) Permissions() jwt.Permissions {
-	in := func(subject string) string { return fmt.Sprintf("muster.%s.%s", h.Fleet, subject) }
+func (u User) Permissions() jwt.Permissions {
+	in := func(subject string) string { return fmt.Sprintf("muster.%s.%s", u.Fleet, subject) }
 	var p jwt.Permissions
-	p.Sub.Allow.Add(h.Inbox() + ".>")
-	switch h.Kind {
+	p.Sub.Allow.Add(u.Inbox() + ".>")
+	switch u.Kind {
 	case Agent:
-		p.Pub.Allow.Add(in("agent."+string(h.Agent)+".>"), in("query.>"))
-		p.Sub.Allow.Add(in("event."+string(h.Agent)+".>"), in("agent."+string(h.Agent)+".session.retiring.>"))
+		p.Pub.Allow.Add(endpoints.Subjects(endpoints.Agents, u.Fleet, u.Agent)...)
+		p.Sub.Allow.Add(u.Fleet.EventSubject(u.Agent, ">"), u.Fleet.RetiringSubject(u.Agent, ">"))
 	case Viewer:
-		p.Pub.Allow.Add(in("query.>"))
+		p.Pub.Allow.Add(endpoints.Subjects(endpoints.Viewers, u.Fleet, "*")...)
 		p.Sub.Allow.Add(in("event.>"))
-	case Operator: // A backup needs the barrier.
-		p.Pub.Allow.Add(in("agent.>"), in("query.>"), in("admin.>"), in(string(role.Barrier)), "$SRV.>", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST")
-		p.Pub.Allow.Add(h.streams(false)...)
-		p.Sub.Allow.Add(in("event.>"), in("agent.*.session.retiring.>"), "_INBOX.>") // The nats CLI then needs no prefix.
+	case Operator:
+		p.Pub.Allow.Add(endpoints.Subjects(endpoints.Operators, u.Fleet, "*")...)
+		p.Pub.Allow.Add("$SRV.>", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST")
+		p.Pub.Allow.Add(u.streams(false)...)
+		// With _INBOX, the nats CLI needs no prefix.
+		p.Sub.Allow.Add(in("event.>"), u.Fleet.RetiringSubject("*", ">"), "_INBOX.>")
 	case Service:
-		p.Pub.Allow.Add(in(">"), "_INBOX.>", link.Inbox(h.Fleet, ">"), "$KV."+h.Fleet.SessionsBucket()+".>", "$O."+ledger.Store{Fleet: h.Fleet}.CheckpointBucket()+".>")
-		p.Pub.Allow.Add(h.streams(true)...)
+		p.Pub.Allow.Add(in(">"), "_INBOX.>", link.Inbox(u.Fleet, ">"),
+			"$KV."+u.Fleet.SessionsBucket()+".>", "$O."+ledger.Store{Fleet: u.Fleet}.CheckpointBucket()+".>")
+		p.Pub.Allow.Add(u.streams(true)...)
 		p.Sub.Allow.Add(in(">"), "$SRV.>")
 	}
 	return p
 }
 
 // streams returns the part of JetStream's API that reads, or also manages, the fleet's own streams.
-func (h Holder) streams(manage bool) []string {
+func (u User) streams(manage bool) []string {
 	subjects := []string{"$JS.API.INFO"}
-	for _, name := range append(storedStreams(h.Fleet), silence.StreamName(h.Fleet), "KV_"+h.Fleet.SessionsBucket()) {
+	for _, name := range append(storedStreams(u.Fleet), silence.StreamName(u.Fleet), "KV_"+u.Fleet.SessionsBucket()) {
 		stream := "$JS.API.STREAM.INFO."
 		if manage {
 			stream = "$JS.API.STREAM.*."

@@ -36,11 +36,11 @@ func TestCheckpointsCanBeReadWithEitherFormOfFlowControl(t *testing.T) {
 		}
 		connectAs := map[Kind][]nats.Option{}
 		for _, kind := range []Kind{Service, Operator} {
-			holder, path := Holder{Fleet: fleet, Kind: kind}, filepath.Join(t.TempDir(), "creds")
-			_, creds, err := keys.Issue(holder, 0)
+			user, path := User{Fleet: fleet, Kind: kind}, filepath.Join(t.TempDir(), "creds")
+			_, creds, err := keys.Issue(user, 0)
 			must(err)
 			must(os.WriteFile(path, creds, 0o600))
-			connectAs[kind] = []nats.Option{nats.UserCredentials(path), nats.CustomInboxPrefix(holder.Inbox())}
+			connectAs[kind] = []nats.Option{nats.UserCredentials(path), nats.CustomInboxPrefix(user.Inbox())}
 		}
 		_, err = keys.Guard(options)
 		must(err)
