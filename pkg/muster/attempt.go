@@ -54,7 +54,8 @@ func (a *Attempt) Fence() wire.Fence { return a.fence }
 // Info returns the item, its handoff and its effects as they were when it was taken.
 func (a *Attempt) Info() wire.TakeReply { return a.info }
 
-// Deadline returns when its context ends with [ErrTimedOut], a little before the mesh ends it. It is zero if the item sets no limit.
+// Deadline returns when it reaches its item's limit, and its context ends with [ErrTimedOut].
+// The mesh ends it a little later. It is zero if the item sets no limit.
 func (a *Attempt) Deadline() time.Time { return a.deadline }
 
 // Context ends when the attempt is over or can no longer be trusted. Its [context.Cause]

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/pkg/wire/overlap"
 )
 
@@ -116,7 +117,7 @@ func (s *Session) Context() context.Context { return s.ctx }
 
 // Margin is the least time between a lease's context ending with [ErrLapsed] and
 // the mesh granting that lease to another: the time that a holder has to stop.
-func (s *Session) Margin() time.Duration { return min(s.info.Grace.Duration(), s.lifetime()) / 10 }
+func (s *Session) Margin() time.Duration { return link.Margin(&s.info) }
 
 // TrustedUntil returns when the session's leases lapse if no further beat is answered.
 func (s *Session) TrustedUntil() time.Time {

@@ -84,7 +84,7 @@ func (s *Session) begin(ctx context.Context, reply wire.TakeReply) (*Attempt, er
 	}
 	timers := []*time.Timer{time.AfterFunc(watchAfter, func() { s.client.spawn(a.watch) })}
 	if timeout := reply.Item.Timeout.Duration(); timeout > 0 {
-		a.deadline = taken.Add(reply.Left.Duration() - min(timeout/10, s.Margin())) // The rest is its time to stop.
+		a.deadline = taken.Add(reply.Left.Duration() - link.StopTime(&s.info, timeout))
 		timers = append(timers, time.AfterFunc(time.Until(a.deadline), func() { a.end(ErrTimedOut) }))
 	}
 	context.AfterFunc(a.ctx, func() {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"time"
+
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -35,4 +37,14 @@ func SurroundingAttempt() Attempt {
 	}
 	fence, _ := strconv.ParseUint(parts[3], 10, 63) // Every request refuses a zero.
 	return Attempt{agent, wire.SessionID(parts[1]), wire.ItemID(parts[2]), wire.Fence(fence)}
+}
+
+// Margin is a tenth of a session's grace, or of its lifetime if that is shorter.
+func Margin(session *wire.Session) time.Duration {
+	return min(session.Grace.Duration(), session.ExpiresAt.Sub(session.StartedAt)) / 10
+}
+
+// StopTime is how long past an item's limit the mesh leaves an attempt by that session, for its work to stop.
+func StopTime(session *wire.Session, limit time.Duration) time.Duration {
+	return min(limit/10, Margin(session))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/work/gates"
 )
 
@@ -15,8 +16,8 @@ const maxNoteBytes = 1 << 10
 // Start begins a session's attempt at a ready item.
 func Start(item *wire.Item, by *wire.Session, fence wire.Fence, now time.Time) {
 	attempt := wire.Attempt{Number: Last(item).Number + 1, Fence: fence, Agent: by.Agent, Session: by.ID, StartedAt: now}
-	if item.Timeout > 0 {
-		attempt.Deadline = now.Add(item.Timeout.Duration())
+	if limit := item.Timeout.Duration(); limit > 0 {
+		attempt.Deadline = now.Add(limit + link.StopTime(by, limit))
 	}
 	kept := item.Attempts[max(0, len(item.Attempts)+1-wire.KeptAttempts):]
 	item.State, item.Attempts = wire.ItemRunning, append(slices.Clip(kept), attempt)

@@ -2,7 +2,6 @@ package act
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 func leaseCommand(g *base.Globals) *cobra.Command {
@@ -58,7 +56,7 @@ change. To be stopped instead, use: muster run --lease RESOURCE`,
   muster lease release "$fence"`,
 		Args: base.ResourceArgs(&resources),
 	}
-	base.ParsedFlag(cmd, &wait, "wait", "wait in line for this `duration`, or \"forever\" (default not at all)", parseLeaseWait)
+	base.ParsedFlag(cmd, &wait, "wait", "wait in line for this `duration`, or \"forever\" (default not at all)", base.ParseWait)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		finding, cancel := in.Bound(ctx, 0)
 		defer cancel()
@@ -76,13 +74,6 @@ change. To be stopped instead, use: muster run --lease RESOURCE`,
 			screen.Line("%d", reply.Lease.Fence)
 		})
 	})
-}
-
-func parseLeaseWait(s string) (time.Duration, error) {
-	if s == "forever" {
-		return math.MaxInt64, nil
-	}
-	return units.ParseDuration(s)
 }
 
 func leaseReleaseCommand(g *base.Globals) *cobra.Command {

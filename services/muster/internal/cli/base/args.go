@@ -11,8 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cmp"
+	"errors"
+
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/exit"
+	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // Arguments are parsed before a command connects, so that wrong usage is
@@ -194,4 +199,57 @@ func DataFlag(cmd *cobra.Command) func() (string, error) {
 		}
 		return filepath.Join(home, ".muster"), nil
 	}
+}
+
+const agentUsage = "the agent's `name` (default $MUSTER_AGENT)"
+
+// AgentFlag gives cmd --agent. Once flags are parsed, the function returns that or the surrounding agent.
+func AgentFlag(cmd *cobra.Command) func() (wire.Agent, error) {
+	given := cmd.Flags().String("agent", "", agentUsage)
+	return func() (wire.Agent, error) { return agentNamed(*given) }
+}
+
+func agentNamed(given string) (wire.Agent, error) {
+	name := cmp.Or(given, os.Getenv("MUSTER_AGENT"))
+	if name == "" {
+		return "", UsageError("name the agent with --agent NAME, or set MUSTER_AGENT")
+	}
+	return wire.ParseAgent(name)
+}
+
+// DurationWithin returns a parser of the durations from least to most.
+func DurationWithin(least, most time.Duration) func(string) (time.Duration, error) {
+	return func(s string) (time.Duration, error) {
+		d, err := units.ParseDuration(s)
+		if err == nil && (d < least || d > most) {
+			err = errors.New("give a duration from " + units.Duration(least) + " to " + units.Duration(most))
+		}
+		return d, err
+	}
+}
+
+func UsageError(format string, args ...any) error {
+	return exit.Error{Code: exit.Usage, Err: fmt.Errorf(format, args...)}
+}
+
+// ParseWait reads a duration, or "forever".
+func ParseWait(s string) (time.Duration, error) {
+	if s == "forever" {
+		return session.Forever, nil
+	}
+	d, err := units.ParseDuration(s)
+	if err != nil {
+		return 0, errors.New(`give a duration such as 30s, or "forever"`)
+	}
+	return min(d, session.Forever), nil
+}
+
+// LeaseFlag adds --lease, which may be repeated.
+func LeaseFlag(cmd *cobra.Command, into *[]wire.Resource) {
+	const usage = "hold this `resource` while the command runs; repeat for several"
+	cmd.Flags().Func("lease", usage, func(path string) error {
+		resource, err := wire.ParseResource(path)
+		*into = append(*into, resource)
+		return err
+	})
 }

@@ -2,26 +2,29 @@ package base
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"time"
+
 	"github.com/muster/muster/pkg/muster"
-	"github.com/muster/muster/services/muster/internal/serving"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
 // Commands inside an attempt wait out an outage unless --timeout is given, since
 // giving up would fail good work. Their server stops them once trust has lapsed.
 
-// Patience bounds one wait for the mesh from inside an attempt.
-func (g *Globals) Patience(ctx context.Context) (context.Context, context.CancelFunc) {
+// Patience is how long one wait for the mesh may take from inside an attempt.
+func (g *Globals) Patience() time.Duration {
 	if g.TimeoutGiven {
-		return context.WithTimeout(ctx, g.Timeout)
+		return g.Timeout
 	}
-	return context.WithCancel(ctx)
+	return session.Forever
 }
 
-func InAttempt() bool { return os.Getenv("MUSTER_ITEM") != "" }
+// InAttempt reports whether this process was started for an attempt at an item.
+func InAttempt() bool { return link.SurroundingAttempt().Item != "" }
 
 // ConnectInAttempt refuses at once if there is no attempt to wait for the mesh in.
 func (g *Globals) ConnectInAttempt(ctx context.Context) (*muster.Client, error) {
@@ -32,9 +35,11 @@ func (g *Globals) ConnectInAttempt(ctx context.Context) (*muster.Client, error) 
 	if !InAttempt() {
 		return nil, muster.ErrNoAttempt
 	}
-	ctx, cancel := g.Patience(ctx)
+	ctx, cancel := context.WithTimeout(ctx, g.Patience())
 	defer cancel()
-	return serving.Connect(ctx, config)
+	k := session.Keeper{Config: session.Config{Mesh: config, Wait: g.Patience(), Timeout: g.Timeout}}
+	err = k.Connect(ctx)
+	return k.Client, err
 }
 
 // AttemptCommand makes cmd send one request in the surrounding attempt, and pass the reply to then.
@@ -55,7 +60,7 @@ func AskInAttempt[Reply any](ctx context.Context, g *Globals, in *Invocation, as
 	if err != nil {
 		return reply, err
 	}
-	ctx, cancel := g.Patience(ctx)
+	ctx, cancel := context.WithTimeout(ctx, g.Patience())
 	defer cancel()
-	return serving.Persist(ctx, func(ctx context.Context) (Reply, error) { return ask(ctx, attempt) })
+	return link.RetryFor(ctx, func(ctx context.Context) (Reply, error) { return ask(ctx, attempt) })
 }

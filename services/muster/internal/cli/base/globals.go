@@ -28,6 +28,8 @@ type Globals struct {
 	Timeout time.Duration
 	// TimeoutGiven tells --timeout from its default.
 	TimeoutGiven bool
+
+	servers map[*cobra.Command]*server
 }
 
 // Config returns the connection that the flags, then the environment, then the defaults name.
@@ -75,7 +77,7 @@ func (g *Globals) Connect(ctx context.Context) (*muster.Client, error) {
 
 // AddGlobals gives root, and so every command, the global flags.
 func AddGlobals(root *cobra.Command) *Globals {
-	g := &Globals{Timeout: defaultTimeout}
+	g := &Globals{Timeout: defaultTimeout, servers: map[*cobra.Command]*server{}}
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.Server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
 	flags.StringVar(&g.Creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/hook"
+	"github.com/muster/muster/services/muster/internal/coding/hook"
 )
 
 const hookHelp = `Take one hook event of Claude Code or Codex on standard input; see: muster setup.

@@ -10,10 +10,11 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/desk"
+	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/serving"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
@@ -24,7 +25,7 @@ is a mesh, and lasts until standard input closes. Under muster run it opens none
 and acts in the run's.`
 
 func mcpCommand(g *base.Globals) *cobra.Command {
-	var config desk.MCP
+	var config session.Config
 	var interval, lifetime wire.Millis
 	cmd := &cobra.Command{Use: "mcp", Short: "Serve a coding agent's session as MCP tools", Long: mcpHelp, Args: base.ExactArgs(0)}
 	base.ParsedFlag(cmd, &config.Agent, "agent", "the agent's `name` (default $MUSTER_AGENT, then the credential's, then one for this worktree)", wire.ParseAgent)
@@ -32,11 +33,12 @@ func mcpCommand(g *base.Globals) *cobra.Command {
 	base.ParsedFlag(cmd, &lifetime, "lifetime", "`duration` until the session is renewed (default: the fleet's)", base.MillisWithin(wire.MinLifetime))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config.Interval, config.Lifetime, config.Timeout = interval.Duration(), lifetime.Duration(), g.Timeout
-		if config.Dir, err = os.Getwd(); err != nil {
+		dir, err := os.Getwd()
+		if err != nil {
 			return err
 		}
 		if config.Mesh, err = g.Config(); err == nil && config.Agent == "" {
-			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh), string(worktree.Agent(config.Dir))))
+			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh), string(worktree.Agent(dir))))
 		}
 		if err == nil && config.Interval > wire.MaxInterval {
 			err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %v", wire.MaxInterval)
@@ -44,9 +46,9 @@ func mcpCommand(g *base.Globals) *cobra.Command {
 		if err != nil {
 			return exit.Error{Code: exit.Usage, Err: err}
 		}
-		ctx, stop := serving.Interruptible(cmd.Context())
+		ctx, stop := command.Interruptible(cmd.Context())
 		defer stop(nil)
-		return desk.ServeMCP(ctx, config, os.Stdin, os.Stdout)
+		return socket.ServeMCP(ctx, config, dir, os.Stdin, os.Stdout)
 	}
 	return cmd
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/coding/setup"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/setup"
 	"github.com/muster/muster/services/muster/internal/text"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )

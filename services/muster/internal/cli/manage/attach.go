@@ -10,15 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/detach"
 	"github.com/muster/muster/services/muster/internal/ansi"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/detached"
-	"github.com/muster/muster/services/muster/internal/serving"
+	"github.com/muster/muster/services/muster/internal/logpipe"
 )
 
 func attachCommand(g *base.Globals) *cobra.Command {
 	var target runTarget
-	key := detached.DefaultKey
+	key := detach.DefaultKey
 	cmd := &cobra.Command{
 		Use:   "attach AGENT|SESSION",
 		Short: "View a detached run's terminal, and type into it",
@@ -37,10 +37,10 @@ Every other key, Ctrl-C included, goes to it.`,
 			case surrounds(run.Seat):
 				return errOwnOutput
 			}
-			return detached.Attach(run, key)
+			return detach.Attach(run, key)
 		},
 	}
-	base.ParsedFlag(cmd, &key, "detach-key", "the `key` that detaches, such as ctrl-q (default ctrl-])", detached.ParseKey)
+	base.ParsedFlag(cmd, &key, "detach-key", "the `key` that detaches, such as ctrl-q (default ctrl-])", detach.ParseKey)
 	return cmd
 }
 
@@ -68,7 +68,7 @@ func logsCommand(g *base.Globals) *cobra.Command {
 				out = &textWriter{to: out}
 			}
 			return base.UntilInterrupted(cmd.Context(), func(ctx context.Context) error {
-				return run.CopyLog(ctx, out, follow, func() { serving.Say("the log is bounded, and some earlier output is gone") })
+				return run.CopyLog(ctx, out, follow, func() { logpipe.Say("the log is bounded, and some earlier output is gone") })
 			})
 		},
 	}

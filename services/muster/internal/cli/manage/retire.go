@@ -13,9 +13,9 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/runs"
 	"github.com/muster/muster/services/muster/internal/units"
 )
 

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
-	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/runner"
-	"github.com/muster/muster/services/muster/internal/runs"
-	"github.com/muster/muster/services/muster/internal/serving"
+
+	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
 // leastSuffix keeps a mistyped name such as "db" from being taken for the end of some session's id.
@@ -65,8 +65,8 @@ func runsOf(all []*runs.Run, sessions ...wire.Session) []*runs.Run {
 
 // find returns the one run that is meant: the one that is running, or else the last to start.
 func (t runTarget) find(ctx context.Context, g *base.Globals) (*runs.Run, error) {
-	if err := proc.Check(); err != nil {
-		return nil, serving.CannotStart(err)
+	if err := command.CheckSystem(); err != nil {
+		return nil, err
 	}
 	mesh, err := g.Config()
 	if err != nil {
@@ -132,13 +132,13 @@ func (t runTarget) ask(ctx context.Context, g *base.Globals, optional bool) (wir
 }
 
 // notHere explains why this machine has no run for a session.
-func notHere(session wire.Session) error {
-	which := fmt.Sprintf("session %s of %s", session.ID.Short(), session.Agent)
+func notHere(found wire.Session) error {
+	which := fmt.Sprintf("session %s of %s", found.ID.Short(), found.Agent)
 	here, _ := os.Hostname()
-	switch host := session.Labels["host"]; {
-	case session.Labels[runner.DetachedLabel] == "" && host == "":
+	switch host := found.Labels["host"]; {
+	case found.Labels[session.DetachedLabel] == "" && host == "":
 		return fmt.Errorf("%s was not started by run --detach, so it has no terminal or log to show", which)
-	case session.Labels[runner.DetachedLabel] == "":
+	case found.Labels[session.DetachedLabel] == "":
 		return fmt.Errorf("%s, on host %s, was not started by run --detach, so it has no terminal or log to show", which, host)
 	case host != here:
 		return fmt.Errorf("%s was started on host %s; do this there", which, host)

@@ -3,16 +3,13 @@ package start
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/run"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/runner"
 )
 
 const runHelp = `Run a command in a session, which is on the roster for as long as the command runs.
@@ -32,17 +29,7 @@ const runExamples = `  muster run --agent alice -- ./agent.sh
   muster run --agent deployer --lease deploy/prod --wait 5m -- make deploy
   muster run --agent alice --detach --restart -- ./agent.sh`
 
-// runFlags are the flags of run, as typed.
-type runFlags struct {
-	agent                           string
-	leases                          []string
-	wait                            runWait
-	interval, lifetime, stopTimeout time.Duration
-	detach, restart, json           bool
-}
-
 func runCommand(g *base.Globals) *cobra.Command {
-	var f runFlags
 	cmd := &cobra.Command{
 		Use:     "run [flags] -- COMMAND [ARG...]",
 		Short:   "Run a command in a session",
@@ -54,88 +41,25 @@ func runCommand(g *base.Globals) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := f.config(g, args)
-			if err != nil {
-				return exit.Error{Code: exit.Usage, Err: err}
-			}
-			if f.detach {
-				return base.RunDetached(cmd, config, f.json)
-			}
-			return runner.Run(cmd.Context(), config)
-		},
 	}
-	flags := cmd.Flags()
-	flags.SetInterspersed(false) // Whatever follows the command's name is the command's.
-	flags.StringVar(&f.agent, "agent", "", "the agent's `name` (default $MUSTER_AGENT)")
-	flags.StringArrayVar(&f.leases, "lease", nil, "hold this `resource` while the command runs; repeat for several")
-	flags.Var(&f.wait, "wait", "wait for the mesh and the lease for this long, or \"forever\"")
-	flags.DurationVar(&f.interval, "interval", 0, "time between beats (default: the fleet's)")
-	flags.DurationVar(&f.lifetime, "lifetime", 0, "time until the session expires (default: the fleet's)")
-	flags.DurationVar(&f.stopTimeout, "stop-timeout", 10*time.Second, "time between TERM and KILL")
-	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background, on a terminal of its own")
-	flags.BoolVar(&f.restart, "restart", false, "start the command again after a crash, a lapsed lease or a freeze")
-	flags.BoolVar(&f.json, "json", false, "with --detach, print the session as JSON")
-	return cmd
-}
-
-// config checks everything that can be checked without a mesh.
-func (f runFlags) config(g *base.Globals, args []string) (runner.Config, error) {
-	config := runner.Config{
-		Args: args, Timeout: g.Timeout, Wait: time.Duration(f.wait),
-		Interval: f.interval, Lifetime: f.lifetime, StopTimeout: f.stopTimeout, Restart: f.restart,
-	}
-	name := cmp.Or(f.agent, os.Getenv("MUSTER_AGENT"))
-	if name == "" {
-		return config, errors.New("name the agent with --agent NAME, or set MUSTER_AGENT")
-	}
-	var err error
-	if config.Agent, err = wire.ParseAgent(name); err != nil {
-		return config, err
-	}
-	if config.Mesh, err = g.Config(); err != nil {
-		return config, err
-	}
-	for _, path := range f.leases {
-		resource, err := wire.ParseResource(path)
-		if err != nil {
-			return config, err
+	var resources []wire.Resource
+	flags := base.AddAgentFlags(cmd, 0)
+	base.LeaseFlag(cmd, &resources)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		config, program, err := flags.Describe(g, args)
+		if err := cmp.Or(err, flags.CheckJSON()); err != nil {
+			return err
 		}
-		config.Resources = append(config.Resources, resource)
+		// A server keeps itself running. In a session under the run's, it would be restarted after a kill.
+		if (flags.Detach || config.Restart) && len(resources) == 0 {
+			if server := g.WrappedServer(cmd, flags, args); server != nil {
+				return flags.Start(cmd, config, server)
+			}
+		}
+		return flags.Start(cmd, config, func(supervisor session.Supervisor) error {
+			config.Supervisor = supervisor
+			return run.Run(cmd.Context(), run.Config{Config: config, Program: program, Resources: resources})
+		})
 	}
-	switch {
-	case f.interval != 0 && (f.interval < wire.MinInterval || f.interval > wire.MaxInterval):
-		return config, fmt.Errorf("--interval must be from %v to %v, not %v", wire.MinInterval, wire.MaxInterval, f.interval)
-	case f.lifetime != 0 && (f.lifetime < wire.MinLifetime || f.lifetime > wire.MaxLifetime):
-		return config, fmt.Errorf("--lifetime must be from %v to %v, not %v", wire.MinLifetime, wire.MaxLifetime, f.lifetime)
-	case f.json && !f.detach:
-		return config, errors.New("--json needs --detach; without it, the output is the command's")
-	case f.stopTimeout < 0:
-		return config, errors.New("--stop-timeout must not be negative; 0 kills at once")
-	}
-	return config, nil
-}
-
-// runWait is the value of --wait.
-type runWait time.Duration
-
-func (*runWait) Type() string { return "duration" }
-
-func (w *runWait) String() string {
-	if *w == 0 {
-		return "0" // The one spelling that help does not show as a default.
-	}
-	return time.Duration(*w).String()
-}
-
-func (w *runWait) Set(value string) error {
-	d, err := time.ParseDuration(value)
-	if value == "forever" {
-		d, err = runner.Forever, nil
-	}
-	if err != nil || d < 0 {
-		return errors.New(`give a duration such as 30s, or "forever"`)
-	}
-	*w = runWait(min(d, runner.Forever))
-	return nil
+	return cmd
 }

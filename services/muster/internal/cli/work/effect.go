@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/agent/jobs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/serving"
-	"github.com/muster/muster/services/muster/internal/worker"
 )
 
 const effectHelp = `Run a command at most once among all attempts at the surrounding item.
@@ -20,10 +20,12 @@ Any other exit, or a crash, leaves it unknown. Then the item can neither complet
 nor begin another effect. The next time, the readback decides: exit 0 means that
 it happened, and its output is the receipt; 1 means that it did not, so the command
 runs; anything else leaves it unknown. With no readback, an operator must run:
-muster work resolve`
+muster work resolve
+
+With --lease, it exits 75 if the lease is held, and the effect is absent.`
 
 func effectCommand(g *base.Globals) *cobra.Command {
-	effect := worker.Effect{Patience: g.Patience}
+	var effect jobs.Effect
 	cmd := &cobra.Command{
 		Use:     "effect KEY [flags] -- COMMAND [ARG...]",
 		Short:   "Run a command at most once among all attempts at an item",
@@ -46,13 +48,16 @@ func effectCommand(g *base.Globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, stop := serving.Interruptible(cmd.Context())
+			ctx, stop := command.Interruptible(cmd.Context())
 			defer stop(nil)
-			effect.Intent = cmp.Or(effect.Intent, worker.Intent(effect.Args))
-			return effect.Take(ctx, attempt)
+			effect.Intent = cmp.Or(effect.Intent, jobs.Intent(effect.Args))
+			effect.Patience = g.Patience()
+			return effect.Take(ctx, client, attempt)
 		},
 	}
 	cmd.Flags().StringVar(&effect.Readback, "readback", "", "`shell` command that finds out whether it happened: exit 0 if so, 1 if not")
 	cmd.Flags().StringVar(&effect.Intent, "intent", "", "`text` that says what it does, the same in every attempt (default: the command line)")
+	base.LeaseFlag(cmd, &effect.Resources)
+	base.ParsedFlag(cmd, &effect.Wait, "wait", "wait in line for the lease for this `duration`, or \"forever\"", base.ParseWait)
 	return cmd
 }

@@ -6,10 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/jobs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/serving"
-	"github.com/muster/muster/services/muster/internal/worker"
 )
 
 func monitorCommand(g *base.Globals) *cobra.Command {
@@ -35,23 +34,16 @@ instead. A reading of another revision than the one awaited is set aside, and a
 final one wakes the item even if it is the first, or unchanged.`
 
 func monitorServeCommand(g *base.Globals) *cobra.Command {
-	var observer worker.Observer
+	var observer jobs.Observer
 	cmd := &cobra.Command{
 		Use:     "serve [flags] -- COMMAND [ARG...]",
 		Short:   "Run a command for each monitor that falls due",
 		Long:    monitorServeHelp,
 		Example: `  muster monitor serve --agent watcher -- sh -c 'cat "ci/$MUSTER_MONITOR_REVISION"'`,
 	}
-	describe := base.ServingFlags(g, cmd)
+	base.CommandServer(g, cmd, observer.Loop)
 	base.ParsedFlag(cmd, &observer.Queue, "queue", "observe only for the queue of this `name` (default all)", wire.ParseQueue)
 	cmd.Flags().BoolVar(&observer.Readings, "readings", false, "the command prints JSON: {observation, revision, final}")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		config, err := describe(args)
-		if err != nil {
-			return err
-		}
-		return serving.Run(cmd.Context(), config, observer.Serve)
-	}
 	return cmd
 }
 

@@ -7,10 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/jobs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/serving"
 	"github.com/muster/muster/services/muster/internal/units"
-	"github.com/muster/muster/services/muster/internal/worker"
 )
 
 const workServeHelp = `Run a command for each item of a queue, one at a time, until Ctrl-C.
@@ -25,24 +24,16 @@ Exit codes: 0 when told to stop, 76 when its session is killed or retired, 77 wh
 its agent is frozen, and 126 or 127 if the command cannot start.`
 
 func workServeCommand(g *base.Globals) *cobra.Command {
-	w := worker.Worker{Queue: wire.DefaultQueue}
+	w := &jobs.Worker{Queue: wire.DefaultQueue}
 	cmd := &cobra.Command{
 		Use:     "serve [flags] -- COMMAND [ARG...]",
 		Short:   "Run a command for each item of a queue",
 		Long:    workServeHelp,
 		Example: "  muster work serve --agent fixer --queue repairs -- ./repair.sh",
 	}
-	describe := base.ServingFlags(g, cmd)
+	base.CommandServer(g, cmd, w.Loop)
 	base.ParsedFlag(cmd, &w.Queue, "queue", "the queue's `name` (default \"default\")", wire.ParseQueue)
 	base.ParsedFlag(cmd, &w.Limit, "limit", "exit after `N` attempts", base.WholeNumber(1, math.MaxInt32))
 	base.ParsedFlag(cmd, &w.Idle, "idle", "exit when there has been nothing to take for this `duration`, which may be 0", base.Optional[time.Duration](units.ParseDuration))
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		config, err := describe(args)
-		if err != nil {
-			return err
-		}
-		w.Config = config
-		return serving.Run(cmd.Context(), config, w.Serve)
-	}
 	return cmd
 }

@@ -1,0 +1,47 @@
+package command
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/services/muster/internal/agent/session"
+)
+
+// jobPrefixes begin the variables that describe one job. An outer server's must not show through.
+var jobPrefixes = []string{"MUSTER_ITEM", "MUSTER_ATTEMPT", "MUSTER_MONITOR", "MUSTER_MESSAGE"}
+
+// Environment returns ours, with the variables that tell a command where it is, and then
+// more, as NAME=VALUE. One with no value is removed, or an outer run's would show through.
+func Environment(k *session.Keeper, more ...string) []string {
+	creds := k.Mesh.Creds
+	if creds != "" && !filepath.IsAbs(creds) {
+		creds = filepath.Join(startDir, creds) // The command may change directory.
+	}
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return slices.ContainsFunc(jobPrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	})
+	return WithVariables(env, append([]string{
+		"MUSTER_AGENT=" + string(k.Session.Agent()),
+		"MUSTER_SESSION=" + string(k.Session.ID()),
+		"MUSTER_SEAT=" + string(k.Opening.Seat),
+		"MUSTER_FENCE=",
+		"MUSTER_FLEET=" + string(k.Mesh.Fleet),
+		"NATS_URL=" + k.Mesh.Server,
+		"NATS_CREDS=" + creds,
+	}, more...)...)
+}
+
+// WithVariables changes env to have those, as NAME=VALUE, and none of their names that has no value.
+func WithVariables(env []string, variables ...string) []string {
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		// No program can be started with a NUL in its environment, and one job must not stop the server.
+		if value != "" && !strings.ContainsRune(value, 0) {
+			env = append(env, variable)
+		}
+	}
+	return env
+}

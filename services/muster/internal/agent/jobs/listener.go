@@ -1,0 +1,129 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// Listener returns the loop of `inbox listen`. With a command it has that answer each message, and else it shows them.
+func Listener(show func(wire.Letter) error) Loop {
+	return func(ctx context.Context, s *Server) error {
+		l := listener{Server: s, show: show}
+		if len(s.program.Args) == 0 {
+			return l.listen(ctx, l.print)
+		}
+		return l.listen(ctx, l.answer)
+	}
+}
+
+type listener struct {
+	*Server
+	show func(wire.Letter) error
+}
+
+func (l listener) listen(ctx context.Context, handle func(context.Context, wire.Letter) error) error {
+	for {
+		letter, err := l.Session.Receive(ctx)
+		if err == nil {
+			err = handle(ctx, letter)
+		}
+		switch {
+		case errors.Is(err, syscall.EPIPE): // Whoever read our output has left, and the message goes to the next listener.
+			return nil
+		case errors.Is(err, muster.ErrConflict), errors.Is(err, muster.ErrNotFound): // Somebody else has taken it or closed it.
+		case err != nil:
+			return err
+		}
+	}
+}
+
+// print prints before it accepts, so that a crash between the two shows a message twice and not never.
+func (l listener) print(ctx context.Context, letter wire.Letter) error {
+	if err := l.show(letter); err != nil {
+		return err
+	}
+	_, err := Record(ctx, l.Server, func(ctx context.Context) (wire.Message, error) {
+		if letter.FYI {
+			return l.Session.Mail().Close(ctx, letter.ID.Ref())
+		}
+		return l.Session.Accept(ctx, letter.ID)
+	})
+	return err
+}
+
+func (l listener) answer(ctx context.Context, letter wire.Letter) error {
+	mail := l.Session.Mail()
+	accept := func(ctx context.Context) (wire.Message, error) { return l.Session.AcceptWhileLive(ctx, letter.ID) }
+	_, err := Record(ctx, l.Server, accept)
+	if err != nil {
+		return err
+	}
+	result, err := l.Execute(ctx, messageJob(letter))
+	// An outage stopped the command. If the session outlives that, the message is still ours.
+	for errors.Is(err, muster.ErrLapsed) {
+		l.Say("the command for message %s was stopped: %v", letter.ID.Short(), err)
+		letter.Message, err = Record(ctx, l.Server, accept)
+		if err == nil {
+			letter.Redelivery = true
+			result, err = l.Execute(ctx, messageJob(letter))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	answer := answerFrom(result)
+	if answer.Failed {
+		l.Say("message %s: %s", letter.ID.Short(), trouble(result))
+	}
+	_, err = Record(ctx, l.Server, func(ctx context.Context) (wire.Message, error) {
+		if letter.ReplyTo != "" || letter.FYI && answer == (wire.Answer{}) {
+			return mail.Close(ctx, letter.ID.Ref())
+		}
+		return mail.Reply(ctx, letter.ID.Ref(), answer)
+	})
+	return err
+}
+
+func messageJob(letter wire.Letter) Job {
+	flag := map[bool]string{true: "1"}
+	return Job{Stdin: []byte(letter.Text), Capture: wire.MaxMessageBytes, Env: []string{
+		"MUSTER_MESSAGE=" + string(letter.ID),
+		"MUSTER_MESSAGE_FROM=" + string(letter.From),
+		"MUSTER_MESSAGE_REPLY_TO=" + string(letter.ReplyTo),
+		"MUSTER_MESSAGE_FYI=" + flag[letter.FYI],
+		"MUSTER_MESSAGE_FAILED=" + flag[letter.Failed],
+		"MUSTER_MESSAGE_REDELIVERY=" + flag[letter.Redelivery],
+	}}
+}
+
+// trouble says why a command's output is no whole answer, if it is not.
+func trouble(result Result) string {
+	var troubles []string
+	if result.Code != 0 {
+		troubles = append(troubles, fmt.Sprintf("the command exited with %d", result.Code))
+	}
+	if result.Cut || wire.TextSize(string(result.Output)) > wire.MaxMessageBytes {
+		troubles = append(troubles, fmt.Sprintf("the output was cut at the limit of %d bytes", wire.MaxMessageBytes))
+	}
+	return strings.Join(troubles, "; ")
+}
+
+// answerFrom always returns an answer that the mesh will take.
+func answerFrom(result Result) wire.Answer {
+	output, note := strings.ToValidUTF8(string(result.Output), string(unicode.ReplacementChar)), trouble(result)
+	if note == "" {
+		return wire.Answer{Text: output}
+	}
+	note = "[muster: " + note + "]\n"
+	if output = wire.CutText(output, wire.MaxMessageBytes-wire.TextSize("\n"+note)); output != "" && !strings.HasSuffix(output, "\n") {
+		output += "\n"
+	}
+	return wire.Answer{Text: output + note, Failed: true}
+}

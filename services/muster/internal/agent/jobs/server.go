@@ -1,0 +1,145 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/agent/session"
+)
+
+const stoppedServing = "stopped serving"
+
+// Config says what to run, and as whom. A server that never calls [Server.Execute] needs no program.
+type Config struct {
+	session.Config
+	command.Program
+}
+
+// Loop takes one job after another, in one session. If it returns while its context lasts, that is the
+// end: nil is success, and an error is the server's failure. [muster.ErrNotLive] and [muster.ErrLapsed]
+// are not, and lead to the next session.
+type Loop func(context.Context, *Server) error
+
+// Server is a serving process in one of its sessions.
+type Server struct {
+	*session.Keeper
+	program command.Program
+	// ctx is the loop's, and end ends it.
+	ctx context.Context
+	end context.CancelCauseFunc
+	// cancelRelease ends the freeing of the last job's leases.
+	cancelRelease func()
+}
+
+// broken is the error of a server that would fail every job alike.
+type broken struct {
+	error
+	// lasting is set if starting again cannot help.
+	lasting bool
+}
+
+func (b broken) Unwrap() error { return b.error }
+
+// Serve runs loop in each session. It returns nil after a signal; [exit.For] gives the code for any other result.
+func Serve(ctx context.Context, config Config, loop Loop) error {
+	if len(config.Args) > 0 {
+		if err := config.Check(); err != nil {
+			return err
+		}
+	}
+	ctx, stop := command.Interruptible(ctx)
+	defer stop(nil)
+	k := session.New(config.Config, "serve", command.Title(config.Args))
+	var end session.Ending
+	err := begin(ctx, k)
+	for err == nil {
+		began := time.Now()
+		end = serveSessions(ctx, k, config.Program, loop)
+		if !config.Restart || !end.Restartable {
+			break
+		}
+		err = k.Restart(ctx, &end, time.Since(began))
+	}
+	k.Leave(ctx, end)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // It was told to stop.
+	}
+	return cmp.Or(err, end.Err)
+}
+
+func begin(ctx context.Context, k *session.Keeper) error {
+	ctx, cancel := k.Beginning(ctx)
+	defer cancel()
+	if err := k.Connect(ctx); err != nil {
+		return err
+	}
+	slow := time.AfterFunc(session.LookupTimeout, func() {
+		k.Say("waiting for the mesh of fleet %q to open a session", k.Mesh.Fleet)
+	})
+	defer slow.Stop()
+	if err := k.Open(ctx); err != nil {
+		return err
+	}
+	k.Started()
+	return nil
+}
+
+// serveSessions serves in one session after another, until something other than time or silence ends that.
+func serveSessions(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) session.Ending {
+	for {
+		err := serveSession(ctx, k, program, loop)
+		fault, isBroken := errors.AsType[broken](err)
+		ended := context.Cause(k.Session.Context())
+		switch {
+		case ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
+			return session.Ending{}
+		case k.Retired() != nil:
+			return session.Ending{Err: session.Stopped(stoppedServing, k.Retired())}
+		case ended == nil && err == nil:
+			return session.Ending{}
+		case ended == nil, isBroken:
+			return session.Ending{Err: err, Recorded: true, Note: err.Error(), Restartable: !fault.lasting}
+		}
+		if err := renew(ctx, k); err != nil {
+			dismissed := errors.Is(err, muster.ErrFrozen) || errors.Is(err, muster.ErrNotLive)
+			return session.Ending{Err: err, Restartable: dismissed && !errors.Is(err, muster.ErrRetired)}
+		}
+		k.Say("%v; opened another", ended)
+	}
+}
+
+func serveSession(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) error {
+	s := &Server{Keeper: k, program: program, cancelRelease: func() {}}
+	s.ctx, s.end = k.UntilRetired(ctx)
+	defer s.end(nil)
+	k.Report(session.Status{Value: wire.StatusIdle})
+	err := loop(s.ctx, s)
+	if errors.Is(err, muster.ErrLapsed) || errors.Is(err, muster.ErrNotLive) {
+		<-s.ctx.Done() // The session's end is near, or the next beat will tell of it.
+	}
+	return cmp.Or(context.Cause(s.ctx), err)
+}
+
+// renew replaces a session that has ended.
+func renew(ctx context.Context, k *session.Keeper) error {
+	if known := k.Dismissed(); known != nil && k.Config.Restart {
+		return session.Stopped(stoppedServing, known) // The restart asks whether it was a freeze.
+	} else if known != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, session.LookupTimeout) // Only the exit code is in question.
+		defer cancel()
+	}
+	err := k.Open(ctx)
+	if dismissal, _ := errors.AsType[session.Dismissal](err); dismissal.Frozen {
+		return wire.Errorf(muster.ErrFrozen, "agent %q is frozen; lift it with: muster unfreeze %[1]s", k.Agent)
+	}
+	if errors.Is(err, muster.ErrNotLive) {
+		return session.Stopped(stoppedServing, err)
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/coding/socket"
+	"github.com/muster/muster/services/muster/internal/worktree"
+)
+
+// event has the fields that matter here. Claude Code and Codex give them the same names.
+type event struct {
+	Name string `json:"hook_event_name"`
+	Dir  string `json:"cwd"`
+	// Subagent is set on whatever happens inside one.
+	Subagent     string `json:"agent_id"`
+	SubagentType string `json:"agent_type"`
+	Source       string `json:"source"`
+	Reason       string `json:"reason"`
+	Notification string `json:"notification_type"`
+	Tool         string `json:"tool_name"`
+	// Input has a shape of its own for each tool.
+	Input json.RawMessage `json:"tool_input"`
+	// Background is nil unless the agent says what is still running.
+	Background []json.RawMessage `json:"background_tasks"`
+}
+
+func readEvent(in io.Reader) (e event, err error) {
+	if err = json.NewDecoder(in).Decode(&e); err == nil && e.Name == "" {
+		err = errors.New("it has no hook_event_name")
+	}
+	if err != nil {
+		return e, fmt.Errorf("standard input is not a hook event of Claude Code or Codex: %w", err)
+	}
+	return e, nil
+}
+
+// request says what the event means for the session. Notes never quote a prompt or a command, since the whole fleet sees them.
+func (e event) request() (r socket.Request) {
+	switch e.Name {
+	case "SessionStart":
+		if e.Source != "compact" { // That comes in the middle of a turn.
+			r.Status = wire.StatusIdle
+		}
+	case "UserPromptSubmit":
+		r.Status, r.Mail = wire.StatusWorking, true
+	case "PreToolUse":
+		r.Status, r.Edits = wire.StatusWorking, e.edits()
+	case "PostToolUse", "PostToolUseFailure":
+		r.Status = wire.StatusWorking
+	case "PermissionRequest":
+		r.Status, r.Note = wire.StatusBlocked, "needs permission for "+e.Tool
+	case "Notification":
+		switch e.Notification {
+		case "permission_prompt", "elicitation_dialog":
+			r.Status, r.Note = wire.StatusBlocked, "needs an answer"
+		case "idle_prompt":
+			r.Status = wire.StatusIdle
+		}
+	case "Stop", "StopFailure", "Interrupt":
+		r.Status, r.Alone = wire.StatusIdle, e.Background != nil && len(e.Background) == 0
+	case "SessionEnd":
+		if r.Status, r.Alone = wire.StatusDone, true; e.Reason == "clear" || e.Reason == "resume" {
+			r.Status = wire.StatusIdle
+		}
+	case "SubagentStart":
+		r.Started, r.Title = e.Subagent, e.SubagentType
+	case "SubagentStop":
+		r.Stopped = e.Subagent
+	}
+	// A subagent's parent may be idle meanwhile, and its messages are its own. But both ask the same person.
+	if e.Subagent != "" && r.Status != wire.StatusBlocked {
+		r.Status, r.Unblocked, r.Mail, r.Alone = "", r.Status == wire.StatusWorking, false, false
+	}
+	return r
+}
+
+// edits returns the files that a tool is about to change.
+func (e event) edits() (files []wire.Resource) {
+	var input struct {
+		File     string `json:"file_path"`
+		Notebook string `json:"notebook_path"`
+		Patch    string `json:"command"`
+	}
+	_ = json.Unmarshal(e.Input, &input) // A tool refuses input of the wrong shape by itself.
+	var paths []string
+	switch e.Tool {
+	case "Edit", "Write", "MultiEdit", "NotebookEdit":
+		paths = []string{cmp.Or(input.File, input.Notebook)}
+	case "apply_patch":
+		paths = patched(input.Patch)
+	}
+	home, _ := os.UserHomeDir()
+	// Plans and memories, which an agent's sessions share by design.
+	own := worktree.Resource(e.Dir, cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")))
+	for _, path := range paths {
+		if file := worktree.Resource(e.Dir, path); path != "" && !own.Covers(file) {
+			files = append(files, file)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// patched returns every path that a patch of Codex's adds, deletes, changes or moves to.
+func patched(patch string) (paths []string) {
+	updating := false
+	for line := range strings.Lines(patch) {
+		if !updating { // Inside an update, an indented header is a line of the file.
+			line = strings.TrimSpace(line)
+		}
+		for _, header := range []string{"*** Add File: ", "*** Delete File: ", "*** Update File: ", "*** Move to: "} {
+			if path, ok := strings.CutPrefix(line, header); ok {
+				paths = append(paths, strings.TrimSpace(path))
+				updating = header == "*** Update File: " || header == "*** Move to: "
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,219 @@
+package socket
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/coding/mcp"
+)
+
+// Request is the first line on a connection: what has happened, and what the caller needs.
+type Request struct {
+	// Agent is the agent's process, and Seat the one in its environment, if any. [Caller.Ask] fills them in.
+	Agent proc.ID   `json:"agent"`
+	Seat  wire.Seat `json:"seat,omitzero"`
+	// Within is how long the mesh may take over Edits and Mail.
+	Within wire.Millis `json:"within_ms,omitzero"`
+
+	Status wire.Status `json:"status,omitzero"`
+	Note   string      `json:"note,omitzero"`
+	// Unblocked makes the status working, if it is blocked.
+	Unblocked bool `json:"unblocked,omitzero"`
+	// Started and Stopped are ids of subagents, and Title describes the one that started.
+	Started string `json:"started,omitzero"`
+	Title   string `json:"title,omitzero"`
+	Stopped string `json:"stopped,omitzero"`
+	// Alone says that no subagent is running.
+	Alone bool `json:"alone,omitzero"`
+
+	// At most one of the rest is set. Edits are to be leased.
+	Edits []wire.Resource `json:"edits,omitempty"`
+	// Mail asks for the messages that are there, and Wait waits for some.
+	Mail bool `json:"mail,omitzero"`
+	Wait bool `json:"wait,omitzero"`
+	// Tools is the directory for which the rest of the connection speaks MCP.
+	Tools string `json:"tools,omitzero"`
+}
+
+// Reply is the line that answers a request.
+type Reply struct {
+	// Guest is set if the desk is another agent's. Session is the desk's, if it has had one.
+	Guest   bool           `json:"guest,omitzero"`
+	Session wire.SessionID `json:"session,omitzero"`
+	// Refusal says why the edits must not be made, and Warning why they are not protected.
+	Refusal string `json:"refusal,omitzero"`
+	Warning string `json:"warning,omitzero"`
+	// Letters are offered again unless the caller calls [Visit.Confirm].
+	Letters []wire.Letter `json:"letters,omitempty"`
+}
+
+func (d *Desk) serve(conn net.Conn) {
+	ctx, cancel := context.WithCancel(d.ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	in := bufio.NewReader(conn)
+	var r Request
+	if readLine(in, &r) != nil {
+		return
+	}
+	reply := Reply{Guest: !d.admit(r)}
+	d.mu.Lock()
+	if d.presence.Session != nil {
+		reply.Session = d.presence.Session.ID()
+	}
+	d.mu.Unlock()
+	if !reply.Guest {
+		d.heed(r)
+	}
+	if r.Tools != "" && !reply.Guest && !d.hosted {
+		if writeLine(conn, reply) == nil {
+			_ = mcp.Serve(ctx, d.tools(r.Tools), readCloser{in, conn}, conn) // Its client sees how it ended.
+		}
+		return
+	}
+
+	// All that a caller says after its request is one byte, to confirm. Otherwise it has gone.
+	wanted, gone := context.WithCancel(ctx)
+	defer gone()
+	confirmed := make(chan bool, 1)
+	go func() {
+		_, err := in.ReadByte()
+		confirmed <- err == nil
+		gone()
+	}()
+	show := func(letters []wire.Letter) bool {
+		reply.Letters = letters
+		return writeLine(conn, reply) == nil && <-confirmed
+	}
+	bounded, stop := context.WithTimeout(wanted, r.Within.Duration())
+	defer stop()
+	switch {
+	case len(r.Edits) > 0:
+		reply.Refusal, reply.Warning = Judge(d.protect(bounded, r.Edits))
+	case reply.Guest:
+	case r.Wait:
+		d.awaitMail(wanted, show)
+	case r.Mail:
+		d.offerMail(bounded, show)
+	}
+	if reply.Letters == nil {
+		_ = writeLine(conn, reply) // The caller may have given up.
+	}
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+func (d *Desk) tools(dir string) mcp.Config {
+	presence := func(ctx context.Context) (mcp.Presence, error) {
+		if p, err := d.present(ctx, false); !errors.Is(err, muster.ErrUnavailable) {
+			return p, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, 3*pause) // A mesh that was missing a moment ago may be there by now.
+		defer cancel()
+		return d.present(ctx, true)
+	}
+	return mcp.Config{
+		Presence: presence, Dir: dir, Timeout: d.keeper.Timeout, Kept: d.run.Kept, Served: d.hosted || d.run.InAttempt,
+	}
+}
+
+// heed takes in what the owner says has happened.
+func (d *Desk) heed(r Request) {
+	d.mu.Lock()
+	if r.Unblocked && d.blocked {
+		r.Status = wire.StatusWorking
+	}
+	d.mu.Unlock()
+	if r.Status != "" {
+		d.setStatus(r.Status, r.Note)
+	}
+	switch {
+	case r.Started != "":
+		d.startChild(r.Started, r.Title)
+	case r.Stopped != "":
+		d.stopChild(r.Stopped)
+	case r.Alone:
+		d.change(d.dismissChildren)
+	}
+}
+
+// protect leases all of the files or none. It asks each time, since an operator may have revoked a lease.
+func (d *Desk) protect(ctx context.Context, files []wire.Resource) error {
+	p, err := d.present(ctx, false)
+	if err != nil {
+		return err
+	}
+	if len(files) > 1 { // Or each new combination of the same files would be one more lease.
+		held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
+		files = slices.DeleteFunc(files, func(file wire.Resource) bool {
+			return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.Covers(file) })
+		})
+	}
+	for some := range slices.Chunk(files, wire.MaxResources) {
+		if _, err := p.Session.AcquireUnwatched(ctx, 0, some...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func killed(err error) bool {
+	refusal, ok := errors.AsType[*wire.Error](err)
+	return ok && refusal.Reason == wire.ReasonKilled
+}
+
+// Judge turns a failure to lease files into a refusal of their edit, or else a warning:
+// only another's hold and an operator's order stand in an agent's way.
+func Judge(err error) (refusal, warning string) {
+	switch {
+	case err == nil:
+		return "", ""
+	case killed(err):
+		err = dismissed(err)
+	case !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrClaimed) && !errors.Is(err, muster.ErrFrozen) && !errors.Is(err, errDismissed):
+		return "", "this edit is not protected: " + err.Error()
+	}
+	return "Muster refused this edit: " + err.Error() + "." + mcp.Advice(err), ""
+}
+
+// accept serves until the listener closes.
+func (d *Desk) accept() {
+	for {
+		conn, err := d.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(pause) // Descriptors may come free.
+			continue
+		}
+		d.change(func() { d.spawn(func() { d.serve(conn) }) })
+	}
+}
+
+func readLine[T any](in *bufio.Reader, message *T) error {
+	line, err := in.ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return wire.Unmarshal(line, message)
+}
+
+func writeLine[T any](out io.Writer, message T) error {
+	line, err := wire.Marshal(message)
+	if err == nil {
+		_, err = out.Write(append(line, '\n'))
+	}
+	return err
+}

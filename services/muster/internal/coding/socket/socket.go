@@ -1,0 +1,88 @@
+package socket
+
+import (
+	"fmt"
+	"hash/crc32"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/services/muster/internal/worktree"
+)
+
+// address is the name of a desk's socket.
+type address struct {
+	// anchor is the process whose descendants look for it: a run, or the agent that started keeper.
+	anchor, keeper proc.ID
+	// parent and tree, the keeper's parent and worktree, tell apart several desks of one agent.
+	parent int
+	tree   uint32
+}
+
+const addressFormat = "%d.%d-%d.%d-%d-%d"
+
+func (a address) path() string {
+	return filepath.Join(directory(), fmt.Sprintf(addressFormat, a.anchor.PID, a.anchor.Started, a.keeper.PID, a.keeper.Started, a.parent, a.tree))
+}
+
+func treeOf(dir string) uint32 { return crc32.ChecksumIEEE([]byte(worktree.Root(dir))) }
+
+// directory depends on no variable, since an agent gives its hooks and its servers different ones.
+func directory() string { return "/tmp/muster-" + strconv.Itoa(os.Getuid()) }
+
+// addresses returns this user's desks, some of which may have died.
+func addresses(boot string) (all []address) {
+	if checkPrivate(directory()) != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(directory()) // Without it, there are none.
+	for _, entry := range entries {
+		a := address{anchor: proc.ID{Boot: boot}, keeper: proc.ID{Boot: boot}}
+		if _, err := fmt.Sscanf(entry.Name(), addressFormat, &a.anchor.PID, &a.anchor.Started, &a.keeper.PID, &a.keeper.Started, &a.parent, &a.tree); err == nil {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// Listen lets this process's descendants reach the desk.
+func (d *Desk) Listen() error {
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	return d.listen(address{anchor: self, keeper: self})
+}
+
+func (d *Desk) listen(at address) (err error) {
+	_ = os.Mkdir(directory(), 0o700) // It is usually there, and what counts is the check.
+	if err := checkPrivate(directory()); err != nil {
+		return err
+	}
+	if d.listener, err = net.Listen("unix", at.path()); err != nil {
+		return err
+	}
+	d.tasks.Go(d.accept)
+	d.tasks.Go(func() { d.prune(at.keeper.Boot) })
+	return nil
+}
+
+// prune removes the sockets of killed processes. Those of another namespace seem so too, but answer.
+func (d *Desk) prune(boot string) {
+	for _, a := range addresses(boot) {
+		if d.ctx.Err() != nil {
+			return
+		}
+		if info, err := os.Lstat(a.path()); err != nil || time.Since(info.ModTime()) < time.Minute || a.keeper.Running() {
+			continue
+		}
+		if conn, err := net.Dial("unix", a.path()); err == nil {
+			_ = conn.Close()
+		} else {
+			_ = os.Remove(a.path())
+		}
+	}
+}

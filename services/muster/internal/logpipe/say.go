@@ -1,0 +1,12 @@
+package logpipe
+
+import (
+	"fmt"
+
+	"github.com/muster/muster/services/muster/internal/text"
+)
+
+// Say tells the user something on standard error. It does not wait for a reader who has stalled.
+func Say(format string, args ...any) {
+	fmt.Fprintln(Stderr, "muster:", text.Safe(fmt.Sprintf(format, args...)))
+}
