@@ -21,8 +21,6 @@ import (
 	"github.com/muster/muster/services/mesh"
 )
 
-var discard = slog.New(slog.DiscardHandler)
-
 // dataDir is a data directory, and the mesh that this process hosts on it from time to time.
 type dataDir struct {
 	t      *testing.T

@@ -40,18 +40,19 @@ func (c *Client) FindSession(ctx context.Context, request wire.SessionRequest) (
 // Holders returns every lease and claim that overlaps a resource.
 func (c *Client) Holders(ctx context.Context, resource wire.Resource) (wire.Holders, error) {
 	var all wire.Holders
-	for request := (wire.HolderRequest{Resource: resource}); ; {
-		page, err := call[wire.Holders](ctx, c, route{endpoint: wire.QueryHolder}, &request)
+	for page, err := range Pages(func(page wire.Page) (wire.Holders, wire.Page, error) {
+		request := &wire.HolderRequest{Resource: resource, Page: page}
+		reply, err := call[wire.Holders](ctx, c, route{endpoint: wire.QueryHolder}, request)
+		return reply, reply.NextPage, err
+	}) {
 		if err != nil {
 			return wire.Holders{}, err
 		}
 		all.Leases = append(all.Leases, page.Leases...)
 		all.Claims = append(all.Claims, page.Claims...)
 		all.Stale = all.Stale || page.Stale
-		if request.Page = page.NextPage; request.Page == "" {
-			return all, nil
-		}
 	}
+	return all, nil
 }
 
 // CheckFence reports whether fence is that of the current lease on a resource.

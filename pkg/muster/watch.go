@@ -28,8 +28,7 @@ func (c *Client) View(ctx context.Context) (*View, error) {
 
 func (c *Client) readView(ctx context.Context) (*View, error) {
 	view, moved := newView(), false
-	for request := (wire.SnapshotRequest{}); ; {
-		page, err := c.Snapshot(ctx, request)
+	for page, err := range c.SnapshotPages(ctx, "") {
 		if err != nil {
 			return nil, err
 		}
@@ -39,9 +38,6 @@ func (c *Client) readView(ctx context.Context) (*View, error) {
 		view.add(page)
 		view.Stale = view.Stale || page.Stale
 		moved = moved || page.Cursor != view.Cursor
-		if request.Page = page.NextPage; request.Page == "" {
-			break
-		}
 	}
 	for moved { // The facts since the first page make the pages agree.
 		changes, err := c.Changes(ctx, wire.ChangesRequest{Cursor: view.Cursor})

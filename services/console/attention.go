@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -81,20 +82,19 @@ func (w *watch) status() (wire.FleetStatus, error) {
 // unattended also has the watch look again when the next of the others falls due.
 func (w *watch) unattended(ctx context.Context, _ []wire.Monitor) (unattended []wire.Monitor, _ error) {
 	var next time.Time
-	for request := (wire.MonitorsRequest{}); ; {
-		page, err := w.client.Monitors(ctx, request)
+	for monitors, err := range muster.Pages(func(page wire.Page) ([]wire.Monitor, wire.Page, error) {
+		reply, err := w.client.Monitors(ctx, wire.MonitorsRequest{Page: page})
+		return reply.Monitors, reply.NextPage, err
+	}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range page.Monitors {
+		for _, m := range monitors {
 			if m.Unattended {
 				unattended = append(unattended, m)
 			} else if m.Observer == nil && (next.IsZero() || m.DueAt.Before(next)) {
 				next = m.DueAt
 			}
-		}
-		if request.Page = page.NextPage; request.Page == "" {
-			break
 		}
 	}
 	if !next.IsZero() {

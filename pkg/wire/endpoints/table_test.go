@@ -25,7 +25,7 @@ func faults(entries []Entry) (found []string) {
 		complain(slices.ContainsFunc(entries[:i], func(o Entry) bool { return o.Name == e.Name }), "is there twice")
 		complain(!slices.Contains(wire.Services(), e.Service), "has no service in wire.Services")
 		complain(e.Private() && e.family() != "sys", "has no request")
-		complain(!e.Private() && !(isStruct(e.Request) && isStruct(e.Reply)), "needs two structs")
+		complain(!e.Private() && (!isStruct(e.Request) || !isStruct(e.Reply)), "needs two structs")
 		complain(e.Callers == 0 || e.Callers != families[e.family()] && e.Name != "sys.barrier",
 			"has callers that its first token does not stand for")
 	}

@@ -67,7 +67,7 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 	}
 	k.Leave(ctx, end)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // It was told to stop.
+		return nil // It was told to stop.
 	}
 	return cmp.Or(err, end.Err)
 }
@@ -109,7 +109,6 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 			dismissed := errors.Is(err, muster.ErrFrozen) || errors.Is(err, muster.ErrNotLive)
 			return session.Ending{Err: err, Restartable: dismissed && !errors.Is(err, muster.ErrRetired)}
 		}
-		k.Say("%v; opened another", ended)
 	}
 }
 
@@ -127,9 +126,12 @@ func serveSession(ctx context.Context, k *session.Keeper, program command.Progra
 
 // renew replaces a session that has ended.
 func renew(ctx context.Context, k *session.Keeper) error {
-	if known := k.Dismissed(); known != nil && k.Config.Restart {
+	switch known := k.Dismissed(); {
+	case known == nil:
+		k.Say("%v; opening another", context.Cause(k.Session.Context()))
+	case k.Config.Restart:
 		return session.Stopped(stoppedServing, known) // The restart asks whether it was a freeze.
-	} else if known != nil {
+	default:
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, session.LookupTimeout) // Only the exit code is in question.
 		defer cancel()

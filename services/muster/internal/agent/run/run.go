@@ -97,11 +97,15 @@ func (r *run) restart(ctx context.Context, last *session.Ending, lasted time.Dur
 func (r *run) interruptibly(ctx context.Context, step func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- step(ctx) }()
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = step(ctx)
+	}()
 	for {
 		select {
-		case err := <-done:
+		case <-done:
 			return err
 		case sig := <-r.signals:
 			switch sig {

@@ -41,9 +41,11 @@ func (k *Keeper) Connect(ctx context.Context) error {
 	})
 }
 
-// dial is not cut short by ctx, so that its error names what is wrong with the server.
+// dial outlasts ctx by a moment, so that its error names what is wrong with the server.
 func (k *Keeper) dial(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), k.Timeout)
+	ctx, release := link.Linger(ctx, k.linger)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, k.Timeout)
 	defer cancel()
 	k.Client, err = muster.Connect(ctx, k.Mesh)
 	return err

@@ -8,9 +8,9 @@ import (
 )
 
 // Leases returns those that a session holds, whichever process asked for them.
-func Leases(ctx context.Context, client *muster.Client, actor *muster.Actor) (held []wire.Lease, err error) {
-	for request := (wire.SnapshotRequest{Agent: actor.Agent()}); ; {
-		page, err := client.Snapshot(ctx, request)
+func Leases(ctx context.Context, client *muster.Client, actor *muster.Actor) ([]wire.Lease, error) {
+	var held []wire.Lease
+	for page, err := range client.SnapshotPages(ctx, actor.Agent()) {
 		if err == nil && page.Stale {
 			err = wire.Errorf(muster.ErrUnavailable, "the mesh cannot confirm what this session holds")
 		}
@@ -22,9 +22,6 @@ func Leases(ctx context.Context, client *muster.Client, actor *muster.Actor) (he
 				held = append(held, lease)
 			}
 		}
-		if page.NextPage == "" {
-			return held, nil
-		}
-		request.Page = page.NextPage
 	}
+	return held, nil
 }

@@ -36,6 +36,7 @@ func ExactArgs(n int) cobra.PositionalArgs {
 	}
 }
 
+// OneArg wants one argument, and parses it.
 func OneArg[Value any](into *Value, parse func(string) (Value, error)) cobra.PositionalArgs {
 	return cobra.MatchAll(ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
 		*into, err = parse(args[0])
@@ -43,6 +44,7 @@ func OneArg[Value any](into *Value, parse func(string) (Value, error)) cobra.Pos
 	})
 }
 
+// ResourceArgs wants one resource or more.
 func ResourceArgs(into *[]wire.Resource) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		for _, arg := range args {
@@ -64,6 +66,7 @@ func ParsedFlag[Value any](cmd *cobra.Command, into *Value, name, usage string, 
 	})
 }
 
+// AgentFilterFlag adds the --agent of a list.
 func AgentFilterFlag(cmd *cobra.Command, into *wire.Agent) {
 	ParsedFlag(cmd, into, "agent", "show only the agent of this `name`", wire.ParseAgent)
 }
@@ -85,6 +88,7 @@ func IfMatchFlag(cmd *cobra.Command, into *wire.ETag, thing, shownBy string) {
 	})
 }
 
+// UserName returns the name of whoever runs this, for the record.
 func UserName() string {
 	if current, err := user.Current(); err == nil {
 		return current.Username
@@ -92,6 +96,7 @@ func UserName() string {
 	return os.Getenv("USER") // A container's user often has no account.
 }
 
+// ParseFenceArg reads a lease's fence.
 func ParseFenceArg(s string) (wire.Fence, error) {
 	n, err := strconv.ParseUint(s, 10, 64)
 	if err != nil || n == 0 || wire.Fence(n) > wire.MaxFence {
@@ -111,6 +116,7 @@ func WholeNumber(least, most int) func(string) (int, error) {
 	}
 }
 
+// ParseUnits reads a number of a budget's units.
 func ParseUnits(s string) (int64, error) {
 	n, err := strconv.ParseInt(s, 10, 64)
 	if err != nil || n < 0 || n > wire.MaxUnits {
@@ -119,7 +125,7 @@ func ParseUnits(s string) (int64, error) {
 	return n, nil
 }
 
-// MillisWithin is [durationWithin] for a field of a request, up to the longest that any takes.
+// MillisWithin is [DurationWithin] for a field of a request, up to the longest that any takes.
 func MillisWithin(least time.Duration) func(string) (wire.Millis, error) {
 	return func(s string) (wire.Millis, error) {
 		d, err := DurationWithin(least, wire.MaxLifetime)(s)
@@ -135,6 +141,7 @@ func Optional[Value any](parse func(string) (Value, error)) func(string) (*Value
 	}
 }
 
+// AsText is the parser of a flag that takes any text.
 func AsText[Text ~string](s string) (Text, error) { return Text(s), nil }
 
 // OperatorOnly makes cmd refuse inside a session. That stops an agent's mistake;
@@ -167,6 +174,7 @@ func RequireSubcommand(group *cobra.Command) {
 	group.Run = func(*cobra.Command, []string) {} // Without one, Args is never called.
 }
 
+// AddCommandGroup adds commands under one title of the help.
 func AddCommandGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, cmd := range commands {
@@ -175,6 +183,7 @@ func AddCommandGroup(root *cobra.Command, title string, commands ...*cobra.Comma
 	}
 }
 
+// ParseSessionSuffix reads a session's id, or the end of one.
 func ParseSessionSuffix(s string) (wire.SessionRequest, error) {
 	if id, err := wire.ParseSessionID(s); err == nil {
 		return wire.SessionRequest{Session: id}, nil
@@ -228,6 +237,7 @@ func DurationWithin(least, most time.Duration) func(string) (time.Duration, erro
 	}
 }
 
+// UsageError returns an error that exits with 64.
 func UsageError(format string, args ...any) error {
 	return exit.Error{Code: exit.Usage, Err: fmt.Errorf(format, args...)}
 }

@@ -37,7 +37,7 @@ func (g *Globals) ConnectInAttempt(ctx context.Context) (*muster.Client, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.Patience())
 	defer cancel()
-	k := session.Keeper{Config: session.Config{Mesh: config, Wait: g.Patience(), Timeout: g.Timeout}}
+	k := session.New(session.Config{Mesh: config, Wait: g.Patience(), Timeout: g.Timeout}, "", "") // It opens none.
 	err = k.Connect(ctx)
 	return k.Client, err
 }
@@ -55,6 +55,7 @@ func AttemptCommand[Reply any](g *Globals, cmd *cobra.Command,
 	})
 }
 
+// AskInAttempt sends one request in the surrounding attempt, and waits out an outage.
 func AskInAttempt[Reply any](ctx context.Context, g *Globals, in *Invocation, ask func(context.Context, *muster.Attempt) (Reply, error)) (reply Reply, err error) {
 	attempt, err := in.SurroundingAttempt()
 	if err != nil {

@@ -27,11 +27,12 @@ type Invocation struct {
 }
 
 // ClientCommand makes cmd connect and run, and gives it --json. Run must bound
-// each wait for the mesh with [invocation.bound].
+// each wait for the mesh with [Invocation.Bound].
 func ClientCommand(g *Globals, cmd *cobra.Command, run func(context.Context, *Invocation) error) *cobra.Command {
 	return ConnectedCommand(g, cmd, g.Connect, run)
 }
 
+// ConnectedCommand is [ClientCommand] with another way to connect.
 func ConnectedCommand(g *Globals, cmd *cobra.Command,
 	connect func(context.Context) (*muster.Client, error), run func(context.Context, *Invocation) error,
 ) *cobra.Command {
@@ -67,7 +68,7 @@ func ReplyCommand[Reply any](g *Globals, cmd *cobra.Command,
 	})
 }
 
-// ActorCommand is [replyCommand] for what is done in the surrounding session.
+// ActorCommand is [ReplyCommand] for what is done in the surrounding session.
 func ActorCommand[Reply any](g *Globals, cmd *cobra.Command,
 	act func(context.Context, *muster.Actor) (Reply, error), show func(*render.Screen, Reply),
 ) *cobra.Command {
@@ -80,6 +81,7 @@ func ActorCommand[Reply any](g *Globals, cmd *cobra.Command,
 	}, show)
 }
 
+// PrintReply prints a reply as JSON, or as show has it.
 func PrintReply[Reply any](in *Invocation, reply Reply, show func(*render.Screen, Reply)) error {
 	if in.JSON {
 		return render.JSON(in.Out, reply)
@@ -102,14 +104,17 @@ func (in *Invocation) Notice(message string) {
 // AllPages joins a list's pages, each of which has --timeout to itself.
 func AllPages[Entry any](ctx context.Context, in *Invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error)) ([]Entry, error) {
 	var all []Entry
-	for page := wire.Page(""); ; {
-		bounded, cancel := in.Bound(ctx, 0)
-		entries, next, err := read(bounded, page)
-		cancel()
-		if all, page = append(all, entries...), next; err != nil || page == "" {
-			return all, err
+	for entries, err := range muster.Pages(func(page wire.Page) ([]Entry, wire.Page, error) {
+		ctx, cancel := in.Bound(ctx, 0)
+		defer cancel()
+		return read(ctx, page)
+	}) {
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, entries...)
 	}
+	return all, nil
 }
 
 // UntilInterrupted runs a command for which Ctrl-C is the ordinary way to end.

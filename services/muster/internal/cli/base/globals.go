@@ -65,6 +65,7 @@ func (g *Globals) setTimeout(value string) (err error) {
 	return err
 }
 
+// Connect connects within --timeout.
 func (g *Globals) Connect(ctx context.Context) (*muster.Client, error) {
 	config, err := g.Config()
 	if err != nil {

@@ -29,8 +29,7 @@ func ReadRoster(ctx context.Context, client *muster.Client, agent wire.Agent) (w
 // It keeps the first page's cursor, from which changes make the pages exact.
 func readAgentRoster(ctx context.Context, client *muster.Client, agent wire.Agent) (wire.Snapshot, error) {
 	var all wire.Snapshot
-	for request := (wire.SnapshotRequest{Agent: agent}); ; {
-		page, err := client.Snapshot(ctx, request)
+	for page, err := range client.SnapshotPages(ctx, agent) {
 		if err != nil {
 			return wire.Snapshot{}, err
 		}
@@ -40,9 +39,7 @@ func readAgentRoster(ctx context.Context, client *muster.Client, agent wire.Agen
 		all.Edges = append(all.Edges, page.Edges...)
 		all.Leases = append(all.Leases, page.Leases...)
 		all.Claims = append(all.Claims, page.Claims...)
-		if request.Page = page.NextPage; request.Page == "" {
-			slices.SortFunc(all.Sessions, func(a, b wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
-			return all, nil
-		}
 	}
+	slices.SortFunc(all.Sessions, func(a, b wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
+	return all, nil
 }

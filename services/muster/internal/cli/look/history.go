@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -32,20 +33,23 @@ func historyCommand(g *base.Globals) *cobra.Command {
 // readHistory joins pages until it has limit sessions. NextPage is left set if there may be more.
 func readHistory(ctx context.Context, in *base.Invocation, agent wire.Agent, limit int) (wire.History, error) {
 	var all wire.History
-	for {
-		bounded, cancel := in.Bound(ctx, 0)
-		page, err := in.History(bounded, wire.HistoryRequest{
-			Agent: agent, Page: all.NextPage, Limit: new(min(limit-len(all.Sessions), wire.MaxListLimit)),
-		})
-		cancel()
+	for page, err := range muster.Pages(func(page wire.Page) (wire.History, wire.Page, error) {
+		ctx, cancel := in.Bound(ctx, 0)
+		defer cancel()
+		wanted := min(limit-len(all.Sessions), wire.MaxListLimit)
+		reply, err := in.History(ctx, wire.HistoryRequest{Agent: agent, Page: page, Limit: &wanted})
+		return reply, reply.NextPage, err
+	}) {
 		if err != nil {
 			return wire.History{}, err
 		}
-		all = wire.History{Sessions: append(all.Sessions, page.Sessions...), Stale: all.Stale || page.Stale, NextPage: page.NextPage}
-		if all.NextPage == "" || len(all.Sessions) >= limit {
-			return all, nil
+		all.Sessions = append(all.Sessions, page.Sessions...)
+		all.Stale, all.NextPage = all.Stale || page.Stale, page.NextPage
+		if len(all.Sessions) >= limit {
+			break
 		}
 	}
+	return all, nil
 }
 
 func alarmsCommand(g *base.Globals) *cobra.Command {

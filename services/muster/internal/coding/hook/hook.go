@@ -38,7 +38,7 @@ type specific struct {
 // outcome is what became of an event. Only err is the user's to mend.
 type outcome struct {
 	specific
-	visit   *socket.Visit
+	conn    *socket.Conn
 	warning string
 	err     error
 }
@@ -61,8 +61,8 @@ func Handle(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 	if o.warning != "" {
 		logpipe.Say("%s", o.warning)
 	}
-	if o.visit != nil {
-		defer o.visit.Close()
+	if o.conn != nil {
+		defer o.conn.Close()
 	}
 	if o.Decision == "" && o.Context == "" {
 		return o.err
@@ -72,7 +72,7 @@ func Handle(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 		_, err = out.Write(append(line, '\n'))
 	}
 	if err == nil && o.Context != "" {
-		o.visit.Confirm()
+		o.conn.Confirm()
 	}
 	return err
 }
@@ -84,11 +84,11 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	}
 	request := e.request()
 	request.Within = wire.ToMillis(time.Until(meshUntil))
-	caller, _ := socket.NewCaller(e.Dir) // One that knows no ancestor finds no desk.
-	switch o.visit, err = caller.Ask(ctx, request); {
+	caller, _ := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.
+	switch o.conn, err = caller.Ask(ctx, request); {
 	case err == nil:
-		o.Reason, o.warning, o.Context = o.visit.Refusal, o.visit.Warning, present(o.visit.Letters)
-	case !errors.Is(err, socket.ErrNoDesk):
+		o.Reason, o.warning, o.Context = o.conn.Refusal, o.conn.Warning, present(o.conn.Letters)
+	case !errors.Is(err, socket.ErrNoSocket):
 		o.warning = "the process that keeps this agent's session did not answer: " + err.Error()
 	case len(request.Edits) > 0:
 		o.Reason, o.warning = socket.Judge(check(ctx, config, request.Edits))
@@ -116,5 +116,5 @@ func check(ctx context.Context, config Config, files []wire.Resource) error {
 			return wire.Errorf(muster.ErrHeld, "%q is held by agent %q (session %s)", file, lease.Agent, lease.Session.Short())
 		}
 	}
-	return fmt.Errorf("%w, since it runs neither muster mcp nor under muster run; see: muster setup --help", socket.ErrNoDesk)
+	return fmt.Errorf("%w, since it runs neither muster mcp nor under muster run; see: muster setup --help", socket.ErrNoSocket)
 }

@@ -22,7 +22,7 @@ const (
 	// startWithin is how long after an agent's start its MCP server may come up.
 	startWithin = 30 * time.Second
 	pause       = 250 * time.Millisecond
-	// maxText keeps a full tray within the 10,000 characters that a hook may show.
+	// maxText keeps a full unshown within the 10,000 characters that a hook may show.
 	maxText = 1800
 )
 
@@ -46,10 +46,10 @@ func Wait(ctx context.Context, in io.Reader, out io.Writer) error {
 		}
 	}()
 	for began := time.Now(); ; {
-		if visit, err := caller.Ask(ctx, socket.Request{Wait: true}); err == nil && !visit.Guest {
-			return show(visit, caller, out)
+		if conn, err := caller.Ask(ctx, socket.Request{Wait: true}); err == nil && !conn.Guest {
+			return show(conn, caller, out)
 		} else if err == nil {
-			visit.Close()
+			conn.Close()
 		}
 		if e.Name != "SessionStart" || e.Source == "compact" || time.Since(began) > startWithin || !link.Sleep(ctx, pause) {
 			return nil
@@ -63,15 +63,15 @@ func printing(caller socket.Caller) bool {
 	return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli" || slices.Contains(args, "-p") || slices.Contains(args, "--print")
 }
 
-func show(visit *socket.Visit, caller socket.Caller, out io.Writer) error {
-	defer visit.Close()
-	if len(visit.Letters) == 0 || caller.Orphaned() {
+func show(conn *socket.Conn, caller socket.Caller, out io.Writer) error {
+	defer conn.Close()
+	if len(conn.Letters) == 0 || caller.Orphaned() {
 		return nil
 	}
-	if _, err := io.WriteString(out, present(visit.Letters)); err != nil {
+	if _, err := io.WriteString(out, present(conn.Letters)); err != nil {
 		return err
 	}
-	visit.Confirm()
+	conn.Confirm()
 	return exit.Error{Code: wake}
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// ErrNoDesk means that neither `muster run` nor `muster mcp` keeps a session for this process's agent, or for one above it.
-var ErrNoDesk = errors.New("the agent has no session")
+// ErrNoSocket means that neither `muster run` nor `muster mcp` keeps a session for this process's agent, or for one above it.
+var ErrNoSocket = errors.New("the agent has no session")
 
 // wrappers are the programs that may stand between an agent and a command that it starts.
 var wrappers = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh", "env", "timeout", "time"}
@@ -53,8 +53,8 @@ func (c Caller) Orphaned() bool {
 	return slices.ContainsFunc(c.ancestors[:c.agent+1], func(a proc.Ancestor) bool { return !a.Running() })
 }
 
-// desks returns those that the caller may use, the likeliest to be its agent's first.
-func (c Caller) desks() (found []address) {
+// sockets returns those that the caller may use, the likeliest to be its agent's first.
+func (c Caller) sockets() (found []address) {
 	if len(c.ancestors) == 0 {
 		return nil
 	}
@@ -78,24 +78,24 @@ func (c Caller) desks() (found []address) {
 	return found
 }
 
-// Visit is a connection to a desk that has answered. Close it.
-type Visit struct {
+// Conn is a connection to a socket that has answered. Close it.
+type Conn struct {
 	Reply
 	conn net.Conn
 	in   *bufio.Reader
 	at   address
 }
 
-// Ask brings a request to the nearest desk, or fails with [ErrNoDesk].
-func (c Caller) Ask(ctx context.Context, r Request) (*Visit, error) { return c.ask(ctx, r, c.desks()) }
+// Ask brings a request to the nearest socket, or fails with [ErrNoSocket].
+func (c Caller) Ask(ctx context.Context, r Request) (*Conn, error) { return c.ask(ctx, r, c.sockets()) }
 
-func (c Caller) ask(ctx context.Context, r Request, desks []address) (*Visit, error) {
-	for _, at := range desks {
+func (c Caller) ask(ctx context.Context, r Request, sockets []address) (*Conn, error) {
+	for _, at := range sockets {
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", at.path())
 		if err != nil {
 			continue // Its process was killed.
 		}
-		v := &Visit{conn: conn, in: bufio.NewReader(conn), at: at}
+		v := &Conn{conn: conn, in: bufio.NewReader(conn), at: at}
 		r.Agent, r.Seat = c.Agent().ID, wire.Seat(os.Getenv("MUSTER_SEAT"))
 		stop := context.AfterFunc(ctx, v.Close)
 		if err = writeLine(conn, r); err == nil {
@@ -107,11 +107,11 @@ func (c Caller) ask(ctx context.Context, r Request, desks []address) (*Visit, er
 		}
 		return v, nil
 	}
-	return nil, ErrNoDesk
+	return nil, ErrNoSocket
 }
 
-// Confirm tells the desk that the letters have been shown.
-func (v *Visit) Confirm() { _, _ = v.conn.Write([]byte{'\n'}) } // If it has gone, they are shown again.
+// Confirm tells the socket that the letters have been shown.
+func (v *Conn) Confirm() { _, _ = v.conn.Write([]byte{'\n'}) } // If it has gone, they are shown again.
 
-// Close ends the visit.
-func (v *Visit) Close() { _ = v.conn.Close() }
+// Close ends the conn.
+func (v *Conn) Close() { _ = v.conn.Close() }

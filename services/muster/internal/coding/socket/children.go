@@ -22,16 +22,16 @@ const (
 )
 
 // startChild gives a subagent a session, unless it has one.
-func (d *Desk) startChild(id, title string) {
-	d.change(func() {
-		if d.children[id] != nil || len(d.children) >= maxChildren {
+func (s *Server) startChild(id, title string) {
+	s.change(func() {
+		if s.children[id] != nil || len(s.children) >= maxChildren {
 			return
 		}
-		ctx, cancel := context.WithCancel(d.ctx)
-		d.children[id] = cancel
-		d.spawn(func() {
+		ctx, cancel := context.WithCancel(s.ctx)
+		s.children[id] = cancel
+		s.spawn(func() {
 			for {
-				parent, err := d.present(ctx, true)
+				parent, err := s.present(ctx, true)
 				if err != nil || ctx.Err() != nil || !keepChild(ctx, parent, id, title) || !link.Sleep(ctx, pause) {
 					return
 				}
@@ -56,19 +56,19 @@ func keepChild(ctx context.Context, parent mcp.Presence, id, title string) bool 
 	return errors.Is(err, context.Canceled) || errors.Is(err, muster.ErrUnavailable)
 }
 
-func (d *Desk) stopChild(id string) {
-	d.change(func() {
-		if cancel := d.children[id]; cancel != nil {
+func (s *Server) stopChild(id string) {
+	s.change(func() {
+		if cancel := s.children[id]; cancel != nil {
 			cancel()
-			delete(d.children, id)
+			delete(s.children, id)
 		}
 	})
 }
 
 // dismissChildren signs out every subagent. The caller holds the lock.
-func (d *Desk) dismissChildren() {
-	for _, cancel := range d.children {
+func (s *Server) dismissChildren() {
+	for _, cancel := range s.children {
 		cancel()
 	}
-	clear(d.children)
+	clear(s.children)
 }

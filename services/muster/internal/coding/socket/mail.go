@@ -20,7 +20,7 @@ const maxLetters = 4
 type mail struct {
 	// turn is full while one hook has the fields below.
 	turn    chan struct{}
-	tray    []wire.Letter
+	unshown []wire.Letter
 	session *muster.Session
 
 	mu sync.Mutex
@@ -29,10 +29,10 @@ type mail struct {
 }
 
 // awaitMail waits for messages, in place of any hook that was waiting before.
-func (d *Desk) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
+func (s *Server) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &d.mail
+	m := &s.mail
 	m.mu.Lock()
 	if m.relieve != nil {
 		m.relieve()
@@ -46,13 +46,13 @@ func (d *Desk) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
 		return
 	}
 	for {
-		if p, err := d.present(ctx, true); err == nil {
-			if m.collect(ctx, p, true); len(m.tray) > 0 && ctx.Err() == nil {
-				d.hand(p, func(letters []wire.Letter) bool {
-					d.setStatus(wire.StatusWorking, "") // First, so that it cannot follow the end of that turn.
+		if p, err := s.present(ctx, true); err == nil {
+			if m.collect(ctx, p, true); len(m.unshown) > 0 && ctx.Err() == nil {
+				s.hand(p, func(letters []wire.Letter) bool {
+					s.setStatus(wire.StatusWorking, "") // First, so that it cannot follow the end of that turn.
 					shown := show(letters)
 					if !shown {
-						d.setStatus(wire.StatusIdle, "")
+						s.setStatus(wire.StatusIdle, "")
 					}
 					return shown
 				})
@@ -66,8 +66,8 @@ func (d *Desk) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
 }
 
 // offerMail shows the messages that are there now, unless a waiting hook will.
-func (d *Desk) offerMail(ctx context.Context, show func([]wire.Letter) bool) {
-	m := &d.mail
+func (s *Server) offerMail(ctx context.Context, show func([]wire.Letter) bool) {
+	m := &s.mail
 	select {
 	case m.turn <- struct{}{}:
 		defer func() { <-m.turn }()
@@ -76,27 +76,27 @@ func (d *Desk) offerMail(ctx context.Context, show func([]wire.Letter) bool) {
 	}
 	now, cancel := context.WithCancel(ctx)
 	cancel() // A turn does not wait for a session.
-	if p, err := d.present(now, false); err == nil {
-		if m.collect(ctx, p, false); len(m.tray) > 0 {
-			d.hand(p, show)
+	if p, err := s.present(now, false); err == nil {
+		if m.collect(ctx, p, false); len(m.unshown) > 0 {
+			s.hand(p, show)
 		}
 	}
 }
 
-// collect fills the tray with what is in line. With wait, it waits for the first.
+// collect adds to the unshown what is in line. With wait, it waits for the first.
 func (m *mail) collect(ctx context.Context, p mcp.Presence, wait bool) {
 	if m.session != p.Session {
-		m.session, m.tray = p.Session, nil // The mesh has put them back in line.
+		m.session, m.unshown = p.Session, nil // The mesh has put them back in line.
 	}
-	for len(m.tray) < maxLetters && (wait && len(m.tray) == 0 || inLine(ctx, p)) {
-		letter, err := receive(ctx, p.Session, len(m.tray) > 0)
+	for len(m.unshown) < maxLetters && (wait && len(m.unshown) == 0 || inLine(ctx, p)) {
+		letter, err := receive(ctx, p.Session, len(m.unshown) > 0)
 		if err != nil {
 			return
 		}
 		// If the outcome is unknown, showing it twice is better than never.
 		_, err = p.Session.AcceptWhileLive(ctx, letter.ID)
-		if (err == nil || errors.Is(err, muster.ErrUnavailable)) && !slices.ContainsFunc(m.tray, func(l wire.Letter) bool { return l.ID == letter.ID }) {
-			m.tray = append(m.tray, letter)
+		if (err == nil || errors.Is(err, muster.ErrUnavailable)) && !slices.ContainsFunc(m.unshown, func(l wire.Letter) bool { return l.ID == letter.ID }) {
+			m.unshown = append(m.unshown, letter)
 		}
 		if err != nil {
 			return
@@ -124,15 +124,15 @@ func inLine(ctx context.Context, p mcp.Presence) bool {
 	})
 }
 
-// hand empties the tray if a hook confirms that it has shown it, and closes what needs no answer.
-func (d *Desk) hand(p mcp.Presence, show func([]wire.Letter) bool) {
-	letters := d.mail.tray
+// hand forgets the unshown if a hook confirms that it has shown them, and closes what needs no answer.
+func (s *Server) hand(p mcp.Presence, show func([]wire.Letter) bool) {
+	letters := s.mail.unshown
 	if !show(letters) {
 		return
 	}
-	d.mail.tray = nil
-	d.change(func() {
-		d.spawn(func() {
+	s.mail.unshown = nil
+	s.change(func() {
+		s.spawn(func() {
 			ctx, cancel := context.WithTimeout(p.Session.Context(), linger)
 			defer cancel()
 			for _, letter := range letters {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// checkPrivate refuses a directory in which another user could reach a desk, or pose as one.
+// checkPrivate refuses a directory in which another user could reach a socket, or pose as one.
 func checkPrivate(dir string) error {
 	info, err := os.Lstat(dir)
 	if err != nil {

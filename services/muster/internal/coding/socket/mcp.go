@@ -31,25 +31,25 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	k := session.New(config, "mcp", strings.ToValidUTF8(worktree.Root(dir), "?"))
 	caller, unreachable := NewCaller(dir)
 	// Another server of the same agent is a sibling, with a life of its own.
-	above := slices.DeleteFunc(caller.desks(), func(a address) bool { return a.anchor == caller.Agent().ID && a.anchor != a.keeper })
+	above := slices.DeleteFunc(caller.sockets(), func(a address) bool { return a.anchor == caller.Agent().ID && a.anchor != a.keeper })
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
-	visit, err := caller.ask(asking, Request{Tools: dir}, above)
-	if cancel(); err == nil && !visit.Guest {
-		return visit.relay(ctx, in, out)
+	conn, err := caller.ask(asking, Request{Tools: dir}, above)
+	if cancel(); err == nil && !conn.Guest {
+		return conn.relay(ctx, in, out)
 	} else if err == nil {
-		// A server between that desk and this agent is the nearer parent, and the environment names it.
-		if visit.Close(); os.Getenv("MUSTER_SEAT") == "" || visit.at.anchor != visit.at.keeper {
-			k.Opening.Parent = visit.Session
+		// A server between that socket and this agent is the nearer parent, and the environment names it.
+		if conn.Close(); os.Getenv("MUSTER_SEAT") == "" || conn.at.anchor != conn.at.keeper {
+			k.Opening.Parent = conn.Session
 		}
 	}
 
-	d := New(k, Run{})
-	d.hosted = true
-	d.setStatus(wire.StatusIdle, "")
+	s := New(k, Run{})
+	s.hosted = true
+	s.setStatus(wire.StatusIdle, "")
 	if unreachable == nil {
 		self, _ := proc.Self() // The caller has been identified the same way.
-		d.owner = caller.Agent().ID
-		unreachable = d.listen(address{anchor: d.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
+		s.owner = caller.Agent().ID
+		unreachable = s.listen(address{anchor: s.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
 	}
 	if unreachable != nil {
 		k.Say("hooks will not find this session: %v", unreachable)
@@ -58,10 +58,10 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	left := make(chan struct{})
 	go func() {
 		defer close(left)
-		d.stay(staying)
+		s.stay(staying)
 	}()
-	err = mcp.Serve(ctx, d.tools(dir), in, out)
-	d.Close()
+	err = mcp.Serve(ctx, s.tools(dir), in, out)
+	s.Close()
 	leave()
 	<-left
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
@@ -70,14 +70,14 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	return err
 }
 
-// stay keeps the desk in a session whenever a mesh allows it, until ctx ends or an operator dismisses it.
-func (d *Desk) stay(ctx context.Context) {
-	k := d.keeper
+// stay keeps the socket in a session whenever a mesh allows it, until ctx ends or an operator dismisses it.
+func (s *Server) stay(ctx context.Context) {
+	k := s.keeper
 	defer k.Leave(ctx, session.Ending{})
 	for {
 		err := k.Connect(ctx)
 		if err == nil {
-			err = d.keep(ctx)
+			err = s.keep(ctx)
 		}
 		if ctx.Err() != nil {
 			return
@@ -93,21 +93,21 @@ func (d *Desk) stay(ctx context.Context) {
 			k.Disconnect() // The credentials may be replaced.
 			delay = 5 * time.Second
 		}
-		d.setAbsence(err)
+		s.setAbsence(err)
 		if !link.Sleep(ctx, delay) {
 			return
 		}
 	}
 }
 
-// keep returns why the desk has no session, and can get none now.
-func (d *Desk) keep(ctx context.Context) error {
-	err := d.keeper.Open(ctx)
+// keep returns why the socket has no session, and can get none now.
+func (s *Server) keep(ctx context.Context) error {
+	err := s.keeper.Open(ctx)
 	for err == nil {
-		err = d.keeper.Keep(ctx)
+		err = s.keeper.Keep(ctx)
 		if dismissal, ok := errors.AsType[session.Dismissal](err); ok { // Only the mesh can tell it from a freeze.
-			unsure := time.AfterFunc(session.LookupTimeout, func() { d.setAbsence(dismissed(dismissal)) })
-			err = d.keeper.Open(ctx)
+			unsure := time.AfterFunc(session.LookupTimeout, func() { s.setAbsence(dismissed(dismissal)) })
+			err = s.keeper.Open(ctx)
 			unsure.Stop()
 		}
 	}
@@ -115,16 +115,16 @@ func (d *Desk) keep(ctx context.Context) error {
 }
 
 // setAbsence says why there is no session, unless it has said that already.
-func (d *Desk) setAbsence(why error) {
+func (s *Server) setAbsence(why error) {
 	var before error
-	d.change(func() { before, d.absence = d.absence, why })
+	s.change(func() { before, s.absence = s.absence, why })
 	if before == nil || before.Error() != why.Error() {
-		d.keeper.Say("no session: %v", why)
+		s.keeper.Say("no session: %v", why)
 	}
 }
 
-// relay joins an MCP client to the desk's server, until either ends.
-func (v *Visit) relay(ctx context.Context, in io.Reader, out io.Writer) error {
+// relay joins an MCP client to the socket's MCP server, until either ends.
+func (v *Conn) relay(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer v.Close()
 	defer context.AfterFunc(ctx, v.Close)()
 	go func() {

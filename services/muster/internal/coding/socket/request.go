@@ -45,18 +45,18 @@ type Request struct {
 
 // Reply is the line that answers a request.
 type Reply struct {
-	// Guest is set if the desk is another agent's. Session is the desk's, if it has had one.
+	// Guest is set if the socket is another agent's. Session is the socket's, if it has had one.
 	Guest   bool           `json:"guest,omitzero"`
 	Session wire.SessionID `json:"session,omitzero"`
 	// Refusal says why the edits must not be made, and Warning why they are not protected.
 	Refusal string `json:"refusal,omitzero"`
 	Warning string `json:"warning,omitzero"`
-	// Letters are offered again unless the caller calls [Visit.Confirm].
+	// Letters are offered again unless the caller calls [Conn.Confirm].
 	Letters []wire.Letter `json:"letters,omitempty"`
 }
 
-func (d *Desk) serve(conn net.Conn) {
-	ctx, cancel := context.WithCancel(d.ctx)
+func (s *Server) serve(conn net.Conn) {
+	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	in := bufio.NewReader(conn)
@@ -64,18 +64,18 @@ func (d *Desk) serve(conn net.Conn) {
 	if readLine(in, &r) != nil {
 		return
 	}
-	reply := Reply{Guest: !d.admit(r)}
-	d.mu.Lock()
-	if d.presence.Session != nil {
-		reply.Session = d.presence.Session.ID()
+	reply := Reply{Guest: !s.admit(r)}
+	s.mu.Lock()
+	if s.presence.Session != nil {
+		reply.Session = s.presence.Session.ID()
 	}
-	d.mu.Unlock()
+	s.mu.Unlock()
 	if !reply.Guest {
-		d.heed(r)
+		s.heed(r)
 	}
-	if r.Tools != "" && !reply.Guest && !d.hosted {
+	if r.Tools != "" && !reply.Guest && !s.hosted {
 		if writeLine(conn, reply) == nil {
-			_ = mcp.Serve(ctx, d.tools(r.Tools), readCloser{in, conn}, conn) // Its client sees how it ended.
+			_ = mcp.Serve(ctx, s.tools(r.Tools), readCloser{in, conn}, conn) // Its client sees how it ended.
 		}
 		return
 	}
@@ -97,12 +97,12 @@ func (d *Desk) serve(conn net.Conn) {
 	defer stop()
 	switch {
 	case len(r.Edits) > 0:
-		reply.Refusal, reply.Warning = Judge(d.protect(bounded, r.Edits))
+		reply.Refusal, reply.Warning = Judge(s.protect(bounded, r.Edits))
 	case reply.Guest:
 	case r.Wait:
-		d.awaitMail(wanted, show)
+		s.awaitMail(wanted, show)
 	case r.Mail:
-		d.offerMail(bounded, show)
+		s.offerMail(bounded, show)
 	}
 	if reply.Letters == nil {
 		_ = writeLine(conn, reply) // The caller may have given up.
@@ -114,43 +114,43 @@ type readCloser struct {
 	io.Closer
 }
 
-func (d *Desk) tools(dir string) mcp.Config {
+func (s *Server) tools(dir string) mcp.Config {
 	presence := func(ctx context.Context) (mcp.Presence, error) {
-		if p, err := d.present(ctx, false); !errors.Is(err, muster.ErrUnavailable) {
+		if p, err := s.present(ctx, false); !errors.Is(err, muster.ErrUnavailable) {
 			return p, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, 3*pause) // A mesh that was missing a moment ago may be there by now.
 		defer cancel()
-		return d.present(ctx, true)
+		return s.present(ctx, true)
 	}
 	return mcp.Config{
-		Presence: presence, Dir: dir, Timeout: d.keeper.Timeout, Kept: d.run.Kept, Served: d.hosted || d.run.InAttempt,
+		Presence: presence, Dir: dir, Timeout: s.keeper.Timeout, Kept: s.run.Kept, Served: s.hosted || s.run.InAttempt,
 	}
 }
 
 // heed takes in what the owner says has happened.
-func (d *Desk) heed(r Request) {
-	d.mu.Lock()
-	if r.Unblocked && d.blocked {
+func (s *Server) heed(r Request) {
+	s.mu.Lock()
+	if r.Unblocked && s.blocked {
 		r.Status = wire.StatusWorking
 	}
-	d.mu.Unlock()
+	s.mu.Unlock()
 	if r.Status != "" {
-		d.setStatus(r.Status, r.Note)
+		s.setStatus(r.Status, r.Note)
 	}
 	switch {
 	case r.Started != "":
-		d.startChild(r.Started, r.Title)
+		s.startChild(r.Started, r.Title)
 	case r.Stopped != "":
-		d.stopChild(r.Stopped)
+		s.stopChild(r.Stopped)
 	case r.Alone:
-		d.change(d.dismissChildren)
+		s.change(s.dismissChildren)
 	}
 }
 
 // protect leases all of the files or none. It asks each time, since an operator may have revoked a lease.
-func (d *Desk) protect(ctx context.Context, files []wire.Resource) error {
-	p, err := d.present(ctx, false)
+func (s *Server) protect(ctx context.Context, files []wire.Resource) error {
+	p, err := s.present(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -188,9 +188,9 @@ func Judge(err error) (refusal, warning string) {
 }
 
 // accept serves until the listener closes.
-func (d *Desk) accept() {
+func (s *Server) accept() {
 	for {
-		conn, err := d.listener.Accept()
+		conn, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -198,7 +198,7 @@ func (d *Desk) accept() {
 			time.Sleep(pause) // Descriptors may come free.
 			continue
 		}
-		d.change(func() { d.spawn(func() { d.serve(conn) }) })
+		s.change(func() { s.spawn(func() { s.serve(conn) }) })
 	}
 }
 

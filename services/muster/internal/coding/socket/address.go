@@ -13,11 +13,11 @@ import (
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-// address is the name of a desk's socket.
+// address is the name of a server's socket.
 type address struct {
 	// anchor is the process whose descendants look for it: a run, or the agent that started keeper.
 	anchor, keeper proc.ID
-	// parent and tree, the keeper's parent and worktree, tell apart several desks of one agent.
+	// parent and tree, the keeper's parent and worktree, tell apart several sockets of one agent.
 	parent int
 	tree   uint32
 }
@@ -33,7 +33,7 @@ func treeOf(dir string) uint32 { return crc32.ChecksumIEEE([]byte(worktree.Root(
 // directory depends on no variable, since an agent gives its hooks and its servers different ones.
 func directory() string { return "/tmp/muster-" + strconv.Itoa(os.Getuid()) }
 
-// addresses returns this user's desks, some of which may have died.
+// addresses returns this user's sockets, some of which may have died.
 func addresses(boot string) (all []address) {
 	if checkPrivate(directory()) != nil {
 		return nil
@@ -48,32 +48,32 @@ func addresses(boot string) (all []address) {
 	return all
 }
 
-// Listen lets this process's descendants reach the desk.
-func (d *Desk) Listen() error {
+// Listen lets this process's descendants reach the socket.
+func (s *Server) Listen() error {
 	self, err := proc.Self()
 	if err != nil {
 		return err
 	}
-	return d.listen(address{anchor: self, keeper: self})
+	return s.listen(address{anchor: self, keeper: self})
 }
 
-func (d *Desk) listen(at address) (err error) {
+func (s *Server) listen(at address) (err error) {
 	_ = os.Mkdir(directory(), 0o700) // It is usually there, and what counts is the check.
 	if err := checkPrivate(directory()); err != nil {
 		return err
 	}
-	if d.listener, err = net.Listen("unix", at.path()); err != nil {
+	if s.listener, err = net.Listen("unix", at.path()); err != nil {
 		return err
 	}
-	d.tasks.Go(d.accept)
-	d.tasks.Go(func() { d.prune(at.keeper.Boot) })
+	s.tasks.Go(s.accept)
+	s.tasks.Go(func() { s.prune(at.keeper.Boot) })
 	return nil
 }
 
 // prune removes the sockets of killed processes. Those of another namespace seem so too, but answer.
-func (d *Desk) prune(boot string) {
+func (s *Server) prune(boot string) {
 	for _, a := range addresses(boot) {
-		if d.ctx.Err() != nil {
+		if s.ctx.Err() != nil {
 			return
 		}
 		if info, err := os.Lstat(a.path()); err != nil || time.Since(info.ModTime()) < time.Minute || a.keeper.Running() {

@@ -26,8 +26,8 @@ type Run struct {
 	InAttempt bool
 }
 
-// Desk serves one process's successive sessions to a coding agent.
-type Desk struct {
+// Server serves one process's successive sessions to a coding agent.
+type Server struct {
 	keeper *session.Keeper
 	seat   wire.Seat
 	run    Run
@@ -35,7 +35,7 @@ type Desk struct {
 	stop   context.CancelFunc
 	tasks  sync.WaitGroup
 	mail   mail
-	// listener is nil if hooks cannot reach the desk.
+	// listener is nil if hooks cannot reach the socket.
 	listener net.Listener
 	// hosted is set if the owner is the agent that started this process, for good.
 	hosted bool
@@ -49,50 +49,50 @@ type Desk struct {
 	children map[string]context.CancelFunc
 }
 
-// New returns a desk for the sessions that the keeper is yet to open. Nobody can reach it yet.
-func New(keeper *session.Keeper, run Run) *Desk {
-	d := &Desk{
+// New returns a socket for the sessions that the keeper is yet to open. Nobody can reach it yet.
+func New(keeper *session.Keeper, run Run) *Server {
+	s := &Server{
 		keeper: keeper, seat: keeper.Opening.Seat, run: run,
 		changed: make(chan struct{}), children: map[string]context.CancelFunc{},
 	}
-	d.mail.turn = make(chan struct{}, 1)
-	d.ctx, d.stop = context.WithCancel(context.Background())
+	s.mail.turn = make(chan struct{}, 1)
+	s.ctx, s.stop = context.WithCancel(context.Background())
 	keeper.Opened = func() {
-		d.change(func() { d.presence, d.absence = mcp.Presence{Client: keeper.Client, Session: keeper.Session}, nil })
+		s.change(func() { s.presence, s.absence = mcp.Presence{Client: keeper.Client, Session: keeper.Session}, nil })
 	}
-	return d
+	return s
 }
 
 // Close signs the subagents out. Call it before the session's own sign-out.
-func (d *Desk) Close() {
-	d.change(d.stop)
-	if d.listener != nil {
-		_ = d.listener.Close() // It removes the socket.
+func (s *Server) Close() {
+	s.change(s.stop)
+	if s.listener != nil {
+		_ = s.listener.Close() // It removes the socket.
 	}
-	d.tasks.Wait()
+	s.tasks.Wait()
 }
 
 // spawn runs a task that Close waits for, unless that has begun. The caller holds the lock.
-func (d *Desk) spawn(task func()) {
-	if d.ctx.Err() == nil {
-		d.tasks.Go(task)
+func (s *Server) spawn(task func()) {
+	if s.ctx.Err() == nil {
+		s.tasks.Go(task)
 	}
 }
 
-func (d *Desk) change(apply func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (s *Server) change(apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	apply()
-	close(d.changed)
-	d.changed = make(chan struct{})
+	close(s.changed)
+	s.changed = make(chan struct{})
 }
 
 // present returns the live session. It waits for one that may be about to open, and with patience for any.
-func (d *Desk) present(ctx context.Context, patient bool) (mcp.Presence, error) {
+func (s *Server) present(ctx context.Context, patient bool) (mcp.Presence, error) {
 	for {
-		d.mu.Lock()
-		presence, absence, changed := d.presence, d.absence, d.changed
-		d.mu.Unlock()
+		s.mu.Lock()
+		presence, absence, changed := s.presence, s.absence, s.changed
+		s.mu.Unlock()
 		if presence.Session != nil && presence.Session.Context().Err() == nil {
 			return presence, nil
 		}
@@ -107,36 +107,36 @@ func (d *Desk) present(ctx context.Context, patient bool) (mcp.Presence, error) 
 	}
 }
 
-// admit reports whether the caller owns the desk. At a run's, the first agent to come does, until it exits.
-func (d *Desk) admit(r Request) (owns bool) {
-	d.change(func() {
+// admit reports whether the caller owns the socket. At a run's, the first agent to come does, until it exits.
+func (s *Server) admit(r Request) (owns bool) {
+	s.change(func() {
 		// Another seat means that some server stands between the run and this agent.
-		if !d.hosted && r.Agent != d.owner && (r.Seat == "" || r.Seat == d.seat) && !d.owner.Running() {
-			d.dismissChildren()
-			d.owner, d.blocked = r.Agent, false
-			d.spawn(func() { d.watch(r.Agent) })
+		if !s.hosted && r.Agent != s.owner && (r.Seat == "" || r.Seat == s.seat) && !s.owner.Running() {
+			s.dismissChildren()
+			s.owner, s.blocked = r.Agent, false
+			s.spawn(func() { s.watch(r.Agent) })
 		}
-		owns = r.Agent == d.owner
+		owns = r.Agent == s.owner
 	})
 	return owns
 }
 
 // watch signs out an owner's subagents once it has exited, since it may not say goodbye.
-func (d *Desk) watch(owner proc.ID) {
-	for owner.Running() && link.Sleep(d.ctx, pause) {
+func (s *Server) watch(owner proc.ID) {
+	for owner.Running() && link.Sleep(s.ctx, pause) {
 		continue
 	}
-	d.change(func() {
-		if d.owner == owner {
-			d.dismissChildren()
+	s.change(func() {
+		if s.owner == owner {
+			s.dismissChildren()
 		}
 	})
 }
 
 // setStatus does not wait for the mesh to store it, so that no hook does.
-func (d *Desk) setStatus(value wire.Status, note string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.blocked = value == wire.StatusBlocked
-	d.keeper.Report(session.Status{Value: value, Note: note})
+func (s *Server) setStatus(value wire.Status, note string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.blocked = value == wire.StatusBlocked
+	s.keeper.Report(session.Status{Value: value, Note: note})
 }
