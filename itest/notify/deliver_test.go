@@ -161,7 +161,7 @@ func TestRestoreResendsNothingAndMissesNothingNew(t *testing.T) {
 	file, data := filepath.Join(t.TempDir(), "backup"), mesh.Config{Data: f.config.Data}
 	must(mesh.Backup(t.Context(), data, file))(t)
 	must(mesh.Restore(t.Context(), data, file, mesh.RestoreOptions{Force: true}))(t)
-	f.config.Webhooks = nil // The new life's first alarm comes before any courier.
+	f.config.Webhooks = nil // The new life's first alarm comes before any sender.
 	f.Restart(t)
 	f.fail("new")
 	f.config.Webhooks = []mesh.Webhook{ops.as("ops")}

@@ -110,7 +110,7 @@ func TestSlowWorkerThatLostItsItemCannotCompleteIt(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), Backoff: millis(0)})
 	slow := f.take(f.open("alice"))
-	f.pass(time.Hour)
+	f.pass(time.Hour + time.Hour/10) // Its limit, and its time to stop.
 	quick := f.take(f.open("bob"))
 	says(t, refused(slow.Complete(f.ctx, "late"))(t, muster.ErrStaleFence).Message, "timed_out")
 	must(quick.Complete(f.ctx, "in time"))(t)

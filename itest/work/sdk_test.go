@@ -126,13 +126,13 @@ func TestWorkerThatRunsOutOfTimeIsStoppedAndItsAttemptCountsAsTimedOut(t *testin
 	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), MaxFailures: new(1)})
 	alice := f.open("alice")
 	f.look(alice) // As if this reply were lost, and the next came much later.
-	f.pass(55 * time.Minute)
+	f.pass(time.Hour)
 	a := f.take(alice)
 	is(t, f.ended(a.Context()), muster.ErrTimedOut)
 	ctx, cancel := context.WithTimeout(f.ctx, 50*time.Millisecond)
 	defer cancel()
 	is(t, a.Release(ctx, ""), muster.ErrUnavailable)
-	f.pass(5 * time.Minute)
+	f.pass(time.Hour / 10) // Its time to stop.
 	same(t, "outcomes", outcomes(want(f, "it", wire.ItemFailed)), []wire.Outcome{wire.OutcomeTimedOut})
 	f.add(spec("next"))
 	same(t, "the next item", f.take(alice).Info().Item.Title, "next")

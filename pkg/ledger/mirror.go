@@ -55,7 +55,14 @@ func (m *Mirror) Role(service wire.Service) wire.Role {
 func (m *Mirror) Answer(receipt Receipt) (Answer, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.state.receipts.find(receipt.ID)
+	return m.state.Answer(receipt)
+}
+
+// Room is [State.Room].
+func (m *Mirror) Room(agent wire.Agent, receipt Receipt) error {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state.Room(agent, receipt)
 }
 
 // Image captures the state.

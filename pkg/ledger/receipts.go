@@ -53,7 +53,7 @@ type Answer struct {
 	N   wire.Fence
 }
 
-// receipts remembers every recent request, and never makes way for a new one: see [Mirror.Room].
+// receipts remembers every recent request, and never makes way for a new one: see [State.Room].
 type receipts struct {
 	// byAge has the youngest first. Only that one changes, so the others can be shared.
 	byAge [generations]generation
@@ -121,17 +121,19 @@ func (r *receipts) clone() *receipts {
 	return &c
 }
 
+// Answer finds a request that the ledger has already answered. Neither it nor
+// [State.Room] may be asked of the state that [Mirror.Subscribe] returns.
+func (s *State) Answer(receipt Receipt) (Answer, bool) { return s.receipts.find(receipt.ID) }
+
 // Room refuses an agent's new request if its receipt could not be kept. As in a queue, an agent may
 // have only as many as are left free, so that a flood is refused long before anyone else is.
 // Operators are never refused. A receipt counts against the agent of its fact, so an order such as a freeze,
 // a kill or a revoke counts against its target, and only one that is about no agent counts against nobody.
-func (m *Mirror) Room(agent wire.Agent, receipt Receipt) error {
+func (s *State) Room(agent wire.Agent, receipt Receipt) error {
 	if agent == "" || receipt.ID == 0 {
 		return nil
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	kept, settings := m.state.receipts, m.state.Settings()
+	kept, settings := s.receipts, s.Settings()
 	if settings == (wire.Settings{}) { // The fleet's first frame is still on its way.
 		return nil
 	}

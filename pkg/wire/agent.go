@@ -120,6 +120,9 @@ func (r *PromptRequest) Check() error {
 	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkSessionID("to", &r.To))
 }
 
+// Actor returns the session that prompts.
+func (r *PromptRequest) Actor() SessionID { return r.Session }
+
 // EdgeReply carries one edge.
 type EdgeReply struct {
 	Edge Edge `json:"edge"`

@@ -1,11 +1,14 @@
 package edges
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
 
 type seat struct {
@@ -14,11 +17,12 @@ type seat struct {
 }
 
 // sets maps a key to a set, and keeps no empty one.
-type sets[K, V comparable] map[K]map[V]struct{}
+type sets[K comparable, V cmp.Ordered] map[K]map[V]struct{}
 
 func (s sets[K, V]) put(key K, value V, present bool) {
 	if !present {
-		if delete(s[key], value); len(s[key]) == 0 {
+		delete(s[key], value)
+		if len(s[key]) == 0 {
 			delete(s, key)
 		}
 		return
@@ -29,43 +33,52 @@ func (s sets[K, V]) put(key K, value V, present bool) {
 	s[key][value] = struct{}{}
 }
 
-// graph indexes the edges, and notes what each fact leaves to be looked at.
+func (s sets[K, V]) sorted(key K) []V { return slices.Sorted(maps.Keys(s[key])) }
+
+// graph indexes the edges, and touches whatever each fact may have put out of date.
 type graph struct {
+	core     *txn.Core
+	window   time.Duration
 	edges    map[string]*wire.Edge
 	touching sets[wire.SessionID, string]
-	// prompts lists each sender's prompts and replies, oldest first, and ages lists them all.
+	// prompts lists each sender's prompts and replies, oldest first.
 	prompts map[wire.SessionID][]*wire.Edge
-	ages    deadline.Queue[string]
 	seats   map[seat]wire.SessionID
-	// wards are the sessions whose parent has, or had, that seat.
-	wards sets[seat, wire.SessionID]
-
-	// suspects may have lost an end, and children may need another spawn edge.
-	suspects map[string]struct{}
-	children map[wire.SessionID]struct{}
-	// told has the edges of each sender's messages, which may be missing.
-	told map[wire.SessionID]map[string]*wire.Edge
+	// children are the sessions whose parent has, or had, that seat.
+	children sets[seat, wire.SessionID]
+	// wanted has the edges of each sender's messages, until the ledger has them or they are too late.
+	wanted map[wire.SessionID]map[string]*wire.Edge
 }
 
-func newGraph(state *ledger.State) *graph {
+func load(c *txn.Core, state *ledger.State) *graph {
 	g := &graph{
-		edges: map[string]*wire.Edge{}, touching: sets[wire.SessionID, string]{}, prompts: map[wire.SessionID][]*wire.Edge{},
-		ages: deadline.New[string](), seats: map[seat]wire.SessionID{}, wards: sets[seat, wire.SessionID]{},
-		suspects: map[string]struct{}{}, children: map[wire.SessionID]struct{}{}, told: map[wire.SessionID]map[string]*wire.Edge{},
+		core: c, edges: map[string]*wire.Edge{}, touching: sets[wire.SessionID, string]{},
+		prompts: map[wire.SessionID][]*wire.Edge{}, seats: map[seat]wire.SessionID{},
+		children: sets[seat, wire.SessionID]{}, wanted: map[wire.SessionID]map[string]*wire.Edge{},
 	}
-	for e := range state.All(wire.KindSession, wire.KindEdge, wire.KindMessage) {
-		g.apply(e)
+	for e := range state.All(wire.KindSettings, wire.KindSession, wire.KindEdge, wire.KindMessage) {
+		g.Apply(e.Gist())
 	}
 	return g
 }
 
-func (g *graph) apply(e *ledger.Entry) {
-	if session := ledger.As[wire.Session](e); session != nil {
-		g.applySession(session, !e.Removed)
-	} else if edge := ledger.As[wire.Edge](e); edge != nil {
-		g.applyEdge(edge, !e.Removed)
-	} else if message := ledger.As[wire.Message](e); message != nil && !e.Removed {
-		g.applyMessage(message)
+// Apply implements [txn.Rules].
+func (g *graph) Apply(c ledger.Change) {
+	switch c.Key.Kind() {
+	case wire.KindSettings:
+		g.window = ledger.Is[wire.Settings](c.State).EdgeWindow.Duration()
+		for _, id := range slices.Sorted(maps.Keys(g.edges)) {
+			g.core.Touch(wire.KindEdge.Key(id))
+		}
+	case wire.KindSession:
+		g.applySession(ledger.Is[wire.Session](c.State), !c.Removed)
+	case wire.KindEdge:
+		g.applyEdge(ledger.Is[wire.Edge](c.State), !c.Removed)
+	case wire.KindMessage:
+		if !c.Removed {
+			g.applyMessage(ledger.Is[wire.Message](c.State))
+		}
+	default:
 	}
 }
 
@@ -82,43 +95,95 @@ func (g *graph) applySession(session *wire.Session, live bool) {
 		delete(g.seats, own)
 	} else if own.seat != "" && g.seats[own] != session.ID {
 		g.seats[own] = session.ID
-		for ward := range g.wards[own] {
-			g.children[ward] = struct{}{}
+		for _, child := range g.children.sorted(own) {
+			g.core.Touch(keySpawn.Key(string(child)))
 		}
 	}
 	if above := parentSeat(session); above != (seat{}) {
-		g.wards.put(above, session.ID, live)
+		g.children.put(above, session.ID, live)
 	}
 	if live && session.Parent != "" {
-		g.children[session.ID] = struct{}{}
+		g.core.Touch(keySpawn.Key(string(session.ID)))
 	}
 	if !live {
-		for id := range g.touching[session.ID] {
-			g.suspects[id] = struct{}{}
+		delete(g.wanted, session.ID)
+		for _, id := range g.touching.sorted(session.ID) {
+			g.core.Touch(wire.KindEdge.Key(id))
 		}
 	}
 }
 
 func (g *graph) applyEdge(edge *wire.Edge, present bool) {
-	g.touching.put(edge.From, edge.ID, present)
-	g.touching.put(edge.To, edge.ID, present)
-	spawn := edge.Kind == wire.EdgeKindSpawn
-	if present {
-		g.edges[edge.ID], g.suspects[edge.ID] = edge, struct{}{} // An end may have left before it was stored.
-	} else if delete(g.edges, edge.ID); spawn {
-		g.children[edge.To] = struct{}{}
+	if old := g.edges[edge.ID]; old != nil {
+		g.unindex(old)
 	}
-	switch {
-	case spawn:
-	case present:
-		g.ages.Add(edge.At.UnixMicro(), edge.ID)
-		place, _ := slices.BinarySearchFunc(g.prompts[edge.From], edge, byAge)
-		g.prompts[edge.From] = slices.Insert(g.prompts[edge.From], place, edge)
-	default:
-		g.ages.Remove(edge.At.UnixMicro(), edge.ID)
-		g.prompts[edge.From] = slices.DeleteFunc(g.prompts[edge.From], func(e *wire.Edge) bool { return e.ID == edge.ID })
-		if len(g.prompts[edge.From]) == 0 {
-			delete(g.prompts, edge.From)
+	g.core.Touch(wire.KindEdge.Key(edge.ID)) // An end may have left before it was stored.
+	if g.wanted[edge.From] != nil {
+		g.core.Touch(keySender.Key(string(edge.From)))
+	}
+	if !present {
+		return
+	}
+	g.edges[edge.ID] = edge
+	g.touching.put(edge.From, edge.ID, true)
+	g.touching.put(edge.To, edge.ID, true)
+	if edge.Kind != wire.EdgeKindSpawn {
+		i, _ := slices.BinarySearchFunc(g.prompts[edge.From], edge, byAge)
+		g.prompts[edge.From] = slices.Insert(g.prompts[edge.From], i, edge)
+	}
+}
+
+func (g *graph) unindex(edge *wire.Edge) {
+	delete(g.edges, edge.ID)
+	g.touching.put(edge.From, edge.ID, false)
+	g.touching.put(edge.To, edge.ID, false)
+	if edge.Kind == wire.EdgeKindSpawn {
+		g.core.Touch(keySpawn.Key(string(edge.To)))
+		return
+	}
+	g.prompts[edge.From] = slices.DeleteFunc(g.prompts[edge.From], func(e *wire.Edge) bool { return e == edge })
+	if len(g.prompts[edge.From]) == 0 {
+		delete(g.prompts, edge.From)
+	}
+}
+
+// applyMessage notes the edge that a message stands for. It has the message's id and
+// one of the message's times, so whoever works it out, however late, gets the same.
+func (g *graph) applyMessage(m *wire.Message) {
+	if m.FromSession == "" || m.ToSession == "" {
+		return
+	}
+	edge := &wire.Edge{
+		ID: string(m.ID), Kind: wire.EdgeKindPrompt, From: m.FromSession, To: m.ToSession,
+		At: cmp.Or(m.DeliveredAt, m.ClosedAt),
+	}
+	if m.ReplyTo != "" {
+		edge.Kind, edge.At = wire.EdgeKindReply, m.SentAt
+	}
+	if g.wanted[edge.From] == nil {
+		g.wanted[edge.From] = map[string]*wire.Edge{}
+	}
+	g.wanted[edge.From][edge.ID] = edge
+	g.core.Touch(keySender.Key(string(edge.From)))
+}
+
+func byAge(a, b *wire.Edge) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) }
+
+// session returns a live session, or nil.
+func (g *graph) session(id wire.SessionID) (session *wire.Session) {
+	g.core.Read(func(state *ledger.State) { session = state.Session(id) })
+	return session
+}
+
+func (g *graph) change(fact wire.FactType, edge *wire.Edge) ledger.Change {
+	c := ledger.Change{
+		Type: fact, Key: wire.KindEdge.Key(edge.ID), State: ledger.Of(edge),
+		Removed: fact == wire.FactEdgeRemoved, Session: edge.From,
+	}
+	g.core.Read(func(state *ledger.State) {
+		if from := cmp.Or(state.Session(edge.From), state.Endings.Get(edge.From)); from != nil {
+			c.Agent, c.AgentID = from.Agent, from.AgentID
 		}
-	}
+	})
+	return c
 }

@@ -1,8 +1,6 @@
 package inbox
 
 import (
-	"github.com/google/uuid"
-
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/txn"
@@ -19,8 +17,8 @@ func textChange(fact wire.FactType, id wire.MessageID) ledger.Change {
 }
 
 // compose returns a pending message from whoever asks.
-func compose(tx *txn.Tx, to wire.Agent) *wire.Message {
-	m := &wire.Message{ID: wire.MessageID(uuid.Must(uuid.NewV7()).String()), Serial: uint64(tx.Fence()), State: wire.MessagePending, To: to, SentAt: tx.Now}
+func (b *mailboxes) compose(tx *txn.Tx, to wire.Agent) *wire.Message {
+	m := &wire.Message{ID: wire.MessageID(b.core.NewID().String()), Serial: uint64(tx.Fence()), State: wire.MessagePending, To: to, SentAt: tx.Now}
 	if tx.Actor != nil {
 		m.From, m.FromSession = tx.Actor.Agent, tx.Actor.ID
 	}

@@ -11,7 +11,7 @@ import (
 func inboxTopic(agent wire.Agent) txn.Topic { return txn.Topic("inbox/" + agent) }
 
 // head returns the message that must be accepted before any other is delivered, or nil.
-func (b *book) head(agent wire.Agent) (e *entry) {
+func (b *mailboxes) head(agent wire.Agent) (e *entry) {
 	if own := b.boxes[agent]; own != nil {
 		_, e, _ = own.line.Min()
 	}
@@ -25,15 +25,15 @@ func free(e *entry, now time.Time) bool {
 
 func lapse(m *wire.Message) time.Time { return m.DeliveredAt.Add(wire.AcceptWithin) }
 
-func (b *book) wakeListeners(agent wire.Agent) {
-	b.clerk.Wake(inboxTopic(agent), func() bool { return free(b.head(agent), b.clerk.Now()) })
+func (b *mailboxes) wakeListeners(agent wire.Agent) {
+	b.core.Wake(inboxTopic(agent), func() bool { return free(b.head(agent), b.core.Now()) })
 }
 
 func deliveredTo(e *entry, session *wire.Session) bool {
 	return e != nil && e.message != nil && e.message.State == wire.MessageDelivered && e.message.ToSession == session.ID
 }
 
-func (b *book) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
+func (b *mailboxes) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
 	e := b.head(tx.Actor.Agent)
 	if deliveredTo(e, tx.Actor) {
 		return wire.ReceiveReply{Message: new(e.letter())}, nil
@@ -48,7 +48,7 @@ func (b *book) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, e
 	return wire.ReceiveReply{Message: new(e.letter())}, err
 }
 
-func (b *book) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
+func (b *mailboxes) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
 	id := ledger.As[wire.Message](first).ID
 	if e := b.entries[id]; deliveredTo(e, tx.Actor) {
 		return wire.ReceiveReply{Message: new(e.letter())}, nil
@@ -56,7 +56,7 @@ func (b *book) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledger.En
 	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence, "this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())
 }
 
-func (b *book) accept(tx *txn.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
+func (b *mailboxes) accept(tx *txn.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
 	e, err := b.find(tx, r.Message)
 	if err != nil {
 		return wire.MessageReply{}, err

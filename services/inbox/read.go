@@ -3,14 +3,13 @@ package inbox
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/index"
 	"github.com/muster/muster/services/internal/txn"
 )
 
-// maxPage keeps a list below NATS's 1 MiB: a message and its preview take under 1,300 bytes.
+// maxPage is the most messages in one list.
 const maxPage = 500
 
 func closingTopic(id wire.MessageID) txn.Topic { return txn.Topic(messageKey(id)) }
@@ -21,28 +20,17 @@ func party(tx *txn.Tx, m *wire.Message) bool {
 }
 
 // find sees only the messages that the asker is a party to.
-func (b *book) find(tx *txn.Tx, ref wire.MessageRef) (*entry, error) {
-	var matches []*entry
-	tail := backwards(ref)
-	b.byTail.Ascend(tail, func(id string, e *entry) bool {
-		if !strings.HasPrefix(id, tail) {
-			return false
-		}
-		if party(tx, e.message) {
-			matches = append(matches, e)
-		}
-		return len(matches) < 2
-	})
-	switch len(matches) {
-	case 0:
-		return nil, wire.Errorf(wire.CodeNotFound, "there is no message %s, or it is between other agents; see: muster inbox ls --all", ref)
-	case 1:
-		return matches[0], nil
+func (b *mailboxes) find(tx *txn.Tx, ref wire.MessageRef) (*entry, error) {
+	visible := func(e *entry) bool { return party(tx, e.message) }
+	e, err := index.Only("message's", string(ref), b.byID.EndingIn(string(ref)), visible)
+	if e == nil && err == nil {
+		err = wire.Errorf(wire.CodeNotFound,
+			"there is no message %s, or it is between other agents; see: muster inbox ls --all", ref)
 	}
-	return nil, wire.Errorf(wire.CodeConflict, "%s is the end of more than one message's id, such as %s and %s; give more of it", ref, matches[0].message.ID, matches[1].message.ID)
+	return e, err
 }
 
-func (b *book) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
+func (b *mailboxes) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
 	e, err := b.find(tx, q.Message)
 	if err != nil {
 		return wire.Exchange{}, err
@@ -57,27 +45,19 @@ func (b *book) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
 	return exchange, nil
 }
 
-func (b *book) list(tx *txn.Tx, q *wire.MessagesQuery) (page wire.Messages, _ error) {
-	from, err := strconv.ParseUint(string(cmp.Or(q.Page, "0")), 10, 64)
-	if err != nil {
-		return page, wire.Errorf(wire.CodeInvalid, "page must be a next_page that this request gave")
-	}
+func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (reply wire.Messages, err error) {
 	limit := min(*cmp.Or(q.Limit, new(100)), maxPage)
-	b.bySerial.Ascend(from, func(serial uint64, e *entry) bool {
+	preview := func(e *entry) *wire.Letter {
 		if !party(tx, e.message) || !matches(e.message, q) {
-			return true
-		}
-		if len(page.Messages) == limit {
-			page.NextPage = wire.Page(strconv.FormatUint(serial, 10))
-			return false
+			return nil
 		}
 		letter := e.letter()
 		// Cutting roughly first spares measuring all of a long text.
 		letter.Text = wire.CutText(letter.Text[:min(len(letter.Text), 2*wire.PreviewBytes)], wire.PreviewBytes)
-		page.Messages = append(page.Messages, letter)
-		return true
-	})
-	return page, nil
+		return &letter
+	}
+	reply.Messages, reply.NextPage, err = index.Page(&b.byID, q.Page, limit, b.core.PageBytes(), preview)
+	return reply, err
 }
 
 func matches(m *wire.Message, q *wire.MessagesQuery) bool {

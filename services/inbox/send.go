@@ -8,8 +8,8 @@ import (
 	"github.com/muster/muster/services/internal/txn"
 )
 
-func (b *book) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) {
-	m := compose(tx, draft.To)
+func (b *mailboxes) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) {
+	m := b.compose(tx, draft.To)
 	if err := b.room(m, wire.TextSize(draft.Text)); err != nil {
 		return wire.SendReply{}, err
 	}
@@ -25,7 +25,7 @@ func (b *book) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) {
 	return wire.SendReply{Message: *m, Warning: warning}, tx.Commit(sending(m, draft.Text)...)
 }
 
-func (b *book) resend(first *ledger.Entry) wire.SendReply {
+func (b *mailboxes) resend(first *ledger.Entry) wire.SendReply {
 	m := ledger.As[wire.Message](first)
 	return wire.SendReply{Message: *m, Warning: b.warning(m.To)}
 }
@@ -34,7 +34,7 @@ func (t tally) fits(size, count, bytes int) bool { return t.count < count && t.b
 
 // room refuses a message that would overfill something. A reply is never refused,
 // since that would hold up whoever answers: instead, who leaves replies unread may not ask for more.
-func (b *book) room(m *wire.Message, size int) error {
+func (b *mailboxes) room(m *wire.Message, size int) error {
 	theirs, own := b.boxes[m.To], b.boxes[m.From]
 	switch {
 	case theirs != nil && !theirs.all.fits(size, wire.MaxInboxMessages, wire.MaxInboxBytes):
@@ -43,12 +43,12 @@ func (b *book) room(m *wire.Message, size int) error {
 	case own != nil && !own.replies.fits(0, wire.MaxInboxMessages, wire.MaxInboxBytes):
 		return wire.Errorf(wire.CodeFull, "the sender's own inbox is full of replies; listen for them or close them first: muster inbox ls --agent %s", m.From)
 	}
-	return b.open.Room(b.clerk.Settings(), wire.QuotaMessages, m.From, 1, size)
+	return b.open.Room(b.core.Settings(), wire.QuotaMessages, m.From, 1, size)
 }
 
 // warning does not go by the identity alone, since an alarm about a mistyped name makes one.
-func (b *book) warning(to wire.Agent) (warning string) {
-	b.clerk.Read(func(state *ledger.State) {
+func (b *mailboxes) warning(to wire.Agent) (warning string) {
+	b.core.Read(func(state *ledger.State) {
 		identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(to))))
 		if _, ended := state.LastEnding[to]; identity != nil && identity.Frozen != nil {
 			warning = fmt.Sprintf("agent %q is frozen, so the message waits; lift that with: muster unfreeze %[1]s", to)
@@ -59,7 +59,7 @@ func (b *book) warning(to wire.Agent) (warning string) {
 	return warning
 }
 
-func (b *book) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (wire.MessageReply, error) {
+func (b *mailboxes) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (wire.MessageReply, error) {
 	e, err := b.find(tx, ref)
 	if err != nil {
 		return wire.MessageReply{}, err
@@ -74,7 +74,7 @@ func (b *book) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (wire.
 	case m.State == wire.MessageClosed:
 		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s is closed, and takes no reply; send a new message", m.ID.Short())
 	}
-	original, reply := closedNow(tx, *e.message), compose(tx, e.message.From)
+	original, reply := closedNow(tx, *e.message), b.compose(tx, e.message.From)
 	reply.ReplyTo, reply.ToSession, reply.Awaited, reply.FYI, reply.Failed = original.ID, original.FromSession, original.Awaited, true, answer.Failed
 	if reply.To == "" { // The operator has no inbox, and reads it with the original.
 		reply.State, reply.ClosedAt = wire.MessageClosed, tx.Now
@@ -86,7 +86,7 @@ func (b *book) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (wire.
 }
 
 // close lets a sender withdraw a message, too.
-func (b *book) close(tx *txn.Tx, ref wire.MessageRef) (wire.MessageReply, error) {
+func (b *mailboxes) close(tx *txn.Tx, ref wire.MessageRef) (wire.MessageReply, error) {
 	e, err := b.find(tx, ref)
 	if err != nil {
 		return wire.MessageReply{}, err

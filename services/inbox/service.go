@@ -13,11 +13,10 @@ import (
 type Service struct{ role.Env }
 
 // Run stands by or serves until ctx ends.
-func (s Service) Run(ctx context.Context) error {
-	return role.Hold(ctx, s.Env, func(ctx context.Context, term *role.Term) error { return txn.Serve(ctx, term, open) })
-}
+func (s Service) Run(ctx context.Context) error { return txn.Serve(ctx, s.Env, Open) }
 
-func open(c *txn.Clerk, state *ledger.State) txn.Book {
+// Open is a [txn.Open].
+func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	b := load(c, state)
 
 	txn.Handle(c, wire.InboxSend, func(tx *txn.Tx, r *wire.SendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },

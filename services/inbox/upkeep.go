@@ -16,12 +16,12 @@ import (
 // keyAgeing is tended like a key, but is in no ledger.
 const keyAgeing wire.Key = "ageing"
 
-// Tend implements [txn.Book]. A commit touches its keys again, so each call need take only one step.
-func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
+// Tend implements [txn.Rules]. A commit touches its keys again, so each call need take only one step.
+func (b *mailboxes) Tend(tx *txn.Tx, key wire.Key) error {
 	if key == keyAgeing {
 		return b.age(tx)
 	}
-	b.clerk.TendAt(key, time.Time{})
+	b.core.TendAt(key, time.Time{})
 	id := wire.MessageID(strings.TrimPrefix(string(key), string(messageKey(""))))
 	switch e := b.entries[id]; {
 	case e == nil, e.message != nil && e.message.State == wire.MessageClosed:
@@ -35,7 +35,7 @@ func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 	}
 }
 
-func (b *book) tendOpen(tx *txn.Tx, m wire.Message) error {
+func (b *mailboxes) tendOpen(tx *txn.Tx, m wire.Message) error {
 	var later []time.Time
 	due := func(at time.Time) bool {
 		if tx.Now.Before(at) {
@@ -64,26 +64,26 @@ func (b *book) tendOpen(tx *txn.Tx, m wire.Message) error {
 		b.wakeListeners(m.To)
 	}
 	if len(later) > 0 {
-		b.clerk.TendAt(messageKey(m.ID), slices.MinFunc(later, time.Time.Compare))
+		b.core.TendAt(messageKey(m.ID), slices.MinFunc(later, time.Time.Compare))
 	}
 	return nil
 }
 
-func (b *book) live(id wire.SessionID) (live bool) {
-	b.clerk.Read(func(state *ledger.State) { live = state.Session(id) != nil })
+func (b *mailboxes) live(id wire.SessionID) (live bool) {
+	b.core.Read(func(state *ledger.State) { live = state.Session(id) != nil })
 	return live
 }
 
 // age forgets the message that was closed first, if that was long enough ago or too many have been since.
-func (b *book) age(tx *txn.Tx) error {
+func (b *mailboxes) age(tx *txn.Tx) error {
 	at, id, ok := b.ages.First()
 	if !ok {
 		return nil
 	}
 	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.closed.count <= wire.KeptMessages && b.closed.bytes <= wire.KeptMessageBytes {
-		b.clerk.TendAt(keyAgeing, until)
+		b.core.TendAt(keyAgeing, until)
 		return nil
 	}
-	b.clerk.Touch(keyAgeing)
+	b.core.Touch(keyAgeing)
 	return tx.Commit(textChange(wire.FactMessageForgotten, id), messageChange(wire.FactMessageForgotten, b.entries[id].message))
 }

@@ -4,8 +4,8 @@
 // It owns the keys webhook/<name> and mute/<agent>/<kind>. URLs and secrets are the
 // hosting process's, and reach no fact, reply or log line.
 //
-// Each webhook has a courier, which follows the ledger by itself, so that none waits
-// for another. A courier sums alarms up, commits the sum as a notification, and only
+// Each webhook has a sender, which follows the ledger by itself, so that none waits
+// for another. A sender sums alarms up, commits the sum as a notification, and only
 // then sends it, until it is accepted. What comes meanwhile is summed up for the next,
 // so an outage of any length takes the same space. One that the webhook refuses while
 // it accepts others is split, and only the alarm at fault is set aside.

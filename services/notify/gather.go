@@ -141,7 +141,7 @@ func (g *gatherer) seal(fleet wire.Fleet, at time.Time) {
 
 // catchUp takes the news between the bookmark and the state. It reads the
 // ledger only if there has been more than the state keeps.
-func (c *courier) catchUp(ctx context.Context, state *ledger.State) error {
+func (c *sender) catchUp(ctx context.Context, state *ledger.State) error {
 	var whole wire.Fence // The state has all the news from this fact on.
 	for _, kept := range [][]*ledger.Entry{state.Alarms, state.Summaries} {
 		if len(kept) == wire.MaxListLimit && !c.box.Read.Covers(kept[0]) {

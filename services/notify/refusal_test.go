@@ -62,7 +62,7 @@ func TestWebhookThatRefusesEverythingLosesNoCountInBoundedSpace(t *testing.T) {
 	t.Parallel()
 	alarmsOnly := largest()
 	alarmsOnly.Repeats, alarmsOnly.HeldBack = 0, nil
-	c := &courier{gatherer: newGatherer(ledger.Outbox{}, DefaultQuiet, ledger.NewState("life"), epoch)}
+	c := &sender{gatherer: newGatherer(ledger.Outbox{}, DefaultQuiet, ledger.NewState("life"), epoch)}
 	for i := range wire.MaxMutes {
 		c.box.Held[wire.MuteScope{Agent: wire.Agent(longest(i)), Kind: wire.AlarmSessionSilent}.Key()] = 1e9
 	}

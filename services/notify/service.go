@@ -35,12 +35,12 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	couriers := map[wire.WebhookName]*courier{}
-	// Each subscribes before the clerk starts, and so still sees the mutes that ran out while no copy served.
+	senders := map[wire.WebhookName]*sender{}
+	// Each subscribes before requests are served, and so still sees the mutes that ran out while no copy served.
 	for _, webhook := range s.Webhooks {
 		state, feed := term.Mirror.Subscribe()
-		c := newCourier(term, webhook, cmp.Or(s.Quiet, DefaultQuiet), state)
-		couriers[webhook.Name] = c
+		c := newSender(term, webhook, cmp.Or(s.Quiet, DefaultQuiet), state)
+		senders[webhook.Name] = c
 		group.Go(func() error {
 			defer feed.Close()
 			if err := c.catchUp(ctx, state); err != nil {
@@ -51,7 +51,7 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	}
 	group.Go(func() error {
 		defer cancel()
-		return txn.Serve(ctx, term, func(c *txn.Clerk, state *ledger.State) txn.Book { return open(c, state, couriers) })
+		return txn.ServeTerm(ctx, term, func(c *txn.Core, state *ledger.State) txn.Rules { return open(c, state, senders) })
 	})
 	return group.Wait()
 }

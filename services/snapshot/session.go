@@ -4,8 +4,11 @@ import (
 	"context"
 	"strings"
 
+	"iter"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/index"
 )
 
 // maxSearched is how many frames of an agent's history are searched for one session.
@@ -67,19 +70,16 @@ func (s *snapshot) find(r *wire.SessionRequest) (*wire.Session, error) {
 }
 
 func (s *snapshot) bySuffix(suffix string) (*wire.Session, error) {
-	var matches []*wire.Session
-	consider := func(session *wire.Session) bool {
-		if strings.HasSuffix(string(session.ID), suffix) {
-			matches = append(matches, session)
-		}
-		return len(matches) < 2
+	among := func(sessions iter.Seq[*wire.Session]) (*wire.Session, error) {
+		return index.Only("session", suffix, func(yield func(wire.SessionID, *wire.Session) bool) {
+			sessions(func(s *wire.Session) bool { return !strings.HasSuffix(string(s.ID), suffix) || yield(s.ID, s) })
+		}, nil)
 	}
-	s.state.All(wire.KindSession)(func(e *ledger.Entry) bool { return consider(ledger.As[wire.Session](e)) })
-	if len(matches) == 0 {
-		s.state.Endings.Newest()(consider)
+	live, err := among(func(yield func(*wire.Session) bool) {
+		s.state.All(wire.KindSession)(func(e *ledger.Entry) bool { return yield(ledger.As[wire.Session](e)) })
+	})
+	if live != nil || err != nil {
+		return live, err
 	}
-	if len(matches) > 1 {
-		return nil, wire.Errorf(wire.CodeConflict, "%q is the end of more than one session id, such as %s and %s; give more of it", suffix, matches[0].ID, matches[1].ID)
-	}
-	return append(matches, nil)[0], nil
+	return among(s.state.Endings.Newest())
 }

@@ -22,7 +22,7 @@ type addition struct {
 	body            string
 }
 
-func (b *book) addOne(tx *txn.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
+func (b *backlog) addOne(tx *txn.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 	added, err := b.add(tx, []wire.ItemSpec{spec})
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		refusal.Index = nil // It is no import.
@@ -33,9 +33,9 @@ func (b *book) addOne(tx *txn.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
 	return wire.AddReply{Item: *added[0].item, Existing: added[0].existing}, nil
 }
 
-func (b *book) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
+func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
 	if part.Batch != "" {
-		b.clerk.Touch(keyUploads)
+		b.core.Touch(keyUploads)
 	}
 	specs, err := b.uploads.Put(actor(tx), part, tx.Now)
 	if err != nil {
@@ -59,7 +59,7 @@ func actor(tx *txn.Tx) wire.Agent {
 }
 
 // add decides on every spec before it commits any.
-func (b *book) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
+func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	places := map[string]int{}
 	for i, spec := range specs {
 		if _, twice := places[spec.Key]; twice {
@@ -70,7 +70,7 @@ func (b *book) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 		}
 	}
 	added := make([]addition, len(specs))
-	last, _, _ := b.bySerial.Max()
+	last, _, _ := b.byID.Last()
 	serial, bytes := last, 0
 	for i := range specs {
 		id, e := b.identify(tx, i)
@@ -94,7 +94,7 @@ func (b *book) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	if serial == last {
 		return added, nil
 	}
-	if err := b.unfinished.Room(b.clerk.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes); err != nil {
+	if err := b.unfinished.Room(b.core.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes); err != nil {
 		return nil, err
 	}
 	return added, b.store(tx, added, last+1)
@@ -102,7 +102,7 @@ func (b *book) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 
 // identify returns the id for a request's ith item. It follows from the request's
 // id, so that a repeat finds the items that it made, which is the entry returned.
-func (b *book) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
+func (b *backlog) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 	if seed := tx.Seed(); seed != 0 {
 		name := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, seed), uint64(i))
 		id := wire.ItemID(uuid.NewSHA1(uuid.NameSpaceOID, name).String())
@@ -113,11 +113,11 @@ func (b *book) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 			return id, e
 		}
 	}
-	return wire.ItemID(uuid.NewString()), nil
+	return wire.ItemID(b.core.NewID().String()), nil
 }
 
 // require fills in an item's prerequisites. They all come before it, so there can be no cycle.
-func (b *book) require(item *wire.Item, refs []wire.ItemRef, places map[string]int, before []addition) error {
+func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, places map[string]int, before []addition) error {
 	for _, ref := range refs {
 		var prerequisite *wire.Item
 		switch place, listed := places[string(ref)]; {
@@ -144,7 +144,7 @@ func (b *book) require(item *wire.Item, refs []wire.ItemRef, places map[string]i
 
 // store commits the fresh items. If they take several commits, the first marks
 // the intake with their first serial and the last clears it, so that upkeep can undo half an import.
-func (b *book) store(tx *txn.Tx, added []addition, from uint64) error {
+func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
 	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10 // Less an operator's words and a mark.
 	var parts [][]ledger.Change
 	bytes := room
@@ -181,6 +181,6 @@ func (b *book) store(tx *txn.Tx, added []addition, from uint64) error {
 	return tx.Commit(parts[last]...)
 }
 
-func (b *book) markIntake(from uint64) ledger.Change {
+func (b *backlog) markIntake(from uint64) ledger.Change {
 	return ledger.Change{Type: factIntakeMarked, Key: keyIntake, State: ledger.Of(&intake{Life: b.life, From: from})}
 }

@@ -44,7 +44,7 @@ func newAgeing() ageing {
 func (a *archive) overfull() bool { return a.Len() > wire.KeptItems || a.bytes > wire.KeptItemBytes }
 
 // recount updates the followers of an item's prerequisites. Either of its states may be nil.
-func (b *book) recount(old, item *wire.Item) {
+func (b *backlog) recount(old, item *wire.Item) {
 	stays := old != nil && item != nil
 	if stays && old.State.Finished() == item.State.Finished() && slices.Equal(old.After, item.After) {
 		return
@@ -53,7 +53,7 @@ func (b *book) recount(old, item *wire.Item) {
 	b.follow(item, +1)
 }
 
-func (b *book) follow(item *wire.Item, sign int) {
+func (b *backlog) follow(item *wire.Item, sign int) {
 	if item == nil {
 		return
 	}
@@ -68,13 +68,13 @@ func (b *book) follow(item *wire.Item, sign int) {
 			delete(b.followers, id)
 		}
 		if e := b.entries[id]; e != nil && e.item != nil && e.item.State.Finished() && b.archiveFor(e) != e.filed.in {
-			b.clerk.Touch(itemKey(id))
+			b.core.Touch(itemKey(id))
 		}
 	}
 }
 
 // archiveFor returns where a finished item belongs, or nil if it must be kept.
-func (b *book) archiveFor(e *entry) *archive {
+func (b *backlog) archiveFor(e *entry) *archive {
 	switch count := b.followers[e.item.ID]; {
 	case b.dependants[e.item.ID] != nil: // They must still be able to say why they wait.
 		return nil
@@ -87,13 +87,13 @@ func (b *book) archiveFor(e *entry) *archive {
 }
 
 // file moves a finished item to where it belongs now.
-func (b *book) file(e *entry) {
+func (b *backlog) file(e *entry) {
 	e.unfile()
 	if in := b.archiveFor(e); in != nil {
 		e.filed = filing{in: in, bytes: e.bytes()}
 		in.Add(e.item.FinishedAt.UnixMicro(), e.item.ID)
 		in.bytes += e.filed.bytes
-		b.clerk.Touch(keyAgeing)
+		b.core.Touch(keyAgeing)
 	}
 }
 
@@ -106,7 +106,7 @@ func (e *entry) unfile() {
 }
 
 // age forgets the item that finished first, if that was long enough ago or too many have since.
-func (b *book) age(tx *txn.Tx) error {
+func (b *backlog) age(tx *txn.Tx) error {
 	from := &b.free
 	if b.followed.overfull() {
 		from = &b.followed
@@ -116,10 +116,10 @@ func (b *book) age(tx *txn.Tx) error {
 		return nil
 	}
 	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && !from.overfull() {
-		b.clerk.TendAt(keyAgeing, until)
+		b.core.TendAt(keyAgeing, until)
 		return nil
 	}
-	b.clerk.Touch(keyAgeing)
+	b.core.Touch(keyAgeing)
 	e := b.entries[id]
 	if b.archiveFor(e) != from { // It has yet to be tended since its followers changed.
 		b.file(e)

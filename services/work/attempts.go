@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/services/work/monitors"
 )
 
-func (b *book) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) {
+func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) {
 	if e := b.running[tx.Actor.ID]; e != nil {
 		return b.assignment(tx, e), nil
 	}
@@ -29,7 +29,7 @@ func (b *book) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) {
 	return b.assignment(tx, e), nil
 }
 
-func (b *book) retake(tx *txn.Tx, _ *wire.TakeRequest, first *ledger.Entry) (wire.TakeReply, error) {
+func (b *backlog) retake(tx *txn.Tx, _ *wire.TakeRequest, first *ledger.Entry) (wire.TakeReply, error) {
 	taken := ledger.As[wire.Item](first)
 	e, err := b.attempted(tx, &wire.AttemptRequest{Item: taken.ID, Fence: taken.Current().Fence})
 	if err != nil {
@@ -38,7 +38,7 @@ func (b *book) retake(tx *txn.Tx, _ *wire.TakeRequest, first *ledger.Entry) (wir
 	return b.assignment(tx, e), nil
 }
 
-func (b *book) assignment(tx *txn.Tx, e *entry) wire.TakeReply {
+func (b *backlog) assignment(tx *txn.Tx, e *entry) wire.TakeReply {
 	item := *e.item
 	if e.body != nil {
 		item.Body = e.body.Body
@@ -53,7 +53,7 @@ func (b *book) assignment(tx *txn.Tx, e *entry) wire.TakeReply {
 }
 
 // attempted returns the entry whose current attempt is the one named, and the asker's.
-func (b *book) attempted(tx *txn.Tx, r *wire.AttemptRequest) (*entry, error) {
+func (b *backlog) attempted(tx *txn.Tx, r *wire.AttemptRequest) (*entry, error) {
 	if e := b.running[tx.Actor.ID]; e != nil && e.item.ID == r.Item && e.item.Current().Fence == r.Fence {
 		return e, nil
 	}
@@ -67,7 +67,7 @@ func (b *book) attempted(tx *txn.Tx, r *wire.AttemptRequest) (*entry, error) {
 	return nil, wire.Errorf(wire.CodeStaleFence, "this session has no attempt with fence %d at item %s; stop working on it", r.Fence, r.Item.Short())
 }
 
-func (b *book) watch(tx *txn.Tx, r *wire.WatchRequest) (wire.EmptyReply, error) {
+func (b *backlog) watch(tx *txn.Tx, r *wire.WatchRequest) (wire.EmptyReply, error) {
 	_, err := b.attempted(tx, &r.AttemptRequest)
 	if err == nil {
 		tx.Park(r.Wait)
@@ -75,7 +75,7 @@ func (b *book) watch(tx *txn.Tx, r *wire.WatchRequest) (wire.EmptyReply, error) 
 	return wire.EmptyReply{}, err
 }
 
-func (b *book) note(tx *txn.Tx, r *wire.NoteRequest) (wire.NoteReply, error) {
+func (b *backlog) note(tx *txn.Tx, r *wire.NoteRequest) (wire.NoteReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err == nil {
 		err = b.mayGrow(e)
@@ -93,7 +93,7 @@ func (b *book) note(tx *txn.Tx, r *wire.NoteRequest) (wire.NoteReply, error) {
 	return wire.NoteReply{Handoff: *handoff}, tx.Commit(changes...)
 }
 
-func (b *book) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) {
+func (b *backlog) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.ItemReply{}, err
@@ -118,7 +118,7 @@ func (b *book) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) {
 	return commitItem(tx, e, &item, with...)
 }
 
-func (b *book) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.ItemReply, error) {
+func (b *backlog) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.ItemReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err == nil {
 		err = e.effects.Settled()
@@ -132,7 +132,7 @@ func (b *book) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.ItemReply, er
 	return b.conclude(tx, e, &item, item.Cost)
 }
 
-func (b *book) fail(tx *txn.Tx, r *wire.FailRequest) (wire.ItemReply, error) {
+func (b *backlog) fail(tx *txn.Tx, r *wire.FailRequest) (wire.ItemReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.ItemReply{}, err
@@ -142,7 +142,7 @@ func (b *book) fail(tx *txn.Tx, r *wire.FailRequest) (wire.ItemReply, error) {
 	return b.conclude(tx, e, &item, item.Cost)
 }
 
-func (b *book) release(tx *txn.Tx, r *wire.ReleaseItemRequest) (wire.ItemReply, error) {
+func (b *backlog) release(tx *txn.Tx, r *wire.ReleaseItemRequest) (wire.ItemReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.ItemReply{}, err

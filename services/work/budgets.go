@@ -21,13 +21,13 @@ func budgetChange(fact wire.FactType, budget *wire.Budget) ledger.Change {
 }
 
 // budget returns an agent's, in its present window, or nil.
-func (b *book) budget(agent wire.Agent, now time.Time) *wire.Budget {
+func (b *backlog) budget(agent wire.Agent, now time.Time) *wire.Budget {
 	budget, _ := b.budgets.Get(agent)
 	return budgets.At(budget, now)
 }
 
 // charge returns the change to an agent's budget, if there is one to make, and raises its alarm.
-func (b *book) charge(tx *txn.Tx, agent wire.Agent, units int64) []ledger.Change {
+func (b *backlog) charge(tx *txn.Tx, agent wire.Agent, units int64) []ledger.Change {
 	budget := b.budget(agent, tx.Now)
 	if budget == nil || units == 0 {
 		return nil
@@ -52,7 +52,7 @@ func spendKey(agent wire.Agent, item wire.ItemID, key string) wire.Key {
 	return wire.KindSpend.Key("agent/" + string(agent) + "/" + key)
 }
 
-func (b *book) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
+func (b *backlog) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
 	agent := tx.Actor.Agent
 	key, counted := spendKey(agent, r.Item, r.Key), b.spends[agent]
 	if e := b.entries[r.Item]; e != nil {
@@ -85,30 +85,30 @@ func (b *book) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, error) 
 }
 
 // tendSpend forgets a spend that belongs to no item, once no retry of it is to be expected.
-func (b *book) tendSpend(tx *txn.Tx, key wire.Key) error {
+func (b *backlog) tendSpend(tx *txn.Tx, key wire.Key) error {
 	const remembered = 24 * time.Hour
 	spend := b.spends[wire.Agent(strings.SplitN(string(key), "/", 4)[2])][key]
 	if spend == nil {
 		return nil
 	}
 	if until := spend.At.Add(remembered); tx.Now.Before(until) {
-		b.clerk.TendAt(key, until)
+		b.core.TendAt(key, until)
 		return nil
 	}
 	return tx.Commit(forgotten(ledger.Change{Key: key, State: ledger.Of(spend)}))
 }
 
 // tendBudget lets an agent's workers look again whenever it may have units once more.
-func (b *book) tendBudget(tx *txn.Tx, key wire.Key) {
+func (b *backlog) tendBudget(tx *txn.Tx, key wire.Key) {
 	budget := b.budget(wire.Agent(strings.TrimPrefix(string(key), string(budgetKey("")))), tx.Now)
 	if budget != nil && budget.Level == wire.BudgetExhausted {
-		b.clerk.TendAt(key, budget.ResetsAt)
+		b.core.TendAt(key, budget.ResetsAt)
 	} else {
-		b.clerk.Wake(txn.Topic(key), nil)
+		b.core.Wake(txn.Topic(key), nil)
 	}
 }
 
-func (b *book) setBudget(tx *txn.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
+func (b *backlog) setBudget(tx *txn.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
 	budget := b.budget(r.Agent, tx.Now)
 	if err := etag.Check(r.IfMatch, budget, etag.Budget, fmt.Sprintf("the budget of agent %q", r.Agent)); err != nil {
 		return wire.BudgetReply{}, err
@@ -128,7 +128,7 @@ func recallBudget(_ *txn.Tx, _ *wire.BudgetRequest, first *ledger.Entry) (wire.B
 }
 
 // judge says whether an agent should start new work. With a queue, that takes an item, which it returns.
-func (b *book) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wire.Item, wire.Verdict) {
+func (b *backlog) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wire.Item, wire.Verdict) {
 	verdict := budgets.Judge(b.budget(agent, now), now)
 	if !verdict.Run || queue == "" {
 		return nil, verdict
@@ -141,9 +141,9 @@ func (b *book) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wire.I
 	return next, verdict
 }
 
-func (b *book) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
+func (b *backlog) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
 	_, verdict := b.judge(r.Agent, r.Queue, tx.Now)
-	b.clerk.Read(func(state *ledger.State) {
+	b.core.Read(func(state *ledger.State) {
 		if identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(r.Agent)))); identity != nil && identity.Frozen != nil {
 			verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsFrozen, wire.ToMillis(time.Minute)
 			verdict.Why = "it is frozen; an operator lifts that with: muster unfreeze " + string(r.Agent)

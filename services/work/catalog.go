@@ -2,12 +2,12 @@ package work
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/index"
 	"github.com/muster/muster/services/internal/txn"
 )
 
@@ -16,56 +16,36 @@ const minSuffix = 6
 
 // catalog finds items by what never changes about them.
 type catalog struct {
-	byKey    map[string]*entry
-	bySerial btree.Map[uint64, *entry]
-	// byTail has ids backwards, so that a suffix is a prefix.
-	byTail btree.Map[string, *entry]
-}
-
-func backwards[T ~string](id T) string {
-	tail := []byte(id)
-	slices.Reverse(tail)
-	return string(tail)
+	byKey map[string]*entry
+	byID  index.Index[wire.ItemID, *entry]
 }
 
 func (c *catalog) enlist(e *entry, item *wire.Item) {
 	if item.Key != "" {
 		c.byKey[item.Key] = e
 	}
-	c.bySerial.Set(item.Serial, e)
-	c.byTail.Set(backwards(item.ID), e)
+	c.byID.Add(item.ID, item.Serial, e)
 }
 
 func (c *catalog) delist(e *entry, item *wire.Item) {
 	if c.byKey[item.Key] == e {
 		delete(c.byKey, item.Key)
 	}
-	c.bySerial.Delete(item.Serial)
-	c.byTail.Delete(backwards(item.ID))
+	c.byID.Remove(item.ID, item.Serial)
 }
 
 // find takes a whole id first, then a key, then the end of an id.
 func (c *catalog) find(ref wire.ItemRef) (*entry, error) {
-	tail := backwards(strings.ToLower(string(ref)))
-	whole, _ := c.byTail.Get(tail)
-	if e := cmp.Or(whole, c.byKey[string(ref)]); e != nil {
-		return e, nil
+	suffix := strings.ToLower(string(ref))
+	e := cmp.Or(c.byID.Get(wire.ItemID(suffix)), c.byKey[string(ref)])
+	var err error
+	if e == nil && len(suffix) >= minSuffix {
+		e, err = index.Only("item's", string(ref), c.byID.EndingIn(suffix), nil)
 	}
-	var matches []*entry
-	c.byTail.Ascend(tail, func(id string, e *entry) bool {
-		if len(tail) < minSuffix || !strings.HasPrefix(id, tail) {
-			return false
-		}
-		matches = append(matches, e)
-		return len(matches) < 2
-	})
-	switch len(matches) {
-	case 0:
-		return nil, wire.Errorf(wire.CodeNotFound, "no item has the id or key %q; `muster work ls` lists them", ref)
-	case 1:
-		return matches[0], nil
+	if e == nil && err == nil {
+		err = wire.Errorf(wire.CodeNotFound, "no item has the id or key %q; `muster work ls` lists them", ref)
 	}
-	return nil, wire.Errorf(wire.CodeConflict, "%q is the end of more than one item's id, such as %s and %s; give more of it", ref, matches[0].item.ID, matches[1].item.ID)
+	return e, err
 }
 
 // queues has the ready items, by queue and assignee, in the order that they are to be taken.

@@ -53,7 +53,7 @@ func forgotten(change ledger.Change) ledger.Change {
 }
 
 // conclude commits an item whose attempt has just ended, with that attempt's cost and the alarm if it has failed for good.
-func (b *book) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
+func (b *backlog) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
 	attempt := items.Last(item)
 	if item.State == wire.ItemFailed {
 		tx.Raise(role.Alarm{

@@ -5,7 +5,7 @@
 // It owns the keys of items, bodies, handoffs, effects, monitors, budgets and
 // spends. An item has one current attempt, which only its live session can write
 // to. The rules are pure, in one package for each concern; this one indexes their
-// states and runs them under package clerk.
+// states and runs them under package core.
 //
 // While no copy runs, nothing is taken or finished and work's queries go
 // unanswered. The next holder first ends the attempts whose sessions have ended.

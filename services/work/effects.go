@@ -11,7 +11,7 @@ import (
 	"github.com/muster/muster/services/work/gates"
 )
 
-func (b *book) begin(tx *txn.Tx, r *wire.BeginRequest) (wire.EffectReply, error) {
+func (b *backlog) begin(tx *txn.Tx, r *wire.BeginRequest) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -27,7 +27,7 @@ func (b *book) begin(tx *txn.Tx, r *wire.BeginRequest) (wire.EffectReply, error)
 }
 
 // rebegin gives leave to act again only while the leave that it first gave stands unused.
-func (b *book) rebegin(tx *txn.Tx, r *wire.BeginRequest, first *ledger.Entry) (wire.EffectReply, error) {
+func (b *backlog) rebegin(tx *txn.Tx, r *wire.BeginRequest, first *ledger.Entry) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -38,7 +38,7 @@ func (b *book) rebegin(tx *txn.Tx, r *wire.BeginRequest, first *ledger.Entry) (w
 	return b.begin(tx, r)
 }
 
-func (b *book) settle(tx *txn.Tx, r *wire.SettleRequest) (wire.EffectReply, error) {
+func (b *backlog) settle(tx *txn.Tx, r *wire.SettleRequest) (wire.EffectReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err != nil {
 		return wire.EffectReply{}, err
@@ -50,7 +50,7 @@ func (b *book) settle(tx *txn.Tx, r *wire.SettleRequest) (wire.EffectReply, erro
 	return commitEffect(tx, e, effect)
 }
 
-func (b *book) resolve(tx *txn.Tx, r *wire.ResolveRequest) (wire.EffectReply, error) {
+func (b *backlog) resolve(tx *txn.Tx, r *wire.ResolveRequest) (wire.EffectReply, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.EffectReply{}, err

@@ -13,7 +13,7 @@ import (
 func monitorTopic(queue wire.Queue) txn.Topic { return txn.Topic("monitors/" + queue) }
 
 // nextDue returns the free monitor of a queue, or of any, that has been due the longest, or nil.
-func (b *book) nextDue(queue wire.Queue, now time.Time) *wire.Monitor {
+func (b *backlog) nextDue(queue wire.Queue, now time.Time) *wire.Monitor {
 	if due, ok := b.due[queue]; ok {
 		if at, id, _ := due.First(); at <= now.UnixMicro() {
 			return b.entries[id].monitor
@@ -22,7 +22,7 @@ func (b *book) nextDue(queue wire.Queue, now time.Time) *wire.Monitor {
 	return nil
 }
 
-func (b *book) takeMonitor(tx *txn.Tx, r *wire.TakeMonitorRequest) (wire.MonitorReply, error) {
+func (b *backlog) takeMonitor(tx *txn.Tx, r *wire.TakeMonitorRequest) (wire.MonitorReply, error) {
 	if e := b.observing[tx.Actor.ID]; e != nil {
 		return wire.MonitorReply{Monitor: e.monitor}, nil
 	}
@@ -36,20 +36,20 @@ func (b *book) takeMonitor(tx *txn.Tx, r *wire.TakeMonitorRequest) (wire.Monitor
 	return wire.MonitorReply{Monitor: &taken}, tx.Commit(monitorChange(wire.FactMonitorTaken, &taken))
 }
 
-func (b *book) retakeMonitor(tx *txn.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry) (wire.MonitorReply, error) {
+func (b *backlog) retakeMonitor(tx *txn.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry) (wire.MonitorReply, error) {
 	taken := ledger.As[wire.Monitor](first)
 	_, err := b.observed(tx, taken.Item, taken.Observer.Fence)
 	return wire.MonitorReply{Monitor: taken}, err
 }
 
-func (b *book) observed(tx *txn.Tx, id wire.ItemID, fence wire.Fence) (*entry, error) {
+func (b *backlog) observed(tx *txn.Tx, id wire.ItemID, fence wire.Fence) (*entry, error) {
 	if e := b.observing[tx.Actor.ID]; e != nil && e.monitor.Item == id && e.monitor.Observer.Fence == fence {
 		return e, nil
 	}
 	return nil, wire.Errorf(wire.CodeStaleFence, "this session is no longer the observer of item %s's monitor", id.Short())
 }
 
-func (b *book) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, error) {
+func (b *backlog) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, error) {
 	e, err := b.observed(tx, r.Item, r.Fence)
 	if err != nil {
 		return wire.MonitorReply{}, err
@@ -70,7 +70,7 @@ func endMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) error {
 }
 
 // tendMonitor returns when to look at an item's monitor again, if it changed nothing.
-func (b *book) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) {
+func (b *backlog) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	switch m := e.monitor; {
 	case m == nil || m.State != wire.MonitorWatching:
 		return next, nil
@@ -87,7 +87,7 @@ func (b *book) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) {
 		return sooner(m.Deadline, m.DueAt), nil
 	default:
 		for _, queue := range []wire.Queue{m.Queue, ""} {
-			b.clerk.Wake(monitorTopic(queue), func() bool { return b.nextDue(queue, tx.Now) != nil })
+			b.core.Wake(monitorTopic(queue), func() bool { return b.nextDue(queue, tx.Now) != nil })
 		}
 		return m.Deadline, nil
 	}

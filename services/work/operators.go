@@ -8,7 +8,7 @@ import (
 )
 
 // amend commits what a rule makes of an item.
-func (b *book) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*wire.Item) error) (wire.ItemReply, error) {
+func (b *backlog) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*wire.Item) error) (wire.ItemReply, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemReply{}, err
@@ -23,18 +23,18 @@ func (b *book) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*wire.Item) error)
 	return commitItem(tx, e, &item)
 }
 
-func (b *book) cancel(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+func (b *backlog) cancel(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
 	return b.amend(tx, r, func(item *wire.Item) error { return items.Cancel(item, r.Order, tx.Now) })
 }
 
-func (b *book) retry(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
+func (b *backlog) retry(tx *txn.Tx, r *wire.ItemOrder) (wire.ItemReply, error) {
 	return b.amend(tx, r, func(item *wire.Item) error { return items.Retry(item, tx.Now) })
 }
 
-func (b *book) approve(tx *txn.Tx, r *wire.ApproveRequest) (wire.ItemReply, error) {
+func (b *backlog) approve(tx *txn.Tx, r *wire.ApproveRequest) (wire.ItemReply, error) {
 	return b.amend(tx, &r.ItemOrder, func(item *wire.Item) error { return items.Approve(item, r, tx.Now) })
 }
 
-func (b *book) reject(tx *txn.Tx, r *wire.RejectRequest) (wire.ItemReply, error) {
+func (b *backlog) reject(tx *txn.Tx, r *wire.RejectRequest) (wire.ItemReply, error) {
 	return b.amend(tx, &r.ItemOrder, func(item *wire.Item) error { return items.Reject(item, r, tx.Now) })
 }

@@ -3,18 +3,18 @@ package work
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/index"
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/monitors"
 )
 
-func (b *book) circumstances(e *entry, now time.Time) items.Circumstances {
+func (b *backlog) circumstances(e *entry, now time.Time) items.Circumstances {
 	c := items.Circumstances{Monitor: monitors.View(e.monitor, now), Unknown: e.effects.First(wire.EffectUnknown)}
 	for _, id := range e.item.Needs {
 		c.Needs = append(c.Needs, wire.Prerequisite{ID: id, State: b.stateOf(id)})
@@ -30,7 +30,7 @@ func (e *entry) view(c items.Circumstances) *wire.Item {
 	return &item
 }
 
-func (b *book) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
+func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemDetail{}, err
@@ -48,30 +48,11 @@ func (b *book) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
 	return detail, nil
 }
 
-// page lists what show makes of each item after a page's start, leaving out those for which that is nil.
-func page[T any](b *book, start wire.Page, limit int, show func(*entry) *T) (list []T, next wire.Page, err error) {
-	from, err := strconv.ParseUint(string(cmp.Or(start, "0")), 10, 64)
-	if err != nil {
-		return nil, "", wire.Errorf(wire.CodeInvalid, "page must be a next_page that this query gave")
-	}
-	bytes, pageBytes := 0, b.clerk.PageBytes()
-	b.bySerial.Ascend(from, func(serial uint64, e *entry) bool {
-		shown := show(e)
-		if shown == nil {
-			return true
-		}
-		encoded, _ := wire.Marshal(shown) // It was decoded from JSON.
-		if bytes += len(encoded); bytes > pageBytes || len(list) == limit {
-			next = wire.Page(strconv.FormatUint(serial, 10))
-			return false
-		}
-		list = append(list, *shown)
-		return true
-	})
-	return list, next, nil
+func page[Row any](b *backlog, start wire.Page, limit int, show func(*entry) *Row) ([]Row, wire.Page, error) {
+	return index.Page(&b.byID, start, limit, b.core.PageBytes(), show)
 }
 
-func (b *book) list(tx *txn.Tx, r *wire.ItemsRequest) (reply wire.Items, err error) {
+func (b *backlog) list(tx *txn.Tx, r *wire.ItemsRequest) (reply wire.Items, err error) {
 	reply.Items, reply.NextPage, err = page(b, r.Page, *cmp.Or(r.Limit, new(100)), func(e *entry) *wire.Item {
 		if !matches(e, r) {
 			return nil
@@ -90,7 +71,7 @@ func matches(e *entry, r *wire.ItemsRequest) bool {
 		(!r.Unknown || e.effects.First(wire.EffectUnknown) != nil)
 }
 
-func (b *book) listMonitors(tx *txn.Tx, r *wire.MonitorsRequest) (reply wire.Monitors, err error) {
+func (b *backlog) listMonitors(tx *txn.Tx, r *wire.MonitorsRequest) (reply wire.Monitors, err error) {
 	reply.Monitors, reply.NextPage, err = page(b, r.Page, wire.MaxListLimit, func(e *entry) *wire.Monitor {
 		if m := e.monitor; m == nil || m.State != wire.MonitorWatching || r.Queue != "" && r.Queue != m.Queue {
 			return nil
@@ -100,7 +81,7 @@ func (b *book) listMonitors(tx *txn.Tx, r *wire.MonitorsRequest) (reply wire.Mon
 	return reply, err
 }
 
-func (b *book) listBudgets(tx *txn.Tx, r *wire.BudgetsRequest) (reply wire.Budgets, _ error) {
+func (b *backlog) listBudgets(tx *txn.Tx, r *wire.BudgetsRequest) (reply wire.Budgets, _ error) {
 	b.budgets.Ascend(cmp.Or(r.Agent, wire.Agent(r.Page)), func(agent wire.Agent, budget *wire.Budget) bool {
 		if r.Agent != "" && r.Agent != agent {
 			return false

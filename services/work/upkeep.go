@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"maps"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/txn"
@@ -18,12 +20,12 @@ const (
 	keyUploads wire.Key = "uploads"
 )
 
-// Tend implements [txn.Book]. A commit touches its keys again, so each call need take only one step.
-func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
+// Tend implements [txn.Rules]. A commit touches its keys again, so each call need take only one step.
+func (b *backlog) Tend(tx *txn.Tx, key wire.Key) error {
 	switch kind := key.Kind(); {
 	case kind == wire.KindItem:
 		next, err := b.tendItem(tx, b.entries[wire.ItemID(strings.TrimPrefix(string(key), string(itemKey(""))))])
-		b.clerk.TendAt(key, next)
+		b.core.TendAt(key, next)
 		return err
 	case kind == wire.KindSpend:
 		return b.tendSpend(tx, key)
@@ -34,14 +36,14 @@ func (b *book) Tend(tx *txn.Tx, key wire.Key) error {
 	case key == keyAgeing:
 		return b.age(tx)
 	case key == keyUploads:
-		b.clerk.TendAt(key, b.uploads.Clear(tx.Now))
+		b.core.TendAt(key, b.uploads.Clear(tx.Now))
 	}
 	return nil
 }
 
 // session reports whether one is live, and otherwise how it ended, if that is still known.
-func (b *book) session(id wire.SessionID) (live bool, ending *wire.Session) {
-	b.clerk.Read(func(state *ledger.State) { live, ending = state.Session(id) != nil, state.Endings.Get(id) })
+func (b *backlog) session(id wire.SessionID) (live bool, ending *wire.Session) {
+	b.core.Read(func(state *ledger.State) { live, ending = state.Session(id) != nil, state.Endings.Get(id) })
 	return live, ending
 }
 
@@ -54,7 +56,7 @@ func sooner(a, b time.Time) time.Time {
 }
 
 // tendItem returns when to look at it again, if it changed nothing.
-func (b *book) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
+func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	switch {
 	case e == nil:
 		return next, nil
@@ -67,12 +69,10 @@ func (b *book) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 			return next, err
 		}
 	}
-	for _, effect := range e.effects {
-		if current := e.item.Current(); effect.State == wire.EffectOpen && (current == nil || current.Fence != effect.Fence) {
-			unknown := *effect
-			unknown.State = wire.EffectUnknown
-			return next, tx.Commit(effectChange(&unknown))
-		}
+	if stranded := e.effects.Stranded(e.item.Current()); stranded != nil {
+		unknown := *stranded
+		unknown.State = wire.EffectUnknown
+		return next, tx.Commit(effectChange(&unknown))
 	}
 	observe, err := b.tendMonitor(tx, e)
 	if err != nil {
@@ -90,7 +90,7 @@ func holdRestored(tx *txn.Tx, e *entry) error {
 	return tx.Commit(e.becomes(&item))
 }
 
-func (b *book) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) {
+func (b *backlog) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	attempt := e.item.Current()
 	live, ending := b.session(attempt.Session)
 	if live && (attempt.Deadline.IsZero() || tx.Now.Before(attempt.Deadline)) {
@@ -107,7 +107,7 @@ func (b *book) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) {
 }
 
 // tendWait drops the obstacles that are gone, and puts a finished item in line to age out.
-func (b *book) tendWait(tx *txn.Tx, e *entry) error {
+func (b *backlog) tendWait(tx *txn.Tx, e *entry) error {
 	if e.item.State.Finished() {
 		b.file(e)
 	}
@@ -129,7 +129,7 @@ func (b *book) tendWait(tx *txn.Tx, e *entry) error {
 }
 
 // stateOf takes an item that a repair has lost for cancelled.
-func (b *book) stateOf(id wire.ItemID) wire.ItemState {
+func (b *backlog) stateOf(id wire.ItemID) wire.ItemState {
 	if e := b.entries[id]; e != nil && e.item != nil {
 		return e.item.State
 	}
@@ -137,14 +137,14 @@ func (b *book) stateOf(id wire.ItemID) wire.ItemState {
 }
 
 // tendIntake undoes half an import, from its last item back, and then notes that all is in order.
-func (b *book) tendIntake(tx *txn.Tx) error {
-	serial, last, found := b.bySerial.Max()
+func (b *backlog) tendIntake(tx *txn.Tx) error {
+	serial, last, found := b.byID.Last()
 	switch {
 	case b.intake.From != 0 && serial >= b.intake.From:
-		b.clerk.Touch(keyIntake)
+		b.core.Touch(keyIntake)
 		return forget(tx, last)
 	case b.intake.From != 0 || found && b.intake.Life != b.life:
-		return tx.CommitPart(b.markIntake(0)) // With no request in its round, it cannot be undone out of order.
+		return tx.CommitPart(b.markIntake(0)) // With no request in its batch, it cannot be undone out of order.
 	}
 	return nil
 }
@@ -152,11 +152,11 @@ func (b *book) tendIntake(tx *txn.Tx) error {
 // forget removes the item last, so that whatever a crash leaves is forgotten again.
 func forget(tx *txn.Tx, e *entry) error {
 	var parts []ledger.Change
-	for key, spend := range e.spends {
-		parts = append(parts, ledger.Change{Key: key, State: ledger.Of(spend)})
+	for _, key := range slices.Sorted(maps.Keys(e.spends)) {
+		parts = append(parts, ledger.Change{Key: key, State: ledger.Of(e.spends[key])})
 	}
-	for _, effect := range e.effects {
-		parts = append(parts, effectChange(effect))
+	for _, effect := range e.effects.List() {
+		parts = append(parts, effectChange(&effect))
 	}
 	if e.monitor != nil {
 		parts = append(parts, monitorChange("", e.monitor))

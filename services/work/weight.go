@@ -28,7 +28,7 @@ func (e *entry) bytes() int {
 }
 
 // weigh counts an unfinished item towards its adder's quota, or with a sign of -1 takes it away.
-func (b *book) weigh(e *entry, sign int) {
+func (b *backlog) weigh(e *entry, sign int) {
 	if e.item != nil && !e.item.State.Finished() {
 		b.unfinished.Add(e.item.AddedBy, sign, sign*e.bytes())
 	}
@@ -36,8 +36,8 @@ func (b *book) weigh(e *entry, sign int) {
 
 // mayGrow refuses more parts for an item. They may take its adder to twice the
 // quota, so that a queue that is full of items can still be worked off.
-func (b *book) mayGrow(e *entry) error {
-	slack := *b.clerk.Settings()
+func (b *backlog) mayGrow(e *entry) error {
+	slack := *b.core.Settings()
 	slack.AgentQuotas.Bytes, slack.FleetQuotas.Bytes = 2*slack.AgentQuotas.Bytes, 2*slack.FleetQuotas.Bytes
 	return b.unfinished.Room(&slack, wire.QuotaItems, e.item.AddedBy, 0, 1)
 }

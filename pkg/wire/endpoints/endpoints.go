@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"fmt"
+
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -52,6 +54,28 @@ func Public() []Entry { return slices.DeleteFunc(All(), Entry.Private) }
 func Of(service wire.Service) []Entry {
 	return slices.DeleteFunc(All(), func(e Entry) bool { return e.Service != service })
 }
+
+// Find returns an endpoint's entry, if it has one.
+func Find(name wire.Endpoint) (Entry, bool) {
+	i := slices.IndexFunc(table, func(e Entry) bool { return e.Name == name })
+	if i < 0 {
+		return Entry{}, false
+	}
+	return table[i], true
+}
+
+// Served is [Find] for a service that handles the endpoint with that request. It panics if the table disagrees.
+func Served[Request any](service wire.Service, name wire.Endpoint) Entry {
+	entry, _ := Find(name)
+	if request := reflect.TypeFor[Request](); entry.Service != service || !entry.Private() && entry.Request != request {
+		panic(fmt.Sprintf("%s handles %s with a %v, which needs a line in pkg/wire/endpoints/table.go",
+			service, name, request))
+	}
+	return entry
+}
+
+// NewRequest returns an empty request of a public endpoint.
+func (e Entry) NewRequest() wire.Request { return reflect.New(e.Request).Interface().(wire.Request) }
 
 // Private reports whether its messages are the services' own, and so may change.
 func (e Entry) Private() bool { return e.Request == nil }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -74,9 +72,20 @@ func Handle[R any, P interface {
 	*R
 	wire.Request
 }](s *Server, endpoint wire.Endpoint, handle func(Asker, P)) {
-	entry := s.entry(endpoint, reflect.TypeFor[R]())
+	s.handle(endpoints.Served[R](s.env.Service, endpoint),
+		func() wire.Request { return P(new(R)) },
+		func(a Asker, request wire.Request) { handle(a, request.(P)) })
+}
+
+// HandleChecked is [Handle] for a public endpoint whose types the caller has checked against the table.
+func (s *Server) HandleChecked(endpoint wire.Endpoint, handle func(Asker, wire.Request)) {
+	entry, _ := endpoints.Find(endpoint)
+	s.handle(entry, entry.NewRequest, handle)
+}
+
+func (s *Server) handle(entry endpoints.Entry, newRequest func() wire.Request, handle func(Asker, wire.Request)) {
 	var throttle Throttle
-	s.handlers[endpoint] = func(conn *nats.Conn, subject, reply string, body []byte) {
+	s.handlers[entry.Name] = func(conn *nats.Conn, subject, reply string, body []byte) {
 		s.closing.RLock()
 		defer s.closing.RUnlock()
 		if s.ctx.Err() != nil {
@@ -85,7 +94,7 @@ func Handle[R any, P interface {
 		asker, err := NewAsker(conn, subject, reply)
 		asker.Bytes, asker.Trusted = len(body), entry.Trusted()
 		read := func() {
-			request := P(new(R))
+			request := newRequest()
 			if err == nil {
 				err = wire.ParseRequest(body, request)
 			}
@@ -101,16 +110,6 @@ func Handle[R any, P interface {
 			throttle.Serve(asker, read)
 		}
 	}
-}
-
-func (s *Server) entry(endpoint wire.Endpoint, request reflect.Type) endpoints.Entry {
-	own := endpoints.Of(s.env.Service)
-	i := slices.IndexFunc(own, func(e endpoints.Entry) bool { return e.Name == endpoint })
-	if i < 0 || !own[i].Private() && own[i].Request != request {
-		panic(fmt.Sprintf("%s handles %s with a %v, which needs a line in pkg/wire/endpoints/table.go",
-			s.env.Service, endpoint, request))
-	}
-	return own[i]
 }
 
 // Listen subscribes to the service's endpoints in the table, or fails the server. It panics if one has no handler.

@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/services/internal/quota"
 )
 
-// Topic is something that requests wait for. Each book makes up its own.
+// Topic is something that requests wait for. Each service makes up its own.
 type Topic string
 
 // SessionTopic is waited for by every parked request of that session, and woken when it ends.
@@ -20,11 +20,10 @@ type wake struct {
 	while func() bool
 }
 
-// parking holds the requests that wait. Their waits are measured on the monotonic clock.
+// parking holds the requests that wait. Their waits are measured by [Time.Elapsed].
 type parking struct {
-	opened   time.Time
 	tickets  uint64
-	parked   map[uint64]*job
+	parked   map[uint64]*Request
 	expiries deadline.Queue[uint64]
 	lines    map[Topic]*list.List
 	wakes    []wake
@@ -32,7 +31,7 @@ type parking struct {
 }
 
 func newParking() parking {
-	return parking{opened: time.Now(), parked: map[uint64]*job{}, expiries: deadline.New[uint64](), lines: map[Topic]*list.List{}}
+	return parking{parked: map[uint64]*Request{}, expiries: deadline.New[uint64](), lines: map[Topic]*list.List{}}
 }
 
 // Wake has the requests that wait for a topic decided again, the longest waiting
@@ -43,71 +42,72 @@ func (p *parking) Wake(topic Topic, while func() bool) {
 	}
 }
 
-// park keeps the places that a job already has.
-func (p *parking) park(j *job, until time.Time, topics []Topic, settings *wire.Settings) error {
-	if j.ticket == 0 {
-		if err := p.used.Room(settings, wire.QuotaWaiters, j.asker.Agent, 1, j.asker.Bytes); err != nil {
+// park keeps the positions that a request already has.
+func (p *parking) park(r *Request, until time.Duration, topics []Topic, settings *wire.Settings) error {
+	if r.ticket == 0 {
+		if err := p.used.Room(settings, wire.QuotaWaiters, r.Agent, 1, r.Bytes); err != nil {
 			return err
 		}
-		p.used.Add(j.asker.Agent, 1, j.asker.Bytes)
+		p.used.Add(r.Agent, 1, r.Bytes)
 		p.tickets++
-		j.ticket, j.expiry, j.places = p.tickets, int64(until.Sub(p.opened)), map[Topic]*list.Element{}
-		p.parked[j.ticket] = j
-		p.expiries.Add(j.expiry, j.ticket)
+		r.ticket, r.expiry, r.positions = p.tickets, int64(until), map[Topic]*list.Element{}
+		p.parked[r.ticket] = r
+		p.expiries.Add(r.expiry, r.ticket)
 	}
-	j.confirmed = false
+	r.confirmed = false
 	for _, topic := range topics {
 		if p.lines[topic] == nil {
 			p.lines[topic] = list.New()
 		}
-		if j.places[topic] == nil {
-			j.places[topic] = p.lines[topic].PushBack(j)
+		if r.positions[topic] == nil {
+			r.positions[topic] = p.lines[topic].PushBack(r)
 		}
 	}
 	return nil
 }
 
-func (p *parking) unpark(j *job) {
-	if j.ticket == 0 {
+func (p *parking) unpark(r *Request) {
+	if r.ticket == 0 {
 		return
 	}
-	for topic, place := range j.places {
-		if p.lines[topic].Remove(place); p.lines[topic].Len() == 0 {
+	for topic, position := range r.positions {
+		if p.lines[topic].Remove(position); p.lines[topic].Len() == 0 {
 			delete(p.lines, topic)
 		}
 	}
-	delete(p.parked, j.ticket)
-	p.used.Add(j.asker.Agent, -1, -j.asker.Bytes)
-	p.expiries.Remove(j.expiry, j.ticket)
-	j.ticket, j.places = 0, nil
+	delete(p.parked, r.ticket)
+	p.used.Add(r.Agent, -1, -r.Bytes)
+	p.expiries.Remove(r.expiry, r.ticket)
+	r.ticket, r.positions = 0, nil
 }
 
-func (p *parking) untilExpiry() time.Duration {
+func (p *parking) untilExpiry(elapsed time.Duration) time.Duration {
 	at, _, ok := p.expiries.First()
 	if !ok {
 		return time.Hour
 	}
-	return time.Duration(at) - time.Since(p.opened)
+	return time.Duration(at) - elapsed
 }
 
-// expired returns a job whose wait is over, or nil.
-func (p *parking) expired() *job {
-	if _, ticket, ok := p.expiries.First(); ok && p.untilExpiry() <= 0 {
+// expired returns a request whose wait is over, or nil.
+func (p *parking) expired(elapsed time.Duration) *Request {
+	if _, ticket, ok := p.expiries.First(); ok && p.untilExpiry(elapsed) <= 0 {
 		return p.parked[ticket]
 	}
 	return nil
 }
 
-// serveWake takes the oldest wake, and passes decide each job that it concerns. It keeps the wake if decide reports false.
-func (p *parking) serveWake(decide func(*job) bool) {
+// serveWake passes decide each request that the oldest wake concerns. It keeps that wake if the batch fills first.
+func (p *parking) serveWake(full func() bool, decide func(*Request)) {
 	w := p.wakes[0]
 	if line := p.lines[w.topic]; line != nil {
-		for place := line.Front(); place != nil && (w.while == nil || w.while()); {
-			next := place.Next() // Deciding a job may take it out of the line.
-			if !decide(place.Value.(*job)) {
+		for position := line.Front(); position != nil && (w.while == nil || w.while()); {
+			if full() {
 				return
 			}
-			place = next
+			next := position.Next() // Deciding a request may take it out of the line.
+			decide(position.Value.(*Request))
+			position = next
 		}
 	}
 	p.wakes = p.wakes[1:]

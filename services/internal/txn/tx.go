@@ -21,8 +21,8 @@ type Tx struct {
 	// Repeat is set if this request has been applied before.
 	Repeat bool
 
-	round     *round
-	job       *job // Nil for upkeep.
+	batch     *Batch
+	request   *Request // Nil for upkeep.
 	receipt   ledger.Receipt
 	alarms    []role.Alarm
 	committed bool
@@ -30,7 +30,7 @@ type Tx struct {
 	ended error
 	// parked, until and topics are set by a request that waits, and outwaited by one that has.
 	parked    bool
-	until     time.Time
+	until     time.Duration
 	topics    []Topic
 	outwaited bool
 }
@@ -44,16 +44,16 @@ type unit struct {
 
 // Fence returns a number for a grant that the next commit makes. It is above all
 // that were returned for earlier commits, in any term and any life.
-func (tx *Tx) Fence() wire.Fence { return tx.round.after + wire.Fence(tx.round.changes) + 1 }
+func (tx *Tx) Fence() wire.Fence { return tx.batch.after + wire.Fence(tx.batch.changes) + 1 }
 
 // Seed returns a number that is the same for every copy of a request with an id, or else 0.
-func (tx *Tx) Seed() uint64 { return tx.job.receipt.ID ^ tx.job.receipt.Sum }
+func (tx *Tx) Seed() uint64 { return tx.request.receipt.ID ^ tx.request.receipt.Sum }
 
 // Confirm is for a decision that commits, but whose answer also rests on other roles' facts. If it
-// returns an error, return that: the request is decided again once the book has all that came before it.
+// returns an error, return that: the request is decided again once the rules have all that came before it.
 func (tx *Tx) Confirm() error {
-	if !tx.job.confirmed {
-		return errShed
+	if !tx.request.confirmed {
+		return errLater
 	}
 	return nil
 }
@@ -72,19 +72,25 @@ func (tx *Tx) Commit(changes ...ledger.Change) error {
 	return tx.stage(changes)
 }
 
+// CommitFor is for upkeep on behalf of a session, which must still be live.
+func (tx *Tx) CommitFor(session wire.SessionID, changes ...ledger.Change) error {
+	return tx.stage(changes, session)
+}
+
 // CommitPart is for a decision too large for one commit, which must end with
 // [Tx.Commit]. No other decision comes between its parts, but a crash can, so the
 // first must leave a mark from which upkeep can undo them.
 func (tx *Tx) CommitPart(changes ...ledger.Change) error {
-	tx.round.closed = true // Another's dead session must not have a later part refused.
+	tx.batch.closed = true // Another's dead session must not have a later part refused.
 	return tx.stage(changes)
 }
 
-func (tx *Tx) stage(changes []ledger.Change) error {
+func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 	if tx.Repeat {
 		return wire.Errorf(wire.CodeStaleFence, "this request was applied before, and what it made has since ended")
 	}
-	u := unit{changes: changes, Encoded: role.Encoded{Changes: make([]json.RawMessage, len(changes)), Alarms: tx.alarms}}
+	u := unit{changes: changes}
+	u.Live, u.Changes, u.Alarms = live, make([]json.RawMessage, len(changes)), tx.alarms
 	if tx.Actor != nil && !tx.committed {
 		u.Live = []wire.SessionID{tx.Actor.ID}
 	}
@@ -106,7 +112,7 @@ func (tx *Tx) stage(changes []ledger.Change) error {
 		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes, role.MaxCommitBytes)
 	}
 	tx.alarms, tx.committed = nil, true
-	tx.round.add(u)
+	tx.batch.add(u)
 	return nil
 }
 
@@ -114,12 +120,13 @@ func (tx *Tx) stage(changes []ledger.Change) error {
 // again when a topic is woken or its session ends. Its reply is then ignored.
 // If not, the wait is over, and the reply must be one that it is harmless to give late.
 func (tx *Tx) Park(wait wire.Millis, topics ...Topic) bool {
-	until := tx.job.arrived.Add(wait.Duration())
-	if !time.Now().Before(until) {
+	until := tx.request.At + wait.Duration()
+	if wait == 0 || tx.batch.core.now.Elapsed >= until {
 		tx.outwaited = wait > 0
 		return false
 	}
-	if tx.parked, tx.until, tx.topics = true, until, topics; tx.Actor != nil {
+	tx.parked, tx.until, tx.topics = true, until, topics
+	if tx.Actor != nil {
 		tx.topics = append(tx.topics, SessionTopic(tx.Actor.ID))
 	}
 	return true

@@ -25,9 +25,20 @@ func (s Set) List() []wire.Effect {
 }
 
 // First returns the one with the lowest key of those in a state, or nil.
-func (s Set) First(state wire.EffectState) (first *wire.Effect) {
+func (s Set) First(state wire.EffectState) *wire.Effect {
+	return s.first(func(e *wire.Effect) bool { return e.State == state })
+}
+
+// Stranded returns one that is open although its attempt is not the current one, or nil.
+func (s Set) Stranded(current *wire.Attempt) *wire.Effect {
+	return s.first(func(e *wire.Effect) bool {
+		return e.State == wire.EffectOpen && (current == nil || current.Fence != e.Fence)
+	})
+}
+
+func (s Set) first(matches func(*wire.Effect) bool) (first *wire.Effect) {
 	for _, e := range s {
-		if e.State == state && (first == nil || e.Key < first.Key) {
+		if matches(e) && (first == nil || e.Key < first.Key) {
 			first = e
 		}
 	}

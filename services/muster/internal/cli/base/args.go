@@ -249,7 +249,7 @@ func ParseWait(s string) (time.Duration, error) {
 	}
 	d, err := units.ParseDuration(s)
 	if err != nil {
-		return 0, errors.New(`give a duration such as 30s, or "forever"`)
+		return 0, errors.New(`give a duration with its unit, such as 30s, or "forever"`)
 	}
 	return min(d, session.Forever), nil
 }

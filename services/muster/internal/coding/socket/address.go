@@ -13,7 +13,7 @@ import (
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-// address is the name of a server's socket.
+// address is the name of a socket.
 type address struct {
 	// anchor is the process whose descendants look for it: a run, or the agent that started keeper.
 	anchor, keeper proc.ID

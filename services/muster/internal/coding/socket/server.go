@@ -49,7 +49,7 @@ type Server struct {
 	children map[string]context.CancelFunc
 }
 
-// New returns a socket for the sessions that the keeper is yet to open. Nobody can reach it yet.
+// New returns a server for the sessions that the keeper is yet to open. Nobody can reach it yet.
 func New(keeper *session.Keeper, run Run) *Server {
 	s := &Server{
 		keeper: keeper, seat: keeper.Opening.Seat, run: run,

@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/index"
 	"github.com/muster/muster/services/internal/quota"
 	"github.com/muster/muster/services/internal/txn"
 )
@@ -40,17 +41,15 @@ type box struct {
 	line btree.Map[int64, *entry]
 }
 
-// book indexes all messages.
-type book struct {
-	clerk     *txn.Clerk
+// mailboxes indexes all messages.
+type mailboxes struct {
+	core      *txn.Core
 	retention wire.Millis
 	// seen has the agents that have had a session since the term began.
 	seen map[wire.Agent]bool
 
-	entries  map[wire.MessageID]*entry
-	bySerial btree.Map[uint64, *entry]
-	// byTail has ids backwards, so that a suffix is a prefix.
-	byTail btree.Map[string, *entry]
+	entries map[wire.MessageID]*entry
+	byID    index.Index[wire.MessageID, *entry]
 
 	boxes map[wire.Agent]*box
 	// held has the messages that go back in line when a session ends.
@@ -60,9 +59,9 @@ type book struct {
 	ages   deadline.Queue[wire.MessageID]
 }
 
-func load(c *txn.Clerk, state *ledger.State) *book {
-	b := &book{
-		clerk: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
+func load(c *txn.Core, state *ledger.State) *mailboxes {
+	b := &mailboxes{
+		core: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
 		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
 	}
 	followed := []wire.Kind{wire.KindSettings, wire.KindSession}
@@ -72,8 +71,8 @@ func load(c *txn.Clerk, state *ledger.State) *book {
 	return b
 }
 
-// Apply implements [txn.Book].
-func (b *book) Apply(c ledger.Change) {
+// Apply implements [txn.Rules].
+func (b *mailboxes) Apply(c ledger.Change) {
 	switch c.Key.Kind() {
 	case wire.KindMessage:
 		message := ledger.Is[wire.Message](c.State)
@@ -91,7 +90,7 @@ func (b *book) Apply(c ledger.Change) {
 	case wire.KindSession:
 		if b.seen[c.Agent] = true; c.Removed {
 			for _, id := range b.held[c.Session] {
-				b.clerk.Touch(messageKey(id))
+				b.core.Touch(messageKey(id))
 			}
 		}
 	case wire.KindAgent:
@@ -100,13 +99,13 @@ func (b *book) Apply(c ledger.Change) {
 		}
 	case wire.KindSettings:
 		b.retention = ledger.Is[wire.Settings](c.State).Retention
-		b.clerk.Touch(keyAgeing)
+		b.core.Touch(keyAgeing)
 	default:
 	}
 }
 
 // edit changes an entry, which exists for as long as either of its parts does.
-func (b *book) edit(id wire.MessageID, change func(*entry)) {
+func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 	e := b.entries[id]
 	if e == nil {
 		e = &entry{}
@@ -120,36 +119,34 @@ func (b *book) edit(id wire.MessageID, change func(*entry)) {
 	} else if e.text == nil {
 		delete(b.entries, id)
 	}
-	b.clerk.Touch(messageKey(id))
+	b.core.Touch(messageKey(id))
 }
 
-func (b *book) index(e *entry, m *wire.Message) {
-	b.bySerial.Set(m.Serial, e)
-	b.byTail.Set(backwards(m.ID), e)
+func (b *mailboxes) index(e *entry, m *wire.Message) {
+	b.byID.Add(m.ID, m.Serial, e)
 	if b.count(e, +1); m.State == wire.MessageClosed {
 		b.ages.Add(m.ClosedAt.UnixMicro(), m.ID)
-		b.clerk.Touch(keyAgeing)
-		b.clerk.Wake(closingTopic(m.ID), nil)
+		b.core.Touch(keyAgeing)
+		b.core.Wake(closingTopic(m.ID), nil)
 		return
 	}
-	if place, ok := placeInLine(m); ok {
-		b.boxes[m.To].line.Set(place, e)
+	if position, ok := positionInLine(m); ok {
+		b.boxes[m.To].line.Set(position, e)
 		b.wakeListeners(m.To)
 	}
 	if returnable(m) {
 		b.held[m.ToSession] = append(b.held[m.ToSession], m.ID)
 	}
 	if m.State == wire.MessageDelivered { // It may have gone to a request that the session has given up on, while another waits.
-		b.clerk.Wake(txn.SessionTopic(m.ToSession), nil)
+		b.core.Wake(txn.SessionTopic(m.ToSession), nil)
 	}
 }
 
-func (b *book) unindex(e *entry, m *wire.Message) {
-	b.bySerial.Delete(m.Serial)
-	b.byTail.Delete(backwards(m.ID))
+func (b *mailboxes) unindex(e *entry, m *wire.Message) {
+	b.byID.Remove(m.ID, m.Serial)
 	b.ages.Remove(m.ClosedAt.UnixMicro(), m.ID)
-	if place, ok := placeInLine(m); ok {
-		b.boxes[m.To].line.Delete(place)
+	if position, ok := positionInLine(m); ok {
+		b.boxes[m.To].line.Delete(position)
 		b.wakeListeners(m.To)
 	}
 	if returnable(m) {
@@ -162,7 +159,7 @@ func (b *book) unindex(e *entry, m *wire.Message) {
 }
 
 // count adds a message to its tallies or takes it away. A box exists while it has any.
-func (b *book) count(e *entry, sign int) {
+func (b *mailboxes) count(e *entry, sign int) {
 	m := e.message
 	if m.State == wire.MessageClosed {
 		b.closed.add(e, sign)
@@ -180,7 +177,7 @@ func (b *book) count(e *entry, sign int) {
 	}
 }
 
-func placeInLine(m *wire.Message) (int64, bool) {
+func positionInLine(m *wire.Message) (int64, bool) {
 	if m.State == wire.MessageDelivered {
 		return -int64(m.Serial), true
 	}
@@ -193,10 +190,4 @@ func uncollected(m *wire.Message) bool { return m.ReplyTo != "" && m.Awaited }
 // returnable reports whether it goes back in line when its session ends.
 func returnable(m *wire.Message) bool {
 	return m.State == wire.MessageDelivered || m.State == wire.MessageAccepted && m.Requeue
-}
-
-func backwards[T ~string](id T) string {
-	tail := []byte(id)
-	slices.Reverse(tail)
-	return string(tail)
 }

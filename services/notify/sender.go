@@ -20,8 +20,8 @@ const (
 	saveEvery = 5 * time.Second
 )
 
-// courier serves one webhook for one term.
-type courier struct {
+// sender serves one webhook for one term.
+type sender struct {
 	gatherer
 	term    *role.Term
 	webhook Webhook
@@ -34,9 +34,9 @@ type courier struct {
 	shown atomic.Pointer[wire.WebhookStatus]
 }
 
-func newCourier(term *role.Term, webhook Webhook, quiet time.Duration, state *ledger.State) *courier {
+func newSender(term *role.Term, webhook Webhook, quiet time.Duration, state *ledger.State) *sender {
 	box := fromStored(*ledger.As[ledger.Outbox](state.Get(webhookKey(webhook.Name))))
-	c := &courier{
+	c := &sender{
 		gatherer: newGatherer(box, quiet, state, time.Now()), term: term, webhook: webhook, attemptAt: time.Now(),
 		delays: backoff.NewExponentialBackOff(
 			backoff.WithInitialInterval(firstRetry), backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.2),
@@ -58,7 +58,7 @@ func newParcel(kind wire.NotificationType, at time.Time, summary wire.AlarmSumma
 	return &ledger.Parcel{ID: "msg_" + nuid.Next(), Notification: wire.Notification{Type: kind, Timestamp: at, Data: summary}}
 }
 
-func (c *courier) run(ctx context.Context, feed *ledger.Feed) error {
+func (c *sender) run(ctx context.Context, feed *ledger.Feed) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -83,7 +83,7 @@ func (c *courier) run(ctx context.Context, feed *ledger.Feed) error {
 }
 
 // step does one thing that is due, if anything is.
-func (c *courier) step(ctx context.Context, now time.Time) error {
+func (c *sender) step(ctx context.Context, now time.Time) error {
 	due := func(at time.Time) bool { return !at.IsZero() && !at.After(now) }
 	switch {
 	case c.test != 0:
@@ -100,28 +100,28 @@ func (c *courier) step(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (c *courier) sealAt() time.Time {
+func (c *sender) sealAt() time.Time {
 	if c.box.Sending == nil || c.refusing && c.inDoubt(c.box.Sending) {
 		return c.ripe()
 	}
 	return time.Time{}
 }
 
-func (c *courier) sendAt() time.Time {
+func (c *sender) sendAt() time.Time {
 	if c.box.Sending == nil {
 		return time.Time{}
 	}
 	return c.attemptAt
 }
 
-func (c *courier) saveAt() time.Time {
+func (c *sender) saveAt() time.Time {
 	if c.unsaved.IsZero() {
 		return time.Time{}
 	}
 	return c.unsaved.Add(saveEvery)
 }
 
-func (c *courier) attempt(ctx context.Context) error {
+func (c *sender) attempt(ctx context.Context) error {
 	box := &c.box
 	retryAfter, err := c.webhook.post(ctx, box.Sending, c.now())
 	if ctx.Err() != nil {
@@ -161,13 +161,13 @@ func (c *courier) attempt(ctx context.Context) error {
 }
 
 // goOn ends a run of failures.
-func (c *courier) goOn() {
+func (c *sender) goOn() {
 	c.box.Failures, c.box.RetryAt, c.box.Deferred = 0, time.Time{}, false
 	c.delays.Reset()
 }
 
 // sendTest goes ahead of the backlog, and if it succeeds has that tried at once.
-func (c *courier) sendTest(ctx context.Context) error {
+func (c *sender) sendTest(ctx context.Context) error {
 	_, err := c.webhook.post(ctx, newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()}), c.now())
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -184,7 +184,7 @@ func (c *courier) sendTest(ctx context.Context) error {
 }
 
 // save may share the outbox's maps with the change, which is encoded before Commit returns and not kept.
-func (c *courier) save(ctx context.Context, fact wire.FactType) error {
+func (c *sender) save(ctx context.Context, fact wire.FactType) error {
 	c.box.Backlog, c.unsaved = c.backlog(), time.Time{}
 	c.fit()
 	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, toStored(c.box))}); err != nil {
@@ -194,13 +194,13 @@ func (c *courier) save(ctx context.Context, fact wire.FactType) error {
 	return nil
 }
 
-func (c *courier) show() {
+func (c *sender) show() {
 	status := c.box.WebhookStatus
 	status.Backlog = c.backlog()
 	c.shown.Store(&status)
 }
 
-func (c *courier) backlog() int {
+func (c *sender) backlog() int {
 	alarms := c.box.Waiting.Count + c.box.Waiting.Repeats
 	for _, parcel := range append([]*ledger.Parcel{c.box.Sending}, c.box.Queued...) {
 		if parcel != nil {
@@ -210,4 +210,4 @@ func (c *courier) backlog() int {
 	return alarms
 }
 
-func (c *courier) now() time.Time { return c.term.Now().UTC().Truncate(time.Microsecond) }
+func (c *sender) now() time.Time { return c.term.Now().UTC().Truncate(time.Microsecond) }

@@ -3,6 +3,9 @@ package work
 import (
 	"github.com/tidwall/btree"
 
+	"maps"
+	"slices"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
@@ -24,9 +27,9 @@ type entry struct {
 	filed   filing
 }
 
-// book indexes all work.
-type book struct {
-	clerk     *txn.Clerk
+// backlog indexes all work.
+type backlog struct {
+	core      *txn.Core
 	life      wire.Life
 	intake    intake
 	retention wire.Millis
@@ -49,9 +52,9 @@ type book struct {
 	spends map[wire.Agent]map[wire.Key]*wire.Spend
 }
 
-func load(c *txn.Clerk, state *ledger.State) *book {
-	b := &book{
-		clerk: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
+func load(c *txn.Core, state *ledger.State) *backlog {
+	b := &backlog{
+		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
 		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
 		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
@@ -63,8 +66,8 @@ func load(c *txn.Clerk, state *ledger.State) *book {
 	return b
 }
 
-// Apply implements [txn.Book].
-func (b *book) Apply(c ledger.Change) {
+// Apply implements [txn.Rules].
+func (b *backlog) Apply(c ledger.Change) {
 	switch c.Key.Kind() {
 	case wire.KindItem:
 		item := ledger.Is[wire.Item](c.State)
@@ -88,21 +91,21 @@ func (b *book) Apply(c ledger.Change) {
 		if b.budgets.Set(budget.Agent, budget); c.Removed {
 			b.budgets.Delete(budget.Agent)
 		}
-		b.clerk.Touch(c.Key)
+		b.core.Touch(c.Key)
 	case wire.KindSession:
 		for _, e := range []*entry{b.running[c.Session], b.observing[c.Session]} {
 			if e != nil && e.item != nil && c.Removed {
-				b.clerk.Touch(itemKey(e.item.ID))
+				b.core.Touch(itemKey(e.item.ID))
 			}
 		}
 	case wire.KindSettings:
 		b.retention = ledger.Is[wire.Settings](c.State).Retention
-		b.clerk.Touch(keyAgeing)
+		b.core.Touch(keyAgeing)
 	case kindIntake:
 		if b.intake = *ledger.Is[intake](c.State); c.Removed {
 			b.intake = intake{}
 		}
-		b.clerk.Touch(c.Key)
+		b.core.Touch(c.Key)
 	default:
 	}
 }
@@ -137,7 +140,7 @@ func nest[K, L comparable, V any](m map[K]map[L]V, outer K, inner L, value V, pr
 }
 
 // edit changes an entry, which exists for as long as any of its parts does.
-func (b *book) edit(id wire.ItemID, change func(*entry)) {
+func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
 	e := b.entries[id]
 	if e == nil {
 		e = &entry{}
@@ -148,10 +151,10 @@ func (b *book) edit(id wire.ItemID, change func(*entry)) {
 	if b.weigh(e, +1); e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
 		delete(b.entries, id)
 	}
-	b.clerk.Touch(itemKey(id))
+	b.core.Touch(itemKey(id))
 }
 
-func (b *book) applyItem(e *entry, item *wire.Item) {
+func (b *backlog) applyItem(e *entry, item *wire.Item) {
 	old := e.item
 	if old != nil {
 		b.index(e, false)
@@ -169,17 +172,17 @@ func (b *book) applyItem(e *entry, item *wire.Item) {
 }
 
 // index adds or removes all that depends on the state of the entry's item.
-func (b *book) index(e *entry, add bool) {
+func (b *backlog) index(e *entry, add bool) {
 	item := e.item
 	for _, need := range item.Needs {
 		if nest(b.dependants, need, item.ID, struct{}{}, add); !add && b.dependants[need] == nil {
-			b.clerk.Touch(itemKey(need)) // It may now age out.
+			b.core.Touch(itemKey(need)) // It may now age out.
 		}
 	}
 	switch {
 	case item.State == wire.ItemReady && add:
 		b.ready.Set(item)
-		b.clerk.Wake(queueTopic(item.Queue, item.Assignee), func() bool { return b.ready.head(item.Queue, item.Assignee) != nil })
+		b.core.Wake(queueTopic(item.Queue, item.Assignee), func() bool { return b.ready.head(item.Queue, item.Assignee) != nil })
 	case item.State == wire.ItemReady:
 		b.ready.Delete(item)
 	case item.State == wire.ItemRunning:
@@ -187,29 +190,29 @@ func (b *book) index(e *entry, add bool) {
 	case item.State.Finished() && !add:
 		e.unfile()
 	case item.State == wire.ItemDone:
-		for dependant := range b.dependants[item.ID] {
-			b.clerk.Touch(itemKey(dependant))
+		for _, dependant := range slices.Sorted(maps.Keys(b.dependants[item.ID])) {
+			b.core.Touch(itemKey(dependant))
 		}
 	}
 }
 
 // hold notes what a session has taken, or no longer has, and tells whatever it is waiting with.
-func (b *book) hold(held map[wire.SessionID]*entry, session wire.SessionID, e *entry, add bool) {
+func (b *backlog) hold(held map[wire.SessionID]*entry, session wire.SessionID, e *entry, add bool) {
 	if add {
 		held[session] = e
 	} else if held[session] == e { // Undoing may already have given it an earlier one back.
 		delete(held, session)
 	}
-	b.clerk.Wake(txn.SessionTopic(session), nil)
+	b.core.Wake(txn.SessionTopic(session), nil)
 }
 
-func (b *book) applyMonitor(e *entry, monitor *wire.Monitor) {
+func (b *backlog) applyMonitor(e *entry, monitor *wire.Monitor) {
 	b.indexMonitor(e, false)
 	e.monitor = monitor
 	b.indexMonitor(e, true)
 }
 
-func (b *book) indexMonitor(e *entry, add bool) {
+func (b *backlog) indexMonitor(e *entry, add bool) {
 	m := e.monitor
 	if m != nil && m.Observer != nil {
 		b.hold(b.observing, m.Observer.Session, e, add)
@@ -231,11 +234,11 @@ func (b *book) indexMonitor(e *entry, add bool) {
 	}
 }
 
-func (b *book) applySpend(c ledger.Change, spend *wire.Spend) {
+func (b *backlog) applySpend(c ledger.Change, spend *wire.Spend) {
 	if spend.Item != "" {
 		b.edit(spend.Item, func(e *entry) { e.spends = upsert(e.spends, c.Key, spend, !c.Removed) })
 		return
 	}
 	nest(b.spends, spend.Agent, c.Key, spend, !c.Removed)
-	b.clerk.Touch(c.Key)
+	b.core.Touch(c.Key)
 }

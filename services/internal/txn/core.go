@@ -1,0 +1,147 @@
+package txn
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/silence/deadline"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// longestSleep bounds how late a timer is after a step of the wall clock.
+const longestSleep = 500 * time.Millisecond
+
+// Rules are a service's index of the ledger, and its upkeep. Only the core calls them. So
+// that a run can be replayed, what they commit must not depend on the order of a map.
+type Rules interface {
+	// Apply takes a key's new state: a fact of another role, a change of our own,
+	// or the undoing of one. It must depend on the key, state and Removed alone.
+	Apply(ledger.Change)
+	// Tend commits whatever the state of a key that was touched, or is due, calls for.
+	Tend(*Tx, wire.Key) error
+}
+
+// Open loads a service's rules from the state, and calls [Handle] for each of its endpoints.
+type Open func(*Core, *ledger.State) Rules
+
+// Config is all that a core knows of the world.
+type Config struct {
+	Service wire.Service
+	// Read shows the ledger's state, which lacks this batch's changes and may be ahead of the rules in other roles'.
+	Read func(look func(*ledger.State))
+	// PageBytes returns how large the list in one reply may be.
+	PageBytes func() int
+	// NewID returns an id that sorts after the last.
+	NewID func() uuid.UUID
+}
+
+// Time is a moment on both clocks.
+type Time struct {
+	Wall time.Time
+	// Elapsed is the time since the term began, on a clock that never steps.
+	Elapsed time.Duration
+}
+
+// Core is one term of a service. One goroutine at a time uses it.
+type Core struct {
+	Config
+	// Digest returns the bytes by which a repeat of a request is told from another under the same id. Open may
+	// replace it. Receipts outlast an upgrade, so what it returns for a request must never change.
+	Digest func(wire.Request) []byte
+
+	rules    Rules
+	handlers map[wire.Endpoint]handler
+	now      Time
+	// pending is decided before anything that the driver has queued.
+	pending []*Request
+
+	touched   []wire.Key
+	isTouched map[wire.Key]bool
+	timers    deadline.Queue[wire.Key]
+	timerAt   map[wire.Key]int64
+	parking
+}
+
+// New returns the core of a term that begins at state. It must [Core.Learn] every frame after that.
+func New(config Config, state *ledger.State, open Open) *Core {
+	c := &Core{
+		Config: config, Digest: digestJSON, handlers: map[wire.Endpoint]handler{}, parking: newParking(),
+		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
+	}
+	c.rules = open(c, state)
+	return c
+}
+
+// Learn shows the rules the other roles' facts, unless they are private. They have seen ours already.
+func (c *Core) Learn(frame *ledger.Frame) {
+	for _, e := range frame.Entries {
+		if e.Role == c.Service || e.HasPrivate() {
+			continue
+		}
+		c.rules.Apply(e.Gist())
+		if e.Type == wire.FactSessionEnded {
+			c.Wake(SessionTopic(e.Session), nil)
+		}
+	}
+}
+
+// Submit has a request decided, after those that are pending.
+func (c *Core) Submit(r *Request) { c.pending = append(c.pending, r) }
+
+// Idle returns how long there is nothing to decide, unless a request or a frame comes.
+func (c *Core) Idle(now Time) time.Duration {
+	if len(c.pending)+len(c.touched)+len(c.wakes) > 0 {
+		return 0
+	}
+	idle := c.untilExpiry(now.Elapsed)
+	if at, _, ok := c.timers.First(); ok {
+		idle = min(idle, longestSleep, time.UnixMicro(at).Sub(now.Wall))
+	}
+	return idle
+}
+
+// Settings returns the fleet's, as the ledger has them.
+func (c *Core) Settings() (settings *wire.Settings) {
+	c.Read(func(state *ledger.State) { settings = ledger.As[wire.Settings](state.Get(ledger.KeySettings)) })
+	return settings
+}
+
+// Now returns the time of the batch.
+func (c *Core) Now() time.Time { return c.now.Wall }
+
+// Touch has the rules tend a key before the next request is decided.
+func (c *Core) Touch(key wire.Key) {
+	if !c.isTouched[key] {
+		c.isTouched[key], c.touched = true, append(c.touched, key)
+	}
+}
+
+// TendAt has the rules tend a key at a time, in place of any that they asked for before. The zero time is never.
+func (c *Core) TendAt(key wire.Key, at time.Time) {
+	if old, ok := c.timerAt[key]; ok {
+		c.timers.Remove(old, key)
+		delete(c.timerAt, key)
+	}
+	if !at.IsZero() {
+		c.timerAt[key] = at.UnixMicro()
+		c.timers.Add(at.UnixMicro(), key)
+	}
+}
+
+// nextToTend takes a key that was touched, or else one that is due.
+func (c *Core) nextToTend() (wire.Key, bool) {
+	if len(c.touched) > 0 {
+		key := c.touched[0]
+		c.touched = c.touched[1:]
+		delete(c.isTouched, key)
+		return key, true
+	}
+	at, key, ok := c.timers.First()
+	if !ok || at > c.now.Wall.UnixMicro() {
+		return "", false
+	}
+	c.TendAt(key, time.Time{})
+	return key, true
+}

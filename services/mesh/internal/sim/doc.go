@@ -1,0 +1,9 @@
+// Package sim has only tests. They run the real rules of leases, work, inbox and edges, and the core of
+// package txn, with no clock, connection or goroutine of their own.
+//
+// Each file in testdata is a transcript; script_test.go lists its commands. The simulation loses, repeats and
+// reorders requests, commits and replies, kills sessions and moves roles, and checks the promises after each step.
+// A seed replays a run exactly:
+//
+//	go test ./services/mesh/internal/sim -run Simulation -sim.seed 7 -v
+package sim
