@@ -21,6 +21,10 @@ tasks:
       - task: compat
       - task: race
 
+  generate:
+    desc: Write schemas/ and docs/reference/ from the code
+    cmds: [go run ./services/muster/internal/generate]
+
   test:
     desc: Run the tests, which include a short chaos run and a short soak
     cmds: [go test ./...]

@@ -21,7 +21,7 @@ func (o *Order) Check() error {
 func (o *Order) Operator() Order { return *o }
 
 // ETag stands for an item, an effect, a budget, a claim, a freeze, a mute or the settings as they were seen. An order
-// that gives one as its IfMatch is refused with [CodeConflict] if that thing has changed since.
+// that gives one as its if_match is refused with [CodeConflict] if that thing has changed since.
 //
 //schema:is max=MaxNameBytes
 type ETag string
@@ -97,7 +97,7 @@ func (r *RevokeClaimRequest) Check() error {
 type SettingsRequest struct {
 	Order
 	SettingsChange
-	// IfMatch is the SettingsETag of a [FleetStatus].
+	// IfMatch is the settings_etag of a [FleetStatus].
 	IfMatch ETag `json:"if_match,omitzero"`
 }
 

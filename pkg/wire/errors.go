@@ -5,27 +5,42 @@ import (
 	"fmt"
 )
 
-// Code is the kind of a refusal. It is an error, so that errors.Is(err, CodeHeld)
-// matches any [Error] with that code.
+// Code is the kind of a refusal.
 //
 //schema:is enum
 type Code string
 
 // The codes.
 const (
-	CodeInvalid       Code = "invalid"
-	CodeFrozen        Code = "frozen"
-	CodeNotFound      Code = "not_found"
-	CodeHeld          Code = "held"
-	CodeClaimed       Code = "claimed"
-	CodeStaleFence    Code = "stale_fence"
-	CodeConflict      Code = "conflict"
-	CodeNotLive       Code = "not_live"
+	// CodeInvalid means that the request is malformed. The message names the cause.
+	CodeInvalid Code = "invalid"
+	// CodeFrozen means that the agent is frozen, or an ancestor was killed or frozen with its tree.
+	CodeFrozen Code = "frozen"
+	// CodeNotFound means that there is no such thing.
+	CodeNotFound Code = "not_found"
+	// CodeHeld means that another session's lease is in the way. The refusal's holder is that lease.
+	CodeHeld Code = "held"
+	// CodeClaimed means that another agent's claim is in the way. The refusal's holder is that claim.
+	CodeClaimed Code = "claimed"
+	// CodeStaleFence means that the fence is not that of a current grant which allows this.
+	CodeStaleFence Code = "stale_fence"
+	// CodeConflict means that the state of things forbids it: the seat is taken, the record is at another version,
+	// if_match does not match, the suffix is ambiguous, the request_id was used with other arguments, or an item, an
+	// effect or a message is in another state.
+	CodeConflict Code = "conflict"
+	// CodeNotLive means that the session has ended, never existed or is another agent's. It is final, and never the
+	// result of lag.
+	CodeNotLive Code = "not_live"
+	// CodeCursorExpired means that the cursor is from another life, or its facts are trimmed. Take a new snapshot.
 	CodeCursorExpired Code = "cursor_expired"
-	CodeTooLarge      Code = "too_large"
-	CodeFull          Code = "full"        // A limit on how many there may be. Asking again does not help until there are fewer.
-	CodeOverloaded    Code = "overloaded"  // The request was not applied.
-	CodeUnavailable   Code = "unavailable" // The outcome is unknown; retry with the same request id.
+	// CodeTooLarge means that a text or a list is over its limit.
+	CodeTooLarge Code = "too_large"
+	// CodeFull means that there are as many of something as there may be. Asking again helps only once there are fewer.
+	CodeFull Code = "full"
+	// CodeOverloaded means that a queue or the memory of requests is full. It was not applied, so try again shortly.
+	CodeOverloaded Code = "overloaded"
+	// CodeUnavailable means that the outcome is unknown, as after a timeout. Retry with the same request_id.
+	CodeUnavailable Code = "unavailable"
 )
 
 func (c Code) Error() string { return string(c) }

@@ -43,15 +43,15 @@ type Kind string
 
 // The kinds that agents and operators change. Others are the mesh's own.
 const (
-	KindAgent    Kind = "agent"    // [Identity]
-	KindSession  Kind = "session"  // [Session]
-	KindLease    Kind = "lease"    // [Lease]
-	KindClaim    Kind = "claim"    // [Claim]
-	KindRecord   Kind = "record"   // [Record]
-	KindEdge     Kind = "edge"     // [Edge]
-	KindAlarm    Kind = "alarm"    // [Alarm]
-	KindRole     Kind = "role"     // [Role]
-	KindSettings Kind = "settings" // [Settings]
+	KindAgent    Kind = "agent"    // agent/<name>
+	KindSession  Kind = "session"  // session/<id>
+	KindLease    Kind = "lease"    // lease/<fence>
+	KindClaim    Kind = "claim"    // claim/<resource>
+	KindRecord   Kind = "record"   // record/<resource>
+	KindEdge     Kind = "edge"     // edge/<id>
+	KindAlarm    Kind = "alarm"    // alarm/<agent>/<kind>
+	KindRole     Kind = "role"     // role/<service>
+	KindSettings Kind = "settings" // settings/fleet
 )
 
 // Key returns the key of that kind with the given id.
@@ -86,6 +86,6 @@ const (
 	FactAlarmSummarized FactType = "alarm.summarized"
 	FactAlarmForgotten  FactType = "alarm.forgotten" //schema:fact removes
 	FactRoleGranted     FactType = "role.granted"
-	FactRoleReleased    FactType = "role.released" // It removes the key.
+	FactRoleReleased    FactType = "role.released" //schema:fact removes
 	FactSettingsChanged FactType = "settings.changed"
 )

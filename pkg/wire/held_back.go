@@ -13,7 +13,7 @@ type HeldBack struct {
 	SummarizedAt time.Time `json:"summarized_at,omitzero"`
 }
 
-// HeldAlarm is what is kept of an [Alarm] that was held back. Its Detail is cut short.
+// HeldAlarm is what is kept of an [Alarm] that was held back. Its detail is cut short.
 type HeldAlarm struct {
 	At      time.Time `json:"at"`
 	Session SessionID `json:"session,omitzero"`

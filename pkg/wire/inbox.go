@@ -36,8 +36,8 @@ const (
 
 // The kinds of key that hold messages.
 const (
-	KindMessage Kind = "message" // [Message]
-	KindText    Kind = "text"    // [MessageText]
+	KindMessage Kind = "message" // message/<id>
+	KindText    Kind = "text"    // text/<id>
 )
 
 // The types of fact about messages.
@@ -57,7 +57,7 @@ const AlarmMessageUnanswered AlarmKind = "message_unanswered"
 
 // Limits on messages. Text is measured as JSON, so a quote or a line end counts twice.
 const (
-	MaxMessageBytes = 160 << 10
+	MaxMessageBytes = 160 << 10 // The text of a message or a reply.
 	// PreviewBytes is how much of each text a list has.
 	PreviewBytes = 200
 

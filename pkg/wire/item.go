@@ -137,6 +137,8 @@ func (i Item) Current() *Attempt {
 }
 
 // ItemBody is the state of the key that holds an item's body.
+//
+//schema:is name=body
 type ItemBody struct {
 	Item ItemID `json:"item"`
 	Body string `json:"body" schema:"max=MaxItemBodyBytes"`
@@ -236,6 +238,8 @@ type Gate struct {
 }
 
 // WorkCounts sizes a fleet's work. Finished items count until they age out.
+//
+//schema:is name=counts
 type WorkCounts struct {
 	Ready     int `json:"ready"`
 	Running   int `json:"running"`

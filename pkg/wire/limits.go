@@ -5,37 +5,37 @@ import "time"
 // Limits on size, in bytes. Exceeding one is refused with [CodeTooLarge], except
 // for names, where it is [CodeInvalid].
 const (
-	MaxBodyBytes       = 256 << 10
-	MaxNameBytes       = 64
-	MaxRequestIDBytes  = 64
-	MaxSeatBytes       = 256
-	MaxResourceBytes   = 512
-	MaxTitleBytes      = 1 << 10
-	MaxNoteBytes       = 4 << 10
-	MaxByBytes         = 256
-	MaxLabelKeyBytes   = 256
-	MaxLabelValueBytes = 4 << 10
-	MaxLabelsBytes     = 16 << 10
-	MaxValueBytes      = 64 << 10
+	MaxBodyBytes       = 256 << 10 // A request's body.
+	MaxNameBytes       = 64        // The name of a fleet, an agent or a queue.
+	MaxRequestIDBytes  = 64        // A request's id.
+	MaxSeatBytes       = 256       // A seat.
+	MaxResourceBytes   = 512       // A resource, in its one spelling.
+	MaxTitleBytes      = 1 << 10   // The title of a session or an item.
+	MaxNoteBytes       = 4 << 10   // A note.
+	MaxByBytes         = 256       // The name of who gave an order.
+	MaxLabelKeyBytes   = 256       // A label's key.
+	MaxLabelValueBytes = 4 << 10   // A label's value.
+	MaxLabelsBytes     = 16 << 10  // All of a session's labels together.
+	MaxValueBytes      = 64 << 10  // A record's value.
 )
 
 // Limits on counts.
 const (
-	MaxLabels     = 64
-	MaxResources  = 1000
-	MaxFences     = 4096
-	MaxEndings    = 1000
-	MaxValueDepth = 128
-	MaxListLimit  = 1000
+	MaxLabels     = 64   // A session's labels.
+	MaxResources  = 1000 // The resources of one request.
+	MaxFences     = 4096 // The fences in a beat.
+	MaxEndings    = 1000 // The endings in a sweep.
+	MaxValueDepth = 128  // The nesting of a record's value.
+	MaxListLimit  = 1000 // The limit of a list, which is 100 if absent.
 )
 
 // Limits on durations.
 const (
-	MinInterval = 200 * time.Millisecond
-	MaxInterval = time.Hour
-	MinLifetime = time.Second
-	MaxLifetime = 366 * 24 * time.Hour
-	MaxWait     = 30 * time.Second
+	MinInterval = 200 * time.Millisecond // The time between beats.
+	MaxInterval = time.Hour              // The time between beats.
+	MinLifetime = time.Second            // A session's lifetime.
+	MaxLifetime = 366 * 24 * time.Hour   // A session's lifetime, and most other durations.
+	MaxWait     = 30 * time.Second       // The wait of one request.
 )
 
 // Limits on single fields. The reference gives each with its field.

@@ -6,6 +6,8 @@ import (
 )
 
 // MonitorSpec describes something outside the mesh for an item to wait on.
+//
+//schema:given name=monitor_spec
 type MonitorSpec struct {
 	// Target tells the observer what to look at.
 	Target string `json:"target" schema:"min=1 max=MaxTargetBytes"`

@@ -20,21 +20,23 @@ const (
 	QueryNotify Endpoint = "query.notify"
 )
 
-// KindMute is the kind of a [Mute]'s key.
-const KindMute Kind = "mute"
+// The kind of key that holds a [Mute].
+const (
+	KindMute Kind = "mute" // mute/<agent>/<kind>
+)
 
 // The types of fact about mutes.
 const (
 	FactMuteSet     FactType = "mute.set"
-	FactMuteLifted  FactType = "mute.lifted"  // It removes the key.
-	FactMuteExpired FactType = "mute.expired" // It removes the key.
+	FactMuteLifted  FactType = "mute.lifted"  //schema:fact removes
+	FactMuteExpired FactType = "mute.expired" //schema:fact removes
 )
 
 // The limits of mutes.
 const (
-	MinMute  = time.Second
-	MaxMute  = 30 * 24 * time.Hour
-	MaxMutes = 256
+	MinMute  = time.Second         // How long a mute lasts.
+	MaxMute  = 30 * 24 * time.Hour // How long a mute lasts.
+	MaxMutes = 256                 // A fleet's mutes.
 )
 
 // AlarmKinds lists the kinds of alarm that this version raises.
@@ -147,6 +149,8 @@ type NotifyStatus struct {
 }
 
 // WebhookStatus says how delivery to one webhook is going.
+//
+//schema:is name=webhook
 type WebhookStatus struct {
 	Name WebhookName `json:"name"`
 	// Absent is set if the copy of notify that serves was not given this webhook.

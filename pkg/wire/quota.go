@@ -5,6 +5,8 @@ import "cmp"
 // Quotas bound how much there may be, of one agent or of a whole fleet. Beyond
 // one, a request is refused with [CodeFull]. Lowering one takes nothing away.
 // In a [SettingsChange], a field that is zero is left alone.
+//
+//schema:given name=change
 type Quotas struct {
 	Sessions int64 `json:"sessions,omitzero" schema:"max=maxQuota"`
 	// Leases counts each resource of a lease.

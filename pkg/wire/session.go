@@ -83,7 +83,7 @@ type Session struct {
 // Live reports whether the session had not ended when it was read.
 func (s Session) Live() bool { return s.Reason == "" }
 
-// Ancestor is a session that another descends from. Agent and Seat are empty
+// Ancestor is a session that another descends from. Its agent and seat are empty
 // if the fleet did not know that session.
 type Ancestor struct {
 	Session SessionID `json:"session"`

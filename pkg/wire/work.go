@@ -71,13 +71,13 @@ const (
 
 // The kinds of key that hold work.
 const (
-	KindItem    Kind = "item"    // [Item]
-	KindBody    Kind = "body"    // [ItemBody]
-	KindHandoff Kind = "handoff" // [Handoff]
-	KindEffect  Kind = "effect"  // [Effect]
-	KindMonitor Kind = "monitor" // [Monitor]
-	KindBudget  Kind = "budget"  // [Budget]
-	KindSpend   Kind = "spend"   // [Spend]
+	KindItem    Kind = "item"    // item/<id>
+	KindBody    Kind = "body"    // body/<item>
+	KindHandoff Kind = "handoff" // handoff/<item>
+	KindEffect  Kind = "effect"  // effect/<item>/<key>
+	KindMonitor Kind = "monitor" // monitor/<item>
+	KindBudget  Kind = "budget"  // budget/<agent>
+	KindSpend   Kind = "spend"   // spend/item/<item>/<key> or spend/agent/<agent>/<key>
 )
 
 // The types of fact about work.
@@ -120,31 +120,32 @@ const (
 
 // Limits on work. Text is measured as JSON, so a quote or a line end counts twice.
 const (
-	MaxItemBodyBytes    = 128 << 10
-	MaxKeyBytes         = 512
-	MaxRevisionBytes    = 256
-	MaxQuestionBytes    = 1 << 10
-	MaxResultBytes      = 16 << 10
-	MaxProgressBytes    = 32 << 10
-	MaxNextBytes        = 8 << 10
-	MaxEvidenceBytes    = 64 << 10 // All of an item's; the oldest makes way.
-	MaxIntentBytes      = 4 << 10
-	MaxReceiptBytes     = 4 << 10
-	MaxTargetBytes      = 4 << 10
-	MaxObservationBytes = 16 << 10
-	// MaxEffectsBytes bounds the keys, intents and receipts of all of an item's effects.
+	MaxItemBodyBytes    = 128 << 10 // An item's body.
+	MaxKeyBytes         = 512       // The key of an item, an effect or a spend.
+	MaxRevisionBytes    = 256       // A revision.
+	MaxQuestionBytes    = 1 << 10   // A gate's question.
+	MaxResultBytes      = 16 << 10  // An item's result.
+	MaxProgressBytes    = 32 << 10  // A handoff's progress.
+	MaxNextBytes        = 8 << 10   // A handoff's next step.
+	MaxEvidenceBytes    = 64 << 10  // An item's evidence; the oldest makes way. One note may add a quarter of it.
+	MaxIntentBytes      = 4 << 10   // An effect's intent.
+	MaxReceiptBytes     = 4 << 10   // An effect's receipt.
+	MaxTargetBytes      = 4 << 10   // A monitor's target.
+	MaxObservationBytes = 16 << 10  // What a monitor saw.
+	// MaxEffectsBytes bounds the keys, intents and receipts of all of an item's effects, with room set aside for
+	// each receipt still to come. Beyond it, another is refused as [CodeFull].
 	MaxEffectsBytes = 384 << 10
 
-	MaxPrerequisites = 500
-	MaxEffects       = 500
-	MaxSpends        = 100_000 // Of one item, and of one agent outside its attempts.
-	MaxImportItems   = 20_000
-	MaxImportBytes   = 32 << 20
-	MaxPriority      = 1_000_000_000
-	MaxUnits         = 1 << 50
+	MaxPrerequisites = 500           // An item's prerequisites.
+	MaxEffects       = 500           // An item's effects. Another is refused as [CodeFull].
+	MaxSpends        = 100_000       // Of one item, and of one agent outside its attempts. Another is [CodeFull].
+	MaxImportItems   = 20_000        // The items of one import, in all its parts.
+	MaxImportBytes   = 32 << 20      // The size of one import, in all its parts.
+	MaxPriority      = 1_000_000_000 // A priority, either side of zero.
+	MaxUnits         = 1 << 50       // A budget, a cost or a spend.
 
-	KeptAttempts = 20
-	KeptGates    = 16
+	KeptAttempts = 20 // An item's latest attempts, each with 1 KiB of its note.
+	KeptGates    = 16 // An item's latest gates, each with 1 KiB of its note.
 	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold.
 	// Those that are kept as the prerequisites of finished items are counted apart. Those that an
 	// unfinished item keeps count against no limit, and are bounded only by how many such items may name.
@@ -155,7 +156,7 @@ const (
 	// MaxSignOuts is how many sessions may sign out amid an attempt at one item, with no error, before it fails.
 	MaxSignOuts = 20
 
-	MaxBackoff = 5 * time.Minute
+	MaxBackoff = 5 * time.Minute // The wait after a failure.
 	// ObserveWithin is how long an agent has to report on a monitor that it took.
 	ObserveWithin = 5 * time.Minute
 )

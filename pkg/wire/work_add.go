@@ -5,7 +5,9 @@ import (
 	"strings"
 )
 
-// ItemSpec describes an item to add. Only Title is required.
+// ItemSpec describes an item to add. Only the title is required.
+//
+//schema:given name=spec
 type ItemSpec struct {
 	Title string `json:"title" schema:"max=MaxTitleBytes pattern=\\S"`
 	Body  string `json:"body,omitzero" schema:"max=MaxItemBodyBytes"`
