@@ -152,7 +152,7 @@ func TestEmptyCheckpointBucketWitnessesALostLedger(t *testing.T) {
 	t.Parallel()
 	f := newDataDir(t)
 	store := f.serve()
-	f.start().until("the bucket is made", func(s *ledger.State) bool { return rig.Must(store.Survey(t.Context()))(t).Witnessed == s.Life })
+	f.start().until("the bucket is made", func(s *ledger.State) bool { return rig.Must(store.Survey(t.Context()))(t).CheckpointsLife == s.Life })
 	f.stop()
 	rig.Check(t, store.JetStream().DeleteStream(t.Context(), store.Name))
 	rig.Says(t, f.refusal().Cause, "the ledger is missing")

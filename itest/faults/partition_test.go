@@ -245,7 +245,7 @@ func TestReplicaThatIsCutOffAndBehindProvesNoDamage(t *testing.T) {
 		return err
 	})
 
-	ctx, cancel := context.WithTimeout(t.Context(), behind.Doubt()+3*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), behind.DamageGrace()+3*time.Second)
 	defer cancel()
 	if err := mirror.Run(ctx); err != nil {
 		t.Errorf("a mirror that had read further stopped: %v", err)

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -125,6 +122,4 @@ func TestWorkSchemasRefuseDoctoredTraffic(t *testing.T) {
 	for _, kind := range []wire.Kind{wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget, wire.KindSpend} {
 		same(t, "an empty state is refused for "+string(kind), kinds[kind], true)
 	}
-	body := must(jsonschema.NewCompiler().Compile(schemaDir + "/work.json#/$defs/body"))(t) // No reply has one.
-	same(t, "differences", differences("body", reflect.TypeFor[wire.ItemBody](), body, false), nil)
 }

@@ -23,16 +23,16 @@ func (s Store) CheckpointBucket() string {
 	return strings.TrimPrefix(account.Checkpoints.Stream(s.Fleet), "OBJ_")
 }
 
-// Witness creates the store of checkpoints. Its existence shows that the fleet
+// CreateCheckpoints creates the store of checkpoints. Its existence shows that the fleet
 // has lived, so call it only once the first frame is stored.
-func (s Store) Witness(ctx context.Context, life wire.Life) error {
+func (s Store) CreateCheckpoints(ctx context.Context, life wire.Life) error {
 	if _, err := s.objects(ctx); !errors.Is(err, jetstream.ErrBucketNotFound) {
 		return err
 	}
-	return s.Account().Place(ctx, account.Checkpoints, func(place account.Place) error {
+	return s.Account().Allocate(ctx, account.Checkpoints, func(room account.Allocation) error {
 		_, err := s.JetStream().CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
 			Bucket: s.CheckpointBucket(), Description: "Muster: checkpoints of fleet " + string(s.Fleet),
-			Replicas: s.Replicas, MaxBytes: place.MaxBytes, Metadata: map[string]string{metaLife: string(life)},
+			Replicas: s.Replicas, MaxBytes: room.MaxBytes, Metadata: map[string]string{metaLife: string(life)},
 		})
 		return err
 	})

@@ -13,9 +13,9 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// Doubt returns how long a [Damage] must last to be believed. During an election,
+// DamageGrace returns how long a [Damage] must last to be believed. During an election,
 // a cluster may give old answers about a stream.
-func (s Store) Doubt() time.Duration {
+func (s Store) DamageGrace() time.Duration {
 	if s.Conn.ConnectedClusterName() == "" && s.Conn.IsConnected() {
 		return 0
 	}
@@ -103,17 +103,17 @@ func (m *Mirror) fetch(ctx context.Context, live <-chan *nats.Msg) error {
 // patrol finds what following cannot: a last frame that was missed, and a
 // stream that was deleted, recreated or cut short, and so has gone quiet.
 func (m *Mirror) patrol(ctx context.Context) error {
-	var doubted time.Time
+	var damagedSince time.Time
 	for {
 		info, err := m.Store.check(ctx, m.Position())
 		if _, bad := errors.AsType[*Damage](err); bad {
-			if doubted.IsZero() {
-				doubted = time.Now()
+			if damagedSince.IsZero() {
+				damagedSince = time.Now()
 			}
-			if time.Since(doubted) >= m.Store.Doubt() {
+			if time.Since(damagedSince) >= m.Store.DamageGrace() {
 				return err
 			}
-		} else if doubted = (time.Time{}); err == nil {
+		} else if damagedSince = (time.Time{}); err == nil {
 			m.Expect(info.State.LastSeq)
 		}
 		if !link.Sleep(ctx, time.Second) {

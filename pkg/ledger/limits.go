@@ -33,7 +33,7 @@ func HistoryIn(maxBytes int64) int64 { return maxBytes / 3 * 2 }
 // size a chained stream refuses new frames, and never discards old ones.
 func (s Store) createStream(ctx context.Context, config jetstream.StreamConfig) error {
 	if s.MaxBytes == 0 {
-		return s.Account().PlaceLedger(ctx, config)
+		return s.Account().AllocateLedger(ctx, config)
 	}
 	config.MaxBytes = s.MaxBytes
 	_, err := s.JetStream().CreateStream(ctx, config)

@@ -19,10 +19,10 @@ var ErrNoFleet = errors.New("the fleet does not exist yet")
 // Load reads the state at the ledger's head. Known is a position that the caller
 // has seen the ledger reach, or zero. Any error but a [*Damage] may pass.
 func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*State, error) {
-	// The witness is made after the first frame, so it must be looked at first.
-	witness, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())
+	// The store of checkpoints is made after the first frame, so it must be looked at first.
+	bucket, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())
 	if err == nil && known.Life == "" {
-		known = Position{Life: wire.Life(witness.CachedInfo().Config.Metadata[metaLife]), Seq: 1}
+		known = Position{Life: wire.Life(bucket.CachedInfo().Config.Metadata[metaLife]), Seq: 1}
 	} else if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*Sta
 	if _, bad := errors.AsType[*Damage](err); bad {
 		now, failed := s.Checkpoints(ctx)
 		after, unreachable := s.LeaderInfo(ctx)
-		if failed == nil && witness != nil { // A checkpoint that could not be read for want of a leader is not lost.
-			_, failed = chain.Stream{Conn: s.Conn, Name: witness.CachedInfo().Config.Name}.LeaderInfo(ctx)
+		if failed == nil && bucket != nil { // A checkpoint that could not be read for want of a leader is not lost.
+			_, failed = chain.Stream{Conn: s.Conn, Name: bucket.CachedInfo().Config.Name}.LeaderInfo(ctx)
 		}
 		if failed != nil || unreachable != nil || !slices.Equal(now, checkpoints) || after.State.FirstSeq != info.State.FirstSeq {
 			return nil, errors.New("the ledger was trimmed or went away while it was being read")

@@ -17,9 +17,9 @@ import (
 
 // Survey is what JetStream says that it has of a fleet, whether or not that is whole.
 type Survey struct {
-	// Life is the ledger's and Witnessed that of the store of checkpoints. Each is
+	// Life is the ledger's and CheckpointsLife that of the store of checkpoints. Each is
 	// empty if its stream is missing, or was not made by Muster.
-	Life, Witnessed wire.Life
+	Life, CheckpointsLife wire.Life
 	// First and Last bound the frames. Both are zero if Life is empty.
 	First, Last uint64
 	Checkpoints []Checkpoint
@@ -30,9 +30,9 @@ func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
 	if survey.Checkpoints, err = s.Checkpoints(ctx); err != nil {
 		return survey, err
 	}
-	witness, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())
+	bucket, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())
 	if err == nil {
-		survey.Witnessed = wire.Life(witness.CachedInfo().Config.Metadata[metaLife])
+		survey.CheckpointsLife = wire.Life(bucket.CachedInfo().Config.Metadata[metaLife])
 	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return survey, err
 	}
@@ -46,11 +46,11 @@ func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
 	return survey, err
 }
 
-// Settle is [Store.Load], but believes in damage only once that has outlasted [Store.Doubt].
+// Settle is [Store.Load], but believes in damage only once that has outlasted [Store.DamageGrace].
 func (s Store) Settle(ctx context.Context, known Position, log *slog.Logger) (*State, error) {
 	for began := time.Now(); ; {
 		state, err := s.Load(ctx, known, log)
-		if _, bad := errors.AsType[*Damage](err); !bad || time.Since(began) >= s.Doubt() {
+		if _, bad := errors.AsType[*Damage](err); !bad || time.Since(began) >= s.DamageGrace() {
 			return state, err
 		}
 		if !link.Sleep(ctx, 500*time.Millisecond) {

@@ -16,7 +16,7 @@ const (
 	Commit   wire.Endpoint = "sys.commit"      // [CommitRequest], answered with a [Head]
 	Statuses wire.Endpoint = "sys.statuses"    // [StatusesRequest], answered with a [Head]
 	Barrier  wire.Endpoint = "sys.barrier"     // Answered with a [Head]
-	Pulse    wire.Endpoint = "sys.pulse"       // Answered with [Holders]
+	Pulse    wire.Endpoint = "sys.pulse"       // Answered with [PulseReply]
 )
 
 // Lapse is how long a role lasts without a renewal.
@@ -52,8 +52,8 @@ type Grant struct {
 	Fence wire.Fence `json:"fence"`
 }
 
-// Holders is what leases knows of the roles, by their renewals.
-type Holders struct {
+// PulseReply is what leases knows of the roles, by their renewals.
+type PulseReply struct {
 	Roles map[wire.Service]wire.RoleStatus `json:"roles"`
 	// Stuck is set while the ledger cannot be written.
 	Stuck bool `json:"stuck,omitzero"`

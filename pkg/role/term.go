@@ -25,12 +25,12 @@ type Term struct {
 	commits   sync.Mutex
 
 	mu     sync.Mutex
-	next   *round
+	next   *barrier
 	wanted chan struct{}
 }
 
-// round is one barrier, shared by all who asked before it was sent.
-type round struct {
+// barrier is one barrier, shared by all who asked before it was sent.
+type barrier struct {
 	done chan struct{}
 	head Head
 	err  error
@@ -44,7 +44,7 @@ func (t *Term) InTouch() bool { return time.Since(*t.confirmed.Load()) < Lapse }
 func (t *Term) Barrier(ctx context.Context) (Head, error) {
 	t.mu.Lock()
 	if t.next == nil {
-		t.next = &round{done: make(chan struct{})}
+		t.next = &barrier{done: make(chan struct{})}
 		t.wanted <- struct{}{}
 	}
 	r := t.next

@@ -34,8 +34,8 @@ func NewFollower(env role.Env, state *ledger.State, feed *ledger.Feed, frame fun
 	return &Follower{Clock: NewClock(state.All(wire.KindSession)), env: env, feed: feed, frame: frame}
 }
 
-// Witness returns the fence of the presence whose clock this one equals, or 0 if it equals none yet.
-func (f *Follower) Witness() wire.Fence {
+// Presence returns the fence of the presence whose clock this one equals, or 0 if it equals none yet.
+func (f *Follower) Presence() wire.Fence {
 	if !f.whole {
 		return 0
 	}

@@ -43,6 +43,7 @@ const (
 	CodeUnavailable Code = "unavailable"
 )
 
+// Error makes a code an error, so that errors.Is(err, CodeHeld) matches any [Error] with that code.
 func (c Code) Error() string { return string(c) }
 
 // Status returns the number that a refusal carries in its Nats-Service-Error-Code header.

@@ -13,14 +13,14 @@ import (
 
 const askTimeout = 2 * time.Second
 
-// Place identifies an outside process.
-type Place struct {
+// SeatID identifies an outside process.
+type SeatID struct {
 	Agent wire.Agent
 	Seat  wire.Seat
 }
 
-// Likeness is how an outside process should appear.
-type Likeness struct {
+// Appearance is how an outside process should appear.
+type Appearance struct {
 	// Title and Labels are fixed when a session opens. They are cut to fit.
 	Title  string
 	Labels map[string]string
@@ -29,7 +29,7 @@ type Likeness struct {
 	Interval time.Duration
 	Guessed  bool
 	// Parent must not lead back here. A session that has none is replaced to gain it.
-	Parent Place
+	Parent SeatID
 	Status wire.Status
 	Note   string
 	// Overdue withholds beats, so that the mesh's own grace runs.
@@ -48,41 +48,43 @@ type Roster struct {
 	tasks sync.WaitGroup
 
 	mu    sync.Mutex
-	seats map[Place]*seat
+	seats map[SeatID]*seat
 }
 
 // Show keeps a session at a place, unless an operator forbids it. Call it when something changes.
-func (r *Roster) Show(place Place, likeness Likeness) {
+func (r *Roster) Show(seatID SeatID, appearance Appearance) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.seats[place]
+	s := r.seats[seatID]
 	if s == nil {
-		s = &seat{Place: place, roster: r, wake: make(chan struct{}, 1)}
-		r.seats[place] = s
+		s = &seat{SeatID: seatID, roster: r, wake: make(chan struct{}, 1)}
+		r.seats[seatID] = s
 		r.tasks.Go(s.keep)
 	}
-	s.wish = wish{Likeness: likeness}
+	s.desired = desired{Appearance: appearance}
 	s.rouse()
 }
 
 // SignOut ends a place's session without an alarm.
-func (r *Roster) SignOut(place Place, note string) { r.leave(place, wish{gone: true, farewell: note}) }
+func (r *Roster) SignOut(seatID SeatID, note string) {
+	r.leave(seatID, desired{gone: true, farewell: note})
+}
 
 // Abandon leaves a place's session to the sweeper, which raises an alarm.
-func (r *Roster) Abandon(place Place) { r.leave(place, wish{gone: true}) }
+func (r *Roster) Abandon(seatID SeatID) { r.leave(seatID, desired{gone: true}) }
 
-func (r *Roster) leave(place Place, last wish) {
+func (r *Roster) leave(seatID SeatID, last desired) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.seats[place]; s != nil {
-		s.wish = last
+	if s := r.seats[seatID]; s != nil {
+		s.desired = last
 		s.rouse()
 	}
 }
 
 // Prompt adds a prompt edge, and reports false if either end has no session yet.
 // After that or an error, call it again with the same id.
-func (r *Roster) Prompt(ctx context.Context, from, to Place, id wire.RequestID) (bool, error) {
+func (r *Roster) Prompt(ctx context.Context, from, to SeatID, id wire.RequestID) (bool, error) {
 	sender, recipient := r.standing(from), r.standing(to)
 	if !sender.live || !recipient.live {
 		return false, nil
@@ -104,10 +106,10 @@ type standing struct {
 	settled bool
 }
 
-func (r *Roster) standing(place Place) standing {
+func (r *Roster) standing(seatID SeatID) standing {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.seats[place]; s != nil {
+	if s := r.seats[seatID]; s != nil {
 		return s.standing
 	}
 	return standing{settled: true}

@@ -63,7 +63,7 @@ func Run(ctx context.Context, config Config, kind Kind, follow func(context.Cont
 	}
 	roster := &Roster{
 		Log: &Log{to: config.Log, said: map[string]saying{}},
-		ctx: running, conn: conn, fleet: config.Fleet, kind: kind, seats: map[Place]*seat{},
+		ctx: running, conn: conn, fleet: config.Fleet, kind: kind, seats: map[SeatID]*seat{},
 	}
 	stop(follow(running, roster))
 	roster.tasks.Wait()

@@ -19,9 +19,9 @@ const (
 	refusedPause = 5 * time.Second
 )
 
-// wish is what a seat was last told.
-type wish struct {
-	Likeness
+// desired is what a seat was last told.
+type desired struct {
+	Appearance
 	gone bool
 	// farewell is the note with which to sign out. Without one, the session is abandoned.
 	farewell string
@@ -29,11 +29,11 @@ type wish struct {
 
 // seat keeps the successive sessions of one outside process.
 type seat struct {
-	Place
+	SeatID
 	roster *Roster
 	wake   chan struct{}
 
-	wish     wish     // Under the roster's lock.
+	desired  desired  // Under the roster's lock.
 	standing standing // Likewise.
 
 	session  *wire.Session // With the status and note that the ledger is known to have.
@@ -58,12 +58,12 @@ func (s *seat) keep() {
 	ctx := context.WithoutCancel(r.ctx) // An open that was cut short would leave a session unknown.
 	for retries := link.Backoff(time.Second); r.ctx.Err() == nil; {
 		r.mu.Lock()
-		wish := s.wish
+		desired := s.desired
 		r.mu.Unlock()
 		started := time.Now()
-		pause, err := s.step(ctx, wish)
+		pause, err := s.step(ctx, desired)
 		switch {
-		case err == nil && wish.gone && s.vacate():
+		case err == nil && desired.gone && s.vacate():
 			return
 		case err == nil:
 			retries.Reset()
@@ -74,7 +74,7 @@ func (s *seat) keep() {
 		case link.Final(err):
 			r.Log.Warn("a session was refused; will ask again", "agent", s.Agent, "err", err)
 			s.settle("")
-			pause = min(cmp.Or(wish.Interval, refusedPause), refusedPause)
+			pause = min(cmp.Or(desired.Interval, refusedPause), refusedPause)
 		default:
 			r.Log.Warn("the mesh is not answering; will keep trying", "fleet", r.fleet, "err", err)
 			pause = retries.NextBackOff()
@@ -103,38 +103,38 @@ func (s *seat) keep() {
 func (s *seat) vacate() bool {
 	s.roster.mu.Lock()
 	defer s.roster.mu.Unlock()
-	if s.wish.gone {
-		delete(s.roster.seats, s.Place)
+	if s.desired.gone {
+		delete(s.roster.seats, s.SeatID)
 	}
-	return s.wish.gone
+	return s.desired.gone
 }
 
 // step does what is due, and returns the time until more is.
-func (s *seat) step(ctx context.Context, wish wish) (time.Duration, error) {
+func (s *seat) step(ctx context.Context, desired desired) (time.Duration, error) {
 	switch {
-	case wish.gone && wish.farewell != "":
-		return 0, s.signOut(ctx, wish.farewell)
-	case wish.gone:
+	case desired.gone && desired.farewell != "":
+		return 0, s.signOut(ctx, desired.farewell)
+	case desired.gone:
 		return 0, nil
-	case s.barred, wish.Overdue:
+	case s.barred, desired.Overdue:
 		return wire.MaxInterval, nil
 	case s.session == nil:
-		return 0, s.enter(ctx, wish.Likeness)
+		return 0, s.enter(ctx, desired.Appearance)
 	case s.session.Retiring != nil:
 		return 0, s.signOut(ctx, "")
-	case wish.Interval != 0 && !wish.Guessed && wire.ToMillis(wish.Interval) != s.session.Interval:
+	case desired.Interval != 0 && !desired.Guessed && wire.ToMillis(desired.Interval) != s.session.Interval:
 		return 0, s.signOut(ctx, "its interval changed")
-	case s.session.Parent == "" && s.roster.standing(wish.Parent).live:
+	case s.session.Parent == "" && s.roster.standing(desired.Parent).live:
 		return 0, s.signOut(ctx, "its parent became known")
 	}
-	return s.beat(ctx, wish.Likeness)
+	return s.beat(ctx, desired.Appearance)
 }
 
-func (s *seat) beat(ctx context.Context, like Likeness) (time.Duration, error) {
-	session, note := s.session, wire.CutText(like.Note, wire.MaxNoteBytes)
+func (s *seat) beat(ctx context.Context, appearance Appearance) (time.Duration, error) {
+	session, note := s.session, wire.CutText(appearance.Note, wire.MaxNoteBytes)
 	request := wire.BeatRequest{Session: session.ID}
-	if session.Status != like.Status || session.Note != note {
-		request.Status, request.Note = like.Status, &note
+	if session.Status != appearance.Status || session.Note != note {
+		request.Status, request.Note = appearance.Status, &note
 		session.Status = "" // Unknown, until the mesh says that it has this one.
 	}
 	interval := session.Interval.Duration()
@@ -151,6 +151,6 @@ func (s *seat) beat(ctx context.Context, like Likeness) (time.Duration, error) {
 	case reply.Pending:
 		return wire.MinInterval, nil
 	}
-	session.Status, session.Note = like.Status, note
+	session.Status, session.Note = appearance.Status, note
 	return min(interval, max(time.Until(session.ExpiresAt), wire.MinInterval)), nil
 }

@@ -18,7 +18,7 @@ const (
 var errAgain = errors.New("the fleet is not ready for it")
 
 // enter adopts the seat's live session, or opens the next unless an operator ended the last for good.
-func (s *seat) enter(ctx context.Context, like Likeness) error {
+func (s *seat) enter(ctx context.Context, appearance Appearance) error {
 	last, err := s.latest(ctx)
 	switch {
 	case err != nil:
@@ -32,18 +32,18 @@ func (s *seat) enter(ctx context.Context, like Likeness) error {
 		s.bar(last)
 		return nil
 	}
-	parent := s.roster.standing(like.Parent)
+	parent := s.roster.standing(appearance.Parent)
 	if !parent.settled {
 		return errAgain
 	}
 	request := wire.OpenRequest{
 		Seat: s.Seat, Parent: parent.session, Follows: last.Serial, // An ended parent still passes on a kill of its tree.
-		Title: wire.CutText(like.Title, wire.MaxTitleBytes), Labels: map[string]string{kindLabel: string(s.roster.kind)},
+		Title: wire.CutText(appearance.Title, wire.MaxTitleBytes), Labels: map[string]string{kindLabel: string(s.roster.kind)},
 	}
-	if like.Interval != 0 {
-		request.Interval = new(wire.ToMillis(like.Interval))
+	if appearance.Interval != 0 {
+		request.Interval = new(wire.ToMillis(appearance.Interval))
 	}
-	for key, value := range like.Labels {
+	for key, value := range appearance.Labels {
 		if value != "" {
 			request.Labels[key] = wire.CutText(value, maxLabelBytes)
 		}

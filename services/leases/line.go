@@ -27,12 +27,12 @@ type line struct {
 	tickets   uint64
 	count     int
 	used      quota.Load
-	wanted    overlap.Index[*place]
-	bySession map[wire.SessionID][]*place
+	wanted    overlap.Index[*waiter]
+	bySession map[wire.SessionID][]*waiter
 }
 
-// place is one session's turn for one set of resources.
-type place struct {
+// waiter is one session's turn for one set of resources.
+type waiter struct {
 	ticket  uint64
 	agent   wire.Agent
 	request *wire.ResourcesRequest
@@ -58,11 +58,11 @@ func newAsk(m *mutation[wire.LeaseReply], r *wire.AcquireRequest) *ask {
 	return &ask{mutation: m, request: r, until: time.Now().Add(r.Wait.Duration())}
 }
 
-func newLine(t *term) *line { return &line{t: t, bySession: map[wire.SessionID][]*place{}} }
+func newLine(t *term) *line { return &line{t: t, bySession: map[wire.SessionID][]*waiter{}} }
 
 func (l *line) empty() bool { return l.count == 0 }
 
-func (l *line) find(r *wire.ResourcesRequest) *place {
+func (l *line) find(r *wire.ResourcesRequest) *waiter {
 	for _, p := range l.bySession[r.Session] {
 		if slices.Equal(p.request.Resources, r.Resources) {
 			return p
@@ -128,7 +128,7 @@ func passing(err error) bool {
 // went to whoever came next, one that waits for several might never get them all.
 // It is unsure if that hangs on whether a vacant place is asked for again.
 func (l *line) obstacle(
-	d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *place,
+	d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *waiter,
 ) (unsure bool, _ error) {
 	if err := d.Obstacle(name, r); err != nil {
 		return false, err
@@ -148,7 +148,7 @@ func (l *line) obstacle(
 }
 
 // ahead returns an earlier place that wants any of the same resources, and one that is not vacant if it can.
-func (l *line) ahead(r *wire.ResourcesRequest, own *place) (ahead *place) {
+func (l *line) ahead(r *wire.ResourcesRequest, own *waiter) (ahead *waiter) {
 	for p := range l.wanted.Overlapping(r.Resources...) {
 		if p.request.Session == r.Session || own != nil && own.ticket <= p.ticket {
 			continue
@@ -163,7 +163,7 @@ func (l *line) ahead(r *wire.ResourcesRequest, own *place) (ahead *place) {
 
 // unblocked reports whether no lease holds up a place or those ahead of it. The
 // first of them is then vacant, and will soon be either served or given up.
-func (l *line) unblocked(d *rules.Decision, p *place) bool {
+func (l *line) unblocked(d *rules.Decision, p *waiter) bool {
 	for ; p != nil; p = l.ahead(p.request, p) {
 		if d.Obstacle(p.agent, p.request) != nil {
 			return false
@@ -185,9 +185,9 @@ func (l *line) holdsUp(id wire.SessionID) bool {
 	return false
 }
 
-func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *place {
+func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *waiter {
 	l.tickets++
-	p := &place{ticket: l.tickets, agent: name, request: r, bytes: bytes}
+	p := &waiter{ticket: l.tickets, agent: name, request: r, bytes: bytes}
 	l.count++
 	l.used.Add(name, 1, bytes)
 	l.wanted.Add(p, r.Resources...)
@@ -196,7 +196,7 @@ func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *place
 }
 
 // leave takes a place out of the line, and returns its asks, which the caller must answer.
-func (l *line) leave(p *place) []*ask {
+func (l *line) leave(p *waiter) []*ask {
 	id := p.request.Session
 	if l.find(p.request) != p {
 		return nil
@@ -204,7 +204,7 @@ func (l *line) leave(p *place) []*ask {
 	l.count--
 	l.used.Add(p.agent, -1, -p.bytes)
 	l.wanted.Remove(p, p.request.Resources...)
-	if l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *place) bool { return other == p }); len(l.bySession[id]) == 0 {
+	if l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p }); len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)
 	}
 	asks := p.asks
@@ -216,7 +216,7 @@ func (l *line) leave(p *place) []*ask {
 }
 
 // dismiss has a place's asks decided again, now that the answer is certain.
-func (l *line) dismiss(p *place) {
+func (l *line) dismiss(p *waiter) {
 	if l.find(p.request) != p {
 		return
 	}
@@ -229,7 +229,7 @@ func (l *line) dismiss(p *place) {
 	})
 }
 
-func (l *line) timeOut(p *place, a *ask) {
+func (l *line) timeOut(p *waiter, a *ask) {
 	if !slices.Contains(p.asks, a) {
 		return
 	}
@@ -251,7 +251,7 @@ func (l *line) timeOut(p *place, a *ask) {
 }
 
 // refusal returns why a place cannot be served now, or nil.
-func (l *line) refusal(d *rules.Decision, p *place) error {
+func (l *line) refusal(d *rules.Decision, p *waiter) error {
 	if _, err := d.Holding(p.agent, p.request); err != nil {
 		return err
 	}
@@ -260,7 +260,7 @@ func (l *line) refusal(d *rules.Decision, p *place) error {
 }
 
 // keep gives up a place that has become vacant, unless its session asks again in time.
-func (l *line) keep(p *place) {
+func (l *line) keep(p *waiter) {
 	p.vacancies++
 	vacancy := p.vacancies
 	giveUp := func() {
@@ -319,7 +319,7 @@ func (l *line) offer(resources []wire.Resource) {
 
 // retry serves, in order, the waiters for these resources that nothing holds up any more.
 func (l *line) retry(resources []wire.Resource) {
-	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *place) int { return cmp.Compare(a.ticket, b.ticket) })
+	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) })
 	d := l.t.decide(ledger.Receipt{}) // It only looks, so one serves for all.
 	for _, p := range slices.Compact(places) {
 		if len(p.asks) == 0 {

@@ -127,13 +127,13 @@ func (t *term) pulse(a rpc.Asker, _ *wire.StatusRequest) {
 	if !t.Reachable() {
 		return // A standby that agents can reach should take over.
 	}
-	holders := role.Holders{Roles: map[wire.Service]wire.RoleStatus{}, Stuck: t.writer.blocked.Load() != nil}
+	pulse := role.PulseReply{Roles: map[wire.Service]wire.RoleStatus{}, Stuck: t.writer.blocked.Load() != nil}
 	t.Mirror.Read(func(s *ledger.State) {
 		for e := range s.All(wire.KindRole) {
 			status, _ := t.renewals.status(*ledger.As[wire.Role](e))
 			status.Live = status.Live || status.Fence == t.fence
-			holders.Roles[status.Service] = status
+			pulse.Roles[status.Service] = status
 		}
 	})
-	rpc.Answer(a, holders, nil)
+	rpc.Answer(a, pulse, nil)
 }

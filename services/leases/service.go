@@ -56,9 +56,9 @@ func (s Service) clustered() bool { return s.Backstage.ConnectedClusterName() !=
 func (s Service) standBy(ctx context.Context, yield time.Duration) bool {
 	for started := time.Now(); ; {
 		before := s.Mirror.Role(wire.ServiceLeases)
-		_, err := role.Ask[role.Holders](ctx, s.Env, role.Pulse, struct{}{})
+		_, err := role.Ask[role.PulseReply](ctx, s.Env, role.Pulse, struct{}{})
 		if errors.Is(err, nats.ErrNoResponders) && s.clustered() && link.Sleep(ctx, pulseEvery) {
-			_, err = role.Ask[role.Holders](ctx, s.Env, role.Pulse, struct{}{}) // It may have been between two servers.
+			_, err = role.Ask[role.PulseReply](ctx, s.Env, role.Pulse, struct{}{}) // It may have been between two servers.
 		}
 		if err == nil {
 			yield = 0

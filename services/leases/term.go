@@ -42,7 +42,7 @@ type term struct {
 
 	state      *rules.State
 	line       *line
-	stirred    []*ledger.Entry
+	changed    []*ledger.Entry
 	deferred   []func()
 	lastForget time.Time
 }
@@ -126,10 +126,10 @@ func (t *term) loop() {
 
 // wake lets the line react to the last job, before any other can take what it freed.
 func (t *term) wake() {
-	for len(t.stirred) > 0 || len(t.deferred) > 0 {
-		stirred, deferred := t.stirred, t.deferred
-		t.stirred, t.deferred = nil, nil
-		t.line.react(stirred)
+	for len(t.changed) > 0 || len(t.deferred) > 0 {
+		changed, deferred := t.changed, t.deferred
+		t.changed, t.deferred = nil, nil
+		t.line.react(changed)
 		for _, job := range deferred {
 			job()
 		}
@@ -145,7 +145,7 @@ func (t *term) decide(receipt ledger.Receipt) *rules.Decision {
 
 func (t *term) sink(entries []*ledger.Entry) uint64 {
 	if !t.line.empty() {
-		t.stirred = append(t.stirred, entries...)
+		t.changed = append(t.changed, entries...)
 	}
 	t.headroom.decided.Add(int64(ledger.Size(entries)))
 	return t.writer.add(entries, t.state.Now())

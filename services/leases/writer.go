@@ -184,7 +184,7 @@ func (w *writer) store(ctx context.Context, b *batch) error {
 		if errors.Is(cause, nats.ErrMaxPayload) { // It was lowered, and the next term goes by that.
 			return cause
 		}
-		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > w.env.Mirror.Store.Doubt()+stuckAfter) {
+		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > w.env.Mirror.Store.DamageGrace()+stuckAfter) {
 			refusal := wire.Errorf(wire.CodeUnavailable,
 				"the ledger cannot be written (%v); check that JetStream has a quorum and that its disk and storage limit are not full", cause)
 			w.env.Log.Error(refusal.Message)

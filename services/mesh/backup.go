@@ -31,7 +31,7 @@ type Saved struct {
 // Backup writes a fleet's live state to a file, whole or not at all. With
 // config.Server the mesh may be running; with config.Data it must be stopped.
 func Backup(ctx context.Context, config Config, file string) (Saved, error) {
-	v, err := openVault(config, toRead)
+	v, err := openOffline(config, toRead)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -86,18 +86,18 @@ func readBackup(file string) (*ledger.State, error) {
 // Verify replays all that is kept of a fleet, and reports the promises that it
 // shows to be broken. With config.Server the mesh may be running.
 func Verify(ctx context.Context, config Config) (audit.Report, error) {
-	v, err := openVault(config, toRead)
+	v, err := openOffline(config, toRead)
 	if err != nil {
 		return audit.Report{}, err
 	}
 	defer v.close()
-	damage, damaged := errors.AsType[*ledger.Damage](v.anchorErr)
-	if v.anchorErr != nil && (!damaged || damage.Newer) {
-		return audit.Report{}, v.anchorErr
+	damage, damaged := errors.AsType[*ledger.Damage](v.headErr)
+	if v.headErr != nil && (!damaged || damage.Newer) {
+		return audit.Report{}, v.headErr
 	}
 	var report audit.Report
 	err = v.outlast(ctx, func() (err error) {
-		report, err = audit.Reaching(ctx, v.store, v.anchor.saved)
+		report, err = audit.Reaching(ctx, v.store, v.head.saved)
 		return err
 	})
 	if errors.Is(err, audit.ErrEmpty) {

@@ -31,11 +31,11 @@ func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 				m.fewSubscriptions.Store(requirements.OfConnection(m.conn).Has(requirements.Subscriptions))
 			}
 			m.config.Log.Debug("read the ledger", "life", state.Life, "facts", state.N)
-			return ledger.NewMirror(store, state, m.config.Log), m.anchor.save(state.Position)
+			return ledger.NewMirror(store, state, m.config.Log), m.head.save(state.Position)
 		}
 		if _, bad := errors.AsType[*ledger.Damage](err); !bad {
 			sound = time.Now()
-		} else if time.Since(sound) < store.Doubt() {
+		} else if time.Since(sound) < store.DamageGrace() {
 			waiting = "the cluster to agree on the ledger"
 		}
 		if waiting == "" {

@@ -18,7 +18,7 @@ type Mesh struct {
 	config   Config
 	instance string
 	server   *embedded // Nil on an existing NATS.
-	anchor   *anchor
+	head     *headFile
 	// conn is the mirror's, and backstage the one on which the services speak to each other.
 	// An existing NATS may limit connections, so there they are one, and the services share a front.
 	conn, backstage *nats.Conn
@@ -50,7 +50,7 @@ func Start(config Config) (*Mesh, error) {
 		return nil, err
 	}
 	m := &Mesh{
-		config: config, instance: config.instance(), anchor: anchorOf(config), done: make(chan struct{}),
+		config: config, instance: config.instance(), head: headFileOf(config), done: make(chan struct{}),
 		wanted: map[wire.Service]bool{}, copies: map[wire.Service]*running{},
 	}
 	for _, service := range config.Services {
@@ -62,7 +62,7 @@ func Start(config Config) (*Mesh, error) {
 		}
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
-	if err = m.anchor.load(); err == nil {
+	if err = m.head.load(); err == nil {
 		err = m.dial()
 	}
 	if err != nil {
@@ -124,14 +124,14 @@ func (m *Mesh) Loaded() bool {
 
 // run hosts the services on one mirror after another, until the mesh stops.
 func (m *Mesh) run() error {
-	for known := m.anchor.saved; ; {
+	for known := m.head.saved; ; {
 		mirror, err := m.load(known)
 		if err != nil {
 			return err
 		}
 		err = m.host(mirror)
 		known = mirror.Position()
-		if saving := m.anchor.save(known); saving != nil {
+		if saving := m.head.save(known); saving != nil {
 			m.config.Log.Error("cannot record the ledger's head", "error", saving)
 		}
 		if !errors.Is(err, ledger.ErrTrimmed) {
@@ -162,7 +162,7 @@ func (m *Mesh) host(mirror *ledger.Mirror) error {
 		case <-ticker.C:
 		}
 		checked = checked || m.checkSettings(mirror)
-		err := m.anchor.save(mirror.Position())
+		err := m.head.save(mirror.Position())
 		if err != nil && !failing {
 			m.config.Log.Error("cannot record the ledger's head", "error", err)
 		}

@@ -121,9 +121,9 @@ func (m *Meter) Read(ctx context.Context) Reading {
 	var asking sync.WaitGroup
 	asking.Go(func() { r.Ledger = readLedger(ctx, mirror) })
 	asking.Go(func() { r.Listening = listening(ctx, silence.Stream(env)) })
-	holders, _ := role.Ask[role.Holders](ctx, env, role.Pulse, struct{}{}) // No answer is the reading.
+	pulse, _ := role.Ask[role.PulseReply](ctx, env, role.Pulse, struct{}{}) // No answer is the reading.
 	asking.Wait()
-	r.Roles, r.Stuck = holders.Roles, holders.Stuck
+	r.Roles, r.Stuck = pulse.Roles, pulse.Stuck
 	return r
 }
 

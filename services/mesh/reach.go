@@ -83,8 +83,8 @@ func (m *Mesh) followMajority() {
 
 // probeLeases does not count a copy that only contends for the role, as this one does when it hears no other.
 func (m *Mesh) probeLeases(ctx context.Context) error {
-	holders, err := link.Ask[role.Holders](ctx, m.backstage, role.Pulse.Subject(m.config.Fleet, ""), nil, probeTimeout)
-	if err == nil && !holders.Roles[wire.ServiceLeases].Live {
+	pulse, err := link.Ask[role.PulseReply](ctx, m.backstage, role.Pulse.Subject(m.config.Fleet, ""), nil, probeTimeout)
+	if err == nil && !pulse.Roles[wire.ServiceLeases].Live {
 		return errors.New("only a contender for leases answers")
 	}
 	return err

@@ -25,11 +25,11 @@ const limitsPatience = 2 * time.Second
 // checkNATS believes a want of room only if it lasts. A stream that another
 // copy is creating is counted by the account before it can be seen to be the fleet's.
 func checkNATS(ctx context.Context, store ledger.Store) (requirements.Misses, error) {
-	doubt := time.Second / 2
+	grace := time.Second / 2
 	if store.Conn.ConnectedClusterName() != "" {
-		doubt = 5 * time.Second
+		grace = 5 * time.Second
 	}
-	for believeAt := time.Now().Add(doubt); ; {
+	for believeAt := time.Now().Add(grace); ; {
 		wait, cancel := context.WithTimeout(ctx, limitsPatience)
 		misses, err := requirements.Check(wait, store)
 		cancel()
@@ -104,7 +104,7 @@ func (m *Mesh) warnOfMisses(store ledger.Store, loading error) bool {
 
 // makeRoom chooses the size of the life's ledger, which is that of the one that it replaces if there is one.
 // It refuses a life that NATS could not hold, before anything is removed to make way for it.
-func (v *vault) makeRoom(ctx context.Context, life *restore.Life, replacing bool) error {
+func (v *offlineStore) makeRoom(ctx context.Context, life *restore.Life, replacing bool) error {
 	old, err := v.store.Info(ctx)
 	if err == nil {
 		replacing, v.store.MaxBytes = true, old.Config.MaxBytes

@@ -55,7 +55,7 @@ func Restore(ctx context.Context, config Config, file string, options RestoreOpt
 	if err != nil {
 		return Restored{}, err
 	}
-	v, err := openVault(config, toRestore)
+	v, err := openOffline(config, toRestore)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -72,7 +72,7 @@ func Restore(ctx context.Context, config Config, file string, options RestoreOpt
 
 // Repair is [Restore] from what can still be read of a damaged fleet, which it first saves as a backup.
 func Repair(ctx context.Context, config Config, options RestoreOptions) (Restored, error) {
-	v, err := openVault(config, toRepair)
+	v, err := openOffline(config, toRepair)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -91,7 +91,7 @@ type outgoing struct {
 }
 
 // outgoing reads what the store holds, or says why it must not be replaced.
-func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
+func (v *offlineStore) outgoing(ctx context.Context, force bool) (outgoing, error) {
 	if err := v.checkUnserved(ctx); err != nil {
 		return outgoing{}, err
 	}
@@ -110,14 +110,14 @@ func (v *vault) outgoing(ctx context.Context, force bool) (outgoing, error) {
 	if !damaged || damage.Newer || damage.Unfinished {
 		return outgoing{Salvaged: restore.Salvaged{State: state}}, err
 	}
-	salvaged, err := restore.Salvage(ctx, v.store, v.anchor.saved)
+	salvaged, err := restore.Salvage(ctx, v.store, v.head.saved)
 	if err != nil {
 		return outgoing{}, fmt.Errorf("read what is left of the fleet: %w", err)
 	}
 	return outgoing{Salvaged: *salvaged, damage: damage.Cause}, nil
 }
 
-func (v *vault) checkUnserved(ctx context.Context) error {
+func (v *offlineStore) checkUnserved(ctx context.Context) error {
 	for _, endpoint := range []wire.Endpoint{role.Pulse, wire.QueryStatus} {
 		// One that is subscribed but silent may be paused, and would come back.
 		if _, err := ask[struct{}](ctx, v, endpoint); !errors.Is(err, nats.ErrNoResponders) {
@@ -130,8 +130,8 @@ func (v *vault) checkUnserved(ctx context.Context) error {
 }
 
 // replace saves old, and installs the life that follows from. File holds from, or is empty if that is old.
-func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions) (Restored, error) {
-	terms := restore.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.anchor.saved.N, Hold: restore.Hold(from)}
+func (v *offlineStore) replace(ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions) (Restored, error) {
+	terms := restore.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.head.saved.N, Hold: restore.Hold(from)}
 	terms.FrameBytes = v.store.FrameBytes()
 	done := Restored{Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses}
 	if old.State != nil {
@@ -165,7 +165,7 @@ func (v *vault) replace(ctx context.Context, old outgoing, from *ledger.State, f
 		return Restored{}, err
 	}
 	derived := []string{account.Digests.Stream(v.config.Fleet), account.Sessions.Stream(v.config.Fleet)}
-	if err := life.Install(ctx, v.store, derived, v.anchor.save); err != nil {
+	if err := life.Install(ctx, v.store, derived, v.head.save); err != nil {
 		return Restored{}, fmt.Errorf("the restore did not finish: %w\nMend the cause, and run: muster restore %s", err, file)
 	}
 	done.First, done.Hold, done.Counts = life.Frames[0].First, terms.Hold, life.State.Counts()

@@ -34,8 +34,8 @@ func (m *Mesh) CheckStore(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	env := role.Env{Backstage: m.backstage, Mirror: mirror}
-	holders, _ := role.Ask[role.Holders](ctx, env, role.Pulse, struct{}{}) // No answer says nothing about the store.
-	if holders.Stuck {
+	pulse, _ := role.Ask[role.PulseReply](ctx, env, role.Pulse, struct{}{}) // No answer says nothing about the store.
+	if pulse.Stuck {
 		return errors.New("the ledger cannot be written; see whether the disk or the storage limit is full")
 	}
 	return nil

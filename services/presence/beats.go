@@ -43,7 +43,7 @@ type beat struct {
 
 type detail struct {
 	wire.BeatRequest
-	// arrived and confirmed say when a doubt began, and that a barrier has passed since.
+	// arrived and confirmed say when it was first postponed, and that a barrier has passed since.
 	arrived   time.Time
 	confirmed bool
 	// committed is closed once the status that it brought is in the ledger.
@@ -108,7 +108,7 @@ func (p *presence) hearPlain(asker rpc.Asker, body []byte) bool {
 	return true
 }
 
-// hear counts a beat, or sets it aside as a doubt. The caller holds the lock.
+// hear counts a beat, or postpones it. The caller holds the lock.
 func (p *presence) hear(b beat) error {
 	d := b.detail
 	known := func() bool {
@@ -129,7 +129,7 @@ func (p *presence) hear(b beat) error {
 		if b.member != nil && b.member.Session.Agent == b.asker.Agent {
 			p.tally(b.member) // Only the answer waits: our own lag must not count as its silence.
 		}
-		return p.doubt(b)
+		return p.postpone(b)
 	} else if !ok || b.member.Session.Agent != b.asker.Agent {
 		return wire.NotLive(d.Session, "")
 	}
@@ -178,12 +178,12 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 		if m.agent.waiting--; m.agent.waiting == 0 {
 			p.askers--
 		}
-		refusal, doubtful := m.standing(stored), m.Lapsed() || wall >= m.expires
-		if b.detail == nil && (refusal != nil || doubtful || m.retiring) {
+		refusal, unsettled := m.standing(stored), m.Lapsed() || wall >= m.expires
+		if b.detail == nil && (refusal != nil || unsettled || m.retiring) {
 			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: m.Session.ID}}
 		}
-		if refusal == nil && doubtful && (m.Lapsed() || !b.detail.confirmed) {
-			if refusal = p.doubt(b); refusal == nil {
+		if refusal == nil && unsettled && (m.Lapsed() || !b.detail.confirmed) {
+			if refusal = p.postpone(b); refusal == nil {
 				continue
 			}
 		}

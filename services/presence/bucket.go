@@ -83,10 +83,10 @@ func (b *bucket) rebuild(ctx context.Context) error {
 	defer cancel()
 	js := b.stream.JetStream()
 	store := b.term.Mirror.Store
-	err := store.Account().Place(wait, account.Sessions, func(place account.Place) error {
+	err := store.Account().Allocate(wait, account.Sessions, func(room account.Allocation) error {
 		_, err := js.CreateOrUpdateKeyValue(wait, jetstream.KeyValueConfig{
 			Bucket: b.name, Description: "Muster: live sessions of fleet " + string(store.Fleet),
-			Storage: place.Storage, MaxBytes: place.MaxBytes, Replicas: store.Replicas, LimitMarkerTTL: markerTTL,
+			Storage: room.Storage, MaxBytes: room.MaxBytes, Replicas: store.Replicas, LimitMarkerTTL: markerTTL,
 		})
 		return err
 	})

@@ -48,7 +48,7 @@ func (p *presence) mark(marker []byte) {
 }
 
 // listen cuts, stores and answers one period after another.
-func (w *witness) listen(ctx context.Context, verdicts chan<- []beat) error {
+func (w *listener) listen(ctx context.Context, verdicts chan<- []beat) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for start, faults := time.Now(), w.faults(); ; {
@@ -98,7 +98,7 @@ func (w *witness) listen(ctx context.Context, verdicts chan<- []beat) error {
 }
 
 // cut closes the period with a marker, or without one if that does not come back in time.
-func (w *witness) cut(ctx context.Context, timer *time.Timer) (c cut, drained bool) {
+func (w *listener) cut(ctx context.Context, timer *time.Timer) (c cut, drained bool) {
 	w.mu.Lock()
 	marker, early := []byte(w.marker()), len(w.cuts) > 0
 	w.mu.Unlock()
@@ -119,14 +119,14 @@ func (w *witness) cut(ctx context.Context, timer *time.Timer) (c cut, drained bo
 }
 
 // faults counts the events in which beats may have been lost.
-func (w *witness) faults() uint64 {
+func (w *listener) faults() uint64 {
 	dropped, _ := w.beats.Dropped()
 	return uint64(dropped) + w.term.Conn.Stats().Reconnects
 }
 
 // store splits a period among digests. Only the last moves the clock, so no
 // session lapses before all that was heard has been counted.
-func (w *witness) store(ctx context.Context, last silence.Digest, heard []wire.Fence) error {
+func (w *listener) store(ctx context.Context, last silence.Digest, heard []wire.Fence) error {
 	slices.Sort(heard)
 	for ; len(heard) > maxHeard; heard = heard[maxHeard:] {
 		if err := w.append(ctx, &silence.Digest{Through: last.Through, Seq: last.Seq, Stamp: last.Stamp, Heard: heard[:maxHeard]}); err != nil {

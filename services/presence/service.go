@@ -28,16 +28,16 @@ type presence struct {
 	flood  flood
 	mu     sync.Mutex
 	roster
-	period   period
-	counted  uint64 // The last period that the clock has counted.
-	doubts   []beat
-	statuses statuses
+	period    period
+	counted   uint64 // The last period that the clock has counted.
+	postponed []beat
+	statuses  statuses
 	// waiting counts the beats that are owed an answer, and askers the agents that sent them.
 	waiting, askers int
 
 	// Each has room for one wake-up.
-	asked, doubted, reported signal
-	cuts                     chan cut
+	asked, anyPostponed, reported signal
+	cuts                          chan cut
 }
 
 type signal chan struct{}
@@ -54,14 +54,14 @@ func serve(ctx context.Context, term *role.Term) error {
 	defer feed.Close()
 	p := &presence{
 		term: term, secret: rand.Text(), roster: newRoster(state, feed), period: period{number: 1},
-		asked: make(signal, 1), doubted: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
+		asked: make(signal, 1), anyPostponed: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
 	}
 	ctx, server, err := rpc.Start(ctx, term.Env)
 	defer server.Close()
 	if err != nil {
 		return err
 	}
-	w := &witness{presence: p, stream: silence.Stream(term.Env)}
+	w := &listener{presence: p, stream: silence.Stream(term.Env)}
 	if err := w.takeOver(ctx); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func serve(ctx context.Context, term *role.Term) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.listen(ctx, verdicts) })
 	group.Go(func() error { return p.answer(ctx, verdicts) })
-	group.Go(func() error { return p.settleDoubts(ctx) })
+	group.Go(func() error { return p.settlePostponed(ctx) })
 	group.Go(func() error { return p.commitStatuses(ctx) })
 	group.Go(func() error { return newBucket(p).keep(ctx) })
 	return group.Wait()

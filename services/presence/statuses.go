@@ -45,9 +45,9 @@ func (p *presence) commitStatuses(ctx context.Context) error {
 		case <-p.reported:
 		}
 		p.mu.Lock()
-		round := p.statuses
+		batch := p.statuses
 		p.statuses = statuses{}
-		commits := round.split()
+		commits := batch.split()
 		p.mu.Unlock()
 		for _, commit := range commits {
 			if err := p.term.CommitStatuses(ctx, commit); err != nil {
@@ -56,11 +56,11 @@ func (p *presence) commitStatuses(ctx context.Context) error {
 		}
 		p.mu.Lock()
 		_ = p.catchUp()
-		for m := range round.reports {
+		for m := range batch.reports {
 			m.reports--
 		}
 		p.mu.Unlock()
-		close(round.committed)
+		close(batch.committed)
 	}
 }
 

@@ -104,7 +104,7 @@ func (s *snapshot) fromLedger(ctx context.Context, n wire.Fence, seq, last uint6
 }
 
 // startOfChanges returns the place after which a request wants facts.
-func (s *snapshot) startOfChanges(ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64) (place, error) {
+func (s *snapshot) startOfChanges(ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64) (position, error) {
 	if r.Last == nil {
 		return parseCursor(r.Cursor)
 	}
@@ -112,15 +112,15 @@ func (s *snapshot) startOfChanges(ctx context.Context, r *wire.ChangesRequest, h
 	n := head.N - min(head.N, wire.Fence(*r.Last))
 	after, err := store.Search(ctx, start, head.Seq, func(f *ledger.Frame) bool { return f.First > n+1 })
 	if err != nil {
-		return place{}, err
+		return position{}, err
 	}
 	for frame, err := range store.Frames(ctx, max(start, after-1), head.Seq) {
 		if err != nil {
-			return place{}, err
+			return position{}, err
 		}
 		if frame.Term != "" {
-			return place{life: head.Life, seq: min(frame.Seq, head.FactSeq), n: max(n, frame.First-1)}, nil
+			return position{life: head.Life, seq: min(frame.Seq, head.FactSeq), n: max(n, frame.First-1)}, nil
 		}
 	}
-	return place{life: head.Life, seq: head.FactSeq, n: head.N}, nil
+	return position{life: head.Life, seq: head.FactSeq, n: head.N}, nil
 }

@@ -53,12 +53,12 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 		if keep(limit + 1); seq < start || len(all) > limit && oldest <= all[limit].Serial {
 			break
 		}
-		link, err := s.endingsAt(ctx, r.Agent, seq)
+		endingsFrame, err := s.endingsAt(ctx, r.Agent, seq)
 		if err != nil {
 			return wire.History{}, err
 		}
-		all = append(all, slices.DeleteFunc(link.ended, func(f found) bool { return f.Serial >= before })...)
-		seq, oldest = link.prev, link.first
+		all = append(all, slices.DeleteFunc(endingsFrame.ended, func(f found) bool { return f.Serial >= before })...)
+		seq, oldest = endingsFrame.prev, endingsFrame.first
 	}
 	reply, size := wire.History{Stale: q.stale}, 0
 	s.follower.RLock()
@@ -76,8 +76,8 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 	return reply, nil
 }
 
-// link is one frame of an agent's chain of endings.
-type link struct {
+// endingsFrame is one frame of an agent's chain of endings.
+type endingsFrame struct {
 	ended []found
 	first wire.Fence
 	// prev is the next frame of the chain, or 0.
@@ -89,8 +89,8 @@ const typeWithin = 128
 
 var endedType = []byte(`"type":"` + wire.FactSessionEnded + `"`)
 
-func (s *snapshot) endingsAt(ctx context.Context, agent wire.Agent, seq uint64) (link, error) {
-	var l link
+func (s *snapshot) endingsAt(ctx context.Context, agent wire.Agent, seq uint64) (endingsFrame, error) {
+	var l endingsFrame
 	name := []byte(`"agent":"` + agent + `"`)
 	for msg, err := range s.term.Mirror.Store.Messages(ctx, seq, seq) {
 		if errors.Is(err, ledger.ErrTrimmed) {

@@ -23,7 +23,7 @@ func (s *snapshot) session(ctx context.Context, q query, r *wire.SessionRequest)
 	seq := s.state.LastEnding[r.Agent].Seq
 	s.follower.RUnlock()
 	for searched := 0; err == nil && session == nil && r.Session != "" && seq != 0 && searched < maxSearched; searched++ {
-		var l link
+		var l endingsFrame
 		l, err = s.endingsAt(ctx, r.Agent, seq)
 		for _, ended := range l.ended {
 			if ended.ID == r.Session {

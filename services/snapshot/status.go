@@ -21,8 +21,8 @@ func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (
 		ctx, cancel = context.WithTimeout(ctx, 250*time.Millisecond)
 		defer cancel()
 	}
-	holders, _ := role.Ask[role.Holders](ctx, s.term.Env, role.Pulse, struct{}{})
-	maps.Copy(status.Roles, holders.Roles)
+	pulse, _ := role.Ask[role.PulseReply](ctx, s.term.Env, role.Pulse, struct{}{})
+	maps.Copy(status.Roles, pulse.Roles)
 	if q.confirmed {
 		s.describeLedger(ctx, &status)
 		for _, service := range wire.Services() {

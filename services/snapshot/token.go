@@ -9,24 +9,26 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// place is what a cursor stands for: fact n, which is in frame seq.
-type place struct {
+// position is what a cursor stands for: fact n, which is in frame seq.
+type position struct {
 	life wire.Life
 	seq  uint64
 	n    wire.Fence
 }
 
-func (p place) cursor() wire.Cursor { return wire.Cursor(fmt.Sprintf("%s.%d.%d", p.life, p.seq, p.n)) }
+func (p position) cursor() wire.Cursor {
+	return wire.Cursor(fmt.Sprintf("%s.%d.%d", p.life, p.seq, p.n))
+}
 
-func parseCursor(cursor wire.Cursor) (place, error) {
+func parseCursor(cursor wire.Cursor) (position, error) {
 	life, rest, _ := strings.Cut(string(cursor), ".")
 	frame, fact, _ := strings.Cut(rest, ".")
 	seq, badSeq := strconv.ParseUint(frame, 10, 63)
 	n, badN := strconv.ParseUint(fact, 10, 63)
 	if badSeq != nil || badN != nil || seq == 0 {
-		return place{}, wire.Errorf(wire.CodeInvalid, "cursor is not one that this mesh gave out; take one from a snapshot")
+		return position{}, wire.Errorf(wire.CodeInvalid, "cursor is not one that this mesh gave out; take one from a snapshot")
 	}
-	return place{life: wire.Life(life), seq: seq, n: wire.Fence(n)}, nil
+	return position{life: wire.Life(life), seq: seq, n: wire.Fence(n)}, nil
 }
 
 // bookmark is what a page stands for. Each query uses the fields that it needs.

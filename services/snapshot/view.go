@@ -83,5 +83,5 @@ func (v *view) index(e *ledger.Entry) {
 }
 
 func (v *view) cursor() wire.Cursor {
-	return place{life: v.state.Life, seq: v.state.FactSeq, n: v.state.N}.cursor()
+	return position{life: v.state.Life, seq: v.state.FactSeq, n: v.state.N}.cursor()
 }

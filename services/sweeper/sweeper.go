@@ -117,7 +117,7 @@ func (s *sweeper) due() (endings []wire.Ending, presence wire.Fence, err error) 
 	add := func(t *silence.Track, reason wire.Reason) {
 		endings = append(endings, wire.Ending{Session: t.Session.ID, Reason: reason, LastBeatAt: t.LastBeat()})
 	}
-	if presence = s.follower.Witness(); presence != 0 && presence == s.term.Mirror.Role(wire.ServicePresence).Fence {
+	if presence = s.follower.Presence(); presence != 0 && presence == s.term.Mirror.Role(wire.ServicePresence).Fence {
 		for t := range s.follower.Clock.Lapsed() {
 			if add(t, wire.ReasonAbandoned); len(endings) == maxPass {
 				break

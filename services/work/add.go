@@ -60,13 +60,13 @@ func actor(tx *txn.Tx) wire.Agent {
 
 // add decides on every spec before it commits any.
 func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
-	places := map[string]int{}
+	indexes := map[string]int{}
 	for i, spec := range specs {
-		if _, twice := places[spec.Key]; twice {
+		if _, twice := indexes[spec.Key]; twice {
 			return nil, wire.AtIndex(i, wire.Errorf(wire.CodeInvalid, "key %q is given twice", spec.Key))
 		}
 		if spec.Key != "" {
-			places[spec.Key] = i
+			indexes[spec.Key] = i
 		}
 	}
 	added := make([]addition, len(specs))
@@ -85,10 +85,10 @@ func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 		serial, bytes = serial+1, bytes+len(specs[i].Title)+len(specs[i].Body)
 		item := items.New(&specs[i], tx.Now)
 		item.ID, item.Serial, item.AddedBy = id, serial, actor(tx)
-		if err := b.require(item, specs[i].After, places, added[:i]); err != nil {
+		if err := b.require(item, specs[i].After, indexes, added[:i]); err != nil {
 			return nil, wire.AtIndex(i, err)
 		}
-		items.Place(item, tx.Now)
+		items.Schedule(item, tx.Now)
 		added[i] = addition{item: item, fresh: true, body: specs[i].Body}
 	}
 	if serial == last {
@@ -117,12 +117,12 @@ func (b *backlog) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 }
 
 // require fills in an item's prerequisites. They all come before it, so there can be no cycle.
-func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, places map[string]int, before []addition) error {
+func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[string]int, before []addition) error {
 	for _, ref := range refs {
 		var prerequisite *wire.Item
-		switch place, listed := places[string(ref)]; {
-		case listed && place < len(before):
-			prerequisite = before[place].item
+		switch at, listed := indexes[string(ref)]; {
+		case listed && at < len(before):
+			prerequisite = before[at].item
 		case listed:
 			return wire.Errorf(wire.CodeInvalid, "prerequisite %q must come before the item that needs it", ref)
 		default:

@@ -33,7 +33,7 @@ type backlog struct {
 	life      wire.Life
 	intake    intake
 	retention wire.Millis
-	uploads   uploads.Shelf
+	uploads   uploads.Pending
 
 	entries map[wire.ItemID]*entry
 	catalog

@@ -65,7 +65,7 @@ func (b *backlog) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, 
 func endMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) error {
 	item := *e.item
 	item.Awaits = ""
-	items.Place(&item, tx.Now)
+	items.Schedule(&item, tx.Now)
 	return tx.Commit(monitorChange(wire.FactMonitorEnded, monitor), e.becomes(&item))
 }
 

@@ -86,7 +86,7 @@ func holdRestored(tx *txn.Tx, e *entry) error {
 	if item.Restored = true; item.State == wire.ItemRunning {
 		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
 	}
-	items.Place(&item, tx.Now)
+	items.Schedule(&item, tx.Now)
 	return tx.Commit(e.becomes(&item))
 }
 
@@ -120,7 +120,7 @@ func (b *backlog) tendWait(tx *txn.Tx, e *entry) error {
 		item.Awaits = ""
 	}
 	if item.State == wire.ItemWaiting {
-		items.Place(&item, tx.Now)
+		items.Schedule(&item, tx.Now)
 	}
 	if len(item.Needs) == len(e.item.Needs) && item.Awaits == e.item.Awaits && item.NotBefore.Equal(e.item.NotBefore) {
 		return nil

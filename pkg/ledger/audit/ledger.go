@@ -32,7 +32,7 @@ func Reaching(ctx context.Context, store ledger.Store, known ledger.Position) (R
 		if failed != nil {
 			return Report{}, failed
 		}
-		if try == 0 && store.Doubt() > 0 { // An election can make a checkpoint unreadable for a while.
+		if try == 0 && store.DamageGrace() > 0 { // An election can make a checkpoint unreadable for a while.
 			continue
 		}
 		if after.First == before.First && slices.Equal(after.Checkpoints, before.Checkpoints) {

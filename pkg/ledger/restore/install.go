@@ -32,7 +32,7 @@ func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string
 	// A store of checkpoints must outlast the old ledger: with neither, a mesh would start a new fleet.
 	_, err := store.Info(ctx)
 	if err == nil {
-		if err := store.Witness(ctx, l.State.Life); err != nil {
+		if err := store.CreateCheckpoints(ctx, l.State.Life); err != nil {
 			return fmt.Errorf("create the store of checkpoints: %w", err)
 		}
 		err = remove(store.Name)
@@ -59,7 +59,7 @@ func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string
 			return fmt.Errorf("write frame %d of %d: %w", frame.Seq, len(l.Frames), err)
 		}
 	}
-	if err := store.Witness(ctx, l.State.Life); err != nil {
+	if err := store.CreateCheckpoints(ctx, l.State.Life); err != nil {
 		return fmt.Errorf("create the store of checkpoints: %w", err)
 	}
 	if err := record(l.State.Position); err != nil {

@@ -25,7 +25,7 @@ func Salvage(ctx context.Context, store ledger.Store, known ledger.Position) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Salvaged{State: ledger.NewState(cmp.Or(known.Life, survey.Witnessed, survey.Life))}
+	s := &Salvaged{State: ledger.NewState(cmp.Or(known.Life, survey.CheckpointsLife, survey.Life))}
 	if err := s.start(ctx, store, survey); err != nil {
 		return nil, err
 	}

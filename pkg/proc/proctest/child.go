@@ -57,7 +57,7 @@ func StartOnTerminal(t testing.TB, cmd *exec.Cmd) *Child {
 // Prompt is what a Shell prints when it is ready for a line.
 const Prompt = "shell> "
 
-// Settle is a line of shell that waits for the witness to join the script's
+// Settle is a line of shell that waits for the watcher to join the script's
 // group. That takes a moment, which a test can beat and a typist cannot.
 const Settle = `until ps -A -o pgid= -o args= | grep -q "^ *$$  *run-witness"; do :; done`
 

@@ -17,12 +17,12 @@ const (
 	// maxAge is the age beyond which an event is ignored. It is under the two minutes for which the mesh
 	// remembers a request id, and over the 51 s that Herdr takes to replay 512 events of one type.
 	maxAge = 90 * time.Second
-	// maxDeeds bounds those that are remembered, and those that wait.
-	maxDeeds = 1 << 14
+	// maxActions bounds those that are remembered, and those that wait.
+	maxActions = 1 << 14
 )
 
-// deed is a prompt or a spawn.
-type deed struct {
+// action is a prompt or a spawn.
+type action struct {
 	spawn    bool
 	from, to paneID
 	millis   int64
@@ -30,22 +30,22 @@ type deed struct {
 	nth int
 }
 
-func (d deed) at() time.Time { return time.UnixMilli(d.millis) }
+func (d action) at() time.Time { return time.UnixMilli(d.millis) }
 
 // id is the same in every bridge, so that two of them add one edge.
-func (d deed) id() wire.RequestID {
+func (d action) id() wire.RequestID {
 	return wire.RequestID(bridge.Digest(string(d.from), string(d.to), strconv.FormatInt(d.millis, 10), strconv.Itoa(d.nth)))
 }
 
-// events passes on each deed once. No other event is believed, since it may
+// events passes on each action once. No other event is believed, since it may
 // be a replay: each only says that agent.list is worth asking.
 type events struct {
 	socket string
 	log    *bridge.Log
 	// since is when the bridge started. What is older may have been an earlier bridge's.
 	since   time.Time
-	seen    map[deed]struct{}
-	deeds   chan deed
+	seen    map[action]struct{}
+	actions chan action
 	changed chan struct{}
 }
 
@@ -81,7 +81,7 @@ func (ev *events) follow(ctx context.Context) error {
 		return err
 	}
 	defer e.close()
-	for alike := map[deed]int{}; ; {
+	for alike := map[action]int{}; ; {
 		l, err := e.next()
 		switch {
 		case errors.Is(err, errMalformed):
@@ -91,9 +91,9 @@ func (ev *events) follow(ctx context.Context) error {
 		case l.Event == "events_lost":
 			return &refusal{Code: l.Event}
 		case l.Event == "agent_prompted":
-			ev.pass(deed{from: l.Data.From, to: l.Data.To, millis: l.Data.At}, alike)
+			ev.pass(action{from: l.Data.From, to: l.Data.To, millis: l.Data.At}, alike)
 		case l.Event == "agent_spawned":
-			ev.pass(deed{spawn: true, from: l.Data.Parent, to: l.Data.Child, millis: l.Data.At}, alike)
+			ev.pass(action{spawn: true, from: l.Data.Parent, to: l.Data.Child, millis: l.Data.At}, alike)
 		}
 		select {
 		case ev.changed <- struct{}{}:
@@ -102,14 +102,14 @@ func (ev *events) follow(ctx context.Context) error {
 	}
 }
 
-// pass sends on a deed if it is news. Alike counts what this connection has carried.
-func (ev *events) pass(d deed, alike map[deed]int) {
+// pass sends on an action if it is news. Alike counts what this connection has carried.
+func (ev *events) pass(d action, alike map[action]int) {
 	if d.from == "" || d.millis < ev.since.UnixMilli() || time.Since(d.at()).Abs() > maxAge {
 		return
 	}
-	maps.DeleteFunc(ev.seen, func(old deed, _ struct{}) bool { return time.Since(old.at()) > maxAge })
-	maps.DeleteFunc(alike, func(old deed, _ int) bool { return time.Since(old.at()) > maxAge })
-	if len(ev.seen) >= maxDeeds || len(ev.deeds) == cap(ev.deeds) {
+	maps.DeleteFunc(ev.seen, func(old action, _ struct{}) bool { return time.Since(old.at()) > maxAge })
+	maps.DeleteFunc(alike, func(old action, _ int) bool { return time.Since(old.at()) > maxAge })
+	if len(ev.seen) >= maxActions || len(ev.actions) == cap(ev.actions) {
 		ev.log.Warn("too many prompts; some edges will be missing")
 		return
 	}
@@ -117,6 +117,6 @@ func (ev *events) pass(d deed, alike map[deed]int) {
 	d.nth = alike[d]
 	if _, replayed := ev.seen[d]; !replayed {
 		ev.seen[d] = struct{}{}
-		ev.deeds <- d
+		ev.actions <- d
 	}
 }

@@ -33,7 +33,7 @@ func Run(ctx context.Context, config Config) error {
 	return bridge.Run(ctx, config.Config, Kind, func(ctx context.Context, roster *bridge.Roster) error {
 		ev := &events{
 			socket: config.Socket, log: roster.Log, since: started,
-			seen: map[deed]struct{}{}, deeds: make(chan deed, maxDeeds), changed: make(chan struct{}, 1),
+			seen: map[action]struct{}{}, actions: make(chan action, maxActions), changed: make(chan struct{}, 1),
 		}
 		var following sync.WaitGroup
 		defer following.Wait()
@@ -47,8 +47,8 @@ func follow(ctx context.Context, m *mirror, ev *events, linger time.Duration) {
 	log := m.roster.Log
 	var lost time.Time // When Herdr first failed to answer.
 	for first := true; ; first = false {
-		for len(ev.deeds) > 0 && len(m.deeds) < maxDeeds { // Before the listing, so that it is the newer.
-			m.deeds = append(m.deeds, waiting{deed: <-ev.deeds, since: time.Now()})
+		for len(ev.actions) > 0 && len(m.actions) < maxActions { // Before the listing, so that it is the newer.
+			m.actions = append(m.actions, waiting{action: <-ev.actions, since: time.Now()})
 		}
 		agents, skipped, err := list(ctx, m.socket)
 		if skipped > 0 {

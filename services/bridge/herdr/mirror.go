@@ -12,7 +12,7 @@ import (
 
 const (
 	maxText = 256
-	// detectTime is how long a deed waits for Herdr to list an agent in each of its panes.
+	// detectTime is how long an action waits for Herdr to list an agent in each of its panes.
 	detectTime = 10 * time.Second
 )
 
@@ -20,12 +20,12 @@ type terminal struct {
 	agent
 	// parent is kept once found, since pane ids change and are used again.
 	parent terminalID
-	place  bridge.Place
-	shown  bridge.Likeness
+	seatID bridge.SeatID
+	shown  bridge.Appearance
 }
 
 type waiting struct {
-	deed
+	action
 	since time.Time
 }
 
@@ -35,16 +35,16 @@ type mirror struct {
 	socket    string
 	terminals map[terminalID]*terminal
 	panes     panes
-	deeds     []waiting
+	actions   []waiting
 }
 
-// place names an agent as Herdr does, or failing that after its program and terminal.
-func (a agent) place() bridge.Place {
+// seatID names an agent as Herdr does, or failing that after its program and terminal.
+func (a agent) seatID() bridge.SeatID {
 	name := Kind.Agent(a.Name)
 	if a.Name == "" {
 		name = Kind.Agent(cmp.Or(a.Program, "agent"), string(a.Terminal))
 	}
-	return bridge.Place{Agent: name, Seat: wire.Seat(a.Terminal)}
+	return bridge.SeatID{Agent: name, Seat: wire.Seat(a.Terminal)}
 }
 
 func (m *mirror) update(agents []agent, now time.Time) {
@@ -57,22 +57,22 @@ func (m *mirror) update(agents []agent, now time.Time) {
 		if a.Parent != "" && a.Parent != t.Parent { // Only then: an agent that starts later in that pane is no parent.
 			children = append(children, t)
 		}
-		if place := a.place(); place != t.place {
-			m.roster.SignOut(t.place, "it is now "+string(place.Agent))
-			t.place, t.shown = place, bridge.Likeness{}
+		if seatID := a.seatID(); seatID != t.seatID {
+			m.roster.SignOut(t.seatID, "it is now "+string(seatID.Agent))
+			t.seatID, t.shown = seatID, bridge.Appearance{}
 		}
 		t.agent, m.terminals[a.Terminal] = a, t
 	}
 	for id, t := range before {
 		if m.terminals[id] == nil {
-			m.roster.SignOut(t.place, "Herdr no longer lists it")
+			m.roster.SignOut(t.seatID, "Herdr no longer lists it")
 		}
 	}
 	for _, child := range children {
 		m.descend(child, m.panes.at(child.Parent, now))
 	}
-	m.deeds = slices.DeleteFunc(m.deeds, func(d waiting) bool {
-		from, to := m.ends(d.deed)
+	m.actions = slices.DeleteFunc(m.actions, func(d waiting) bool {
+		from, to := m.ends(d.action)
 		if from == nil || to == nil {
 			return now.Sub(d.since) > detectTime
 		}
@@ -84,7 +84,7 @@ func (m *mirror) update(agents []agent, now time.Time) {
 	m.show("")
 }
 
-func (m *mirror) ends(d deed) (from, to *terminal) {
+func (m *mirror) ends(d action) (from, to *terminal) {
 	return m.terminals[m.panes.at(d.from, d.at())], m.terminals[m.panes.at(d.to, d.at())]
 }
 
@@ -107,21 +107,21 @@ func (m *mirror) show(caveat string) {
 			return
 		}
 		done[t] = true
-		like := bridge.Likeness{
+		appearance := bridge.Appearance{
 			Title: cmp.Or(t.Title, t.Name, t.Program), Status: wire.Status(t.Status), Note: "pane " + string(t.Pane),
 			Labels: map[string]string{"herdr.name": t.Name, "herdr.agent": t.Program, "herdr.socket": m.socket, "cwd": t.Dir},
 		}
-		if like.Status.Check() != nil {
-			like.Status, like.Note = wire.StatusIdle, like.Note+"; status unknown"
+		if appearance.Status.Check() != nil {
+			appearance.Status, appearance.Note = wire.StatusIdle, appearance.Note+"; status unknown"
 		}
-		like.Note += caveat
+		appearance.Note += caveat
 		if parent := m.terminals[t.parent]; parent != nil {
 			visit(parent) // First, so that the child waits for its session.
-			like.Parent = parent.place
+			appearance.Parent = parent.seatID
 		}
-		if like.Status != t.shown.Status || like.Note != t.shown.Note || like.Parent != t.shown.Parent {
-			t.shown = like
-			m.roster.Show(t.place, like)
+		if appearance.Status != t.shown.Status || appearance.Note != t.shown.Note || appearance.Parent != t.shown.Parent {
+			t.shown = appearance
+			m.roster.Show(t.seatID, appearance)
 		}
 	}
 	for _, t := range m.terminals {
@@ -132,12 +132,12 @@ func (m *mirror) show(caveat string) {
 // prompt adds the edges that can be added, until the mesh fails to answer.
 func (m *mirror) prompt(ctx context.Context) {
 	var err error
-	m.deeds = slices.DeleteFunc(m.deeds, func(d waiting) (done bool) {
+	m.actions = slices.DeleteFunc(m.actions, func(d waiting) (done bool) {
 		if time.Since(d.at()) > maxAge {
 			return true
 		}
-		if from, to := m.ends(d.deed); err == nil && !d.spawn && from != nil && to != nil {
-			done, err = m.roster.Prompt(ctx, from.place, to.place, d.id())
+		if from, to := m.ends(d.action); err == nil && !d.spawn && from != nil && to != nil {
+			done, err = m.roster.Prompt(ctx, from.seatID, to.seatID, d.id())
 		}
 		return done
 	})
@@ -145,7 +145,7 @@ func (m *mirror) prompt(ctx context.Context) {
 
 func (m *mirror) clear(note string) {
 	for _, t := range m.terminals {
-		m.roster.SignOut(t.place, note)
+		m.roster.SignOut(t.seatID, note)
 	}
 	clear(m.terminals)
 }

@@ -30,19 +30,19 @@ func TestAPaneIDMeansWhoeverHadItThen(t *testing.T) {
 func TestADeedIsPassedOnOnceAcrossConnections(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	ev := &events{since: now.Add(-time.Hour), seen: map[deed]struct{}{}, deeds: make(chan deed, 10)}
-	recent := deed{from: "p1", to: "p2", millis: now.UnixMilli()}
-	old := deed{from: "p1", to: "p2", millis: now.Add(-2 * time.Minute).UnixMilli()}
-	for _, replay := range [][]deed{{old, recent}, {old, recent, recent}, {old, recent, recent}} {
-		alike := map[deed]int{}
+	ev := &events{since: now.Add(-time.Hour), seen: map[action]struct{}{}, actions: make(chan action, 10)}
+	recent := action{from: "p1", to: "p2", millis: now.UnixMilli()}
+	old := action{from: "p1", to: "p2", millis: now.Add(-2 * time.Minute).UnixMilli()}
+	for _, replay := range [][]action{{old, recent}, {old, recent, recent}, {old, recent, recent}} {
+		alike := map[action]int{}
 		for _, d := range replay {
 			ev.pass(d, alike)
 		}
 	}
-	if len(ev.deeds) != 2 {
-		t.Fatalf("%d were passed on, want the 2 recent ones", len(ev.deeds))
+	if len(ev.actions) != 2 {
+		t.Fatalf("%d were passed on, want the 2 recent ones", len(ev.actions))
 	}
-	if first, second := <-ev.deeds, <-ev.deeds; first.id() == second.id() {
+	if first, second := <-ev.actions, <-ev.actions; first.id() == second.id() {
 		t.Errorf("%+v and %+v share a request id", first, second)
 	}
 }

@@ -85,7 +85,7 @@ func identify(ctx context.Context, conn *nats.Conn, data []byte) (sighting, bool
 		}
 	}
 	seen, err := own.sighting(subject)
-	seen.likeness.Guessed = guessed
+	seen.appearance.Guessed = guessed
 	return seen, err == nil
 }
 

@@ -40,8 +40,8 @@ func (h *hint) UnmarshalJSON(data []byte) error {
 
 // sighting is evidence that an instance is running.
 type sighting struct {
-	place    bridge.Place
-	likeness bridge.Likeness
+	seatID     bridge.SeatID
+	appearance bridge.Appearance
 	// interval is the instance's own, which may be longer than a session's can be.
 	interval time.Duration
 }
@@ -70,9 +70,9 @@ func (p payload) sighting(subject string) (sighting, error) {
 	interval := max(time.Duration(min(p.Seconds, maxInterval.Seconds())*float64(time.Second)).Round(time.Millisecond), wire.MinInterval)
 	agent, owner := wire.CutText(p.Agent, maxText), wire.CutText(p.Owner, maxText)
 	return sighting{
-		place:    bridge.Place{Agent: Kind.Agent(tokens[2:]...), Seat: wire.Seat(p.Instance)},
+		seatID:   bridge.SeatID{Agent: Kind.Agent(tokens[2:]...), Seat: wire.Seat(p.Instance)},
 		interval: interval,
-		likeness: bridge.Likeness{
+		appearance: bridge.Appearance{
 			Title:    fmt.Sprintf("%s of %s", agent, owner),
 			Interval: min(interval, wire.MaxInterval),
 			Status:   wire.StatusIdle, Note: "bridged; reports no status",

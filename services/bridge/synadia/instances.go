@@ -28,28 +28,28 @@ type instance struct {
 type instances struct {
 	roster *bridge.Roster
 	alarm  bool
-	all    map[bridge.Place]*instance
+	all    map[bridge.SeatID]*instance
 }
 
 func (in *instances) see(seen sighting) {
-	known := in.all[seen.place]
+	known := in.all[seen.seatID]
 	if known == nil && len(in.all) >= maxInstances {
-		in.roster.Log.Warn("skipped an instance: the bridge is full", "limit", maxInstances, "agent", seen.place.Agent)
+		in.roster.Log.Warn("skipped an instance: the bridge is full", "limit", maxInstances, "agent", seen.seatID.Agent)
 		return
 	}
-	if known != nil && seen.likeness.Guessed {
+	if known != nil && seen.appearance.Guessed {
 		seen = known.sighting
-		seen.likeness.Overdue = false
+		seen.appearance.Overdue = false
 	}
-	in.all[seen.place] = &instance{sighting: seen, heard: true}
-	if known == nil || known.interval != seen.interval || known.likeness.Guessed != seen.likeness.Guessed || known.likeness.Overdue {
-		in.roster.Show(seen.place, seen.likeness)
+	in.all[seen.seatID] = &instance{sighting: seen, heard: true}
+	if known == nil || known.interval != seen.interval || known.appearance.Guessed != seen.appearance.Guessed || known.appearance.Overdue {
+		in.roster.Show(seen.seatID, seen.appearance)
 	}
 }
 
 // pass ends a period, which counts as silence only if the bridge listened throughout.
 func (in *instances) pass(period time.Duration, listened bool) {
-	for place, i := range in.all {
+	for seatID, i := range in.all {
 		switch {
 		case !listened && !i.excused:
 			i.silent, i.excused = -reconnectTime, true
@@ -60,14 +60,14 @@ func (in *instances) pass(period time.Duration, listened bool) {
 		limit, overdue := missedBeats*i.interval, in.alarm && listened && i.silent > i.interval
 		switch {
 		case i.silent >= limit && in.alarm:
-			delete(in.all, place)
-			in.roster.Abandon(place)
+			delete(in.all, seatID)
+			in.roster.Abandon(seatID)
 		case i.silent >= limit:
-			delete(in.all, place)
-			in.roster.SignOut(place, fmt.Sprintf("no heartbeat for %v", limit))
-		case overdue != i.likeness.Overdue:
-			i.likeness.Overdue = overdue
-			in.roster.Show(place, i.likeness)
+			delete(in.all, seatID)
+			in.roster.SignOut(seatID, fmt.Sprintf("no heartbeat for %v", limit))
+		case overdue != i.appearance.Overdue:
+			i.appearance.Overdue = overdue
+			in.roster.Show(seatID, i.appearance)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func Run(ctx context.Context, config Config) error {
 			return fmt.Errorf("%w: %w; check --agents-server and --agents-creds", ErrUnreachable, err)
 		}
 		defer conn.Close()
-		return listen(ctx, conn, &instances{roster: roster, alarm: config.Alarm, all: map[bridge.Place]*instance{}})
+		return listen(ctx, conn, &instances{roster: roster, alarm: config.Alarm, all: map[bridge.SeatID]*instance{}})
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// These bound what a window keeps of the alarms that it holds back. The clerk allows for that much in each alarm.
+// These bound what a window keeps of the alarms that it holds back. Package txn allows for that much in each alarm.
 const (
 	maxHeldNames  = 10
 	maxHeldDetail = 160

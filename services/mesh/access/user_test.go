@@ -61,7 +61,7 @@ func TestCheckpointsCanBeReadWithEitherFormOfFlowControl(t *testing.T) {
 			must(err)
 			t.Cleanup(conn.Close)
 			store := ledger.NewStore(conn, fleet, 1)
-			must(store.Witness(ctx, "life"))
+			must(store.CreateCheckpoints(ctx, "life"))
 			objects, err := store.JetStream().ObjectStore(ctx, store.CheckpointBucket())
 			must(err)
 			if kind == Service {

@@ -41,7 +41,7 @@ func Edit(item *wire.Item) *wire.Attempt {
 func Stop(item *wire.Item, outcome wire.Outcome, note string, now time.Time) {
 	attempt := Edit(item)
 	attempt.EndedAt, attempt.Outcome, attempt.Note = now, outcome, wire.CutText(note, maxNoteBytes)
-	Place(item, now)
+	Schedule(item, now)
 }
 
 // Complete ends the current attempt with a result. That is held for review if

@@ -30,8 +30,8 @@ func New(spec *wire.ItemSpec, now time.Time) *wire.Item {
 	return item
 }
 
-// Place makes an item that is neither running nor finished ready, or has it wait for its first obstacle.
-func Place(item *wire.Item, now time.Time) {
+// Schedule makes an item that is neither running nor finished ready, or has it wait for its first obstacle.
+func Schedule(item *wire.Item, now time.Time) {
 	if !now.Before(item.NotBefore) {
 		item.NotBefore = time.Time{}
 	}
@@ -84,7 +84,7 @@ func Retry(item *wire.Item, now time.Time) error {
 	default:
 		return wire.Errorf(wire.CodeConflict, "item %s is %s, so there is nothing to retry", item.ID.Short(), item.State)
 	}
-	Place(item, now)
+	Schedule(item, now)
 	return nil
 }
 
@@ -96,7 +96,7 @@ func Approve(item *wire.Item, r *wire.ApproveRequest, now time.Time) error {
 	if gates.Last(item).Stage == wire.StageReview {
 		Finish(item, wire.ItemDone, item.Result, now)
 	} else {
-		Place(item, now)
+		Schedule(item, now)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func Reject(item *wire.Item, r *wire.RejectRequest, now time.Time) error {
 		return wire.Errorf(wire.CodeConflict, "item %s has not started, so there is nothing to rework; approve or reject it", item.ID.Short())
 	default:
 		item.Result = ""
-		Place(item, now)
+		Schedule(item, now)
 	}
 	return nil
 }

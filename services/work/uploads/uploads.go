@@ -31,15 +31,15 @@ type upload struct {
 	used         time.Time
 }
 
-// Shelf is the uploads under way. Its zero value is empty.
-type Shelf struct {
+// Pending is the uploads under way. Its zero value is empty.
+type Pending struct {
 	uploads map[name]*upload
 	bytes   int
 	byAgent map[wire.Agent]int
 }
 
 // Put takes a part, however often it comes. For the last, it returns all of the import's items.
-func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
+func (s *Pending) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
 	if part.Part == 0 && !part.More {
 		return part.Items, nil
 	}
@@ -78,7 +78,7 @@ func (s *Shelf) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.
 }
 
 // Clear drops the uploads that are too old, and returns when the next will be. That is zero if none is left.
-func (s *Shelf) Clear(now time.Time) (next time.Time) {
+func (s *Pending) Clear(now time.Time) (next time.Time) {
 	for key, u := range s.uploads {
 		if until := u.used.Add(keep); !now.Before(until) {
 			delete(s.uploads, key)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestOneAgentsUnfinishedImportsLeaveRoomForAnothers(t *testing.T) {
-	var shelf Shelf
+	var shelf Pending
 	var now time.Time
 	put := func(agent wire.Agent, batch int) error {
 		_, err := shelf.Put(agent, &wire.Import{Batch: fmt.Sprint(batch), More: true}, now)

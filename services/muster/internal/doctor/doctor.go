@@ -60,8 +60,8 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Patient is what to examine.
-type Patient struct {
+// Target is what to examine.
+type Target struct {
 	muster.Config
 	// Monitors are the URLs of the servers' monitoring ports.
 	Monitors []string
@@ -73,7 +73,7 @@ type Patient struct {
 
 // exam is what has been learnt so far. A check uses what those before it left.
 type exam struct {
-	Patient
+	Target
 	findings []Finding
 
 	conn                  *nats.Conn
@@ -102,8 +102,8 @@ func ask[Reply any](ctx context.Context, e *exam, question func(context.Context)
 }
 
 // Examine makes every check that what it finds allows.
-func Examine(ctx context.Context, patient Patient) Report {
-	e := &exam{Patient: patient}
+func Examine(ctx context.Context, patient Target) Report {
+	e := &exam{Target: patient}
 	if e.connect(); e.conn != nil {
 		defer e.conn.Close()
 		e.checkPermissions()

@@ -31,7 +31,7 @@ credentials may do by trying, so the server logs each thing that they may not.`,
 		if err != nil {
 			return err
 		}
-		patient := doctor.Patient{Config: config, Monitors: *monitors, Replicas: *replicas, Timeout: g.Timeout}
+		patient := doctor.Target{Config: config, Monitors: *monitors, Replicas: *replicas, Timeout: g.Timeout}
 		report := doctor.Examine(cmd.Context(), patient)
 		if err := base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, report, showFindings); err != nil || report.OK {
 			return err

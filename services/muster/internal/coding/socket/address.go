@@ -15,8 +15,8 @@ import (
 
 // address is the name of a socket.
 type address struct {
-	// anchor is the process whose descendants look for it: a run, or the agent that started keeper.
-	anchor, keeper proc.ID
+	// ancestor is the process whose descendants look for it: a run, or the agent that started keeper.
+	ancestor, keeper proc.ID
 	// parent and tree, the keeper's parent and worktree, tell apart several sockets of one agent.
 	parent int
 	tree   uint32
@@ -25,7 +25,7 @@ type address struct {
 const addressFormat = "%d.%d-%d.%d-%d-%d"
 
 func (a address) path() string {
-	return filepath.Join(directory(), fmt.Sprintf(addressFormat, a.anchor.PID, a.anchor.Started, a.keeper.PID, a.keeper.Started, a.parent, a.tree))
+	return filepath.Join(directory(), fmt.Sprintf(addressFormat, a.ancestor.PID, a.ancestor.Started, a.keeper.PID, a.keeper.Started, a.parent, a.tree))
 }
 
 func treeOf(dir string) uint32 { return crc32.ChecksumIEEE([]byte(worktree.Root(dir))) }
@@ -40,8 +40,8 @@ func addresses(boot string) (all []address) {
 	}
 	entries, _ := os.ReadDir(directory()) // Without it, there are none.
 	for _, entry := range entries {
-		a := address{anchor: proc.ID{Boot: boot}, keeper: proc.ID{Boot: boot}}
-		if _, err := fmt.Sscanf(entry.Name(), addressFormat, &a.anchor.PID, &a.anchor.Started, &a.keeper.PID, &a.keeper.Started, &a.parent, &a.tree); err == nil {
+		a := address{ancestor: proc.ID{Boot: boot}, keeper: proc.ID{Boot: boot}}
+		if _, err := fmt.Sscanf(entry.Name(), addressFormat, &a.ancestor.PID, &a.ancestor.Started, &a.keeper.PID, &a.keeper.Started, &a.parent, &a.tree); err == nil {
 			all = append(all, a)
 		}
 	}
@@ -54,7 +54,7 @@ func (s *Server) Listen() error {
 	if err != nil {
 		return err
 	}
-	return s.listen(address{anchor: self, keeper: self})
+	return s.listen(address{ancestor: self, keeper: self})
 }
 
 func (s *Server) listen(at address) (err error) {

@@ -69,7 +69,7 @@ func (c Caller) sockets() (found []address) {
 		return far
 	}
 	for _, up := range c.ancestors[c.agent:] {
-		here := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.anchor != up.ID })
+		here := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ancestor != up.ID })
 		slices.SortFunc(here, func(a, b address) int {
 			return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.keeper.Started, b.keeper.Started), cmp.Compare(a.keeper.PID, b.keeper.PID))
 		})

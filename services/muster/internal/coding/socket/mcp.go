@@ -31,14 +31,14 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	k := session.New(config, "mcp", strings.ToValidUTF8(worktree.Root(dir), "?"))
 	caller, unreachable := NewCaller(dir)
 	// Another server of the same agent is a sibling, with a life of its own.
-	above := slices.DeleteFunc(caller.sockets(), func(a address) bool { return a.anchor == caller.Agent().ID && a.anchor != a.keeper })
+	above := slices.DeleteFunc(caller.sockets(), func(a address) bool { return a.ancestor == caller.Agent().ID && a.ancestor != a.keeper })
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
 	conn, err := caller.ask(asking, Request{Tools: dir}, above)
 	if cancel(); err == nil && !conn.Guest {
 		return conn.relay(ctx, in, out)
 	} else if err == nil {
 		// A server between that socket and this agent is the nearer parent, and the environment names it.
-		if conn.Close(); os.Getenv("MUSTER_SEAT") == "" || conn.at.anchor != conn.at.keeper {
+		if conn.Close(); os.Getenv("MUSTER_SEAT") == "" || conn.at.ancestor != conn.at.keeper {
 			k.Opening.Parent = conn.Session
 		}
 	}
@@ -49,7 +49,7 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	if unreachable == nil {
 		self, _ := proc.Self() // The caller has been identified the same way.
 		s.owner = caller.Agent().ID
-		unreachable = s.listen(address{anchor: s.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
+		unreachable = s.listen(address{ancestor: s.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
 	}
 	if unreachable != nil {
 		k.Say("hooks will not find this session: %v", unreachable)

@@ -21,17 +21,17 @@ import (
 	"github.com/muster/muster/services/mesh/requirements"
 )
 
-// vault is a fleet's store, opened without any service: to back it up, check it or replace it.
-type vault struct {
+// offlineStore is a fleet's store, opened without any service: to back it up, check it or replace it.
+type offlineStore struct {
 	config Config
 	store  ledger.Store
 	server *embedded // Nil on an existing NATS.
-	anchor *anchor
-	// anchorErr is set if the head file cannot be read, which only a backup cannot do without.
-	anchorErr error
+	head   *headFile
+	// headErr is set if the head file cannot be read, which only a backup cannot do without.
+	headErr error
 }
 
-// purpose is what a vault is opened for.
+// purpose is what a store is opened for.
 type purpose int
 
 const (
@@ -40,14 +40,14 @@ const (
 	toRestore
 )
 
-// openVault fails at once if NATS is not there. A data directory is opened under
+// openOffline fails at once if NATS is not there. A data directory is opened under
 // its lock by a server that does not listen, and is made only for a restore.
-func openVault(config Config, to purpose) (*vault, error) {
+func openOffline(config Config, to purpose) (*offlineStore, error) {
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	v := &vault{config: config, anchor: anchorOf(config)}
+	v := &offlineStore{config: config, head: headFileOf(config)}
 	if config.Data != "" {
 		if _, err := os.Stat(filepath.Join(config.Data, "lock")); err != nil && to != toRestore && !v.hasData() {
 			return nil, fmt.Errorf("%s is not a data directory of `muster up`: %w", config.Data, err)
@@ -56,7 +56,7 @@ func openVault(config Config, to purpose) (*vault, error) {
 		if v.server, err = startEmbedded(config); err != nil {
 			return nil, err
 		}
-		v.anchorErr = v.anchor.load()
+		v.headErr = v.head.load()
 	}
 	conn, err := v.connect(config, to)
 	if errors.Is(err, nats.ErrNoServers) {
@@ -71,7 +71,7 @@ func openVault(config Config, to purpose) (*vault, error) {
 }
 
 // connect refuses credentials that do not reach far enough, which would otherwise only time out, perhaps halfway.
-func (v *vault) connect(config Config, to purpose) (*nats.Conn, error) {
+func (v *offlineStore) connect(config Config, to purpose) (*nats.Conn, error) {
 	admitted, err := admission(config, v.server)
 	if err != nil {
 		return nil, err
@@ -98,13 +98,13 @@ func (v *vault) connect(config Config, to purpose) (*nats.Conn, error) {
 }
 
 // hasData recognises a directory that was copied without its lock.
-func (v *vault) hasData() bool {
-	_, noHead := os.Stat(v.anchor.path)
+func (v *offlineStore) hasData() bool {
+	_, noHead := os.Stat(v.head.path)
 	_, noStore := os.Stat(filepath.Join(v.config.Data, "jetstream"))
 	return noHead == nil || noStore == nil
 }
 
-func (v *vault) close() {
+func (v *offlineStore) close() {
 	if v.store.Conn != nil {
 		v.store.Conn.Close()
 	}
@@ -114,12 +114,12 @@ func (v *vault) close() {
 }
 
 // load reads the fleet through at least frame seq.
-func (v *vault) load(ctx context.Context, seq uint64) (state *ledger.State, err error) {
-	if v.anchorErr != nil {
-		return nil, v.anchorErr
+func (v *offlineStore) load(ctx context.Context, seq uint64) (state *ledger.State, err error) {
+	if v.headErr != nil {
+		return nil, v.headErr
 	}
 	err = v.outlast(ctx, func() error {
-		state, err = v.store.Settle(ctx, v.anchor.saved, v.config.Log)
+		state, err = v.store.Settle(ctx, v.head.saved, v.config.Log)
 		if err == nil && state.Seq < seq {
 			return fmt.Errorf("JetStream has shown only %d frames of %d", state.Seq, seq)
 		}
@@ -133,8 +133,8 @@ func (v *vault) load(ctx context.Context, seq uint64) (state *ledger.State, err 
 
 // outlast repeats a read of the store through an election or a trim, and no
 // longer. In a cluster it also tries the other servers, since ours may be cut off.
-func (v *vault) outlast(ctx context.Context, read func() error) error {
-	mover, giveUp := link.NewMover(v.store.Conn, 0), time.Now().Add(15*time.Second+v.store.Doubt())
+func (v *offlineStore) outlast(ctx context.Context, read func() error) error {
+	mover, giveUp := link.NewMover(v.store.Conn, 0), time.Now().Add(15*time.Second+v.store.DamageGrace())
 	for delays := link.Backoff(500 * time.Millisecond); ; {
 		began := time.Now()
 		err := read()
@@ -155,6 +155,6 @@ func (v *vault) outlast(ctx context.Context, read func() error) error {
 }
 
 // ask sends an empty request to one of the fleet's endpoints.
-func ask[Reply any](ctx context.Context, v *vault, endpoint wire.Endpoint) (Reply, error) {
+func ask[Reply any](ctx context.Context, v *offlineStore, endpoint wire.Endpoint) (Reply, error) {
 	return link.Ask[Reply](ctx, v.store.Conn, endpoint.Subject(v.config.Fleet, ""), nil, 2*time.Second)
 }

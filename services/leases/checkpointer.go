@@ -23,8 +23,8 @@ const (
 	checkpointBytes  = 64 << 20
 )
 
-// keeper bounds the ledger: it takes checkpoints, and trims behind the older of two.
-type keeper struct {
+// checkpointer bounds the ledger: it takes checkpoints, and trims behind the older of two.
+type checkpointer struct {
 	*term
 	store ledger.Store
 	// writtenAt is what this term had written when it last took a checkpoint.
@@ -43,12 +43,12 @@ type standing struct {
 }
 
 func (t *term) keepLedger() {
-	k := &keeper{term: t, store: t.Mirror.Store}
-	for witnessed, failures := false, 0; ; {
+	k := &checkpointer{term: t, store: t.Mirror.Store}
+	for created, failures := false, 0; ; {
 		info, err := k.measure(t.ctx)
-		if err == nil && !witnessed {
-			err = k.store.Witness(t.ctx, t.Mirror.Position().Life)
-			witnessed = err == nil
+		if err == nil && !created {
+			err = k.store.CreateCheckpoints(t.ctx, t.Mirror.Position().Life)
+			created = err == nil
 		} else if err == nil && t.writer.blocked.Load() == nil {
 			err = k.pass(t.ctx, info)
 		}
@@ -64,7 +64,7 @@ func (t *term) keepLedger() {
 }
 
 // rest waits a second, or less if it may hurry and requests are being turned away.
-func (k *keeper) rest(ctx context.Context, hurry bool) bool {
+func (k *checkpointer) rest(ctx context.Context, hurry bool) bool {
 	for range time.Second / tickEvery {
 		if !link.Sleep(ctx, tickEvery) {
 			return false
@@ -77,7 +77,7 @@ func (k *keeper) rest(ctx context.Context, hurry bool) bool {
 }
 
 // measure describes the ledger, and so learns how much more may be written to it.
-func (k *keeper) measure(ctx context.Context) (*jetstream.StreamInfo, error) {
+func (k *checkpointer) measure(ctx context.Context) (*jetstream.StreamInfo, error) {
 	written := k.writer.written.Load()
 	info, err := k.store.Info(ctx)
 	if err == nil {
@@ -86,7 +86,7 @@ func (k *keeper) measure(ctx context.Context) (*jetstream.StreamInfo, error) {
 	return info, err
 }
 
-func (k *keeper) read() (s standing) {
+func (k *checkpointer) read() (s standing) {
 	k.Mirror.Read(func(state *ledger.State) {
 		s = standing{Position: state.Position, settings: state.Settings(), checkpoints: state.Checkpoints(), weight: state.Weight(), start: state.Start()}
 		for e := range state.All(ledger.KindCheckpoint) {
@@ -104,7 +104,7 @@ func (s standing) covered(nth int) uint64 {
 	return s.checkpoints[len(s.checkpoints)-nth].Seq
 }
 
-func (k *keeper) pass(ctx context.Context, info *jetstream.StreamInfo) error {
+func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) error {
 	s := k.read()
 	if info.Config.MaxBytes > 0 {
 		s.settings.HistoryBytes = min(s.settings.HistoryBytes, ledger.HistoryIn(info.Config.MaxBytes))
@@ -133,7 +133,7 @@ func (k *keeper) pass(ctx context.Context, info *jetstream.StreamInfo) error {
 
 // firstToKeep returns where the ledger would start if checkpoints allowed. It
 // cuts a tenth deeper than it must, so as to cut seldom.
-func (k *keeper) firstToKeep(ctx context.Context, s standing, stream jetstream.StreamState) (uint64, error) {
+func (k *checkpointer) firstToKeep(ctx context.Context, s standing, stream jetstream.StreamState) (uint64, error) {
 	keep, now, age := s.start, k.Now(), s.settings.HistoryAge.Duration()
 	if now.Sub(stream.FirstTime) > age+age/10 {
 		var err error
@@ -157,7 +157,7 @@ func (k *keeper) firstToKeep(ctx context.Context, s standing, stream jetstream.S
 }
 
 // checkpoint stores one, and keeps the one before it. The ledger is whole from both.
-func (k *keeper) checkpoint(ctx context.Context, s standing) error {
+func (k *checkpointer) checkpoint(ctx context.Context, s standing) error {
 	k.writtenAt = k.writer.written.Load()
 	if err := k.discard(ctx, s.checkpoints); err != nil {
 		return err
@@ -178,7 +178,7 @@ func (k *keeper) checkpoint(ctx context.Context, s standing) error {
 
 // discard deletes the objects that no fact records. The list is made before the
 // barrier, so a successor's new object cannot be on it.
-func (k *keeper) discard(ctx context.Context, recorded []ledger.Checkpoint) error {
+func (k *checkpointer) discard(ctx context.Context, recorded []ledger.Checkpoint) error {
 	stored, err := k.store.Checkpoints(ctx)
 	stored = slices.DeleteFunc(stored, func(c ledger.Checkpoint) bool { return slices.Contains(recorded, c) })
 	if err == nil && len(stored) > 0 {
@@ -195,7 +195,7 @@ func checkpointChange(fact wire.FactType, c ledger.Checkpoint) ledger.Change {
 }
 
 // trim records the cut before it makes it, so that a start can tell it from a loss.
-func (k *keeper) trim(ctx context.Context, s standing, keep uint64) error {
+func (k *checkpointer) trim(ctx context.Context, s standing, keep uint64) error {
 	for _, c := range s.checkpoints {
 		if err := k.store.VerifyCheckpoint(ctx, c); err != nil {
 			return fmt.Errorf("checkpoint %s is unreadable, so another is taken: %w", c.Object, errors.Join(err, k.checkpoint(ctx, s)))
@@ -208,7 +208,7 @@ func (k *keeper) trim(ctx context.Context, s standing, keep uint64) error {
 }
 
 // record returns once the changes are stored. With none, it is a barrier.
-func (k *keeper) record(ctx context.Context, changes ...ledger.Change) error {
+func (k *checkpointer) record(ctx context.Context, changes ...ledger.Change) error {
 	done := make(chan error, 1)
 	k.post(func() {
 		err := k.decide(ledger.Receipt{}).Housekeep(changes...)

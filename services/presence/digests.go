@@ -28,8 +28,8 @@ const (
 
 var errStreamLost = errors.New("the stream of digests was lost")
 
-// witness writes the stream of digests. Only the listening loop uses it.
-type witness struct {
+// listener writes the stream of digests. Only the listening loop uses it.
+type listener struct {
 	*presence
 	stream chain.Stream
 	beats  *nats.Subscription
@@ -45,7 +45,7 @@ type witness struct {
 }
 
 // takeOver shuts out the last holder, takes up its clock, and records the gap.
-func (w *witness) takeOver(ctx context.Context) error {
+func (w *listener) takeOver(ctx context.Context) error {
 	if err := w.shutOut(ctx); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (w *witness) takeOver(ctx context.Context) error {
 }
 
 // shutOut appends wherever the stream ends, which breaks the last holder's chain.
-func (w *witness) shutOut(ctx context.Context) error {
+func (w *listener) shutOut(ctx context.Context) error {
 	for delays := link.Backoff(role.Lapse / 4); ; {
 		err := w.create(ctx)
 		seq, failed := w.stream.Publish(ctx, (&silence.Digest{Fence: w.term.Fence}).Message(0))
@@ -102,7 +102,7 @@ func (w *witness) shutOut(ctx context.Context) error {
 }
 
 // create makes the stream if there is none, and gives it as many replicas as the ledger has.
-func (w *witness) create(ctx context.Context) error {
+func (w *listener) create(ctx context.Context) error {
 	fleet := w.term.Mirror.Store.Account()
 	ctx, cancel := context.WithTimeout(ctx, role.Lapse)
 	defer cancel()
@@ -111,17 +111,17 @@ func (w *witness) create(ctx context.Context) error {
 	if !unfinished && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
-	return fleet.Place(ctx, account.Digests, func(place account.Place) error {
+	return fleet.Allocate(ctx, account.Digests, func(room account.Allocation) error {
 		config := w.stream.Config()
 		config.Description = "Muster: who was heard lately in fleet " + string(fleet.Fleet)
-		config.Storage, config.MaxBytes, config.Replicas = place.Storage, place.MaxBytes, fleet.Replicas
+		config.Storage, config.MaxBytes, config.Replicas = room.Storage, room.MaxBytes, fleet.Replicas
 		_, err := w.stream.JetStream().CreateOrUpdateStream(ctx, config)
 		return err
 	})
 }
 
 // append stores a digest, with the next part of a summary if one is due, and only then counts it.
-func (w *witness) append(ctx context.Context, d *silence.Digest) error {
+func (w *listener) append(ctx context.Context, d *silence.Digest) error {
 	w.index++
 	d.Fence, d.Index, d.At = w.term.Fence, w.index, w.term.Now().UTC()
 	d.Summary = w.nextSummary()
@@ -144,7 +144,7 @@ func (w *witness) append(ctx context.Context, d *silence.Digest) error {
 	return nil
 }
 
-func (w *witness) nextSummary() *silence.Summary {
+func (w *listener) nextSummary() *silence.Summary {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	first := !w.summarising
@@ -164,7 +164,7 @@ func (w *witness) nextSummary() *silence.Summary {
 
 // checkStream ends the term if appends fail because the stream is gone or has
 // come back empty. A new fence then tells every reader to forget the old clock.
-func (w *witness) checkStream(ctx context.Context) error {
+func (w *listener) checkStream(ctx context.Context) error {
 	info, err := w.stream.LeaderInfo(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && (info.State.LastSeq < w.seq || info.State.Msgs == 0 && info.State.LastSeq > w.seq) {
 		return errStreamLost

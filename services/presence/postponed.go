@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	maxDoubts = 50_000
-	// doubtFor is how long a beat waits for the ledger to settle its session.
-	doubtFor = time.Second
+	maxPostponed = 50_000
+	// postponeFor is how long a beat waits for the ledger to settle its session.
+	postponeFor = time.Second
 )
 
-// doubt sets aside a beat that can be neither refused nor answered live: its
+// postpone sets aside a beat that can be neither refused nor answered live: its
 // session or one of its fences may be newer than what we have read, or its grace
 // or lifetime has run out and the ledger does not say so yet. A refusal is final,
 // so it waits for the ledger. The caller holds the lock.
-func (p *presence) doubt(b beat) error {
+func (p *presence) postpone(b beat) error {
 	d := b.detail
 	if !b.asker.Listening() && d.Status == "" && d.Note == nil {
 		return nil // If the session is new, its silence has not started.
@@ -27,29 +27,29 @@ func (p *presence) doubt(b beat) error {
 	if d.arrived.IsZero() {
 		d.arrived = time.Now()
 	}
-	if time.Since(d.arrived) > doubtFor {
+	if time.Since(d.arrived) > postponeFor {
 		return wire.Errorf(wire.CodeUnavailable, "the ledger has yet to show whether session %s is live; beat again", d.Session)
 	}
-	if len(p.doubts) >= maxDoubts {
+	if len(p.postponed) >= maxPostponed {
 		return errShed
 	}
-	p.doubts = append(p.doubts, b)
-	p.doubted.raise()
+	p.postponed = append(p.postponed, b)
+	p.anyPostponed.raise()
 	return nil
 }
 
-func (p *presence) settleDoubts(ctx context.Context) error {
+func (p *presence) settlePostponed(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-p.doubted:
+		case <-p.anyPostponed:
 		}
 		p.mu.Lock()
-		doubts := p.doubts
-		p.doubts = nil
+		postponed := p.postponed
+		p.postponed = nil
 		// A beat that nobody waits on is not worth a frame, and no barrier ends a lapsed session.
-		confirm := slices.ContainsFunc(doubts, func(b beat) bool { return b.asker.Listening() && (b.member == nil || !b.member.Lapsed()) })
+		confirm := slices.ContainsFunc(postponed, func(b beat) bool { return b.asker.Listening() && (b.member == nil || !b.member.Lapsed()) })
 		p.mu.Unlock()
 		if confirm {
 			_, err := p.term.Barrier(ctx)
@@ -60,13 +60,13 @@ func (p *presence) settleDoubts(ctx context.Context) error {
 		}
 		p.mu.Lock()
 		_ = p.catchUp()
-		doubts = slices.DeleteFunc(doubts, func(b beat) bool {
+		postponed = slices.DeleteFunc(postponed, func(b beat) bool {
 			b.detail.confirmed = confirm
 			b.detail.refusal = p.hear(b)
 			return b.detail.refusal == nil
 		})
 		p.mu.Unlock()
-		for _, b := range doubts {
+		for _, b := range postponed {
 			b.answer()
 		}
 	}

@@ -24,8 +24,8 @@ const (
 	TrialBytes = leastDerived + 1
 )
 
-// Place is where a stream is kept. Its MaxBytes is not positive if it has none.
-type Place struct {
+// Allocation is where a stream is kept. Its MaxBytes is not positive if it has none.
+type Allocation struct {
 	Storage  jetstream.StorageType
 	MaxBytes int64
 }
@@ -44,18 +44,18 @@ func (l Limits) hasMemory() bool {
 	return l.Memory.Total >= 4*leastDerived && l.Memory.PerStream >= TrialBytes
 }
 
-// places returns where a part may go, best first. Where each stream must have a size, the checkpoints get
+// allocations returns where a part may go, best first. Where each stream must have a size, the checkpoints get
 // as much as the ledger and the other two half of that, which leaves at least a quarter of the account.
-func (l Limits) places(part Part, onDisk bool) (places []Place) {
+func (l Limits) allocations(part Part, onDisk bool) (allocations []Allocation) {
 	offer := func(storage jetstream.StorageType, most, least int64) {
 		if !l.MaxBytesRequired {
-			places = append(places, Place{Storage: storage})
+			allocations = append(allocations, Allocation{Storage: storage})
 			return
 		}
 		for size := most; size > least; size /= 2 { // The server may have less than the account.
-			places = append(places, Place{Storage: storage, MaxBytes: size})
+			allocations = append(allocations, Allocation{Storage: storage, MaxBytes: size})
 		}
-		places = append(places, Place{Storage: storage, MaxBytes: least})
+		allocations = append(allocations, Allocation{Storage: storage, MaxBytes: least})
 	}
 	ledger := min(l.LedgerBytes, l.Disk.PerStream)
 	if ledger < 0 {
@@ -63,25 +63,25 @@ func (l Limits) places(part Part, onDisk bool) (places []Place) {
 	}
 	if part == Checkpoints {
 		offer(jetstream.FileStorage, ledger, LeastStream)
-		return places
+		return allocations
 	}
 	if !onDisk && l.hasMemory() {
 		offer(jetstream.MemoryStorage, min(l.Memory.Total/4, l.Memory.PerStream, mostDerived), leastDerived)
 	}
 	offer(jetstream.FileStorage, min(ledger/2, mostDerived), leastDerived)
-	return places
+	return allocations
 }
 
-// Place calls create with one place after another, until JetStream has room for it. A part that exists is offered
-// only the place that it has. For the digests, create must also update. For the ledger, use [Account.PlaceLedger].
-func (a Account) Place(ctx context.Context, part Part, create func(Place) error) error {
+// Allocate calls create with one allocation after another, until JetStream has room for it. A part that exists is offered
+// only the one that it has. For the digests, create must also update. For the ledger, use [Account.AllocateLedger].
+func (a Account) Allocate(ctx context.Context, part Part, create func(Allocation) error) error {
 	existing, err := a.describe(ctx, part)
 	if err == nil {
-		place := Place{Storage: existing.Config.Storage, MaxBytes: existing.Config.MaxBytes}
-		if place.MaxBytes == TrialBytes {
-			place.MaxBytes = 0
+		allocation := Allocation{Storage: existing.Config.Storage, MaxBytes: existing.Config.MaxBytes}
+		if allocation.MaxBytes == TrialBytes {
+			allocation.MaxBytes = 0
 		}
-		return create(place)
+		return create(allocation)
 	}
 	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
@@ -96,13 +96,13 @@ func (a Account) Place(ctx context.Context, part Part, create func(Place) error)
 		onDisk = err == nil && digests.Config.Storage == jetstream.FileStorage
 	}
 	needsTrial := part == Digests && a.JetStream.Conn().ConnectedClusterName() != ""
-	for _, place := range limits.places(part, onDisk) {
+	for _, allocation := range limits.allocations(part, onDisk) {
 		err = nil
-		if needsTrial && place == (Place{Storage: jetstream.MemoryStorage}) {
-			err = create(Place{Storage: place.Storage, MaxBytes: TrialBytes})
+		if needsTrial && allocation == (Allocation{Storage: jetstream.MemoryStorage}) {
+			err = create(Allocation{Storage: allocation.Storage, MaxBytes: TrialBytes})
 		}
 		if err == nil {
-			err = create(place)
+			err = create(allocation)
 		}
 		if !NoRoom(err) {
 			break
@@ -111,8 +111,8 @@ func (a Account) Place(ctx context.Context, part Part, create func(Place) error)
 	return err
 }
 
-// PlaceLedger creates the ledger's stream, with a max_bytes if the account calls for one.
-func (a Account) PlaceLedger(ctx context.Context, config jetstream.StreamConfig) error {
+// AllocateLedger creates the ledger's stream, with a max_bytes if the account calls for one.
+func (a Account) AllocateLedger(ctx context.Context, config jetstream.StreamConfig) error {
 	limits, err := a.Limits(ctx)
 	if err != nil {
 		return err

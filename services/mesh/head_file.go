@@ -12,58 +12,58 @@ import (
 	"github.com/muster/muster/services/internal/disk"
 )
 
-// anchor is a file that keeps a fleet's life and last known head outside
+// headFile is a file that keeps a fleet's life and last known head outside
 // JetStream's store, which can lose frames without saying so. It does nothing
 // if there is no data directory.
-type anchor struct {
+type headFile struct {
 	path  string
 	saved ledger.Position
 }
 
-type anchorFile struct {
+type headFileContent struct {
 	Format int `json:"format"`
 	ledger.Position
 }
 
-func anchorOf(config Config) *anchor {
+func headFileOf(config Config) *headFile {
 	if config.Data == "" {
-		return &anchor{}
+		return &headFile{}
 	}
-	return &anchor{path: filepath.Join(config.Data, string(config.Fleet)+".head.json")}
+	return &headFile{path: filepath.Join(config.Data, string(config.Fleet)+".head.json")}
 }
 
-func (a *anchor) load() error {
-	if a.path == "" {
+func (h *headFile) load() error {
+	if h.path == "" {
 		return nil
 	}
-	data, err := os.ReadFile(a.path)
+	data, err := os.ReadFile(h.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	var file anchorFile
+	var file headFileContent
 	if err := wire.Unmarshal(data, &file); err != nil || file.Life == "" {
 		return &ledger.Damage{
-			Cause:  fmt.Sprintf("%s, which records how far the ledger had got, is damaged", a.path),
+			Cause:  fmt.Sprintf("%s, which records how far the ledger had got, is damaged", h.path),
 			WayOut: "Check the ledger with `muster verify --data DIR`. Removing that file then accepts the ledger as it is.",
 		}
 	}
-	a.saved = file.Position
+	h.saved = file.Position
 	return ledger.CheckFormat(file.Format)
 }
 
-func (a *anchor) save(at ledger.Position) error {
-	if a.path == "" || at.Life == a.saved.Life && at.Seq == a.saved.Seq {
+func (h *headFile) save(at ledger.Position) error {
+	if h.path == "" || at.Life == h.saved.Life && at.Seq == h.saved.Seq {
 		return nil
 	}
-	data, err := wire.Marshal(anchorFile{Format: ledger.Format, Position: at})
+	data, err := wire.Marshal(headFileContent{Format: ledger.Format, Position: at})
 	if err == nil {
-		err = disk.Write(a.path, disk.Private, append(data, '\n'))
+		err = disk.Write(h.path, disk.Private, append(data, '\n'))
 	}
 	if err == nil {
-		a.saved = at
+		h.saved = at
 	}
 	return err
 }
