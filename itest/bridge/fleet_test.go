@@ -12,18 +12,14 @@ import (
 
 	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/bridge"
 )
 
 // fleet is a mesh, with the log of every bridge into it.
 type fleet struct {
-	*mustertest.Mesh
-	t      *testing.T
-	client *muster.Client
-	mu     sync.Mutex
-	log    strings.Builder
+	*rig.Fleet
+	log rig.Buffer
 }
 
 // patient keeps a busy machine from abandoning sessions with short intervals.
@@ -31,28 +27,23 @@ var patient = wire.SettingsChange{MissedBeats: new(50)}
 
 func newFleet(t *testing.T, settings wire.SettingsChange) *fleet {
 	t.Helper()
-	m := mustertest.Start(t, mustertest.WithSettings(settings))
-	return &fleet{Mesh: m, t: t, client: m.Client(t)}
+	return &fleet{Fleet: rig.Start(t, mustertest.WithSettings(settings))}
 }
 
 func (f *fleet) Write(line []byte) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.t.Log(strings.TrimSpace(string(line)))
+	f.T.Log(strings.TrimSpace(string(line)))
 	return f.log.Write(line)
 }
 
 func (f *fleet) logged(text string) int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	return strings.Count(f.log.String(), text)
 }
 
 func (f *fleet) config() bridge.Config {
-	return bridge.Config{Mesh: bridge.Server{URLs: f.URL()}, Fleet: wire.DefaultFleet, Log: slog.New(slog.NewTextHandler(f, nil))}
+	return bridge.Config{Mesh: bridge.Server{URLs: f.URL}, Fleet: wire.DefaultFleet, Log: slog.New(slog.NewTextHandler(f, nil))}
 }
 
-func background(t *testing.T, run func(context.Context) error) (stop func()) {
+func background(t testing.TB, run func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -65,30 +56,23 @@ func background(t *testing.T, run func(context.Context) error) (stop func()) {
 	return stop
 }
 
-func must[Value any](value Value, err error) Value {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (f *fleet) until(what string, holds func() bool) {
-	f.t.Helper()
-	rig.Eventually(f.t, what, func() error {
+	f.T.Helper()
+	rig.Eventually(f.T, what, func() error {
 		if holds() {
 			return nil
 		}
-		view := must(f.client.View(f.t.Context()))
+		view := rig.Must(f.View(f.T.Context()))(f.T)
 		return fmt.Errorf("sessions: %+v; edges: %+v", view.Sessions(), view.Edges())
 	})
 }
 
 // await returns a seat's latest session, once it is as wanted.
 func (f *fleet) await(agent wire.Agent, seat wire.Seat, wanted func(wire.Session) bool) (session wire.Session) {
-	f.t.Helper()
+	f.T.Helper()
 	f.until(fmt.Sprintf("%s at %s is as wanted", agent, seat), func() bool {
 		var err error
-		session, err = f.client.FindSession(f.t.Context(), wire.SessionRequest{Agent: agent, Seat: seat})
+		session, err = f.FindSession(f.T.Context(), wire.SessionRequest{Agent: agent, Seat: seat})
 		return err == nil && wanted(session)
 	})
 	return session
@@ -106,18 +90,14 @@ func after(old wire.Session) func(wire.Session) bool {
 }
 
 func (f *fleet) wantSessions(agent wire.Agent, want int) {
-	f.t.Helper()
-	if got := must(f.client.History(f.t.Context(), wire.HistoryRequest{Agent: agent})).Sessions; len(got) != want {
-		f.t.Errorf("%s has had %d sessions, want %d: %+v", agent, len(got), want, got)
+	f.T.Helper()
+	if got := rig.Must(f.History(f.T.Context(), wire.HistoryRequest{Agent: agent}))(f.T).Sessions; len(got) != want {
+		f.T.Errorf("%s has had %d sessions, want %d: %+v", agent, len(got), want, got)
 	}
 }
 
-func (f *fleet) alarms() []wire.Alarm {
-	return must(f.client.Alarms(f.t.Context(), wire.AlarmsRequest{})).Alarms
-}
-
 func (f *fleet) edges(kind wire.EdgeKind, from, to wire.Session) (count int) {
-	for _, edge := range must(f.client.View(f.t.Context())).Edges() {
+	for _, edge := range rig.Must(f.View(f.T.Context()))(f.T).Edges() {
 		if edge.Kind == kind && edge.From == from.ID && edge.To == to.ID {
 			count++
 		}

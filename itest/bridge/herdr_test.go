@@ -17,13 +17,13 @@ import (
 )
 
 func (f *fleet) herdr(h *standIn, linger time.Duration) (stop func()) {
-	return background(f.t, func(ctx context.Context) error {
+	return background(f.T, func(ctx context.Context) error {
 		return herdr.Run(ctx, herdr.Config{Config: f.config(), Socket: h.socket, Linger: linger})
 	})
 }
 
 func (f *fleet) terminal(name string, wanted func(wire.Session) bool) wire.Session {
-	f.t.Helper()
+	f.T.Helper()
 	return f.await(herdr.Kind.Agent(name), wire.Seat("term_"+name), wanted)
 }
 
@@ -70,7 +70,7 @@ func TestSessionsAreSignedOutOnceHerdrHasGone(t *testing.T) {
 	f.herdr(h, 0)
 	first := f.terminal("a", live)
 	h.stop()
-	if s := f.terminal("a", ended); s.Reason != wire.ReasonSignedOut || len(f.alarms()) != 0 {
+	if s := f.terminal("a", ended); s.Reason != wire.ReasonSignedOut || len(f.AllAlarms()) != 0 {
 		t.Errorf("it ended as %+v", s)
 	}
 	h.start()
@@ -132,7 +132,7 @@ func TestSpawnsBecomeEdgesAndAKilledTreeStaysDown(t *testing.T) {
 	f.until("both edges show", func() bool {
 		return f.edges(wire.EdgeKindSpawn, parent, child) == 1 && f.edges(wire.EdgeKindSpawn, parent, late) == 1
 	})
-	must(f.client.Kill(t.Context(), wire.KillRequest{Session: parent.ID, Tree: true}))
+	rig.Must(f.Kill(t.Context(), wire.KillRequest{Session: parent.ID, Tree: true}))(t)
 	h.list(append(agents, pane("new", "w1:p6", "idle", `"parent_pane_id":"w1:p1"`), pane("stranger", "w1:p9", "idle"))...)
 	f.until("a new child is refused", func() bool { return f.logged("can have no new descendants") > 0 })
 	f.terminal("stranger", is(wire.StatusIdle))
@@ -150,7 +150,7 @@ func TestWhatChangesWhileTheMeshIsAwayIsCaughtUp(t *testing.T) {
 	f.herdr(h, time.Hour)
 	f.terminal("stays", live)
 	f.terminal("goes", live)
-	f.Stop(t)
+	f.Mesh.Stop(t)
 	h.list(pane("stays", "w1:p1", "working"), pane("comes", "w1:p3", "idle"))
 	rig.Eventually(t, "the bridge notices", func() error {
 		if f.logged("mesh is not answering") == 0 {
@@ -158,7 +158,7 @@ func TestWhatChangesWhileTheMeshIsAwayIsCaughtUp(t *testing.T) {
 		}
 		return nil
 	})
-	f.Restart(t)
+	f.Mesh.Restart(t)
 	f.terminal("comes", live)
 	f.wantSessions(f.terminal("stays", is(wire.StatusWorking)).Agent, 1)
 	if s := f.terminal("goes", ended); s.Reason != wire.ReasonSignedOut {

@@ -12,10 +12,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 // standIn answers as Herdr does: one request to a connection, and every old event again to each subscriber.
 type standIn struct {
+	t      *testing.T
 	socket string
 	fork   bool
 
@@ -27,14 +30,14 @@ type standIn struct {
 }
 
 func newStandIn(t *testing.T, fork bool) *standIn {
-	dir := must(os.MkdirTemp("", "herdr")) //nolint:usetesting // A test's own directory is too long for a socket.
-	h := &standIn{socket: filepath.Join(dir, "herdr.sock"), fork: fork}
-	t.Cleanup(func() { h.stop(); must(0, os.RemoveAll(dir)) })
+	dir := rig.Must(os.MkdirTemp("", "herdr"))(t) //nolint:usetesting // A test's own directory is too long for a socket.
+	h := &standIn{t: t, socket: filepath.Join(dir, "herdr.sock"), fork: fork}
+	t.Cleanup(func() { h.stop(); rig.Check(t, os.RemoveAll(dir)) })
 	return h
 }
 
 func (h *standIn) start() {
-	listener := must(net.Listen("unix", h.socket))
+	listener := rig.Must(net.Listen("unix", h.socket))(h.t)
 	h.listener = listener
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {

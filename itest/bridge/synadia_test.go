@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
@@ -46,7 +47,7 @@ func beat(t *testing.T, conn *nats.Conn, subject, id string, seconds float64) (s
 }
 
 func (f *fleet) synadia(agents string, alarm bool) (stop func()) {
-	return background(f.t, func(ctx context.Context) error {
+	return background(f.T, func(ctx context.Context) error {
 		return synadia.Run(ctx, synadia.Config{Config: f.config(), Agents: bridge.Server{URLs: agents}, Alarm: alarm})
 	})
 }
@@ -54,10 +55,10 @@ func (f *fleet) synadia(agents string, alarm bool) (stop func()) {
 func TestEachInstanceHasASessionUntilItFallsSilent(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
-	conn, stop := f.Conn(t), f.synadia(f.URL(), false)
+	conn, stop := f.Mesh.Conn(t), f.synadia(f.URL, false)
 	f.until("it listens", func() bool { return f.logged("listening for") > 0 })
 	for _, bad := range []string{"", "[]", "null", "{", `{"interval_s":"5"}`, string(heartbeat("", 5)), string(heartbeat("x", 0)), string(heartbeat(strings.Repeat("x", 300), 5))} {
-		must(0, conn.Publish(webSubject, []byte(bad)))
+		rig.Must(0, conn.Publish(webSubject, []byte(bad)))(t)
 	}
 	silence := beat(t, conn, webSubject, "A", 0.35)
 	beat(t, conn, webSubject, "a", 1e300)
@@ -82,7 +83,7 @@ func TestEachInstanceHasASessionUntilItFallsSilent(t *testing.T) {
 		t.Errorf("the other instance ended as %+v", s)
 	}
 	f.wantSessions(web, 4)
-	if alarms := f.alarms(); len(alarms) != 0 {
+	if alarms := f.AllAlarms(); len(alarms) != 0 {
 		t.Errorf("alarms: %+v", alarms)
 	}
 }
@@ -90,12 +91,12 @@ func TestEachInstanceHasASessionUntilItFallsSilent(t *testing.T) {
 func TestSilenceRaisesAnAlarmIfAsked(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, wire.SettingsChange{})
-	f.synadia(f.URL(), true)
-	silence := beat(t, f.Conn(t), webSubject, "A", 0.4)
+	f.synadia(f.URL, true)
+	silence := beat(t, f.Mesh.Conn(t), webSubject, "A", 0.4)
 	f.await(web, "A", is(wire.StatusIdle))
 	silence()
 	f.await(web, "A", func(s wire.Session) bool { return s.Reason == wire.ReasonAbandoned })
-	if alarms := f.alarms(); len(alarms) != 1 || alarms[0].Kind != wire.AlarmSessionSilent || alarms[0].Agent != web {
+	if alarms := f.AllAlarms(); len(alarms) != 1 || alarms[0].Kind != wire.AlarmSessionSilent || alarms[0].Agent != web {
 		t.Errorf("alarms: %+v", alarms)
 	}
 }
@@ -103,15 +104,15 @@ func TestSilenceRaisesAnAlarmIfAsked(t *testing.T) {
 func TestAnOutageOfTheBridgesLinkEndsNobody(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
-	between := proxy.Start(t, strings.TrimPrefix(f.URL(), "nats://"))
+	between := proxy.Start(t, strings.TrimPrefix(f.URL, "nats://"))
 	f.synadia(between.URL(), false)
-	beat(t, f.Conn(t), webSubject, "A", 0.4)
+	beat(t, f.Mesh.Conn(t), webSubject, "A", 0.4)
 	before := f.await(web, "A", live)
 	between.Cut()
 	f.until("it notices", func() bool { return f.logged("cannot hear") > 0 })
 	time.Sleep(4 * before.Interval.Duration()) // The outage itself.
 	between.Heal()
-	beat(t, f.Conn(t), "agents.hb.cc.ops.later", "B", 30)
+	beat(t, f.Mesh.Conn(t), "agents.hb.cc.ops.later", "B", 30)
 	f.await("synadia--cc--ops--later", "B", live)
 	f.await(web, "A", live)
 	f.wantSessions(web, 1)
@@ -120,15 +121,15 @@ func TestAnOutageOfTheBridgesLinkEndsNobody(t *testing.T) {
 func TestRunningAgentsAreFoundWithoutAHeartbeat(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
-	conn := f.Conn(t)
-	service := must(micro.AddService(conn, micro.Config{Name: "agents", Version: "1.0.0", Metadata: map[string]string{"agent": "claude-code", "owner": "ops"}}))
+	conn := f.Mesh.Conn(t)
+	service := rig.Must(micro.AddService(conn, micro.Config{Name: "agents", Version: "1.0.0", Metadata: map[string]string{"agent": "claude-code", "owner": "ops"}}))(t)
 	id := service.Info().ID
 	answer := micro.HandlerFunc(func(r micro.Request) { _ = r.Respond(heartbeat(id, 45)) })
 	for _, verb := range []string{"prompt", "status"} {
-		must(0, service.AddEndpoint(verb, answer, micro.WithEndpointSubject("agents."+verb+".cc.ops.web")))
+		rig.Must(0, service.AddEndpoint(verb, answer, micro.WithEndpointSubject("agents."+verb+".cc.ops.web")))(t)
 	}
-	must(0, conn.Flush())
-	f.synadia(f.URL(), false)
+	rig.Must(0, conn.Flush())(t)
+	f.synadia(f.URL, false)
 	if s := f.await(web, wire.Seat(id), live); s.Interval != 45_000 {
 		t.Errorf("got %+v", s)
 	}
@@ -137,22 +138,22 @@ func TestRunningAgentsAreFoundWithoutAHeartbeat(t *testing.T) {
 func TestOrdersHoldAgainstHeartbeatsAndLaterBridges(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
-	ctx, conn, stop := t.Context(), f.Conn(t), f.synadia(f.URL(), false)
+	ctx, conn, stop := t.Context(), f.Mesh.Conn(t), f.synadia(f.URL, false)
 	sessions := map[string]wire.Session{}
 	for _, name := range []string{"killed", "retired", "frozen"} {
 		beat(t, conn, "agents.hb.cc.ops."+name, "A", 0.5)
 		sessions[name] = f.await(synadia.Kind.Agent("cc", "ops", name), "A", live)
 	}
 	killed, retired, frozen := sessions["killed"], sessions["retired"], sessions["frozen"]
-	must(f.client.Kill(ctx, wire.KillRequest{Session: killed.ID}))
-	must(f.client.Retire(ctx, wire.RetireRequest{Session: retired.ID}))
-	must(f.client.Freeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))
+	rig.Must(f.Kill(ctx, wire.KillRequest{Session: killed.ID}))(t)
+	rig.Must(f.Retire(ctx, wire.RetireRequest{Session: retired.ID}))(t)
+	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))(t)
 	f.await(retired.Agent, "A", ended)
 	f.until("the freeze is met", func() bool { return f.logged("is frozen") > 0 })
 	stop()
-	f.synadia(f.URL(), false)
+	f.synadia(f.URL, false)
 	f.until("the next bridge meets it", func() bool { return f.logged("is frozen") > 1 })
-	must(0, f.client.Unfreeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))
+	rig.Must(0, f.Unfreeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))(t)
 	f.await(frozen.Agent, "A", after(frozen))
 	f.wantSessions(killed.Agent, 1)
 	f.wantSessions(retired.Agent, 1)
@@ -161,14 +162,14 @@ func TestOrdersHoldAgainstHeartbeatsAndLaterBridges(t *testing.T) {
 func TestASessionIsAdoptedAndRenewedAtExpiry(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
-	dead := f.Client(t)
-	left := must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "A", Interval: 30 * time.Second, Labels: map[string]string{"bridge": "synadia"}})).Info()
-	brief := must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "B", Interval: 30 * time.Second, Lifetime: 2 * time.Second, Labels: left.Labels})).Info()
+	dead := f.Mesh.Client(t)
+	left := rig.Must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "A", Interval: 30 * time.Second, Labels: map[string]string{"bridge": "synadia"}}))(t).Info()
+	brief := rig.Must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "B", Interval: 30 * time.Second, Lifetime: 2 * time.Second, Labels: left.Labels}))(t).Info()
 	dead.Close()
-	f.synadia(f.URL(), false)
-	f.synadia(f.URL(), false)
-	beat(t, f.Conn(t), webSubject, "A", 30)
-	beat(t, f.Conn(t), webSubject, "B", 30)
+	f.synadia(f.URL, false)
+	f.synadia(f.URL, false)
+	beat(t, f.Mesh.Conn(t), webSubject, "A", 30)
+	beat(t, f.Mesh.Conn(t), webSubject, "B", 30)
 	if s := f.await(web, "A", is(wire.StatusIdle)); s.ID != left.ID {
 		t.Errorf("got %+v, want the session that was left", s)
 	}
@@ -179,14 +180,14 @@ func TestASessionIsAdoptedAndRenewedAtExpiry(t *testing.T) {
 func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	hosted := must(mesh.Start(mesh.Config{Data: data, Listen: "127.0.0.1:0", Auth: true}))
-	t.Cleanup(func() { must(0, hosted.Stop()) })
-	must(0, hosted.Ready(t.Context()))
+	hosted := rig.Must(mesh.Start(mesh.Config{Data: data, Listen: "127.0.0.1:0", Auth: true}))(t)
+	t.Cleanup(func() { rig.Must(0, hosted.Stop())(t) })
+	rig.Must(0, hosted.Ready(t.Context()))(t)
 	as := func(holder access.User) bridge.Server {
 		holder.Fleet = wire.DefaultFleet
-		_, creds, err := must(access.Open(data)).Issue(holder, time.Hour)
+		_, creds, err := rig.Must(access.Open(data))(t).Issue(holder, time.Hour)
 		path := filepath.Join(t.TempDir(), "creds")
-		must(0, errors.Join(err, os.WriteFile(path, creds, 0o600)))
+		rig.Must(0, errors.Join(err, os.WriteFile(path, creds, 0o600)))(t)
 		return bridge.Server{URLs: hosted.URL(), Creds: path}
 	}
 	run := func(ctx context.Context, into, agents bridge.Server) error {
@@ -198,9 +199,9 @@ func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 			t.Errorf("got %v, want a denial that names %s", err, advice)
 		}
 	}
-	f := &fleet{t: t, client: must(muster.Connect(t.Context(), muster.Config{Server: operator.URLs, Creds: operator.Creds, Fleet: wire.DefaultFleet}))}
-	t.Cleanup(f.client.Close)
-	background(t, func(ctx context.Context) error { return run(ctx, operator, bridge.Server{URLs: elsewhere.URL()}) })
-	beat(t, elsewhere.Conn(t), webSubject, "A", 30)
+	f := &fleet{Fleet: &rig.Fleet{T: t, Client: rig.Must(muster.Connect(t.Context(), muster.Config{Server: operator.URLs, Creds: operator.Creds, Fleet: wire.DefaultFleet}))(t)}}
+	t.Cleanup(f.Close)
+	background(t, func(ctx context.Context) error { return run(ctx, operator, bridge.Server{URLs: elsewhere.URL}) })
+	beat(t, elsewhere.Conn, webSubject, "A", 30)
 	f.await(web, "A", is(wire.StatusIdle))
 }

@@ -4,6 +4,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 var everyCommand = []string{
@@ -16,11 +18,11 @@ var everyCommand = []string{
 }
 
 // noServer returns a shell whose server hangs up on everyone.
-func noServer(t *testing.T) shell {
+func noServer(t *testing.T) rig.Shell {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { check(t, listener.Close()) })
+	rig.Check(t, err)
+	t.Cleanup(func() { rig.Check(t, listener.Close()) })
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -30,25 +32,25 @@ func noServer(t *testing.T) shell {
 			_ = conn.Close()
 		}
 	}()
-	return shell{t: t}.with("NATS_URL=nats://" + listener.Addr().String())
+	return rig.NewShell(t).With("NATS_URL=nats://" + listener.Addr().String())
 }
 
 func TestWithNoServerEveryCommandSaysHowToStartOne(t *testing.T) {
 	s := noServer(t)
 	for _, command := range everyCommand {
-		hasLine(t, s.fails(69, strings.Fields(command)...), "muster up")
+		rig.HasLine(t, s.Exits(69, strings.Fields(command)...).Stderr, "muster up")
 	}
 }
 
 func TestWithNoMeshForTheFleetEveryCommandGivesUp(t *testing.T) {
-	s := startFleet(t).with("MUSTER_FLEET=unserved", "MUSTER_AGENT=a", "MUSTER_SEAT=desk")
-	var running []*process
+	s := startFleet(t).With("MUSTER_FLEET=unserved", "MUSTER_AGENT=a", "MUSTER_SEAT=desk")
+	var running []*rig.Process
 	for _, command := range everyCommand {
-		running = append(running, s.start(strings.Fields(command+" --timeout 200ms")...))
+		running = append(running, s.Start(strings.Fields(command+" --timeout 200ms")...))
 	}
 	for _, p := range running {
-		hasLine(t, p.exits(69).stderr.String(), "unserved")
-		hasLine(t, p.stderr.String(), "muster up")
+		rig.HasLine(t, p.Exits(69).Stderr, "unserved")
+		rig.HasLine(t, p.Stderr.String(), "muster up")
 	}
 }
 
@@ -98,8 +100,8 @@ func TestWrongUsageNamesItsCauseWithoutAMesh(t *testing.T) {
 		"budget spend 1":              "key",
 		"should-run":                  "--agent",
 	} {
-		p := s.start(strings.Fields(command)...).exits(64)
-		hasLine(t, p.stderr.String(), cause)
-		equal(t, "the output of "+command, p.stdout.String(), "")
+		p := s.Exits(64, strings.Fields(command)...)
+		rig.HasLine(t, p.Stderr, cause)
+		rig.Same(t, "the output of "+command, p.Stdout, "")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -15,11 +16,11 @@ const hostile = "a\x1b[2J\x1b]0;x\a\r\nforged\t\x7f\u009b\u0085\u2028\u202ez"
 func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 	f := startFleet(t)
 	value, err := wire.Marshal(hostile)
-	check(t, err)
+	rig.Check(t, err)
 	evil, inEvil := f.open(muster.SessionConfig{Agent: "evil", Title: hostile, Labels: map[string]string{hostile: hostile}})
 	_, inOther := f.open(muster.SessionConfig{Agent: "other"})
-	fence := strings.TrimSpace(inEvil.ok("lease", "acquire", hostile))
-	inEvil.ok("beat", "--status", "working", "--note", hostile)
+	fence := strings.TrimSpace(inEvil.OK("lease", "acquire", hostile))
+	inEvil.OK("beat", "--status", "working", "--note", hostile)
 
 	// Each command must show the text, or its silence would pass for safety.
 	harmless := func(output string) {
@@ -29,27 +30,27 @@ func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 			t.Errorf("the text is missing or raw in %q", output)
 		}
 	}
-	bothWays := func(s shell, code int, args ...string) {
+	bothWays := func(s rig.Shell, code int, args ...string) {
 		t.Helper()
 		for _, format := range []string{"--json=false", "--json"} {
-			p := s.start(append(args, format)...).exits(code)
-			harmless(p.stdout.String() + p.stderr.String())
+			p := s.Start(append(args, format)...).Exits(code)
+			harmless(p.Stdout + p.Stderr)
 		}
 	}
 	bothWays(inEvil, 0, "claim", "take", hostile)
 	bothWays(inEvil, 0, "record", "put", "--fence", fence, hostile, string(value))
 	bothWays(inOther, 75, "lease", "acquire", hostile)
 	for _, args := range [][]string{{"ls"}, {"lease", "ls"}, {"lease", "who", hostile}, {"claim", "ls"}, {"record", "get", hostile}} {
-		bothWays(f.shell, 0, args...)
+		bothWays(f.Shell, 0, args...)
 	}
-	watch := f.start("watch")
-	eventually(t, watch.stdout.String, evil.ID().Short())
-	harmless(watch.stdout.String())
+	watch := f.Start("watch")
+	rig.Appears(t, watch.Stdout.String, evil.ID().Short())
+	harmless(watch.Stdout.String())
 
-	harmless(inEvil.ok("lease", "release", fence))
-	f.ok("freeze", "evil", "--by", hostile, "--note", hostile)
+	harmless(inEvil.OK("lease", "release", fence))
+	f.OK("freeze", "evil", "--by", hostile, "--note", hostile)
 	for _, args := range [][]string{{"history", "evil"}, {"status"}, {"log"}} {
-		bothWays(f.shell, 0, args...)
+		bothWays(f.Shell, 0, args...)
 	}
-	equal(t, "the title, read back from JSON", reply[wire.History](f.shell, "history", "evil").Sessions[0].Title, hostile)
+	rig.Same(t, "the title, read back from JSON", rig.JSON[wire.History](f.Shell, "history", "evil").Sessions[0].Title, hostile)
 }

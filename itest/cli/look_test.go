@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -23,8 +24,8 @@ func TestEmptyFleetSaysSoAndHasNoNullLists(t *testing.T) {
 		"claim ls":      {"No claims", `"claims":[]`},
 		"status":        {"0 live sessions", `"frozen":[]`},
 	} {
-		hasLine(t, f.ok(strings.Fields(command)...), want.text)
-		hasLine(t, f.ok(strings.Fields(command+" --json")...), want.json)
+		rig.HasLine(t, f.OK(strings.Fields(command)...), want.text)
+		rig.HasLine(t, f.OK(strings.Fields(command+" --json")...), want.json)
 	}
 }
 
@@ -32,28 +33,28 @@ func TestLsShowsTheTreeStatusAndHoldings(t *testing.T) {
 	f := startFleet(t)
 	lead, _ := f.open(muster.SessionConfig{Agent: "lead", Title: "ship it"})
 	child, inChild := f.open(muster.SessionConfig{Agent: "child", Parent: lead.ID()})
-	inChild.ok("lease", "acquire", "deploy/prod")
-	inChild.ok("claim", "take", "docs")
-	inChild.ok("beat", "--status", "blocked", "--note", "needs review")
-	eventually(t, func() string { return f.ok("ls") }, "needs review")
+	inChild.OK("lease", "acquire", "deploy/prod")
+	inChild.OK("claim", "take", "docs")
+	inChild.OK("beat", "--status", "blocked", "--note", "needs review")
+	rig.Appears(t, func() string { return f.OK("ls") }, "needs review")
 
-	table := f.ok("ls")
-	hasLine(t, table, "lead", lead.ID().Short(), "ship it")
-	hasLine(t, table, "└─ child", child.ID().Short(), "blocked", "s ago", "deploy/prod")
-	hasLine(t, table, "child", "docs")
+	table := f.OK("ls")
+	rig.HasLine(t, table, "lead", lead.ID().Short(), "ship it")
+	rig.HasLine(t, table, "└─ child", child.ID().Short(), "blocked", "s ago", "deploy/prod")
+	rig.HasLine(t, table, "child", "docs")
 
-	own := reply[wire.Snapshot](f.shell, "ls", "--agent", "LEAD")
-	equal(t, "lead's sessions and holdings", len(own.Sessions)+len(own.Leases)+len(own.Claims), 1)
-	equal(t, "lead's session", own.Sessions[0].ID, lead.ID())
+	own := rig.JSON[wire.Snapshot](f.Shell, "ls", "--agent", "LEAD")
+	rig.Same(t, "lead's sessions and holdings", len(own.Sessions)+len(own.Leases)+len(own.Claims), 1)
+	rig.Same(t, "lead's session", own.Sessions[0].ID, lead.ID())
 }
 
 func TestLsSaysWhenNobodyIsListeningForBeats(t *testing.T) {
 	t.Parallel()
 	mesh := mustertest.Start(t)
-	s := shell{t: t}.with("NATS_URL=" + mesh.URL())
+	s := rig.NewShell(t).With("NATS_URL=" + mesh.URL())
 	mesh.StopService(t, "presence")
-	eventually(t, func() string { return s.ok("ls") }, "STALE")
-	hasLine(t, s.ok("status"), "Warning", "presence")
+	rig.Appears(t, func() string { return s.OK("ls") }, "STALE")
+	rig.HasLine(t, s.OK("status"), "Warning", "presence")
 }
 
 func TestListingsJoinEveryPage(t *testing.T) {
@@ -67,73 +68,73 @@ func TestListingsJoinEveryPage(t *testing.T) {
 		f.open(muster.SessionConfig{Agent: "big", Labels: labels})
 	}
 	for _, args := range [][]string{{"ls"}, {"ls", "--agent", "big"}, {"history", "big"}} {
-		all := reply[wire.Snapshot](f.shell, args...)
-		equal(t, "sessions of "+args[0], len(all.Sessions), sessions)
-		equal(t, "next page", all.NextPage, "")
+		all := rig.JSON[wire.Snapshot](f.Shell, args...)
+		rig.Same(t, "sessions of "+args[0], len(all.Sessions), sessions)
+		rig.Same(t, "next page", all.NextPage, "")
 	}
-	equal(t, "openings", strings.Count(f.ok("log", "--type", "session.opened"), "\n"), sessions)
+	rig.Same(t, "openings", strings.Count(f.OK("log", "--type", "session.opened"), "\n"), sessions)
 }
 
 func TestHistorySaysHowEachSessionEnded(t *testing.T) {
 	f := startFleet(t)
 	failed, _ := f.open(muster.SessionConfig{Agent: "alice"})
-	check(t, failed.Exit(t.Context(), 3, "tests failed"))
+	rig.Check(t, failed.Exit(t.Context(), 3, "tests failed"))
 	killed, _ := f.open(muster.SessionConfig{Agent: "alice"})
-	f.ok("kill", string(killed.ID()), "--by", "ann", "--note", "looping")
-	doomed, err := muster.Connect(t.Context(), muster.Config{Server: f.url})
-	check(t, err)
+	f.OK("kill", string(killed.ID()), "--by", "ann", "--note", "looping")
+	doomed, err := muster.Connect(t.Context(), muster.Config{Server: f.mesh.URL})
+	rig.Check(t, err)
 	silent, err := doomed.Open(t.Context(), muster.SessionConfig{Agent: "alice", Interval: 200 * time.Millisecond})
 	doomed.Close()
-	check(t, err)
+	rig.Check(t, err)
 	live, _ := f.open(muster.SessionConfig{Agent: "alice"})
-	eventually(t, func() string { return f.ok("history", "alice") }, "abandoned")
+	rig.Appears(t, func() string { return f.OK("history", "alice") }, "abandoned")
 
-	table := f.ok("history", "Alice")
-	hasLine(t, table, failed.ID().Short(), "signed_out", "exit 3: tests failed")
-	hasLine(t, table, killed.ID().Short(), "killed", "by ann: looping")
-	hasLine(t, table, silent.ID().Short(), "abandoned")
-	hasLine(t, table, live.ID().Short(), "live")
+	table := f.OK("history", "Alice")
+	rig.HasLine(t, table, failed.ID().Short(), "signed_out", "exit 3: tests failed")
+	rig.HasLine(t, table, killed.ID().Short(), "killed", "by ann: looping")
+	rig.HasLine(t, table, silent.ID().Short(), "abandoned")
+	rig.HasLine(t, table, live.ID().Short(), "live")
 
-	newest := reply[wire.History](f.shell, "history", "alice", "--limit", "1").Sessions
-	equal(t, "sessions within the limit", len(newest), 1)
-	equal(t, "the newest", newest[0].ID, live.ID())
+	newest := rig.JSON[wire.History](f.Shell, "history", "alice", "--limit", "1").Sessions
+	rig.Same(t, "sessions within the limit", len(newest), 1)
+	rig.Same(t, "the newest", newest[0].ID, live.ID())
 
-	alarms := f.ok("alarms")
-	hasLine(t, alarms, "alice", failed.ID().Short(), "agent_session_failed")
-	hasLine(t, alarms, "alice", silent.ID().Short(), "agent_session_silent")
-	equal(t, "alarms within the limit", len(reply[wire.Alarms](f.shell, "alarms", "--limit", "1").Alarms), 1)
+	alarms := f.OK("alarms")
+	rig.HasLine(t, alarms, "alice", failed.ID().Short(), "agent_session_failed")
+	rig.HasLine(t, alarms, "alice", silent.ID().Short(), "agent_session_silent")
+	rig.Same(t, "alarms within the limit", len(rig.JSON[wire.Alarms](f.Shell, "alarms", "--limit", "1").Alarms), 1)
 }
 
 func TestLogFiltersBeforeItCountsTheLast(t *testing.T) {
 	f := startFleet(t)
 	first, _ := f.open(muster.SessionConfig{Agent: "alice"})
 	second, _ := f.open(muster.SessionConfig{Agent: "alice"})
-	check(t, first.Close(t.Context()))
+	rig.Check(t, first.Close(t.Context()))
 	for range 20 {
 		f.open(muster.SessionConfig{Agent: "noise"})
 	}
 	facts := func(args string) []wire.Fact {
-		return jsonLines[wire.Fact](t, f.ok(strings.Fields("log --json "+args)...))
+		return rig.DecodeLines[wire.Fact](t, f.OK(strings.Fields("log --json "+args)...))
 	}
 
-	equal(t, "the oldest fact", facts("")[0].N, 1)
-	equal(t, "the last three", len(facts("--last 3")), 3)
-	equal(t, "the last none", len(facts("--last 0")), 0)
-	equal(t, "facts of a kind", len(facts("--agent alice --type session --last 50")), 3)
-	equal(t, "facts of two types", len(facts("--agent alice --type session.ended,agent.created")), 2)
+	rig.Same(t, "the oldest fact", facts("")[0].N, 1)
+	rig.Same(t, "the last three", len(facts("--last 3")), 3)
+	rig.Same(t, "the last none", len(facts("--last 0")), 0)
+	rig.Same(t, "facts of a kind", len(facts("--agent alice --type session --last 50")), 3)
+	rig.Same(t, "facts of two types", len(facts("--agent alice --type session.ended,agent.created")), 2)
 	last := facts("--agent alice --type session.opened --last 1")
-	equal(t, "matches", len(last), 1)
-	equal(t, "the last match", last[0].Session, second.ID())
+	rig.Same(t, "matches", len(last), 1)
+	rig.Same(t, "the last match", last[0].Session, second.ID())
 
-	hasLine(t, f.ok("log", "--agent", "alice"), "session.ended", first.ID().Short(), "signed_out")
-	hasLine(t, f.fails(0, "log", "--type", "sess"), "no fact")
+	rig.HasLine(t, f.OK("log", "--agent", "alice"), "session.ended", first.ID().Short(), "signed_out")
+	rig.HasLine(t, f.Exits(0, "log", "--type", "sess").Stderr, "no fact")
 }
 
 func TestStatusNamesTheRoles(t *testing.T) {
 	f := startFleet(t)
-	eventually(t, func() string { return f.ok("status") }, "\nsweeper ")
-	hasLine(t, f.ok("status"), "Ledger", "1 replica")
-	if role := reply[wire.FleetStatus](f.shell, "status").Roles["leases"]; role.Fence == 0 {
+	rig.Appears(t, func() string { return f.OK("status") }, "\nsweeper ")
+	rig.HasLine(t, f.OK("status"), "Ledger", "1 replica")
+	if role := rig.JSON[wire.FleetStatus](f.Shell, "status").Roles["leases"]; role.Fence == 0 {
 		t.Errorf("the leases role is %+v", role)
 	}
 }

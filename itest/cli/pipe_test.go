@@ -59,11 +59,11 @@ func TestMeshCarriesOnWhenNobodyReadsItsLog(t *testing.T) {
 				t.Fatal(err)
 			}
 			_ = response.Body.Close()
-			equal(t, "/readyz", response.StatusCode, http.StatusOK)
+			rig.Same(t, "/readyz", response.StatusCode, http.StatusOK)
 
 			ls := writingTo(t, unreadPipe(t, false), "ls", "--server", listen)
 			_ = ls.Wait()
-			equal(t, "how an ordinary command ends", ls.ProcessState.String(), "signal: broken pipe")
+			rig.Same(t, "how an ordinary command ends", ls.ProcessState.String(), "signal: broken pipe")
 
 			_ = up.Process.Signal(syscall.SIGTERM)
 			if err := up.Wait(); err != nil {

@@ -12,20 +12,22 @@ import (
 	"os"
 	"testing"
 	"testing/fstest"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 func readArchive(t *testing.T, file string) fs.FS {
 	t.Helper()
 	files := fstest.MapFS{}
-	archive := tar.NewReader(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(file))(t))))(t))
+	archive := tar.NewReader(rig.Must(gzip.NewReader(bytes.NewReader(rig.Must(os.ReadFile(file))(t))))(t))
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return files
 		}
-		check(t, err)
+		rig.Check(t, err)
 		if header.Typeflag == tar.TypeReg {
-			files[header.Name] = &fstest.MapFile{Data: must(io.ReadAll(archive))(t), Mode: 0o600}
+			files[header.Name] = &fstest.MapFile{Data: rig.Must(io.ReadAll(archive))(t), Mode: 0o600}
 		}
 	}
 }
@@ -33,8 +35,8 @@ func readArchive(t *testing.T, file string) fs.FS {
 // writeArchive never replaces a file.
 func writeArchive(t *testing.T, file string, files fs.FS) {
 	t.Helper()
-	out := must(os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))(t)
+	out := rig.Must(os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))(t)
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)
-	check(t, errors.Join(archive.AddFS(files), archive.Close(), zipped.Close(), out.Close()))
+	rig.Check(t, errors.Join(archive.AddFS(files), archive.Close(), zipped.Close(), out.Close()))
 }

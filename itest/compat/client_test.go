@@ -12,7 +12,7 @@ import (
 
 func TestReleasedScriptWorksWithEitherBinaryOnEitherMesh(t *testing.T) {
 	t.Parallel()
-	script := must(filepath.Abs("testdata/script.sh"))(t)
+	script := rig.Must(filepath.Abs("testdata/script.sh"))(t)
 	versions := map[string]version{"released": released(t), "today's": today()}
 	for clientName, client := range versions {
 		for meshName, host := range versions {
@@ -22,7 +22,7 @@ func TestReleasedScriptWorksWithEitherBinaryOnEitherMesh(t *testing.T) {
 				host.start(t, "up", "--http=off", "--listen", listen, "--data", t.TempDir())
 				f := connect(t, "nats://"+listen, wire.DefaultFleet, nil)
 				printed := output(t, t.TempDir(), 0, "bash", script, filepath.Dir(string(client)), f.url)
-				says(t, printed, "all is as released")
+				rig.Says(t, printed, "all is as released")
 			})
 		}
 	}

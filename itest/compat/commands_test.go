@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 // usage is what a script relies on in a flag.
@@ -48,8 +50,8 @@ func TestEveryReleasedCommandAndFlagIsStillThere(t *testing.T) {
 	was, is := map[string]usage{}, map[string]usage{}
 	readHelp(t, released(t), was)
 	readHelp(t, today(), is)
-	same(t, "a shorthand that was read", was["muster log --follow"], usage{Shorthand: "f"})
-	same(t, "a default that was read", was["muster work serve --timeout"].Default, "(default 5s)")
+	rig.Same(t, "a shorthand that was read", was["muster log --follow"], usage{Shorthand: "f"})
+	rig.Same(t, "a default that was read", was["muster work serve --timeout"].Default, "(default 5s)")
 	for _, name := range slices.Sorted(maps.Keys(was)) {
 		switch now, found := is[name]; {
 		case !found:

@@ -75,8 +75,8 @@ func install(t *testing.T, v version, parts []part) *installation {
 	stop(t, up)
 
 	in.At, in.TurnedAway = time.Now().UTC(), webhook.lastTurnedAway()
-	check(t, os.WriteFile(in.path(notesFile), must(wire.Marshal(in.notes))(t), 0o600))
-	check(t, os.Remove(in.path(dataDir+"/owner"))) // It names this machine.
+	rig.Check(t, os.WriteFile(in.path(notesFile), rig.Must(wire.Marshal(in.notes))(t), 0o600))
+	rig.Check(t, os.Remove(in.path(dataDir+"/owner"))) // It names this machine.
 	return in
 }
 
@@ -89,7 +89,7 @@ func (in *installation) issue(v version, fleet wire.Fleet, holder, flag string) 
 func (f *fleet) trim() {
 	written := f.ledger().State.LastSeq
 	f.ask(wire.SettingsSet, `"history_ms":1000`)
-	f.until("the ledger is trimmed", func() bool { return f.ledger().State.FirstSeq > written })
+	rig.Until(f.t, "the ledger is trimmed", func() bool { return f.ledger().State.FirstSeq > written })
 	f.ask(wire.SettingsSet, field("history_ms", wire.ToMillis(30*24*time.Hour)))
 }
 
@@ -133,8 +133,8 @@ func (in *installation) host(config mesh.Config) *fleet {
 }
 
 func startMesh(t *testing.T, config mesh.Config) *mesh.Mesh {
-	hosted := must(mesh.Start(config))(t)
-	t.Cleanup(func() { check(t, hosted.Stop()) })
+	hosted := rig.Must(mesh.Start(config))(t)
+	t.Cleanup(func() { rig.Check(t, hosted.Stop()) })
 	return hosted
 }
 
@@ -145,10 +145,10 @@ func (in *installation) verify(v version, f *fleet) {
 
 func (in *installation) useCredentials(f *fleet) {
 	t, ctx := in.t, in.t.Context()
-	alice := must(f.client(in.creds(f.name, "alice")))(t)
-	check(t, must(alice.Open(ctx, muster.SessionConfig{Agent: "alice"}))(t).Close(ctx))
+	alice := rig.Must(f.client(in.creds(f.name, "alice")))(t)
+	rig.Check(t, rig.Must(alice.Open(ctx, muster.SessionConfig{Agent: "alice"}))(t).Close(ctx))
 	fails(t, "an agent's order", alice.Unfreeze(ctx, wire.FreezeRequest{Agent: "alice"}), muster.ErrDenied)
-	must(must(f.client(in.creds(f.name, "viewer")))(t).Status(ctx))(t)
+	rig.Must(rig.Must(f.client(in.creds(f.name, "viewer")))(t).Status(ctx))(t)
 	for _, creds := range []string{in.creds(f.name, "revoked"), ""} {
 		_, err := f.client(creds)
 		fails(t, "connecting with "+creds, err, muster.ErrDenied)
@@ -160,7 +160,7 @@ func (f *fleet) useRestored(parts []part) {
 	f.t.Helper()
 	f.holdsLeasesBack()
 	held := f.ask(wire.QueryItems, `"waiting_for":"operator"`).Items
-	same(f.t, "some items are held", len(held) > 0, true)
+	rig.Same(f.t, "some items are held", len(held) > 0, true)
 	for _, item := range held {
 		f.ask(wire.WorkRetry, field("item", item.ID))
 	}
@@ -169,5 +169,5 @@ func (f *fleet) useRestored(parts []part) {
 
 func (f *fleet) holdsLeasesBack() {
 	f.t.Helper()
-	says(f.t, strings.Join(f.status().Warnings, "\n"), "grants no lease")
+	rig.Says(f.t, strings.Join(f.status().Warnings, "\n"), "grants no lease")
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -23,8 +24,8 @@ var generate = flag.String("generate", "", "keep what the release writes as a ne
 // unpack returns a copy of an installation's files.
 func unpack(t *testing.T, files fs.FS) *installation {
 	in := &installation{t: t, dir: t.TempDir()}
-	check(t, os.CopyFS(in.dir, files))
-	check(t, wire.Unmarshal(must(fs.ReadFile(files, notesFile))(t), &in.notes))
+	rig.Check(t, os.CopyFS(in.dir, files))
+	rig.Check(t, wire.Unmarshal(rig.Must(fs.ReadFile(files, notesFile))(t), &in.notes))
 	return in
 }
 
@@ -71,8 +72,8 @@ func resumesData(in *installation) {
 
 func restoresBackup(in *installation) {
 	config := in.config(wire.DefaultFleet, 0)
-	check(in.t, os.RemoveAll(in.path(dataDir+"/jetstream")))
-	must(mesh.Restore(in.t.Context(), config, in.path(backupFile), mesh.RestoreOptions{}))(in.t)
+	rig.Check(in.t, os.RemoveAll(in.path(dataDir+"/jetstream")))
+	rig.Must(mesh.Restore(in.t.Context(), config, in.path(backupFile), mesh.RestoreOptions{}))(in.t)
 	f := in.host(config)
 	agree(in.t, in.Views[restoredFleet].without(ofOneRestore), f.views())
 	f.useRestored(releasedParts)
@@ -97,9 +98,9 @@ func servesWithCredential(in *installation) {
 
 func keepsWhatNeverAges(in *installation) {
 	f := in.host(in.config(wire.DefaultFleet, 10*365*24*time.Hour))
-	f.until("every session has expired", func() bool { return f.status().Counts.Sessions == 0 })
+	rig.Until(f.t, "every session has expired", func() bool { return f.status().Counts.Sessions == 0 })
 	f.refused(wire.CodeFrozen, f.send(wire.SessionOpen, "mallory"))
-	same(in.t, "record", string(f.ask(wire.QueryRecord, `"resource":"deploy/prod"`).Record.Value), `{"tag":"v2"}`)
+	rig.Same(in.t, "record", string(f.ask(wire.QueryRecord, `"resource":"deploy/prod"`).Record.Value), `{"tag":"v2"}`)
 	useClaim(f)
 	useHandoff(f)
 	useUnknownEffect(f)

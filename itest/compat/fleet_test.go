@@ -3,7 +3,6 @@
 package compat
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -37,7 +36,7 @@ func connect(t *testing.T, url string, name wire.Fleet, webhook *receiver, optio
 		return err
 	})
 	t.Cleanup(f.conn.Close)
-	f.until("every role is served", func() bool {
+	rig.Until(f.t, "every role is served", func() bool {
 		status := f.status()
 		live := 0
 		for _, role := range status.Roles {
@@ -59,16 +58,6 @@ func (f *fleet) client(creds string) (*muster.Client, error) {
 		f.t.Cleanup(client.Close)
 	}
 	return client, err
-}
-
-func (f *fleet) until(what string, holds func() bool) {
-	f.t.Helper()
-	rig.Eventually(f.t, what, func() error {
-		if !holds() {
-			return errors.New("it is not so")
-		}
-		return nil
-	})
 }
 
 // reply has the fields of any reply.
@@ -112,7 +101,7 @@ func (f *fleet) send(endpoint wire.Endpoint, agent wire.Agent, fields ...string)
 			return err
 		}
 		r = reply{raw: msg.Data}
-		check(f.t, wire.Unmarshal(msg.Data, &r))
+		rig.Check(f.t, wire.Unmarshal(msg.Data, &r))
 		if r.Error != nil && r.Error.Code == wire.CodeUnavailable {
 			return r.Error
 		}
@@ -158,13 +147,13 @@ func (f *fleet) ask(endpoint wire.Endpoint, fields ...string) reply {
 
 func (f *fleet) status() (status wire.FleetStatus) {
 	f.t.Helper()
-	check(f.t, wire.Unmarshal(f.ask(wire.QueryStatus).raw, &status))
+	rig.Check(f.t, wire.Unmarshal(f.ask(wire.QueryStatus).raw, &status))
 	return status
 }
 
 func (f *fleet) ledger() *jetstream.StreamInfo {
 	f.t.Helper()
-	return must(must(jetstream.New(f.conn))(f.t).Stream(f.t.Context(), f.name.LedgerStream()))(f.t).CachedInfo()
+	return rig.Must(rig.Must(jetstream.New(f.conn))(f.t).Stream(f.t.Context(), f.name.LedgerStream()))(f.t).CachedInfo()
 }
 
 // session sends requests that begin with its fields.

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 var (
@@ -28,7 +30,7 @@ func holdsEveryKind(t *testing.T, files, source fs.FS) {
 	stored = append(stored, kindsIn(t, files, backupFile, ".backup", storedKind)...)
 	declared := kindsIn(t, source, "pkg", ".go", declaredKind)
 	declared = append(declared, kindsIn(t, source, "services", ".go", declaredKind)...)
-	same(t, "the source declares leases", slices.Contains(declared, "lease"), true)
+	rig.Same(t, "the source declares leases", slices.Contains(declared, "lease"), true)
 	for _, kind := range declared {
 		if !slices.Contains(stored, kind) {
 			t.Errorf("no part writes a key of kind %q", kind)
@@ -38,13 +40,13 @@ func holdsEveryKind(t *testing.T, files, source fs.FS) {
 
 func kindsIn(t *testing.T, files fs.FS, root, extension string, pattern *regexp.Regexp) (kinds []string) {
 	t.Helper()
-	check(t, fs.WalkDir(files, root, func(name string, _ fs.DirEntry, err error) error {
+	rig.Check(t, fs.WalkDir(files, root, func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != extension || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		data := must(fs.ReadFile(files, name))(t)
+		data := rig.Must(fs.ReadFile(files, name))(t)
 		if extension == ".backup" {
-			data = must(io.ReadAll(s2.NewReader(bytes.NewReader(data))))(t)
+			data = rig.Must(io.ReadAll(s2.NewReader(bytes.NewReader(data))))(t)
 		}
 		for _, match := range pattern.FindAllSubmatch(data, -1) {
 			kinds = append(kinds, string(match[1]))

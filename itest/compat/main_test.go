@@ -3,16 +3,9 @@
 package compat
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"reflect"
-	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
@@ -23,7 +16,7 @@ import (
 const repository = "../.."
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "6") // These tests mostly wait. The command line can still say otherwise.
+	rig.Setup(6)
 	rig.Main(m)
 }
 
@@ -60,61 +53,17 @@ func (v version) start(t *testing.T, args ...string) *rig.Process {
 
 func output(t *testing.T, dir string, wantCode int, program string, args ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 5*rig.Patience) // Some compile.
-	defer cancel()
-	var out, notices bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &notices
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // A script then stops what it started.
-	cmd.WaitDelay = rig.Patience
-	err := cmd.Run()
-	if cmd.ProcessState.ExitCode() != wantCode {
-		t.Fatalf("%s %q: %v, want exit code %d\n%s%s", program, args, err, wantCode, &out, &notices)
-	}
-	return out.String()
+	return rig.NewShell(t).Program(program).Dir(dir).Within(5*rig.Patience).Exits(wantCode, args...).Stdout // Some compile.
 }
 
 func stop(t *testing.T, process *rig.Process) {
 	t.Helper()
-	process.Signal(syscall.SIGTERM)
-	same(t, "exit code of "+process.Name, process.Exit(), 0)
-}
-
-// must is used as must(f())(t), since Go cannot pass t beside f's two results.
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
+	rig.Same(t, "exit code of "+process.Name, process.Stop(), 0)
 }
 
 func fails(t *testing.T, what string, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Fatalf("%s: got %v, want %v", what, err, want)
-	}
-}
-
-func says(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
-		}
 	}
 }

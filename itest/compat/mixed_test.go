@@ -148,5 +148,5 @@ func startPairs(t *testing.T, placements []placement) (*fleet, []*pair) {
 // alarmIsDelivered follows one silent session from presence to the webhook.
 func (f *fleet) alarmIsDelivered(agent wire.Agent) {
 	f.fallSilent(agent)
-	f.until("the webhook is told", func() bool { return f.webhook.wasToldOf(agent) })
+	rig.Until(f.t, "the webhook is told", func() bool { return f.webhook.wasToldOf(agent) })
 }

@@ -16,8 +16,8 @@ import (
 
 func stopsAndSaysWhy(t *testing.T, old *rig.Process) {
 	t.Helper()
-	same(t, "exit code", old.Exit(), 1)
-	says(t, old.Output(), "the data is in format 2, which is newer than this muster's format 1", "Upgrade muster")
+	rig.Same(t, "exit code", old.Exit(), 1)
+	rig.Says(t, old.Output(), "the data is in format 2, which is newer than this muster's format 1", "Upgrade muster")
 }
 
 // No version writes format 2, so these put its mark wherever format 1 keeps the number.
@@ -32,11 +32,11 @@ func TestReleaseStopsAtANewerFormat(t *testing.T) {
 
 		frame := nats.NewMsg(f.ledger().Config.Subjects[0])
 		frame.Header.Set("Muster-Format", "2")
-		stored := must(must(jetstream.New(f.conn))(t).PublishMsg(t.Context(), frame))(t)
+		stored := rig.Must(rig.Must(jetstream.New(f.conn))(t).PublishMsg(t.Context(), frame))(t)
 		stopsAndSaysWhy(t, serving.Process)
 		stopsAndSaysWhy(t, standby.Process)
 		stopsAndSaysWhy(t, old.start(t, "serve", "--server", url))
-		same(t, "the last frame", f.ledger().State.LastSeq, stored.Sequence)
+		rig.Same(t, "the last frame", f.ledger().State.LastSeq, stored.Sequence)
 	})
 	t.Run("the stream's metadata stops a start", func(t *testing.T) {
 		url := rig.StartNATS(t, 1, "")[0].URL
@@ -46,16 +46,16 @@ func TestReleaseStopsAtANewerFormat(t *testing.T) {
 
 		before := f.ledger()
 		before.Config.Metadata["muster_format"] = "2"
-		must(must(jetstream.New(f.conn))(t).UpdateStream(t.Context(), before.Config))(t)
+		rig.Must(rig.Must(jetstream.New(f.conn))(t).UpdateStream(t.Context(), before.Config))(t)
 		stopsAndSaysWhy(t, old.start(t, "serve", "--server", url))
-		same(t, "the last frame", f.ledger().State.LastSeq, before.State.LastSeq)
+		rig.Same(t, "the last frame", f.ledger().State.LastSeq, before.State.LastSeq)
 	})
 	t.Run("the head file stops up", func(t *testing.T) {
 		in := unpack(t, readArchive(t, fixture))
 		file := in.path(dataDir + "/default.head.json")
-		head := bytes.Replace(must(os.ReadFile(file))(t), []byte(`"format":1`), []byte(`"format":2`), 1)
-		check(t, os.WriteFile(file, head, 0o600))
+		head := bytes.Replace(rig.Must(os.ReadFile(file))(t), []byte(`"format":1`), []byte(`"format":2`), 1)
+		rig.Check(t, os.WriteFile(file, head, 0o600))
 		stopsAndSaysWhy(t, old.start(t, "up", "--http=off", "--listen=127.0.0.1:0", "--data", in.path(dataDir)))
-		same(t, "the head file", must(os.ReadFile(file))(t), head)
+		rig.Same(t, "the head file", rig.Must(os.ReadFile(file))(t), head)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"net/http"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -20,14 +21,14 @@ func writeSummary(f *fleet) {
 	f.crash("flapper")
 	f.crash("flapper")
 	f.ask(wire.SettingsSet, `"alarm_dedupe_ms":1`)
-	f.until("the window is summed up", func() bool {
+	rig.Until(f.t, "the window is summed up", func() bool {
 		return bytes.Contains(f.ask(wire.QueryAlarms).raw, []byte(`"summarized_at"`))
 	})
 	f.ask(wire.SettingsSet, `"alarm_dedupe_ms":3600000`)
 }
 
 func useSummary(f *fleet) {
-	same(f.t, "alarms, of which a summary is none", len(f.alarmsOf("flapper")), 1)
+	rig.Same(f.t, "alarms, of which a summary is none", len(f.alarmsOf("flapper")), 1)
 }
 
 var refusedAgents = []wire.Agent{"refused-first", "refused-next"}
@@ -37,13 +38,13 @@ func writeRefused(f *fleet) {
 	f.webhook.answer(http.StatusBadRequest)
 	for _, agent := range refusedAgents {
 		f.crash(agent)
-		f.until("its notification is refused", func() bool { return f.webhook.wasOffered(agent) })
+		rig.Until(f.t, "its notification is refused", func() bool { return f.webhook.wasOffered(agent) })
 	}
 	f.webhook.answer(http.StatusServiceUnavailable)
 }
 
 func useRefused(f *fleet) {
 	for _, agent := range refusedAgents {
-		f.until("the webhook is told", func() bool { return f.webhook.wasToldOf(agent) })
+		rig.Until(f.t, "the webhook is told", func() bool { return f.webhook.wasToldOf(agent) })
 	}
 }

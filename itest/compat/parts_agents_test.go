@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -16,7 +17,7 @@ func writeSettings(f *fleet) {
 
 func useSettings(f *fleet) {
 	s := f.open("hoarder")
-	same(f.t, "grace", s.Grace.Duration(), 4*time.Hour)
+	rig.Same(f.t, "grace", s.Grace.Duration(), 4*time.Hour)
 	f.refused(wire.CodeFull, s.send(wire.ClaimTake, `"resources":["x","y","z"]`))
 }
 
@@ -26,7 +27,7 @@ func writeSessions(f *fleet) {
 	alice.ask(wire.Beat, `"status":"working","note":"café <b>"`)
 	alice.ask(wire.EdgePrompt, field("to", bob.ID))
 	f.ask(wire.SessionRetire, `"agent":"bob","by":"ann","note":"time to go"`)
-	f.until("the status and both edges show", func() bool {
+	rig.Until(f.t, "the status and both edges show", func() bool {
 		seen := f.ask(wire.QuerySnapshot, `"agent":"alice"`)
 		return len(seen.Edges) == 2 && seen.Sessions[0].Status == wire.StatusWorking
 	})
@@ -34,11 +35,11 @@ func writeSessions(f *fleet) {
 
 func useSessions(f *fleet) {
 	alice, bob := f.resume("alice"), f.resume("bob")
-	same(f.t, "who has the seat", f.ask(wire.QuerySession, `"agent":"alice","seat":"desk"`).Session.ID, alice.ID)
-	same(f.t, "alice is live", alice.ask(wire.Beat).Live, true)
-	same(f.t, "bob is retiring", bob.ask(wire.Beat).Retiring != nil, true)
-	same(f.t, "sessions in the tree", len(f.ask(wire.SessionKill, alice.fields, `"tree":true`).Sessions), 2)
-	f.until("their edges go", func() bool { return len(f.ask(wire.QuerySnapshot, `"agent":"alice"`).Edges) == 0 })
+	rig.Same(f.t, "who has the seat", f.ask(wire.QuerySession, `"agent":"alice","seat":"desk"`).Session.ID, alice.ID)
+	rig.Same(f.t, "alice is live", alice.ask(wire.Beat).Live, true)
+	rig.Same(f.t, "bob is retiring", bob.ask(wire.Beat).Retiring != nil, true)
+	rig.Same(f.t, "sessions in the tree", len(f.ask(wire.SessionKill, alice.fields, `"tree":true`).Sessions), 2)
+	rig.Until(f.t, "their edges go", func() bool { return len(f.ask(wire.QuerySnapshot, `"agent":"alice"`).Edges) == 0 })
 }
 
 func writeLease(f *fleet) {
@@ -52,11 +53,11 @@ func useLease(f *fleet) {
 	holder, rival := f.resume("deployer"), f.open("rival")
 	old := f.ask(wire.QueryRecord, `"resource":"deploy/prod"`).Record.Fence
 	f.refused(wire.CodeHeld, rival.send(wire.LeaseAcquire, `"resources":["deploy/prod"]`))
-	same(f.t, "fences lost", len(holder.ask(wire.Beat, field("fences", []wire.Fence{old})).Lost), 0)
+	rig.Same(f.t, "fences lost", len(holder.ask(wire.Beat, field("fences", []wire.Fence{old})).Lost), 0)
 	holder.ask(wire.RecordPut, field("fence", old), `"resource":"deploy/prod","value":"v3","if_version":2`)
 	holder.ask(wire.LeaseRelease, field("fence", old))
 	next := rival.ask(wire.LeaseAcquire, `"resources":["deploy"]`).Lease.Fence
-	same(f.t, "the next fence is higher", next > old, true)
+	rig.Same(f.t, "the next fence is higher", next > old, true)
 }
 
 func writeClaim(f *fleet) {
@@ -80,7 +81,7 @@ func writeFreeze(f *fleet) {
 func useFreeze(f *fleet) {
 	f.refused(wire.CodeFrozen, f.send(wire.SessionOpen, "mallory"))
 	f.ask(wire.AgentUnfreeze, `"agent":"mallory"`)
-	same(f.t, "identity", f.open("mallory").AgentID, f.resume("mallory").AgentID)
+	rig.Same(f.t, "identity", f.open("mallory").AgentID, f.resume("mallory").AgentID)
 }
 
 func writeBar(f *fleet) {
@@ -99,7 +100,7 @@ func (f *fleet) crash(agent wire.Agent) {
 // fallSilent has a new session of the agent abandoned, which takes presence, the sweeper and leases together.
 func (f *fleet) fallSilent(agent wire.Agent) {
 	f.accepted(f.send(wire.SessionOpen, agent, `"interval_ms":200`))
-	f.until("the silent session is abandoned", func() bool { return len(f.alarmsOf(agent)) == 1 })
+	rig.Until(f.t, "the silent session is abandoned", func() bool { return len(f.alarmsOf(agent)) == 1 })
 }
 
 func (f *fleet) alarmsOf(agent wire.Agent) []wire.Alarm {
@@ -114,8 +115,8 @@ func writeAlarms(f *fleet) {
 
 func useAlarms(f *fleet) {
 	f.crash("crasher")
-	same(f.t, "alarms in the window", len(f.alarmsOf("crasher")), 1)
-	same(f.t, "sessions in the history", len(f.history("crasher")), 3)
+	rig.Same(f.t, "alarms in the window", len(f.alarmsOf("crasher")), 1)
+	rig.Same(f.t, "sessions in the history", len(f.history("crasher")), 3)
 }
 
 const (
@@ -137,7 +138,7 @@ func useReceipts(f *fleet) {
 	s.ask(wire.WorkAdd, repeatedAdd)
 	s.ask(wire.InboxSend, repeatedSend)
 	s.ask(wire.ClaimDrop, repeatedDrop)
-	same(f.t, "items", len(f.ask(wire.QueryItems, `"queue":"receipts"`).Items), 1)
-	same(f.t, "messages", len(f.ask(wire.AdminInboxList, `"to":"repeater"`).Messages), 1)
+	rig.Same(f.t, "items", len(f.ask(wire.QueryItems, `"queue":"receipts"`).Items), 1)
+	rig.Same(f.t, "messages", len(f.ask(wire.AdminInboxList, `"to":"repeater"`).Messages), 1)
 	f.refused(wire.CodeClaimed, f.open("latecomer").send(wire.ClaimTake, `"resources":["late"]`))
 }

@@ -3,6 +3,7 @@
 package compat
 
 import (
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -18,7 +19,7 @@ func (f *fleet) take(name string) (session, reply) {
 	f.t.Helper()
 	s := f.open(wire.Agent(name))
 	taken := s.ask(wire.WorkTake, field("queue", name), `"wait_ms":1000`)
-	same(f.t, "the item taken", taken.Item.Key, name)
+	rig.Same(f.t, "the item taken", taken.Item.Key, name)
 	return s.at(taken.Item.ID, taken.Attempt.Fence), taken
 }
 
@@ -30,7 +31,7 @@ func (f *fleet) attempt(name string) session {
 
 func (s session) complete() {
 	s.f.t.Helper()
-	same(s.f.t, "state", s.ask(wire.WorkComplete, `"result":"it works"`).Item.State, wire.ItemDone)
+	rig.Same(s.f.t, "state", s.ask(wire.WorkComplete, `"result":"it works"`).Item.State, wire.ItemDone)
 }
 
 const itemBody = "Mend the greeting.\n\tIt says \"héllo\"."
@@ -46,11 +47,11 @@ func writeHandoff(f *fleet) {
 
 func useHandoff(f *fleet) {
 	attempt, taken := f.take("mend")
-	same(f.t, "body", taken.Item.Body, itemBody)
-	same(f.t, "next step", taken.Handoff.Next, "mend it")
-	same(f.t, "the fence is higher", taken.Attempt.Fence > taken.Item.Attempts[0].Fence, true)
+	rig.Same(f.t, "body", taken.Item.Body, itemBody)
+	rig.Same(f.t, "next step", taken.Handoff.Next, "mend it")
+	rig.Same(f.t, "the fence is higher", taken.Attempt.Fence > taken.Item.Attempts[0].Fence, true)
 	effect := attempt.ask(wire.EffectBegin, `"key":"branch","intent":"push a branch"`).Effect
-	same(f.t, "receipt", effect.Receipt, "pushed")
+	rig.Same(f.t, "receipt", effect.Receipt, "pushed")
 	attempt.complete()
 }
 
@@ -62,8 +63,8 @@ func writeAttempt(f *fleet) {
 
 func useAttempt(f *fleet) {
 	item := f.item("build").Item
-	same(f.t, "state", item.State, wire.ItemRunning)
-	same(f.t, "its dependant waits for", f.item("ship").Item.WaitingFor, wire.ForPrerequisites)
+	rig.Same(f.t, "state", item.State, wire.ItemRunning)
+	rig.Same(f.t, "its dependant waits for", f.item("ship").Item.WaitingFor, wire.ForPrerequisites)
 	attempt := f.resume("build").at(item.ID, item.Current().Fence)
 	attempt.ask(wire.EffectSettle, `"key":"upload","state":"committed"`)
 	attempt.complete()
@@ -81,9 +82,9 @@ func writeFinished(f *fleet) {
 
 func useFinished(f *fleet) {
 	again := f.ask(wire.AdminWorkAdd, `"title":"again","key":"done"`).Item
-	same(f.t, "what its key finds", again.Result, "it works")
+	rig.Same(f.t, "what its key finds", again.Result, "it works")
 	for _, name := range []string{"failed", "cancelled"} {
-		same(f.t, "state", string(f.item(name).Item.State), name)
+		rig.Same(f.t, "state", string(f.item(name).Item.State), name)
 		f.ask(wire.WorkRetry, field("item", name))
 		f.attempt(name).complete()
 	}
@@ -98,8 +99,8 @@ func writeGate(f *fleet) {
 func useGate(f *fleet) {
 	f.refused(wire.CodeConflict, f.send(wire.WorkApprove, "", `"item":"gated","revision":"r1"`))
 	f.ask(wire.WorkApprove, `"item":"gated","revision":"r2"`)
-	same(f.t, "it waits for", f.attempt("gated").ask(wire.WorkComplete).Item.WaitingFor, wire.ForGate)
-	same(f.t, "state after review", f.ask(wire.WorkApprove, `"item":"gated"`).Item.State, wire.ItemDone)
+	rig.Same(f.t, "it waits for", f.attempt("gated").ask(wire.WorkComplete).Item.WaitingFor, wire.ForGate)
+	rig.Same(f.t, "state after review", f.ask(wire.WorkApprove, `"item":"gated"`).Item.State, wire.ItemDone)
 }
 
 func writeUnknownEffect(f *fleet) {
@@ -107,38 +108,38 @@ func writeUnknownEffect(f *fleet) {
 	attempt := f.attempt("pay")
 	attempt.ask(wire.EffectBegin, `"key":"transfer","intent":"send 5"`)
 	f.ask(wire.SessionKill, field("session", attempt.ID))
-	f.until("the attempt is lost", func() bool { return f.item("pay").Item.State == wire.ItemReady })
+	rig.Until(f.t, "the attempt is lost", func() bool { return f.item("pay").Item.State == wire.ItemReady })
 	f.attempt("pay").ask(wire.WorkWait, `"effect":true`)
 }
 
 func useUnknownEffect(f *fleet) {
-	same(f.t, "it waits for", f.item("pay").Item.WaitingFor, wire.ForEffect)
+	rig.Same(f.t, "it waits for", f.item("pay").Item.WaitingFor, wire.ForEffect)
 	f.ask(wire.EffectResolve, `"item":"pay","key":"transfer","state":"committed","receipt":"sent"`)
 	attempt := f.attempt("pay")
-	same(f.t, "receipt", attempt.ask(wire.EffectBegin, `"key":"transfer","intent":"send 5"`).Effect.Receipt, "sent")
+	rig.Same(f.t, "receipt", attempt.ask(wire.EffectBegin, `"key":"transfer","intent":"send 5"`).Effect.Receipt, "sent")
 	attempt.complete()
 }
 
 func writeMonitor(f *fleet) {
 	f.add("watch")
 	f.attempt("watch").ask(wire.WorkWait, `"monitor":{"target":"ci/7","seen":"pending","interval_ms":100}`)
-	f.until("the monitor is due", func() bool { return f.item("watch").Monitor.Unattended })
+	rig.Until(f.t, "the monitor is due", func() bool { return f.item("watch").Monitor.Unattended })
 }
 
 func useMonitor(f *fleet) {
 	observer := f.open("observer")
 	monitor := observer.ask(wire.MonitorTake, `"queue":"watch","wait_ms":1000`).Monitor
-	same(f.t, "target", monitor.Target, "ci/7")
+	rig.Same(f.t, "target", monitor.Target, "ci/7")
 	observer.at(monitor.Item, monitor.Observer.Fence).ask(wire.MonitorReport, `"observation":"passed"`)
 	attempt, taken := f.take("watch")
-	same(f.t, "the monitor's state", taken.Monitor.State, wire.MonitorChanged)
+	rig.Same(f.t, "the monitor's state", taken.Monitor.State, wire.MonitorChanged)
 	attempt.complete()
 }
 
 func writeDelay(f *fleet) { f.add("later", `"delay_ms":3600000`) }
 
 func useDelay(f *fleet) {
-	same(f.t, "it waits for", f.item("later").Item.WaitingFor, wire.ForTime)
+	rig.Same(f.t, "it waits for", f.item("later").Item.WaitingFor, wire.ForTime)
 	f.ask(wire.WorkRetry, `"item":"later"`)
 	f.attempt("later").complete()
 }
@@ -153,8 +154,8 @@ func writeBudget(f *fleet) {
 }
 
 func useBudget(f *fleet) {
-	same(f.t, "spent", f.open("spender").ask(wire.BudgetSpend, `"key":"setup","units":50`).Budget.Spent, 85)
+	rig.Same(f.t, "spent", f.open("spender").ask(wire.BudgetSpend, `"key":"setup","units":50`).Budget.Spent, 85)
 	attempt := f.attempt("spender")
-	same(f.t, "spent", attempt.ask(wire.BudgetSpend, `"key":"tokens","units":35`).Budget.Spent, 85)
-	same(f.t, "level", attempt.ask(wire.BudgetSpend, `"key":"more","units":15`).Budget.Level, wire.BudgetExhausted)
+	rig.Same(f.t, "spent", attempt.ask(wire.BudgetSpend, `"key":"tokens","units":35`).Budget.Spent, 85)
+	rig.Same(f.t, "level", attempt.ask(wire.BudgetSpend, `"key":"more","units":15`).Budget.Level, wire.BudgetExhausted)
 }

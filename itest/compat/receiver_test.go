@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -120,6 +121,6 @@ func (r *receiver) config() []mesh.Webhook {
 func (r *receiver) flags(t *testing.T) []string {
 	file := filepath.Join(t.TempDir(), "webhooks")
 	variables := "MUSTER_WEBHOOK_OPS_URL=" + r.url + "\nMUSTER_WEBHOOK_OPS_SECRET=" + webhookSecret + "\n"
-	check(t, os.WriteFile(file, []byte(variables), 0o600))
+	rig.Check(t, os.WriteFile(file, []byte(variables), 0o600))
 	return []string{"--webhooks", file, "--notify-quiet", notifyQuiet.String()}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -37,7 +38,7 @@ func TestReleaseOpensWhatTodayWrote(t *testing.T) {
 	})
 	t.Run("backup", func(t *testing.T) {
 		in := unpack(t, files)
-		check(t, os.RemoveAll(in.path(dataDir+"/jetstream")))
+		rig.Check(t, os.RemoveAll(in.path(dataDir+"/jetstream")))
 		old.run(t, 0, "restore", in.path(backupFile), "--data", in.path(dataDir))
 		f, _ := in.up(old, wire.DefaultFleet, in.receiver())
 		agree(t, f.views().without(ofOneRestore).without(backlog), in.Views[restoredFleet])

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -32,8 +33,8 @@ func startTraffic(f *fleet, name string) *traffic {
 	t := f.t
 	b := &traffic{f: f, name: name}
 	b.running, b.ctx = errgroup.WithContext(t.Context())
-	b.session = must(must(f.client(""))(t).Open(b.ctx, muster.SessionConfig{Agent: wire.Agent(name)}))(t)
-	b.lease = must(b.session.Acquire(b.ctx, wire.Resource(name)))(t)
+	b.session = rig.Must(rig.Must(f.client(""))(t).Open(b.ctx, muster.SessionConfig{Agent: wire.Agent(name)}))(t)
+	b.lease = rig.Must(b.session.Acquire(b.ctx, wire.Resource(name)))(t)
 	b.running.Go(func() error {
 		for ; !b.stopping.Load(); time.Sleep(50 * time.Millisecond) {
 			if err := b.round(b.ctx, b.rounds.Load()+1); err != nil {
@@ -73,15 +74,15 @@ func (b *traffic) round(ctx context.Context, n uint64) error {
 func (b *traffic) awaitRound() {
 	b.f.t.Helper()
 	want := b.rounds.Load() + 2
-	b.f.until("traffic flows", func() bool { return b.rounds.Load() >= want || b.ctx.Err() != nil })
-	check(b.f.t, context.Cause(b.ctx))
+	rig.Until(b.f.t, "traffic flows", func() bool { return b.rounds.Load() >= want || b.ctx.Err() != nil })
+	rig.Check(b.f.t, context.Cause(b.ctx))
 }
 
 func (b *traffic) finish() {
 	t := b.f.t
 	t.Helper()
 	b.stopping.Store(true)
-	check(t, b.running.Wait())
-	check(t, context.Cause(b.lease.Context()))
-	check(t, b.session.Close(t.Context()))
+	rig.Check(t, b.running.Wait())
+	rig.Check(t, context.Cause(b.lease.Context()))
+	rig.Check(t, b.session.Close(t.Context()))
 }

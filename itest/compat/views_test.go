@@ -12,6 +12,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -26,7 +27,7 @@ func (f *fleet) views() views {
 		decoder := json.NewDecoder(bytes.NewReader(answer.raw))
 		decoder.UseNumber()
 		var tree any
-		check(f.t, decoder.Decode(&tree))
+		rig.Check(f.t, decoder.Decode(&tree))
 		all.add(fmt.Sprint(endpoint, fields), tree)
 		return answer
 	}
@@ -85,7 +86,7 @@ func (v views) without(paths *regexp.Regexp) views {
 // agree requires that today's code shows all that the release shows. It may show more.
 func agree(t *testing.T, byRelease, byToday views) {
 	t.Helper()
-	same(t, "the release shows something", len(byRelease) > 0, true)
+	rig.Same(t, "the release shows something", len(byRelease) > 0, true)
 	for _, path := range slices.Sorted(maps.Keys(byRelease)) {
 		if byToday[path] != byRelease[path] {
 			t.Errorf("%s is %s in the release, and today %s", path, byRelease[path], cmp.Or(byToday[path], "absent"))

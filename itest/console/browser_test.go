@@ -33,7 +33,7 @@ func findChromium(t testing.TB) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") == "true" || os.Getenv("MUSTER_CI") != "" {
+	if rig.InCI() {
 		t.Fatal("this needs chromium on PATH, and must not be skipped in CI")
 	}
 	t.Skip("this needs chromium on PATH")
@@ -57,7 +57,7 @@ func browse(t testing.TB, url string) *tab {
 			t.Errorf("the page reported:\n%s", strings.Join(faults[:min(len(faults), 3)], "\n"))
 		}
 	})
-	check(t, chromedp.Listen(ctx, func(event any) {
+	rig.Check(t, chromedp.Listen(ctx, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e := event.(type) {
@@ -78,7 +78,7 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
 	defer cancel()
-	check(b.t, chromedp.Do(ctx, steps...))
+	rig.Check(b.t, chromedp.Do(ctx, steps...))
 }
 
 func (b *tab) run(script string) { b.t.Helper(); b.do(chromedp.Evaluate[chromedp.Void](script)) }
@@ -93,15 +93,15 @@ func (b *tab) press(keys string) {
 		events := kb.Encode(key)
 		down, up := events[0], events[len(events)-1]
 		down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
-		must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *down))
-		must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *up))
+		rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *down))(b.t)
+		rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *up))(b.t)
 	}
 }
 
 // picture saves a screenshot, if MUSTER_SCREENSHOTS names a directory for it.
 func (b *tab) picture(name string) {
 	if dir := os.Getenv("MUSTER_SCREENSHOTS"); dir != "" {
-		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())), 0o600))
+		rig.Check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), rig.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t), 0o600))
 	}
 }
 

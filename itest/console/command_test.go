@@ -35,7 +35,7 @@ func announced(t *testing.T, process *rig.Process) (url, token string) {
 func TestUpAsksForATokenUnlessAnyoneThereIsAnOperatorAnyway(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "token")
-	check(t, os.WriteFile(file, []byte("\uFEFF"+token+"\r\n\r\n"), 0o600))
+	rig.Check(t, os.WriteFile(file, []byte("\uFEFF"+token+"\r\n\r\n"), 0o600))
 	for name, c := range map[string]struct {
 		flags          []string
 		locked, prints bool
@@ -76,7 +76,7 @@ func TestUpAsksForATokenUnlessAnyoneThereIsAnOperatorAnyway(t *testing.T) {
 func TestABadTokenOrNameIsRefusedWithItsCause(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "token")
-	check(t, os.WriteFile(file, []byte("hunter2\n"), 0o600))
+	rig.Check(t, os.WriteFile(file, []byte("hunter2\n"), 0o600))
 	for want, flags := range map[string][]string{
 		"16 to 512":         {"--console-token-file", file},
 		"no such file":      {"--console-token-file", file + "s"},
@@ -89,11 +89,11 @@ func TestABadTokenOrNameIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestAnItemHeldAfterARestoreNeedsAPerson(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	old, backup, data := rig.StartUp(t), filepath.Join(t.TempDir(), "backup"), t.TempDir()
 	client := rig.Connect(t, old.URL)
-	must(client.AddItem(t.Context(), wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "Pay the invoice"}}))
+	rig.Must(client.AddItem(t.Context(), wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "Pay the invoice"}}))(t)
 	for _, args := range [][]string{{"backup", backup, "--server", old.URL}, {"restore", backup, "--data", data}} {
 		if command := rig.Muster(t, args...); command.Exit() != 0 {
 			t.Fatalf("%v failed", args)

@@ -92,7 +92,7 @@ func TestAnOrderIsAPostOfJSONThatAnswersWhatWasSeen(t *testing.T) {
 			t.Errorf("want a refusal that says %q: %v", want, got)
 		}
 	}
-	if frozen := must(f.Status(t.Context())).Frozen; len(frozen) > 0 {
+	if frozen := rig.Must(f.Status(t.Context()))(t).Frozen; len(frozen) > 0 {
 		t.Errorf("a refused order froze %v", frozen)
 	}
 
@@ -118,7 +118,7 @@ func TestPagesOfAnIdleFleetShareOneWatchAndAskNothingTwice(t *testing.T) {
 	f := startFleet(t, "")
 	item := f.add(wire.ItemSpec{Title: "ship", Gate: true})
 	f.agent("alice")
-	frames := func() uint64 { return must(f.Status(t.Context())).Ledger.Frames }
+	frames := func() uint64 { return rig.Must(f.Status(t.Context()))(t).Ledger.Frames }
 	look := func() {
 		for _, path := range []string{"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "items", "item?id=" + string(item.ID)} {
 			if got := f.api(path, ""); got.status != http.StatusOK {
@@ -139,7 +139,7 @@ func TestPagesOfAnIdleFleetShareOneWatchAndAskNothingTwice(t *testing.T) {
 }
 
 func TestTheWatchEndsAfterTheLastPage(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, "")
 	f.api("roster", "")

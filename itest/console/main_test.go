@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,38 +19,11 @@ import (
 	"github.com/muster/muster/services/console"
 )
 
-func TestMain(m *testing.M) {
-	_ = os.Unsetenv("MUSTER_CONSOLE_TOKEN")
-	rig.Main(m)
-}
-
-func long(t *testing.T) {
-	t.Helper()
-	if os.Getenv("MUSTER_LONG") == "" {
-		t.Skip("this takes long; set MUSTER_LONG=1")
-	}
-}
-
-// must stops the tests if a step of setting a scene fails.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // fleet is a mesh and its console.
 type fleet struct {
-	*muster.Client
-	t      testing.TB
-	mesh   *mustertest.Mesh
+	*rig.Fleet
 	server *httptest.Server
 	// clients counts those that the console has made, and latest is the last of them.
 	clients atomic.Int32
@@ -60,13 +32,12 @@ type fleet struct {
 
 // startFleet makes the console ask for the token, unless that is empty.
 func startFleet(t testing.TB, token string, options ...mustertest.Option) *fleet {
-	f := &fleet{t: t, mesh: mustertest.Start(t, options...)}
-	f.Client = f.mesh.Client(t)
+	f := &fleet{Fleet: rig.Start(t, options...)}
 	handler := console.New(console.Config{
 		Token: token, Locked: func() bool { return token != "" }, Hosts: []string{"Muster.example.com"},
 		Join: func() string { return "muster run --agent alice -- sleep 1000" },
 		Connect: func(ctx context.Context) (*muster.Client, error) {
-			conn := f.mesh.Conn(t)
+			conn := f.Mesh.Conn(t)
 			f.latest.Store(new(conn.IsClosed))
 			f.clients.Add(1)
 			return muster.Connect(ctx, muster.Config{Conn: conn, Fleet: wire.DefaultFleet})
@@ -79,7 +50,7 @@ func startFleet(t testing.TB, token string, options ...mustertest.Option) *fleet
 
 func (f *fleet) open(config muster.SessionConfig) *muster.Session {
 	config.Interval, config.Lifetime = time.Hour, 48*time.Hour
-	return must(f.Open(f.t.Context(), config))
+	return rig.Must(f.Open(f.T.Context(), config))(f.T)
 }
 
 func (f *fleet) agent(name wire.Agent) *muster.Session {
@@ -87,18 +58,18 @@ func (f *fleet) agent(name wire.Agent) *muster.Session {
 }
 
 func (f *fleet) add(spec wire.ItemSpec) wire.Item {
-	return must(f.AddItem(f.t.Context(), wire.AdminAddRequest{ItemSpec: spec})).Item
+	return rig.Must(f.AddItem(f.T.Context(), wire.AdminAddRequest{ItemSpec: spec}))(f.T).Item
 }
 
 // take adds an item, and has the session start on it.
 func (f *fleet) take(session *muster.Session, spec wire.ItemSpec) *muster.Attempt {
 	spec.Assignee = session.Agent()
 	f.add(spec)
-	return must(session.Take(f.t.Context(), spec.Queue))
+	return rig.Must(session.Take(f.T.Context(), spec.Queue))(f.T)
 }
 
 func (f *fleet) item(id wire.ItemID) wire.ItemDetail {
-	return must(f.Item(f.t.Context(), wire.ItemRef(id)))
+	return rig.Must(f.Item(f.T.Context(), wire.ItemRef(id)))(f.T)
 }
 
 type response struct {
@@ -110,7 +81,7 @@ type response struct {
 // request takes headers as "Name: value". One with a body is a POST of JSON.
 func request(t testing.TB, url, body string, headers ...string) response {
 	t.Helper()
-	r := must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, strings.NewReader(body)))
+	r := rig.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, strings.NewReader(body)))(t)
 	if body != "" {
 		r.Method = http.MethodPost
 		r.Header.Set("Content-Type", "application/json")
@@ -122,12 +93,12 @@ func request(t testing.TB, url, body string, headers ...string) response {
 		}
 	}
 	answer, err := http.DefaultClient.Do(r)
-	check(t, err)
+	rig.Check(t, err)
 	defer answer.Body.Close() //nolint:errcheck // It has been read.
-	return response{answer.StatusCode, answer.Header, string(must(io.ReadAll(answer.Body)))}
+	return response{answer.StatusCode, answer.Header, string(rig.Must(io.ReadAll(answer.Body))(t))}
 }
 
 func (f *fleet) api(path, body string, headers ...string) response {
-	f.t.Helper()
-	return request(f.t, f.server.URL+"/api/"+path, body, headers...)
+	f.T.Helper()
+	return request(f.T, f.server.URL+"/api/"+path, body, headers...)
 }

@@ -6,21 +6,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestAnApprovalIsOfTheRevisionThatThePersonSaw(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	alice := f.agent("alice")
 	attempt := f.take(alice, wire.ItemSpec{Title: "Ship it"})
-	must(attempt.Wait(ctx, wire.Wait{Gate: "Deploy?", Revision: "rev-one"}))
+	rig.Must(attempt.Wait(ctx, wire.Wait{Gate: "Deploy?", Revision: "rev-one"}))(t)
 	b := browse(t, f.server.URL)
 	b.activate("Approve")
 
-	must(f.Reject(ctx, wire.RejectRequest{Rework: true, ApproveRequest: wire.ApproveRequest{ItemOrder: wire.ItemOrder{Item: wire.ItemRef(attempt.Item())}}}))
-	must(must(alice.Take(ctx, "")).Wait(ctx, wire.Wait{Gate: "Deploy?", Revision: "rev-two"}))
+	rig.Must(f.Reject(ctx, wire.RejectRequest{Rework: true, ApproveRequest: wire.ApproveRequest{ItemOrder: wire.ItemOrder{Item: wire.ItemRef(attempt.Item())}}}))(t)
+	rig.Must(rig.Must(alice.Take(ctx, ""))(t).Wait(ctx, wire.Wait{Gate: "Deploy?", Revision: "rev-two"}))(t)
 	b.sees("rev-two", "rev-one")
 	b.press("\r")
 	b.sees("has changed since you saw it")
@@ -33,16 +34,16 @@ func TestAnApprovalIsOfTheRevisionThatThePersonSaw(t *testing.T) {
 }
 
 func TestDialogThatWasLeftOpenWhileThingsChangedDoesNothingAndSaysSo(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	alice := f.agent("alice")
 	paying := f.take(alice, wire.ItemSpec{Title: "Pay"})
 	pay := wire.ItemOrder{Item: wire.ItemRef(paying.Item())}
-	must(paying.BeginEffect(ctx, "transfer", ""))
-	must(paying.Wait(ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))
-	must(alice.TakeClaims(ctx, "docs"))
-	must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"}))
+	rig.Must(paying.BeginEffect(ctx, "transfer", ""))(t)
+	rig.Must(paying.Wait(ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))(t)
+	rig.Must(alice.TakeClaims(ctx, "docs"))(t)
+	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"}))(t)
 	b := browse(t, f.server.URL)
 	confirmAfter := func(button, keys string, change func()) {
 		t.Helper()
@@ -54,33 +55,33 @@ func TestDialogThatWasLeftOpenWhileThingsChangedDoesNothingAndSaysSo(t *testing.
 		b.activate("Back")
 	}
 
-	confirmAfter("Unfreeze", "\r", func() { must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"})) })
+	confirmAfter("Unfreeze", "\r", func() { rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "carol"}))(t) })
 	b.goTo("#/holdings")
 	confirmAfter("Revoke", "\r", func() {
-		must(alice.DropClaims(ctx, "docs"))
-		must(f.agent("bob").TakeClaims(ctx, "docs"))
+		rig.Must(alice.DropClaims(ctx, "docs"))(t)
+		rig.Must(f.agent("bob").TakeClaims(ctx, "docs"))(t)
 	})
 	b.goTo("#/item/" + string(pay.Item))
-	confirmAfter("Wake", "\r", func() { must(f.CancelItem(ctx, pay)) })
+	confirmAfter("Wake", "\r", func() { rig.Must(f.CancelItem(ctx, pay))(t) })
 	confirmAfter("Resolve", " \t\r", func() {
-		must(f.RetryItem(ctx, pay))
-		paying = must(alice.Take(ctx, ""))
-		must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectAbsent}))
-		must(paying.BeginEffect(ctx, "transfer", ""))
-		must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectUnknown}))
+		rig.Must(f.RetryItem(ctx, pay))(t)
+		paying = rig.Must(alice.Take(ctx, ""))(t)
+		rig.Must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectAbsent}))(t)
+		rig.Must(paying.BeginEffect(ctx, "transfer", ""))(t)
+		rig.Must(paying.SettleEffect(ctx, wire.Settlement{Key: "transfer", State: wire.EffectUnknown}))(t)
 	})
-	confirmAfter("Cancel item", "\r", func() { must(paying.Wait(ctx, wire.Wait{Gate: "Again?"})) })
+	confirmAfter("Cancel item", "\r", func() { rig.Must(paying.Wait(ctx, wire.Wait{Gate: "Again?"}))(t) })
 }
 
 func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	b := browse(t, f.server.URL)
 	b.sees("Nothing needs you")
 	alice := f.agent("alice")
 
-	check(t, f.agent("crasher").Exit(ctx, 3, "out of memory"))
+	rig.Check(t, f.agent("crasher").Exit(ctx, 3, "out of memory"))
 	b.sees("crasher exited with an error")
 	b.activate("Mark as seen")
 	b.sees("Nothing needs you")
@@ -92,15 +93,15 @@ func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
 		t.Errorf("the rejected item is %s", item.State)
 	}
 
-	must(f.take(alice, wire.ItemSpec{Title: "Await CI"}).Wait(ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci/run/7"}}))
+	rig.Must(f.take(alice, wire.ItemSpec{Title: "Await CI"}).Wait(ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci/run/7"}}))(t)
 	b.sees("Unattended monitors") // No fact says so: only time has passed.
 	b.activate("ci/run/7")
 	b.activate("Cancel item")
 	b.confirm("")
 
 	paying := f.take(alice, wire.ItemSpec{Title: "Pay"})
-	must(paying.BeginEffect(ctx, "transfer", "send 5 euros"))
-	must(paying.Fail(ctx, "timeout"))
+	rig.Must(paying.BeginEffect(ctx, "transfer", "send 5 euros"))(t)
+	rig.Must(paying.Fail(ctx, "timeout"))(t)
 	b.goTo("#/")
 	b.sees("Unknown effects")
 	b.activate("Resolve")
@@ -112,7 +113,7 @@ func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
 		t.Errorf("the effect is %+v", effect)
 	}
 
-	check(t, alice.SetStatus(ctx, wire.StatusBlocked, "needs a password"))
+	rig.Check(t, alice.SetStatus(ctx, wire.StatusBlocked, "needs a password"))
 	b.goTo("#/")
 	b.sees("Blocked agents", "needs a password")
 	b.activate("alice")
@@ -124,13 +125,13 @@ func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
 }
 
 func TestHoldingsAreRevokedAndAFreezeIsLifted(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	alice := f.agent("alice")
-	must(alice.Acquire(ctx, "deploy/prod"))
-	must(alice.TakeClaims(ctx, "docs/guide"))
-	must(f.Freeze(ctx, wire.FreezeRequest{Agent: "bob"}))
+	rig.Must(alice.Acquire(ctx, "deploy/prod"))(t)
+	rig.Must(alice.TakeClaims(ctx, "docs/guide"))(t)
+	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "bob"}))(t)
 	b := browse(t, f.server.URL+"/#/holdings")
 	for _, resource := range []string{"deploy/prod", "docs/guide"} {
 		b.sees(resource)
@@ -141,7 +142,7 @@ func TestHoldingsAreRevokedAndAFreezeIsLifted(t *testing.T) {
 	b.press("1")
 	b.activate("Unfreeze")
 	b.confirm("")
-	if status := must(f.Status(ctx)); len(status.Frozen)+status.Counts.Leases+status.Counts.Claims > 0 {
+	if status := rig.Must(f.Status(ctx))(t); len(status.Frozen)+status.Counts.Leases+status.Counts.Claims > 0 {
 		t.Errorf("frozen: %v; counts: %+v", status.Frozen, status.Counts)
 	}
 }

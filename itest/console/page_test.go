@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -32,13 +33,13 @@ func TestANewUserGoesFromAnEmptyFleetToAFreezeByKeyboard(t *testing.T) {
 	b.activate("Freeze")
 	b.confirm("runaway")
 	b.sees("Frozen by console: runaway")
-	if ended := must(f.FindSession(t.Context(), wire.SessionRequest{Session: alice.ID()})); ended.Reason != wire.ReasonKilled {
+	if ended := rig.Must(f.FindSession(t.Context(), wire.SessionRequest{Session: alice.ID()}))(t); ended.Reason != wire.ReasonKilled {
 		t.Errorf("the session is %+v", ended)
 	}
 }
 
 func TestAPageAsksForTheTokenAndShowsNothingUntilItIsRight(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, token)
 	f.agent("alice")
@@ -53,7 +54,7 @@ func TestAPageAsksForTheTokenAndShowsNothingUntilItIsRight(t *testing.T) {
 }
 
 func TestAChangeLeavesTheFocusTheScrollAndADraftAlone(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, "")
 	alice := f.agent("alice")
@@ -64,8 +65,8 @@ func TestAChangeLeavesTheFocusTheScrollAndADraftAlone(t *testing.T) {
 	b.until("document.activeElement.name === 'text'")
 	b.press("half a")
 	b.run("window.box = document.activeElement; box.setSelectionRange(4, 4); scrollTo(0, 60)")
-	check(t, alice.SetStatus(t.Context(), wire.StatusWorking, "something new"))
-	must(f.Mail("").Send(t.Context(), wire.Draft{To: "alice", Text: strings.Repeat("long ", 100) + "the end"}))
+	rig.Check(t, alice.SetStatus(t.Context(), wire.StatusWorking, "something new"))
+	rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "alice", Text: strings.Repeat("long ", 100) + "the end"}))(t)
 	b.sees("something new", "Read all")
 	b.until("document.activeElement === box && box.selectionStart === 4 && scrollY === 60")
 	b.press(" of")
@@ -78,13 +79,13 @@ func TestAChangeLeavesTheFocusTheScrollAndADraftAlone(t *testing.T) {
 	b.activate("Send")
 	b.sees("Sent to alice")
 	b.until("document.querySelector('textarea').value === ''")
-	if sent := must(f.Mail("").List(t.Context(), wire.MessagesQuery{To: "alice"})).Messages; len(sent) != 2 || sent[1].Text != "half of a" {
+	if sent := rig.Must(f.Mail("").List(t.Context(), wire.MessagesQuery{To: "alice"}))(t).Messages; len(sent) != 2 || sent[1].Text != "half of a" {
 		t.Errorf("sent %+v", sent)
 	}
 }
 
 func TestAPageSaysWhenItIsStaleAndRecovers(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, "")
 	f.agent("alice")
@@ -93,38 +94,38 @@ func TestAPageSaysWhenItIsStaleAndRecovers(t *testing.T) {
 	state("Live")
 	b.sees("Nothing needs you")
 
-	f.mesh.Stop(t)
+	f.Mesh.Stop(t)
 	state("Stale")
 	b.sees("The mesh cannot confirm", "alice")
 	b.lacks("Nothing needs you")
 	b.picture("stale")
-	f.mesh.Restart(t)
+	f.Mesh.Restart(t)
 	f.agent("bob")
 	b.sees("bob")
 	state("Live")
 
-	f.mesh.StopService(t, wire.ServiceInbox)
+	f.Mesh.StopService(t, wire.ServiceInbox)
 	b.goTo("#/agent/alice")
 	b.sees("did not answer about messages", "1 live session")
-	f.mesh.StartService(t, wire.ServiceInbox)
+	f.Mesh.StartService(t, wire.ServiceInbox)
 	state("Live")
 
-	check(t, f.server.Listener.Close())
+	rig.Check(t, f.server.Listener.Close())
 	f.server.CloseClientConnections()
 	b.sees("The console does not answer", "alice")
 }
 
 func TestAgentsTextStaysText(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	text := "<i>x</i><img src=x>\u202egnp.exe" + strings.Repeat("W", 900)
 	alice := f.open(muster.SessionConfig{Agent: wire.Agent(strings.Repeat("w", wire.MaxNameBytes)), Title: text, Labels: map[string]string{"k": text}})
 	f.open(muster.SessionConfig{Agent: "bob", Parent: alice.ID(), Title: text})
-	check(t, alice.SetStatus(ctx, wire.StatusBlocked, text))
-	must(alice.Mail().Send(ctx, wire.Draft{To: "bob", Text: text}))
+	rig.Check(t, alice.SetStatus(ctx, wire.StatusBlocked, text))
+	rig.Must(alice.Mail().Send(ctx, wire.Draft{To: "bob", Text: text}))(t)
 	attempt := f.take(alice, wire.ItemSpec{Title: text, Body: text})
-	must(attempt.Wait(ctx, wire.Wait{Gate: text, Revision: wire.Revision(text[:200])}))
+	rig.Must(attempt.Wait(ctx, wire.Wait{Gate: text, Revision: wire.Revision(text[:200])}))(t)
 
 	b := browse(t, f.server.URL)
 	for _, width := range []int64{1280, 390} {
@@ -142,17 +143,17 @@ func TestAgentsTextStaysText(t *testing.T) {
 }
 
 func TestWhatAWindowHeldBackIsShownWhenItEndsThoughItsAlarmWasSeen(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, "")
-	check(t, f.agent("ci").Exit(t.Context(), 1, ""))
+	rig.Check(t, f.agent("ci").Exit(t.Context(), 1, ""))
 	second := f.agent("ci")
-	check(t, second.Exit(t.Context(), 1, ""))
+	rig.Check(t, second.Exit(t.Context(), 1, ""))
 	b := browse(t, f.server.URL+"/#/")
 	b.sees("exited with an error")
 	b.activate("Mark as seen")
 	b.lacks("exited with an error")
 	change := wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}
-	must(f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: change}))
+	rig.Must(f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: change}))(t)
 	b.sees("1 more held back", "Session "+second.ID().Short())
 }

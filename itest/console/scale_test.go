@@ -31,23 +31,23 @@ func (f *fleet) crowd(sessions int) {
 				if i == first {
 					parent = session.ID()
 				}
-				if _, err := session.AcquireUnwatched(f.t.Context(), 0, wire.Resource("shard/"+strconv.Itoa(i))); err != nil {
+				if _, err := session.AcquireUnwatched(f.T.Context(), 0, wire.Resource("shard/"+strconv.Itoa(i))); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	check(f.t, families.Wait())
+	rig.Check(f.T, families.Wait())
 }
 
 func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f := startFleet(t, "")
 	f.crowd(120)
 	for i := range 520 { // The mesh lists them oldest first, in pages of 500.
-		must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: fmt.Sprintf("note %d.", i), FYI: true}))
+		rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: fmt.Sprintf("note %d.", i), FYI: true}))(t)
 	}
 	b := browse(t, f.server.URL+"/#/agents")
 	b.sees("1–50 of 120")
@@ -55,7 +55,7 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.sees("51–100 of 120", "agent-00099")
 	b.until("document.querySelectorAll('tbody tr').length === 50")
 	// Unlike press, this sends the key and its text as one event, which a page can cancel.
-	must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))
+	rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))(t)
 	b.press("shard/117")
 	b.sees("agent-00117")
 	b.until("document.querySelectorAll('tbody tr').length === 1")
@@ -66,7 +66,7 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.until("document.querySelectorAll('.node').length === 10")
 	b.goTo("#/agent/agent-00000")
 	b.sees("note 519.", "note 490.")
-	must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: "one more"}))
+	rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: "one more"}))(t)
 	b.sees("one more", "note 491.")
 }
 
@@ -100,7 +100,7 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 	b.Run("change to screen", func(b *testing.B) {
 		for ; b.Loop(); turn++ {
 			note := fmt.Sprintf("step %d.", turn)
-			check(b, busy.SetStatus(b.Context(), wire.StatusWorking, note))
+			rig.Check(b, busy.SetStatus(b.Context(), wire.StatusWorking, note))
 			page.sees(note)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -27,30 +28,30 @@ func lifelike(t *testing.T) (*fleet, wire.ItemID) {
 			config.Parent = parent.ID()
 		}
 		session := f.open(config)
-		check(t, session.SetStatus(ctx, status, note))
+		rig.Check(t, session.SetStatus(ctx, status, note))
 		if len(resources) > 0 {
-			must(session.Acquire(ctx, resources...))
+			rig.Must(session.Acquire(ctx, resources...))(t)
 		}
 		return session
 	}
 	ask := func(from, to *muster.Session, question, answer string) {
-		must(from.Mail().Send(ctx, wire.Draft{To: to.Agent(), Text: question}))
-		if letter := must(to.Receive(ctx)); answer != "" {
-			must(to.Mail().Reply(ctx, letter.ID.Ref(), wire.Answer{Text: answer}))
+		rig.Must(from.Mail().Send(ctx, wire.Draft{To: to.Agent(), Text: question}))(t)
+		if letter := rig.Must(to.Receive(ctx))(t); answer != "" {
+			rig.Must(to.Mail().Reply(ctx, letter.ID.Ref(), wire.Answer{Text: answer}))(t)
 		}
 	}
 
 	planner := start("planner", nil, wire.StatusWorking, "Splitting the checkout rewrite into items")
 	first := start("backend", planner, wire.StatusWorking, "")
-	must(f.take(first, wire.ItemSpec{Title: "Add idempotency keys to refunds"}).Complete(ctx, "Merged"))
+	rig.Must(f.take(first, wire.ItemSpec{Title: "Add idempotency keys to refunds"}).Complete(ctx, "Merged"))(t)
 	ago(140)
-	check(t, first.Close(ctx))
+	rig.Check(t, first.Close(ctx))
 	second := start("backend", planner, wire.StatusWorking, "")
 	ago(95)
-	must(f.Kill(ctx, wire.KillRequest{Session: second.ID(), Order: wire.Order{By: "ops", Note: "looping on one test"}}))
+	rig.Must(f.Kill(ctx, wire.KillRequest{Session: second.ID(), Order: wire.Order{By: "ops", Note: "looping on one test"}}))(t)
 	ago(80)
 	backend := start("backend", planner, wire.StatusWorking, "Moving tax rules behind the new API", "repo/shop/api/tax.go", "repo/shop/api/tax_test.go")
-	must(backend.TakeClaims(ctx, "repo/shop/api"))
+	rig.Must(backend.TakeClaims(ctx, "repo/shop/api"))(t)
 	frontend := start("frontend", planner, wire.StatusWorking, "Rebuilding the payment form", "repo/shop/web/checkout")
 	ago(52)
 	reviewer := start("reviewer", nil, wire.StatusIdle, "Waiting for the next pull request")
@@ -60,22 +61,22 @@ func lifelike(t *testing.T) (*fleet, wire.ItemID) {
 	release := start("release", planner, wire.StatusIdle, "Holding 2.14 for approval")
 	ago(31)
 	paying := f.take(release, wire.ItemSpec{Title: "Publish the 2.13.4 hotfix", Queue: "release", Body: "Tag the commit, push the image and announce it.", Revision: "41be07d"})
-	must(paying.Note(ctx, wire.Note{Progress: new("Tagged and built."), Evidence: []string{"Smoke tests pass"}, Next: new("Push the image.")}))
-	must(paying.BeginEffect(ctx, "push-image", "Push shop:2.13.4 to the registry"))
-	must(paying.SettleEffect(ctx, wire.Settlement{Key: "push-image", State: wire.EffectUnknown}))
-	must(paying.Wait(ctx, wire.Wait{Effect: true}))
+	rig.Must(paying.Note(ctx, wire.Note{Progress: new("Tagged and built."), Evidence: []string{"Smoke tests pass"}, Next: new("Push the image.")}))(t)
+	rig.Must(paying.BeginEffect(ctx, "push-image", "Push shop:2.13.4 to the registry"))(t)
+	rig.Must(paying.SettleEffect(ctx, wire.Settlement{Key: "push-image", State: wire.EffectUnknown}))(t)
+	rig.Must(paying.Wait(ctx, wire.Wait{Effect: true}))(t)
 	ago(18)
-	must(f.take(release, wire.ItemSpec{Title: "Release 2.14", Queue: "release"}).Wait(ctx, wire.Wait{Gate: "Staging is green. Deploy to production?", Revision: "9f3c2ab"}))
-	must(f.take(frontend, wire.ItemSpec{Title: "Merge the address form"}).Wait(ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "Checks of pull request 512"}}))
+	rig.Must(f.take(release, wire.ItemSpec{Title: "Release 2.14", Queue: "release"}).Wait(ctx, wire.Wait{Gate: "Staging is green. Deploy to production?", Revision: "9f3c2ab"}))(t)
+	rig.Must(f.take(frontend, wire.ItemSpec{Title: "Merge the address form"}).Wait(ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "Checks of pull request 512"}}))(t)
 	ago(7)
 	f.add(wire.ItemSpec{Title: "Drop the legacy orders table", Gate: true})
-	check(t, start("indexer", nil, wire.StatusWorking, "").Exit(ctx, 137, "out of memory"))
+	rig.Check(t, start("indexer", nil, wire.StatusWorking, "").Exit(ctx, 137, "out of memory"))
 	f.take(backend, wire.ItemSpec{Title: "Move tax rules behind the API"})
 	f.take(tester, wire.ItemSpec{Title: "Run the integration suite", Queue: "test"})
 	for _, title := range []string{"Remove the old cart cookie", "Translate the error messages", "Speed up the order search"} {
 		f.add(wire.ItemSpec{Title: title})
 	}
-	must(f.Freeze(ctx, wire.FreezeRequest{Agent: "scraper", Order: wire.Order{By: "ops", Note: "Runaway spend"}}))
+	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "scraper", Order: wire.Order{By: "ops", Note: "Runaway spend"}}))(t)
 	ago(0)
 	ask(planner, backend, "Can the tax change ship without the migration?", "Yes. It reads the old column until the flag is on.")
 	ask(frontend, reviewer, "Please review the payment form.", "Two comments, both small.")
@@ -84,13 +85,13 @@ func lifelike(t *testing.T) (*fleet, wire.ItemID) {
 }
 
 func TestEveryPageShowsALifelikeFleetInLightAndDark(t *testing.T) {
-	long(t)
+	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	f, item := lifelike(t)
 	b := browse(t, f.server.URL)
 	b.do(chromedp.EmulateViewport(1280, 790))
 	for scheme, background := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(16, 19, 24)"} {
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
+		rig.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))(t)
 		b.until("getComputedStyle(document.body).backgroundColor === '" + background + "'")
 		shows := func(name string, texts ...string) {
 			b.sees(texts...)

@@ -34,26 +34,26 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	rig.Ready(t, operator)
 	for _, s := range c.Cluster {
 		for _, probe := range matches(t, `path: "?(/healthz[^",]*)`, read(t, "deploy/kubernetes/nats.yaml")) {
-			awaitCode(t, s.Monitor+probe, http.StatusOK)
+			rig.AwaitHTTP(t, s.Monitor+probe, http.StatusOK)
 		}
 	}
 	for _, addr := range addrs {
-		awaitCode(t, "http://"+addr+"/readyz", http.StatusOK)
+		rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusOK)
 	}
 
 	worker := rig.Connect(t, c.As("worker"), nats.CustomInboxPrefix("_INBOX_default.worker"))
 	session := open(t, worker, "worker")
-	lease, err := session.Acquire(patient(t), "deploy/prod")
-	check(t, err)
-	_, asAnother := worker.Open(patient(t), muster.SessionConfig{Agent: "other"})
-	_, asOperator := worker.Freeze(patient(t), wire.FreezeRequest{Agent: "other"})
-	_, asNobody := muster.Connect(patient(t), muster.Config{Server: c.URLs()})
+	lease, err := session.Acquire(rig.Context(t), "deploy/prod")
+	rig.Check(t, err)
+	_, asAnother := worker.Open(rig.Context(t), muster.SessionConfig{Agent: "other"})
+	_, asOperator := worker.Freeze(rig.Context(t), wire.FreezeRequest{Agent: "other"})
+	_, asNobody := muster.Connect(rig.Context(t), muster.Config{Server: c.URLs()})
 	for what, err := range map[string]error{"acting as another agent": asAnother, "freezing": asOperator, "connecting with no password": asNobody} {
 		if !errors.Is(err, muster.ErrDenied) {
 			t.Errorf("%s gave %v, want a denial", what, err)
 		}
 	}
-	succeed(t, "backup", filepath.Join(t.TempDir(), "fleet.backup"), "--server", c.As("operator"))
+	rig.NewShell(t).OK("backup", filepath.Join(t.TempDir(), "fleet.backup"), "--server", c.As("operator"))
 
 	asWorker := []string{"--server", c.As("worker"), "--inbox-prefix", "_INBOX_default.worker"}
 	diagnose(t, asWorker, "ok permissions: can query, act as agent worker; cannot act as another agent, operate, read the streams, run the services",
@@ -74,7 +74,7 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	c.Cluster[0].Signal(syscall.SIGTERM)
 	awaitMetrics(t, addrs[1-active], samples{"muster_ledger_replicas_online": 2, "muster_presence_listening": 1})
 	diagnose(t, asWorker, `fail replicas: "n0" is offline`, "ok roles")
-	if current, err := operator.CheckFence(patient(t), "deploy/prod", lease.Fence()); !current || lease.Context().Err() != nil {
+	if current, err := operator.CheckFence(rig.Context(t), "deploy/prod", lease.Fence()); !current || lease.Context().Err() != nil {
 		t.Errorf("the lease was lost: %v", err)
 	}
 	for _, p := range copies {

@@ -37,17 +37,17 @@ func diagnose(t *testing.T, flags []string, wanted ...string) {
 			OK       bool
 			Findings []finding
 		}
-		r := run(t, append([]string{"doctor", "--json"}, flags...)...)
-		check(t, json.Unmarshal([]byte(r.out), &report))
+		r := rig.NewShell(t).Run(append([]string{"doctor", "--json"}, flags...)...)
+		rig.Check(t, json.Unmarshal([]byte(r.Stdout), &report))
 		for _, f := range report.Findings {
-			if (f.Verdict == "ok") != (f.Mend == "") || f.Verdict == "fail" && r.code == 0 || report.OK != (r.code == 0) || r.notices != "" {
+			if (f.Verdict == "ok") != (f.Mend == "") || f.Verdict == "fail" && r.Code == 0 || report.OK != (r.Code == 0) || r.Stderr != "" {
 				t.Fatalf("%+v does not agree with %+v", f, r)
 			}
 		}
 		for _, want := range wanted {
 			head, part, _ := strings.Cut(want, ": ")
-			if r.code != code || !slices.ContainsFunc(report.Findings, func(f finding) bool { return f.Verdict+" "+f.Check == head && strings.Contains(f.Detail, part) }) {
-				return fmt.Errorf("it exited with %d, and said %s", r.code, r.out)
+			if r.Code != code || !slices.ContainsFunc(report.Findings, func(f finding) bool { return f.Verdict+" "+f.Check == head && strings.Contains(f.Detail, part) }) {
+				return fmt.Errorf("it exited with %d, and said %s", r.Code, r.Stdout)
 			}
 		}
 		return nil
@@ -60,8 +60,8 @@ func TestDoctorPassesASoundMeshAndWritesNoFact(t *testing.T) {
 	client, server := m.Client(t), []string{"--server", m.URL()}
 	before := rig.Ready(t, client).Cursor
 	diagnose(t, server, "ok connection", "ok permissions", "ok version", "ok jetstream", "ok roles", "ok ledger", "ok replicas", "ok sync", "ok clock")
-	changes, err := client.Changes(patient(t), wire.ChangesRequest{Cursor: before})
-	check(t, err)
+	changes, err := client.Changes(rig.Context(t), wire.ChangesRequest{Cursor: before})
+	rig.Check(t, err)
 	for _, fact := range changes.Facts {
 		if fact.Key.Kind() != wire.KindRole { // A starved service bids again.
 			t.Errorf("the doctor caused %+v", fact)
@@ -70,7 +70,7 @@ func TestDoctorPassesASoundMeshAndWritesNoFact(t *testing.T) {
 
 	m.StopService(t, wire.ServiceSweeper)
 	diagnose(t, server, "fail roles: sweeper")
-	if text := run(t, "doctor", "--server", m.URL()).out; !regexp.MustCompile(`FAIL  roles .*\n +Mend: .*muster serve`).MatchString(text) {
+	if text := rig.NewShell(t).Run("doctor", "--server", m.URL()).Stdout; !regexp.MustCompile(`FAIL  roles .*\n +Mend: .*muster serve`).MatchString(text) {
 		t.Errorf("it printed:\n%s", text)
 	}
 	m.StopService(t, wire.ServiceLeases)
@@ -113,7 +113,7 @@ func TestDoctorFindsWhatIsWrongWithAServer(t *testing.T) {
 	rig.Muster(t, append([]string{"serve", "--http", addr}, monitored...)...)
 	diagnose(t, server, `fail sync: "n0"`, "ok roles")
 
-	for n := 0; run(t, "work", "add", "filler", "--body", strings.Repeat("x", 20<<10), "--server", s.URL, "--timeout", "1s").code == 0; n++ {
+	for n := 0; rig.NewShell(t).Run("work", "add", "filler", "--body", strings.Repeat("x", 20<<10), "--server", s.URL, "--timeout", "1s").Code == 0; n++ {
 		if n > 100 {
 			t.Fatal("the store does not fill")
 		}
@@ -129,7 +129,7 @@ func TestDoctorFindsJetStreamMissing(t *testing.T) {
 		"fail jetstream: account has no":    fmt.Sprintf("jetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", t.TempDir()),
 	} {
 		addr, path := rig.FreeAddr(t), filepath.Join(t.TempDir(), "nats.conf")
-		check(t, os.WriteFile(path, fmt.Appendf(nil, "listen: %q\n%s\n", addr, rest), 0o600))
+		rig.Check(t, os.WriteFile(path, fmt.Appendf(nil, "listen: %q\n%s\n", addr, rest), 0o600))
 		rig.Self(t, "nats", "MUSTER_TEST_NATS_CONFIG="+path)
 		diagnose(t, []string{"--server", "nats://u:p@" + addr}, want)
 	}
@@ -143,9 +143,7 @@ func TestDoctorFindsOneReplicaInACluster(t *testing.T) {
 }
 
 func TestDoctorFindsAReplicaThatWasKilled(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") != "1" {
-		t.Skip("it waits out an election and five seconds of silence; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it waits out an election and five seconds of silence")
 	t.Parallel()
 	c := rig.StartNATS(t, 3, "sync_interval: always")
 	rig.Muster(t, "serve", "--server", c.URLs(), "--replicas", "3")
@@ -158,7 +156,7 @@ func TestDoctorFindsAReplicaThatWasKilled(t *testing.T) {
 // withVersion relays to a server, whose greeting it gives another version.
 func withVersion(t *testing.T, url, version string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	rig.Check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	relay := func(client net.Conn) {
 		defer client.Close() //nolint:errcheck // The doctor reports whatever goes wrong here.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 func TestShippedPermissionsAreWhatCredsPrints(t *testing.T) {
@@ -20,7 +22,7 @@ func TestShippedPermissionsAreWhatCredsPrints(t *testing.T) {
 			t.Fatalf("user %s does not include its own permissions", user)
 		}
 		name := files[i] + ".conf"
-		if read(t, "deploy/nats/"+name) != succeed(t, "creds", "permissions", "--"+strings.Replace(files[i], "-", "=", 1)) {
+		if read(t, "deploy/nats/"+name) != rig.NewShell(t).OK("creds", "permissions", "--"+strings.Replace(files[i], "-", "=", 1)) {
 			t.Errorf("deploy/nats/%s is out of date; run: task deploy:permissions", name)
 		}
 		if !strings.Contains(read(t, "deploy/nats/kustomization.yaml"), name) {
@@ -47,7 +49,7 @@ func TestEveryDeploymentGivesFlagsThatTheBinaryTakes(t *testing.T) {
 		"systemd/muster.service": `bin/muster (.*) \$`, "systemd/muster-serve.service": `bin/muster (.*) \$`,
 	} {
 		line := strings.NewReplacer(`", "`, " ", `"`, "").Replace(strings.Join(matches(t, pattern, read(t, "deploy/"+file)), " "))
-		succeed(t, append(strings.Fields(line), "--help")...) // Flags are parsed before help is given.
+		rig.NewShell(t).OK(append(strings.Fields(line), "--help")...) // Flags are parsed before help is given.
 	}
 }
 
@@ -65,7 +67,7 @@ func TestImagesAreOfTheVersionsThatAreTested(t *testing.T) {
 // alarmKinds reads them from the source, so that a new one cannot be overlooked.
 func alarmKinds(t *testing.T) []string {
 	files, err := filepath.Glob(root + "/pkg/wire/*.go")
-	check(t, err)
+	rig.Check(t, err)
 	var source strings.Builder
 	for _, file := range files {
 		source.WriteString(read(t, strings.TrimPrefix(file, root)))

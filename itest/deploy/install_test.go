@@ -13,21 +13,20 @@ import (
 	"testing"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestAnotherModuleCanUseTheSDKAndMustertest(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") == "" {
-		t.Skip("it compiles and links another module; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it compiles and links another module")
 	t.Parallel()
 	const module = "github.com/muster/muster"
 	dir := t.TempDir()
 	clone, err := filepath.Abs(root)
-	check(t, err)
-	check(t, os.CopyFS(dir, os.DirFS("testdata/user")))
-	check(t, os.WriteFile(filepath.Join(dir, "go.sum"), []byte(read(t, "go.sum")), 0o600))
+	rig.Check(t, err)
+	rig.Check(t, os.CopyFS(dir, os.DirFS("testdata/user")))
+	rig.Check(t, os.WriteFile(filepath.Join(dir, "go.sum"), []byte(read(t, "go.sum")), 0o600))
 	goCommand := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off")
@@ -60,13 +59,13 @@ func TestVersionSaysWhatWasBuilt(t *testing.T) {
 		Version, Go, Platform string
 		Server                string `json:"nats_server"`
 	}
-	check(t, json.Unmarshal([]byte(succeed(t, "version", "--json")), &built))
+	rig.Check(t, json.Unmarshal([]byte(rig.NewShell(t).OK("version", "--json")), &built))
 	if built.Version == "" || built.Go != runtime.Version() || built.Platform != runtime.GOOS+"/"+runtime.GOARCH ||
 		built.Server != matches(t, `nats-server/v2 (\S+)`, read(t, "go.mod"))[0] {
 		t.Errorf("it says %+v", built)
 	}
-	if line := succeed(t, "version"); !strings.HasPrefix(line, "muster "+built.Version+" ") || line != succeed(t, "--version") {
-		t.Errorf("version says %q, and --version %q", line, succeed(t, "--version"))
+	if line := rig.NewShell(t).OK("version"); !strings.HasPrefix(line, "muster "+built.Version+" ") || line != rig.NewShell(t).OK("--version") {
+		t.Errorf("version says %q, and --version %q", line, rig.NewShell(t).OK("--version"))
 	}
 }
 
@@ -75,8 +74,8 @@ func TestBashCompletesCommandsAgentsAndChoices(t *testing.T) {
 	m := mustertest.Start(t)
 	client := m.Client(t)
 	open(t, client, "alice")
-	_, err := client.Freeze(patient(t), wire.FreezeRequest{Agent: "albert"})
-	check(t, err)
+	_, err := client.Freeze(rig.Context(t), wire.FreezeRequest{Agent: "albert"})
+	rig.Check(t, err)
 	// The function is all that cobra's script takes from the package bash-completion.
 	const script = `
 		_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD-1]}; }
@@ -88,7 +87,7 @@ func TestBashCompletesCommandsAgentsAndChoices(t *testing.T) {
 		"doc": "doctor", "serve leases sw": "sweeper", "up --log-format j": "json", "beat --status w": "working",
 		"work ls --state r": "ready running", "history al": "albert alice", "ls --agent ali": "alice", "history alice al": "",
 	} {
-		cmd := exec.CommandContext(patient(t), "bash", append([]string{"-c", script, "bash", binary.Path()}, strings.Fields(typed)...)...)
+		cmd := exec.CommandContext(rig.Context(t), "bash", append([]string{"-c", script, "bash", binary.Path()}, strings.Fields(typed)...)...)
 		cmd.Env = append(os.Environ(), "NATS_URL="+m.URL())
 		if out, err := cmd.Output(); err != nil || strings.TrimSpace(string(out)) != want {
 			t.Errorf("%q is completed with %q (%v), want %q", typed, out, err, want)

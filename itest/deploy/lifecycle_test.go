@@ -35,7 +35,7 @@ func hosted(streamBytes int) setup {
 }
 
 func TestAFleetLivesOnOtherPeoplesNATS(t *testing.T) {
-	long(t, "each fleet is restarted and restored")
+	rig.Long(t, "each fleet is restarted and restored")
 	for name, s := range map[string]setup{
 		"hosted":       hosted(account.LeastStream),
 		"js_ack_fc_v2": {server: "feature_flags { js_ack_fc_v2: true }"},
@@ -90,9 +90,9 @@ func TestOldestServerIsNeeded(t *testing.T) {
 	diagnose(t, []string{"--server", o.as("anyone")}, "fail version: "+words)
 
 	// Such a server may have dropped what marks a ledger as Muster's, and no restore would mend that.
-	_, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: wire.DefaultFleet.LedgerStream()})
-	check(t, err)
-	if r := run(t, "serve", "--server", o.as("service")); r.code != 1 || strings.Contains(r.notices, "muster restore") {
+	_, err := js.CreateStream(rig.Context(t), jetstream.StreamConfig{Name: wire.DefaultFleet.LedgerStream()})
+	rig.Check(t, err)
+	if r := rig.NewShell(t).Run("serve", "--server", o.as("service")); r.Code != 1 || strings.Contains(r.Stderr, "muster restore") {
 		t.Errorf("serve gave %+v", r)
 	}
 }
@@ -106,15 +106,15 @@ func liveOn(t *testing.T, s setup) string {
 	life, version := rig.Ready(t, client).Life, js.Conn().ConnectedServerVersion()
 	alice, bob := open(t, client, "alice"), open(t, rig.Connect(t, o.as("anyone")), "bob")
 	carol := open(t, rig.Connect(t, o.as("anyone")), "carol")
-	lease, err := alice.Acquire(patient(t), "deploy/prod")
-	check(t, err)
-	if _, err := bob.Acquire(patient(t), "deploy"); !errors.Is(err, muster.ErrHeld) {
+	lease, err := alice.Acquire(rig.Context(t), "deploy/prod")
+	rig.Check(t, err)
+	if _, err := bob.Acquire(rig.Context(t), "deploy"); !errors.Is(err, muster.ErrHeld) {
 		t.Errorf("a second holder got %v", err)
 	}
 	workAndMail(t, alice, bob)
 	abandonOne(t, o, js, client)
-	digests, err := js.Stream(patient(t), account.Digests.Stream(wire.DefaultFleet))
-	check(t, err)
+	digests, err := js.Stream(rig.Context(t), account.Digests.Stream(wire.DefaultFleet))
+	rig.Check(t, err)
 	if digests.CachedInfo().Config.MaxBytes == account.TrialBytes {
 		t.Error("the digests were left with the size that only tried for room")
 	}
@@ -140,22 +140,22 @@ func liveOn(t *testing.T, s setup) string {
 	if resumed := rig.Ready(t, client); resumed.Life != life || resumed.Counts.Sessions != 3 {
 		t.Errorf("life %s with 3 sessions came back as %+v", life, resumed)
 	}
-	if current, err := client.CheckFence(patient(t), "deploy/prod", lease.Fence()); !current {
+	if current, err := client.CheckFence(rig.Context(t), "deploy/prod", lease.Fence()); !current {
 		t.Errorf("the lease was lost: %v", err)
 	}
 	workAndMail(t, bob, alice)
 	records := rig.Ready(t, client).Counts.Records
-	succeed(t, "verify", "--server", o.as("anyone"))
+	rig.NewShell(t).OK("verify", "--server", o.as("anyone"))
 
 	backup := filepath.Join(t.TempDir(), "fleet.backup")
-	succeed(t, "backup", backup, "--server", o.as("anyone"))
+	rig.NewShell(t).OK("backup", backup, "--server", o.as("anyone"))
 	stop(copies[2:]...)
-	succeed(t, "restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
+	rig.NewShell(t).OK("restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
 	copies = append(copies, o.serve())
 	if restored := rig.Ready(t, client); restored.Life == life || restored.Counts.Records != records {
 		t.Errorf("life %s with %d records was restored as %+v", life, records, restored)
 	}
-	succeed(t, "verify", "--server", o.as("anyone"))
+	rig.NewShell(t).OK("verify", "--server", o.as("anyone"))
 	for _, p := range copies {
 		for _, complaint := range []string{"Violation", "maximum", "lacks", "cannot be written"} {
 			if strings.Contains(p.Output(), complaint) {
@@ -168,20 +168,20 @@ func liveOn(t *testing.T, s setup) string {
 
 func workAndMail(t *testing.T, from, to *muster.Session) {
 	t.Helper()
-	ctx := patient(t)
+	ctx := rig.Context(t)
 	added, err := from.AddItem(ctx, wire.ItemSpec{Title: "build", Queue: "builds"})
-	check(t, err)
+	rig.Check(t, err)
 	attempt, err := to.Take(ctx, "builds")
-	check(t, err)
+	rig.Check(t, err)
 	done, err := attempt.Complete(ctx, "built")
-	check(t, err)
+	rig.Check(t, err)
 	if done.ID != added.Item.ID || done.State != wire.ItemDone {
 		t.Errorf("item %s ended as %+v", added.Item.ID, done)
 	}
 	_, err = from.Mail().Send(ctx, wire.Draft{To: to.Agent(), Text: "thanks", FYI: true})
-	check(t, err)
+	rig.Check(t, err)
 	letter, err := to.Receive(ctx)
-	check(t, err)
+	rig.Check(t, err)
 	if letter.Text != "thanks" {
 		t.Errorf("the letter is %+v", letter)
 	}
@@ -191,13 +191,13 @@ func workAndMail(t *testing.T, from, to *muster.Session) {
 func abandonOne(t *testing.T, o *outside, js jetstream.JetStream, client *muster.Client) {
 	t.Helper()
 	own := rig.Connect(t, o.as("anyone"))
-	silent, err := own.Open(patient(t), muster.SessionConfig{Agent: "silent", Interval: 500 * time.Millisecond})
-	check(t, err)
+	silent, err := own.Open(rig.Context(t), muster.SessionConfig{Agent: "silent", Interval: 500 * time.Millisecond})
+	rig.Check(t, err)
 	awaitKey := func(want error) {
 		rig.Eventually(t, "the bucket is up to date", func() error {
-			bucket, err := js.KeyValue(patient(t), wire.DefaultFleet.SessionsBucket())
+			bucket, err := js.KeyValue(rig.Context(t), wire.DefaultFleet.SessionsBucket())
 			if err == nil {
-				_, err = bucket.Get(patient(t), string(silent.ID()))
+				_, err = bucket.Get(rig.Context(t), string(silent.ID()))
 			}
 			if !errors.Is(err, want) {
 				return fmt.Errorf("the key gives %w, want %w", err, want)
@@ -208,8 +208,8 @@ func abandonOne(t *testing.T, o *outside, js jetstream.JetStream, client *muster
 	awaitKey(nil)
 	own.Close()
 	awaitKey(jetstream.ErrKeyNotFound)
-	ended, err := client.FindSession(patient(t), wire.SessionRequest{Session: silent.ID()})
-	check(t, err)
+	ended, err := client.FindSession(rig.Context(t), wire.SessionRequest{Session: silent.ID()})
+	rig.Check(t, err)
 	if ended.Reason != wire.ReasonAbandoned {
 		t.Errorf("the silent session is %+v", ended)
 	}
@@ -222,7 +222,7 @@ func write(t *testing.T, lease *muster.Lease) error {
 	noise := make([]byte, recordBytes/4*3)
 	_, _ = rand.Read(noise) // It never fails.
 	value := fmt.Appendf(nil, "%q", base64.StdEncoding.EncodeToString(noise))
-	_, err := lease.Put(patient(t), muster.Write{Resource: lease.Info().Resources[0], Value: value})
+	_, err := lease.Put(rig.Context(t), muster.Write{Resource: lease.Info().Resources[0], Value: value})
 	return err
 }
 
@@ -236,14 +236,14 @@ func rewrite(t *testing.T, session *muster.Session, writers, times int) {
 	group.SetLimit(burstWriters)
 	for range writers {
 		group.Go(func() error {
-			lease, err := session.Acquire(patient(t), wire.Resource(rand.Text()))
+			lease, err := session.Acquire(rig.Context(t), wire.Resource(rand.Text()))
 			for i := 0; i < times && err == nil; i++ {
 				err = write(t, lease)
 			}
 			return err
 		})
 	}
-	check(t, group.Wait())
+	rig.Check(t, group.Wait())
 }
 
 func fill(t *testing.T, session *muster.Session, records int) {
@@ -253,8 +253,8 @@ func fill(t *testing.T, session *muster.Session, records int) {
 
 func ledgerInfo(t *testing.T, js jetstream.JetStream) *jetstream.StreamInfo {
 	t.Helper()
-	stream, err := js.Stream(patient(t), wire.DefaultFleet.LedgerStream())
-	check(t, err)
+	stream, err := js.Stream(rig.Context(t), wire.DefaultFleet.LedgerStream())
+	rig.Check(t, err)
 	return stream.CachedInfo()
 }
 
@@ -271,8 +271,8 @@ func checkpointAndTrim(t *testing.T, client *muster.Client, session *muster.Sess
 	t.Helper()
 	head := ledgerInfo(t, js).State.LastSeq
 	change := wire.SettingsChange{HistoryBytes: new(int64(1 << 20))}
-	_, err := client.ChangeSettings(patient(t), wire.SettingsRequest{SettingsChange: change})
-	check(t, err)
+	_, err := client.ChangeSettings(rig.Context(t), wire.SettingsRequest{SettingsChange: change})
+	rig.Check(t, err)
 	rewrite(t, session, 1, 30)
 	rig.Eventually(t, "the ledger is trimmed", func() error {
 		if first := ledgerInfo(t, js).State.FirstSeq; first <= head {

@@ -20,8 +20,8 @@ import (
 
 func open(t *testing.T, client *muster.Client, agent wire.Agent) *muster.Session {
 	t.Helper()
-	session, err := client.Open(patient(t), muster.SessionConfig{Agent: agent})
-	check(t, err)
+	session, err := client.Open(rig.Context(t), muster.SessionConfig{Agent: agent})
+	rig.Check(t, err)
 	return session
 }
 
@@ -37,11 +37,13 @@ func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 	t.Parallel()
 	up, client, addr := startUp(t)
 	before := awaitMetrics(t, addr, samples{"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{service=work}": 0, "muster_role_lag_facts{service=work}": 0})
-	muster := func(args ...string) { t.Log(args, run(t, append([]string{"--server", up.URL}, args...)...)) }
+	muster := func(args ...string) {
+		t.Log(args, rig.NewShell(t).Run(append([]string{"--server", up.URL}, args...)...))
+	}
 
 	alice := open(t, client, "alice")
-	_, err := alice.Acquire(patient(t), "db")
-	check(t, err)
+	_, err := alice.Acquire(rig.Context(t), "db")
+	rig.Check(t, err)
 	open(t, client, "bob")
 	open(t, client, "carol")
 	muster("freeze", "carol")
@@ -138,11 +140,11 @@ func TestIdleMeshThatIsScrapedAppendsAndLogsNothing(t *testing.T) {
 		return nil
 	})
 
-	second := run(t, "up", "--data", up.Data, "--listen", "127.0.0.1:0", "--http", "off", "--log-format", "json")
-	if second.code != 1 || !strings.Contains(second.notices, "in use") || !strings.Contains(up.Output(), `"level":"DEBUG"`) {
+	second := rig.NewShell(t).Run("up", "--data", up.Data, "--listen", "127.0.0.1:0", "--http", "off", "--log-format", "json")
+	if second.Code != 1 || !strings.Contains(second.Stderr, "in use") || !strings.Contains(up.Output(), `"level":"DEBUG"`) {
 		t.Errorf("a second up gave %+v, and the first logged %s", second, up.Output())
 	}
-	for line := range strings.Lines(up.Output() + second.out + second.notices) {
+	for line := range strings.Lines(up.Output() + second.Stdout + second.Stderr) {
 		var record struct{ Time, Level, Msg string }
 		if err := json.Unmarshal([]byte(line), &record); err != nil || record.Time == "" || record.Level == "" || record.Msg == "" {
 			t.Errorf("this is no record: %s", line)
@@ -155,13 +157,13 @@ func TestProbesAndMetricsTellWhatIsDown(t *testing.T) {
 	server, addr := rig.StartNATS(t, 1, "")[0], rig.FreeAddr(t)
 	server.Kill()
 	rig.Muster(t, "serve", "snapshot", "--server", server.URL, "--http", addr)
-	awaitCode(t, "http://"+addr+"/healthz", http.StatusOK)
-	awaitCode(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
+	rig.AwaitHTTP(t, "http://"+addr+"/healthz", http.StatusOK)
+	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
 	awaitMetrics(t, addr, samples{"muster_connected": 0, "muster_loaded": 0})
 
 	server.Start()
 	leases := rig.Muster(t, "serve", "leases", "--server", server.URL)
-	awaitCode(t, "http://"+addr+"/readyz", http.StatusOK)
+	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusOK)
 	open(t, rig.Connect(t, server.URL), "alice")
 	awaitMetrics(t, addr, samples{
 		"muster_role_held{service=snapshot}": 1, "muster_role_vacant{service=leases}": 0, "muster_role_vacant{service=presence}": 1, "muster_presence_listening": 0,
@@ -171,6 +173,6 @@ func TestProbesAndMetricsTellWhatIsDown(t *testing.T) {
 
 	server.Kill()
 	awaitMetrics(t, addr, samples{"muster_connected": 0, "muster_loaded": 1, "muster_sessions{status=starting}": 1, "muster_role_held{service=snapshot}": 0})
-	awaitCode(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
-	awaitCode(t, "http://"+addr+"/healthz", http.StatusOK)
+	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
+	rig.AwaitHTTP(t, "http://"+addr+"/healthz", http.StatusOK)
 }

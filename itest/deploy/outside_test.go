@@ -73,7 +73,7 @@ func (o *outside) config(i int, s setup) string {
 func writeConfig(t *testing.T, dir, config string) string {
 	t.Helper()
 	path := filepath.Join(dir, "nats.conf")
-	check(t, os.WriteFile(path, []byte(config), 0o600))
+	rig.Check(t, os.WriteFile(path, []byte(config), 0o600))
 	return path
 }
 
@@ -91,7 +91,7 @@ func (o *outside) reload(s setup) {
 	for i, server := range o.Cluster {
 		writeConfig(o.t, server.Store, o.config(i, s))
 		server.Signal(syscall.SIGHUP)
-		awaitOutput(o.t, server.Process, "Reloaded server configuration")
+		server.Process.Await("Reloaded server configuration")
 	}
 }
 
@@ -130,33 +130,16 @@ func dial(t *testing.T, url string, options ...nats.Option) jetstream.JetStream 
 	})
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
-	check(t, err)
+	rig.Check(t, err)
 	return js
 }
 
 func streamNames(t *testing.T, js jetstream.JetStream) (names []string) {
 	t.Helper()
-	lister := js.StreamNames(patient(t))
+	lister := js.StreamNames(rig.Context(t))
 	for name := range lister.Name() {
 		names = append(names, name)
 	}
-	check(t, lister.Err())
+	rig.Check(t, lister.Err())
 	return names
-}
-
-func awaitOutput(t *testing.T, p *rig.Process, words string) {
-	t.Helper()
-	rig.Eventually(t, fmt.Sprintf("%s says %q", p.Name, words), func() error {
-		if !strings.Contains(p.Output(), words) {
-			return fmt.Errorf("it has said %q", p.Output())
-		}
-		return nil
-	})
-}
-
-func long(t *testing.T, why string) {
-	t.Helper()
-	if os.Getenv("MUSTER_LONG") != "1" {
-		t.Skip(why + "; set MUSTER_LONG=1")
-	}
 }

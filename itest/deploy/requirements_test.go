@@ -23,7 +23,7 @@ import (
 func emptyBackup(t *testing.T) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "fleet.backup")
-	succeed(t, "backup", file, "--server", mustertest.Start(t).URL())
+	rig.NewShell(t).OK("backup", file, "--server", mustertest.Start(t).URL())
 	return file
 }
 
@@ -32,9 +32,9 @@ func refused(t *testing.T, js jetstream.JetStream, flags []string, words ...stri
 	t.Helper()
 	before := streamNames(t, js)
 	for _, command := range [][]string{{"serve"}, {"restore", emptyBackup(t)}} {
-		r := run(t, append(command, flags...)...)
-		unsaid := func(word string) bool { return !strings.Contains(r.notices, word) }
-		if r.code != 1 || slices.ContainsFunc(words, unsaid) {
+		r := rig.NewShell(t).Run(append(command, flags...)...)
+		unsaid := func(word string) bool { return !strings.Contains(r.Stderr, word) }
+		if r.Code != 1 || slices.ContainsFunc(words, unsaid) {
 			t.Errorf("%s gave %+v, want a refusal with %q", command[0], r, words)
 		}
 		if after := streamNames(t, js); !slices.Equal(after, before) {
@@ -50,8 +50,8 @@ func TestEveryMissedLimitIsNamedBeforeAnythingIsCreated(t *testing.T) {
 		connection:       "max_payload: 256KB, max_subscriptions: 50",
 	})
 	js := dial(t, o.as("anyone"))
-	_, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: "theirs", MaxBytes: 60 << 20})
-	check(t, err)
+	_, err := js.CreateStream(rig.Context(t), jetstream.StreamConfig{Name: "theirs", MaxBytes: 60 << 20})
+	rig.Check(t, err)
 	words := []string{
 		"max_payload: a message may have 256 KiB", "max_subscriptions",
 		"max_streams: the streams that the account has left are 3",
@@ -89,7 +89,7 @@ func TestAnAccountWithTiersServesTheReplicasThatItHasATierFor(t *testing.T) {
 
 	url, creds = startTiered(t, jwt.JetStreamTieredLimits{"R1": tier})
 	flags = []string{"--server", url, "--creds", creds}
-	awaitOutput(t, rig.Muster(t, append([]string{"serve"}, flags...)...), "is up")
+	rig.Muster(t, append([]string{"serve"}, flags...)...).Await("is up")
 	diagnose(t, flags, "ok limits", "ok ledger", "ok storage: max_bytes is 16 MiB")
 }
 
@@ -98,14 +98,14 @@ func startTiered(t *testing.T, tiers jwt.JetStreamTieredLimits) (url, creds stri
 	t.Helper()
 	create := func(kind nkeys.PrefixByte) (nkeys.KeyPair, string) {
 		pair, err := nkeys.CreatePair(kind)
-		check(t, err)
+		rig.Check(t, err)
 		public, err := pair.PublicKey()
-		check(t, err)
+		rig.Check(t, err)
 		return pair, public
 	}
 	sign := func(claims jwt.Claims, by nkeys.KeyPair) string {
 		token, err := claims.Encode(by)
-		check(t, err)
+		rig.Check(t, err)
 		return token
 	}
 	operator, operatorID := create(nkeys.PrefixByteOperator)
@@ -124,11 +124,11 @@ func startTiered(t *testing.T, tiers jwt.JetStreamTieredLimits) (url, creds stri
 		addr, t.TempDir(), sign(jwt.NewOperatorClaims(operatorID), operator),
 		systemID, sign(jwt.NewAccountClaims(systemID), operator), accountID, sign(claims, operator)))
 	seed, err := user.Seed()
-	check(t, err)
+	rig.Check(t, err)
 	file, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), account), seed)
-	check(t, err)
+	rig.Check(t, err)
 	creds = filepath.Join(t.TempDir(), "user.creds")
-	check(t, os.WriteFile(creds, file, 0o600))
+	rig.Check(t, os.WriteFile(creds, file, 0o600))
 	return "nats://" + addr, creds
 }
 
@@ -149,14 +149,14 @@ func TestUsedUpConnectionsAreNamedAndWaitedFor(t *testing.T) {
 			diagnose(t, []string{"--server", o.as("anyone")}, "fail connection: "+words)
 			others[0].Conn().Close() // One is not enough for a copy.
 			waiting := o.serve()
-			awaitOutput(t, waiting, words)
+			waiting.Await(words)
 			if names := streamNames(t, others[1]); names != nil {
 				t.Errorf("a copy that cannot serve has created %q", names)
 			}
 			for _, other := range others {
 				other.Conn().Close()
 			}
-			awaitOutput(t, waiting, "is up")
+			waiting.Await("is up")
 		})
 	}
 }
@@ -167,15 +167,15 @@ func TestServeSaysThatTheAccountHasNoJetStream(t *testing.T) {
 	startServer(t, "", t.TempDir(), fmt.Sprintf(
 		"listen: %q\njetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", addr, t.TempDir()))
 	const words = "this user's account has no JetStream"
-	awaitOutput(t, rig.Muster(t, "serve", "--server", "nats://u:p@"+addr), words)
-	r := run(t, "restore", emptyBackup(t), "--server", "nats://u:p@"+addr)
-	if r.code != 1 || !strings.Contains(r.notices, words) {
+	rig.Muster(t, "serve", "--server", "nats://u:p@"+addr).Await(words)
+	r := rig.NewShell(t).Run("restore", emptyBackup(t), "--server", "nats://u:p@"+addr)
+	if r.Code != 1 || !strings.Contains(r.Stderr, words) {
 		t.Errorf("restore gave %+v", r)
 	}
 }
 
 func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {
-	long(t, "it restarts a server and a copy")
+	rig.Long(t, "it restarts a server and a copy")
 	t.Parallel()
 	o := startOutside(t, setup{})
 	served := o.serve()
@@ -184,69 +184,69 @@ func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {
 	large, bystander := open(t, client, "large"), open(t, client, "bystander")
 	const leases = 450 // Their release takes over 256 KiB.
 	for i := range leases {
-		_, err := large.Acquire(patient(t), wire.Resource(fmt.Sprint(i, strings.Repeat("x", 500))))
-		check(t, err)
+		_, err := large.Acquire(rig.Context(t), wire.Resource(fmt.Sprint(i, strings.Repeat("x", 500))))
+		rig.Check(t, err)
 	}
 
 	small := setup{server: "max_payload: 256KB"}
 	o.restart(small)
-	view, err := client.View(patient(t))
-	check(t, err)
+	view, err := client.View(rig.Context(t))
+	rig.Check(t, err)
 	if held := len(view.Leases()); held != leases {
 		t.Errorf("the view has %d leases of %d", held, leases)
 	}
-	check(t, large.Close(patient(t)))
-	_, err = bystander.Acquire(patient(t), wire.Resource(fmt.Sprint(0, strings.Repeat("x", 500))))
-	check(t, err)
+	rig.Check(t, large.Close(rig.Context(t)))
+	_, err = bystander.Acquire(rig.Context(t), wire.Resource(fmt.Sprint(0, strings.Repeat("x", 500))))
+	rig.Check(t, err)
 	fill(t, bystander, 10)
 	checkpointAndTrim(t, client, bystander, dial(t, o.as("anyone")))
-	succeed(t, "verify", "--server", o.as("anyone"))
+	rig.NewShell(t).OK("verify", "--server", o.as("anyone"))
 	diagnose(t, []string{"--server", o.as("anyone")}, "warn limits: max_payload")
 
 	stop(served)
 	backup := filepath.Join(t.TempDir(), "fleet.backup")
-	succeed(t, "backup", backup, "--server", o.as("anyone"))
-	succeed(t, "restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
+	rig.NewShell(t).OK("backup", backup, "--server", o.as("anyone"))
+	rig.NewShell(t).OK("restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
 	again := o.serve()
-	awaitOutput(t, again, "requirement=max_payload")
-	awaitOutput(t, again, "is up")
+	again.Await("requirement=max_payload")
+	again.Await("is up")
 }
 
 func TestAFleetThatExistsIsServedWithFewSubscriptionsOnEachConnection(t *testing.T) {
-	long(t, "it restarts a server and a copy")
+	rig.Long(t, "it restarts a server and a copy")
 	t.Parallel()
 	o := startOutside(t, setup{})
 	served := o.serve()
-	awaitOutput(t, served, "is up")
+	served.Await("is up")
 	stop(served)
 
 	o.restart(setup{connection: "max_subscriptions: 50"})
 	again := o.serve()
 
-	awaitOutput(t, again, "requirement=max_subscriptions")
-	awaitOutput(t, again, "is up")
-	_, err := open(t, rig.Connect(t, o.as("anyone")), "alice").AddItem(patient(t), wire.ItemSpec{Title: "served"})
-	check(t, err)
+	again.Await("requirement=max_subscriptions")
+	again.Await("is up")
+	_, err := open(t, rig.Connect(t, o.as("anyone")), "alice").AddItem(rig.Context(t), wire.ItemSpec{Title: "served"})
+	rig.Check(t, err)
 }
 
 func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
-	long(t, "it waits for roles to lapse")
+	rig.Long(t, "it waits for roles to lapse")
 	t.Parallel()
 	o := startOutside(t, setup{})
 	served := o.serve()
 	client := rig.Connect(t, o.as("anyone"))
 	rig.Ready(t, client)
-	added, err := open(t, client, "alice").AddItem(patient(t), wire.ItemSpec{Title: "large", Body: strings.Repeat("x", 20<<10)})
-	check(t, err)
+	added, err := open(t, client, "alice").AddItem(rig.Context(t), wire.ItemSpec{Title: "large", Body: strings.Repeat("x", 20<<10)})
+	rig.Check(t, err)
 	o.reload(setup{server: "max_payload: 16KB"})
 	show := []string{"work", "show", string(added.Item.ID), "--server", o.as("anyone"), "--timeout", "1s"}
 	rig.Muster(t, show...)
 	if code := served.Exit(); code != 1 || !strings.Contains(served.Output(), "Maximum Payload") {
 		t.Fatalf("the copy exited with %d", code)
 	}
-	awaitOutput(t, o.serve(), "is up")
+	o.serve().Await("is up")
 	rig.Eventually(t, "the limit is named", func() error {
-		if r := run(t, show...); !strings.Contains(r.notices, "max_payload is 16384") {
+		if r := rig.NewShell(t).Run(show...); !strings.Contains(r.Stderr, "max_payload is 16384") {
 			return fmt.Errorf("it gave %+v", r)
 		}
 		return nil
@@ -254,21 +254,21 @@ func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
 }
 
 func TestABackupTooLargeForTheAccountIsRefusedBeforeAnythingIsRemoved(t *testing.T) {
-	long(t, "it writes 12 MiB")
+	rig.Long(t, "it writes 12 MiB")
 	t.Parallel()
 	m, backup := mustertest.Start(t), filepath.Join(t.TempDir(), "large.backup")
 	fill(t, open(t, m.Client(t), "writer"), 200)
-	succeed(t, "backup", backup, "--server", m.URL())
+	rig.NewShell(t).OK("backup", backup, "--server", m.URL())
 
 	o := startOutside(t, setup{accountJetStream: "max_file: 64MB"})
 	served := o.serve()
 	life := rig.Ready(t, rig.Connect(t, o.as("anyone"))).Life
 	stop(served)
-	r := run(t, "restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
-	if r.code != 1 || !strings.Contains(r.notices, "a ledger here holds 10 MiB") {
+	r := rig.NewShell(t).Run("restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
+	if r.Code != 1 || !strings.Contains(r.Stderr, "a ledger here holds 10 MiB") {
 		t.Errorf("restore gave %+v", r)
 	}
-	if out := succeed(t, "verify", "--server", o.as("anyone")); !strings.Contains(out, string(life)) {
+	if out := rig.NewShell(t).OK("verify", "--server", o.as("anyone")); !strings.Contains(out, string(life)) {
 		t.Errorf("life %s is gone: %s", life, out)
 	}
 }

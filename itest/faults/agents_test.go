@@ -29,8 +29,8 @@ func open(t testing.TB, client *muster.Client, agent wire.Agent) *muster.Session
 
 func openWith(t testing.TB, client *muster.Client, config muster.SessionConfig) *muster.Session {
 	t.Helper()
-	session, err := client.Open(patient(t), config)
-	check(t, err)
+	session, err := client.Open(rig.Context(t), config)
+	rig.Check(t, err)
 	return session
 }
 
@@ -38,8 +38,8 @@ func openWith(t testing.TB, client *muster.Client, config muster.SessionConfig) 
 func hold(t testing.TB, client *muster.Client, agent wire.Agent) (*muster.Session, *muster.Lease) {
 	t.Helper()
 	session := openWith(t, client, muster.SessionConfig{Agent: agent})
-	lease, err := session.Acquire(patient(t), wire.Resource(agent))
-	check(t, err)
+	lease, err := session.Acquire(rig.Context(t), wire.Resource(agent))
+	rig.Check(t, err)
 	return session, lease
 }
 
@@ -59,7 +59,7 @@ func openDead(t testing.TB, urls string) wire.Session {
 func lookUp(t testing.TB, client *muster.Client, session wire.Session) (found wire.Session) {
 	t.Helper()
 	rig.Eventually(t, "the history is current", func() error {
-		history, err := client.History(patient(t), wire.HistoryRequest{Agent: session.Agent})
+		history, err := client.History(rig.Context(t), wire.HistoryRequest{Agent: session.Agent})
 		if err != nil || history.Stale {
 			return fmt.Errorf("it is stale, or: %w", err)
 		}
@@ -92,7 +92,7 @@ func awaitEnding(t testing.TB, client *muster.Client, session wire.Session, want
 func stillLive(t testing.TB, client *muster.Client, sessions ...*muster.Session) {
 	t.Helper()
 	for _, session := range sessions {
-		if err := session.Beat(patient(t), "", nil); err != nil {
+		if err := session.Beat(rig.Context(t), "", nil); err != nil {
 			t.Fatalf("a beat of %s: %v", session.Agent(), err)
 		}
 		if found := lookUp(t, client, session.Info()); !found.Live() || session.Context().Err() != nil {
@@ -112,7 +112,7 @@ func survive(t testing.TB, urls string, sessions ...*muster.Session) {
 
 func stillHeld(t testing.TB, client *muster.Client, lease *muster.Lease) {
 	t.Helper()
-	current, err := client.CheckFence(patient(t), lease.Info().Resources[0], lease.Fence())
+	current, err := client.CheckFence(rig.Context(t), lease.Info().Resources[0], lease.Fence())
 	if err != nil || !current || lease.Context().Err() != nil {
 		t.Fatalf("the lease is lost: current is %v (%v), and its holder says %v", current, err, context.Cause(lease.Context()))
 	}

@@ -68,14 +68,14 @@ func TestExpiredSessionStaysExpiredWhenTheClockStepsBack(t *testing.T) {
 			mesh.StopService(t, wire.ServiceSweeper) // So that no ending is recorded.
 
 			clock.step(time.Hour)
-			if err := learn(patient(t), session); !errors.Is(err, muster.ErrNotLive) {
+			if err := learn(rig.Context(t), session); !errors.Is(err, muster.ErrNotLive) {
 				t.Fatalf("past its lifetime: %v, want not_live", err)
 			}
 			clock.step(-time.Hour)
 
 			refused := func(when string) {
-				_, err := session.AcquireUnwatched(patient(t), 0, "deploy")
-				if beat := session.Beat(patient(t), "", nil); !errors.Is(err, muster.ErrNotLive) || !errors.Is(beat, muster.ErrNotLive) {
+				_, err := session.AcquireUnwatched(rig.Context(t), 0, "deploy")
+				if beat := session.Beat(rig.Context(t), "", nil); !errors.Is(err, muster.ErrNotLive) || !errors.Is(beat, muster.ErrNotLive) {
 					t.Errorf("%s, an acquire gave %v and a beat %v, want not_live", when, err, beat)
 				}
 			}
@@ -124,12 +124,12 @@ func TestSuspendedHolderLearnsAtOnceThatItsLeaseIsLost(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
 	holder := rig.Self(t, "the holder", holderVariable+"="+mesh.URL())
-	awaitOutput(t, holder, "holding")
+	holder.Await("holding")
 
 	holder.Pause()
 	rival := openWith(t, rig.Connect(t, mesh.URL()), muster.SessionConfig{Agent: "rival"})
-	_, err := rival.Await(patient(t), "deploy")
-	check(t, err)
+	_, err := rival.Await(rig.Context(t), "deploy")
+	rig.Check(t, err)
 	holder.Resume()
 
 	if code := holder.Exit(); code != 0 || !strings.Contains(holder.Output(), "lost: true\nwrite refused: true") {

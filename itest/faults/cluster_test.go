@@ -21,26 +21,26 @@ import (
 // clusterFault is one process of a cluster killed or paused, or one server cut off.
 type clusterFault struct {
 	name   string
-	victim func(*fleet) *rig.Process
+	victim func(*rig.Fleet) *rig.Process
 	pause  bool
 	cut    func(rig.Cluster, int)
 	long   bool
 }
 
 var clusterFaults = []clusterFault{
-	{name: "leader killed", victim: (*fleet).leader, long: true},
-	{name: "leader paused", victim: (*fleet).leader, pause: true},
-	{name: "follower killed", victim: (*fleet).follower, long: true},
-	{name: "follower paused", victim: (*fleet).follower, pause: true, long: true},
-	{name: "active copy killed", victim: (*fleet).activeCopy, long: true},
-	{name: "active copy paused", victim: (*fleet).activeCopy, pause: true},
+	{name: "leader killed", victim: leader, long: true},
+	{name: "leader paused", victim: leader, pause: true},
+	{name: "follower killed", victim: follower, long: true},
+	{name: "follower paused", victim: follower, pause: true, long: true},
+	{name: "active copy killed", victim: activeCopy, long: true},
+	{name: "active copy paused", victim: activeCopy, pause: true},
 }
 
 // strike starts the fault, and returns what ends it.
-func (c clusterFault) strike(f *fleet, victim *rig.Process) (heal func()) {
+func (c clusterFault) strike(f *rig.Fleet, victim *rig.Process) (heal func()) {
 	if c.cut != nil {
-		c.cut(f.servers, f.index(victim))
-		return f.servers.Heal
+		c.cut(f.Servers, index(f, victim))
+		return f.Servers.Heal
 	}
 	if c.pause {
 		victim.Pause()
@@ -51,22 +51,22 @@ func (c clusterFault) strike(f *fleet, victim *rig.Process) (heal func()) {
 }
 
 // newCluster starts two copies of every service on three servers.
-func newCluster(t testing.TB, servers rig.Cluster) *fleet {
+func newCluster(t testing.TB, servers rig.Cluster) *rig.Fleet {
 	t.Helper()
-	f := fleetOn(t, servers)
+	f := servers.Fleet(t)
 	for range 2 {
-		f.serve("--replicas", "3", "--nats-monitor", servers.Monitors())
+		f.Serve("--replicas", "3", "--nats-monitor", servers.Monitors())
 	}
-	f.ready()
-	f.whole()
+	f.Ready()
+	whole(f)
 	return f
 }
 
 // whole waits until all three replicas of the ledger are current.
-func (f *fleet) whole() (status wire.FleetStatus) {
-	f.t.Helper()
-	rig.Eventually(f.t, "the ledger has three current replicas", func() error {
-		status = rig.Ready(f.t, f.client)
+func whole(f *rig.Fleet) (status wire.FleetStatus) {
+	f.T.Helper()
+	rig.Eventually(f.T, "the ledger has three current replicas", func() error {
+		status = rig.Ready(f.T, f.Client)
 		if l := status.Ledger; l == nil || len(l.Servers) != 3 || slices.ContainsFunc(l.Servers, func(s wire.ServerStatus) bool { return !s.Current || s.Name == "" }) {
 			return fmt.Errorf("it has %+v", l)
 		}
@@ -75,26 +75,26 @@ func (f *fleet) whole() (status wire.FleetStatus) {
 	return status
 }
 
-func (f *fleet) leader() *rig.Process   { return f.replica(true) }
-func (f *fleet) follower() *rig.Process { return f.replica(false) }
+func leader(f *rig.Fleet) *rig.Process   { return replica(f, true) }
+func follower(f *rig.Fleet) *rig.Process { return replica(f, false) }
 
-func (f *fleet) replica(leads bool) *rig.Process {
-	replicas := f.whole().Ledger.Servers
+func replica(f *rig.Fleet, leads bool) *rig.Process {
+	replicas := whole(f).Ledger.Servers
 	name := replicas[slices.IndexFunc(replicas, func(s wire.ServerStatus) bool { return s.Leader == leads })].Name
-	return f.servers[slices.IndexFunc(f.servers, func(s *rig.Server) bool { return s.Name == name })].Process
+	return f.Servers[slices.IndexFunc(f.Servers, func(s *rig.Server) bool { return s.Name == name })].Process
 }
 
-func (f *fleet) activeCopy() *rig.Process {
-	process, _ := f.holder(wire.ServiceLeases)
+func activeCopy(f *rig.Fleet) *rig.Process {
+	process, _ := f.Serving(wire.ServiceLeases)
 	return process
 }
 
 // clientOnEachServer makes sure that whichever server fails has a client on it.
-func (f *fleet) clientOnEachServer() (clients []*muster.Client) {
-	f.t.Helper()
-	for i := range f.servers {
-		urls := slices.Concat(f.servers[i:], f.servers[:i]).URLs()
-		clients = append(clients, rig.Connect(f.t, f.as("operator", urls), nats.DontRandomize()))
+func clientOnEachServer(f *rig.Fleet) (clients []*muster.Client) {
+	f.T.Helper()
+	for i := range f.Servers {
+		urls := slices.Concat(f.Servers[i:], f.Servers[:i]).URLs()
+		clients = append(clients, rig.Connect(f.T, f.Login("operator", urls), nats.DontRandomize()))
 	}
 	return clients
 }
@@ -106,7 +106,7 @@ func TestClusterLosesNothingToOneFault(t *testing.T) {
 			switch {
 			case !fault.long:
 				t.Parallel()
-			case long():
+			case rig.IsLong():
 				inTurn(t)
 			default:
 				t.Skip("set MUSTER_LONG=1 to run it")
@@ -120,39 +120,39 @@ func losesNothingTo(t *testing.T, fault clusterFault) {
 	f := newCluster(t, rig.StartNATS(t, 3, syncAlways))
 	var quick, holders []*muster.Session
 	var leases []*muster.Lease
-	for i, client := range f.clientOnEachServer() {
+	for i, client := range clientOnEachServer(f) {
 		holder, lease := hold(t, client, wire.Agent(fmt.Sprint("holder-", i)))
-		_, err := put(patient(t), lease, `"before"`)
-		check(t, err)
+		_, err := put(rig.Context(t), lease, `"before"`)
+		rig.Check(t, err)
 		quick, holders, leases = append(quick, open(t, client, wire.Agent(fmt.Sprint("quick-", i)))), append(holders, holder), append(leases, lease)
 	}
 	victim := fault.victim(f)
-	if long() { // A holder has the least trust left just before a beat.
+	if rig.IsLong() { // A holder has the least trust left just before a beat.
 		time.Sleep(time.Until(holders[0].Info().StartedAt.Add(holders[0].Info().Interval.Duration() - 200*time.Millisecond)))
 	}
 	heal, struck := fault.strike(f, victim), time.Now()
 
 	for _, lease := range leases {
-		if record, err := put(patient(t), lease, `"during"`); err != nil || record.Version != 2 {
+		if record, err := put(rig.Context(t), lease, `"during"`); err != nil || record.Version != 2 {
 			t.Fatalf("the second write gave version %d: %v", record.Version, err)
 		}
 	}
-	survive(t, f.servers.URLs(), quick...)
+	survive(t, f.Servers.URLs(), quick...)
 	for i, holder := range holders {
 		awaitBeatSince(t, holder, struck)
-		stillHeld(t, f.client, leases[i])
+		stillHeld(t, f.Client, leases[i])
 	}
 
 	heal()
-	f.whole()
-	stillLive(t, f.client, slices.Concat(quick, holders)...)
+	whole(f)
+	stillLive(t, f.Client, slices.Concat(quick, holders)...)
 	for _, lease := range leases {
-		if record, err := put(patient(t), lease, `"after"`); err != nil || record.Version != 3 {
+		if record, err := put(rig.Context(t), lease, `"after"`); err != nil || record.Version != 3 {
 			t.Fatalf("the third write gave version %d: %v", record.Version, err)
 		}
-		stillHeld(t, f.client, lease)
+		stillHeld(t, f.Client, lease)
 	}
-	stillRunning(t, f.copies...)
+	rig.StillRunning(t, f.Copies...)
 }
 
 // awaitBeatSince waits until a session trusts its leases on a beat sent after that time.
@@ -173,21 +173,19 @@ func TestWholeClusterRestartResumesTheSameLife(t *testing.T) {
 }
 
 func TestFleetRaisedToThreeReplicasOutlivesItsFirstServer(t *testing.T) {
-	if !long() {
-		t.Skip("set MUSTER_LONG=1 to run it")
-	}
+	rig.Long(t, "it takes a minute or more")
 	inTurn(t)
-	f := fleetOn(t, rig.StartNATS(t, 3, syncAlways))
-	single := f.serve()
-	f.ready()
-	session, lease := hold(t, f.client, "alice")
+	f := rig.StartNATS(t, 3, syncAlways).Fleet(t)
+	single := f.Serve()
+	f.Ready()
+	session, lease := hold(t, f.Client, "alice")
 	single.Kill()
-	f = newCluster(t, f.servers)
+	f = newCluster(t, f.Servers)
 
-	f.leader().Kill()
+	leader(f).Kill()
 
-	survive(t, f.servers.URLs(), session)
-	stillHeld(t, f.client, lease)
+	survive(t, f.Servers.URLs(), session)
+	stillHeld(t, f.Client, lease)
 }
 
 func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
@@ -196,7 +194,7 @@ func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
 
 	var status wire.FleetStatus
 	rig.Eventually(t, "every monitoring port has answered and no role lags", func() error {
-		status = f.whole()
+		status = whole(f)
 		for service, role := range status.Roles {
 			if role.Lag != 0 {
 				return fmt.Errorf("%s lags by %d", service, role.Lag)
@@ -208,15 +206,15 @@ func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
 		return nil
 	})
 	for service, role := range status.Roles {
-		if !runs(f.copies[0], role.Role) && !runs(f.copies[1], role.Role) {
+		if !f.Copies[0].Holds(role.Role) && !f.Copies[1].Holds(role.Role) {
 			t.Errorf("%s is held by %q, which is neither copy", service, role.Instance)
 		}
 	}
 
 	rig.Eventually(t, "muster status prints it", func() error {
-		command := rig.Muster(t, "status", "--server", f.servers.URLs())
+		command := rig.Muster(t, "status", "--server", f.Servers.URLs())
 		code, text := command.Exit(), command.Output()
-		for _, want := range []string{"3 replicas", "LAG", "leader", "n0", "n2", `server "n1" does not sync`, f.whole().Roles[wire.ServiceSweeper].Instance} {
+		for _, want := range []string{"3 replicas", "LAG", "leader", "n0", "n2", `server "n1" does not sync`, whole(f).Roles[wire.ServiceSweeper].Instance} {
 			if code != 0 || !strings.Contains(text, want) {
 				return fmt.Errorf("it exited with %d, and %q is not in:\n%s", code, want, text)
 			}

@@ -25,9 +25,9 @@ func TestLoadingServiceNeverShowsHalfARosterAsCurrent(t *testing.T) {
 	inTurn(t)
 	const rounds, each = 3, 100
 	f := newFleet(t)
-	f.serveAllBut(wire.ServiceSnapshot)
-	snapshot, conn := f.serve("snapshot"), dial(t, f.servers.URLs())
-	f.ready()
+	serveAllBut(f, wire.ServiceSnapshot)
+	snapshot, conn := f.Serve("snapshot"), rig.Dial(t, f.Servers.URLs())
+	f.Ready()
 
 	for round := 1; round <= rounds; round++ {
 		snapshot.Kill()
@@ -35,11 +35,11 @@ func TestLoadingServiceNeverShowsHalfARosterAsCurrent(t *testing.T) {
 		opening.SetLimit(4) // Many frames, so that loading takes many reads.
 		for i := range each {
 			opening.Go(func() error {
-				_, err := f.client.Open(t.Context(), muster.SessionConfig{Agent: wire.Agent(fmt.Sprint("agent-", i)), Interval: time.Hour})
+				_, err := f.Client.Open(t.Context(), muster.SessionConfig{Agent: wire.Agent(fmt.Sprint("agent-", i)), Interval: time.Hour})
 				return err
 			})
 		}
-		check(t, opening.Wait())
+		rig.Check(t, opening.Wait())
 		snapshot.Start()
 
 		// The SDK would back off, and so miss the first answers.
@@ -71,24 +71,24 @@ func TestFollowersOfARecreatedLedgerStopAndNameTheCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inTurn(t)
 			f := newFleet(t)
-			f.serve("leases")
-			f.serveAllBut(wire.ServiceLeases)
-			f.ready()
-			js, err := jetstream.New(dial(t, f.servers.URLs()))
-			check(t, err)
-			ledger, err := js.Stream(patient(t), wire.DefaultFleet.LedgerStream())
-			check(t, err)
+			f.Serve("leases")
+			serveAllBut(f, wire.ServiceLeases)
+			f.Ready()
+			js, err := jetstream.New(rig.Dial(t, f.Servers.URLs()))
+			rig.Check(t, err)
+			ledger, err := js.Stream(rig.Context(t), wire.DefaultFleet.LedgerStream())
+			rig.Check(t, err)
 
-			for _, follower := range f.copies {
+			for _, follower := range f.Copies {
 				follower.Pause() // So that none sees the moment between.
 			}
-			check(t, js.DeleteStream(patient(t), wire.DefaultFleet.LedgerStream()))
+			rig.Check(t, js.DeleteStream(rig.Context(t), wire.DefaultFleet.LedgerStream()))
 			if c.recreate != nil {
-				_, err := js.CreateStream(patient(t), c.recreate(ledger.CachedInfo().Config))
-				check(t, err)
+				_, err := js.CreateStream(rig.Context(t), c.recreate(ledger.CachedInfo().Config))
+				rig.Check(t, err)
 			}
 
-			for _, follower := range f.copies {
+			for _, follower := range f.Copies {
 				if follower.Resume(); follower.Exit() == 0 || !strings.Contains(follower.Output(), c.cause) {
 					t.Errorf("%s exited with %d, want a failure that says %q", follower.Name, follower.Exit(), c.cause)
 				}
@@ -105,16 +105,16 @@ func fallBehind(t *testing.T, client *muster.Client) (first *muster.View, pull f
 	t.Cleanup(stop)
 	pull = func() *muster.View {
 		view, err, _ := views()
-		check(t, err)
+		rig.Check(t, err)
 		return view
 	}
 	first = pull()
 	for range 100 {
-		_, err := put(patient(t), lease, strconv.Quote(strings.Repeat("x", 60<<10)))
-		check(t, err)
+		_, err := put(rig.Context(t), lease, strconv.Quote(strings.Repeat("x", 60<<10)))
+		rig.Check(t, err)
 	}
-	last, err := session.Acquire(patient(t), "last")
-	check(t, err)
+	last, err := session.Acquire(rig.Context(t), "last")
+	rig.Check(t, err)
 	return first, pull, last
 }
 
@@ -149,7 +149,7 @@ func TestWatcherBehindTheTrimIsToldSo(t *testing.T) {
 	first, pull, last := fallBehind(t, client)
 
 	rig.Eventually(t, "the cursor has expired", func() error {
-		if _, err := client.Changes(patient(t), wire.ChangesRequest{Cursor: first.Cursor}); !errors.Is(err, muster.ErrCursorExpired) {
+		if _, err := client.Changes(rig.Context(t), wire.ChangesRequest{Cursor: first.Cursor}); !errors.Is(err, muster.ErrCursorExpired) {
 			time.Sleep(200 * time.Millisecond) // Each answer is half a megabyte.
 			return errors.Join(errors.New("it has not"), err)
 		}

@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"flag"
 	"log"
 	"os"
 	"testing"
@@ -18,11 +17,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	// These tests wait rather than compute, so they overlap. The command
-	// line is parsed later, and so a -parallel given there still wins.
-	if err := flag.Set("test.parallel", "64"); err != nil {
-		panic(err)
-	}
+	rig.Setup(64)
 	rig.Main(m)
 }
 
@@ -36,5 +31,3 @@ func inTurn(t *testing.T) {
 	lanes <- struct{}{}
 	t.Cleanup(func() { <-lanes })
 }
-
-func long() bool { return os.Getenv("MUSTER_LONG") == "1" }

@@ -33,9 +33,9 @@ func TestOutageOfThreeGracesEndsNobodyAndViewsSayStale(t *testing.T) {
 			t.Run(name+" "+how, func(t *testing.T) {
 				t.Parallel()
 				f := newFleet(t)
-				victims := victims(parts{f.servers[0].Process, f.serve("presence"), f.serveAllBut(wire.ServicePresence)})
-				f.ready()
-				session, watcher := open(t, rig.Connect(t, f.servers.URLs()), "alice"), watch(t, f.client)
+				victims := victims(parts{f.Servers[0].Process, f.Serve("presence"), serveAllBut(f, wire.ServicePresence)})
+				f.Ready()
+				session, watcher := open(t, rig.Connect(t, f.Servers.URLs()), "alice"), watch(t, f.Client)
 
 				over := time.After(3 * grace)
 				for _, victim := range victims {
@@ -51,7 +51,7 @@ func TestOutageOfThreeGracesEndsNobodyAndViewsSayStale(t *testing.T) {
 				}
 
 				watcher.awaitStale(false)
-				survive(t, f.servers.URLs(), session)
+				survive(t, f.Servers.URLs(), session)
 			})
 		}
 	}
@@ -60,93 +60,93 @@ func TestOutageOfThreeGracesEndsNobodyAndViewsSayStale(t *testing.T) {
 func TestServicesAndAgentsReturnAfterMoreThanSixtyReconnects(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	services := f.serve()
-	f.ready()
+	services := f.Serve()
+	f.Ready()
 	// Every connection of ours retries at one pace, so one that counts speaks for all.
 	failures := make(chan struct{}, 1000)
-	client := rig.Connect(t, f.servers.URLs(), nats.ReconnectErrHandler(func(*nats.Conn, error) { failures <- struct{}{} }))
+	client := rig.Connect(t, f.Servers.URLs(), nats.ReconnectErrHandler(func(*nats.Conn, error) { failures <- struct{}{} }))
 	session := open(t, client, "alice")
 
-	f.servers[0].Kill()
+	f.Servers[0].Kill()
 	for range nats.DefaultMaxReconnect + 15 {
-		await(t, "a reconnect fails", failures)
+		rig.Receive(t, "a reconnect fails", failures)
 	}
-	f.servers[0].Start()
+	f.Servers[0].Start()
 
-	survive(t, f.servers.URLs(), session)
-	stillRunning(t, services)
+	survive(t, f.Servers.URLs(), session)
+	rig.StillRunning(t, services)
 }
 
 func TestBlackholedClientReconnectsAndKeepsItsSessionAndLease(t *testing.T) {
 	inTurn(t)
 	f := newFleet(t)
-	f.serve()
-	f.ready()
-	relay := proxy.Start(t, f.servers.URLs())
+	f.Serve()
+	f.Ready()
+	relay := proxy.Start(t, f.Servers.URLs())
 	session := openWith(t, rig.Connect(t, relay.URL()), muster.SessionConfig{Agent: "alice", Interval: 2 * interval})
-	lease, err := session.Acquire(patient(t), "deploy")
-	check(t, err)
+	lease, err := session.Acquire(rig.Context(t), "deploy")
+	rig.Check(t, err)
 
 	relay.Blackhole()
 
 	awaitBeatSince(t, session, time.Now())
-	survive(t, f.servers.URLs(), session)
-	stillHeld(t, f.client, lease)
+	survive(t, f.Servers.URLs(), session)
+	stillHeld(t, f.Client, lease)
 }
 
 func TestMemoryStreamsAreRebuiltAfterTheirOnlyServerRestarts(t *testing.T) {
 	inTurn(t)
 	f := newFleet(t)
-	f.serve()
-	f.ready()
+	f.Serve()
+	f.Ready()
 	survivesRestartOfNATS(t, f)
 }
 
 // survivesRestartOfNATS kills every server at once, and with them the digests
 // and the bucket, under services and agents that run on.
-func survivesRestartOfNATS(t *testing.T, f *fleet) {
-	before := rig.Ready(t, f.client)
-	holder, lease := hold(t, f.client, "holder")
-	written, err := put(patient(t), lease, `"kept"`)
-	check(t, err)
-	quick, dead := open(t, f.client, "quick"), openDead(t, f.servers.URLs())
+func survivesRestartOfNATS(t *testing.T, f *rig.Fleet) {
+	before := rig.Ready(t, f.Client)
+	holder, lease := hold(t, f.Client, "holder")
+	written, err := put(rig.Context(t), lease, `"kept"`)
+	rig.Check(t, err)
+	quick, dead := open(t, f.Client, "quick"), openDead(t, f.Servers.URLs())
 
-	for _, server := range f.servers {
+	for _, server := range f.Servers {
 		server.Pause() // So that none sees another go.
 	}
-	for _, server := range f.servers {
+	for _, server := range f.Servers {
 		server.Kill()
 	}
-	for _, server := range f.servers {
+	for _, server := range f.Servers {
 		server.Start()
 	}
 
-	awaitEnding(t, f.client, dead, wire.ReasonAbandoned)
-	stillLive(t, f.client, holder, quick)
-	if after := rig.Ready(t, f.client); after.Life != before.Life {
+	awaitEnding(t, f.Client, dead, wire.ReasonAbandoned)
+	stillLive(t, f.Client, holder, quick)
+	if after := rig.Ready(t, f.Client); after.Life != before.Life {
 		t.Errorf("life %s became %s", before.Life, after.Life)
 	}
-	if record, err := f.client.Record(patient(t), written.Resource); err != nil || string(record.Value) != `"kept"` {
+	if record, err := f.Client.Record(rig.Context(t), written.Resource); err != nil || string(record.Value) != `"kept"` {
 		t.Errorf("the record is %s: %v", record.Value, err)
 	}
-	if record, err := put(patient(t), lease, `"next"`); err != nil || record.Version != written.Version+1 {
+	if record, err := put(rig.Context(t), lease, `"next"`); err != nil || record.Version != written.Version+1 {
 		t.Errorf("a write under the old fence gave version %d: %v", record.Version, err)
 	}
 	awaitBucket(t, f, holder.ID(), quick.ID())
-	stillRunning(t, f.copies...)
+	rig.StillRunning(t, f.Copies...)
 }
 
 // awaitBucket waits until the bucket of live sessions has exactly these.
-func awaitBucket(t *testing.T, f *fleet, want ...wire.SessionID) {
+func awaitBucket(t *testing.T, f *rig.Fleet, want ...wire.SessionID) {
 	t.Helper()
-	js, err := jetstream.New(dial(t, f.servers.URLs()))
-	check(t, err)
+	js, err := jetstream.New(rig.Dial(t, f.Servers.URLs()))
+	rig.Check(t, err)
 	rig.Eventually(t, "the bucket has the live sessions", func() error {
 		bucket, err := js.KeyValue(t.Context(), wire.DefaultFleet.SessionsBucket())
 		if err != nil {
 			return err
 		}
-		keys, err := bucket.Keys(patient(t))
+		keys, err := bucket.Keys(rig.Context(t))
 		if len(keys) != len(want) || slices.ContainsFunc(want, func(id wire.SessionID) bool { return !slices.Contains(keys, string(id)) }) {
 			return errors.Join(fmt.Errorf("it has %v, want %v", keys, want), err)
 		}

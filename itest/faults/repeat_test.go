@@ -23,29 +23,29 @@ import (
 // allFacts returns those of one type in a short ledger.
 func allFacts(t *testing.T, client *muster.Client, of wire.FactType) []wire.Fact {
 	t.Helper()
-	changes, err := client.Changes(patient(t), wire.ChangesRequest{Last: new(uint64(1000))})
-	check(t, err)
+	changes, err := client.Changes(rig.Context(t), wire.ChangesRequest{Last: new(uint64(1000))})
+	rig.Check(t, err)
 	return slices.DeleteFunc(changes.Facts, func(f wire.Fact) bool { return f.Type != of })
 }
 
 func next(t *testing.T, subscription *nats.Subscription) *nats.Msg {
 	t.Helper()
 	msg, err := subscription.NextMsg(rig.Patience)
-	check(t, err)
+	rig.Check(t, err)
 	return msg
 }
 
 func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	relay, observer, conn := proxy.Start(t, mesh.URL()), rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
+	relay, observer, conn := proxy.Start(t, mesh.URL()), rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
 	client := rig.Connect(t, relay.URL())
 	// once loses the reply to what act sends, and returns the one fact that it made.
 	once := func(endpoint wire.Endpoint, fact wire.FactType, act func() error) wire.Fact {
 		t.Helper()
-		requests := overhear(t, conn, endpoint.Subject(wire.DefaultFleet, "alice"))
+		requests := rig.Overhear(t, conn, endpoint.Subject(wire.DefaultFleet, "alice"))
 		relay.DropReplies()
-		check(t, act())
+		rig.Check(t, act())
 		if first, second := next(t, requests), next(t, requests); !bytes.Equal(first.Data, second.Data) {
 			t.Errorf("%s was retried as %s", first.Data, second.Data)
 		}
@@ -58,31 +58,31 @@ func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 
 	var session *muster.Session
 	opened := once(wire.SessionOpen, wire.FactSessionOpened, func() (err error) {
-		session, err = client.Open(patient(t), muster.SessionConfig{Agent: "alice", Interval: time.Minute})
+		session, err = client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice", Interval: time.Minute})
 		return err
 	})
 	var lease *muster.Lease
 	granted := once(wire.LeaseAcquire, wire.FactLeaseGranted, func() (err error) {
-		lease, err = session.Acquire(patient(t), "deploy")
+		lease, err = session.Acquire(rig.Context(t), "deploy")
 		return err
 	})
 	var record wire.Record
 	once(wire.RecordPut, wire.FactRecordPut, func() (err error) {
-		record, err = lease.Put(patient(t), muster.Write{Resource: "deploy", Value: []byte("1"), IfVersion: new(uint64(0))})
+		record, err = lease.Put(rig.Context(t), muster.Write{Resource: "deploy", Value: []byte("1"), IfVersion: new(uint64(0))})
 		return err
 	})
 	if session.ID() != opened.Session || lease.Fence() != granted.N || record.Version != 1 {
 		t.Errorf("got session %s, fence %d and version %d, want %s, %d and 1", session.ID(), lease.Fence(), record.Version, opened.Session, granted.N)
 	}
 	stillHeld(t, observer, lease)
-	once(wire.LeaseRelease, wire.FactLeaseReleased, func() error { return lease.Release(patient(t)) })
+	once(wire.LeaseRelease, wire.FactLeaseReleased, func() error { return lease.Release(rig.Context(t)) })
 }
 
 // deliverAgain sends an overheard message to the leases that applied it, and then to its successor.
 func deliverAgain(t *testing.T, mesh *mustertest.Mesh, msg *nats.Msg, want error) {
 	t.Helper()
 	for _, to := range []string{"the same leases", "its successor"} {
-		_, err := ask[struct{}](t, dial(t, mesh.URL()), msg.Subject, msg.Data)
+		_, err := ask[struct{}](t, rig.Dial(t, mesh.URL()), msg.Subject, msg.Data)
 		if !errors.Is(err, want) {
 			t.Errorf("%s, sent again to %s: %v, want %v", msg.Subject, to, err, want)
 		}
@@ -94,10 +94,10 @@ func deliverAgain(t *testing.T, mesh *mustertest.Mesh, msg *nats.Msg, want error
 func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	client, commits := rig.Connect(t, mesh.URL()), overhear(t, dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
+	client, commits := rig.Connect(t, mesh.URL()), rig.Overhear(t, rig.Dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
 	session := openWith(t, client, muster.SessionConfig{Agent: "alice"})
 	for _, status := range []wire.Status{wire.StatusWorking, wire.StatusBlocked} {
-		check(t, session.SetStatus(patient(t), status, ""))
+		rig.Check(t, session.SetStatus(rig.Context(t), status, ""))
 		rig.Eventually(t, "the status is committed", func() error {
 			if got := lookUp(t, client, session.Info()).Status; got != status {
 				return fmt.Errorf("it is %s", got)
@@ -116,10 +116,10 @@ func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{EdgeWindow: new(wire.ToMillis(time.Second))}))
-	client, conn := rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
+	client, conn := rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
 	alice, bob := openWith(t, client, muster.SessionConfig{Agent: "alice"}), openWith(t, client, muster.SessionConfig{Agent: "bob"})
-	commits := overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
-	check(t, alice.Prompt(patient(t), bob.ID()))
+	commits := rig.Overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
+	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
 	rig.Eventually(t, "the edge has aged out", func() error {
 		if len(allFacts(t, client, wire.FactEdgeRemoved)) == 0 {
 			return errors.New("it has not")
@@ -137,18 +137,18 @@ func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 func TestLateCopiesOfAnAgentsRequestsGrantAndUndoNothing(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	client, conn := rig.Connect(t, mesh.URL()), dial(t, mesh.URL())
-	acquires := overhear(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "alice"))
-	puts := overhear(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"))
-	releases := overhear(t, conn, wire.LeaseRelease.Subject(wire.DefaultFleet, "alice"))
+	client, conn := rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
+	acquires := rig.Overhear(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "alice"))
+	puts := rig.Overhear(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"))
+	releases := rig.Overhear(t, conn, wire.LeaseRelease.Subject(wire.DefaultFleet, "alice"))
 	session, first := hold(t, client, "alice")
-	_, err := put(patient(t), first, `"old"`)
-	check(t, err)
-	check(t, first.Release(patient(t)))
-	second, err := session.Acquire(patient(t), "alice")
-	check(t, err)
-	_, err = put(patient(t), second, `"new"`)
-	check(t, err)
+	_, err := put(rig.Context(t), first, `"old"`)
+	rig.Check(t, err)
+	rig.Check(t, first.Release(rig.Context(t)))
+	second, err := session.Acquire(rig.Context(t), "alice")
+	rig.Check(t, err)
+	_, err = put(rig.Context(t), second, `"new"`)
+	rig.Check(t, err)
 
 	deliverAgain(t, mesh, next(t, acquires), wire.CodeStaleFence) // Its first result would be a lease that is gone.
 	deliverAgain(t, mesh, next(t, puts), nil)
@@ -158,7 +158,7 @@ func TestLateCopiesOfAnAgentsRequestsGrantAndUndoNothing(t *testing.T) {
 	if granted := allFacts(t, client, wire.FactLeaseGranted); len(granted) != 2 {
 		t.Errorf("%d leases were granted, want 2", len(granted))
 	}
-	if record, err := client.Record(patient(t), "alice"); err != nil || string(record.Value) != `"new"` || record.Version != 2 {
+	if record, err := client.Record(rig.Context(t), "alice"); err != nil || string(record.Value) != `"new"` || record.Version != 2 {
 		t.Errorf("the record is %s at version %d: %v", record.Value, record.Version, err)
 	}
 }

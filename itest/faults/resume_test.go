@@ -21,10 +21,10 @@ const aftermath = 3 * time.Second
 
 // partitions are measured here, and tested with work and mail by [TestPartitionCostsNoAgentAnything].
 var partitions = []clusterFault{
-	{name: "leader cut off", victim: (*fleet).leader, cut: rig.Cluster.Isolate},
-	{name: "leader cannot receive", victim: (*fleet).leader, cut: rig.Cluster.Deafen},
-	{name: "leader cannot send", victim: (*fleet).leader, cut: rig.Cluster.Mute},
-	{name: "follower cut off", victim: (*fleet).follower, cut: rig.Cluster.Isolate},
+	{name: "leader cut off", victim: leader, cut: rig.Cluster.Isolate},
+	{name: "leader cannot receive", victim: leader, cut: rig.Cluster.Deafen},
+	{name: "leader cannot send", victim: leader, cut: rig.Cluster.Mute},
+	{name: "follower cut off", victim: follower, cut: rig.Cluster.Isolate},
 }
 
 // outage is what one fault cost.
@@ -54,7 +54,7 @@ func BenchmarkWritesResume(b *testing.B) {
 			}
 			b.Logf("elections %v, delays %v, relapses %v", elections, delays, relapses)
 			if testing.Verbose() {
-				for _, process := range f.copies {
+				for _, process := range f.Copies {
 					b.Logf("output of a copy:\n%s", process.Output())
 				}
 			}
@@ -68,10 +68,10 @@ func BenchmarkWritesResume(b *testing.B) {
 	}
 }
 
-func measure(b *testing.B, f *fleet, fault clusterFault) outage {
+func measure(b *testing.B, f *rig.Fleet, fault clusterFault) outage {
 	var sessions []*muster.Session
 	var leases []*muster.Lease
-	for i, client := range f.clientOnEachServer() {
+	for i, client := range clientOnEachServer(f) {
 		defer client.Close()
 		session, lease := hold(b, client, wire.Agent(fmt.Sprint("writer-", i)))
 		sessions, leases = append(sessions, session), append(leases, lease)
@@ -103,10 +103,10 @@ func measure(b *testing.B, f *fleet, fault clusterFault) outage {
 	o.delay, o.relapse = slices.Max(resumed)-o.election, slices.Max(slowest)
 
 	heal()
-	f.whole()
+	whole(f)
 	time.Sleep(aftermath) // Nothing shows when a restarted copy stands by again.
 	for _, session := range sessions {
-		check(b, session.Close(patient(b)))
+		rig.Check(b, session.Close(rig.Context(b)))
 	}
 	return o
 }
@@ -120,13 +120,13 @@ func timePut(b *testing.B, lease *muster.Lease) time.Duration {
 }
 
 // watchElections tells when JetStream next announces a leader of the ledger, as heard on a server that stays up.
-func watchElections(b *testing.B, f *fleet, victim *rig.Process) <-chan time.Time {
-	bystander := f.servers[slices.IndexFunc(f.servers, func(s *rig.Server) bool { return s.Process != victim })]
-	conn, elected := dial(b, bystander.URL), make(chan time.Time, 1)
+func watchElections(b *testing.B, f *rig.Fleet, victim *rig.Process) <-chan time.Time {
+	bystander := f.Servers[slices.IndexFunc(f.Servers, func(s *rig.Server) bool { return s.Process != victim })]
+	conn, elected := rig.Dial(b, bystander.URL), make(chan time.Time, 1)
 	subscription, err := conn.Subscribe("$JS.EVENT.ADVISORY.STREAM.LEADER_ELECTED."+wire.DefaultFleet.LedgerStream(), func(*nats.Msg) { elected <- time.Now() })
-	check(b, err)
-	check(b, subscription.AutoUnsubscribe(1))
-	check(b, conn.Flush())
+	rig.Check(b, err)
+	rig.Check(b, subscription.AutoUnsubscribe(1))
+	rig.Check(b, conn.Flush())
 	return elected
 }
 

@@ -14,15 +14,15 @@ import (
 )
 
 // everyServiceWorks has each one do its job.
-func everyServiceWorks(t *testing.T, f *fleet) {
+func everyServiceWorks(t *testing.T, f *rig.Fleet) {
 	t.Helper()
-	alice, lease := hold(t, f.client, "worker")
-	bob := open(t, f.client, "helper")
-	check(t, alice.Prompt(patient(t), bob.ID()))
-	survive(t, f.servers.URLs(), alice, bob)
-	stillHeld(t, f.client, lease)
-	view, err := f.client.View(patient(t))
-	check(t, err)
+	alice, lease := hold(t, f.Client, "worker")
+	bob := open(t, f.Client, "helper")
+	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
+	survive(t, f.Servers.URLs(), alice, bob)
+	stillHeld(t, f.Client, lease)
+	view, err := f.Client.View(rig.Context(t))
+	rig.Check(t, err)
 	if edges := view.Edges(); len(edges) != 1 {
 		t.Errorf("the edges are %v, want one", edges)
 	}
@@ -30,43 +30,43 @@ func everyServiceWorks(t *testing.T, f *fleet) {
 
 func TestServicesStartedBeforeNATSAndLeasesSayThatTheyWait(t *testing.T) {
 	inTurn(t)
-	f := &fleet{t: t, servers: rig.StartNATS(t, 1, syncAlways)}
-	f.servers[0].Kill()
+	f := newFleet(t)
+	f.Servers[0].Kill()
 	for _, service := range slices.Backward(wire.Services()) {
 		if service != wire.ServiceLeases {
-			awaitOutput(t, f.serve(string(service)), "waiting for a NATS server")
+			f.Serve(string(service)).Await("waiting for a NATS server")
 		}
 	}
 
-	f.servers[0].Start()
-	for _, process := range f.copies {
-		awaitOutput(t, process, "waiting for leases to create the fleet")
+	f.Servers[0].Start()
+	for _, process := range f.Copies {
+		process.Await("waiting for leases to create the fleet")
 	}
-	f.serve("leases")
-	f.client = rig.Connect(t, f.servers.URLs())
-	f.ready()
+	f.Serve("leases")
+	f.Client = rig.Connect(t, f.URL)
+	f.Ready()
 
 	everyServiceWorks(t, f)
 }
 
 func TestServicesMayStartAfterLeasesAndAfterAgents(t *testing.T) {
 	inTurn(t)
-	f := &fleet{t: t, servers: rig.StartNATS(t, 1, syncAlways)}
-	f.servers[0].Kill()
-	awaitOutput(t, f.serve("leases"), "waiting for a NATS server")
-	f.servers[0].Start()
-	f.client = rig.Connect(t, f.servers.URLs())
-	early := open(t, f.client, "early")
+	f := newFleet(t)
+	f.Servers[0].Kill()
+	f.Serve("leases").Await("waiting for a NATS server")
+	f.Servers[0].Start()
+	f.Client = rig.Connect(t, f.URL)
+	early := open(t, f.Client, "early")
 
 	for _, service := range slices.Backward(wire.Services()) {
 		if service != wire.ServiceLeases {
-			f.serve(string(service))
+			f.Serve(string(service))
 		}
 	}
-	f.ready()
+	f.Ready()
 
 	everyServiceWorks(t, f)
-	stillLive(t, f.client, early)
+	stillLive(t, f.Client, early)
 }
 
 func TestStandbyOfEachServiceTakesOver(t *testing.T) {
@@ -76,27 +76,27 @@ func TestStandbyOfEachServiceTakesOver(t *testing.T) {
 			t.Parallel()
 			f := newFleet(t)
 			for _, service := range slices.Repeat(wire.Services(), 2) {
-				f.serve(string(service))
+				f.Serve(string(service))
 			}
-			f.ready()
-			session, lease := hold(t, f.client, "alice")
+			f.Ready()
+			session, lease := hold(t, f.Client, "alice")
 
 			for _, service := range wire.Services() {
-				holder, old := f.holder(service)
+				holder, old := f.Serving(service)
 				holder.Signal(signal)
 				if code := holder.Exit(); signal == syscall.SIGTERM && code != 0 {
 					t.Errorf("%s exited with %d", service, code)
 				}
-				awaitSuccessor(t, f.client, old)
+				awaitSuccessor(t, f.Client, old)
 				// Leases has nobody to resign to: its standby sees at once that it is gone.
 				if signal == syscall.SIGTERM && service != wire.ServiceLeases {
-					check(t, resigned(t, f.client, old))
+					rig.Check(t, resigned(t, f.Client, old))
 				}
 			}
 
 			everyServiceWorks(t, f)
-			stillLive(t, f.client, session)
-			stillHeld(t, f.client, lease)
+			stillLive(t, f.Client, session)
+			stillHeld(t, f.Client, lease)
 		})
 	}
 }

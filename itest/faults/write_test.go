@@ -43,12 +43,12 @@ func TestSubscriptionSurvivesAWriteThatTimesOut(t *testing.T) {
 	inTurn(t)
 	mesh, fault := mustertest.Start(t), &stall{on: []byte("SUB endpoint")}
 	// With no ping, the subscription is all that the failed write carries.
-	conn := dial(t, mesh.URL(), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn := rig.Dial(t, mesh.URL(), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 
 	_, err := conn.Subscribe("endpoint", func(msg *nats.Msg) { _ = msg.Respond(nil) })
-	check(t, err)
+	rig.Check(t, err)
 
-	asker := dial(t, mesh.URL())
+	asker := rig.Dial(t, mesh.URL())
 	rig.Eventually(t, "the endpoint answers", func() error {
 		_, err := asker.Request("endpoint", nil, time.Second)
 		return err

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -19,98 +20,98 @@ func arrow(kind wire.EdgeKind, from, to *muster.Session) string {
 // settledEdges returns the edges once the service has dealt with all that has happened,
 // which it shows by drawing one for a later message, and removing it.
 func (f *fleet) settledEdges() (edges []wire.Edge) {
-	f.t.Helper()
-	from, to := f.open("marker"), f.open("marker")
+	f.T.Helper()
+	from, to := f.Session("marker"), f.Session("marker")
 	id := f.send(from.Mail(), "marker", "mark")
 	f.take(to)
 	marked := func(fact wire.FactType) func() bool {
 		return func() bool {
-			return slices.ContainsFunc(f.facts(fact), func(fact wire.Fact) bool { return fact.Key == wire.KindEdge.Key(string(id)) })
+			return slices.ContainsFunc(f.Facts(fact), func(fact wire.Fact) bool { return fact.Key == wire.KindEdge.Key(string(id)) })
 		}
 	}
-	f.eventually("the marker's edge is added", marked(wire.FactEdgeAdded))
-	check(f.t, from.Close(f.ctx))
-	f.eventually("the marker's edge is removed", marked(wire.FactEdgeRemoved))
-	edges = append(edges, must(f.client.Snapshot(f.ctx, wire.SnapshotRequest{}))(f.t).Edges...)
+	rig.Until(f.T, "the marker's edge is added", marked(wire.FactEdgeAdded))
+	rig.Check(f.T, from.Close(f.Ctx))
+	rig.Until(f.T, "the marker's edge is removed", marked(wire.FactEdgeRemoved))
+	edges = append(edges, rig.Must(f.Snapshot(f.Ctx, wire.SnapshotRequest{}))(f.T).Edges...)
 	slices.SortFunc(edges, func(a, b wire.Edge) int { return a.At.Compare(b.At) })
 	return edges
 }
 
 func (f *fleet) wantEdges(want ...string) {
-	f.t.Helper()
+	f.T.Helper()
 	var got []string
 	for _, edge := range f.settledEdges() {
 		got = append(got, fmt.Sprintln(edge.Kind, edge.From, edge.To))
 	}
-	same(f.t, "edges", got, want)
+	rig.Same(f.T, "edges", got, want)
 }
 
 func (f *fleet) timesDrawn(id wire.MessageID) int {
-	return len(slices.DeleteFunc(f.facts(wire.FactEdgeAdded), func(fact wire.Fact) bool { return fact.Key != wire.KindEdge.Key(string(id)) }))
+	return len(slices.DeleteFunc(f.Facts(wire.FactEdgeAdded), func(fact wire.Fact) bool { return fact.Key != wire.KindEdge.Key(string(id)) }))
 }
 
 func TestMessagesBetweenLiveSessionsAreEdgesOnceAndUntilTheWindowEnds(t *testing.T) {
 	f := start(t)
-	alice, bob := f.open("alice"), f.open("bob")
+	alice, bob := f.Session("alice"), f.Session("bob")
 	f.send(f.operator, "bob", "no edge")
 	f.take(bob)
-	f.StopService(t, wire.ServiceEdges)
+	f.Mesh.StopService(t, wire.ServiceEdges)
 	id := f.send(alice.Mail(), "bob", "well?")
 	f.take(bob)
-	f.StartService(t, wire.ServiceEdges)
+	f.Mesh.StartService(t, wire.ServiceEdges)
 	f.wantEdges(arrow("prompt", alice, bob))
 
 	reply := f.reply(bob.Mail(), id, "fine").Reply
 	f.wantEdges(arrow("prompt", alice, bob), arrow("reply", bob, alice))
-	f.newTerm(wire.ServiceEdges)
+	f.FailOver(wire.ServiceEdges)
 	f.wantEdges(arrow("prompt", alice, bob), arrow("reply", bob, alice))
 
-	f.pass(wire.DefaultSettings().EdgeWindow.Duration() + time.Second)
+	f.Clock.Step(wire.DefaultSettings().EdgeWindow.Duration() + time.Second)
 	f.wantEdges()
 	f.take(alice)
-	f.newTerm(wire.ServiceEdges)
+	f.FailOver(wire.ServiceEdges)
 	f.wantEdges()
-	same(t, "times that each was drawn", []int{f.timesDrawn(id), f.timesDrawn(reply)}, []int{1, 1})
+	rig.Same(t, "times that each was drawn", []int{f.timesDrawn(id), f.timesDrawn(reply)}, []int{1, 1})
 }
 
 func TestEdgeFollowsARedeliveryAndNeedsALiveSender(t *testing.T) {
 	f := start(t)
-	alice, first, second, third := f.open("alice"), f.open("bob"), f.open("bob"), f.open("bob")
+	alice, first, second, third := f.Session("alice"), f.Session("bob"), f.Session("bob"), f.Session("bob")
 	f.send(alice.Mail(), "bob", "one")
 	f.send(alice.Mail(), "bob", "two")
 	f.receive(first)
 	f.wantEdges(arrow("prompt", alice, first))
-	f.pass(wire.AcceptWithin)
+	f.Clock.Step(wire.AcceptWithin)
 	f.receive(second)
 	f.wantEdges(arrow("prompt", alice, second))
-	f.kill(second)
+	f.KillSession(second.ID())
 	f.take(third)
 	f.wantEdges(arrow("prompt", alice, third))
-	f.kill(alice)
+	f.KillSession(alice.ID())
 	f.take(third)
 	f.wantEdges()
 }
 
 func TestSenderKeepsOnlyItsNewestEdges(t *testing.T) {
 	f := start(t)
-	alice, bob := f.open("alice"), f.open("bob")
+	alice, bob := f.Session("alice"), f.Session("bob")
 	var ids []string
 	for i := range 70 {
 		if i == 20 {
 			f.settledEdges()
-			f.StopService(t, wire.ServiceEdges)
+			f.Mesh.StopService(t, wire.ServiceEdges)
 		}
 		ids = append(ids, string(f.send(alice.Mail(), "bob", "again")))
 		f.take(bob)
 	}
-	f.StartService(t, wire.ServiceEdges)
+	f.Mesh.StartService(t, wire.ServiceEdges)
 	f.settledEdges()
 	f.reply(f.operator, wire.MessageID(ids[0]), "this touches one that made way")
-	f.newTerm(wire.ServiceEdges)
+	f.FailOver(wire.ServiceEdges)
 	var got []string
 	for _, edge := range f.settledEdges() {
 		got = append(got, edge.ID)
 	}
-	same(t, "edges", got, ids[len(ids)-64:])
-	same(t, "times that the first was drawn", f.timesDrawn(wire.MessageID(ids[0])), 1)
+	rig.Same(t, "edges", got, ids[len(ids)-64:])
+	rig.Same(t, "times that the first was drawn", f.timesDrawn(wire.MessageID(ids[0])), 1)
 }

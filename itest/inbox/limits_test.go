@@ -4,41 +4,41 @@ package inbox
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func TestUnansweredMessageRaisesOneAlarmUnlessItIsForInformation(t *testing.T) {
 	f := start(t, wire.SettingsChange{AlarmDedupe: new(wire.Millis(0))})
-	alice := f.open("alice")
-	must(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "news", FYI: true}))(t)
+	alice := f.Session("alice")
+	rig.Must(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "news", FYI: true}))(t)
 	f.reply(f.operator, f.send(alice.Mail(), "bob", "answered in time, with a reply that nobody reads"), "yes")
-	sooner := must(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "soon?", Deadline: wire.ToMillis(10 * time.Minute)}))(t).Message.ID
+	sooner := rig.Must(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "soon?", Deadline: wire.ToMillis(10 * time.Minute)}))(t).Message.ID
 	later := f.send(alice.Mail(), "bob", "ever?")
 	about := func() (keys []wire.Key) {
-		for _, alarm := range must(f.client.Alarms(f.ctx, wire.AlarmsRequest{}))(t).Alarms {
-			same(t, "alarm", []any{alarm.Kind, alarm.Agent}, []any{wire.AlarmMessageUnanswered, wire.Agent("bob")})
+		for _, alarm := range rig.Must(f.Alarms(f.Ctx, wire.AlarmsRequest{}))(t).Alarms {
+			rig.Same(t, "alarm", []any{alarm.Kind, alarm.Agent}, []any{wire.AlarmMessageUnanswered, wire.Agent("bob")})
 			keys = append(keys, alarm.About)
 		}
 		return keys
 	}
-	f.pass(10 * time.Minute)
-	same(t, "which are overdue", []bool{f.show(sooner).Overdue, f.show(later).Overdue}, []bool{true, false})
-	f.StopService(t, wire.ServiceInbox)
-	f.pass(wire.DefaultDeadline)
-	f.StartService(t, wire.ServiceInbox)
-	same(t, "state", f.show(later).State, wire.MessagePending)
-	f.pass(wire.DefaultDeadline)
-	f.Restart(t)
-	f.take(f.open("bob"))
-	same(t, "alarms", about(), []wire.Key{wire.KindMessage.Key(string(later)), wire.KindMessage.Key(string(sooner))})
+	f.Clock.Step(10 * time.Minute)
+	rig.Same(t, "which are overdue", []bool{f.show(sooner).Overdue, f.show(later).Overdue}, []bool{true, false})
+	f.Mesh.StopService(t, wire.ServiceInbox)
+	f.Clock.Step(wire.DefaultDeadline)
+	f.Mesh.StartService(t, wire.ServiceInbox)
+	rig.Same(t, "state", f.show(later).State, wire.MessagePending)
+	f.Clock.Step(wire.DefaultDeadline)
+	f.Mesh.Restart(t)
+	f.take(f.Session("bob"))
+	rig.Same(t, "alarms", about(), []wire.Key{wire.KindMessage.Key(string(later)), wire.KindMessage.Key(string(sooner))})
 }
 
 func TestOverdueMessagesOfOneAgentShareItsDedupeWindow(t *testing.T) {
@@ -46,10 +46,10 @@ func TestOverdueMessagesOfOneAgentShareItsDedupeWindow(t *testing.T) {
 	for range 3 {
 		f.send(f.operator, "bob", "hello?")
 	}
-	f.pass(wire.DefaultDeadline)
+	f.Clock.Step(wire.DefaultDeadline)
 	f.list()
-	same(t, "overdue, raised and suppressed",
-		[]int{len(f.facts(wire.FactMessageOverdue)), len(f.facts(wire.FactAlarmRaised)), len(f.facts(wire.FactAlarmSuppressed))}, []int{3, 1, 2})
+	rig.Same(t, "overdue, raised and suppressed",
+		[]int{len(f.Facts(wire.FactMessageOverdue)), len(f.Facts(wire.FactAlarmRaised)), len(f.Facts(wire.FactAlarmSuppressed))}, []int{3, 1, 2})
 }
 
 // many calls do that often, from several goroutines.
@@ -74,19 +74,19 @@ func many(t *testing.T, times int, do func() error) {
 
 func TestFullInboxRefusesSendersButNoReplyAndDropsNothing(t *testing.T) {
 	f := start(t)
-	alice, bob := f.open("alice"), f.open("bob")
+	alice, bob := f.Session("alice"), f.Session("bob")
 	draft, question := wire.Draft{To: "bob", Text: "more"}, f.send(bob.Mail(), "alice", "well?")
 	first := f.send(alice.Mail(), "bob", "first")
-	many(t, wire.MaxInboxMessages-1, func() error { return errorOf(alice.Mail().Send(f.ctx, draft)) })
-	f.newTerm(wire.ServiceInbox)
-	refused(t, errorOf(alice.Mail().Send(f.ctx, draft)), muster.ErrFull)
-	refused(t, errorOf(f.operator.Send(f.ctx, draft)), muster.ErrFull)
+	many(t, wire.MaxInboxMessages-1, func() error { return rig.ErrorOf(alice.Mail().Send(f.Ctx, draft)) })
+	f.FailOver(wire.ServiceInbox)
+	rig.Is(t, rig.ErrorOf(alice.Mail().Send(f.Ctx, draft)), muster.ErrFull)
+	rig.Is(t, rig.ErrorOf(f.operator.Send(f.Ctx, draft)), muster.ErrFull)
 	f.send(alice.Mail(), "carol", "another inbox")
 	reply := f.reply(alice.Mail(), question, "fine").Reply
 
 	kept := map[wire.MessageID]bool{}
 	for query := (wire.MessagesQuery{To: "bob", Limit: new(wire.MaxListLimit)}); ; {
-		page := must(bob.Mail().List(f.ctx, query))(t)
+		page := rig.Must(bob.Mail().List(f.Ctx, query))(t)
 		for _, letter := range page.Messages {
 			kept[letter.ID] = letter.State == wire.MessagePending
 		}
@@ -94,9 +94,9 @@ func TestFullInboxRefusesSendersButNoReplyAndDropsNothing(t *testing.T) {
 			break
 		}
 	}
-	same(t, "kept", []any{len(kept), kept[first], kept[reply]}, []any{wire.MaxInboxMessages + 1, true, true})
-	must(bob.Mail().Close(f.ctx, reply.Ref()))(t)
-	must(bob.Mail().Close(f.ctx, f.receive(bob).ID.Ref()))(t)
+	rig.Same(t, "kept", []any{len(kept), kept[first], kept[reply]}, []any{wire.MaxInboxMessages + 1, true, true})
+	rig.Must(bob.Mail().Close(f.Ctx, reply.Ref()))(t)
+	rig.Must(bob.Mail().Close(f.Ctx, f.receive(bob).ID.Ref()))(t)
 	f.send(alice.Mail(), "bob", "there is room")
 }
 
@@ -106,7 +106,7 @@ func TestEndOfAnIDThatTwoMessagesShareNamesNeither(t *testing.T) {
 	var shared atomic.Pointer[wire.MessageRef]
 	for lap := 0; shared.Load() == nil; lap++ { // Some three hundred make it likely.
 		many(t, 100, func() error {
-			sent, err := f.operator.Send(f.ctx, wire.Draft{To: wire.Agent(fmt.Sprint("bob", lap)), Text: "hi"})
+			sent, err := f.operator.Send(f.Ctx, wire.Draft{To: wire.Agent(fmt.Sprint("bob", lap)), Text: "hi"})
 			if err != nil {
 				return err
 			}
@@ -117,25 +117,25 @@ func TestEndOfAnIDThatTwoMessagesShareNamesNeither(t *testing.T) {
 			return nil
 		})
 	}
-	refused(t, errorOf(f.operator.Close(f.ctx, *shared.Load())), muster.ErrConflict)
+	rig.Is(t, rig.ErrorOf(f.operator.Close(f.Ctx, *shared.Load())), muster.ErrConflict)
 }
 
 func TestInboxIsBoundedInBytesAndUnreadRepliesStopTheirOwnAgent(t *testing.T) {
 	f := start(t)
-	alice, largest := f.open("alice"), strings.Repeat("é\n", wire.MaxMessageBytes/4)
-	refused(t, errorOf(f.operator.Send(f.ctx, wire.Draft{To: "bob", Text: largest + "x"})), muster.ErrTooLarge)
+	alice, largest := f.Session("alice"), strings.Repeat("é\n", wire.MaxMessageBytes/4)
+	rig.Is(t, rig.ErrorOf(f.operator.Send(f.Ctx, wire.Draft{To: "bob", Text: largest + "x"})), muster.ErrTooLarge)
 	for range wire.MaxInboxBytes / wire.MaxMessageBytes {
 		f.reply(f.operator, f.send(alice.Mail(), "bob", "well?"), largest)
 	}
-	refused(t, errorOf(f.operator.Send(f.ctx, wire.Draft{To: "alice", Text: largest})), muster.ErrFull)
+	rig.Is(t, rig.ErrorOf(f.operator.Send(f.Ctx, wire.Draft{To: "alice", Text: largest})), muster.ErrFull)
 	f.send(f.operator, "alice", "a small one fits")
 
 	id := f.send(alice.Mail(), "bob", largest)
 	f.reply(f.operator, id, largest)
-	exchange := must(alice.Mail().Show(f.ctx, id.Ref()))(t)
-	same(t, "texts", []string{exchange.Message.Text, exchange.Reply.Text}, []string{largest, largest})
-	refused(t, errorOf(alice.Mail().Send(f.ctx, wire.Draft{To: "bob", Text: "more?"})), muster.ErrFull)
-	must(alice.Mail().Close(f.ctx, exchange.Reply.ID.Ref()))(t)
+	exchange := rig.Must(alice.Mail().Show(f.Ctx, id.Ref()))(t)
+	rig.Same(t, "texts", []string{exchange.Message.Text, exchange.Reply.Text}, []string{largest, largest})
+	rig.Is(t, rig.ErrorOf(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "more?"})), muster.ErrFull)
+	rig.Must(alice.Mail().Close(f.Ctx, exchange.Reply.ID.Ref()))(t)
 	f.send(alice.Mail(), "bob", "more?")
 }
 
@@ -144,28 +144,26 @@ func TestClosedMessagesAgeOutAndOpenOnesNever(t *testing.T) {
 	open, old := f.send(f.operator, "bob", "open"), f.send(f.operator, "bob", "old")
 	f.reply(f.operator, old, "and its reply")
 	retention := wire.DefaultSettings().Retention.Duration()
-	f.pass(retention / 2)
+	f.Clock.Step(retention / 2)
 	young := f.send(f.operator, "bob", "young")
-	must(f.operator.Close(f.ctx, young.Ref()))(t)
-	same(t, "messages", len(f.list()), 4)
-	f.pass(retention / 2)
-	refused(t, errorOf(f.operator.Show(f.ctx, old.Ref())), muster.ErrNotFound)
-	same(t, "messages", len(f.list()), 2)
+	rig.Must(f.operator.Close(f.Ctx, young.Ref()))(t)
+	rig.Same(t, "messages", len(f.list()), 4)
+	f.Clock.Step(retention / 2)
+	rig.Is(t, rig.ErrorOf(f.operator.Show(f.Ctx, old.Ref())), muster.ErrNotFound)
+	rig.Same(t, "messages", len(f.list()), 2)
 
-	must(f.client.ChangeSettings(f.ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{Retention: new(wire.Millis(1000))}}))(t)
-	f.eventually("three messages and their texts are forgotten", func() bool { return len(f.facts(wire.FactMessageForgotten)) == 6 })
-	same(t, "text", f.show(open).Text, "open")
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{Retention: new(wire.Millis(1000))}}))(t)
+	rig.Until(f.T, "three messages and their texts are forgotten", func() bool { return len(f.Facts(wire.FactMessageForgotten)) == 6 })
+	rig.Same(t, "text", f.show(open).Text, "open")
 }
 
 func TestOldestClosedMessagesMakeWayHoweverYoung(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") != "1" {
-		t.Skip("it stores 64 MiB; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it stores 64 MiB")
 	f := start(t)
 	var ids []wire.MessageID
 	for range wire.KeptMessageBytes/wire.MaxMessageBytes + 1 {
 		id := f.send(f.operator, "bob", strings.Repeat("x", wire.MaxMessageBytes))
-		ids = append(ids, must(f.operator.Close(f.ctx, id.Ref()))(t).ID)
+		ids = append(ids, rig.Must(f.operator.Close(f.Ctx, id.Ref()))(t).ID)
 	}
-	same(t, "the oldest that is kept", f.list()[0].ID, ids[1])
+	rig.Same(t, "the oldest that is kept", f.list()[0].ID, ids[1])
 }

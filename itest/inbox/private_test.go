@@ -16,51 +16,51 @@ const secret = "swordfish"
 
 func TestOnlySenderRecipientAndOperatorCanTouchAMessage(t *testing.T) {
 	f := start(t)
-	alice, bob, eve := f.open("alice"), f.open("bob"), f.open("eve")
+	alice, bob, eve := f.Session("alice"), f.Session("bob"), f.Session("eve")
 	id := f.send(alice.Mail(), "bob", secret)
-	for _, party := range []muster.Mail{f.open("alice").Mail(), bob.Mail(), f.operator} {
-		same(t, "text", must(party.Show(f.ctx, id.Ref()))(t).Message.Text, secret)
-		same(t, "preview", must(party.List(f.ctx, wire.MessagesQuery{}))(t).Messages[0].Text, secret)
+	for _, party := range []muster.Mail{f.Session("alice").Mail(), bob.Mail(), f.operator} {
+		rig.Same(t, "text", rig.Must(party.Show(f.Ctx, id.Ref()))(t).Message.Text, secret)
+		rig.Same(t, "preview", rig.Must(party.List(f.Ctx, wire.MessagesQuery{}))(t).Messages[0].Text, secret)
 	}
 	for _, err := range []error{
-		errorOf(eve.Mail().Show(f.ctx, id.Ref())), errorOf(eve.Mail().Await(f.ctx, id.Ref())), errorOf(eve.Accept(f.ctx, id)),
-		errorOf(eve.Mail().Close(f.ctx, id.Ref())), errorOf(eve.Mail().Reply(f.ctx, id.Ref(), wire.Answer{})),
+		rig.ErrorOf(eve.Mail().Show(f.Ctx, id.Ref())), rig.ErrorOf(eve.Mail().Await(f.Ctx, id.Ref())), rig.ErrorOf(eve.Accept(f.Ctx, id)),
+		rig.ErrorOf(eve.Mail().Close(f.Ctx, id.Ref())), rig.ErrorOf(eve.Mail().Reply(f.Ctx, id.Ref(), wire.Answer{})),
 	} {
-		refused(t, err, muster.ErrNotFound)
+		rig.Is(t, err, muster.ErrNotFound)
 	}
 	reply := f.reply(bob.Mail(), id, secret).Reply
-	refused(t, errorOf(eve.Mail().Show(f.ctx, reply.Ref())), muster.ErrNotFound)
-	same(t, "what another lists", len(must(eve.Mail().List(f.ctx, wire.MessagesQuery{To: "bob"}))(t).Messages), 0)
+	rig.Is(t, rig.ErrorOf(eve.Mail().Show(f.Ctx, reply.Ref())), muster.ErrNotFound)
+	rig.Same(t, "what another lists", len(rig.Must(eve.Mail().List(f.Ctx, wire.MessagesQuery{To: "bob"}))(t).Messages), 0)
 	f.nothingFor(eve)
 }
 
 func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	f := start(t)
-	events, stored := must(f.conn.SubscribeSync("muster.default.event.>"))(t), must(f.conn.SubscribeSync("muster.default.sys.ledger.stored"))(t)
-	check(t, f.conn.Flush())
-	alice, bob := f.open("alice"), f.open("bob")
+	events, stored := rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t), rig.Must(f.Conn.SubscribeSync("muster.default.sys.ledger.stored"))(t)
+	rig.Check(t, f.Conn.Flush())
+	alice, bob := f.Session("alice"), f.Session("bob")
 	id := f.send(alice.Mail(), "bob", secret)
 	f.receive(bob)
-	f.kill(bob)
-	bob = f.open("bob")
+	f.KillSession(bob.ID())
+	bob = f.Session("bob")
 	f.take(bob)
-	f.pass(wire.DefaultDeadline)
-	same(t, "overdue", f.show(id).Overdue, true)
-	must(f.operator.Close(f.ctx, f.reply(bob.Mail(), id, secret).Reply.Ref()))(t)
+	f.Clock.Step(wire.DefaultDeadline)
+	rig.Same(t, "overdue", f.show(id).Overdue, true)
+	rig.Must(f.operator.Close(f.Ctx, f.reply(bob.Mail(), id, secret).Reply.Ref()))(t)
 	f.reply(f.operator, f.send(f.operator, "bob", secret), secret)
 
 	views := map[string]string{
-		"a second reply's refusal": errorOf(bob.Mail().Reply(f.ctx, id.Ref(), wire.Answer{Text: secret})).Error(),
-		"a long text's refusal":    errorOf(bob.Mail().Send(f.ctx, wire.Draft{To: "alice", Text: strings.Repeat(secret, 20_000)})).Error(),
+		"a second reply's refusal": rig.ErrorOf(bob.Mail().Reply(f.Ctx, id.Ref(), wire.Answer{Text: secret})).Error(),
+		"a long text's refusal":    rig.ErrorOf(bob.Mail().Send(f.Ctx, wire.Draft{To: "alice", Text: strings.Repeat(secret, 20_000)})).Error(),
 	}
-	f.pass(wire.DefaultSettings().Retention.Duration())
-	same(t, "messages", len(f.list()), 0)
+	f.Clock.Step(wire.DefaultSettings().Retention.Duration())
+	rig.Same(t, "messages", len(f.list()), 0)
 	for _, args := range []string{"log", "log --json", "alarms", "alarms --json", "ls --json", "status --json"} {
-		views[args] = f.shell().ok(strings.Fields(args)...)
+		views[args] = f.shell().OK(strings.Fields(args)...)
 	}
-	views["changes"] = string(must(f.conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
+	views["changes"] = string(rig.Must(f.Conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
 	for strings.Count(views["events"], string(wire.FactMessageForgotten)) < 8 {
-		event := must(events.NextMsg(rig.Patience))(t).Data
+		event := rig.Must(events.NextMsg(rig.Patience))(t).Data
 		if views["events"] += string(event); bytes.Contains(event, []byte(`"key":"message/`)) && bytes.Contains(event, []byte(`"sum"`)) {
 			t.Errorf("an event has a digest of the text: %s", event)
 		}
@@ -71,11 +71,11 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"log", "log --json", "changes", "events"} {
-		same(t, "texts written in "+name, strings.Count(views[name], string(wire.FactMessageWritten)), 4)
+		rig.Same(t, "texts written in "+name, strings.Count(views[name], string(wire.FactMessageWritten)), 4)
 	}
 	var ledger string
 	for strings.Count(ledger, string(wire.FactMessageForgotten)) < 8 {
-		ledger += string(must(stored.NextMsg(rig.Patience))(t).Data)
+		ledger += string(rig.Must(stored.NextMsg(rig.Patience))(t).Data)
 	}
-	same(t, "copies in the ledger", []int{strings.Count(ledger, secret), strings.Count(ledger, `"private":"`+secret)}, []int{4, 4})
+	rig.Same(t, "copies in the ledger", []int{strings.Count(ledger, secret), strings.Count(ledger, `"private":"`+secret)}, []int{4, 4})
 }

@@ -14,12 +14,6 @@ import (
 // hostile would clear a screen, retitle it, overwrite its line and reorder it.
 const hostile = "one\x1b[2J\x1b]0;x\a\rtwo\u009b\u202e\x00\r\n\tthree\n"
 
-func decode[T any](t *testing.T, line string) (value T) {
-	t.Helper()
-	check(t, wire.Unmarshal([]byte(line), &value))
-	return value
-}
-
 func wantHarmless(t *testing.T, output string) {
 	t.Helper()
 	if strings.ContainsAny(output, "\x1b\a\r\u009b\u202e\x00") || !strings.Contains(output, "one") {
@@ -29,84 +23,80 @@ func wantHarmless(t *testing.T, output string) {
 
 func TestSendSpeaksAsItsSessionOrTheOperatorAndAnEndedSessionAsNobody(t *testing.T) {
 	f := start(t)
-	alice := f.open("alice")
-	sent := f.shell().begin("send", "Bob", "from ops")()
-	if !strings.Contains(sent.stderr, "never been seen") || f.show(wire.MessageID(strings.TrimSpace(sent.stdout))).From != "" {
+	alice := f.Session("alice")
+	sent := f.shell().Exits(0, "send", "Bob", "from ops")
+	if !strings.Contains(sent.Stderr, "never been seen") || f.show(wire.MessageID(strings.TrimSpace(sent.Stdout))).From != "" {
 		t.Errorf("%+v", sent)
 	}
-	message := decode[wire.SendReply](t, f.shell().in(alice).ok("send", "bob", "from alice", "--json", "--fyi")).Message
-	same(t, "message", []any{message.FromSession, message.FYI}, []any{alice.ID(), true})
-	same(t, "what alice lists", strings.Count(f.shell().in(alice).ok("inbox", "ls"), "pending"), 1)
+	message := rig.Decode[wire.SendReply](t, f.shell().In(alice).OK("send", "bob", "from alice", "--json", "--fyi")).Message
+	rig.Same(t, "message", []any{message.FromSession, message.FYI}, []any{alice.ID(), true})
+	rig.Same(t, "what alice lists", strings.Count(f.shell().In(alice).OK("inbox", "ls"), "pending"), 1)
 
-	f.kill(alice)
+	f.KillSession(alice.ID())
 	for _, args := range [][]string{{"send", "bob", "stale"}, {"inbox", "ls"}, {"inbox", "show", message.ID.Short()}, {"inbox", "close", message.ID.Short()}} {
-		f.shell().in(alice).fails(1, "has ended", args...)
+		f.shell().In(alice).Fails(1, "has ended", args...)
 	}
-	same(t, "open messages", len(f.list(wire.MessagePending)), 2)
+	rig.Same(t, "open messages", len(f.list(wire.MessagePending)), 2)
 }
 
 func TestSendKeepsItsInputExactlyOrSaysWhyNot(t *testing.T) {
 	f := start(t)
 	prompt := strings.Repeat("a line of a long \"prompt\", é\r\n", 128<<10/30)
 	for input, want := range map[string]string{prompt: prompt, "\ufeffhi\n": "hi\n", "\xff\xfeh\x00i\x00": "hi"} {
-		same(t, "text", f.show(wire.MessageID(strings.TrimSpace(f.shell().reading(input).ok("send", "bob", "-")))).Text, want)
+		rig.Same(t, "text", f.show(wire.MessageID(strings.TrimSpace(f.shell().Reading(input).OK("send", "bob", "-")))).Text, want)
 	}
 	for input, complaint := range map[string]string{"": "empty", "caf\xe9": "not UTF-8", strings.Repeat("\n", 100<<10): "over the limit", prompt + prompt: "over the limit"} {
-		f.shell().reading(input).fails(64, complaint, "send", "bob", "-")
+		f.shell().Reading(input).Fails(64, complaint, "send", "bob", "-")
 	}
-	f.shell().fails(64, "fyi", "send", "bob", "hi", "--fyi", "--wait")
-	f.shell().fails(64, "put -- before", "send", "bob", "- a list")
-	f.shell().fails(64, "last 4", "inbox", "show", "7")
-	same(t, "messages", len(f.list()), 3)
+	f.shell().Fails(64, "fyi", "send", "bob", "hi", "--fyi", "--wait")
+	f.shell().Fails(64, "put -- before", "send", "bob", "- a list")
+	f.shell().Fails(64, "last 4", "inbox", "show", "7")
+	rig.Same(t, "messages", len(f.list()), 3)
 }
 
 func TestControlCharactersAreSpelledOutExceptInJSONWhichIsExact(t *testing.T) {
 	f := start(t)
-	sh, wait := f.shell(), f.shell().reading(hostile).begin("send", "bob", "-", "--wait")
-	id := f.receive(f.open("bob")).ID.Short()
-	wantHarmless(t, sh.ok("inbox", "ls", "--agent", "bob"))
-	sh.reading(hostile).ok("inbox", "reply", id, "-")
-	same(t, "the reply", wait().stdout, `one\x1b[2J\x1b]0;x\a\rtwo\u009b\u202e\x00`+"\n\tthree\n")
-	wantHarmless(t, sh.ok("inbox", "show", id))
-	exact := sh.ok("inbox", "show", id, "--json")
+	sh, wait := f.shell(), f.shell().Reading(hostile).Start("send", "bob", "-", "--wait")
+	id := f.receive(f.Session("bob")).ID.Short()
+	wantHarmless(t, sh.OK("inbox", "ls", "--agent", "bob"))
+	sh.Reading(hostile).OK("inbox", "reply", id, "-")
+	rig.Same(t, "the reply", wait.Exits(0).Stdout, `one\x1b[2J\x1b]0;x\a\rtwo\u009b\u202e\x00`+"\n\tthree\n")
+	wantHarmless(t, sh.OK("inbox", "show", id))
+	exact := sh.OK("inbox", "show", id, "--json")
 	wantHarmless(t, exact)
-	exchange := decode[wire.Exchange](t, exact)
-	same(t, "texts", []string{exchange.Message.Text, exchange.Reply.Text}, []string{hostile, hostile})
+	exchange := rig.Decode[wire.Exchange](t, exact)
+	rig.Same(t, "texts", []string{exchange.Message.Text, exchange.Reply.Text}, []string{hostile, hostile})
 
-	sh.fails(1, "answered already", "inbox", "reply", id, "again")
-	same(t, "open messages", sh.ok("inbox", "ls", "--json"), `{"messages":[]}`+"\n")
-	same(t, "closed messages", strings.Count(sh.ok("inbox", "ls", "--all"), "closed"), 2)
+	sh.Fails(1, "answered already", "inbox", "reply", id, "again")
+	rig.Same(t, "open messages", sh.OK("inbox", "ls", "--json"), `{"messages":[]}`+"\n")
+	rig.Same(t, "closed messages", strings.Count(sh.OK("inbox", "ls", "--all"), "closed"), 2)
 }
 
 func TestSendWaitsThroughARestartAndARenewalAndLeavesNoReplyBehind(t *testing.T) {
 	f := start(t)
 	seated := muster.SessionConfig{Agent: "alice", Seat: "desk"}
-	alice, bob := must(f.client.Open(f.ctx, seated))(t), f.open("bob")
-	waiting := must(f.conn.SubscribeSync(wire.InboxShow.Subject(wire.DefaultFleet, "alice")))(t)
-	check(t, f.conn.Flush())
-	wait := f.shell().in(alice).begin("send", "bob", "well?", "--wait")
+	alice, bob := rig.Must(f.Open(f.Ctx, seated))(t), f.Session("bob")
+	waiting := rig.Must(f.Conn.SubscribeSync(wire.InboxShow.Subject(wire.DefaultFleet, "alice")))(t)
+	rig.Check(t, f.Conn.Flush())
+	wait := f.shell().In(alice).Start("send", "bob", "well?", "--wait")
 	id := f.take(bob).ID
-	must(waiting.NextMsg(rig.Patience))(t)
-	check(t, waiting.Unsubscribe())
-	f.Restart(t)
-	check(t, alice.Close(f.ctx))
-	must(f.client.Open(f.ctx, seated))(t)
+	rig.Must(waiting.NextMsg(rig.Patience))(t)
+	rig.Check(t, waiting.Unsubscribe())
+	f.Mesh.Restart(t)
+	rig.Check(t, alice.Close(f.Ctx))
+	rig.Must(f.Open(f.Ctx, seated))(t)
 	f.reply(bob.Mail(), id, "fine")
-	same(t, "outcome", wait(), outcome{stdout: "fine\n"})
-	same(t, "closed messages", len(f.list(wire.MessageClosed)), 2)
+	rig.Same(t, "outcome", wait.Exits(0), rig.Result{Stdout: "fine\n"})
+	rig.Same(t, "closed messages", len(f.list(wire.MessageClosed)), 2)
 }
 
 func TestWaitThatGetsNoReplyFails(t *testing.T) {
 	f := start(t)
-	bob := f.open("bob")
-	f.shell().fails(75, "muster inbox show --wait", "send", "bob", "quick!", "--wait", "--deadline", "50ms")
+	bob := f.Session("bob")
+	f.shell().Fails(75, "muster inbox show --wait", "send", "bob", "quick!", "--wait", "--deadline", "50ms")
 	late := f.take(bob).ID
-	show, send := f.shell().begin("inbox", "show", "--wait", late.Short()), f.shell().begin("send", "bob", "well?", "--wait")
-	f.shell().in(bob).ok("inbox", "close", late.Short(), f.take(bob).ID.Short())
-	if got := send(); got.code != 1 || !strings.Contains(got.stderr, "closed without a reply") {
-		t.Errorf("%+v", got)
-	}
-	if got := show(); got.code != 0 || !strings.Contains(got.stdout, "Closed by bob") {
-		t.Errorf("%+v", got)
-	}
+	show, send := f.shell().Start("inbox", "show", "--wait", late.Short()), f.shell().Start("send", "bob", "well?", "--wait")
+	f.shell().In(bob).OK("inbox", "close", late.Short(), f.take(bob).ID.Short())
+	rig.Says(t, send.Exits(1).Stderr, "closed without a reply")
+	rig.Says(t, show.Exits(0).Stdout, "Closed by bob")
 }

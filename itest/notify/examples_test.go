@@ -26,11 +26,9 @@ import (
 // resource would break a script that quotes badly, or that lets the nats CLI expand it.
 const resource wire.Resource = `deploy/"it's" {{Count}} $HOME`
 
-func inCI() bool { return os.Getenv("CI") == "true" || os.Getenv("MUSTER_CI") != "" }
-
 func need(t *testing.T, what string, missing error) {
 	t.Helper()
-	if missing != nil && inCI() {
+	if missing != nil && rig.InCI() {
 		t.Fatalf("this test needs %s: %v", what, missing)
 	} else if missing != nil {
 		t.Skipf("this test needs %s: %v", what, missing)
@@ -45,10 +43,10 @@ func javascript(t *testing.T) []string {
 }
 
 func shell(t *testing.T) []string {
-	if !inCI() && os.Getenv("MUSTER_LONG") == "" {
+	if !rig.InCI() && !rig.IsLong() {
 		t.Skip("the script starts many processes for each beat, which is slow; set MUSTER_LONG=1")
 	}
-	tools := must(filepath.Abs("../../.tools"))(t)
+	tools := rig.Must(filepath.Abs("../../.tools"))(t)
 	_, noNATS := exec.LookPath(filepath.Join(tools, "nats"))
 	if noNATS != nil {
 		_, noNATS = exec.LookPath("nats")
@@ -75,17 +73,17 @@ func launch(t *testing.T, command []string, env ...string) *rig.Process {
 // working waits until the example works, and returns the lease that it does so under.
 func working(t *testing.T, client *muster.Client, agent *rig.Process) wire.Lease {
 	t.Helper()
-	until(t, "it works", func() bool { return strings.Contains(agent.Output(), "working") })
-	leases := must(client.Snapshot(t.Context(), wire.SnapshotRequest{Agent: "alice"}))(t).Leases
-	same(t, "leases", len(leases), 1)
-	same(t, "resources", leases[0].Resources, []wire.Resource{resource})
+	rig.Until(t, "it works", func() bool { return strings.Contains(agent.Output(), "working") })
+	leases := rig.Must(client.Snapshot(t.Context(), wire.SnapshotRequest{Agent: "alice"}))(t).Leases
+	rig.Same(t, "leases", len(leases), 1)
+	rig.Same(t, "resources", leases[0].Resources, []wire.Resource{resource})
 	wantSaid(t, agent, fmt.Sprintf("working under fence %d\n", leases[0].Fence))
 	return leases[0]
 }
 
 func wantSaid(t *testing.T, agent *rig.Process, words string) {
 	t.Helper()
-	same(t, "whether it said "+words, strings.Contains(agent.Output(), words), true)
+	rig.Same(t, "whether it said "+words, strings.Contains(agent.Output(), words), true)
 }
 
 func TestExampleWaitsForItsLeaseAndStopsWhenRevokedKilledOrTold(t *testing.T) {
@@ -93,28 +91,28 @@ func TestExampleWaitsForItsLeaseAndStopsWhenRevokedKilledOrTold(t *testing.T) {
 		ctx, up := t.Context(), rig.StartUp(t, "--auth", "--interval", "200ms", "--missed-beats", "1000")
 		client := rig.Connect(t, up.URL, nats.UserCredentials(issue(t, up, "--operator")))
 		env := []string{"NATS_URL=" + up.URL, "NATS_CREDS=" + issue(t, up, "--agent", "alice")}
-		rival := must(client.Open(ctx, muster.SessionConfig{Agent: "rival"}))(t)
-		must(rival.Acquire(ctx, resource))(t)
+		rival := rig.Must(client.Open(ctx, muster.SessionConfig{Agent: "rival"}))(t)
+		rig.Must(rival.Acquire(ctx, resource))(t)
 
 		agent := launch(t, command, env...)
-		until(t, "it joins", func() bool { return strings.Contains(agent.Output(), "joined") })
-		same(t, "whether it works without the lease", strings.Contains(agent.Output(), "working"), false)
-		check(t, rival.Close(ctx))
-		must(client.RevokeLease(ctx, wire.RevokeLeaseRequest{Fence: working(t, client, agent).Fence}))(t)
-		same(t, "exit code when revoked", agent.Exit(), 1)
+		rig.Until(t, "it joins", func() bool { return strings.Contains(agent.Output(), "joined") })
+		rig.Same(t, "whether it works without the lease", strings.Contains(agent.Output(), "working"), false)
+		rig.Check(t, rival.Close(ctx))
+		rig.Must(client.RevokeLease(ctx, wire.RevokeLeaseRequest{Fence: working(t, client, agent).Fence}))(t)
+		rig.Same(t, "exit code when revoked", agent.Exit(), 1)
 		wantSaid(t, agent, "stopped: the lease was revoked")
 
 		agent = launch(t, command, env...)
-		must(client.Kill(ctx, wire.KillRequest{Session: working(t, client, agent).Session}))(t)
-		same(t, "exit code when killed", agent.Exit(), 1)
+		rig.Must(client.Kill(ctx, wire.KillRequest{Session: working(t, client, agent).Session}))(t)
+		rig.Same(t, "exit code when killed", agent.Exit(), 1)
 		wantSaid(t, agent, "stopped: not_live")
 
 		agent = launch(t, command, env...)
 		id := working(t, client, agent).Session
 		agent.Signal(syscall.SIGTERM)
-		same(t, "exit code on TERM", agent.Exit(), 0)
-		until(t, "it has signed out", func() bool {
-			return must(client.FindSession(ctx, wire.SessionRequest{Session: id}))(t).Reason == wire.ReasonSignedOut
+		rig.Same(t, "exit code on TERM", agent.Exit(), 0)
+		rig.Until(t, "it has signed out", func() bool {
+			return rig.Must(client.FindSession(ctx, wire.SessionRequest{Session: id}))(t).Reason == wire.ReasonSignedOut
 		})
 	})
 }
@@ -127,20 +125,20 @@ func TestExampleThatIsCutOffStopsBeforeARivalIsGrantedItsLease(t *testing.T) {
 		}
 		m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15)}))
 		client, relay := m.Client(t), proxy.Start(t, m.URL())
-		rival := must(client.Open(t.Context(), muster.SessionConfig{Agent: "rival", Interval: time.Minute}))(t)
+		rival := rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: "rival", Interval: time.Minute}))(t)
 		agent := launch(t, command, "NATS_URL="+relay.URL())
 		working(t, client, agent)
 		relay.Cut()
-		granted := must(rival.Await(t.Context(), resource))(t).Info().GrantedAt
+		granted := rig.Must(rival.Await(t.Context(), resource))(t).Info().GrantedAt
 		steps := strings.Count(agent.Output(), "working")
-		same(t, "exit code", agent.Exit(), 1)
+		rig.Same(t, "exit code", agent.Exit(), 1)
 		wantSaid(t, agent, "stopped: out of touch")
 		if command[0] != "node" {
-			same(t, "steps after the grant", strings.Count(agent.Output(), "working")-steps, 0)
+			rig.Same(t, "steps after the grant", strings.Count(agent.Output(), "working")-steps, 0)
 			return
 		}
 		stamps := regexp.MustCompile(`(\S+) working`).FindAllStringSubmatch(agent.Output(), -1)
-		if last := must(time.Parse(time.RFC3339, stamps[len(stamps)-1][1]))(t); !last.Before(granted) {
+		if last := rig.Must(time.Parse(time.RFC3339, stamps[len(stamps)-1][1]))(t); !last.Before(granted) {
 			t.Errorf("it worked at %v, and the rival was granted the lease at %v", last, granted)
 		}
 	})

@@ -23,13 +23,13 @@ func webhooksFile(t *testing.T, urls map[string]string) string {
 	for name, url := range urls {
 		text += fmt.Sprintf("MUSTER_WEBHOOK_%s_URL=%q\r\nMUSTER_WEBHOOK_%[1]s_SECRET=%[3]s\r\n", name, url, secret)
 	}
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	rig.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
 func issue(t *testing.T, up *rig.Up, holder ...string) string {
 	t.Helper()
-	until(t, "the mesh is up", func() bool { return strings.Contains(up.Output(), "is up at") })
+	rig.Until(t, "the mesh is up", func() bool { return strings.Contains(up.Output(), "is up at") })
 	path := filepath.Join(t.TempDir(), "creds")
 	expect(t, 0, "", append([]string{"creds", "issue", "--data", up.Data, "--out", path}, holder...)...)
 	return path
@@ -54,30 +54,30 @@ func TestFailuresAreShownUnderAuthenticationAndNoSecretIs(t *testing.T) {
 		shown += expect(t, code, words, append(args, "--server", up.URL, "--creds", creds)...)
 	}
 	client := rig.Connect(t, up.URL, nats.UserCredentials(operator))
-	check(t, failAs(t.Context(), client, "alice"))
+	rig.Check(t, failAs(t.Context(), client, "alice"))
 	ops.nth(1)
 	as(operator, 0, "accepted", "notify", "test", "ops")
-	same(t, "type", ops.nth(2).Type, wire.NotificationTest)
+	rig.Same(t, "type", ops.nth(2).Type, wire.NotificationTest)
 	as(operator, 1, "redirects are not followed", "notify", "test", "moved")
 	as(operator, 1, "without a valid HTTP response", "notify", "test", "garbled")
 	as(viewer, 77, "permission denied", "mute", "1h")
-	until(t, "status warns", func() bool {
-		return strings.Contains(strings.Join(must(client.Status(t.Context()))(t).Warnings, ""), `webhook "broken" has failed`)
+	rig.Until(t, "status warns", func() bool {
+		return strings.Contains(strings.Join(rig.Must(client.Status(t.Context()))(t).Warnings, ""), `webhook "broken" has failed`)
 	})
 	as(viewer, 0, "HTTP 500", "notify", "ls")
 	as(viewer, 0, "webhook.failed", "log", "--json")
-	same(t, "requests that followed the redirect", len(elsewhere.all()), 0)
+	rig.Same(t, "requests that followed the redirect", len(elsewhere.all()), 0)
 
 	up.Kill()
 	shown += up.Output()
-	check(t, filepath.WalkDir(up.Data, func(path string, entry fs.DirEntry, err error) error {
+	rig.Check(t, filepath.WalkDir(up.Data, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			shown += string(must(os.ReadFile(path))(t))
+			shown += string(rig.Must(os.ReadFile(path))(t))
 		}
 		return err
 	}))
 	for _, private := range []string{"private-path", strings.TrimPrefix(secret, "whsec_")} {
-		same(t, "whether "+private+" was shown or stored", strings.Contains(shown, private), false)
+		rig.Same(t, "whether "+private+" was shown or stored", strings.Contains(shown, private), false)
 	}
 }
 
@@ -85,13 +85,13 @@ func TestStandbyResendsTheSameNotificationAfterItsSenderIsKilled(t *testing.T) {
 	t.Parallel()
 	ops := newReceiver(t, func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })
 	f := start(t, ops.as("ops"))
-	f.StopService(t, wire.ServiceNotify)
+	f.Mesh.StopService(t, wire.ServiceNotify)
 	f.fail("alice")
-	sender := rig.Muster(t, "serve", "notify", "--server", f.URL(), "--notify-quiet", "10ms", "--webhooks", webhooksFile(t, map[string]string{"OPS": ops.url}))
+	sender := rig.Muster(t, "serve", "notify", "--server", f.URL, "--notify-quiet", "10ms", "--webhooks", webhooksFile(t, map[string]string{"OPS": ops.url}))
 	first := ops.nth(1)
-	f.StartService(t, wire.ServiceNotify)
+	f.Mesh.StartService(t, wire.ServiceNotify)
 	ops.mend()
 	sender.Kill()
-	same(t, "the second attempt", ops.nth(2).id+ops.nth(2).body, first.id+first.body)
+	rig.Same(t, "the second attempt", ops.nth(2).id+ops.nth(2).body, first.id+first.body)
 	f.awaitDelivered("ops")
 }

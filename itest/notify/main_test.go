@@ -4,26 +4,21 @@ package notify
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
-	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
@@ -32,54 +27,12 @@ import (
 
 var secret = "whsec_" + strings.Repeat("c2VjcmV0", 5)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "8") // These tests mostly wait. The command line can still say otherwise.
-	binary.Main(m)
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func same[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func until(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	rig.Eventually(t, what, func() error {
-		if holds() {
-			return nil
-		}
-		return context.DeadlineExceeded
-	})
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // expect runs the binary, and wants that exit code and those words in what it prints.
 func expect(t testing.TB, code int, words string, args ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, binary.Path(), append(args, "--timeout", "40s")...)
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), words) {
-		t.Fatalf("muster %q: %v, and printed %q; want %d and %q", args, err, out, code, words)
-	}
-	return string(out)
+	return rig.NewShell(t).Prints(code, words, append(args, "--timeout", "40s")...)
 }
 
 // delivery is one request that a receiver got.
@@ -99,7 +52,7 @@ type receiver struct {
 }
 
 func newReceiver(t *testing.T, answer http.HandlerFunc) *receiver {
-	r, verifier := &receiver{t: t, answer: answer}, must(standardwebhooks.NewWebhook(secret))(t)
+	r, verifier := &receiver{t: t, answer: answer}, rig.Must(standardwebhooks.NewWebhook(secret))(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(request.Body)
 		if err != nil {
@@ -145,15 +98,12 @@ func (r *receiver) all() []delivery {
 // nth waits for a request. The first is 1.
 func (r *receiver) nth(n int) delivery {
 	r.t.Helper()
-	until(r.t, fmt.Sprint("request ", n, " comes"), func() bool { return len(r.all()) >= n })
+	rig.Until(r.t, fmt.Sprint("request ", n, " comes"), func() bool { return len(r.all()) >= n })
 	return r.all()[n-1]
 }
 
 type fleet struct {
-	*mustertest.Mesh
-	t      *testing.T
-	client *muster.Client
-	conn   *nats.Conn
+	*rig.Fleet
 	// config is what the next restart uses.
 	config *mesh.Config
 }
@@ -165,16 +115,15 @@ func start(t *testing.T, webhooks ...mesh.Webhook) *fleet {
 
 func startWith(t *testing.T, option mustertest.Option) *fleet {
 	t.Helper()
-	f := &fleet{t: t}
-	f.Mesh = mustertest.Start(t, func(c *mesh.Config) { f.config, c.NotifyQuiet = c, 50*time.Millisecond }, option)
-	f.client, f.conn = f.Client(t), f.Conn(t)
+	f := &fleet{}
+	f.Fleet = rig.Start(t, func(c *mesh.Config) { f.config, c.NotifyQuiet = c, 50*time.Millisecond }, option)
 	return f
 }
 
 // fail raises an alarm.
 func (f *fleet) fail(agent wire.Agent) {
-	f.t.Helper()
-	check(f.t, failAs(f.t.Context(), f.client, agent))
+	f.T.Helper()
+	rig.Check(f.T, failAs(f.T.Context(), f.Client, agent))
 }
 
 func failAs(ctx context.Context, client *muster.Client, agent wire.Agent) error {
@@ -187,35 +136,31 @@ func failAs(ctx context.Context, client *muster.Client, agent wire.Agent) error 
 
 // crowd opens sessions that never beat, of so many agents.
 func (f *fleet) crowd(sessions, agents int) {
-	f.t.Helper()
+	f.T.Helper()
 	var group errgroup.Group
 	group.SetLimit(200)
 	for i := range sessions {
 		group.Go(func() error {
 			subject := wire.SessionOpen.Subject(wire.DefaultFleet, wire.Agent(fmt.Sprint("a", i%agents)))
-			_, err := link.Ask[wire.SessionReply](f.t.Context(), f.conn, subject, []byte(`{"interval_ms":200}`), rig.Patience)
+			_, err := link.Ask[wire.SessionReply](f.T.Context(), f.Conn, subject, []byte(`{"interval_ms":200}`), rig.Patience)
 			return err
 		})
 	}
-	check(f.t, group.Wait())
+	rig.Check(f.T, group.Wait())
 }
 
-func (f *fleet) status() wire.FleetStatus { return must(f.client.Status(f.t.Context()))(f.t) }
+func (f *fleet) status() wire.FleetStatus { return rig.Must(f.Status(f.T.Context()))(f.T) }
 
 func (f *fleet) awaitWebhook(name wire.WebhookName, what string, holds func(wire.WebhookStatus) bool) {
-	f.t.Helper()
-	until(f.t, what, func() bool {
-		return slices.ContainsFunc(must(f.client.NotifyStatus(f.t.Context()))(f.t).Webhooks, func(w wire.WebhookStatus) bool { return w.Name == name && holds(w) })
+	f.T.Helper()
+	rig.Until(f.T, what, func() bool {
+		return slices.ContainsFunc(rig.Must(f.NotifyStatus(f.T.Context()))(f.T).Webhooks, func(w wire.WebhookStatus) bool { return w.Name == name && holds(w) })
 	})
 }
 
 func (f *fleet) awaitDelivered(name wire.WebhookName) {
-	f.t.Helper()
+	f.T.Helper()
 	f.awaitWebhook(name, "all is delivered", func(w wire.WebhookStatus) bool { return w.Backlog == 0 && !w.LastSuccess.IsZero() })
-}
-
-func (f *fleet) facts() []wire.Fact {
-	return must(f.client.Changes(f.t.Context(), wire.ChangesRequest{Last: new(uint64(1000))}))(f.t).Facts
 }
 
 func agents(d delivery) (names []wire.Agent) {

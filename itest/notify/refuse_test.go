@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -57,30 +58,30 @@ func TestAlarmThatAWebhookRefusesIsSetAsideVisiblyAndItsCompanionsGoOn(t *testin
 	t.Parallel()
 	ops := newChoosy(t, http.StatusBadRequest, "poison")
 	f := start(t, ops.as("ops"))
-	standby := must(mesh.Start(mesh.Config{Server: f.URL(), Services: []wire.Service{wire.ServiceEdges}}))(t)
+	standby := rig.Must(mesh.Start(mesh.Config{Server: f.URL, Services: []wire.Service{wire.ServiceEdges}}))(t)
 	defer standby.Stop() //nolint:errcheck // It is only there for its meter.
 	meter := standby.NewMeter()
-	until(t, "the meter follows", func() bool { return meter.Read(t.Context()).Census != nil })
-	f.StopService(t, wire.ServiceNotify) // So that they are one notification.
+	rig.Until(t, "the meter follows", func() bool { return meter.Read(t.Context()).Census != nil })
+	f.Mesh.StopService(t, wire.ServiceNotify) // So that they are one notification.
 	for _, agent := range []wire.Agent{"poison1", "alice", "bob", "poison2"} {
 		f.fail(agent)
 	}
-	f.StartService(t, wire.ServiceNotify)
-	until(t, "the receiver hears that it refused two", func() bool { _, setAside := ops.told(); return setAside == 2 })
+	f.Mesh.StartService(t, wire.ServiceNotify)
+	rig.Until(t, "the receiver hears that it refused two", func() bool { _, setAside := ops.told(); return setAside == 2 })
 	f.fail("carol")
-	until(t, "a later alarm comes", func() bool { names, _ := ops.told(); return len(names) == 3 })
+	rig.Until(t, "a later alarm comes", func() bool { names, _ := ops.told(); return len(names) == 3 })
 	names, _ := ops.told()
-	same(t, "what it accepted", names, []wire.Agent{"alice", "bob", "carol"})
-	until(t, "the meter counts them", func() bool { return meter.Read(t.Context()).SetAside == 2 })
-	check(t, standby.Stop())
+	rig.Same(t, "what it accepted", names, []wire.Agent{"alice", "bob", "carol"})
+	rig.Until(t, "the meter counts them", func() bool { return meter.Read(t.Context()).SetAside == 2 })
+	rig.Check(t, standby.Stop())
 
-	f.Restart(t)
+	f.Mesh.Restart(t)
 	f.awaitDelivered("ops")
-	aside := must(f.client.NotifyStatus(t.Context()))(t).Webhooks[0].SetAside
-	same(t, "notifications and alarms set aside", []int{aside.Notifications, aside.Alarms}, []int{2, 2})
-	expect(t, 0, `webhook "ops" refused 2 notification(s)`, "status", "--server", f.URL())
-	expect(t, 0, "agent_session_failed of poison1 (HTTP 400 Bad Request)", "notify", "ls", "--server", f.URL())
-	expect(t, 0, "ops refused agent_session_failed of poison2", "log", "--server", f.URL())
+	aside := rig.Must(f.NotifyStatus(t.Context()))(t).Webhooks[0].SetAside
+	rig.Same(t, "notifications and alarms set aside", []int{aside.Notifications, aside.Alarms}, []int{2, 2})
+	expect(t, 0, `webhook "ops" refused 2 notification(s)`, "status", "--server", f.URL)
+	expect(t, 0, "agent_session_failed of poison1 (HTTP 400 Bad Request)", "notify", "ls", "--server", f.URL)
+	expect(t, 0, "ops refused agent_session_failed of poison2", "log", "--server", f.URL)
 }
 
 func TestWebhookThatTakesNothingLosesNothingWhateverItAnswers(t *testing.T) {
@@ -99,15 +100,15 @@ func TestWebhookThatTakesNothingLosesNothingWhateverItAnswers(t *testing.T) {
 			f.awaitWebhook(name, "it fails", func(w wire.WebhookStatus) bool { return w.Failures > i && w.Backlog == i+1 })
 		}
 	}
-	f.Stop(t)
+	f.Mesh.Stop(t)
 	for _, receiver := range receivers {
 		receiver.refuse("nothing at all")
 	}
-	f.Restart(t)
+	f.Mesh.Restart(t)
 	for name, receiver := range receivers {
 		f.awaitDelivered(name)
 		names, setAside := receiver.told()
-		same(t, string(name), names, []wire.Agent{"alice", "bob"})
-		same(t, "set aside", setAside, 0)
+		rig.Same(t, string(name), names, []wire.Agent{"alice", "bob"})
+		rig.Same(t, "set aside", setAside, 0)
 	}
 }

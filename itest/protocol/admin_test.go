@@ -3,6 +3,7 @@ package protocol
 import (
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -16,15 +17,15 @@ func TestKillEndsOneSessionAndRecordsWhoAndWhy(t *testing.T) {
 	lease := alice.hold("r")
 
 	killed := f.kill(alice).with(`"by":"ops","note":"stuck"`).ok().Sessions
-	same(t, "killed", ids(killed), idsOf(alice))
-	same(t, "ending", []string{string(killed[0].Reason), killed[0].EndedBy, killed[0].EndNote}, []string{"killed", "ops", "stuck"})
+	rig.SameJSON(t, "killed", ids(killed), idsOf(alice))
+	rig.SameJSON(t, "ending", []string{string(killed[0].Reason), killed[0].EndedBy, killed[0].EndNote}, []string{"killed", "ops", "stuck"})
 	alice.wantNotLive(lease)
-	same(t, "reason given to a beat", alice.beat().refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
-	same(t, "leases", f.snapshot().ok().Leases, nil)
-	same(t, "alarms", f.alarms().ok().Alarms, nil)
+	rig.SameJSON(t, "reason given to a beat", alice.beat().refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, nil)
+	rig.SameJSON(t, "alarms", f.alarms().ok().Alarms, nil)
 
 	f.kill(alice).with(`"by":"another"`).refused(wire.CodeNotLive)
-	same(t, "its one ending", alice.now(), killed[0])
+	rig.SameJSON(t, "its one ending", alice.now(), killed[0])
 	f.wantRoster(sibling, child, f.open("helper", childOf(alice)))
 }
 
@@ -38,13 +39,13 @@ func TestFreezeEndsEverySessionOfAnAgentAndUnfreezeRevivesNone(t *testing.T) {
 	sameSet(t, "killed", ids(f.freeze("alice").with(`"by":"ops","note":"spend"`).ok().Sessions), idsOf(one, two))
 	f.opening("alice").refused(wire.CodeFrozen)
 	status := f.status().ok()
-	same(t, "frozen", status.Frozen, []wire.Agent{"alice"})
+	rig.SameJSON(t, "frozen", status.Frozen, []wire.Agent{"alice"})
 	at, etag := status.Freezes[0].At, status.Freezes[0].ETag
-	same(t, "freezes", status.Freezes, []wire.Freeze{{Agent: "alice", At: at, By: "ops", Note: "spend", ETag: etag}})
-	same(t, "killed by a second freeze", f.freeze("alice").ok().Sessions, nil)
+	rig.SameJSON(t, "freezes", status.Freezes, []wire.Freeze{{Agent: "alice", At: at, By: "ops", Note: "spend", ETag: etag}})
+	rig.SameJSON(t, "killed by a second freeze", f.freeze("alice").ok().Sessions, nil)
 
-	same(t, "ended by the unfreeze", f.unfreeze("alice").ok().Sessions, nil)
-	same(t, "frozen afterwards", f.status().ok().Frozen, nil)
+	rig.SameJSON(t, "ended by the unfreeze", f.unfreeze("alice").ok().Sessions, nil)
+	rig.SameJSON(t, "frozen afterwards", f.status().ok().Frozen, nil)
 	one.wantNotLive(lease)
 	f.wantRoster(child, f.open("alice"))
 }
@@ -61,7 +62,7 @@ func TestAgentCanBeFrozenBeforeItsFirstSession(t *testing.T) {
 type family struct{ root, ended, grandchild, last, bystander session }
 
 func (f *fleet) family() family {
-	f.t.Helper()
+	f.T.Helper()
 	var m family
 	m.bystander = f.open("elder")
 	m.root = f.open("root", childOf(m.bystander))
@@ -74,7 +75,7 @@ func (f *fleet) family() family {
 
 func (m family) wantNoNewChildren() {
 	f := m.root.f
-	f.t.Helper()
+	f.T.Helper()
 	for _, parent := range []session{m.root, m.ended, m.grandchild, m.last} {
 		f.opening("late", childOf(parent)).refused(wire.CodeFrozen)
 	}
@@ -99,7 +100,7 @@ func TestTreeOfAnEndedSessionCanStillBeKilled(t *testing.T) {
 	m := f.family()
 	sameSet(t, "killed", ids(f.kill(m.ended).with(tree).ok().Sessions), idsOf(m.grandchild, m.last))
 	f.opening("late", childOf(m.ended)).refused(wire.CodeFrozen)
-	same(t, "its first ending", m.ended.now().Reason, wire.ReasonSignedOut)
+	rig.SameJSON(t, "its first ending", m.ended.now().Reason, wire.ReasonSignedOut)
 	f.wantRoster(m.bystander, m.root)
 }
 
@@ -111,7 +112,7 @@ func TestFreezingATreeKillsDescendantsButFreezesOnlyItsRoot(t *testing.T) {
 
 	sameSet(t, "killed", ids(f.freeze("root").with(tree).ok().Sessions), idsOf(m.grandchild, m.last))
 	m.wantNoNewChildren()
-	same(t, "frozen", f.status().ok().Frozen, []wire.Agent{"root"})
+	rig.SameJSON(t, "frozen", f.status().ok().Frozen, []wire.Agent{"root"})
 	unrelated := f.open("young")
 
 	f.unfreeze("root").ok()

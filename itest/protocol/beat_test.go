@@ -6,18 +6,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
 // keepBeating publishes beats, whatever else the test waits on, until it is told to stop.
 func (s session) keepBeating() (stop func() (lastSent time.Time)) {
-	ctx, cancel := context.WithCancel(s.f.t.Context())
+	ctx, cancel := context.WithCancel(s.f.T.Context())
 	beat, last := s.beat(), make(chan time.Time, 1)
 	go func() {
 		for {
 			sent := time.Now()
-			_ = s.f.conn.Publish(beat.subject(), []byte(beat.body)) // A failure shows as an early ending.
+			_ = s.f.Conn.Publish(beat.subject(), []byte(beat.body)) // A failure shows as an early ending.
 			if !link.Sleep(ctx, 20*time.Millisecond) {
 				last <- sent
 				return
@@ -41,9 +42,9 @@ func TestStatusIsCommittedBeforeItsBeatIsAnswered(t *testing.T) {
 	} {
 		alice.beat().with(step.fields).ok()
 		now := alice.now()
-		same(t, "after "+step.fields, string(now.Status)+": "+now.Note, step.want)
+		rig.SameJSON(t, "after "+step.fields, string(now.Status)+": "+now.Note, step.want)
 	}
-	same(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactSessionStatus, wire.FactSessionStatus, wire.FactSessionStatus})
+	rig.SameJSON(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactSessionStatus, wire.FactSessionStatus, wire.FactSessionStatus})
 }
 
 func TestLastOfABurstOfStatusesStands(t *testing.T) {
@@ -56,7 +57,7 @@ func TestLastOfABurstOfStatusesStands(t *testing.T) {
 			beats = append(beats, alice.beat().with(fmt.Sprintf(`"status":%q`, status)).send())
 		}
 		each(beats, pending[wire.BeatReply].ok)
-		same(t, "status", alice.now().Status, last)
+		rig.SameJSON(t, "status", alice.now().Status, last)
 	}
 }
 
@@ -65,8 +66,8 @@ func TestPlainPublishIsABeat(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	beat := alice.beat().with(`"status":"idle"`)
-	check(t, f.conn.Publish(beat.subject(), []byte(beat.body)))
-	f.eventually("the snapshot shows the beat", func() bool {
+	rig.Check(t, f.Conn.Publish(beat.subject(), []byte(beat.body)))
+	rig.Until(f.T, "the snapshot shows the beat", func() bool {
 		shown := f.snapshot().ok().Sessions[0]
 		return !shown.LastBeatAt.IsZero() && shown.Status == wire.StatusIdle
 	})
@@ -77,11 +78,11 @@ func TestBeatListsTheFencesThatTheSessionDoesNotHold(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	kept, revoked, theirs := alice.hold("a"), alice.hold("b"), f.open("bob").hold("c")
-	same(t, "reply", alice.beat().with(fmt.Sprintf(`"fences":[%d,%d]`, kept.Fence, revoked.Fence)).ok(), wire.BeatReply{Live: true})
+	rig.SameJSON(t, "reply", alice.beat().with(fmt.Sprintf(`"fences":[%d,%d]`, kept.Fence, revoked.Fence)).ok(), wire.BeatReply{Live: true})
 
 	f.revokeLease(revoked).ok()
 	beat := alice.beat().with(fmt.Sprintf(`"fences":[%d,%d,%d]`, kept.Fence, revoked.Fence, theirs.Fence))
-	same(t, "lost", beat.ok().Lost, []wire.Fence{revoked.Fence, theirs.Fence})
+	rig.SameJSON(t, "lost", beat.ok().Lost, []wire.Fence{revoked.Fence, theirs.Fence})
 }
 
 func TestFleetThatReceivesOnlyBeatsAppendsNothing(t *testing.T) {
@@ -93,15 +94,15 @@ func TestFleetThatReceivesOnlyBeatsAppendsNothing(t *testing.T) {
 	cursor := f.cursor()
 	head := f.ledger().CachedInfo().State.LastSeq
 
-	f.eventually("the bucket shows beats for longer than a role lasts unrenewed", func() bool {
-		check(t, f.conn.Publish(beat.subject(), []byte(alice.beat().body)))
+	rig.Until(f.T, "the bucket shows beats for longer than a role lasts unrenewed", func() bool {
+		rig.Check(t, f.Conn.Publish(beat.subject(), []byte(alice.beat().body)))
 		alice.beat().ok()
 		beat.ok()
 		return f.awaitBucket(alice)[alice.ID].LastBeatAt.Sub(alice.StartedAt) > 2500*time.Millisecond
 	})
 
-	same(t, "the ledger's last message", f.ledger().CachedInfo().State.LastSeq, head)
-	same(t, "cursor", f.cursor(), cursor)
+	rig.SameJSON(t, "the ledger's last message", f.ledger().CachedInfo().State.LastSeq, head)
+	rig.SameJSON(t, "cursor", f.cursor(), cursor)
 }
 
 func TestSilenceEndsASessionThatBeatsKeptAlive(t *testing.T) {
@@ -123,7 +124,7 @@ func TestSilenceEndsASessionThatBeatsKeptAlive(t *testing.T) {
 	if silent := ended.EndedAt.Sub(lastSent); silent < alice.Grace.Duration() || ended.LastBeatAt.IsZero() {
 		t.Errorf("ended %s after its last beat was sent, which it dates %s", silent, ended.LastBeatAt)
 	}
-	same(t, "expiry", ended.ExpiresAt, alice.ExpiresAt)
-	same(t, "the next holder", waiting.ok().Lease.Agent, "bob")
+	rig.SameJSON(t, "expiry", ended.ExpiresAt, alice.ExpiresAt)
+	rig.SameJSON(t, "the next holder", waiting.ok().Lease.Agent, "bob")
 	alice.wantNotLive(lease)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -12,9 +13,9 @@ const bucketName = "muster_default_sessions"
 
 // awaitBucket waits until the bucket holds exactly these sessions, each under its id.
 func (f *fleet) awaitBucket(want ...session) map[wire.SessionID]wire.Session {
-	f.t.Helper()
+	f.T.Helper()
 	var held map[wire.SessionID]wire.Session
-	f.eventually("the bucket matches the roster", func() bool {
+	rig.Until(f.T, "the bucket matches the roster", func() bool {
 		values := f.bucketValues()
 		held = map[wire.SessionID]wire.Session{}
 		for _, s := range want {
@@ -34,12 +35,12 @@ func TestBucketHasOneKeyPerLiveSessionAndShowsItsBeats(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	alice, bob := f.open("alice", `"title":"first"`), f.open("bob")
-	same(t, "value", f.awaitBucket(alice, bob)[alice.ID], alice.Session)
+	rig.SameJSON(t, "value", f.awaitBucket(alice, bob)[alice.ID], alice.Session)
 
 	for range 2 { // The second beat changes no status.
 		before := f.awaitBucket(alice, bob)[alice.ID].LastBeatAt
 		alice.beat().with(`"status":"working"`).ok()
-		f.eventually("the bucket shows the beat", func() bool {
+		rig.Until(f.T, "the bucket shows the beat", func() bool {
 			shown := f.awaitBucket(alice, bob)[alice.ID]
 			return shown.Status == wire.StatusWorking && shown.LastBeatAt.After(before)
 		})
@@ -53,8 +54,8 @@ func TestDeletedBucketIsRebuilt(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	f.awaitBucket(alice)
-	check(t, f.js.DeleteKeyValue(t.Context(), bucketName))
-	same(t, "value", f.awaitBucket(alice)[alice.ID], alice.Session)
+	rig.Check(t, f.js.DeleteKeyValue(t.Context(), bucketName))
+	rig.SameJSON(t, "value", f.awaitBucket(alice)[alice.ID], alice.Session)
 	f.awaitBucket(alice, f.open("bob"))
 }
 
@@ -65,12 +66,12 @@ func TestTamperedBucketIsRepairedAndDecidesNothing(t *testing.T) {
 	f.awaitBucket(deleted, overwritten)
 	cursor := f.cursor()
 
-	bucket := must(f.js.KeyValue(t.Context(), bucketName))(t)
+	bucket := rig.Must(f.js.KeyValue(t.Context(), bucketName))(t)
 	forged := deleted.Session
 	forged.ID = nobody
-	check(t, bucket.Delete(t.Context(), string(deleted.ID)))
-	must(bucket.Put(t.Context(), string(overwritten.ID), []byte("not a session")))(t)
-	must(bucket.Put(t.Context(), string(nobody), encode(t, forged)))(t)
+	rig.Check(t, bucket.Delete(t.Context(), string(deleted.ID)))
+	rig.Must(bucket.Put(t.Context(), string(overwritten.ID), []byte("not a session")))(t)
+	rig.Must(bucket.Put(t.Context(), string(nobody), rig.Encode(t, forged)))(t)
 
 	f.stranger("alice").beat().refused(wire.CodeNotLive)
 	f.wantRoster(deleted, overwritten)

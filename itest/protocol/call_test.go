@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -21,7 +22,7 @@ type call[Reply any] struct {
 }
 
 func newCall[Reply any](f *fleet, endpoint wire.Endpoint, agent wire.Agent, request wire.Request) call[Reply] {
-	return call[Reply]{f, endpoint, agent, string(encode(f.t, request))}
+	return call[Reply]{f, endpoint, agent, string(rig.Encode(f.T, request))}
 }
 
 // with adds fields, written as JSON, to the request.
@@ -55,10 +56,10 @@ func (c call[Reply]) String() string { return fmt.Sprintf("%s %.200s", c.subject
 
 // try sends the request until some service answers it one way or the other.
 func (c call[Reply]) try() (reply Reply, refusal *wire.Error) {
-	c.f.t.Helper()
-	c.f.eventually(c.String()+" is answered", func() bool {
-		c.f.t.Helper()
-		msg, err := c.f.conn.Request(c.subject(), []byte(c.body), patience)
+	c.f.T.Helper()
+	rig.Until(c.f.T, c.String()+" is answered", func() bool {
+		c.f.T.Helper()
+		msg, err := c.f.Conn.Request(c.subject(), []byte(c.body), rig.Patience)
 		if errors.Is(err, nats.ErrNoResponders) {
 			return false
 		}
@@ -69,37 +70,37 @@ func (c call[Reply]) try() (reply Reply, refusal *wire.Error) {
 }
 
 func (c call[Reply]) ok() Reply {
-	c.f.t.Helper()
+	c.f.T.Helper()
 	return c.wantReply(c.try())
 }
 
 func (c call[Reply]) refused(code wire.Code) wire.Error {
-	c.f.t.Helper()
+	c.f.T.Helper()
 	reply, refusal := c.try()
 	return c.wantRefusal(code, reply, refusal)
 }
 
 func (c call[Reply]) wantReply(reply Reply, refusal *wire.Error) Reply {
-	c.f.t.Helper()
+	c.f.T.Helper()
 	if refusal != nil {
-		c.f.t.Fatalf("%s: refused with %s: %s", c, refusal.Code, refusal.Message)
+		c.f.T.Fatalf("%s: refused with %s: %s", c, refusal.Code, refusal.Message)
 	}
 	return reply
 }
 
 func (c call[Reply]) wantRefusal(code wire.Code, reply Reply, refusal *wire.Error) wire.Error {
-	c.f.t.Helper()
+	c.f.T.Helper()
 	if refusal == nil {
-		c.f.t.Fatalf("%s: want %s, got %.500s", c, code, encode(c.f.t, reply))
+		c.f.T.Fatalf("%s: want %s, got %.500s", c, code, rig.Encode(c.f.T, reply))
 	} else if refusal.Code != code {
-		c.f.t.Fatalf("%s: want %s, got %s: %s", c, code, refusal.Code, refusal.Message)
+		c.f.T.Fatalf("%s: want %s, got %s: %s", c, code, refusal.Code, refusal.Message)
 	}
 	return *refusal
 }
 
 // read shows an exchange to the tap, and decodes its reply.
 func (c call[Reply]) read(msg *nats.Msg, err error) (Reply, *wire.Error) {
-	t := c.f.t
+	t := c.f.T
 	t.Helper()
 	if err != nil {
 		t.Fatalf("%s: %v", c, err)
@@ -107,10 +108,10 @@ func (c call[Reply]) read(msg *nats.Msg, err error) (Reply, *wire.Error) {
 	status := msg.Header.Get("Nats-Service-Error-Code")
 	if status == "" {
 		c.f.tap.accepted(c.endpoint, []byte(c.body), msg.Data)
-		return decode[Reply](t, msg.Data), nil
+		return rig.Decode[Reply](t, msg.Data), nil
 	}
 	c.f.tap.refused([]byte(c.body), msg.Data)
-	refusal := decode[wire.Refusal](t, msg.Data).Error
+	refusal := rig.Decode[wire.Refusal](t, msg.Data).Error
 	if refusal == nil || status != strconv.Itoa(refusal.Code.Status()) || msg.Header.Get("Nats-Service-Error") == "" {
 		t.Fatalf("%s: the headers %v do not fit the refusal %s", c, msg.Header, msg.Data)
 	}
@@ -126,24 +127,24 @@ type pending[Reply any] struct {
 
 // send does not wait for the reply.
 func (c call[Reply]) send() pending[Reply] {
-	c.f.t.Helper()
-	inbox := must(c.f.conn.SubscribeSync(c.f.conn.NewInbox()))(c.f.t)
-	check(c.f.t, c.f.conn.PublishRequest(c.subject(), inbox.Subject, []byte(c.body)))
+	c.f.T.Helper()
+	inbox := rig.Must(c.f.Conn.SubscribeSync(c.f.Conn.NewInbox()))(c.f.T)
+	rig.Check(c.f.T, c.f.Conn.PublishRequest(c.subject(), inbox.Subject, []byte(c.body)))
 	return pending[Reply]{c, inbox}
 }
 
 func (p pending[Reply]) answer() (Reply, *wire.Error) {
-	p.call.f.t.Helper()
-	return p.call.read(p.inbox.NextMsg(patience))
+	p.call.f.T.Helper()
+	return p.call.read(p.inbox.NextMsg(rig.Patience))
 }
 
 func (p pending[Reply]) ok() Reply {
-	p.call.f.t.Helper()
+	p.call.f.T.Helper()
 	return p.call.wantReply(p.answer())
 }
 
 func (p pending[Reply]) refused(code wire.Code) wire.Error {
-	p.call.f.t.Helper()
+	p.call.f.T.Helper()
 	reply, refusal := p.answer()
 	return p.call.wantRefusal(code, reply, refusal)
 }

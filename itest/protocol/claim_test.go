@@ -3,6 +3,7 @@ package protocol
 import (
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -11,20 +12,20 @@ func TestClaimOutlivesItsSessionAndKeepsOnlyOtherAgentsOut(t *testing.T) {
 	f := start(t)
 	alice, bob := f.open("alice"), f.open("bob")
 	claims := alice.claim("/src/pkg").ok().Claims
-	same(t, "claims", paths(claims), []wire.Resource{"src/pkg"})
+	rig.SameJSON(t, "claims", paths(claims), []wire.Resource{"src/pkg"})
 	alice.close().ok()
 
 	for _, resource := range []wire.Resource{"src", "src/pkg", "src/pkg/a.go"} {
-		same(t, "in the way of a claim", bob.claim("free", resource).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
-		same(t, "in the way of a lease", bob.acquire(resource).wait(wire.MaxWait).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
+		rig.SameJSON(t, "in the way of a claim", bob.claim("free", resource).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
+		rig.SameJSON(t, "in the way of a lease", bob.acquire(resource).wait(wire.MaxWait).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
 	}
 	bob.drop("src/pkg").refused(wire.CodeClaimed)
-	same(t, "claims after bob's attempts", f.snapshot().ok().Claims, claims)
+	rig.SameJSON(t, "claims after bob's attempts", f.snapshot().ok().Claims, claims)
 
 	alice = f.open("alice")
-	same(t, "taken again", alice.claim("src/pkg").ok().Claims, claims)
+	rig.SameJSON(t, "taken again", alice.claim("src/pkg").ok().Claims, claims)
 	alice.release(alice.hold("src")).ok()
-	same(t, "dropped", alice.drop("src/pkg").ok().Claims, claims)
+	rig.SameJSON(t, "dropped", alice.drop("src/pkg").ok().Claims, claims)
 	bob.hold("src")
 }
 
@@ -32,9 +33,9 @@ func TestClaimIsRefusedOverAnotherAgentsLease(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	lease := f.open("alice").hold("src/a.go")
-	same(t, "holder", f.open("bob").claim("free", "src").refused(wire.CodeHeld).Holder.Lease, &lease)
+	rig.SameJSON(t, "holder", f.open("bob").claim("free", "src").refused(wire.CodeHeld).Holder.Lease, &lease)
 	f.open("alice").claim("src").ok()
-	same(t, "claims", paths(f.snapshot().ok().Claims), []wire.Resource{"src"})
+	rig.SameJSON(t, "claims", paths(f.snapshot().ok().Claims), []wire.Resource{"src"})
 }
 
 func TestWaiterIsNeverGrantedWhatWasClaimedMeanwhile(t *testing.T) {
@@ -54,7 +55,7 @@ func TestRevokingAClaimDropsExactlyThatPath(t *testing.T) {
 	f.open("alice").claim("src", "src/pkg", "src/pkg/a.go").ok()
 	f.freeze("alice").ok()
 
-	same(t, "revoked", paths(f.revokeClaim("/src/pkg").ok().Claims), []wire.Resource{"src/pkg"})
+	rig.SameJSON(t, "revoked", paths(f.revokeClaim("/src/pkg").ok().Claims), []wire.Resource{"src/pkg"})
 	f.revokeClaim("src/cmd").refused(wire.CodeNotFound)
 	sameSet(t, "claims", paths(f.snapshot().ok().Claims), []wire.Resource{"src", "src/pkg/a.go"})
 }

@@ -5,13 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // awaitEdges waits for the roster to have that many edges, since spawn edges follow their sessions.
 func (f *fleet) awaitEdges(count int) (edges []wire.Edge) {
-	f.t.Helper()
-	f.eventually("the edges settle", func() bool {
+	f.T.Helper()
+	rig.Until(f.T, "the edges settle", func() bool {
 		edges = f.snapshot().ok().Edges
 		return len(edges) == count
 	})
@@ -19,8 +20,8 @@ func (f *fleet) awaitEdges(count int) (edges []wire.Edge) {
 }
 
 func (f *fleet) awaitSpawn(parent, child session) {
-	f.t.Helper()
-	f.eventually("the spawn edge shows", func() bool {
+	f.T.Helper()
+	rig.Until(f.T, "the spawn edge shows", func() bool {
 		return slices.ContainsFunc(f.snapshot().ok().Edges, func(e wire.Edge) bool {
 			return e.Kind == wire.EdgeKindSpawn && e.From == parent.ID && e.To == child.ID
 		})
@@ -28,8 +29,8 @@ func (f *fleet) awaitSpawn(parent, child session) {
 }
 
 func (f *fleet) awaitRemovals(cursor wire.Cursor, count int) (removals []wire.Fact) {
-	f.t.Helper()
-	f.eventually("the ledger shows the edges' removal", func() bool {
+	f.T.Helper()
+	rig.Until(f.T, "the ledger shows the edges' removal", func() bool {
 		removals = ofType(f.factsSince(cursor), wire.FactEdgeRemoved)
 		return len(removals) == count
 	})
@@ -37,7 +38,7 @@ func (f *fleet) awaitRemovals(cursor wire.Cursor, count int) (removals []wire.Fa
 }
 
 func (s session) parentOnRoster() wire.SessionID {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	roster := s.f.snapshot().ok().Sessions
 	return roster[slices.Index(ids(roster), s.ID)].Parent
 }
@@ -54,14 +55,14 @@ func TestEdgeDropsWhenEitherEndLeavesTheRoster(t *testing.T) {
 	leaver.prompt(stayer).ok()
 	f.awaitSpawn(parent, leaver)
 	f.awaitSpawn(parent, stayer)
-	same(t, "parent", stayer.parentOnRoster(), parent.ID)
+	rig.SameJSON(t, "parent", stayer.parentOnRoster(), parent.ID)
 	cursor := f.cursor()
 
 	leaver.close().ok()
-	same(t, "edges once a child has left", len(f.snapshot().ok().Edges), 1)
+	rig.SameJSON(t, "edges once a child has left", len(f.snapshot().ok().Edges), 1)
 	parent.close().ok()
-	same(t, "edges once the parent has left", f.snapshot().ok().Edges, nil)
-	same(t, "parent once it has left", stayer.parentOnRoster(), "")
+	rig.SameJSON(t, "edges once the parent has left", f.snapshot().ok().Edges, nil)
+	rig.SameJSON(t, "parent once it has left", stayer.parentOnRoster(), "")
 	f.awaitRemovals(cursor, 3)
 }
 
@@ -72,12 +73,12 @@ func TestParentOffTheRosterIsAcceptedAndGivesNoEdge(t *testing.T) {
 	gone.close().ok()
 	cursor := f.cursor()
 	for _, parent := range []session{gone, f.stranger("")} {
-		same(t, "parent", f.open("orphan", childOf(parent)).parentOnRoster(), "")
+		rig.SameJSON(t, "parent", f.open("orphan", childOf(parent)).parentOnRoster(), "")
 	}
 
 	parent := f.open("parent")
 	f.awaitSpawn(parent, f.open("child", childOf(parent))) // The orphans have been considered by now.
-	same(t, "edges added", len(ofType(f.factsSince(cursor), wire.FactEdgeAdded)), 1)
+	rig.SameJSON(t, "edges added", len(ofType(f.factsSince(cursor), wire.FactEdgeAdded)), 1)
 }
 
 func TestSpawnEdgeFollowsSeatsAcrossARenewal(t *testing.T) {
@@ -92,12 +93,12 @@ func TestSpawnEdgeFollowsSeatsAcrossARenewal(t *testing.T) {
 	f.open("namesake", seat("p"))
 	renewed := f.open("parent", seat("p"))
 	f.awaitSpawn(renewed, child)
-	same(t, "parent", child.parentOnRoster(), renewed.ID)
+	rig.SameJSON(t, "parent", child.parentOnRoster(), renewed.ID)
 
 	child.close().ok()
 	child = f.open("child", seat("c"), childOf(parent)) // It knows only the parent that started it.
 	f.awaitSpawn(renewed, child)
-	same(t, "edges", len(f.snapshot().ok().Edges), 1)
+	rig.SameJSON(t, "edges", len(f.snapshot().ok().Edges), 1)
 	sameSet(t, "the renewed parent's tree", ids(f.kill(renewed).with(tree).ok().Sessions), idsOf(renewed, child))
 }
 
@@ -108,8 +109,8 @@ func TestSessionIsNeverItsOwnParentThroughItsSeat(t *testing.T) {
 	first.close().ok()
 	renewed := f.open("alice", seat("main"), childOf(first))
 	f.awaitSpawn(renewed, f.open("child", childOf(renewed)))
-	same(t, "edges", len(f.snapshot().ok().Edges), 1)
-	same(t, "parent", renewed.parentOnRoster(), "")
+	rig.SameJSON(t, "edges", len(f.snapshot().ok().Edges), 1)
+	rig.SameJSON(t, "parent", renewed.parentOnRoster(), "")
 }
 
 func TestEdgesCatchUpWithWhatHappenedWhileTheyWereAway(t *testing.T) {
@@ -119,11 +120,11 @@ func TestEdgesCatchUpWithWhatHappenedWhileTheyWereAway(t *testing.T) {
 	parent.prompt(leaver).ok()
 	cursor := f.cursor()
 
-	f.mesh.StopService(t, wire.ServiceEdges)
+	f.Mesh.StopService(t, wire.ServiceEdges)
 	leaver.close().ok()
 	child := f.open("child", childOf(parent))
-	same(t, "edges meanwhile", f.snapshot().ok().Edges, nil)
-	f.mesh.StartService(t, wire.ServiceEdges)
+	rig.SameJSON(t, "edges meanwhile", f.snapshot().ok().Edges, nil)
+	f.Mesh.StartService(t, wire.ServiceEdges)
 
 	f.awaitSpawn(parent, child)
 	f.awaitRemovals(cursor, 1)
@@ -140,13 +141,13 @@ func TestPromptEdgeAgesOutOfItsWindowAndASpawnEdgeNever(t *testing.T) {
 	cursor := f.cursor()
 
 	edge := parent.prompt(child).ok().Edge
-	same(t, "edge", edge, wire.Edge{ID: edge.ID, Kind: wire.EdgeKindPrompt, From: parent.ID, To: child.ID, At: edge.At})
+	rig.SameJSON(t, "edge", edge, wire.Edge{ID: edge.ID, Kind: wire.EdgeKindPrompt, From: parent.ID, To: child.ID, At: edge.At})
 	removal := f.awaitRemovals(cursor, 1)[0]
-	same(t, "removed", decode[wire.Edge](t, removal.State), edge)
+	rig.SameJSON(t, "removed", rig.Decode[wire.Edge](t, removal.State), edge)
 	if lasted := removal.At.Sub(edge.At); lasted < window {
 		t.Errorf("the edge lasted %s of %s", lasted, window)
 	}
-	same(t, "what is left", f.awaitEdges(1)[0].Kind, wire.EdgeKindSpawn)
+	rig.SameJSON(t, "what is left", f.awaitEdges(1)[0].Kind, wire.EdgeKindSpawn)
 }
 
 func TestSenderKeepsItsLatest64PromptsApart(t *testing.T) {
@@ -167,7 +168,7 @@ func TestPromptToOneselfOrOffTheRosterIsDropped(t *testing.T) {
 	gone.close().ok()
 	cursor := f.cursor()
 	for _, to := range []session{alice, gone, f.stranger("")} {
-		same(t, "dropped", alice.prompt(to).ok().Dropped, true)
+		rig.SameJSON(t, "dropped", alice.prompt(to).ok().Dropped, true)
 	}
 	f.wantNothingSince(cursor)
 }

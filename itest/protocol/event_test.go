@@ -7,26 +7,27 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
 func factsOf(t *testing.T, frame []byte) []wire.Fact {
 	t.Helper()
-	return each(slices.Collect(bytes.Lines(frame)), func(line []byte) wire.Fact { return decode[wire.Fact](t, line) })
+	return each(slices.Collect(bytes.Lines(frame)), func(line []byte) wire.Fact { return rig.Decode[wire.Fact](t, line) })
 }
 
 func TestEventsChangesAndTheLedgerTellOneStory(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	cursor := f.cursor()
-	events := must(f.conn.SubscribeSync("muster.default.event.>"))(t)
+	events := rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t)
 	tour(f)
 	f.awaitEdges(2)
 	changes := f.factsSince(cursor)
 
-	ledger := each(f.ledgerLines(), func(line []byte) wire.Fact { return decode[wire.Fact](t, line) })
+	ledger := each(f.ledgerLines(), func(line []byte) wire.Fact { return rig.Decode[wire.Fact](t, line) })
 	for i, fact := range ledger {
-		same(t, "number", fact.N, wire.Fence(i+1))
+		rig.SameJSON(t, "number", fact.N, wire.Fence(i+1))
 		if i > 0 && fact.At.Before(ledger[i-1].At) {
 			t.Errorf("time runs backwards at fact %d", fact.N)
 		}
@@ -34,14 +35,14 @@ func TestEventsChangesAndTheLedgerTellOneStory(t *testing.T) {
 
 	announced := map[wire.Fence]wire.Fact{}
 	for _, fact := range changes {
-		same(t, "in the ledger", ledger[fact.N-1], fact)
+		rig.SameJSON(t, "in the ledger", ledger[fact.N-1], fact)
 		for announced[fact.N].N == 0 {
-			msg := must(events.NextMsg(patience))(t)
-			event := decode[wire.Fact](t, msg.Data)
-			same(t, "subject", msg.Subject, fmt.Sprintf("muster.default.event.%s.%s", cmp.Or(event.Agent, "_"), event.Type))
+			msg := rig.Must(events.NextMsg(rig.Patience))(t)
+			event := rig.Decode[wire.Fact](t, msg.Data)
+			rig.SameJSON(t, "subject", msg.Subject, fmt.Sprintf("muster.default.event.%s.%s", cmp.Or(event.Agent, "_"), event.Type))
 			announced[event.N] = event
 		}
-		same(t, "event", announced[fact.N], fact)
+		rig.SameJSON(t, "event", announced[fact.N], fact)
 	}
 	sameSet(t, "types", slices.Compact(slices.Sorted(slices.Values(types(changes)))), []wire.FactType{
 		"settings.changed", "agent.created", "agent.frozen", "agent.unfrozen", "session.opened", "session.status", "session.ended",
@@ -59,12 +60,12 @@ func TestFactCarriesItsKeyItsActorAndTheWholeState(t *testing.T) {
 
 	facts := f.factsSince(cursor)
 	granted, ending := ofType(facts, wire.FactLeaseGranted)[0], ofType(facts, wire.FactSessionEnded)[0]
-	same(t, "grant", granted, wire.Fact{
+	rig.SameJSON(t, "grant", granted, wire.Fact{
 		N: lease.Fence, Type: "lease.granted", At: lease.GrantedAt, Key: wire.Key("lease/" + lease.Fence.String()),
-		State: encode(t, lease), Agent: "alice", AgentID: alice.AgentID, Session: alice.ID,
+		State: rig.Encode(t, lease), Agent: "alice", AgentID: alice.AgentID, Session: alice.ID,
 	})
-	same(t, "ending", ending, wire.Fact{
+	rig.SameJSON(t, "ending", ending, wire.Fact{
 		N: ending.N, Type: "session.ended", At: ended.EndedAt, Key: wire.Key("session/" + alice.ID), Removed: true,
-		State: encode(t, ended), Agent: "alice", AgentID: alice.AgentID, Session: alice.ID,
+		State: rig.Encode(t, ended), Agent: "alice", AgentID: alice.AgentID, Session: alice.ID,
 	})
 }

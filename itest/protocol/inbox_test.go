@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -24,21 +25,21 @@ func (s session) mails(endpoint wire.Endpoint, fields string, args ...any) call[
 
 // tourInbox passes after each mutation, which has an id, and its reply.
 func tourInbox(f *fleet, after func(call[json.RawMessage], json.RawMessage)) {
-	f.t.Helper()
+	f.T.Helper()
 	asker, answerer, steps := f.open("asker"), f.open("answerer"), 0
 	do := func(c call[json.RawMessage]) wire.MessageID {
-		f.t.Helper()
+		f.T.Helper()
 		steps++
 		c = c.id(wire.RequestID(fmt.Sprint("inbox", steps)))
 		reply := c.ok()
 		after(c, reply)
-		return decode[wire.MessageReply](f.t, reply).Message.ID
+		return rig.Decode[wire.MessageReply](f.T, reply).Message.ID
 	}
 	id := do(asker.mails(wire.InboxSend, `"to":"answerer","text":"why?","deadline_ms":60000,"awaited":true`))
 	do(answerer.mails(wire.InboxReceive, `"wait_ms":30000`))
 	do(answerer.mails(wire.InboxAccept, `"message":%q,"requeue":true`, id))
 	do(answerer.mails(wire.InboxReply, `"message":%q,"text":"because","failed":true`, id))
-	reply := decode[wire.Exchange](f.t, asker.mails(wire.InboxShow, `"message":%q,"wait_ms":30000`, id).ok()).Reply
+	reply := rig.Decode[wire.Exchange](f.T, asker.mails(wire.InboxShow, `"message":%q,"wait_ms":30000`, id).ok()).Reply
 	do(asker.mails(wire.InboxClose, `"message":%q`, strings.ToUpper(reply.ID.Short())))
 	asker.mails(wire.InboxList, `"to":"answerer","from":"asker","states":["closed"],"limit":1`).ok()
 
@@ -56,8 +57,8 @@ func TestRepeatOfAnInboxRequestGivesTheFirstResultAndChangesNothing(t *testing.T
 	f := start(t)
 	tourInbox(f, func(c call[json.RawMessage], first json.RawMessage) {
 		before := session{f: f}.mails(wire.AdminInboxList, "").ok()
-		same(t, c.String(), string(c.ok()), string(first))
-		same(t, "messages after "+c.String(), string(session{f: f}.mails(wire.AdminInboxList, "").ok()), string(before))
+		rig.SameJSON(t, c.String(), string(c.ok()), string(first))
+		rig.SameJSON(t, "messages after "+c.String(), string(session{f: f}.mails(wire.AdminInboxList, "").ok()), string(before))
 	})
 }
 
@@ -67,19 +68,19 @@ func TestLateCopiesOfInboxRequestsNeitherSendNorDeliverNorAnswerAgain(t *testing
 	alice, bob := f.open("alice"), f.open("bob")
 	send, receive := alice.mails(wire.InboxSend, `"to":"bob","text":"one"`).id("send"), bob.mails(wire.InboxReceive, "").id("receive")
 	sent := send.ok()
-	id := decode[wire.SendReply](t, sent).Message.ID
-	same(t, "a repeat with another wait", string(receive.ok()), string(receive.wait(wire.MaxWait).ok()))
+	id := rig.Decode[wire.SendReply](t, sent).Message.ID
+	rig.SameJSON(t, "a repeat with another wait", string(receive.ok()), string(receive.wait(wire.MaxWait).ok()))
 	reply := bob.mails(wire.InboxReply, `"message":%q,"text":"yes"`, id)
 	replied := reply.id("reply").ok()
 	alice.mails(wire.InboxSend, `"to":"bob","text":"two"`).ok()
 	before := alice.mails(wire.InboxList, "").ok()
 
-	same(t, "late send", string(send.ok()), string(sent))
-	same(t, "late reply", string(reply.id("reply").ok()), string(replied))
+	rig.SameJSON(t, "late send", string(send.ok()), string(sent))
+	rig.SameJSON(t, "late reply", string(reply.id("reply").ok()), string(replied))
 	receive.refused(wire.CodeStaleFence)
 	reply.id("another").refused(wire.CodeConflict)
 	alice.mails(wire.InboxSend, `"to":"bob","text":"other"`).id("send").refused(wire.CodeConflict)
-	same(t, "messages", string(alice.mails(wire.InboxList, "").ok()), string(before))
+	rig.SameJSON(t, "messages", string(alice.mails(wire.InboxList, "").ok()), string(before))
 }
 
 func TestSenderOfAMessageCannotBeForged(t *testing.T) {
@@ -98,7 +99,7 @@ func TestSenderOfAMessageCannotBeForged(t *testing.T) {
 	mallory.mails(wire.InboxSend, draft+`,"from":"alice"`).refused(wire.CodeInvalid)
 	mallory.mails(wire.AdminInboxSend, draft+`,"from":"alice"`).refused(wire.CodeInvalid)
 	call[json.RawMessage]{f, wire.InboxSend, "mallory", "{" + draft + "}"}.refused(wire.CodeInvalid)
-	same(t, "messages", string(alice.mails(wire.AdminInboxList, "").ok()), `{"messages":[]}`)
+	rig.SameJSON(t, "messages", string(alice.mails(wire.AdminInboxList, "").ok()), `{"messages":[]}`)
 }
 
 func TestBadInboxRequestsAreRefusedByName(t *testing.T) {

@@ -7,20 +7,21 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
 // wantCause checks that a raw request is refused in printable words that name the cause.
 func (f *fleet) wantCause(endpoint wire.Endpoint, agent wire.Agent, body string, code wire.Code, cause string) {
-	f.t.Helper()
+	f.T.Helper()
 	c := call[json.RawMessage]{f, endpoint, agent, body}
 	reply, refusal := c.try()
 	switch {
 	case refusal == nil:
-		f.t.Errorf("%s: want %s, got %.200s", c, code, reply)
+		f.T.Errorf("%s: want %s, got %.200s", c, code, reply)
 	case refusal.Code != code || !strings.Contains(refusal.Message, cause) || strings.ContainsFunc(refusal.Message, unicode.IsControl):
-		f.t.Errorf("%s: want %s that mentions %s, got %s: %q", c, code, cause, refusal.Code, refusal.Message)
+		f.T.Errorf("%s: want %s that mentions %s, got %s: %q", c, code, cause, refusal.Code, refusal.Message)
 	}
 }
 
@@ -41,7 +42,7 @@ func TestEveryEndpointRefusesMalformedRequestsAndAppendsNothing(t *testing.T) {
 			}
 		}
 	}
-	same(t, "the ledger's last message", f.ledger().CachedInfo().State.LastSeq, head)
+	rig.SameJSON(t, "the ledger's last message", f.ledger().CachedInfo().State.LastSeq, head)
 }
 
 func TestBadInputIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
@@ -114,5 +115,5 @@ func TestBadInputIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 	}
 
 	f.wantNothingSince(cursor)
-	same(t, "session", alice.now(), alice.Session)
+	rig.SameJSON(t, "session", alice.now(), alice.Session)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -12,18 +13,18 @@ func TestLeaseKeepsOtherSessionsOffWhatItOverlaps(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	lease := alice.hold("./src//pkg/")
-	same(t, "lease", lease, wire.Lease{
+	rig.SameJSON(t, "lease", lease, wire.Lease{
 		Fence: lease.Fence, Resources: []wire.Resource{"src/pkg"}, Agent: "alice", Session: alice.ID, GrantedAt: lease.GrantedAt,
 	})
 
 	for _, rival := range []session{f.open("bob"), f.open("alice")} {
 		for _, resource := range []wire.Resource{"src", "/src/pkg", "src/pkg/a.go"} {
-			same(t, "holder", rival.acquire(resource).refused(wire.CodeHeld).Holder.Lease, &lease)
+			rig.SameJSON(t, "holder", rival.acquire(resource).refused(wire.CodeHeld).Holder.Lease, &lease)
 		}
 		rival.release(lease).refused(wire.CodeStaleFence)
 		rival.release(rival.hold("src/pkg2", "src/Pkg", "src/cmd")).ok()
 	}
-	same(t, "released", alice.release(lease).ok().Lease, lease)
+	rig.SameJSON(t, "released", alice.release(lease).ok().Lease, lease)
 	alice.release(lease).refused(wire.CodeStaleFence)
 	if next := f.open("bob").hold("src"); next.Fence <= lease.Fence {
 		t.Errorf("fence %d followed %d", next.Fence, lease.Fence)
@@ -40,9 +41,9 @@ func TestLeaseIsAllOrNothing(t *testing.T) {
 
 	waiting := bob.queue("c", "a", "b")
 	alice.release(b).ok()
-	same(t, "leases while one resource is still held", f.snapshot().ok().Leases, []wire.Lease{c})
+	rig.SameJSON(t, "leases while one resource is still held", f.snapshot().ok().Leases, []wire.Lease{c})
 	alice.release(c).ok()
-	same(t, "granted", waiting.ok().Lease.Resources, []wire.Resource{"a", "b", "c"})
+	rig.SameJSON(t, "granted", waiting.ok().Lease.Resources, []wire.Resource{"a", "b", "c"})
 }
 
 func TestSessionNeverConflictsWithItself(t *testing.T) {
@@ -50,12 +51,12 @@ func TestSessionNeverConflictsWithItself(t *testing.T) {
 	f := start(t)
 	alice, bob := f.open("alice"), f.open("bob")
 	outer := alice.hold("src", "docs")
-	same(t, "asked again", alice.hold("/docs", "src/", "src"), outer)
+	rig.SameJSON(t, "asked again", alice.hold("/docs", "src/", "src"), outer)
 
 	waiting := bob.queue("src")
 	inner := alice.hold("src/a.go") // Behind bob it would wait for itself.
 	alice.release(outer).ok()
-	same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{inner})
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{inner})
 	alice.release(inner).ok()
 	waiting.ok()
 }
@@ -72,11 +73,11 @@ func TestOneOfManyRivalsGetsTheLease(t *testing.T) {
 		if reply, refusal := asked.answer(); refusal == nil {
 			granted = append(granted, reply.Lease)
 		} else {
-			same(t, "refusal", refusal.Code, wire.CodeHeld)
+			rig.SameJSON(t, "refusal", refusal.Code, wire.CodeHeld)
 		}
 	}
-	same(t, "grants", len(granted), 1)
-	same(t, "leases", f.snapshot().ok().Leases, granted)
+	rig.SameJSON(t, "grants", len(granted), 1)
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, granted)
 }
 
 func TestRevokingByFenceCannotEvictASuccessor(t *testing.T) {
@@ -87,13 +88,13 @@ func TestRevokingByFenceCannotEvictASuccessor(t *testing.T) {
 	waiting := f.open("bob").queue("r")
 	cursor := f.cursor()
 
-	same(t, "revoked", f.revokeLease(first).with(`"by":"ops","note":"stuck"`).ok().Leases, []wire.Lease{first})
+	rig.SameJSON(t, "revoked", f.revokeLease(first).with(`"by":"ops","note":"stuck"`).ok().Leases, []wire.Lease{first})
 	second := waiting.ok().Lease
 	released := ofType(f.factsSince(cursor), wire.FactLeaseReleased)
-	same(t, "recorded", each(released, func(fact wire.Fact) string { return fact.By + ": " + fact.Note }), []string{"ops: stuck"})
+	rig.SameJSON(t, "recorded", each(released, func(fact wire.Fact) string { return fact.By + ": " + fact.Note }), []string{"ops: stuck"})
 
 	f.revokeLease(first).refused(wire.CodeStaleFence)
-	same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{second})
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{second})
 	alice.beat().ok()
 }
 
@@ -118,5 +119,5 @@ func TestGrantThatWouldMakeAnEndingTooLargeIsRefused(t *testing.T) {
 		t.Fatalf("got %v, want too_large", refusal)
 	}
 	alice.close().with(`"exit_code":1`).ok()
-	same(t, "leases", f.snapshot().ok().Leases, nil)
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, nil)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -22,19 +23,19 @@ func TestWholeLifeOfAnAgentIsOneIdentityAndFourSessions(t *testing.T) {
 	crash()
 	crashed.ends(wire.ReasonAbandoned)
 	alarms := f.alarms().ok().Alarms
-	same(t, "alarms", each(alarms, func(a wire.Alarm) wire.SessionID { return a.Session }), idsOf(crashed))
-	same(t, "kind", alarms[0].Kind, wire.AlarmSessionSilent)
+	rig.SameJSON(t, "alarms", each(alarms, func(a wire.Alarm) wire.SessionID { return a.Session }), idsOf(crashed))
+	rig.SameJSON(t, "kind", alarms[0].Kind, wire.AlarmSessionSilent)
 
 	// Its next session takes up the work, finishes it and stops.
 	finished := f.open("alice", seat("main"))
 	second := finished.hold("deploy/prod")
-	same(t, "starting point", string(f.record("deploy/prod").ok().Record.Value), `"halfway"`)
+	rig.SameJSON(t, "starting point", string(f.record("deploy/prod").ok().Record.Value), `"halfway"`)
 	finished.put(second, "deploy/prod", `"done"`).with(`"if_version":1`).ok()
 	finished.close().ok()
 
 	// The third is frozen, and unfreezing does not revive it.
 	killed := f.open("alice", seat("main"))
-	same(t, "ended by the freeze", ids(f.freeze("alice").with(`"by":"ops","note":"runaway spend"`).ok().Sessions), idsOf(killed))
+	rig.SameJSON(t, "ended by the freeze", ids(f.freeze("alice").with(`"by":"ops","note":"runaway spend"`).ok().Sessions), idsOf(killed))
 	if refusal := f.opening("alice").refused(wire.CodeFrozen); !strings.Contains(refusal.Message, "runaway spend") {
 		t.Errorf("the refusal does not say why: %s", refusal.Message)
 	}
@@ -44,15 +45,15 @@ func TestWholeLifeOfAnAgentIsOneIdentityAndFourSessions(t *testing.T) {
 	live.beat().ok()
 
 	history := f.history("alice").ok().Sessions
-	same(t, "history", ids(history), idsOf(live, killed, finished, crashed))
-	same(t, "reasons", each(history, func(s wire.Session) wire.Reason { return s.Reason }),
+	rig.SameJSON(t, "history", ids(history), idsOf(live, killed, finished, crashed))
+	rig.SameJSON(t, "reasons", each(history, func(s wire.Session) wire.Reason { return s.Reason }),
 		[]wire.Reason{"", wire.ReasonKilled, wire.ReasonSignedOut, wire.ReasonAbandoned})
 	for _, s := range history {
-		same(t, "identity", s.AgentID, crashed.AgentID)
+		rig.SameJSON(t, "identity", s.AgentID, crashed.AgentID)
 	}
-	same(t, "identities created", len(ofType(f.factsSince(cursor), wire.FactAgentCreated)), 1)
-	same(t, "what is left", f.status().ok().Counts, wire.Counts{Agents: 1, Sessions: 1, Claims: 1, Records: 1})
-	same(t, "alarms at the end", f.alarms().ok().Alarms, alarms)
+	rig.SameJSON(t, "identities created", len(ofType(f.factsSince(cursor), wire.FactAgentCreated)), 1)
+	rig.SameJSON(t, "what is left", f.status().ok().Counts, wire.Counts{Agents: 1, Sessions: 1, Claims: 1, Records: 1})
+	rig.SameJSON(t, "alarms at the end", f.alarms().ok().Alarms, alarms)
 	f.wantRoster(live)
 	f.awaitBucket(live)
 }

@@ -1,12 +1,12 @@
 package protocol
 
 import (
-	"flag"
-	"os"
 	"testing"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "4") // These tests mostly wait. The command line can still say otherwise.
-	os.Exit(m.Run())
+	rig.Setup(4)
+	m.Run()
 }

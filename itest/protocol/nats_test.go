@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
 )
@@ -18,8 +19,8 @@ func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
 	for _, service := range wire.Services() {
 		name := "muster-" + string(service)
 		var info micro.Info
-		check(t, json.Unmarshal(must(f.conn.Request("$SRV.INFO."+name, nil, patience))(t).Data, &info))
-		same(t, "name", info.Name, name)
+		rig.Check(t, json.Unmarshal(rig.Must(f.Conn.Request("$SRV.INFO."+name, nil, rig.Patience))(t).Data, &info))
+		rig.SameJSON(t, "name", info.Name, name)
 		subjects = append(subjects, each(info.Endpoints, func(e micro.EndpointInfo) string { return e.Subject })...)
 	}
 	for _, entry := range endpoints.Public() {
@@ -36,7 +37,7 @@ func TestServicesReplyOnlyToInboxes(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	alice := f.open("alice")
-	elsewhere := must(f.conn.SubscribeSync("elsewhere.>"))(t)
+	elsewhere := rig.Must(f.Conn.SubscribeSync("elsewhere.>"))(t)
 	calls := []call[json.RawMessage]{
 		call[json.RawMessage](f.opening("bob")), call[json.RawMessage](alice.beat()),
 		call[json.RawMessage](alice.prompt(alice)), call[json.RawMessage](f.snapshot()),
@@ -46,14 +47,14 @@ func TestServicesReplyOnlyToInboxes(t *testing.T) {
 		calls = append(calls, call[json.RawMessage]{f, endpoint, "alice", `{"typo":1}`})
 	}
 	for _, c := range calls {
-		check(t, f.conn.PublishRequest(c.subject(), "elsewhere._INBOX."+string(c.endpoint), []byte(c.body)))
+		rig.Check(t, f.Conn.PublishRequest(c.subject(), "elsewhere._INBOX."+string(c.endpoint), []byte(c.body)))
 		_, _ = c.try() // An answer to the first would come before the answer to this.
 	}
 	for _, msg := range f.tap.received(elsewhere) {
 		t.Errorf("a reply went to %s", msg.Subject)
 	}
 
-	private := must(f.conn.SubscribeSync("_INBOX_default.alice.1"))(t)
-	check(t, f.conn.PublishRequest(alice.beat().subject(), private.Subject, []byte(alice.beat().body)))
-	same(t, "reply to an agent's own inbox", pending[wire.BeatReply]{alice.beat(), private}.ok().Live, true)
+	private := rig.Must(f.Conn.SubscribeSync("_INBOX_default.alice.1"))(t)
+	rig.Check(t, f.Conn.PublishRequest(alice.beat().subject(), private.Subject, []byte(alice.beat().body)))
+	rig.SameJSON(t, "reply to an agent's own inbox", pending[wire.BeatReply]{alice.beat(), private}.ok().Live, true)
 }

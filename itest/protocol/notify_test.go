@@ -12,7 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -26,22 +26,22 @@ func (f *fleet) notify(endpoint wire.Endpoint, fields string) call[json.RawMessa
 }
 
 func (f *fleet) mutes() []wire.Mute {
-	return decode[wire.NotifyStatus](f.t, f.notify(wire.QueryNotify, "").ok()).Mutes
+	return rig.Decode[wire.NotifyStatus](f.T, f.notify(wire.QueryNotify, "").ok()).Mutes
 }
 
 // tourNotify needs webhooks, so it has a mesh of its own, and adds what it saw there to the given fleet's tap.
 func tourNotify(main *fleet) {
-	t := main.t
+	t := main.T
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(receiver.Close)
 	var config *mesh.Config
-	f := &fleet{t: t, mesh: mustertest.Start(t, func(c *mesh.Config) {
+	f := &fleet{Fleet: rig.Start(t, func(c *mesh.Config) {
 		config, c.Webhooks = c, []mesh.Webhook{{Name: "chat", URL: receiver.URL, Format: "slack"}, {Name: "old", URL: receiver.URL, Format: "slack"}}
 	})}
 	config.Webhooks = config.Webhooks[:1]
-	f.mesh.Restart(t)
-	f.conn = f.mesh.Conn(t)
-	f.js = must(jetstream.New(f.conn))(t)
+	f.Mesh.Restart(t)
+	f.Conn = f.Mesh.Conn(t)
+	f.js = rig.Must(jetstream.New(f.Conn))(t)
 	f.tap = newTap(f)
 	for i, c := range []call[json.RawMessage]{
 		f.notify(wire.NotifyMute, `"duration_ms":60000,"agent":"ci","kind":"work_failed","by":"me","note":"why"`),
@@ -50,7 +50,7 @@ func tourNotify(main *fleet) {
 		f.notify(wire.NotifyUnmute, `"agent":"ci","kind":"work_failed"`),
 	} {
 		c = c.id(wire.RequestID(fmt.Sprint("notify", i)))
-		same(t, "a repeat of "+c.String(), string(c.ok()), string(c.ok()))
+		rig.SameJSON(t, "a repeat of "+c.String(), string(c.ok()), string(c.ok()))
 		f.notify(wire.QueryNotify, "").ok()
 	}
 	f.tap.inspectTheRest()
@@ -69,11 +69,11 @@ func TestLateCopiesOfMutesAndUnmutesChangeNothing(t *testing.T) {
 	mute.id("first").ok()
 	lift.ok()
 	mute.id("first").ok()
-	same(t, "mutes after a late mute", len(f.mutes()), 0)
+	rig.SameJSON(t, "mutes after a late mute", len(f.mutes()), 0)
 	mute.id("second").ok()
 	idle.ok()
 	lift.ok()
-	same(t, "mutes after late unmutes", len(f.mutes()), 1)
+	rig.SameJSON(t, "mutes after late unmutes", len(f.mutes()), 1)
 }
 
 func TestBadNotifyRequestsAreRefused(t *testing.T) {
@@ -91,8 +91,8 @@ func TestBadNotifyRequestsAreRefused(t *testing.T) {
 func TestEveryKindOfAlarmCanBeMuted(t *testing.T) {
 	t.Parallel()
 	var declared []wire.AlarmKind
-	for _, file := range must(filepath.Glob("../../pkg/wire/*.go"))(t) {
-		for _, match := range regexp.MustCompile(`AlarmKind = "([^"]+)"`).FindAllSubmatch(must(os.ReadFile(file))(t), -1) {
+	for _, file := range rig.Must(filepath.Glob("../../pkg/wire/*.go"))(t) {
+		for _, match := range regexp.MustCompile(`AlarmKind = "([^"]+)"`).FindAllSubmatch(rig.Must(os.ReadFile(file))(t), -1) {
 			declared = append(declared, wire.AlarmKind(match[1]))
 		}
 	}
@@ -104,17 +104,17 @@ func TestOrderAboutAMuteThatHasChangedDoesNothing(t *testing.T) {
 	f := start(t)
 	mute, unmute := f.notify(wire.NotifyMute, `"duration_ms":3600000`), f.notify(wire.NotifyUnmute, `"by":"me"`)
 	seen := func(m wire.Mute) string { return fmt.Sprintf(`"if_match":%q`, m.ETag) }
-	first := decode[wire.MuteReply](t, mute.ok()).Mute
-	second := decode[wire.MuteReply](t, mute.with(seen(first)).ok()).Mute
+	first := rig.Decode[wire.MuteReply](t, mute.ok()).Mute
+	second := rig.Decode[wire.MuteReply](t, mute.with(seen(first)).ok()).Mute
 
 	unmute.with(seen(first)).refused(wire.CodeConflict)
 	mute.with(seen(first)).refused(wire.CodeConflict)
 	unmute.with(seen(second)).with(`"all":true`).refused(wire.CodeInvalid)
-	same(t, "mutes", f.mutes(), []wire.Mute{second})
+	rig.SameJSON(t, "mutes", f.mutes(), []wire.Mute{second})
 
 	lift := unmute.with(seen(second)).id("lift")
 	lift.ok()
 	lift.ok()
 	mute.with(seen(second)).refused(wire.CodeConflict)
-	same(t, "mutes that are left", len(f.mutes()), 0)
+	rig.SameJSON(t, "mutes that are left", len(f.mutes()), 0)
 }

@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // openBulky opens sessions that together exceed one NATS message.
 func (f *fleet) openBulky(agent wire.Agent) []session {
-	f.t.Helper()
+	f.T.Helper()
 	labels := fmt.Sprintf(`"labels":{"a":%[1]q,"b":%[1]q,"c":%[1]q,"d":%[1]q}`, strings.Repeat("x", 4000))
 	var asked []pending[wire.SessionReply]
 	for range 70 {
@@ -22,7 +23,7 @@ func (f *fleet) openBulky(agent wire.Agent) []session {
 }
 
 func (f *fleet) historyPages(c call[wire.History]) (sessions []wire.SessionID, pages int) {
-	f.t.Helper()
+	f.T.Helper()
 	for page := wire.Page(""); pages == 0 || page != ""; pages++ {
 		history := c.page(page).ok()
 		sessions, page = append(sessions, ids(history.Sessions)...), history.NextPage
@@ -46,7 +47,7 @@ func TestPagesAndChangesFromTheFirstCursorMakeOneExactView(t *testing.T) {
 	view := map[wire.SessionID]bool{}
 	for page := first; ; page = f.snapshot().page(page.NextPage).ok() {
 		for _, id := range ids(page.Sessions) {
-			same(t, "already on an earlier page", view[id], false)
+			rig.SameJSON(t, "already on an earlier page", view[id], false)
 			view[id] = true
 		}
 		if page.NextPage == "" {
@@ -55,7 +56,7 @@ func TestPagesAndChangesFromTheFirstCursorMakeOneExactView(t *testing.T) {
 	}
 	for _, fact := range f.factsSince(first.Cursor) {
 		if fact.Key.Kind() == wire.KindSession {
-			view[decode[wire.Session](t, fact.State).ID] = !fact.Removed
+			view[rig.Decode[wire.Session](t, fact.State).ID] = !fact.Removed
 		}
 	}
 	maps.DeleteFunc(view, func(_ wire.SessionID, live bool) bool { return !live })
@@ -67,16 +68,16 @@ func TestRepliesTooBigForOneMessageLoseNothing(t *testing.T) {
 	f := start(t)
 	cursor := f.cursor()
 	opened := idsOf(f.openBulky("alice")...)
-	same(t, "more changes wait", f.changes(cursor).ok().More, true)
-	same(t, "openings", len(ofType(f.factsSince(cursor), wire.FactSessionOpened)), len(opened))
+	rig.SameJSON(t, "more changes wait", f.changes(cursor).ok().More, true)
+	rig.SameJSON(t, "openings", len(ofType(f.factsSince(cursor), wire.FactSessionOpened)), len(opened))
 
 	frozen := f.freeze("alice").ok()
-	same(t, "listed and omitted by the freeze", len(frozen.Sessions)+frozen.Omitted, len(opened))
+	rig.SameJSON(t, "listed and omitted by the freeze", len(frozen.Sessions)+frozen.Omitted, len(opened))
 	f.wantRoster()
 
 	history, _ := f.historyPages(f.history("alice"))
 	slices.Reverse(opened)
-	same(t, "history", history, opened)
+	rig.SameJSON(t, "history", history, opened)
 }
 
 func TestHistoryIsOrderedByStartOnEveryPage(t *testing.T) {
@@ -93,9 +94,9 @@ func TestHistoryIsOrderedByStartOnEveryPage(t *testing.T) {
 	slices.Reverse(opened)
 
 	history, pages := f.historyPages(f.history("alice").with(`"limit":3`))
-	same(t, "history", history, idsOf(opened...))
-	same(t, "pages", pages, 3)
-	same(t, "an unknown agent's history", f.history("carol").ok().Sessions, nil)
+	rig.SameJSON(t, "history", history, idsOf(opened...))
+	rig.SameJSON(t, "pages", pages, 3)
+	rig.SameJSON(t, "an unknown agent's history", f.history("carol").ok().Sessions, nil)
 }
 
 func TestHoldersComeInPages(t *testing.T) {
@@ -114,5 +115,5 @@ func TestHoldersComeInPages(t *testing.T) {
 		got = wire.Holders{Leases: append(got.Leases, page.Leases...), Claims: append(got.Claims, page.Claims...), NextPage: page.NextPage}
 	}
 	sameSet(t, "leases", each(got.Leases, func(l wire.Lease) string { return l.Fence.String() }), fences)
-	same(t, "claims", paths(got.Claims), []wire.Resource{"src"})
+	rig.SameJSON(t, "claims", paths(got.Claims), []wire.Resource{"src"})
 }

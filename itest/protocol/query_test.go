@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -16,11 +17,11 @@ func TestQuerySeesEveryCommitAcknowledgedBeforeIt(t *testing.T) {
 	alice := f.open("alice")
 	for range 25 {
 		lease := alice.hold("r")
-		same(t, "holders", f.holder("r").ok().Leases, []wire.Lease{lease})
+		rig.SameJSON(t, "holders", f.holder("r").ok().Leases, []wire.Lease{lease})
 		written := alice.put(lease, "r", "1").ok().Record
-		same(t, "record", f.record("r").ok().Record, written)
+		rig.SameJSON(t, "record", f.record("r").ok().Record, written)
 		alice.release(lease).ok()
-		same(t, "current", f.fence("r", lease).ok().Current, false)
+		rig.SameJSON(t, "current", f.fence("r", lease).ok().Current, false)
 	}
 }
 
@@ -34,11 +35,11 @@ func TestSnapshotOfOneAgentKeepsItsOwnAndTheEdgesThatTouchThem(t *testing.T) {
 	bob.prompt(carol).ok()
 
 	got := f.snapshot().with(`"agent":"alice"`).ok()
-	same(t, "snapshot", got, wire.Snapshot{
+	rig.SameJSON(t, "snapshot", got, wire.Snapshot{
 		Cursor: got.Cursor, Stale: got.Stale,
 		Sessions: []wire.Session{alice.Session}, Edges: []wire.Edge{edge}, Leases: []wire.Lease{lease}, Claims: claims,
 	})
-	same(t, "an unknown agent's sessions", f.snapshot().with(`"agent":"dave"`).ok().Sessions, nil)
+	rig.SameJSON(t, "an unknown agent's sessions", f.snapshot().with(`"agent":"dave"`).ok().Sessions, nil)
 }
 
 func TestLongPollWaitsForAChangeOrForItsTime(t *testing.T) {
@@ -52,17 +53,17 @@ func TestLongPollWaitsForAChangeOrForItsTime(t *testing.T) {
 	const wait = 100 * time.Millisecond
 	alice.beat().ok()
 	sent := time.Now()
-	same(t, "cursor of an idle snapshot", snapshot.wait(wait).ok().Cursor, cursor)
+	rig.SameJSON(t, "cursor of an idle snapshot", snapshot.wait(wait).ok().Cursor, cursor)
 	idle := changes.wait(wait).ok()
-	same(t, "idle changes", idle, wire.Changes{Cursor: cursor, Stale: idle.Stale})
+	rig.SameJSON(t, "idle changes", idle, wire.Changes{Cursor: cursor, Stale: idle.Stale})
 	if waited := time.Since(sent); waited < 2*wait {
 		t.Errorf("two waits of %s took %s", wait, waited)
 	}
 
 	lease := alice.hold("r")
-	same(t, "leases", snapshotPoll.ok().Leases, []wire.Lease{lease})
-	same(t, "facts", types(changesPoll.ok().Facts), []wire.FactType{wire.FactLeaseGranted})
-	same(t, "leases for an old cursor", snapshot.wait(wire.MaxWait).ok().Leases, []wire.Lease{lease})
+	rig.SameJSON(t, "leases", snapshotPoll.ok().Leases, []wire.Lease{lease})
+	rig.SameJSON(t, "facts", types(changesPoll.ok().Facts), []wire.FactType{wire.FactLeaseGranted})
+	rig.SameJSON(t, "leases for an old cursor", snapshot.wait(wire.MaxWait).ok().Leases, []wire.Lease{lease})
 }
 
 func TestChangesCanStartAFewFactsBeforeTheNewest(t *testing.T) {
@@ -72,9 +73,9 @@ func TestChangesCanStartAFewFactsBeforeTheNewest(t *testing.T) {
 	last := func(count uint64) []wire.Fact {
 		return newCall[wire.Changes](f, wire.QueryChanges, "", &wire.ChangesRequest{Last: &count}).ok().Facts
 	}
-	same(t, "none", last(0), nil)
-	same(t, "two", types(last(2)), []wire.FactType{wire.FactSessionOpened, wire.FactLeaseGranted})
-	same(t, "the first of more than there are", last(1000)[0].N, 1)
+	rig.SameJSON(t, "none", last(0), nil)
+	rig.SameJSON(t, "two", types(last(2)), []wire.FactType{wire.FactSessionOpened, wire.FactLeaseGranted})
+	rig.SameJSON(t, "the first of more than there are", last(1000)[0].N, 1)
 }
 
 func TestCursorOfAnotherLifeHasExpired(t *testing.T) {
@@ -84,7 +85,7 @@ func TestCursorOfAnotherLifeHasExpired(t *testing.T) {
 	f.changes(foreign).refused(wire.CodeCursorExpired)
 	alice := f.open("alice")
 	snapshot := f.snapshot().with(fmt.Sprintf(`"cursor":%q`, foreign)).wait(wire.MaxWait).ok()
-	same(t, "roster", ids(snapshot.Sessions), idsOf(alice))
+	rig.SameJSON(t, "roster", ids(snapshot.Sessions), idsOf(alice))
 }
 
 func TestSessionIsFoundByIDOrSuffixAlsoOnceEnded(t *testing.T) {
@@ -92,9 +93,9 @@ func TestSessionIsFoundByIDOrSuffixAlsoOnceEnded(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	bySuffix := f.find(wire.SessionRequest{Suffix: alice.ID.Short()})
-	same(t, "live", bySuffix.ok().Session, alice.Session)
+	rig.SameJSON(t, "live", bySuffix.ok().Session, alice.Session)
 	ended := alice.close().ok().Session
-	same(t, "ended", bySuffix.ok().Session, ended)
+	rig.SameJSON(t, "ended", bySuffix.ok().Session, ended)
 	f.find(wire.SessionRequest{Session: nobody}).refused(wire.CodeNotFound)
 	f.find(wire.SessionRequest{Suffix: string(nobody[20:])}).refused(wire.CodeNotFound)
 
@@ -117,17 +118,17 @@ func TestHolderListsWhatOverlapsAndNothingElse(t *testing.T) {
 	alice.claim("src", "src/cmd", "src/pkg/c.go").ok()
 
 	holders := f.holder("/src/pkg").ok()
-	same(t, "leases", holders.Leases, []wire.Lease{lease})
+	rig.SameJSON(t, "leases", holders.Leases, []wire.Lease{lease})
 	sameSet(t, "claims", paths(holders.Claims), []wire.Resource{"src", "src/pkg/c.go"})
 	free := f.holder("docs").ok()
-	same(t, "holders of a free path", len(free.Leases)+len(free.Claims), 0)
+	rig.SameJSON(t, "holders of a free path", len(free.Leases)+len(free.Claims), 0)
 }
 
 func TestStatusNamesTheHolderOfEveryRole(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	var status wire.FleetStatus
-	f.eventually("every role is live and nothing is wrong", func() bool {
+	rig.Until(f.T, "every role is live and nothing is wrong", func() bool {
 		status = f.status().ok()
 		return !status.Stale && len(status.Warnings) == 0 && status.Ledger != nil &&
 			!slices.ContainsFunc(wire.Services(), func(s wire.Service) bool { return !status.Roles[s].Live })
@@ -146,18 +147,18 @@ func TestViewsSayStaleWhileLeasesOrPresenceIsAway(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	lease := alice.hold("r")
-	same(t, "current", f.fence("r", lease).ok().Current, true)
+	rig.SameJSON(t, "current", f.fence("r", lease).ok().Current, true)
 
-	f.mesh.StopService(t, wire.ServiceLeases)
+	f.Mesh.StopService(t, wire.ServiceLeases)
 	roster, holders, fence := f.snapshot().send(), f.holder("r").send(), f.fence("r", lease).send()
 	shown := roster.ok()
-	same(t, "the snapshot is stale", shown.Stale, true)
-	same(t, "roster", ids(shown.Sessions), idsOf(alice))
-	same(t, "the holders are stale", holders.ok().Stale, true)
+	rig.SameJSON(t, "the snapshot is stale", shown.Stale, true)
+	rig.SameJSON(t, "roster", ids(shown.Sessions), idsOf(alice))
+	rig.SameJSON(t, "the holders are stale", holders.ok().Stale, true)
 	fence.refused(wire.CodeUnavailable)
-	f.mesh.StartService(t, wire.ServiceLeases)
-	f.eventually("views are current again", func() bool { return !f.snapshot().ok().Stale })
+	f.Mesh.StartService(t, wire.ServiceLeases)
+	rig.Until(f.T, "views are current again", func() bool { return !f.snapshot().ok().Stale })
 
-	f.mesh.StopService(t, wire.ServicePresence)
-	f.eventually("views are stale without presence", func() bool { return f.snapshot().ok().Stale })
+	f.Mesh.StopService(t, wire.ServicePresence)
+	rig.Until(f.T, "views are stale without presence", func() bool { return f.snapshot().ok().Stale })
 }

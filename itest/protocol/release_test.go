@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/muster/muster/itest/rig"
 )
 
 // releasedSchemas is empty unless MUSTER_RELEASE names the released source, as in `task compat`.
@@ -36,7 +38,7 @@ func validateAsReleased(file schemaFile, message []byte) error {
 // Validation cannot miss an optional field, nor a request that is no longer allowed.
 func TestSchemasKeepEveryReleasedFieldAndValue(t *testing.T) {
 	t.Parallel()
-	released, current := must(releasedSchemas())(t), must(schemas())(t)
+	released, current := rig.Must(releasedSchemas())(t), rig.Must(schemas())(t)
 	if len(released) == 0 {
 		t.Skip("it needs the released source; run: task compat")
 	}

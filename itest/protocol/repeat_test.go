@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -16,21 +17,21 @@ type delivered struct {
 
 // deliver sends a request under a new id, and adds it to a list.
 func deliver[Reply any](list *[]delivered, c call[Reply]) Reply {
-	c.f.t.Helper()
+	c.f.T.Helper()
 	request := call[json.RawMessage](c.id(wire.RequestID(fmt.Sprint("request ", len(*list)))))
 	reply := request.ok()
 	*list = append(*list, delivered{request, reply})
-	return decode[Reply](c.f.t, reply)
+	return rig.Decode[Reply](c.f.T, reply)
 }
 
 // wantRepeatsToChangeNothing delivers each request again, before and after a restart.
 func (f *fleet) wantRepeatsToChangeNothing(sent []delivered) {
-	f.t.Helper()
+	f.T.Helper()
 	cursor := f.cursor()
 	repeatAll := func() {
 		for _, d := range sent {
 			_, _ = d.request.try() // The first result or a refusal will do.
-			same(f.t, "facts added by "+d.request.String(), types(f.factsSince(cursor)), nil)
+			rig.SameJSON(f.T, "facts added by "+d.request.String(), types(f.factsSince(cursor)), nil)
 		}
 	}
 	repeatAll()
@@ -62,7 +63,7 @@ func TestRepeatGivesTheFirstResultAlsoAfterARestart(t *testing.T) {
 
 	repeatAll := func() {
 		for _, d := range sent {
-			same(t, "repeat of "+d.request.String(), d.request.ok(), d.reply)
+			rig.SameJSON(t, "repeat of "+d.request.String(), d.request.ok(), d.reply)
 		}
 		f.opening("alice", seat("other")).id("request 0").refused(wire.CodeConflict)
 		alice.acquire("other").id("request 1").refused(wire.CodeConflict)
@@ -153,7 +154,7 @@ func TestRequestIDIsOnlyItsSendersAndIsNotSpentByARefusal(t *testing.T) {
 	acquiring := bob.acquire("r").id("2")
 	acquiring.refused(wire.CodeHeld)
 	alice.release(lease).ok()
-	same(t, "holder", acquiring.ok().Lease.Agent, "bob")
+	rig.SameJSON(t, "holder", acquiring.ok().Lease.Agent, "bob")
 }
 
 func TestRepeatsSentTogetherAreAppliedOnce(t *testing.T) {
@@ -165,7 +166,7 @@ func TestRepeatsSentTogetherAreAppliedOnce(t *testing.T) {
 	}
 	first := copies[0].ok()
 	for _, other := range copies[1:] {
-		same(t, "reply", other.ok(), first)
+		rig.SameJSON(t, "reply", other.ok(), first)
 	}
 	f.wantRoster(session{first.Session, f})
 }

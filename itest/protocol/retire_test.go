@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -26,23 +27,23 @@ func TestRetiredSessionIsToldAtOnceAndInEveryBeatAndStaysLive(t *testing.T) {
 	f := start(t)
 	s, sibling := f.open("alice"), f.open("alice")
 	lease := s.hold("a")
-	told := must(f.conn.SubscribeSync("muster.default.agent.alice.session.retiring." + string(s.ID)))(t)
+	told := rig.Must(f.Conn.SubscribeSync("muster.default.agent.alice.session.retiring." + string(s.ID)))(t)
 	order := f.retire(wire.RetireRequest{Session: s.ID}).with(`"by":"ops","note":"moving"`).id("once")
 	asked := order.ok().Sessions
-	same(t, "sessions asked", len(asked), 1)
-	same(t, "the pushed retirement", decode[wire.Retirement](t, must(told.NextMsg(patience))(t).Data), *asked[0].Retiring)
+	rig.SameJSON(t, "sessions asked", len(asked), 1)
+	rig.SameJSON(t, "the pushed retirement", rig.Decode[wire.Retirement](t, rig.Must(told.NextMsg(rig.Patience))(t).Data), *asked[0].Retiring)
 
 	f.restart()
 	cursor := f.cursor()
-	same(t, "a repeat", order.ok().Sessions, asked)
+	rig.SameJSON(t, "a repeat", order.ok().Sessions, asked)
 	f.wantNothingSince(cursor)
-	same(t, "the beat's retirement", s.beat().ok().Retiring, asked[0].Retiring)
-	same(t, "the sibling's", sibling.beat().ok().Retiring, nil)
+	rig.SameJSON(t, "the beat's retirement", s.beat().ok().Retiring, asked[0].Retiring)
+	rig.SameJSON(t, "the sibling's", sibling.beat().ok().Retiring, nil)
 	s.put(lease, "a", `1`).ok()
 	ended := s.close().ok().Session
-	same(t, "the ending", []string{string(ended.Reason), ended.EndedBy, ended.EndNote}, []string{"signed_out", "ops", "moving"})
+	rig.SameJSON(t, "the ending", []string{string(ended.Reason), ended.EndedBy, ended.EndNote}, []string{"signed_out", "ops", "moving"})
 
-	same(t, "the reason", f.opening("alice", follows(s)).refused(wire.CodeNotLive).Reason, wire.ReasonSignedOut)
+	rig.SameJSON(t, "the reason", f.opening("alice", follows(s)).refused(wire.CodeNotLive).Reason, wire.ReasonSignedOut)
 	f.open("alice", follows(sibling))
 }
 
@@ -50,14 +51,14 @@ func TestRetiringAnAgentBarsSuccessorsButNotAFreshStart(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	old := f.open("alice")
-	same(t, "killed by a freeze", f.freeze("alice").ok().Sessions[0].Frozen, true)
-	same(t, "sessions asked", len(f.retire(wire.RetireRequest{Agent: "alice"}).ok().Sessions), 0)
+	rig.SameJSON(t, "killed by a freeze", f.freeze("alice").ok().Sessions[0].Frozen, true)
+	rig.SameJSON(t, "sessions asked", len(f.retire(wire.RetireRequest{Agent: "alice"}).ok().Sessions), 0)
 	f.opening("alice", follows(old)).refused(wire.CodeNotLive)
 	f.unfreeze("alice").ok()
 	f.opening("alice", follows(old)).refused(wire.CodeNotLive)
 
 	fresh := f.open("alice")
-	same(t, "killed by a freeze", f.kill(fresh).ok().Sessions[0].Frozen, false)
+	rig.SameJSON(t, "killed by a freeze", f.kill(fresh).ok().Sessions[0].Frozen, false)
 	f.open("alice", follows(fresh))
 }
 
@@ -71,7 +72,7 @@ func TestRetiringAnEndedSessionReachesItsSeat(t *testing.T) {
 	next := f.open("alice", seat("main"))
 	f.open("alice")
 	f.retire(wire.RetireRequest{Session: seatless.ID}).refused(wire.CodeNotLive)
-	same(t, "the session asked", f.retire(wire.RetireRequest{Session: old.ID}).ok().Sessions[0].ID, next.ID)
+	rig.SameJSON(t, "the session asked", f.retire(wire.RetireRequest{Session: old.ID}).ok().Sessions[0].ID, next.ID)
 
 	f.retire(wire.RetireRequest{Agent: "nobody"}).refused(wire.CodeNotFound)
 	f.retire(wire.RetireRequest{}).refused(wire.CodeInvalid)
@@ -81,6 +82,6 @@ func TestRetiringAnEndedSessionReachesItsSeat(t *testing.T) {
 func TestRepeatedFailureIsRecordedWithNoAlarm(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	same(t, "the exit code", f.open("alice").close().with(`"exit_code":3,"repeated":true`).ok().Session.ExitCode, new(3))
-	same(t, "alarms", len(f.alarms().ok().Alarms), 0)
+	rig.SameJSON(t, "the exit code", f.open("alice").close().with(`"exit_code":3,"repeated":true`).ok().Session.ExitCode, new(3))
+	rig.SameJSON(t, "alarms", len(f.alarms().ok().Alarms), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -15,7 +16,7 @@ var tours []func(*fleet)
 
 // tour uses each core endpoint once, and leaves a session, an edge and a lease live.
 func tour(f *fleet) {
-	f.t.Helper()
+	f.T.Helper()
 	cursor := f.cursor()
 	f.set(wire.SettingsChange{MissedBeats: new(4)}).ok()
 	alice := f.open("alice", seat("main"), `"title":"tour","labels":{"host":"here"}`)
@@ -57,7 +58,7 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 	}
 	f.tap.inspectTheRest()
 	seen := maps.Clone(f.tap.seen)
-	want := slices.DeleteFunc(slices.Collect(maps.Keys(must(schemas())(t))), func(file schemaFile) bool {
+	want := slices.DeleteFunc(slices.Collect(maps.Keys(rig.Must(schemas())(t))), func(file schemaFile) bool {
 		return slices.Contains([]schemaFile{"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json"}, file)
 	})
 	sameSet(t, "schemas that real traffic met", slices.Collect(maps.Keys(seen)), want)
@@ -105,17 +106,17 @@ func TestTapComplainsOfABadMessageOnTheWire(t *testing.T) {
 	complaints := 0
 	f.tap.complain = func(error) { complaints++ }
 	f.tap.inspectTheRest()
-	same(t, "complaints of a sound fleet", complaints, 0)
+	rig.SameJSON(t, "complaints of a sound fleet", complaints, 0)
 
-	check(t, f.conn.Publish("muster.default.event.alice.session.opened", []byte(`{"n":1}`)))
+	rig.Check(t, f.Conn.Publish("muster.default.event.alice.session.opened", []byte(`{"n":1}`)))
 	f.tap.inspectTheRest()
-	same(t, "complaints after a bad event", complaints, 1)
+	rig.SameJSON(t, "complaints after a bad event", complaints, 1)
 
 	f.tap.accepted(wire.Beat, []byte(`{"sesion":"typo"}`), []byte(`{"live":"yes"}`))
-	same(t, "complaints after a bad request and reply", complaints, 3)
+	rig.SameJSON(t, "complaints after a bad request and reply", complaints, 3)
 }
 
 func TestFactOfAnUnknownTypeAndKindIsValid(t *testing.T) {
 	t.Parallel()
-	check(t, validate(factSchema, []byte(`{"n":1,"type":"tide.turned","at":"2030-01-02T03:04:05Z","key":"tide/1","state":7}`)))
+	rig.Check(t, validate(factSchema, []byte(`{"n":1,"type":"tide.turned","at":"2030-01-02T03:04:05Z","key":"tide/1","state":7}`)))
 }

@@ -6,12 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // wantNotLive checks that the session can do nothing, not even with a lease on "r".
 func (s session) wantNotLive(lease wire.Lease) {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	s.beat().refused(wire.CodeNotLive)
 	s.beat().with(`"status":"working"`).refused(wire.CodeNotLive)
 	s.prompt(s).refused(wire.CodeNotLive)
@@ -28,7 +29,7 @@ func TestEmptyRequestOpensASessionWithThePublishedDefaults(t *testing.T) {
 	t.Parallel()
 	f := startWith(t, wire.SettingsChange{})
 	got := call[wire.SessionReply]{f, wire.SessionOpen, "alice", ""}.ok().Session
-	same(t, "session", got, wire.Session{
+	rig.SameJSON(t, "session", got, wire.Session{
 		ID: got.ID, Agent: "alice", AgentID: got.AgentID, Serial: got.Serial, Status: wire.StatusStarting,
 		Interval: 10_000, Grace: 30_000, StartedAt: got.StartedAt, ExpiresAt: got.StartedAt.Add(30 * 24 * time.Hour),
 	})
@@ -38,7 +39,7 @@ func TestSessionKeepsWhatItAskedForAndItsAgentsIdentity(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	first := f.open("alice", seat("a b/c"), `"interval_ms":60000,"lifetime_ms":600000,"title":"é\u001b[2J\n","labels":{"k ":"v\t"}`)
-	same(t, "session", first.now(), wire.Session{
+	rig.SameJSON(t, "session", first.now(), wire.Session{
 		ID: first.ID, Agent: "alice", AgentID: first.AgentID, Serial: first.Serial, Status: wire.StatusStarting,
 		Interval: 60_000, Grace: 120_000, StartedAt: first.StartedAt, ExpiresAt: first.StartedAt.Add(10 * time.Minute),
 		Seat: "a b/c", Title: "é\x1b[2J\n", Labels: map[string]string{"k ": "v\t"},
@@ -58,11 +59,11 @@ func TestClosingEndsASessionOnceAndFreesItsLeasesInTheSameFrame(t *testing.T) {
 	alice.hold("other")
 
 	ended := alice.close().with(`"exit_code":0,"note":"all done"`).ok().Session
-	same(t, "ending", []string{string(ended.Reason), ended.EndNote}, []string{"signed_out", "all done"})
-	same(t, "exit code", ended.ExitCode, new(0))
-	same(t, "the session when looked up", alice.now(), ended)
+	rig.SameJSON(t, "ending", []string{string(ended.Reason), ended.EndNote}, []string{"signed_out", "all done"})
+	rig.SameJSON(t, "exit code", ended.ExitCode, new(0))
+	rig.SameJSON(t, "the session when looked up", alice.now(), ended)
 	f.wantRoster()
-	same(t, "alarms", f.alarms().ok().Alarms, nil)
+	rig.SameJSON(t, "alarms", f.alarms().ok().Alarms, nil)
 
 	var withEnding [][]wire.FactType
 	for _, frame := range f.frames() {
@@ -70,11 +71,11 @@ func TestClosingEndsASessionOnceAndFreesItsLeasesInTheSameFrame(t *testing.T) {
 			withEnding = append(withEnding, slices.DeleteFunc(inFrame, func(ft wire.FactType) bool { return ft != wire.FactLeaseReleased }))
 		}
 	}
-	same(t, "releases beside the ending", withEnding, [][]wire.FactType{{wire.FactLeaseReleased, wire.FactLeaseReleased}})
+	rig.SameJSON(t, "releases beside the ending", withEnding, [][]wire.FactType{{wire.FactLeaseReleased, wire.FactLeaseReleased}})
 
 	cursor := f.cursor()
 	alice.wantNotLive(lease)
-	same(t, "reason", alice.close().refused(wire.CodeNotLive).Reason, wire.ReasonSignedOut)
+	rig.SameJSON(t, "reason", alice.close().refused(wire.CodeNotLive).Reason, wire.ReasonSignedOut)
 	f.wantNothingSince(cursor)
 }
 
@@ -93,7 +94,7 @@ func TestUnknownOrAnotherAgentsSessionIsNotLive(t *testing.T) {
 	borrowed.wantNotLive(lease)
 
 	f.wantNothingSince(cursor)
-	same(t, "alice's last beat", alice.now().LastBeatAt, time.Time{})
+	rig.SameJSON(t, "alice's last beat", alice.now().LastBeatAt, time.Time{})
 }
 
 func TestSeatHoldsOneLiveSessionOfAnAgent(t *testing.T) {
@@ -105,11 +106,11 @@ func TestSeatHoldsOneLiveSessionOfAnAgent(t *testing.T) {
 	f.opening("alice", seat("main")).refused(wire.CodeConflict)
 	f.open("alice", seat("spare"))
 	f.open("bob", seat("main"))
-	same(t, "at the seat", atSeat.ok().Session.ID, first.ID)
+	rig.SameJSON(t, "at the seat", atSeat.ok().Session.ID, first.ID)
 
 	first.close().ok()
 	second := f.open("alice", seat("main"))
-	same(t, "at the seat after renewal", atSeat.ok().Session.ID, second.ID)
+	rig.SameJSON(t, "at the seat after renewal", atSeat.ok().Session.ID, second.ID)
 }
 
 func TestOldSessionsLateMessagesLeaveTheNewOneUntouched(t *testing.T) {
@@ -127,8 +128,8 @@ func TestOldSessionsLateMessagesLeaveTheNewOneUntouched(t *testing.T) {
 	renewed.release(oldLease).refused(wire.CodeStaleFence)
 
 	f.wantNothingSince(cursor)
-	same(t, "the new session", renewed.now(), renewed.Session)
-	same(t, "its fence is current", f.fence("r", lease).ok().Current, true)
+	rig.SameJSON(t, "the new session", renewed.now(), renewed.Session)
+	rig.SameJSON(t, "its fence is current", f.fence("r", lease).ok().Current, true)
 }
 
 func TestChangedSettingsApplyOnlyToNewSessions(t *testing.T) {
@@ -137,10 +138,10 @@ func TestChangedSettingsApplyOnlyToNewSessions(t *testing.T) {
 	before := f.open("alice")
 	change := wire.SettingsChange{Interval: new(wire.Millis(60_000)), MissedBeats: new(5)}
 	want := f.status().ok().Settings.With(change)
-	same(t, "reply", f.set(change).ok().Settings, want)
-	same(t, "status", f.status().ok().Settings, want)
-	same(t, "new grace", f.open("alice").Grace, 300_000)
-	same(t, "old grace", before.now().Grace, before.Grace)
+	rig.SameJSON(t, "reply", f.set(change).ok().Settings, want)
+	rig.SameJSON(t, "status", f.status().ok().Settings, want)
+	rig.SameJSON(t, "new grace", f.open("alice").Grace, 300_000)
+	rig.SameJSON(t, "old grace", before.now().Grace, before.Grace)
 }
 
 func TestChangeOfSettingsThatHaveChangedDoesNothing(t *testing.T) {
@@ -150,12 +151,12 @@ func TestChangeOfSettingsThatHaveChangedDoesNothing(t *testing.T) {
 	stale := seen()
 	theirs := f.set(wire.SettingsChange{AgentQuotas: wire.Quotas{Claims: 7}}).with(stale).id("theirs")
 	want := theirs.ok().Settings
-	same(t, "a repeat", theirs.ok().Settings, want)
+	rig.SameJSON(t, "a repeat", theirs.ok().Settings, want)
 
 	mine := f.set(wire.SettingsChange{MissedBeats: new(5)})
 	mine.with(stale).refused(wire.CodeConflict)
-	same(t, "settings", f.status().ok().Settings, want)
-	same(t, "missed beats", mine.with(seen()).ok().Settings.MissedBeats, 5)
+	rig.SameJSON(t, "settings", f.status().ok().Settings, want)
+	rig.SameJSON(t, "missed beats", mine.with(seen()).ok().Settings.MissedBeats, 5)
 }
 
 func TestRestartResumesTheSameLifeWithEverythingAcknowledged(t *testing.T) {
@@ -170,19 +171,19 @@ func TestRestartResumesTheSameLifeWithEverythingAcknowledged(t *testing.T) {
 		for i := range roster.Sessions {
 			roster.Sessions[i].LastBeatAt = time.Time{} // Beats never touch the disk.
 		}
-		return encode(t, []json.RawMessage{
-			encode(t, roster), encode(t, status.Life), encode(t, status.Settings), encode(t, status.Freezes),
-			encode(t, f.record("a").ok().Record), encode(t, f.alarms().ok().Alarms), encode(t, f.history("carol").ok().Sessions),
+		return rig.Encode(t, []json.RawMessage{
+			rig.Encode(t, roster), rig.Encode(t, status.Life), rig.Encode(t, status.Settings), rig.Encode(t, status.Freezes),
+			rig.Encode(t, f.record("a").ok().Record), rig.Encode(t, f.alarms().ok().Alarms), rig.Encode(t, f.history("carol").ok().Sessions),
 		})
 	}
 	before, cursor := state(), f.cursor()
 
 	f.restart()
 
-	same(t, "state", state(), before)
+	rig.SameJSON(t, "state", state(), before)
 	f.wantNothingSince(cursor)
 	f.opening("carol").refused(wire.CodeFrozen)
 	f.opening("alice", seat("main")).refused(wire.CodeConflict)
 	f.open("dave").acquire("a").refused(wire.CodeHeld)
-	f.eventually("the bucket is rebuilt", func() bool { return len(f.bucketValues()) == 3 })
+	rig.Until(f.T, "the bucket is rebuilt", func() bool { return len(f.bucketValues()) == 3 })
 }

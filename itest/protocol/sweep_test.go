@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -13,7 +14,7 @@ func TestSessionIsWarnedAndThenExpiresHoweverItBeats(t *testing.T) {
 	f := start(t)
 	cursor := f.cursor()
 	alice := f.open("alice", `"lifetime_ms":1000`)
-	f.eventually("a beat is refused", func() bool {
+	rig.Until(f.T, "a beat is refused", func() bool {
 		sent := time.Now()
 		_, refusal := alice.beat().try()
 		if refusal == nil && sent.After(alice.ExpiresAt) {
@@ -24,36 +25,36 @@ func TestSessionIsWarnedAndThenExpiresHoweverItBeats(t *testing.T) {
 	ended := alice.ends(wire.ReasonExpired)
 
 	facts := f.factsSince(cursor)
-	same(t, "facts, with no alarm", types(facts),
+	rig.SameJSON(t, "facts, with no alarm", types(facts),
 		[]wire.FactType{wire.FactAgentCreated, wire.FactSessionOpened, wire.FactSessionExpiring, wire.FactSessionEnded})
 	warned, age := facts[2].At.Sub(alice.StartedAt), ended.EndedAt.Sub(alice.StartedAt)
 	if warned < 900*time.Millisecond || age < time.Second {
 		t.Errorf("warned after %s and ended after %s of a lifetime of 1s", warned, age)
 	}
-	same(t, "expiring", decode[wire.Session](t, facts[2].State).Expiring, true)
+	rig.SameJSON(t, "expiring", rig.Decode[wire.Session](t, facts[2].State).Expiring, true)
 }
 
 func TestExpiredSessionCanDoNothingEvenWithNoSweeper(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	f.mesh.StopService(t, wire.ServiceSweeper)
+	f.Mesh.StopService(t, wire.ServiceSweeper)
 	var (
 		alice session
 		lease wire.Lease
 	)
-	f.eventually("a short-lived session has a lease", func() bool {
+	rig.Until(f.T, "a short-lived session has a lease", func() bool {
 		alice = f.open("alice", `"lifetime_ms":1000`)
 		reply, refusal := alice.acquire("r").try()
 		lease = reply.Lease
 		return refusal == nil
 	})
-	f.eventually("its lifetime has passed", func() bool { return time.Now().After(alice.ExpiresAt) })
+	rig.Until(f.T, "its lifetime has passed", func() bool { return time.Now().After(alice.ExpiresAt) })
 
 	alice.wantNotLive(lease)
-	same(t, "its fence is current", f.fence("r", lease).ok().Current, false)
-	same(t, "reason", alice.acquire("r").refused(wire.CodeNotLive).Reason, wire.ReasonExpired)
+	rig.SameJSON(t, "its fence is current", f.fence("r", lease).ok().Current, false)
+	rig.SameJSON(t, "reason", alice.acquire("r").refused(wire.CodeNotLive).Reason, wire.ReasonExpired)
 
-	f.mesh.StartService(t, wire.ServiceSweeper)
+	f.Mesh.StartService(t, wire.ServiceSweeper)
 	alice.ends(wire.ReasonExpired)
 	f.open("bob").hold("r")
 }
@@ -65,8 +66,8 @@ func TestOnlyTheCurrentSweepersFenceEndsSessions(t *testing.T) {
 	lease := alice.hold("r")
 	ending := wire.Ending{Session: alice.ID, Reason: wire.ReasonAbandoned}
 	old := f.sweeperFence(0)
-	f.mesh.StopService(t, wire.ServiceSweeper)
-	f.mesh.StartService(t, wire.ServiceSweeper)
+	f.Mesh.StopService(t, wire.ServiceSweeper)
+	f.Mesh.StartService(t, wire.ServiceSweeper)
 	current := f.sweeperFence(old)
 
 	for _, fence := range []wire.Fence{old, current + 1, lease.Fence, f.status().ok().Roles[wire.ServicePresence].Fence} {
@@ -75,8 +76,8 @@ func TestOnlyTheCurrentSweepersFenceEndsSessions(t *testing.T) {
 	f.wantRoster(alice)
 
 	cursor := f.cursor()
-	same(t, "ended", ids(f.sweep(current, ending, ending).ok().Sessions), idsOf(alice))
-	same(t, "ended by a repeat", f.sweep(current, ending).ok().Sessions, nil)
+	rig.SameJSON(t, "ended", ids(f.sweep(current, ending, ending).ok().Sessions), idsOf(alice))
+	rig.SameJSON(t, "ended by a repeat", f.sweep(current, ending).ok().Sessions, nil)
 	sameSet(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactLeaseReleased, wire.FactSessionEnded, wire.FactAlarmRaised})
 }
 
@@ -85,7 +86,7 @@ func TestFiveCrashesAroundARestartAreFiveEndingsAndOneAlarm(t *testing.T) {
 	f := start(t)
 	cursor := f.cursor()
 	f.open("alice").close().ok()
-	same(t, "alarms after a sign-out", f.alarms().ok().Alarms, nil)
+	rig.SameJSON(t, "alarms after a sign-out", f.alarms().ok().Alarms, nil)
 
 	var crashed []session
 	for i := range 5 {
@@ -97,10 +98,10 @@ func TestFiveCrashesAroundARestartAreFiveEndingsAndOneAlarm(t *testing.T) {
 	}
 
 	facts, alarms := f.factsSince(cursor), f.alarms().ok().Alarms
-	same(t, "endings, with the sign-out", len(ofType(facts, wire.FactSessionEnded)), 6)
-	same(t, "alarms raised", len(ofType(facts, wire.FactAlarmRaised)), 1)
-	same(t, "alarms listed", len(alarms), 1)
-	same(t, "alarm", alarms[0], wire.Alarm{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: crashed[0].ID, At: alarms[0].At})
+	rig.SameJSON(t, "endings, with the sign-out", len(ofType(facts, wire.FactSessionEnded)), 6)
+	rig.SameJSON(t, "alarms raised", len(ofType(facts, wire.FactAlarmRaised)), 1)
+	rig.SameJSON(t, "alarms listed", len(alarms), 1)
+	rig.SameJSON(t, "alarm", alarms[0], wire.Alarm{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: crashed[0].ID, At: alarms[0].At})
 }
 
 func TestAlarmsAreDeduplicatedByAgentAndKindAndCountWhatWasHeldBack(t *testing.T) {
@@ -121,8 +122,8 @@ func TestAlarmsAreDeduplicatedByAgentAndKindAndCountWhatWasHeldBack(t *testing.T
 	if !slices.IsSortedFunc(alarms, func(a, b wire.Alarm) int { return b.At.Compare(a.At) }) {
 		t.Errorf("want the newest first: %+v", alarms)
 	}
-	same(t, "the latest two", f.alarms().with(`"limit":2`).ok().Alarms, alarms[:min(2, len(alarms))])
-	same(t, "alarms", each(alarms, func(a wire.Alarm) wire.Alarm { a.At = time.Time{}; return a }), []wire.Alarm{
+	rig.SameJSON(t, "the latest two", f.alarms().with(`"limit":2`).ok().Alarms, alarms[:min(2, len(alarms))])
+	rig.SameJSON(t, "alarms", each(alarms, func(a wire.Alarm) wire.Alarm { a.At = time.Time{}; return a }), []wire.Alarm{
 		{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: last, Suppressed: 2},
 		{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: silent.ID},
 		{Kind: wire.AlarmSessionFailed, Agent: "bob", Session: other},

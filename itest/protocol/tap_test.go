@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -82,10 +83,10 @@ type tap struct {
 }
 
 func newTap(f *fleet) *tap {
-	t := f.t
+	t := f.T
 	p := &tap{f: f, complain: func(err error) { t.Error(err) }, seen: map[schemaFile][]byte{}, sentByTest: map[string]bool{}}
-	p.events = must(f.conn.SubscribeSync("muster.default.event.>"))(t)
-	p.sweeps = must(f.conn.SubscribeSync(wire.Sweep.Subject(wire.DefaultFleet, "")))(t)
+	p.events = rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t)
+	p.sweeps = rig.Must(f.Conn.SubscribeSync(wire.Sweep.Subject(wire.DefaultFleet, "")))(t)
 	t.Cleanup(func() {
 		if !t.Failed() {
 			p.inspectTheRest()
@@ -142,44 +143,44 @@ func (p *tap) inspectTheRest() {
 
 // received takes what has reached a subscription so far.
 func (p *tap) received(sub *nats.Subscription) []*nats.Msg {
-	t := p.f.t
-	check(t, p.f.conn.FlushTimeout(patience))
+	t := p.f.T
+	rig.Check(t, p.f.Conn.FlushTimeout(rig.Patience))
 	count, _, err := sub.Pending()
-	check(t, err)
+	rig.Check(t, err)
 	messages := make([]*nats.Msg, count)
 	for i := range messages {
-		messages[i] = must(sub.NextMsg(patience))(t)
+		messages[i] = rig.Must(sub.NextMsg(rig.Patience))(t)
 	}
 	return messages
 }
 
 // within bounds a call to JetStream. Unlike the test's context, it also works during cleanup.
 func (f *fleet) within() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), patience)
+	return context.WithTimeout(context.Background(), rig.Patience)
 }
 
 func (f *fleet) ledger() jetstream.Stream {
-	f.t.Helper()
+	f.T.Helper()
 	ctx, cancel := f.within()
 	defer cancel()
-	return must(f.js.Stream(ctx, "MUSTER_default_LEDGER"))(f.t)
+	return rig.Must(f.js.Stream(ctx, "MUSTER_default_LEDGER"))(f.T)
 }
 
 // frames returns the bodies of the ledger's messages.
 func (f *fleet) frames() [][]byte {
-	f.t.Helper()
+	f.T.Helper()
 	ctx, cancel := f.within()
 	defer cancel()
 	stream := f.ledger()
 	var frames [][]byte
 	for state, seq := stream.CachedInfo().State, uint64(0); seq < state.Msgs; seq++ {
-		frames = append(frames, must(stream.GetMsg(ctx, state.FirstSeq+seq))(f.t).Data)
+		frames = append(frames, rig.Must(stream.GetMsg(ctx, state.FirstSeq+seq))(f.T).Data)
 	}
 	return frames
 }
 
 func (f *fleet) ledgerLines() [][]byte {
-	f.t.Helper()
+	f.T.Helper()
 	var lines [][]byte
 	for _, frame := range f.frames() {
 		for line := range bytes.Lines(frame) {
@@ -191,19 +192,19 @@ func (f *fleet) ledgerLines() [][]byte {
 
 // bucketValues returns what the sessions bucket holds, or nil while there is no bucket.
 func (f *fleet) bucketValues() map[wire.SessionID][]byte {
-	f.t.Helper()
+	f.T.Helper()
 	ctx, cancel := f.within()
 	defer cancel()
 	bucket, err := f.js.KeyValue(ctx, bucketName)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		return nil
 	}
-	check(f.t, err)
+	rig.Check(f.T, err)
 	watcher, err := bucket.WatchAll(ctx)
 	if errors.Is(err, nats.ErrStreamNotFound) {
 		return nil
 	}
-	check(f.t, err)
+	rig.Check(f.T, err)
 	defer func() { _ = watcher.Stop() }() // It fails only if the bucket has just gone.
 	values := map[wire.SessionID][]byte{}
 	for entry := <-watcher.Updates(); entry != nil; entry = <-watcher.Updates() {

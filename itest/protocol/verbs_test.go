@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -29,7 +30,7 @@ func (f *fleet) opening(agent wire.Agent, fields ...string) call[wire.SessionRep
 }
 
 func (f *fleet) open(agent wire.Agent, fields ...string) session {
-	f.t.Helper()
+	f.T.Helper()
 	return session{f.opening(agent, fields...).ok().Session, f}
 }
 
@@ -59,13 +60,13 @@ func (s session) acquire(resources ...wire.Resource) call[wire.LeaseReply] {
 }
 
 func (s session) hold(resources ...wire.Resource) wire.Lease {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	return s.acquire(resources...).ok().Lease
 }
 
 // queue returns once the session is waiting in line.
 func (s session) queue(resources ...wire.Resource) pending[wire.LeaseReply] {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	waiting := s.acquire(resources...).wait(wire.MaxWait).send()
 	// One connection's requests to one subject are taken in order.
 	s.f.stranger(s.Agent).acquire("probe").refused(wire.CodeNotLive)
@@ -95,16 +96,16 @@ func (s session) put(lease wire.Lease, resource wire.Resource, value string) cal
 
 // now returns the session as the fleet has it now.
 func (s session) now() wire.Session {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	return s.f.find(wire.SessionRequest{Session: s.ID}).ok().Session
 }
 
 // ends waits for the session to end, which it must for the given reason.
 func (s session) ends(reason wire.Reason) wire.Session {
-	s.f.t.Helper()
+	s.f.T.Helper()
 	var ended wire.Session
-	s.f.eventually("the session ends", func() bool { ended = s.now(); return !ended.Live() })
-	same(s.f.t, "reason", ended.Reason, reason)
+	rig.Until(s.f.T, "the session ends", func() bool { ended = s.now(); return !ended.Live() })
+	rig.SameJSON(s.f.T, "reason", ended.Reason, reason)
 	return ended
 }
 
@@ -174,8 +175,8 @@ func (f *fleet) sweep(fence wire.Fence, endings ...wire.Ending) call[wire.Sessio
 
 // sweeperFence waits for a sweeper whose fence is above the given one.
 func (f *fleet) sweeperFence(above wire.Fence) (fence wire.Fence) {
-	f.t.Helper()
-	f.eventually("a sweeper holds its role", func() bool {
+	f.T.Helper()
+	rig.Until(f.T, "a sweeper holds its role", func() bool {
 		fence = f.status().ok().Roles[wire.ServiceSweeper].Fence
 		return fence > above
 	})

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -23,7 +24,7 @@ func TestWaitersAreServedInOrderHoweverTheLeaseIsFreed(t *testing.T) {
 	} {
 		free()
 		holder, lease = line[i], waits[i].ok().Lease
-		same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{lease})
+		rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{lease})
 	}
 }
 
@@ -37,7 +38,7 @@ func TestNewcomerDoesNotPassAWaiterThatWantsTheSameResource(t *testing.T) {
 
 	alice.release(lease).ok()
 	bob.release(wide.ok().Lease).ok()
-	same(t, "the last served", narrow.ok().Lease.Session, carol.ID)
+	rig.SameJSON(t, "the last served", narrow.ok().Lease.Session, carol.ID)
 }
 
 func TestWaitEndsInHeldAndNobodyIsRefusedForAWaiterThatHasGone(t *testing.T) {
@@ -47,20 +48,20 @@ func TestWaitEndsInHeldAndNobodyIsRefusedForAWaiterThatHasGone(t *testing.T) {
 	lease := alice.hold("r")
 	const wait = 100 * time.Millisecond
 	sent := time.Now()
-	same(t, "holder", bob.acquire("r").wait(wait).refused(wire.CodeHeld).Holder.Lease, &lease)
+	rig.SameJSON(t, "holder", bob.acquire("r").wait(wait).refused(wire.CodeHeld).Holder.Lease, &lease)
 	if waited := time.Since(sent); waited < wait {
 		t.Errorf("refused after %s of a wait of %s", waited, wait)
 	}
 
 	alice.release(lease).ok()
-	same(t, "leases", f.snapshot().ok().Leases, nil)
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, nil)
 	f.open("carol").hold("r")
 }
 
 func TestWaiterKeepsItsPlaceByAskingAgainWithinASecond(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	f.eventually("the test manages to ask again in time", func() bool {
+	rig.Until(f.T, "the test manages to ask again in time", func() bool {
 		alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
 		resource := wire.Resource(alice.ID)
 		lease := alice.hold(resource)
@@ -72,7 +73,7 @@ func TestWaiterKeepsItsPlaceByAskingAgainWithinASecond(t *testing.T) {
 			return false
 		}
 		alice.release(lease).ok()
-		same(t, "holder", f.holder(resource).ok().Leases[0].Agent, "bob")
+		rig.SameJSON(t, "holder", f.holder(resource).ok().Leases[0].Agent, "bob")
 		return again.ok().Lease.Session == bob.ID
 	})
 }
@@ -80,7 +81,7 @@ func TestWaiterKeepsItsPlaceByAskingAgainWithinASecond(t *testing.T) {
 func TestNobodyPassesAWaiterBetweenOneWaitAndItsNext(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	f.eventually("the test manages to ask again in time", func() bool {
+	rig.Until(f.T, "the test manages to ask again in time", func() bool {
 		holder, writer, reader, newcomer := f.open("holder"), f.open("writer"), f.open("reader"), f.open("newcomer")
 		d := wire.Resource(holder.ID)
 		lease := holder.hold(d + "/a")
@@ -95,7 +96,7 @@ func TestNobodyPassesAWaiterBetweenOneWaitAndItsNext(t *testing.T) {
 			return false
 		}
 		holders := each(f.holder(d).ok().Leases, func(l wire.Lease) wire.Agent { return l.Agent })
-		same(t, "holders", holders, []wire.Agent{"writer"})
+		rig.SameJSON(t, "holders", holders, []wire.Agent{"writer"})
 		trying.refused(wire.CodeHeld)
 		writer.release(again.ok().Lease).ok()
 		return reading.ok().Lease.Session == reader.ID
@@ -109,7 +110,7 @@ func TestLineMovesOnFromAWaiterThatDoesNotAskAgain(t *testing.T) {
 	gone := f.open("writer").acquire("d").wait(100 * time.Millisecond).send()
 	reading := f.open("reader").queue("d/b")
 	gone.refused(wire.CodeHeld)
-	same(t, "holder", reading.ok().Lease.Agent, "reader")
+	rig.SameJSON(t, "holder", reading.ok().Lease.Agent, "reader")
 }
 
 func TestNobodyIsToldThatAFreeResourceIsHeldWhileTheLineAwaitsOneWhoHasGone(t *testing.T) {
@@ -124,8 +125,8 @@ func TestNobodyIsToldThatAFreeResourceIsHeldWhileTheLineAwaitsOneWhoHasGone(t *t
 
 	waited, tried := brief.acquire("d").wait(100*time.Millisecond).send(), trying.acquire("d").send()
 
-	same(t, "the holder that a short wait is told of", waited.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
-	same(t, "the holder that a try is told of", tried.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
+	rig.SameJSON(t, "the holder that a short wait is told of", waited.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
+	rig.SameJSON(t, "the holder that a try is told of", tried.refused(wire.CodeHeld).Holder.Lease.Agent, "next")
 	waiting.ok()
 }
 
@@ -139,7 +140,7 @@ func TestAskingTwiceAtOnceIsOnePlaceAndOneLease(t *testing.T) {
 	again := bob.queue("/r")
 	alice.release(lease).ok()
 	granted := again.ok().Lease
-	same(t, "leases", f.snapshot().ok().Leases, []wire.Lease{granted})
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{granted})
 }
 
 func TestWaitEndsInNotLiveAsSoonAsItsSessionEnds(t *testing.T) {
@@ -149,7 +150,7 @@ func TestWaitEndsInNotLiveAsSoonAsItsSessionEnds(t *testing.T) {
 	lease := alice.hold("r")
 	doomed, behind := bob.queue("r"), f.open("carol").queue("r")
 	f.kill(bob).ok()
-	same(t, "reason", doomed.refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
+	rig.SameJSON(t, "reason", doomed.refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
 	alice.release(lease).ok()
 	behind.ok()
 }
@@ -166,12 +167,12 @@ func TestCancelWithdrawsAWaitOrReleasesWhatItWasGranted(t *testing.T) {
 		t.Fatalf("a withdrawn wait was granted %+v", reply)
 	}
 	bob.cancel("r").ok()
-	same(t, "leases after bob's cancels", f.snapshot().ok().Leases, []wire.Lease{lease})
+	rig.SameJSON(t, "leases after bob's cancels", f.snapshot().ok().Leases, []wire.Lease{lease})
 
 	alice.release(lease).ok()
 	granted.ok()
 	carol.cancel("r").ok()
-	same(t, "leases after carol's cancel", f.snapshot().ok().Leases, nil)
+	rig.SameJSON(t, "leases after carol's cancel", f.snapshot().ok().Leases, nil)
 }
 
 func TestFullPlaceInLineAnswersOverloadedAndStillServesThoseWaiting(t *testing.T) {
@@ -189,7 +190,7 @@ func TestFullPlaceInLineAnswersOverloadedAndStillServesThoseWaiting(t *testing.T
 	f.kill(alice).ok()
 	granted := waits[0].ok().Lease
 	for _, waiting := range waits[1:] {
-		same(t, "lease", waiting.ok().Lease, granted)
+		rig.SameJSON(t, "lease", waiting.ok().Lease, granted)
 	}
 }
 
@@ -202,5 +203,5 @@ func TestAWaiterStopsQueueingOnceOthersWaitOnIt(t *testing.T) {
 	bob.queue("y", "z")
 	behindBob := alice.queue("y")
 	carol.queue("x") // Alice now waits for bob, bob for carol, and carol for alice.
-	same(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
+	rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
 }

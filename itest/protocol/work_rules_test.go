@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -25,10 +26,10 @@ func TestRepeatOfAnyChangeToWorkChangesNothingEvenAfterAFailover(t *testing.T) {
 		}
 		c = c.id(wire.RequestID(fmt.Sprint(len(sent))))
 		sent, answers = append(sent, c), append(answers, c.ok())
-		same(t, "a repeat of "+c.String(), c.ok(), answers[len(answers)-1])
+		rig.SameJSON(t, "a repeat of "+c.String(), c.ok(), answers[len(answers)-1])
 	})
-	f.mesh.StopService(t, wire.ServiceWork)
-	f.mesh.StartService(t, wire.ServiceWork)
+	f.Mesh.StopService(t, wire.ServiceWork)
+	f.Mesh.StartService(t, wire.ServiceWork)
 	l.asks(wire.WorkAdd, `{$S,"title":"bait"}`).ok()
 	cursor := f.cursor()
 
@@ -36,12 +37,12 @@ func TestRepeatOfAnyChangeToWorkChangesNothingEvenAfterAFailover(t *testing.T) {
 	present := []wire.Endpoint{wire.WorkAdd, wire.AdminWorkAdd, wire.BudgetSpend, wire.WorkTake, wire.MonitorTake, wire.WorkWatch, wire.EffectBegin}
 	for i, c := range slices.Backward(sent) {
 		if !slices.Contains(present, c.endpoint) {
-			same(t, "a late repeat of "+c.String(), c.ok(), answers[i])
+			rig.SameJSON(t, "a late repeat of "+c.String(), c.ok(), answers[i])
 		} else if _, refusal := c.try(); refusal != nil {
-			same(t, "the refusal of "+c.String(), refusal.Code, wire.CodeStaleFence)
+			rig.SameJSON(t, "the refusal of "+c.String(), refusal.Code, wire.CodeStaleFence)
 		}
 	}
-	same(t, "facts of work", slices.DeleteFunc(f.changes(cursor).ok().Facts, func(fact wire.Fact) bool { return fact.Role != wire.ServiceWork }), nil)
+	rig.SameJSON(t, "facts of work", slices.DeleteFunc(f.changes(cursor).ok().Facts, func(fact wire.Fact) bool { return fact.Role != wire.ServiceWork }), nil)
 }
 
 func TestAgentCannotApprove(t *testing.T) {
@@ -49,12 +50,12 @@ func TestAgentCannotApprove(t *testing.T) {
 	f := start(t)
 	l := &labourer{session: f.open("labourer")}
 	l.asks(wire.WorkAdd, `{$S,"title":"mine","key":"mine","gate":true}`).ok()
-	if _, err := f.conn.Request("muster.default.agent.labourer.work.approve", []byte(l.fill(`{$S,"item":"mine"}`)), patience); !errors.Is(err, nats.ErrNoResponders) {
+	if _, err := f.Conn.Request("muster.default.agent.labourer.work.approve", []byte(l.fill(`{$S,"item":"mine"}`)), rig.Patience); !errors.Is(err, nats.ErrNoResponders) {
 		t.Errorf("an agent's own subjects answer an approval: %v", err)
 	}
 	l.asks(wire.WorkApprove, `{$S,"item":"mine"}`).refused(wire.CodeInvalid)
-	again := decode[wire.AddReply](t, l.asks(wire.WorkAdd, `{$S,"title":"mine","key":"mine"}`).ok())
-	same(t, "obstacle after adding it again with no gate", again.Item.WaitingFor, wire.ForGate)
+	again := rig.Decode[wire.AddReply](t, l.asks(wire.WorkAdd, `{$S,"title":"mine","key":"mine"}`).ok())
+	rig.SameJSON(t, "obstacle after adding it again with no gate", again.Item.WaitingFor, wire.ForGate)
 }
 
 func TestBadInputToWorkIsRefusedWithItsCause(t *testing.T) {
@@ -105,5 +106,5 @@ func TestBadInputToWorkIsRefusedWithItsCause(t *testing.T) {
 	} {
 		f.wantCause(c.endpoint, l.Agent, l.fill(c.body), c.code, c.cause)
 	}
-	same(t, "the item", l.asks(wire.QueryItem, `{"item":"it"}`).ok(), before)
+	rig.SameJSON(t, "the item", l.asks(wire.QueryItem, `{"item":"it"}`).ok(), before)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -31,14 +32,14 @@ func (l *labourer) asks(endpoint wire.Endpoint, body string) call[json.RawMessag
 }
 
 func (l *labourer) takes() {
-	l.f.t.Helper()
-	taken := decode[wire.TakeReply](l.f.t, l.asks(wire.WorkTake, `{$S,"wait_ms":30000}`).ok())
+	l.f.T.Helper()
+	taken := rig.Decode[wire.TakeReply](l.f.T, l.asks(wire.WorkTake, `{$S,"wait_ms":30000}`).ok())
 	l.item, l.fence = taken.Item.ID, taken.Attempt.Fence
 }
 
 func (l *labourer) observes() {
-	l.f.t.Helper()
-	monitor := decode[wire.MonitorReply](l.f.t, l.asks(wire.MonitorTake, `{$S,"wait_ms":30000}`).ok()).Monitor
+	l.f.T.Helper()
+	monitor := rig.Decode[wire.MonitorReply](l.f.T, l.asks(wire.MonitorTake, `{$S,"wait_ms":30000}`).ok()).Monitor
 	l.item, l.fence = monitor.Item, monitor.Observer.Fence
 }
 
@@ -115,11 +116,11 @@ func TestWorkSchemasRefuseDoctoredTraffic(t *testing.T) {
 	}
 	kinds := map[wire.Kind]bool{}
 	for _, line := range f.ledgerLines() {
-		if fact := decode[wire.Fact](t, line); fact.Role == wire.ServiceWork && validate(factSchema, bytes.Replace(line, fact.State, []byte(`{}`), 1)) != nil {
+		if fact := rig.Decode[wire.Fact](t, line); fact.Role == wire.ServiceWork && validate(factSchema, bytes.Replace(line, fact.State, []byte(`{}`), 1)) != nil {
 			kinds[fact.Key.Kind()] = true
 		}
 	}
 	for _, kind := range []wire.Kind{wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget, wire.KindSpend} {
-		same(t, "an empty state is refused for "+string(kind), kinds[kind], true)
+		rig.SameJSON(t, "an empty state is refused for "+string(kind), kinds[kind], true)
 	}
 }

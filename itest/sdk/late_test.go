@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
@@ -18,10 +19,10 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 	mesh := mustertest.Start(t)
 	conn := mesh.Conn(t)
 	client, relay := proxied(t, mesh)
-	lease := must(open(t, mesh.Client(t), "alice", 0).Acquire(t.Context(), "deploy"))(t)
+	lease := rig.Must(open(t, mesh.Client(t), "alice", 0).Acquire(t.Context(), "deploy"))(t)
 	bob := open(t, client, "bob", 0)
-	asks := must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob")))(t)
-	must(0, conn.Flush())(t)
+	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob")))(t)
+	rig.Must(0, conn.Flush())(t)
 
 	relay.DropReplies()
 	for range 2 { // The second waits until the first has been withdrawn.
@@ -29,9 +30,9 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 			t.Fatalf("bob got %v, want held", err)
 		}
 	}
-	must(0, lease.Release(t.Context()))(t)
-	late := must(asks.NextMsg(patience))(t)
-	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data, patience); !errors.Is(err, muster.ErrConflict) {
+	rig.Must(0, lease.Release(t.Context()))(t)
+	late := rig.Must(asks.NextMsg(rig.Patience))(t)
+	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data, rig.Patience); !errors.Is(err, muster.ErrConflict) {
 		t.Fatalf("the late copy got %+v, %v", reply, err)
 	}
 }
@@ -48,8 +49,8 @@ func TestAStatusIsNotAcknowledgedUntilItIsStored(t *testing.T) {
 		t.Fatalf("with no writer, setting a status gave %v", err)
 	}
 	mesh.StartService(t, wire.ServiceLeases)
-	must(0, session.SetStatus(t.Context(), wire.StatusBlocked, "help"))(t)
-	if got := must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Status != wire.StatusBlocked {
+	rig.Must(0, session.SetStatus(t.Context(), wire.StatusBlocked, "help"))(t)
+	if got := rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Status != wire.StatusBlocked {
 		t.Fatalf("the status is %s", got.Status)
 	}
 }
@@ -61,10 +62,10 @@ func TestABeatCountsEvenIfItsFencesCannotBeChecked(t *testing.T) {
 	session := open(t, client, "alice", time.Hour)
 	mesh.StopService(t, wire.ServiceLeases)
 	body := fmt.Appendf(nil, `{"session":%q,"fences":[1000000]}`, session.ID())
-	if _, err := link.Ask[wire.BeatReply](t.Context(), conn, wire.Beat.Subject(wire.DefaultFleet, "alice"), body, patience); !errors.Is(err, muster.ErrUnavailable) {
+	if _, err := link.Ask[wire.BeatReply](t.Context(), conn, wire.Beat.Subject(wire.DefaultFleet, "alice"), body, rig.Patience); !errors.Is(err, muster.ErrUnavailable) {
 		t.Fatalf("the beat got %v, want unavailable", err)
 	}
-	for giveUp := time.Now().Add(patience); must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t).LastBeatAt.IsZero(); {
+	for giveUp := time.Now().Add(rig.Patience); rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t).LastBeatAt.IsZero(); {
 		if time.Now().After(giveUp) {
 			t.Fatal("the beat was never counted")
 		}
@@ -75,13 +76,13 @@ func TestChangesFindsFactsBeyondALongRunOfBarriers(t *testing.T) {
 	t.Parallel()
 	mesh := mustertest.Start(t)
 	client := mesh.Client(t)
-	cursor := must(client.Status(t.Context()))(t).Cursor
+	cursor := rig.Must(client.Status(t.Context()))(t).Cursor
 	for range 2100 {
-		must(client.CheckFence(t.Context(), "x", 1))(t)
+		rig.Must(client.CheckFence(t.Context(), "x", 1))(t)
 	}
 	session := open(t, client, "alice", 0)
 	mesh.Restart(t)
-	changes := must(client.Changes(t.Context(), wire.ChangesRequest{Cursor: cursor}))(t)
+	changes := rig.Must(client.Changes(t.Context(), wire.ChangesRequest{Cursor: cursor}))(t)
 	if len(changes.Facts) < 2 || changes.Facts[0].Type != wire.FactAgentCreated || changes.Facts[1].Session != session.ID() {
 		t.Fatalf("the facts are %+v", changes.Facts)
 	}

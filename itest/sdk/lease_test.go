@@ -3,7 +3,6 @@ package sdk
 import (
 	"context"
 	"errors"
-	"flag"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,39 +11,27 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
-const patience = time.Minute
-
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "4") // These tests mostly wait. The command line can still say otherwise.
+	rig.Setup(4)
 	goleak.VerifyTestMain(m)
-}
-
-// must takes a call's results, and returns a function that fails the test or returns the value.
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
 }
 
 func open(t *testing.T, client *muster.Client, agent wire.Agent, interval time.Duration) *muster.Session {
 	t.Helper()
-	return must(client.Open(t.Context(), muster.SessionConfig{Agent: agent, Interval: interval}))(t)
+	return rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: agent, Interval: interval}))(t)
 }
 
 // proxied returns a client that reaches the mesh through a proxy.
 func proxied(t *testing.T, mesh *mustertest.Mesh) (*muster.Client, *proxy.Proxy) {
 	t.Helper()
 	relay := proxy.Start(t, mesh.URL())
-	client := must(muster.Connect(t.Context(), muster.Config{Server: relay.URL(), Fleet: wire.DefaultFleet}))(t)
+	client := rig.Must(muster.Connect(t.Context(), muster.Config{Server: relay.URL(), Fleet: wire.DefaultFleet}))(t)
 	t.Cleanup(client.Close)
 	return client, relay
 }
@@ -53,7 +40,7 @@ func wantEnd(ctx context.Context, t *testing.T, cause error) {
 	t.Helper()
 	select {
 	case <-ctx.Done():
-	case <-time.After(patience):
+	case <-time.After(rig.Patience):
 		t.Fatalf("the context did not end with %v", cause)
 	}
 	if got := context.Cause(ctx); !errors.Is(got, cause) {
@@ -93,9 +80,9 @@ func TestACutOffHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 	t.Parallel()
 	mesh := mustertest.Start(t)
 	client, relay := proxied(t, mesh)
-	old := must(open(t, client, "alice", 700*time.Millisecond).Acquire(t.Context(), "deploy"))(t)
+	old := rig.Must(open(t, client, "alice", 700*time.Millisecond).Acquire(t.Context(), "deploy"))(t)
 	relay.Cut()
-	next := must(open(t, mesh.Client(t), "bob", 0).Await(t.Context(), "deploy"))(t)
+	next := rig.Must(open(t, mesh.Client(t), "bob", 0).Await(t.Context(), "deploy"))(t)
 	if cause := context.Cause(old.Context()); !errors.Is(cause, muster.ErrLapsed) || next.Fence() <= old.Fence() {
 		t.Fatalf("when fence %d was granted, the context of %d said %v", next.Fence(), old.Fence(), cause)
 	}
@@ -106,12 +93,12 @@ func TestLapsedTrustNeverReturnsAndTheLeaseIsKeptUntilReleased(t *testing.T) {
 	mesh := mustertest.Start(t)
 	client := mesh.Client(t)
 	session := open(t, client, "alice", 700*time.Millisecond)
-	lease := must(session.Acquire(t.Context(), "deploy"))(t)
+	lease := rig.Must(session.Acquire(t.Context(), "deploy"))(t)
 	mesh.Stop(t)
 	wantEnd(lease.Context(), t, muster.ErrLapsed)
 	mesh.Restart(t)
 
-	other := must(session.Acquire(t.Context(), "other"))(t) // It takes an answered beat.
+	other := rig.Must(session.Acquire(t.Context(), "other"))(t) // It takes an answered beat.
 	if other.Context().Err() != nil || lease.Context().Err() == nil {
 		t.Fatalf("after the outage, the new lease says %v and the old %v", other.Context().Err(), lease.Context().Err())
 	}
@@ -122,20 +109,20 @@ func TestLapsedTrustNeverReturnsAndTheLeaseIsKeptUntilReleased(t *testing.T) {
 	if err := lease.Release(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	must(rival.Acquire(t.Context(), "deploy"))(t)
+	rig.Must(rival.Acquire(t.Context(), "deploy"))(t)
 }
 
 func TestContextsEndWithTheirCause(t *testing.T) {
 	t.Parallel()
 	client := mustertest.Start(t).Client(t)
 	session := open(t, client, "alice", time.Second)
-	revoked, kept := must(session.Acquire(t.Context(), "a"))(t), must(session.Acquire(t.Context(), "b"))(t)
-	must(client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: revoked.Fence()}))(t)
+	revoked, kept := rig.Must(session.Acquire(t.Context(), "a"))(t), rig.Must(session.Acquire(t.Context(), "b"))(t)
+	rig.Must(client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: revoked.Fence()}))(t)
 	wantEnd(revoked.Context(), t, muster.ErrRevoked)
 	if _, err := revoked.Put(t.Context(), muster.Write{Resource: "a", Value: []byte("1")}); !errors.Is(err, muster.ErrStaleFence) || kept.Context().Err() != nil {
 		t.Fatalf("a write under the revoked lease gave %v, and the other lease says %v", err, kept.Context().Err())
 	}
-	must(client.Kill(t.Context(), wire.KillRequest{Session: session.ID()}))(t)
+	rig.Must(client.Kill(t.Context(), wire.KillRequest{Session: session.ID()}))(t)
 	wantEnd(kept.Context(), t, muster.ErrNotLive)
 	if refusal, ok := errors.AsType[*wire.Error](context.Cause(session.Context())); !ok || refusal.Reason != wire.ReasonKilled {
 		t.Fatalf("the session ended with %v, want killed", context.Cause(session.Context()))
@@ -150,7 +137,7 @@ func TestAWaitThatIsGivenUpLeavesNoLeaseBehind(t *testing.T) {
 	client := mustertest.Start(t).Client(t)
 	holder, quitter := open(t, client, "alice", 0), open(t, client, "bob", 0)
 	for i := range 20 { // The release races the giving up.
-		lease := must(holder.Await(t.Context(), "deploy"))(t)
+		lease := rig.Must(holder.Await(t.Context(), "deploy"))(t)
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		release := time.AfterFunc(time.Duration(10+i)*time.Millisecond, func() { _ = lease.Release(t.Context()) })
 		got, err := quitter.Await(ctx, "deploy")
@@ -163,9 +150,9 @@ func TestAWaitThatIsGivenUpLeavesNoLeaseBehind(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()
-	must(holder.Await(ctx, "deploy"))(t)
+	rig.Must(holder.Await(ctx, "deploy"))(t)
 }
 
 func TestADeferredCloseSignsOutAfterItsContextHasEnded(t *testing.T) {
@@ -177,7 +164,7 @@ func TestADeferredCloseSignsOutAfterItsContextHasEnded(t *testing.T) {
 	if err := session.Close(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Reason != wire.ReasonSignedOut || got.Agent != "alice" {
+	if got := rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Reason != wire.ReasonSignedOut || got.Agent != "alice" {
 		t.Fatalf("the session is %+v", got)
 	}
 }
@@ -186,8 +173,8 @@ func TestCloseSignsOutGivenAContextThatEndsWithTheSession(t *testing.T) {
 	t.Parallel()
 	client := mustertest.Start(t).Client(t)
 	session := open(t, client, "alice", 0)
-	if err := session.Close(must(session.Acquire(t.Context(), "deploy"))(t).Context()); err != nil {
+	if err := session.Close(rig.Must(session.Acquire(t.Context(), "deploy"))(t).Context()); err != nil {
 		t.Fatal(err)
 	}
-	must(open(t, client, "bob", 0).Acquire(t.Context(), "deploy"))(t)
+	rig.Must(open(t, client, "bob", 0).Acquire(t.Context(), "deploy"))(t)
 }

@@ -4,7 +4,6 @@ package sdk
 
 import (
 	"errors"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -16,17 +15,15 @@ import (
 )
 
 func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") == "" {
-		t.Skip("it waits out several rounds of 2 s; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it waits out several rounds of 2 s")
 	t.Parallel()
 	mesh := mustertest.Start(t)
 	client, conn := mesh.Client(t), mesh.Conn(t)
-	asks := must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer")))(t)
-	must(0, conn.Flush())(t)
+	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer")))(t)
+	rig.Must(0, conn.Flush())(t)
 	awaitAsks := func(count int) {
 		for range count {
-			must(asks.NextMsg(patience))(t)
+			rig.Must(asks.NextMsg(rig.Patience))(t)
 		}
 	}
 	granted := make(chan *muster.Lease, 2)
@@ -37,7 +34,7 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 			granted <- lease
 		}()
 	}
-	held := must(open(t, client, "holder", time.Hour).Acquire(t.Context(), "d/a"))(t)
+	held := rig.Must(open(t, client, "holder", time.Hour).Acquire(t.Context(), "d/a"))(t)
 	await("writer", "d")
 	awaitAsks(2) // The first hardly waits.
 
@@ -49,20 +46,20 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 		if errors.Is(err, muster.ErrHeld) {
 			return nil
 		}
-		must(0, must(lease, err)(t).Release(t.Context()))(t)
+		rig.Must(0, rig.Must(lease, err)(t).Release(t.Context()))(t)
 		return errors.New("a reader passed it")
 	})
 	await("reader", "d/b")
 	backlog, _, _ := asks.Pending()
 	awaitAsks(backlog + 2)
 
-	must(0, held.Release(t.Context()))(t)
+	rig.Must(0, held.Release(t.Context()))(t)
 	for _, want := range []wire.Agent{"writer", "reader"} {
 		lease := <-granted
 		if lease == nil || lease.Info().Agent != want {
 			t.Fatalf("it is the turn of %s, but the lease is %+v", want, lease)
 		}
-		must(0, lease.Release(t.Context()))(t)
+		rig.Must(0, lease.Release(t.Context()))(t)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/mustertest"
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -24,16 +25,16 @@ func TestAWatchKeepsAnExactViewAcrossReconnectsAndSaysWhenItIsStale(t *testing.T
 		labels := map[string]string{"a": strings.Repeat("x", 4000), "b": strings.Repeat("y", 4000), "c": strings.Repeat("z", 4000)}
 		parent := open(t, direct, "parent", time.Hour)
 		for i := range 50 {
-			child := must(direct.Open(t.Context(), muster.SessionConfig{Agent: "child", Interval: time.Hour, Parent: parent.ID(), Labels: labels}))(t)
-			must(child.Acquire(t.Context(), wire.Resource(fmt.Sprint(round, "/", i))))(t)
+			child := rig.Must(direct.Open(t.Context(), muster.SessionConfig{Agent: "child", Interval: time.Hour, Parent: parent.ID(), Labels: labels}))(t)
+			rig.Must(child.Acquire(t.Context(), wire.Resource(fmt.Sprint(round, "/", i))))(t)
 		}
-		must(parent.TakeClaims(t.Context(), wire.Resource(fmt.Sprint("claim", round))))(t)
+		rig.Must(parent.TakeClaims(t.Context(), wire.Resource(fmt.Sprint("claim", round))))(t)
 		if round%2 == 0 {
-			must(direct.Kill(t.Context(), wire.KillRequest{Session: parent.ID()}))(t)
+			rig.Must(direct.Kill(t.Context(), wire.KillRequest{Session: parent.ID()}))(t)
 		}
 	}
 	churn(0)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()
 	next, stop := iter.Pull2(client.Watch(ctx))
 	defer stop()
@@ -64,9 +65,9 @@ func TestAWatchKeepsAnExactViewAcrossReconnectsAndSaysWhenItIsStale(t *testing.T
 	mesh.Restart(t)
 	relay.Heal()
 	got := until(func(v *muster.View) bool {
-		return !v.Stale && v.Cursor == must(direct.Status(t.Context()))(t).Cursor && len(v.Edges()) == 50
+		return !v.Stale && v.Cursor == rig.Must(direct.Status(t.Context()))(t).Cursor && len(v.Edges()) == 50
 	})
-	want := must(direct.View(t.Context()))(t)
+	want := rig.Must(direct.View(t.Context()))(t)
 	if len(got.Sessions()) != 151 || !reflect.DeepEqual(got.Sessions(), want.Sessions()) || !reflect.DeepEqual(got.Edges(), want.Edges()) ||
 		!reflect.DeepEqual(got.Leases(), want.Leases()) || !reflect.DeepEqual(got.Claims(), want.Claims()) {
 		t.Errorf("the watch has %d sessions, and differs from a fresh view of %d", len(got.Sessions()), len(want.Sessions()))
@@ -88,7 +89,7 @@ func TestTheSDKDoesNotLinkTheServer(t *testing.T) {
 			t.Errorf("the SDK imports %s", path)
 		}
 		if ours, ok := strings.CutPrefix(path, "github.com/muster/muster/"); ok {
-			for _, imported := range must(build.ImportDir("../../"+ours, 0))(t).Imports {
+			for _, imported := range rig.Must(build.ImportDir("../../"+ours, 0))(t).Imports {
 				visit(imported)
 			}
 		}

@@ -20,7 +20,7 @@ import (
 func TestADenialReachesTheUserAsOne(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	alice := g.issue(t, "--agent", "alice")
+	alice := g.Issue(t, "--agent", "alice")
 	// Each would take the whole minute to time out.
 	for words, args := range map[string][]string{
 		"muster.default.agent.bob.session.open": {"run", "--agent", "bob", "--wait", "forever", "--", "true"},
@@ -35,39 +35,39 @@ func TestADenialReachesTheUserAsOne(t *testing.T) {
 	expect(t, 77, "muster creds issue", "ls", "--server", g.URL)
 
 	client := g.client(t, alice)
-	session := must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t)
-	if _, err := client.Kill(within(t), wire.KillRequest{Session: session.ID()}); !errors.Is(err, muster.ErrDenied) {
+	session := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
+	if _, err := client.Kill(rig.Context(t), wire.KillRequest{Session: session.ID()}); !errors.Is(err, muster.ErrDenied) {
 		t.Errorf("an agent's kill gave %v", err)
 	}
-	must(session.Acquire(within(t), "src"))(t) // The connection is none the worse.
+	rig.Must(session.Acquire(rig.Context(t), "src"))(t) // The connection is none the worse.
 }
 
 func TestRevokingDropsOneHolderAndOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	first, second, bob := g.issue(t, "--agent", "alice"), g.issue(t, "--agent", "alice"), g.issue(t, "--agent", "bob")
+	first, second, bob := g.Issue(t, "--agent", "alice"), g.Issue(t, "--agent", "alice"), g.Issue(t, "--agent", "bob")
 	open := func(creds string, agent wire.Agent) *muster.Session {
-		return must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: agent}))(t)
+		return rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: agent}))(t)
 	}
 	one, other, bobs := open(first, "alice"), open(second, "alice"), open(bob, "bob")
-	lease := must(one.Acquire(within(t), "src"))(t)
+	lease := rig.Must(one.Acquire(rig.Context(t), "src"))(t)
 
 	expect(t, 0, "revoked", "creds", "revoke", first, "--data", g.Data)
-	if err := ended(t, lease.Context()); !errors.Is(err, muster.ErrDenied) {
+	if err := rig.Ended(t, lease.Context()); !errors.Is(err, muster.ErrDenied) {
 		t.Errorf("the lease ended with %v", err)
 	}
-	must(other.Acquire(within(t), "docs"))(t)
+	rig.Must(other.Acquire(rig.Context(t), "docs"))(t)
 	expect(t, 0, "revoked", "creds", "revoke", "--agent", "alice", "--data", g.Data)
-	if err := ended(t, other.Context()); !errors.Is(err, muster.ErrDenied) {
+	if err := rig.Ended(t, other.Context()); !errors.Is(err, muster.ErrDenied) {
 		t.Errorf("the second session ended with %v", err)
 	}
-	must(bobs.Acquire(within(t), "web"))(t)
+	rig.Must(bobs.Acquire(rig.Context(t), "web"))(t)
 
 	g.Kill()
 	g.Start()
 	awaitUp(t, g.Process, 2)
 	expect(t, 77, "revoked", "ls", "--server", g.URL, "--creds", second)
-	expect(t, 0, "bob", "ls", "--server", g.URL, "--creds", g.issue(t, "--agent", "alice"), "--timeout", "1m")
+	expect(t, 0, "bob", "ls", "--server", g.URL, "--creds", g.Issue(t, "--agent", "alice"), "--timeout", "1m")
 	expect(t, 1, "no such credential", "creds", "revoke", "--agent", "nobody", "--data", g.Data)
 	if out := expect(t, 0, "agent bob", "creds", "ls", "--data", g.Data); strings.Count(out, "revoked") != 2 {
 		t.Errorf("the list is %s", out)
@@ -77,8 +77,8 @@ func TestRevokingDropsOneHolderAndOutlastsARestart(t *testing.T) {
 func TestACredentialExpires(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	must(g.client(t, g.issue(t, "--viewer", "--expires", "1h")).Status(within(t)))(t)
-	brief := g.issue(t, "--viewer", "--expires", "1s")
+	rig.Must(g.client(t, g.Issue(t, "--viewer", "--expires", "1h")).Status(rig.Context(t)))(t)
+	brief := g.Issue(t, "--viewer", "--expires", "1s")
 	rig.Eventually(t, "it has expired", func() error {
 		if out, code := run(t, "ls", "--server", g.URL, "--creds", brief); code != 77 {
 			return fmt.Errorf("ls exited with %d and printed %q", code, out)
@@ -90,7 +90,7 @@ func TestACredentialExpires(t *testing.T) {
 func TestWhatRunsUnderACredentialStopsWhenItIsRevoked(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	creds, operator := g.issue(t, "--agent", "alice"), g.client(t, g.issue(t, "--operator"))
+	creds, operator := g.Issue(t, "--agent", "alice"), g.client(t, g.Issue(t, "--operator"))
 	start := func(args ...string) *rig.Process {
 		return rig.Muster(t, append([]string{"--server", g.URL, "--creds", creds, "--timeout", "1m"}, args...)...)
 	}
@@ -105,7 +105,7 @@ func TestWhatRunsUnderACredentialStopsWhenItIsRevoked(t *testing.T) {
 		for p := range processes {
 			started += strings.Count(p.Output(), "started")
 		}
-		if live := must(operator.Status(within(t)))(t).Counts.Sessions; live < len(processes) || started < 2 {
+		if live := rig.Must(operator.Status(rig.Context(t)))(t).Counts.Sessions; live < len(processes) || started < 2 {
 			return fmt.Errorf("%d are live, and %d commands have started", live, started)
 		}
 		return nil
@@ -121,21 +121,21 @@ func TestWhatRunsUnderACredentialStopsWhenItIsRevoked(t *testing.T) {
 func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	alice := g.issue(t, "--agent", "alice")
+	alice := g.Issue(t, "--agent", "alice")
 	expect(t, 0, "", "run", "--server", g.URL, "--creds", alice, "--agent", "alice", "--timeout", "1m", "--",
 		"true", "--token", "hunter2", "API_KEY=hunter2", "--password=hunter2", "https://me:hunter2@example.com", "Authorization: Bearer hunter2")
 	said := expect(t, 0, "session.opened", "log", "--json", "--server", g.URL, "--creds", alice, "--timeout", "1m")
-	contents := string(must(os.ReadFile(alice))(t))
+	contents := string(rig.Must(os.ReadFile(alice))(t))
 	said += expect(t, 64, "not its contents", "ls", "--server", g.URL, "--creds", contents)
 
 	files := []string{alice}
-	must(0, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
+	rig.Must(0, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
 		files = append(files, path)
 		return err
 	}))(t)
 	seeds := 0
 	for _, path := range files {
-		if mode := must(os.Stat(path))(t).Mode(); mode&0o077 != 0 {
+		if mode := rig.Must(os.Stat(path))(t).Mode(); mode&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, mode)
 		}
 		data, _ := os.ReadFile(path) // One is a directory.
@@ -163,16 +163,16 @@ func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
 		return &guarded{Up: up, dir: t.TempDir()}
 	}
 	g := restart("--auth")
-	viewer, other := g.issue(t, "--viewer"), []string{"--server", up.URL, "--fleet", "other", "--timeout", "1m"}
-	serve := rig.Muster(t, append(other, "serve", "--creds", g.issue(t, "--service", "--fleet", "other"))...)
-	expect(t, 0, "", append(other, "work", "add", "also kept", "--creds", g.issue(t, "--operator", "--fleet", "other"))...)
+	viewer, other := g.Issue(t, "--viewer"), []string{"--server", up.URL, "--fleet", "other", "--timeout", "1m"}
+	serve := rig.Muster(t, append(other, "serve", "--creds", g.Issue(t, "--service", "--fleet", "other"))...)
+	expect(t, 0, "", append(other, "work", "add", "also kept", "--creds", g.Issue(t, "--operator", "--fleet", "other"))...)
 	serve.Kill()
 	restart() // Forgetting the flag must not open the door.
 	expect(t, 77, "permission denied", "ls", "--server", up.URL)
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--creds", viewer, "--timeout", "1m")
 	up.Kill()
 	expect(t, 0, "No promise is broken", "verify", "--data", up.Data)
-	must(0, os.RemoveAll(filepath.Join(up.Data, "auth")))(t)
+	rig.Must(0, os.RemoveAll(filepath.Join(up.Data, "auth")))(t)
 	restart()
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--timeout", "1m")
 	rig.Muster(t, append(other, "serve")...)
@@ -189,14 +189,14 @@ func TestUpListensBeyondLoopbackOnlyIfToldHow(t *testing.T) {
 func TestACredentialsFileReadsHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	clean := string(must(os.ReadFile(g.issue(t, "--viewer")))(t))
+	clean := string(rig.Must(os.ReadFile(g.Issue(t, "--viewer")))(t))
 	saved := func(text string) string {
 		path := filepath.Join(t.TempDir(), "saved.creds")
-		must(0, os.WriteFile(path, []byte(text), 0o600))(t)
+		rig.Must(0, os.WriteFile(path, []byte(text), 0o600))(t)
 		return path
 	}
 	for _, text := range []string{strings.ReplaceAll(clean, "\n", "\r\n"), "\ufeff" + clean, "\n\n" + strings.TrimSpace(clean)} {
-		must(g.client(t, saved(text)).Status(within(t)))(t)
+		rig.Must(g.client(t, saved(text)).Status(rig.Context(t)))(t)
 	}
 	for _, text := range []string{"", clean[:len(clean)/3], strings.Join(strings.Split(clean, ""), "\x00")} {
 		expect(t, 64, "not a NATS credentials file", "ls", "--server", g.URL, "--creds", saved(text))

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
@@ -27,8 +28,8 @@ var floodTime = flag.Duration("flood.time", 0, "how long each flood lasts, at le
 
 // peakMiB returns the most memory that a process has had.
 func peakMiB(t *testing.T, pid int) int {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(t)
-	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) >> 10
+	status := rig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(t)
+	return rig.Must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) >> 10
 }
 
 // askPatiently waits for each answer for longer than the SDK does, since how much a flood slows others is no promise.
@@ -47,16 +48,14 @@ func askPatiently(ctx context.Context, t *testing.T, conn *nats.Conn, subject, b
 
 // It is not parallel, since it takes every core.
 func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
-	if os.Getenv("MUSTER_LONG") == "" {
-		t.Skip("it takes every core for a while; set MUSTER_LONG=1")
-	}
+	rig.Long(t, "it takes every core for a while")
 	g := startGuarded(t)
-	operator, bobs := g.client(t, g.issue(t, "--operator")), g.issue(t, "--agent", "bob")
-	bob := must(g.client(t, bobs).Open(within(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
+	operator, bobs := g.client(t, g.Issue(t, "--operator")), g.Issue(t, "--agent", "bob")
+	bob := rig.Must(g.client(t, bobs).Open(rig.Context(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
 	his, patient := fmt.Sprintf(`{"session":%q`, bob.ID()), g.conn(t, bobs)
-	creds := g.issue(t, "--agent", "mallory")
-	mine := fmt.Sprintf(`{"session":%q`, must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
-	conn, roles := g.conn(t, creds), must(operator.Status(within(t)))(t).Roles
+	creds := g.Issue(t, "--agent", "mallory")
+	mine := fmt.Sprintf(`{"session":%q`, rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
+	conn, roles := g.conn(t, creds), rig.Must(operator.Status(rig.Context(t)))(t).Roles
 
 	for _, flood := range []struct {
 		endpoint wire.Endpoint
@@ -72,12 +71,12 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 	} {
 		var shed atomic.Bool
 		inbox := conn.NewInbox()
-		replies := must(conn.Subscribe(inbox, func(msg *nats.Msg) {
+		replies := rig.Must(conn.Subscribe(inbox, func(msg *nats.Msg) {
 			if msg.Header.Get("Nats-Service-Error-Code") == "429" {
 				shed.Store(true)
 			}
 		}))(t)
-		ctx, stop := context.WithCancel(within(t))
+		ctx, stop := context.WithCancel(rig.Context(t))
 		var flooding sync.WaitGroup
 		var sent atomic.Int64
 		flooding.Go(func() {
@@ -98,13 +97,13 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 		}
 		stop()
 		flooding.Wait()
-		must(0, replies.Unsubscribe())(t)
+		rig.Must(0, replies.Unsubscribe())(t)
 		t.Logf("%s: %d sent; bob's slowest of %d rounds of four requests took %v; peak memory %d MiB", flood.endpoint, sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
 	}
-	if history := must(operator.History(within(t), wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
+	if history := rig.Must(operator.History(rig.Context(t), wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
 		t.Errorf("bob's session ended as %s", history.Sessions[0].Reason)
 	}
-	for service, now := range must(operator.Status(within(t)))(t).Roles {
+	for service, now := range rig.Must(operator.Status(rig.Context(t)))(t).Roles {
 		if now.Fence != roles[service].Fence {
 			t.Errorf("the flood ended a term of %s", service)
 		}

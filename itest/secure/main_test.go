@@ -3,68 +3,37 @@
 package secure
 
 import (
-	"context"
-	"flag"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/itest/rig"
-	"github.com/muster/muster/itest/rig/binary"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "8") // These tests mostly wait. The command line can still say otherwise.
-	binary.Main(m)
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // run runs the binary to its end, and returns all that it printed and its exit code.
 func run(t testing.TB, args ...string) (string, int) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, binary.Path(), args...)
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		t.Fatal(err)
-	}
-	return string(out), cmd.ProcessState.ExitCode()
+	result := rig.NewShell(t).Joined().Run(args...)
+	return result.Stdout, result.Code
 }
 
 // expect runs the binary, and wants that exit code and those words in what it prints.
 func expect(t testing.TB, code int, words string, args ...string) string {
 	t.Helper()
-	out, got := run(t, args...)
-	if got != code || !strings.Contains(out, words) {
-		t.Fatalf("muster %q exited with %d and printed %q; want %d and %q", args, got, out, code, words)
-	}
-	return out
+	return rig.NewShell(t).Prints(code, words, args...)
 }
 
 // guarded is `muster up --auth`.
 type guarded struct {
 	*rig.Up
-	dir    string
-	issued atomic.Int64
+	dir string
 }
 
 func startGuarded(t *testing.T, flags ...string) *guarded {
@@ -85,18 +54,10 @@ func awaitUp(t testing.TB, p *rig.Process, nth int) {
 	})
 }
 
-// issue returns the path of a new credential.
-func (g *guarded) issue(t testing.TB, flags ...string) string {
-	t.Helper()
-	path := filepath.Join(g.dir, fmt.Sprint(g.issued.Add(1), ".creds"))
-	expect(t, 0, "", append([]string{"creds", "issue", "--data", g.Data, "--out", path}, flags...)...)
-	return path
-}
-
 func connect(t testing.TB, config muster.Config) *muster.Client {
 	t.Helper()
 	config.Options = []nats.Option{nats.Timeout(rig.Patience)}
-	client := must(muster.Connect(t.Context(), config))(t)
+	client := rig.Must(muster.Connect(t.Context(), config))(t)
 	t.Cleanup(client.Close)
 	return client
 }
@@ -108,28 +69,12 @@ func (g *guarded) client(t testing.TB, creds string) *muster.Client {
 
 func dial(t testing.TB, url string, options ...nats.Option) *nats.Conn {
 	t.Helper()
-	conn := must(nats.Connect(url, append(options, nats.Timeout(rig.Patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...))(t)
+	conn := rig.Must(nats.Connect(url, append(options, nats.Timeout(rig.Patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...))(t)
 	t.Cleanup(conn.Close)
 	return conn
 }
 
 func (g *guarded) conn(t testing.TB, creds string) *nats.Conn {
 	t.Helper()
-	return dial(t, g.URL, must(link.Access{}.Options(g.URL, creds))(t)...)
-}
-
-func within(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
-	t.Cleanup(cancel)
-	return ctx
-}
-
-func ended(t testing.TB, ctx context.Context) error { //nolint:revive // It is the thing tested, not a bound on the call.
-	t.Helper()
-	select {
-	case <-ctx.Done():
-	case <-time.After(rig.Patience):
-		t.Fatal("the context did not end")
-	}
-	return context.Cause(ctx)
+	return dial(t, g.URL, rig.Must(link.Access{}.Options(g.URL, creds))(t)...)
 }

@@ -22,17 +22,17 @@ func own(s *muster.Session, n int) wire.Resource { return wire.Resource(fmt.Spri
 
 func putRecord(size int) maker {
 	return func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
-		lease := must(s.AcquireUnwatched(within(t), 0, wire.Resource(s.Agent())))(t)
-		_, err := s.PutRecord(within(t), lease.Fence, muster.Write{Resource: own(s, n), Value: fmt.Appendf(nil, `"%*s"`, size, "")})
+		lease := rig.Must(s.AcquireUnwatched(rig.Context(t), 0, wire.Resource(s.Agent())))(t)
+		_, err := s.PutRecord(rig.Context(t), lease.Fence, muster.Write{Resource: own(s, n), Value: fmt.Appendf(nil, `"%*s"`, size, "")})
 		return nil, err
 	}
 }
 
 func addItem(size int) maker {
 	return func(t *testing.T, client *muster.Client, s *muster.Session, _ int) (func() error, error) {
-		added, err := s.AddItem(within(t), wire.ItemSpec{Title: "item", Body: strings.Repeat("x", size)})
+		added, err := s.AddItem(rig.Context(t), wire.ItemSpec{Title: "item", Body: strings.Repeat("x", size)})
 		return func() error {
-			_, err := client.CancelItem(within(t), wire.ItemOrder{Item: wire.ItemRef(added.Item.ID)})
+			_, err := client.CancelItem(rig.Context(t), wire.ItemOrder{Item: wire.ItemRef(added.Item.ID)})
 			return err
 		}, err
 	}
@@ -40,9 +40,9 @@ func addItem(size int) maker {
 
 func sendMessage(size int) maker {
 	return func(t *testing.T, client *muster.Client, s *muster.Session, n int) (func() error, error) {
-		sent, err := s.Mail().Send(within(t), wire.Draft{To: wire.Agent(fmt.Sprint("reader-", n)), Text: strings.Repeat("x", size)})
+		sent, err := s.Mail().Send(rig.Context(t), wire.Draft{To: wire.Agent(fmt.Sprint("reader-", n)), Text: strings.Repeat("x", size)})
 		return func() error {
-			_, err := client.Mail("").Close(within(t), wire.MessageRef(sent.Message.ID))
+			_, err := client.Mail("").Close(rig.Context(t), wire.MessageRef(sent.Message.ID))
 			return err
 		}, err
 	}
@@ -58,16 +58,16 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 		make       maker
 	}{
 		"sessions": {wire.QuotaSessions, 1, 1, func(t *testing.T, client *muster.Client, s *muster.Session, _ int) (func() error, error) {
-			another, err := client.Open(within(t), muster.SessionConfig{Agent: s.Agent()})
-			return func() error { return another.Close(within(t)) }, err
+			another, err := client.Open(rig.Context(t), muster.SessionConfig{Agent: s.Agent()})
+			return func() error { return another.Close(rig.Context(t)) }, err
 		}},
 		"leases": {wire.QuotaLeases, 0, 2, func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
-			lease, err := s.Acquire(within(t), own(s, n), own(s, -n))
-			return func() error { return lease.Release(within(t)) }, err
+			lease, err := s.Acquire(rig.Context(t), own(s, n), own(s, -n))
+			return func() error { return lease.Release(rig.Context(t)) }, err
 		}},
 		"claims": {wire.QuotaClaims, 0, 1, func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
-			_, err := s.TakeClaims(within(t), own(s, n))
-			return func() error { _, err := s.DropClaims(within(t), own(s, n)); return err }, err
+			_, err := s.TakeClaims(rig.Context(t), own(s, n))
+			return func() error { _, err := s.DropClaims(rig.Context(t), own(s, n)); return err }, err
 		}},
 		"records":       {wire.QuotaRecords, 0, 1, putRecord(1)},
 		"items":         {wire.QuotaItems, 0, 1, addItem(0)},
@@ -82,27 +82,27 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 			*change.AgentQuotas.Of(c.quota), *change.FleetQuotas.Of(c.quota) = c.base+2*c.unit, 2*c.base+3*c.unit
 			mesh := mustertest.Start(t, mustertest.WithSettings(change))
 			client := mesh.Client(t)
-			alice, bob := must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t), must(client.Open(within(t), muster.SessionConfig{Agent: "bob"}))(t)
+			alice, bob := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t), rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "bob"}))(t)
 			refused := func(s *muster.Session, n int, flag string) {
 				t.Helper()
 				if _, err := c.make(t, client, s, n); !errors.Is(err, muster.ErrFull) || !strings.Contains(err.Error(), flag+" "+string(c.quota)) {
 					t.Fatalf("number %d of %s gave %v, want a mention of %s", n, s.Agent(), err, flag)
 				}
 			}
-			undo := must(c.make(t, client, alice, 1))(t)
-			must(c.make(t, client, alice, 2))(t)
+			undo := rig.Must(c.make(t, client, alice, 1))(t)
+			rig.Must(c.make(t, client, alice, 2))(t)
 			refused(alice, 3, "--agent-quota")
-			must(c.make(t, client, bob, 1))(t)
+			rig.Must(c.make(t, client, bob, 1))(t)
 			mesh.Restart(t)
 			refused(alice, 3, "--agent-quota")
 			refused(bob, 2, "--fleet-quota")
 			if undo != nil {
-				must(0, undo())(t)
+				rig.Must(0, undo())(t)
 			} else {
-				must(c.make(t, client, alice, 1))(t) // Writing one again takes no more.
+				rig.Must(c.make(t, client, alice, 1))(t) // Writing one again takes no more.
 				expect(t, 0, "EACH AGENT", "settings", "--server", mesh.URL(), "--timeout", "1m", "--fleet-quota", string(c.quota)+"=1000000")
 			}
-			must(c.make(t, client, bob, 2))(t)
+			rig.Must(c.make(t, client, bob, 2))(t)
 		})
 	}
 }
@@ -112,24 +112,24 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 	mesh := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{AgentQuotas: wire.Quotas{Waiters: 2}}))
 	client, conn := mesh.Client(t), mesh.Conn(t)
 	open := func(agent wire.Agent) *muster.Session {
-		return must(client.Open(within(t), muster.SessionConfig{Agent: agent}))(t)
+		return rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: agent}))(t)
 	}
-	must(open("holder").Acquire(within(t), "src"))(t)
+	rig.Must(open("holder").Acquire(rig.Context(t), "src"))(t)
 	for endpoint, rest := range map[wire.Endpoint]string{wire.LeaseAcquire: `,"resources":["src"]`, wire.WorkTake: "", wire.InboxReceive: ""} {
 		inbox := conn.NewInbox()
-		replies := must(conn.SubscribeSync(inbox + ".*"))(t)
+		replies := rig.Must(conn.SubscribeSync(inbox + ".*"))(t)
 		wait := func(agent wire.Agent, d time.Duration) {
 			body := fmt.Appendf(nil, `{"session":%q,"wait_ms":%d%s}`, open(agent).ID(), d.Milliseconds(), rest)
-			must(0, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))(t)
+			rig.Must(0, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))(t)
 		}
 		for range 3 {
 			wait("alice", wire.MaxWait)
 		}
-		if first := must(replies.NextMsg(rig.Patience))(t); !strings.Contains(string(first.Data), "--agent-quota waiters") {
+		if first := rig.Must(replies.NextMsg(rig.Patience))(t); !strings.Contains(string(first.Data), "--agent-quota waiters") {
 			t.Errorf("%s: alice's third wait gave %s", endpoint, first.Data)
 		}
 		wait("bob", 50*time.Millisecond)
-		if next := must(replies.NextMsg(rig.Patience))(t); next.Subject != inbox+".bob" || strings.Contains(string(next.Data), `"full"`) {
+		if next := rig.Must(replies.NextMsg(rig.Patience))(t); next.Subject != inbox+".bob" || strings.Contains(string(next.Data), `"full"`) {
 			t.Errorf("%s: %s was answered with %s", endpoint, next.Subject, next.Data)
 		}
 	}
@@ -138,20 +138,20 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 func TestWhatAttemptsRecordCountsTowardsTheQuotaOfBytes(t *testing.T) {
 	t.Parallel()
 	client := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{AgentQuotas: wire.Quotas{Bytes: 5000}})).Client(t)
-	s := must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t)
-	must(s.AddItem(within(t), wire.ItemSpec{Title: "item"}))(t)
-	attempt := must(s.Take(within(t), ""))(t)
-	must(attempt.Note(within(t), wire.Note{Progress: new(strings.Repeat("x", 9000))}))(t)
-	_, add := s.AddItem(within(t), wire.ItemSpec{Title: "another"})
-	must(attempt.Spend(within(t), "first", 1))(t)
-	_, spend := attempt.Spend(within(t), "second", 1)
-	_, begin := attempt.BeginEffect(within(t), "effect", "")
-	_, note := attempt.Note(within(t), wire.Note{Next: new("more")})
+	s := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
+	rig.Must(s.AddItem(rig.Context(t), wire.ItemSpec{Title: "item"}))(t)
+	attempt := rig.Must(s.Take(rig.Context(t), ""))(t)
+	rig.Must(attempt.Note(rig.Context(t), wire.Note{Progress: new(strings.Repeat("x", 9000))}))(t)
+	_, add := s.AddItem(rig.Context(t), wire.ItemSpec{Title: "another"})
+	rig.Must(attempt.Spend(rig.Context(t), "first", 1))(t)
+	_, spend := attempt.Spend(rig.Context(t), "second", 1)
+	_, begin := attempt.BeginEffect(rig.Context(t), "effect", "")
+	_, note := attempt.Note(rig.Context(t), wire.Note{Next: new("more")})
 	for what, err := range map[string]error{"add": add, "spend": spend, "begin": begin, "note": note} {
 		if !errors.Is(err, muster.ErrFull) {
 			t.Errorf("%s gave %v", what, err)
 		}
 	}
-	must(attempt.Complete(within(t), ""))(t)
-	must(s.AddItem(within(t), wire.ItemSpec{Title: "another"}))(t)
+	rig.Must(attempt.Complete(rig.Context(t), ""))(t)
+	rig.Must(s.AddItem(rig.Context(t), wire.ItemSpec{Title: "another"}))(t)
 }

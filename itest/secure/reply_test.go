@@ -16,28 +16,28 @@ import (
 func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	creds := g.issue(t, "--agent", "alice")
-	alice, service := g.conn(t, creds), g.conn(t, g.issue(t, "--service"))
-	session := must(g.client(t, creds).Open(within(t), muster.SessionConfig{Agent: "alice"}))(t)
+	creds := g.Issue(t, "--agent", "alice")
+	alice, service := g.conn(t, creds), g.conn(t, g.Issue(t, "--service"))
+	session := rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
 	const target = "muster.default.sys.target"
-	heard, inbox := must(service.SubscribeSync(target))(t), alice.NewInbox()
-	replies := must(alice.SubscribeSync(inbox))(t)
-	must(0, service.Flush())(t)
+	heard, inbox := rig.Must(service.SubscribeSync(target))(t), alice.NewInbox()
+	replies := rig.Must(alice.SubscribeSync(inbox))(t)
+	rig.Must(0, service.Flush())(t)
 
 	mine := `{"session":"` + string(session.ID()) + `"}`
 	for endpoint, body := range map[wire.Endpoint]string{
 		wire.SessionOpen: "{}", wire.Beat: mine, wire.EdgePrompt: "bad", wire.WorkTake: mine, wire.QueryStatus: "", wire.QueryItems: "",
 	} {
 		subject := endpoint.Subject(wire.DefaultFleet, "alice")
-		must(0, alice.PublishRequest(subject, target, []byte(body)))(t)
+		rig.Must(0, alice.PublishRequest(subject, target, []byte(body)))(t)
 		// The server itself would publish a trace of the message there.
-		must(0, alice.PublishMsg(&nats.Msg{Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}}}))(t)
+		rig.Must(0, alice.PublishMsg(&nats.Msg{Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}}}))(t)
 		// Once a later request is answered, so would those have been.
-		must(0, alice.PublishRequest(subject, inbox, []byte(body)))(t)
-		must(replies.NextMsg(rig.Patience))(t)
+		rig.Must(0, alice.PublishRequest(subject, inbox, []byte(body)))(t)
+		rig.Must(replies.NextMsg(rig.Patience))(t)
 	}
-	must(0, service.Publish(target, []byte("ours")))(t)
-	if first := must(heard.NextMsg(rig.Patience))(t); string(first.Data) != "ours" {
+	rig.Must(0, service.Publish(target, []byte("ours")))(t)
+	if first := rig.Must(heard.NextMsg(rig.Patience))(t); string(first.Data) != "ours" {
 		t.Errorf("alice had this published: %s", first.Data)
 	}
 }
@@ -45,12 +45,12 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	operator := g.client(t, g.issue(t, "--operator"))
-	bob := must(g.client(t, g.issue(t, "--agent", "bob")).Open(within(t), muster.SessionConfig{Agent: "bob"}))(t)
-	lease := must(bob.Acquire(within(t), "src"))(t)
-	must(operator.AddItem(within(t), wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "bob's"}}))(t)
-	attempt := must(bob.Take(within(t), ""))(t)
-	alice := g.conn(t, g.issue(t, "--agent", "alice"))
+	operator := g.client(t, g.Issue(t, "--operator"))
+	bob := rig.Must(g.client(t, g.Issue(t, "--agent", "bob")).Open(rig.Context(t), muster.SessionConfig{Agent: "bob"}))(t)
+	lease := rig.Must(bob.Acquire(rig.Context(t), "src"))(t)
+	rig.Must(operator.AddItem(rig.Context(t), wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "bob's"}}))(t)
+	attempt := rig.Must(bob.Take(rig.Context(t), ""))(t)
+	alice := g.conn(t, g.Issue(t, "--agent", "alice"))
 	for endpoint, rest := range map[wire.Endpoint]string{
 		wire.Beat: `,"status":"done"`, wire.SessionClose: "", wire.LeaseRelease: `,"fence":` + lease.Fence().String(),
 		wire.RecordPut:    `,"resource":"src","value":1,"fence":` + lease.Fence().String(),
@@ -58,26 +58,26 @@ func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 		wire.InboxReceive: "",
 	} {
 		body := `{"session":"` + string(bob.ID()) + `"` + rest + "}"
-		if reply := must(alice.Request(endpoint.Subject(wire.DefaultFleet, "alice"), []byte(body), rig.Patience))(t); !strings.Contains(string(reply.Data), `"not_live"`) {
+		if reply := rig.Must(alice.Request(endpoint.Subject(wire.DefaultFleet, "alice"), []byte(body), rig.Patience))(t); !strings.Contains(string(reply.Data), `"not_live"`) {
 			t.Errorf("%s in bob's session gave %s", endpoint, reply.Data)
 		}
 	}
-	must(attempt.Complete(within(t), ""))(t)
+	rig.Must(attempt.Complete(rig.Context(t), ""))(t)
 }
 
 func TestTwoFleetsOnOneServerDoNotSeeEachOther(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	awaitUp(t, rig.Muster(t, "serve", "--server", g.URL, "--fleet", "other", "--creds", g.issue(t, "--service", "--fleet", "other")), 1)
+	awaitUp(t, rig.Muster(t, "serve", "--server", g.URL, "--fleet", "other", "--creds", g.Issue(t, "--service", "--fleet", "other")), 1)
 	for _, fleet := range []wire.Fleet{wire.DefaultFleet, "other"} {
-		creds := g.issue(t, "--operator", "--fleet", string(fleet))
+		creds := g.Issue(t, "--operator", "--fleet", string(fleet))
 		client := connect(t, muster.Config{Server: g.URL, Fleet: fleet, Creds: creds})
-		must(must(client.Open(within(t), muster.SessionConfig{Agent: "alice"}))(t).Acquire(within(t), "src"))(t)
-		if sessions := must(client.View(within(t)))(t).Sessions(); len(sessions) != 1 {
+		rig.Must(rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t).Acquire(rig.Context(t), "src"))(t)
+		if sessions := rig.Must(client.View(rig.Context(t)))(t).Sessions(); len(sessions) != 1 {
 			t.Errorf("fleet %s has %d sessions", fleet, len(sessions))
 		}
 		// As the nats CLI would ask, with no inbox prefix.
-		names := string(must(dial(t, g.URL, nats.UserCredentials(creds)).Request("$JS.API.STREAM.NAMES", nil, rig.Patience))(t).Data)
+		names := string(rig.Must(dial(t, g.URL, nats.UserCredentials(creds)).Request("$JS.API.STREAM.NAMES", nil, rig.Patience))(t).Data)
 		if strings.Count(names, "_LEDGER") != 1 || !strings.Contains(names, fleet.LedgerStream()) {
 			t.Errorf("the operator of fleet %s sees %s", fleet, names)
 		}

@@ -67,8 +67,8 @@ func actions(t *testing.T) []action {
 		}
 	}
 	constant, endpoints := regexp.MustCompile(`Endpoint = "((agent|query|admin)\.[^"]+)"`), 0
-	for _, file := range must(filepath.Glob("../../pkg/wire/*.go"))(t) {
-		for _, match := range constant.FindAllStringSubmatch(string(must(os.ReadFile(file))(t)), -1) {
+	for _, file := range rig.Must(filepath.Glob("../../pkg/wire/*.go"))(t) {
+		for _, match := range constant.FindAllStringSubmatch(string(rig.Must(os.ReadFile(file))(t)), -1) {
 			endpoint := wire.Endpoint(match[1])
 			own := endpoint.Subject(wire.DefaultFleet, "alice")
 			allowed := map[string]string{"agent": "alice operator service", "query": "alice viewer operator service", "admin": "operator service"}[match[2]]
@@ -88,11 +88,11 @@ func mistakes(t *testing.T, holder string, conn *nats.Conn) (wrong []string) {
 	for _, a := range actions(t) {
 		before := conn.LastError()
 		if a.listen {
-			must(0, must(conn.ChanSubscribe(a.subject, make(chan *nats.Msg)))(t).Unsubscribe())(t)
+			rig.Must(0, rig.Must(conn.ChanSubscribe(a.subject, make(chan *nats.Msg)))(t).Unsubscribe())(t)
 		} else {
-			must(0, conn.Publish(a.subject, nil))(t)
+			rig.Must(0, conn.Publish(a.subject, nil))(t)
 		}
-		must(0, conn.FlushTimeout(rig.Patience))(t)
+		rig.Must(0, conn.FlushTimeout(rig.Patience))(t)
 		after := conn.LastError()
 		denied := after != before && link.Denied(after) != nil //nolint:errorlint // Each refusal is a new value.
 		if denied == slices.Contains(strings.Fields(a.allowed), holder) {
@@ -106,7 +106,7 @@ func TestEachCredentialReachesItsOwnSubjectsAndNoOthers(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
 	for holder, flags := range holders {
-		conn := g.conn(t, g.issue(t, flags...))
+		conn := g.conn(t, g.Issue(t, flags...))
 		if holder == "service" { // It may delete the ledger, and would. Its rules are tried where there is none.
 			continue
 		}
@@ -123,10 +123,10 @@ func pastedServer(t *testing.T, jetStream bool) string {
 		fmt.Fprintf(&users, "{user: %s, password: secret-%[1]s\n%s}\n", holder, expect(t, 0, "", append([]string{"creds", "permissions"}, flags...)...))
 	}
 	config := filepath.Join(t.TempDir(), "nats.conf")
-	must(0, os.WriteFile(config, fmt.Appendf(nil, "listen: \"127.0.0.1:-1\"\nauthorization {timeout: 60, users: [\n%s{user: anyone, password: secret-anyone}]}\n", &users), 0o600))(t)
-	options := must(server.ProcessConfigFile(config))(t)
+	rig.Must(0, os.WriteFile(config, fmt.Appendf(nil, "listen: \"127.0.0.1:-1\"\nauthorization {timeout: 60, users: [\n%s{user: anyone, password: secret-anyone}]}\n", &users), 0o600))(t)
+	options := rig.Must(server.ProcessConfigFile(config))(t)
 	options.NoSigs, options.JetStream, options.StoreDir = true, jetStream, t.TempDir()
-	s := must(server.NewServer(options))(t)
+	s := rig.Must(server.NewServer(options))(t)
 	s.Start()
 	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
 	if !s.ReadyForConnections(rig.Patience) {

@@ -23,18 +23,18 @@ import (
 func selfSigned(t *testing.T) (cert, key string) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	must(0, err)(t)
+	rig.Must(0, err)(t)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour),
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}
 	write := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		must(0, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))(t)
+		rig.Must(0, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))(t)
 		return path
 	}
-	return write("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, template, template, public, private))(t)),
-		write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private))(t))
+	return write("CERTIFICATE", rig.Must(x509.CreateCertificate(rand.Reader, template, template, public, private))(t)),
+		write("PRIVATE KEY", rig.Must(x509.MarshalPKCS8PrivateKey(private))(t))
 }
 
 func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
@@ -42,7 +42,7 @@ func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
 	serverCert, serverKey := selfSigned(t)
 	clientCert, clientKey := selfSigned(t)
 	g := startGuarded(t, "--tls-cert", serverCert, "--tls-key", serverKey, "--tls-ca", clientCert)
-	at := []string{"--server", g.URL, "--creds", g.issue(t, "--agent", "alice"), "--timeout", "1m"}
+	at := []string{"--server", g.URL, "--creds", g.Issue(t, "--agent", "alice"), "--timeout", "1m"}
 	trusting, own := []string{"--tls-ca", serverCert}, []string{"--tls-cert", clientCert, "--tls-key", clientKey}
 
 	expect(t, 0, "src", slices.Concat(at, trusting, own, []string{"run", "--agent", "alice", "--", binary.Path(), "claim", "take", "src", "--timeout", "1m"})...)
@@ -52,5 +52,5 @@ func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
 	expect(t, 64, "root certificate", slices.Concat(at, own, []string{"--tls-ca", clientKey, "ls"})...)
 	expect(t, 64, "TLS", "up", "--data", t.TempDir(), "--tls-cert", serverCert)
 
-	awaitUp(t, rig.Muster(t, slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.issue(t, "--service")})...), 1)
+	awaitUp(t, rig.Muster(t, slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.Issue(t, "--service")})...), 1)
 }

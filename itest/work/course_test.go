@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -19,7 +20,7 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 			items[i].After = []wire.ItemRef{wire.ItemRef(items[i-1].Key)}
 		}
 	}
-	must(f.AddItems(f.ctx, wire.Order{}, items...))(t)
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, items...))(t)
 
 	var mu sync.Mutex
 	lines := map[wire.ItemID]int{}
@@ -31,7 +32,7 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 		}
 		return lines[id], len(lines)
 	}
-	ctx, stop := context.WithCancel(f.ctx)
+	ctx, stop := context.WithCancel(f.Ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer stop()
@@ -63,18 +64,18 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 			}
 		})
 	}
-	for i, fault := range []func(){f.failOver, func() { f.mesh.Restart(t) }} {
-		f.eventually("more is written", func() bool { _, all := write("", 0); return all >= 80*(i+1) })
+	for i, fault := range []func(){func() { f.FailOver(wire.ServiceWork) }, func() { f.Mesh.Restart(t) }} {
+		rig.Until(f.T, "more is written", func() bool { _, all := write("", 0); return all >= 80*(i+1) })
 		fault()
 	}
-	f.eventually("all are done", func() bool { return f.counts() == wire.WorkCounts{Done: len(items)} })
+	rig.Until(f.T, "all are done", func() bool { return f.counts() == wire.WorkCounts{Done: len(items)} })
 
 	stop()
 	workers.Wait()
 	for id, count := range lines {
-		same(t, "lines of "+string(id), count, 1)
+		rig.SameJSON(t, "lines of "+string(id), count, 1)
 	}
-	same(t, "items with a line", len(lines), len(items))
+	rig.SameJSON(t, "items with a line", len(lines), len(items))
 	if unknown := f.count(wire.FactEffectUnknown); unknown < 10 {
 		t.Errorf("only %d effects were ever unknown", unknown)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -30,51 +31,51 @@ func TestHandlerThatDoesNotReturnIsACrashThoughItsSessionIsClosed(t *testing.T) 
 	work := func(do func(context.Context, *muster.Attempt) error) any {
 		s := f.open("alice")
 		return apart(func() {
-			defer s.Close(f.ctx) //nolint:errcheck // The item shows whether it did.
-			_ = s.Work(f.ctx, "", do)
+			defer s.Close(f.Ctx) //nolint:errcheck // The item shows whether it did.
+			_ = s.Work(f.Ctx, "", do)
 		})
 	}
-	same(t, "the panic", work(breaks), "broken")
-	same(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 1)
-	same(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionFailed})
-	same(t, "the panic", work(func(context.Context, *muster.Attempt) error { runtime.Goexit(); return nil }), nil)
-	same(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 2)
+	rig.SameJSON(t, "the panic", work(breaks), "broken")
+	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 1)
+	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionFailed})
+	rig.SameJSON(t, "the panic", work(func(context.Context, *muster.Attempt) error { runtime.Goexit(); return nil }), nil)
+	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 2)
 	work(func(ctx context.Context, a *muster.Attempt) error {
 		_, err := a.Effect(ctx, muster.Action{Key: "push", Do: func(context.Context) (string, error) { panic(errBroken) }})
 		return err
 	})
-	same(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 3)
-	f.eventually("the effect is unknown", func() bool { return f.show("it").Effects[0].State == wire.EffectUnknown })
+	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 3)
+	rig.Until(f.T, "the effect is unknown", func() bool { return f.show("it").Effects[0].State == wire.EffectUnknown })
 }
 
 func TestProgramThatRecoversKeepsItsSessionAndFailsTheAttempt(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{MaxFailures: new(3), Backoff: millis(0)})
 	alice := f.open("alice")
-	apart(func() { _ = alice.Work(f.ctx, "", breaks) })
+	apart(func() { _ = alice.Work(f.Ctx, "", breaks) })
 	a := f.take(alice)
-	same(t, "failures at the next take", a.Info().Item.Failures, 1)
+	rig.SameJSON(t, "failures at the next take", a.Info().Item.Failures, 1)
 	apart(func() {
-		defer a.Release(f.ctx, "") //nolint:errcheck // The item shows whether it did.
+		defer a.Release(f.Ctx, "") //nolint:errcheck // The item shows whether it did.
 		panic(errBroken)
 	})
-	same(t, "failures after a deferred release", want(f, "it", wire.ItemReady).Failures, 2)
+	rig.SameJSON(t, "failures after a deferred release", want(f, "it", wire.ItemReady).Failures, 2)
 
-	bob := must(f.Open(f.ctx, muster.SessionConfig{Agent: "bob", Interval: 400 * time.Millisecond}))(t)
-	apart(func() { _ = bob.Work(f.ctx, "", breaks) })
-	f.eventually("it fails with no further take", func() bool { return f.show("it").Item.State == wire.ItemFailed })
-	check(t, alice.Close(f.ctx))
-	same(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed})
+	bob := rig.Must(f.Open(f.Ctx, muster.SessionConfig{Agent: "bob", Interval: 400 * time.Millisecond}))(t)
+	apart(func() { _ = bob.Work(f.Ctx, "", breaks) })
+	rig.Until(f.T, "it fails with no further take", func() bool { return f.show("it").Item.State == wire.ItemFailed })
+	rig.Check(t, alice.Close(f.Ctx))
+	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed})
 }
 
 func TestPanicOutsideWorkIsNoCleanSignOut(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	apart(func() {
-		defer func() { _ = alice.Close(f.ctx) }()
+		defer func() { _ = alice.Close(f.Ctx) }()
 		panic(errBroken) // As in a loop over Receive, or a monitor's read.
 	})
-	same(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionFailed})
+	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionFailed})
 }
 
 func TestItemThatItsWorkersKeepSigningOutOfFails(t *testing.T) {
@@ -83,9 +84,9 @@ func TestItemThatItsWorkersKeepSigningOutOfFails(t *testing.T) {
 	for range wire.MaxSignOuts {
 		s := f.open("alice")
 		f.take(s)
-		check(t, s.Close(f.ctx))
+		rig.Check(t, s.Close(f.Ctx))
 	}
-	says(t, want(f, "it", wire.ItemFailed).Result, "20 sessions signed out")
-	same(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed})
-	same(t, "sign-outs after a retry", must(f.RetryItem(f.ctx, about("it")))(t).SignOuts, 0)
+	rig.Says(t, want(f, "it", wire.ItemFailed).Result, "20 sessions signed out")
+	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed})
+	rig.SameJSON(t, "sign-outs after a retry", rig.Must(f.RetryItem(f.Ctx, about("it")))(t).SignOuts, 0)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -29,9 +30,9 @@ func (o *outside) action(key string) muster.Action {
 
 // crashIn begins an effect, and has the session die.
 func (f *fleet) crashIn(action muster.Action) {
-	f.t.Helper()
+	f.T.Helper()
 	s := f.open("alice")
-	same(f.t, "effect", must(f.take(s).BeginEffect(f.ctx, action.Key, action.Intent))(f.t).State, wire.EffectOpen)
+	rig.SameJSON(f.T, "effect", rig.Must(f.take(s).BeginEffect(f.Ctx, action.Key, action.Intent))(f.T).State, wire.EffectOpen)
 	f.kill(s.ID())
 }
 
@@ -44,23 +45,23 @@ func TestCommittedEffectReturnsItsReceiptAndNeverRunsAgain(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	alice := f.open("alice")
 	a := f.take(alice)
-	first := must(a.Effect(f.ctx, world.action("push")))(t)
-	same(t, "effect", []any{first.State, first.Receipt}, []any{wire.EffectCommitted, "receipt"})
-	check(t, a.Release(f.ctx, ""))
-	f.failOver()
+	first := rig.Must(a.Effect(f.Ctx, world.action("push")))(t)
+	rig.SameJSON(t, "effect", []any{first.State, first.Receipt}, []any{wire.EffectCommitted, "receipt"})
+	rig.Check(t, a.Release(f.Ctx, ""))
+	f.FailOver(wire.ServiceWork)
 
 	a = f.take(alice)
-	same(t, "effect in the next attempt", must(a.Effect(f.ctx, world.action("push")))(t), first)
-	same(t, "in the way", refused(a.BeginEffect(f.ctx, "push", "another intent"))(t, muster.ErrConflict).Effect, &first)
-	refused(a.SettleEffect(f.ctx, wire.Settlement{Key: "push", State: wire.EffectAbsent}))(t, muster.ErrConflict)
-	refused(f.ResolveEffect(f.ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
-	refused(a.SettleEffect(f.ctx, wire.Settlement{Key: "undeclared", State: wire.EffectCommitted}))(t, muster.ErrNotFound)
-	same(t, "times", world.times, 1)
-	must(a.Complete(f.ctx, ""))(t)
+	rig.SameJSON(t, "effect in the next attempt", rig.Must(a.Effect(f.Ctx, world.action("push")))(t), first)
+	rig.SameJSON(t, "in the way", rig.Refused(a.BeginEffect(f.Ctx, "push", "another intent"))(t, muster.ErrConflict).Effect, &first)
+	rig.Refused(a.SettleEffect(f.Ctx, wire.Settlement{Key: "push", State: wire.EffectAbsent}))(t, muster.ErrConflict)
+	rig.Refused(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
+	rig.Refused(a.SettleEffect(f.Ctx, wire.Settlement{Key: "undeclared", State: wire.EffectCommitted}))(t, muster.ErrNotFound)
+	rig.SameJSON(t, "times", world.times, 1)
+	rig.Must(a.Complete(f.Ctx, ""))(t)
 
 	f.add(spec("other"))
-	must(f.take(alice).Effect(f.ctx, world.action("push")))(t)
-	same(t, "times, with another item's", world.times, 2)
+	rig.Must(f.take(alice).Effect(f.Ctx, world.action("push")))(t)
+	rig.SameJSON(t, "times, with another item's", world.times, 2)
 }
 
 func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t *testing.T) {
@@ -68,22 +69,22 @@ func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t 
 	f.add(wire.ItemSpec{Backoff: millis(0)})
 	alice := f.open("alice")
 	for _, end := range []func(*muster.Attempt){
-		func(a *muster.Attempt) { check(t, a.Release(f.ctx, "")) },
-		func(a *muster.Attempt) { must(a.Fail(f.ctx, ""))(t) },
-		func(a *muster.Attempt) { must(a.Wait(f.ctx, wire.Wait{Delay: 1}))(t) },
+		func(a *muster.Attempt) { rig.Check(t, a.Release(f.Ctx, "")) },
+		func(a *muster.Attempt) { rig.Must(a.Fail(f.Ctx, ""))(t) },
+		func(a *muster.Attempt) { rig.Must(a.Wait(f.Ctx, wire.Wait{Delay: 1}))(t) },
 		func(*muster.Attempt) {
-			must(f.CancelItem(f.ctx, about("it")))(t)
-			must(f.RetryItem(f.ctx, about("it")))(t)
+			rig.Must(f.CancelItem(f.Ctx, about("it")))(t)
+			rig.Must(f.RetryItem(f.Ctx, about("it")))(t)
 		},
 	} {
 		a := f.take(alice)
-		must(a.BeginEffect(f.ctx, "push", ""))(t)
-		refused(a.BeginEffect(f.ctx, "push", ""))(t, muster.ErrConflict)
-		refused(a.Complete(f.ctx, ""))(t, muster.ErrConflict)
-		refused(f.ResolveEffect(f.ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
+		rig.Must(a.BeginEffect(f.Ctx, "push", ""))(t)
+		rig.Refused(a.BeginEffect(f.Ctx, "push", ""))(t, muster.ErrConflict)
+		rig.Refused(a.Complete(f.Ctx, ""))(t, muster.ErrConflict)
+		rig.Refused(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
 		end(a)
-		same(t, "effect", f.show("it").Effects[0].State, wire.EffectUnknown)
-		same(t, "resolved by", must(f.ResolveEffect(f.ctx, resolution("push", wire.EffectAbsent)))(t).ResolvedBy, "ops")
+		rig.SameJSON(t, "effect", f.show("it").Effects[0].State, wire.EffectUnknown)
+		rig.SameJSON(t, "resolved by", rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t).ResolvedBy, "ops")
 	}
 }
 
@@ -93,23 +94,23 @@ func TestUnknownEffectBlocksCompletionAndEveryKeyUntilAnOperatorResolvesIt(t *te
 	push, bob := world.action("push"), f.open("bob")
 	push.Readback = nil
 	f.crashIn(push)
-	says(t, want(f, "it", wire.ItemReady).Next, "muster work resolve")
-	same(t, "items with one", f.titles(wire.ItemsRequest{Unknown: true}), []string{"it"})
+	rig.Says(t, want(f, "it", wire.ItemReady).Next, "muster work resolve")
+	rig.SameJSON(t, "items with one", f.titles(wire.ItemsRequest{Unknown: true}), []string{"it"})
 
 	a := f.take(bob)
 	for _, action := range []muster.Action{push, world.action("mail")} {
-		same(t, "in the way", refused(a.Effect(f.ctx, action))(t, muster.ErrConflict).Effect.Key, "push")
+		rig.SameJSON(t, "in the way", rig.Refused(a.Effect(f.Ctx, action))(t, muster.ErrConflict).Effect.Key, "push")
 	}
-	refused(a.Complete(f.ctx, ""))(t, muster.ErrConflict)
-	must(a.Wait(f.ctx, wire.Wait{Effect: true}))(t)
+	rig.Refused(a.Complete(f.Ctx, ""))(t, muster.ErrConflict)
+	rig.Must(a.Wait(f.Ctx, wire.Wait{Effect: true}))(t)
 	want(f, "it", wire.ForEffect)
 
-	must(f.ResolveEffect(f.ctx, resolution("push", wire.EffectCommitted)))(t)
+	rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectCommitted)))(t)
 	a = f.take(bob)
-	must(a.Effect(f.ctx, push))(t)
-	same(t, "state after a wait for nothing", must(a.Wait(f.ctx, wire.Wait{Effect: true}))(t).State, wire.ItemRunning)
-	must(a.Complete(f.ctx, ""))(t)
-	same(t, "times", world.times, 0)
+	rig.Must(a.Effect(f.Ctx, push))(t)
+	rig.SameJSON(t, "state after a wait for nothing", rig.Must(a.Wait(f.Ctx, wire.Wait{Effect: true}))(t).State, wire.ItemRunning)
+	rig.Must(a.Complete(f.Ctx, ""))(t)
+	rig.SameJSON(t, "times", world.times, 0)
 }
 
 func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
@@ -120,13 +121,13 @@ func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
 		world := &outside{times: happened, blind: errBroken}
 		f.crashIn(world.action("push"))
 		a := f.take(bob)
-		effect, err := a.Effect(f.ctx, world.action("push"))
-		is(t, err, errBroken)
-		same(t, "after a readback that cannot tell", []any{effect.State, world.times}, []any{wire.EffectUnknown, happened})
+		effect, err := a.Effect(f.Ctx, world.action("push"))
+		rig.Is(t, err, errBroken)
+		rig.SameJSON(t, "after a readback that cannot tell", []any{effect.State, world.times}, []any{wire.EffectUnknown, happened})
 		world.blind = nil
-		effect = must(a.Effect(f.ctx, world.action("push")))(t)
-		same(t, "after one that can", []any{effect.State, effect.Receipt, world.times}, []any{wire.EffectCommitted, receipt, 1})
-		must(a.Complete(f.ctx, ""))(t)
+		effect = rig.Must(a.Effect(f.Ctx, world.action("push")))(t)
+		rig.SameJSON(t, "after one that can", []any{effect.State, effect.Receipt, world.times}, []any{wire.EffectCommitted, receipt, 1})
+		rig.Must(a.Complete(f.Ctx, ""))(t)
 	}
 }
 
@@ -134,13 +135,13 @@ func TestActionThatFailsIsUnknownAndOneThatOutlivesItsContextIsStillRecorded(t *
 	f, world := start(t), &outside{broken: errBroken}
 	f.add(wire.ItemSpec{})
 	a := f.take(f.open("alice"))
-	ctx, cancel := context.WithCancel(f.ctx)
+	ctx, cancel := context.WithCancel(f.Ctx)
 	_, _ = a.Effect(ctx, muster.Action{Key: "long", Do: func(context.Context) (string, error) { // A slow answer may come too late.
 		cancel()
 		return strings.Repeat("\n", wire.MaxReceiptBytes), nil
 	}})
-	f.eventually("it is committed", func() bool { return f.show("it").Effects[0].State == wire.EffectCommitted })
-	effect, err := a.Effect(f.ctx, world.action("push"))
-	is(t, err, errBroken)
-	same(t, "effect", effect.State, wire.EffectUnknown)
+	rig.Until(f.T, "it is committed", func() bool { return f.show("it").Effects[0].State == wire.EffectCommitted })
+	effect, err := a.Effect(f.Ctx, world.action("push"))
+	rig.Is(t, err, errBroken)
+	rig.SameJSON(t, "effect", effect.State, wire.EffectUnknown)
 }

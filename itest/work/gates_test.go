@@ -3,6 +3,7 @@ package work
 import (
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -20,59 +21,59 @@ func TestStartGateHoldsOneItemUntilAnOperatorApproves(t *testing.T) {
 	f.add(wire.ItemSpec{Gate: true})
 	f.add(spec("free"))
 	alice := f.open("alice")
-	must(f.take(alice).Complete(f.ctx, ""))(t)
-	same(t, "item taken", f.look(alice).Item, nil)
-	says(t, want(f, "it", wire.ForGate).Next, "muster work approve", "muster work reject")
+	rig.Must(f.take(alice).Complete(f.Ctx, ""))(t)
+	rig.SameJSON(t, "item taken", f.look(alice).Item, nil)
+	rig.Says(t, want(f, "it", wire.ForGate).Next, "muster work approve", "muster work reject")
 
-	refused(f.Reject(f.ctx, rejection(true)))(t, muster.ErrConflict)
-	same(t, "state after a rejection", must(f.Reject(f.ctx, rejection(false)))(t).State, wire.ItemFailed)
-	refused(f.Approve(f.ctx, approval("")))(t, muster.ErrConflict)
-	same(t, "obstacle after a retry", must(f.RetryItem(f.ctx, about("it")))(t).WaitingFor, wire.ForGate)
-	must(f.CancelItem(f.ctx, wire.ItemOrder{Order: wire.Order{Note: "not now"}, Item: "it"}))(t)
-	item := must(f.RetryItem(f.ctx, about("it")))(t)
-	same(t, "after a cancellation and a retry", []any{item.WaitingFor, item.Result}, []any{wire.ForGate, ""})
+	rig.Refused(f.Reject(f.Ctx, rejection(true)))(t, muster.ErrConflict)
+	rig.SameJSON(t, "state after a rejection", rig.Must(f.Reject(f.Ctx, rejection(false)))(t).State, wire.ItemFailed)
+	rig.Refused(f.Approve(f.Ctx, approval("")))(t, muster.ErrConflict)
+	rig.SameJSON(t, "obstacle after a retry", rig.Must(f.RetryItem(f.Ctx, about("it")))(t).WaitingFor, wire.ForGate)
+	rig.Must(f.CancelItem(f.Ctx, wire.ItemOrder{Order: wire.Order{Note: "not now"}, Item: "it"}))(t)
+	item := rig.Must(f.RetryItem(f.Ctx, about("it")))(t)
+	rig.SameJSON(t, "after a cancellation and a retry", []any{item.WaitingFor, item.Result}, []any{wire.ForGate, ""})
 
-	gate := must(f.Approve(f.ctx, approval("")))(t).Gates[0]
-	same(t, "gate", []any{gate.Stage, gate.State, gate.By, gate.Note}, []any{wire.StageStart, wire.GateApproved, "ops", "seen"})
+	gate := rig.Must(f.Approve(f.Ctx, approval("")))(t).Gates[0]
+	rig.SameJSON(t, "gate", []any{gate.Stage, gate.State, gate.By, gate.Note}, []any{wire.StageStart, wire.GateApproved, "ops", "seen"})
 	a := f.take(alice)
-	must(a.Note(f.ctx, wire.Note{Revision: "r1"}))(t) // Leave to start named no revision.
-	same(t, "state", must(a.Complete(f.ctx, ""))(t).State, wire.ItemDone)
+	rig.Must(a.Note(f.Ctx, wire.Note{Revision: "r1"}))(t) // Leave to start named no revision.
+	rig.SameJSON(t, "state", rig.Must(a.Complete(f.Ctx, ""))(t).State, wire.ItemDone)
 }
 
 func TestApprovalIsForOneRevisionAndAChangeVoidsIt(t *testing.T) {
 	f, world := start(t), &outside{}
 	f.add(wire.ItemSpec{})
 	alice := f.open("alice")
-	must(f.take(alice).Wait(f.ctx, wire.Wait{Gate: "merge?", Revision: "r1"}))(t)
-	says(t, want(f, "it", wire.ForGate).Why, "merge?", `"r1"`)
-	refused(f.Approve(f.ctx, approval("r0")))(t, muster.ErrConflict)
-	must(f.Approve(f.ctx, approval("r1")))(t)
+	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Gate: "merge?", Revision: "r1"}))(t)
+	rig.Says(t, want(f, "it", wire.ForGate).Why, "merge?", `"r1"`)
+	rig.Refused(f.Approve(f.Ctx, approval("r0")))(t, muster.ErrConflict)
+	rig.Must(f.Approve(f.Ctx, approval("r1")))(t)
 
 	a := f.take(alice)
-	same(t, "state after asking again", must(a.Wait(f.ctx, wire.Wait{Gate: "merge?"}))(t).State, wire.ItemRunning)
-	must(a.Effect(f.ctx, world.action("tag")))(t)
+	rig.SameJSON(t, "state after asking again", rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).State, wire.ItemRunning)
+	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
 	for _, revision := range []wire.Revision{"r2", "r1"} { // Going back revives nothing.
-		must(a.Note(f.ctx, wire.Note{Revision: revision}))(t)
-		same(t, "gate", f.show("it").Item.Gates[0].State, wire.GateVoid)
-		says(t, refused(a.Effect(f.ctx, world.action("merge")))(t, muster.ErrConflict).Message, "ask again")
+		rig.Must(a.Note(f.Ctx, wire.Note{Revision: revision}))(t)
+		rig.SameJSON(t, "gate", f.show("it").Item.Gates[0].State, wire.GateVoid)
+		rig.Says(t, rig.Refused(a.Effect(f.Ctx, world.action("merge")))(t, muster.ErrConflict).Message, "ask again")
 	}
-	must(a.Effect(f.ctx, world.action("tag")))(t)
-	same(t, "actions taken", world.times, 1)
-	same(t, "obstacle after asking again", must(a.Wait(f.ctx, wire.Wait{Gate: "merge?"}))(t).WaitingFor, wire.ForGate)
+	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
+	rig.SameJSON(t, "actions taken", world.times, 1)
+	rig.SameJSON(t, "obstacle after asking again", rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).WaitingFor, wire.ForGate)
 
-	must(f.Reject(f.ctx, rejection(true)))(t)
+	rig.Must(f.Reject(f.Ctx, rejection(true)))(t)
 	a = f.take(alice)
-	refused(a.Effect(f.ctx, world.action("merge")))(t, muster.ErrConflict)
-	same(t, "obstacle of a result that has no approval", must(a.Complete(f.ctx, ""))(t).WaitingFor, wire.ForGate)
+	rig.Refused(a.Effect(f.Ctx, world.action("merge")))(t, muster.ErrConflict)
+	rig.SameJSON(t, "obstacle of a result that has no approval", rig.Must(a.Complete(f.Ctx, ""))(t).WaitingFor, wire.ForGate)
 }
 
 func TestChangeAlsoVoidsLeaveToStartThatNamedARevision(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Gate: true, Revision: "r1"})
-	must(f.Approve(f.ctx, approval("r1")))(t)
+	rig.Must(f.Approve(f.Ctx, approval("r1")))(t)
 	a := f.take(f.open("alice"))
-	must(a.Note(f.ctx, wire.Note{Revision: "r2"}))(t)
-	refused(a.BeginEffect(f.ctx, "deploy", ""))(t, muster.ErrConflict)
+	rig.Must(a.Note(f.Ctx, wire.Note{Revision: "r2"}))(t)
+	rig.Refused(a.BeginEffect(f.Ctx, "deploy", ""))(t, muster.ErrConflict)
 }
 
 func TestReviewedItemIsDoneOnlyOnceItsResultIsAccepted(t *testing.T) {
@@ -80,20 +81,20 @@ func TestReviewedItemIsDoneOnlyOnceItsResultIsAccepted(t *testing.T) {
 	f.add(wire.ItemSpec{Review: true})
 	f.add(spec("next", "it"))
 	alice := f.open("alice")
-	must(f.take(alice).Complete(f.ctx, "draft"))(t)
-	same(t, "result under review", want(f, "it", wire.ForGate).Result, "draft")
+	rig.Must(f.take(alice).Complete(f.Ctx, "draft"))(t)
+	rig.SameJSON(t, "result under review", want(f, "it", wire.ForGate).Result, "draft")
 	want(f, "next", wire.ForPrerequisites)
 
-	must(f.Reject(f.ctx, rejection(true)))(t)
+	rig.Must(f.Reject(f.Ctx, rejection(true)))(t)
 	a := f.take(alice)
-	same(t, "what the reviewer said", a.Info().Item.Gates[0].Note, "seen")
-	must(a.Complete(f.ctx, "second draft"))(t)
-	must(f.CancelItem(f.ctx, wire.ItemOrder{Order: wire.Order{Note: "by mistake"}, Item: "it"}))(t)
-	same(t, "state after a retry, with its result gone", must(f.RetryItem(f.ctx, about("it")))(t).State, wire.ItemReady)
-	refused(f.Approve(f.ctx, approval("")))(t, muster.ErrConflict)
+	rig.SameJSON(t, "what the reviewer said", a.Info().Item.Gates[0].Note, "seen")
+	rig.Must(a.Complete(f.Ctx, "second draft"))(t)
+	rig.Must(f.CancelItem(f.Ctx, wire.ItemOrder{Order: wire.Order{Note: "by mistake"}, Item: "it"}))(t)
+	rig.SameJSON(t, "state after a retry, with its result gone", rig.Must(f.RetryItem(f.Ctx, about("it")))(t).State, wire.ItemReady)
+	rig.Refused(f.Approve(f.Ctx, approval("")))(t, muster.ErrConflict)
 
-	must(f.take(alice).Complete(f.ctx, "final"))(t)
-	must(f.Approve(f.ctx, approval("")))(t)
-	same(t, "result", want(f, "it", wire.ItemDone).Result, "final")
+	rig.Must(f.take(alice).Complete(f.Ctx, "final"))(t)
+	rig.Must(f.Approve(f.Ctx, approval("")))(t)
+	rig.SameJSON(t, "result", want(f, "it", wire.ItemDone).Result, "final")
 	want(f, "next", wire.ItemReady)
 }

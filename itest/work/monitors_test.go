@@ -6,23 +6,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
 // watching has an item at revision r1 wait for a monitor, and returns the session that took it.
 func (f *fleet) watching(monitor wire.MonitorSpec) *muster.Session {
-	f.t.Helper()
+	f.T.Helper()
 	f.add(wire.ItemSpec{Revision: "r1"})
 	s := f.open("alice")
 	monitor.Target, monitor.Interval, monitor.MaxInterval = "ci", millis(time.Minute*10), millis(time.Hour)
-	must(f.take(s).Wait(f.ctx, wire.Wait{Monitor: &monitor}))(f.t)
+	rig.Must(f.take(s).Wait(f.Ctx, wire.Wait{Monitor: &monitor}))(f.T)
 	return s
 }
 
 func (f *fleet) due(s *muster.Session, queue wire.Queue) *wire.Monitor {
-	f.t.Helper()
-	return must(ask[wire.MonitorReply](f, s.Agent(), wire.MonitorTake, &wire.TakeRequest{Acting: acting(s), Queue: queue}))(f.t).Monitor
+	f.T.Helper()
+	return rig.Must(ask[wire.MonitorReply](f, s.Agent(), wire.MonitorTake, &wire.TakeRequest{Acting: acting(s), Queue: queue}))(f.T).Monitor
 }
 
 func (f *fleet) report(s *muster.Session, taken *wire.Monitor, reading wire.Reading) (wire.MonitorReply, error) {
@@ -32,9 +33,9 @@ func (f *fleet) report(s *muster.Session, taken *wire.Monitor, reading wire.Read
 
 // observe lets the monitor fall due, and reports on it.
 func (f *fleet) observe(s *muster.Session, reading wire.Reading) wire.Monitor {
-	f.t.Helper()
-	f.pass(time.Hour)
-	return *must(f.report(s, f.due(s, ""), reading))(f.t).Monitor
+	f.T.Helper()
+	f.Clock.Step(time.Hour)
+	return *rig.Must(f.report(s, f.due(s, ""), reading))(f.T).Monitor
 }
 
 func TestUnchangedObservationsBackOffToACapSuggestAReplanAndAChangeWakesTheItem(t *testing.T) {
@@ -42,18 +43,18 @@ func TestUnchangedObservationsBackOffToACapSuggestAReplanAndAChangeWakesTheItem(
 	alice := f.watching(wire.MonitorSpec{})
 	for unchanged, minutes := range []time.Duration{10, 20, 40, 60, 60, 60} { // The first is the baseline.
 		m := f.observe(alice, wire.Reading{Observation: "running"})
-		same(t, "monitor", []any{m.Unchanged, m.DueAt.Sub(m.ObservedAt).Minutes(), m.Replan}, []any{unchanged, int(minutes), unchanged == 5})
-		same(t, "monitor taken before it is due", f.due(alice, ""), nil)
+		rig.SameJSON(t, "monitor", []any{m.Unchanged, m.DueAt.Sub(m.ObservedAt).Minutes(), m.Replan}, []any{unchanged, int(minutes), unchanged == 5})
+		rig.SameJSON(t, "monitor taken before it is due", f.due(alice, ""), nil)
 	}
-	says(t, want(f, "it", wire.ForMonitor).Next, "another plan")
+	rig.Says(t, want(f, "it", wire.ForMonitor).Next, "another plan")
 
-	f.failOver()
+	f.FailOver(wire.ServiceWork)
 	f.observe(alice, wire.Reading{Observation: "green", Revision: "r1"})
 	a := f.take(alice)
 	m := a.Info().Monitor
-	same(t, "what the attempt gets", []any{m.State, m.Target, m.Revision, m.Observation, m.Replan}, []any{wire.MonitorChanged, "ci", "r1", "green", false})
-	must(a.Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
-	same(t, "a change since the last monitor", f.observe(alice, wire.Reading{Observation: "red"}).State, wire.MonitorChanged)
+	rig.SameJSON(t, "what the attempt gets", []any{m.State, m.Target, m.Revision, m.Observation, m.Replan}, []any{wire.MonitorChanged, "ci", "r1", "green", false})
+	rig.Must(a.Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
+	rig.SameJSON(t, "a change since the last monitor", f.observe(alice, wire.Reading{Observation: "red"}).State, wire.MonitorChanged)
 }
 
 func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing.T) {
@@ -64,10 +65,10 @@ func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing
 		`"r0"`:       {Observation: "running", Revision: "r0"},
 		`"r2"`:       {Observation: "green", Revision: "r2", Final: true},
 	} {
-		same(t, "unchanged", f.observe(alice, wire.Reading{Observation: "running"}).Unchanged, 1)
+		rig.SameJSON(t, "unchanged", f.observe(alice, wire.Reading{Observation: "running"}).Unchanged, 1)
 		m := f.observe(alice, reading)
-		same(t, "monitor", []any{m.State, m.Unchanged, m.Observation}, []any{wire.MonitorWatching, 0, "running"})
-		says(t, want(f, "it", wire.ForMonitor).Why, problem)
+		rig.SameJSON(t, "monitor", []any{m.State, m.Unchanged, m.Observation}, []any{wire.MonitorWatching, 0, "running"})
+		rig.Says(t, want(f, "it", wire.ForMonitor).Why, problem)
 	}
 	f.observe(alice, wire.Reading{Observation: "running", Final: true})
 	want(f, "it", wire.ItemReady)
@@ -76,43 +77,43 @@ func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing
 func TestDueMonitorShowsAsUnattendedUntilOneObserverHasIt(t *testing.T) {
 	f := start(t)
 	alice, bob := f.watching(wire.MonitorSpec{}), f.open("bob")
-	unattended := func() bool { return must(f.Monitors(f.ctx, wire.MonitorsRequest{}))(t).Monitors[0].Unattended }
-	f.pass(time.Minute)
-	same(t, "unattended", unattended(), true)
-	says(t, f.show("it").Item.Next, "muster monitor serve")
-	same(t, "monitor of another queue", f.due(alice, "docs"), nil)
+	unattended := func() bool { return rig.Must(f.Monitors(f.Ctx, wire.MonitorsRequest{}))(t).Monitors[0].Unattended }
+	f.Clock.Step(time.Minute)
+	rig.SameJSON(t, "unattended", unattended(), true)
+	rig.Says(t, f.show("it").Item.Next, "muster monitor serve")
+	rig.SameJSON(t, "monitor of another queue", f.due(alice, "docs"), nil)
 	taken := f.due(alice, "default")
-	same(t, "unattended once taken", unattended(), false)
-	same(t, "a second observer's", f.due(bob, ""), nil)
+	rig.SameJSON(t, "unattended once taken", unattended(), false)
+	rig.SameJSON(t, "a second observer's", f.due(bob, ""), nil)
 
-	f.pass(wire.ObserveWithin)
-	refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
-	f.pass(time.Hour)
-	same(t, "the next observer", f.due(bob, "").Observer.Agent, "bob")
+	f.Clock.Step(wire.ObserveWithin)
+	rig.Refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
+	f.Clock.Step(time.Hour)
+	rig.SameJSON(t, "the next observer", f.due(bob, "").Observer.Agent, "bob")
 	f.kill(bob.ID())
-	same(t, "observer once it has died", f.show("it").Monitor.Observer, nil)
+	rig.SameJSON(t, "observer once it has died", f.show("it").Monitor.Observer, nil)
 }
 
 func TestMonitorEndsAtItsDeadlineOrWithItsItem(t *testing.T) {
 	f := start(t)
 	alice := f.watching(wire.MonitorSpec{Deadline: millis(time.Hour)})
-	f.pass(time.Hour)
+	f.Clock.Step(time.Hour)
 	a := f.take(alice)
-	same(t, "monitor", a.Info().Monitor.State, wire.MonitorExpired)
+	rig.SameJSON(t, "monitor", a.Info().Monitor.State, wire.MonitorExpired)
 
-	must(a.Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
+	rig.Must(a.Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
 	taken := f.due(alice, "")
-	must(f.CancelItem(f.ctx, about("it")))(t)
-	refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
-	same(t, "monitor", f.show("it").Monitor.State, wire.MonitorStopped)
-	same(t, "those watching", must(f.Monitors(f.ctx, wire.MonitorsRequest{}))(t).Monitors, nil)
+	rig.Must(f.CancelItem(f.Ctx, about("it")))(t)
+	rig.Refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
+	rig.SameJSON(t, "monitor", f.show("it").Monitor.State, wire.MonitorStopped)
+	rig.SameJSON(t, "those watching", rig.Must(f.Monitors(f.Ctx, wire.MonitorsRequest{}))(t).Monitors, nil)
 }
 
 func TestObserveReadsEachMonitorAsItFallsDue(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	alice, observer := f.open("alice"), f.open("observer")
-	ctx, stop := context.WithCancel(f.ctx)
+	ctx, stop := context.WithCancel(f.Ctx)
 	readings, stopped := []string{"running", "running", strings.Repeat("x", wire.MaxObservationBytes+1), "green"}, make(chan error, 1)
 	go func() {
 		stopped <- observer.Observe(ctx, "", func(context.Context, wire.Monitor) (reading wire.Reading) {
@@ -120,20 +121,20 @@ func TestObserveReadsEachMonitorAsItFallsDue(t *testing.T) {
 			return reading
 		})
 	}()
-	must(f.take(alice).Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci", Interval: new(wire.Millis(50))}}))(t)
-	same(t, "observation", *f.take(alice).Info().Monitor.Observation, "green")
+	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci", Interval: new(wire.Millis(50))}}))(t)
+	rig.SameJSON(t, "observation", *f.take(alice).Info().Monitor.Observation, "green")
 	stop()
-	is(t, <-stopped, context.Canceled)
+	rig.Is(t, <-stopped, context.Canceled)
 }
 
 func TestObserverThatHasStoppedIsGivenNoMonitor(t *testing.T) {
 	f := start(t)
 	observer, takes := f.open("observer"), f.overhear(wire.MonitorTake)
-	ctx, stop := context.WithCancel(f.ctx)
+	ctx, stop := context.WithCancel(f.Ctx)
 	go observer.Observe(ctx, "", nil) //nolint:errcheck // It is stopped below.
 	next[wire.TakeRequest](f, takes)
 	stop()
-	f.eventually("its take is called off", func() bool { return f.count("request.answered") == 1 })
+	rig.Until(f.T, "its take is called off", func() bool { return f.count("request.answered") == 1 })
 	alice := f.watching(wire.MonitorSpec{})
-	same(t, "observer", f.due(alice, "").Observer.Agent, "alice")
+	rig.SameJSON(t, "observer", f.due(alice, "").Observer.Agent, "alice")
 }

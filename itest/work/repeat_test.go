@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
@@ -38,7 +39,7 @@ func (f *fleet) applyOneOfEach(alice *muster.Session, lease *muster.Lease) []app
 		}},
 	}
 	for i, r := range requests {
-		requests[i].reply = must(ask[map[string]any](f, "alice", r.endpoint, r.request))(f.t)
+		requests[i].reply = rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(f.T)
 	}
 	return requests
 }
@@ -50,17 +51,17 @@ func TestRepeatGetsTheFirstResultWhateverCameBetween(t *testing.T) {
 			var writers sync.WaitGroup
 			for range 600 {
 				writers.Go(func() {
-					if _, err := lease.Put(f.ctx, muster.Write{Resource: "r", Value: []byte(`"new"`)}); err != nil {
-						f.t.Error(err)
+					if _, err := lease.Put(f.Ctx, muster.Write{Resource: "r", Value: []byte(`"new"`)}); err != nil {
+						f.T.Error(err)
 					}
 				})
 			}
 			writers.Wait()
-			f.mesh.Restart(f.t)
-			f.eventually("the connection is back", func() bool { return f.conn.FlushTimeout(time.Second) == nil })
+			f.Mesh.Restart(f.T)
+			rig.Until(f.T, "the connection is back", func() bool { return f.Conn.FlushTimeout(time.Second) == nil })
 		},
 		"a step of the clock": func(f *fleet, _ *muster.Session, _ *muster.Lease) {
-			f.pass(10 * time.Minute)
+			f.Clock.Step(10 * time.Minute)
 			f.open("carol")
 		},
 		"the end of its session": func(f *fleet, alice *muster.Session, _ *muster.Lease) { f.kill(alice.ID()) },
@@ -68,11 +69,11 @@ func TestRepeatGetsTheFirstResultWhateverCameBetween(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			alice := f.open("alice")
-			lease := must(alice.Acquire(f.ctx, "r"))(t)
+			lease := rig.Must(alice.Acquire(f.Ctx, "r"))(t)
 			requests := f.applyOneOfEach(alice, lease)
 			between(f, alice, lease)
 			for _, r := range requests {
-				same(t, string(r.endpoint), must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+				rig.SameJSON(t, string(r.endpoint), rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
 			}
 		})
 	}
@@ -83,36 +84,36 @@ func TestRepeatOfATakeGrantsNothingToASessionThatHasEnded(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	alice := f.open("alice")
 	take := &wire.TakeRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}}
-	same(t, "item", must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Item.Title, "it")
+	rig.SameJSON(t, "item", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Item.Title, "it")
 	f.kill(alice.ID())
-	refused(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t, muster.ErrNotLive)
+	rig.Refused(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t, muster.ErrNotLive)
 }
 
 func TestFloodOfRequestsIsRefusedAloneAndForgetsNothing(t *testing.T) {
 	f := start(t)
 	quotas := wire.SettingsChange{FleetQuotas: wire.Quotas{Requests: 40}}
-	must(f.ChangeSettings(f.ctx, wire.SettingsRequest{SettingsChange: quotas}))(t)
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: quotas}))(t)
 	alice := f.open("alice")
-	lease := must(alice.Acquire(f.ctx, "r"))(t)
+	lease := rig.Must(alice.Acquire(f.Ctx, "r"))(t)
 	requests := f.applyOneOfEach(alice, lease)
 	// try does not ask again after overloaded, as the SDK would.
 	try := func(endpoint wire.Endpoint, body []byte) (struct{}, error) {
-		return link.Ask[struct{}](f.ctx, f.conn, endpoint.Subject(wire.DefaultFleet, "alice"), body, patience)
+		return link.Ask[struct{}](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, "alice"), body, rig.Patience)
 	}
 	anew := func(r applied, id int) []byte {
-		return bytes.Replace(must(wire.Marshal(r.request))(t), []byte(`_id":"`), fmt.Appendf(nil, `_id":"%d`, id), 1)
+		return bytes.Replace(rig.Must(wire.Marshal(r.request))(t), []byte(`_id":"`), fmt.Appendf(nil, `_id":"%d`, id), 1)
 	}
 	for id := range 14 { // With the six so far, and bob's one, she has more than are left.
-		must(try(requests[0].endpoint, anew(requests[0], id)))(t)
+		rig.Must(try(requests[0].endpoint, anew(requests[0], id)))(t)
 	}
 
 	for _, r := range requests {
-		says(t, refused(try(r.endpoint, anew(r, 99)))(t, wire.CodeOverloaded).Message, "quotas of requests")
-		same(t, string(r.endpoint), must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+		rig.Says(t, rig.Refused(try(r.endpoint, anew(r, 99)))(t, wire.CodeOverloaded).Message, "quotas of requests")
+		rig.SameJSON(t, string(r.endpoint), rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
 	}
-	must(f.open("carol").AddItem(f.ctx, spec("carol's")))(t)
-	must(alice.ReleaseFence(f.ctx, lease.Fence()))(t)
+	rig.Must(f.open("carol").AddItem(f.Ctx, spec("carol's")))(t)
+	rig.Must(alice.ReleaseFence(f.Ctx, lease.Fence()))(t)
 	signOut := wire.CloseRequest{Mutation: wire.Mutation{RequestID: "close"}, Session: alice.ID()}
-	must(try(wire.SessionClose, must(wire.Marshal(signOut))(t)))(t)
-	must(f.Freeze(f.ctx, wire.FreezeRequest{Agent: "alice"}))(t)
+	rig.Must(try(wire.SessionClose, rig.Must(wire.Marshal(signOut))(t)))(t)
+	rig.Must(f.Freeze(f.Ctx, wire.FreezeRequest{Agent: "alice"}))(t)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
@@ -18,10 +19,10 @@ func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Backoff: millis(0)})
 	f.add(spec("last"))
-	ctx, stop := context.WithCancel(f.ctx)
+	ctx, stop := context.WithCancel(f.Ctx)
 	steps := []func(context.Context, *muster.Attempt) error{
 		func(context.Context, *muster.Attempt) error { return errBroken },
-		func(_ context.Context, a *muster.Attempt) error { return a.Release(f.ctx, "") },
+		func(_ context.Context, a *muster.Attempt) error { return a.Release(f.Ctx, "") },
 		func(ctx context.Context, a *muster.Attempt) error { // An effect is left open, so it cannot be complete.
 			_, err := a.BeginEffect(ctx, "push", "")
 			return err
@@ -32,53 +33,53 @@ func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
 		},
 		func(ctx context.Context, _ *muster.Attempt) error { stop(); return f.ended(ctx) },
 	}
-	is(t, f.open("alice").Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
+	rig.Is(t, f.open("alice").Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
 		step := steps[0]
 		steps = steps[1:]
 		return step(ctx, a)
 	}), context.Canceled)
 	item := want(f, "it", wire.ItemDone)
-	same(t, "outcomes", outcomes(item), []wire.Outcome{wire.OutcomeFailed, wire.OutcomeReleased, wire.OutcomeFailed, wire.OutcomeCompleted})
-	same(t, "note", item.Attempts[0].Note, "broken")
-	same(t, "outcomes of the interrupted one", outcomes(want(f, "last", wire.ItemReady)), []wire.Outcome{wire.OutcomeReleased})
+	rig.SameJSON(t, "outcomes", outcomes(item), []wire.Outcome{wire.OutcomeFailed, wire.OutcomeReleased, wire.OutcomeFailed, wire.OutcomeCompleted})
+	rig.SameJSON(t, "note", item.Attempts[0].Note, "broken")
+	rig.SameJSON(t, "outcomes of the interrupted one", outcomes(want(f, "last", wire.ItemReady)), []wire.Outcome{wire.OutcomeReleased})
 }
 
 func TestTakeWhoseContextHasEndedTakesNothing(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	alice := f.open("alice")
-	ctx, cancel := context.WithCancel(f.ctx)
+	ctx, cancel := context.WithCancel(f.Ctx)
 	cancel()
 	for range 30 {
 		_, err := alice.Take(ctx, "")
-		is(t, err, context.Canceled)
+		rig.Is(t, err, context.Canceled)
 	}
-	same(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
+	rig.SameJSON(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
 }
 
 func TestTakeThatIsGivenUpIsCalledOff(t *testing.T) {
 	f := start(t)
 	alice, takes := f.open("alice"), f.overhear(wire.WorkTake)
-	ctx, cancel := context.WithCancel(f.ctx)
+	ctx, cancel := context.WithCancel(f.Ctx)
 	go alice.Take(ctx, "") //nolint:errcheck // It is given up below.
 	given := next[wire.TakeRequest](f, takes)
 	cancel()
-	f.eventually("it is called off", func() bool { return f.count("request.answered") == 1 })
+	rig.Until(f.T, "it is called off", func() bool { return f.count("request.answered") == 1 })
 	f.add(wire.ItemSpec{})
-	same(t, "attempts", want(f, "it", wire.ItemReady).Attempts, nil)
+	rig.SameJSON(t, "attempts", want(f, "it", wire.ItemReady).Attempts, nil)
 	for given.Wait > 0 {
 		given = next[wire.TakeRequest](f, takes)
 	}
-	same(t, "what a late copy takes", must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
-	same(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
+	rig.SameJSON(t, "what a late copy takes", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
+	rig.SameJSON(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
 }
 
 // behindProxy returns a session whose connection the test can break.
 func (f *fleet) behindProxy(interval time.Duration) (*muster.Session, *proxy.Proxy) {
-	relay := proxy.Start(f.t, f.mesh.URL())
-	client := must(muster.Connect(f.ctx, muster.Config{Server: relay.URL(), Fleet: wire.DefaultFleet}))(f.t)
-	f.t.Cleanup(client.Close)
-	return must(client.Open(f.ctx, muster.SessionConfig{Agent: "alice", Interval: interval}))(f.t), relay
+	relay := proxy.Start(f.T, f.URL)
+	client := rig.Must(muster.Connect(f.Ctx, muster.Config{Server: relay.URL(), Fleet: wire.DefaultFleet}))(f.T)
+	f.T.Cleanup(client.Close)
+	return rig.Must(client.Open(f.Ctx, muster.SessionConfig{Agent: "alice", Interval: interval}))(f.T), relay
 }
 
 func TestItemGrantedToATakeThatWasGivenUpIsGivenBack(t *testing.T) {
@@ -86,17 +87,17 @@ func TestItemGrantedToATakeThatWasGivenUpIsGivenBack(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	alice, relay := f.behindProxy(0)
 	relay.DropReplies()
-	ctx, cancel := context.WithCancel(f.ctx)
+	ctx, cancel := context.WithCancel(f.Ctx)
 	taken := make(chan error, 1)
 	go func() {
 		_, err := alice.Take(ctx, "")
 		taken <- err
 	}()
-	f.eventually("it is granted", func() bool { return f.counts().Running == 1 })
+	rig.Until(f.T, "it is granted", func() bool { return f.counts().Running == 1 })
 	cancel()
-	is(t, <-taken, context.Canceled)
+	rig.Is(t, <-taken, context.Canceled)
 	relay.Heal()
-	same(t, "outcomes", outcomes(*f.take(alice).Info().Item), []wire.Outcome{wire.OutcomeReleased, ""})
+	rig.SameJSON(t, "outcomes", outcomes(*f.take(alice).Info().Item), []wire.Outcome{wire.OutcomeReleased, ""})
 }
 
 func TestCutOffWorkerStopsBeforeItsSuccessorStarts(t *testing.T) {
@@ -106,18 +107,18 @@ func TestCutOffWorkerStopsBeforeItsSuccessorStarts(t *testing.T) {
 	a := f.take(alice)
 	relay.Cut()
 	f.take(f.open("bob"))
-	is(t, context.Cause(a.Context()), muster.ErrLapsed)
+	rig.Is(t, context.Cause(a.Context()), muster.ErrLapsed)
 }
 
 func TestCancellingAnItemEndsItsAttemptsContextAndFreesTheSession(t *testing.T) {
 	f := start(t)
-	must(f.AddItems(f.ctx, wire.Order{}, spec("it"), spec("next")))(t)
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("it"), spec("next")))(t)
 	alice := f.open("alice")
 	a := f.take(alice)
-	must(f.CancelItem(f.ctx, about("it")))(t)
-	is(t, f.ended(a.Context()), muster.ErrStaleFence)
-	same(t, "the next item", f.take(alice).Info().Item.Title, "next")
-	check(t, a.Release(f.ctx, ""))
+	rig.Must(f.CancelItem(f.Ctx, about("it")))(t)
+	rig.Is(t, f.ended(a.Context()), muster.ErrStaleFence)
+	rig.SameJSON(t, "the next item", f.take(alice).Info().Item.Title, "next")
+	rig.Check(t, a.Release(f.Ctx, ""))
 	want(f, "next", wire.ItemRunning)
 }
 
@@ -126,16 +127,16 @@ func TestWorkerThatRunsOutOfTimeIsStoppedAndItsAttemptCountsAsTimedOut(t *testin
 	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), MaxFailures: new(1)})
 	alice := f.open("alice")
 	f.look(alice) // As if this reply were lost, and the next came much later.
-	f.pass(time.Hour)
+	f.Clock.Step(time.Hour)
 	a := f.take(alice)
-	is(t, f.ended(a.Context()), muster.ErrTimedOut)
-	ctx, cancel := context.WithTimeout(f.ctx, 50*time.Millisecond)
+	rig.Is(t, f.ended(a.Context()), muster.ErrTimedOut)
+	ctx, cancel := context.WithTimeout(f.Ctx, 50*time.Millisecond)
 	defer cancel()
-	is(t, a.Release(ctx, ""), muster.ErrUnavailable)
-	f.pass(time.Hour / 10) // Its time to stop.
-	same(t, "outcomes", outcomes(want(f, "it", wire.ItemFailed)), []wire.Outcome{wire.OutcomeTimedOut})
+	rig.Is(t, a.Release(ctx, ""), muster.ErrUnavailable)
+	f.Clock.Step(time.Hour / 10) // Its time to stop.
+	rig.SameJSON(t, "outcomes", outcomes(want(f, "it", wire.ItemFailed)), []wire.Outcome{wire.OutcomeTimedOut})
 	f.add(spec("next"))
-	same(t, "the next item", f.take(alice).Info().Item.Title, "next")
+	rig.SameJSON(t, "the next item", f.take(alice).Info().Item.Title, "next")
 }
 
 func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
@@ -143,7 +144,7 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	watches := f.overhear(wire.WorkWatch)
 	a := f.take(f.open("alice"))
-	f.mesh.StopService(t, wire.ServiceWork) // The test answers in its place, in the order that a lost reply would cause.
+	f.Mesh.StopService(t, wire.ServiceWork) // The test answers in its place, in the order that a lost reply would cause.
 	completions, completed := f.overhear(wire.WorkComplete), make(chan error, 1)
 	ctx, cancel := context.WithCancel(a.Context())
 	defer cancel()
@@ -151,13 +152,13 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 		_, err := a.Complete(ctx, "")
 		completed <- err
 	}()
-	must(completions.NextMsg(patience))(t)
-	watch := must(watches.NextMsg(patience))(t)
-	over := must(wire.Marshal(wire.Refusal{Error: wire.Errorf(wire.CodeStaleFence, "it is over")}))(t)
-	check(t, watch.RespondMsg(&nats.Msg{Data: over, Header: nats.Header{micro.ErrorCodeHeader: {"409"}}}))
-	f.mesh.StartService(t, wire.ServiceWork)
-	check(t, <-completed)
-	is(t, context.Cause(a.Context()), muster.ErrClosed)
+	rig.Must(completions.NextMsg(rig.Patience))(t)
+	watch := rig.Must(watches.NextMsg(rig.Patience))(t)
+	over := rig.Must(wire.Marshal(wire.Refusal{Error: wire.Errorf(wire.CodeStaleFence, "it is over")}))(t)
+	rig.Check(t, watch.RespondMsg(&nats.Msg{Data: over, Header: nats.Header{micro.ErrorCodeHeader: {"409"}}}))
+	f.Mesh.StartService(t, wire.ServiceWork)
+	rig.Check(t, <-completed)
+	rig.Is(t, context.Cause(a.Context()), muster.ErrClosed)
 }
 
 func TestReleaseThatFindsItsSessionKilledDoesNotCallThatClosed(t *testing.T) {
@@ -166,7 +167,7 @@ func TestReleaseThatFindsItsSessionKilledDoesNotCallThatClosed(t *testing.T) {
 	alice := f.open("alice")
 	a := f.take(alice)
 	f.kill(alice.ID())
-	check(t, a.Release(f.ctx, ""))
+	rig.Check(t, a.Release(f.Ctx, ""))
 	if cause := f.ended(alice.Context()); !errors.Is(cause, muster.ErrNotLive) || errors.Is(cause, muster.ErrClosed) {
 		t.Errorf("the session ended with %v", cause)
 	}

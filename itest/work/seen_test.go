@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -25,81 +26,81 @@ func (f *fleet) itemOrder(change func(), give func(wire.ItemOrder) (wire.Item, e
 
 // askedTwice has an item ask at a gate, and as its change ask the very same again.
 func (f *fleet) askedTwice(alice *muster.Session, give func(wire.ApproveRequest) (wire.Item, error)) staleOrder {
-	ask := func() { must(f.take(alice).Wait(f.ctx, wire.Wait{Gate: "Deploy?", Revision: "r1"}))(f.t) }
+	ask := func() { rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Gate: "Deploy?", Revision: "r1"}))(f.T) }
 	ask()
 	return f.itemOrder(func() {
 		gate := wire.ApproveRequest{ItemOrder: about("it")}
-		must(f.Reject(f.ctx, wire.RejectRequest{ApproveRequest: gate, Rework: true}))(f.t)
+		rig.Must(f.Reject(f.Ctx, wire.RejectRequest{ApproveRequest: gate, Rework: true}))(f.T)
 		ask()
 	}, func(order wire.ItemOrder) (wire.Item, error) { return give(wire.ApproveRequest{ItemOrder: order}) })
 }
 
 var staleOrders = map[string]func(*fleet, *muster.Session) staleOrder{
 	"wake what was cancelled": func(f *fleet, alice *muster.Session) staleOrder {
-		must(f.take(alice).Wait(f.ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))(f.t)
-		return f.itemOrder(func() { must(f.CancelItem(f.ctx, about("it")))(f.t) },
-			func(order wire.ItemOrder) (wire.Item, error) { return f.RetryItem(f.ctx, order) })
+		rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))(f.T)
+		return f.itemOrder(func() { rig.Must(f.CancelItem(f.Ctx, about("it")))(f.T) },
+			func(order wire.ItemOrder) (wire.Item, error) { return f.RetryItem(f.Ctx, order) })
 	},
 	"cancel a later attempt": func(f *fleet, alice *muster.Session) staleOrder {
 		first := f.take(alice)
-		return f.itemOrder(func() { check(f.t, first.Release(f.ctx, "")); f.take(alice) },
-			func(order wire.ItemOrder) (wire.Item, error) { return f.CancelItem(f.ctx, order) })
+		return f.itemOrder(func() { rig.Check(f.T, first.Release(f.Ctx, "")); f.take(alice) },
+			func(order wire.ItemOrder) (wire.Item, error) { return f.CancelItem(f.Ctx, order) })
 	},
 	"approve a later gate": func(f *fleet, alice *muster.Session) staleOrder {
-		return f.askedTwice(alice, func(r wire.ApproveRequest) (wire.Item, error) { return f.Approve(f.ctx, r) })
+		return f.askedTwice(alice, func(r wire.ApproveRequest) (wire.Item, error) { return f.Approve(f.Ctx, r) })
 	},
 	"reject a later gate": func(f *fleet, alice *muster.Session) staleOrder {
 		return f.askedTwice(alice, func(r wire.ApproveRequest) (wire.Item, error) {
-			return f.Reject(f.ctx, wire.RejectRequest{ApproveRequest: r})
+			return f.Reject(f.Ctx, wire.RejectRequest{ApproveRequest: r})
 		})
 	},
 	"resolve a later try": func(f *fleet, alice *muster.Session) staleOrder {
 		a, absent := f.take(alice), wire.Settlement{Key: "pay", State: wire.EffectAbsent}
 		try := func() {
-			must(a.BeginEffect(f.ctx, "pay", ""))(f.t)
-			must(a.SettleEffect(f.ctx, wire.Settlement{Key: "pay", State: wire.EffectUnknown}))(f.t)
+			rig.Must(a.BeginEffect(f.Ctx, "pay", ""))(f.T)
+			rig.Must(a.SettleEffect(f.Ctx, wire.Settlement{Key: "pay", State: wire.EffectUnknown}))(f.T)
 		}
 		try()
 		return staleOrder{
 			look:   func() wire.ETag { return f.show("it").Effects[0].ETag },
-			change: func() { must(a.SettleEffect(f.ctx, absent))(f.t); try() },
+			change: func() { rig.Must(a.SettleEffect(f.Ctx, absent))(f.T); try() },
 			give: func(seen wire.ETag) error {
 				request := wire.ResolveRequest{ItemOrder: wire.ItemOrder{Item: "it", IfMatch: seen}, Settlement: absent}
-				return errorOf(f.ResolveEffect(f.ctx, request))
+				return errorOf(f.ResolveEffect(f.Ctx, request))
 			},
 		}
 	},
 	"revoke another's claim": func(f *fleet, alice *muster.Session) staleOrder {
-		must(alice.TakeClaims(f.ctx, "docs"))(f.t)
+		rig.Must(alice.TakeClaims(f.Ctx, "docs"))(f.T)
 		return staleOrder{
-			look: func() wire.ETag { return must(f.Holders(f.ctx, "docs"))(f.t).Claims[0].ETag },
+			look: func() wire.ETag { return rig.Must(f.Holders(f.Ctx, "docs"))(f.T).Claims[0].ETag },
 			change: func() {
-				must(alice.DropClaims(f.ctx, "docs"))(f.t)
-				must(f.open("bob").TakeClaims(f.ctx, "docs"))(f.t)
+				rig.Must(alice.DropClaims(f.Ctx, "docs"))(f.T)
+				rig.Must(f.open("bob").TakeClaims(f.Ctx, "docs"))(f.T)
 			},
 			give: func(seen wire.ETag) error {
-				return errorOf(f.RevokeClaim(f.ctx, wire.RevokeClaimRequest{Resource: "docs", IfMatch: seen}))
+				return errorOf(f.RevokeClaim(f.Ctx, wire.RevokeClaimRequest{Resource: "docs", IfMatch: seen}))
 			},
 		}
 	},
 	"lift a later freeze": func(f *fleet, _ *muster.Session) staleOrder {
-		freeze := func() { must(f.Freeze(f.ctx, wire.FreezeRequest{Agent: "bob"}))(f.t) }
+		freeze := func() { rig.Must(f.Freeze(f.Ctx, wire.FreezeRequest{Agent: "bob"}))(f.T) }
 		freeze()
 		return staleOrder{
-			look:   func() wire.ETag { return must(f.Status(f.ctx))(f.t).Freezes[0].ETag },
+			look:   func() wire.ETag { return rig.Must(f.Status(f.Ctx))(f.T).Freezes[0].ETag },
 			change: freeze,
 			give: func(seen wire.ETag) error {
-				return f.Unfreeze(f.ctx, wire.FreezeRequest{Agent: "bob", IfMatch: seen})
+				return f.Unfreeze(f.Ctx, wire.FreezeRequest{Agent: "bob", IfMatch: seen})
 			},
 		}
 	},
 	"remove a lowered budget": func(f *fleet, _ *muster.Session) staleOrder {
 		f.allow(100)
 		return staleOrder{
-			look:   func() wire.ETag { return must(f.Budgets(f.ctx, wire.BudgetsRequest{}))(f.t).Budgets[0].ETag },
+			look:   func() wire.ETag { return rig.Must(f.Budgets(f.Ctx, wire.BudgetsRequest{}))(f.T).Budgets[0].ETag },
 			change: func() { f.allow(0) },
 			give: func(seen wire.ETag) error {
-				return errorOf(f.SetBudget(f.ctx, wire.BudgetRequest{Agent: "alice", Remove: true, IfMatch: seen}))
+				return errorOf(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Remove: true, IfMatch: seen}))
 			},
 		}
 	},
@@ -115,9 +116,9 @@ func TestOrderIsRefusedIfWhatItsGiverSawHasChanged(t *testing.T) {
 			seen := order.look()
 			order.change()
 			now := order.look()
-			says(t, refused(0, order.give(seen))(t, muster.ErrConflict).Message, "has changed since you saw it")
-			same(t, "etag after the refusal", order.look(), now)
-			check(t, order.give(now))
+			rig.Says(t, rig.Refused(0, order.give(seen))(t, muster.ErrConflict).Message, "has changed since you saw it")
+			rig.SameJSON(t, "etag after the refusal", order.look(), now)
+			rig.Check(t, order.give(now))
 		})
 	}
 }
@@ -126,12 +127,12 @@ func TestItemsETagOutlastsNotesSpendsAndAFailover(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	a := f.take(f.open("alice"))
-	seen := must(f.Items(f.ctx, wire.ItemsRequest{}))(t).Items[0].ETag
-	must(a.Note(f.ctx, wire.Note{Progress: new("half")}))(t)
-	must(a.Spend(f.ctx, "tokens", 5))(t)
-	f.failOver()
+	seen := rig.Must(f.Items(f.Ctx, wire.ItemsRequest{}))(t).Items[0].ETag
+	rig.Must(a.Note(f.Ctx, wire.Note{Progress: new("half")}))(t)
+	rig.Must(a.Spend(f.Ctx, "tokens", 5))(t)
+	f.FailOver(wire.ServiceWork)
 	if seen == "" {
 		t.Fatal("a list gives no etag")
 	}
-	must(f.CancelItem(f.ctx, wire.ItemOrder{Item: "it", IfMatch: seen}))(t)
+	rig.Must(f.CancelItem(f.Ctx, wire.ItemOrder{Item: "it", IfMatch: seen}))(t)
 }

@@ -3,6 +3,7 @@ package work
 import (
 	"testing"
 
+	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -15,32 +16,32 @@ func TestIdentifierThatIsNotUTF8IsRefusedRatherThanTakenForAnother(t *testing.T)
 	f.add(spec(replaced))
 	alice := f.open("alice")
 	a := f.take(alice)
-	add := func(s wire.ItemSpec) error { return errorOf(alice.AddItem(f.ctx, s)) }
-	open := func(c muster.SessionConfig) error { return errorOf(f.Open(f.ctx, c)) }
+	add := func(s wire.ItemSpec) error { return errorOf(alice.AddItem(f.Ctx, s)) }
+	open := func(c muster.SessionConfig) error { return errorOf(f.Open(f.Ctx, c)) }
 	absent := wire.Settlement{Key: bad, State: wire.EffectAbsent}
 	for what, err := range map[string]error{
 		"an item's key":       add(wire.ItemSpec{Title: "t", Key: bad}),
 		"a prerequisite":      add(spec("next", bad)),
 		"an item's revision":  add(wire.ItemSpec{Title: "t", Revision: bad}),
-		"a key in an import":  errorOf(f.AddItems(f.ctx, wire.Order{}, spec("fine"), spec(bad))),
-		"an item to show":     errorOf(f.Item(f.ctx, bad)),
-		"an item to retry":    errorOf(f.RetryItem(f.ctx, about(bad))),
-		"a revision approved": errorOf(f.Approve(f.ctx, wire.ApproveRequest{ItemOrder: about(replaced), Revision: bad})),
-		"a revision noted":    errorOf(a.Note(f.ctx, wire.Note{Revision: bad})),
-		"an effect to begin":  errorOf(a.BeginEffect(f.ctx, bad, "")),
-		"an effect to settle": errorOf(a.SettleEffect(f.ctx, absent)),
-		"a spend's key":       errorOf(a.Spend(f.ctx, bad, 1)),
-		"a gate's revision":   errorOf(a.Wait(f.ctx, wire.Wait{Gate: "go?", Revision: bad})),
-		"a target":            errorOf(a.Wait(f.ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: bad}})),
+		"a key in an import":  errorOf(f.AddItems(f.Ctx, wire.Order{}, spec("fine"), spec(bad))),
+		"an item to show":     errorOf(f.Item(f.Ctx, bad)),
+		"an item to retry":    errorOf(f.RetryItem(f.Ctx, about(bad))),
+		"a revision approved": errorOf(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: about(replaced), Revision: bad})),
+		"a revision noted":    errorOf(a.Note(f.Ctx, wire.Note{Revision: bad})),
+		"an effect to begin":  errorOf(a.BeginEffect(f.Ctx, bad, "")),
+		"an effect to settle": errorOf(a.SettleEffect(f.Ctx, absent)),
+		"a spend's key":       errorOf(a.Spend(f.Ctx, bad, 1)),
+		"a gate's revision":   errorOf(a.Wait(f.Ctx, wire.Wait{Gate: "go?", Revision: bad})),
+		"a target":            errorOf(a.Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: bad}})),
 		"a seat":              open(muster.SessionConfig{Agent: "bob", Seat: bad}),
 		"a label's key":       open(muster.SessionConfig{Agent: "bob", Labels: map[string]string{bad: ""}}),
-		"a seat to find":      errorOf(f.FindSession(f.ctx, wire.SessionRequest{Agent: "bob", Seat: bad})),
-		"a request's id": errorOf(f.AddItem(f.ctx, wire.AdminAddRequest{
+		"a seat to find":      errorOf(f.FindSession(f.Ctx, wire.SessionRequest{Agent: "bob", Seat: bad})),
+		"a request's id": errorOf(f.AddItem(f.Ctx, wire.AdminAddRequest{
 			Order: wire.Order{Mutation: wire.Mutation{RequestID: bad}}, ItemSpec: spec("other"),
 		})),
 	} {
-		t.Run(what, func(t *testing.T) { says(t, refused(0, err)(t, muster.ErrInvalid).Message, "UTF-8") })
+		t.Run(what, func(t *testing.T) { rig.Says(t, rig.Refused(0, err)(t, muster.ErrInvalid).Message, "UTF-8") })
 	}
-	same(t, "a result, which is only text", must(a.Complete(f.ctx, bad))(t).Result, replaced)
-	same(t, "items", f.titles(wire.ItemsRequest{}), []string{replaced})
+	rig.SameJSON(t, "a result, which is only text", rig.Must(a.Complete(f.Ctx, bad))(t).Result, replaced)
+	rig.SameJSON(t, "items", f.titles(wire.ItemsRequest{}), []string{replaced})
 }

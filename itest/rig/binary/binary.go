@@ -5,26 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/gofrs/flock"
 )
 
 var root, path string
-
-// Main builds the binary and runs the tests. New packages call rig.Main instead.
-func Main(m *testing.M) {
-	if err := Build(); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
 
 // Build keeps the binary in the clone's .tools, so that of all the packages only the first links it.
 func Build() error {
