@@ -48,7 +48,8 @@ func startEtcd(ctx context.Context, running *processes) (system, error) {
 	e := &etcdSystem{running: running}
 	// Reconnect as promptly as a Muster client does, or a restart would be charged for the backoff.
 	prompt := grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: 50 * time.Millisecond}, MinConnectTimeout: time.Second})
-	if e.client, err = clientv3.New(clientv3.Config{Endpoints: clients, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{prompt}}); err != nil {
+	e.client, err = clientv3.New(clientv3.Config{Endpoints: clients, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{prompt}})
+	if err != nil {
 		return nil, err
 	}
 	return e, until(ctx, e.useLeader)

@@ -156,7 +156,8 @@ func summary(values []float64) string {
 		}
 		return fmt.Sprintf("%.3g", v)
 	}
-	switch values = slices.Clone(values); len(values) {
+	values = slices.Clone(values)
+	switch len(values) {
 	case 0:
 		return "-"
 	case 1:

@@ -50,7 +50,8 @@ func startMuster(ctx context.Context, running *processes) (system, error) {
 	}); err != nil {
 		return nil, err
 	}
-	if m.crowd.Conn, err = nats.Connect(urls, link.Options("bench")...); err != nil {
+	m.crowd.Conn, err = nats.Connect(urls, link.Options("bench")...)
+	if err != nil {
 		return nil, err
 	}
 	return m, until(ctx, m.serving)

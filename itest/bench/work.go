@@ -43,7 +43,8 @@ func items(ctx context.Context, client *muster.Client) ([]figure, error) {
 		}
 		asked := time.Now()
 		attempt, err := session.Take(ctx, "")
-		if taking = time.Since(asked); err == nil {
+		taking = time.Since(asked)
+		if err == nil {
 			_, err = attempt.Complete(ctx, "")
 		}
 		return taking, err
@@ -105,7 +106,8 @@ func messages(ctx context.Context, client *muster.Client) ([]figure, error) {
 			return err
 		}
 		at, ok := <-delivered
-		if delays = append(delays, at.Sub(sent)); !ok {
+		delays = append(delays, at.Sub(sent))
+		if !ok {
 			return errors.New("the listener failed")
 		}
 		return nil

@@ -83,7 +83,8 @@ func watchers(ctx context.Context, s system) ([]figure, error) {
 	for i := 0; i < count && err == nil; i++ {
 		acquired := false
 		err = s.watch(ctx, func() {
-			if acquired = !acquired; acquired {
+			acquired = !acquired
+			if acquired {
 				delays <- time.Since(*sent.Load())
 			}
 		})
@@ -159,8 +160,10 @@ func fleet(size int, length time.Duration) func(context.Context, system) ([]figu
 			if err := s.grow(ctx, min(part, count-grown), 30*time.Second); err != nil {
 				return nil, err
 			}
-			if grown += min(part, count-grown); time.Since(beaten) > 10*time.Second || grown == count {
-				if beaten = time.Now(); s.beat(ctx, grown) != nil {
+			grown += min(part, count-grown)
+			if time.Since(beaten) > 10*time.Second || grown == count {
+				beaten = time.Now()
+				if s.beat(ctx, grown) != nil {
 					return nil, fmt.Errorf("sessions ended while %d were being opened", grown)
 				}
 			}

@@ -121,7 +121,8 @@ func (r *run) audit(t *testing.T) {
 func (r *run) encode() (data []byte) {
 	r.record(func(e *check.Evidence) {
 		var err error
-		if data, err = json.Marshal(e); err != nil {
+		data, err = json.Marshal(e)
+		if err != nil {
 			r.t.Error(err)
 		}
 	})

@@ -51,7 +51,8 @@ func (r *run) connectTo(servers rig.Cluster, agent wire.Agent) *client {
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
 	options := append(link.Options(string(agent)), nats.RetryOnFailedConnect(true), quiet)
 	var err error
-	if c.conn, err = nats.Connect(c.proxies.urls(), options...); err != nil {
+	c.conn, err = nats.Connect(c.proxies.urls(), options...)
+	if err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(c.conn.Close)

@@ -36,7 +36,8 @@ func count(counter wire.Resource) part {
 			if !ok || !c.try(write).OK() {
 				break
 			}
-			if counted = true; !l.release().OK() {
+			counted = true
+			if !l.release().OK() {
 				break
 			}
 		}

@@ -52,7 +52,8 @@ func (c *client) flood() bool {
 	}
 	acquire := s.call(wire.LeaseAcquire)
 	acquire.Resource = "flood"
-	if acquire = c.insist(acquire); !acquire.OK() {
+	acquire = c.insist(acquire)
+	if !acquire.OK() {
 		return false
 	}
 	body, _ := wire.Marshal(wire.PutRequest{ // Its value is valid JSON.

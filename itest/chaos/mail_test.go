@@ -75,7 +75,8 @@ func (m *mortal) handle(letter *wire.Letter) (ok bool) {
 		_, ok = m.do(m.about(letter, wire.InboxClose))
 		return ok
 	}
-	if _, ok = m.do(m.about(letter, wire.InboxAccept)); ok {
+	_, ok = m.do(m.about(letter, wire.InboxAccept))
+	if ok {
 		_, ok = m.do(m.answering(letter))
 	}
 	return ok

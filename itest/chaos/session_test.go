@@ -85,7 +85,8 @@ type lease struct {
 func (s session) acquire(resource wire.Resource, wait time.Duration) (lease, check.Call) {
 	call := s.call(wire.LeaseAcquire)
 	call.Resource, call.Wait = resource, wait
-	if call = s.try(call); !call.OK() {
+	call = s.try(call)
+	if !call.OK() {
 		return lease{}, call
 	}
 	return lease{session: s, resource: resource, fence: call.Reply.Lease.Fence}, call

@@ -107,7 +107,8 @@ func (w *watcher) learn(f check.Fact) {
 	case wire.FactRecordPut:
 		w.values[f.Record.Resource] = check.Number(f.Record)
 	case wire.FactRoleGranted:
-		if w.roles[f.Role.Service] = *f.Role; f.Role.Service == wire.ServiceSweeper {
+		w.roles[f.Role.Service] = *f.Role
+		if f.Role.Service == wire.ServiceSweeper {
 			w.sweepers = append(w.sweepers, f.Role.Fence)
 		}
 	}

@@ -88,7 +88,8 @@ func outlive(c *client) bool {
 	}
 	beats := 0
 	for ; c.insist(s.call(wire.Beat)).OK(); beats++ {
-		if c.sleep(beatEvery); beats > 100 {
+		c.sleep(beatEvery)
+		if beats > 100 {
 			break // It will never expire, as the checker will say.
 		}
 	}

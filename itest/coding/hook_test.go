@@ -153,7 +153,8 @@ func TestAMessageWakesTheOneWaitingHook(t *testing.T) {
 		both := []job{wait(), wait()}
 		rig.Eventually(t, "one relieves the other", func() error {
 			for i, j := range both {
-				if left = both[1-i]; j.read("code") == "0\n" {
+				left = both[1-i]
+				if j.read("code") == "0\n" {
 					return nil
 				}
 			}

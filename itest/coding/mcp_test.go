@@ -64,7 +64,8 @@ func TestOperatorsOrdersAreHonoured(t *testing.T) {
 			a.start("muster "+order+" "+target, "").expect(0)
 			s.refused("roster", `{}`, words)
 			rig.Says(t, a.edit("a.go"), words)
-			if awaitRoster(f, ""); order == "freeze" {
+			awaitRoster(f, "")
+			if order == "freeze" {
 				a.start("muster unfreeze a", "").expect(0)
 				awaitRoster(f, "working")
 			}

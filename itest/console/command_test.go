@@ -63,7 +63,8 @@ func TestUpAsksForATokenUnlessAnyoneThereIsAnOperatorAnyway(t *testing.T) {
 			if got := request(t, url+"api/agent?name=alice", "", bearer); !strings.Contains(got.body, "for your eyes") {
 				t.Errorf("with the token: %v", got)
 			}
-			if up.Signal(syscall.SIGTERM); up.Exit() != 0 {
+			up.Signal(syscall.SIGTERM)
+			if up.Exit() != 0 {
 				t.Error("it did not stop cleanly")
 			}
 			if count := strings.Count(up.Output(), secret); count > 1 || (count == 1) != c.prints {

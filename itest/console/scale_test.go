@@ -89,7 +89,8 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 		b.Run("api/"+path, func(b *testing.B) {
 			var got response
 			for b.Loop() {
-				if got = f.api(path, ""); got.status != http.StatusOK {
+				got = f.api(path, "")
+				if got.status != http.StatusOK {
 					b.Fatal(got)
 				}
 			}

@@ -54,7 +54,8 @@ func scrape(addr string) (samples, error) {
 	found := samples{}
 	for line := range strings.Lines(body) {
 		if cut := strings.LastIndex(line, " "); line[0] != '#' {
-			if found[bare.Replace(line[:cut])], err = strconv.ParseFloat(strings.TrimSpace(line[cut:]), 64); err != nil {
+			found[bare.Replace(line[:cut])], err = strconv.ParseFloat(strings.TrimSpace(line[cut:]), 64)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -141,7 +141,8 @@ func TestFullStoreRefusesClearlyAndLosesNothing(t *testing.T) {
 			rig.Says(t, err.Error(), "cannot be written", "full")
 			break
 		}
-		if acknowledged = record.Version; acknowledged > 100 {
+		acknowledged = record.Version
+		if acknowledged > 100 {
 			t.Fatal("the store took far more than its limit")
 		}
 	}

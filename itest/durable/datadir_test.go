@@ -99,7 +99,8 @@ func (f *dataDir) refusal() *ledger.Damage {
 func bareServer(t *testing.T, dir string) (store ledger.Store, stop func()) {
 	t.Helper()
 	s := rig.Must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir}))(t)
-	if s.Start(); !s.ReadyForConnections(rig.Patience) {
+	s.Start()
+	if !s.ReadyForConnections(rig.Patience) {
 		t.Fatal("NATS did not start")
 	}
 	conn := rig.Must(nats.Connect(s.ClientURL()))(t)
@@ -141,7 +142,8 @@ func (f *dataDir) head() (at ledger.Position) {
 func (f *dataDir) until(what string, holds func(*ledger.State) bool) (state *ledger.State) {
 	f.t.Helper()
 	rig.Eventually(f.t, what, func() error {
-		if state = rig.Load(f.t, f.store); !holds(state) {
+		state = rig.Load(f.t, f.store)
+		if !holds(state) {
 			return fmt.Errorf("the ledger is at frame %d, and starts at %d", state.Seq, state.Start())
 		}
 		return nil

@@ -129,7 +129,8 @@ func TestLargeRestoreSpansFramesAndKeepsHistory(t *testing.T) {
 	var want []wire.SessionID
 	for i := range 100 {
 		s := f.openWith("alice", wire.OpenRequest{Labels: labels})
-		if want = slices.Insert(want, 0, s.ID); i%2 == 0 {
+		want = slices.Insert(want, 0, s.ID)
+		if i%2 == 0 {
 			f.exit(s, 0)
 		}
 	}
@@ -147,7 +148,8 @@ func TestLargeRestoreSpansFramesAndKeepsHistory(t *testing.T) {
 		for _, s := range page.Sessions {
 			got = append(got, s.ID)
 		}
-		if request.Page = page.NextPage; page.NextPage == "" {
+		request.Page = page.NextPage
+		if page.NextPage == "" {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func lookUp(t testing.TB, client *muster.Client, session wire.Session) (found wi
 func awaitEnding(t testing.TB, client *muster.Client, session wire.Session, want wire.Reason) (ended wire.Session) {
 	t.Helper()
 	rig.Eventually(t, fmt.Sprintf("the session of %s ends", session.Agent), func() error {
-		if ended = lookUp(t, client, session); ended.Live() {
+		ended = lookUp(t, client, session)
+		if ended.Live() {
 			time.Sleep(100 * time.Millisecond) // Each look is a synced write.
 			return errors.New("it is live")
 		}

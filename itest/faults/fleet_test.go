@@ -38,7 +38,8 @@ func serveAllBut(f *rig.Fleet, absent wire.Service) *rig.Process {
 func awaitSuccessor(t testing.TB, client *muster.Client, old wire.Role) (next wire.Role) {
 	t.Helper()
 	rig.Eventually(t, fmt.Sprint(old.Service, " has a new holder"), func() error {
-		if next = rig.Ready(t, client).Roles[old.Service].Role; next.Fence <= old.Fence {
+		next = rig.Ready(t, client).Roles[old.Service].Role
+		if next.Fence <= old.Fence {
 			return fmt.Errorf("%s holds it under fence %d", next.Instance, next.Fence)
 		}
 		return nil

@@ -89,7 +89,8 @@ func TestFollowersOfARecreatedLedgerStopAndNameTheCause(t *testing.T) {
 			}
 
 			for _, follower := range f.Copies {
-				if follower.Resume(); follower.Exit() == 0 || !strings.Contains(follower.Output(), c.cause) {
+				follower.Resume()
+				if follower.Exit() == 0 || !strings.Contains(follower.Output(), c.cause) {
 					t.Errorf("%s exited with %d, want a failure that says %q", follower.Name, follower.Exit(), c.cause)
 				}
 			}
@@ -133,7 +134,8 @@ func TestWatcherFarBehindGetsEveryFact(t *testing.T) {
 			if n != 0 && fact.N != n+1 {
 				t.Fatalf("fact %d came after %d", fact.N, n)
 			}
-			if n = fact.N; fact.Type == wire.FactRecordPut {
+			n = fact.N
+			if fact.Type == wire.FactRecordPut {
 				puts++
 			}
 		}

@@ -95,7 +95,8 @@ func measure(b *testing.B, f *rig.Fleet, fault clusterFault) outage {
 	var o outage
 	select {
 	case at := <-elected:
-		if o.election = at.Sub(struck); o.election > slices.Max(resumed) {
+		o.election = at.Sub(struck)
+		if o.election > slices.Max(resumed) {
 			o.election = 0 // Writes did not wait for that one.
 		}
 	default:

@@ -127,7 +127,8 @@ func post(t *testing.T, conn *nats.Conn, subject string, body []byte) *nats.Subs
 func codeOf(t *testing.T, reply *nats.Msg) wire.Code {
 	t.Helper()
 	var refusal wire.Refusal
-	if rig.Check(t, wire.Unmarshal(reply.Data, &refusal)); refusal.Error == nil {
+	rig.Check(t, wire.Unmarshal(reply.Data, &refusal))
+	if refusal.Error == nil {
 		return ""
 	}
 	return refusal.Error.Code

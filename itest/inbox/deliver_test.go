@@ -108,7 +108,8 @@ func TestManyListenersAcceptEveryMessageOnceAndInOrder(t *testing.T) {
 		listeners.Go(func() {
 			for letter, err := session.Receive(ctx); err == nil; letter, err = session.Receive(ctx) {
 				mu.Lock()
-				if got = append(got, letter.Text); len(got) == count {
+				got = append(got, letter.Text)
+				if len(got) == count {
 					cancel()
 				}
 				mu.Unlock()
@@ -141,7 +142,8 @@ func TestMessageSentJustAsTheRecipientGoesIdleIsDeliveredWithNoFurtherEvent(t *t
 		}()
 		f.reply(bob.Mail(), last.ID, "done")
 		next := f.poll(bob, wire.MaxWait)()
-		if rig.Check(t, <-sent); next == nil || next.Text != fmt.Sprint(i) || next.DeliveredAt.Sub(next.SentAt) > wire.MaxWait/2 {
+		rig.Check(t, <-sent)
+		if next == nil || next.Text != fmt.Sprint(i) || next.DeliveredAt.Sub(next.SentAt) > wire.MaxWait/2 {
 			t.Fatalf("race %d delivered %+v", i, next)
 		}
 		last = *next

@@ -67,7 +67,8 @@ func many(t *testing.T, times int, do func() error) {
 			}
 		})
 	}
-	if all.Wait(); t.Failed() {
+	all.Wait()
+	if t.Failed() {
 		t.FailNow()
 	}
 }
@@ -90,7 +91,8 @@ func TestFullInboxRefusesSendersButNoReplyAndDropsNothing(t *testing.T) {
 		for _, letter := range page.Messages {
 			kept[letter.ID] = letter.State == wire.MessagePending
 		}
-		if query.Page = page.NextPage; query.Page == "" {
+		query.Page = page.NextPage
+		if query.Page == "" {
 			break
 		}
 	}

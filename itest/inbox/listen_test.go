@@ -86,7 +86,8 @@ func TestListenerThatIsStoppedOrKilledWhileItsCommandRunsLosesNothing(t *testing
 			id := f.send(f.operator, "bob", "hello")
 			f.awaitLines(started, 1)
 			listener.Signal(signal)
-			if <-listener.Exited(); signal == syscall.SIGKILL { // This spares waiting out its grace.
+			<-listener.Exited()
+			if signal == syscall.SIGKILL { // This spares waiting out its grace.
 				rig.Must(f.Kill(f.Ctx, wire.KillRequest{Session: f.show(id).ToSession}))(t)
 			}
 			f.listen("bob", "--", "sh", "-c", `cat; echo " $MUSTER_MESSAGE_REDELIVERY"`)

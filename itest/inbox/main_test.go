@@ -79,7 +79,8 @@ func (f *fleet) poll(session *muster.Session, wait time.Duration) func() *wire.L
 			wire.ReceiveReply
 			wire.Refusal
 		}
-		if rig.Check(f.T, wire.Unmarshal(rig.Must(inbox.NextMsg(rig.Patience))(f.T).Data, &reply)); reply.Error != nil {
+		rig.Check(f.T, wire.Unmarshal(rig.Must(inbox.NextMsg(rig.Patience))(f.T).Data, &reply))
+		if reply.Error != nil {
 			f.T.Fatal(reply.Error)
 		}
 		return reply.Message

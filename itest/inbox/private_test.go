@@ -61,7 +61,8 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	views["changes"] = string(rig.Must(f.Conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
 	for strings.Count(views["events"], string(wire.FactMessageForgotten)) < 8 {
 		event := rig.Must(events.NextMsg(rig.Patience))(t).Data
-		if views["events"] += string(event); bytes.Contains(event, []byte(`"key":"message/`)) && bytes.Contains(event, []byte(`"sum"`)) {
+		views["events"] += string(event)
+		if bytes.Contains(event, []byte(`"key":"message/`)) && bytes.Contains(event, []byte(`"sum"`)) {
 			t.Errorf("an event has a digest of the text: %s", event)
 		}
 	}

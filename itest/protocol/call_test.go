@@ -27,7 +27,8 @@ func newCall[Reply any](f *fleet, endpoint wire.Endpoint, agent wire.Agent, requ
 
 // with adds fields, written as JSON, to the request.
 func (c call[Reply]) with(fields string) call[Reply] {
-	if c.body = strings.TrimSuffix(c.body, "}"); c.body != "{" {
+	c.body = strings.TrimSuffix(c.body, "}")
+	if c.body != "{" {
 		c.body += ","
 	}
 	c.body += fields + "}"

@@ -62,7 +62,8 @@ func (f *fleet) factsSince(cursor wire.Cursor) []wire.Fact {
 	for {
 		changes := f.changes(cursor).ok()
 		facts = append(facts, changes.Facts...)
-		if cursor = changes.Cursor; !changes.More {
+		cursor = changes.Cursor
+		if !changes.More {
 			return slices.DeleteFunc(facts, func(fact wire.Fact) bool { return !slices.Contains(public, fact.Key.Kind()) })
 		}
 	}

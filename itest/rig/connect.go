@@ -47,7 +47,8 @@ func Ready(t testing.TB, client *muster.Client) (status wire.FleetStatus) {
 	Eventually(t, "the mesh is ready", func() (err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
-		if status, err = client.Status(ctx); err != nil {
+		status, err = client.Status(ctx)
+		if err != nil {
 			return err
 		}
 		for _, service := range wire.Services() {

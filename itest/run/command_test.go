@@ -30,7 +30,8 @@ func TestCommandRunsInALabelledSession(t *testing.T) {
 
 	run.Type("\n")
 	run.ExpectExit(0)
-	if s = f.SessionsOf("alice")[0]; s.Reason != wire.ReasonSignedOut || s.ExitCode == nil || *s.ExitCode != 0 {
+	s = f.SessionsOf("alice")[0]
+	if s.Reason != wire.ReasonSignedOut || s.ExitCode == nil || *s.ExitCode != 0 {
 		t.Errorf("got %+v, want it signed out with 0", s)
 	}
 	f.WantAlarms()

@@ -120,7 +120,8 @@ func TestOldRunsArePrunedButNotOneThatIsRunning(t *testing.T) {
 		}))
 	}
 	want := []string{running.record, recent.record, m.detach("new", "true").record}
-	if slices.Sort(want); !slices.Equal(m.records(), want) {
+	slices.Sort(want)
+	if !slices.Equal(m.records(), want) {
 		t.Errorf("got %v, want %v", m.records(), want)
 	}
 }
@@ -162,7 +163,8 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 		m.do(0, "logs", "-f", "alice")
 	}
 	stranger.Type("still here\n")
-	if stranger.Expect("got still here"); strings.Contains(stranger.String(), "signalled") {
+	stranger.Expect("got still here")
+	if strings.Contains(stranger.String(), "signalled") {
 		t.Error("the stranger was signalled")
 	}
 	viewer := m.attach("twin")

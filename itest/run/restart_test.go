@@ -30,7 +30,8 @@ func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 	run.ExpectExit(0)
 
 	sessions := f.SessionsOf("alice")
-	if slices.Reverse(sessions); len(sessions) != 4 {
+	slices.Reverse(sessions)
+	if len(sessions) != 4 {
 		t.Fatalf("got %+v", sessions)
 	}
 	for i, code := range []int{3, 4, 5, 0} {

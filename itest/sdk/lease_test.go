@@ -67,7 +67,8 @@ func TestTwoGoroutinesOfOneSessionNeverBothHoldALease(t *testing.T) {
 				if _, err := session.Acquire(t.Context(), "src/a/b"); !errors.Is(err, muster.ErrHeld) {
 					t.Errorf("acquiring beneath a held lease gave %v, want held", err)
 				}
-				if holders.Add(-1); lease.Release(t.Context()) != nil || !errors.Is(context.Cause(lease.Context()), muster.ErrReleased) {
+				holders.Add(-1)
+				if lease.Release(t.Context()) != nil || !errors.Is(context.Cause(lease.Context()), muster.ErrReleased) {
 					t.Errorf("after its release, the lease's context says %v", context.Cause(lease.Context()))
 				}
 			}

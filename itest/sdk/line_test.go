@@ -82,7 +82,8 @@ func BenchmarkALongLineTimesOut(b *testing.B) {
 	sessions := make([]*muster.Session, 3001)
 	for i := range sessions {
 		var err error
-		if sessions[i], err = client.Open(b.Context(), muster.SessionConfig{Agent: "waiter"}); err != nil {
+		sessions[i], err = client.Open(b.Context(), muster.SessionConfig{Agent: "waiter"})
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -85,7 +85,8 @@ func TestTheSDKDoesNotLinkTheServer(t *testing.T) {
 		if seen[path] {
 			return
 		}
-		if seen[path] = true; strings.Contains(path, "nats-server") {
+		seen[path] = true
+		if strings.Contains(path, "nats-server") {
 			t.Errorf("the SDK imports %s", path)
 		}
 		if ours, ok := strings.CutPrefix(path, "github.com/muster/muster/"); ok {

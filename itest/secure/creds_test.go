@@ -140,7 +140,8 @@ func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
 		}
 		data, _ := os.ReadFile(path) // One is a directory.
 		for _, seed := range regexp.MustCompile(`\bS[OAU][A-Z2-7]{56}\b`).FindAllString(string(data), -1) {
-			if seeds++; strings.Contains(said+g.Output(), seed) {
+			seeds++
+			if strings.Contains(said+g.Output(), seed) {
 				t.Errorf("the seed in %s was printed", path)
 			}
 		}

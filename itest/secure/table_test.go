@@ -72,7 +72,8 @@ func actions(t *testing.T) []action {
 			endpoint := wire.Endpoint(match[1])
 			own := endpoint.Subject(wire.DefaultFleet, "alice")
 			allowed := map[string]string{"agent": "alice operator service", "query": "alice viewer operator service", "admin": "operator service"}[match[2]]
-			if all, endpoints = append(all, action{false, own, allowed}, action{true, own, mesh}), endpoints+1; match[2] == "agent" {
+			all, endpoints = append(all, action{false, own, allowed}, action{true, own, mesh}), endpoints+1
+			if match[2] == "agent" {
 				all = append(all, action{false, endpoint.Subject(wire.DefaultFleet, "bob"), "operator service"})
 			}
 		}
@@ -178,7 +179,8 @@ func TestPastedRulesAreEnoughForAWholeMesh(t *testing.T) {
 	restore := []string{"restore", backup, "--force", "--save", backup + ".old", "--server"}
 	said += expect(t, 77, "a service's credentials", append(restore, as("operator", addr))...)
 	said += expect(t, 0, "claims: 1", append(restore, as("service", addr))...)
-	if said += serve.Output(); strings.Contains(said, "secret-") || strings.Contains(serve.Output(), "Violation") {
+	said += serve.Output()
+	if strings.Contains(said, "secret-") || strings.Contains(serve.Output(), "Violation") {
 		t.Errorf("a password or a violation was printed:\n%s", said)
 	}
 }

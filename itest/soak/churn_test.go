@@ -64,7 +64,8 @@ func (c *churn) live(client *muster.Client, random *rand.Rand, crash bool) (err 
 	}
 	config.Parent = parent.ID()
 	child, err := client.Open(ctx, config)
-	if c.sessions.Add(2); err != nil {
+	c.sessions.Add(2)
+	if err != nil {
 		return err
 	}
 	defer func() {

@@ -112,7 +112,8 @@ func (s *soak) churnFor(spell time.Duration, crash bool) {
 			cancel()
 		}
 	}
-	if workers.Wait(); s.t.Failed() {
+	workers.Wait()
+	if s.t.Failed() {
 		s.t.FailNow()
 	}
 }

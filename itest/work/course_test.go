@@ -16,7 +16,8 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 	f := start(t)
 	items := specs(300, 200)
 	for i := range items {
-		if items[i].Key = fmt.Sprint("k", i); i%10 > 0 {
+		items[i].Key = fmt.Sprint("k", i)
+		if i%10 > 0 {
 			items[i].After = []wire.ItemRef{wire.ItemRef(items[i-1].Key)}
 		}
 	}
@@ -49,7 +50,8 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 						Key: "append",
 						Do: func(ctx context.Context) (_ string, err error) {
 							write(a.Item(), 1)
-							if taken++; taken == 10 {
+							taken++
+							if taken == 10 {
 								_, err = f.Kill(ctx, wire.KillRequest{Session: s.ID()})
 							}
 							return "", err

@@ -42,7 +42,8 @@ func (f *fleet) inspect() {
 	f.Audit()
 	seen := map[wire.FactType]int{}
 	for _, e := range f.facts() {
-		if seen[e.Type]++; e.Role == wire.ServiceWork && seen[e.Type] <= 20 { // Validating is slow.
+		seen[e.Type]++
+		if e.Role == wire.ServiceWork && seen[e.Type] <= 20 { // Validating is slow.
 			rig.Check(t, rig.Must(factSchema())(t).Validate(rig.Must(jsonschema.UnmarshalJSON(bytes.NewReader(e.Public())))(t)))
 		}
 	}
@@ -53,7 +54,8 @@ func read[T any](f *fleet, from func(ledger.Store) (T, error)) (result T) {
 	f.T.Helper()
 	rig.Until(f.T, "the ledger is read", func() bool {
 		var err error
-		if result, err = from(f.Store()); err != nil {
+		result, err = from(f.Store())
+		if err != nil {
 			f.T.Log(err)
 		}
 		return err == nil

@@ -158,7 +158,8 @@ func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 		if n := len(shown); n > 0 && session.Item == shown[n-1] || n == 3 && session.Status != wire.StatusWorking {
 			continue
 		}
-		if shown = append(shown, session.Item); len(shown) > len(steps) {
+		shown = append(shown, session.Item)
+		if len(shown) > len(steps) {
 			break
 		}
 		steps[len(shown)-1]()

@@ -63,7 +63,8 @@ func (f *fleet) titles(request wire.ItemsRequest) (titles []string) {
 		for _, item := range page.Items {
 			titles = append(titles, item.Title)
 		}
-		if request.Page = page.NextPage; page.NextPage == "" {
+		request.Page = page.NextPage
+		if page.NextPage == "" {
 			return titles
 		}
 	}

@@ -111,7 +111,8 @@ func course(item wire.Item) string {
 func (f *workdir) reaches(id wire.ItemID, want string) (detail wire.ItemDetail) {
 	f.T.Helper()
 	rig.Eventually(f.T, "the item is "+want, func() error {
-		if detail = f.Show(wire.ItemRef(id)); course(detail.Item) != want {
+		detail = f.Show(wire.ItemRef(id))
+		if course(detail.Item) != want {
 			return errors.New("it is " + course(detail.Item))
 		}
 		return nil

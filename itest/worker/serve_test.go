@@ -92,7 +92,8 @@ func TestAStoppedCommandCompletesNothing(t *testing.T) {
 			id := f.add("slow --key item")
 			worker := f.serve(`echo "$MUSTER_SESSION" > session; `+hold, "--idle", "0")
 			f.logged("started")
-			if f.ok(c.order); c.order == "" {
+			f.ok(c.order)
+			if c.order == "" {
 				worker.Signal(syscall.SIGTERM)
 			}
 			rig.Same(t, "the exit code", worker.Exit(), c.code)

@@ -31,7 +31,8 @@ func (l *line) encode() ([]byte, error) {
 		return nil, err
 	}
 
-	if out = buffer.AvailableBuffer(); l.Removed {
+	out = buffer.AvailableBuffer()
+	if l.Removed {
 		out = append(out, `,"removed":true`...)
 	}
 	out = appendOptional(out, `,"agent":`, l.Agent)
@@ -44,7 +45,8 @@ func (l *line) encode() ([]byte, error) {
 	if l.Prev != 0 {
 		out = strconv.AppendUint(append(out, `,"prev":`...), l.Prev, 10)
 	}
-	if buffer.Write(out); l.Private != nil {
+	buffer.Write(out)
+	if l.Private != nil {
 		buffer.WriteString(`,"private":`)
 		if err := json.MarshalWrite(buffer, l.Private, canonical); err != nil {
 			return nil, err

@@ -59,7 +59,8 @@ func (f *Feed) Drain(apply func(*Frame)) error {
 
 func (f *Feed) push(frame *Frame) {
 	f.mu.Lock()
-	if f.backlog += 1 + len(frame.Entries); f.backlog > maxBacklog {
+	f.backlog += 1 + len(frame.Entries)
+	if f.backlog > maxBacklog {
 		f.frames = nil
 	} else {
 		f.frames = append(f.frames, frame)

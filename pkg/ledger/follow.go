@@ -54,7 +54,8 @@ func (m *Mirror) follow(ctx context.Context, live <-chan *nats.Msg) error {
 		if err := m.fetch(ctx, live); err != nil {
 			return err
 		}
-		if retry = nil; m.Position().Seq < m.head.Load() {
+		retry = nil
+		if m.Position().Seq < m.head.Load() {
 			retry = time.After(20 * time.Millisecond)
 		}
 	}
@@ -113,7 +114,10 @@ func (m *Mirror) patrol(ctx context.Context) error {
 			if time.Since(damagedSince) >= m.Store.DamageGrace() {
 				return err
 			}
-		} else if damagedSince = (time.Time{}); err == nil {
+		} else {
+			damagedSince = time.Time{}
+		}
+		if err == nil {
 			m.Expect(info.State.LastSeq)
 		}
 		if !link.Sleep(ctx, time.Second) {

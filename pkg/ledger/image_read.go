@@ -65,7 +65,8 @@ func (s *State) readFacts(in *bufio.Reader, header imageHeader) error {
 			return err
 		}
 		for _, e := range entries {
-			switch read++; {
+			read++
+			switch {
 			case read <= header.Live:
 				s.upsert(e)
 			case read <= header.Live+header.Endings && As[wire.Session](e) != nil:

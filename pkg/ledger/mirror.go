@@ -99,7 +99,8 @@ func (m *Mirror) Expect(seq uint64) {
 func (m *Mirror) Reach(ctx context.Context, seq uint64) error {
 	for m.Position().Seq < seq {
 		changed := m.Changed()
-		if m.Expect(seq); m.Position().Seq >= seq {
+		m.Expect(seq)
+		if m.Position().Seq >= seq {
 			break
 		}
 		select {

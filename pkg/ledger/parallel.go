@@ -28,7 +28,8 @@ func inParallel[In, Out any](inputs iter.Seq2[In, error], work func(In) (Out, er
 		}
 		for in, err := range inputs {
 			done := make(chan result, 1)
-			if pending = append(pending, done); err != nil {
+			pending = append(pending, done)
+			if err != nil {
 				done <- result{err: err}
 				break
 			}

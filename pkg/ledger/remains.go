@@ -27,7 +27,8 @@ type Survey struct {
 
 // Survey looks at the store without judging it. No checkpoint that it lists is ahead of a whole ledger.
 func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
-	if survey.Checkpoints, err = s.Checkpoints(ctx); err != nil {
+	survey.Checkpoints, err = s.Checkpoints(ctx)
+	if err != nil {
 		return survey, err
 	}
 	bucket, err := s.JetStream().Stream(ctx, "OBJ_"+s.CheckpointBucket())

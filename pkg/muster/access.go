@@ -125,7 +125,8 @@ func (d *denials) watch(ctx context.Context, subject string) (_ context.Context,
 	ctx, request.deny = context.WithCancelCause(ctx)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.waiting[request] = struct{}{}; d.deaf != nil {
+	d.waiting[request] = struct{}{}
+	if d.deaf != nil {
 		request.deny(d.deaf)
 	}
 	return ctx, func() {

@@ -151,7 +151,8 @@ func (a *Attempt) leaves(note string) wire.ReleaseItemRequest {
 //
 // If it was deferred and runs because of a panic, it fails the attempt instead.
 func (a *Attempt) Release(ctx context.Context, note string) error {
-	if a.end(ErrClosed); a.over.Load() || a.leaving.Swap(true) {
+	a.end(ErrClosed)
+	if a.over.Load() || a.leaving.Swap(true) {
 		return nil
 	}
 	to, request := a.actor.to(wire.WorkRelease), wire.Request(new(a.leaves(note)))

@@ -88,7 +88,8 @@ func (s *Session) extendTrust(sent time.Time) {
 	defer s.mu.Unlock()
 	s.checkTrust() // Trust that has lapsed never returns, even if its timer is late.
 	grace := s.info.Grace.Duration()
-	if s.trust = sent.Add(grace - grace/10); s.trust.After(s.limit) {
+	s.trust = sent.Add(grace - grace/10)
+	if s.trust.After(s.limit) {
 		s.trust = s.limit
 	}
 	s.watchTrust()

@@ -155,7 +155,8 @@ func (s *Session) close(ctx context.Context, request wire.CloseRequest) error {
 	if err := request.Check(); err != nil {
 		return err
 	}
-	if s.end(ErrClosed); ctx.Err() != nil {
+	s.end(ErrClosed)
+	if ctx.Err() != nil {
 		// A deferred Close often gets a context that has ended, or that ends with the session.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)

@@ -120,7 +120,8 @@ func (v *View) apply(changes wire.Changes) error {
 		case wire.KindSession:
 			err = upsert(v.sessions, fact, func(s *wire.Session) wire.SessionID {
 				if old, ok := v.sessions.Get(s.ID); ok {
-					if s.Item = old.Item; old.LastBeatAt.After(s.LastBeatAt) {
+					s.Item = old.Item
+					if old.LastBeatAt.After(s.LastBeatAt) {
 						s.LastBeatAt = old.LastBeatAt
 					}
 				}
@@ -153,7 +154,8 @@ func (v *View) applyItem(fact wire.Fact) error {
 	stored, ok := v.sessions.Get(item.Attempts[len(item.Attempts)-1].Session)
 	if running := item.Current() != nil; ok && running != (stored.Item == item.ID) {
 		session := *stored
-		if session.Item = ""; running {
+		session.Item = ""
+		if running {
 			session.Item = item.ID
 		}
 		v.sessions.Set(session.ID, &session)

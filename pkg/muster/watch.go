@@ -71,7 +71,8 @@ func (c *Client) Watch(ctx context.Context) iter.Seq2[*View, error] {
 				yield(nil, err)
 				return
 			case next != nil:
-				if view = next; !yield(view.publish(), nil) {
+				view = next
+				if !yield(view.publish(), nil) {
 					return
 				}
 			}

@@ -64,7 +64,8 @@ func upload(specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, 
 					return reply, wire.Errorf(ErrUnavailable, "the import was interrupted, and may have been added")
 				}
 			}
-			if reply, err = send(mutation, part); err != nil {
+			reply, err = send(mutation, part)
+			if err != nil {
 				break
 			}
 		}
@@ -91,7 +92,8 @@ func divide(specs []wire.ItemSpec) ([][]wire.ItemSpec, error) {
 		if size > room {
 			return nil, wire.AtIndex(i, wire.Errorf(ErrTooLarge, "the item takes %d bytes; the limit is %d", size, room))
 		}
-		if bytes, total = bytes+size, total+size; bytes > room {
+		bytes, total = bytes+size, total+size
+		if bytes > room {
 			parts, bytes = append(parts, nil), size
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], spec)

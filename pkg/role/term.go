@@ -69,7 +69,8 @@ func (t *Term) passBarriers(ctx context.Context) {
 		t.next = nil
 		t.mu.Unlock()
 		wait, cancel := context.WithTimeout(ctx, patience)
-		if r.head, r.err = Ask[Head](wait, t.Env, Barrier, struct{}{}); r.err == nil {
+		r.head, r.err = Ask[Head](wait, t.Env, Barrier, struct{}{})
+		if r.err == nil {
 			r.err = t.Mirror.Reach(wait, r.head.Seq)
 		}
 		cancel()

@@ -123,12 +123,14 @@ func (c *Clock) Apply(d *Digest) {
 	for t := range c.tracks.each(d.Heard) {
 		if t.started && !t.lapsed {
 			reprieved := t.gaps != c.gaps
-			if t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, at; reprieved && c.deadline(t) < t.due {
+			t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, at
+			if reprieved && c.deadline(t) < t.due {
 				c.schedule(t)
 			}
 		}
 	}
-	if c.now += int64(d.Listened); d.Gap {
+	c.now += int64(d.Listened)
+	if d.Gap {
 		c.gaps++
 	}
 	for _, serial := range c.due.Due(c.now, math.MaxInt) {
@@ -165,7 +167,8 @@ func (c *Clock) restore(row Row) {
 	}
 	delete(c.lapsed, serial)
 	t.started, t.heard, t.lastBeat = true, c.now-row[1], row[3]
-	if t.gaps, t.lapsed = c.gaps, row[2]&flagLapsed != 0; row[2]&flagReprieved != 0 {
+	t.gaps, t.lapsed = c.gaps, row[2]&flagLapsed != 0
+	if row[2]&flagReprieved != 0 {
 		t.gaps--
 	}
 	c.schedule(t)

@@ -30,7 +30,8 @@ func lapsesAfter(gaps, beats map[int64]bool) int64 {
 		if beats[now] {
 			clock.Apply(&Digest{Through: 1, Heard: []wire.Fence{1}})
 		}
-		if clock.Apply(&Digest{Through: 1, Gap: gaps[now]}); track.Lapsed() {
+		clock.Apply(&Digest{Through: 1, Gap: gaps[now]})
+		if track.Lapsed() {
 			return now
 		}
 		clock.Apply(&Digest{Through: 1, Listened: 100, Stamp: 100})
@@ -82,7 +83,8 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 			part := unsummarised[:min(3, len(unsummarised))]
 			unsummarised = unsummarised[len(part):]
 			rows := writer.Rows(part)
-			if writer.Apply(&d); step < joinAt {
+			writer.Apply(&d)
+			if step < joinAt {
 				continue
 			}
 			d.Summary = &Summary{Rows: rows}

@@ -46,7 +46,8 @@ func (t *tracks) add(serial wire.Fence, track *Track) {
 // remove needs a serial that is there.
 func (t *tracks) remove(serial wire.Fence) {
 	at, _ := slices.BinarySearch(t.serials, serial)
-	if t.slots[at], t.live = nil, t.live-1; t.live >= len(t.slots)/2 {
+	t.slots[at], t.live = nil, t.live-1
+	if t.live >= len(t.slots)/2 {
 		return
 	}
 	kept := tracks{serials: make([]wire.Fence, 0, t.live), slots: make([]*Track, 0, t.live), live: t.live}
@@ -75,7 +76,8 @@ func (t *tracks) each(serials []wire.Fence) iter.Seq[*Track] {
 				at = 0
 			}
 			var found bool
-			if at, found = t.seek(at, serial); found && t.slots[at] != nil && !yield(t.slots[at]) {
+			at, found = t.seek(at, serial)
+			if found && t.slots[at] != nil && !yield(t.slots[at]) {
 				return
 			}
 			last = serial

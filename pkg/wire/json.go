@@ -40,7 +40,8 @@ func ParseRequest(body []byte, request Request) error {
 	if err := checkSize("the request", len(body), MaxBodyBytes); err != nil {
 		return err
 	}
-	if body = bytes.TrimSpace(body); len(body) > 0 {
+	body = bytes.TrimSpace(body)
+	if len(body) > 0 {
 		if body[0] != '{' {
 			return Errorf(CodeInvalid, "the request must be a JSON object, not %s", quote(string(body)))
 		}

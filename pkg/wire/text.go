@@ -21,7 +21,8 @@ func CutText(text string, most int) string {
 	}
 	size := len(ellipsis)
 	for i, r := range text {
-		if size += runeSize(r); size > most {
+		size += runeSize(r)
+		if size > most {
 			text = text[:i]
 			break
 		}

@@ -86,7 +86,8 @@ func (s *seat) bar(last wire.Session) {
 func (s *seat) settle(ended wire.SessionID) {
 	s.roster.mu.Lock()
 	defer s.roster.mu.Unlock()
-	if s.standing.settled = true; ended != "" {
+	s.standing.settled = true
+	if ended != "" {
 		s.standing.session = ended
 	}
 }
@@ -102,7 +103,8 @@ func (s *seat) hold(session *wire.Session) {
 	}
 	s.roster.mu.Lock()
 	defer s.roster.mu.Unlock()
-	if s.standing.live = session != nil; session != nil {
+	s.standing.live = session != nil
+	if session != nil {
 		s.standing.session, s.standing.settled = session.ID, true
 	}
 }

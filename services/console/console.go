@@ -77,7 +77,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // Close ends the watch and waits for it.
 func (c *Console) Close() {
 	c.mu.Lock()
-	if c.closed = true; c.watch != nil {
+	c.closed = true
+	if c.watch != nil {
 		c.watch.stop()
 	}
 	c.mu.Unlock()
@@ -107,7 +108,8 @@ func (c *Console) leave() {
 	time.AfterFunc(linger, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.users--; c.users == 0 {
+		c.users--
+		if c.users == 0 {
 			c.watch.stop()
 			c.watch = nil
 		}

@@ -53,7 +53,8 @@ func recall[T any](w *watch, key string, kinds []wire.Kind, ask func(context.Con
 	ctx, cancel := context.WithTimeout(w.ctx, queryTimeout)
 	defer cancel()
 	answer, err := ask(ctx, last)
-	if m.err, m.asked, m.answered = err, clock, time.Now(); err != nil {
+	m.err, m.asked, m.answered = err, clock, time.Now()
+	if err != nil {
 		return last, err
 	}
 	m.answer = answer

@@ -134,7 +134,8 @@ func (s *scene) roster(words search, status wire.Status, from string) roster {
 		if len(words) > 0 && !words.finds(s.words()[i]) {
 			continue
 		}
-		if statuses[session.Status]++; status == "" || status == session.Status {
+		statuses[session.Status]++
+		if status == "" || status == session.Status {
 			found = append(found, session)
 		}
 	}

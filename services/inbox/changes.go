@@ -34,7 +34,8 @@ func sending(m *wire.Message, text string) []ledger.Change {
 
 // closedNow returns the message as whoever asks closes it.
 func closedNow(tx *txn.Tx, m wire.Message) *wire.Message {
-	if m.State, m.ClosedAt, m.Requeue = wire.MessageClosed, tx.Now, false; tx.Actor != nil {
+	m.State, m.ClosedAt, m.Requeue = wire.MessageClosed, tx.Now, false
+	if tx.Actor != nil {
 		m.ClosedBy = tx.Actor.Agent
 	}
 	return &m

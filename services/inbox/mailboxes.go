@@ -77,18 +77,21 @@ func (b *mailboxes) Apply(c ledger.Change) {
 	case wire.KindMessage:
 		message := ledger.Is[wire.Message](c.State)
 		b.edit(message.ID, func(e *entry) {
-			if e.message = message; c.Removed {
+			e.message = message
+			if c.Removed {
 				e.message = nil
 			}
 		})
 	case wire.KindText:
 		b.edit(ledger.Is[wire.MessageText](c.State).Message, func(e *entry) {
-			if e.text, e.size = nil, 0; !c.Removed && wire.Unmarshal(c.Private, &e.text) == nil {
+			e.text, e.size = nil, 0
+			if !c.Removed && wire.Unmarshal(c.Private, &e.text) == nil {
 				e.size = len(c.Private) - len(`""`)
 			}
 		})
 	case wire.KindSession:
-		if b.seen[c.Agent] = true; c.Removed {
+		b.seen[c.Agent] = true
+		if c.Removed {
 			for _, id := range b.held[c.Session] {
 				b.core.Touch(messageKey(id))
 			}
@@ -114,7 +117,8 @@ func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 	if e.message != nil {
 		b.unindex(e, e.message)
 	}
-	if change(e); e.message != nil {
+	change(e)
+	if e.message != nil {
 		b.index(e, e.message)
 	} else if e.text == nil {
 		delete(b.entries, id)
@@ -124,7 +128,8 @@ func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 
 func (b *mailboxes) index(e *entry, m *wire.Message) {
 	b.byID.Add(m.ID, m.Serial, e)
-	if b.count(e, +1); m.State == wire.MessageClosed {
+	b.count(e, +1)
+	if m.State == wire.MessageClosed {
 		b.ages.Add(m.ClosedAt.UnixMicro(), m.ID)
 		b.core.Touch(keyAgeing)
 		b.core.Wake(closingTopic(m.ID), nil)
@@ -165,11 +170,13 @@ func (b *mailboxes) count(e *entry, sign int) {
 		b.closed.add(e, sign)
 		return
 	}
-	if b.open.Add(m.From, sign, sign*e.size); b.boxes[m.To] == nil {
+	b.open.Add(m.From, sign, sign*e.size)
+	if b.boxes[m.To] == nil {
 		b.boxes[m.To] = &box{}
 	}
 	own := b.boxes[m.To]
-	if own.all.add(e, sign); m.ReplyTo != "" {
+	own.all.add(e, sign)
+	if m.ReplyTo != "" {
 		own.replies.add(e, sign)
 	}
 	if own.all.count == 0 {

@@ -19,7 +19,8 @@ func (b *mailboxes) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) 
 			return wire.SendReply{}, err
 		}
 	}
-	if m.FYI, m.Awaited = draft.FYI, draft.Awaited; !m.FYI {
+	m.FYI, m.Awaited = draft.FYI, draft.Awaited
+	if !m.FYI {
 		m.Deadline = tx.Now.Add(draft.Within())
 	}
 	return wire.SendReply{Message: *m, Warning: warning}, tx.Commit(sending(m, draft.Text)...)
@@ -79,7 +80,8 @@ func (b *mailboxes) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (
 	if reply.To == "" { // The operator has no inbox, and reads it with the original.
 		reply.State, reply.ClosedAt = wire.MessageClosed, tx.Now
 	}
-	if original.Reply = reply.ID; original.ToSession == "" {
+	original.Reply = reply.ID
+	if original.ToSession == "" {
 		original.ToSession = reply.FromSession
 	}
 	return commit(tx, wire.FactMessageClosed, original, sending(reply, answer.Text)...)

@@ -52,7 +52,8 @@ func (t *term) keepLedger() {
 		} else if err == nil && t.writer.blocked.Load() == nil {
 			err = k.pass(t.ctx, info)
 		}
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		} else if failures%30 == 5 && t.ctx.Err() == nil { // An election fails a few.
 			t.Log.Warn("cannot checkpoint or trim the ledger", "error", err)
@@ -125,7 +126,8 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 		}
 		s = k.read()
 	}
-	if keep = min(keep, s.covered(2)+1); keep <= s.start {
+	keep = min(keep, s.covered(2)+1)
+	if keep <= s.start {
 		return nil
 	}
 	return k.trim(ctx, s, keep)
@@ -137,7 +139,8 @@ func (k *checkpointer) firstToKeep(ctx context.Context, s standing, stream jetst
 	keep, now, age := s.start, k.Now(), s.settings.HistoryAge.Duration()
 	if now.Sub(stream.FirstTime) > age+age/10 {
 		var err error
-		if keep, err = k.store.Search(ctx, keep, s.Seq, func(f *ledger.Frame) bool { return now.Sub(f.At) < age }); err != nil {
+		keep, err = k.store.Search(ctx, keep, s.Seq, func(f *ledger.Frame) bool { return now.Sub(f.At) < age })
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -148,7 +151,8 @@ func (k *checkpointer) firstToKeep(ctx context.Context, s standing, stream jetst
 			if err != nil {
 				return 0, err
 			}
-			if keep, excess = max(keep, msg.Seq+1), excess-int64(len(msg.Data))-frameOverhead; excess <= 0 {
+			keep, excess = max(keep, msg.Seq+1), excess-int64(len(msg.Data))-frameOverhead
+			if excess <= 0 {
 				break
 			}
 		}

@@ -204,7 +204,8 @@ func (l *line) leave(p *waiter) []*ask {
 	l.count--
 	l.used.Add(p.agent, -1, -p.bytes)
 	l.wanted.Remove(p, p.request.Resources...)
-	if l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p }); len(l.bySession[id]) == 0 {
+	l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p })
+	if len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)
 	}
 	asks := p.asks

@@ -168,7 +168,8 @@ func (t *term) tick() {
 	}
 	if err == nil {
 		var resumed bool
-		if resumed, err = d.Resume(time.Since(t.started)); resumed {
+		resumed, err = d.Resume(time.Since(t.started))
+		if resumed {
 			t.line.retryAll()
 		}
 	}

@@ -107,12 +107,14 @@ func (c *counter) count(e *ledger.Entry, step int) bool {
 		c.Statuses[ledger.As[wire.Session](e).Status] += step
 	case kind == wire.KindItem:
 		item := ledger.As[wire.Item](e)
-		if c.Items[item.State] += step; item.WaitingFor == wire.ForGate {
+		c.Items[item.State] += step
+		if item.WaitingFor == wire.ForGate {
 			c.Gates += step
 		}
 	case kind == wire.KindMessage && ledger.As[wire.Message](e).State != wire.MessageClosed:
 		message := ledger.As[wire.Message](e)
-		if c.Messages[message.State] += step; message.Overdue {
+		c.Messages[message.State] += step
+		if message.Overdue {
 			c.Overdue += step
 		}
 	case kind == wire.KindEffect && ledger.As[wire.Effect](e).State == wire.EffectUnknown:

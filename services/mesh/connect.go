@@ -31,7 +31,8 @@ func serviceInbox(fleet wire.Fleet) nats.Option {
 
 // dial opens the connections that last as long as the mesh.
 func (m *Mesh) dial() (err error) {
-	if m.backstage, err = m.connectOrStop("backstage"); err != nil {
+	m.backstage, err = m.connectOrStop("backstage")
+	if err != nil {
 		return err
 	}
 	if m.server != nil {

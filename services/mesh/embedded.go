@@ -40,7 +40,8 @@ func startEmbedded(config Config) (*embedded, error) {
 		if err != nil || bad != nil {
 			return nil, wire.Errorf(wire.CodeInvalid, "the address to listen on must be HOST:PORT, not %q", config.Listen)
 		}
-		if options.Host, options.Port = host, int(number); number == 0 {
+		options.Host, options.Port = host, int(number)
+		if number == 0 {
 			options.Port = server.RANDOM_PORT
 		}
 	}

@@ -57,7 +57,8 @@ func Start(config Config) (*Mesh, error) {
 		m.wanted[service] = true
 	}
 	if config.Data != "" {
-		if m.server, err = startEmbedded(config); err != nil {
+		m.server, err = startEmbedded(config)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +80,8 @@ func Start(config Config) (*Mesh, error) {
 			probing.Go(m.followMajority)
 			defer probing.Wait()
 		}
-		if m.stop(m.run()); !errors.Is(context.Cause(m.ctx), errStopped) {
+		m.stop(m.run())
+		if !errors.Is(context.Cause(m.ctx), errStopped) {
 			m.err = context.Cause(m.ctx)
 		}
 	}()

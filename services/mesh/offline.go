@@ -53,7 +53,8 @@ func openOffline(config Config, to purpose) (*offlineStore, error) {
 			return nil, fmt.Errorf("%s is not a data directory of `muster up`: %w", config.Data, err)
 		}
 		config.Listen, config.Access = "", muster.Access{}
-		if v.server, err = startEmbedded(config); err != nil {
+		v.server, err = startEmbedded(config)
+		if err != nil {
 			return nil, err
 		}
 		v.headErr = v.head.load()

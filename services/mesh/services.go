@@ -84,7 +84,8 @@ func (m *Mesh) reconcile() {
 func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *ledger.Mirror) (err error) {
 	front := m.front
 	if front == nil || m.fewSubscriptions.Load() {
-		if front, err = m.openFront(string(service)); err != nil {
+		front, err = m.openFront(string(service))
+		if err != nil {
 			return err
 		}
 		defer front.close()

@@ -152,7 +152,8 @@ func removed(stream server.StreamDetail) uint64 { return stream.State.LastSeq - 
 func readStreamFiles(dir string, stream server.StreamDetail) (streamFiles, error) {
 	files := streamFiles{created: stream.Created, removed: removed(stream)}
 	var err error
-	if files.dir, err = os.Stat(dir); err != nil {
+	files.dir, err = os.Stat(dir)
+	if err != nil {
 		return files, err
 	}
 	for _, name := range []string{server.JetStreamMetaFile, server.JetStreamMetaFileSum} {

@@ -79,7 +79,8 @@ func TestDeathsOverABeatIntervalAreOneNotificationThatShowsEveryKind(t *testing.
 func TestManySessionsOfOneAgentAreCountedOnItsOneAlarm(t *testing.T) {
 	sent, _ := gather(t, 1000, 10*time.Millisecond, func(i int) (wire.FactType, wire.Alarm) {
 		fact, alarm := silent(0)
-		if alarm.Since = i; i > 0 {
+		alarm.Since = i
+		if i > 0 {
 			fact = wire.FactAlarmSuppressed
 		}
 		return fact, alarm

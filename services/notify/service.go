@@ -63,7 +63,8 @@ func (s Service) enrol(ctx context.Context, term *role.Term) error {
 	var changes []ledger.Change
 	term.Mirror.Read(func(state *ledger.State) {
 		for _, w := range s.Webhooks {
-			if given[w.Name] = true; state.Get(webhookKey(w.Name)) == nil {
+			given[w.Name] = true
+			if state.Get(webhookKey(w.Name)) == nil {
 				changes = append(changes, outboxChange(ledger.FactWebhookAdded, ledger.Outbox{
 					WebhookStatus: wire.WebhookStatus{Name: w.Name}, Read: ledger.Bookmark{Life: state.Life, Seq: state.Seq, N: state.N},
 				}))
@@ -77,7 +78,8 @@ func (s Service) enrol(ctx context.Context, term *role.Term) error {
 			if box.Read.Life != state.Life { // So a restore wrote this fact.
 				box.Read = ledger.Bookmark{Life: state.Life, Seq: 1, N: e.N, Restored: e.At}
 			}
-			if box.Absent = !given[box.Name]; box.Absent {
+			box.Absent = !given[box.Name]
+			if box.Absent {
 				fact = ledger.FactWebhookAbsent
 			}
 			changes = append(changes, outboxChange(fact, box))

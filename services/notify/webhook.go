@@ -52,7 +52,8 @@ func Check(webhooks []Webhook) error {
 		if seen[w.Name] {
 			problem = "another has the same name"
 		}
-		if seen[w.Name] = true; problem != "" {
+		seen[w.Name] = true
+		if problem != "" {
 			return wire.Errorf(wire.CodeInvalid, "webhook %q: %s", w.Name, problem)
 		}
 	}
@@ -99,11 +100,13 @@ func Parse(file string, environ []string) ([]Webhook, error) {
 		if name == "" {
 			name = "default"
 		}
-		if value = strings.TrimSpace(value); value == "" { // As a template leaves one that is not wanted.
+		value = strings.TrimSpace(value)
+		if value == "" { // As a template leaves one that is not wanted.
 			return true
 		}
 		w := found[name]
-		switch w.Name = name; match[2] {
+		w.Name = name
+		switch match[2] {
 		case "URL":
 			w.URL = value
 		case "SECRET":
@@ -115,7 +118,8 @@ func Parse(file string, environ []string) ([]Webhook, error) {
 		return true
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(file, "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		key, value, assigns := strings.Cut(strings.TrimPrefix(line, "export "), "=")

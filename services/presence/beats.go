@@ -152,17 +152,20 @@ func (p *presence) tally(m *member) {
 // count puts a beat into the open period. One that is shed is still heard, and only not answered.
 func (p *presence) count(b beat) error {
 	m := b.member
-	if p.tally(m); !b.asker.Listening() {
+	p.tally(m)
+	if !b.asker.Listening() {
 		return nil
 	}
 	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting || m.agent.waiting >= floodShare && p.flood.on.Load() {
 		p.flood.shed.Store(true)
 		return errShed
 	}
-	if m.agent.waiting++; m.agent.waiting == 1 {
+	m.agent.waiting++
+	if m.agent.waiting == 1 {
 		p.askers++
 	}
-	if p.waiting, p.period.beats = p.waiting+1, append(p.period.beats, b); len(p.period.beats) == 1 {
+	p.waiting, p.period.beats = p.waiting+1, append(p.period.beats, b)
+	if len(p.period.beats) == 1 {
 		p.asked.raise()
 	}
 	return nil
@@ -175,7 +178,8 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 	for _, b := range beats {
 		m := b.member
 		p.waiting--
-		if m.agent.waiting--; m.agent.waiting == 0 {
+		m.agent.waiting--
+		if m.agent.waiting == 0 {
 			p.askers--
 		}
 		refusal, unsettled := m.standing(stored), m.Lapsed() || wall >= m.expires
@@ -183,7 +187,8 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: m.Session.ID}}
 		}
 		if refusal == nil && unsettled && (m.Lapsed() || !b.detail.confirmed) {
-			if refusal = p.postpone(b); refusal == nil {
+			refusal = p.postpone(b)
+			if refusal == nil {
 				continue
 			}
 		}

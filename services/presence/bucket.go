@@ -59,7 +59,8 @@ func (b *bucket) keep(ctx context.Context) error {
 			failures = 0
 			err = b.follow(ctx)
 		}
-		if failures++; failures%60 == 20 {
+		failures++
+		if failures%60 == 20 {
 			b.term.Log.Warn("cannot keep the bucket of live sessions", "bucket", b.name, "error", err)
 		}
 		link.Sleep(ctx, auditEvery/4)
@@ -160,7 +161,8 @@ func (b *bucket) due() (writes []write) {
 	for limit, left := len(writes)+flushBeats, len(b.beaten); left > 0 && len(writes) < limit; left-- {
 		m := b.beaten[0]
 		b.beaten[0], b.beaten = nil, b.beaten[1:]
-		if m.beaten = m.period > b.counted; m.beaten {
+		m.beaten = m.period > b.counted
+		if m.beaten {
 			b.beaten = append(b.beaten, m)
 		}
 		if m.Session.Live() {
@@ -185,7 +187,8 @@ func (b *bucket) stage(writes []write, m *member) []write {
 	if !m.inBucket {
 		m.inBucket, b.keys = true, b.keys+1
 	}
-	if session.Ancestors, session.LastBeatAt = nil, m.LastBeat(); b.members[session.Parent] == nil {
+	session.Ancestors, session.LastBeatAt = nil, m.LastBeat()
+	if b.members[session.Parent] == nil {
 		session.Parent = ""
 	}
 	return append(writes, write{key: string(session.ID), session: &session})
@@ -202,7 +205,8 @@ func (b *bucket) flush(ctx context.Context, writes []write) error {
 			msg.Header = nats.Header{"KV-Operation": {"PURGE"}, jetstream.MsgRollup: {jetstream.MsgRollupSubject}, jetstream.MsgTTLHeader: {markerTTL.String()}}
 		}
 		key := chain.Stream{Conn: b.term.Conn, Subject: b.prefix + w.key}
-		if b.seq++; i < len(writes)-1 && (i+1)%flushChanges != 0 {
+		b.seq++
+		if i < len(writes)-1 && (i+1)%flushChanges != 0 {
 			_ = key.Conn.PublishMsg(&nats.Msg{Subject: key.Subject, Header: msg.Header, Data: msg.Data})
 		} else if seq, err := key.Publish(ctx, msg); err != nil || seq != b.seq {
 			return errors.Join(errDrift, err)

@@ -62,7 +62,8 @@ func (w *listener) takeOver(ctx context.Context) error {
 	for seq, empty := uint64(1), 0; seq < w.seq; {
 		stored, err := w.stream.Read(ctx, seq, 1024)
 		if len(stored) == 0 { // The replica that answered may lag.
-			if empty++; empty > 100 || !link.Sleep(ctx, 10*time.Millisecond) {
+			empty++
+			if empty > 100 || !link.Sleep(ctx, 10*time.Millisecond) {
 				return errors.Join(errStreamLost, err)
 			}
 		}
@@ -156,7 +157,8 @@ func (w *listener) nextSummary() *silence.Summary {
 	}
 	count := min(len(w.unsummarised), maxRows)
 	rows := w.clock.Rows(w.unsummarised[:count])
-	if w.unsummarised, w.summarising = w.unsummarised[count:], count < len(w.unsummarised); !w.summarising {
+	w.unsummarised, w.summarising = w.unsummarised[count:], count < len(w.unsummarised)
+	if !w.summarising {
 		w.unsummarised = nil
 	}
 	return &silence.Summary{First: first, Last: !w.summarising, Rows: rows}

@@ -30,7 +30,8 @@ type flood struct {
 
 // under counts a beat, and reports whether there is a flood.
 func (f *flood) under(beats *nats.Subscription) bool {
-	if f.beats++; f.beats%lookEvery == 0 {
+	f.beats++
+	if f.beats%lookEvery == 0 {
 		if waiting, bytes, _ := beats.Pending(); f.shed.Swap(false) || waiting >= maxWaiting || bytes >= maxWaitingBytes {
 			f.last = time.Now()
 		}

@@ -66,14 +66,16 @@ func (r *roster) apply(e *ledger.Entry) {
 	if session := ledger.As[wire.Session](e); session != nil {
 		r.applySession(e, session)
 	} else if lease := ledger.As[wire.Lease](e); lease != nil {
-		if r.holders[lease.Fence] = lease.Session; e.Removed {
+		r.holders[lease.Fence] = lease.Session
+		if e.Removed {
 			delete(r.holders, lease.Fence)
 		}
 	} else if identity := ledger.As[wire.Identity](e); identity != nil {
 		if r.agents[identity.Name] == nil {
 			r.agents[identity.Name] = &agent{name: identity.Name}
 		}
-		if r.agents[identity.Name].frozen = identity.Frozen != nil; e.Removed {
+		r.agents[identity.Name].frozen = identity.Frozen != nil
+		if e.Removed {
 			delete(r.agents, identity.Name)
 		}
 	}
@@ -93,7 +95,8 @@ func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 		}
 		r.children[session.Parent][m] = struct{}{}
 	}
-	if m.ended = e.Removed; e.Removed {
+	m.ended = e.Removed
+	if e.Removed {
 		for child := range r.children[session.ID] {
 			r.outdate(child) // Its key must stop naming this parent.
 		}

@@ -66,7 +66,8 @@ func serve(ctx context.Context, term *role.Term) error {
 		return err
 	}
 	// Not a micro endpoint: those hide how many messages were dropped.
-	if w.beats, err = term.Conn.Subscribe(wire.Beat.Subject(term.Fleet(), "*"), p.receive); err != nil {
+	w.beats, err = term.Conn.Subscribe(wire.Beat.Subject(term.Fleet(), "*"), p.receive)
+	if err != nil {
 		return err
 	}
 	defer w.beats.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.

@@ -81,7 +81,8 @@ func (s statuses) split() [][]role.Status {
 			text += len(next.Retiring.By) + len(next.Retiring.Note) + 20
 		}
 		size := 800 + 6*text
-		if bytes += size; bytes > role.MaxCommitBytes {
+		bytes += size
+		if bytes > role.MaxCommitBytes {
 			commits, bytes = append(commits, nil), size
 		}
 		commits[len(commits)-1] = append(commits[len(commits)-1], status)

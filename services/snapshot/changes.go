@@ -48,7 +48,8 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 			if e.N <= at.n {
 				continue
 			}
-			if bytes += len(e.Line); e.N != at.n+1 || bytes > s.pageBytes() {
+			bytes += len(e.Line)
+			if e.N != at.n+1 || bytes > s.pageBytes() {
 				return false
 			}
 			reply.Facts, at.seq, at.n = append(reply.Facts, e.Public()), frame.Seq, e.N

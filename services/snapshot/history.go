@@ -50,7 +50,8 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 		if seq <= mark.Head {
 			seq = min(seq, mark.Resume) // What lies between was delivered.
 		}
-		if keep(limit + 1); seq < start || len(all) > limit && oldest <= all[limit].Serial {
+		keep(limit + 1)
+		if seq < start || len(all) > limit && oldest <= all[limit].Serial {
 			break
 		}
 		endingsFrame, err := s.endingsAt(ctx, r.Agent, seq)
@@ -64,12 +65,14 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 	s.follower.RLock()
 	defer s.follower.RUnlock()
 	for i, f := range all {
-		if size += f.bytes; i == limit || size > s.pageBytes() {
+		size += f.bytes
+		if i == limit || size > s.pageBytes() {
 			keep(i)
 			reply.NextPage = bookmark{Life: mark.Life, Before: all[i-1].Serial, Head: head, Resume: max(resume, seq)}.page()
 			break
 		}
-		if reply.Sessions = append(reply.Sessions, *f.Session); f.Live() {
+		reply.Sessions = append(reply.Sessions, *f.Session)
+		if f.Live() {
 			reply.Sessions[i] = s.onRoster(f.Session)
 		}
 	}

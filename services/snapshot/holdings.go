@@ -21,7 +21,8 @@ func (s *snapshot) holder(_ context.Context, q query, r *wire.HolderRequest) (wi
 			continue
 		}
 		e := s.state.Get(key)
-		if bytes += len(e.Line); bytes > s.pageBytes() {
+		bytes += len(e.Line)
+		if bytes > s.pageBytes() {
 			reply.NextPage = mark.page()
 			break
 		}

@@ -28,7 +28,8 @@ func (s *snapshot) roster(_ context.Context, q query, r *wire.SnapshotRequest) (
 			if !s.shows(e, r.Agent) {
 				continue
 			}
-			if bytes += len(e.Line); bytes > s.pageBytes() {
+			bytes += len(e.Line)
+			if bytes > s.pageBytes() {
 				reply.NextPage = mark.page()
 				return reply, nil
 			}
@@ -68,7 +69,8 @@ func (s *snapshot) shows(e *ledger.Entry, agent wire.Agent) bool {
 func (s *snapshot) onRoster(stored *wire.Session) wire.Session {
 	session := *stored
 	session.Ancestors, session.LastBeatAt = nil, s.follower.Clock.Track(session.Serial).LastBeat()
-	if session.Item = s.work.items[session.ID]; session.Parent != "" && s.state.Session(session.Parent) == nil {
+	session.Item = s.work.items[session.ID]
+	if session.Parent != "" && s.state.Session(session.Parent) == nil {
 		session.Parent = ""
 		edge := ledger.As[wire.Edge](s.state.Get(wire.KindEdge.Key(wire.SpawnEdgeID(session.ID))))
 		if edge != nil && s.state.Session(edge.From) != nil {

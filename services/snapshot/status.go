@@ -55,7 +55,8 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	bytes := 0
 	for _, name := range slices.Sorted(maps.Keys(s.frozen))[:min(len(s.frozen), maxNames)] {
 		status.Frozen = append(status.Frozen, name)
-		if bytes += len(state.Get(wire.KindAgent.Key(string(name))).Line); bytes < s.pageBytes() {
+		bytes += len(state.Get(wire.KindAgent.Key(string(name))).Line)
+		if bytes < s.pageBytes() {
 			status.Freezes = append(status.Freezes, *s.frozen[name])
 		}
 	}

@@ -58,13 +58,16 @@ func (v *view) index(e *ledger.Entry) {
 			v.byAgent[e.Agent] = map[wire.SessionID]*ledger.Entry{}
 		}
 		own := v.byAgent[e.Agent]
-		if own[e.Session] = e; e.Removed {
-			if delete(own, e.Session); len(own) == 0 {
+		own[e.Session] = e
+		if e.Removed {
+			delete(own, e.Session)
+			if len(own) == 0 {
 				delete(v.byAgent, e.Agent)
 			}
 		}
 	case wire.KindAgent:
-		if v.frozen[e.Agent] = ledger.As[wire.Identity](e).Frozen; v.frozen[e.Agent] == nil {
+		v.frozen[e.Agent] = ledger.As[wire.Identity](e).Frozen
+		if v.frozen[e.Agent] == nil {
 			delete(v.frozen, e.Agent)
 		}
 	case wire.KindLease:

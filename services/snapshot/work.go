@@ -48,7 +48,8 @@ func (w *workload) count(e *ledger.Entry, step int) {
 		w.counts.Gates += step
 	}
 	if attempt := item.Current(); attempt != nil {
-		if w.items[attempt.Session] = item.ID; step < 0 {
+		w.items[attempt.Session] = item.ID
+		if step < 0 {
 			delete(w.items, attempt.Session)
 		}
 	}

@@ -89,7 +89,8 @@ func (s *sweeper) loop(ctx context.Context, digested <-chan struct{}) error {
 			return err
 		}
 		// Any other failure is not resent: the next pass works out afresh what is due.
-		if idle.Reset(idleEvery); err == nil && asked == maxPass {
+		idle.Reset(idleEvery)
+		if err == nil && asked == maxPass {
 			idle.Reset(time.Millisecond)
 		}
 	}
@@ -117,9 +118,11 @@ func (s *sweeper) due() (endings []wire.Ending, presence wire.Fence, err error) 
 	add := func(t *silence.Track, reason wire.Reason) {
 		endings = append(endings, wire.Ending{Session: t.Session.ID, Reason: reason, LastBeatAt: t.LastBeat()})
 	}
-	if presence = s.follower.Presence(); presence != 0 && presence == s.term.Mirror.Role(wire.ServicePresence).Fence {
+	presence = s.follower.Presence()
+	if presence != 0 && presence == s.term.Mirror.Role(wire.ServicePresence).Fence {
 		for t := range s.follower.Clock.Lapsed() {
-			if add(t, wire.ReasonAbandoned); len(endings) == maxPass {
+			add(t, wire.ReasonAbandoned)
+			if len(endings) == maxPass {
 				break
 			}
 		}

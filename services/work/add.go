@@ -43,7 +43,8 @@ func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply
 	}
 	added, err := b.add(tx, specs)
 	for _, a := range added {
-		if reply.IDs = append(reply.IDs, a.item.ID); a.existing {
+		reply.IDs = append(reply.IDs, a.item.ID)
+		if a.existing {
 			reply.Existing++
 		}
 	}
@@ -135,7 +136,8 @@ func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[stri
 		if slices.Contains(item.After, prerequisite.ID) {
 			continue
 		}
-		if item.After = append(item.After, prerequisite.ID); prerequisite.State != wire.ItemDone {
+		item.After = append(item.After, prerequisite.ID)
+		if prerequisite.State != wire.ItemDone {
 			item.Needs = append(item.Needs, prerequisite.ID)
 		}
 	}
@@ -149,7 +151,8 @@ func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
 	var parts [][]ledger.Change
 	bytes := room
 	put := func(change ledger.Change, size int) {
-		if bytes += size; bytes > room {
+		bytes += size
+		if bytes > room {
 			parts, bytes = append(parts, nil), size
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], change)

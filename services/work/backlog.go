@@ -88,7 +88,8 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.applySpend(c, ledger.Is[wire.Spend](c.State))
 	case wire.KindBudget:
 		budget := ledger.Is[wire.Budget](c.State)
-		if b.budgets.Set(budget.Agent, budget); c.Removed {
+		b.budgets.Set(budget.Agent, budget)
+		if c.Removed {
 			b.budgets.Delete(budget.Agent)
 		}
 		b.core.Touch(c.Key)
@@ -102,7 +103,8 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.retention = ledger.Is[wire.Settings](c.State).Retention
 		b.core.Touch(keyAgeing)
 	case kindIntake:
-		if b.intake = *ledger.Is[intake](c.State); c.Removed {
+		b.intake = *ledger.Is[intake](c.State)
+		if c.Removed {
 			b.intake = intake{}
 		}
 		b.core.Touch(c.Key)
@@ -120,7 +122,8 @@ func present[T any](c ledger.Change, state *T) *T {
 // upsert returns the map with the key set or deleted. It is nil when empty.
 func upsert[M ~map[K]V, K comparable, V any](m M, key K, value V, present bool) M {
 	if !present {
-		if delete(m, key); len(m) == 0 {
+		delete(m, key)
+		if len(m) == 0 {
 			return nil
 		}
 		return m
@@ -134,7 +137,8 @@ func upsert[M ~map[K]V, K comparable, V any](m M, key K, value V, present bool) 
 
 // nest is upsert for a map of maps, which keeps no empty one.
 func nest[K, L comparable, V any](m map[K]map[L]V, outer K, inner L, value V, present bool) {
-	if m[outer] = upsert(m[outer], inner, value, present); m[outer] == nil {
+	m[outer] = upsert(m[outer], inner, value, present)
+	if m[outer] == nil {
 		delete(m, outer)
 	}
 }
@@ -148,7 +152,8 @@ func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
 	}
 	b.weigh(e, -1)
 	change(e)
-	if b.weigh(e, +1); e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
+	b.weigh(e, +1)
+	if e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
 		delete(b.entries, id)
 	}
 	b.core.Touch(itemKey(id))
@@ -159,7 +164,8 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 	if old != nil {
 		b.index(e, false)
 	}
-	if e.item = item; item != nil {
+	e.item = item
+	if item != nil {
 		b.index(e, true)
 	}
 	b.recount(old, item)
@@ -175,7 +181,8 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 func (b *backlog) index(e *entry, add bool) {
 	item := e.item
 	for _, need := range item.Needs {
-		if nest(b.dependants, need, item.ID, struct{}{}, add); !add && b.dependants[need] == nil {
+		nest(b.dependants, need, item.ID, struct{}{}, add)
+		if !add && b.dependants[need] == nil {
 			b.core.Touch(itemKey(need)) // It may now age out.
 		}
 	}
@@ -228,7 +235,10 @@ func (b *backlog) indexMonitor(e *entry, add bool) {
 		}
 		if add {
 			due.Add(m.DueAt.UnixMicro(), m.Item)
-		} else if due.Remove(m.DueAt.UnixMicro(), m.Item); due.Len() == 0 {
+			continue
+		}
+		due.Remove(m.DueAt.UnixMicro(), m.Item)
+		if due.Len() == 0 {
 			delete(b.due, queue)
 		}
 	}

@@ -65,7 +65,8 @@ func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
 		return next, holdRestored(tx, e)
 	case e.item.State == wire.ItemRunning:
-		if next, err = b.tendAttempt(tx, e); err != nil {
+		next, err = b.tendAttempt(tx, e)
+		if err != nil {
 			return next, err
 		}
 	}
@@ -83,7 +84,8 @@ func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 
 func holdRestored(tx *txn.Tx, e *entry) error {
 	item := *e.item
-	if item.Restored = true; item.State == wire.ItemRunning {
+	item.Restored = true
+	if item.State == wire.ItemRunning {
 		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
 	}
 	items.Schedule(&item, tx.Now)

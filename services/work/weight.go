@@ -11,7 +11,8 @@ func (e *entry) bytes() int {
 		bytes += len(e.body.Body)
 	}
 	if m := e.monitor; m != nil {
-		if bytes += len(m.Target); m.Observation != nil {
+		bytes += len(m.Target)
+		if m.Observation != nil {
 			bytes += len(*m.Observation)
 		}
 	}

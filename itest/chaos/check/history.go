@@ -86,7 +86,8 @@ func ViewsAreCurrentOrStale(e *Evidence) error {
 		if view.Code != "" || view.Stale {
 			interrupted = true
 		} else if !view.More {
-			if caughtUp = len(commits) == 0; seen < due {
+			caughtUp = len(commits) == 0
+			if seen < due {
 				return fmt.Errorf("the view asked for at %v ends at fact %d and is not marked stale, but fact %d had been acknowledged", view.From, seen, due)
 			}
 		}

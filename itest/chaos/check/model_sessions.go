@@ -77,7 +77,8 @@ func (e *Evidence) unheardOpens() (opens []Call) {
 		if f.Type == wire.FactSessionOpened && !heard[f.Session.ID] {
 			at := e.since(f.At)
 			open := Call{Span: Span{at - slack, at + slack}, Endpoint: wire.SessionOpen, Agent: f.Agent, Reply: Reply{Session: f.Session}}
-			if doubts[f.Agent]--; doubts[f.Agent] < 0 {
+			doubts[f.Agent]--
+			if doubts[f.Agent] < 0 {
 				open.Code = wire.CodeConflict // No call can have made it, and no state allows this.
 			}
 			opens = append(opens, open)

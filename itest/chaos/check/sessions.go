@@ -108,7 +108,8 @@ func nothingRevives(e *Evidence) error {
 		if !was || c.From <= at || !acts(c) && c.Endpoint != wire.Beat {
 			continue
 		}
-		if tried = true; c.OK() {
+		tried = true
+		if c.OK() {
 			return fmt.Errorf("session %s was revived: not live at %v, yet its %s succeeded at %v", c.Session, at, c.Endpoint, c.From)
 		}
 	}
@@ -146,7 +147,8 @@ func GraceIsFixedAtOpen(e *Evidence) error {
 		}
 		spanned = spanned || s.Grace != derived
 		if s.Reason == wire.ReasonAbandoned && !beat[s.ID] {
-			if mute = true; f.At.Sub(s.StartedAt)+slack < s.Grace.Duration() {
+			mute = true
+			if f.At.Sub(s.StartedAt)+slack < s.Grace.Duration() {
 				return fmt.Errorf("session %s was abandoned %v after its start, within its grace", s.ID, f.At.Sub(s.StartedAt))
 			}
 		}

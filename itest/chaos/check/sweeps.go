@@ -53,12 +53,14 @@ func OnlyTheSweeperSweeps(e *Evidence) error {
 	current, swept := wire.Fence(0), false
 	for _, f := range e.Facts() {
 		if f.Role != nil && f.Role.Service == wire.ServiceSweeper {
-			if superseded[current], current = e.since(f.At), f.Role.Fence; f.Type == wire.FactRoleReleased {
+			superseded[current], current = e.since(f.At), f.Role.Fence
+			if f.Type == wire.FactRoleReleased {
 				current = 0
 			}
 		}
 		if f.Type == wire.FactSessionEnded && fateOf(f.Session.Reason)&fateSwept != 0 {
-			if swept = true; f.By != wire.ServiceSweeper || current == 0 {
+			swept = true
+			if f.By != wire.ServiceSweeper || current == 0 {
 				return fmt.Errorf("fact %d ends session %s as %s without a sweeper", f.N, f.Session.ID, f.Session.Reason)
 			}
 		}

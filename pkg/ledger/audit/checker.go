@@ -93,7 +93,8 @@ func (c *Checker) follow(e *ledger.Entry) {
 	if e.N != c.n+1 {
 		c.fail(Unbroken, "fact %d stands where %d should", e.N, c.n+1)
 	}
-	if c.report.Facts++; c.report.Facts == 1 {
+	c.report.Facts++
+	if c.report.Facts == 1 {
 		c.report.First = e.N
 	}
 	if !c.whole {
@@ -130,7 +131,8 @@ func (c *Checker) Checkpoint(state *ledger.State) {
 			c.learn(e)
 		}
 	}
-	if c.whole, c.n = true, state.N; len(differing) > 0 {
+	c.whole, c.n = true, state.N
+	if len(differing) > 0 {
 		c.fail(Unbroken, "the checkpoint at frame %d differs from the replay in %d keys, such as %q", c.seq, len(differing), slices.Min(differing))
 	}
 }

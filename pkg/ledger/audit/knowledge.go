@@ -50,7 +50,8 @@ func (k *knowledge) learn(e *ledger.Entry) {
 	k.learnWork(old, e)
 	if lease := ledger.As[wire.Lease](old); lease != nil {
 		k.leases.Remove(old, lease.Resources...)
-		if k.leasesOf[lease.Session]--; k.leasesOf[lease.Session] == 0 {
+		k.leasesOf[lease.Session]--
+		if k.leasesOf[lease.Session] == 0 {
 			delete(k.leasesOf, lease.Session)
 		}
 	} else if claim := ledger.As[wire.Claim](old); claim != nil {

@@ -10,7 +10,8 @@ func (k *knowledge) learnWork(old, e *ledger.Entry) {
 		delete(k.working, before.Current().Session)
 	}
 	if item := ledger.As[wire.Item](e); item != nil && !e.Removed {
-		if k.lastAttempt = max(k.lastAttempt, latest(item).Fence); item.Current() != nil {
+		k.lastAttempt = max(k.lastAttempt, latest(item).Fence)
+		if item.Current() != nil {
 			k.working[item.Current().Session] = item.ID
 		}
 	}
@@ -18,7 +19,8 @@ func (k *knowledge) learnWork(old, e *ledger.Entry) {
 	switch {
 	case effect == nil:
 	case e.Removed || effect.State == wire.EffectCommitted || effect.State == wire.EffectAbsent:
-		if delete(k.unsettled[effect.Item], effect.Key); len(k.unsettled[effect.Item]) == 0 {
+		delete(k.unsettled[effect.Item], effect.Key)
+		if len(k.unsettled[effect.Item]) == 0 {
 			delete(k.unsettled, effect.Item)
 		}
 	case k.unsettled[effect.Item] == nil:

@@ -35,7 +35,8 @@ func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, err
 			continue // It answers another try.
 		}
 		if msg := Stored(reply); msg.Seq != 0 {
-			if found = append(found, msg); len(found) < count {
+			found = append(found, msg)
+			if len(found) < count {
 				continue
 			}
 		} else if status := reply.Header.Get("Status"); status != "204" && status != "404" {

@@ -78,7 +78,8 @@ func ReadCreds(path string) (*jwt.UserClaims, error) {
 // checkServers refuses a URL that NATS could not parse, since its own error would repeat the password.
 func checkServers(servers string) error {
 	for server := range strings.SplitSeq(servers, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		if _, err := url.Parse(server); err != nil {

@@ -29,7 +29,8 @@ func (x *Index[V]) Add(value V, resources ...wire.Resource) {
 func (x *Index[V]) Remove(value V, resources ...wire.Resource) {
 	for _, resource := range resources {
 		values, _ := x.paths.Get(resource)
-		if values = slices.DeleteFunc(values, func(v V) bool { return v == value }); len(values) > 0 {
+		values = slices.DeleteFunc(values, func(v V) bool { return v == value })
+		if len(values) > 0 {
 			x.paths.Set(resource, values)
 		} else {
 			x.paths.Delete(resource)

@@ -68,7 +68,8 @@ func (ev *events) subscribe(ctx context.Context) (*exchange, error) {
 	types := []subscription{{"pane.closed"}, {"pane.moved"}, {"agent.prompted"}, {"agent.spawned"}}
 	e, _, err := send(ctx, ev.socket, "events.subscribe", params{Subscriptions: types})
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "invalid_request" {
-		if e, _, err = send(ctx, ev.socket, "events.subscribe", params{Subscriptions: types[:2]}); err == nil {
+		e, _, err = send(ctx, ev.socket, "events.subscribe", params{Subscriptions: types[:2]})
+		if err == nil {
 			ev.log.Info("this Herdr reports no prompts or spawns, so there will be no edges")
 		}
 	}

@@ -29,7 +29,8 @@ func (p panes) update(agents []agent, now time.Time) {
 				all[i].gone = now
 			}
 		}
-		if p[id] = slices.DeleteFunc(all, func(t tenure) bool { return !t.gone.IsZero() && now.Sub(t.gone) > maxAge }); len(p[id]) == 0 {
+		p[id] = slices.DeleteFunc(all, func(t tenure) bool { return !t.gone.IsZero() && now.Sub(t.gone) > maxAge })
+		if len(p[id]) == 0 {
 			delete(p, id)
 		}
 	}

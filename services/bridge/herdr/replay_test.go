@@ -21,7 +21,8 @@ func TestAPaneIDMeansWhoeverHadItThen(t *testing.T) {
 	if got := p.at("p2", second(7)); got != "" {
 		t.Errorf("a closed pane meant %q", got)
 	}
-	if p.update(nil, second(7).Add(maxAge)); len(p) != 0 {
+	p.update(nil, second(7).Add(maxAge))
+	if len(p) != 0 {
 		t.Errorf("closed panes are still remembered: %v", p)
 	}
 }

@@ -11,13 +11,15 @@ type Tally struct {
 
 // Add counts more, or with a negative amount less. The operator, whose name is empty, counts only towards the fleet's.
 func (t *Tally) Add(agent wire.Agent, amount int) {
-	if t.total += int64(amount); agent == "" {
+	t.total += int64(amount)
+	if agent == "" {
 		return
 	}
 	if t.byAgent == nil {
 		t.byAgent = map[wire.Agent]int64{}
 	}
-	if t.byAgent[agent] += int64(amount); t.byAgent[agent] == 0 {
+	t.byAgent[agent] += int64(amount)
+	if t.byAgent[agent] == 0 {
 		delete(t.byAgent, agent)
 	}
 }

@@ -54,12 +54,14 @@ func (q *Queue[T]) Pop() (request T, ok bool) {
 	l := q.turns[0]
 	next := l.waiting[0]
 	q.turns[0], l.waiting[0] = nil, queued[T]{}
-	if q.turns, l.waiting = q.turns[1:], l.waiting[1:]; len(l.waiting) > 0 {
+	q.turns, l.waiting = q.turns[1:], l.waiting[1:]
+	if len(l.waiting) > 0 {
 		q.turns = append(q.turns, l)
 	} else {
 		delete(q.lanes, next.asker.Who())
 	}
-	if q.share.Give(next.asker); len(q.turns) > 0 {
+	q.share.Give(next.asker)
+	if len(q.turns) > 0 {
 		q.signal()
 	}
 	return next.request, true

@@ -51,7 +51,8 @@ func (t *Throttle) Serve(a Asker, serve func()) bool {
 		t.used[a.Who()] = u
 	}
 	if u.greedy() && u.streak >= floodWindows {
-		if u.shed++; u.shed <= maxTold {
+		u.shed++
+		if u.shed <= maxTold {
 			a.Refuse(errFlood)
 		}
 		return false

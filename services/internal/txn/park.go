@@ -71,7 +71,8 @@ func (p *parking) unpark(r *Request) {
 		return
 	}
 	for topic, position := range r.positions {
-		if p.lines[topic].Remove(position); p.lines[topic].Len() == 0 {
+		p.lines[topic].Remove(position)
+		if p.lines[topic].Len() == 0 {
 			delete(p.lines, topic)
 		}
 	}

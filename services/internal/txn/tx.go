@@ -103,7 +103,8 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 			change.Agent, change.AgentID, change.Session = tx.Actor.Agent, tx.Actor.AgentID, tx.Actor.ID
 		}
 		var err error
-		if u.Changes[i], err = wire.Marshal(change); err != nil {
+		u.Changes[i], err = wire.Marshal(change)
+		if err != nil {
 			return wire.Errorf(wire.CodeInvalid, "%v", err)
 		}
 		u.bytes += len(u.Changes[i]) + 1

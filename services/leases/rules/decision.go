@@ -45,7 +45,8 @@ func (d *Decision) number(changes []ledger.Change) ([]*ledger.Entry, error) {
 			change.Receipt, receipt = receipt, ledger.Receipt{}
 		}
 		var err error
-		if entries[i], err = change.Number(d.n+1+wire.Fence(i), d.Now); err != nil {
+		entries[i], err = change.Number(d.n+1+wire.Fence(i), d.Now)
+		if err != nil {
 			return nil, wire.Errorf(wire.CodeInvalid, "%v", err)
 		}
 	}

@@ -180,13 +180,15 @@ func TestAFreezeOrKillCutShortIsFinishedByTheNextWriter(t *testing.T) {
 			child, _ := f.open("helper", wire.OpenRequest{Parent: root.ID})
 			_, _ = f.open("helper", wire.OpenRequest{Parent: child.ID})
 			bystander, _ := f.open("helper", wire.OpenRequest{})
-			if f.frames = stored; freeze {
+			f.frames = stored
+			if freeze {
 				_, _ = f.decide().Freeze(&wire.FreezeRequest{Agent: "boss", Tree: true})
 			} else {
 				_, _ = f.decide().Kill(&wire.KillRequest{Session: root.ID, Tree: true})
 			}
 			f.failOver()
-			if f.checkHistory(); f.replayed.Count(wire.KindSession) != 1 || f.replayed.Session(bystander.ID) == nil {
+			f.checkHistory()
+			if f.replayed.Count(wire.KindSession) != 1 || f.replayed.Session(bystander.ID) == nil {
 				t.Errorf("freeze %v, cut after %d changes: %d sessions are live", freeze, stored, f.replayed.Count(wire.KindSession))
 			}
 			if ended := f.replayed.Endings.Get(child.ID); ended.Frozen != freeze {

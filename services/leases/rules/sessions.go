@@ -166,7 +166,8 @@ type Ended struct {
 
 // Add adds a session whose fact takes about that many bytes.
 func (e *Ended) Add(session *wire.Session, bytes int) {
-	if e.bytes += bytes; e.bytes > ledger.MaxFrameBytes {
+	e.bytes += bytes
+	if e.bytes > ledger.MaxFrameBytes {
 		e.Omitted++
 	} else {
 		e.Sessions = append(e.Sessions, *session)

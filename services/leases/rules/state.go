@@ -129,7 +129,8 @@ func (s *State) apply(e *ledger.Entry) {
 	case wire.KindSettings:
 		s.settings = *ledger.As[wire.Settings](e)
 	case ledger.KindRestore:
-		if s.restore = ledger.As[ledger.Restore](e); e.Removed {
+		s.restore = ledger.As[ledger.Restore](e)
+		if e.Removed {
 			s.restore = nil
 		}
 	default:

@@ -54,7 +54,8 @@ func (d *Decision) Forget() error {
 		if err := d.commit(append(changes, identityChange(wire.FactAgentForgotten, a.Identity))...); err != nil {
 			return err
 		}
-		if forgotten++; forgotten == 10*upkeepBatch {
+		forgotten++
+		if forgotten == 10*upkeepBatch {
 			break
 		}
 	}

@@ -30,7 +30,8 @@ func (k *Keyring) path(name string) string { return filepath.Join(k.data, "auth"
 func Open(data string) (*Keyring, error) {
 	k := &Keyring{data: data}
 	var err error
-	if k.operator, err = k.key("operator.seed"); errors.Is(err, fs.ErrNotExist) {
+	k.operator, err = k.key("operator.seed")
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoKeys
 	}
 	return k, err
@@ -85,7 +86,8 @@ const accountSuffix = ".account.seed"
 // account returns a fleet's key, which it makes if it must, once the fleet's streams are in that account.
 func (k *Keyring) account(fleet wire.Fleet) (key nkeys.KeyPair, err error) {
 	err = k.locked(func() error {
-		if key, err = k.key(string(fleet) + accountSuffix); errors.Is(err, fs.ErrNotExist) {
+		key, err = k.key(string(fleet) + accountSuffix)
+		if errors.Is(err, fs.ErrNotExist) {
 			key, err = k.newKey(string(fleet)+accountSuffix, nkeys.CreateAccount)
 		}
 		if err != nil {

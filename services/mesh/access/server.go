@@ -139,7 +139,8 @@ func (r *Resolver) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
 		if err != nil && !s.failing {
 			log.Error("cannot read which credentials are revoked, so a new revocation has no effect", "fleet", fleet, "error", err)
 		}
-		if s.failing = err != nil; !s.failing {
+		s.failing = err != nil
+		if !s.failing {
 			s.repeats, accounts = s.repeats-1, append(accounts, claims)
 		}
 	}

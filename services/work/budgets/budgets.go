@@ -61,7 +61,8 @@ func leveled(b wire.Budget) *wire.Budget {
 
 // Judge says whether the budget lets its agent start new work.
 func Judge(b *wire.Budget, now time.Time) wire.Verdict {
-	if b = At(b, now); b == nil {
+	b = At(b, now)
+	if b == nil {
 		return wire.Verdict{Run: true, Reason: wire.GroundsClear, Why: "it has no budget to run out of"}
 	}
 	verdict := wire.Verdict{Run: true, Reason: wire.GroundsClear, Why: Describe(b), Budget: b}

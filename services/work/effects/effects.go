@@ -73,7 +73,8 @@ func (s Set) Begin(r *wire.BeginRequest, attempt *wire.Attempt, now time.Time) (
 func (s Set) room(r *wire.BeginRequest) error {
 	size := wire.TextSize(r.Key) + wire.TextSize(r.Intent) + wire.MaxReceiptBytes
 	for _, e := range s {
-		if size += wire.TextSize(e.Key) + wire.TextSize(e.Intent) + wire.TextSize(e.Receipt); e.State != wire.EffectCommitted {
+		size += wire.TextSize(e.Key) + wire.TextSize(e.Intent) + wire.TextSize(e.Receipt)
+		if e.State != wire.EffectCommitted {
 			size += wire.MaxReceiptBytes
 		}
 	}
@@ -95,7 +96,8 @@ func (s Set) Settle(to wire.Settlement, now time.Time) (*wire.Effect, error) {
 		return nil, blocked(earlier, "effect %q is already settled as %s", to.Key, earlier.State)
 	}
 	settled := *earlier
-	if settled.State, settled.Receipt = to.State, to.Receipt; to.State != wire.EffectUnknown {
+	settled.State, settled.Receipt = to.State, to.Receipt
+	if to.State != wire.EffectUnknown {
 		settled.SettledAt = now
 	}
 	return &settled, nil

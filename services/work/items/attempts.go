@@ -65,7 +65,8 @@ func Fail(item *wire.Item, outcome wire.Outcome, note string, final bool, now ti
 		pause = min(2*pause, wire.MaxBackoff)
 	}
 	item.NotBefore = now.Add(pause)
-	if Stop(item, outcome, note, now); final || item.Failures >= item.MaxFailures {
+	Stop(item, outcome, note, now)
+	if final || item.Failures >= item.MaxFailures {
 		Finish(item, wire.ItemFailed, withNote(fmt.Sprintf("attempt %d failed", Last(item).Number), note), now)
 	}
 }
@@ -116,7 +117,8 @@ func Note(item *wire.Item, earlier *wire.Handoff, note *wire.Note, now time.Time
 	const framing = 50
 	room := wire.MaxEvidenceBytes
 	for i, e := range slices.Backward(h.Evidence) {
-		if room -= wire.TextSize(e.Text) + wire.TextSize(e.Revision) + framing; room < 0 {
+		room -= wire.TextSize(e.Text) + wire.TextSize(e.Revision) + framing
+		if room < 0 {
 			h.Evidence = h.Evidence[i+1:]
 			break
 		}

@@ -35,7 +35,8 @@ func Schedule(item *wire.Item, now time.Time) {
 	if !now.Before(item.NotBefore) {
 		item.NotBefore = time.Time{}
 	}
-	switch item.State = wire.ItemWaiting; {
+	item.State = wire.ItemWaiting
+	switch {
 	case item.Restored:
 		item.WaitingFor = wire.ForOperator
 	case gates.Last(item).State == wire.GatePending:

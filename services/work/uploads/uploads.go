@@ -54,7 +54,8 @@ func (s *Pending) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wir
 	if part.Part < len(u.parts) && !reflect.DeepEqual(u.parts[part.Part], part.Items) {
 		return nil, wire.Errorf(wire.CodeConflict, "part %d of batch %q came before with other items; send a new batch with each new import", part.Part, part.Batch)
 	}
-	if u.used = now; part.Part == len(u.parts) {
+	u.used = now
+	if part.Part == len(u.parts) {
 		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
 		// Each part may have a little that the whole would not.
 		if u.items+len(part.Items) > wire.MaxImportItems || u.bytes-overhead*len(u.parts)+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
@@ -83,7 +84,8 @@ func (s *Pending) Clear(now time.Time) (next time.Time) {
 		if until := u.used.Add(keep); !now.Before(until) {
 			delete(s.uploads, key)
 			s.bytes -= u.bytes
-			if s.byAgent[key.agent] -= u.bytes; s.byAgent[key.agent] == 0 {
+			s.byAgent[key.agent] -= u.bytes
+			if s.byAgent[key.agent] == 0 {
 				delete(s.byAgent, key.agent)
 			}
 		} else if next.IsZero() || until.Before(next) {

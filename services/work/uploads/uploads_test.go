@@ -23,7 +23,8 @@ func TestOneAgentsUnfinishedImportsLeaveRoomForAnothers(t *testing.T) {
 	if err := put("mallory", held); !errors.Is(err, wire.CodeOverloaded) || put("bob", 0) != nil {
 		t.Fatalf("after %d of one agent's, its next gave %v, and another's %v", held, err, put("bob", 0))
 	}
-	if shelf.Clear(now.Add(keep)); shelf.bytes != 0 || len(shelf.byAgent) != 0 {
+	shelf.Clear(now.Add(keep))
+	if shelf.bytes != 0 || len(shelf.byAgent) != 0 {
 		t.Errorf("%d bytes of %d agents are left", shelf.bytes, len(shelf.byAgent))
 	}
 }

@@ -77,7 +77,8 @@ func (m *Modes) set(mode string, on bool) {
 	case !slices.Contains(inputModes, mode) && !slices.Contains(reportModes, mode):
 		return
 	}
-	if m.changed = slices.DeleteFunc(m.changed, func(other string) bool { return other == mode }); on {
+	m.changed = slices.DeleteFunc(m.changed, func(other string) bool { return other == mode })
+	if on {
 		m.changed = append(m.changed, mode)
 	}
 }
@@ -89,7 +90,8 @@ func (m *Modes) followKeyboard(t token) {
 	case t.text[2] == '>':
 		m.keyboards = append(m.keyboards[max(len(m.keyboards)-maxKeyboards+1, 0):], string(t.text))
 	default: // A pop, or a change of the top.
-		if m.keyboards = m.keyboards[:max(len(m.keyboards)-1, 0)]; t.text[2] == '=' {
+		m.keyboards = m.keyboards[:max(len(m.keyboards)-1, 0)]
+		if t.text[2] == '=' {
 			flags, _, _ = strings.Cut(flags, ";")
 			m.keyboards = append(m.keyboards, "\x1b[>"+flags+"u")
 		}

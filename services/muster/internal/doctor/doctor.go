@@ -104,7 +104,8 @@ func ask[Reply any](ctx context.Context, e *exam, question func(context.Context)
 // Examine makes every check that what it finds allows.
 func Examine(ctx context.Context, patient Target) Report {
 	e := &exam{Target: patient}
-	if e.connect(); e.conn != nil {
+	e.connect()
+	if e.conn != nil {
 		defer e.conn.Close()
 		e.checkPermissions()
 		e.checkVersion()

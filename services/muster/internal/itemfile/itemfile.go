@@ -36,7 +36,8 @@ func Read(path string, stdin io.Reader, defaults wire.ItemSpec) (*File, error) {
 	file, number := &File{Name: source.name, Bytes: len(source.text)}, 0
 	for text := range bytes.Lines(source.text) {
 		// Files that were joined have a byte order mark where each began.
-		if number, text = number+1, bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); len(text) == 0 {
+		number, text = number+1, bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+		if len(text) == 0 {
 			continue
 		}
 		if len(file.Specs) == wire.MaxImportItems {
@@ -89,7 +90,8 @@ func parse(text []byte, defaults wire.ItemSpec) (wire.ItemSpec, error) {
 	err := wire.ParseRequest(text, &l)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		if rest, whole := strings.CutPrefix(refusal.Message, "the request "); whole {
-			if refusal.Message = "it " + rest; refusal.Code == wire.CodeInvalid {
+			refusal.Message = "it " + rest
+			if refusal.Code == wire.CodeInvalid {
 				refusal.Message += `; put one item on each line, as in {"title":"Fix it"}`
 			}
 		}

@@ -23,7 +23,8 @@ func drawn(t *testing.T, draw func(*Screen)) string {
 
 func expect(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimPrefix(want, "\n"); got != want {
+	want = strings.TrimPrefix(want, "\n")
+	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

@@ -95,7 +95,8 @@ func measure(ctx context.Context, plan Plan, client *muster.Client, crowd *load.
 	plan.Starting(1)
 	const burst = 5 * load.Window
 	bursts, err := load.Rate(ctx, 1, plan.Length, func(int) error { return crowd.Beat(ctx, burst) })
-	if result.BeatsPerSecond = bursts * burst; err != nil {
+	result.BeatsPerSecond = bursts * burst
+	if err != nil {
 		return result, err
 	}
 
@@ -105,7 +106,8 @@ func measure(ctx context.Context, plan Plan, client *muster.Client, crowd *load.
 		return result, err
 	}
 	median, err := load.Median(ctx, plan.Length, func() error { return pair(0) })
-	if result.PairMedianMicros = median.Microseconds(); err != nil {
+	result.PairMedianMicros = median.Microseconds()
+	if err != nil {
 		return result, err
 	}
 

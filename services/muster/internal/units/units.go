@@ -26,7 +26,8 @@ func ParseDuration(s string) (time.Duration, error) {
 		if err != nil || days > uint64(math.MaxInt64/Day) {
 			return 0, errDuration
 		}
-		if whole, s = time.Duration(days)*Day, rest; s == "" {
+		whole, s = time.Duration(days)*Day, rest
+		if s == "" {
 			return whole, nil
 		}
 	}

@@ -166,7 +166,8 @@ func (v *view) write(out output, first bool) error {
 	case !out.Fresh && time.Since(out.Asked) > answerWithin:
 		data = ansi.Muted(data)
 	}
-	if v.modes.Follow(data); len(data) > 0 {
+	v.modes.Follow(data)
+	if len(data) > 0 {
 		v.midLine = data[len(data)-1] != '\n'
 	}
 	_, err := os.Stdout.Write(data)
@@ -180,7 +181,8 @@ func (v *view) part() {
 		defer close(done)
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if v.parted = true; term.IsTerminal(syscall.Stdout) {
+		v.parted = true
+		if term.IsTerminal(syscall.Stdout) {
 			undo := v.modes.Undo()
 			if v.midLine {
 				undo = append(undo, "\r\n"...)

@@ -58,7 +58,8 @@ func Supervise(config session.Config, work func(session.Supervisor) error) error
 
 func (s *supervisor) run(config session.Config, work func(session.Supervisor) error) (err error) {
 	runs.Prune()
-	if s.record, err = runs.Create(config.Mesh, config.Agent); err != nil {
+	s.record, err = runs.Create(config.Mesh, config.Agent)
+	if err != nil {
 		return err
 	}
 	listener, err := s.record.Listen()
@@ -66,7 +67,8 @@ func (s *supervisor) run(config session.Config, work func(session.Supervisor) er
 		return fmt.Errorf("open a socket for viewers: %w", err)
 	}
 	defer s.record.Unlisten()
-	if s.settings, err = prepareTerminal(); err != nil {
+	s.settings, err = prepareTerminal()
+	if err != nil {
 		return fmt.Errorf("set up the command's terminal: %w", err)
 	}
 	s.screen = newScreen(os.NewFile(masterFD, "terminal"))

@@ -62,7 +62,8 @@ func (s *screen) serve(conn net.Conn) {
 		}
 		onTerminal := in.Size.Rows > 0 && in.Size.Cols > 0
 		s.mu.Lock()
-		if v.size = in.Size; onTerminal {
+		v.size = in.Size
+		if onTerminal {
 			s.lead = v
 		}
 		if hello {
@@ -85,7 +86,8 @@ func (s *screen) serve(conn net.Conn) {
 func (s *screen) leave(v *viewer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v.gone = true; s.lead == v {
+	v.gone = true
+	if s.lead == v {
 		s.lead = nil
 	}
 	s.changed.Broadcast()
@@ -94,7 +96,8 @@ func (s *screen) leave(v *viewer) {
 // feed sends output at whatever pace the viewer takes it.
 func (s *screen) feed(v *viewer, encoder *gob.Encoder, out output) {
 	for encoder.Encode(out) == nil && !out.Over {
-		if out = s.nextFor(v); out.Fresh {
+		out = s.nextFor(v)
+		if out.Fresh {
 			s.redrawFor(v)
 		}
 	}
@@ -132,7 +135,8 @@ func (s *screen) nextFor(v *viewer) output {
 		s.lead = v
 	}
 	p := s.pieces[v.next-s.first]
-	if v.next++; s.lead != v {
+	v.next++
+	if s.lead != v {
 		p.at = time.Time{}
 	}
 	return output{Data: p.data, Asked: p.at}

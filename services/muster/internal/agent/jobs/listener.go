@@ -122,7 +122,8 @@ func answerFrom(result Result) wire.Answer {
 		return wire.Answer{Text: output}
 	}
 	note = "[muster: " + note + "]\n"
-	if output = wire.CutText(output, wire.MaxMessageBytes-wire.TextSize("\n"+note)); output != "" && !strings.HasSuffix(output, "\n") {
+	output = wire.CutText(output, wire.MaxMessageBytes-wire.TextSize("\n"+note))
+	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}
 	return wire.Answer{Text: output + note, Failed: true}

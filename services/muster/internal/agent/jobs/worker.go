@@ -41,7 +41,8 @@ func (w *Worker) Loop(ctx context.Context, s *Server) error {
 			return err
 		}
 		w.attempts++
-		if w.attempt(ctx, s, attempt); attempt.Info().Budget != nil {
+		w.attempt(ctx, s, attempt)
+		if attempt.Info().Budget != nil {
 			w.checkBudget(ctx, s)
 		}
 	}
@@ -86,7 +87,8 @@ func (w *Worker) checkBudget(ctx context.Context, s *Server) {
 	if budget == nil || budget.Level == w.warned.Level && budget.ResetsAt.Equal(w.warned.ResetsAt) {
 		return
 	}
-	if w.warned = *budget; budget.Level != wire.BudgetOK {
+	w.warned = *budget
+	if budget.Level != wire.BudgetOK {
 		s.Say("%s", render.BudgetWarning(budget))
 	}
 }

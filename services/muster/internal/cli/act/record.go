@@ -54,11 +54,13 @@ VALUE is any JSON, or - to read it from standard input.`,
 		Example: `  muster record put deploy/prod '{"version":"1.4"}'
   jq .state out.json | muster record put --if-version 3 deploy/prod -`,
 		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
-			if write.Resource, err = wire.ParseResource(args[0]); err != nil {
+			write.Resource, err = wire.ParseResource(args[0])
+			if err != nil {
 				return err
 			}
 			if fence == 0 {
-				if fence, err = surroundingFence(); err != nil {
+				fence, err = surroundingFence()
+				if err != nil {
 					return err
 				}
 			}
@@ -100,7 +102,8 @@ func readRecordValue(arg string, stdin io.Reader) ([]byte, error) {
 	if arg == "-" {
 		var err error
 		decoded := transform.NewReader(stdin, unicode.BOMOverride(transform.Nop))
-		if value, err = io.ReadAll(io.LimitReader(decoded, maxValueInput+1)); err != nil {
+		value, err = io.ReadAll(io.LimitReader(decoded, maxValueInput+1))
+		if err != nil {
 			return nil, fmt.Errorf("read the value from standard input: %w", err)
 		}
 	}

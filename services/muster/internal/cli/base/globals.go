@@ -59,7 +59,8 @@ func (g *Globals) ExportAccess() (err error) {
 
 func (g *Globals) setTimeout(value string) (err error) {
 	g.TimeoutGiven = true
-	if g.Timeout, err = units.ParseDuration(value); err == nil && g.Timeout == 0 {
+	g.Timeout, err = units.ParseDuration(value)
+	if err == nil && g.Timeout == 0 {
 		return errors.New("give a duration above zero, such as 5s")
 	}
 	return err

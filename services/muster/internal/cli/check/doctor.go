@@ -48,7 +48,8 @@ func showFindings(screen *render.Screen, report doctor.Report) {
 			verdict = "FAIL"
 		}
 		lead := fmt.Sprintf("%-4s  %-11s  ", verdict, f.Check)
-		if screen.Line("%s%s", lead, f.Detail); f.Mend != "" {
+		screen.Line("%s%s", lead, f.Detail)
+		if f.Mend != "" {
 			screen.Line("%*sMend: %s", len(lead), "", f.Mend)
 		}
 	}

@@ -37,7 +37,8 @@ func mcpCommand(g *base.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if config.Mesh, err = g.Config(); err == nil && config.Agent == "" {
+		config.Mesh, err = g.Config()
+		if err == nil && config.Agent == "" {
 			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh), string(worktree.Agent(dir))))
 		}
 		if err == nil && config.Interval > wire.MaxInterval {

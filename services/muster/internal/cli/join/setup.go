@@ -75,15 +75,18 @@ func setupAgentCommand(g *base.Globals, name, title string, files func(setup.Opt
 }
 
 func setupOptions(g *base.Globals, project bool) (o setup.Options, err error) {
-	if o.Flags, err = connectionFlags(g); err != nil {
+	o.Flags, err = connectionFlags(g)
+	if err != nil {
 		return o, exit.Error{Code: exit.Usage, Err: err}
 	}
-	if o.Program, err = os.Executable(); err != nil {
+	o.Program, err = os.Executable()
+	if err != nil {
 		return o, err
 	}
 	// The name on the path outlasts an upgrade, and in a project's file it serves other people too.
 	if found, err := exec.LookPath("muster"); err == nil && sameFile(found, o.Program) {
-		if o.Program = found; project {
+		o.Program = found
+		if project {
 			o.Program = "muster"
 		}
 	}
@@ -129,7 +132,8 @@ func connectionFlags(g *base.Globals) (flags []string, err error) {
 			if _, missing := os.Stat(flag.value); missing != nil {
 				return nil, fmt.Errorf("%s must be the path of a file that exists", flag.name)
 			}
-			if flag.value, err = filepath.Abs(flag.value); err != nil {
+			flag.value, err = filepath.Abs(flag.value)
+			if err != nil {
 				return nil, err
 			}
 		}

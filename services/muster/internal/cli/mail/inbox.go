@@ -92,7 +92,8 @@ func inboxReplyCommand(g *base.Globals) *cobra.Command {
 		Short: "Answer a message, which closes it",
 		Long:  "Answer a message, which closes it.\n\nTEXT is - to read it from standard input.",
 		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
-			if message, err = parseMessageRef(args[0]); err == nil {
+			message, err = parseMessageRef(args[0])
+			if err == nil {
 				answer.Text, err = messageText(args[1], cmd.InOrStdin())
 			}
 			return err

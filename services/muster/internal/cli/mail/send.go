@@ -34,10 +34,12 @@ This prints its id, or with --wait the reply.`,
 		Example: `  muster send reviewer "Is the parser ready to merge?" --wait
   git diff | muster send reviewer - --deadline 10m`,
 		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
-			if draft.To, err = wire.ParseAgent(args[0]); err != nil {
+			draft.To, err = wire.ParseAgent(args[0])
+			if err != nil {
 				return err
 			}
-			if draft.Text, err = messageText(args[1], cmd.InOrStdin()); err == nil && draft.Text == "" {
+			draft.Text, err = messageText(args[1], cmd.InOrStdin())
+			if err == nil && draft.Text == "" {
 				return errors.New("the text is empty, so nothing was sent")
 			}
 			draft.Deadline = wire.ToMillis(deadline)

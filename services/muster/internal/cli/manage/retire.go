@@ -95,7 +95,8 @@ func (r *retirement) ask(ctx context.Context, in *base.Invocation) (named wire.S
 			return named, reply, err
 		}
 	}
-	if named, err = in.FindSession(ctx, *r.target.session); err == nil {
+	named, err = in.FindSession(ctx, *r.target.session)
+	if err == nil {
 		reply, err = in.Retire(ctx, wire.RetireRequest{Order: r.order, Session: named.ID})
 	}
 	return named, reply, err
@@ -117,7 +118,8 @@ func (r *retirement) stopLocal(g *base.Globals, byName bool, sessions ...wire.Se
 
 // withoutMesh stops what it can reach by itself, and says so as an error, since that is not all that was asked.
 func (r *retirement) withoutMesh(ctx context.Context, g *base.Globals) error {
-	if r.stopLocal(g, true); len(r.local) == 0 {
+	r.stopLocal(g, true)
+	if len(r.local) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.wait)
@@ -145,7 +147,8 @@ func awaitSessionEnds(ctx context.Context, in *base.Invocation, sessions []wire.
 			}
 			bounded, cancel := in.Bound(context.WithoutCancel(ctx), 0)
 			session, err = in.FindSession(bounded, wire.SessionRequest{Session: session.ID, Agent: session.Agent})
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				break
 			}
 			sessions[i] = session

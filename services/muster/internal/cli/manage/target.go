@@ -34,7 +34,8 @@ func parseRunTarget(s string) (t runTarget, err error) {
 	if session, err := base.ParseSessionSuffix(t.typed); err == nil && len(s) >= leastSuffix {
 		t.session = &session
 	}
-	if t.agent, err = wire.ParseAgent(s); t.session != nil {
+	t.agent, err = wire.ParseAgent(s)
+	if t.session != nil {
 		return t, nil
 	}
 	return t, err

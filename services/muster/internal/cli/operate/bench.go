@@ -34,7 +34,8 @@ func benchCommand(g *base.Globals) *cobra.Command {
 	base.ParsedFlag(cmd, &plan.Length, "time", "`duration` of each measurement (default 3s)", units.ParseDuration)
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if plan.Connection, err = g.Config(); err != nil {
+		plan.Connection, err = g.Config()
+		if err != nil {
 			return err
 		}
 		if plan.Length < time.Millisecond {
@@ -45,7 +46,8 @@ func benchCommand(g *base.Globals) *cobra.Command {
 		bar := progressBar{out: cmd.ErrOrStderr(), redraw: term.IsTerminal(int(os.Stderr.Fd()))}
 		plan.Starting = bar.show
 		result, err := sizing.Run(ctx, plan)
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		if *asJSON {

@@ -61,7 +61,8 @@ The agent may open another; to prevent that, use: muster freeze AGENT`,
 	cmd.Flags().BoolVar(&request.Tree, "tree", false, "also kill every descendant, and refuse new ones")
 	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.SessionsReply, error) {
 		// A whole id needs no query, so it works even while queries do not.
-		if request.Session = target.Session; request.Session == "" {
+		request.Session = target.Session
+		if request.Session == "" {
 			session, err := in.FindSession(ctx, target)
 			if err != nil {
 				return wire.SessionsReply{}, err

@@ -25,7 +25,8 @@ Live sessions keep the interval, grace and lifetime that they opened with.`,
 	base.IfMatchFlag(cmd, &request.IfMatch, "configuration", "status --json (settings_etag)")
 	base.OrderFlags(cmd, &request.Order)
 	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (reply wire.SettingsReply, err error) {
-		if request.SettingsChange, err = change(); err != nil {
+		request.SettingsChange, err = change()
+		if err != nil {
 			return reply, err
 		}
 		if request.SettingsChange != (wire.SettingsChange{}) {

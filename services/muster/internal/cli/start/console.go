@@ -67,7 +67,8 @@ func parseConsoleToken(text string) (string, error) {
 func (c *consoleHosting) mount(routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr) (stop func(), err error) {
 	given := c.fileToken
 	if text := os.Getenv(consoleTokenVariable); given == "" && text != "" {
-		if given, err = parseConsoleToken(text); err != nil {
+		given, err = parseConsoleToken(text)
+		if err != nil {
 			return nil, fmt.Errorf("$%s: %w", consoleTokenVariable, err)
 		}
 	}

@@ -85,7 +85,8 @@ func (h *hosting) run(ready func(*mesh.Mesh)) error {
 func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	ctx, stop := signal.NotifyContext(h.cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if h.config.Settings, err = h.settings(); err != nil {
+	h.config.Settings, err = h.settings()
+	if err != nil {
 		return err
 	}
 	hosted, err := mesh.Start(h.config)

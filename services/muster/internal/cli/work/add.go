@@ -49,7 +49,8 @@ func workAddCommand(g *base.Globals) *cobra.Command {
 		case cmd.Flags().Changed("file") && len(args) > 0:
 			return errors.New("give either a title or --file, not both")
 		case cmd.Flags().Changed("body-file"):
-			if request.Body, err = itemfile.ReadBody(bodyPath, cmd.InOrStdin()); err != nil {
+			request.Body, err = itemfile.ReadBody(bodyPath, cmd.InOrStdin())
+			if err != nil {
 				return err
 			}
 		}

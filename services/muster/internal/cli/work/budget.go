@@ -34,7 +34,8 @@ func budgetSetCommand(g *base.Globals) *cobra.Command {
 		Short:   "Give an agent a budget, or change it; what it has spent stays spent",
 		Example: "  muster budget set fixer 500 --window 1h",
 		Args: cobra.MatchAll(base.ExactArgs(2), func(_ *cobra.Command, args []string) (err error) {
-			if request.Agent, err = wire.ParseAgent(args[0]); err == nil {
+			request.Agent, err = wire.ParseAgent(args[0])
+			if err == nil {
 				request.Units, err = base.Optional(base.ParseUnits)(args[1])
 			}
 			return err

@@ -68,7 +68,8 @@ func (e event) request() (r socket.Request) {
 	case "Stop", "StopFailure", "Interrupt":
 		r.Status, r.Alone = wire.StatusIdle, e.Background != nil && len(e.Background) == 0
 	case "SessionEnd":
-		if r.Status, r.Alone = wire.StatusDone, true; e.Reason == "clear" || e.Reason == "resume" {
+		r.Status, r.Alone = wire.StatusDone, true
+		if e.Reason == "clear" || e.Reason == "resume" {
 			r.Status = wire.StatusIdle
 		}
 	case "SubagentStart":

@@ -85,7 +85,8 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	request := e.request()
 	request.Within = wire.ToMillis(time.Until(meshUntil))
 	caller, _ := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.
-	switch o.conn, err = caller.Ask(ctx, request); {
+	o.conn, err = caller.Ask(ctx, request)
+	switch {
 	case err == nil:
 		o.Reason, o.warning, o.Context = o.conn.Refusal, o.conn.Warning, present(o.conn.Letters)
 	case !errors.Is(err, socket.ErrNoSocket):
@@ -93,7 +94,8 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	case len(request.Edits) > 0:
 		o.Reason, o.warning = socket.Judge(check(ctx, config, request.Edits))
 	}
-	if o.Event = e.Name; o.Reason != "" {
+	o.Event = e.Name
+	if o.Reason != "" {
 		o.Decision = "deny"
 	}
 	return o

@@ -31,7 +31,8 @@ func (s *server) inbox(ctx context.Context, c *call, in inboxArguments) error {
 	case "list":
 		open := []wire.MessageState{wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted}
 		list, err := mail.List(ctx, wire.MessagesQuery{To: c.Session.Agent(), States: open, Limit: new(listLimit)})
-		if c.screen.Messages(list); list.NextPage != "" {
+		c.screen.Messages(list)
+		if list.NextPage != "" {
 			c.screen.Line("These are the oldest %d. Reply to them or close them to see more.", listLimit)
 		}
 		return err
@@ -55,7 +56,8 @@ func (s *server) inbox(ctx context.Context, c *call, in inboxArguments) error {
 func send(ctx context.Context, c *call, in inboxArguments) error {
 	awaited := in.wait() > 0 && !in.FYI
 	sent, err := c.Session.Mail().Send(ctx, wire.Draft{To: in.To, Text: in.Text, FYI: in.FYI, Awaited: awaited})
-	if c.screen.Line("Sent message %s to %s.", sent.Message.ID.Short(), sent.Message.To); sent.Warning != "" {
+	c.screen.Line("Sent message %s to %s.", sent.Message.ID.Short(), sent.Message.To)
+	if sent.Warning != "" {
 		c.screen.Line("Warning: %s", sent.Warning)
 	}
 	if err != nil || !awaited {

@@ -124,7 +124,8 @@ func add[In arguments](serving context.Context, s *server, name, help string, do
 		defer context.AfterFunc(serving, cancel)()
 		c := &call{screen: render.NewScreen(time.Now())}
 		var err error
-		if c.Presence, err = s.Presence(ctx); err == nil {
+		c.Presence, err = s.Presence(ctx)
+		if err == nil {
 			err = do(ctx, c, in)
 		}
 		if err != nil {
@@ -151,7 +152,8 @@ func checkIdentifiers(sent json.RawMessage) error {
 // part returns as much of a result, from an offset, as a model should be given at once.
 func part(text string, offset int) string {
 	offset = max(0, min(offset, len(text)))
-	if text = text[offset:]; len(text) > maxOutput {
+	text = text[offset:]
+	if len(text) > maxOutput {
 		text = fmt.Sprintf("%s\n[%d more bytes. Narrow a list with its filters; to go on with read or show, repeat it with offset %d.]",
 			text[:maxOutput], len(text)-maxOutput, offset+maxOutput)
 	}

@@ -67,13 +67,15 @@ func (s *server) work(ctx context.Context, c *call, in workArguments) error {
 		items, err := c.Client.Items(ctx, wire.ItemsRequest{
 			Queue: in.Queue, States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}, Limit: new(listLimit),
 		})
-		if c.screen.Items(items); items.NextPage != "" {
+		c.screen.Items(items)
+		if items.NextPage != "" {
 			c.screen.Line("These are the oldest %d. Name a queue to see others.", listLimit)
 		}
 		return err
 	case "show":
 		detail, err := c.Client.Item(ctx, in.Item)
-		if c.offset = in.Offset; err == nil {
+		c.offset = in.Offset
+		if err == nil {
 			c.screen.Item(detail)
 		}
 		return err
@@ -81,7 +83,8 @@ func (s *server) work(ctx context.Context, c *call, in workArguments) error {
 		reply, err := c.Session.AddItem(ctx, wire.ItemSpec{
 			Title: in.Title, Body: in.Text, Queue: in.Queue, Key: in.Key, After: in.After, Assignee: in.Assignee, Priority: in.Priority,
 		})
-		if c.screen.ItemChanged(wire.ItemReply{Item: reply.Item}); reply.Existing {
+		c.screen.ItemChanged(wire.ItemReply{Item: reply.Item})
+		if reply.Existing {
 			c.screen.Line("It had that key already, so nothing was added.")
 		}
 		return err
@@ -112,7 +115,8 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 		c.screen.Line("Nothing to take: %s", verdict.Why)
 		return err
 	}
-	if s.attempt, err = c.Session.Take(ctx, in.Queue); errors.Is(err, context.DeadlineExceeded) {
+	s.attempt, err = c.Session.Take(ctx, in.Queue)
+	if errors.Is(err, context.DeadlineExceeded) {
 		c.screen.Line("Nothing to take: another agent was quicker.")
 		return nil
 	} else if err != nil {
@@ -172,11 +176,13 @@ func advance(ctx context.Context, c *call, attempt *muster.Attempt, in workArgum
 		if in.Monitor != "" {
 			wait.Monitor = &wire.MonitorSpec{Target: in.Monitor, Seen: in.Seen}
 		}
-		if item, err = attempt.Wait(ctx, wait); errors.Is(err, muster.ErrInvalid) {
+		item, err = attempt.Wait(ctx, wait)
+		if errors.Is(err, muster.ErrInvalid) {
 			return fmt.Errorf("wait takes exactly one of gate, delay_seconds, monitor and effect (%w)", err)
 		}
 	}
-	if c.screen.ItemChanged(wire.ItemReply{Item: item}); item.State == wire.ItemRunning {
+	c.screen.ItemChanged(wire.ItemReply{Item: item})
+	if item.State == wire.ItemRunning {
 		c.screen.Line("There is nothing to wait for. It is still yours: go on.")
 	} else {
 		c.screen.Line("Your attempt is over. Stop working on it.")

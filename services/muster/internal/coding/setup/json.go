@@ -37,7 +37,8 @@ func parseObject(what string, value jsontext.Value) (o object, err error) {
 	in := jsontext.NewDecoder(bytes.NewReader(value), tolerant)
 	for _, err = in.ReadToken(); err == nil && in.PeekKind() != '}'; {
 		var m member
-		if m.key, err = in.ReadValue(); err == nil {
+		m.key, err = in.ReadValue()
+		if err == nil {
 			m.key = m.key.Clone()
 			m.name = text(m.key)
 			m.value, err = in.ReadValue()
@@ -163,8 +164,8 @@ func mergeHooks(old []byte, hooks []eventHooks, program string) ([]byte, error) 
 				handlers, _ := parseList("", g.get("hooks"))
 				if !slices.ContainsFunc(handlers, isOurs) {
 					kept = append(kept, value)
-				} else if handlers = slices.DeleteFunc(handlers, isOurs); len(handlers) > 0 {
-					g.set("hooks", encode(handlers))
+				} else if others := slices.DeleteFunc(handlers, isOurs); len(others) > 0 {
+					g.set("hooks", encode(others))
 					kept = append(kept, g.value())
 				} else {
 					place = len(kept)

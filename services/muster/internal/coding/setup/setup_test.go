@@ -31,7 +31,8 @@ func inOrder(t *testing.T, content string, parts ...string) {
 	t.Helper()
 	for rest := content; len(parts) > 0; parts = parts[1:] {
 		var found bool
-		if _, rest, found = strings.Cut(rest, parts[0]); !found {
+		_, rest, found = strings.Cut(rest, parts[0])
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", parts[0], content)
 		}
 	}

@@ -99,7 +99,8 @@ func locate(content []byte, key string) (start, end int, found bool) {
 			end = int(parts.Node().Raw.Offset + parts.Node().Raw.Length)
 		}
 		if node.Kind != unstable.KeyValue {
-			if inside = slices.Equal(path, strings.Split(serverTable, ".")); inside && key == "" {
+			inside = slices.Equal(path, strings.Split(serverTable, "."))
+			if inside && key == "" {
 				return end, end, true
 			}
 		} else if inside && slices.Equal(path, []string{key}) {

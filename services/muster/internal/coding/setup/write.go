@@ -17,12 +17,14 @@ import (
 func Write(files []File) (changed []bool, err error) {
 	contents := make([][]byte, len(files))
 	for i, file := range files {
-		if contents[i], err = file.merged(); err != nil {
+		contents[i], err = file.merged()
+		if err != nil {
 			return nil, fmt.Errorf("changed nothing, because of %s: %w; mend that file, or leave out --write and add what is printed yourself", file.Path, err)
 		}
 	}
 	for i, file := range files {
-		if changed = append(changed, contents[i] != nil); changed[i] {
+		changed = append(changed, contents[i] != nil)
+		if changed[i] {
 			if err := replace(file.Path, contents[i], file.mode); err != nil {
 				return changed[:i], fmt.Errorf("write %s: %w", file.Path, err)
 			}
@@ -59,10 +61,12 @@ func (f File) merged() ([]byte, error) {
 // replace changes a file in one step. If the path is a link, it changes what that leads to.
 func replace(path string, content []byte, mode os.FileMode) error {
 	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+		mode = info.Mode().Perm()
+		if mode&0o200 == 0 {
 			return errors.New("it is read-only")
 		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	} else if target, err := os.Readlink(path); err == nil {

@@ -62,7 +62,8 @@ func (s *Server) listen(at address) (err error) {
 	if err := checkPrivate(directory()); err != nil {
 		return err
 	}
-	if s.listener, err = net.Listen("unix", at.path()); err != nil {
+	s.listener, err = net.Listen("unix", at.path())
+	if err != nil {
 		return err
 	}
 	s.tasks.Go(s.accept)

@@ -60,7 +60,8 @@ func (c Caller) sockets() (found []address) {
 	}
 	all, tree := addresses(c.Agent().Boot), treeOf(c.Dir)
 	distance := func(a address) (far int) {
-		if far = slices.IndexFunc(c.ancestors, func(up proc.Ancestor) bool { return up.PID == a.parent }); far < 0 {
+		far = slices.IndexFunc(c.ancestors, func(up proc.Ancestor) bool { return up.PID == a.parent })
+		if far < 0 {
 			far = len(c.ancestors)
 		}
 		if a.tree != tree {
@@ -101,7 +102,8 @@ func (c Caller) ask(ctx context.Context, r Request, sockets []address) (*Conn, e
 		if err = writeLine(conn, r); err == nil {
 			err = readLine(v.in, &v.Reply)
 		}
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			v.Close()
 			return nil, cmp.Or(ctx.Err(), err)
 		}

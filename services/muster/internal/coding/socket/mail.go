@@ -47,7 +47,8 @@ func (s *Server) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
 	}
 	for {
 		if p, err := s.present(ctx, true); err == nil {
-			if m.collect(ctx, p, true); len(m.unshown) > 0 && ctx.Err() == nil {
+			m.collect(ctx, p, true)
+			if len(m.unshown) > 0 && ctx.Err() == nil {
 				s.hand(p, func(letters []wire.Letter) bool {
 					s.setStatus(wire.StatusWorking, "") // First, so that it cannot follow the end of that turn.
 					shown := show(letters)
@@ -77,7 +78,8 @@ func (s *Server) offerMail(ctx context.Context, show func([]wire.Letter) bool) {
 	now, cancel := context.WithCancel(ctx)
 	cancel() // A turn does not wait for a session.
 	if p, err := s.present(now, false); err == nil {
-		if m.collect(ctx, p, false); len(m.unshown) > 0 {
+		m.collect(ctx, p, false)
+		if len(m.unshown) > 0 {
 			s.hand(p, show)
 		}
 	}

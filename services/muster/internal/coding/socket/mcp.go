@@ -34,11 +34,13 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	above := slices.DeleteFunc(caller.sockets(), func(a address) bool { return a.ancestor == caller.Agent().ID && a.ancestor != a.keeper })
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
 	conn, err := caller.ask(asking, Request{Tools: dir}, above)
-	if cancel(); err == nil && !conn.Guest {
+	cancel()
+	if err == nil && !conn.Guest {
 		return conn.relay(ctx, in, out)
 	} else if err == nil {
 		// A server between that socket and this agent is the nearer parent, and the environment names it.
-		if conn.Close(); os.Getenv("MUSTER_SEAT") == "" || conn.at.ancestor != conn.at.keeper {
+		conn.Close()
+		if os.Getenv("MUSTER_SEAT") == "" || conn.at.ancestor != conn.at.keeper {
 			k.Opening.Parent = conn.Session
 		}
 	}

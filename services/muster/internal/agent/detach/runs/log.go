@@ -50,7 +50,8 @@ func (l *Log) Append(data []byte) {
 			l.file, l.part, l.size = next, l.part+1, 0
 		}
 		n, err := l.file.Write(data[:min(len(data), partBytes-l.size)])
-		if l.size, data = l.size+n, data[n:]; err != nil {
+		l.size, data = l.size+n, data[n:]
+		if err != nil {
 			return
 		}
 	}

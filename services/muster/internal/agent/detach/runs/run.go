@@ -50,7 +50,8 @@ func Create(mesh muster.Config, agent wire.Agent) (*Run, error) {
 	}
 	r := &Run{Server: address(mesh.Server), Fleet: mesh.Fleet, Agent: agent, StartedAt: time.Now().UTC()}
 	r.Host, _ = os.Hostname() // It only keeps another machine with the same home from pruning this.
-	if r.Supervisor, err = proc.Self(); err != nil {
+	r.Supervisor, err = proc.Self()
+	if err != nil {
 		return nil, err
 	}
 	if err = os.MkdirAll(root, 0o700); err == nil {
@@ -67,7 +68,8 @@ func Create(mesh muster.Config, agent wire.Agent) (*Run, error) {
 
 // Opened records the run's new session.
 func (r *Run) Opened(session wire.Session) error {
-	if r.Seat, r.Sessions = session.Seat, append(r.Sessions, session.ID); len(r.Sessions) > keptSessions {
+	r.Seat, r.Sessions = session.Seat, append(r.Sessions, session.ID)
+	if len(r.Sessions) > keptSessions {
 		r.Sessions = slices.Delete(r.Sessions, 1, 2) // The first is the one that was printed.
 	}
 	return r.save()
@@ -104,7 +106,8 @@ func (r *Run) In(mesh muster.Config) bool {
 func address(servers string) string {
 	var hosts []string
 	for server := range strings.SplitSeq(strings.ToLower(servers), ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		if u, err := url.Parse(server); err == nil {

@@ -15,7 +15,8 @@ const (
 // Listen opens the socket for viewers. Only the run's user can reach it, since the directory is private.
 func (r *Run) Listen() (listener *net.UnixListener, err error) {
 	err = r.atSocket(func(addr *net.UnixAddr) error {
-		if listener, err = net.ListenUnix(addr.Net, addr); err == nil {
+		listener, err = net.ListenUnix(addr.Net, addr)
+		if err == nil {
 			listener.SetUnlinkOnClose(false) // That path may be gone by then.
 		}
 		return err
