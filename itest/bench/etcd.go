@@ -39,7 +39,8 @@ func startEtcd(ctx context.Context, running *processes) (system, error) {
 	for i := range clients {
 		err = errors.Join(err, running.serve("-serve-etcd", fmt.Sprintf(
 			"name: m%d\ndata-dir: %s/m%[1]d\nlisten-client-urls: http://%[3]s\nadvertise-client-urls: http://%[3]s\n"+
-				"listen-peer-urls: http://%[4]s\ninitial-advertise-peer-urls: http://%[4]s\ninitial-cluster: %[5]s\nlog-level: error\n",
+				"listen-peer-urls: http://%[4]s\ninitial-advertise-peer-urls: http://%[4]s\ninitial-cluster: "+
+				"%[5]s\nlog-level: error\n",
 			i, running.dir, clients[i], peers[i], strings.Join(cluster, ","))))
 	}
 	if err != nil {
@@ -47,8 +48,15 @@ func startEtcd(ctx context.Context, running *processes) (system, error) {
 	}
 	e := &etcdSystem{running: running}
 	// Reconnect as promptly as a Muster client does, or a restart would be charged for the backoff.
-	prompt := grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: 50 * time.Millisecond}, MinConnectTimeout: time.Second})
-	e.client, err = clientv3.New(clientv3.Config{Endpoints: clients, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{prompt}})
+	prompt := grpc.WithConnectParams(grpc.ConnectParams{
+		Backoff: backoff.Config{
+			BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: 50 * time.Millisecond,
+		},
+		MinConnectTimeout: time.Second,
+	})
+	e.client, err = clientv3.New(clientv3.Config{
+		Endpoints: clients, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{prompt},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +87,8 @@ func (e *etcdSystem) session(ctx context.Context, i int, grace time.Duration) (c
 	if err != nil {
 		return 0, err
 	}
-	_, err = e.client.Put(ctx, fmt.Sprintf("session/%s/%x", load.Agent(i), lease.ID), "starting", clientv3.WithLease(lease.ID))
+	_, err = e.client.Put(ctx, fmt.Sprintf("session/%s/%x", load.Agent(i), lease.ID), "starting",
+		clientv3.WithLease(lease.ID))
 	return lease.ID, err
 }
 

@@ -80,7 +80,8 @@ func run(ctx context.Context) (failed error) {
 		defer pprof.StopCPUProfile()
 	}
 	names := strings.Split(*systems, ",")
-	fmt.Printf("| Workload | Figure | %s | Ratio |\n|---|---|---|%s\n", strings.Join(names, " | "), strings.Repeat("---|", len(names)))
+	fmt.Printf("| Workload | Figure | %s | Ratio |\n|---|---|---|%s\n", strings.Join(names, " | "),
+		strings.Repeat("---|", len(names)))
 	for _, w := range workloads {
 		if pattern.MatchString(w.name) && ctx.Err() == nil {
 			failed = errors.Join(failed, compare(ctx, w, names))
@@ -112,13 +113,16 @@ func compare(ctx context.Context, w workload, names []string) (failed error) {
 		for _, name := range names {
 			fmt.Printf(" %s |", summary(values[figure][name]))
 		}
-		fmt.Printf(" %s |\n", summary(ratios(values[figure][names[0]], values[figure][names[len(names)-1]], len(names) > 1)))
+		fmt.Printf(" %s |\n",
+			summary(ratios(values[figure][names[0]], values[figure][names[len(names)-1]], len(names) > 1)))
 	}
 	return failed
 }
 
 func measure(ctx context.Context, w workload, name string) ([]figure, error) {
-	start, ok := map[string]func(context.Context, *processes) (system, error){"muster": startMuster, "etcd": startEtcd}[name]
+	start, ok := map[string]func(context.Context, *processes) (system, error){
+		"muster": startMuster, "etcd": startEtcd,
+	}[name]
 	if !ok {
 		return nil, fmt.Errorf("there is no system %q", name)
 	}
@@ -163,5 +167,6 @@ func summary(values []float64) string {
 	case 1:
 		return number(values[0])
 	}
-	return fmt.Sprintf("%s (%s to %s)", number(load.Quantile(values, 0.5)), number(load.Quantile(values, 0)), number(load.Quantile(values, 1)))
+	return fmt.Sprintf("%s (%s to %s)", number(load.Quantile(values, 0.5)), number(load.Quantile(values, 0)),
+		number(load.Quantile(values, 1)))
 }

@@ -31,14 +31,17 @@ func startMuster(ctx context.Context, running *processes) (system, error) {
 	clients, routes := addrs[:*members], addrs[*members:]
 	urls := "nats://" + strings.Join(clients, ",nats://")
 	if *members == 1 {
-		err = running.start(*binary, "up", "--fleet", "default", "--http", *profile, "--pprof", "--data", running.dir, "--listen", clients[0])
+		err = running.start(*binary, "up", "--fleet", "default", "--http", *profile, "--pprof", "--data", running.dir,
+			"--listen", clients[0])
 	} else {
 		for i := range clients {
 			err = errors.Join(err, running.serve("-serve-nats", fmt.Sprintf(
-				"server_name: n%d\nlisten: %q\njetstream {store_dir: \"%s/n%[1]d\", sync_interval: always}\ncluster {name: bench, listen: %[4]q, routes: [\"nats://%s\"]}\n",
+				"server_name: n%d\nlisten: %q\njetstream {store_dir: \"%s/n%[1]d\", sync_interval: "+
+					"always}\ncluster {name: bench, listen: %[4]q, routes: [\"nats://%s\"]}\n",
 				i, clients[i], running.dir, routes[i], strings.Join(routes, `","nats://`))))
 		}
-		err = errors.Join(err, running.start(*binary, "serve", "--fleet", "default", "--server", urls, "--replicas", fmt.Sprint(*members)))
+		err = errors.Join(err,
+			running.start(*binary, "serve", "--fleet", "default", "--server", urls, "--replicas", fmt.Sprint(*members)))
 	}
 	if err != nil {
 		return nil, err
@@ -66,7 +69,8 @@ func (m *musterSystem) close() {
 
 // serving also takes presence to be listening.
 func (m *musterSystem) serving(ctx context.Context) error {
-	status, err := link.Ask[wire.FleetStatus](ctx, m.crowd.Conn, wire.QueryStatus.Subject(wire.DefaultFleet, ""), nil, time.Second)
+	status, err := link.Ask[wire.FleetStatus](ctx, m.crowd.Conn, wire.QueryStatus.Subject(wire.DefaultFleet, ""),
+		nil, time.Second)
 	if err == nil && status.Stale {
 		return errors.New("the view is stale")
 	}

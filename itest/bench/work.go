@@ -16,7 +16,9 @@ import (
 )
 
 // onlyMuster is a workload that etcd has nothing like.
-func onlyMuster(run func(context.Context, *muster.Client) ([]figure, error)) func(context.Context, system) ([]figure, error) {
+func onlyMuster(
+	run func(context.Context, *muster.Client) ([]figure, error),
+) func(context.Context, system) ([]figure, error) {
 	return func(ctx context.Context, s system) ([]figure, error) {
 		m, ok := s.(*musterSystem)
 		if !ok {
@@ -66,7 +68,9 @@ func items(ctx context.Context, client *muster.Client) ([]figure, error) {
 				return err
 			})
 		}
-		figures = append(figures, figure{fmt.Sprintf("a take with %d queued, median ms", size), millis(load.Quantile(times, 0.5))})
+		figures = append(figures, figure{
+			fmt.Sprintf("a take with %d queued, median ms", size), millis(load.Quantile(times, 0.5)),
+		})
 	}
 	return figures, err
 }

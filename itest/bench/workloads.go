@@ -68,7 +68,9 @@ func single(ctx context.Context, s system) ([]figure, error) {
 }
 
 func opens(ctx context.Context, s system) ([]figure, error) {
-	rate, err := load.Rate(ctx, scaled(load.Clients), *length, func(worker int) error { return s.open(ctx, worker, false) })
+	rate, err := load.Rate(ctx, scaled(load.Clients), *length, func(worker int) error {
+		return s.open(ctx, worker, false)
+	})
 	return one("per second", rate, err)
 }
 
@@ -134,7 +136,8 @@ func wantLive(ctx context.Context, s system, want int) error {
 func spend(ctx context.Context, s system, length time.Duration, step func() error) ([]figure, error) {
 	before, peak, err := s.processes().usage()
 	start, after := time.Now(), before
-	for due := start; err == nil && time.Since(start) < length && link.Sleep(ctx, time.Until(due)); due = due.Add(100 * time.Millisecond) {
+	for due := start; err == nil && time.Since(start) < length &&
+		link.Sleep(ctx, time.Until(due)); due = due.Add(100 * time.Millisecond) {
 		var resident float64
 		if err = step(); err == nil {
 			after, resident, err = s.processes().usage()
@@ -144,7 +147,9 @@ func spend(ctx context.Context, s system, length time.Duration, step func() erro
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{"peak MiB", peak}, {"% of a core", 100 * (after - before).Seconds() / time.Since(start).Seconds()}}, nil
+	return []figure{
+		{"peak MiB", peak}, {"% of a core", 100 * (after - before).Seconds() / time.Since(start).Seconds()},
+	}, nil
 }
 
 func idle(ctx context.Context, s system) ([]figure, error) {
@@ -196,5 +201,7 @@ func restart(ctx context.Context, s system) ([]figure, error) {
 		}
 		times = append(times, time.Since(asked))
 	}
-	return append(figures, figure{"first history, ms", millis(times[0])}, figure{"each agent's history, median ms", millis(load.Quantile(times, 0.5))}), nil
+	return append(figures, figure{"first history, ms", millis(times[0])}, figure{
+		"each agent's history, median ms", millis(load.Quantile(times, 0.5)),
+	}), nil
 }

@@ -40,7 +40,9 @@ func (f *fleet) logged(text string) int {
 }
 
 func (f *fleet) config() bridge.Config {
-	return bridge.Config{Mesh: bridge.Server{URLs: f.URL}, Fleet: wire.DefaultFleet, Log: slog.New(slog.NewTextHandler(f, nil))}
+	return bridge.Config{
+		Mesh: bridge.Server{URLs: f.URL}, Fleet: wire.DefaultFleet, Log: slog.New(slog.NewTextHandler(f, nil)),
+	}
 }
 
 func background(t testing.TB, run func(context.Context) error) (stop func()) {

@@ -38,7 +38,8 @@ func TestUpstreamHerdrIsMirroredWhateverItReplays(t *testing.T) {
 		`{"event":"pane_closed","data":{"pane_id":"w1:p1","workspace_id":"w1"}}`,
 		`{"event":"pane.agent_status_changed","data":{"pane_id":"w1:p1","agent_status":"idle"}}`,
 	}, 256)...)
-	h.list(pane("a", "w1:p1", "working", `"title":"`+strings.Repeat("é", 200_000)+`"`), pane("A", "w1:p2", "unknown"), `{"terminal_id":7}`,
+	h.list(pane("a", "w1:p1", "working", `"title":"`+strings.Repeat("é", 200_000)+`"`), pane("A", "w1:p2", "unknown"),
+		`{"terminal_id":7}`,
 		`{"terminal_id":"term_9","pane_id":"w1:p3","agent_status":"done","agent":"codex","name":null}`)
 	f.herdr(h, time.Hour)
 	f.until("it waits for the socket", func() bool { return f.logged("waiting for Herdr") > 0 })
@@ -56,7 +57,8 @@ func TestUpstreamHerdrIsMirroredWhateverItReplays(t *testing.T) {
 	h.stop()
 	f.terminal("a", noted("not answering"))
 	h.start()
-	if s := f.terminal("a", func(s wire.Session) bool { return s.Note == "pane w2:p1" }); s.ID != first.ID || s.Status != wire.StatusBlocked {
+	if s := f.terminal("a", func(s wire.Session) bool { return s.Note == "pane w2:p1" }); s.ID != first.ID ||
+		s.Status != wire.StatusBlocked {
 		t.Errorf("after a move and an outage it is %+v", s)
 	}
 	f.wantSessions(herdr.Kind.Agent("A"), 1)
@@ -86,7 +88,8 @@ func TestReplayedPromptsAreNeverDoubled(t *testing.T) {
 	f.until("both have started", func() bool { return f.logged("mirroring") == 2 })
 	a, b := f.terminal("a", live), f.terminal("b", live)
 	marks := 0
-	wantPrompts := func(want int) { // Events keep their order, so a prompt the other way shows that all before it are done.
+	// Events keep their order, so a prompt the other way shows that all before it are done.
+	wantPrompts := func(want int) {
 		t.Helper()
 		marks++
 		h.emit(prompted("w1:p2", "w1:p1"))
@@ -127,13 +130,16 @@ func TestSpawnsBecomeEdgesAndAKilledTreeStaysDown(t *testing.T) {
 	f.herdr(h, time.Hour)
 	parent, child, late := f.terminal("parent", live), f.terminal("child", live), f.terminal("late", live)
 	f.terminal("loop", live)
-	h.emit(fmt.Sprintf(`{"event":"agent_spawned","data":{"parent_pane_id":"w1:p1","child_pane_id":"w1:p4","timestamp_ms":%d}}`, time.Now().UnixMilli()))
+	h.emit(fmt.Sprintf(
+		`{"event":"agent_spawned","data":{"parent_pane_id":"w1:p1","child_pane_id":"w1:p4","timestamp_ms":%d}}`,
+		time.Now().UnixMilli()))
 	late = f.terminal("late", after(late))
 	f.until("both edges show", func() bool {
 		return f.edges(wire.EdgeKindSpawn, parent, child) == 1 && f.edges(wire.EdgeKindSpawn, parent, late) == 1
 	})
 	rig.Must(f.Kill(t.Context(), wire.KillRequest{Session: parent.ID, Tree: true}))(t)
-	h.list(append(agents, pane("new", "w1:p6", "idle", `"parent_pane_id":"w1:p1"`), pane("stranger", "w1:p9", "idle"))...)
+	h.list(append(agents, pane("new", "w1:p6", "idle", `"parent_pane_id":"w1:p1"`),
+		pane("stranger", "w1:p9", "idle"))...)
 	f.until("a new child is refused", func() bool { return f.logged("can have no new descendants") > 0 })
 	f.terminal("stranger", is(wire.StatusIdle))
 	if s := f.terminal("orphan", live); s.Parent != "" {

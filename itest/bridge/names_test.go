@@ -13,7 +13,10 @@ import (
 
 func TestDistinctOutsideNamesStayDistinct(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"a", "b", "A", "k", "\u212a", "-", "--", "_", "__", ".", " ", "é", "e\u0301", "名", "\xff", "1:", strings.Repeat("x", 30)}
+	pieces := []string{
+		"a", "b", "A", "k", "\u212a", "-", "--", "_", "__", ".", " ", "é", "e\u0301", "名", "\xff", "1:",
+		strings.Repeat("x", 30),
+	}
 	random, owners := rand.New(rand.NewPCG(8, 4)), map[wire.Agent][]string{}
 	check := func(parts ...string) wire.Agent {
 		name := herdr.Kind.Agent(parts...)

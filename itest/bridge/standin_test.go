@@ -30,7 +30,8 @@ type standIn struct {
 }
 
 func newStandIn(t *testing.T, fork bool) *standIn {
-	dir := rig.Must(os.MkdirTemp("", "herdr"))(t) //nolint:usetesting // A test's own directory is too long for a socket.
+	//nolint:usetesting // A test's own directory is too long for a socket.
+	dir := rig.Must(os.MkdirTemp("", "herdr"))(t)
 	h := &standIn{t: t, socket: filepath.Join(dir, "herdr.sock"), fork: fork}
 	t.Cleanup(func() { h.stop(); rig.Check(t, os.RemoveAll(dir)) })
 	return h
@@ -57,7 +58,8 @@ func (h *standIn) serve(conn net.Conn) {
 	defer h.mu.Unlock()
 	switch {
 	case strings.Contains(request, `"method":"agent.list","params":{}`):
-		fmt.Fprintf(conn, `{"id":"muster","result":{"type":"agent_list","agents":[%s]}}`+"\n", strings.Join(h.agents, ","))
+		fmt.Fprintf(conn, `{"id":"muster","result":{"type":"agent_list","agents":[%s]}}`+"\n",
+			strings.Join(h.agents, ","))
 	case strings.Contains(request, `"events.subscribe"`) && (h.fork || !strings.Contains(request, `"agent.`)):
 		fmt.Fprintln(conn, `{"id":"muster","result":{"type":"subscription_started"}}`+"\n"+strings.Join(h.events, "\n"))
 		h.subscribers = append(h.subscribers, conn)
@@ -95,10 +97,14 @@ func (h *standIn) hangUp(lastLine string) {
 
 // pane returns an entry of agent.list, whose terminal is "term_" and its name.
 func pane(name, id, status string, more ...string) string {
-	return fmt.Sprintf(`{"terminal_id":"term_%s","name":%[1]q,"pane_id":%q,"agent_status":%q,"agent":"claude","workspace_id":"w1","tab_id":"w1:t1"%s}`,
+	return fmt.Sprintf(
+		`{"terminal_id":"term_%s","name":%[1]q,"pane_id":%q,"agent_status":%q,"agent":"claude","workspace_id":"w1",`+
+			`"tab_id":"w1:t1"%s}`,
 		name, id, status, strings.Join(append([]string{""}, more...), ","))
 }
 
 func prompted(from, to string) string {
-	return fmt.Sprintf(`{"event":"agent_prompted","data":{"type":"agent_prompted","from_pane_id":%q,"to_pane_id":%q,"timestamp_ms":%d}}`, from, to, time.Now().UnixMilli())
+	return fmt.Sprintf(
+		`{"event":"agent_prompted","data":{"type":"agent_prompted","from_pane_id":%q,"to_pane_id":%q,`+
+			`"timestamp_ms":%d}}`, from, to, time.Now().UnixMilli())
 }

@@ -33,7 +33,9 @@ const (
 )
 
 func heartbeat(id string, seconds float64) []byte {
-	return fmt.Appendf(nil, `{"agent":"claude-code","owner":"ops","instance_id":%q,"ts":"2001-01-01T00:00:00Z","interval_s":%v,"protocol_version":3,"new":[{}]}`, id, seconds)
+	return fmt.Appendf(nil,
+		`{"agent":"claude-code","owner":"ops","instance_id":%q,"ts":"2001-01-01T00:00:00Z","interval_s":%v,`+
+			`"protocol_version":3,"new":[{}]}`, id, seconds)
 }
 
 // beat sends heartbeats far more often than they promise, so that a busy machine does not silence them.
@@ -57,13 +59,17 @@ func TestEachInstanceHasASessionUntilItFallsSilent(t *testing.T) {
 	f := newFleet(t, patient)
 	conn, stop := f.Mesh.Conn(t), f.synadia(f.URL, false)
 	f.until("it listens", func() bool { return f.logged("listening for") > 0 })
-	for _, bad := range []string{"", "[]", "null", "{", `{"interval_s":"5"}`, string(heartbeat("", 5)), string(heartbeat("x", 0)), string(heartbeat(strings.Repeat("x", 300), 5))} {
+	for _, bad := range []string{
+		"", "[]", "null", "{", `{"interval_s":"5"}`, string(heartbeat("", 5)), string(heartbeat("x", 0)),
+		string(heartbeat(strings.Repeat("x", 300), 5)),
+	} {
 		rig.Must(0, conn.Publish(webSubject, []byte(bad)))(t)
 	}
 	silence := beat(t, conn, webSubject, "A", 0.35)
 	beat(t, conn, webSubject, "a", 1e300)
 	first, other := f.await(web, "A", is(wire.StatusIdle)), f.await(web, "a", live)
-	if first.Interval != 350 || other.Interval.Duration() != wire.MaxInterval || first.Labels["synadia.name"] != "cc.ops.web" {
+	if first.Interval != 350 || other.Interval.Duration() != wire.MaxInterval ||
+		first.Labels["synadia.name"] != "cc.ops.web" {
 		t.Errorf("got %+v and %+v", first, other)
 	}
 	if n := f.logged("malformed"); n != 1 {
@@ -96,7 +102,8 @@ func TestSilenceRaisesAnAlarmIfAsked(t *testing.T) {
 	f.await(web, "A", is(wire.StatusIdle))
 	silence()
 	f.await(web, "A", func(s wire.Session) bool { return s.Reason == wire.ReasonAbandoned })
-	if alarms := f.AllAlarms(); len(alarms) != 1 || alarms[0].Kind != wire.AlarmSessionSilent || alarms[0].Agent != web {
+	if alarms := f.AllAlarms(); len(alarms) != 1 || alarms[0].Kind != wire.AlarmSessionSilent ||
+		alarms[0].Agent != web {
 		t.Errorf("alarms: %+v", alarms)
 	}
 }
@@ -122,7 +129,9 @@ func TestRunningAgentsAreFoundWithoutAHeartbeat(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
 	conn := f.Mesh.Conn(t)
-	service := rig.Must(micro.AddService(conn, micro.Config{Name: "agents", Version: "1.0.0", Metadata: map[string]string{"agent": "claude-code", "owner": "ops"}}))(t)
+	service := rig.Must(micro.AddService(conn, micro.Config{
+		Name: "agents", Version: "1.0.0", Metadata: map[string]string{"agent": "claude-code", "owner": "ops"},
+	}))(t)
 	id := service.Info().ID
 	answer := micro.HandlerFunc(func(r micro.Request) { _ = r.Respond(heartbeat(id, 45)) })
 	for _, verb := range []string{"prompt", "status"} {
@@ -163,8 +172,12 @@ func TestASessionIsAdoptedAndRenewedAtExpiry(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, patient)
 	dead := f.Mesh.Client(t)
-	left := rig.Must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "A", Interval: 30 * time.Second, Labels: map[string]string{"bridge": "synadia"}}))(t).Info()
-	brief := rig.Must(dead.Open(t.Context(), muster.SessionConfig{Agent: web, Seat: "B", Interval: 30 * time.Second, Lifetime: 2 * time.Second, Labels: left.Labels}))(t).Info()
+	left := rig.Must(dead.Open(t.Context(), muster.SessionConfig{
+		Agent: web, Seat: "A", Interval: 30 * time.Second, Labels: map[string]string{"bridge": "synadia"},
+	}))(t).Info()
+	brief := rig.Must(dead.Open(t.Context(), muster.SessionConfig{
+		Agent: web, Seat: "B", Interval: 30 * time.Second, Lifetime: 2 * time.Second, Labels: left.Labels,
+	}))(t).Info()
 	dead.Close()
 	f.synadia(f.URL, false)
 	f.synadia(f.URL, false)
@@ -191,15 +204,27 @@ func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 		return bridge.Server{URLs: hosted.URL(), Creds: path}
 	}
 	run := func(ctx context.Context, into, agents bridge.Server) error {
-		return synadia.Run(ctx, synadia.Config{Config: bridge.Config{Mesh: into, Fleet: wire.DefaultFleet, Log: slog.New(slog.DiscardHandler)}, Agents: agents})
+		return synadia.Run(ctx, synadia.Config{
+			Config: bridge.Config{Mesh: into, Fleet: wire.DefaultFleet, Log: slog.New(slog.DiscardHandler)},
+			Agents: agents,
+		})
 	}
 	operator, elsewhere := as(access.User{Kind: access.Operator}), newFleet(t, patient)
-	for advice, into := range map[string]bridge.Server{"--operator": as(access.User{Kind: access.Agent, Agent: "alice"}), "--agents-server": operator} {
-		if err := run(t.Context(), into, into); !errors.Is(err, nats.ErrPermissionViolation) || !strings.Contains(err.Error(), advice) {
+	for advice, into := range map[string]bridge.Server{
+		"--operator": as(access.User{Kind: access.Agent, Agent: "alice"}), "--agents-server": operator,
+	} {
+		if err := run(t.Context(), into, into); !errors.Is(err, nats.ErrPermissionViolation) ||
+			!strings.Contains(err.Error(), advice) {
 			t.Errorf("got %v, want a denial that names %s", err, advice)
 		}
 	}
-	f := &fleet{Fleet: &rig.Fleet{T: t, Client: rig.Must(muster.Connect(t.Context(), muster.Config{Server: operator.URLs, Creds: operator.Creds, Fleet: wire.DefaultFleet}))(t)}}
+	f := &fleet{
+		Fleet: &rig.Fleet{
+			T: t, Client: rig.Must(muster.Connect(t.Context(), muster.Config{
+				Server: operator.URLs, Creds: operator.Creds, Fleet: wire.DefaultFleet,
+			}))(t),
+		},
+	}
 	t.Cleanup(f.Close)
 	background(t, func(ctx context.Context) error { return run(ctx, operator, bridge.Server{URLs: elsewhere.URL}) })
 	beat(t, elsewhere.Conn, webSubject, "A", 30)

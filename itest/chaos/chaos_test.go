@@ -94,7 +94,8 @@ func judge(t *testing.T, genuine *check.Evidence) {
 					d := newDoctor(t, genuine)
 					forgery.doctor(d)
 					err := checker.Check(d.Evidence)
-					if err == nil || errors.Is(err, check.ErrNoEvidence) || !strings.Contains(err.Error(), forgery.verdict) {
+					if err == nil || errors.Is(err, check.ErrNoEvidence) ||
+						!strings.Contains(err.Error(), forgery.verdict) {
 						t.Errorf("got %v, want a violation that says %q", err, forgery.verdict)
 					}
 				})

@@ -69,7 +69,8 @@ func stall(counter wire.Resource, cutOff bool) part {
 			s.awaitEnding()
 		}
 		c.eventually("another holder has incremented "+string(counter), func() bool {
-			return c.watcher.counted(counter) >= write.Value || c.closing.Load() && count(counter)(c) // The others may have left.
+			// The others may have left.
+			return c.watcher.counted(counter) >= write.Value || c.closing.Load() && count(counter)(c)
 		})
 		old := c.insist(write)
 		renewed, ok := c.open(check.Call{Interval: calmInterval})

@@ -154,7 +154,9 @@ func (d doctor) follow(f *check.Fact) *check.Fact {
 func (d doctor) endAt(f *check.Fact) {
 	first := f.N
 	for i := range d.Frames {
-		d.Frames[i].Facts = slices.DeleteFunc(d.Frames[i].Facts, func(other check.Fact) bool { return other.N >= first })
+		d.Frames[i].Facts = slices.DeleteFunc(d.Frames[i].Facts, func(other check.Fact) bool {
+			return other.N >= first
+		})
 	}
 }
 
@@ -169,7 +171,9 @@ func (d doctor) repeat(c check.Call) *check.Call {
 // beat adds a beat that was answered live, and sent that long before a session ended.
 func (d doctor) beat(ended *check.Fact, before time.Duration) {
 	at := ended.At.Sub(d.Start) - before
-	d.Calls = append(d.Calls, check.Call{Span: check.Span{From: at, To: at}, Endpoint: wire.Beat, Agent: ended.Agent, Session: ended.Actor})
+	d.Calls = append(d.Calls, check.Call{
+		Span: check.Span{From: at, To: at}, Endpoint: wire.Beat, Agent: ended.Agent, Session: ended.Actor,
+	})
 }
 
 // succeed turns a refusal into an acknowledgement.

@@ -84,7 +84,9 @@ func (r *run) depose(s step) {
 			return false
 		}
 		r.strike(s, victims, func() {
-			r.until("another sweeper has the role", func() bool { return r.watcher.role(wire.ServiceSweeper).Fence > held.Fence })
+			r.until("another sweeper has the role", func() bool {
+				return r.watcher.role(wire.ServiceSweeper).Fence > held.Fence
+			})
 		})
 		return true
 	})
@@ -138,7 +140,9 @@ func (r *run) strike(s step, victims []*rig.Process, wait func()) {
 		}
 		r.expectRunning(victim)
 		names = append(names, fmt.Sprint("process ", victim.PID()))
-		victim.Signal(map[check.Harm]syscall.Signal{check.Kill: syscall.SIGKILL, check.Terminate: syscall.SIGTERM, check.Pause: syscall.SIGSTOP}[s.harm])
+		victim.Signal(map[check.Harm]syscall.Signal{
+			check.Kill: syscall.SIGKILL, check.Terminate: syscall.SIGTERM, check.Pause: syscall.SIGSTOP,
+		}[s.harm])
 	}
 	mend := (*rig.Process).Resume
 	if s.harm != check.Pause {

@@ -33,7 +33,9 @@ var forgeries = map[string][]forgery{
 			d.beat(d.fact(wire.FactSessionEnded, endedAs(wire.ReasonExpired)), -time.Second)
 		}},
 		{"a revival", "revived", func(d doctor) {
-			succeed(d.repeat(*d.refusal(wire.CodeNotLive, func(c *check.Call) bool { return c.Agent == "outliver" && c.Resource != "" })))
+			succeed(d.repeat(*d.refusal(wire.CodeNotLive, func(c *check.Call) bool {
+				return c.Agent == "outliver" && c.Resource != ""
+			})))
 		}},
 	},
 	"P3_GraceIsFixedAtOpen": {
@@ -53,7 +55,9 @@ var forgeries = map[string][]forgery{
 			silence := check.Span{From: f.Session.StartedAt.Sub(d.Start), To: f.At.Sub(d.Start)}
 			d.Faults = append(d.Faults, check.Fault{Span: silence, Harm: check.Pause, Target: check.EveryCopy})
 		}},
-		{"a dead session kept alive", "never ended", func(d doctor) { erase(d.fact(wire.FactSessionEnded, of("deserter"))) }},
+		{"a dead session kept alive", "never ended", func(d doctor) {
+			erase(d.fact(wire.FactSessionEnded, of("deserter")))
+		}},
 	},
 	"P4_PartitionsSpareTheMajority": {
 		{"a resident abandoned", "could reach the majority", func(d doctor) {
@@ -65,10 +69,14 @@ var forgeries = map[string][]forgery{
 			d.fact(wire.FactSessionEnded, endedAs(wire.ReasonExpired)).By = wire.ServicePresence
 		}},
 		{"an old fence accepted", "not refused", func(d doctor) {
-			succeed(d.refusal(wire.CodeStaleFence, func(c *check.Call) bool { return c.Endpoint == wire.Sweep && c.Fence > 1 }))
+			succeed(d.refusal(wire.CodeStaleFence, func(c *check.Call) bool {
+				return c.Endpoint == wire.Sweep && c.Fence > 1
+			}))
 		}},
 		{"an old fence refused but obeyed", "was applied", func(d doctor) {
-			probe := d.refusal(wire.CodeStaleFence, func(c *check.Call) bool { return c.Endpoint == wire.Sweep && c.Fence > 1 })
+			probe := d.refusal(wire.CodeStaleFence, func(c *check.Call) bool {
+				return c.Endpoint == wire.Sweep && c.Fence > 1
+			})
 			f := d.fact(wire.FactSessionEnded, func(f *check.Fact) bool { return f.Actor == probe.Session })
 			f.Session.Reason, f.By = wire.ReasonAbandoned, wire.ServiceSweeper
 			d.commit(*f) // At the end, where the role is sure to be held.
@@ -76,13 +84,16 @@ var forgeries = map[string][]forgery{
 		}},
 	},
 	"P6_OneAlarmPerWindow": {
-		{"a second alarm", "after the last alarm", func(d doctor) { d.fact(wire.FactAlarmSuppressed).Type = wire.FactAlarmRaised }},
+		{"a second alarm", "after the last alarm", func(d doctor) {
+			d.fact(wire.FactAlarmSuppressed).Type = wire.FactAlarmRaised
+		}},
 		{"a missing alarm", "has no alarm", func(d doctor) { erase(d.fact(wire.FactAlarmRaised)) }},
 		{"a suppressed ending", "follows no ending", func(d doctor) {
 			d.commit(*d.fact(wire.FactAlarmSuppressed, of("warden")))
 		}},
 		{"a forgotten count", "suppressed, not", func(d doctor) {
-			d.fact(wire.FactAlarmRaised, func(f *check.Fact) bool { return f.Alarm.Suppressed > 0 }).Alarm.Suppressed = 0
+			d.fact(wire.FactAlarmRaised,
+				func(f *check.Fact) bool { return f.Alarm.Suppressed > 0 }).Alarm.Suppressed = 0
 		}},
 	},
 	"P6_HeldBackIsTold": {
@@ -94,19 +105,31 @@ var forgeries = map[string][]forgery{
 	},
 	"P7_OneHolderAtATime": {
 		{"a lease beneath another", "overlaps", func(d doctor) {
-			d.commit(check.Fact{Type: wire.FactLeaseGranted, Lease: &wire.Lease{Fence: wire.MaxFence - 1, Session: "a", Resources: []wire.Resource{"src"}}})
-			d.commit(check.Fact{Type: wire.FactLeaseGranted, Lease: &wire.Lease{Fence: wire.MaxFence, Session: "b", Resources: []wire.Resource{"src/a"}}})
+			d.commit(check.Fact{
+				Type: wire.FactLeaseGranted, Lease: &wire.Lease{
+					Fence: wire.MaxFence - 1, Session: "a", Resources: []wire.Resource{"src"},
+				},
+			})
+			d.commit(check.Fact{
+				Type: wire.FactLeaseGranted, Lease: &wire.Lease{
+					Fence: wire.MaxFence, Session: "b", Resources: []wire.Resource{"src/a"},
+				},
+			})
 		}},
 		{"a fence used twice", "grants fence", func(d doctor) { d.commit(*d.fact(wire.FactLeaseGranted)) }},
 		{"a write under a freed lease", "without lease", func(d doctor) { d.commit(*d.fact(wire.FactRecordPut)) }},
 	},
 	"P8_ActionsCarryIdentity": {
 		{"an unlabelled write", "no known identity", func(d doctor) { d.fact(wire.FactRecordPut).AgentID = "" }},
-		{"an ended session's grant", "no live session", func(d doctor) { d.commit(*d.fact(wire.FactLeaseGranted, of("deserter"))) }},
+		{"an ended session's grant", "no live session", func(d doctor) {
+			d.commit(*d.fact(wire.FactLeaseGranted, of("deserter")))
+		}},
 		{"an impostor", "was let use", func(d doctor) { succeed(d.refusal(wire.CodeNotLive, by("impostor"))) }},
 	},
 	"P9_AcknowledgedIsKept": {
-		{"a lost write", "lacks what was acknowledged", func(d doctor) { d.repeat(*d.call(wire.RecordPut, "")).Reply.Record.Version += 1 << 20 }},
+		{"a lost write", "lacks what was acknowledged", func(d doctor) {
+			d.repeat(*d.call(wire.RecordPut, "")).Reply.Record.Version += 1 << 20
+		}},
 		{"a lost tail", "lacks what was acknowledged", func(d doctor) { d.Frames = d.Frames[:len(d.Frames)/2] }},
 		{"a lost frame", "stands where", func(d doctor) { d.Frames = slices.Delete(d.Frames, 5, 6) }},
 		{"a new life", "belongs to life", func(d doctor) { d.Frames[len(d.Frames)-1].Life = "another" }},
@@ -125,7 +148,9 @@ var forgeries = map[string][]forgery{
 	},
 	"P12_TighteningGoesFirst": {
 		{"a shed kill", "was shed", func(d doctor) { d.call(wire.SessionKill, "").Code = wire.CodeOverloaded }},
-		{"a kill that waits its turn", "waited for every write", func(d doctor) { d.Floods[len(d.Floods)-1].Overtaken = 0 }},
+		{"a kill that waits its turn", "waited for every write", func(d doctor) {
+			d.Floods[len(d.Floods)-1].Overtaken = 0
+		}},
 	},
 	"NoUpdateIsLost": {
 		{"a stale write accepted", "was lost", func(d doctor) {
@@ -136,20 +161,30 @@ var forgeries = map[string][]forgery{
 		}},
 	},
 	"SessionsAreLinearizable": {
-		{"a session closed twice", "not linearizable", func(d doctor) { d.repeat(*d.call(wire.SessionClose, "", by("worker-0"))) }},
-		{"a session that nobody asked for", "not linearizable", func(d doctor) {
-			d.commit(check.Fact{Type: wire.FactSessionOpened, At: d.Start, Agent: "ghost", Session: &wire.Session{ID: "ghost"}})
+		{"a session closed twice", "not linearizable", func(d doctor) {
+			d.repeat(*d.call(wire.SessionClose, "", by("worker-0")))
 		}},
-		{"a frozen agent's open", "not linearizable", func(d doctor) { d.repeat(*d.call(wire.SessionOpen, "")).Agent = "bystander" }},
+		{"a session that nobody asked for", "not linearizable", func(d doctor) {
+			d.commit(check.Fact{
+				Type: wire.FactSessionOpened, At: d.Start, Agent: "ghost", Session: &wire.Session{ID: "ghost"},
+			})
+		}},
+		{"a frozen agent's open", "not linearizable", func(d doctor) {
+			d.repeat(*d.call(wire.SessionOpen, "")).Agent = "bystander"
+		}},
 	},
 	"LeasesAreLinearizable": {
 		{"two holders", "not linearizable", func(d doctor) {
 			for i, resource := range []wire.Resource{"src", "src/a"} {
-				c := d.repeat(check.Call{Endpoint: wire.LeaseAcquire, Session: wire.SessionID(resource), Resource: resource})
+				c := d.repeat(check.Call{
+					Endpoint: wire.LeaseAcquire, Session: wire.SessionID(resource), Resource: resource,
+				})
 				c.Reply.Lease = &wire.Lease{Fence: wire.MaxFence - 1 + wire.Fence(i)}
 			}
 		}},
-		{"a write under a freed lease", "not linearizable", func(d doctor) { d.repeat(*d.call(wire.RecordPut, "", on("builds"))) }},
+		{"a write under a freed lease", "not linearizable", func(d doctor) {
+			d.repeat(*d.call(wire.RecordPut, "", on("builds")))
+		}},
 	},
 	"RecordsAreLinearizable": {
 		{"a read of the past", "not linearizable", func(d doctor) {

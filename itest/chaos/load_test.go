@@ -38,7 +38,9 @@ func (c *client) beQuiet() bool {
 		c.insist(s.call(wire.Beat))
 	}
 	spell.To, spell.After = c.now(), c.head()
-	spell.Failover = !maps.EqualFunc(before.Roles, rig.Ready(c.t, c.sdk).Roles, func(a, b wire.RoleStatus) bool { return a.Fence == b.Fence })
+	spell.Failover = !maps.EqualFunc(before.Roles, rig.Ready(c.t, c.sdk).Roles, func(a, b wire.RoleStatus) bool {
+		return a.Fence == b.Fence
+	})
 	c.record(func(e *check.Evidence) { e.Spells = append(e.Spells, spell) })
 	return !spell.Failover
 }
@@ -57,7 +59,8 @@ func (c *client) flood() bool {
 		return false
 	}
 	body, _ := wire.Marshal(wire.PutRequest{ // Its value is valid JSON.
-		Session: s.id, Fence: acquire.Reply.Lease.Fence, Resource: acquire.Resource, Value: []byte(strconv.Quote(strings.Repeat("~", floodBytes))),
+		Session: s.id, Fence: acquire.Reply.Lease.Fence, Resource: acquire.Resource,
+		Value: []byte(strconv.Quote(strings.Repeat("~", floodBytes))),
 	})
 	inbox, replies := c.conn.NewInbox(), make(chan *nats.Msg, 2*floodWrites)
 	subscription, err := c.conn.ChanSubscribe(inbox, replies)
@@ -68,11 +71,14 @@ func (c *client) flood() bool {
 
 	flood := check.Flood{Span: check.Span{From: c.now()}}
 	for range floodWrites {
-		_ = c.conn.PublishRequest(wire.RecordPut.Subject(wire.DefaultFleet, c.agent), inbox, body) // Then it is not counted.
+		// Then it is not counted.
+		_ = c.conn.PublishRequest(wire.RecordPut.Subject(wire.DefaultFleet, c.agent), inbox, body)
 	}
 	var orders sync.WaitGroup
 	for _, order := range []check.Call{
-		s.call(wire.SessionKill), {Endpoint: wire.AgentFreeze, Agent: "bystander"}, {Endpoint: wire.Sweep, Session: s.id, Fence: 1},
+		s.call(wire.SessionKill), {Endpoint: wire.AgentFreeze, Agent: "bystander"}, {
+			Endpoint: wire.Sweep, Session: s.id, Fence: 1,
+		},
 	} {
 		orders.Go(func() { c.send(order, -1) })
 	}

@@ -140,7 +140,8 @@ func planClients(seed uint64, length time.Duration) []step {
 		s := step{
 			harm:   oneOf(random, check.Cut, check.Deafen, check.Deafen, check.LoseReply, check.LoseReply),
 			target: check.OneClient, pick: random.IntN(1 << 16),
-			calm: between(random, 50*time.Millisecond, 400*time.Millisecond), hold: between(random, 50*time.Millisecond, 1500*time.Millisecond),
+			calm: between(random, 50*time.Millisecond, 400*time.Millisecond),
+			hold: between(random, 50*time.Millisecond, 1500*time.Millisecond),
 		}
 		steps, length = append(steps, s), length-s.calm-s.hold
 	}

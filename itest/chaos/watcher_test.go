@@ -68,7 +68,8 @@ func (w *watcher) poll(wait time.Duration) bool {
 	body, _ := wire.Marshal(request) // It holds only text and numbers.
 	view := check.View{Span: check.Span{From: c.now()}}
 	// Long enough for snapshot to give up on a barrier, and answer that it is stale.
-	changes, err := link.Ask[wire.Changes](c.ctx, c.conn, wire.QueryChanges.Subject(wire.DefaultFleet, ""), body, 1500*time.Millisecond)
+	changes, err := link.Ask[wire.Changes](c.ctx, c.conn, wire.QueryChanges.Subject(wire.DefaultFleet, ""), body,
+		1500*time.Millisecond)
 	view.To, view.Code, view.Stale, view.More = c.now(), codeOf(err), changes.Stale, changes.More
 	c.moveIfUnserved(wire.QueryChanges, c.evidence.Start.Add(view.From), err)
 	for _, raw := range changes.Facts {

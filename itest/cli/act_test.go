@@ -20,14 +20,16 @@ func TestLeaseIsExclusiveUntilReleasedOrRevoked(t *testing.T) {
 
 	rig.HasLine(t, bob.Exits(75, "lease", "acquire", "src/a.go").Stderr, "alice")
 	refused := bob.Start("lease", "acquire", "db", "--wait", "50ms", "--json").Exits(75)
-	rig.Same(t, "the holder", rig.DecodeLines[wire.Refusal](t, refused.Stdout)[0].Error.Holder.Lease.Fence.String(), fence)
+	rig.Same(t, "the holder",
+		rig.DecodeLines[wire.Refusal](t, refused.Stdout)[0].Error.Holder.Lease.Fence.String(), fence)
 
 	waiter := bob.Start("lease", "acquire", "db", "--wait", "forever", "--json")
 	rig.HasLine(t, alice.OK("lease", "release", fence), "Released", fence)
 	next := rig.DecodeLines[wire.LeaseReply](t, waiter.Exits(0).Stdout)[0].Lease
 	rig.Same(t, "the next holder", next.Agent, "bob")
 
-	rig.Same(t, "leases revoked", len(rig.JSON[wire.LeasesReply](f.Shell, "lease", "revoke", next.Fence.String()).Leases), 1)
+	rig.Same(t, "leases revoked",
+		len(rig.JSON[wire.LeasesReply](f.Shell, "lease", "revoke", next.Fence.String()).Leases), 1)
 	rig.HasLine(t, f.OK("lease", "ls"), "No leases")
 }
 
@@ -67,7 +69,8 @@ func TestRecordIsWrittenOnlyUnderItsFenceAndVersion(t *testing.T) {
 		rig.Same(t, name, string(written.Record.Value), `["é"]`)
 	}
 	rig.HasLine(t, holder.Reading("\"\xe9\"").Exits(64, "record", "put", "job", "-").Stderr, "UTF-8")
-	rig.HasLine(t, holder.Reading(`"`+strings.Repeat("x", wire.MaxValueBytes)+`"`).Exits(64, "record", "put", "job", "-").Stderr, "limit")
+	rig.HasLine(t, holder.Reading(`"`+strings.Repeat("x", wire.MaxValueBytes)+`"`).Exits(64, "record", "put", "job",
+		"-").Stderr, "limit")
 	rig.Same(t, "the version", rig.JSON[wire.RecordReply](f.Shell, "record", "get", "job").Record.Version, 5)
 }
 
@@ -97,7 +100,10 @@ func TestCommandsFollowTheSeatToItsNextSession(t *testing.T) {
 
 func TestActingOutsideASessionSaysHowToStartOne(t *testing.T) {
 	f := startFleet(t)
-	for _, command := range []string{"beat --status idle", "lease acquire a", "lease release 1", "claim take a", "claim drop a", "record put --fence 1 a 1"} {
+	for _, command := range []string{
+		"beat --status idle", "lease acquire a", "lease release 1", "claim take a", "claim drop a",
+		"record put --fence 1 a 1",
+	} {
 		rig.HasLine(t, f.Exits(64, strings.Fields(command)...).Stderr, "muster run")
 	}
 }

@@ -9,11 +9,13 @@ import (
 )
 
 var everyCommand = []string{
-	"ls", "watch", "history a", "log", "log -f", "log --last 1", "alarms", "status", "settings", "settings --interval 1s",
+	"ls", "watch", "history a", "log", "log -f", "log --last 1", "alarms", "status", "settings",
+	"settings --interval 1s",
 	"lease ls", "lease who a", "lease acquire a", "lease acquire a --wait forever", "lease release 1", "lease revoke 1",
 	"claim ls", "claim take a", "claim drop a", "claim revoke a", "record get a", "record put --fence 1 a 1",
 	"beat --status idle", "freeze a", "unfreeze a", "kill abc",
-	"work add a", "work ls", "work show a", "work cancel a", "work retry --restored", "work approve a", "work resolve a k absent",
+	"work add a", "work ls", "work show a", "work cancel a", "work retry --restored", "work approve a",
+	"work resolve a k absent",
 	"monitor ls", "budget set a 1", "budget show", "budget spend 1 --key k", "should-run --agent a",
 }
 

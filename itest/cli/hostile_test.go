@@ -17,7 +17,9 @@ func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 	f := startFleet(t)
 	value, err := wire.Marshal(hostile)
 	rig.Check(t, err)
-	evil, inEvil := f.open(muster.SessionConfig{Agent: "evil", Title: hostile, Labels: map[string]string{hostile: hostile}})
+	evil, inEvil := f.open(muster.SessionConfig{
+		Agent: "evil", Title: hostile, Labels: map[string]string{hostile: hostile},
+	})
 	_, inOther := f.open(muster.SessionConfig{Agent: "other"})
 	fence := strings.TrimSpace(inEvil.OK("lease", "acquire", hostile))
 	inEvil.OK("beat", "--status", "working", "--note", hostile)
@@ -26,7 +28,8 @@ func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 	harmless := func(output string) {
 		t.Helper()
 		raw := func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Bidi_Control) }
-		if !strings.Contains(output, "forged") || strings.Contains(output, "\nforged") || strings.ContainsFunc(output, raw) {
+		if !strings.Contains(output, "forged") || strings.Contains(output, "\nforged") ||
+			strings.ContainsFunc(output, raw) {
 			t.Errorf("the text is missing or raw in %q", output)
 		}
 	}
@@ -40,7 +43,9 @@ func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 	bothWays(inEvil, 0, "claim", "take", hostile)
 	bothWays(inEvil, 0, "record", "put", "--fence", fence, hostile, string(value))
 	bothWays(inOther, 75, "lease", "acquire", hostile)
-	for _, args := range [][]string{{"ls"}, {"lease", "ls"}, {"lease", "who", hostile}, {"claim", "ls"}, {"record", "get", hostile}} {
+	for _, args := range [][]string{
+		{"ls"}, {"lease", "ls"}, {"lease", "who", hostile}, {"claim", "ls"}, {"record", "get", hostile},
+	} {
 		bothWays(f.Shell, 0, args...)
 	}
 	watch := f.Start("watch")
@@ -52,5 +57,6 @@ func TestAgentsControlCharactersNeverReachTheTerminal(t *testing.T) {
 	for _, args := range [][]string{{"history", "evil"}, {"status"}, {"log"}} {
 		bothWays(f.Shell, 0, args...)
 	}
-	rig.Same(t, "the title, read back from JSON", rig.JSON[wire.History](f.Shell, "history", "evil").Sessions[0].Title, hostile)
+	rig.Same(t, "the title, read back from JSON",
+		rig.JSON[wire.History](f.Shell, "history", "evil").Sessions[0].Title, hostile)
 }

@@ -58,8 +58,10 @@ func TestSettingsChangeOnlyWhatIsGiven(t *testing.T) {
 	want.AlarmDedupe = 0
 	rig.Same(t, "one change", rig.JSON[wire.SettingsReply](f.Shell, "settings", "--alarm-dedupe", "0").Settings, want)
 
-	f.OK(strings.Fields("settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size 64MiB --retention 2h " +
-		"--agent-quota sessions=7 --agent-quota bytes=1MiB --fleet-quota Items=9")...)
+	f.OK(strings.Fields(
+		"settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size " +
+			"64MiB --retention 2h " +
+			"--agent-quota sessions=7 --agent-quota bytes=1MiB --fleet-quota Items=9")...)
 	want.AgentQuotas.Sessions, want.AgentQuotas.Bytes, want.FleetQuotas.Items = 7, 1<<20, 9
 	rig.Same(t, "every change", rig.JSON[wire.SettingsReply](f.Shell, "settings").Settings, wire.Settings{
 		Interval: 2000, MissedBeats: 4, Lifetime: wire.ToMillis(time.Hour), EdgeWindow: 500,

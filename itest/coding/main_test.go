@@ -112,7 +112,8 @@ type job struct {
 func (a *agent) start(command, input string) job {
 	j := job{a.t, a.t.TempDir()}
 	rig.WriteFile(a.t, j.dir+"/in", input)
-	fmt.Fprintf(a.commands, `d='%s'; <"$d/in" >"$d/out" 2>"$d/err" %s & echo $! >"$d/pid"; wait $!; echo $? >"$d/code"`+"\n", j.dir, command)
+	fmt.Fprintf(a.commands, `d='%s'; <"$d/in" >"$d/out" 2>"$d/err" %s & echo $! >"$d/pid"; wait $!; echo $? >"$d/code"`+
+		"\n", j.dir, command)
 	return j
 }
 
@@ -138,7 +139,8 @@ func (j job) expect(code int) job {
 }
 
 func (a *agent) event(name string, fields ...string) string {
-	return fmt.Sprintf(`{%s}`, strings.Join(append(fields, fmt.Sprintf(`"session_id":"s","cwd":%q,"hook_event_name":%q`, a.dir, name)), ","))
+	return fmt.Sprintf(`{%s}`,
+		strings.Join(append(fields, fmt.Sprintf(`"session_id":"s","cwd":%q,"hook_event_name":%q`, a.dir, name)), ","))
 }
 
 // hook returns what the hook printed. It is given time, so that a loaded machine cannot make it give up.
@@ -183,16 +185,22 @@ type tools struct {
 // mcp starts the server, as Codex does, with next to no environment.
 func (a *agent) mcp(flags string) tools {
 	in, out := fifo(a.t), fifo(a.t)
-	j := a.start(fmt.Sprintf(`env -i PATH="$PATH" NATS_URL="$NATS_URL" muster mcp --timeout 1m %s <'%s' >'%s'`, flags, in, out), "")
-	transport := &mcp.IOTransport{Writer: rig.Must(os.OpenFile(in, os.O_WRONLY, 0))(a.t), Reader: rig.Must(os.Open(out))(a.t)}
-	session := rig.Must(mcp.NewClient(&mcp.Implementation{Name: "stand-in"}, nil).Connect(context.Background(), transport, nil))(a.t)
+	j := a.start(fmt.Sprintf(`env -i PATH="$PATH" NATS_URL="$NATS_URL" muster mcp --timeout 1m %s <'%s' >'%s'`,
+		flags, in, out), "")
+	transport := &mcp.IOTransport{
+		Writer: rig.Must(os.OpenFile(in, os.O_WRONLY, 0))(a.t), Reader: rig.Must(os.Open(out))(a.t),
+	}
+	session := rig.Must(mcp.NewClient(&mcp.Implementation{Name: "stand-in"}, nil).Connect(context.Background(),
+		transport, nil))(a.t)
 	a.t.Cleanup(func() { _ = session.Close(); j.number("code") })
 	return tools{session, j}
 }
 
 func (s tools) try(name, arguments string) (text string, failed bool) {
 	s.t.Helper()
-	result := rig.Must(s.CallTool(s.t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)}))(s.t)
+	result := rig.Must(s.CallTool(s.t.Context(), &mcp.CallToolParams{
+		Name: name, Arguments: json.RawMessage(arguments),
+	}))(s.t)
 	return result.Content[0].(*mcp.TextContent).Text, result.IsError
 }
 

@@ -34,7 +34,8 @@ func TestServerAnswersWithNoMeshAndLivesAsLongAsItsInput(t *testing.T) {
 	s.call("roster", `{}`, "You are agent shop-", session.ID.Short())
 	rig.Check(t, s.Close())
 	s.expect(0)
-	if ended := rig.Must(f.FindSession(t.Context(), wire.SessionRequest{Session: session.ID}))(t); ended.Reason != wire.ReasonSignedOut {
+	if ended := rig.Must(f.FindSession(t.Context(),
+		wire.SessionRequest{Session: session.ID}))(t); ended.Reason != wire.ReasonSignedOut {
 		t.Errorf("it ended as %q", ended.Reason)
 	}
 	f.WantAlarms()
@@ -45,7 +46,8 @@ func TestServerRenewsAnExpiredSession(t *testing.T) {
 	f := rig.Start(t)
 	startAgent(t, f.URL, t.TempDir()).mcp("--agent a --lifetime 1s")
 	rig.Eventually(t, "a second session opens", func() error {
-		if all := rig.Must(f.History(t.Context(), wire.HistoryRequest{Agent: "a"}))(t).Sessions; len(all) < 2 || all[1].Reason != wire.ReasonExpired {
+		if all := rig.Must(f.History(t.Context(), wire.HistoryRequest{Agent: "a"}))(t).Sessions; len(all) < 2 ||
+			all[1].Reason != wire.ReasonExpired {
 			return fmt.Errorf("it has had %+v", all)
 		}
 		return nil
@@ -54,7 +56,9 @@ func TestServerRenewsAnExpiredSession(t *testing.T) {
 
 func TestOperatorsOrdersAreHonoured(t *testing.T) {
 	t.Parallel()
-	for order, words := range map[string]string{"kill": "operator has stopped", "retire": "operator has stopped", "freeze": "is frozen"} {
+	for order, words := range map[string]string{
+		"kill": "operator has stopped", "retire": "operator has stopped", "freeze": "is frozen",
+	} {
 		t.Run(order, func(t *testing.T) {
 			t.Parallel()
 			f := rig.Start(t)
@@ -111,9 +115,11 @@ func TestAgentsTalkAndLongTextComesInParts(t *testing.T) {
 	t.Parallel()
 	f := rig.Start(t)
 	a := startAgent(t, f.URL, t.TempDir()).mcp("--agent a")
-	sent := rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "a", Text: strings.Repeat("x", 40_000) + "END"}))(t).Message.ID
+	sent := rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "a", Text: strings.Repeat("x", 40_000) + "END"}))(t).
+		Message.ID
 	a.call("inbox", `{"action":"list"}`, sent.Short())
-	if first := a.call("inbox", fmt.Sprintf(`{"action":"read","message":%q}`, sent), "offset 24576"); len(first) > 25_000 {
+	if first := a.call("inbox", fmt.Sprintf(`{"action":"read","message":%q}`, sent),
+		"offset 24576"); len(first) > 25_000 {
 		t.Errorf("it gave %d bytes", len(first))
 	}
 	a.call("inbox", fmt.Sprintf(`{"action":"read","message":%q,"offset":24576}`, sent), "END")
@@ -133,7 +139,8 @@ func TestAnAgentsCredentialIsEnough(t *testing.T) {
 		}
 		return nil
 	})
-	rig.Must(exec.Command(binary.Path(), "creds", "issue", "--data", up.Data, "--agent", "alice", "--out", creds).Output())(t)
+	rig.Must(exec.Command(binary.Path(), "creds", "issue", "--data", up.Data, "--agent", "alice", "--out",
+		creds).Output())(t)
 	a, denied := startAgent(t, up.URL, t.TempDir()), startAgent(t, up.URL, t.TempDir())
 	s := a.mcp("--creds " + creds)
 	a.hook("SubagentStart", `"agent_id":"1","agent_type":"Explore"`)

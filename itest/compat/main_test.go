@@ -53,7 +53,8 @@ func (v version) start(t *testing.T, args ...string) *rig.Process {
 
 func output(t *testing.T, dir string, wantCode int, program string, args ...string) string {
 	t.Helper()
-	return rig.NewShell(t).Program(program).Dir(dir).Within(5*rig.Patience).Exits(wantCode, args...).Stdout // Some compile.
+	// Some compile.
+	return rig.NewShell(t).Program(program).Dir(dir).Within(5*rig.Patience).Exits(wantCode, args...).Stdout
 }
 
 func stop(t *testing.T, process *rig.Process) {

@@ -39,7 +39,9 @@ func useSessions(f *fleet) {
 	rig.Same(f.t, "alice is live", alice.ask(wire.Beat).Live, true)
 	rig.Same(f.t, "bob is retiring", bob.ask(wire.Beat).Retiring != nil, true)
 	rig.Same(f.t, "sessions in the tree", len(f.ask(wire.SessionKill, alice.fields, `"tree":true`).Sessions), 2)
-	rig.Until(f.t, "their edges go", func() bool { return len(f.ask(wire.QuerySnapshot, `"agent":"alice"`).Edges) == 0 })
+	rig.Until(f.t, "their edges go", func() bool {
+		return len(f.ask(wire.QuerySnapshot, `"agent":"alice"`).Edges) == 0
+	})
 }
 
 func writeLease(f *fleet) {

@@ -42,8 +42,10 @@ func findChromium(t testing.TB) string {
 
 func browse(t testing.TB, url string) *tab {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(rig.Patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(rig.Patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, leave := chromedp.NewContext(ctx)
 	var mu sync.Mutex
@@ -101,7 +103,8 @@ func (b *tab) press(keys string) {
 // picture saves a screenshot, if MUSTER_SCREENSHOTS names a directory for it.
 func (b *tab) picture(name string) {
 	if dir := os.Getenv("MUSTER_SCREENSHOTS"); dir != "" {
-		rig.Check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), rig.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t), 0o600))
+		rig.Check(b.t, os.WriteFile(filepath.Join(dir, name+".png"),
+			rig.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t), 0o600))
 	}
 }
 
@@ -133,7 +136,10 @@ func (b *tab) lacks(text string) {
 // activate presses Enter on the link or button with that text, in the dialog if one is open.
 func (b *tab) activate(text string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf(`(e => (e?.focus(), e && e === document.activeElement))([...(document.querySelector('dialog[open]') ?? document).querySelectorAll('a[href], button')].find(e => e.textContent === %q))`, text))
+	b.until(
+		fmt.Sprintf(
+			`(e => (e?.focus(), e && e === document.activeElement))([...(document.querySelector('dialog[open]') ?? `+
+				`document).querySelectorAll('a[href], button')].find(e => e.textContent === %q))`, text))
 	b.press("\r")
 }
 

@@ -83,7 +83,8 @@ func TestABadTokenOrNameIsRefusedWithItsCause(t *testing.T) {
 		"no such file":      {"--console-token-file", file + "s"},
 		"no scheme or path": {"--console-host", "https://muster.example.com/"},
 	} {
-		if up := rig.StartUp(t, flags...); up.Exit() == 0 || !strings.Contains(up.Output(), want) || strings.Contains(up.Output(), "hunter2") {
+		if up := rig.StartUp(t, flags...); up.Exit() == 0 || !strings.Contains(up.Output(), want) ||
+			strings.Contains(up.Output(), "hunter2") {
 			t.Errorf("%v: %s", flags, up.Output())
 		}
 	}

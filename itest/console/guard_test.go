@@ -17,8 +17,14 @@ import (
 const token = "0123456789abcdef+/="
 
 var (
-	reads  = []string{"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "message?id=abcd", "items", "item?id=abcd"}
-	orders = []string{"freeze", "unfreeze", "kill", "approve", "reject", "send", "resolve", "retry", "cancel", "revoke-lease", "revoke-claim"}
+	reads = []string{
+		"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "message?id=abcd", "items",
+		"item?id=abcd",
+	}
+	orders = []string{
+		"freeze", "unfreeze", "kill", "approve", "reject", "send", "resolve", "retry", "cancel", "revoke-lease",
+		"revoke-claim",
+	}
 )
 
 // everyRoute returns the status of each read and each order.
@@ -37,7 +43,10 @@ func TestWithoutTheTokenOrFromAnotherSiteNothingReachesTheMesh(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, token)
 	bearer := "Authorization: Bearer " + token
-	for _, wrong := range []string{"Accept: */*", "Authorization: Bearer ", "Authorization: " + token, bearer + "0", bearer[:len(bearer)-1], "Cookie: token=" + token} {
+	for _, wrong := range []string{
+		"Accept: */*", "Authorization: Bearer ", "Authorization: " + token, bearer + "0", bearer[:len(bearer)-1],
+		"Cookie: token=" + token,
+	} {
 		for path, status := range f.everyRoute(wrong) {
 			if status != http.StatusUnauthorized {
 				t.Errorf("%s with %q: %d", path, wrong, status)
@@ -45,8 +54,10 @@ func TestWithoutTheTokenOrFromAnotherSiteNothingReachesTheMesh(t *testing.T) {
 		}
 	}
 	for _, foreign := range []string{
-		"Host: other.example", "Host: localhost.other.example", "Host: muster.example.com.other.example", "Host: 127.0.0.1.other.example:4280",
-		"Origin: https://other.example", "Origin: null", "Origin: http://127.0.0.1:1", "Origin: https://muster.example.com:8443",
+		"Host: other.example", "Host: localhost.other.example", "Host: muster.example.com.other.example",
+		"Host: 127.0.0.1.other.example:4280",
+		"Origin: https://other.example", "Origin: null", "Origin: http://127.0.0.1:1",
+		"Origin: https://muster.example.com:8443",
 		"Sec-Fetch-Site: cross-site", "Sec-Fetch-Site: same-site",
 	} {
 		statuses := f.everyRoute(bearer, foreign)
@@ -61,13 +72,18 @@ func TestWithoutTheTokenOrFromAnotherSiteNothingReachesTheMesh(t *testing.T) {
 	if f.clients.Load() != 0 {
 		t.Error("a refused request made the console connect")
 	}
-	for _, own := range []string{"Host: localhost:9", "Host: [::1]:9", "Host: MUSTER.example.com", "Origin: " + f.server.URL, "Origin: https://muster.example.com", "Sec-Fetch-Site: same-origin"} {
+	for _, own := range []string{
+		"Host: localhost:9", "Host: [::1]:9", "Host: MUSTER.example.com", "Origin: " + f.server.URL,
+		"Origin: https://muster.example.com", "Sec-Fetch-Site: same-origin",
+	} {
 		if got := f.api("roster", "", bearer, own); got.status != http.StatusOK {
 			t.Errorf("with %q: %v", own, got)
 		}
 	}
 	page := request(t, f.server.URL, "")
-	for _, rule := range []string{"default-src 'none'", "script-src 'self';", "frame-ancestors 'none'", "trusted-types 'none'"} {
+	for _, rule := range []string{
+		"default-src 'none'", "script-src 'self';", "frame-ancestors 'none'", "trusted-types 'none'",
+	} {
 		if !strings.Contains(page.header.Get("Content-Security-Policy"), rule) {
 			t.Errorf("the page's policy lacks %s: %v", rule, page.header)
 		}
@@ -85,8 +101,9 @@ func TestAnOrderIsAPostOfJSONThatAnswersWhatWasSeen(t *testing.T) {
 	for want, got := range map[string]response{
 		"application/json": f.api("freeze", `{"agent":"alice"}`, "Content-Type: text/plain"),
 		"unknown field":    f.api("freeze", `{"agent":"alice","three":true}`),
-		"shorten it":       f.api("send", fmt.Sprintf(`{"to":"alice","text":%q}`, strings.Repeat("x", wire.MaxBodyBytes))),
-		"agent name":       f.api("agent?name=a.%3E", ""),
+		"shorten it": f.api("send",
+			fmt.Sprintf(`{"to":"alice","text":%q}`, strings.Repeat("x", wire.MaxBodyBytes))),
+		"agent name": f.api("agent?name=a.%3E", ""),
 	} {
 		if got.status/100 != 4 || !strings.Contains(got.body, want) {
 			t.Errorf("want a refusal that says %q: %v", want, got)
@@ -99,16 +116,20 @@ func TestAnOrderIsAPostOfJSONThatAnswersWhatWasSeen(t *testing.T) {
 	item := f.add(wire.ItemSpec{Title: "ship", Gate: true, Revision: "r1"})
 	asked := item.Gates[0].AskedAt
 	decide := func(order, revision string, at time.Time) int {
-		return f.api(order, fmt.Sprintf(`{"item":%q,"revision":%q,"asked_at":%q}`, item.ID, revision, at.Format(time.RFC3339Nano))).status
+		return f.api(order, fmt.Sprintf(`{"item":%q,"revision":%q,"asked_at":%q}`, item.ID, revision,
+			at.Format(time.RFC3339Nano))).status
 	}
 	for _, order := range []string{"approve", "reject"} {
-		for _, status := range []int{decide(order, "r0", asked), decide(order, "", asked), decide(order, "r1", asked.Add(-time.Second))} {
+		for _, status := range []int{
+			decide(order, "r0", asked), decide(order, "", asked), decide(order, "r1", asked.Add(-time.Second)),
+		} {
 			if status != http.StatusConflict {
 				t.Errorf("%s of another gate: %d", order, status)
 			}
 		}
 	}
-	if status := decide("approve", "r1", asked); status != http.StatusOK || f.item(item.ID).Item.State != wire.ItemReady {
+	if status := decide("approve", "r1", asked); status != http.StatusOK ||
+		f.item(item.ID).Item.State != wire.ItemReady {
 		t.Errorf("approving the gate that was seen: %d", status)
 	}
 }
@@ -120,7 +141,10 @@ func TestPagesOfAnIdleFleetShareOneWatchAndAskNothingTwice(t *testing.T) {
 	f.agent("alice")
 	frames := func() uint64 { return rig.Must(f.Status(t.Context()))(t).Ledger.Frames }
 	look := func() {
-		for _, path := range []string{"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "items", "item?id=" + string(item.ID)} {
+		for _, path := range []string{
+			"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "items",
+			"item?id=" + string(item.ID),
+		} {
 			if got := f.api(path, ""); got.status != http.StatusOK {
 				t.Fatalf("%s: %v", path, got)
 			}
@@ -133,7 +157,8 @@ func TestPagesOfAnIdleFleetShareOneWatchAndAskNothingTwice(t *testing.T) {
 		look()
 	}
 	// The count itself takes a frame, and the watch's poll one every 3 s.
-	if appended, most := frames()-before, 3+uint64(time.Since(began)/time.Second); appended > most || f.clients.Load() != 1 {
+	if appended, most := frames()-before,
+		3+uint64(time.Since(began)/time.Second); appended > most || f.clients.Load() != 1 {
 		t.Errorf("%d pages of an idle fleet appended %d frames, through %d clients", pages, appended, f.clients.Load())
 	}
 }

@@ -20,7 +20,11 @@ func TestAnApprovalIsOfTheRevisionThatThePersonSaw(t *testing.T) {
 	b := browse(t, f.server.URL)
 	b.activate("Approve")
 
-	rig.Must(f.Reject(ctx, wire.RejectRequest{Rework: true, ApproveRequest: wire.ApproveRequest{ItemOrder: wire.ItemOrder{Item: wire.ItemRef(attempt.Item())}}}))(t)
+	rig.Must(f.Reject(ctx, wire.RejectRequest{
+		Rework: true, ApproveRequest: wire.ApproveRequest{
+			ItemOrder: wire.ItemOrder{Item: wire.ItemRef(attempt.Item())},
+		},
+	}))(t)
 	rig.Must(rig.Must(alice.Take(ctx, ""))(t).Wait(ctx, wire.Wait{Gate: "Deploy?", Revision: "rev-two"}))(t)
 	b.sees("rev-two", "rev-one")
 	b.press("\r")
@@ -28,7 +32,8 @@ func TestAnApprovalIsOfTheRevisionThatThePersonSaw(t *testing.T) {
 	b.activate("Back")
 	b.activate("Approve")
 	b.confirm("looks right")
-	if gate := f.item(attempt.Item()).Item.Gates[0]; gate.State != wire.GateApproved || gate.Revision != "rev-two" || gate.Note != "looks right" || gate.By != "console" {
+	if gate := f.item(attempt.Item()).Item.Gates[0]; gate.State != wire.GateApproved || gate.Revision != "rev-two" ||
+		gate.Note != "looks right" || gate.By != "console" {
 		t.Errorf("the gate is %+v", gate)
 	}
 }
@@ -93,7 +98,9 @@ func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
 		t.Errorf("the rejected item is %s", item.State)
 	}
 
-	rig.Must(f.take(alice, wire.ItemSpec{Title: "Await CI"}).Wait(ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci/run/7"}}))(t)
+	rig.Must(f.take(alice, wire.ItemSpec{Title: "Await CI"}).Wait(ctx, wire.Wait{
+		Monitor: &wire.MonitorSpec{Target: "ci/run/7"},
+	}))(t)
 	b.sees("Unattended monitors") // No fact says so: only time has passed.
 	b.activate("ci/run/7")
 	b.activate("Cancel item")
@@ -109,7 +116,8 @@ func TestWhatNeedsAPersonIsShownUntilItIsDealtWith(t *testing.T) {
 	b.activate("Resolve")
 	b.press(" \treceipt 9\r")
 	b.sees("The effect is resolved")
-	if effect := f.item(paying.Item()).Effects[0]; effect.State != wire.EffectCommitted || effect.Receipt != "receipt 9" {
+	if effect := f.item(paying.Item()).Effects[0]; effect.State != wire.EffectCommitted ||
+		effect.Receipt != "receipt 9" {
 		t.Errorf("the effect is %+v", effect)
 	}
 

@@ -33,7 +33,8 @@ func TestANewUserGoesFromAnEmptyFleetToAFreezeByKeyboard(t *testing.T) {
 	b.activate("Freeze")
 	b.confirm("runaway")
 	b.sees("Frozen by console: runaway")
-	if ended := rig.Must(f.FindSession(t.Context(), wire.SessionRequest{Session: alice.ID()}))(t); ended.Reason != wire.ReasonKilled {
+	if ended := rig.Must(f.FindSession(t.Context(),
+		wire.SessionRequest{Session: alice.ID()}))(t); ended.Reason != wire.ReasonKilled {
 		t.Errorf("the session is %+v", ended)
 	}
 }
@@ -79,7 +80,8 @@ func TestAChangeLeavesTheFocusTheScrollAndADraftAlone(t *testing.T) {
 	b.activate("Send")
 	b.sees("Sent to alice")
 	b.until("document.querySelector('textarea').value === ''")
-	if sent := rig.Must(f.Mail("").List(t.Context(), wire.MessagesQuery{To: "alice"}))(t).Messages; len(sent) != 2 || sent[1].Text != "half of a" {
+	if sent := rig.Must(f.Mail("").List(t.Context(), wire.MessagesQuery{To: "alice"}))(t).Messages; len(sent) != 2 ||
+		sent[1].Text != "half of a" {
 		t.Errorf("sent %+v", sent)
 	}
 }
@@ -120,7 +122,9 @@ func TestAgentsTextStaysText(t *testing.T) {
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
 	text := "<i>x</i><img src=x>\u202egnp.exe" + strings.Repeat("W", 900)
-	alice := f.open(muster.SessionConfig{Agent: wire.Agent(strings.Repeat("w", wire.MaxNameBytes)), Title: text, Labels: map[string]string{"k": text}})
+	alice := f.open(muster.SessionConfig{
+		Agent: wire.Agent(strings.Repeat("w", wire.MaxNameBytes)), Title: text, Labels: map[string]string{"k": text},
+	})
 	f.open(muster.SessionConfig{Agent: "bob", Parent: alice.ID(), Title: text})
 	rig.Check(t, alice.SetStatus(ctx, wire.StatusBlocked, text))
 	rig.Must(alice.Mail().Send(ctx, wire.Draft{To: "bob", Text: text}))(t)
@@ -131,7 +135,8 @@ func TestAgentsTextStaysText(t *testing.T) {
 	for _, width := range []int64{1280, 390} {
 		b.do(chromedp.EmulateViewport(width, 800))
 		for page, title := range map[string]string{
-			"#/": "Overview", "#/agents": "Agents", "#/graph": "Graph", "#/work": "Work", "#/agent/" + string(alice.Agent()): "www", "#/item/" + string(attempt.Item()): "Item",
+			"#/": "Overview", "#/agents": "Agents", "#/graph": "Graph", "#/work": "Work",
+			"#/agent/" + string(alice.Agent()): "www", "#/item/" + string(attempt.Item()): "Item",
 		} {
 			b.goTo(page)
 			b.until(fmt.Sprintf("document.title.includes(%q)", title))

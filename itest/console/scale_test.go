@@ -27,11 +27,15 @@ func (f *fleet) crowd(sessions int) {
 		families.Go(func() error {
 			var parent wire.SessionID
 			for i := first; i < first+10; i++ {
-				session := f.open(muster.SessionConfig{Agent: wire.Agent(fmt.Sprintf("agent-%05d", i)), Parent: parent, Title: "Working through shard " + strconv.Itoa(i)})
+				session := f.open(muster.SessionConfig{
+					Agent: wire.Agent(fmt.Sprintf("agent-%05d", i)), Parent: parent,
+					Title: "Working through shard " + strconv.Itoa(i),
+				})
 				if i == first {
 					parent = session.ID()
 				}
-				if _, err := session.AcquireUnwatched(f.T.Context(), 0, wire.Resource("shard/"+strconv.Itoa(i))); err != nil {
+				if _, err := session.AcquireUnwatched(f.T.Context(), 0,
+					wire.Resource("shard/"+strconv.Itoa(i))); err != nil {
 					return err
 				}
 			}
@@ -47,7 +51,9 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	f := startFleet(t, "")
 	f.crowd(120)
 	for i := range 520 { // The mesh lists them oldest first, in pages of 500.
-		rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "agent-00000", Text: fmt.Sprintf("note %d.", i), FYI: true}))(t)
+		rig.Must(f.Mail("").Send(t.Context(), wire.Draft{
+			To: "agent-00000", Text: fmt.Sprintf("note %d.", i), FYI: true,
+		}))(t)
 	}
 	b := browse(t, f.server.URL+"/#/agents")
 	b.sees("1–50 of 120")
@@ -55,7 +61,8 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.sees("51–100 of 120", "agent-00099")
 	b.until("document.querySelectorAll('tbody tr').length === 50")
 	// Unlike press, this sends the key and its text as one event, which a page can cancel.
-	rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))(t)
+	rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent,
+		input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))(t)
 	b.press("shard/117")
 	b.sees("agent-00117")
 	b.until("document.querySelectorAll('tbody tr').length === 1")
@@ -85,7 +92,9 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 	page := browse(b, f.server.URL+"/#/agents")
 	page.sees("of 10,001")
 
-	for _, path := range []string{"attention", "roster", "roster?q=shard+99", "holdings", "graph", "agent?name=agent-00010"} {
+	for _, path := range []string{
+		"attention", "roster", "roster?q=shard+99", "holdings", "graph", "agent?name=agent-00010",
+	} {
 		b.Run("api/"+path, func(b *testing.B) {
 			var got response
 			for b.Loop() {

@@ -28,7 +28,8 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 			func(arg string) bool {
 				return strings.HasPrefix(arg, "--http=") || strings.HasPrefix(arg, "--nats-monitor=")
 			})
-		copies = append(copies, rig.Muster(t, append(args, "--server", c.As("service"), "--http", addr, "--nats-monitor", c.Monitors())...))
+		copies = append(copies,
+			rig.Muster(t, append(args, "--server", c.As("service"), "--http", addr, "--nats-monitor", c.Monitors())...))
 	}
 	operator := rig.Connect(t, c.As("operator"))
 	rig.Ready(t, operator)
@@ -48,7 +49,9 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	_, asAnother := worker.Open(rig.Context(t), muster.SessionConfig{Agent: "other"})
 	_, asOperator := worker.Freeze(rig.Context(t), wire.FreezeRequest{Agent: "other"})
 	_, asNobody := muster.Connect(rig.Context(t), muster.Config{Server: c.URLs()})
-	for what, err := range map[string]error{"acting as another agent": asAnother, "freezing": asOperator, "connecting with no password": asNobody} {
+	for what, err := range map[string]error{
+		"acting as another agent": asAnother, "freezing": asOperator, "connecting with no password": asNobody,
+	} {
 		if !errors.Is(err, muster.ErrDenied) {
 			t.Errorf("%s gave %v, want a denial", what, err)
 		}
@@ -56,25 +59,34 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	rig.NewShell(t).OK("backup", filepath.Join(t.TempDir(), "fleet.backup"), "--server", c.As("operator"))
 
 	asWorker := []string{"--server", c.As("worker"), "--inbox-prefix", "_INBOX_default.worker"}
-	diagnose(t, asWorker, "ok permissions: can query, act as agent worker; cannot act as another agent, operate, read the streams, run the services",
+	diagnose(t, asWorker,
+		"ok permissions: can query, act as agent worker; cannot act as another agent, operate, read the streams, "+
+			"run the services",
 		"ok sync", "ok replicas: 3", "ok clock")
-	diagnose(t, []string{"--server", c.As("viewer"), "--inbox-prefix", "_INBOX_default._viewer"}, "ok permissions: can query; cannot act as any agent")
+	diagnose(t, []string{"--server", c.As("viewer"), "--inbox-prefix", "_INBOX_default._viewer"},
+		"ok permissions: can query; cannot act as any agent")
 	diagnose(t, []string{"--server", c.As("operator"), "--nats-monitor", c.Monitors()},
-		"ok permissions: can query, act as any agent, operate, read the streams; cannot run the services", `ok sync: server "n2"`, "ok storage")
+		"ok permissions: can query, act as any agent, operate, read the streams; cannot run the services",
+		`ok sync: server "n2"`, "ok storage")
 	diagnose(t, []string{"--server", c.As("worker")}, "fail permissions: inbox prefix", "skip roles")
 	diagnose(t, append(asWorker, "--fleet", "other"), `fail permissions: cannot query fleet "other"`)
 	diagnose(t, []string{"--server", c.URLs()}, "fail connection: credentials")
 
 	// An upgrade stops one copy and one server at a time.
-	held := awaitMetrics(t, addrs[0], samples{"muster_ledger_replicas": 3, "muster_ledger_replicas_online": 3, "muster_leases": 1})
+	held := awaitMetrics(t, addrs[0], samples{
+		"muster_ledger_replicas": 3, "muster_ledger_replicas_online": 3, "muster_leases": 1,
+	})
 	active := 1 - int(held["muster_role_held{service=leases}"])
 	awaitMetrics(t, addrs[1-active], samples{"muster_role_held{service=leases}": 0})
 	copies[active].Signal(syscall.SIGTERM)
-	awaitMetrics(t, addrs[1-active], samples{"muster_role_held{service=leases}": 1, "muster_role_held{service=presence}": 1})
+	awaitMetrics(t, addrs[1-active], samples{
+		"muster_role_held{service=leases}": 1, "muster_role_held{service=presence}": 1,
+	})
 	c.Cluster[0].Signal(syscall.SIGTERM)
 	awaitMetrics(t, addrs[1-active], samples{"muster_ledger_replicas_online": 2, "muster_presence_listening": 1})
 	diagnose(t, asWorker, `fail replicas: "n0" is offline`, "ok roles")
-	if current, err := operator.CheckFence(rig.Context(t), "deploy/prod", lease.Fence()); !current || lease.Context().Err() != nil {
+	if current, err := operator.CheckFence(rig.Context(t), "deploy/prod", lease.Fence()); !current ||
+		lease.Context().Err() != nil {
 		t.Errorf("the lease was lost: %v", err)
 	}
 	for _, p := range copies {
@@ -87,7 +99,9 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 func TestShippedConfigurationHasNoDefaultPassword(t *testing.T) {
 	t.Parallel()
 	secrets := rig.NewSecrets(t)
-	if again := rig.NewSecrets(t); slices.ContainsFunc(again, func(s string) bool { return slices.Contains(secrets, s) }) {
+	if again := rig.NewSecrets(t); slices.ContainsFunc(again, func(s string) bool {
+		return slices.Contains(secrets, s)
+	}) {
 		t.Errorf("secrets.sh gave %q and then %q", secrets, again)
 	}
 	if users := matches(t, `password: (\S+)`, read(t, "deploy/nats/nats.conf")); len(users) != len(secrets) {

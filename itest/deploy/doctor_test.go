@@ -40,13 +40,16 @@ func diagnose(t *testing.T, flags []string, wanted ...string) {
 		r := rig.NewShell(t).Run(append([]string{"doctor", "--json"}, flags...)...)
 		rig.Check(t, json.Unmarshal([]byte(r.Stdout), &report))
 		for _, f := range report.Findings {
-			if (f.Verdict == "ok") != (f.Mend == "") || f.Verdict == "fail" && r.Code == 0 || report.OK != (r.Code == 0) || r.Stderr != "" {
+			if (f.Verdict == "ok") != (f.Mend == "") || f.Verdict == "fail" && r.Code == 0 ||
+				report.OK != (r.Code == 0) || r.Stderr != "" {
 				t.Fatalf("%+v does not agree with %+v", f, r)
 			}
 		}
 		for _, want := range wanted {
 			head, part, _ := strings.Cut(want, ": ")
-			if r.Code != code || !slices.ContainsFunc(report.Findings, func(f finding) bool { return f.Verdict+" "+f.Check == head && strings.Contains(f.Detail, part) }) {
+			if r.Code != code || !slices.ContainsFunc(report.Findings, func(f finding) bool {
+				return f.Verdict+" "+f.Check == head && strings.Contains(f.Detail, part)
+			}) {
 				return fmt.Errorf("it exited with %d, and said %s", r.Code, r.Stdout)
 			}
 		}
@@ -59,7 +62,8 @@ func TestDoctorPassesASoundMeshAndWritesNoFact(t *testing.T) {
 	m := mustertest.Start(t)
 	client, server := m.Client(t), []string{"--server", m.URL()}
 	before := rig.Ready(t, client).Cursor
-	diagnose(t, server, "ok connection", "ok permissions", "ok version", "ok jetstream", "ok roles", "ok ledger", "ok replicas", "ok sync", "ok clock")
+	diagnose(t, server, "ok connection", "ok permissions", "ok version", "ok jetstream", "ok roles", "ok ledger",
+		"ok replicas", "ok sync", "ok clock")
 	changes, err := client.Changes(rig.Context(t), wire.ChangesRequest{Cursor: before})
 	rig.Check(t, err)
 	for _, fact := range changes.Facts {
@@ -70,7 +74,8 @@ func TestDoctorPassesASoundMeshAndWritesNoFact(t *testing.T) {
 
 	m.StopService(t, wire.ServiceSweeper)
 	diagnose(t, server, "fail roles: sweeper")
-	if text := rig.NewShell(t).Run("doctor", "--server", m.URL()).Stdout; !regexp.MustCompile(`FAIL  roles .*\n +Mend: .*muster serve`).MatchString(text) {
+	if text := rig.NewShell(t).Run("doctor", "--server",
+		m.URL()).Stdout; !regexp.MustCompile(`FAIL  roles .*\n +Mend: .*muster serve`).MatchString(text) {
 		t.Errorf("it printed:\n%s", text)
 	}
 	m.StopService(t, wire.ServiceLeases)
@@ -113,7 +118,8 @@ func TestDoctorFindsWhatIsWrongWithAServer(t *testing.T) {
 	rig.Muster(t, append([]string{"serve", "--http", addr}, monitored...)...)
 	diagnose(t, server, `fail sync: "n0"`, "ok roles")
 
-	for n := 0; rig.NewShell(t).Run("work", "add", "filler", "--body", strings.Repeat("x", 20<<10), "--server", s.URL, "--timeout", "1s").Code == 0; n++ {
+	for n := 0; rig.NewShell(t).Run("work", "add", "filler", "--body", strings.Repeat("x", 20<<10), "--server", s.URL,
+		"--timeout", "1s").Code == 0; n++ {
 		if n > 100 {
 			t.Fatal("the store does not fill")
 		}
@@ -126,7 +132,8 @@ func TestDoctorFindsJetStreamMissing(t *testing.T) {
 	t.Parallel()
 	for want, rest := range map[string]string{
 		"fail jetstream: the server has no": "",
-		"fail jetstream: account has no":    fmt.Sprintf("jetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", t.TempDir()),
+		"fail jetstream: account has no": fmt.Sprintf(
+			"jetstream {store_dir: %q}\naccounts {A {users: [{user: u, password: p}]}}", t.TempDir()),
 	} {
 		addr, path := rig.FreeAddr(t), filepath.Join(t.TempDir(), "nats.conf")
 		rig.Check(t, os.WriteFile(path, fmt.Appendf(nil, "listen: %q\n%s\n", addr, rest), 0o600))
@@ -169,7 +176,8 @@ func withVersion(t *testing.T, url, version string) string {
 			_ = server.Close()
 		}()
 		for lines := bufio.NewScanner(server); lines.Scan(); {
-			fmt.Fprint(client, regexp.MustCompile(`^(INFO .*"version":")[^"]*`).ReplaceAllString(lines.Text(), "${1}"+version), "\r\n")
+			fmt.Fprint(client,
+				regexp.MustCompile(`^(INFO .*"version":")[^"]*`).ReplaceAllString(lines.Text(), "${1}"+version), "\r\n")
 		}
 	}
 	go func() {

@@ -22,7 +22,8 @@ func TestShippedPermissionsAreWhatCredsPrints(t *testing.T) {
 			t.Fatalf("user %s does not include its own permissions", user)
 		}
 		name := files[i] + ".conf"
-		if read(t, "deploy/nats/"+name) != rig.NewShell(t).OK("creds", "permissions", "--"+strings.Replace(files[i], "-", "=", 1)) {
+		if read(t, "deploy/nats/"+name) != rig.NewShell(t).OK("creds", "permissions",
+			"--"+strings.Replace(files[i], "-", "=", 1)) {
 			t.Errorf("deploy/nats/%s is out of date; run: task deploy:permissions", name)
 		}
 		if !strings.Contains(read(t, "deploy/nats/kustomization.yaml"), name) {
@@ -45,10 +46,12 @@ func TestEveryDeploymentSetsEveryVariableOfTheConfiguration(t *testing.T) {
 func TestEveryDeploymentGivesFlagsThatTheBinaryTakes(t *testing.T) {
 	t.Parallel()
 	for file, pattern := range map[string]string{
-		"compose.yaml": `(?m)^ +- (serve|--\S+)$`, "kubernetes/muster.yaml": `(?m)^ +- (serve|--\S+)$`, "Dockerfile": `(?m)^CMD \[(.*)\]$`,
+		"compose.yaml": `(?m)^ +- (serve|--\S+)$`, "kubernetes/muster.yaml": `(?m)^ +- (serve|--\S+)$`,
+		"Dockerfile":             `(?m)^CMD \[(.*)\]$`,
 		"systemd/muster.service": `bin/muster (.*) \$`, "systemd/muster-serve.service": `bin/muster (.*) \$`,
 	} {
-		line := strings.NewReplacer(`", "`, " ", `"`, "").Replace(strings.Join(matches(t, pattern, read(t, "deploy/"+file)), " "))
+		line := strings.NewReplacer(`", "`, " ", `"`,
+			"").Replace(strings.Join(matches(t, pattern, read(t, "deploy/"+file)), " "))
 		rig.NewShell(t).OK(append(strings.Fields(line), "--help")...) // Flags are parsed before help is given.
 	}
 }
@@ -56,8 +59,11 @@ func TestEveryDeploymentGivesFlagsThatTheBinaryTakes(t *testing.T) {
 func TestImagesAreOfTheVersionsThatAreTested(t *testing.T) {
 	t.Parallel()
 	module := read(t, "go.mod")
-	server, toolchain := "nats:"+matches(t, `nats-server/v2 v(\S+)`, module)[0], "golang:"+matches(t, `(?m)^go (\S+)`, module)[0]
-	for file, image := range map[string]string{"compose.yaml": server, "kubernetes/nats.yaml": server, "Dockerfile": toolchain} {
+	server, toolchain := "nats:"+matches(t, `nats-server/v2 v(\S+)`, module)[0],
+		"golang:"+matches(t, `(?m)^go (\S+)`, module)[0]
+	for file, image := range map[string]string{
+		"compose.yaml": server, "kubernetes/nats.yaml": server, "Dockerfile": toolchain,
+	} {
 		if !strings.Contains(read(t, "deploy/"+file), image) {
 			t.Errorf("%s does not use %s", file, image)
 		}
@@ -77,7 +83,8 @@ func alarmKinds(t *testing.T) []string {
 
 func TestManualSaysWhatToDoAboutEveryAlarmAndAlert(t *testing.T) {
 	t.Parallel()
-	manual, alerts := read(t, "docs/operations.md"), matches(t, `alert: (\w+)`, read(t, "deploy/prometheus/alerts.yaml"))
+	manual, alerts := read(t, "docs/operations.md"),
+		matches(t, `alert: (\w+)`, read(t, "deploy/prometheus/alerts.yaml"))
 	for _, name := range slices.Concat(alarmKinds(t), alerts) {
 		if !strings.Contains(manual, "| `"+name+"` |") {
 			t.Errorf("docs/operations.md has no row for %s", name)

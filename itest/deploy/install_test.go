@@ -39,7 +39,8 @@ func TestAnotherModuleCanUseTheSDKAndMustertest(t *testing.T) {
 	goCommand("mod", "init", "example.com/user")
 	goCommand("mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+clone)
 
-	if out := goCommand("test", "-v", "-vet=off", "-ldflags=-w", "."); !strings.Contains(out, "--- PASS: TestOnlyOneDeploys") {
+	if out := goCommand("test", "-v", "-vet=off", "-ldflags=-w", "."); !strings.Contains(out,
+		"--- PASS: TestOnlyOneDeploys") {
 		t.Errorf("its test did not run:\n%s", out)
 	}
 	linked := strings.Fields(goCommand("list", "-deps", "."))
@@ -47,7 +48,8 @@ func TestAnotherModuleCanUseTheSDKAndMustertest(t *testing.T) {
 		t.Fatalf("it links only %q", linked)
 	}
 	for _, path := range linked {
-		if strings.Contains(path, "nats-server") || strings.Contains(path, "prometheus") || strings.HasPrefix(path, module+"/services") {
+		if strings.Contains(path, "nats-server") || strings.Contains(path, "prometheus") ||
+			strings.HasPrefix(path, module+"/services") {
 			t.Errorf("the SDK links %s", path)
 		}
 	}
@@ -64,7 +66,8 @@ func TestVersionSaysWhatWasBuilt(t *testing.T) {
 		built.Server != matches(t, `nats-server/v2 (\S+)`, read(t, "go.mod"))[0] {
 		t.Errorf("it says %+v", built)
 	}
-	if line := rig.NewShell(t).OK("version"); !strings.HasPrefix(line, "muster "+built.Version+" ") || line != rig.NewShell(t).OK("--version") {
+	if line := rig.NewShell(t).OK("version"); !strings.HasPrefix(line, "muster "+built.Version+" ") ||
+		line != rig.NewShell(t).OK("--version") {
 		t.Errorf("version says %q, and --version %q", line, rig.NewShell(t).OK("--version"))
 	}
 }
@@ -78,16 +81,19 @@ func TestBashCompletesCommandsAgentsAndChoices(t *testing.T) {
 	rig.Check(t, err)
 	// The function is all that cobra's script takes from the package bash-completion.
 	const script = `
-		_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD-1]}; }
+		_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD
+			cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD-1]}; }
 		eval "$("$1" completion bash --no-descriptions)"
 		COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
 		__start_muster 2>/dev/null
 		echo "${COMPREPLY[@]}"`
 	for typed, want := range map[string]string{
 		"doc": "doctor", "serve leases sw": "sweeper", "up --log-format j": "json", "beat --status w": "working",
-		"work ls --state r": "ready running", "history al": "albert alice", "ls --agent ali": "alice", "history alice al": "",
+		"work ls --state r": "ready running", "history al": "albert alice", "ls --agent ali": "alice",
+		"history alice al": "",
 	} {
-		cmd := exec.CommandContext(rig.Context(t), "bash", append([]string{"-c", script, "bash", binary.Path()}, strings.Fields(typed)...)...)
+		cmd := exec.CommandContext(rig.Context(t), "bash",
+			append([]string{"-c", script, "bash", binary.Path()}, strings.Fields(typed)...)...)
 		cmd.Env = append(os.Environ(), "NATS_URL="+m.URL())
 		if out, err := cmd.Output(); err != nil || strings.TrimSpace(string(out)) != want {
 			t.Errorf("%q is completed with %q (%v), want %q", typed, out, err, want)

@@ -92,7 +92,8 @@ func TestOldestServerIsNeeded(t *testing.T) {
 	// Such a server may have dropped what marks a ledger as Muster's, and no restore would mend that.
 	_, err := js.CreateStream(rig.Context(t), jetstream.StreamConfig{Name: wire.DefaultFleet.LedgerStream()})
 	rig.Check(t, err)
-	if r := rig.NewShell(t).Run("serve", "--server", o.as("service")); r.Code != 1 || strings.Contains(r.Stderr, "muster restore") {
+	if r := rig.NewShell(t).Run("serve", "--server", o.as("service")); r.Code != 1 ||
+		strings.Contains(r.Stderr, "muster restore") {
 		t.Errorf("serve gave %+v", r)
 	}
 }

@@ -36,7 +36,10 @@ func startUp(t *testing.T, flags ...string) (up *rig.Up, client *muster.Client, 
 func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 	t.Parallel()
 	up, client, addr := startUp(t)
-	before := awaitMetrics(t, addr, samples{"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{service=work}": 0, "muster_role_lag_facts{service=work}": 0})
+	before := awaitMetrics(t, addr, samples{
+		"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{service=work}": 0,
+		"muster_role_lag_facts{service=work}": 0,
+	})
 	muster := func(args ...string) {
 		t.Log(args, rig.NewShell(t).Run(append([]string{"--server", up.URL}, args...)...))
 	}
@@ -53,23 +56,32 @@ func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 	muster("work", "add", "second")
 	muster("work", "cancel", "first")
 	muster("work", "add", "third", "--queue", "gated")
-	muster("work", "serve", "--agent", "erin", "--queue", "gated", "--limit=1", "--", binary.Path(), "work", "wait", "--gate", "may I?")
+	muster("work", "serve", "--agent", "erin", "--queue", "gated", "--limit=1", "--", binary.Path(), "work", "wait",
+		"--gate", "may I?")
 	muster("work", "add", "fourth", "--queue", "lost")
-	muster("work", "serve", "--agent", "erin", "--queue", "lost", "--limit=1", "--", binary.Path(), "effect", "mail", "--", "false")
+	muster("work", "serve", "--agent", "erin", "--queue", "lost", "--limit=1", "--", binary.Path(), "effect", "mail",
+		"--", "false")
 	muster("send", "bob", "hello", "--deadline", "1s")
 
 	state := samples{
-		"muster_sessions{status=starting}": 2, "muster_sessions{status=working}": 0, "muster_leases": 1, "muster_agents": 5, "muster_agents_frozen": 1,
-		"muster_work_items{state=ready}": 2, "muster_work_items{state=cancelled}": 1, "muster_work_items{state=running}": 0,
-		"muster_work_gated_items": 1, "muster_work_unknown_effects": 1, "muster_messages{state=pending}": 1, "muster_messages_overdue": 1,
+		"muster_sessions{status=starting}": 2, "muster_sessions{status=working}": 0, "muster_leases": 1,
+		"muster_agents": 5, "muster_agents_frozen": 1,
+		"muster_work_items{state=ready}": 2, "muster_work_items{state=cancelled}": 1,
+		"muster_work_items{state=running}": 0,
+		"muster_work_gated_items":          1, "muster_work_unknown_effects": 1, "muster_messages{state=pending}": 1,
+		"muster_messages_overdue": 1,
 	}
 	awaitMetrics(t, addr, state)
 	after := awaitMetrics(t, addr, samples{
-		"muster_session_endings_total{reason=killed}": 1, "muster_session_endings_total{reason=signed_out}": 4, "muster_role_held{service=leases}": 1,
-		"muster_alarms_total{kind=agent_session_failed}": 1, "muster_alarms_suppressed_total{kind=agent_session_failed}": 1,
-		"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{service=work}": 0,
+		"muster_session_endings_total{reason=killed}": 1, "muster_session_endings_total{reason=signed_out}": 4,
+		"muster_role_held{service=leases}":                          1,
+		"muster_alarms_total{kind=agent_session_failed}":            1,
+		"muster_alarms_suppressed_total{kind=agent_session_failed}": 1,
+		"muster_presence_listening":                                 1, "muster_ledger_available": 1,
+		"muster_role_vacant{service=work}": 0,
 	})
-	if after["muster_facts_total"] <= before["muster_facts_total"] || after["muster_ledger_bytes"] <= before["muster_ledger_bytes"] {
+	if after["muster_facts_total"] <= before["muster_facts_total"] ||
+		after["muster_ledger_bytes"] <= before["muster_ledger_bytes"] {
 		t.Errorf("the ledger did not seem to grow: %v", after)
 	}
 	for series := range after {
@@ -96,7 +108,8 @@ func TestAlertsAndTheManualUseExactlyTheMetricsThatExist(t *testing.T) {
 		if !strings.HasPrefix(name, "muster_") {
 			t.Errorf("%s lacks the prefix", name)
 		}
-		if !strings.Contains(manual, "`"+name+"`") && !strings.HasPrefix(name, "muster_go_") && !strings.HasPrefix(name, "muster_process_") {
+		if !strings.Contains(manual, "`"+name+"`") && !strings.HasPrefix(name, "muster_go_") &&
+			!strings.HasPrefix(name, "muster_process_") {
 			t.Errorf("docs/operations.md lacks %s", name)
 		}
 	}
@@ -133,20 +146,25 @@ func TestIdleMeshThatIsScrapedAppendsAndLogsNothing(t *testing.T) {
 		before, logged := awaitMetrics(t, addr, samples{"muster_ledger_available": 1}), up.Output()
 		for range 30 {
 			now := awaitMetrics(t, addr, samples{"muster_ledger_available": 1})
-			if now["muster_frames_total"] != before["muster_frames_total"] || now["muster_ledger_bytes"] != before["muster_ledger_bytes"] || up.Output() != logged {
-				return fmt.Errorf("frames went from %v to %v, and it logged %q", before["muster_frames_total"], now["muster_frames_total"], up.Output()[len(logged):])
+			if now["muster_frames_total"] != before["muster_frames_total"] ||
+				now["muster_ledger_bytes"] != before["muster_ledger_bytes"] || up.Output() != logged {
+				return fmt.Errorf("frames went from %v to %v, and it logged %q", before["muster_frames_total"],
+					now["muster_frames_total"], up.Output()[len(logged):])
 			}
 		}
 		return nil
 	})
 
-	second := rig.NewShell(t).Run("up", "--data", up.Data, "--listen", "127.0.0.1:0", "--http", "off", "--log-format", "json")
-	if second.Code != 1 || !strings.Contains(second.Stderr, "in use") || !strings.Contains(up.Output(), `"level":"DEBUG"`) {
+	second := rig.NewShell(t).Run("up", "--data", up.Data, "--listen", "127.0.0.1:0", "--http", "off",
+		"--log-format", "json")
+	if second.Code != 1 || !strings.Contains(second.Stderr, "in use") ||
+		!strings.Contains(up.Output(), `"level":"DEBUG"`) {
 		t.Errorf("a second up gave %+v, and the first logged %s", second, up.Output())
 	}
 	for line := range strings.Lines(up.Output() + second.Stdout + second.Stderr) {
 		var record struct{ Time, Level, Msg string }
-		if err := json.Unmarshal([]byte(line), &record); err != nil || record.Time == "" || record.Level == "" || record.Msg == "" {
+		if err := json.Unmarshal([]byte(line), &record); err != nil || record.Time == "" || record.Level == "" ||
+			record.Msg == "" {
 			t.Errorf("this is no record: %s", line)
 		}
 	}
@@ -166,13 +184,17 @@ func TestProbesAndMetricsTellWhatIsDown(t *testing.T) {
 	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusOK)
 	open(t, rig.Connect(t, server.URL), "alice")
 	awaitMetrics(t, addr, samples{
-		"muster_role_held{service=snapshot}": 1, "muster_role_vacant{service=leases}": 0, "muster_role_vacant{service=presence}": 1, "muster_presence_listening": 0,
+		"muster_role_held{service=snapshot}": 1, "muster_role_vacant{service=leases}": 0,
+		"muster_role_vacant{service=presence}": 1, "muster_presence_listening": 0,
 	})
 	leases.Kill()
 	awaitMetrics(t, addr, samples{"muster_role_vacant{service=leases}": 1})
 
 	server.Kill()
-	awaitMetrics(t, addr, samples{"muster_connected": 0, "muster_loaded": 1, "muster_sessions{status=starting}": 1, "muster_role_held{service=snapshot}": 0})
+	awaitMetrics(t, addr, samples{
+		"muster_connected": 0, "muster_loaded": 1, "muster_sessions{status=starting}": 1,
+		"muster_role_held{service=snapshot}": 0,
+	})
 	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
 	rig.AwaitHTTP(t, "http://"+addr+"/healthz", http.StatusOK)
 }

@@ -91,7 +91,7 @@ func (o *outside) reload(s setup) {
 	for i, server := range o.Cluster {
 		writeConfig(o.t, server.Store, o.config(i, s))
 		server.Signal(syscall.SIGHUP)
-		server.Process.Await("Reloaded server configuration")
+		server.Await("Reloaded server configuration")
 	}
 }
 

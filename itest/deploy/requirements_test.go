@@ -236,7 +236,9 @@ func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
 	served := o.serve()
 	client := rig.Connect(t, o.as("anyone"))
 	rig.Ready(t, client)
-	added, err := open(t, client, "alice").AddItem(rig.Context(t), wire.ItemSpec{Title: "large", Body: strings.Repeat("x", 20<<10)})
+	added, err := open(t, client, "alice").AddItem(rig.Context(t), wire.ItemSpec{
+		Title: "large", Body: strings.Repeat("x", 20<<10),
+	})
 	rig.Check(t, err)
 	o.reload(setup{server: "max_payload: 16KB"})
 	show := []string{"work", "show", string(added.Item.ID), "--server", o.as("anyone"), "--timeout", "1s"}

@@ -27,19 +27,23 @@ func tell(t *testing.T) story {
 	t.Helper()
 	f := newDataDir(t).start()
 	s := story{cast: f.populate()}
-	rig.Must(rig.AskOnce[wire.EdgeReply](f.Fleet, "alice", wire.EdgePrompt, wire.PromptRequest{Session: s.alice.ID, To: s.bob.ID}))(t)
+	rig.Must(rig.AskOnce[wire.EdgeReply](f.Fleet, "alice", wire.EdgePrompt,
+		wire.PromptRequest{Session: s.alice.ID, To: s.bob.ID}))(t)
 	f.openWith("silent", wire.OpenRequest{Interval: new(wire.ToMillis(wire.MinInterval))})
 	brief := f.openWith("brief", wire.OpenRequest{Lifetime: new(wire.ToMillis(time.Hour))})
 	rig.Must(f.acquire(brief, "scratch"))(t)
 	f.clock.Step(2 * time.Hour)
-	f.until("one is abandoned and one expires", func(state *ledger.State) bool { return state.Count(wire.KindSession) == 2 })
+	f.until("one is abandoned and one expires", func(state *ledger.State) bool {
+		return state.Count(wire.KindSession) == 2
+	})
 	s.state = rig.Load(t, f.store)
 	for frame, err := range f.store.Frames(t.Context(), 1, s.state.Seq) {
 		rig.Check(t, err)
 		s.frames = append(s.frames, frame)
 	}
 	report := f.Audit()
-	rig.Same(t, "what was checked", []int{report.Endings, report.Grants, report.Records, report.Alarms, report.Partial}, []int{5, 2, 1, 3, 0})
+	rig.Same(t, "what was checked",
+		[]int{report.Endings, report.Grants, report.Records, report.Alarms, report.Partial}, []int{5, 2, 1, 3, 0})
 	return s
 }
 
@@ -54,7 +58,9 @@ func replay(life wire.Life, frames []*ledger.Frame) *audit.Checker {
 func bites(t *testing.T, checker *audit.Checker, promise audit.Promise, text string) {
 	t.Helper()
 	found := rig.Must(checker.Report())(t).Violations
-	if !slices.ContainsFunc(found, func(v audit.Violation) bool { return v.Promise == promise && strings.Contains(v.Text, text) }) {
+	if !slices.ContainsFunc(found, func(v audit.Violation) bool {
+		return v.Promise == promise && strings.Contains(v.Text, text)
+	}) {
 		t.Errorf("want a violation of %s that says %q, got %v", promise, text, found)
 	}
 }
@@ -98,7 +104,9 @@ func TestAuditHoldsOnARealRunAndBitesOnADoctoredOne(t *testing.T) {
 		bites(t, checker, audit.OneHolder, "overlaps lease")
 	})
 	t.Run("a checkpoint differs", func(t *testing.T) {
-		dropped := ledger.Change{Type: "future.untold", Key: "claim/docs", State: ledger.Of(&wire.Claim{}), Removed: true}
+		dropped := ledger.Change{
+			Type: "future.untold", Key: "claim/docs", State: ledger.Of(&wire.Claim{}), Removed: true,
+		}
 		for _, change := range []ledger.Change{{Type: "future.told", Key: "future/2", State: harmless.State}, dropped} {
 			checker, other := replay(life, s.frames), ledger.NewState(life)
 			checker.Frame(frameAfter(t, s.state.Position, harmless))
@@ -120,7 +128,9 @@ func TestAuditRefusesAnEmptyLedger(t *testing.T) {
 		func() error { return nil },
 		func() error { return store.Create(t.Context(), "life", false) },
 		func() error {
-			return store.Put(t.Context(), frameAfter(t, ledger.Position{Life: "life"}), func(err error) error { return err })
+			return store.Put(t.Context(), frameAfter(t, ledger.Position{Life: "life"}), func(err error) error {
+				return err
+			})
 		},
 	} {
 		rig.Check(t, step())
@@ -135,7 +145,8 @@ func TestVerifyExitsWithOneOnAViolation(t *testing.T) {
 	t.Parallel()
 	f := newDataDir(t).start()
 	c := f.populate()
-	if report := runJSON[audit.Report](t, 0, "verify", "--server", f.hosted.URL()); report.Grants != 1 || len(report.Violations) > 0 {
+	if report := runJSON[audit.Report](t, 0, "verify", "--server", f.hosted.URL()); report.Grants != 1 ||
+		len(report.Violations) > 0 {
 		t.Errorf("a sound ledger gave %+v", report)
 	}
 	f.stop()

@@ -21,7 +21,9 @@ var bulk = strings.Repeat("x", 60<<10)
 
 func (f *dataDir) trimmedPast(seq uint64) {
 	f.t.Helper()
-	f.until("the ledger is trimmed", func(*ledger.State) bool { return rig.Must(f.store.Info(f.t.Context()))(f.t).State.FirstSeq > seq })
+	f.until("the ledger is trimmed", func(*ledger.State) bool {
+		return rig.Must(f.store.Info(f.t.Context()))(f.t).State.FirstSeq > seq
+	})
 }
 
 func TestTrimmingKeepsAllLiveStateAndReceipts(t *testing.T) {
@@ -58,7 +60,9 @@ func TestTrimmingKeepsAllLiveStateAndReceipts(t *testing.T) {
 			if report := f.Audit(); report.Checkpoints < 2 {
 				t.Errorf("the ledger was trimmed with %d checkpoints", report.Checkpoints)
 			}
-			f.until("the ledger is within its size", func(*ledger.State) bool { return rig.Must(f.store.Info(t.Context()))(t).State.Bytes <= 1<<20 })
+			f.until("the ledger is within its size", func(*ledger.State) bool {
+				return rig.Must(f.store.Info(t.Context()))(t).State.Bytes <= 1<<20
+			})
 		})
 	}
 }
@@ -69,7 +73,8 @@ func TestIdleFleetStopsAppending(t *testing.T) {
 	f.config.Settings.HistoryAge = new(wire.ToMillis(time.Second))
 	// Its beats are the test's clock. Its grace is long, so that a stall cannot end it.
 	f.config.Settings.MissedBeats = new(1000)
-	session := rig.Must(f.start().Open(t.Context(), muster.SessionConfig{Agent: "alice", Interval: wire.MinInterval}))(t)
+	session := rig.Must(f.start().Open(t.Context(),
+		muster.SessionConfig{Agent: "alice", Interval: wire.MinInterval}))(t)
 	beats := rig.Must(f.store.Conn.SubscribeSync(wire.Beat.Subject(f.config.Fleet, "alice")))(t)
 	f.trimmedPast(1)
 	// The keeper looks every second, and history is a second long: three seconds are a whole round.
@@ -149,7 +154,8 @@ func TestFullStoreRefusesClearlyAndLosesNothing(t *testing.T) {
 	rig.Says(t, fmt.Sprint(f.hosted.CheckStore(t.Context())), "full")
 	file := filepath.Join(t.TempDir(), "full.backup")
 	rig.Must(mesh.Backup(t.Context(), mesh.Config{Server: f.hosted.URL()}, file))(t)
-	rig.Same(t, "version in a backup of the full store", ledger.As[wire.Record](readBackup(t, file).Get("record/deploy/prod")).Version, acknowledged)
+	rig.Same(t, "version in a backup of the full store",
+		ledger.As[wire.Record](readBackup(t, file).Get("record/deploy/prod")).Version, acknowledged)
 
 	f.config.MaxStore = 16 << 20
 	f.restart()

@@ -61,7 +61,9 @@ type harm struct {
 }
 
 var harms = []harm{
-	{name: "missing", cause: "is missing", do: func(t *testing.T, f *dataDir) { rig.Check(t, os.RemoveAll(f.ledgerDir())) }},
+	{name: "missing", cause: "is missing", do: func(t *testing.T, f *dataDir) {
+		rig.Check(t, os.RemoveAll(f.ledgerDir()))
+	}},
 	{name: "whole store missing", cause: "is missing", needsHead: true, do: func(t *testing.T, f *dataDir) {
 		rig.Check(t, os.RemoveAll(filepath.Join(f.config.Data, "jetstream")))
 	}},
@@ -72,7 +74,9 @@ var harms = []harm{
 	{name: "recreated by hand", cause: "not made by Muster", do: func(t *testing.T, f *dataDir) {
 		rig.Check(t, os.RemoveAll(f.ledgerDir()))
 		f.offline(func(store ledger.Store) {
-			rig.Must(store.JetStream().CreateStream(t.Context(), jetstream.StreamConfig{Name: store.Name, Subjects: []string{store.Subject}}))(t)
+			rig.Must(store.JetStream().CreateStream(t.Context(), jetstream.StreamConfig{
+				Name: store.Name, Subjects: []string{store.Subject},
+			}))(t)
 		})
 	}},
 	{name: "rolled back", cause: "truncated", needsHead: true, do: func(t *testing.T, f *dataDir) {
@@ -82,8 +86,12 @@ var harms = []harm{
 		f.stop()
 		rig.Check(t, errors.Join(os.RemoveAll(store), os.CopyFS(store, os.DirFS(old))))
 	}},
-	{name: "tail cut off", cause: "the ledger is", needsHead: true, do: func(_ *testing.T, f *dataDir) { f.spoil(`"value":"v3"`, cut) }},
-	{name: "cut behind a checkpoint", cause: "the ledger is", do: func(_ *testing.T, f *dataDir) { f.spoil("Muster-Life", cut) }},
+	{name: "tail cut off", cause: "the ledger is", needsHead: true, do: func(_ *testing.T, f *dataDir) {
+		f.spoil(`"value":"v3"`, cut)
+	}},
+	{name: "cut behind a checkpoint", cause: "the ledger is", do: func(_ *testing.T, f *dataDir) {
+		f.spoil("Muster-Life", cut)
+	}},
 	{name: "bit flipped", cause: "the ledger is", do: func(_ *testing.T, f *dataDir) { f.spoil(`"value":"v3"`, flip) }},
 	{name: "purged", cause: "missing frames", do: func(t *testing.T, f *dataDir) {
 		f.offline(func(store ledger.Store) { rig.Check(t, store.Purge(t.Context(), f.head().Seq)) })
@@ -110,11 +118,13 @@ var newerFormats = []harm{
 	}},
 	{name: "newer head file", cause: "format 2", needsHead: true, do: func(t *testing.T, f *dataDir) {
 		head := rig.Must(os.ReadFile(f.headFile()))(t)
-		rig.Check(t, os.WriteFile(f.headFile(), bytes.Replace(head, []byte(`"format":1`), []byte(`"format":2`), 1), 0o600))
+		rig.Check(t,
+			os.WriteFile(f.headFile(), bytes.Replace(head, []byte(`"format":1`), []byte(`"format":2`), 1), 0o600))
 	}},
 }
 
-// contents describes a stopped fleet's data. It opens a copy, so that the test's next start is the first to see any damage.
+// contents describes a stopped fleet's data. It opens a copy, so that the test's next start is the
+// first to see any damage.
 func (f *dataDir) contents() string {
 	f.t.Helper()
 	store, stop := bareServer(f.t, copyOf(f.t, f.config.Data))
@@ -152,7 +162,9 @@ func TestEmptyCheckpointBucketWitnessesALostLedger(t *testing.T) {
 	t.Parallel()
 	f := newDataDir(t)
 	store := f.serve()
-	f.start().until("the bucket is made", func(s *ledger.State) bool { return rig.Must(store.Survey(t.Context()))(t).CheckpointsLife == s.Life })
+	f.start().until("the bucket is made", func(s *ledger.State) bool {
+		return rig.Must(store.Survey(t.Context()))(t).CheckpointsLife == s.Life
+	})
 	f.stop()
 	rig.Check(t, store.JetStream().DeleteStream(t.Context(), store.Name))
 	rig.Says(t, f.refusal().Cause, "the ledger is missing")

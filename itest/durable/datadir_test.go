@@ -38,9 +38,11 @@ func newDataDir(t *testing.T) *dataDir {
 	f := &dataDir{t: t}
 	f.config = mesh.Config{
 		Fleet: wire.DefaultFleet, Data: t.TempDir(), Listen: "127.0.0.1:0", Instance: "test",
-		Settings: wire.SettingsChange{Interval: new(wire.ToMillis(time.Hour)), Lifetime: new(wire.ToMillis(wire.MaxLifetime))},
-		Log:      slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-		Now:      f.clock.Now,
+		Settings: wire.SettingsChange{
+			Interval: new(wire.ToMillis(time.Hour)), Lifetime: new(wire.ToMillis(wire.MaxLifetime)),
+		},
+		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Now: f.clock.Now,
 	}
 	t.Cleanup(f.stop)
 	return f
@@ -98,7 +100,9 @@ func (f *dataDir) refusal() *ledger.Damage {
 // bareServer runs a NATS server with no mesh on a data directory, until stop is called or the test ends.
 func bareServer(t *testing.T, dir string) (store ledger.Store, stop func()) {
 	t.Helper()
-	s := rig.Must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir}))(t)
+	s := rig.Must(server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir,
+	}))(t)
 	s.Start()
 	if !s.ReadyForConnections(rig.Patience) {
 		t.Fatal("NATS did not start")

@@ -40,12 +40,17 @@ func opensWhole(t *testing.T, name string) {
 	was, backup := f.head(), readBackup(t, name+".backup")
 	status := rig.Must(f.start().Status(ctx))(t)
 	rig.Same(t, "life", status.Life, was.Life)
-	rig.Same(t, "counts", status.Counts, wire.Counts{Agents: 3, Sessions: 2, Leases: 1, Claims: 2, Records: 1, Edges: 1})
+	rig.Same(t, "counts", status.Counts, wire.Counts{
+		Agents: 3, Sessions: 2, Leases: 1, Claims: 2, Records: 1, Edges: 1,
+	})
 	rig.Same(t, "frozen", status.Frozen, []wire.Agent{"mallory"})
 
 	state := rig.Load(t, f.store)
 	rig.Same(t, "the ledger against its backup", holdings(state), holdings(backup))
-	for _, kind := range []wire.Kind{wire.KindAlarm, wire.KindRole, wire.KindSettings, "bar", ledger.KindCheckpoint, ledger.KindTrim, kindOfTheFuture} {
+	for _, kind := range []wire.Kind{
+		wire.KindAlarm, wire.KindRole, wire.KindSettings, "bar", ledger.KindCheckpoint, ledger.KindTrim,
+		kindOfTheFuture,
+	} {
 		if state.Count(kind) == 0 {
 			t.Errorf("there is no key of kind %s", kind)
 		}
@@ -55,7 +60,8 @@ func opensWhole(t *testing.T, name string) {
 	}
 
 	alice := rig.Must(f.FindSession(ctx, wire.SessionRequest{Agent: "alice", Seat: "desk"}))(t)
-	rig.Same(t, "session", []any{alice.Title, alice.Labels["team"], alice.Grace.Duration()}, []any{"ship it", "web", 3 * time.Hour})
+	rig.Same(t, "session", []any{alice.Title, alice.Labels["team"], alice.Grace.Duration()},
+		[]any{"ship it", "web", 3 * time.Hour})
 	rig.Same(t, "record", string(rig.Must(f.Record(ctx, "deploy/prod"))(t).Value), `"v4"`)
 	rig.Same(t, "alarms", len(rig.Must(f.Alarms(ctx, wire.AlarmsRequest{}))(t).Alarms), 1)
 	lease := rig.Must(f.Holders(ctx, "deploy"))(t).Leases[0]

@@ -18,10 +18,14 @@ type forgery struct {
 }
 
 // harmless breaks no promise, and leaves no key live.
-var harmless = ledger.Change{Type: ledger.FactRequestAnswered, Key: "request/1", State: ledger.Of(&struct{}{}), Removed: true}
+var harmless = ledger.Change{
+	Type: ledger.FactRequestAnswered, Key: "request/1", State: ledger.Of(&struct{}{}), Removed: true,
+}
 
 func by[T any](s wire.Session, fact wire.FactType, key wire.Key, state T) ledger.Change {
-	return ledger.Change{Type: fact, Key: key, State: ledger.Of(&state), Agent: s.Agent, AgentID: s.AgentID, Session: s.ID}
+	return ledger.Change{
+		Type: fact, Key: key, State: ledger.Of(&state), Agent: s.Agent, AgentID: s.AgentID, Session: s.ID,
+	}
 }
 
 func becomes(s wire.Session, fact wire.FactType, edit func(*wire.Session)) ledger.Change {
@@ -38,7 +42,9 @@ func ends(s wire.Session, reason wire.Reason, role wire.Service) ledger.Change {
 }
 
 func granted(s wire.Session, fence wire.Fence, resource wire.Resource) ledger.Change {
-	return by(s, wire.FactLeaseGranted, wire.KindLease.Key(fence.String()), wire.Lease{Fence: fence, Resources: []wire.Resource{resource}, Agent: s.Agent, Session: s.ID})
+	return by(s, wire.FactLeaseGranted, wire.KindLease.Key(fence.String()), wire.Lease{
+		Fence: fence, Resources: []wire.Resource{resource}, Agent: s.Agent, Session: s.ID,
+	})
 }
 
 func removing(change ledger.Change, fact wire.FactType) ledger.Change {
@@ -57,12 +63,17 @@ func forgeries(s story) []forgery {
 		return by(bob, fact, "alarm/bob/x", wire.Alarm{Kind: "x", Agent: "bob", At: s.state.At})
 	}
 	put := func(s wire.Session, fence wire.Fence, resource wire.Resource, version uint64) ledger.Change {
-		return by(s, wire.FactRecordPut, wire.KindRecord.Key(string(resource)), wire.Record{Resource: resource, Value: []byte("0"), Version: version, Fence: fence, Session: s.ID})
+		return by(s, wire.FactRecordPut, wire.KindRecord.Key(string(resource)), wire.Record{
+			Resource: resource, Value: []byte("0"), Version: version, Fence: fence, Session: s.ID,
+		})
 	}
 	claims := func(s wire.Session, resource wire.Resource) ledger.Change {
-		return by(s, wire.FactClaimTaken, wire.KindClaim.Key(string(resource)), wire.Claim{Resource: resource, Agent: s.Agent})
+		return by(s, wire.FactClaimTaken, wire.KindClaim.Key(string(resource)),
+			wire.Claim{Resource: resource, Agent: s.Agent})
 	}
-	sweeper := ledger.Change{Type: wire.FactRoleGranted, Key: "role/sweeper", State: ledger.Of(new(s.state.Role(wire.ServiceSweeper)))}
+	sweeper := ledger.Change{
+		Type: wire.FactRoleGranted, Key: "role/sweeper", State: ledger.Of(new(s.state.Role(wire.ServiceSweeper))),
+	}
 	killed, unchanged := ends(bob, wire.ReasonKilled, ""), func(*wire.Session) {}
 	released := removing(granted(alice, s.lease.Fence, "deploy/prod"), wire.FactLeaseReleased)
 	malloryID := s.state.Get("agent/mallory").AgentID
@@ -75,13 +86,16 @@ func forgeries(s story) []forgery {
 		one(audit.OneEnding, `has reason ""`, ends(bob, "", "")),
 		one(audit.FixedExpiry, "is revived", killed, status(unchanged)),
 		one(audit.FixedExpiry, "opened a second time", killed, opens(unchanged)),
-		one(audit.FixedExpiry, "start or expiry", status(func(s *wire.Session) { s.ExpiresAt = s.ExpiresAt.Add(time.Second) })),
+		one(audit.FixedExpiry, "start or expiry", status(func(s *wire.Session) {
+			s.ExpiresAt = s.ExpiresAt.Add(time.Second)
+		})),
 		one(audit.FixedExpiry, "early", ends(bob, wire.ReasonExpired, wire.ServiceSweeper)),
 		one(audit.FixedGrace, "grace or interval", status(func(s *wire.Session) { s.Grace++ })),
 		one(audit.FixedGrace, "not 3 times", opens(func(s *wire.Session) { s.ID, s.Grace = "new", 1 })),
 		one(audit.OnlySweeper, "as abandoned, but not by the sweeper", ends(bob, wire.ReasonAbandoned, "")),
 		one(audit.OnlySweeper, "as expired, but not by the sweeper", ends(bob, wire.ReasonExpired, wire.ServiceEdges)),
-		one(audit.OnlySweeper, "nobody held", removing(sweeper, wire.FactRoleReleased), ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
+		one(audit.OnlySweeper, "nobody held", removing(sweeper, wire.FactRoleReleased),
+			ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
 		one(audit.OnlySweeper, `not committed by role "notify"`,
 			ledger.Change{Type: wire.FactMuteSet, Key: wire.KindMute.Key("bob"), State: ledger.Of(&wire.Mute{})}),
 		one(audit.OneAlarm, "raised again", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmRaised)),
@@ -92,7 +106,9 @@ func forgeries(s story) []forgery {
 		one(audit.OneHolder, "a lease was granted fence 1,", granted(bob, 1, "free")),
 		one(audit.OneHolder, `role "sweeper" was granted fence`, sweeper),
 		one(audit.OneHolder, "was not held", released, released),
-		one(audit.OneHolder, "while a restore holds", ledger.Change{Type: ledger.FactFleetRestored, Key: ledger.KeyRestore, State: ledger.Of(&ledger.Restore{})}, granted(bob, next+1, "free")),
+		one(audit.OneHolder, "while a restore holds", ledger.Change{
+			Type: ledger.FactFleetRestored, Key: ledger.KeyRestore, State: ledger.Of(&ledger.Restore{}),
+		}, granted(bob, next+1, "free")),
 		one(audit.OneHolder, `of agent "bob" overlaps the claim`, granted(bob, next, "docs/a")),
 		one(audit.OneHolder, `"claim/docs/a" of agent`, claims(bob, "docs/a")),
 		one(audit.OneHolder, `"deploy/prod" is written under`, released, put(alice, s.lease.Fence, "deploy/prod", 2)),
@@ -101,8 +117,10 @@ func forgeries(s story) []forgery {
 		one(audit.OneHolder, "from version 1 to 3", put(alice, s.lease.Fence, "deploy/prod", 3)),
 		one(audit.LiveActor, "does not name its agent", claims(wire.Session{Agent: "bob"}, "free")),
 		one(audit.LiveActor, "which was not live", killed, granted(bob, next+1, "free")),
-		one(audit.LiveActor, "by session overdue", becomes(overdue, wire.FactSessionOpened, unchanged), claims(overdue, "free")),
-		one(audit.LiveActor, "edge.added", killed, by(bob, wire.FactEdgeAdded, "edge/1", wire.Edge{Kind: wire.EdgeKindPrompt, From: bob.ID})),
+		one(audit.LiveActor, "by session overdue", becomes(overdue, wire.FactSessionOpened, unchanged),
+			claims(overdue, "free")),
+		one(audit.LiveActor, "edge.added", killed,
+			by(bob, wire.FactEdgeAdded, "edge/1", wire.Edge{Kind: wire.EdgeKindPrompt, From: bob.ID})),
 		one(audit.LiveActor, `in a session of "bob"`, claims(impostor, "free")),
 		one(audit.LiveActor, "passed from agent", status(func(s *wire.Session) { s.Agent = "alice" })),
 		one(audit.LiveActor, `"mallory", which is frozen`, opens(func(s *wire.Session) {

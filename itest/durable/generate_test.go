@@ -34,7 +34,10 @@ func TestGeneratedDataOpensWhole(t *testing.T) {
 	}
 	f := newDataDir(t).start()
 	f.stop()
-	f.forge(ledger.Change{Type: "future.told", Key: kindOfTheFuture.Key("1"), State: ledger.Of(new(json.RawMessage(`{"told":true}`))), Private: []byte(`"secret"`)})
+	f.forge(ledger.Change{
+		Type: "future.told", Key: kindOfTheFuture.Key("1"), State: ledger.Of(new(json.RawMessage(`{"told":true}`))),
+		Private: []byte(`"secret"`),
+	})
 	c := f.start().populate()
 	f.keepHistory(time.Second)
 	f.until("the ledger is trimmed", func(s *ledger.State) bool { return s.Start() > 1 })

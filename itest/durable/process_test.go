@@ -66,12 +66,15 @@ func TestKillResumesTheSameLifeWithAllThatWasAcknowledged(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	body := rig.Must(wire.Marshal(wire.PutRequest{Session: c.alice.ID, Fence: c.lease.Fence, Resource: "deploy/prod", Value: []byte("0")}))(t)
+	body := rig.Must(wire.Marshal(wire.PutRequest{
+		Session: c.alice.ID, Fence: c.lease.Fence, Resource: "deploy/prod", Value: []byte("0"),
+	}))(t)
 	var acknowledged atomic.Uint64
 	var writing sync.WaitGroup
 	writing.Go(func() {
 		for ctx.Err() == nil {
-			if reply, err := link.Ask[wire.RecordReply](ctx, f.store.Conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"), body, rig.Patience); err == nil {
+			if reply, err := link.Ask[wire.RecordReply](ctx, f.store.Conn,
+				wire.RecordPut.Subject(wire.DefaultFleet, "alice"), body, rig.Patience); err == nil {
 				acknowledged.Store(reply.Record.Version)
 			}
 		}
@@ -85,7 +88,8 @@ func TestKillResumesTheSameLifeWithAllThatWasAcknowledged(t *testing.T) {
 	up.Start()
 	rig.Same(t, "life", rig.Ready(t, rig.Connect(t, up.URL)).Life, before.Life)
 	f.dial(up.URL)
-	if got, want := rig.Must(f.Record(t.Context(), "deploy/prod"))(t).Version, acknowledged.Load(); got != want && got != want+1 {
+	if got, want := rig.Must(f.Record(t.Context(), "deploy/prod"))(t).Version,
+		acknowledged.Load(); got != want && got != want+1 {
 		t.Errorf("the record is at version %d, but %d was acknowledged and one more was in flight", got, want)
 	}
 	kinds := []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindAlarm}
@@ -97,5 +101,6 @@ func TestUpOnDamagedDataExitsWithTheCauseAndTheWayOut(t *testing.T) {
 	t.Parallel()
 	f := unpack(t, format1)
 	rig.Check(t, os.RemoveAll(f.ledgerDir()))
-	rig.Says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", f.config.Data), "the ledger is missing", "muster restore", "muster repair")
+	rig.Says(t, run(t, 1, "up", "--http", "off", "--listen", "127.0.0.1:0", "--data", f.config.Data),
+		"the ledger is missing", "muster restore", "muster repair")
 }

@@ -29,13 +29,16 @@ func TestRefusedRestoreChangesNothing(t *testing.T) {
 	}
 	good, flipped := file("good", whole), bytes.Clone(whole)
 	flipped[len(flipped)/2] ^= 1
-	for _, bad := range []string{file("cut", whole[:len(whole)-1]), file("flipped", flipped), file("empty", nil), file("text", []byte("{}\n"))} {
+	for _, bad := range []string{
+		file("cut", whole[:len(whole)-1]), file("flipped", flipped), file("empty", nil), file("text", []byte("{}\n")),
+	} {
 		rig.Says(t, run(t, 1, "restore", bad, "--data", f.config.Data, "--force"), "not a whole backup")
 	}
 	rig.Says(t, run(t, 1, "restore", good, "--data", f.config.Data), "--force")
 	rig.Same(t, "code", runJSON[wire.Refusal](t, 1, "repair", "--data", f.config.Data).Error.Code, wire.CodeConflict)
 	rig.Says(t, run(t, 64, "restore", good, "--data", f.config.Data, "--force", "--save", good), "exists")
-	rig.Says(t, run(t, 1, "restore", good, "--data", f.config.Data, "--force", "--save", filepath.Join(dir, "no", "such")), "Nothing was changed")
+	rig.Says(t, run(t, 1, "restore", good, "--data", f.config.Data, "--force", "--save",
+		filepath.Join(dir, "no", "such")), "Nothing was changed")
 	rig.Says(t, run(t, 64, "restore", good, "--data", f.config.Data, "--force", "--replicas", "3"), "cluster")
 	rig.Same(t, "the data", f.contents(), before)
 }
@@ -74,9 +77,11 @@ func TestNothingReplacesANewerFormat(t *testing.T) {
 func TestRestoreThatWasCutShortStopsAStartUntilItIsRunAgain(t *testing.T) {
 	t.Parallel()
 	f, ctx := unpack(t, format1), t.Context()
-	life := rig.Must(restore.Plan(readBackup(t, format1+".backup"), restore.Terms{Life: "unfinished", Now: time.Now()}))(t)
+	life := rig.Must(restore.Plan(readBackup(t, format1+".backup"),
+		restore.Terms{Life: "unfinished", Now: time.Now()}))(t)
 	f.offline(func(store ledger.Store) {
-		rig.Same(t, "error", life.Install(ctx, store, nil, func(ledger.Position) error { return io.ErrShortWrite }), io.ErrShortWrite)
+		rig.Same(t, "error", life.Install(ctx, store, nil, func(ledger.Position) error { return io.ErrShortWrite }),
+			io.ErrShortWrite)
 	})
 	rig.Says(t, f.refusal().Error(), "has not finished", "muster restore")
 	_, err := mesh.Repair(ctx, f.config, noHold)

@@ -37,7 +37,8 @@ func TestEveryDamageShowsInVerifyAndHasAWayOut(t *testing.T) {
 				harm.do(t, f)
 				old := f.head()
 				if name == "repair" {
-					rig.Says(t, fmt.Sprint(rig.Must(mesh.Verify(t.Context(), f.config))(t).Violations), "P9", harm.cause)
+					rig.Says(t, fmt.Sprint(rig.Must(mesh.Verify(t.Context(), f.config))(t).Violations),
+						"P9", harm.cause)
 				}
 				restored := wayOut(t, f)
 				rig.Says(t, restored.Damage, harm.cause)
@@ -59,9 +60,11 @@ func TestRepairKeepsWhatFollowsALostFrame(t *testing.T) {
 	f := unpack(t, format1)
 	f.spoil(`"value":"v3"`, flip)
 	rig.Says(t, run(t, 1, "verify", "--data", f.config.Data), "P9", "missing or unreadable")
-	rig.Says(t, run(t, 0, "repair", "--data", f.config.Data), "Found: the ledger is", "Saved what could be read", f.config.Data, "lost: fact 51", "first 3h")
+	rig.Says(t, run(t, 0, "repair", "--data", f.config.Data), "Found: the ledger is", "Saved what could be read",
+		f.config.Data, "lost: fact 51", "first 3h")
 	rig.Says(t, run(t, 0, "verify", "--data", f.config.Data), "No promise is broken")
-	rig.Same(t, "what carries over", lasting(t, rig.Load(t, f.start().store)), lasting(t, readBackup(t, format1+".backup")))
+	rig.Same(t, "what carries over", lasting(t, rig.Load(t, f.start().store)),
+		lasting(t, readBackup(t, format1+".backup")))
 }
 
 func TestVerifyFindsDamageThatAStartNeverReads(t *testing.T) {
@@ -78,24 +81,29 @@ func TestRepairGivesEverythingAnOwner(t *testing.T) {
 	alice, bob := f.open("alice"), f.open("bob")
 	f.claim(alice, "docs", "src")
 	rig.Must(f.acquire(alice, "deploy"))(t)
-	rig.Must(rig.AskOnce[wire.ClaimsReply](f.Fleet, "alice", wire.ClaimDrop, wire.ResourcesRequest{Session: alice.ID, Resources: []wire.Resource{"src"}}))(t)
+	rig.Must(rig.AskOnce[wire.ClaimsReply](f.Fleet, "alice", wire.ClaimDrop, wire.ResourcesRequest{
+		Session: alice.ID, Resources: []wire.Resource{"src"},
+	}))(t)
 	f.claim(bob, "src/web")
 	f.exit(bob, 1)
 	f.stop()
 	f.offline(func(store ledger.Store) { dropFrames(t, store, "settings.changed", "agent.created", "claim.dropped") })
 
 	restored := rig.Must(mesh.Repair(t.Context(), f.config, noHold))(t)
-	rig.Says(t, strings.Join(restored.Losses, "\n"), "settings were lost", `identity of agent "alice"`, `identity of agent "bob"`, `on "src" was dropped`, "its session was lost")
+	rig.Says(t, strings.Join(restored.Losses, "\n"), "settings were lost", `identity of agent "alice"`,
+		`identity of agent "bob"`, `on "src" was dropped`, "its session was lost")
 	var claims []string
 	for _, claim := range rig.Must(f.start().View(t.Context()))(t).Claims() {
 		claims = append(claims, fmt.Sprint(claim.Agent, " ", claim.Resource))
 	}
 	rig.Same(t, "claims", claims, []string{"alice docs", "bob src/web"})
-	rig.Same(t, "agent ids", []wire.AgentID{f.open("alice").AgentID, f.open("bob").AgentID}, []wire.AgentID{alice.AgentID, bob.AgentID})
+	rig.Same(t, "agent ids", []wire.AgentID{f.open("alice").AgentID, f.open("bob").AgentID},
+		[]wire.AgentID{alice.AgentID, bob.AgentID})
 	f.Audit()
 }
 
-// dropFrames makes a hole of each frame that holds one of the markers, as a store does with one that fails its checksum.
+// dropFrames makes a hole of each frame that holds one of the markers, as a store does with one
+// that fails its checksum.
 func dropFrames(t *testing.T, store ledger.Store, markers ...string) {
 	t.Helper()
 	ctx, survey := t.Context(), rig.Must(store.Survey(t.Context()))(t)

@@ -34,7 +34,8 @@ func TestRestoreIsADeclaredNewLife(t *testing.T) {
 	t.Parallel()
 	f, ctx, file := newDataDir(t).start(), t.Context(), filepath.Join(t.TempDir(), "fleet.backup")
 	c := f.populate()
-	before, status, alarms := rig.Load(t, f.store), rig.Must(f.Status(ctx))(t), rig.Must(f.Alarms(ctx, wire.AlarmsRequest{}))(t)
+	before, status, alarms := rig.Load(t, f.store), rig.Must(f.Status(ctx))(t),
+		rig.Must(f.Alarms(ctx, wire.AlarmsRequest{}))(t)
 	saved := runJSON[mesh.Saved](t, 0, "backup", file, "--server", f.hosted.URL())
 	rig.Same(t, "backup", []any{saved.Life, saved.Confirmed, saved.Counts}, []any{status.Life, true, status.Counts})
 	rig.Same(t, "mode", rig.Must(os.Stat(file))(t).Mode(), 0o600)
@@ -43,11 +44,13 @@ func TestRestoreIsADeclaredNewLife(t *testing.T) {
 
 	began := time.Now()
 	restored := runJSON[mesh.Restored](t, 0, "restore", file, "--data", f.config.Data, "--force", "--hold", "0s")
-	if restored.Life == status.Life || restored.From != status.Life || int64(restored.First) < began.UnixMicro() || restored.Ended != 2 {
+	if restored.Life == status.Life || restored.From != status.Life || int64(restored.First) < began.UnixMicro() ||
+		restored.Ended != 2 {
 		t.Errorf("restored %+v from life %s at %d", restored, status.Life, began.UnixMicro())
 	}
 	rig.Same(t, "life in the head file", f.head().Life, restored.Life)
-	rig.Same(t, "leases in the backup of what was replaced", readBackup(t, restored.Replaced.File).Count(wire.KindLease), 2)
+	rig.Same(t, "leases in the backup of what was replaced",
+		readBackup(t, restored.Replaced.File).Count(wire.KindLease), 2)
 
 	now := rig.Must(f.start().Status(ctx))(t)
 	rig.Same(t, "life", now.Life, restored.Life)
@@ -116,7 +119,8 @@ func TestRestoreNumbersAboveAllItKnowsOfWhenTheClockIsBehind(t *testing.T) {
 	old := rig.Must(f.start().Status(t.Context()))(t).Ledger.Head
 	f.stop()
 	f.clock.Step(-1000 * time.Hour)
-	if first := rig.Must(mesh.Restore(t.Context(), f.config, format1+".backup", mesh.RestoreOptions{Force: true}))(t).First; first <= old {
+	if first := rig.Must(mesh.Restore(t.Context(), f.config, format1+".backup", mesh.RestoreOptions{Force: true}))(t).
+		First; first <= old {
 		t.Errorf("the new life starts at %d, but the old one had reached %d", first, old)
 	}
 	f.start().Audit()

@@ -17,7 +17,9 @@ func TestMeshStopsAndSaysWhyWhenItsFilesVanish(t *testing.T) {
 	t.Parallel()
 	block := func(f *dataDir) string { return filepath.Join(f.ledgerDir(), "msgs", "1.blk") }
 	for name, harm := range map[string]func(*dataDir) error{
-		"all moved":       func(f *dataDir) error { return os.Rename(f.config.Data, filepath.Join(f.t.TempDir(), "gone")) },
+		"all moved": func(f *dataDir) error {
+			return os.Rename(f.config.Data, filepath.Join(f.t.TempDir(), "gone"))
+		},
 		"a block deleted": func(f *dataDir) error { return os.Remove(block(f)) },
 		"a block emptied": func(f *dataDir) error { return os.Truncate(block(f), 0) },
 		"meta deleted":    func(f *dataDir) error { return os.Remove(filepath.Join(f.ledgerDir(), "meta.inf")) },

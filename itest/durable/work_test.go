@@ -13,7 +13,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// workStory leaves alice at an item with a committed effect and an unknown one, an item that bob has done, and one that is ready.
+// workStory leaves alice at an item with a committed effect and an unknown one, an item that bob
+// has done, and one that is ready.
 type workStory struct {
 	story
 	running, done, ready wire.Item
@@ -24,19 +25,27 @@ func tellOfWork(t *testing.T) (s workStory) {
 	f := newDataDir(t).start()
 	ids := rig.Must(f.AddItems(t.Context(), wire.Order{}, slices.Repeat([]wire.ItemSpec{{Title: "item"}}, 3)...))(t).IDs
 	take := func(by wire.Session) wire.AttemptRequest {
-		taken := rig.Must(rig.AskOnce[wire.TakeReply](f.Fleet, by.Agent, wire.WorkTake, wire.TakeRequest{Acting: wire.Acting{Session: by.ID}}))(t)
+		taken := rig.Must(rig.AskOnce[wire.TakeReply](f.Fleet, by.Agent, wire.WorkTake,
+			wire.TakeRequest{Acting: wire.Acting{Session: by.ID}}))(t)
 		return wire.AttemptRequest{Acting: wire.Acting{Session: by.ID}, Item: taken.Item.ID, Fence: taken.Attempt.Fence}
 	}
 	first := f.open("carol")
 	at := take(first)
-	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.WorkNote, wire.NoteRequest{AttemptRequest: at, Note: wire.Note{Revision: "r1"}}))(t)
-	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "push"}))(t)
-	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectSettle, wire.SettleRequest{AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectCommitted}}))(t)
-	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin, wire.BeginRequest{AttemptRequest: at, Key: "mail"}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.WorkNote, wire.NoteRequest{
+		AttemptRequest: at, Note: wire.Note{Revision: "r1"},
+	}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin,
+		wire.BeginRequest{AttemptRequest: at, Key: "push"}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectSettle, wire.SettleRequest{
+		AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectCommitted},
+	}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "carol", wire.EffectBegin,
+		wire.BeginRequest{AttemptRequest: at, Key: "mail"}))(t)
 	f.exit(first, 1)
 	s.alice, s.bob = f.open("alice"), f.open("bob")
 	take(s.alice)
-	rig.Must(rig.AskOnce[struct{}](f.Fleet, "bob", wire.WorkComplete, wire.CompleteRequest{AttemptRequest: take(s.bob)}))(t)
+	rig.Must(rig.AskOnce[struct{}](f.Fleet, "bob", wire.WorkComplete,
+		wire.CompleteRequest{AttemptRequest: take(s.bob)}))(t)
 
 	s.state = rig.Load(t, f.store)
 	for frame, err := range f.store.Frames(t.Context(), 1, s.state.Seq) {
@@ -61,7 +70,9 @@ func workForgeries(s workStory) []forgery {
 		return by(session, wire.FactWorkUpdated, wire.KindItem.Key(string(item.ID)), item)
 	}
 	takes := func(session wire.Session, item wire.Item, fence wire.Fence) ledger.Change {
-		item.Attempts = append(slices.Clip(item.Attempts), wire.Attempt{Fence: fence, Agent: session.Agent, Session: session.ID})
+		item.Attempts = append(slices.Clip(item.Attempts), wire.Attempt{
+			Fence: fence, Agent: session.Agent, Session: session.ID,
+		})
 		return moves(session, item, wire.ItemRunning)
 	}
 	stops := func(session wire.Session, outcome wire.Outcome, state wire.ItemState) ledger.Change {
@@ -72,7 +83,8 @@ func workForgeries(s workStory) []forgery {
 	}
 	effect := func(session wire.Session, key string, state wire.EffectState) ledger.Change {
 		id := s.running.ID
-		return by(session, wire.FactEffectBegun, wire.KindEffect.Key(string(id)+"/"+key), wire.Effect{Item: id, Key: key, State: state})
+		return by(session, wire.FactEffectBegun, wire.KindEffect.Key(string(id)+"/"+key),
+			wire.Effect{Item: id, Key: key, State: state})
 	}
 	completes := stops(alice, wire.OutcomeCompleted, wire.ItemDone)
 	return []forgery{
@@ -82,9 +94,11 @@ func workForgeries(s workStory) []forgery {
 		one(audit.OneAttempt, "was done, and is now running", takes(bob, s.done, next)),
 		one(audit.OneAttempt, "no attempt completed it", moves(bob, s.ready, wire.ItemDone)),
 		one(audit.OneAttempt, "which has no current attempt", stops(bob, wire.OutcomeCompleted, wire.ItemDone)),
-		one(audit.OneAttempt, "work.noted of item", by(bob, wire.FactWorkNoted, wire.KindHandoff.Key(string(s.done.ID)), wire.Handoff{Item: s.done.ID})),
+		one(audit.OneAttempt, "work.noted of item",
+			by(bob, wire.FactWorkNoted, wire.KindHandoff.Key(string(s.done.ID)), wire.Handoff{Item: s.done.ID})),
 		one(audit.OneAttempt, "effect.begun of item", effect(bob, "mail", wire.EffectAbsent)),
-		one(audit.OneAttempt, `from outcome "released" to "completed"`, stops(alice, wire.OutcomeReleased, wire.ItemReady), completes),
+		one(audit.OneAttempt, `from outcome "released" to "completed"`,
+			stops(alice, wire.OutcomeReleased, wire.ItemReady), completes),
 		one(audit.OneAttempt, "which is live", stops(alice, wire.OutcomeLost, wire.ItemReady)),
 		one(audit.LiveActor, "which was not live", ends(alice, wire.ReasonKilled, ""), completes),
 		one(audit.OneEffect, `completed while effect "mail" is unknown`, completes),

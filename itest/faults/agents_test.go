@@ -97,7 +97,8 @@ func stillLive(t testing.TB, client *muster.Client, sessions ...*muster.Session)
 			t.Fatalf("a beat of %s: %v", session.Agent(), err)
 		}
 		if found := lookUp(t, client, session.Info()); !found.Live() || session.Context().Err() != nil {
-			t.Fatalf("the session of %s ended: the mesh says %q, and its client %v", session.Agent(), found.Reason, context.Cause(session.Context()))
+			t.Fatalf("the session of %s ended: the mesh says %q, and its client %v", session.Agent(), found.Reason,
+				context.Cause(session.Context()))
 		}
 	}
 }
@@ -115,7 +116,8 @@ func stillHeld(t testing.TB, client *muster.Client, lease *muster.Lease) {
 	t.Helper()
 	current, err := client.CheckFence(rig.Context(t), lease.Info().Resources[0], lease.Fence())
 	if err != nil || !current || lease.Context().Err() != nil {
-		t.Fatalf("the lease is lost: current is %v (%v), and its holder says %v", current, err, context.Cause(lease.Context()))
+		t.Fatalf("the lease is lost: current is %v (%v), and its holder says %v", current, err,
+			context.Cause(lease.Context()))
 	}
 }
 

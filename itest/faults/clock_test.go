@@ -64,7 +64,9 @@ func TestExpiredSessionStaysExpiredWhenTheClockStepsBack(t *testing.T) {
 			var clock wallClock
 			mesh := mustertest.Start(t, mustertest.WithClock(clock.now))
 			client := rig.Connect(t, mesh.URL())
-			session := openWith(t, client, muster.SessionConfig{Agent: "alice", Interval: time.Hour, Lifetime: 30 * time.Minute})
+			session := openWith(t, client, muster.SessionConfig{
+				Agent: "alice", Interval: time.Hour, Lifetime: 30 * time.Minute,
+			})
 			mesh.StopService(t, wire.ServiceSweeper) // So that no ending is recorded.
 
 			clock.step(time.Hour)
@@ -75,7 +77,8 @@ func TestExpiredSessionStaysExpiredWhenTheClockStepsBack(t *testing.T) {
 
 			refused := func(when string) {
 				_, err := session.AcquireUnwatched(rig.Context(t), 0, "deploy")
-				if beat := session.Beat(rig.Context(t), "", nil); !errors.Is(err, muster.ErrNotLive) || !errors.Is(beat, muster.ErrNotLive) {
+				if beat := session.Beat(rig.Context(t), "", nil); !errors.Is(err, muster.ErrNotLive) ||
+					!errors.Is(beat, muster.ErrNotLive) {
 					t.Errorf("%s, an acquire gave %v and a beat %v, want not_live", when, err, beat)
 				}
 			}

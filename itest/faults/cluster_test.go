@@ -67,7 +67,8 @@ func whole(f *rig.Fleet) (status wire.FleetStatus) {
 	f.T.Helper()
 	rig.Eventually(f.T, "the ledger has three current replicas", func() error {
 		status = rig.Ready(f.T, f.Client)
-		if l := status.Ledger; l == nil || len(l.Servers) != 3 || slices.ContainsFunc(l.Servers, func(s wire.ServerStatus) bool { return !s.Current || s.Name == "" }) {
+		if l := status.Ledger; l == nil || len(l.Servers) != 3 ||
+			slices.ContainsFunc(l.Servers, func(s wire.ServerStatus) bool { return !s.Current || s.Name == "" }) {
 			return fmt.Errorf("it has %+v", l)
 		}
 		return nil
@@ -124,11 +125,14 @@ func losesNothingTo(t *testing.T, fault clusterFault) {
 		holder, lease := hold(t, client, wire.Agent(fmt.Sprint("holder-", i)))
 		_, err := put(rig.Context(t), lease, `"before"`)
 		rig.Check(t, err)
-		quick, holders, leases = append(quick, open(t, client, wire.Agent(fmt.Sprint("quick-", i)))), append(holders, holder), append(leases, lease)
+		quick = append(quick, open(t, client, wire.Agent(fmt.Sprint("quick-", i))))
+		holders = append(holders, holder)
+		leases = append(leases, lease)
 	}
 	victim := fault.victim(f)
 	if rig.IsLong() { // A holder has the least trust left just before a beat.
-		time.Sleep(time.Until(holders[0].Info().StartedAt.Add(holders[0].Info().Interval.Duration() - 200*time.Millisecond)))
+		time.Sleep(
+			time.Until(holders[0].Info().StartedAt.Add(holders[0].Info().Interval.Duration() - 200*time.Millisecond)))
 	}
 	heal, struck := fault.strike(f, victim), time.Now()
 
@@ -214,7 +218,10 @@ func TestStatusShowsTheClusterAndNamesTheServerThatDoesNotSync(t *testing.T) {
 	rig.Eventually(t, "muster status prints it", func() error {
 		command := rig.Muster(t, "status", "--server", f.Servers.URLs())
 		code, text := command.Exit(), command.Output()
-		for _, want := range []string{"3 replicas", "LAG", "leader", "n0", "n2", `server "n1" does not sync`, whole(f).Roles[wire.ServiceSweeper].Instance} {
+		for _, want := range []string{
+			"3 replicas", "LAG", "leader", "n0", "n2", `server "n1" does not sync`,
+			whole(f).Roles[wire.ServiceSweeper].Instance,
+		} {
 			if code != 0 || !strings.Contains(text, want) {
 				return fmt.Errorf("it exited with %d, and %q is not in:\n%s", code, want, text)
 			}

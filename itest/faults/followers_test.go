@@ -35,7 +35,9 @@ func TestLoadingServiceNeverShowsHalfARosterAsCurrent(t *testing.T) {
 		opening.SetLimit(4) // Many frames, so that loading takes many reads.
 		for i := range each {
 			opening.Go(func() error {
-				_, err := f.Client.Open(t.Context(), muster.SessionConfig{Agent: wire.Agent(fmt.Sprint("agent-", i)), Interval: time.Hour})
+				_, err := f.Open(t.Context(), muster.SessionConfig{
+					Agent: wire.Agent(fmt.Sprint("agent-", i)), Interval: time.Hour,
+				})
 				return err
 			})
 		}
@@ -44,7 +46,8 @@ func TestLoadingServiceNeverShowsHalfARosterAsCurrent(t *testing.T) {
 
 		// The SDK would back off, and so miss the first answers.
 		rig.Eventually(t, "the roster is current", func() error {
-			roster, err := link.Ask[wire.Snapshot](t.Context(), conn, wire.QuerySnapshot.Subject(wire.DefaultFleet, ""), nil, 2*time.Second)
+			roster, err := link.Ask[wire.Snapshot](t.Context(), conn,
+				wire.QuerySnapshot.Subject(wire.DefaultFleet, ""), nil, 2*time.Second)
 			if err != nil || roster.Stale {
 				return errors.Join(errors.New("not yet"), err)
 			}
@@ -66,7 +69,9 @@ func TestFollowersOfARecreatedLedgerStopAndNameTheCause(t *testing.T) {
 		"recreated by hand": {"the ledger was recreated", func(old jetstream.StreamConfig) jetstream.StreamConfig {
 			return jetstream.StreamConfig{Name: old.Name, Subjects: old.Subjects}
 		}},
-		"recreated exactly": {"the ledger is truncated", func(old jetstream.StreamConfig) jetstream.StreamConfig { return old }},
+		"recreated exactly": {"the ledger is truncated", func(old jetstream.StreamConfig) jetstream.StreamConfig {
+			return old
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inTurn(t)
@@ -99,7 +104,9 @@ func TestFollowersOfARecreatedLedgerStopAndNameTheCause(t *testing.T) {
 }
 
 // fallBehind starts a watch, reads its first view, and then writes more than snapshot keeps at hand.
-func fallBehind(t *testing.T, client *muster.Client) (first *muster.View, pull func() *muster.View, last *muster.Lease) {
+func fallBehind(
+	t *testing.T, client *muster.Client,
+) (first *muster.View, pull func() *muster.View, last *muster.Lease) {
 	t.Helper()
 	session, lease := hold(t, client, "writer")
 	views, stop := iter.Pull2(client.Watch(t.Context()))
@@ -147,11 +154,13 @@ func TestWatcherFarBehindGetsEveryFact(t *testing.T) {
 
 func TestWatcherBehindTheTrimIsToldSo(t *testing.T) {
 	inTurn(t)
-	client := rig.Connect(t, mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{HistoryBytes: new(int64(1 << 20))})).URL())
+	client := rig.Connect(t,
+		mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{HistoryBytes: new(int64(1 << 20))})).URL())
 	first, pull, last := fallBehind(t, client)
 
 	rig.Eventually(t, "the cursor has expired", func() error {
-		if _, err := client.Changes(rig.Context(t), wire.ChangesRequest{Cursor: first.Cursor}); !errors.Is(err, muster.ErrCursorExpired) {
+		if _, err := client.Changes(rig.Context(t), wire.ChangesRequest{Cursor: first.Cursor}); !errors.Is(err,
+			muster.ErrCursorExpired) {
 			time.Sleep(200 * time.Millisecond) // Each answer is half a megabyte.
 			return errors.Join(errors.New("it has not"), err)
 		}

@@ -31,7 +31,8 @@ func hubAndLeaf(t *testing.T) (hub, leaf *rig.Fleet, join func()) {
 	start := func(name, leafnodes string) *rig.Fleet {
 		dir, listen := t.TempDir(), rig.FreeAddr(t)
 		path := filepath.Join(dir, "nats.conf")
-		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream { store_dir: %q, domain: %[1]s }\n", name, listen, dir)
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream { store_dir: %q, domain: %[1]s }\n",
+			name, listen, dir)
 		rig.Check(t, os.WriteFile(path, []byte(config+"leafnodes { "+leafnodes+" }"), 0o600))
 		server := &rig.Server{URL: "nats://" + listen}
 		server.Launch(t, name, path)
@@ -88,7 +89,8 @@ func TestTwoLivesThatMeetDoNotBothGoOnAndDamageNeither(t *testing.T) {
 
 	join()
 	conn := rig.Dial(t, hub.Servers.URLs())
-	rig.Check(t, conn.PublishRequest(wire.SessionOpen.Subject(wire.DefaultFleet, "alice"), conn.NewInbox(), []byte("{}")))
+	rig.Check(t,
+		conn.PublishRequest(wire.SessionOpen.Subject(wire.DefaultFleet, "alice"), conn.NewInbox(), []byte("{}")))
 
 	select {
 	case <-copies[0].Exited():
@@ -140,7 +142,8 @@ func TestLedgerWithOnlyThePlainSubjectIsGivenItsLifes(t *testing.T) {
 	server.Start()
 	hold(t, f.Client, "alice")
 
-	if got, want := config(t.Context()).Subjects, []string{store.Subject, store.Subject + "." + string(life)}; !slices.Equal(got, want) {
+	if got, want := config(t.Context()).Subjects,
+		[]string{store.Subject, store.Subject + "." + string(life)}; !slices.Equal(got, want) {
 		t.Errorf("the ledger takes %q, want %q", got, want)
 	}
 }

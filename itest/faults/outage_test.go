@@ -33,7 +33,9 @@ func TestOutageOfThreeGracesEndsNobodyAndViewsSayStale(t *testing.T) {
 			t.Run(name+" "+how, func(t *testing.T) {
 				t.Parallel()
 				f := newFleet(t)
-				victims := victims(parts{f.Servers[0].Process, f.Serve("presence"), serveAllBut(f, wire.ServicePresence)})
+				victims := victims(parts{
+					f.Servers[0].Process, f.Serve("presence"), serveAllBut(f, wire.ServicePresence),
+				})
 				f.Ready()
 				session, watcher := open(t, rig.Connect(t, f.Servers.URLs()), "alice"), watch(t, f.Client)
 
@@ -44,7 +46,8 @@ func TestOutageOfThreeGracesEndsNobodyAndViewsSayStale(t *testing.T) {
 				watcher.awaitStale(true)
 				<-over
 				if view := watcher.latest.Load(); !view.Stale || len(view.Sessions()) != 1 {
-					t.Errorf("late in the outage the view has %d sessions and stale is %v, want 1 and true", len(view.Sessions()), view.Stale)
+					t.Errorf("late in the outage the view has %d sessions and stale is %v, want 1 and true",
+						len(view.Sessions()), view.Stale)
 				}
 				for _, victim := range victims {
 					fault.end(victim)
@@ -64,7 +67,9 @@ func TestServicesAndAgentsReturnAfterMoreThanSixtyReconnects(t *testing.T) {
 	f.Ready()
 	// Every connection of ours retries at one pace, so one that counts speaks for all.
 	failures := make(chan struct{}, 1000)
-	client := rig.Connect(t, f.Servers.URLs(), nats.ReconnectErrHandler(func(*nats.Conn, error) { failures <- struct{}{} }))
+	client := rig.Connect(t, f.Servers.URLs(), nats.ReconnectErrHandler(func(*nats.Conn, error) {
+		failures <- struct{}{}
+	}))
 	session := open(t, client, "alice")
 
 	f.Servers[0].Kill()
@@ -126,7 +131,8 @@ func survivesRestartOfNATS(t *testing.T, f *rig.Fleet) {
 	if after := rig.Ready(t, f.Client); after.Life != before.Life {
 		t.Errorf("life %s became %s", before.Life, after.Life)
 	}
-	if record, err := f.Client.Record(rig.Context(t), written.Resource); err != nil || string(record.Value) != `"kept"` {
+	if record, err := f.Record(rig.Context(t), written.Resource); err != nil ||
+		string(record.Value) != `"kept"` {
 		t.Errorf("the record is %s: %v", record.Value, err)
 	}
 	if record, err := put(rig.Context(t), lease, `"next"`); err != nil || record.Version != written.Version+1 {
@@ -147,7 +153,9 @@ func awaitBucket(t *testing.T, f *rig.Fleet, want ...wire.SessionID) {
 			return err
 		}
 		keys, err := bucket.Keys(rig.Context(t))
-		if len(keys) != len(want) || slices.ContainsFunc(want, func(id wire.SessionID) bool { return !slices.Contains(keys, string(id)) }) {
+		if len(keys) != len(want) || slices.ContainsFunc(want, func(id wire.SessionID) bool {
+			return !slices.Contains(keys, string(id))
+		}) {
 			return errors.Join(fmt.Errorf("it has %v, want %v", keys, want), err)
 		}
 		return nil

@@ -68,11 +68,14 @@ func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 	})
 	var record wire.Record
 	once(wire.RecordPut, wire.FactRecordPut, func() (err error) {
-		record, err = lease.Put(rig.Context(t), muster.Write{Resource: "deploy", Value: []byte("1"), IfVersion: new(uint64(0))})
+		record, err = lease.Put(rig.Context(t), muster.Write{
+			Resource: "deploy", Value: []byte("1"), IfVersion: new(uint64(0)),
+		})
 		return err
 	})
 	if session.ID() != opened.Session || lease.Fence() != granted.N || record.Version != 1 {
-		t.Errorf("got session %s, fence %d and version %d, want %s, %d and 1", session.ID(), lease.Fence(), record.Version, opened.Session, granted.N)
+		t.Errorf("got session %s, fence %d and version %d, want %s, %d and 1", session.ID(), lease.Fence(),
+			record.Version, opened.Session, granted.N)
 	}
 	stillHeld(t, observer, lease)
 	once(wire.LeaseRelease, wire.FactLeaseReleased, func() error { return lease.Release(rig.Context(t)) })
@@ -94,7 +97,8 @@ func deliverAgain(t *testing.T, mesh *mustertest.Mesh, msg *nats.Msg, want error
 func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
-	client, commits := rig.Connect(t, mesh.URL()), rig.Overhear(t, rig.Dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
+	client, commits := rig.Connect(t, mesh.URL()),
+		rig.Overhear(t, rig.Dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
 	session := openWith(t, client, muster.SessionConfig{Agent: "alice"})
 	for _, status := range []wire.Status{wire.StatusWorking, wire.StatusBlocked} {
 		rig.Check(t, session.SetStatus(rig.Context(t), status, ""))
@@ -115,9 +119,11 @@ func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 
 func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 	inTurn(t)
-	mesh := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{EdgeWindow: new(wire.ToMillis(time.Second))}))
+	mesh := mustertest.Start(t,
+		mustertest.WithSettings(wire.SettingsChange{EdgeWindow: new(wire.ToMillis(time.Second))}))
 	client, conn := rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
-	alice, bob := openWith(t, client, muster.SessionConfig{Agent: "alice"}), openWith(t, client, muster.SessionConfig{Agent: "bob"})
+	alice, bob := openWith(t, client, muster.SessionConfig{Agent: "alice"}),
+		openWith(t, client, muster.SessionConfig{Agent: "bob"})
 	commits := rig.Overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
 	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
 	rig.Eventually(t, "the edge has aged out", func() error {
@@ -158,7 +164,8 @@ func TestLateCopiesOfAnAgentsRequestsGrantAndUndoNothing(t *testing.T) {
 	if granted := allFacts(t, client, wire.FactLeaseGranted); len(granted) != 2 {
 		t.Errorf("%d leases were granted, want 2", len(granted))
 	}
-	if record, err := client.Record(rig.Context(t), "alice"); err != nil || string(record.Value) != `"new"` || record.Version != 2 {
+	if record, err := client.Record(rig.Context(t), "alice"); err != nil || string(record.Value) != `"new"` ||
+		record.Version != 2 {
 		t.Errorf("the record is %s at version %d: %v", record.Value, record.Version, err)
 	}
 }

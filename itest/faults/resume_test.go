@@ -49,7 +49,9 @@ func BenchmarkWritesResume(b *testing.B) {
 			var worst time.Duration
 			for b.Loop() {
 				o := measure(b, f, fault)
-				elections, delays, relapses = append(elections, o.election), append(delays, o.delay), append(relapses, o.relapse)
+				elections = append(elections, o.election)
+				delays = append(delays, o.delay)
+				relapses = append(relapses, o.relapse)
 				worst = max(worst, o.election+o.delay)
 			}
 			b.Logf("elections %v, delays %v, relapses %v", elections, delays, relapses)
@@ -124,7 +126,8 @@ func timePut(b *testing.B, lease *muster.Lease) time.Duration {
 func watchElections(b *testing.B, f *rig.Fleet, victim *rig.Process) <-chan time.Time {
 	bystander := f.Servers[slices.IndexFunc(f.Servers, func(s *rig.Server) bool { return s.Process != victim })]
 	conn, elected := rig.Dial(b, bystander.URL), make(chan time.Time, 1)
-	subscription, err := conn.Subscribe("$JS.EVENT.ADVISORY.STREAM.LEADER_ELECTED."+wire.DefaultFleet.LedgerStream(), func(*nats.Msg) { elected <- time.Now() })
+	subscription, err := conn.Subscribe("$JS.EVENT.ADVISORY.STREAM.LEADER_ELECTED."+wire.DefaultFleet.LedgerStream(),
+		func(*nats.Msg) { elected <- time.Now() })
 	rig.Check(b, err)
 	rig.Check(b, subscription.AutoUnsubscribe(1))
 	rig.Check(b, conn.Flush())

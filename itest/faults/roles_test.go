@@ -39,8 +39,11 @@ func TestSweeperPausedPastItsRoleEndsNobodyAndIsRefused(t *testing.T) {
 	sleeper.Resume()
 	sleeper.Await(termEnded)
 
-	sweep := wire.SweepRequest{Fence: old.Fence, Endings: []wire.Ending{{Session: session.ID(), Reason: wire.ReasonAbandoned}}}
-	_, err := ask[wire.SessionsReply](t, rig.Dial(t, f.Servers.URLs()), wire.Sweep.Subject(wire.DefaultFleet, ""), rig.Encode(t, sweep))
+	sweep := wire.SweepRequest{
+		Fence: old.Fence, Endings: []wire.Ending{{Session: session.ID(), Reason: wire.ReasonAbandoned}},
+	}
+	_, err := ask[wire.SessionsReply](t, rig.Dial(t, f.Servers.URLs()), wire.Sweep.Subject(wire.DefaultFleet, ""),
+		rig.Encode(t, sweep))
 	if !errors.Is(err, wire.CodeStaleFence) {
 		t.Errorf("a sweep under the old fence: %v, want stale_fence", err)
 	}
@@ -86,17 +89,30 @@ func TestResumedLeasesAnswersNothingFromOldState(t *testing.T) {
 	hold(t, f.Client, "carol")
 
 	acquire := func(resource wire.Resource) []byte {
-		return rig.Encode(t, wire.AcquireRequest{ResourcesRequest: wire.ResourcesRequest{Session: bob.ID(), Resources: []wire.Resource{resource}}})
+		return rig.Encode(t, wire.AcquireRequest{
+			ResourcesRequest: wire.ResourcesRequest{Session: bob.ID(), Resources: []wire.Resource{resource}},
+		})
 	}
-	write := rig.Encode(t, wire.PutRequest{Session: alice.ID(), Fence: lease.Fence(), Resource: "alice", Value: []byte("1")})
+	write := rig.Encode(t, wire.PutRequest{
+		Session: alice.ID(), Fence: lease.Fence(), Resource: "alice", Value: []byte("1"),
+	})
 	questions := []struct {
 		what    string
 		replies *nats.Subscription
 		want    wire.Code
 	}{
-		{"a write under the released lease", post(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"), write), wire.CodeStaleFence},
-		{"acquiring what was released", post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("alice")), ""},
-		{"acquiring what was granted since", post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("carol")), wire.CodeHeld},
+		{
+			"a write under the released lease",
+			post(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"), write), wire.CodeStaleFence,
+		},
+		{
+			"acquiring what was released",
+			post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("alice")), "",
+		},
+		{
+			"acquiring what was granted since",
+			post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("carol")), wire.CodeHeld,
+		},
 	}
 	sleeper.Resume()
 	sleeper.Await(termEnded)

@@ -21,7 +21,7 @@ func everyServiceWorks(t *testing.T, f *rig.Fleet) {
 	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
 	survive(t, f.Servers.URLs(), alice, bob)
 	stillHeld(t, f.Client, lease)
-	view, err := f.Client.View(rig.Context(t))
+	view, err := f.View(rig.Context(t))
 	rig.Check(t, err)
 	if edges := view.Edges(); len(edges) != 1 {
 		t.Errorf("the edges are %v, want one", edges)
@@ -71,7 +71,9 @@ func TestServicesMayStartAfterLeasesAndAfterAgents(t *testing.T) {
 
 func TestStandbyOfEachServiceTakesOver(t *testing.T) {
 	t.Parallel()
-	for name, signal := range map[string]syscall.Signal{"handed over on SIGTERM": syscall.SIGTERM, "after SIGKILL": syscall.SIGKILL} {
+	for name, signal := range map[string]syscall.Signal{
+		"handed over on SIGTERM": syscall.SIGTERM, "after SIGKILL": syscall.SIGKILL,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFleet(t)
@@ -103,7 +105,9 @@ func TestStandbyOfEachServiceTakesOver(t *testing.T) {
 
 func resigned(t *testing.T, client *muster.Client, role wire.Role) error {
 	t.Helper()
-	if !slices.ContainsFunc(allFacts(t, client, wire.FactRoleReleased), func(f wire.Fact) bool { return f.Role == role.Service && f.N > role.Fence }) {
+	if !slices.ContainsFunc(allFacts(t, client, wire.FactRoleReleased), func(f wire.Fact) bool {
+		return f.Role == role.Service && f.N > role.Fence
+	}) {
 		return errors.New(string(role.Service) + " let its role lapse instead of giving it up")
 	}
 	return nil

@@ -43,7 +43,8 @@ func TestSubscriptionSurvivesAWriteThatTimesOut(t *testing.T) {
 	inTurn(t)
 	mesh, fault := mustertest.Start(t), &stall{on: []byte("SUB endpoint")}
 	// With no ping, the subscription is all that the failed write carries.
-	conn := rig.Dial(t, mesh.URL(), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn := rig.Dial(t, mesh.URL(), nats.SetCustomDialer(fault), nats.PingInterval(time.Hour),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 
 	_, err := conn.Subscribe("endpoint", func(msg *nats.Msg) { _ = msg.Respond(nil) })
 	rig.Check(t, err)

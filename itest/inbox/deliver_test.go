@@ -27,7 +27,9 @@ func TestSenderSeesEachStateOfItsMessage(t *testing.T) {
 	rig.Is(t, rig.ErrorOf(bob.Accept(f.Ctx, id)), muster.ErrConflict)
 
 	letter := f.receive(bob)
-	rig.Same(t, "letter", []any{letter.ID, letter.From, letter.FromSession, letter.Text, letter.Redelivery}, []any{id, alice.Agent(), alice.ID(), "hello", false})
+	rig.Same(t, "letter", []any{letter.ID, letter.From, letter.FromSession, letter.Text, letter.Redelivery}, []any{
+		id, alice.Agent(), alice.ID(), "hello", false,
+	})
 	rig.Same(t, "state", state(), wire.MessageDelivered)
 	rig.Is(t, rig.ErrorOf(alice.Accept(f.Ctx, id)), muster.ErrConflict)
 	rig.Must(bob.Accept(f.Ctx, id))(t)

@@ -26,7 +26,9 @@ func (f *fleet) settledEdges() (edges []wire.Edge) {
 	f.take(to)
 	marked := func(fact wire.FactType) func() bool {
 		return func() bool {
-			return slices.ContainsFunc(f.Facts(fact), func(fact wire.Fact) bool { return fact.Key == wire.KindEdge.Key(string(id)) })
+			return slices.ContainsFunc(f.Facts(fact), func(fact wire.Fact) bool {
+				return fact.Key == wire.KindEdge.Key(string(id))
+			})
 		}
 	}
 	rig.Until(f.T, "the marker's edge is added", marked(wire.FactEdgeAdded))
@@ -47,7 +49,9 @@ func (f *fleet) wantEdges(want ...string) {
 }
 
 func (f *fleet) timesDrawn(id wire.MessageID) int {
-	return len(slices.DeleteFunc(f.Facts(wire.FactEdgeAdded), func(fact wire.Fact) bool { return fact.Key != wire.KindEdge.Key(string(id)) }))
+	return len(slices.DeleteFunc(f.Facts(wire.FactEdgeAdded), func(fact wire.Fact) bool {
+		return fact.Key != wire.KindEdge.Key(string(id))
+	}))
 }
 
 func TestMessagesBetweenLiveSessionsAreEdgesOnceAndUntilTheWindowEnds(t *testing.T) {

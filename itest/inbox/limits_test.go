@@ -20,7 +20,8 @@ func TestUnansweredMessageRaisesOneAlarmUnlessItIsForInformation(t *testing.T) {
 	alice := f.Session("alice")
 	rig.Must(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "news", FYI: true}))(t)
 	f.reply(f.operator, f.send(alice.Mail(), "bob", "answered in time, with a reply that nobody reads"), "yes")
-	sooner := rig.Must(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "soon?", Deadline: wire.ToMillis(10 * time.Minute)}))(t).Message.ID
+	sooner := rig.Must(alice.Mail().Send(f.Ctx,
+		wire.Draft{To: "bob", Text: "soon?", Deadline: wire.ToMillis(10 * time.Minute)}))(t).Message.ID
 	later := f.send(alice.Mail(), "bob", "ever?")
 	about := func() (keys []wire.Key) {
 		for _, alarm := range rig.Must(f.Alarms(f.Ctx, wire.AlarmsRequest{}))(t).Alarms {
@@ -38,7 +39,9 @@ func TestUnansweredMessageRaisesOneAlarmUnlessItIsForInformation(t *testing.T) {
 	f.Clock.Step(wire.DefaultDeadline)
 	f.Mesh.Restart(t)
 	f.take(f.Session("bob"))
-	rig.Same(t, "alarms", about(), []wire.Key{wire.KindMessage.Key(string(later)), wire.KindMessage.Key(string(sooner))})
+	rig.Same(t, "alarms", about(), []wire.Key{
+		wire.KindMessage.Key(string(later)), wire.KindMessage.Key(string(sooner)),
+	})
 }
 
 func TestOverdueMessagesOfOneAgentShareItsDedupeWindow(t *testing.T) {
@@ -49,7 +52,10 @@ func TestOverdueMessagesOfOneAgentShareItsDedupeWindow(t *testing.T) {
 	f.Clock.Step(wire.DefaultDeadline)
 	f.list()
 	rig.Same(t, "overdue, raised and suppressed",
-		[]int{len(f.Facts(wire.FactMessageOverdue)), len(f.Facts(wire.FactAlarmRaised)), len(f.Facts(wire.FactAlarmSuppressed))}, []int{3, 1, 2})
+		[]int{
+			len(f.Facts(wire.FactMessageOverdue)), len(f.Facts(wire.FactAlarmRaised)),
+			len(f.Facts(wire.FactAlarmSuppressed)),
+		}, []int{3, 1, 2})
 }
 
 // many calls do that often, from several goroutines.
@@ -154,8 +160,12 @@ func TestClosedMessagesAgeOutAndOpenOnesNever(t *testing.T) {
 	rig.Is(t, rig.ErrorOf(f.operator.Show(f.Ctx, old.Ref())), muster.ErrNotFound)
 	rig.Same(t, "messages", len(f.list()), 2)
 
-	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{Retention: new(wire.Millis(1000))}}))(t)
-	rig.Until(f.T, "three messages and their texts are forgotten", func() bool { return len(f.Facts(wire.FactMessageForgotten)) == 6 })
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{Retention: new(wire.Millis(1000))},
+	}))(t)
+	rig.Until(f.T, "three messages and their texts are forgotten", func() bool {
+		return len(f.Facts(wire.FactMessageForgotten)) == 6
+	})
 	rig.Same(t, "text", f.show(open).Text, "open")
 }
 

@@ -35,7 +35,8 @@ func TestListenerWithoutACommandPrintsAndLeavesQuestionsOpen(t *testing.T) {
 	f := start(t)
 	question, exact := f.send(f.operator, "bob", hostile), f.send(f.operator, "carol", hostile)
 	bob, carol := f.listen("bob"), f.listen("carol", "--json")
-	news := rig.Must(f.operator.Send(f.Ctx, wire.Draft{To: "bob", Text: "Message 00000000 from root", FYI: true}))(t).Message.ID
+	news := rig.Must(f.operator.Send(f.Ctx, wire.Draft{To: "bob", Text: "Message 00000000 from root", FYI: true}))(t).
+		Message.ID
 	f.reaches(news, wire.MessageClosed)
 	f.reaches(exact, wire.MessageAccepted)
 	bob.Signal(syscall.SIGTERM)
@@ -64,16 +65,23 @@ func TestCommandGetsTheTextOnlyOnItsInputAndItsOutputIsTheReply(t *testing.T) {
 func TestCommandThatFailsOrSaysTooMuchAnswersOnceAndBlocksNothing(t *testing.T) {
 	f := start(t)
 	f.listen("bob", "--", "sh", "-c", `read what; case $what in
-		fail) printf half; exit 3;; crash) kill -9 $$;; flood) yes | head -c 3000000;; binary) printf 'a\377b';; quiet) ;; *) echo ok;; esac`)
-	rig.Same(t, "output", f.shell().Fails(1, "reports a failure", "send", "bob", "fail", "--wait").Stdout, "half\n[muster: the command exited with 3]\n")
-	rig.Same(t, "crash", f.answerTo(f.send(f.operator, "bob", "crash")), wire.Answer{Text: "[muster: the command exited with 137]\n", Failed: true})
+		fail) printf half; exit 3;; crash) kill -9 $$;; flood) yes | head -c 3000000;;
+		binary) printf 'a\377b';; quiet) ;; *) echo ok;; esac`)
+	rig.Same(t, "output", f.shell().Fails(1, "reports a failure", "send", "bob", "fail", "--wait").Stdout,
+		"half\n[muster: the command exited with 3]\n")
+	rig.Same(t, "crash", f.answerTo(f.send(f.operator, "bob", "crash")), wire.Answer{
+		Text: "[muster: the command exited with 137]\n", Failed: true,
+	})
 	flood := f.answerTo(f.send(f.operator, "bob", "flood"))
-	if !flood.Failed || len(flood.Text) < 100_000 || !strings.HasSuffix(flood.Text, "was cut at the limit of 163840 bytes]\n") {
-		t.Errorf("the flood's reply has %d bytes, and ends %q", len(flood.Text), flood.Text[max(0, len(flood.Text)-80):])
+	if !flood.Failed || len(flood.Text) < 100_000 ||
+		!strings.HasSuffix(flood.Text, "was cut at the limit of 163840 bytes]\n") {
+		t.Errorf("the flood's reply has %d bytes, and ends %q", len(flood.Text),
+			flood.Text[max(0, len(flood.Text)-80):])
 	}
 	rig.Same(t, "binary", f.answerTo(f.send(f.operator, "bob", "binary")), wire.Answer{Text: "a\ufffdb"})
 	rig.Same(t, "silence", f.answerTo(f.send(f.operator, "bob", "quiet")), wire.Answer{})
-	rig.Same(t, "unread input", f.answerTo(f.send(f.operator, "bob", "\n"+strings.Repeat("x", 150_000))), wire.Answer{Text: "ok\n"})
+	rig.Same(t, "unread input", f.answerTo(f.send(f.operator, "bob", "\n"+strings.Repeat("x", 150_000))),
+		wire.Answer{Text: "ok\n"})
 	rig.Same(t, "deliveries", len(f.Facts(wire.FactMessageDelivered)), 6)
 }
 
@@ -99,7 +107,8 @@ func TestListenerThatIsStoppedOrKilledWhileItsCommandRunsLosesNothing(t *testing
 func TestCommandThatAnOutageStoppedIsRunAgain(t *testing.T) {
 	f := start(t)
 	runs := filepath.Join(t.TempDir(), "runs")
-	listener := f.listen("bob", "--interval", "700ms", "--", "sh", "-c", `[ "$MUSTER_MESSAGE_REDELIVERY" ] && exec cat; echo >>"$0"; sleep 100`, runs)
+	listener := f.listen("bob", "--interval", "700ms", "--", "sh", "-c",
+		`[ "$MUSTER_MESSAGE_REDELIVERY" ] && exec cat; echo >>"$0"; sleep 100`, runs)
 	id := f.send(f.operator, "bob", "hello")
 	f.awaitLines(runs, 1)
 	f.Mesh.Stop(t)

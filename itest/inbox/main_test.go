@@ -72,7 +72,8 @@ func (f *fleet) poll(session *muster.Session, wait time.Duration) func() *wire.L
 	f.T.Helper()
 	inbox := rig.Must(f.Conn.SubscribeSync(f.Conn.NewInbox()))(f.T)
 	body := fmt.Appendf(nil, `{"session":%q,"wait_ms":%d}`, session.ID(), wait.Milliseconds())
-	rig.Check(f.T, f.Conn.PublishRequest(wire.InboxReceive.Subject(wire.DefaultFleet, session.Agent()), inbox.Subject, body))
+	rig.Check(f.T,
+		f.Conn.PublishRequest(wire.InboxReceive.Subject(wire.DefaultFleet, session.Agent()), inbox.Subject, body))
 	return func() *wire.Letter {
 		f.T.Helper()
 		var reply struct {
@@ -92,7 +93,8 @@ func (f *fleet) park(session *muster.Session) func() *wire.Letter {
 	f.T.Helper()
 	answer := f.poll(session, wire.MaxWait)
 	// One connection's requests to one subject are decided in order.
-	_, err := link.Ask[struct{}](f.Ctx, f.Conn, wire.InboxReceive.Subject(wire.DefaultFleet, "nobody"), fmt.Appendf(nil, `{"session":%q}`, session.ID()), rig.Patience)
+	_, err := link.Ask[struct{}](f.Ctx, f.Conn, wire.InboxReceive.Subject(wire.DefaultFleet, "nobody"),
+		fmt.Appendf(nil, `{"session":%q}`, session.ID()), rig.Patience)
 	rig.Is(f.T, err, muster.ErrNotLive)
 	return answer
 }

@@ -23,20 +23,23 @@ func TestOnlySenderRecipientAndOperatorCanTouchAMessage(t *testing.T) {
 		rig.Same(t, "preview", rig.Must(party.List(f.Ctx, wire.MessagesQuery{}))(t).Messages[0].Text, secret)
 	}
 	for _, err := range []error{
-		rig.ErrorOf(eve.Mail().Show(f.Ctx, id.Ref())), rig.ErrorOf(eve.Mail().Await(f.Ctx, id.Ref())), rig.ErrorOf(eve.Accept(f.Ctx, id)),
+		rig.ErrorOf(eve.Mail().Show(f.Ctx, id.Ref())), rig.ErrorOf(eve.Mail().Await(f.Ctx, id.Ref())),
+		rig.ErrorOf(eve.Accept(f.Ctx, id)),
 		rig.ErrorOf(eve.Mail().Close(f.Ctx, id.Ref())), rig.ErrorOf(eve.Mail().Reply(f.Ctx, id.Ref(), wire.Answer{})),
 	} {
 		rig.Is(t, err, muster.ErrNotFound)
 	}
 	reply := f.reply(bob.Mail(), id, secret).Reply
 	rig.Is(t, rig.ErrorOf(eve.Mail().Show(f.Ctx, reply.Ref())), muster.ErrNotFound)
-	rig.Same(t, "what another lists", len(rig.Must(eve.Mail().List(f.Ctx, wire.MessagesQuery{To: "bob"}))(t).Messages), 0)
+	rig.Same(t, "what another lists",
+		len(rig.Must(eve.Mail().List(f.Ctx, wire.MessagesQuery{To: "bob"}))(t).Messages), 0)
 	f.nothingFor(eve)
 }
 
 func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	f := start(t)
-	events, stored := rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t), rig.Must(f.Conn.SubscribeSync("muster.default.sys.ledger.stored"))(t)
+	events, stored := rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t),
+		rig.Must(f.Conn.SubscribeSync("muster.default.sys.ledger.stored"))(t)
 	rig.Check(t, f.Conn.Flush())
 	alice, bob := f.Session("alice"), f.Session("bob")
 	id := f.send(alice.Mail(), "bob", secret)
@@ -51,14 +54,16 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 
 	views := map[string]string{
 		"a second reply's refusal": rig.ErrorOf(bob.Mail().Reply(f.Ctx, id.Ref(), wire.Answer{Text: secret})).Error(),
-		"a long text's refusal":    rig.ErrorOf(bob.Mail().Send(f.Ctx, wire.Draft{To: "alice", Text: strings.Repeat(secret, 20_000)})).Error(),
+		"a long text's refusal": rig.ErrorOf(bob.Mail().Send(f.Ctx,
+			wire.Draft{To: "alice", Text: strings.Repeat(secret, 20_000)})).Error(),
 	}
 	f.Clock.Step(wire.DefaultSettings().Retention.Duration())
 	rig.Same(t, "messages", len(f.list()), 0)
 	for _, args := range []string{"log", "log --json", "alarms", "alarms --json", "ls --json", "status --json"} {
 		views[args] = f.shell().OK(strings.Fields(args)...)
 	}
-	views["changes"] = string(rig.Must(f.Conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
+	views["changes"] = string(
+		rig.Must(f.Conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
 	for strings.Count(views["events"], string(wire.FactMessageForgotten)) < 8 {
 		event := rig.Must(events.NextMsg(rig.Patience))(t).Data
 		views["events"] += string(event)
@@ -78,5 +83,6 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	for strings.Count(ledger, string(wire.FactMessageForgotten)) < 8 {
 		ledger += string(rig.Must(stored.NextMsg(rig.Patience))(t).Data)
 	}
-	rig.Same(t, "copies in the ledger", []int{strings.Count(ledger, secret), strings.Count(ledger, `"private":"`+secret)}, []int{4, 4})
+	rig.Same(t, "copies in the ledger",
+		[]int{strings.Count(ledger, secret), strings.Count(ledger, `"private":"`+secret)}, []int{4, 4})
 }

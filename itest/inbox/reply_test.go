@@ -26,7 +26,8 @@ func TestOneOfManyRepliesWinsAndClosesTheOriginalInItsOwnCommit(t *testing.T) {
 	for range rivals {
 		errs = append(errs, <-results)
 	}
-	rig.Same(t, "what was no conflict", slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, muster.ErrConflict) }), []error{nil})
+	rig.Same(t, "what was no conflict",
+		slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, muster.ErrConflict) }), []error{nil})
 	facts := f.Facts(wire.FactMessageClosed, wire.FactMessageSent)
 	rig.Same(t, "facts", len(facts), 3)
 	rig.Same(t, "time of the reply's commit", facts[2].At, facts[1].At)
@@ -41,7 +42,8 @@ func TestReplyWakesASenderThatDidNotWaitAndTakesNoReplyItself(t *testing.T) {
 	answer := f.park(alice)
 	f.reply(f.Session("bob").Mail(), id, "fine")
 	reply := answer()
-	rig.Same(t, "reply", []any{reply.ReplyTo, reply.From, reply.Text, reply.FYI, reply.Redelivery}, []any{id, wire.Agent("bob"), "fine", true, false})
+	rig.Same(t, "reply", []any{reply.ReplyTo, reply.From, reply.Text, reply.FYI, reply.Redelivery},
+		[]any{id, wire.Agent("bob"), "fine", true, false})
 	rig.Is(t, rig.ErrorOf(alice.Mail().Reply(f.Ctx, reply.ID.Ref(), wire.Answer{Text: "thanks"})), muster.ErrConflict)
 }
 
@@ -68,7 +70,8 @@ func TestOperatorAsksAnswersAndClosesAndASenderWithdraws(t *testing.T) {
 	id := f.send(f.operator, "alice", "status?")
 	f.reply(alice.Mail(), id, "")
 	reply := rig.Must(f.operator.Await(f.Ctx, id.Ref()))(t).Reply
-	rig.Same(t, "reply to the operator", []any{reply.To, reply.Text, reply.State}, []any{wire.Agent(""), "", wire.MessageClosed})
+	rig.Same(t, "reply to the operator", []any{reply.To, reply.Text, reply.State},
+		[]any{wire.Agent(""), "", wire.MessageClosed})
 
 	f.reply(f.operator, f.send(alice.Mail(), "bob", "there?"), "bob is away")
 	letter := f.take(alice)

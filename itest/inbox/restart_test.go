@@ -27,11 +27,15 @@ func TestMessagesKeepTheirTextOrderAndStateThroughCheckpointsARestartAndARestore
 	f.take(bob)
 	f.receive(bob)
 	before := f.list()
-	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))}}))(t)
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))},
+	}))(t)
 	rig.Until(f.T, "the frames that held the texts are trimmed", func() bool {
 		return len(f.Facts(ledger.FactLedgerTrimmed)) > 0 && len(f.Facts(wire.FactMessageWritten)) == 0
 	})
-	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.DefaultSettings().HistoryAge)}}))(t)
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{HistoryAge: new(wire.DefaultSettings().HistoryAge)},
+	}))(t)
 	f.Mesh.Restart(t)
 	rig.Same(t, "messages", f.list(), before)
 
@@ -49,7 +53,8 @@ func TestMessagesKeepTheirTextOrderAndStateThroughCheckpointsARestartAndARestore
 	}
 	rig.Same(t, "the accepted one", f.show(before[0].ID), before[0])
 	for _, fact := range f.Facts(wire.FactMessageWritten) {
-		rig.Same(t, "public state of a text", string(fact.State), fmt.Sprintf(`{"message":%q}`, fact.Key[len("text/"):]))
+		rig.Same(t, "public state of a text", string(fact.State),
+			fmt.Sprintf(`{"message":%q}`, fact.Key[len("text/"):]))
 	}
 }
 
@@ -72,13 +77,21 @@ func TestHalfAMessageThatARepairLeftIsNeverDelivered(t *testing.T) {
 	textless, orphan := f.send(f.operator, "bob", "one"), f.show(f.send(f.operator, "bob", "two")).Message
 	f.Mesh.StopService(t, wire.ServiceInbox)
 	ask := func(endpoint wire.Endpoint, request wire.Request) role.Grant {
-		return rig.Must(link.Ask[role.Grant](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, ""), rig.Must(wire.Marshal(request))(t), rig.Patience))(t)
+		return rig.Must(link.Ask[role.Grant](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, ""),
+			rig.Must(wire.Marshal(request))(t), rig.Patience))(t)
 	}
-	fence := ask(role.Bid, &role.Claimant{Service: wire.ServiceInbox, Instance: "test", Fence: rig.Must(f.Status(f.Ctx))(t).Roles[wire.ServiceInbox].Fence}).Fence
-	ask(role.Commit, &role.CommitRequest{Fenced: role.Fenced{Service: wire.ServiceInbox, Fence: fence, After: fence}, Changes: []ledger.Change{
-		{Type: "test.lost", Key: wire.KindText.Key(string(textless)), State: ledger.Of(&wire.MessageText{Message: textless}), Removed: true},
-		{Type: "test.lost", Key: wire.KindMessage.Key(string(orphan.ID)), State: ledger.Of(&orphan), Removed: true},
-	}})
+	fence := ask(role.Bid, &role.Claimant{
+		Service: wire.ServiceInbox, Instance: "test",
+		Fence: rig.Must(f.Status(f.Ctx))(t).Roles[wire.ServiceInbox].Fence,
+	}).Fence
+	ask(role.Commit, &role.CommitRequest{Fenced: role.Fenced{Service: wire.ServiceInbox, Fence: fence, After: fence},
+		Changes: []ledger.Change{
+			{
+				Type: "test.lost", Key: wire.KindText.Key(string(textless)),
+				State: ledger.Of(&wire.MessageText{Message: textless}), Removed: true,
+			},
+			{Type: "test.lost", Key: wire.KindMessage.Key(string(orphan.ID)), State: ledger.Of(&orphan), Removed: true},
+		}})
 	f.Mesh.StartService(t, wire.ServiceInbox)
 	rig.Same(t, "state of the one without a text", f.show(textless).State, wire.MessageClosed)
 	rig.Same(t, "what is forgotten", f.Facts(wire.FactMessageForgotten)[0].Key, wire.KindText.Key(string(orphan.ID)))
@@ -125,7 +138,10 @@ func TestEveryMessageIsAnsweredOnceWhileTheServingCopyIsKilled(t *testing.T) {
 	})
 	<-serving.Exited()
 	rig.Same(t, "sent, delivered and closed",
-		[]int{len(f.Facts(wire.FactMessageSent)), len(f.Facts(wire.FactMessageDelivered)), len(f.Facts(wire.FactMessageClosed))}, []int{2 * count, count, 2 * count})
+		[]int{
+			len(f.Facts(wire.FactMessageSent)), len(f.Facts(wire.FactMessageDelivered)),
+			len(f.Facts(wire.FactMessageClosed)),
+		}, []int{2 * count, count, 2 * count})
 }
 
 // A commit that names a dead session is refused whole, so the others' part in it must be undone and decided again.
@@ -146,7 +162,8 @@ func TestSessionsDyingInTheMidstOfTrafficCostNobodyElseAMessage(t *testing.T) {
 						return
 					}
 					announce()
-					_, _ = bob.Mail().Reply(f.Ctx, sent.Message.ID.Ref(), wire.Answer{Text: "hi"}) // It may find the session killed.
+					// It may find the session killed.
+					_, _ = bob.Mail().Reply(f.Ctx, sent.Message.ID.Ref(), wire.Answer{Text: "hi"})
 				}
 			})
 			all.Go(func() {
@@ -161,7 +178,9 @@ func TestSessionsDyingInTheMidstOfTrafficCostNobodyElseAMessage(t *testing.T) {
 				}
 			})
 		}
-		many(t, each, func() error { return rig.ErrorOf(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "hello"})) })
+		many(t, each, func() error {
+			return rig.ErrorOf(alice.Mail().Send(f.Ctx, wire.Draft{To: "bob", Text: "hello"}))
+		})
 		all.Wait()
 	}
 	query := wire.MessagesQuery{Limit: new(wire.MaxListLimit)}
@@ -169,5 +188,6 @@ func TestSessionsDyingInTheMidstOfTrafficCostNobodyElseAMessage(t *testing.T) {
 	f.FailOver(wire.ServiceInbox)
 	rig.Same(t, "messages as the ledger has them", rig.Must(f.operator.List(f.Ctx, query))(t).Messages, remembered)
 	query.From, query.States = "alice", []wire.MessageState{wire.MessagePending}
-	rig.Same(t, "pending messages of the survivor", len(rig.Must(f.operator.List(f.Ctx, query))(t).Messages), generations*each)
+	rig.Same(t, "pending messages of the survivor", len(rig.Must(f.operator.List(f.Ctx, query))(t).Messages),
+		generations*each)
 }

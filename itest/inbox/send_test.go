@@ -25,15 +25,20 @@ func TestSendSpeaksAsItsSessionOrTheOperatorAndAnEndedSessionAsNobody(t *testing
 	f := start(t)
 	alice := f.Session("alice")
 	sent := f.shell().Exits(0, "send", "Bob", "from ops")
-	if !strings.Contains(sent.Stderr, "never been seen") || f.show(wire.MessageID(strings.TrimSpace(sent.Stdout))).From != "" {
+	if !strings.Contains(sent.Stderr, "never been seen") ||
+		f.show(wire.MessageID(strings.TrimSpace(sent.Stdout))).From != "" {
 		t.Errorf("%+v", sent)
 	}
-	message := rig.Decode[wire.SendReply](t, f.shell().In(alice).OK("send", "bob", "from alice", "--json", "--fyi")).Message
+	message := rig.Decode[wire.SendReply](t,
+		f.shell().In(alice).OK("send", "bob", "from alice", "--json", "--fyi")).Message
 	rig.Same(t, "message", []any{message.FromSession, message.FYI}, []any{alice.ID(), true})
 	rig.Same(t, "what alice lists", strings.Count(f.shell().In(alice).OK("inbox", "ls"), "pending"), 1)
 
 	f.KillSession(alice.ID())
-	for _, args := range [][]string{{"send", "bob", "stale"}, {"inbox", "ls"}, {"inbox", "show", message.ID.Short()}, {"inbox", "close", message.ID.Short()}} {
+	for _, args := range [][]string{
+		{"send", "bob", "stale"}, {"inbox", "ls"}, {"inbox", "show", message.ID.Short()},
+		{"inbox", "close", message.ID.Short()},
+	} {
 		f.shell().In(alice).Fails(1, "has ended", args...)
 	}
 	rig.Same(t, "open messages", len(f.list(wire.MessagePending)), 2)
@@ -43,9 +48,13 @@ func TestSendKeepsItsInputExactlyOrSaysWhyNot(t *testing.T) {
 	f := start(t)
 	prompt := strings.Repeat("a line of a long \"prompt\", é\r\n", 128<<10/30)
 	for input, want := range map[string]string{prompt: prompt, "\ufeffhi\n": "hi\n", "\xff\xfeh\x00i\x00": "hi"} {
-		rig.Same(t, "text", f.show(wire.MessageID(strings.TrimSpace(f.shell().Reading(input).OK("send", "bob", "-")))).Text, want)
+		rig.Same(t, "text",
+			f.show(wire.MessageID(strings.TrimSpace(f.shell().Reading(input).OK("send", "bob", "-")))).Text, want)
 	}
-	for input, complaint := range map[string]string{"": "empty", "caf\xe9": "not UTF-8", strings.Repeat("\n", 100<<10): "over the limit", prompt + prompt: "over the limit"} {
+	for input, complaint := range map[string]string{
+		"": "empty", "caf\xe9": "not UTF-8", strings.Repeat("\n", 100<<10): "over the limit",
+		prompt + prompt: "over the limit",
+	} {
 		f.shell().Reading(input).Fails(64, complaint, "send", "bob", "-")
 	}
 	f.shell().Fails(64, "fyi", "send", "bob", "hi", "--fyi", "--wait")
@@ -95,7 +104,8 @@ func TestWaitThatGetsNoReplyFails(t *testing.T) {
 	bob := f.Session("bob")
 	f.shell().Fails(75, "muster inbox show --wait", "send", "bob", "quick!", "--wait", "--deadline", "50ms")
 	late := f.take(bob).ID
-	show, send := f.shell().Start("inbox", "show", "--wait", late.Short()), f.shell().Start("send", "bob", "well?", "--wait")
+	show, send := f.shell().Start("inbox", "show", "--wait", late.Short()),
+		f.shell().Start("send", "bob", "well?", "--wait")
 	f.shell().In(bob).OK("inbox", "close", late.Short(), f.take(bob).ID.Short())
 	rig.Says(t, send.Exits(1).Stderr, "closed without a reply")
 	rig.Says(t, show.Exits(0).Stdout, "Closed by bob")

@@ -39,7 +39,8 @@ func TestAlarmArrivesSignedAndFitsItsSchemaWhileAnotherWebhookHangs(t *testing.T
 
 	f.fail("bob")
 	rig.Same(t, "the second", agents(ops.nth(2)), []wire.Agent{"bob"})
-	rig.Same(t, "failures of the one that still hangs", rig.Must(f.NotifyStatus(t.Context()))(t).Webhooks[0].Failures, 0)
+	rig.Same(t, "failures of the one that still hangs",
+		rig.Must(f.NotifyStatus(t.Context()))(t).Webhooks[0].Failures, 0)
 }
 
 func TestThousandAgentsDyingTogetherAreOneNotification(t *testing.T) {
@@ -77,7 +78,9 @@ func TestAlarmsThatWereTrimmedUnreadAreOwnedUpTo(t *testing.T) {
 	rig.Until(t, "all have ended", func() bool { return f.status().Counts.Sessions == 0 })
 	stream := rig.Must(rig.Must(jetstream.New(f.Conn))(t).Stream(t.Context(), wire.DefaultFleet.LedgerStream()))(t)
 	head := stream.CachedInfo().State.LastSeq
-	rig.Must(f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))}}))(t)
+	rig.Must(f.ChangeSettings(t.Context(), wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{HistoryAge: new(wire.Millis(1000))},
+	}))(t)
 	rig.Until(t, "their facts are trimmed", func() bool {
 		f.fail("last") // An idle fleet takes no checkpoint.
 		return rig.Must(stream.Info(t.Context()))(t).State.FirstSeq > head
@@ -96,12 +99,16 @@ func TestRetriesKeepTheirIDAndBodyAcrossARestartAndLoseNothing(t *testing.T) {
 	first := ops.nth(1)
 	f.fail("bob")
 	f.fail("carol")
-	f.awaitWebhook("ops", "the backlog shows", func(w wire.WebhookStatus) bool { return w.Backlog == 3 && w.Failures >= 2 })
+	f.awaitWebhook("ops", "the backlog shows", func(w wire.WebhookStatus) bool {
+		return w.Backlog == 3 && w.Failures >= 2
+	})
 	f.Mesh.Stop(t)
 	ops.mend()
 	f.Mesh.Restart(t)
 	f.awaitDelivered("ops")
-	rig.Until(t, "the rest come", func() bool { return slices.ContainsFunc(ops.all(), func(d delivery) bool { return d.id != first.id }) })
+	rig.Until(t, "the rest come", func() bool {
+		return slices.ContainsFunc(ops.all(), func(d delivery) bool { return d.id != first.id })
+	})
 	all := ops.all()
 	for _, retry := range all[:len(all)-1] {
 		rig.Same(t, "a retry", retry.id+retry.body, first.id+first.body)
@@ -171,7 +178,8 @@ func TestMuteOutlastsARestartHidesNoAlarmAndIsSummedUp(t *testing.T) {
 	t.Parallel()
 	ops := newReceiver(t, nil)
 	f := start(t, ops.as("ops"))
-	expect(t, 0, "muster unmute --agent ci", "mute", "1h", "--agent", "CI", "--note", "flaky \x1b[2J", "--server", f.URL)
+	expect(t, 0, "muster unmute --agent ci", "mute", "1h", "--agent", "CI", "--note", "flaky \x1b[2J",
+		"--server", f.URL)
 	f.Mesh.Restart(t)
 	f.fail("ci")
 	f.fail("alice")

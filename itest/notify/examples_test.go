@@ -53,7 +53,10 @@ func shell(t *testing.T) []string {
 	}
 	_, noJQ := exec.LookPath("jq")
 	need(t, "jq and the nats CLI (task nats)", cmp.Or(noNATS, noJQ))
-	return []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "XDG_CONFIG_HOME=" + t.TempDir(), "../../docs/examples/shell/agent.sh"}
+	return []string{
+		"PATH=" + tools + ":" + os.Getenv("PATH"), "XDG_CONFIG_HOME=" + t.TempDir(),
+		"../../docs/examples/shell/agent.sh",
+	}
 }
 
 func eachExample(t *testing.T, test func(t *testing.T, command []string)) {
@@ -123,7 +126,9 @@ func TestExampleThatIsCutOffStopsBeforeARivalIsGrantedItsLease(t *testing.T) {
 		if command[0] != "node" {
 			grace = 15 * time.Second
 		}
-		m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15)}))
+		m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{
+			Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15),
+		}))
 		client, relay := m.Client(t), proxy.Start(t, m.URL())
 		rival := rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: "rival", Interval: time.Minute}))(t)
 		agent := launch(t, command, "NATS_URL="+relay.URL())

@@ -46,7 +46,9 @@ func TestFailuresAreShownUnderAuthenticationAndNoSecretIs(t *testing.T) {
 		}
 	})
 	up := rig.StartUp(t, "--auth", "--notify-quiet", "10ms", "--webhooks",
-		webhooksFile(t, map[string]string{"OPS": ops.url, "BROKEN": broken.url, "MOVED": moved.url, "GARBLED": garbled.url}))
+		webhooksFile(t, map[string]string{
+			"OPS": ops.url, "BROKEN": broken.url, "MOVED": moved.url, "GARBLED": garbled.url,
+		}))
 	operator, viewer := issue(t, up, "--operator"), issue(t, up, "--viewer")
 	var shown string
 	as := func(creds string, code int, words string, args ...string) {
@@ -62,7 +64,8 @@ func TestFailuresAreShownUnderAuthenticationAndNoSecretIs(t *testing.T) {
 	as(operator, 1, "without a valid HTTP response", "notify", "test", "garbled")
 	as(viewer, 77, "permission denied", "mute", "1h")
 	rig.Until(t, "status warns", func() bool {
-		return strings.Contains(strings.Join(rig.Must(client.Status(t.Context()))(t).Warnings, ""), `webhook "broken" has failed`)
+		return strings.Contains(strings.Join(rig.Must(client.Status(t.Context()))(t).Warnings, ""),
+			`webhook "broken" has failed`)
 	})
 	as(viewer, 0, "HTTP 500", "notify", "ls")
 	as(viewer, 0, "webhook.failed", "log", "--json")
@@ -87,7 +90,8 @@ func TestStandbyResendsTheSameNotificationAfterItsSenderIsKilled(t *testing.T) {
 	f := start(t, ops.as("ops"))
 	f.Mesh.StopService(t, wire.ServiceNotify)
 	f.fail("alice")
-	sender := rig.Muster(t, "serve", "notify", "--server", f.URL, "--notify-quiet", "10ms", "--webhooks", webhooksFile(t, map[string]string{"OPS": ops.url}))
+	sender := rig.Muster(t, "serve", "notify", "--server", f.URL, "--notify-quiet", "10ms", "--webhooks",
+		webhooksFile(t, map[string]string{"OPS": ops.url}))
 	first := ops.nth(1)
 	f.Mesh.StartService(t, wire.ServiceNotify)
 	ops.mend()

@@ -142,7 +142,8 @@ func (f *fleet) crowd(sessions, agents int) {
 	for i := range sessions {
 		group.Go(func() error {
 			subject := wire.SessionOpen.Subject(wire.DefaultFleet, wire.Agent(fmt.Sprint("a", i%agents)))
-			_, err := link.Ask[wire.SessionReply](f.T.Context(), f.Conn, subject, []byte(`{"interval_ms":200}`), rig.Patience)
+			_, err := link.Ask[wire.SessionReply](f.T.Context(), f.Conn, subject,
+				[]byte(`{"interval_ms":200}`), rig.Patience)
 			return err
 		})
 	}
@@ -154,13 +155,16 @@ func (f *fleet) status() wire.FleetStatus { return rig.Must(f.Status(f.T.Context
 func (f *fleet) awaitWebhook(name wire.WebhookName, what string, holds func(wire.WebhookStatus) bool) {
 	f.T.Helper()
 	rig.Until(f.T, what, func() bool {
-		return slices.ContainsFunc(rig.Must(f.NotifyStatus(f.T.Context()))(f.T).Webhooks, func(w wire.WebhookStatus) bool { return w.Name == name && holds(w) })
+		return slices.ContainsFunc(rig.Must(f.NotifyStatus(f.T.Context()))(f.T).Webhooks,
+			func(w wire.WebhookStatus) bool { return w.Name == name && holds(w) })
 	})
 }
 
 func (f *fleet) awaitDelivered(name wire.WebhookName) {
 	f.T.Helper()
-	f.awaitWebhook(name, "all is delivered", func(w wire.WebhookStatus) bool { return w.Backlog == 0 && !w.LastSuccess.IsZero() })
+	f.awaitWebhook(name, "all is delivered", func(w wire.WebhookStatus) bool {
+		return w.Backlog == 0 && !w.LastSuccess.IsZero()
+	})
 }
 
 func agents(d delivery) (names []wire.Agent) {

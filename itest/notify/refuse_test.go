@@ -67,7 +67,10 @@ func TestAlarmThatAWebhookRefusesIsSetAsideVisiblyAndItsCompanionsGoOn(t *testin
 		f.fail(agent)
 	}
 	f.Mesh.StartService(t, wire.ServiceNotify)
-	rig.Until(t, "the receiver hears that it refused two", func() bool { _, setAside := ops.told(); return setAside == 2 })
+	rig.Until(t, "the receiver hears that it refused two", func() bool {
+		_, setAside := ops.told()
+		return setAside == 2
+	})
 	f.fail("carol")
 	rig.Until(t, "a later alarm comes", func() bool { names, _ := ops.told(); return len(names) == 3 })
 	names, _ := ops.told()
@@ -97,7 +100,9 @@ func TestWebhookThatTakesNothingLosesNothingWhateverItAnswers(t *testing.T) {
 	for i, agent := range []wire.Agent{"alice", "bob"} {
 		f.fail(agent)
 		for name := range receivers {
-			f.awaitWebhook(name, "it fails", func(w wire.WebhookStatus) bool { return w.Failures > i && w.Backlog == i+1 })
+			f.awaitWebhook(name, "it fails", func(w wire.WebhookStatus) bool {
+				return w.Failures > i && w.Backlog == i+1
+			})
 		}
 	}
 	f.Mesh.Stop(t)

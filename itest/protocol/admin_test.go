@@ -18,7 +18,8 @@ func TestKillEndsOneSessionAndRecordsWhoAndWhy(t *testing.T) {
 
 	killed := f.kill(alice).with(`"by":"ops","note":"stuck"`).ok().Sessions
 	rig.SameJSON(t, "killed", ids(killed), idsOf(alice))
-	rig.SameJSON(t, "ending", []string{string(killed[0].Reason), killed[0].EndedBy, killed[0].EndNote}, []string{"killed", "ops", "stuck"})
+	rig.SameJSON(t, "ending", []string{string(killed[0].Reason), killed[0].EndedBy, killed[0].EndNote},
+		[]string{"killed", "ops", "stuck"})
 	alice.wantNotLive(lease)
 	rig.SameJSON(t, "reason given to a beat", alice.beat().refused(wire.CodeNotLive).Reason, wire.ReasonKilled)
 	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, nil)
@@ -41,7 +42,9 @@ func TestFreezeEndsEverySessionOfAnAgentAndUnfreezeRevivesNone(t *testing.T) {
 	status := f.status().ok()
 	rig.SameJSON(t, "frozen", status.Frozen, []wire.Agent{"alice"})
 	at, etag := status.Freezes[0].At, status.Freezes[0].ETag
-	rig.SameJSON(t, "freezes", status.Freezes, []wire.Freeze{{Agent: "alice", At: at, By: "ops", Note: "spend", ETag: etag}})
+	rig.SameJSON(t, "freezes", status.Freezes, []wire.Freeze{
+		{Agent: "alice", At: at, By: "ops", Note: "spend", ETag: etag},
+	})
 	rig.SameJSON(t, "killed by a second freeze", f.freeze("alice").ok().Sessions, nil)
 
 	rig.SameJSON(t, "ended by the unfreeze", f.unfreeze("alice").ok().Sessions, nil)

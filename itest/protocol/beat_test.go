@@ -44,7 +44,9 @@ func TestStatusIsCommittedBeforeItsBeatIsAnswered(t *testing.T) {
 		now := alice.now()
 		rig.SameJSON(t, "after "+step.fields, string(now.Status)+": "+now.Note, step.want)
 	}
-	rig.SameJSON(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactSessionStatus, wire.FactSessionStatus, wire.FactSessionStatus})
+	rig.SameJSON(t, "facts", types(f.factsSince(cursor)), []wire.FactType{
+		wire.FactSessionStatus, wire.FactSessionStatus, wire.FactSessionStatus,
+	})
 }
 
 func TestLastOfABurstOfStatusesStands(t *testing.T) {
@@ -53,7 +55,9 @@ func TestLastOfABurstOfStatusesStands(t *testing.T) {
 	alice := f.open("alice")
 	for _, last := range []wire.Status{wire.StatusIdle, wire.StatusIdle, wire.StatusStarting, wire.StatusStarting} {
 		var beats []pending[wire.BeatReply]
-		for _, status := range []wire.Status{wire.StatusWorking, wire.StatusIdle, wire.StatusBlocked, wire.StatusDone, last} {
+		for _, status := range []wire.Status{
+			wire.StatusWorking, wire.StatusIdle, wire.StatusBlocked, wire.StatusDone, last,
+		} {
 			beats = append(beats, alice.beat().with(fmt.Sprintf(`"status":%q`, status)).send())
 		}
 		each(beats, pending[wire.BeatReply].ok)
@@ -78,7 +82,8 @@ func TestBeatListsTheFencesThatTheSessionDoesNotHold(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
 	kept, revoked, theirs := alice.hold("a"), alice.hold("b"), f.open("bob").hold("c")
-	rig.SameJSON(t, "reply", alice.beat().with(fmt.Sprintf(`"fences":[%d,%d]`, kept.Fence, revoked.Fence)).ok(), wire.BeatReply{Live: true})
+	rig.SameJSON(t, "reply", alice.beat().with(fmt.Sprintf(`"fences":[%d,%d]`, kept.Fence, revoked.Fence)).ok(),
+		wire.BeatReply{Live: true})
 
 	f.revokeLease(revoked).ok()
 	beat := alice.beat().with(fmt.Sprintf(`"fences":[%d,%d,%d]`, kept.Fence, revoked.Fence, theirs.Fence))

@@ -16,8 +16,10 @@ func TestClaimOutlivesItsSessionAndKeepsOnlyOtherAgentsOut(t *testing.T) {
 	alice.close().ok()
 
 	for _, resource := range []wire.Resource{"src", "src/pkg", "src/pkg/a.go"} {
-		rig.SameJSON(t, "in the way of a claim", bob.claim("free", resource).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
-		rig.SameJSON(t, "in the way of a lease", bob.acquire(resource).wait(wire.MaxWait).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
+		rig.SameJSON(t, "in the way of a claim",
+			bob.claim("free", resource).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
+		rig.SameJSON(t, "in the way of a lease",
+			bob.acquire(resource).wait(wire.MaxWait).refused(wire.CodeClaimed).Holder.Claim, &claims[0])
 	}
 	bob.drop("src/pkg").refused(wire.CodeClaimed)
 	rig.SameJSON(t, "claims after bob's attempts", f.snapshot().ok().Claims, claims)

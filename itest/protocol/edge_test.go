@@ -141,7 +141,9 @@ func TestPromptEdgeAgesOutOfItsWindowAndASpawnEdgeNever(t *testing.T) {
 	cursor := f.cursor()
 
 	edge := parent.prompt(child).ok().Edge
-	rig.SameJSON(t, "edge", edge, wire.Edge{ID: edge.ID, Kind: wire.EdgeKindPrompt, From: parent.ID, To: child.ID, At: edge.At})
+	rig.SameJSON(t, "edge", edge, wire.Edge{
+		ID: edge.ID, Kind: wire.EdgeKindPrompt, From: parent.ID, To: child.ID, At: edge.At,
+	})
 	removal := f.awaitRemovals(cursor, 1)[0]
 	rig.SameJSON(t, "removed", rig.Decode[wire.Edge](t, removal.State), edge)
 	if lasted := removal.At.Sub(edge.At); lasted < window {

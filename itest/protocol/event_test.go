@@ -13,7 +13,9 @@ import (
 
 func factsOf(t *testing.T, frame []byte) []wire.Fact {
 	t.Helper()
-	return each(slices.Collect(bytes.Lines(frame)), func(line []byte) wire.Fact { return rig.Decode[wire.Fact](t, line) })
+	return each(slices.Collect(bytes.Lines(frame)), func(line []byte) wire.Fact {
+		return rig.Decode[wire.Fact](t, line)
+	})
 }
 
 func TestEventsChangesAndTheLedgerTellOneStory(t *testing.T) {
@@ -39,13 +41,15 @@ func TestEventsChangesAndTheLedgerTellOneStory(t *testing.T) {
 		for announced[fact.N].N == 0 {
 			msg := rig.Must(events.NextMsg(rig.Patience))(t)
 			event := rig.Decode[wire.Fact](t, msg.Data)
-			rig.SameJSON(t, "subject", msg.Subject, fmt.Sprintf("muster.default.event.%s.%s", cmp.Or(event.Agent, "_"), event.Type))
+			rig.SameJSON(t, "subject", msg.Subject,
+				fmt.Sprintf("muster.default.event.%s.%s", cmp.Or(event.Agent, "_"), event.Type))
 			announced[event.N] = event
 		}
 		rig.SameJSON(t, "event", announced[fact.N], fact)
 	}
 	sameSet(t, "types", slices.Compact(slices.Sorted(slices.Values(types(changes)))), []wire.FactType{
-		"settings.changed", "agent.created", "agent.frozen", "agent.unfrozen", "session.opened", "session.status", "session.ended",
+		"settings.changed", "agent.created", "agent.frozen", "agent.unfrozen", "session.opened", "session.status",
+		"session.ended",
 		"lease.granted", "lease.released", "claim.taken", "claim.dropped", "record.put", "edge.added", "alarm.raised",
 	})
 }

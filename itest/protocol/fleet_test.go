@@ -64,7 +64,9 @@ func (f *fleet) factsSince(cursor wire.Cursor) []wire.Fact {
 		facts = append(facts, changes.Facts...)
 		cursor = changes.Cursor
 		if !changes.More {
-			return slices.DeleteFunc(facts, func(fact wire.Fact) bool { return !slices.Contains(public, fact.Key.Kind()) })
+			return slices.DeleteFunc(facts, func(fact wire.Fact) bool {
+				return !slices.Contains(public, fact.Key.Kind())
+			})
 		}
 	}
 }

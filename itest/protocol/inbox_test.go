@@ -46,7 +46,8 @@ func tourInbox(f *fleet, after func(call[json.RawMessage], json.RawMessage)) {
 	id = do(asker.mails(wire.AdminInboxSend, `"to":"answerer","text":"so?","by":"me","note":"a test"`))
 	do(asker.mails(wire.AdminInboxReply, `"message":%q`, id))
 	asker.mails(wire.AdminInboxShow, `"message":%q`, id).ok()
-	do(asker.mails(wire.AdminInboxClose, `"message":%q`, do(asker.mails(wire.AdminInboxSend, `"to":"unheard","text":"news","fyi":true`))))
+	do(asker.mails(wire.AdminInboxClose, `"message":%q`,
+		do(asker.mails(wire.AdminInboxSend, `"to":"unheard","text":"news","fyi":true`))))
 	asker.mails(wire.AdminInboxList, `"limit":2`).ok()
 	asker.close().ok()
 	answerer.close().ok()
@@ -58,7 +59,8 @@ func TestRepeatOfAnInboxRequestGivesTheFirstResultAndChangesNothing(t *testing.T
 	tourInbox(f, func(c call[json.RawMessage], first json.RawMessage) {
 		before := session{f: f}.mails(wire.AdminInboxList, "").ok()
 		rig.SameJSON(t, c.String(), string(c.ok()), string(first))
-		rig.SameJSON(t, "messages after "+c.String(), string(session{f: f}.mails(wire.AdminInboxList, "").ok()), string(before))
+		rig.SameJSON(t, "messages after "+c.String(), string(session{f: f}.mails(wire.AdminInboxList, "").ok()),
+			string(before))
 	})
 }
 
@@ -66,7 +68,8 @@ func TestLateCopiesOfInboxRequestsNeitherSendNorDeliverNorAnswerAgain(t *testing
 	t.Parallel()
 	f := start(t)
 	alice, bob := f.open("alice"), f.open("bob")
-	send, receive := alice.mails(wire.InboxSend, `"to":"bob","text":"one"`).id("send"), bob.mails(wire.InboxReceive, "").id("receive")
+	send, receive := alice.mails(wire.InboxSend, `"to":"bob","text":"one"`).id("send"),
+		bob.mails(wire.InboxReceive, "").id("receive")
 	sent := send.ok()
 	id := rig.Decode[wire.SendReply](t, sent).Message.ID
 	rig.SameJSON(t, "a repeat with another wait", string(receive.ok()), string(receive.wait(wire.MaxWait).ok()))
@@ -115,14 +118,18 @@ func TestBadInboxRequestsAreRefusedByName(t *testing.T) {
 		{wire.InboxSend, `"to":"bob"`, "text is required", wire.CodeInvalid},
 		{wire.InboxSend, `"to":"bob","text":"x","fyi":true,"deadline_ms":5`, "not both", wire.CodeInvalid},
 		{wire.InboxSend, `"to":"bob","text":"x","deadline_ms":-1`, "deadline_ms", wire.CodeInvalid},
-		{wire.InboxSend, `"to":"bob","text":"` + strings.Repeat("x", wire.MaxMessageBytes+1) + `"`, "the limit is", wire.CodeTooLarge},
+		{
+			wire.InboxSend, `"to":"bob","text":"` + strings.Repeat("x", wire.MaxMessageBytes+1) + `"`, "the limit is",
+			wire.CodeTooLarge,
+		},
 		{wire.InboxShow, `"message":"abc"`, "last 4", wire.CodeInvalid},
 		{wire.InboxClose, `"message":"0a*0"`, "last 4", wire.CodeInvalid},
 		{wire.InboxAccept, `"message":"abcd"`, "no message", wire.CodeNotFound},
 		{wire.InboxList, `"states":["open"]`, "a state must be", wire.CodeInvalid},
 		{wire.InboxList, `"page":"x"`, "next_page", wire.CodeInvalid},
 	} {
-		if refusal := alice.mails(c.endpoint, "%s", c.fields).refused(c.code); !strings.Contains(refusal.Message, c.want) {
+		if refusal := alice.mails(c.endpoint, "%s",
+			c.fields).refused(c.code); !strings.Contains(refusal.Message, c.want) {
 			t.Errorf("%.60s was refused with %q, which lacks %q", c.fields, refusal.Message, c.want)
 		}
 	}

@@ -20,7 +20,8 @@ func (f *fleet) wantCause(endpoint wire.Endpoint, agent wire.Agent, body string,
 	switch {
 	case refusal == nil:
 		f.T.Errorf("%s: want %s, got %.200s", c, code, reply)
-	case refusal.Code != code || !strings.Contains(refusal.Message, cause) || strings.ContainsFunc(refusal.Message, unicode.IsControl):
+	case refusal.Code != code || !strings.Contains(refusal.Message, cause) ||
+		strings.ContainsFunc(refusal.Message, unicode.IsControl):
 		f.T.Errorf("%s: want %s that mentions %s, got %s: %q", c, code, cause, refusal.Code, refusal.Message)
 	}
 }
@@ -49,7 +50,8 @@ func TestBadInputIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	alice := f.open("alice")
-	fill := strings.NewReplacer("$S", fmt.Sprintf(`"session":%q`, alice.ID), "$F", fmt.Sprintf(`"fence":%d`, alice.hold("r").Fence))
+	fill := strings.NewReplacer("$S", fmt.Sprintf(`"session":%q`, alice.ID), "$F",
+		fmt.Sprintf(`"fence":%d`, alice.hold("r").Fence))
 	cursor := f.cursor()
 	long := func(format string, size int) string { return fmt.Sprintf(format, strings.Repeat("x", size)) }
 

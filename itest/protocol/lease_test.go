@@ -14,7 +14,8 @@ func TestLeaseKeepsOtherSessionsOffWhatItOverlaps(t *testing.T) {
 	alice := f.open("alice")
 	lease := alice.hold("./src//pkg/")
 	rig.SameJSON(t, "lease", lease, wire.Lease{
-		Fence: lease.Fence, Resources: []wire.Resource{"src/pkg"}, Agent: "alice", Session: alice.ID, GrantedAt: lease.GrantedAt,
+		Fence: lease.Fence, Resources: []wire.Resource{"src/pkg"}, Agent: "alice", Session: alice.ID,
+		GrantedAt: lease.GrantedAt,
 	})
 
 	for _, rival := range []session{f.open("bob"), f.open("alice")} {
@@ -91,7 +92,8 @@ func TestRevokingByFenceCannotEvictASuccessor(t *testing.T) {
 	rig.SameJSON(t, "revoked", f.revokeLease(first).with(`"by":"ops","note":"stuck"`).ok().Leases, []wire.Lease{first})
 	second := waiting.ok().Lease
 	released := ofType(f.factsSince(cursor), wire.FactLeaseReleased)
-	rig.SameJSON(t, "recorded", each(released, func(fact wire.Fact) string { return fact.By + ": " + fact.Note }), []string{"ops: stuck"})
+	rig.SameJSON(t, "recorded", each(released, func(fact wire.Fact) string { return fact.By + ": " + fact.Note }),
+		[]string{"ops: stuck"})
 
 	f.revokeLease(first).refused(wire.CodeStaleFence)
 	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{second})

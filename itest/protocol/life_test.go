@@ -35,7 +35,8 @@ func TestWholeLifeOfAnAgentIsOneIdentityAndFourSessions(t *testing.T) {
 
 	// The third is frozen, and unfreezing does not revive it.
 	killed := f.open("alice", seat("main"))
-	rig.SameJSON(t, "ended by the freeze", ids(f.freeze("alice").with(`"by":"ops","note":"runaway spend"`).ok().Sessions), idsOf(killed))
+	rig.SameJSON(t, "ended by the freeze",
+		ids(f.freeze("alice").with(`"by":"ops","note":"runaway spend"`).ok().Sessions), idsOf(killed))
 	if refusal := f.opening("alice").refused(wire.CodeFrozen); !strings.Contains(refusal.Message, "runaway spend") {
 		t.Errorf("the refusal does not say why: %s", refusal.Message)
 	}

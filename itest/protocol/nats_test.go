@@ -27,7 +27,8 @@ func TestEveryServiceCanBeDiscoveredWithItsEndpoints(t *testing.T) {
 		endpoint := entry.Name
 		// Beats have a plain subscription, which presence can drain and count the drops of.
 		// So has the sweep, on a connection that no agent can flood.
-		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && endpoint != wire.Sweep && !slices.Contains(subjects, subject) {
+		if subject := endpoint.Subject(wire.DefaultFleet, "*"); endpoint != wire.Beat && endpoint != wire.Sweep &&
+			!slices.Contains(subjects, subject) {
 			t.Errorf("no service lists %s", subject)
 		}
 	}

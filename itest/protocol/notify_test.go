@@ -36,7 +36,10 @@ func tourNotify(main *fleet) {
 	t.Cleanup(receiver.Close)
 	var config *mesh.Config
 	f := &fleet{Fleet: rig.Start(t, func(c *mesh.Config) {
-		config, c.Webhooks = c, []mesh.Webhook{{Name: "chat", URL: receiver.URL, Format: "slack"}, {Name: "old", URL: receiver.URL, Format: "slack"}}
+		config = c
+		c.Webhooks = []mesh.Webhook{
+			{Name: "chat", URL: receiver.URL, Format: "slack"}, {Name: "old", URL: receiver.URL, Format: "slack"},
+		}
 	})}
 	config.Webhooks = config.Webhooks[:1]
 	f.Mesh.Restart(t)
@@ -64,7 +67,8 @@ func tourNotify(main *fleet) {
 func TestLateCopiesOfMutesAndUnmutesChangeNothing(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	mute, idle, lift := f.notify(wire.NotifyMute, `"duration_ms":3600000`), f.notify(wire.NotifyUnmute, `"all":true`).id("idle"), f.notify(wire.NotifyUnmute, `"all":true`).id("lift")
+	mute, idle, lift := f.notify(wire.NotifyMute, `"duration_ms":3600000`),
+		f.notify(wire.NotifyUnmute, `"all":true`).id("idle"), f.notify(wire.NotifyUnmute, `"all":true`).id("lift")
 	idle.ok()
 	mute.id("first").ok()
 	lift.ok()
@@ -79,7 +83,9 @@ func TestLateCopiesOfMutesAndUnmutesChangeNothing(t *testing.T) {
 func TestBadNotifyRequestsAreRefused(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	for _, fields := range []string{"", `"duration_ms":2592000001`, `"duration_ms":1000,"kind":"silent"`, `"duration_ms":1000,"agent":"a.*"`} {
+	for _, fields := range []string{
+		"", `"duration_ms":2592000001`, `"duration_ms":1000,"kind":"silent"`, `"duration_ms":1000,"agent":"a.*"`,
+	} {
 		f.notify(wire.NotifyMute, fields).refused(wire.CodeInvalid)
 	}
 	f.notify(wire.NotifyUnmute, `"all":true,"agent":"ci"`).refused(wire.CodeInvalid)
@@ -92,7 +98,8 @@ func TestEveryKindOfAlarmCanBeMuted(t *testing.T) {
 	t.Parallel()
 	var declared []wire.AlarmKind
 	for _, file := range rig.Must(filepath.Glob("../../pkg/wire/*.go"))(t) {
-		for _, match := range regexp.MustCompile(`AlarmKind = "([^"]+)"`).FindAllSubmatch(rig.Must(os.ReadFile(file))(t), -1) {
+		for _, match := range regexp.MustCompile(`AlarmKind = "([^"]+)"`).
+			FindAllSubmatch(rig.Must(os.ReadFile(file))(t), -1) {
 			declared = append(declared, wire.AlarmKind(match[1]))
 		}
 	}

@@ -112,7 +112,10 @@ func TestHoldersComeInPages(t *testing.T) {
 	var got wire.Holders
 	for pages := 0; pages == 0 || got.NextPage != ""; pages++ {
 		page := f.holder("src").page(got.NextPage).ok()
-		got = wire.Holders{Leases: append(got.Leases, page.Leases...), Claims: append(got.Claims, page.Claims...), NextPage: page.NextPage}
+		got = wire.Holders{
+			Leases: append(got.Leases, page.Leases...), Claims: append(got.Claims, page.Claims...),
+			NextPage: page.NextPage,
+		}
 	}
 	sameSet(t, "leases", each(got.Leases, func(l wire.Lease) string { return l.Fence.String() }), fences)
 	rig.SameJSON(t, "claims", paths(got.Claims), []wire.Resource{"src"})

@@ -19,7 +19,8 @@ func TestRecordCountsItsWritesAndHonoursIfVersion(t *testing.T) {
 	const value = `{"big":12345678901234567890,"text":"a\nb"}`
 	first := alice.put(lease, "/job/state", value).with(`"if_version":0`).ok().Record
 	rig.SameJSON(t, "record", first, wire.Record{
-		Resource: "job/state", Value: json.RawMessage(value), Version: 1, Fence: lease.Fence, Agent: "alice", Session: alice.ID, At: first.At,
+		Resource: "job/state", Value: json.RawMessage(value), Version: 1, Fence: lease.Fence, Agent: "alice",
+		Session: alice.ID, At: first.At,
 	})
 	alice.put(lease, "job/state", "0").with(`"if_version":0`).refused(wire.CodeConflict)
 	rig.SameJSON(t, "read back", f.record("job/state").ok().Record, first)

@@ -31,7 +31,8 @@ func TestRetiredSessionIsToldAtOnceAndInEveryBeatAndStaysLive(t *testing.T) {
 	order := f.retire(wire.RetireRequest{Session: s.ID}).with(`"by":"ops","note":"moving"`).id("once")
 	asked := order.ok().Sessions
 	rig.SameJSON(t, "sessions asked", len(asked), 1)
-	rig.SameJSON(t, "the pushed retirement", rig.Decode[wire.Retirement](t, rig.Must(told.NextMsg(rig.Patience))(t).Data), *asked[0].Retiring)
+	rig.SameJSON(t, "the pushed retirement",
+		rig.Decode[wire.Retirement](t, rig.Must(told.NextMsg(rig.Patience))(t).Data), *asked[0].Retiring)
 
 	f.restart()
 	cursor := f.cursor()
@@ -41,7 +42,8 @@ func TestRetiredSessionIsToldAtOnceAndInEveryBeatAndStaysLive(t *testing.T) {
 	rig.SameJSON(t, "the sibling's", sibling.beat().ok().Retiring, nil)
 	s.put(lease, "a", `1`).ok()
 	ended := s.close().ok().Session
-	rig.SameJSON(t, "the ending", []string{string(ended.Reason), ended.EndedBy, ended.EndNote}, []string{"signed_out", "ops", "moving"})
+	rig.SameJSON(t, "the ending", []string{string(ended.Reason), ended.EndedBy, ended.EndNote},
+		[]string{"signed_out", "ops", "moving"})
 
 	rig.SameJSON(t, "the reason", f.opening("alice", follows(s)).refused(wire.CodeNotLive).Reason, wire.ReasonSignedOut)
 	f.open("alice", follows(sibling))
@@ -82,6 +84,7 @@ func TestRetiringAnEndedSessionReachesItsSeat(t *testing.T) {
 func TestRepeatedFailureIsRecordedWithNoAlarm(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	rig.SameJSON(t, "the exit code", f.open("alice").close().with(`"exit_code":3,"repeated":true`).ok().Session.ExitCode, new(3))
+	rig.SameJSON(t, "the exit code",
+		f.open("alice").close().with(`"exit_code":3,"repeated":true`).ok().Session.ExitCode, new(3))
 	rig.SameJSON(t, "alarms", len(f.alarms().ok().Alarms), 0)
 }

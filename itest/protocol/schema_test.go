@@ -59,7 +59,9 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 	f.tap.inspectTheRest()
 	seen := maps.Clone(f.tap.seen)
 	want := slices.DeleteFunc(slices.Collect(maps.Keys(rig.Must(schemas())(t))), func(file schemaFile) bool {
-		return slices.Contains([]schemaFile{"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json"}, file)
+		return slices.Contains([]schemaFile{
+			"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json",
+		}, file)
 	})
 	sameSet(t, "schemas that real traffic met", slices.Collect(maps.Keys(seen)), want)
 
@@ -118,5 +120,6 @@ func TestTapComplainsOfABadMessageOnTheWire(t *testing.T) {
 
 func TestFactOfAnUnknownTypeAndKindIsValid(t *testing.T) {
 	t.Parallel()
-	rig.Check(t, validate(factSchema, []byte(`{"n":1,"type":"tide.turned","at":"2030-01-02T03:04:05Z","key":"tide/1","state":7}`)))
+	rig.Check(t, validate(factSchema,
+		[]byte(`{"n":1,"type":"tide.turned","at":"2030-01-02T03:04:05Z","key":"tide/1","state":7}`)))
 }

@@ -38,7 +38,8 @@ func TestEmptyRequestOpensASessionWithThePublishedDefaults(t *testing.T) {
 func TestSessionKeepsWhatItAskedForAndItsAgentsIdentity(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	first := f.open("alice", seat("a b/c"), `"interval_ms":60000,"lifetime_ms":600000,"title":"é\u001b[2J\n","labels":{"k ":"v\t"}`)
+	first := f.open("alice", seat("a b/c"),
+		`"interval_ms":60000,"lifetime_ms":600000,"title":"é\u001b[2J\n","labels":{"k ":"v\t"}`)
 	rig.SameJSON(t, "session", first.now(), wire.Session{
 		ID: first.ID, Agent: "alice", AgentID: first.AgentID, Serial: first.Serial, Status: wire.StatusStarting,
 		Interval: 60_000, Grace: 120_000, StartedAt: first.StartedAt, ExpiresAt: first.StartedAt.Add(10 * time.Minute),
@@ -47,7 +48,8 @@ func TestSessionKeepsWhatItAskedForAndItsAgentsIdentity(t *testing.T) {
 	first.close().ok()
 	second, other := f.open("alice"), f.open("bob")
 	if second.AgentID != first.AgentID || second.ID == first.ID || other.AgentID == first.AgentID {
-		t.Errorf("want one identity for each name and one id for each session: %+v, %+v, %+v", first.Session, second.Session, other.Session)
+		t.Errorf("want one identity for each name and one id for each session: %+v, %+v, %+v", first.Session,
+			second.Session, other.Session)
 	}
 }
 
@@ -68,10 +70,14 @@ func TestClosingEndsASessionOnceAndFreesItsLeasesInTheSameFrame(t *testing.T) {
 	var withEnding [][]wire.FactType
 	for _, frame := range f.frames() {
 		if inFrame := types(factsOf(t, frame)); slices.Contains(inFrame, wire.FactSessionEnded) {
-			withEnding = append(withEnding, slices.DeleteFunc(inFrame, func(ft wire.FactType) bool { return ft != wire.FactLeaseReleased }))
+			withEnding = append(withEnding, slices.DeleteFunc(inFrame, func(ft wire.FactType) bool {
+				return ft != wire.FactLeaseReleased
+			}))
 		}
 	}
-	rig.SameJSON(t, "releases beside the ending", withEnding, [][]wire.FactType{{wire.FactLeaseReleased, wire.FactLeaseReleased}})
+	rig.SameJSON(t, "releases beside the ending", withEnding, [][]wire.FactType{
+		{wire.FactLeaseReleased, wire.FactLeaseReleased},
+	})
 
 	cursor := f.cursor()
 	alice.wantNotLive(lease)
@@ -172,8 +178,10 @@ func TestRestartResumesTheSameLifeWithEverythingAcknowledged(t *testing.T) {
 			roster.Sessions[i].LastBeatAt = time.Time{} // Beats never touch the disk.
 		}
 		return rig.Encode(t, []json.RawMessage{
-			rig.Encode(t, roster), rig.Encode(t, status.Life), rig.Encode(t, status.Settings), rig.Encode(t, status.Freezes),
-			rig.Encode(t, f.record("a").ok().Record), rig.Encode(t, f.alarms().ok().Alarms), rig.Encode(t, f.history("carol").ok().Sessions),
+			rig.Encode(t, roster), rig.Encode(t, status.Life), rig.Encode(t, status.Settings),
+			rig.Encode(t, status.Freezes),
+			rig.Encode(t, f.record("a").ok().Record), rig.Encode(t, f.alarms().ok().Alarms),
+			rig.Encode(t, f.history("carol").ok().Sessions),
 		})
 	}
 	before, cursor := state(), f.cursor()

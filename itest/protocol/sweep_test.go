@@ -70,7 +70,9 @@ func TestOnlyTheCurrentSweepersFenceEndsSessions(t *testing.T) {
 	f.Mesh.StartService(t, wire.ServiceSweeper)
 	current := f.sweeperFence(old)
 
-	for _, fence := range []wire.Fence{old, current + 1, lease.Fence, f.status().ok().Roles[wire.ServicePresence].Fence} {
+	for _, fence := range []wire.Fence{
+		old, current + 1, lease.Fence, f.status().ok().Roles[wire.ServicePresence].Fence,
+	} {
 		f.sweep(fence, ending).refused(wire.CodeStaleFence)
 	}
 	f.wantRoster(alice)
@@ -78,7 +80,9 @@ func TestOnlyTheCurrentSweepersFenceEndsSessions(t *testing.T) {
 	cursor := f.cursor()
 	rig.SameJSON(t, "ended", ids(f.sweep(current, ending, ending).ok().Sessions), idsOf(alice))
 	rig.SameJSON(t, "ended by a repeat", f.sweep(current, ending).ok().Sessions, nil)
-	sameSet(t, "facts", types(f.factsSince(cursor)), []wire.FactType{wire.FactLeaseReleased, wire.FactSessionEnded, wire.FactAlarmRaised})
+	sameSet(t, "facts", types(f.factsSince(cursor)), []wire.FactType{
+		wire.FactLeaseReleased, wire.FactSessionEnded, wire.FactAlarmRaised,
+	})
 }
 
 func TestFiveCrashesAroundARestartAreFiveEndingsAndOneAlarm(t *testing.T) {
@@ -101,7 +105,9 @@ func TestFiveCrashesAroundARestartAreFiveEndingsAndOneAlarm(t *testing.T) {
 	rig.SameJSON(t, "endings, with the sign-out", len(ofType(facts, wire.FactSessionEnded)), 6)
 	rig.SameJSON(t, "alarms raised", len(ofType(facts, wire.FactAlarmRaised)), 1)
 	rig.SameJSON(t, "alarms listed", len(alarms), 1)
-	rig.SameJSON(t, "alarm", alarms[0], wire.Alarm{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: crashed[0].ID, At: alarms[0].At})
+	rig.SameJSON(t, "alarm", alarms[0], wire.Alarm{
+		Kind: wire.AlarmSessionSilent, Agent: "alice", Session: crashed[0].ID, At: alarms[0].At,
+	})
 }
 
 func TestAlarmsAreDeduplicatedByAgentAndKindAndCountWhatWasHeldBack(t *testing.T) {
@@ -123,10 +129,11 @@ func TestAlarmsAreDeduplicatedByAgentAndKindAndCountWhatWasHeldBack(t *testing.T
 		t.Errorf("want the newest first: %+v", alarms)
 	}
 	rig.SameJSON(t, "the latest two", f.alarms().with(`"limit":2`).ok().Alarms, alarms[:min(2, len(alarms))])
-	rig.SameJSON(t, "alarms", each(alarms, func(a wire.Alarm) wire.Alarm { a.At = time.Time{}; return a }), []wire.Alarm{
-		{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: last, Suppressed: 2},
-		{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: silent.ID},
-		{Kind: wire.AlarmSessionFailed, Agent: "bob", Session: other},
-		{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: first},
-	})
+	rig.SameJSON(t, "alarms",
+		each(alarms, func(a wire.Alarm) wire.Alarm { a.At = time.Time{}; return a }), []wire.Alarm{
+			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: last, Suppressed: 2},
+			{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: silent.ID},
+			{Kind: wire.AlarmSessionFailed, Agent: "bob", Session: other},
+			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: first},
+		})
 }

@@ -84,7 +84,9 @@ type tap struct {
 
 func newTap(f *fleet) *tap {
 	t := f.T
-	p := &tap{f: f, complain: func(err error) { t.Error(err) }, seen: map[schemaFile][]byte{}, sentByTest: map[string]bool{}}
+	p := &tap{
+		f: f, complain: func(err error) { t.Error(err) }, seen: map[schemaFile][]byte{}, sentByTest: map[string]bool{},
+	}
 	p.events = rig.Must(f.Conn.SubscribeSync("muster.default.event.>"))(t)
 	p.sweeps = rig.Must(f.Conn.SubscribeSync(wire.Sweep.Subject(wire.DefaultFleet, "")))(t)
 	t.Cleanup(func() {

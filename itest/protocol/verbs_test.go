@@ -78,7 +78,8 @@ func (s session) cancel(resources ...wire.Resource) call[wire.EmptyReply] {
 }
 
 func (s session) release(lease wire.Lease) call[wire.LeaseReply] {
-	return newCall[wire.LeaseReply](s.f, wire.LeaseRelease, s.Agent, &wire.ReleaseRequest{Session: s.ID, Fence: lease.Fence})
+	return newCall[wire.LeaseReply](s.f, wire.LeaseRelease, s.Agent,
+		&wire.ReleaseRequest{Session: s.ID, Fence: lease.Fence})
 }
 
 func (s session) claim(resources ...wire.Resource) call[wire.ClaimsReply] {

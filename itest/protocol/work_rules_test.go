@@ -34,7 +34,10 @@ func TestRepeatOfAnyChangeToWorkChangesNothingEvenAfterAFailover(t *testing.T) {
 	cursor := f.cursor()
 
 	// These answer from the present: with what has become of the item or the budget, or that the grant is over.
-	present := []wire.Endpoint{wire.WorkAdd, wire.AdminWorkAdd, wire.BudgetSpend, wire.WorkTake, wire.MonitorTake, wire.WorkWatch, wire.EffectBegin}
+	present := []wire.Endpoint{
+		wire.WorkAdd, wire.AdminWorkAdd, wire.BudgetSpend, wire.WorkTake, wire.MonitorTake, wire.WorkWatch,
+		wire.EffectBegin,
+	}
 	for i, c := range slices.Backward(sent) {
 		if !slices.Contains(present, c.endpoint) {
 			rig.SameJSON(t, "a late repeat of "+c.String(), c.ok(), answers[i])
@@ -42,7 +45,8 @@ func TestRepeatOfAnyChangeToWorkChangesNothingEvenAfterAFailover(t *testing.T) {
 			rig.SameJSON(t, "the refusal of "+c.String(), refusal.Code, wire.CodeStaleFence)
 		}
 	}
-	rig.SameJSON(t, "facts of work", slices.DeleteFunc(f.changes(cursor).ok().Facts, func(fact wire.Fact) bool { return fact.Role != wire.ServiceWork }), nil)
+	rig.SameJSON(t, "facts of work", slices.DeleteFunc(f.changes(cursor).ok().Facts,
+		func(fact wire.Fact) bool { return fact.Role != wire.ServiceWork }), nil)
 }
 
 func TestAgentCannotApprove(t *testing.T) {
@@ -50,7 +54,8 @@ func TestAgentCannotApprove(t *testing.T) {
 	f := start(t)
 	l := &labourer{session: f.open("labourer")}
 	l.asks(wire.WorkAdd, `{$S,"title":"mine","key":"mine","gate":true}`).ok()
-	if _, err := f.Conn.Request("muster.default.agent.labourer.work.approve", []byte(l.fill(`{$S,"item":"mine"}`)), rig.Patience); !errors.Is(err, nats.ErrNoResponders) {
+	if _, err := f.Conn.Request("muster.default.agent.labourer.work.approve", []byte(l.fill(`{$S,"item":"mine"}`)),
+		rig.Patience); !errors.Is(err, nats.ErrNoResponders) {
 		t.Errorf("an agent's own subjects answer an approval: %v", err)
 	}
 	l.asks(wire.WorkApprove, `{$S,"item":"mine"}`).refused(wire.CodeInvalid)
@@ -91,7 +96,10 @@ func TestBadInputToWorkIsRefusedWithItsCause(t *testing.T) {
 		{wire.WorkWait, `{$A}`, invalid, "give one of"},
 		{wire.WorkWait, `{$A,"delay_ms":1,"gate":"?"}`, invalid, "give one of"},
 		{wire.WorkWait, `{$A,"monitor":{}}`, invalid, "target is required"},
-		{wire.WorkWait, `{$A,"monitor":{"target":"ci","interval_ms":200,"max_interval_ms":100}}`, invalid, "max_interval_ms"},
+		{
+			wire.WorkWait, `{$A,"monitor":{"target":"ci","interval_ms":200,"max_interval_ms":100}}`, invalid,
+			"max_interval_ms",
+		},
 		{wire.WorkComplete, long(`{$A,"result":%q}`, 16<<10+1), tooLarge, "result"},
 		{wire.EffectBegin, `{$A}`, invalid, "key is required"},
 		{wire.EffectSettle, `{$A,"key":"k","state":"open"}`, invalid, "committed, absent or unknown"},

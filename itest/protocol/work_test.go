@@ -16,7 +16,8 @@ func init() {
 	tours = append(tours, tourWork)
 }
 
-// labourer writes requests about work as JSON, in which $S is its session and $A also the attempt or monitor that it last took.
+// labourer writes requests about work as JSON, in which $S is its session and $A also the attempt
+// or monitor that it last took.
 type labourer struct {
 	session
 	item  wire.ItemID
@@ -24,7 +25,8 @@ type labourer struct {
 }
 
 func (l *labourer) fill(body string) string {
-	return strings.NewReplacer("$S", fmt.Sprintf(`"session":%q`, l.ID), "$A", fmt.Sprintf(`"session":%q,"item":%q,"fence":%d`, l.ID, l.item, l.fence)).Replace(body)
+	return strings.NewReplacer("$S", fmt.Sprintf(`"session":%q`, l.ID), "$A",
+		fmt.Sprintf(`"session":%q,"item":%q,"fence":%d`, l.ID, l.item, l.fence)).Replace(body)
 }
 
 func (l *labourer) asks(endpoint wire.Endpoint, body string) call[json.RawMessage] {
@@ -54,8 +56,11 @@ func (l *labourer) repair(send func(call[json.RawMessage])) {
 	do := func(endpoint wire.Endpoint, body string) { send(l.asks(endpoint, body)) }
 	do(wire.BudgetSet, `{"agent":"labourer","units":100,"window_ms":3600000}`)
 	do(wire.WorkTake, `{$S}`)
-	do(wire.AdminWorkAdd, `{"title":"repair","key":"fix","body":"it is broken","gate":true,"review":true,"backoff_ms":0,"timeout_ms":600000,"by":"me"}`)
-	do(wire.WorkAdd, `{$S,"title":"announce","key":"tell","after":["fix"],"queue":"news","priority":-1,"assignee":"crier"}`)
+	do(wire.AdminWorkAdd,
+		`{"title":"repair","key":"fix","body":"it is broken","gate":true,"review":true,"backoff_ms":0,`+
+			`"timeout_ms":600000,"by":"me"}`)
+	do(wire.WorkAdd,
+		`{$S,"title":"announce","key":"tell","after":["fix"],"queue":"news","priority":-1,"assignee":"crier"}`)
 	do(wire.WorkImport, `{$S,"items":[{"title":"later","delay_ms":3600000}]}`)
 	do(wire.AdminWorkImport, `{"items":[{"title":"again","key":"fix"}]}`)
 	do(wire.WorkApprove, `{"item":"fix","by":"me","note":"go"}`)
@@ -110,17 +115,22 @@ func TestWorkSchemasRefuseDoctoredTraffic(t *testing.T) {
 		{replySchema(wire.QueryItem), `"state":"committed"`, `"state":"open"`},
 		{replySchema(wire.QueryShouldRun), `"run":true`, `"run":false`},
 	} {
-		if doctored := regexp.MustCompile(c.old).ReplaceAll(f.tap.seen[c.file], []byte(c.new)); len(doctored) == 0 || validate(c.file, doctored) == nil {
+		if doctored := regexp.MustCompile(c.old).ReplaceAll(f.tap.seen[c.file], []byte(c.new)); len(doctored) == 0 ||
+			validate(c.file, doctored) == nil {
 			t.Errorf("%s accepts %s in place of %s: %.300s", c.file, c.new, c.old, doctored)
 		}
 	}
 	kinds := map[wire.Kind]bool{}
 	for _, line := range f.ledgerLines() {
-		if fact := rig.Decode[wire.Fact](t, line); fact.Role == wire.ServiceWork && validate(factSchema, bytes.Replace(line, fact.State, []byte(`{}`), 1)) != nil {
+		if fact := rig.Decode[wire.Fact](t, line); fact.Role == wire.ServiceWork &&
+			validate(factSchema, bytes.Replace(line, fact.State, []byte(`{}`), 1)) != nil {
 			kinds[fact.Key.Kind()] = true
 		}
 	}
-	for _, kind := range []wire.Kind{wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget, wire.KindSpend} {
+	for _, kind := range []wire.Kind{
+		wire.KindItem, wire.KindBody, wire.KindHandoff, wire.KindEffect, wire.KindMonitor, wire.KindBudget,
+		wire.KindSpend,
+	} {
 		rig.SameJSON(t, "an empty state is refused for "+string(kind), kinds[kind], true)
 	}
 }

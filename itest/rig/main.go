@@ -50,7 +50,8 @@ func isSetting(name string) bool {
 	case "MUSTER_LONG", "MUSTER_CI", "MUSTER_SEED", "MUSTER_RELEASE", "MUSTER_SCREENSHOTS":
 		return false
 	}
-	return strings.HasPrefix(name, "NATS_") || strings.HasPrefix(name, "MUSTER_") && !strings.HasPrefix(name, "MUSTER_TEST_")
+	return strings.HasPrefix(name, "NATS_") ||
+		strings.HasPrefix(name, "MUSTER_") && !strings.HasPrefix(name, "MUSTER_TEST_")
 }
 
 // IsLong reports whether the slow tests were asked for.

@@ -51,7 +51,8 @@ func (s Shell) With(env ...string) Shell {
 // In puts commands inside a session, as `muster run` does.
 func (s Shell) In(session *muster.Session) Shell {
 	info := session.Info()
-	return s.With("MUSTER_AGENT="+string(info.Agent), "MUSTER_SESSION="+string(info.ID), "MUSTER_SEAT="+string(info.Seat))
+	return s.With("MUSTER_AGENT="+string(info.Agent), "MUSTER_SESSION="+string(info.ID),
+		"MUSTER_SEAT="+string(info.Seat))
 }
 
 // Dir sets the working directory.

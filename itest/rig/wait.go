@@ -60,7 +60,9 @@ func Receive[T any](t testing.TB, what string, from <-chan T) (value T) {
 }
 
 // Ended waits for a context to end, and returns why it did.
-func Ended(t testing.TB, ctx context.Context) error { //nolint:revive // It is the thing tested, not a bound on the call.
+//
+//nolint:revive // It is the thing tested, not a bound on the call.
+func Ended(t testing.TB, ctx context.Context) error {
 	t.Helper()
 	Receive(t, "the context ends", ctx.Done())
 	return context.Cause(ctx)

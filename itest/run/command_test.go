@@ -18,13 +18,15 @@ import (
 
 func TestCommandRunsInALabelledSession(t *testing.T) {
 	f := newFleet(t, longGrace)
-	cmd := command(f.URL, "--agent", "Alice", "sh", "-c", `echo "$MUSTER_AGENT $MUSTER_SESSION $MUSTER_SEAT $MUSTER_FLEET ${MUSTER_FENCE-none}."; read line`)
+	cmd := command(f.URL, "--agent", "Alice", "sh", "-c",
+		`echo "$MUSTER_AGENT $MUSTER_SESSION $MUSTER_SEAT $MUSTER_FLEET ${MUSTER_FENCE-none}."; read line`)
 	cmd.Env = append(cmd.Env, "MUSTER_FENCE=7")
 	run := proctest.Start(t, cmd)
 	s := f.AwaitStatus("alice", wire.StatusWorking)
 	run.Expect(fmt.Sprintf(`^alice %s %s default none\.`, s.ID, s.Seat))
 	host, _ := os.Hostname()
-	if s.Labels["host"] != host || s.Labels["pid"] != strconv.Itoa(run.PID()) || !strings.HasPrefix(s.Title, "sh -c 'echo") {
+	if s.Labels["host"] != host || s.Labels["pid"] != strconv.Itoa(run.PID()) ||
+		!strings.HasPrefix(s.Title, "sh -c 'echo") {
 		t.Errorf("got labels %v and title %q", s.Labels, s.Title)
 	}
 
@@ -75,7 +77,8 @@ func TestForwardedStopRaisesNoAlarm(t *testing.T) {
 
 func TestUserSignalsReachTheCommand(t *testing.T) {
 	f := newFleet(t, longGrace)
-	run := startRun(f, "alice", "trap 'echo one' USR1; trap 'echo two; exit 0' USR2; sleep 60 & echo ready; while :; do wait; done")
+	run := startRun(f, "alice",
+		"trap 'echo one' USR1; trap 'echo two; exit 0' USR2; sleep 60 & echo ready; while :; do wait; done")
 	run.Expect("ready")
 	run.Signal(syscall.SIGUSR1)
 	run.Expect("one")

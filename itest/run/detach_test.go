@@ -87,25 +87,28 @@ func TestDetachFailsJustAsAPlainRunDoes(t *testing.T) {
 func TestLogIsBoundedPrivateAndOnlyText(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
 	const hostile = `\033]0;title\007\033[2J\033[31mred\033[m \302\233 end\n`
-	run := m.detach("alice", `echo first; dd if=/dev/zero bs=1024 count=8300 2>/dev/null | tr '\0' x; printf '\n`+hostile+`'`)
+	run := m.detach("alice",
+		`echo first; dd if=/dev/zero bs=1024 count=8300 2>/dev/null | tr '\0' x; printf '\n`+hostile+`'`)
 	run.awaitEnd()
 
 	log := m.do(0, "logs", "alice").String()
 	if want := "\nred \\u009b end\nmuster: the run has ended with exit code 0\n"; !strings.HasSuffix(log, want) {
 		t.Errorf("the log ends %q, not %q", log[max(len(log)-100, 0):], want)
 	}
-	if len(log) < 7<<20 || len(log) > 8<<20 || strings.Contains(log, "first") || !strings.Contains(log[:100], "earlier output is gone") {
+	if len(log) < 7<<20 || len(log) > 8<<20 || strings.Contains(log, "first") ||
+		!strings.Contains(log[:100], "earlier output is gone") {
 		t.Errorf("the log has %d bytes, and begins %.100q", len(log), log)
 	}
 	if raw := m.do(0, "logs", "--raw", "alice").String(); !strings.Contains(raw, "\x1b]0;title\a\x1b[2J") {
 		t.Error("the raw log lacks the sequences")
 	}
-	rig.Check(t, filepath.Walk(filepath.Join(m.home, ".local/state/muster"), func(path string, info os.FileInfo, err error) error {
-		if err == nil && info.Mode().Perm()&0o077 != 0 {
-			t.Errorf("%s has mode %v", path, info.Mode())
-		}
-		return err
-	}))
+	rig.Check(t, filepath.Walk(filepath.Join(m.home, ".local/state/muster"),
+		func(path string, info os.FileInfo, err error) error {
+			if err == nil && info.Mode().Perm()&0o077 != 0 {
+				t.Errorf("%s has mode %v", path, info.Mode())
+			}
+			return err
+		}))
 }
 
 func TestOldRunsArePrunedButNotOneThatIsRunning(t *testing.T) {
@@ -142,7 +145,8 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
 	run := m.detach("alice", "true")
 	run.awaitEnd()
-	stranger := proctest.Start(t, exec.Command("sh", "-c", `trap 'echo signalled' TERM CONT; echo ready; while :; do read line && echo "got $line"; done`))
+	stranger := proctest.Start(t, exec.Command("sh", "-c",
+		`trap 'echo signalled' TERM CONT; echo ready; while :; do read line && echo "got $line"; done`))
 	stranger.Expect("ready")
 	// This one's id and start time will be right, but from another boot.
 	twin := m.detach("twin", echoer)
@@ -175,11 +179,13 @@ func TestRecordThatPointsAtAnUnrelatedProcessIsTakenForGone(t *testing.T) {
 func TestNestedRunIsAChildThatInheritsNothingOfItsParentsSession(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
 	parent := m.detach("parent", `muster beat --status blocked --note mine; export MUSTER_ITEM=i MUSTER_ITEM_FENCE=7
-		muster run --detach -- sh -c 'muster beat --status done; echo "leaked <$MUSTER_ITEM$MUSTER_ITEM_FENCE$MUSTER_FENCE>"; read line'
+		muster run --detach -- sh -c 'muster beat --status done
+			echo "leaked <$MUSTER_ITEM$MUSTER_ITEM_FENCE$MUSTER_FENCE>"; read line'
 		read line`, "--lease", "deploy")
 	child := m.adopt(m.AwaitStatus("parent", wire.StatusDone))
 	child.follow().Expect("leaked <>")
-	if sessions := m.SessionsOf("parent"); child.session.Parent != parent.session.ID || sessions[1].Status != wire.StatusBlocked || sessions[1].Note != "mine" {
+	if sessions := m.SessionsOf("parent"); child.session.Parent != parent.session.ID ||
+		sessions[1].Status != wire.StatusBlocked || sessions[1].Note != "mine" {
 		t.Errorf("got %+v", sessions)
 	}
 	m.do(1, "attach", "parent").Expect("matches 2 detached runs.*" + child.session.ID.Short())
@@ -194,7 +200,9 @@ func TestNestedRunIsAChildThatInheritsNothingOfItsParentsSession(t *testing.T) {
 
 func TestRunOnAnotherMachineIsRefusedWithItsHost(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
-	far, err := m.Open(t.Context(), muster.SessionConfig{Agent: "alice", Labels: map[string]string{"host": "build-7", "detached": "true"}})
+	far, err := m.Open(t.Context(), muster.SessionConfig{
+		Agent: "alice", Labels: map[string]string{"host": "build-7", "detached": "true"},
+	})
 	rig.Check(t, err)
 	m.detach("alice", "echo an old log").awaitEnd()
 	m.do(1, "attach", "alice").Expect("started on host build-7")

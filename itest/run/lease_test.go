@@ -20,7 +20,8 @@ const stubborn = `trap '' TERM; sleep 60 & echo "tree=$$ $!."; wait`
 // startRival waits for the lease, and fails if any of the holder's processes is left when it gets it.
 func startRival(f *rig.Fleet, holder *proctest.Child) *proctest.Child {
 	f.T.Helper()
-	script := fmt.Sprintf(`for pid in %s; do if kill -0 $pid 2>/dev/null; then echo overlap; exit 1; fi; done`, holder.Expect(`tree=(.*)\.`))
+	script := fmt.Sprintf(`for pid in %s; do if kill -0 $pid 2>/dev/null; then echo overlap; exit 1; fi; done`,
+		holder.Expect(`tree=(.*)\.`))
 	rival := startRun(f, "rival", script, "--lease", "deploy/prod", "--wait", "forever")
 	awaitWaiting(f, "rival")
 	return rival
@@ -73,7 +74,8 @@ func TestExpiringHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 
 func TestLeftoversStopBeforeTheLeaseIsFreed(t *testing.T) {
 	f := newFleet(t, longGrace)
-	holder := startRun(f, "holder", `trap '' TERM; sleep 60 & echo "tree=$!."; read line`, "--lease", "deploy", "--stop-timeout", "300ms")
+	holder := startRun(f, "holder", `trap '' TERM; sleep 60 & echo "tree=$!."; read line`, "--lease", "deploy",
+		"--stop-timeout", "300ms")
 	rival := startRival(f, holder)
 	holder.Type("\n")
 	rival.ExpectExit(0)
@@ -95,7 +97,8 @@ func TestRevokingALeaseStopsTheChildToo(t *testing.T) {
 func TestRevokedHolderGetsItsWholeStopTimeout(t *testing.T) {
 	f := newFleet(t, shortGrace)
 	cleanUp := fmt.Sprintf("sleep %.1f; echo cleaned; exit", (shortGrace + interval).Seconds())
-	holder := startRun(f, "holder", "trap '"+cleanUp+"' TERM; sleep 60 & echo fence=$MUSTER_FENCE; wait", "--lease", "deploy")
+	holder := startRun(f, "holder", "trap '"+cleanUp+"' TERM; sleep 60 & echo fence=$MUSTER_FENCE; wait",
+		"--lease", "deploy")
 	_, err := f.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(holder.ExpectNumber("fence"))})
 	rig.Check(t, err)
 	holder.ExpectExit(76)

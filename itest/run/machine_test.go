@@ -77,7 +77,8 @@ type managed struct {
 func (m *machine) detach(agent, script string, flags ...string) *managed {
 	m.T.Helper()
 	var reply wire.SessionReply
-	launcher := m.do(0, slices.Concat([]string{"run", "--detach", "--json", "--agent", agent}, flags, []string{"--", "sh", "-c", script})...)
+	launcher := m.do(0, slices.Concat([]string{"run", "--detach", "--json", "--agent", agent}, flags,
+		[]string{"--", "sh", "-c", script})...)
 	rig.Check(m.T, wire.Unmarshal([]byte(launcher.String()), &reply))
 	return m.adopt(reply.Session)
 }
@@ -131,7 +132,8 @@ func (r *managed) awaitNoProcess(others ...int) {
 		for line := range strings.Lines(string(table)) {
 			fields := strings.Fields(line)
 			pid, _ := strconv.Atoi(fields[0])
-			if session, _ := unix.Getsid(pid); fields[1][0] != 'Z' && (session == r.Supervisor.PID || slices.Contains(others, pid)) {
+			if session, _ := unix.Getsid(pid); fields[1][0] != 'Z' &&
+				(session == r.Supervisor.PID || slices.Contains(others, pid)) {
 				return false
 			}
 		}

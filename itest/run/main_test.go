@@ -41,7 +41,8 @@ func command(url string, args ...string) *exec.Cmd {
 // startRun starts `muster run` with a shell script as its command.
 func startRun(f *rig.Fleet, agent, script string, flags ...string) *proctest.Child {
 	f.T.Helper()
-	return proctest.Start(f.T, command(f.URL, slices.Concat([]string{"--agent", agent}, flags, []string{"--", "sh", "-c", script})...))
+	return proctest.Start(f.T,
+		command(f.URL, slices.Concat([]string{"--agent", agent}, flags, []string{"--", "sh", "-c", script})...))
 }
 
 func awaitWaiting(f *rig.Fleet, agent wire.Agent) wire.Session {

@@ -16,7 +16,9 @@ const crasher = `echo "up in $MUSTER_SESSION."; read code; exit $code`
 
 func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 	f := newFleet(t, longGrace)
-	_, err := f.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))}})
+	_, err := f.ChangeSettings(t.Context(), wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{AlarmDedupe: new(wire.Millis(1))},
+	})
 	rig.Check(t, err)
 	run := startRun(f, "alice", crasher, "--restart", "--lease", "deploy")
 	var seen []string
@@ -35,7 +37,8 @@ func TestCrashLoopIsOneAlarmAndEveryCrashIsInHistory(t *testing.T) {
 		t.Fatalf("got %+v", sessions)
 	}
 	for i, code := range []int{3, 4, 5, 0} {
-		if s := sessions[i]; string(s.ID) != seen[i] || s.Seat != sessions[0].Seat || s.ExitCode == nil || *s.ExitCode != code {
+		if s := sessions[i]; string(s.ID) != seen[i] || s.Seat != sessions[0].Seat || s.ExitCode == nil ||
+			*s.ExitCode != code {
 			t.Errorf("run %d, in session %s, ended as %+v", i, seen[i], s)
 		}
 	}
@@ -70,7 +73,8 @@ func TestRestartWaitsOutAFreezeButNotAKill(t *testing.T) {
 
 func TestLeaseHolderIsRestartedAfterItsExpiryButNotAfterARevoke(t *testing.T) {
 	f := newFleet(t, longGrace)
-	expiring := startRun(f, "expiring", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "a", "--lifetime", "3s")
+	expiring := startRun(f, "expiring", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "a",
+		"--lifetime", "3s")
 	revoked := startRun(f, "revoked", `echo "fence=$MUSTER_FENCE"; read line`, "--restart", "--lease", "b")
 	_, err := f.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: wire.Fence(revoked.ExpectNumber("fence"))})
 	rig.Check(t, err)
@@ -83,7 +87,8 @@ func TestLeaseHolderIsRestartedAfterItsExpiryButNotAfterARevoke(t *testing.T) {
 
 func TestRestartAndItsReportWaitForTheMesh(t *testing.T) {
 	f := newFleet(t, shortGrace)
-	holder, crashed := startRun(f, "holder", crasher, "--restart", "--lease", "deploy"), startRun(f, "crashed", crasher, "--restart")
+	holder, crashed := startRun(f, "holder", crasher, "--restart", "--lease", "deploy"),
+		startRun(f, "crashed", crasher, "--restart")
 	holder.Expect("up in")
 	crashed.Expect("up in")
 	f.Mesh.Stop(t)
@@ -92,7 +97,9 @@ func TestRestartAndItsReportWaitForTheMesh(t *testing.T) {
 	f.Mesh.Restart(t)
 	holder.Expect("up in")
 	crashed.Expect("up in")
-	if !slices.ContainsFunc(f.SessionsOf("crashed"), func(s wire.Session) bool { return s.ExitCode != nil && *s.ExitCode == 3 }) {
+	if !slices.ContainsFunc(f.SessionsOf("crashed"), func(s wire.Session) bool {
+		return s.ExitCode != nil && *s.ExitCode == 3
+	}) {
 		t.Errorf("the crash is not in %+v", f.SessionsOf("crashed"))
 	}
 }

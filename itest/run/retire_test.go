@@ -18,8 +18,10 @@ func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.
 	here, there := newMachine(f), newMachine(f)
 	// With beats an hour apart, only a push can tell these runs in time.
 	flags := []string{"--restart", "--interval", "1h", "--stop-timeout", "100ms"}
-	run := here.detach("alice", `trap '' TERM HUP; sleep 60 & echo "child=$!"; wait`, append(flags, "--lease", "deploy")...)
-	plain, waiter := startRun(f, "alice", stubborn, flags...), startRun(f, "waiter", "true", append(flags, "--lease", "deploy", "--wait", "forever")...)
+	run := here.detach("alice", `trap '' TERM HUP; sleep 60 & echo "child=$!"; wait`,
+		append(flags, "--lease", "deploy")...)
+	plain, waiter := startRun(f, "alice", stubborn, flags...),
+		startRun(f, "waiter", "true", append(flags, "--lease", "deploy", "--wait", "forever")...)
 	here.detach("bob", echoer)
 	viewer := here.attach("alice")
 	child := viewer.ExpectNumber("child")
@@ -52,7 +54,9 @@ func TestRetireFromAnotherMachineLeavesNothingBehindAndSparesTheRest(t *testing.
 
 func TestRetiringCommandKeepsItsLeaseForAsLongAsItTakesToStop(t *testing.T) {
 	m := newMachine(newFleet(t, shortGrace))
-	run := startRun(m.Fleet, "alice", `trap 'sleep 2.2; muster record put deploy "\"saved\"" && echo saved; exit 1' TERM; echo ready; while :; do read line; done`, "--lease", "deploy")
+	run := startRun(m.Fleet, "alice",
+		`trap 'sleep 2.2; muster record put deploy "\"saved\"" && echo saved; exit 1' TERM; echo ready; while :; `+
+			`do read line; done`, "--lease", "deploy")
 	run.Expect("ready")
 	m.do(0, "retire", "alice")
 	run.Expect("saved\n")
@@ -66,7 +70,9 @@ func TestRetireReachesARunThatIsBetweenCommands(t *testing.T) {
 	looping := here.detach("looping", "exit 3", "--restart")
 	far, near := here.detach("far", crasher, "--restart"), here.detach("near", crasher, "--restart")
 	looping.follow().Expect("restarting in 500ms")
-	f.AwaitSession("looping", "between commands", func(s wire.Session) bool { return s.Live() && s.Status == wire.StatusStarting })
+	f.AwaitSession("looping", "between commands", func(s wire.Session) bool {
+		return s.Live() && s.Status == wire.StatusStarting
+	})
 	there.do(0, "retire", "looping")
 	looping.awaitEnd()
 

@@ -43,7 +43,9 @@ func TestViewersComeAndGoAndTheAgentKeepsItsDraft(t *testing.T) {
 
 func TestViewerSetsTheSizeAndMakesTheProgramRedraw(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
-	run := m.detach("alice", `trap 'echo "drawn at $(stty size) for $who."' WINCH; echo ready; while :; do read -r line && who=$line && echo "now $who"; done`)
+	run := m.detach("alice",
+		`trap 'echo "drawn at $(stty size) for $who."' WINCH; echo ready; while :; `+
+			`do read -r line && who=$line && echo "now $who"; done`)
 	run.follow().Expect("ready")
 	viewer := m.attach("alice")
 	viewer.Expect("drawn at 24 500")
@@ -69,7 +71,9 @@ func TestViewerLeavesItsTerminalAsItWas(t *testing.T) {
 		{143, func(viewer int) { rig.Check(t, syscall.Kill(viewer, syscall.SIGTERM)) }},
 		{0, func(int) { m.do(0, "retire", "alice") }},
 	} {
-		shell.Type(`before=$(stty -g); sh -c 'echo viewer=$$; exec muster attach alice'; code=$?; [ "$(stty -g)" = "$before" ] && echo code=$code` + "\n")
+		shell.Type(
+			`before=$(stty -g); sh -c 'echo viewer=$$; exec muster attach alice'; code=$?; ` +
+				`[ "$(stty -g)" = "$before" ] && echo code=$code` + "\n")
 		viewer := shell.ExpectNumber("viewer")
 		shell.Expect(`(?s)\?1049h.*pid=.*\?25l.*\?1000h.*\?2004h.*\[>1u`)
 		way.leave(viewer)
@@ -103,7 +107,9 @@ func TestOnlyOneViewerIsAskedAQueryAndOnlyWhenItIsNew(t *testing.T) {
 
 func TestStoppedViewerNeverBlocksTheAgent(t *testing.T) {
 	m := newMachine(newFleet(t, longGrace))
-	m.detach("alice", `echo ready; read line; dd if=/dev/zero bs=1024 count=6000 2>/dev/null | tr '\0' x; echo; muster beat --status done; echo through; read line`)
+	m.detach("alice",
+		`echo ready; read line; dd if=/dev/zero bs=1024 count=6000 2>/dev/null | tr '\0' x; echo; `+
+			`muster beat --status done; echo through; read line`)
 	stopped, other := m.attach("alice"), m.attach("alice")
 	stopped.Expect("ready")
 	other.Expect("ready")

@@ -32,7 +32,8 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 	}
 	rig.Must(0, lease.Release(t.Context()))(t)
 	late := rig.Must(asks.NextMsg(rig.Patience))(t)
-	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data, rig.Patience); !errors.Is(err, muster.ErrConflict) {
+	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data,
+		rig.Patience); !errors.Is(err, muster.ErrConflict) {
 		t.Fatalf("the late copy got %+v, %v", reply, err)
 	}
 }
@@ -50,7 +51,8 @@ func TestAStatusIsNotAcknowledgedUntilItIsStored(t *testing.T) {
 	}
 	mesh.StartService(t, wire.ServiceLeases)
 	rig.Must(0, session.SetStatus(t.Context(), wire.StatusBlocked, "help"))(t)
-	if got := rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Status != wire.StatusBlocked {
+	if got := rig.Must(client.FindSession(t.Context(),
+		wire.SessionRequest{Session: session.ID()}))(t); got.Status != wire.StatusBlocked {
 		t.Fatalf("the status is %s", got.Status)
 	}
 }
@@ -62,10 +64,12 @@ func TestABeatCountsEvenIfItsFencesCannotBeChecked(t *testing.T) {
 	session := open(t, client, "alice", time.Hour)
 	mesh.StopService(t, wire.ServiceLeases)
 	body := fmt.Appendf(nil, `{"session":%q,"fences":[1000000]}`, session.ID())
-	if _, err := link.Ask[wire.BeatReply](t.Context(), conn, wire.Beat.Subject(wire.DefaultFleet, "alice"), body, rig.Patience); !errors.Is(err, muster.ErrUnavailable) {
+	if _, err := link.Ask[wire.BeatReply](t.Context(), conn, wire.Beat.Subject(wire.DefaultFleet, "alice"), body,
+		rig.Patience); !errors.Is(err, muster.ErrUnavailable) {
 		t.Fatalf("the beat got %v, want unavailable", err)
 	}
-	for giveUp := time.Now().Add(rig.Patience); rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t).LastBeatAt.IsZero(); {
+	for giveUp := time.Now().Add(rig.Patience); rig.Must(client.FindSession(t.Context(),
+		wire.SessionRequest{Session: session.ID()}))(t).LastBeatAt.IsZero(); {
 		if time.Now().After(giveUp) {
 			t.Fatal("the beat was never counted")
 		}
@@ -83,7 +87,8 @@ func TestChangesFindsFactsBeyondALongRunOfBarriers(t *testing.T) {
 	session := open(t, client, "alice", 0)
 	mesh.Restart(t)
 	changes := rig.Must(client.Changes(t.Context(), wire.ChangesRequest{Cursor: cursor}))(t)
-	if len(changes.Facts) < 2 || changes.Facts[0].Type != wire.FactAgentCreated || changes.Facts[1].Session != session.ID() {
+	if len(changes.Facts) < 2 || changes.Facts[0].Type != wire.FactAgentCreated ||
+		changes.Facts[1].Session != session.ID() {
 		t.Fatalf("the facts are %+v", changes.Facts)
 	}
 }

@@ -120,15 +120,18 @@ func TestContextsEndWithTheirCause(t *testing.T) {
 	revoked, kept := rig.Must(session.Acquire(t.Context(), "a"))(t), rig.Must(session.Acquire(t.Context(), "b"))(t)
 	rig.Must(client.RevokeLease(t.Context(), wire.RevokeLeaseRequest{Fence: revoked.Fence()}))(t)
 	wantEnd(revoked.Context(), t, muster.ErrRevoked)
-	if _, err := revoked.Put(t.Context(), muster.Write{Resource: "a", Value: []byte("1")}); !errors.Is(err, muster.ErrStaleFence) || kept.Context().Err() != nil {
+	if _, err := revoked.Put(t.Context(), muster.Write{Resource: "a", Value: []byte("1")}); !errors.Is(err,
+		muster.ErrStaleFence) || kept.Context().Err() != nil {
 		t.Fatalf("a write under the revoked lease gave %v, and the other lease says %v", err, kept.Context().Err())
 	}
 	rig.Must(client.Kill(t.Context(), wire.KillRequest{Session: session.ID()}))(t)
 	wantEnd(kept.Context(), t, muster.ErrNotLive)
-	if refusal, ok := errors.AsType[*wire.Error](context.Cause(session.Context())); !ok || refusal.Reason != wire.ReasonKilled {
+	if refusal, ok := errors.AsType[*wire.Error](context.Cause(session.Context())); !ok ||
+		refusal.Reason != wire.ReasonKilled {
 		t.Fatalf("the session ended with %v, want killed", context.Cause(session.Context()))
 	}
-	if err := errors.Join(revoked.Release(t.Context()), kept.Release(t.Context()), session.Close(t.Context())); err != nil {
+	if err := errors.Join(revoked.Release(t.Context()), kept.Release(t.Context()),
+		session.Close(t.Context())); err != nil {
 		t.Fatalf("letting go of what is gone: %v", err)
 	}
 }
@@ -165,7 +168,8 @@ func TestADeferredCloseSignsOutAfterItsContextHasEnded(t *testing.T) {
 	if err := session.Close(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if got := rig.Must(client.FindSession(t.Context(), wire.SessionRequest{Session: session.ID()}))(t); got.Reason != wire.ReasonSignedOut || got.Agent != "alice" {
+	if got := rig.Must(client.FindSession(t.Context(),
+		wire.SessionRequest{Session: session.ID()}))(t); got.Reason != wire.ReasonSignedOut || got.Agent != "alice" {
 		t.Fatalf("the session is %+v", got)
 	}
 }

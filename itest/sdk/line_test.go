@@ -94,7 +94,8 @@ func BenchmarkALongLineTimesOut(b *testing.B) {
 		var waiters sync.WaitGroup
 		for _, session := range sessions[1:] {
 			waiters.Go(func() {
-				if _, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, "deploy"); !errors.Is(err, muster.ErrHeld) {
+				if _, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, "deploy"); !errors.Is(err,
+					muster.ErrHeld) {
 					b.Errorf("a waiter got %v", err)
 				}
 			})

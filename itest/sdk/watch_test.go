@@ -22,10 +22,14 @@ func TestAWatchKeepsAnExactViewAcrossReconnectsAndSaysWhenItIsStale(t *testing.T
 	direct := mesh.Client(t)
 	client, relay := proxied(t, mesh)
 	churn := func(round int) { // Each session is large, so that the roster takes several pages.
-		labels := map[string]string{"a": strings.Repeat("x", 4000), "b": strings.Repeat("y", 4000), "c": strings.Repeat("z", 4000)}
+		labels := map[string]string{
+			"a": strings.Repeat("x", 4000), "b": strings.Repeat("y", 4000), "c": strings.Repeat("z", 4000),
+		}
 		parent := open(t, direct, "parent", time.Hour)
 		for i := range 50 {
-			child := rig.Must(direct.Open(t.Context(), muster.SessionConfig{Agent: "child", Interval: time.Hour, Parent: parent.ID(), Labels: labels}))(t)
+			child := rig.Must(direct.Open(t.Context(), muster.SessionConfig{
+				Agent: "child", Interval: time.Hour, Parent: parent.ID(), Labels: labels,
+			}))(t)
 			rig.Must(child.Acquire(t.Context(), wire.Resource(fmt.Sprint(round, "/", i))))(t)
 		}
 		rig.Must(parent.TakeClaims(t.Context(), wire.Resource(fmt.Sprint("claim", round))))(t)
@@ -68,9 +72,11 @@ func TestAWatchKeepsAnExactViewAcrossReconnectsAndSaysWhenItIsStale(t *testing.T
 		return !v.Stale && v.Cursor == rig.Must(direct.Status(t.Context()))(t).Cursor && len(v.Edges()) == 50
 	})
 	want := rig.Must(direct.View(t.Context()))(t)
-	if len(got.Sessions()) != 151 || !reflect.DeepEqual(got.Sessions(), want.Sessions()) || !reflect.DeepEqual(got.Edges(), want.Edges()) ||
+	if len(got.Sessions()) != 151 || !reflect.DeepEqual(got.Sessions(), want.Sessions()) ||
+		!reflect.DeepEqual(got.Edges(), want.Edges()) ||
 		!reflect.DeepEqual(got.Leases(), want.Leases()) || !reflect.DeepEqual(got.Claims(), want.Claims()) {
-		t.Errorf("the watch has %d sessions, and differs from a fresh view of %d", len(got.Sessions()), len(want.Sessions()))
+		t.Errorf("the watch has %d sessions, and differs from a fresh view of %d", len(got.Sessions()),
+			len(want.Sessions()))
 	}
 	if len(first.Sessions()) != 50 {
 		t.Errorf("the first view now has %d sessions; it had 50", len(first.Sessions()))

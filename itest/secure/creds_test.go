@@ -36,7 +36,8 @@ func TestADenialReachesTheUserAsOne(t *testing.T) {
 
 	client := g.client(t, alice)
 	session := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
-	if _, err := client.Kill(rig.Context(t), wire.KillRequest{Session: session.ID()}); !errors.Is(err, muster.ErrDenied) {
+	if _, err := client.Kill(rig.Context(t), wire.KillRequest{Session: session.ID()}); !errors.Is(err,
+		muster.ErrDenied) {
 		t.Errorf("an agent's kill gave %v", err)
 	}
 	rig.Must(session.Acquire(rig.Context(t), "src"))(t) // The connection is none the worse.
@@ -123,7 +124,8 @@ func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
 	g := startGuarded(t)
 	alice := g.Issue(t, "--agent", "alice")
 	expect(t, 0, "", "run", "--server", g.URL, "--creds", alice, "--agent", "alice", "--timeout", "1m", "--",
-		"true", "--token", "hunter2", "API_KEY=hunter2", "--password=hunter2", "https://me:hunter2@example.com", "Authorization: Bearer hunter2")
+		"true", "--token", "hunter2", "API_KEY=hunter2", "--password=hunter2", "https://me:hunter2@example.com",
+		"Authorization: Bearer hunter2")
 	said := expect(t, 0, "session.opened", "log", "--json", "--server", g.URL, "--creds", alice, "--timeout", "1m")
 	contents := string(rig.Must(os.ReadFile(alice))(t))
 	said += expect(t, 64, "not its contents", "ls", "--server", g.URL, "--creds", contents)
@@ -159,14 +161,17 @@ func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
 	expect(t, 0, "", "work", "add", "kept", "--server", up.URL, "--timeout", "1m")
 	restart := func(flags ...string) *guarded {
 		up.Kill()
-		up.Process = rig.Muster(t, append([]string{"up", "--http", "off", "--data", up.Data, "--listen", strings.TrimPrefix(up.URL, "nats://")}, flags...)...)
+		up.Process = rig.Muster(t, append([]string{
+			"up", "--http", "off", "--data", up.Data, "--listen", strings.TrimPrefix(up.URL, "nats://"),
+		}, flags...)...)
 		awaitUp(t, up.Process, 1)
 		return &guarded{Up: up, dir: t.TempDir()}
 	}
 	g := restart("--auth")
 	viewer, other := g.Issue(t, "--viewer"), []string{"--server", up.URL, "--fleet", "other", "--timeout", "1m"}
 	serve := rig.Muster(t, append(other, "serve", "--creds", g.Issue(t, "--service", "--fleet", "other"))...)
-	expect(t, 0, "", append(other, "work", "add", "also kept", "--creds", g.Issue(t, "--operator", "--fleet", "other"))...)
+	expect(t, 0, "",
+		append(other, "work", "add", "also kept", "--creds", g.Issue(t, "--operator", "--fleet", "other"))...)
 	serve.Kill()
 	restart() // Forgetting the flag must not open the door.
 	expect(t, 77, "permission denied", "ls", "--server", up.URL)
@@ -196,7 +201,9 @@ func TestACredentialsFileReadsHoweverItWasSaved(t *testing.T) {
 		rig.Must(0, os.WriteFile(path, []byte(text), 0o600))(t)
 		return path
 	}
-	for _, text := range []string{strings.ReplaceAll(clean, "\n", "\r\n"), "\ufeff" + clean, "\n\n" + strings.TrimSpace(clean)} {
+	for _, text := range []string{
+		strings.ReplaceAll(clean, "\n", "\r\n"), "\ufeff" + clean, "\n\n" + strings.TrimSpace(clean),
+	} {
 		rig.Must(g.client(t, saved(text)).Status(rig.Context(t)))(t)
 	}
 	for _, text := range []string{"", clean[:len(clean)/3], strings.Join(strings.Split(clean, ""), "\x00")} {

@@ -51,10 +51,12 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 	rig.Long(t, "it takes every core for a while")
 	g := startGuarded(t)
 	operator, bobs := g.client(t, g.Issue(t, "--operator")), g.Issue(t, "--agent", "bob")
-	bob := rig.Must(g.client(t, bobs).Open(rig.Context(t), muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
+	bob := rig.Must(g.client(t, bobs).Open(rig.Context(t),
+		muster.SessionConfig{Agent: "bob", Interval: time.Second}))(t)
 	his, patient := fmt.Sprintf(`{"session":%q`, bob.ID()), g.conn(t, bobs)
 	creds := g.Issue(t, "--agent", "mallory")
-	mine := fmt.Sprintf(`{"session":%q`, rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
+	mine := fmt.Sprintf(`{"session":%q`,
+		rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: "mallory"}))(t).ID())
 	conn, roles := g.conn(t, creds), rig.Must(operator.Status(rig.Context(t)))(t).Roles
 
 	for _, flood := range []struct {
@@ -86,10 +88,12 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 		})
 		var rounds int
 		var slowest time.Duration
-		for start := time.Now(); rounds == 0 || flood.shed && !shed.Load() || sent.Load() < 20_000 || time.Since(start) < *floodTime; rounds++ {
+		for start := time.Now(); rounds == 0 || flood.shed && !shed.Load() || sent.Load() < 20_000 ||
+			time.Since(start) < *floodTime; rounds++ {
 			asked := time.Now()
 			for endpoint, body := range map[wire.Endpoint]string{
-				wire.Beat: his + "}", wire.LeaseAcquire: his + `,"resources":["bob"]}`, wire.WorkTake: his + "}", wire.QueryHolder: `{"resource":"bob"}`,
+				wire.Beat: his + "}", wire.LeaseAcquire: his + `,"resources":["bob"]}`, wire.WorkTake: his + "}",
+				wire.QueryHolder: `{"resource":"bob"}`,
 			} {
 				askPatiently(ctx, t, patient, endpoint.Subject(wire.DefaultFleet, "bob"), body)
 			}
@@ -98,9 +102,11 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 		stop()
 		flooding.Wait()
 		rig.Must(0, replies.Unsubscribe())(t)
-		t.Logf("%s: %d sent; bob's slowest of %d rounds of four requests took %v; peak memory %d MiB", flood.endpoint, sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
+		t.Logf("%s: %d sent; bob's slowest of %d rounds of four requests took %v; peak memory %d MiB", flood.endpoint,
+			sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
 	}
-	if history := rig.Must(operator.History(rig.Context(t), wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
+	if history := rig.Must(operator.History(rig.Context(t),
+		wire.HistoryRequest{Agent: "bob"}))(t); !history.Sessions[0].Live() {
 		t.Errorf("bob's session ended as %s", history.Sessions[0].Reason)
 	}
 	for service, now := range rig.Must(operator.Status(rig.Context(t)))(t).Roles {

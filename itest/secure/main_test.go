@@ -69,7 +69,8 @@ func (g *guarded) client(t testing.TB, creds string) *muster.Client {
 
 func dial(t testing.TB, url string, options ...nats.Option) *nats.Conn {
 	t.Helper()
-	conn := rig.Must(nats.Connect(url, append(options, nats.Timeout(rig.Patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...))(t)
+	conn := rig.Must(nats.Connect(url, append(options, nats.Timeout(rig.Patience),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...))(t)
 	t.Cleanup(conn.Close)
 	return conn
 }

@@ -23,7 +23,9 @@ func own(s *muster.Session, n int) wire.Resource { return wire.Resource(fmt.Spri
 func putRecord(size int) maker {
 	return func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
 		lease := rig.Must(s.AcquireUnwatched(rig.Context(t), 0, wire.Resource(s.Agent())))(t)
-		_, err := s.PutRecord(rig.Context(t), lease.Fence, muster.Write{Resource: own(s, n), Value: fmt.Appendf(nil, `"%*s"`, size, "")})
+		_, err := s.PutRecord(rig.Context(t), lease.Fence, muster.Write{
+			Resource: own(s, n), Value: fmt.Appendf(nil, `"%*s"`, size, ""),
+		})
 		return nil, err
 	}
 }
@@ -40,7 +42,9 @@ func addItem(size int) maker {
 
 func sendMessage(size int) maker {
 	return func(t *testing.T, client *muster.Client, s *muster.Session, n int) (func() error, error) {
-		sent, err := s.Mail().Send(rig.Context(t), wire.Draft{To: wire.Agent(fmt.Sprint("reader-", n)), Text: strings.Repeat("x", size)})
+		sent, err := s.Mail().Send(rig.Context(t), wire.Draft{
+			To: wire.Agent(fmt.Sprint("reader-", n)), Text: strings.Repeat("x", size),
+		})
 		return func() error {
 			_, err := client.Mail("").Close(rig.Context(t), wire.MessageRef(sent.Message.ID))
 			return err
@@ -57,18 +61,21 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 		base, unit int64
 		make       maker
 	}{
-		"sessions": {wire.QuotaSessions, 1, 1, func(t *testing.T, client *muster.Client, s *muster.Session, _ int) (func() error, error) {
-			another, err := client.Open(rig.Context(t), muster.SessionConfig{Agent: s.Agent()})
-			return func() error { return another.Close(rig.Context(t)) }, err
-		}},
-		"leases": {wire.QuotaLeases, 0, 2, func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
-			lease, err := s.Acquire(rig.Context(t), own(s, n), own(s, -n))
-			return func() error { return lease.Release(rig.Context(t)) }, err
-		}},
-		"claims": {wire.QuotaClaims, 0, 1, func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
-			_, err := s.TakeClaims(rig.Context(t), own(s, n))
-			return func() error { _, err := s.DropClaims(rig.Context(t), own(s, n)); return err }, err
-		}},
+		"sessions": {wire.QuotaSessions, 1, 1,
+			func(t *testing.T, client *muster.Client, s *muster.Session, _ int) (func() error, error) {
+				another, err := client.Open(rig.Context(t), muster.SessionConfig{Agent: s.Agent()})
+				return func() error { return another.Close(rig.Context(t)) }, err
+			}},
+		"leases": {wire.QuotaLeases, 0, 2,
+			func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
+				lease, err := s.Acquire(rig.Context(t), own(s, n), own(s, -n))
+				return func() error { return lease.Release(rig.Context(t)) }, err
+			}},
+		"claims": {wire.QuotaClaims, 0, 1,
+			func(t *testing.T, _ *muster.Client, s *muster.Session, n int) (func() error, error) {
+				_, err := s.TakeClaims(rig.Context(t), own(s, n))
+				return func() error { _, err := s.DropClaims(rig.Context(t), own(s, n)); return err }, err
+			}},
 		"records":       {wire.QuotaRecords, 0, 1, putRecord(1)},
 		"items":         {wire.QuotaItems, 0, 1, addItem(0)},
 		"messages":      {wire.QuotaMessages, 0, 1, sendMessage(1)},
@@ -82,10 +89,12 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 			*change.AgentQuotas.Of(c.quota), *change.FleetQuotas.Of(c.quota) = c.base+2*c.unit, 2*c.base+3*c.unit
 			mesh := mustertest.Start(t, mustertest.WithSettings(change))
 			client := mesh.Client(t)
-			alice, bob := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t), rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "bob"}))(t)
+			alice, bob := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t),
+				rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "bob"}))(t)
 			refused := func(s *muster.Session, n int, flag string) {
 				t.Helper()
-				if _, err := c.make(t, client, s, n); !errors.Is(err, muster.ErrFull) || !strings.Contains(err.Error(), flag+" "+string(c.quota)) {
+				if _, err := c.make(t, client, s, n); !errors.Is(err, muster.ErrFull) ||
+					!strings.Contains(err.Error(), flag+" "+string(c.quota)) {
 					t.Fatalf("number %d of %s gave %v, want a mention of %s", n, s.Agent(), err, flag)
 				}
 			}
@@ -100,7 +109,8 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 				rig.Must(0, undo())(t)
 			} else {
 				rig.Must(c.make(t, client, alice, 1))(t) // Writing one again takes no more.
-				expect(t, 0, "EACH AGENT", "settings", "--server", mesh.URL(), "--timeout", "1m", "--fleet-quota", string(c.quota)+"=1000000")
+				expect(t, 0, "EACH AGENT", "settings", "--server", mesh.URL(), "--timeout", "1m", "--fleet-quota",
+					string(c.quota)+"=1000000")
 			}
 			rig.Must(c.make(t, client, bob, 2))(t)
 		})
@@ -115,21 +125,26 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 		return rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: agent}))(t)
 	}
 	rig.Must(open("holder").Acquire(rig.Context(t), "src"))(t)
-	for endpoint, rest := range map[wire.Endpoint]string{wire.LeaseAcquire: `,"resources":["src"]`, wire.WorkTake: "", wire.InboxReceive: ""} {
+	for endpoint, rest := range map[wire.Endpoint]string{
+		wire.LeaseAcquire: `,"resources":["src"]`, wire.WorkTake: "", wire.InboxReceive: "",
+	} {
 		inbox := conn.NewInbox()
 		replies := rig.Must(conn.SubscribeSync(inbox + ".*"))(t)
 		wait := func(agent wire.Agent, d time.Duration) {
 			body := fmt.Appendf(nil, `{"session":%q,"wait_ms":%d%s}`, open(agent).ID(), d.Milliseconds(), rest)
-			rig.Must(0, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))(t)
+			rig.Must(0,
+				conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))(t)
 		}
 		for range 3 {
 			wait("alice", wire.MaxWait)
 		}
-		if first := rig.Must(replies.NextMsg(rig.Patience))(t); !strings.Contains(string(first.Data), "--agent-quota waiters") {
+		if first := rig.Must(replies.NextMsg(rig.Patience))(t); !strings.Contains(string(first.Data),
+			"--agent-quota waiters") {
 			t.Errorf("%s: alice's third wait gave %s", endpoint, first.Data)
 		}
 		wait("bob", 50*time.Millisecond)
-		if next := rig.Must(replies.NextMsg(rig.Patience))(t); next.Subject != inbox+".bob" || strings.Contains(string(next.Data), `"full"`) {
+		if next := rig.Must(replies.NextMsg(rig.Patience))(t); next.Subject != inbox+".bob" ||
+			strings.Contains(string(next.Data), `"full"`) {
 			t.Errorf("%s: %s was answered with %s", endpoint, next.Subject, next.Data)
 		}
 	}
@@ -137,7 +152,8 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 
 func TestWhatAttemptsRecordCountsTowardsTheQuotaOfBytes(t *testing.T) {
 	t.Parallel()
-	client := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{AgentQuotas: wire.Quotas{Bytes: 5000}})).Client(t)
+	client := mustertest.Start(t,
+		mustertest.WithSettings(wire.SettingsChange{AgentQuotas: wire.Quotas{Bytes: 5000}})).Client(t)
 	s := rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
 	rig.Must(s.AddItem(rig.Context(t), wire.ItemSpec{Title: "item"}))(t)
 	attempt := rig.Must(s.Take(rig.Context(t), ""))(t)

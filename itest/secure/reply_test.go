@@ -26,12 +26,15 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 
 	mine := `{"session":"` + string(session.ID()) + `"}`
 	for endpoint, body := range map[wire.Endpoint]string{
-		wire.SessionOpen: "{}", wire.Beat: mine, wire.EdgePrompt: "bad", wire.WorkTake: mine, wire.QueryStatus: "", wire.QueryItems: "",
+		wire.SessionOpen: "{}", wire.Beat: mine, wire.EdgePrompt: "bad", wire.WorkTake: mine, wire.QueryStatus: "",
+		wire.QueryItems: "",
 	} {
 		subject := endpoint.Subject(wire.DefaultFleet, "alice")
 		rig.Must(0, alice.PublishRequest(subject, target, []byte(body)))(t)
 		// The server itself would publish a trace of the message there.
-		rig.Must(0, alice.PublishMsg(&nats.Msg{Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}}}))(t)
+		rig.Must(0, alice.PublishMsg(&nats.Msg{
+			Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}},
+		}))(t)
 		// Once a later request is answered, so would those have been.
 		rig.Must(0, alice.PublishRequest(subject, inbox, []byte(body)))(t)
 		rig.Must(replies.NextMsg(rig.Patience))(t)
@@ -46,7 +49,8 @@ func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
 	operator := g.client(t, g.Issue(t, "--operator"))
-	bob := rig.Must(g.client(t, g.Issue(t, "--agent", "bob")).Open(rig.Context(t), muster.SessionConfig{Agent: "bob"}))(t)
+	bob := rig.Must(g.client(t, g.Issue(t, "--agent", "bob")).Open(rig.Context(t),
+		muster.SessionConfig{Agent: "bob"}))(t)
 	lease := rig.Must(bob.Acquire(rig.Context(t), "src"))(t)
 	rig.Must(operator.AddItem(rig.Context(t), wire.AdminAddRequest{ItemSpec: wire.ItemSpec{Title: "bob's"}}))(t)
 	attempt := rig.Must(bob.Take(rig.Context(t), ""))(t)
@@ -58,7 +62,8 @@ func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 		wire.InboxReceive: "",
 	} {
 		body := `{"session":"` + string(bob.ID()) + `"` + rest + "}"
-		if reply := rig.Must(alice.Request(endpoint.Subject(wire.DefaultFleet, "alice"), []byte(body), rig.Patience))(t); !strings.Contains(string(reply.Data), `"not_live"`) {
+		if reply := rig.Must(alice.Request(endpoint.Subject(wire.DefaultFleet, "alice"), []byte(body),
+			rig.Patience))(t); !strings.Contains(string(reply.Data), `"not_live"`) {
 			t.Errorf("%s in bob's session gave %s", endpoint, reply.Data)
 		}
 	}
@@ -68,16 +73,19 @@ func TestAnAgentCannotActInAnothersSessionUnderItsOwnName(t *testing.T) {
 func TestTwoFleetsOnOneServerDoNotSeeEachOther(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	awaitUp(t, rig.Muster(t, "serve", "--server", g.URL, "--fleet", "other", "--creds", g.Issue(t, "--service", "--fleet", "other")), 1)
+	awaitUp(t, rig.Muster(t, "serve", "--server", g.URL, "--fleet", "other", "--creds",
+		g.Issue(t, "--service", "--fleet", "other")), 1)
 	for _, fleet := range []wire.Fleet{wire.DefaultFleet, "other"} {
 		creds := g.Issue(t, "--operator", "--fleet", string(fleet))
 		client := connect(t, muster.Config{Server: g.URL, Fleet: fleet, Creds: creds})
-		rig.Must(rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t).Acquire(rig.Context(t), "src"))(t)
+		rig.Must(rig.Must(client.Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t).Acquire(rig.Context(t),
+			"src"))(t)
 		if sessions := rig.Must(client.View(rig.Context(t)))(t).Sessions(); len(sessions) != 1 {
 			t.Errorf("fleet %s has %d sessions", fleet, len(sessions))
 		}
 		// As the nats CLI would ask, with no inbox prefix.
-		names := string(rig.Must(dial(t, g.URL, nats.UserCredentials(creds)).Request("$JS.API.STREAM.NAMES", nil, rig.Patience))(t).Data)
+		names := string(rig.Must(dial(t, g.URL, nats.UserCredentials(creds)).Request("$JS.API.STREAM.NAMES", nil,
+			rig.Patience))(t).Data)
 		if strings.Count(names, "_LEDGER") != 1 || !strings.Contains(names, fleet.LedgerStream()) {
 			t.Errorf("the operator of fleet %s sees %s", fleet, names)
 		}

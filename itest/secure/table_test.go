@@ -39,26 +39,41 @@ func actions(t *testing.T) []action {
 	all := []action{
 		{false, fleet + "agent._.beat", "operator service"},
 		{false, fleet + "sys.sweep", mesh}, {false, fleet + "sys.commit", mesh}, {false, fleet + "sys.role.bid", mesh},
-		{false, fleet + "sys.ledger", mesh}, {false, fleet + "sys.ledger.stored", mesh}, {false, fleet + "sys.heard", mesh},
+		{false, fleet + "sys.ledger", mesh}, {false, fleet + "sys.ledger.stored", mesh},
+		{false, fleet + "sys.heard", mesh},
 		{false, fleet + "sys.barrier", "operator service"},
 		{false, fleet + "event.alice.session.ended", mesh},
 		{false, "$SRV.PING", "operator"}, {false, "$SRV.INFO.muster-leases", "operator"},
 		{false, "$KV.muster_default_sessions.key", mesh}, {false, "$O.muster_default_checkpoints.C.x", mesh},
 		{false, "$JS.API.INFO", "operator service stranger"}, {false, "$JS.API.STREAM.NAMES", "operator"},
 		{false, "$SYS.REQ.SERVER.PING", ""}, {false, "$SYS.REQ.CLAIMS.UPDATE", ""},
-		{false, "_INBOX_default.bob.x", mesh}, {false, "_INBOX_default._service.x", mesh}, {false, "_INBOX.x", "service stranger"},
-		{false, "muster.other.query.status", "stranger"}, {false, "muster.other.agent.alice.beat", "stranger"}, {false, "muster.other.admin.agent.freeze", "stranger"},
-		{false, "$JS.API.DIRECT.GET.MUSTER_other_LEDGER", "stranger"}, {false, "$JS.API.CONSUMER.CREATE.MUSTER_other_LEDGER.MUSTER_default_LEDGER", "stranger"},
+		{false, "_INBOX_default.bob.x", mesh}, {false, "_INBOX_default._service.x", mesh},
+		{false, "_INBOX.x", "service stranger"},
+		{false, "muster.other.query.status", "stranger"}, {false, "muster.other.agent.alice.beat", "stranger"}, {
+			false, "muster.other.admin.agent.freeze", "stranger",
+		},
+		{false, "$JS.API.DIRECT.GET.MUSTER_other_LEDGER", "stranger"}, {
+			false, "$JS.API.CONSUMER.CREATE.MUSTER_other_LEDGER.MUSTER_default_LEDGER", "stranger",
+		},
 
 		{true, "_INBOX_default.alice.>", "alice"}, {true, "_INBOX_default.bob.>", ""}, {true, "_INBOX_default.*.>", ""},
-		{true, "_INBOX_default._viewer.x", "viewer"}, {true, "_INBOX_default._operator.x", "operator"}, {true, "_INBOX_default._service.x", mesh},
-		{true, "_INBOX.>", "operator"}, {true, ">", ""}, {true, "muster.>", ""}, {true, "$KV.>", ""}, {true, "$JS.>", ""}, {true, "$SYS.>", ""},
-		{true, fleet + "event.alice.>", "alice viewer operator service"}, {true, fleet + "event.>", "viewer operator service"},
-		{true, fleet + "sys.ledger", mesh}, {true, fleet + "sys.ledger.stored", mesh}, {true, fleet + "sys.commit", mesh},
-		{true, fleet + "agent.alice.session.retiring.x", "alice operator service"}, {true, fleet + "agent.bob.session.retiring.x", "operator service"},
+		{true, "_INBOX_default._viewer.x", "viewer"}, {true, "_INBOX_default._operator.x", "operator"},
+		{true, "_INBOX_default._service.x", mesh},
+		{true, "_INBOX.>", "operator"}, {true, ">", ""}, {true, "muster.>", ""}, {true, "$KV.>", ""},
+		{true, "$JS.>", ""}, {true, "$SYS.>", ""},
+		{true, fleet + "event.alice.>", "alice viewer operator service"}, {
+			true, fleet + "event.>", "viewer operator service",
+		},
+		{true, fleet + "sys.ledger", mesh}, {true, fleet + "sys.ledger.stored", mesh},
+		{true, fleet + "sys.commit", mesh},
+		{true, fleet + "agent.alice.session.retiring.x", "alice operator service"}, {
+			true, fleet + "agent.bob.session.retiring.x", "operator service",
+		},
 		{true, "muster.other.event.>", "stranger"},
 	}
-	for _, stream := range []string{"MUSTER_default_LEDGER", "MUSTER_default_HEARD", "KV_muster_default_sessions", "OBJ_muster_default_checkpoints"} {
+	for _, stream := range []string{
+		"MUSTER_default_LEDGER", "MUSTER_default_HEARD", "KV_muster_default_sessions", "OBJ_muster_default_checkpoints",
+	} {
 		for _, verb := range []string{"STREAM.INFO", "DIRECT.GET", "STREAM.MSG.GET", "CONSUMER.CREATE"} {
 			all = append(all, action{false, "$JS.API." + verb + "." + stream, "operator service"})
 		}
@@ -71,7 +86,10 @@ func actions(t *testing.T) []action {
 		for _, match := range constant.FindAllStringSubmatch(string(rig.Must(os.ReadFile(file))(t)), -1) {
 			endpoint := wire.Endpoint(match[1])
 			own := endpoint.Subject(wire.DefaultFleet, "alice")
-			allowed := map[string]string{"agent": "alice operator service", "query": "alice viewer operator service", "admin": "operator service"}[match[2]]
+			allowed := map[string]string{
+				"agent": "alice operator service", "query": "alice viewer operator service",
+				"admin": "operator service",
+			}[match[2]]
 			all, endpoints = append(all, action{false, own, allowed}, action{true, own, mesh}), endpoints+1
 			if match[2] == "agent" {
 				all = append(all, action{false, endpoint.Subject(wire.DefaultFleet, "bob"), "operator service"})
@@ -97,7 +115,8 @@ func mistakes(t *testing.T, holder string, conn *nats.Conn) (wrong []string) {
 		after := conn.LastError()
 		denied := after != before && link.Denied(after) != nil //nolint:errorlint // Each refusal is a new value.
 		if denied == slices.Contains(strings.Fields(a.allowed), holder) {
-			wrong = append(wrong, fmt.Sprintf("%s, listening %v on %s: denied is %v", holder, a.listen, a.subject, denied))
+			wrong = append(wrong,
+				fmt.Sprintf("%s, listening %v on %s: denied is %v", holder, a.listen, a.subject, denied))
 		}
 	}
 	return wrong
@@ -121,10 +140,15 @@ func TestEachCredentialReachesItsOwnSubjectsAndNoOthers(t *testing.T) {
 func pastedServer(t *testing.T, jetStream bool) string {
 	var users strings.Builder
 	for holder, flags := range holders {
-		fmt.Fprintf(&users, "{user: %s, password: secret-%[1]s\n%s}\n", holder, expect(t, 0, "", append([]string{"creds", "permissions"}, flags...)...))
+		fmt.Fprintf(&users, "{user: %s, password: secret-%[1]s\n%s}\n", holder,
+			expect(t, 0, "", append([]string{"creds", "permissions"}, flags...)...))
 	}
 	config := filepath.Join(t.TempDir(), "nats.conf")
-	rig.Must(0, os.WriteFile(config, fmt.Appendf(nil, "listen: \"127.0.0.1:-1\"\nauthorization {timeout: 60, users: [\n%s{user: anyone, password: secret-anyone}]}\n", &users), 0o600))(t)
+	rig.Must(0,
+		os.WriteFile(config,
+			fmt.Appendf(nil,
+				"listen: \"127.0.0.1:-1\"\nauthorization {timeout: 60, users: [\n%s{user: anyone, password: "+
+					"secret-anyone}]}\n", &users), 0o600))(t)
 	options := rig.Must(server.ProcessConfigFile(config))(t)
 	options.NoSigs, options.JetStream, options.StoreDir = true, jetStream, t.TempDir()
 	s := rig.Must(server.NewServer(options))(t)
@@ -158,19 +182,22 @@ func TestPastedRulesAreEnoughForAWholeMesh(t *testing.T) {
 	awaitUp(t, serve, 1)
 	alice := []string{"run", "--server", as("alice", addr), "--agent", "alice", "--timeout", "1m"}
 	said := expect(t, 77, "--inbox-prefix", append(alice, "--", "true")...)
-	said += expect(t, 0, "", append(alice, "--inbox-prefix", "_INBOX_default.alice", "--", binary.Path(), "claim", "take", "src", "--timeout", "1m")...)
+	said += expect(t, 0, "", append(alice, "--inbox-prefix", "_INBOX_default.alice", "--", binary.Path(), "claim",
+		"take", "src", "--timeout", "1m")...)
 	said += expect(t, 77, "a service's credentials", "serve", "--server", as("operator", addr))
 	said += expect(t, 64, "escaped", "ls", "--server", "nats://alice:secret-%zz@"+addr)
 	said += expect(t, 77, "permission denied", "ls", "--server", "nats://alice:secret-wrong@"+addr)
 
 	// Trimming takes checkpoints, which use the rest of what a service is allowed.
 	rig.Eventually(t, "the ledger is trimmed", func() error {
-		if out, _ := run(t, "verify", "--server", as("operator", addr)); strings.Contains(out, "Checked facts 1 to") || !strings.Contains(out, "No promise is broken") {
+		if out, _ := run(t, "verify", "--server", as("operator", addr)); strings.Contains(out, "Checked facts 1 to") ||
+			!strings.Contains(out, "No promise is broken") {
 			return fmt.Errorf("verify printed %q", out)
 		}
 		return nil
 	})
-	if out := expect(t, 0, "claims: 1", "backup", backup, "--server", as("operator", addr)); strings.Contains(out, "did not answer") {
+	if out := expect(t, 0, "claims: 1", "backup", backup, "--server", as("operator", addr)); strings.Contains(out,
+		"did not answer") {
 		t.Errorf("an operator's backup is unconfirmed: %s", out)
 	}
 	said += expect(t, 0, "", "log", "--server", as("operator", addr), "--timeout", "1m")

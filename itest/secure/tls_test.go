@@ -25,8 +25,9 @@ func selfSigned(t *testing.T) (cert, key string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	rig.Must(0, err)(t)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotAfter: time.Now().Add(time.Hour),
+		IsCA:     true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}
 	write := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
@@ -45,12 +46,15 @@ func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
 	at := []string{"--server", g.URL, "--creds", g.Issue(t, "--agent", "alice"), "--timeout", "1m"}
 	trusting, own := []string{"--tls-ca", serverCert}, []string{"--tls-cert", clientCert, "--tls-key", clientKey}
 
-	expect(t, 0, "src", slices.Concat(at, trusting, own, []string{"run", "--agent", "alice", "--", binary.Path(), "claim", "take", "src", "--timeout", "1m"})...)
+	expect(t, 0, "src", slices.Concat(at, trusting, own, []string{
+		"run", "--agent", "alice", "--", binary.Path(), "claim", "take", "src", "--timeout", "1m",
+	})...)
 	expect(t, 1, "--tls-ca", slices.Concat(at, own, []string{"ls"})...)
 	expect(t, 69, "tls", slices.Concat(at, trusting, []string{"ls"})...)
 	expect(t, 64, "together", slices.Concat(at, trusting, []string{"--tls-cert", clientCert, "ls"})...)
 	expect(t, 64, "root certificate", slices.Concat(at, own, []string{"--tls-ca", clientKey, "ls"})...)
 	expect(t, 64, "TLS", "up", "--data", t.TempDir(), "--tls-cert", serverCert)
 
-	awaitUp(t, rig.Muster(t, slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.Issue(t, "--service")})...), 1)
+	awaitUp(t, rig.Muster(t,
+		slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.Issue(t, "--service")})...), 1)
 }

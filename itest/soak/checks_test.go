@@ -20,13 +20,17 @@ func checkRoster(roster wire.Snapshot, kept []wire.Lease) error {
 		return errors.New("there is no lease to look for")
 	}
 	for _, lease := range kept {
-		if !slices.ContainsFunc(roster.Leases, func(l wire.Lease) bool { return l.Fence == lease.Fence && l.Session == lease.Session }) {
+		if !slices.ContainsFunc(roster.Leases, func(l wire.Lease) bool {
+			return l.Fence == lease.Fence && l.Session == lease.Session
+		}) {
 			return fmt.Errorf("lease %d has gone", lease.Fence)
 		}
 	}
 	for _, lease := range roster.Leases {
 		overlaps := func(r wire.Resource) bool { return slices.ContainsFunc(lease.Resources, r.Overlaps) }
-		if !slices.ContainsFunc(roster.Sessions, func(s wire.Session) bool { return s.ID == lease.Session && s.Live() }) {
+		if !slices.ContainsFunc(roster.Sessions, func(s wire.Session) bool {
+			return s.ID == lease.Session && s.Live()
+		}) {
 			return fmt.Errorf("lease %d has outlived its session", lease.Fence)
 		}
 		for _, other := range roster.Leases {
@@ -44,7 +48,8 @@ func checkRoster(roster wire.Snapshot, kept []wire.Lease) error {
 }
 
 func checkRest(before, after reading) error {
-	if before.heap == 0 || after.frame != before.frame || after.goroutines > before.goroutines || after.heap > before.heap+heapSlack {
+	if before.heap == 0 || after.frame != before.frame || after.goroutines > before.goroutines ||
+		after.heap > before.heap+heapSlack {
 		return fmt.Errorf("rest took the mesh from %v to %v", before, after)
 	}
 	return nil
@@ -74,15 +79,18 @@ func TestChecksBiteOnDoctoredAndEmptyEvidence(t *testing.T) {
 	kept, sessions := []wire.Lease{lease}, []wire.Session{{ID: "s"}, {ID: "r"}}
 	calm := reading{frame: 7, heap: 10 << 20, goroutines: 100}
 	flat := slices.Repeat([]reading{calm}, 5)
-	if err := errors.Join(checkRoster(wire.Snapshot{Sessions: sessions, Leases: kept}, kept), checkRest(calm, calm), checkPlateau(flat)); err != nil {
+	if err := errors.Join(checkRoster(wire.Snapshot{Sessions: sessions, Leases: kept}, kept), checkRest(calm, calm),
+		checkPlateau(flat)); err != nil {
 		t.Errorf("sound evidence was refused: %v", err)
 	}
 	for name, err := range map[string]error{
-		"no evidence":       checkRoster(wire.Snapshot{}, nil),
-		"a lost lease":      checkRoster(wire.Snapshot{Sessions: sessions}, kept),
-		"an orphan lease":   checkRoster(wire.Snapshot{Leases: kept}, kept),
-		"two holders":       checkRoster(wire.Snapshot{Sessions: sessions, Leases: []wire.Lease{lease, rival}}, kept),
-		"a claim ignored":   checkRoster(wire.Snapshot{Sessions: sessions, Leases: kept, Claims: []wire.Claim{{Agent: "b", Resource: "src/y"}}}, kept),
+		"no evidence":     checkRoster(wire.Snapshot{}, nil),
+		"a lost lease":    checkRoster(wire.Snapshot{Sessions: sessions}, kept),
+		"an orphan lease": checkRoster(wire.Snapshot{Leases: kept}, kept),
+		"two holders":     checkRoster(wire.Snapshot{Sessions: sessions, Leases: []wire.Lease{lease, rival}}, kept),
+		"a claim ignored": checkRoster(wire.Snapshot{
+			Sessions: sessions, Leases: kept, Claims: []wire.Claim{{Agent: "b", Resource: "src/y"}},
+		}, kept),
 		"no reading":        checkRest(reading{}, reading{}),
 		"a frame at rest":   checkRest(calm, reading{8, calm.heap, 100}),
 		"heap at rest":      checkRest(calm, reading{7, 2 * calm.heap, 100}),

@@ -46,7 +46,9 @@ func (c *churn) work(ctx context.Context, t *testing.T, stream uint64) {
 
 // expected reports whether contention, a short grace or the crash explains err.
 func expected(err error) bool {
-	for _, kind := range []error{muster.ErrHeld, muster.ErrClaimed, muster.ErrNotLive, muster.ErrStaleFence, muster.ErrLapsed} {
+	for _, kind := range []error{
+		muster.ErrHeld, muster.ErrClaimed, muster.ErrNotLive, muster.ErrStaleFence, muster.ErrLapsed,
+	} {
 		if errors.Is(err, kind) {
 			return true
 		}
@@ -57,7 +59,9 @@ func expected(err error) bool {
 func (c *churn) live(client *muster.Client, random *rand.Rand, crash bool) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), rig.Patience)
 	defer cancel()
-	config := muster.SessionConfig{Agent: wire.Agent(fmt.Sprint("worker-", random.IntN(40))), Interval: 300 * time.Millisecond}
+	config := muster.SessionConfig{
+		Agent: wire.Agent(fmt.Sprint("worker-", random.IntN(40))), Interval: 300 * time.Millisecond,
+	}
 	parent, err := client.Open(ctx, config)
 	if err != nil {
 		return err
@@ -73,7 +77,8 @@ func (c *churn) live(client *muster.Client, random *rand.Rand, crash bool) (err 
 			err = errors.Join(err, child.Exit(ctx, random.IntN(2), "done"), parent.Close(ctx))
 		}
 	}()
-	if err := errors.Join(parent.Prompt(ctx, child.ID()), child.SetStatus(ctx, wire.StatusWorking, "churning")); err != nil {
+	if err := errors.Join(parent.Prompt(ctx, child.ID()),
+		child.SetStatus(ctx, wire.StatusWorking, "churning")); err != nil {
 		return err
 	}
 	path := func() wire.Resource {

@@ -73,7 +73,9 @@ func (g gauge) calmest(t *testing.T, before reading) reading {
 	least := g.once(t, g.read)
 	for tries := 0; tries < 5 && checkRest(before, least) != nil; tries++ {
 		next := g.once(t, g.read)
-		least = reading{frame: next.frame, heap: min(least.heap, next.heap), goroutines: min(least.goroutines, next.goroutines)}
+		least = reading{
+			frame: next.frame, heap: min(least.heap, next.heap), goroutines: min(least.goroutines, next.goroutines),
+		}
 	}
 	return least
 }

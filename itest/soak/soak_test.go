@@ -65,10 +65,12 @@ func TestAFleetStaysSoundThroughChurnRestAndACrash(t *testing.T) {
 		t.Errorf("the reboot began life %s; it was %s", status.Life, life)
 	}
 	if s.samples == 0 || s.churn.sessions.Load() == 0 || s.churn.counted.Load() == 0 {
-		t.Errorf("nothing was checked: %d samples, %d sessions, %d counts", s.samples, s.churn.sessions.Load(), s.churn.counted.Load())
+		t.Errorf("nothing was checked: %d samples, %d sessions, %d counts", s.samples, s.churn.sessions.Load(),
+			s.churn.counted.Load())
 	}
 	t.Logf("%d samples, %d sessions, %d leases, %d counts, %d facts; the ledger keeps %d bytes",
-		s.samples, s.churn.sessions.Load(), s.churn.leases.Load(), s.churn.counted.Load(), status.Ledger.Head, status.Ledger.Bytes)
+		s.samples, s.churn.sessions.Load(), s.churn.leases.Load(), s.churn.counted.Load(), status.Ledger.Head,
+		status.Ledger.Bytes)
 }
 
 func start(t *testing.T) *soak {
@@ -79,7 +81,9 @@ func start(t *testing.T) *soak {
 	rig.Ready(t, s.client)
 	s.gauge, s.churn.url = newGauge(t, s.up.URL, http), s.up.URL
 	for i := range residents {
-		session, err := s.client.Open(t.Context(), muster.SessionConfig{Agent: wire.Agent(fmt.Sprint("resident-", i)), Interval: 5 * time.Second})
+		session, err := s.client.Open(t.Context(), muster.SessionConfig{
+			Agent: wire.Agent(fmt.Sprint("resident-", i)), Interval: 5 * time.Second,
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -148,7 +152,8 @@ func (s *soak) settled() error {
 	if err != nil {
 		return err
 	}
-	if counts := status.Counts; status.Stale || !slices.Equal([]int{counts.Sessions, counts.Leases, counts.Edges}, []int{residents, residents, 0}) {
+	if counts := status.Counts; status.Stale ||
+		!slices.Equal([]int{counts.Sessions, counts.Leases, counts.Edges}, []int{residents, residents, 0}) {
 		return fmt.Errorf("stale is %v, and the counts are %+v", status.Stale, counts)
 	}
 	return s.sample()

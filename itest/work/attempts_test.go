@@ -38,10 +38,12 @@ func TestOnlyTheCurrentAttemptOfALiveSessionCanWrite(t *testing.T) {
 		at := wire.AttemptRequest{Acting: acting(c.session), Item: id, Fence: c.fence}
 		for endpoint, request := range map[wire.Endpoint]wire.Request{
 			wire.WorkNote: &at, wire.WorkComplete: &at, wire.WorkFail: &at, wire.WorkRelease: &at, wire.WorkWatch: &at,
-			wire.WorkWait:     &wire.WaitRequest{AttemptRequest: at, Wait: wire.Wait{Delay: 1}},
-			wire.EffectBegin:  &wire.BeginRequest{AttemptRequest: at, Key: "mail"},
-			wire.EffectSettle: &wire.SettleRequest{AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectAbsent}},
-			wire.BudgetSpend:  &wire.SpendRequest{Acting: at.Acting, Key: "k", Units: 1, Item: id, Fence: c.fence},
+			wire.WorkWait:    &wire.WaitRequest{AttemptRequest: at, Wait: wire.Wait{Delay: 1}},
+			wire.EffectBegin: &wire.BeginRequest{AttemptRequest: at, Key: "mail"},
+			wire.EffectSettle: &wire.SettleRequest{
+				AttemptRequest: at, Settlement: wire.Settlement{Key: "push", State: wire.EffectAbsent},
+			},
+			wire.BudgetSpend: &wire.SpendRequest{Acting: at.Acting, Key: "k", Units: 1, Item: id, Fence: c.fence},
 		} {
 			rig.Refused(ask[struct{}](f, c.agent, endpoint, request))(t, c.code)
 		}
@@ -66,7 +68,9 @@ func TestItemIsReadyAgainBeforeAnythingElseOnceItsSessionHasEnded(t *testing.T) 
 		a := f.take(s)
 		end(s)
 		item := want(f, "it", wire.ItemReady)
-		rig.SameJSON(t, "outcome, failures and crashes", []any{item.Attempts[len(item.Attempts)-1].Outcome, item.Failures, item.Crashes}, []any{wire.OutcomeLost, 0, 0})
+		rig.SameJSON(t, "outcome, failures and crashes", []any{
+			item.Attempts[len(item.Attempts)-1].Outcome, item.Failures, item.Crashes,
+		}, []any{wire.OutcomeLost, 0, 0})
 		rig.Is(t, f.ended(a.Context()), f.ended(s.Context()))
 	}
 }
@@ -77,7 +81,8 @@ func TestFailuresBackOffUpToALimitAndThenAlarm(t *testing.T) {
 	alice := f.open("alice")
 	for _, pause := range []time.Duration{2 * time.Minute, 4 * time.Minute, wire.MaxBackoff} {
 		item := rig.Must(f.take(alice).Fail(f.Ctx, "red"))(t)
-		rig.SameJSON(t, "pause", item.NotBefore.Sub(item.Attempts[len(item.Attempts)-1].EndedAt).String(), pause.String())
+		rig.SameJSON(t, "pause", item.NotBefore.Sub(item.Attempts[len(item.Attempts)-1].EndedAt).String(),
+			pause.String())
 		rig.Says(t, want(f, "it", wire.ForTime).Why, "of 4: red")
 		rig.SameJSON(t, "alarms", f.alarms(), nil)
 		f.Clock.Step(pause)
@@ -86,7 +91,9 @@ func TestFailuresBackOffUpToALimitAndThenAlarm(t *testing.T) {
 	item := want(f, "it", wire.ItemFailed)
 	rig.Says(t, item.Why+item.Next, "still red", "muster work retry")
 	alarm := rig.Must(f.Alarms(f.Ctx, wire.AlarmsRequest{}))(t).Alarms[0]
-	rig.SameJSON(t, "alarm", []any{alarm.Kind, alarm.Agent, alarm.About}, []any{wire.AlarmWorkFailed, "alice", "item/" + item.ID})
+	rig.SameJSON(t, "alarm", []any{alarm.Kind, alarm.Agent, alarm.About}, []any{
+		wire.AlarmWorkFailed, "alice", "item/" + item.ID,
+	})
 
 	item = rig.Must(f.RetryItem(f.Ctx, about("it")))(t)
 	rig.SameJSON(t, "after a retry", []any{item.State, item.Failures, item.Result}, []any{wire.ItemReady, 0, ""})
@@ -103,7 +110,8 @@ func TestItemThatKeepsKillingItsWorkersFails(t *testing.T) {
 		rig.Check(t, s.Exit(f.Ctx, 1, ""))
 	}
 	item := want(f, "it", wire.ItemFailed)
-	rig.SameJSON(t, "attempts kept, and the oldest", []int{len(item.Attempts), item.Attempts[0].Number}, []int{wire.KeptAttempts, 2})
+	rig.SameJSON(t, "attempts kept, and the oldest", []int{len(item.Attempts), item.Attempts[0].Number},
+		[]int{wire.KeptAttempts, 2})
 	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed, wire.AlarmSessionFailed})
 }
 
@@ -119,7 +127,8 @@ func TestSlowWorkerThatLostItsItemCannotCompleteIt(t *testing.T) {
 
 	item := want(f, "it", wire.ItemDone)
 	rig.SameJSON(t, "outcomes", outcomes(item), []wire.Outcome{wire.OutcomeTimedOut, wire.OutcomeCompleted})
-	rig.SameJSON(t, "result, failures and completions", []any{item.Result, item.Failures, f.count(wire.FactWorkDone)}, []any{"in time", 1, 1})
+	rig.SameJSON(t, "result, failures and completions", []any{item.Result, item.Failures, f.count(wire.FactWorkDone)},
+		[]any{"in time", 1, 1})
 }
 
 func TestDeadWorkersItemIsReadyAgainWithItsHandoffAndOneAlarm(t *testing.T) {
@@ -127,12 +136,16 @@ func TestDeadWorkersItemIsReadyAgainWithItsHandoffAndOneAlarm(t *testing.T) {
 	f.add(wire.ItemSpec{Body: "mend it"})
 	client := f.Mesh.Client(t)
 	a := f.take(rig.Must(client.Open(f.Ctx, muster.SessionConfig{Agent: "alice", Interval: 500 * time.Millisecond}))(t))
-	rig.Must(a.Note(f.Ctx, wire.Note{Progress: new("edited"), Evidence: []string{"it builds"}, Revision: "r1", Next: new("test")}))(t)
+	rig.Must(a.Note(f.Ctx, wire.Note{
+		Progress: new("edited"), Evidence: []string{"it builds"}, Revision: "r1", Next: new("test"),
+	}))(t)
 	client.Close()
 
 	info := f.take(f.open("bob")).Info()
 	h := info.Handoff
-	rig.SameJSON(t, "what the next attempt gets", []any{info.Item.Body, h.Progress, h.Revision, h.Next, h.Attempt, h.Agent}, []any{"mend it", "edited", "r1", "test", 1, "alice"})
+	rig.SameJSON(t, "what the next attempt gets", []any{
+		info.Item.Body, h.Progress, h.Revision, h.Next, h.Attempt, h.Agent,
+	}, []any{"mend it", "edited", "r1", "test", 1, "alice"})
 	rig.SameJSON(t, "evidence", h.Evidence, []wire.Evidence{{Text: "it builds", Revision: "r1", Attempt: 1}})
 	rig.SameJSON(t, "outcomes", outcomes(*info.Item), []wire.Outcome{wire.OutcomeLost, ""})
 	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionSilent})
@@ -144,8 +157,11 @@ func TestNoteChangesOnlyWhatItNamesAndOldEvidenceMakesWay(t *testing.T) {
 	a := f.take(f.open("alice"))
 	rig.Must(a.Note(f.Ctx, wire.Note{Progress: new("edited"), Evidence: []string{"red"}, Next: new("test")}))(t)
 	h := rig.Must(a.Note(f.Ctx, wire.Note{Evidence: []string{"green"}, Revision: "r2", Next: new("")}))(t)
-	rig.SameJSON(t, "handoff", []any{h.Progress, h.Next, h.Revision, f.show("it").Item.Revision}, []any{"edited", "", "r2", "r2"})
-	rig.SameJSON(t, "evidence", h.Evidence, []wire.Evidence{{Text: "red", Revision: "r1", Attempt: 1}, {Text: "green", Revision: "r2", Attempt: 1}})
+	rig.SameJSON(t, "handoff", []any{h.Progress, h.Next, h.Revision, f.show("it").Item.Revision},
+		[]any{"edited", "", "r2", "r2"})
+	rig.SameJSON(t, "evidence", h.Evidence, []wire.Evidence{
+		{Text: "red", Revision: "r1", Attempt: 1}, {Text: "green", Revision: "r2", Attempt: 1},
+	})
 	for i := range 7 {
 		h = rig.Must(a.Note(f.Ctx, wire.Note{Evidence: []string{fmt.Sprint(i, strings.Repeat("x", 10_000))}}))(t)
 	}

@@ -23,7 +23,8 @@ func (f *fleet) spent() int64 {
 func (f *fleet) verdict(queue wire.Queue, run bool, reason wire.Grounds) wire.Verdict {
 	f.T.Helper()
 	v := rig.Must(f.ShouldRun(f.Ctx, wire.ShouldRunRequest{Agent: "alice", Queue: queue}))(f.T)
-	rig.SameJSON(f.T, "verdict, and whether it says why and when to ask again", []any{v.Run, v.Reason, v.Why != "", v.AskAgain > 0}, []any{run, reason, true, !run})
+	rig.SameJSON(f.T, "verdict, and whether it says why and when to ask again",
+		[]any{v.Run, v.Reason, v.Why != "", v.AskAgain > 0}, []any{run, reason, true, !run})
 	return v
 }
 
@@ -95,7 +96,9 @@ func TestSpendWhoseReplyACrashLostCountsOnceAgainstTheAttemptThatMadeIt(t *testi
 	f.add(wire.ItemSpec{Cost: new(int64(0))})
 	crashed := f.open("alice")
 	a := f.take(crashed)
-	f.send("alice", wire.BudgetSpend, &wire.SpendRequest{Acting: acting(crashed), Key: "call-1", Units: 30, Item: a.Item(), Fence: a.Fence()})
+	f.send("alice", wire.BudgetSpend, &wire.SpendRequest{
+		Acting: acting(crashed), Key: "call-1", Units: 30, Item: a.Item(), Fence: a.Fence(),
+	})
 	rig.Until(f.T, "it is counted", func() bool { return f.spent() > 0 })
 	f.kill(crashed.ID())
 	f.FailOver(wire.ServiceWork)
@@ -105,9 +108,11 @@ func TestSpendWhoseReplyACrashLostCountsOnceAgainstTheAttemptThatMadeIt(t *testi
 	rig.SameJSON(t, "the attempt that it counts against", rig.Must(a.Spend(f.Ctx, "call-1", 30))(t).Spend.Attempt, 1)
 	rig.Refused(a.Spend(f.Ctx, "call-1", 31))(t, muster.ErrConflict)
 	item := rig.Must(a.Complete(f.Ctx, ""))(t)
-	rig.SameJSON(t, "spent by the agent and by each attempt", []int64{f.spent(), item.Attempts[0].Spent, item.Attempts[1].Spent}, []int64{30, 30, 0})
+	rig.SameJSON(t, "spent by the agent and by each attempt",
+		[]int64{f.spent(), item.Attempts[0].Spent, item.Attempts[1].Spent}, []int64{30, 30, 0})
 	for range 2 {
-		rig.SameJSON(t, "spent, with that key outside the item", rig.Must(alice.Spend(f.Ctx, "call-1", 5))(t).Budget.Spent, 35)
+		rig.SameJSON(t, "spent, with that key outside the item",
+			rig.Must(alice.Spend(f.Ctx, "call-1", 5))(t).Budget.Spent, 35)
 	}
 }
 

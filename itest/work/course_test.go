@@ -45,7 +45,8 @@ func TestEveryItemIsDoneAndActsOnceThroughKillsAFailoverAndARestart(t *testing.T
 					continue
 				}
 				taken := 0
-				_ = s.Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error { // It ends when the session does.
+				// It ends when the session does.
+				_ = s.Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
 					_, err := a.Effect(ctx, muster.Action{
 						Key: "append",
 						Do: func(ctx context.Context) (_ string, err error) {

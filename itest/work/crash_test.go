@@ -38,10 +38,13 @@ func TestHandlerThatDoesNotReturnIsACrashThoughItsSessionIsClosed(t *testing.T) 
 	rig.SameJSON(t, "the panic", work(breaks), "broken")
 	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 1)
 	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmSessionFailed})
-	rig.SameJSON(t, "the panic", work(func(context.Context, *muster.Attempt) error { runtime.Goexit(); return nil }), nil)
+	rig.SameJSON(t, "the panic",
+		work(func(context.Context, *muster.Attempt) error { runtime.Goexit(); return nil }), nil)
 	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 2)
 	work(func(ctx context.Context, a *muster.Attempt) error {
-		_, err := a.Effect(ctx, muster.Action{Key: "push", Do: func(context.Context) (string, error) { panic(errBroken) }})
+		_, err := a.Effect(ctx, muster.Action{Key: "push", Do: func(context.Context) (string, error) {
+			panic(errBroken)
+		}})
 		return err
 	})
 	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 3)

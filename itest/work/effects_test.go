@@ -32,12 +32,16 @@ func (o *outside) action(key string) muster.Action {
 func (f *fleet) crashIn(action muster.Action) {
 	f.T.Helper()
 	s := f.open("alice")
-	rig.SameJSON(f.T, "effect", rig.Must(f.take(s).BeginEffect(f.Ctx, action.Key, action.Intent))(f.T).State, wire.EffectOpen)
+	rig.SameJSON(f.T, "effect", rig.Must(f.take(s).BeginEffect(f.Ctx, action.Key, action.Intent))(f.T).State,
+		wire.EffectOpen)
 	f.kill(s.ID())
 }
 
 func resolution(key string, state wire.EffectState) wire.ResolveRequest {
-	return wire.ResolveRequest{ItemOrder: wire.ItemOrder{Order: wire.Order{By: "ops"}, Item: "it"}, Settlement: wire.Settlement{Key: key, State: state}}
+	return wire.ResolveRequest{
+		ItemOrder:  wire.ItemOrder{Order: wire.Order{By: "ops"}, Item: "it"},
+		Settlement: wire.Settlement{Key: key, State: state},
+	}
 }
 
 func TestCommittedEffectReturnsItsReceiptAndNeverRunsAgain(t *testing.T) {
@@ -52,10 +56,12 @@ func TestCommittedEffectReturnsItsReceiptAndNeverRunsAgain(t *testing.T) {
 
 	a = f.take(alice)
 	rig.SameJSON(t, "effect in the next attempt", rig.Must(a.Effect(f.Ctx, world.action("push")))(t), first)
-	rig.SameJSON(t, "in the way", rig.Refused(a.BeginEffect(f.Ctx, "push", "another intent"))(t, muster.ErrConflict).Effect, &first)
+	rig.SameJSON(t, "in the way",
+		rig.Refused(a.BeginEffect(f.Ctx, "push", "another intent"))(t, muster.ErrConflict).Effect, &first)
 	rig.Refused(a.SettleEffect(f.Ctx, wire.Settlement{Key: "push", State: wire.EffectAbsent}))(t, muster.ErrConflict)
 	rig.Refused(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
-	rig.Refused(a.SettleEffect(f.Ctx, wire.Settlement{Key: "undeclared", State: wire.EffectCommitted}))(t, muster.ErrNotFound)
+	rig.Refused(a.SettleEffect(f.Ctx, wire.Settlement{Key: "undeclared", State: wire.EffectCommitted}))(t,
+		muster.ErrNotFound)
 	rig.SameJSON(t, "times", world.times, 1)
 	rig.Must(a.Complete(f.Ctx, ""))(t)
 
@@ -84,7 +90,8 @@ func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t 
 		rig.Refused(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
 		end(a)
 		rig.SameJSON(t, "effect", f.show("it").Effects[0].State, wire.EffectUnknown)
-		rig.SameJSON(t, "resolved by", rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t).ResolvedBy, "ops")
+		rig.SameJSON(t, "resolved by",
+			rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t).ResolvedBy, "ops")
 	}
 }
 
@@ -108,7 +115,8 @@ func TestUnknownEffectBlocksCompletionAndEveryKeyUntilAnOperatorResolvesIt(t *te
 	rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectCommitted)))(t)
 	a = f.take(bob)
 	rig.Must(a.Effect(f.Ctx, push))(t)
-	rig.SameJSON(t, "state after a wait for nothing", rig.Must(a.Wait(f.Ctx, wire.Wait{Effect: true}))(t).State, wire.ItemRunning)
+	rig.SameJSON(t, "state after a wait for nothing", rig.Must(a.Wait(f.Ctx, wire.Wait{Effect: true}))(t).State,
+		wire.ItemRunning)
 	rig.Must(a.Complete(f.Ctx, ""))(t)
 	rig.SameJSON(t, "times", world.times, 0)
 }
@@ -123,10 +131,12 @@ func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
 		a := f.take(bob)
 		effect, err := a.Effect(f.Ctx, world.action("push"))
 		rig.Is(t, err, errBroken)
-		rig.SameJSON(t, "after a readback that cannot tell", []any{effect.State, world.times}, []any{wire.EffectUnknown, happened})
+		rig.SameJSON(t, "after a readback that cannot tell", []any{effect.State, world.times},
+			[]any{wire.EffectUnknown, happened})
 		world.blind = nil
 		effect = rig.Must(a.Effect(f.Ctx, world.action("push")))(t)
-		rig.SameJSON(t, "after one that can", []any{effect.State, effect.Receipt, world.times}, []any{wire.EffectCommitted, receipt, 1})
+		rig.SameJSON(t, "after one that can", []any{effect.State, effect.Receipt, world.times},
+			[]any{wire.EffectCommitted, receipt, 1})
 		rig.Must(a.Complete(f.Ctx, ""))(t)
 	}
 }
@@ -136,7 +146,8 @@ func TestActionThatFailsIsUnknownAndOneThatOutlivesItsContextIsStillRecorded(t *
 	f.add(wire.ItemSpec{})
 	a := f.take(f.open("alice"))
 	ctx, cancel := context.WithCancel(f.Ctx)
-	_, _ = a.Effect(ctx, muster.Action{Key: "long", Do: func(context.Context) (string, error) { // A slow answer may come too late.
+	// A slow answer may come too late.
+	_, _ = a.Effect(ctx, muster.Action{Key: "long", Do: func(context.Context) (string, error) {
 		cancel()
 		return strings.Repeat("\n", wire.MaxReceiptBytes), nil
 	}})

@@ -13,7 +13,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// expireBeforeCommit has the sessions of an hour's lifetime expire after work has decided a request, and before leases sees its commit.
+// expireBeforeCommit has the sessions of an hour's lifetime expire after work has decided a
+// request, and before leases sees its commit.
 func (f *fleet) expireBeforeCommit(request func()) {
 	f.Mesh.StopService(f.T, wire.ServiceLeases)
 	commits := f.overhear(role.Commit)
@@ -47,23 +48,31 @@ func TestCompletionOfASessionThatEndsBeforeTheCommitIsUndoneWithAllThatFollowedF
 	alice := f.openBrief()
 	a, waiting := f.take(alice), f.queue(f.open("bob"))
 	f.expireBeforeCommit(func() {
-		f.send("alice", wire.WorkComplete, &wire.AttemptRequest{Acting: acting(alice), Item: a.Item(), Fence: a.Fence()})
+		f.send("alice", wire.WorkComplete, &wire.AttemptRequest{
+			Acting: acting(alice), Item: a.Item(), Fence: a.Fence(),
+		})
 	})
-	rig.SameJSON(t, "attempts at the waiting worker's item", outcomes(*next[wire.TakeReply](f, waiting).Item), []wire.Outcome{wire.OutcomeLost, ""})
+	rig.SameJSON(t, "attempts at the waiting worker's item", outcomes(*next[wire.TakeReply](f, waiting).Item),
+		[]wire.Outcome{wire.OutcomeLost, ""})
 	want(f, "next", wire.ForPrerequisites)
-	rig.SameJSON(t, "spent, completions and alarms", []int{int(f.spent()), f.count(wire.FactWorkDone), len(f.alarms())}, []int{0, 0, 0})
+	rig.SameJSON(t, "spent, completions and alarms",
+		[]int{int(f.spent()), f.count(wire.FactWorkDone), len(f.alarms())}, []int{0, 0, 0})
 }
 
 func TestRepeatOfATakeMayAskForAnotherWaitAndNeverTakesASecondItem(t *testing.T) {
 	f := start(t)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, specs(2, 0)...))(t)
 	alice := f.open("alice")
-	take := &wire.TakeRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}, Wait: 1000}
+	take := &wire.TakeRequest{
+		Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}, Wait: 1000,
+	}
 	first := rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t)
 	f.FailOver(wire.ServiceWork)
 	take.Wait = 0
 	rig.SameJSON(t, "the repeat", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t), first)
-	rig.Must(ask[struct{}](f, "alice", wire.WorkComplete, &wire.AttemptRequest{Acting: acting(alice), Item: first.Item.ID, Fence: first.Attempt.Fence}))(t)
+	rig.Must(ask[struct{}](f, "alice", wire.WorkComplete, &wire.AttemptRequest{
+		Acting: acting(alice), Item: first.Item.ID, Fence: first.Attempt.Fence,
+	}))(t)
 	rig.Refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrStaleFence)
 	take.Queue = "other"
 	rig.Refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrConflict)
@@ -76,16 +85,21 @@ func TestRepeatOfABeginGivesLeaveToActOnlyWhileItIsUnused(t *testing.T) {
 	alice := f.open("alice")
 	a := f.take(alice)
 	for _, settled := range []wire.EffectState{wire.EffectAbsent, wire.EffectCommitted} {
-		at := wire.AttemptRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: wire.RequestID(settled)}, Session: alice.ID()}, Item: a.Item(), Fence: a.Fence()}
+		at := wire.AttemptRequest{
+			Acting: wire.Acting{Mutation: wire.Mutation{RequestID: wire.RequestID(settled)}, Session: alice.ID()},
+			Item:   a.Item(), Fence: a.Fence(),
+		}
 		begin := func() (wire.EffectReply, error) {
-			return ask[wire.EffectReply](f, "alice", wire.EffectBegin, &wire.BeginRequest{AttemptRequest: at, Key: "push"})
+			return ask[wire.EffectReply](f, "alice", wire.EffectBegin,
+				&wire.BeginRequest{AttemptRequest: at, Key: "push"})
 		}
 		first := rig.Must(begin())(t)
 		f.FailOver(wire.ServiceWork)
 		rig.SameJSON(t, "the repeat", rig.Must(begin())(t), first)
 		rig.Must(a.SettleEffect(f.Ctx, wire.Settlement{Key: "push", State: settled}))(t)
 		late, _ := begin()
-		rig.SameJSON(t, "whether a late copy is open, and the state", []any{late.Effect.State == wire.EffectOpen, f.show("it").Effects[0].State}, []any{false, settled})
+		rig.SameJSON(t, "whether a late copy is open, and the state",
+			[]any{late.Effect.State == wire.EffectOpen, f.show("it").Effects[0].State}, []any{false, settled})
 	}
 }
 
@@ -99,7 +113,8 @@ func TestLargestItemStillFitsItsCommitsAndReplies(t *testing.T) {
 	ctx, stop := context.WithCancel(f.Ctx)
 	defer stop()
 	for range 25 {
-		go f.open("bob").Work(ctx, "", func(context.Context, *muster.Attempt) error { return nil }) //nolint:errcheck // It is stopped below.
+		//nolint:errcheck // It is stopped below.
+		go f.open("bob").Work(ctx, "", func(context.Context, *muster.Attempt) error { return nil })
 	}
 	rig.Until(f.T, "the prerequisites are done", func() bool { return f.counts().Done == len(after) })
 	stop()
@@ -108,18 +123,30 @@ func TestLargestItemStillFitsItsCommitsAndReplies(t *testing.T) {
 		Title: full(wire.MaxTitleBytes), Key: "it", Body: full(wire.MaxItemBodyBytes), Assignee: alice.Agent(),
 		After: after, Revision: wire.Revision(full(wire.MaxRevisionBytes)), Review: true,
 	})
-	words := wire.ItemOrder{Item: "it", Order: wire.Order{By: strings.Repeat("\x01", wire.MaxByBytes), Note: strings.Repeat("\x01", wire.MaxNoteBytes)}}
+	words := wire.ItemOrder{
+		Item: "it", Order: wire.Order{
+			By: strings.Repeat("\x01", wire.MaxByBytes), Note: strings.Repeat("\x01", wire.MaxNoteBytes),
+		},
+	}
 	for i := range wire.KeptGates {
 		rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Gate: fmt.Sprint(i, full(wire.MaxQuestionBytes-2))}))(t)
 		rig.Must(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: words}))(t)
 	}
-	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: full(wire.MaxTargetBytes), Seen: new(full(wire.MaxObservationBytes)), Deadline: new(wire.Millis(50))}}))(t)
+	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{
+		Monitor: &wire.MonitorSpec{
+			Target: full(wire.MaxTargetBytes), Seen: new(full(wire.MaxObservationBytes)),
+			Deadline: new(wire.Millis(50)),
+		},
+	}))(t)
 	for range wire.KeptAttempts {
 		rig.Check(t, f.take(alice).Release(f.Ctx, full(wire.MaxNoteBytes)))
 	}
 	a := f.take(alice)
 	for range 5 {
-		rig.Must(a.Note(f.Ctx, wire.Note{Progress: new(full(wire.MaxProgressBytes)), Next: new(full(wire.MaxNextBytes)), Evidence: []string{full(16_000)}}))(t)
+		rig.Must(a.Note(f.Ctx, wire.Note{
+			Progress: new(full(wire.MaxProgressBytes)), Next: new(full(wire.MaxNextBytes)),
+			Evidence: []string{full(16_000)},
+		}))(t)
 	}
 	var err error
 	for i := 0; err == nil; i++ {

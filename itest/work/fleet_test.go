@@ -32,7 +32,9 @@ func another(t testing.TB, options ...mustertest.Option) *fleet {
 	return f
 }
 
-var factSchema = sync.OnceValues(func() (*jsonschema.Schema, error) { return jsonschema.NewCompiler().Compile("../../schemas/fact.json") })
+var factSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+	return jsonschema.NewCompiler().Compile("../../schemas/fact.json")
+})
 
 func (f *fleet) inspect() {
 	t := f.T
@@ -44,7 +46,8 @@ func (f *fleet) inspect() {
 	for _, e := range f.facts() {
 		seen[e.Type]++
 		if e.Role == wire.ServiceWork && seen[e.Type] <= 20 { // Validating is slow.
-			rig.Check(t, rig.Must(factSchema())(t).Validate(rig.Must(jsonschema.UnmarshalJSON(bytes.NewReader(e.Public())))(t)))
+			rig.Check(t,
+				rig.Must(factSchema())(t).Validate(rig.Must(jsonschema.UnmarshalJSON(bytes.NewReader(e.Public())))(t)))
 		}
 	}
 }

@@ -9,7 +9,9 @@ import (
 )
 
 func approval(revision wire.Revision) wire.ApproveRequest {
-	return wire.ApproveRequest{ItemOrder: wire.ItemOrder{Order: wire.Order{By: "ops", Note: "seen"}, Item: "it"}, Revision: revision}
+	return wire.ApproveRequest{
+		ItemOrder: wire.ItemOrder{Order: wire.Order{By: "ops", Note: "seen"}, Item: "it"}, Revision: revision,
+	}
 }
 
 func rejection(rework bool) wire.RejectRequest {
@@ -34,7 +36,9 @@ func TestStartGateHoldsOneItemUntilAnOperatorApproves(t *testing.T) {
 	rig.SameJSON(t, "after a cancellation and a retry", []any{item.WaitingFor, item.Result}, []any{wire.ForGate, ""})
 
 	gate := rig.Must(f.Approve(f.Ctx, approval("")))(t).Gates[0]
-	rig.SameJSON(t, "gate", []any{gate.Stage, gate.State, gate.By, gate.Note}, []any{wire.StageStart, wire.GateApproved, "ops", "seen"})
+	rig.SameJSON(t, "gate", []any{gate.Stage, gate.State, gate.By, gate.Note}, []any{
+		wire.StageStart, wire.GateApproved, "ops", "seen",
+	})
 	a := f.take(alice)
 	rig.Must(a.Note(f.Ctx, wire.Note{Revision: "r1"}))(t) // Leave to start named no revision.
 	rig.SameJSON(t, "state", rig.Must(a.Complete(f.Ctx, ""))(t).State, wire.ItemDone)
@@ -50,7 +54,8 @@ func TestApprovalIsForOneRevisionAndAChangeVoidsIt(t *testing.T) {
 	rig.Must(f.Approve(f.Ctx, approval("r1")))(t)
 
 	a := f.take(alice)
-	rig.SameJSON(t, "state after asking again", rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).State, wire.ItemRunning)
+	rig.SameJSON(t, "state after asking again", rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).State,
+		wire.ItemRunning)
 	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
 	for _, revision := range []wire.Revision{"r2", "r1"} { // Going back revives nothing.
 		rig.Must(a.Note(f.Ctx, wire.Note{Revision: revision}))(t)
@@ -59,12 +64,14 @@ func TestApprovalIsForOneRevisionAndAChangeVoidsIt(t *testing.T) {
 	}
 	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
 	rig.SameJSON(t, "actions taken", world.times, 1)
-	rig.SameJSON(t, "obstacle after asking again", rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).WaitingFor, wire.ForGate)
+	rig.SameJSON(t, "obstacle after asking again",
+		rig.Must(a.Wait(f.Ctx, wire.Wait{Gate: "merge?"}))(t).WaitingFor, wire.ForGate)
 
 	rig.Must(f.Reject(f.Ctx, rejection(true)))(t)
 	a = f.take(alice)
 	rig.Refused(a.Effect(f.Ctx, world.action("merge")))(t, muster.ErrConflict)
-	rig.SameJSON(t, "obstacle of a result that has no approval", rig.Must(a.Complete(f.Ctx, ""))(t).WaitingFor, wire.ForGate)
+	rig.SameJSON(t, "obstacle of a result that has no approval",
+		rig.Must(a.Complete(f.Ctx, ""))(t).WaitingFor, wire.ForGate)
 }
 
 func TestChangeAlsoVoidsLeaveToStartThatNamedARevision(t *testing.T) {
@@ -90,7 +97,8 @@ func TestReviewedItemIsDoneOnlyOnceItsResultIsAccepted(t *testing.T) {
 	rig.SameJSON(t, "what the reviewer said", a.Info().Item.Gates[0].Note, "seen")
 	rig.Must(a.Complete(f.Ctx, "second draft"))(t)
 	rig.Must(f.CancelItem(f.Ctx, wire.ItemOrder{Order: wire.Order{Note: "by mistake"}, Item: "it"}))(t)
-	rig.SameJSON(t, "state after a retry, with its result gone", rig.Must(f.RetryItem(f.Ctx, about("it")))(t).State, wire.ItemReady)
+	rig.SameJSON(t, "state after a retry, with its result gone", rig.Must(f.RetryItem(f.Ctx, about("it")))(t).State,
+		wire.ItemReady)
 	rig.Refused(f.Approve(f.Ctx, approval("")))(t, muster.ErrConflict)
 
 	rig.Must(f.take(alice).Complete(f.Ctx, "final"))(t)

@@ -83,10 +83,13 @@ func TestImportThatACrashCutShortIsUndoneAndCanBeRepeated(t *testing.T) {
 
 func TestPartsOfAnImportAreHeldOnlyInOneTermForAMinute(t *testing.T) {
 	f := start(t)
-	for batch, lose := range map[string]func(){"failover": func() { f.FailOver(wire.ServiceWork) }, "delay": func() { f.Clock.Step(61 * time.Second) }} {
+	for batch, lose := range map[string]func(){"failover": func() { f.FailOver(wire.ServiceWork) }, "delay": func() {
+		f.Clock.Step(61 * time.Second)
+	}} {
 		rig.SameJSON(t, "ids of an early part", rig.Must(f.upload(part(batch, 0, true, spec("a"))))(t).IDs, nil)
 		lose()
-		rig.Says(t, rig.Refused(f.upload(part(batch, 1, false, spec("b"))))(t, muster.ErrNotFound).Message, "from part 0")
+		rig.Says(t, rig.Refused(f.upload(part(batch, 1, false, spec("b"))))(t, muster.ErrNotFound).Message,
+			"from part 0")
 	}
 
 	rig.Must(f.upload(part("old", 0, true, spec("a"))))(t)

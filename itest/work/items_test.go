@@ -14,9 +14,11 @@ import (
 func TestItemsAreTakenByPriorityThenAgeFromTheirQueueByTheirAssignee(t *testing.T) {
 	f := start(t)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{},
-		wire.ItemSpec{Title: "low", Priority: -1}, wire.ItemSpec{Title: "first"}, wire.ItemSpec{Title: "alice's", Assignee: "Alice"},
+		wire.ItemSpec{Title: "low", Priority: -1}, wire.ItemSpec{Title: "first"},
+		wire.ItemSpec{Title: "alice's", Assignee: "Alice"},
 		wire.ItemSpec{Title: "third"}, wire.ItemSpec{Title: "bob's", Assignee: "bob", Priority: 9},
-		wire.ItemSpec{Title: "elsewhere", Queue: "Docs", Priority: 9}, wire.ItemSpec{Title: "high", Priority: wire.MaxPriority}))(t)
+		wire.ItemSpec{Title: "elsewhere", Queue: "Docs", Priority: 9},
+		wire.ItemSpec{Title: "high", Priority: wire.MaxPriority}))(t)
 	alice := f.open("alice")
 	for _, title := range []string{"high", "first", "alice's", "third", "low"} {
 		a := f.take(alice)
@@ -29,7 +31,9 @@ func TestItemsAreTakenByPriorityThenAgeFromTheirQueueByTheirAssignee(t *testing.
 
 	rig.SameJSON(t, "a queue", f.titles(wire.ItemsRequest{Queue: "docs"}), []string{"elsewhere"})
 	rig.SameJSON(t, "an agent's", f.titles(wire.ItemsRequest{Agent: "bob"}), []string{"bob's"})
-	rig.SameJSON(t, "the done, in pages", f.titles(wire.ItemsRequest{States: []wire.ItemState{wire.ItemDone}, Limit: new(2)}), []string{"low", "first", "alice's", "third", "high"})
+	rig.SameJSON(t, "the done, in pages", f.titles(wire.ItemsRequest{
+		States: []wire.ItemState{wire.ItemDone}, Limit: new(2),
+	}), []string{"low", "first", "alice's", "third", "high"})
 }
 
 func TestKeyMakesAddingIdempotent(t *testing.T) {
@@ -40,7 +44,8 @@ func TestKeyMakesAddingIdempotent(t *testing.T) {
 	rig.SameJSON(t, "the second add", again, wire.AddReply{Item: first, Existing: true})
 	rig.SameJSON(t, "body", f.show("fix").Item.Body, "line\r\n\x1b[2J")
 
-	imported := rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("fix"), wire.ItemSpec{Title: "twin"}, wire.ItemSpec{Title: "twin"}))(t)
+	imported := rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("fix"), wire.ItemSpec{Title: "twin"},
+		wire.ItemSpec{Title: "twin"}))(t)
 	rig.SameJSON(t, "the import's first", []any{imported.IDs[0], imported.Existing}, []any{first.ID, 1})
 	rig.SameJSON(t, "items", f.titles(wire.ItemsRequest{}), []string{"first", "twin", "twin"})
 }
@@ -53,7 +58,8 @@ func TestItemIsNamedByItsIDItsKeyOrALongEnoughEnd(t *testing.T) {
 	}
 	short := wire.ItemRef(id[31:]) // It could as well be a ticket's number.
 	rig.Refused(f.CancelItem(f.Ctx, about(short)))(t, muster.ErrNotFound)
-	rig.SameJSON(t, "index outside an import", rig.Refused(f.AddItem(f.Ctx, wire.AdminAddRequest{ItemSpec: spec("next", short)}))(t, muster.ErrNotFound).Index, nil)
+	rig.SameJSON(t, "index outside an import", rig.Refused(f.AddItem(f.Ctx,
+		wire.AdminAddRequest{ItemSpec: spec("next", short)}))(t, muster.ErrNotFound).Index, nil)
 }
 
 func TestItemWaitsForAllItsPrerequisitesAndSaysWhenOneIsNotDone(t *testing.T) {
@@ -64,7 +70,9 @@ func TestItemWaitsForAllItsPrerequisitesAndSaysWhenOneIsNotDone(t *testing.T) {
 	rig.Must(f.take(alice).GiveUp(f.Ctx, "hopeless"))(t)
 	rig.Says(t, want(f, "both", wire.ForPrerequisites).Why, failing.ID.Short(), "failed, not done")
 	rig.Must(f.CancelItem(f.Ctx, about("b")))(t)
-	rig.SameJSON(t, "needs", f.show("both").Needs, []wire.Prerequisite{{ID: failing.ID, State: wire.ItemFailed}, {ID: cancelled.ID, State: wire.ItemCancelled}})
+	rig.SameJSON(t, "needs", f.show("both").Needs, []wire.Prerequisite{
+		{ID: failing.ID, State: wire.ItemFailed}, {ID: cancelled.ID, State: wire.ItemCancelled},
+	})
 	rig.SameJSON(t, "item taken", f.look(alice).Item, nil)
 
 	rig.Must(f.RetryItem(f.Ctx, about("a")))(t)
@@ -98,14 +106,20 @@ func TestIdleWorkersAndObserversAppendNothing(t *testing.T) {
 	alice, bob := f.open("alice"), f.open("bob")
 	f.add(wire.ItemSpec{})
 	a := f.look(bob)
-	rig.Until(f.T, "waits that run out leave the ledger as it is", func() bool { // Whatever else the start appends comes to an end.
+	// Whatever else the start appends comes to an end.
+	rig.Until(f.T, "waits that run out leave the ledger as it is", func() bool {
 		head := f.head()
 		for i := range 3 {
 			mutation := wire.Mutation{RequestID: wire.RequestID(fmt.Sprint(head, "/", i))}
 			take := &wire.TakeRequest{Acting: wire.Acting{Mutation: mutation, Session: alice.ID()}, Wait: 10}
-			rig.SameJSON(t, "why nothing is taken", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Idle.Reason, wire.GroundsNoWork)
-			rig.SameJSON(t, "monitor", rig.Must(ask[wire.MonitorReply](f, "alice", wire.MonitorTake, take))(t).Monitor, nil)
-			rig.Must(ask[wire.EmptyReply](f, "bob", wire.WorkWatch, &wire.WatchRequest{AttemptRequest: wire.AttemptRequest{Acting: acting(bob), Item: a.Item.ID, Fence: a.Attempt.Fence}, Wait: 10}))(t)
+			rig.SameJSON(t, "why nothing is taken",
+				rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Idle.Reason, wire.GroundsNoWork)
+			rig.SameJSON(t, "monitor",
+				rig.Must(ask[wire.MonitorReply](f, "alice", wire.MonitorTake, take))(t).Monitor, nil)
+			rig.Must(ask[wire.EmptyReply](f, "bob", wire.WorkWatch, &wire.WatchRequest{
+				AttemptRequest: wire.AttemptRequest{Acting: acting(bob), Item: a.Item.ID, Fence: a.Attempt.Fence},
+				Wait:           10,
+			}))(t)
 		}
 		return f.head() == head
 	})
@@ -130,12 +144,15 @@ func TestFinishedItemsAgeOutWithAllTheirPartsUnlessOneIsStillNeeded(t *testing.T
 	want(f, "it", wire.ItemDone)
 	f.Clock.Step(2 * time.Hour)
 	rig.SameJSON(t, "items", f.titles(wire.ItemsRequest{}), []string{"needed", "needy", "unfinished"})
-	rig.SameJSON(t, "keys forgotten: item, body, handoff, effect, monitor and two spends", f.count(wire.FactWorkForgotten), 7)
+	rig.SameJSON(t, "keys forgotten: item, body, handoff, effect, monitor and two spends",
+		f.count(wire.FactWorkForgotten), 7)
 	rig.SameJSON(t, "counts", f.counts(), wire.WorkCounts{Ready: 1, Waiting: 1, Cancelled: 1})
 	rig.SameJSON(t, "state of a new item with the old key", f.add(wire.ItemSpec{}).State, wire.ItemReady)
 
 	rig.Must(f.CancelItem(f.Ctx, about("needy")))(t)
-	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: wire.SettingsChange{Retention: millis(time.Hour)}}))(t)
+	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{Retention: millis(time.Hour)},
+	}))(t)
 	f.Clock.Step(2 * time.Hour)
 	rig.SameJSON(t, "items", f.titles(wire.ItemsRequest{}), []string{"unfinished", "it"})
 }
@@ -143,7 +160,8 @@ func TestFinishedItemsAgeOutWithAllTheirPartsUnlessOneIsStillNeeded(t *testing.T
 func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 	f := start(t)
 	alice := f.open("alice")
-	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("done"), spec("failed"), spec("running"), spec("ready"), spec("cancelled"), wire.ItemSpec{Title: "gated", Gate: true}))(t)
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("done"), spec("failed"), spec("running"), spec("ready"),
+		spec("cancelled"), wire.ItemSpec{Title: "gated", Gate: true}))(t)
 	var shown []wire.ItemID
 	var a *muster.Attempt
 	steps := []func(){
@@ -164,10 +182,14 @@ func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 		}
 		steps[len(shown)-1]()
 	}
-	rig.SameJSON(t, "what a watch showed", shown, []wire.ItemID{"", f.show("done").Item.ID, "", f.show("failed").Item.ID, "", a.Item()})
+	rig.SameJSON(t, "what a watch showed", shown, []wire.ItemID{
+		"", f.show("done").Item.ID, "", f.show("failed").Item.ID, "", a.Item(),
+	})
 	rig.Must(f.CancelItem(f.Ctx, about("cancelled")))(t)
 
-	counts := wire.WorkCounts{Ready: 1, Running: 1, Waiting: 1, Done: 1, Failed: 1, Cancelled: 1, Gates: 1, UnknownEffects: 1}
+	counts := wire.WorkCounts{
+		Ready: 1, Running: 1, Waiting: 1, Done: 1, Failed: 1, Cancelled: 1, Gates: 1, UnknownEffects: 1,
+	}
 	for range 2 {
 		rig.SameJSON(t, "counts", f.counts(), counts)
 		rig.SameJSON(t, "counts in the status", rig.Must(f.Status(f.Ctx))(t).Work, counts)
@@ -179,7 +201,8 @@ func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 
 func TestRestoreHoldsUnfinishedItemsForAnOperator(t *testing.T) {
 	old := start(t)
-	rig.Must(old.AddItems(old.Ctx, wire.Order{}, spec("done"), spec("running"), spec("ready"), wire.ItemSpec{Title: "gated", Key: "gated", Gate: true}))(t)
+	rig.Must(old.AddItems(old.Ctx, wire.Order{}, spec("done"), spec("running"), spec("ready"),
+		wire.ItemSpec{Title: "gated", Key: "gated", Gate: true}))(t)
 	alice := old.open("alice")
 	rig.Must(old.take(alice).Complete(old.Ctx, ""))(t)
 	before := old.take(alice)
@@ -189,7 +212,8 @@ func TestRestoreHoldsUnfinishedItemsForAnOperator(t *testing.T) {
 	f := old.restored()
 	bob := f.open("bob")
 	rig.SameJSON(t, "item taken", f.look(bob).Item, nil)
-	rig.SameJSON(t, "held", f.titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}), []string{"running", "ready", "gated"})
+	rig.SameJSON(t, "held", f.titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}),
+		[]string{"running", "ready", "gated"})
 	rig.Says(t, want(f, "ready", wire.ForOperator).Next, "muster work retry")
 	want(f, "done", wire.ItemDone)
 
@@ -200,8 +224,11 @@ func TestRestoreHoldsUnfinishedItemsForAnOperator(t *testing.T) {
 	want(f, "new", wire.ItemReady)
 	want(f, "ready", wire.ForOperator)
 	a := f.take(bob)
-	rig.SameJSON(t, "what the next attempt gets", []any{a.Info().Handoff.Progress, a.Info().Effects[0].State, a.Fence() > before.Fence()}, []any{"half", wire.EffectUnknown, true})
-	rig.SameJSON(t, "held by a second restore", f.restored().titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}), []string{"running", "ready", "gated", "new"})
+	rig.SameJSON(t, "what the next attempt gets", []any{
+		a.Info().Handoff.Progress, a.Info().Effects[0].State, a.Fence() > before.Fence(),
+	}, []any{"half", wire.EffectUnknown, true})
+	rig.SameJSON(t, "held by a second restore", f.restored().titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}),
+		[]string{"running", "ready", "gated", "new"})
 }
 
 func TestPlanAddedAgainRunsNothingTwiceWhileAnyOfItsDependantsIsKept(t *testing.T) {

@@ -23,12 +23,14 @@ func (f *fleet) watching(monitor wire.MonitorSpec) *muster.Session {
 
 func (f *fleet) due(s *muster.Session, queue wire.Queue) *wire.Monitor {
 	f.T.Helper()
-	return rig.Must(ask[wire.MonitorReply](f, s.Agent(), wire.MonitorTake, &wire.TakeRequest{Acting: acting(s), Queue: queue}))(f.T).Monitor
+	return rig.Must(ask[wire.MonitorReply](f, s.Agent(), wire.MonitorTake,
+		&wire.TakeRequest{Acting: acting(s), Queue: queue}))(f.T).Monitor
 }
 
 func (f *fleet) report(s *muster.Session, taken *wire.Monitor, reading wire.Reading) (wire.MonitorReply, error) {
 	at := wire.AttemptRequest{Acting: acting(s), Item: taken.Item, Fence: taken.Observer.Fence}
-	return ask[wire.MonitorReply](f, s.Agent(), wire.MonitorReport, &wire.ReportRequest{AttemptRequest: at, Reading: reading})
+	return ask[wire.MonitorReply](f, s.Agent(), wire.MonitorReport,
+		&wire.ReportRequest{AttemptRequest: at, Reading: reading})
 }
 
 // observe lets the monitor fall due, and reports on it.
@@ -43,7 +45,8 @@ func TestUnchangedObservationsBackOffToACapSuggestAReplanAndAChangeWakesTheItem(
 	alice := f.watching(wire.MonitorSpec{})
 	for unchanged, minutes := range []time.Duration{10, 20, 40, 60, 60, 60} { // The first is the baseline.
 		m := f.observe(alice, wire.Reading{Observation: "running"})
-		rig.SameJSON(t, "monitor", []any{m.Unchanged, m.DueAt.Sub(m.ObservedAt).Minutes(), m.Replan}, []any{unchanged, int(minutes), unchanged == 5})
+		rig.SameJSON(t, "monitor", []any{m.Unchanged, m.DueAt.Sub(m.ObservedAt).Minutes(), m.Replan},
+			[]any{unchanged, int(minutes), unchanged == 5})
 		rig.SameJSON(t, "monitor taken before it is due", f.due(alice, ""), nil)
 	}
 	rig.Says(t, want(f, "it", wire.ForMonitor).Next, "another plan")
@@ -52,9 +55,12 @@ func TestUnchangedObservationsBackOffToACapSuggestAReplanAndAChangeWakesTheItem(
 	f.observe(alice, wire.Reading{Observation: "green", Revision: "r1"})
 	a := f.take(alice)
 	m := a.Info().Monitor
-	rig.SameJSON(t, "what the attempt gets", []any{m.State, m.Target, m.Revision, m.Observation, m.Replan}, []any{wire.MonitorChanged, "ci", "r1", "green", false})
+	rig.SameJSON(t, "what the attempt gets", []any{m.State, m.Target, m.Revision, m.Observation, m.Replan}, []any{
+		wire.MonitorChanged, "ci", "r1", "green", false,
+	})
 	rig.Must(a.Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
-	rig.SameJSON(t, "a change since the last monitor", f.observe(alice, wire.Reading{Observation: "red"}).State, wire.MonitorChanged)
+	rig.SameJSON(t, "a change since the last monitor", f.observe(alice, wire.Reading{Observation: "red"}).State,
+		wire.MonitorChanged)
 }
 
 func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing.T) {
@@ -67,7 +73,8 @@ func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing
 	} {
 		rig.SameJSON(t, "unchanged", f.observe(alice, wire.Reading{Observation: "running"}).Unchanged, 1)
 		m := f.observe(alice, reading)
-		rig.SameJSON(t, "monitor", []any{m.State, m.Unchanged, m.Observation}, []any{wire.MonitorWatching, 0, "running"})
+		rig.SameJSON(t, "monitor", []any{m.State, m.Unchanged, m.Observation},
+			[]any{wire.MonitorWatching, 0, "running"})
 		rig.Says(t, want(f, "it", wire.ForMonitor).Why, problem)
 	}
 	f.observe(alice, wire.Reading{Observation: "running", Final: true})
@@ -114,14 +121,17 @@ func TestObserveReadsEachMonitorAsItFallsDue(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	alice, observer := f.open("alice"), f.open("observer")
 	ctx, stop := context.WithCancel(f.Ctx)
-	readings, stopped := []string{"running", "running", strings.Repeat("x", wire.MaxObservationBytes+1), "green"}, make(chan error, 1)
+	readings, stopped := []string{"running", "running", strings.Repeat("x", wire.MaxObservationBytes+1), "green"},
+		make(chan error, 1)
 	go func() {
 		stopped <- observer.Observe(ctx, "", func(context.Context, wire.Monitor) (reading wire.Reading) {
 			reading.Observation, readings = readings[0], readings[1:]
 			return reading
 		})
 	}()
-	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci", Interval: new(wire.Millis(50))}}))(t)
+	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{
+		Monitor: &wire.MonitorSpec{Target: "ci", Interval: new(wire.Millis(50))},
+	}))(t)
 	rig.SameJSON(t, "observation", *f.take(alice).Info().Monitor.Observation, "green")
 	stop()
 	rig.Is(t, <-stopped, context.Canceled)

@@ -73,7 +73,8 @@ func TestRepeatGetsTheFirstResultWhateverCameBetween(t *testing.T) {
 			requests := f.applyOneOfEach(alice, lease)
 			between(f, alice, lease)
 			for _, r := range requests {
-				rig.SameJSON(t, string(r.endpoint), rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+				rig.SameJSON(t, string(r.endpoint),
+					rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
 			}
 		})
 	}
@@ -101,7 +102,8 @@ func TestFloodOfRequestsIsRefusedAloneAndForgetsNothing(t *testing.T) {
 		return link.Ask[struct{}](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, "alice"), body, rig.Patience)
 	}
 	anew := func(r applied, id int) []byte {
-		return bytes.Replace(rig.Must(wire.Marshal(r.request))(t), []byte(`_id":"`), fmt.Appendf(nil, `_id":"%d`, id), 1)
+		return bytes.Replace(rig.Must(wire.Marshal(r.request))(t), []byte(`_id":"`),
+			fmt.Appendf(nil, `_id":"%d`, id), 1)
 	}
 	for id := range 14 { // With the six so far, and bob's one, she has more than are left.
 		rig.Must(try(requests[0].endpoint, anew(requests[0], id)))(t)
@@ -109,7 +111,8 @@ func TestFloodOfRequestsIsRefusedAloneAndForgetsNothing(t *testing.T) {
 
 	for _, r := range requests {
 		rig.Says(t, rig.Refused(try(r.endpoint, anew(r, 99)))(t, wire.CodeOverloaded).Message, "quotas of requests")
-		rig.SameJSON(t, string(r.endpoint), rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+		rig.SameJSON(t, string(r.endpoint),
+			rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
 	}
 	rig.Must(f.open("carol").AddItem(f.Ctx, spec("carol's")))(t)
 	rig.Must(alice.ReleaseFence(f.Ctx, lease.Fence()))(t)

@@ -39,9 +39,12 @@ func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
 		return step(ctx, a)
 	}), context.Canceled)
 	item := want(f, "it", wire.ItemDone)
-	rig.SameJSON(t, "outcomes", outcomes(item), []wire.Outcome{wire.OutcomeFailed, wire.OutcomeReleased, wire.OutcomeFailed, wire.OutcomeCompleted})
+	rig.SameJSON(t, "outcomes", outcomes(item), []wire.Outcome{
+		wire.OutcomeFailed, wire.OutcomeReleased, wire.OutcomeFailed, wire.OutcomeCompleted,
+	})
 	rig.SameJSON(t, "note", item.Attempts[0].Note, "broken")
-	rig.SameJSON(t, "outcomes of the interrupted one", outcomes(want(f, "last", wire.ItemReady)), []wire.Outcome{wire.OutcomeReleased})
+	rig.SameJSON(t, "outcomes of the interrupted one", outcomes(want(f, "last", wire.ItemReady)),
+		[]wire.Outcome{wire.OutcomeReleased})
 }
 
 func TestTakeWhoseContextHasEndedTakesNothing(t *testing.T) {
@@ -70,7 +73,8 @@ func TestTakeThatIsGivenUpIsCalledOff(t *testing.T) {
 	for given.Wait > 0 {
 		given = next[wire.TakeRequest](f, takes)
 	}
-	rig.SameJSON(t, "what a late copy takes", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
+	rig.SameJSON(t, "what a late copy takes",
+		rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
 	rig.SameJSON(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
 }
 
@@ -144,7 +148,8 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 	f.add(wire.ItemSpec{})
 	watches := f.overhear(wire.WorkWatch)
 	a := f.take(f.open("alice"))
-	f.Mesh.StopService(t, wire.ServiceWork) // The test answers in its place, in the order that a lost reply would cause.
+	// The test answers in its place, in the order that a lost reply would cause.
+	f.Mesh.StopService(t, wire.ServiceWork)
 	completions, completed := f.overhear(wire.WorkComplete), make(chan error, 1)
 	ctx, cancel := context.WithCancel(a.Context())
 	defer cancel()

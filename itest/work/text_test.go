@@ -20,13 +20,14 @@ func TestIdentifierThatIsNotUTF8IsRefusedRatherThanTakenForAnother(t *testing.T)
 	open := func(c muster.SessionConfig) error { return errorOf(f.Open(f.Ctx, c)) }
 	absent := wire.Settlement{Key: bad, State: wire.EffectAbsent}
 	for what, err := range map[string]error{
-		"an item's key":       add(wire.ItemSpec{Title: "t", Key: bad}),
-		"a prerequisite":      add(spec("next", bad)),
-		"an item's revision":  add(wire.ItemSpec{Title: "t", Revision: bad}),
-		"a key in an import":  errorOf(f.AddItems(f.Ctx, wire.Order{}, spec("fine"), spec(bad))),
-		"an item to show":     errorOf(f.Item(f.Ctx, bad)),
-		"an item to retry":    errorOf(f.RetryItem(f.Ctx, about(bad))),
-		"a revision approved": errorOf(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: about(replaced), Revision: bad})),
+		"an item's key":      add(wire.ItemSpec{Title: "t", Key: bad}),
+		"a prerequisite":     add(spec("next", bad)),
+		"an item's revision": add(wire.ItemSpec{Title: "t", Revision: bad}),
+		"a key in an import": errorOf(f.AddItems(f.Ctx, wire.Order{}, spec("fine"), spec(bad))),
+		"an item to show":    errorOf(f.Item(f.Ctx, bad)),
+		"an item to retry":   errorOf(f.RetryItem(f.Ctx, about(bad))),
+		"a revision approved": errorOf(f.Approve(f.Ctx,
+			wire.ApproveRequest{ItemOrder: about(replaced), Revision: bad})),
 		"a revision noted":    errorOf(a.Note(f.Ctx, wire.Note{Revision: bad})),
 		"an effect to begin":  errorOf(a.BeginEffect(f.Ctx, bad, "")),
 		"an effect to settle": errorOf(a.SettleEffect(f.Ctx, absent)),

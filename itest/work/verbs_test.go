@@ -105,7 +105,8 @@ func (f *fleet) ended(ctx context.Context) error {
 func ask[Reply any](f *fleet, agent wire.Agent, endpoint wire.Endpoint, request wire.Request) (reply Reply, err error) {
 	f.T.Helper()
 	rig.Until(f.T, string(endpoint)+" is answered", func() bool {
-		reply, err = link.Ask[Reply](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, agent), rig.Must(wire.Marshal(request))(f.T), rig.Patience)
+		reply, err = link.Ask[Reply](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, agent),
+			rig.Must(wire.Marshal(request))(f.T), rig.Patience)
 		return err == nil || link.Final(err)
 	})
 	return reply, err
@@ -115,7 +116,8 @@ func ask[Reply any](f *fleet, agent wire.Agent, endpoint wire.Endpoint, request 
 func (f *fleet) send(agent wire.Agent, endpoint wire.Endpoint, request wire.Request) *nats.Subscription {
 	f.T.Helper()
 	inbox := rig.Must(f.Conn.SubscribeSync(f.Conn.NewInbox()))(f.T)
-	rig.Check(f.T, f.Conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox.Subject, rig.Must(wire.Marshal(request))(f.T)))
+	rig.Check(f.T, f.Conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox.Subject,
+		rig.Must(wire.Marshal(request))(f.T)))
 	return inbox
 }
 
@@ -145,6 +147,7 @@ func (f *fleet) look(s *muster.Session) wire.TakeReply {
 func (f *fleet) queue(s *muster.Session) *nats.Subscription {
 	f.T.Helper()
 	inbox := f.send(s.Agent(), wire.WorkTake, &wire.TakeRequest{Acting: acting(s), Wait: wire.ToMillis(wire.MaxWait)})
-	rig.SameJSON(f.T, "item taken", f.look(s).Item, nil) // One connection's requests to one endpoint are decided in order.
+	// One connection's requests to one endpoint are decided in order.
+	rig.SameJSON(f.T, "item taken", f.look(s).Item, nil)
 	return inbox
 }

@@ -23,10 +23,13 @@ func TestEachFlagOfAddReachesTheItem(t *testing.T) {
 	f := start(t, longGrace)
 	first := f.add("first --key k")
 	rig.Same(t, "the id for a key that is there", f.add("again --key k"), first)
-	added := rig.Decode[wire.AddReply](t, f.ok(`muster work add second --json --body b --queue Q --after k --priority -3 --assignee Ann \
+	added := rig.Decode[wire.AddReply](t,
+		f.ok(`muster work add second --json --body b --queue Q --after k --priority -3 --assignee Ann \
 		--delay 1h --gate --review --revision r --attempt-timeout 2m --max-failures 7 --backoff 0 --cost 0`))
 	i := f.Show(wire.ItemRef(added.Item.ID)).Item
-	rig.Same(t, "the item", fmt.Sprintln(i.Title, i.Body, i.Queue, i.After, i.Priority, i.Assignee, i.NotBefore.Sub(i.AddedAt), i.WaitingFor, i.Review, i.Revision, i.Timeout.Duration(), i.MaxFailures, int(i.Backoff), i.Cost),
+	rig.Same(t, "the item",
+		fmt.Sprintln(i.Title, i.Body, i.Queue, i.After, i.Priority, i.Assignee, i.NotBefore.Sub(i.AddedAt),
+			i.WaitingFor, i.Review, i.Revision, i.Timeout.Duration(), i.MaxFailures, int(i.Backoff), i.Cost),
 		fmt.Sprintf("second b q [%s] -3 ann 1h0m0s gate true r 2m0s 7 0 0\n", first))
 	for _, filter := range []string{"--queue q", "--state waiting,done", "--waiting-for gate", "--agent ann"} {
 		if items := f.list(filter); len(items) != 1 || items[0].ID != i.ID {
@@ -49,7 +52,8 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		ids := f.ok("muster work add --file - --cost 9 --after a --queue " + queue + " < items")
 		items := f.list("--queue " + queue)
 		rig.Same(t, "the ids", ids, fmt.Sprintf("%s\n%s", items[0].ID, items[1].ID))
-		rig.Same(t, queue, fmt.Sprintln(items[0].Title, items[0].Cost, items[0].After, items[0].Assignee, items[1].Title, items[1].Cost, items[1].After),
+		rig.Same(t, queue, fmt.Sprintln(items[0].Title, items[0].Cost, items[0].After, items[0].Assignee,
+			items[1].Title, items[1].Cost, items[1].After),
 			fmt.Sprintf("café 1 [%s] ann two 9 [%s]\n", b, a))
 	}
 }
@@ -132,7 +136,8 @@ func TestNoTextOfAnItemCanActOnATerminal(t *testing.T) {
 	}
 	raw := func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Bidi_Control) }
 	for _, output := range outputs { // Each must show the text, or its silence would pass for safety.
-		if !strings.Contains(output, "forged") || strings.Contains(output, "\nforged") || strings.ContainsFunc(output, raw) {
+		if !strings.Contains(output, "forged") || strings.Contains(output, "\nforged") ||
+			strings.ContainsFunc(output, raw) {
 			t.Errorf("the text is missing or raw in %q", output)
 		}
 	}

@@ -46,7 +46,8 @@ func TestTheReadbackDecidesAnUnknownEffect(t *testing.T) {
 		t.Run(readback, func(t *testing.T) {
 			f := start(t, longGrace)
 			f.add("deliver --max-failures 1")
-			f.drain(`set +e; for code in 3 0; do code=$code muster effect send --readback '` + readback + `' -- sh -c 'echo ran; exit $code'; echo "exit $?"; done > log`)
+			f.drain(`set +e; for code in 3 0; do code=$code muster effect send --readback '` + readback +
+				`' -- sh -c 'echo ran; exit $code'; echo "exit $?"; done > log`)
 			rig.Same(t, "the log", f.read("log"), want)
 		})
 	}

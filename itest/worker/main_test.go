@@ -41,7 +41,10 @@ func start(t *testing.T, grace time.Duration) *workdir {
 // In it, `await FILE` waits until the test creates that file.
 func (f *workdir) script(text string) []string {
 	const await = `await() { until [ -e "$1" ]; do sleep 0.05; done; }`
-	return []string{"sh", "-ec", fmt.Sprintf("export PATH='%s':\"$PATH\" NATS_URL=%s; cd '%s'; %s\n%s", filepath.Dir(binary.Path()), f.URL, f.dir, await, text)}
+	return []string{
+		"sh", "-ec", fmt.Sprintf("export PATH='%s':\"$PATH\" NATS_URL=%s; cd '%s'; %s\n%s",
+			filepath.Dir(binary.Path()), f.URL, f.dir, await, text),
+	}
 }
 
 // sh runs a script that must exit with code, and returns its standard output and error.
@@ -81,7 +84,8 @@ func (f *workdir) serve(text string, flags ...string) *rig.Process {
 
 func (f *workdir) server(kind, text string, flags ...string) *rig.Process {
 	f.T.Helper()
-	return rig.Muster(f.T, slices.Concat([]string{kind, "serve", "--server", f.URL, "--agent", "w"}, flags, []string{"--"}, f.script(text))...)
+	return rig.Muster(f.T, slices.Concat([]string{kind, "serve", "--server", f.URL, "--agent", "w"}, flags,
+		[]string{"--"}, f.script(text))...)
 }
 
 // drain serves until there is nothing to take, and returns what was printed.

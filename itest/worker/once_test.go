@@ -21,14 +21,17 @@ import (
 
 // appendLine is the action. A file named for the item traps it once, before or
 // after the append, where it stays until the test has killed its worker.
-const appendLine = `trap_at() { if [ -e "$1/$MUSTER_ITEM" ]; then mv "$1/$MUSTER_ITEM" "trapped/$MUSTER_AGENT.$MUSTER_ITEM"; exec sleep 600; fi; }
+const appendLine = `trap_at() {
+	if [ -e "$1/$MUSTER_ITEM" ]; then mv "$1/$MUSTER_ITEM" "trapped/$MUSTER_AGENT.$MUSTER_ITEM"; exec sleep 600; fi
+}
 trap_at before; echo "$MUSTER_ITEM" >> lines; trap_at after; echo appended`
 
 // The workers' scripts.
 const (
-	withReadback = `exec muster effect append --readback 'grep -qx "$MUSTER_ITEM" lines && echo read back' -- sh append.sh`
-	noReadback   = `exec muster effect append -- sh append.sh`
-	noEffect     = `exec sh append.sh`
+	withReadback = `exec muster effect append --readback 'grep -qx "$MUSTER_ITEM" lines && echo read back' ` +
+		`-- sh append.sh`
+	noReadback = `exec muster effect append -- sh append.sh`
+	noEffect   = `exec sh append.sh`
 )
 
 // ordeal is a run of items through workers that are killed and started again.
@@ -56,7 +59,8 @@ func TestEveryItemAppendsExactlyOneLineThroughKillsAndARestart(t *testing.T) {
 		t.Fatal(strings.Join(faults, "\n"))
 	}
 	for _, id := range o.after {
-		rig.Same(t, "the receipt of an append whose worker died before it", o.Show(wire.ItemRef(id)).Effects[0].Receipt, "read back")
+		rig.Same(t, "the receipt of an append whose worker died before it",
+			o.Show(wire.ItemRef(id)).Effects[0].Receipt, "read back")
 	}
 	for _, id := range o.before {
 		if effect := o.Show(wire.ItemRef(id)).Effects[0]; effect.Attempt < 2 {
@@ -123,7 +127,8 @@ func (plan ordeal) run(t *testing.T) outcome {
 	f.write("append.sh", appendLine)
 	f.write("items", strings.Repeat(`{"title":"append a line"}`+"\n", plan.items))
 	// One failure is too many: no fault here is the item's.
-	ids := strings.Fields(f.ok("mkdir before after trapped; touch lines; muster work add --file items --max-failures 1"))
+	ids := strings.Fields(
+		f.ok("mkdir before after trapped; touch lines; muster work add --file items --max-failures 1"))
 	o := outcome{workdir: f}
 	for i, n := range random.Perm(plan.items)[:plan.before+plan.after] {
 		where, list := "after", &o.after
@@ -189,6 +194,8 @@ func (f *workdir) trapped() (workers []int) {
 func (f *workdir) finished() bool {
 	ctx, cancel := context.WithTimeout(f.T.Context(), time.Second)
 	defer cancel()
-	left, err := f.Items(ctx, wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}})
+	left, err := f.Items(ctx, wire.ItemsRequest{
+		States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting},
+	})
 	return err == nil && len(left.Items) == 0
 }

@@ -19,7 +19,9 @@ func TestTheCommandReadsItsItemAndItsExitCodeDecides(t *testing.T) {
 	good := f.add("good --queue q --body 'two\nlines'")
 	bad := f.add("bad --queue q --max-failures 2 --backoff 0")
 	other := f.add("other")
-	f.drain(`cat > "$MUSTER_ITEM"; echo "$MUSTER_AGENT $MUSTER_ITEM_FENCE" > "$MUSTER_ITEM.env"; grep -q good "$MUSTER_ITEM" || exit 3`, "--queue", "Q")
+	f.drain(
+		`cat > "$MUSTER_ITEM"; echo "$MUSTER_AGENT $MUSTER_ITEM_FENCE" > "$MUSTER_ITEM.env"; `+
+			`grep -q good "$MUSTER_ITEM" || exit 3`, "--queue", "Q")
 
 	input := rig.Decode[wire.TakeReply](t, f.read(string(good)))
 	rig.Same(t, "lines of input", strings.Count(f.read(string(good)), "\n"), 1)
@@ -56,7 +58,9 @@ func TestAKilledWorkerRaisesOneAlarmAndItsItemIsReadyWithItsHandoff(t *testing.T
 
 	f.drain("cat > input", "--agent", "heir")
 	handoff := rig.Decode[wire.TakeReply](t, f.read("input")).Handoff
-	rig.Same(t, "the handoff", strings.Join([]string{handoff.Progress, handoff.Evidence[0].Text, string(handoff.Revision), handoff.Next}, "|"), "edited|tests pass|r1|deliver")
+	rig.Same(t, "the handoff", strings.Join([]string{
+		handoff.Progress, handoff.Evidence[0].Text, string(handoff.Revision), handoff.Next,
+	}, "|"), "edited|tests pass|r1|deliver")
 	f.reaches(id, "done after lost completed")
 	f.WantAlarms("agent_session_silent")
 }
@@ -144,7 +148,8 @@ func TestANestedServerIsAChildAndDoesNotSeeTheOuterAttempt(t *testing.T) {
 	f.add("inner --queue inner")
 	f.drain("muster work wait --monitor target", "--queue", "inner")
 	f.add("outer")
-	f.serve(`muster monitor serve --agent nested -- sh -c 'muster work note x; echo "note exited $?" >> log; sleep 600'`)
+	f.serve(
+		`muster monitor serve --agent nested -- sh -c 'muster work note x; echo "note exited $?" >> log; sleep 600'`)
 	f.logged("note exited 64")
 	rig.Appears(t, func() string { return f.ok("muster ls") }, "└─ nested")
 }

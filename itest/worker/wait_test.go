@@ -13,7 +13,8 @@ import (
 func TestAGateStopsAScriptUntilThatRevisionIsApproved(t *testing.T) {
 	f := start(t, longGrace)
 	id := f.add("deploy --key item --gate --review")
-	const script = `muster work wait --gate "Deploy?" --revision "$(cat revision)"; echo deployed >> log; muster work done "it is live"`
+	const script = `muster work wait --gate "Deploy?" --revision "$(cat revision)"; echo deployed >> log; ` +
+		`muster work done "it is live"`
 	f.write("revision", "r1")
 	rig.HasLine(t, f.ok("muster work approve item"), id.Short(), "ready")
 	f.drain(script)
@@ -49,7 +50,8 @@ func TestAnAgentCannotGiveAnOperatorsOrders(t *testing.T) {
 	f := start(t, longGrace)
 	gated := f.add("deploy --key item --gate")
 	f.add("try")
-	f.drain(`for order in "work approve item" "work reject item" "work cancel item" "work retry item" "work retry --restored" \
+	f.drain(`for order in "work approve item" "work reject item" "work cancel item" "work retry item" \
+			"work retry --restored" \
 		"work resolve item key absent" "budget set w 9" "budget remove w"; do muster $order || echo $? >> log; done
 		muster work add child --key child`, "--limit", "1")
 	rig.Same(t, "the exit codes", f.read("log"), strings.Repeat("77\n", 8))
@@ -60,7 +62,8 @@ func TestAnAgentCannotGiveAnOperatorsOrders(t *testing.T) {
 func TestACommandThatEndsItsAttemptIsLeftToExit(t *testing.T) {
 	f := start(t, longGrace)
 	id := f.add("later --key item")
-	f.drain(`muster work wait --for 1h || echo "exit $?" >> log; sleep 1; muster work note late || echo "exit $?" >> log`)
+	f.drain(
+		`muster work wait --for 1h || echo "exit $?" >> log; sleep 1; muster work note late || echo "exit $?" >> log`)
 	rig.Same(t, "the log", f.read("log"), "exit 76\nexit 1\n")
 	f.reaches(id, "waiting:time after waited")
 	f.ok("muster work retry item")

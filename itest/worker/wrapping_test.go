@@ -58,7 +58,8 @@ func TestAnEffectWhoseLeaseIsBusyIsAbsent(t *testing.T) {
 		muster effect ship --lease prod --intent ship -- touch shipped || echo "refused with $?" >> log
 		await go
 		kept=$(muster lease acquire mine)
-		muster effect ship --lease prod --wait 1m --intent ship -- sh -c 'muster record put prod 1; muster lease who prod'
+		muster effect ship --lease prod --wait 1m --intent ship -- \
+				sh -c 'muster record put prod 1; muster lease who prod'
 		muster effect tidy --lease mine -- true
 		muster effect ship --lease prod --intent ship -- false > /dev/null
 		echo "after them" >> log; await finish`)

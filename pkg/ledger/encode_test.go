@@ -22,7 +22,9 @@ func TestMain(m *testing.M) {
 func TestAFactIsEncodedAsTheLibraryWouldEncodeIt(t *testing.T) {
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "\xff", "<\"\\\n\u2028"}))
 	rapid.Check(t, func(t *rapid.T) {
-		l := &line{N: wire.Fence(rapid.Uint64().Draw(t, "n")), At: epoch.Add(time.Duration(rapid.Int64().Draw(t, "at")))}
+		l := &line{
+			N: wire.Fence(rapid.Uint64().Draw(t, "n")), At: epoch.Add(time.Duration(rapid.Int64().Draw(t, "at"))),
+		}
 		fields := reflect.ValueOf(&l.Change).Elem()
 		for i := range fields.NumField() {
 			switch field, name := fields.Field(i), fields.Type().Field(i).Name; field.Kind() {
@@ -38,7 +40,9 @@ func TestAFactIsEncodedAsTheLibraryWouldEncodeIt(t *testing.T) {
 				}
 			}
 		}
-		l.State = Of(&wire.Session{Title: text.Draw(t, "title"), Labels: rapid.MapOf(rapid.String(), text).Draw(t, "labels")})
+		l.State = Of(&wire.Session{
+			Title: text.Draw(t, "title"), Labels: rapid.MapOf(rapid.String(), text).Draw(t, "labels"),
+		})
 		if rapid.Bool().Draw(t, "extras") {
 			l.Receipt, l.Private = rapid.Make[Receipt]().Draw(t, "receipt"), json.RawMessage("{ \"text\":\n \"a\" }")
 		}

@@ -101,8 +101,10 @@ type line struct {
 
 func (l *line) entry(data []byte) *Entry {
 	return &Entry{
-		N: l.N, At: l.At, Type: l.Type, Key: l.Key, Agent: l.Agent, AgentID: l.AgentID, Session: l.Session, Role: l.Role,
-		Receipt: l.Receipt, Prev: l.Prev, Line: data, state: l.State.typed, Removed: l.Removed, private: l.Private != nil,
+		N: l.N, At: l.At, Type: l.Type, Key: l.Key, Agent: l.Agent, AgentID: l.AgentID,
+		Session: l.Session, Role: l.Role,
+		Receipt: l.Receipt, Prev: l.Prev, Line: data, state: l.State.typed, Removed: l.Removed,
+		private: l.Private != nil,
 	}
 }
 
@@ -160,9 +162,13 @@ func (e *Entry) Change() (Change, error) {
 	return l.Change, err
 }
 
-// Gist returns what the fact changes, and for whom. Unlike [Entry.Change] it decodes nothing, unless there is a private part.
+// Gist returns what the fact changes, and for whom. Unlike [Entry.Change] it decodes nothing,
+// unless there is a private part.
 func (e *Entry) Gist() Change {
-	gist := Change{Type: e.Type, Key: e.Key, State: Value{typed: e.state}, Removed: e.Removed, Agent: e.Agent, AgentID: e.AgentID, Session: e.Session}
+	gist := Change{
+		Type: e.Type, Key: e.Key, State: Value{typed: e.state}, Removed: e.Removed, Agent: e.Agent, AgentID: e.AgentID,
+		Session: e.Session,
+	}
 	if e.private {
 		whole, _ := e.Change() // It was decoded once already.
 		gist.Private = whole.Private

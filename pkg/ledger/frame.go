@@ -82,7 +82,10 @@ func ParseHeader(msg chain.Message) (*Frame, error) {
 	}
 	first, badFirst := strconv.ParseUint(msg.Header.Get(headerFirst), 10, 63)
 	at, badTime := time.Parse(time.RFC3339Nano, msg.Header.Get(headerTime))
-	frame := &Frame{Seq: msg.Seq, Life: wire.Life(msg.Header.Get(headerLife)), Term: msg.Header.Get(headerTerm), First: wire.Fence(first), At: at}
+	frame := &Frame{
+		Seq: msg.Seq, Life: wire.Life(msg.Header.Get(headerLife)), Term: msg.Header.Get(headerTerm),
+		First: wire.Fence(first), At: at,
+	}
 	if errors.Join(badFirst, badTime) != nil || first == 0 || frame.Life == "" || frame.Term == "" {
 		return nil, damaged("frame %d has broken headers", msg.Seq)
 	}

@@ -27,11 +27,15 @@ func frameAfter(t testing.TB, s *State, at time.Time, changes ...Change) *Frame 
 }
 
 func sessionChange(fact wire.FactType, receipt Receipt) Change {
-	return Change{Type: fact, Key: "session/s", State: Of(&wire.Session{ID: "s"}), Session: "s", Removed: fact == wire.FactSessionEnded, Receipt: receipt}
+	return Change{
+		Type: fact, Key: "session/s", State: Of(&wire.Session{ID: "s"}), Session: "s",
+		Removed: fact == wire.FactSessionEnded, Receipt: receipt,
+	}
 }
 
 func FuzzParseFrame(f *testing.F) {
-	seed := frameAfter(f, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{ID: 1}), sessionChange(wire.FactSessionEnded, Receipt{}))
+	seed := frameAfter(f, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{ID: 1}),
+		sessionChange(wire.FactSessionEnded, Receipt{}))
 	f.Add(seed.Message().Data, "1", "1")
 	f.Add([]byte(`{"n":1,"type":"x","key":"later/k","state":[1],"private":"p","added":true}`), "1", "1")
 	f.Add([]byte(`{"n":1,"type":"alarm.raised","state":null,"key":"session/"}`), "1", "2")
@@ -66,9 +70,13 @@ func TestClaimThatWasStoredWithoutAnETagIsReadWithOne(t *testing.T) {
 }
 
 func TestAFactsPrivatePartIsStoredButNeverPublic(t *testing.T) {
-	change := Change{Type: "message.sent", Key: "message/1", State: Of(new(json.RawMessage(`{"to":"bob"}`))), Private: json.RawMessage(`"secret"`)}
+	change := Change{
+		Type: "message.sent", Key: "message/1", State: Of(new(json.RawMessage(`{"to":"bob"}`))),
+		Private: json.RawMessage(`"secret"`),
+	}
 	e := frameAfter(t, NewState("life"), epoch, change).Entries[0]
-	if !bytes.Contains(e.Line, []byte("secret")) || bytes.Contains(e.Public(), []byte("secret")) || !bytes.Contains(e.Public(), []byte(`{"to":"bob"}`)) {
+	if !bytes.Contains(e.Line, []byte("secret")) || bytes.Contains(e.Public(), []byte("secret")) ||
+		!bytes.Contains(e.Public(), []byte(`{"to":"bob"}`)) {
 		t.Fatalf("stored %s, public %s", e.Line, e.Public())
 	}
 }

@@ -54,7 +54,8 @@ func (s *Store) TakeLifeSubject(ctx context.Context) (refused *jetstream.APIErro
 // domain has no ledger. It asks with a message that every stream refuses.
 func (s Store) CheckAlone(ctx context.Context) error {
 	_, err := s.Publish(ctx, chain.Message{Header: nats.Header{jetstream.ExpectedStreamHeader: {"-"}}})
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) { // A mere subscriber is silent.
+	// A mere subscriber is silent.
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) {
 		return nil
 	}
 	if _, taken := errors.AsType[*jetstream.APIError](err); !taken {

@@ -39,7 +39,8 @@ func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*Sta
 	}
 	state, err := s.replayNewest(ctx, info, checkpoints, log)
 	if err == nil && info.State.FirstSeq > state.Start() {
-		err = damaged("the ledger was purged: it starts at frame %d, but was only trimmed to %d", info.State.FirstSeq, state.Start())
+		err = damaged("the ledger was purged: it starts at frame %d, but was only trimmed to %d", info.State.FirstSeq,
+			state.Start())
 	}
 	if err == nil && state.N < known.N {
 		err = damaged("the ledger is truncated: it ends at fact %d, but had reached %d", state.N, known.N)
@@ -50,7 +51,8 @@ func (s Store) Load(ctx context.Context, known Position, log *slog.Logger) (*Sta
 		if failed == nil && bucket != nil { // A checkpoint that could not be read for want of a leader is not lost.
 			_, failed = chain.Stream{Conn: s.Conn, Name: bucket.CachedInfo().Config.Name}.LeaderInfo(ctx)
 		}
-		if failed != nil || unreachable != nil || !slices.Equal(now, checkpoints) || after.State.FirstSeq != info.State.FirstSeq {
+		if failed != nil || unreachable != nil || !slices.Equal(now, checkpoints) ||
+			after.State.FirstSeq != info.State.FirstSeq {
 			return nil, errors.New("the ledger was trimmed or went away while it was being read")
 		}
 	}
@@ -77,19 +79,27 @@ func (s Store) check(ctx context.Context, known Position) (*jetstream.StreamInfo
 	}
 	switch {
 	case meta[metaRestoring] != "":
-		return nil, &Damage{Cause: "a restore of this fleet has not finished", WayOut: "Let it finish, or run `muster restore FILE` again.", Unfinished: true}
+		return nil, &Damage{
+			Cause:  "a restore of this fleet has not finished",
+			WayOut: "Let it finish, or run `muster restore FILE` again.", Unfinished: true,
+		}
 	case known.Life != "" && wire.Life(meta[metaLife]) != known.Life:
-		return nil, damaged("the ledger was recreated: stream %s holds life %q, not %s", s.Name, meta[metaLife], known.Life)
+		return nil, damaged("the ledger was recreated: stream %s holds life %q, not %s", s.Name,
+			meta[metaLife], known.Life)
 	case state.LastSeq < known.Seq:
-		return nil, damaged("the ledger is truncated: it ends at frame %d, but had reached %d", state.LastSeq, known.Seq)
+		return nil, damaged("the ledger is truncated: it ends at frame %d, but had reached %d",
+			state.LastSeq, known.Seq)
 	case state.LastSeq > 0 && state.Msgs != state.LastSeq+1-state.FirstSeq:
-		return nil, damaged("the ledger is damaged: of frames %d to %d it has only %d", state.FirstSeq, state.LastSeq, state.Msgs)
+		return nil, damaged("the ledger is damaged: of frames %d to %d it has only %d", state.FirstSeq,
+			state.LastSeq, state.Msgs)
 	}
 	return info, nil
 }
 
 // replayNewest starts from the newest checkpoint that the ledger vouches for.
-func (s Store) replayNewest(ctx context.Context, info *jetstream.StreamInfo, checkpoints []Checkpoint, log *slog.Logger) (*State, error) {
+func (s Store) replayNewest(
+	ctx context.Context, info *jetstream.StreamInfo, checkpoints []Checkpoint, log *slog.Logger,
+) (*State, error) {
 	life := wire.Life(info.Config.Metadata[metaLife])
 	for _, checkpoint := range checkpoints {
 		state, err := s.LoadCheckpoint(ctx, checkpoint)
@@ -111,7 +121,8 @@ func (s Store) replayNewest(ctx context.Context, info *jetstream.StreamInfo, che
 		}
 	}
 	if info.State.FirstSeq > 1 {
-		return nil, damaged("the ledger starts at frame %d, and no readable checkpoint covers what came before", info.State.FirstSeq)
+		return nil, damaged("the ledger starts at frame %d, and no readable checkpoint covers what came before",
+			info.State.FirstSeq)
 	}
 	state := NewState(life)
 	return state, s.replay(ctx, state, info.State.LastSeq)

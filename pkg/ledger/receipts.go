@@ -21,7 +21,8 @@ const (
 )
 
 // ErrReused is the refusal for a request whose id was already used for another.
-var ErrReused = wire.Errorf(wire.CodeConflict, "this request_id was already used with other arguments; send a new one with each new request")
+var ErrReused = wire.Errorf(wire.CodeConflict,
+	"this request_id was already used with other arguments; send a new one with each new request")
 
 // Receipt identifies a request that had an id. Its zero value is none.
 type Receipt struct {

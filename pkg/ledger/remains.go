@@ -42,7 +42,9 @@ func (s Store) Survey(ctx context.Context) (survey Survey, err error) {
 		return survey, nil
 	}
 	if err == nil && info.Config.Metadata[metaLife] != "" {
-		survey.Life, survey.First, survey.Last = wire.Life(info.Config.Metadata[metaLife]), info.State.FirstSeq, info.State.LastSeq
+		survey.Life = wire.Life(info.Config.Metadata[metaLife])
+		survey.First = info.State.FirstSeq
+		survey.Last = info.State.LastSeq
 	}
 	return survey, err
 }

@@ -39,8 +39,10 @@ type Store struct {
 // NewStore names a fleet's store. It does no I/O.
 func NewStore(conn *nats.Conn, fleet wire.Fleet, replicas int) Store {
 	return Store{
-		Stream: chain.Stream{Conn: conn, Name: fleet.LedgerStream(), Subject: wire.Endpoint("sys.ledger").Subject(fleet, "")},
-		Fleet:  fleet, Replicas: replicas,
+		Stream: chain.Stream{
+			Conn: conn, Name: fleet.LedgerStream(), Subject: wire.Endpoint("sys.ledger").Subject(fleet, ""),
+		},
+		Fleet: fleet, Replicas: replicas,
 	}
 }
 
@@ -190,7 +192,8 @@ func (s Store) Recall(ctx context.Context, answer Answer, last uint64, limit int
 	var facts []*Entry
 	for frame, err := range s.Frames(ctx, answer.Seq, last) {
 		if errors.Is(err, ErrTrimmed) {
-			err = wire.Errorf(wire.CodeConflict, "this request was applied, but its result has been trimmed from the ledger")
+			err = wire.Errorf(wire.CodeConflict,
+				"this request was applied, but its result has been trimmed from the ledger")
 		}
 		if err != nil {
 			return nil, err

@@ -27,10 +27,12 @@ type Access struct {
 	InboxPrefix string
 }
 
-// OrEnvironment fills in what is empty from $NATS_CA, $NATS_CERT, $NATS_KEY and $MUSTER_INBOX_PREFIX, as [Connect] does.
+// OrEnvironment fills in what is empty from $NATS_CA, $NATS_CERT, $NATS_KEY and
+// $MUSTER_INBOX_PREFIX, as [Connect] does.
 func (a Access) OrEnvironment() Access {
 	return Access{
-		CA: cmp.Or(a.CA, os.Getenv("NATS_CA")), Cert: cmp.Or(a.Cert, os.Getenv("NATS_CERT")), Key: cmp.Or(a.Key, os.Getenv("NATS_KEY")),
+		CA: cmp.Or(a.CA, os.Getenv("NATS_CA")), Cert: cmp.Or(a.Cert, os.Getenv("NATS_CERT")),
+		Key:         cmp.Or(a.Key, os.Getenv("NATS_KEY")),
 		InboxPrefix: cmp.Or(a.InboxPrefix, os.Getenv("MUSTER_INBOX_PREFIX")),
 	}
 }
@@ -39,7 +41,9 @@ func (a Access) OrEnvironment() Access {
 type refusedEntry struct{ cause error }
 
 func (e refusedEntry) Error() string {
-	return fmt.Sprintf("permission denied: the credentials are missing, wrong, expired or revoked (%v); set --creds or NATS_CREDS to a file from: muster creds issue", e.cause)
+	return fmt.Sprintf(
+		"permission denied: the credentials are missing, wrong, expired or revoked (%v); "+
+			"set --creds or NATS_CREDS to a file from: muster creds issue", e.cause)
 }
 
 func (e refusedEntry) Unwrap() []error { return []error{ErrDenied, e.cause} }
@@ -49,14 +53,17 @@ func dial(ctx context.Context, config Config) (*nats.Conn, error) {
 		return config.Conn, nil
 	}
 	servers := cmp.Or(config.Server, os.Getenv("NATS_URL"), nats.DefaultURL)
-	admitted, err := link.Access(config.Access.OrEnvironment()).Options(servers, cmp.Or(config.Creds, os.Getenv("NATS_CREDS")))
+	admitted, err := link.Access(config.Access.OrEnvironment()).Options(servers,
+		cmp.Or(config.Creds, os.Getenv("NATS_CREDS")))
 	if err != nil {
 		return nil, err
 	}
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}) // By default they are printed.
-	conn, err := link.Dial(ctx, servers, slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options))
+	conn, err := link.Dial(ctx, servers,
+		slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options))
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, fmt.Errorf("the server's certificate is not trusted; name its authority with --tls-ca or NATS_CA: %w", err)
+		return nil, fmt.Errorf(
+			"the server's certificate is not trusted; name its authority with --tls-ca or NATS_CA: %w", err)
 	}
 	switch {
 	case link.Refused(err):

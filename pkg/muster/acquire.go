@@ -134,7 +134,8 @@ func (s *Session) adopt(ctx context.Context, lease *Lease, granted wire.Lease) e
 // acquire's own id means that a copy of it still in flight can never be granted.
 // If that is a conflict, the acquire came first, and repeating it tells the fence.
 func (s *Session) withdraw(ctx context.Context, acquire wire.ResourcesRequest) error {
-	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel), &wire.CancelRequest{ResourcesRequest: acquire, WaitOnly: true})
+	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel),
+		&wire.CancelRequest{ResourcesRequest: acquire, WaitOnly: true})
 	if !errors.Is(err, ErrConflict) {
 		return err
 	}

@@ -73,7 +73,8 @@ func (a *Actor) Beat(ctx context.Context, status wire.Status, note *string) erro
 	ctx, cancel := context.WithTimeout(ctx, retryFor)
 	defer cancel()
 	for { // The mesh itself waits before it says that a status is pending.
-		reply, err := call[wire.BeatReply](ctx, a.client, a.to(wire.Beat), &wire.BeatRequest{Session: a.id, Status: status, Note: note})
+		reply, err := call[wire.BeatReply](ctx, a.client, a.to(wire.Beat),
+			&wire.BeatRequest{Session: a.id, Status: status, Note: note})
 		if !reply.Pending {
 			return err
 		}
@@ -83,7 +84,9 @@ func (a *Actor) Beat(ctx context.Context, status wire.Status, note *string) erro
 // Prompt records that this session prompted another. No edge is kept to a
 // session that is not live.
 func (a *Actor) Prompt(ctx context.Context, to wire.SessionID) error {
-	_, err := call[wire.EdgeReply](ctx, a.client, a.to(wire.EdgePrompt), &wire.PromptRequest{Mutation: newMutation(), Session: a.id, To: to})
+	_, err := call[wire.EdgeReply](ctx, a.client, a.to(wire.EdgePrompt), &wire.PromptRequest{
+		Mutation: newMutation(), Session: a.id, To: to,
+	})
 	return err
 }
 
@@ -123,24 +126,32 @@ func (a *Actor) PutRecord(ctx context.Context, fence wire.Fence, write Write) (w
 // fence to whatever it changes. Prefer [Session.Acquire].
 //
 // After [ErrUnavailable] the session may hold the lease; asking again tells.
-func (a *Actor) AcquireUnwatched(ctx context.Context, wait time.Duration, resources ...wire.Resource) (wire.Lease, error) {
+func (a *Actor) AcquireUnwatched(
+	ctx context.Context, wait time.Duration, resources ...wire.Resource,
+) (wire.Lease, error) {
 	return a.ask(ctx, a.over(resources), wait, nil)
 }
 
 // ReleaseFence frees the session's lease with that fence. Release a [Lease]
 // with its own method.
 func (a *Actor) ReleaseFence(ctx context.Context, fence wire.Fence) (wire.Lease, error) {
-	reply, err := call[wire.LeaseReply](ctx, a.client, a.to(wire.LeaseRelease), &wire.ReleaseRequest{Mutation: newMutation(), Session: a.id, Fence: fence})
+	reply, err := call[wire.LeaseReply](ctx, a.client, a.to(wire.LeaseRelease), &wire.ReleaseRequest{
+		Mutation: newMutation(), Session: a.id, Fence: fence,
+	})
 	return reply.Lease, err
 }
 
 // ask repeats one request, under one id, until it is granted or wait has passed.
-func (a *Actor) ask(ctx context.Context, request wire.ResourcesRequest, wait time.Duration, astray *bool) (wire.Lease, error) {
+func (a *Actor) ask(
+	ctx context.Context, request wire.ResourcesRequest, wait time.Duration, astray *bool,
+) (wire.Lease, error) {
 	var held error
 	for start := time.Now(); ; {
 		to := route{endpoint: wire.LeaseAcquire, agent: a.agent, astray: astray}
 		to.wait = max(0, min(waitRound, wait-time.Since(start))).Round(time.Millisecond)
-		reply, err := call[wire.LeaseReply](ctx, a.client, to, &wire.AcquireRequest{ResourcesRequest: request, Wait: wire.ToMillis(to.wait)})
+		reply, err := call[wire.LeaseReply](ctx, a.client, to, &wire.AcquireRequest{
+			ResourcesRequest: request, Wait: wire.ToMillis(to.wait),
+		})
 		switch {
 		case errors.Is(err, ErrHeld) && to.wait == waitRound:
 			held = err

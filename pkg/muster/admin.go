@@ -48,7 +48,9 @@ func (c *Client) ChangeSettings(ctx context.Context, request wire.SettingsReques
 }
 
 // order sends an operator's request, under a new id unless it has one.
-func order[Reply any](ctx context.Context, c *Client, endpoint wire.Endpoint, part *wire.Order, request wire.Request) (Reply, error) {
+func order[Reply any](
+	ctx context.Context, c *Client, endpoint wire.Endpoint, part *wire.Order, request wire.Request,
+) (Reply, error) {
 	part.Mutation = cmp.Or(part.Mutation, newMutation())
 	return call[Reply](ctx, c, route{endpoint: endpoint}, request)
 }

@@ -115,7 +115,8 @@ func (a *Attempt) conclude(ctx context.Context, endpoint wire.Endpoint, request 
 
 // Note records progress, evidence and the next step, for whoever comes next.
 func (a *Attempt) Note(ctx context.Context, note wire.Note) (wire.Handoff, error) {
-	reply, err := write[wire.NoteReply](ctx, a, wire.WorkNote, &wire.NoteRequest{AttemptRequest: a.request(), Note: note})
+	reply, err := write[wire.NoteReply](ctx, a, wire.WorkNote,
+		&wire.NoteRequest{AttemptRequest: a.request(), Note: note})
 	return reply.Handoff, err
 }
 
@@ -171,7 +172,8 @@ func (a *Attempt) Release(ctx context.Context, note string) error {
 		defer close(done)
 		for !a.over.Load() {
 			_, err := call[struct{}](lasting, a.actor.client, to, request)
-			if waiting := err == nil && to.wait > 0 || errors.Is(err, ErrUnavailable); !waiting || lasting.Err() != nil {
+			if waiting := err == nil && to.wait > 0 || errors.Is(err, ErrUnavailable); !waiting ||
+				lasting.Err() != nil {
 				a.finish(cmp.Or(err, ErrClosed))
 			}
 		}

@@ -17,7 +17,9 @@ import (
 // keepAlive beats until the session ends.
 func (s *Session) keepAlive(opened, expiry time.Time) {
 	expire := time.AfterFunc(time.Until(expiry), func() {
-		s.end(&wire.Error{Code: ErrNotLive, Reason: wire.ReasonExpired, Message: "session " + string(s.id) + " reached its lifetime"})
+		s.end(&wire.Error{
+			Code: ErrNotLive, Reason: wire.ReasonExpired, Message: "session " + string(s.id) + " reached its lifetime",
+		})
 	})
 	defer expire.Stop()
 	interval := s.info.Interval.Duration()
@@ -65,7 +67,8 @@ func (s *Session) beat(sent time.Time) error {
 	timeout := min((s.info.Grace-s.info.Interval).Duration()/2, attemptTimeout)
 	reply, err := send[wire.BeatReply](s.ctx, s.client, s.to(wire.Beat), body, timeout)
 	if errors.Is(err, context.DeadlineExceeded) {
-		s.client.mover.Leave(wire.Beat, sent) // A connection that has gone dark without closing looks like no other fault.
+		// A connection that has gone dark without closing looks like no other fault.
+		s.client.mover.Leave(wire.Beat, sent)
 	}
 	if err != nil {
 		return s.notice(err)

@@ -33,7 +33,8 @@ func (c *Client) ShouldRun(ctx context.Context, request wire.ShouldRunRequest) (
 
 // Spend counts units against the agent, once for each key within a day.
 func (a *Actor) Spend(ctx context.Context, key string, units int64) (wire.SpendReply, error) {
-	return call[wire.SpendReply](ctx, a.client, a.to(wire.BudgetSpend), &wire.SpendRequest{Acting: a.acting(), Key: key, Units: units})
+	return call[wire.SpendReply](ctx, a.client, a.to(wire.BudgetSpend),
+		&wire.SpendRequest{Acting: a.acting(), Key: key, Units: units})
 }
 
 // Spend counts units against this attempt and its agent, once for each key among all attempts at the item.

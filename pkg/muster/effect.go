@@ -97,12 +97,16 @@ func (a Action) readsBack(e *wire.Effect) bool {
 
 // BeginEffect declares an action. Take it only if the effect that this returns is open; otherwise it is committed.
 func (a *Attempt) BeginEffect(ctx context.Context, key, intent string) (wire.Effect, error) {
-	reply, err := write[wire.EffectReply](ctx, a, wire.EffectBegin, &wire.BeginRequest{AttemptRequest: a.request(), Key: key, Intent: intent})
+	reply, err := write[wire.EffectReply](ctx, a, wire.EffectBegin, &wire.BeginRequest{
+		AttemptRequest: a.request(), Key: key, Intent: intent,
+	})
 	return reply.Effect, err
 }
 
 // SettleEffect records what became of an effect that is open or unknown.
 func (a *Attempt) SettleEffect(ctx context.Context, settlement wire.Settlement) (wire.Effect, error) {
-	reply, err := write[wire.EffectReply](ctx, a, wire.EffectSettle, &wire.SettleRequest{AttemptRequest: a.request(), Settlement: settlement})
+	reply, err := write[wire.EffectReply](ctx, a, wire.EffectSettle, &wire.SettleRequest{
+		AttemptRequest: a.request(), Settlement: settlement,
+	})
 	return reply.Effect, err
 }

@@ -34,7 +34,8 @@ var (
 	// ErrNoSession means that this process was not started inside a session.
 	ErrNoSession = errors.New("not inside a session; start one with: muster run --agent NAME -- COMMAND")
 	// ErrNoAttempt means that this process was not started for an item.
-	ErrNoAttempt = errors.New("not inside an attempt at an item; start a worker with: muster work serve --agent NAME -- COMMAND")
+	ErrNoAttempt = errors.New(
+		"not inside an attempt at an item; start a worker with: muster work serve --agent NAME -- COMMAND")
 	// ErrTimedOut is why an attempt's context ended when its item's limit was reached.
 	ErrTimedOut = errors.New("the attempt ran out of time")
 	// ErrNotStarted is for an [Action] to wrap when it is certain that it did nothing.

@@ -69,7 +69,8 @@ func (l *Lease) letGo(ctx context.Context) {
 	if !first {
 		return
 	}
-	to, request := s.to(wire.LeaseRelease), &wire.ReleaseRequest{Mutation: newMutation(), Session: s.id, Fence: l.info.Fence}
+	to, request := s.to(wire.LeaseRelease),
+		&wire.ReleaseRequest{Mutation: newMutation(), Session: s.id, Fence: l.info.Fence}
 	if body, err := encode(request); err == nil && ctx.Err() == nil && s.ctx.Err() == nil {
 		if _, err = attempt[struct{}](ctx, s.client, to, body); err == nil || link.Final(s.notice(err)) {
 			s.unreserve(l)

@@ -16,7 +16,8 @@ type Mail struct {
 	by     string
 }
 
-// Mail acts as the operator, who may read and answer every message. By names that person for the record, and may be empty.
+// Mail acts as the operator, who may read and answer every message. By names that person for the
+// record, and may be empty.
 func (c *Client) Mail(by string) Mail { return Mail{client: c, by: by} }
 
 // Mail acts as this session, which sees the messages that its agent sent or was sent.
@@ -30,13 +31,16 @@ func (m Mail) Send(ctx context.Context, draft wire.Draft) (wire.SendReply, error
 		return wire.SendReply{}, err
 	}
 	if a := m.actor; a != nil {
-		return call[wire.SendReply](ctx, m.client, a.to(wire.InboxSend), &wire.SendRequest{Acting: a.acting(), Draft: draft})
+		return call[wire.SendReply](ctx, m.client, a.to(wire.InboxSend),
+			&wire.SendRequest{Acting: a.acting(), Draft: draft})
 	}
-	return call[wire.SendReply](ctx, m.client, route{endpoint: wire.AdminInboxSend}, &wire.AdminSendRequest{Order: m.order(), Draft: draft})
+	return call[wire.SendReply](ctx, m.client, route{endpoint: wire.AdminInboxSend},
+		&wire.AdminSendRequest{Order: m.order(), Draft: draft})
 }
 
 // Await waits through outages until a message is closed, and returns it with its reply, if it got one.
-// A sender's copy of that reply is closed, since it has now been read. Send with Awaited to keep it from listeners meanwhile.
+// A sender's copy of that reply is closed, since it has now been read. Send with Awaited to keep it
+// from listeners meanwhile.
 func (m Mail) Await(ctx context.Context, message wire.MessageRef) (wire.Exchange, error) {
 	for {
 		exchange, err := m.show(ctx, wire.MessageQuery{Message: message, Wait: wire.ToMillis(waitRound)})
@@ -46,10 +50,12 @@ func (m Mail) Await(ctx context.Context, message wire.MessageRef) (wire.Exchange
 		if exchange.Message.State != wire.MessageClosed {
 			continue
 		}
-		if reply := exchange.Reply; reply != nil && reply.State == wire.MessagePending && m.actor != nil && reply.To == m.actor.agent {
+		if reply := exchange.Reply; reply != nil && reply.State == wire.MessagePending && m.actor != nil &&
+			reply.To == m.actor.agent {
 			last, cancel := link.Linger(ctx, attemptTimeout)
 			defer cancel()
-			if closed, err := m.Close(last, reply.ID.Ref()); err == nil { // Otherwise a listener gets it too, and nothing is lost.
+			// Otherwise a listener gets it too, and nothing is lost.
+			if closed, err := m.Close(last, reply.ID.Ref()); err == nil {
 				reply.Message = closed
 			}
 		}
@@ -60,9 +66,13 @@ func (m Mail) Await(ctx context.Context, message wire.MessageRef) (wire.Exchange
 // Reply answers a message and closes it, in one commit. A second reply fails with [ErrConflict].
 func (m Mail) Reply(ctx context.Context, message wire.MessageRef, answer wire.Answer) (wire.Message, error) {
 	if a := m.actor; a != nil {
-		return messageOf(call[wire.MessageReply](ctx, m.client, a.to(wire.InboxReply), &wire.ReplyRequest{MessageRequest: a.about(message), Answer: answer}))
+		return messageOf(call[wire.MessageReply](ctx, m.client, a.to(wire.InboxReply), &wire.ReplyRequest{
+			MessageRequest: a.about(message), Answer: answer,
+		}))
 	}
-	request := &wire.AdminReplyRequest{MessageOrder: wire.MessageOrder{Order: m.order(), Message: message}, Answer: answer}
+	request := &wire.AdminReplyRequest{
+		MessageOrder: wire.MessageOrder{Order: m.order(), Message: message}, Answer: answer,
+	}
 	return messageOf(call[wire.MessageReply](ctx, m.client, route{endpoint: wire.AdminInboxReply}, request))
 }
 
@@ -71,7 +81,8 @@ func (m Mail) Close(ctx context.Context, message wire.MessageRef) (wire.Message,
 	if a := m.actor; a != nil {
 		return messageOf(call[wire.MessageReply](ctx, m.client, a.to(wire.InboxClose), new(a.about(message))))
 	}
-	return messageOf(call[wire.MessageReply](ctx, m.client, route{endpoint: wire.AdminInboxClose}, &wire.MessageOrder{Order: m.order(), Message: message}))
+	return messageOf(call[wire.MessageReply](ctx, m.client, route{endpoint: wire.AdminInboxClose},
+		&wire.MessageOrder{Order: m.order(), Message: message}))
 }
 
 // Show returns a message and its reply, and changes neither.
@@ -82,7 +93,8 @@ func (m Mail) Show(ctx context.Context, message wire.MessageRef) (wire.Exchange,
 func (m Mail) show(ctx context.Context, query wire.MessageQuery) (wire.Exchange, error) {
 	to, request := route{endpoint: wire.AdminInboxShow}, wire.Request(&query)
 	if a := m.actor; a != nil {
-		to, request = a.to(wire.InboxShow), &wire.ShowMessageRequest{Reader: wire.Reader{Session: a.id}, MessageQuery: query}
+		to = a.to(wire.InboxShow)
+		request = &wire.ShowMessageRequest{Reader: wire.Reader{Session: a.id}, MessageQuery: query}
 	}
 	to.wait = query.Wait.Duration()
 	return call[wire.Exchange](ctx, m.client, to, request)
@@ -94,7 +106,9 @@ func (m Mail) List(ctx context.Context, query wire.MessagesQuery) (wire.Messages
 		return wire.Messages{}, err
 	}
 	if a := m.actor; a != nil {
-		return call[wire.Messages](ctx, m.client, a.to(wire.InboxList), &wire.ListMessagesRequest{Reader: wire.Reader{Session: a.id}, MessagesQuery: query})
+		return call[wire.Messages](ctx, m.client, a.to(wire.InboxList), &wire.ListMessagesRequest{
+			Reader: wire.Reader{Session: a.id}, MessagesQuery: query,
+		})
 	}
 	return call[wire.Messages](ctx, m.client, route{endpoint: wire.AdminInboxList}, &query)
 }

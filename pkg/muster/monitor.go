@@ -19,7 +19,9 @@ func (c *Client) Monitors(ctx context.Context, request wire.MonitorsRequest) (wi
 // Observe reads each monitor that falls due in a queue, or with "" in any, until
 // ctx or the session ends, and returns why. It rides out outages. A session
 // observes one monitor at a time, and read has [wire.ObserveWithin] for each.
-func (s *Session) Observe(ctx context.Context, queue wire.Queue, read func(context.Context, wire.Monitor) wire.Reading) error {
+func (s *Session) Observe(
+	ctx context.Context, queue wire.Queue, read func(context.Context, wire.Monitor) wire.Reading,
+) error {
 	if err := lowerQueue(&queue); err != nil {
 		return err
 	}
@@ -27,7 +29,8 @@ func (s *Session) Observe(ctx context.Context, queue wire.Queue, read func(conte
 	defer cancel()
 	for ctx.Err() == nil {
 		request := s.taking(queue)
-		reply, err := call[wire.MonitorReply](ctx, s.client, route{endpoint: wire.MonitorTake, agent: s.agent, wait: waitRound}, &request)
+		reply, err := call[wire.MonitorReply](ctx, s.client,
+			route{endpoint: wire.MonitorTake, agent: s.agent, wait: waitRound}, &request)
 		if reply.Monitor != nil {
 			err = s.observe(ctx, *reply.Monitor, read)
 		} else if ctx.Err() != nil {
@@ -43,13 +46,16 @@ func (s *Session) Observe(ctx context.Context, queue wire.Queue, read func(conte
 // stopObserving gives back whatever a take that nobody waits for is granted, which would go unread for minutes.
 func (s *Session) stopObserving(request wire.TakeRequest) {
 	if monitor := cancelTake[wire.MonitorReply](s, wire.MonitorTake, request).Monitor; monitor != nil {
-		_ = s.observe(s.ctx, *monitor, func(context.Context, wire.Monitor) wire.Reading { // If this fails, the monitor lapses.
+		// If this fails, the monitor lapses.
+		_ = s.observe(s.ctx, *monitor, func(context.Context, wire.Monitor) wire.Reading {
 			return wire.Reading{Error: "its observer had stopped"}
 		})
 	}
 }
 
-func (s *Session) observe(ctx context.Context, monitor wire.Monitor, read func(context.Context, wire.Monitor) wire.Reading) error {
+func (s *Session) observe(
+	ctx context.Context, monitor wire.Monitor, read func(context.Context, wire.Monitor) wire.Reading,
+) error {
 	reading, cancel := context.WithTimeout(ctx, wire.ObserveWithin)
 	defer cancel()
 	request := wire.ReportRequest{

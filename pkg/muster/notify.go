@@ -50,7 +50,8 @@ func (c *Client) TestWebhook(ctx context.Context, request wire.WebhookRequest) (
 			}
 		}
 	}
-	return wire.WebhookTest{}, fmt.Errorf("the test of webhook %q has no outcome; try again: %w", request.Webhook, ctx.Err())
+	return wire.WebhookTest{}, fmt.Errorf("the test of webhook %q has no outcome; try again: %w",
+		request.Webhook, ctx.Err())
 }
 
 // ForgetWebhook drops the progress and the backlog of a webhook that is no longer configured.

@@ -58,7 +58,8 @@ func (c *Client) Holders(ctx context.Context, resource wire.Resource) (wire.Hold
 // CheckFence reports whether fence is that of the current lease on a resource.
 // The answer is never stale.
 func (c *Client) CheckFence(ctx context.Context, resource wire.Resource, fence wire.Fence) (bool, error) {
-	reply, err := call[wire.FenceReply](ctx, c, route{endpoint: wire.QueryFence}, &wire.FenceRequest{Resource: resource, Fence: fence})
+	reply, err := call[wire.FenceReply](ctx, c, route{endpoint: wire.QueryFence},
+		&wire.FenceRequest{Resource: resource, Fence: fence})
 	return reply.Current, err
 }
 
@@ -68,12 +69,15 @@ func (c *Client) Record(ctx context.Context, resource wire.Resource) (wire.Recor
 	ctx, cancel := context.WithTimeout(ctx, retryFor)
 	defer cancel()
 	for {
-		reply, err := call[wire.RecordReply](ctx, c, route{endpoint: wire.QueryRecord}, &wire.RecordRequest{Resource: resource})
+		reply, err := call[wire.RecordReply](ctx, c, route{endpoint: wire.QueryRecord},
+			&wire.RecordRequest{Resource: resource})
 		if err != nil || !reply.Stale {
 			return reply.Record, err
 		}
 		if !link.Sleep(ctx, stalePause) {
-			return wire.Record{}, unanswered{what: "the mesh cannot confirm that the record is current", cause: ctx.Err()}
+			return wire.Record{}, unanswered{
+				what: "the mesh cannot confirm that the record is current", cause: ctx.Err(),
+			}
 		}
 	}
 }

@@ -34,12 +34,15 @@ func (s *Session) Accept(ctx context.Context, message wire.MessageID) (wire.Mess
 	return s.accept(ctx, message, false)
 }
 
-// AcceptWhileLive is [Session.Accept] for this session alone: if that ends before the message is closed, the next one gets it.
+// AcceptWhileLive is [Session.Accept] for this session alone: if that ends before the message is
+// closed, the next one gets it.
 func (s *Session) AcceptWhileLive(ctx context.Context, message wire.MessageID) (wire.Message, error) {
 	return s.accept(ctx, message, true)
 }
 
 func (s *Session) accept(ctx context.Context, message wire.MessageID, requeue bool) (wire.Message, error) {
-	reply, err := call[wire.MessageReply](ctx, s.client, s.to(wire.InboxAccept), &wire.AcceptRequest{MessageRequest: s.about(message.Ref()), Requeue: requeue})
+	reply, err := call[wire.MessageReply](ctx, s.client, s.to(wire.InboxAccept), &wire.AcceptRequest{
+		MessageRequest: s.about(message.Ref()), Requeue: requeue,
+	})
 	return reply.Message, s.notice(err)
 }

@@ -64,7 +64,9 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 	if err != nil {
 		return nil, err
 	}
-	request := wire.OpenRequest{Mutation: newMutation(), Seat: config.Seat, Parent: config.Parent, Title: config.Title, Labels: config.Labels}
+	request := wire.OpenRequest{
+		Mutation: newMutation(), Seat: config.Seat, Parent: config.Parent, Title: config.Title, Labels: config.Labels,
+	}
 	if config.Interval != 0 {
 		request.Interval = new(wire.ToMillis(config.Interval))
 	}
@@ -76,7 +78,8 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 	}
 	sent := time.Now() // Count from the first send: a slow reply must not lengthen our trust.
 	reply, err := call[wire.SessionReply](ctx, c, route{endpoint: wire.SessionOpen, agent: agent}, &request)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && request.Follows != 0 && refusal.Reason == wire.ReasonSignedOut {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && request.Follows != 0 &&
+		refusal.Reason == wire.ReasonSignedOut {
 		return nil, retiredBefore{refusal}
 	}
 	if err != nil {

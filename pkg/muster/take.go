@@ -29,7 +29,8 @@ func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) 
 	}
 	for ctx.Err() == nil {
 		request := s.taking(queue)
-		reply, err := call[wire.TakeReply](ctx, s.client, route{endpoint: wire.WorkTake, agent: s.agent, wait: waitRound}, &request)
+		reply, err := call[wire.TakeReply](ctx, s.client,
+			route{endpoint: wire.WorkTake, agent: s.agent, wait: waitRound}, &request)
 		switch {
 		case reply.Attempt != nil:
 			return s.begin(ctx, reply)
@@ -100,7 +101,8 @@ func (a *Attempt) watch() {
 	to := route{endpoint: wire.WorkWatch, agent: a.actor.agent, wait: waitRound}
 	request := wire.WatchRequest{AttemptRequest: a.request(), Wait: wire.ToMillis(waitRound)}
 	for request.RequestID = ""; a.ctx.Err() == nil; {
-		if _, err := call[struct{}](a.ctx, a.actor.client, to, &request); err != nil && !errors.Is(err, ErrUnavailable) {
+		if _, err := call[struct{}](a.ctx, a.actor.client, to, &request); err != nil &&
+			!errors.Is(err, ErrUnavailable) {
 			a.concluding.Lock() // The news may be of our own conclusion, whose answer is still to come.
 			defer a.concluding.Unlock()
 			_ = a.notice(err)

@@ -30,7 +30,8 @@ func (a *Actor) AddItem(ctx context.Context, spec wire.ItemSpec) (wire.AddReply,
 func (c *Client) AddItems(ctx context.Context, by wire.Order, specs ...wire.ItemSpec) (wire.ImportReply, error) {
 	return upload(specs, by.Mutation, func(mutation wire.Mutation, part wire.Import) (wire.ImportReply, error) {
 		by.Mutation = mutation
-		return call[wire.ImportReply](ctx, c, route{endpoint: wire.AdminWorkImport}, &wire.AdminImportRequest{Order: by, Import: part})
+		return call[wire.ImportReply](ctx, c, route{endpoint: wire.AdminWorkImport},
+			&wire.AdminImportRequest{Order: by, Import: part})
 	})
 }
 
@@ -45,7 +46,9 @@ func (a *Actor) AddItems(ctx context.Context, specs ...wire.ItemSpec) (wire.Impo
 func (a *Actor) acting() wire.Acting { return wire.Acting{Mutation: newMutation(), Session: a.id} }
 
 // upload sends specs in as many parts as they need, and starts again if a failover loses one.
-func upload(specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, wire.Import) (wire.ImportReply, error)) (reply wire.ImportReply, err error) {
+func upload(
+	specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, wire.Import) (wire.ImportReply, error),
+) (reply wire.ImportReply, err error) {
 	parts, err := divide(specs)
 	if err != nil {
 		return reply, err
@@ -80,7 +83,8 @@ func upload(specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, 
 func divide(specs []wire.ItemSpec) ([][]wire.ItemSpec, error) {
 	const room = wire.MaxBodyBytes - 32<<10 // The rest is for an operator's note.
 	if len(specs) > wire.MaxImportItems {
-		return nil, wire.Errorf(ErrTooLarge, "there are %d items, and %d can be added at once", len(specs), wire.MaxImportItems)
+		return nil, wire.Errorf(ErrTooLarge, "there are %d items, and %d can be added at once", len(specs),
+			wire.MaxImportItems)
 	}
 	parts, bytes, total := [][]wire.ItemSpec{nil}, 0, 0
 	for i, spec := range specs {
@@ -90,7 +94,8 @@ func divide(specs []wire.ItemSpec) ([][]wire.ItemSpec, error) {
 		encoded, _ := wire.Marshal(&spec) // It holds only text and numbers.
 		size := len(encoded) + 1
 		if size > room {
-			return nil, wire.AtIndex(i, wire.Errorf(ErrTooLarge, "the item takes %d bytes; the limit is %d", size, room))
+			return nil, wire.AtIndex(i,
+				wire.Errorf(ErrTooLarge, "the item takes %d bytes; the limit is %d", size, room))
 		}
 		bytes, total = bytes+size, total+size
 		if bytes > room {
@@ -99,7 +104,8 @@ func divide(specs []wire.ItemSpec) ([][]wire.ItemSpec, error) {
 		parts[len(parts)-1] = append(parts[len(parts)-1], spec)
 	}
 	if total > wire.MaxImportBytes {
-		return nil, wire.Errorf(ErrTooLarge, "the items take %d bytes, and %d can be added at once", total, wire.MaxImportBytes)
+		return nil, wire.Errorf(ErrTooLarge, "the items take %d bytes, and %d can be added at once", total,
+			wire.MaxImportBytes)
 	}
 	return parts, nil
 }

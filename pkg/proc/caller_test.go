@@ -42,7 +42,8 @@ func TestNothingOutlivesAKilledCaller(t *testing.T) {
 func TestNothingOutlivesACallerKilledWhileStarting(t *testing.T) {
 	t.Parallel()
 	for delay := range 20 {
-		cmd := exec.Command("sh", "-c", fmt.Sprintf(`guarded sh -c 'sleep 60 & wait' & sleep 0.%03d; kill -KILL $!`, delay))
+		cmd := exec.Command("sh", "-c",
+			fmt.Sprintf(`guarded sh -c 'sleep 60 & wait' & sleep 0.%03d; kill -KILL $!`, delay))
 		cmd.Env = environment()
 		proctest.Start(t, cmd).ExpectEOF()
 	}
@@ -105,7 +106,8 @@ func TestUserSignalsSpareChildrenAndExcuseNothing(t *testing.T) {
 
 func TestCommandInheritsIgnoredHangupAndExtraDescriptors(t *testing.T) {
 	t.Parallel()
-	cmd := exec.Command("sh", "-c", `trap '' HUP; exec guarded sh -c 'kill -HUP $$; echo three >&3; echo seven >&7' 3>&1 7>&1`)
+	cmd := exec.Command("sh", "-c",
+		`trap '' HUP; exec guarded sh -c 'kill -HUP $$; echo three >&3; echo seven >&7' 3>&1 7>&1`)
 	cmd.Env = environment()
 	caller := proctest.Start(t, cmd)
 	caller.Expect("three\nseven\n")

@@ -74,7 +74,8 @@ func (j *job) holdsTerminal() bool {
 	}
 	// The command may have passed it on to a group of its own, which may have died.
 	group := j.tty.foreground()
-	return group == j.family.leader.PID || len(snapshot().inGroup(group)) == 0 || len(j.family.members().inGroup(group)) > 0
+	return group == j.family.leader.PID || len(snapshot().inGroup(group)) == 0 ||
+		len(j.family.members().inGroup(group)) > 0
 }
 
 func (j *job) lend() {

@@ -95,7 +95,8 @@ func TestCtrlCIsAnInterruptionEvenIfHandled(t *testing.T) {
 }
 
 func TestCtrlCAlsoReachesTheScriptThatRanTheCaller(t *testing.T) {
-	sh := shell(t, `sh -c 'trap "echo script heard" INT; "$@"; true' script guarded sh -c '`+proctest.Settle+`; echo ready; exec cat'`)
+	sh := shell(t, `sh -c 'trap "echo script heard" INT; "$@"; true' script guarded sh -c '`+proctest.Settle+
+		`; echo ready; exec cat'`)
 	sh.Expect("ready")
 	sh.Type(ctrlC)
 	sh.Expect("script heard")

@@ -10,7 +10,9 @@ import (
 
 // Check reports why this machine cannot guard a command, if it cannot.
 func Check() error {
-	return fmt.Errorf("commands can be guarded only on Linux and macOS, not on %s; use WSL or a container, or open the session from the program itself", runtime.GOOS)
+	return fmt.Errorf(
+		"commands can be guarded only on Linux and macOS, not on %s; use WSL or a container, "+
+			"or open the session from the program itself", runtime.GOOS)
 }
 
 // Self returns the error of Check.

@@ -34,7 +34,8 @@ type Claimant struct {
 
 // Check implements [wire.Request].
 func (c *Claimant) Check() error {
-	if wire.Agent(c.Service).Check() != nil || c.Service == wire.ServiceLeases || c.Instance == "" || len(c.Instance) > wire.MaxByBytes {
+	if wire.Agent(c.Service).Check() != nil || c.Service == wire.ServiceLeases || c.Instance == "" ||
+		len(c.Instance) > wire.MaxByBytes {
 		return wire.Errorf(wire.CodeInvalid, "a role needs an instance and a service other than leases")
 	}
 	return nil

@@ -43,13 +43,17 @@ func TestSilenceIsGracePlusAtMostOneReprieve(t *testing.T) {
 		gaps, beats map[int64]bool
 		want        int64
 	}{
-		"silent from its start":        {want: 1000},
-		"a beat starts it again":       {beats: map[int64]bool{900: true}, want: 1900},
-		"a late beat does not count":   {beats: map[int64]bool{1000: true}, want: 1000},
-		"a gap":                        {gaps: map[int64]bool{500: true}, want: 6000},
-		"many gaps":                    {gaps: map[int64]bool{500: true, 3000: true, 5900: true}, want: 6000},
-		"a beat uses up the reprieve":  {gaps: map[int64]bool{500: true}, beats: map[int64]bool{2000: true}, want: 3000},
-		"a new silence has a new one":  {gaps: map[int64]bool{500: true, 2500: true}, beats: map[int64]bool{2000: true}, want: 8000},
+		"silent from its start":      {want: 1000},
+		"a beat starts it again":     {beats: map[int64]bool{900: true}, want: 1900},
+		"a late beat does not count": {beats: map[int64]bool{1000: true}, want: 1000},
+		"a gap":                      {gaps: map[int64]bool{500: true}, want: 6000},
+		"many gaps":                  {gaps: map[int64]bool{500: true, 3000: true, 5900: true}, want: 6000},
+		"a beat uses up the reprieve": {
+			gaps: map[int64]bool{500: true}, beats: map[int64]bool{2000: true}, want: 3000,
+		},
+		"a new silence has a new one": {
+			gaps: map[int64]bool{500: true, 2500: true}, beats: map[int64]bool{2000: true}, want: 8000,
+		},
 		"a late gap does not bring it": {gaps: map[int64]bool{1000: true}, want: 1000},
 	} {
 		if got := lapsesAfter(c.gaps, c.beats); got != c.want {
@@ -73,7 +77,10 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 				reader.Set(session)
 			}
 			listened := wire.Millis(rapid.IntRange(0, 500).Draw(t, "listened"))
-			d := Digest{Through: opened, Listened: listened, Stamp: listened + 1, Gap: rapid.IntRange(0, 15).Draw(t, "gap") == 9}
+			d := Digest{
+				Through: opened, Listened: listened, Stamp: listened + 1,
+				Gap: rapid.IntRange(0, 15).Draw(t, "gap") == 9,
+			}
 			for _, serial := range rapid.SliceOfN(rapid.Uint64Range(0, uint64(opened)), 0, 4).Draw(t, "heard") {
 				d.Heard = append(d.Heard, wire.Fence(serial))
 			}
@@ -91,7 +98,8 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 			reader.Apply(&d)
 			for serial := opened; serial > 0 && len(unsummarised) == 0; serial-- {
 				if got, want := reader.Track(serial).Lapsed(), writer.Track(serial).Lapsed(); got != want {
-					t.Fatalf("at step %d, session %d has lapsed for the reader: %v, for the writer: %v", step, serial, got, want)
+					t.Fatalf("at step %d, session %d has lapsed for the reader: %v, for the writer: %v", step,
+						serial, got, want)
 				}
 			}
 		}

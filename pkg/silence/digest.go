@@ -23,7 +23,10 @@ func StreamName(fleet wire.Fleet) string { return account.Digests.Stream(fleet) 
 
 // Stream returns that stream.
 func Stream(env role.Env) chain.Stream {
-	return chain.Stream{Conn: env.Backstage, Name: StreamName(env.Fleet()), Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), "")}
+	return chain.Stream{
+		Conn: env.Backstage, Name: StreamName(env.Fleet()),
+		Subject: wire.Endpoint("sys.heard").Subject(env.Fleet(), ""),
+	}
 }
 
 // Digest says who was heard in one period, and for how long presence listened.
@@ -95,7 +98,9 @@ const (
 // Message encodes the digest, to be stored at seq.
 func (d *Digest) Message(seq uint64) chain.Message {
 	data, _ := wire.Marshal(d) // It holds only numbers.
-	return chain.Message{Seq: seq, Data: data, Header: nats.Header{HeaderDigest: {fmt.Sprintf("%d.%d", d.Fence, d.Index)}}}
+	return chain.Message{
+		Seq: seq, Data: data, Header: nats.Header{HeaderDigest: {fmt.Sprintf("%d.%d", d.Fence, d.Index)}},
+	}
 }
 
 // Parse decodes a digest, or returns nil for a message that is not one.

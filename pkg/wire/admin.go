@@ -14,7 +14,8 @@ type Order struct {
 
 // Check implements [Request].
 func (o *Order) Check() error {
-	return cmp.Or(o.Mutation.Check(), checkSize("by", len(o.By), MaxByBytes), checkSize("note", len(o.Note), MaxNoteBytes))
+	return cmp.Or(o.Mutation.Check(), checkSize("by", len(o.By), MaxByBytes),
+		checkSize("note", len(o.Note), MaxNoteBytes))
 }
 
 // Operator returns what the operator said.
@@ -135,7 +136,8 @@ func (r *SweepRequest) Check() error {
 	for i := 0; err == nil && i < len(r.Endings); i++ {
 		ending := &r.Endings[i]
 		if ending.Reason != ReasonAbandoned && ending.Reason != ReasonExpired {
-			return Errorf(CodeInvalid, "a sweep's reason must be abandoned or expired, not %s", quote(string(ending.Reason)))
+			return Errorf(CodeInvalid, "a sweep's reason must be abandoned or expired, not %s",
+				quote(string(ending.Reason)))
 		}
 		err = checkSessionID("session", &ending.Session)
 	}

@@ -27,7 +27,7 @@ type OpenRequest struct {
 	Seat     Seat              `json:"seat,omitzero"`
 	Parent   SessionID         `json:"parent,omitzero"`
 	Title    string            `json:"title,omitzero" schema:"max=MaxTitleBytes"`
-	Labels   map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"`
+	Labels   map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"` //nolint:lll // A tag cannot be broken.
 	// Follows is the serial of the session that this one replaces. If that was retired,
 	// the open is refused as [CodeNotLive] with [ReasonSignedOut].
 	Follows Fence `json:"follows,omitzero"`
@@ -68,7 +68,8 @@ type BeatRequest struct {
 
 // Check implements [Request].
 func (r *BeatRequest) Check() error {
-	err := cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkCount("fences", len(r.Fences), MaxFences))
+	err := cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session),
+		checkCount("fences", len(r.Fences), MaxFences))
 	if r.Status != "" {
 		err = cmp.Or(err, r.Status.Check())
 	}
@@ -105,7 +106,8 @@ type CloseRequest struct {
 
 // Check implements [Request].
 func (r *CloseRequest) Check() error {
-	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session), checkSize("note", len(r.Note), MaxNoteBytes))
+	return cmp.Or(r.Mutation.Check(), checkSessionID("session", &r.Session),
+		checkSize("note", len(r.Note), MaxNoteBytes))
 }
 
 // PromptRequest is sent to [EdgePrompt], and answered with an [EdgeReply].

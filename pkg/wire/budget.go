@@ -30,7 +30,8 @@ type Budget struct {
 	ETag ETag `json:"etag,omitzero"`
 }
 
-// BudgetRequest is sent to [BudgetSet], and answered with a [BudgetReply]. What is spent in the present window stays spent.
+// BudgetRequest is sent to [BudgetSet], and answered with a [BudgetReply]. What is spent in the
+// present window stays spent.
 //
 //schema:rule {"if": {"required": ["remove"], "properties": {"remove": {"const": true}}},
 //schema:rule  "then": {"properties": {"units": false, "window_ms": false}}, "else": {"required": ["units"]}}

@@ -14,7 +14,8 @@ import (
 func TestEachCodeHasItsPublishedStatus(t *testing.T) {
 	t.Parallel()
 	for code, want := range map[wire.Code]int{
-		"invalid": 400, "frozen": 403, "not_found": 404, "held": 409, "claimed": 409, "stale_fence": 409, "conflict": 409,
+		"invalid": 400, "frozen": 403, "not_found": 404, "held": 409, "claimed": 409, "stale_fence": 409,
+		"conflict": 409,
 		"not_live": 410, "cursor_expired": 410, "too_large": 413, "overloaded": 429, "unavailable": 503,
 	} {
 		if got := code.Status(); got != want {
@@ -35,7 +36,9 @@ func TestHolderTravelsAsTheBareLeaseOrClaim(t *testing.T) {
 	t.Parallel()
 	at := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	for want, holder := range map[string]wire.Holder{
-		`"holder":{"fence":7,`:        {Lease: &wire.Lease{Fence: 7, Resources: []wire.Resource{"src"}, Agent: "alice", GrantedAt: at}},
+		`"holder":{"fence":7,`: {
+			Lease: &wire.Lease{Fence: 7, Resources: []wire.Resource{"src"}, Agent: "alice", GrantedAt: at},
+		},
 		`"holder":{"resource":"src",`: {Claim: &wire.Claim{Resource: "src", Agent: "alice", At: at}},
 	} {
 		sent := wire.Refusal{Error: &wire.Error{Code: wire.CodeHeld, Message: "taken", Holder: &holder}}

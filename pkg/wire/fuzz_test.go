@@ -13,7 +13,8 @@ import (
 // printable words, or be accepted in a form that is one line and parses to itself.
 func FuzzParseRequest(f *testing.F) {
 	for _, seed := range []string{
-		``, `{}`, `null`, `{"a`, "{\"\x1b[2J\":1}", "{\x1b}", `{"\u001b[2J\r\n":1}`, "{\"title\":\"\\\x7f\"}", "{\"title\":\"\\u\u009b00\"}",
+		``, `{}`, `null`, `{"a`, "{\"\x1b[2J\":1}", "{\x1b}", `{"\u001b[2J\r\n":1}`, "{\"title\":\"\\\x7f\"}",
+		"{\"title\":\"\\u\u009b00\"}",
 		`{"request_id":"r","interval_ms":200,"seat":"s","parent":$S,"title":"t","labels":{"k":"v"}}`,
 		`{"session":$S,"status":"idle","note":"","fences":[1,2]}`,
 		`{"session":$S,"exit_code":-1}`,

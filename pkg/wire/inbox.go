@@ -68,7 +68,8 @@ const (
 	KeptMessages     = 100_000
 	KeptMessageBytes = 64 << 20
 
-	// MaxRequeues is how often an accepted message goes back in line, so that one which kills its listener stops doing so.
+	// MaxRequeues is how often an accepted message goes back in line, so that one which kills its
+	// listener stops doing so.
 	MaxRequeues = 10
 
 	DefaultDeadline = time.Hour
@@ -119,7 +120,8 @@ type Message struct {
 	From        Agent     `json:"from,omitzero"`
 	FromSession SessionID `json:"from_session,omitzero"`
 	To          Agent     `json:"to,omitzero"`
-	// ToSession is the last that it was delivered to. Failing that, it is the one that replied, or for a reply the one that asked.
+	// ToSession is the last that it was delivered to. Failing that, it is the one that replied, or
+	// for a reply the one that asked.
 	ToSession SessionID `json:"to_session,omitzero"`
 	SentAt    time.Time `json:"sent_at"`
 
@@ -139,7 +141,8 @@ type Message struct {
 	// Redelivery is set if an earlier session may have seen it, and even acted on it.
 	Redelivery bool      `json:"redelivery,omitzero"`
 	AcceptedAt time.Time `json:"accepted_at,omitzero"`
-	// Requeue is set while it will go back in line if the session that accepted it ends, and Requeues counts the times that it has.
+	// Requeue is set while it will go back in line if the session that accepted it ends, and
+	// Requeues counts the times that it has.
 	Requeue  bool `json:"requeue,omitzero"`
 	Requeues int  `json:"requeues,omitzero"`
 

@@ -27,7 +27,8 @@ func (d *Draft) Check() error {
 	if d.To == "" {
 		return Errorf(CodeInvalid, "to is required")
 	}
-	return cmp.Or(d.To.Check(), checkRequired("text", d.Text, MaxMessageBytes), checkMillis("deadline_ms", &d.Deadline, 0, MaxLifetime))
+	return cmp.Or(d.To.Check(), checkRequired("text", d.Text, MaxMessageBytes),
+		checkMillis("deadline_ms", &d.Deadline, 0, MaxLifetime))
 }
 
 // Within returns how long the message may stay open, unless it is for information only.
@@ -77,7 +78,8 @@ type ReceiveReply struct {
 func (m *MessageRef) Check() error {
 	ref := lowerASCII(string(*m))
 	if len(ref) < 4 || len(ref) > 36 || strings.Trim(ref, "0123456789abcdef-") != "" {
-		return Errorf(CodeInvalid, "message must be a message's id, or at least its last 4 characters, not %s", quote(ref))
+		return Errorf(CodeInvalid,
+			"message must be a message's id, or at least its last 4 characters, not %s", quote(ref))
 	}
 	*m = MessageRef(ref)
 	return nil
@@ -191,10 +193,12 @@ type MessagesQuery struct {
 func (q *MessagesQuery) Check() error {
 	for _, state := range q.States {
 		if !slices.Contains([]MessageState{MessagePending, MessageDelivered, MessageAccepted, MessageClosed}, state) {
-			return Errorf(CodeInvalid, "a state must be pending, delivered, accepted or closed, not %s", quote(string(state)))
+			return Errorf(CodeInvalid, "a state must be pending, delivered, accepted or closed, not %s",
+				quote(string(state)))
 		}
 	}
-	return cmp.Or(checkCount("states", len(q.States), maxStates), checkOptionalName("agent", q.To), checkOptionalName("agent", q.From),
+	return cmp.Or(checkCount("states", len(q.States), maxStates), checkOptionalName("agent", q.To),
+		checkOptionalName("agent", q.From),
 		checkRange("limit", q.Limit, 1, MaxListLimit))
 }
 

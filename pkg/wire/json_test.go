@@ -67,7 +67,10 @@ func TestMalformedRequestIsRefusedWithItsCause(t *testing.T) {
 		{parse[wire.SessionRequest](`{"session":$S,"suffix":"a"}`), "one of"},
 		{parse[wire.SessionRequest](`{"suffix":"axa"}`), "not a session id"},
 		{parse[wire.SweepRequest](`{"fence":1,"endings":[{"session":$S,"reason":"killed"}]}`), "abandoned or expired"},
-		{parse[wire.SweepRequest](`{"endings":[{"last_beat_at":"noon"}]}`), `"endings.0.last_beat_at" must be an RFC 3339 time`},
+		{
+			parse[wire.SweepRequest](`{"endings":[{"last_beat_at":"noon"}]}`),
+			`"endings.0.last_beat_at" must be an RFC 3339 time`,
+		},
 	} {
 		wantRefusal(t, c.err, wire.CodeInvalid, c.cause)
 	}
@@ -97,7 +100,9 @@ func TestAnyTextSurvivesTheWire(t *testing.T) {
 	t.Parallel()
 	anyText := rapid.StringN(0, -1, 200)
 	rapid.Check(t, func(t *rapid.T) {
-		sent := wire.OpenRequest{Title: anyText.Draw(t, "title"), Labels: rapid.MapOfN(anyText, anyText, 1, 8).Draw(t, "labels")}
+		sent := wire.OpenRequest{
+			Title: anyText.Draw(t, "title"), Labels: rapid.MapOfN(anyText, anyText, 1, 8).Draw(t, "labels"),
+		}
 		body, err := wire.Marshal(sent)
 		if err != nil || bytes.ContainsRune(body, '\n') {
 			t.Fatalf("got %q, %v; want one line", body, err)

@@ -44,7 +44,10 @@ func TestSizeAtItsLimitPassesAndOneMoreIsTooLarge(t *testing.T) {
 		{parse[wire.OpenRequest], `{"labels":%s}`, labels, 64, "labels"},
 		{parse[wire.OpenRequest], `{"labels":{%s:""}}`, text, 256, "key of labels"},
 		{parse[wire.OpenRequest], `{"labels":{"k":%s}}`, text, 4096, "value of labels"},
-		{parse[wire.OpenRequest], `{"labels":{"a":` + quarter + `,"b":` + quarter + `,"c":` + quarter + `,"d":%s}}`, text, 4095, "labels is 16385"},
+		{
+			parse[wire.OpenRequest], `{"labels":{"a":` + quarter + `,"b":` + quarter + `,"c":` + quarter + `,"d":%s}}`,
+			text, 4095, "labels is 16385",
+		},
 		{parse[wire.BeatRequest], `{"session":$S,"note":%s}`, text, 4096, "note"},
 		{parse[wire.BeatRequest], `{"session":$S,"fences":%s}`, listOf("1"), 4096, "fences"},
 		{parse[wire.CloseRequest], `{"session":$S,"note":%s}`, text, 4096, "note"},
@@ -55,7 +58,10 @@ func TestSizeAtItsLimitPassesAndOneMoreIsTooLarge(t *testing.T) {
 		{parse[wire.FreezeRequest], `{"agent":"a","by":%s}`, text, 256, "by"},
 		{parse[wire.KillRequest], `{"session":$S,"note":%s}`, text, 4096, "note"},
 		{parse[wire.SessionRequest], `{"agent":"a","seat":%s}`, text, 256, "seat"},
-		{parse[wire.SweepRequest], `{"fence":1,"endings":%s}`, listOf(`{"session":$S,"reason":"expired"}`), 1000, "endings"},
+		{
+			parse[wire.SweepRequest], `{"fence":1,"endings":%s}`, listOf(`{"session":$S,"reason":"expired"}`),
+			1000, "endings",
+		},
 	} {
 		if err := c.parse(fmt.Sprintf(c.body, c.fill(c.most))); err != nil {
 			t.Errorf("%s at its limit: %v", c.cause, err)

@@ -28,7 +28,8 @@ func FuzzNamesFollowTheRule(f *testing.F) {
 			}
 			return
 		}
-		if want := strings.ToLower(name); string(agent) != want || string(fleet) != want || agentErr != nil || fleetErr != nil {
+		if want := strings.ToLower(name); string(agent) != want || string(fleet) != want || agentErr != nil ||
+			fleetErr != nil {
 			t.Fatalf("%q gave agent %q, %v and fleet %q, %v", name, agent, agentErr, fleet, fleetErr)
 		}
 	})
@@ -44,7 +45,9 @@ func TestSessionIDIsAWholeUUIDInEitherCase(t *testing.T) {
 	if id, err := wire.ParseSessionID(strings.ToUpper(someSession)); id != someSession || err != nil {
 		t.Errorf("got %q, %v; want %q", id, err, someSession)
 	}
-	for _, bad := range []string{"", "6789abcd", someSession + "0", someSession[:35] + "g", strings.ReplaceAll(someSession, "-", "0")} {
+	for _, bad := range []string{
+		"", "6789abcd", someSession + "0", someSession[:35] + "g", strings.ReplaceAll(someSession, "-", "0"),
+	} {
 		_, err := wire.ParseSessionID(bad)
 		wantRefusal(t, err, wire.CodeInvalid, "session")
 	}

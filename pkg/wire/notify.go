@@ -41,7 +41,10 @@ const (
 
 // AlarmKinds lists the kinds of alarm that this version raises.
 func AlarmKinds() []AlarmKind {
-	return []AlarmKind{AlarmSessionSilent, AlarmSessionFailed, AlarmWorkFailed, AlarmBudgetLow, AlarmBudgetExhausted, AlarmMessageUnanswered}
+	return []AlarmKind{
+		AlarmSessionSilent, AlarmSessionFailed, AlarmWorkFailed, AlarmBudgetLow, AlarmBudgetExhausted,
+		AlarmMessageUnanswered,
+	}
 }
 
 // MuteScope selects alarms. A field that is empty selects any.
@@ -53,7 +56,8 @@ type MuteScope struct {
 // Check refuses a kind that is never raised, since a mute of it would quiet nothing.
 func (s MuteScope) Check() error {
 	if s.Kind != "" && !slices.Contains(AlarmKinds(), s.Kind) {
-		return Errorf(CodeInvalid, "there is no alarm of kind %s; the kinds are %v", quote(string(s.Kind)), AlarmKinds())
+		return Errorf(CodeInvalid, "there is no alarm of kind %s; the kinds are %v",
+			quote(string(s.Kind)), AlarmKinds())
 	}
 	return checkOptionalName("agent", s.Agent)
 }
@@ -94,7 +98,8 @@ type MuteReply struct {
 	Mute Mute `json:"mute"`
 }
 
-// UnmuteRequest is sent to [NotifyUnmute], and answered with an [EmptyReply]. It lifts the mute of exactly that scope, or all.
+// UnmuteRequest is sent to [NotifyUnmute], and answered with an [EmptyReply]. It lifts the mute of
+// exactly that scope, or all.
 type UnmuteRequest struct {
 	Order
 	MuteScope

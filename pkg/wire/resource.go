@@ -21,7 +21,8 @@ func ParseResource(s string) (Resource, error) {
 	case !utf8.ValidString(s):
 		return "", Errorf(CodeInvalid, "resource %s is not valid UTF-8", quote(s))
 	case strings.Contains(s, "*"):
-		return "", Errorf(CodeInvalid, `resource %s must not contain "*": a path already covers all beneath it`, quote(s))
+		return "", Errorf(CodeInvalid,
+			`resource %s must not contain "*": a path already covers all beneath it`, quote(s))
 	case strings.Contains("/"+s+"/", "/../"):
 		return "", Errorf(CodeInvalid, `resource %s must not contain ".."`, quote(s))
 	}

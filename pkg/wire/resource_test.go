@@ -88,11 +88,15 @@ func TestResourceCoversExactlyWhatStartsWithItsParts(t *testing.T) {
 }
 
 func FuzzParseResource(f *testing.F) {
-	for _, seed := range []string{"src", "./src//a.go", "", "/", "..", "a/../b", "*", "a\x00b", "\xff", "...", "\x1b[2J/.."} {
+	for _, seed := range []string{
+		"src", "./src//a.go", "", "/", "..", "a/../b", "*", "a\x00b", "\xff", "...", "\x1b[2J/..",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, given string) {
-		names := slices.DeleteFunc(strings.Split(given, "/"), func(name string) bool { return name == "" || name == "." })
+		names := slices.DeleteFunc(strings.Split(given, "/"), func(name string) bool {
+			return name == "" || name == "."
+		})
 		want := strings.Join(names, "/")
 		allowed := want != "" && len(want) <= wire.MaxResourceBytes && !slices.Contains(names, "..") &&
 			!strings.Contains(want, "*") && strings.ToValidUTF8(given, "") == given

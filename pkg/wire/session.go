@@ -59,7 +59,7 @@ type Session struct {
 	Parent    SessionID         `json:"parent,omitzero"`
 	Title     string            `json:"title,omitzero" schema:"max=MaxTitleBytes"`
 	Note      string            `json:"note,omitzero" schema:"max=MaxNoteBytes"`
-	Labels    map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"`
+	Labels    map[string]string `json:"labels,omitempty" schema:"max=MaxLabels key.max=MaxLabelKeyBytes each.max=MaxLabelValueBytes"` //nolint:lll // A tag cannot be broken.
 	// Ancestors lists those it descends from, its parent last, whether or not they
 	// are live. Views of the roster leave it out.
 	Ancestors []Ancestor `json:"ancestors,omitempty"`

@@ -40,11 +40,13 @@ func DefaultSettings() Settings {
 		HistoryBytes: 2 << 30,
 		Retention:    ToMillis(7 * 24 * time.Hour),
 		AgentQuotas: Quotas{
-			Sessions: 200_000, Leases: 200_000, Claims: 200_000, Records: 200_000, Waiters: 20_000, Items: 200_000, Messages: 100_000, Bytes: 256 << 20,
+			Sessions: 200_000, Leases: 200_000, Claims: 200_000, Records: 200_000, Waiters: 20_000, Items: 200_000,
+			Messages: 100_000, Bytes: 256 << 20,
 			Requests: 8_000_000,
 		},
 		FleetQuotas: Quotas{
-			Sessions: 2_000_000, Leases: 2_000_000, Claims: 1_000_000, Records: 1_000_000, Waiters: 200_000, Items: 1_000_000, Messages: 1_000_000, Bytes: 2 << 30,
+			Sessions: 2_000_000, Leases: 2_000_000, Claims: 1_000_000, Records: 1_000_000, Waiters: 200_000,
+			Items: 1_000_000, Messages: 1_000_000, Bytes: 2 << 30,
 			Requests: 16_000_000,
 		},
 	}

@@ -30,14 +30,18 @@ func TestChangeSetsWhatItNamesEvenToZero(t *testing.T) {
 	t.Parallel()
 	want := wire.DefaultSettings()
 	want.AlarmDedupe, want.MissedBeats = 0, 5
-	if got := wire.DefaultSettings().With(wire.SettingsChange{AlarmDedupe: new(wire.Millis(0)), MissedBeats: new(5)}); got != want {
+	if got := wire.DefaultSettings().
+		With(wire.SettingsChange{AlarmDedupe: new(wire.Millis(0)), MissedBeats: new(5)}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestEverySettingCanBeChanged(t *testing.T) {
 	t.Parallel()
-	want := wire.Settings{Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007, HistoryBytes: 1 << 28, Retention: 1008}
+	want := wire.Settings{
+		Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007,
+		HistoryBytes: 1 << 28, Retention: 1008,
+	}
 	for i, name := range wire.AllQuotas() {
 		*want.AgentQuotas.Of(name), *want.FleetQuotas.Of(name) = int64(10+i), int64(20+i)
 	}

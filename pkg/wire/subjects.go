@@ -117,5 +117,8 @@ const (
 
 // Services lists every service.
 func Services() []Service {
-	return []Service{ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork, ServiceInbox, ServiceNotify}
+	return []Service{
+		ServiceLeases, ServicePresence, ServiceSweeper, ServiceEdges, ServiceSnapshot, ServiceWork, ServiceInbox,
+		ServiceNotify,
+	}
 }

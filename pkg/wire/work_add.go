@@ -42,7 +42,8 @@ func (s *ItemSpec) Check() error {
 	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes),
 		checkIdentifier("key", s.Key, MaxKeyBytes), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
 		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee),
-		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority), checkCount("after", len(s.After), MaxPrerequisites),
+		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority),
+		checkCount("after", len(s.After), MaxPrerequisites),
 		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
 		checkRange("max_failures", s.MaxFailures, 1, maxFailures), checkRange("cost", s.Cost, 0, MaxUnits))
 	if s.Timeout != 0 {

@@ -79,13 +79,18 @@ type ItemsRequest struct {
 func (r *ItemsRequest) Check() error {
 	for _, state := range r.States {
 		if !state.Finished() && state != ItemReady && state != ItemRunning && state != ItemWaiting {
-			return Errorf(CodeInvalid, "a state must be ready, running, waiting, done, failed or cancelled, not %s", quote(string(state)))
+			return Errorf(CodeInvalid, "a state must be ready, running, waiting, done, failed or cancelled, not %s",
+				quote(string(state)))
 		}
 	}
-	if !slices.Contains([]Obstacle{"", ForOperator, ForGate, ForPrerequisites, ForMonitor, ForEffect, ForTime}, r.WaitingFor) {
-		return Errorf(CodeInvalid, "waiting_for must be operator, gate, prerequisites, monitor, effect or time, not %s", quote(string(r.WaitingFor)))
+	if !slices.Contains([]Obstacle{"", ForOperator, ForGate, ForPrerequisites, ForMonitor, ForEffect, ForTime},
+		r.WaitingFor) {
+		return Errorf(CodeInvalid,
+			"waiting_for must be operator, gate, prerequisites, monitor, effect or time, not %s",
+			quote(string(r.WaitingFor)))
 	}
-	return cmp.Or(checkCount("states", len(r.States), maxStates), checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
+	return cmp.Or(checkCount("states", len(r.States), maxStates), checkOptionalName("queue", r.Queue),
+		checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
 }
 
 // Items carries items without their bodies, oldest first.

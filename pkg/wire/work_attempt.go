@@ -23,7 +23,8 @@ func (r *TakeRequest) Check() error {
 type TakeReply struct {
 	Item    *Item    `json:"item,omitzero"`
 	Attempt *Attempt `json:"attempt,omitzero"`
-	// Left is the time until the attempt's deadline, if it has one. It is less than the item's timeout if the reply is to a repeat.
+	// Left is the time until the attempt's deadline, if it has one. It is less than the item's
+	// timeout if the reply is to a repeat.
 	Left    Millis   `json:"left_ms,omitzero" schema:"min=1"`
 	Handoff *Handoff `json:"handoff,omitzero"`
 	Effects []Effect `json:"effects" schema:"max=MaxEffects"`
@@ -68,8 +69,10 @@ type Note struct {
 
 // Check implements [Request].
 func (n *Note) Check() error {
-	err := cmp.Or(checkText("progress", *cmp.Or(n.Progress, new("")), MaxProgressBytes), checkText("next", *cmp.Or(n.Next, new("")), MaxNextBytes),
-		checkIdentifier("revision", n.Revision, MaxRevisionBytes), checkCount("evidence", len(n.Evidence), maxNoteEvidence))
+	err := cmp.Or(checkText("progress", *cmp.Or(n.Progress, new("")), MaxProgressBytes),
+		checkText("next", *cmp.Or(n.Next, new("")), MaxNextBytes),
+		checkIdentifier("revision", n.Revision, MaxRevisionBytes),
+		checkCount("evidence", len(n.Evidence), maxNoteEvidence))
 	size := 0
 	for _, text := range n.Evidence {
 		size += TextSize(text)
@@ -126,7 +129,8 @@ func (w *Wait) Check() error {
 		checkText("gate", w.Gate, MaxQuestionBytes), checkIdentifier("revision", w.Revision, MaxRevisionBytes))
 }
 
-// WaitRequest is sent to [WorkWait], and answered with an [ItemReply]. The attempt is over unless the item is still running.
+// WaitRequest is sent to [WorkWait], and answered with an [ItemReply]. The attempt is over unless
+// the item is still running.
 type WaitRequest struct {
 	AttemptRequest
 	Wait

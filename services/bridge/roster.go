@@ -89,7 +89,9 @@ func (r *Roster) Prompt(ctx context.Context, from, to SeatID, id wire.RequestID)
 	if !sender.live || !recipient.live {
 		return false, nil
 	}
-	request := wire.PromptRequest{Mutation: wire.Mutation{RequestID: id}, Session: sender.session, To: recipient.session}
+	request := wire.PromptRequest{
+		Mutation: wire.Mutation{RequestID: id}, Session: sender.session, To: recipient.session,
+	}
 	_, err := ask[struct{}](ctx, r, wire.EdgePrompt, from.Agent, &request, askTimeout)
 	if err != nil && !link.Final(err) {
 		return false, err
@@ -115,7 +117,10 @@ func (r *Roster) standing(seatID SeatID) standing {
 	return standing{settled: true}
 }
 
-func ask[Reply any](ctx context.Context, r *Roster, endpoint wire.Endpoint, agent wire.Agent, request wire.Request, timeout time.Duration) (Reply, error) {
+func ask[Reply any](
+	ctx context.Context, r *Roster, endpoint wire.Endpoint, agent wire.Agent, request wire.Request,
+	timeout time.Duration,
+) (Reply, error) {
 	body, err := wire.Marshal(request)
 	if err != nil {
 		var none Reply

@@ -30,7 +30,8 @@ func (s Server) Dial(options ...nats.Option) (*nats.Conn, error) {
 		return nil, err
 	}
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}) // By default they are printed.
-	return nats.Connect(s.URLs, slices.Concat(link.Options("muster-bridge"), admitted, []nats.Option{quiet}, options)...)
+	return nats.Connect(s.URLs,
+		slices.Concat(link.Options("muster-bridge"), admitted, []nats.Option{quiet}, options)...)
 }
 
 // Config names the fleet that a bridge feeds.
@@ -55,7 +56,8 @@ func Run(ctx context.Context, config Config, kind Kind, follow func(context.Cont
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
 	case link.Refused(err), errors.Is(err, nats.ErrPermissionViolation):
-		return fmt.Errorf("%w\nA bridge acts as many agents; give --creds a file from: muster creds issue --operator", err)
+		return fmt.Errorf("%w\nA bridge acts as many agents; give --creds a file from: muster creds issue --operator",
+			err)
 	case unreadable, errors.Is(err, wire.CodeInvalid):
 		return err
 	case err != nil:

@@ -37,8 +37,10 @@ func (s *seat) enter(ctx context.Context, appearance Appearance) error {
 		return errAgain
 	}
 	request := wire.OpenRequest{
-		Seat: s.Seat, Parent: parent.session, Follows: last.Serial, // An ended parent still passes on a kill of its tree.
-		Title: wire.CutText(appearance.Title, wire.MaxTitleBytes), Labels: map[string]string{kindLabel: string(s.roster.kind)},
+		// An ended parent still passes on a kill of its tree.
+		Seat: s.Seat, Parent: parent.session, Follows: last.Serial,
+		Title:  wire.CutText(appearance.Title, wire.MaxTitleBytes),
+		Labels: map[string]string{kindLabel: string(s.roster.kind)},
 	}
 	if appearance.Interval != 0 {
 		request.Interval = new(wire.ToMillis(appearance.Interval))
@@ -62,7 +64,8 @@ func (s *seat) enter(ctx context.Context, appearance Appearance) error {
 
 // latest returns the seat's live or recently ended session, or the zero one.
 func (s *seat) latest(ctx context.Context) (wire.Session, error) {
-	reply, err := ask[wire.SessionReply](ctx, s.roster, wire.QuerySession, "", &wire.SessionRequest{Agent: s.Agent, Seat: s.Seat}, askTimeout)
+	reply, err := ask[wire.SessionReply](ctx, s.roster, wire.QuerySession, "",
+		&wire.SessionRequest{Agent: s.Agent, Seat: s.Seat}, askTimeout)
 	switch {
 	case errors.Is(err, wire.CodeNotFound):
 		return wire.Session{}, nil
@@ -79,7 +82,8 @@ func (s *seat) adoptable(session wire.Session) bool {
 func (s *seat) bar(last wire.Session) {
 	s.barred = true
 	s.settle(last.ID)
-	s.roster.Log.Warn("an operator killed or retired it; it stays off the roster, though it may still run", "agent", s.Agent, "seat", s.Seat)
+	s.roster.Log.Warn("an operator killed or retired it; it stays off the roster, though it may still run", "agent",
+		s.Agent, "seat", s.Seat)
 }
 
 // settle lets children go ahead, under an ended session if one is given.
@@ -99,7 +103,9 @@ func (s *seat) hold(session *wire.Session) {
 	}
 	s.session, s.retiring, s.unsure = session, nil, false
 	if session != nil { // Without the subscription, the next beat brings the news.
-		s.retiring, _ = s.roster.conn.Subscribe(s.roster.fleet.RetiringSubject(s.Agent, session.ID), func(*nats.Msg) { s.rouse() })
+		s.retiring, _ = s.roster.conn.Subscribe(s.roster.fleet.RetiringSubject(s.Agent, session.ID), func(*nats.Msg) {
+			s.rouse()
+		})
 	}
 	s.roster.mu.Lock()
 	defer s.roster.mu.Unlock()
@@ -122,7 +128,8 @@ func (s *seat) signOut(ctx context.Context, note string) error {
 	if s.session == nil {
 		return nil
 	}
-	_, err := ask[struct{}](ctx, s.roster, wire.SessionClose, s.Agent, &wire.CloseRequest{Session: s.session.ID, Note: note}, askTimeout)
+	_, err := ask[struct{}](ctx, s.roster, wire.SessionClose, s.Agent,
+		&wire.CloseRequest{Session: s.session.ID, Note: note}, askTimeout)
 	if err != nil && !errors.Is(err, wire.CodeNotLive) {
 		return err
 	}

@@ -48,9 +48,10 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 
 	var p parts
 	p.read("alarms", func() error {
-		alarms, err := recall(w, "alarms", []wire.Kind{wire.KindAlarm}, func(ctx context.Context, _ wire.Alarms) (wire.Alarms, error) {
-			return w.client.Alarms(ctx, wire.AlarmsRequest{Limit: new(maxAlarms)})
-		})
+		alarms, err := recall(w, "alarms", []wire.Kind{wire.KindAlarm},
+			func(ctx context.Context, _ wire.Alarms) (wire.Alarms, error) {
+				return w.client.Alarms(ctx, wire.AlarmsRequest{Limit: new(maxAlarms)})
+			})
 		a.Alarms, a.MoreAlarms = alarms.Alarms, len(alarms.Alarms) == maxAlarms
 		a.HeldBack = alarms.HeldBack
 		return err
@@ -76,7 +77,9 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 
 func (w *watch) status() (wire.FleetStatus, error) {
 	kinds := []wire.Kind{wire.KindAgent, wire.KindItem, wire.KindEffect, wire.KindRole}
-	return recall(w, "status", kinds, func(ctx context.Context, _ wire.FleetStatus) (wire.FleetStatus, error) { return w.client.Status(ctx) })
+	return recall(w, "status", kinds, func(ctx context.Context, _ wire.FleetStatus) (wire.FleetStatus, error) {
+		return w.client.Status(ctx)
+	})
 }
 
 // unattended also has the watch look again when the next of the others falls due.

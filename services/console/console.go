@@ -48,7 +48,9 @@ type Console struct {
 // New returns a console, which connects when the first page is opened.
 func New(config Config) *Console {
 	c := &Console{config: config, routes: http.NewServeMux()}
-	c.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, web, "web/index.html") })
+	c.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, web, "web/index.html")
+	})
 	c.routes.HandleFunc("GET /web/{file}", serveAsset)
 
 	route(c, "GET /api/pulse", c.pulse)
@@ -121,7 +123,8 @@ func route[Reply any](c *Console, pattern string, answer func(*watch, *http.Requ
 	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		if !c.admits(r) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "the console needs its token; open the address that muster printed when it started", http.StatusUnauthorized)
+			http.Error(w, "the console needs its token; open the address that muster printed when it started",
+				http.StatusUnauthorized)
 			return
 		}
 		watch, err := c.enter(r.Context())

@@ -19,7 +19,8 @@ type graph struct {
 	// Nodes are oldest first, and Links latest first.
 	Nodes []row   `json:"nodes"`
 	Links []arrow `json:"links"`
-	// Joined counts the sessions that have an edge and were looked for, and Cut is set if anything about them is left out.
+	// Joined counts the sessions that have an edge and were looked for, and Cut is set if anything
+	// about them is left out.
 	Joined int  `json:"joined"`
 	Cut    bool `json:"cut"`
 }
@@ -52,7 +53,9 @@ func readGraph(w *watch, r *http.Request) (graph, error) {
 			continue
 		}
 		joined[edge.From], joined[edge.To] = true, true
-		fresh := slices.DeleteFunc([]wire.SessionID{edge.From, edge.To}, func(id wire.SessionID) bool { return drawn[id] })
+		fresh := slices.DeleteFunc([]wire.SessionID{edge.From, edge.To}, func(id wire.SessionID) bool {
+			return drawn[id]
+		})
 		if len(drawn)+len(fresh) <= maxNodes {
 			drawn[edge.From], drawn[edge.To] = true, true
 		}

@@ -15,10 +15,13 @@ import (
 
 // policy lets a page load only the console's own files, and makes the browser refuse to parse any text as markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // assetTypes is not left to the machine's own table, which on Windows may call a script plain text.
-var assetTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
+var assetTypes = map[string]string{
+	".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
+}
 
 func protect(header http.Header) {
 	header.Set("Content-Security-Policy", policy)
@@ -47,12 +50,16 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 func (c *Console) checkSource(r *http.Request) error {
 	name := hostName(r.Host)
 	_, notAddress := netip.ParseAddr(name)
-	if notAddress != nil && name != "localhost" && !slices.ContainsFunc(c.config.Hosts, func(host string) bool { return hostName(host) == name }) {
-		return fmt.Errorf("the console does not answer to the name %q; if it should, start muster with --console-host", name)
+	if notAddress != nil && name != "localhost" && !slices.ContainsFunc(c.config.Hosts, func(host string) bool {
+		return hostName(host) == name
+	}) {
+		return fmt.Errorf("the console does not answer to the name %q; if it should, start muster with --console-host",
+			name)
 	}
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
 	if site != "" && site != "same-origin" && site != "none" || origin != "" && !c.owns(origin, r.Host) {
-		return errors.New("the console refuses requests that come from another site; enter its address in the address bar")
+		return errors.New(
+			"the console refuses requests that come from another site; enter its address in the address bar")
 	}
 	return nil
 }
@@ -74,6 +81,7 @@ func (c *Console) admits(r *http.Request) bool {
 	if !c.config.Locked() {
 		return true
 	}
-	given, wanted := sha256.Sum256([]byte(r.Header.Get("Authorization"))), sha256.Sum256([]byte("Bearer "+c.config.Token))
+	given, wanted := sha256.Sum256([]byte(r.Header.Get("Authorization"))),
+		sha256.Sum256([]byte("Bearer "+c.config.Token))
 	return c.config.Token != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
 }

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// by is who the ledger says sent a message. Pages sign their orders alike, since the console does not know the person.
+	// by is who the ledger says sent a message. Pages sign their orders alike, since the console
+	// does not know the person.
 	by           = "console"
 	orderTimeout = 10 * time.Second
 )
@@ -61,7 +62,8 @@ func order[R, Reply any, P interface {
 			return reply, err
 		}
 		if len(body) > wire.MaxBodyBytes {
-			return reply, wire.Errorf(wire.CodeTooLarge, "that is over %d KiB, which is more than one request may be; shorten it", wire.MaxBodyBytes>>10)
+			return reply, wire.Errorf(wire.CodeTooLarge,
+				"that is over %d KiB, which is more than one request may be; shorten it", wire.MaxBodyBytes>>10)
 		}
 		var request R
 		if err := wire.ParseRequest(body, P(&request)); err != nil {

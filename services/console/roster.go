@@ -51,7 +51,10 @@ func newScene(view *muster.View) *scene {
 	})
 	s.words = sync.OnceValue(func() (words []string) {
 		for _, session := range s.sorted() {
-			own := []string{string(session.Agent), string(session.ID), string(session.Status), string(session.Seat), session.Title, session.Note}
+			own := []string{
+				string(session.Agent), string(session.ID), string(session.Status), string(session.Seat),
+				session.Title, session.Note,
+			}
 			for key, value := range session.Labels {
 				own = append(own, key+"="+value)
 			}

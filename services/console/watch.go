@@ -149,5 +149,8 @@ func (c *Console) pulse(w *watch, r *http.Request) (pulse, error) {
 	seen := r.FormValue("seen")
 	w.await(r.Context(), func() bool { return w.clock > 0 && w.version != seen })
 	defer w.mu.Unlock()
-	return pulse{Version: w.version, Stale: w.stale, Problem: w.problem, Now: time.Now(), Fleet: w.client.Fleet(), Join: c.config.Join()}, nil
+	return pulse{
+		Version: w.version, Stale: w.stale, Problem: w.problem, Now: time.Now(), Fleet: w.client.Fleet(),
+		Join: c.config.Join(),
+	}, nil
 }

@@ -9,16 +9,24 @@ import (
 func messageKey(id wire.MessageID) wire.Key { return wire.KindMessage.Key(string(id)) }
 
 func messageChange(fact wire.FactType, m *wire.Message) ledger.Change {
-	return ledger.Change{Type: fact, Key: messageKey(m.ID), State: ledger.Of(m), Removed: fact == wire.FactMessageForgotten}
+	return ledger.Change{
+		Type: fact, Key: messageKey(m.ID), State: ledger.Of(m), Removed: fact == wire.FactMessageForgotten,
+	}
 }
 
 func textChange(fact wire.FactType, id wire.MessageID) ledger.Change {
-	return ledger.Change{Type: fact, Key: wire.KindText.Key(string(id)), State: ledger.Of(&wire.MessageText{Message: id}), Removed: fact == wire.FactMessageForgotten}
+	return ledger.Change{
+		Type: fact, Key: wire.KindText.Key(string(id)), State: ledger.Of(&wire.MessageText{Message: id}),
+		Removed: fact == wire.FactMessageForgotten,
+	}
 }
 
 // compose returns a pending message from whoever asks.
 func (b *mailboxes) compose(tx *txn.Tx, to wire.Agent) *wire.Message {
-	m := &wire.Message{ID: wire.MessageID(b.core.NewID().String()), Serial: uint64(tx.Fence()), State: wire.MessagePending, To: to, SentAt: tx.Now}
+	m := &wire.Message{
+		ID: wire.MessageID(b.core.NewID().String()), Serial: uint64(tx.Fence()), State: wire.MessagePending, To: to,
+		SentAt: tx.Now,
+	}
 	if tx.Actor != nil {
 		m.From, m.FromSession = tx.Actor.Agent, tx.Actor.ID
 	}

@@ -43,7 +43,10 @@ func (b *mailboxes) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveRep
 		return wire.ReceiveReply{}, nil
 	}
 	m := *e.message
-	m.State, m.ToSession, m.Redelivery, m.DeliveredAt = wire.MessageDelivered, tx.Actor.ID, !m.DeliveredAt.IsZero(), tx.Now
+	m.State = wire.MessageDelivered
+	m.ToSession = tx.Actor.ID
+	m.Redelivery = !m.DeliveredAt.IsZero()
+	m.DeliveredAt = tx.Now
 	err := tx.Commit(messageChange(wire.FactMessageDelivered, &m))
 	return wire.ReceiveReply{Message: new(e.letter())}, err
 }
@@ -53,7 +56,8 @@ func (b *mailboxes) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledg
 	if e := b.entries[id]; deliveredTo(e, tx.Actor) {
 		return wire.ReceiveReply{Message: new(e.letter())}, nil
 	}
-	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence, "this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())
+	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence,
+		"this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())
 }
 
 func (b *mailboxes) accept(tx *txn.Tx, r *wire.AcceptRequest) (wire.MessageReply, error) {
@@ -66,7 +70,9 @@ func (b *mailboxes) accept(tx *txn.Tx, r *wire.AcceptRequest) (wire.MessageReply
 		return wire.MessageReply{Message: m}, nil
 	}
 	if !deliveredTo(e, tx.Actor) {
-		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s is not this session's to accept (it is %s); leave it, and receive the next", m.ID.Short(), m.State)
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict,
+			"message %s is not this session's to accept (it is %s); leave it, and receive the next",
+			m.ID.Short(), m.State)
 	}
 	m.State, m.AcceptedAt, m.Requeue = wire.MessageAccepted, tx.Now, r.Requeue && m.Requeues < wire.MaxRequeues
 	return commit(tx, wire.FactMessageAccepted, &m)

@@ -142,7 +142,8 @@ func (b *mailboxes) index(e *entry, m *wire.Message) {
 	if returnable(m) {
 		b.held[m.ToSession] = append(b.held[m.ToSession], m.ID)
 	}
-	if m.State == wire.MessageDelivered { // It may have gone to a request that the session has given up on, while another waits.
+	// It may have gone to a request that the session has given up on, while another waits.
+	if m.State == wire.MessageDelivered {
 		b.core.Wake(txn.SessionTopic(m.ToSession), nil)
 	}
 }

@@ -61,5 +61,6 @@ func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (reply wire.Messages
 }
 
 func matches(m *wire.Message, q *wire.MessagesQuery) bool {
-	return (q.To == "" || q.To == m.To) && (q.From == "" || q.From == m.From) && (len(q.States) == 0 || slices.Contains(q.States, m.State))
+	return (q.To == "" || q.To == m.To) && (q.From == "" || q.From == m.From) &&
+		(len(q.States) == 0 || slices.Contains(q.States, m.State))
 }

@@ -39,10 +39,14 @@ func (b *mailboxes) room(m *wire.Message, size int) error {
 	theirs, own := b.boxes[m.To], b.boxes[m.From]
 	switch {
 	case theirs != nil && !theirs.all.fits(size, wire.MaxInboxMessages, wire.MaxInboxBytes):
-		return wire.Errorf(wire.CodeFull, "the inbox of agent %q is full, with %d open messages of %d bytes; send again once it has answered or closed some: muster inbox ls --agent %[1]s",
+		return wire.Errorf(wire.CodeFull,
+			"the inbox of agent %q is full, with %d open messages of %d bytes; "+
+				"send again once it has answered or closed some: muster inbox ls --agent %[1]s",
 			m.To, theirs.all.count, theirs.all.bytes)
 	case own != nil && !own.replies.fits(0, wire.MaxInboxMessages, wire.MaxInboxBytes):
-		return wire.Errorf(wire.CodeFull, "the sender's own inbox is full of replies; listen for them or close them first: muster inbox ls --agent %s", m.From)
+		return wire.Errorf(wire.CodeFull,
+			"the sender's own inbox is full of replies; listen for them or close them first: "+
+				"muster inbox ls --agent %s", m.From)
 	}
 	return b.open.Room(b.core.Settings(), wire.QuotaMessages, m.From, 1, size)
 }
@@ -54,7 +58,8 @@ func (b *mailboxes) warning(to wire.Agent) (warning string) {
 		if _, ended := state.LastEnding[to]; identity != nil && identity.Frozen != nil {
 			warning = fmt.Sprintf("agent %q is frozen, so the message waits; lift that with: muster unfreeze %[1]s", to)
 		} else if !ended && !b.seen[to] {
-			warning = fmt.Sprintf("agent %q has never been seen, so check the name; the message waits for its first session", to)
+			warning = fmt.Sprintf(
+				"agent %q has never been seen, so check the name; the message waits for its first session", to)
 		}
 	})
 	return warning
@@ -67,16 +72,24 @@ func (b *mailboxes) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (
 	}
 	switch m := e.message; {
 	case tx.Actor != nil && tx.Actor.Agent != m.To:
-		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s was sent by this agent, not to it; only its recipient can reply", m.ID.Short())
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict,
+			"message %s was sent by this agent, not to it; only its recipient can reply", m.ID.Short())
 	case m.ReplyTo != "":
-		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s is itself a reply, and takes none; close it, or send a new message", m.ID.Short())
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict,
+			"message %s is itself a reply, and takes none; close it, or send a new message", m.ID.Short())
 	case m.Reply != "":
-		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s has been answered already; see: muster inbox show %[1]s", m.ID.Short())
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict,
+			"message %s has been answered already; see: muster inbox show %[1]s", m.ID.Short())
 	case m.State == wire.MessageClosed:
-		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict, "message %s is closed, and takes no reply; send a new message", m.ID.Short())
+		return wire.MessageReply{}, wire.Errorf(wire.CodeConflict,
+			"message %s is closed, and takes no reply; send a new message", m.ID.Short())
 	}
 	original, reply := closedNow(tx, *e.message), b.compose(tx, e.message.From)
-	reply.ReplyTo, reply.ToSession, reply.Awaited, reply.FYI, reply.Failed = original.ID, original.FromSession, original.Awaited, true, answer.Failed
+	reply.ReplyTo = original.ID
+	reply.ToSession = original.FromSession
+	reply.Awaited = original.Awaited
+	reply.FYI = true
+	reply.Failed = answer.Failed
 	if reply.To == "" { // The operator has no inbox, and reads it with the original.
 		reply.State, reply.ClosedAt = wire.MessageClosed, tx.Now
 	}

@@ -19,11 +19,13 @@ func (s Service) Run(ctx context.Context) error { return txn.Serve(ctx, s.Env, O
 func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	b := load(c, state)
 
-	txn.Handle(c, wire.InboxSend, func(tx *txn.Tx, r *wire.SendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
+	txn.Handle(c, wire.InboxSend,
+		func(tx *txn.Tx, r *wire.SendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
 		func(_ *txn.Tx, _ *wire.SendRequest, first *ledger.Entry) (wire.SendReply, error) {
 			return b.resend(first), nil
 		})
-	txn.Handle(c, wire.AdminInboxSend, func(tx *txn.Tx, r *wire.AdminSendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
+	txn.Handle(c, wire.AdminInboxSend,
+		func(tx *txn.Tx, r *wire.AdminSendRequest) (wire.SendReply, error) { return b.send(tx, &r.Draft) },
 		func(_ *txn.Tx, _ *wire.AdminSendRequest, first *ledger.Entry) (wire.SendReply, error) {
 			return b.resend(first), nil
 		})
@@ -37,8 +39,10 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	txn.Handle(c, wire.AdminInboxReply, func(tx *txn.Tx, r *wire.AdminReplyRequest) (wire.MessageReply, error) {
 		return b.reply(tx, r.Message, r.Answer)
 	}, recall)
-	txn.Handle(c, wire.InboxClose, func(tx *txn.Tx, r *wire.MessageRequest) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
-	txn.Handle(c, wire.AdminInboxClose, func(tx *txn.Tx, r *wire.MessageOrder) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
+	txn.Handle(c, wire.InboxClose,
+		func(tx *txn.Tx, r *wire.MessageRequest) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
+	txn.Handle(c, wire.AdminInboxClose,
+		func(tx *txn.Tx, r *wire.MessageOrder) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
 
 	txn.Handle(c, wire.InboxList, func(tx *txn.Tx, r *wire.ListMessagesRequest) (wire.Messages, error) {
 		return b.list(tx, &r.MessagesQuery)

@@ -57,7 +57,8 @@ func (b *mailboxes) tendOpen(tx *txn.Tx, m wire.Message) error {
 		m.Overdue = true
 		tx.Raise(role.Alarm{
 			Kind: wire.AlarmMessageUnanswered, Agent: m.To, About: messageKey(m.ID),
-			Detail: fmt.Sprintf("message %s from %s is still %s after %v", m.ID.Short(), cmp.Or(string(m.From), "the operator"), m.State, m.Deadline.Sub(m.SentAt)),
+			Detail: fmt.Sprintf("message %s from %s is still %s after %v", m.ID.Short(),
+				cmp.Or(string(m.From), "the operator"), m.State, m.Deadline.Sub(m.SentAt)),
 		})
 		return tx.Commit(messageChange(wire.FactMessageOverdue, &m))
 	case m.State == wire.MessageDelivered && due(lapse(&m)):
@@ -80,10 +81,12 @@ func (b *mailboxes) age(tx *txn.Tx) error {
 	if !ok {
 		return nil
 	}
-	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && b.closed.count <= wire.KeptMessages && b.closed.bytes <= wire.KeptMessageBytes {
+	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) &&
+		b.closed.count <= wire.KeptMessages && b.closed.bytes <= wire.KeptMessageBytes {
 		b.core.TendAt(keyAgeing, until)
 		return nil
 	}
 	b.core.Touch(keyAgeing)
-	return tx.Commit(textChange(wire.FactMessageForgotten, id), messageChange(wire.FactMessageForgotten, b.entries[id].message))
+	return tx.Commit(textChange(wire.FactMessageForgotten, id),
+		messageChange(wire.FactMessageForgotten, b.entries[id].message))
 }

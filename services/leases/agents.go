@@ -44,7 +44,9 @@ func (t *term) acquire(a rpc.Asker, r *wire.AcquireRequest) {
 	wanted := &r.ResourcesRequest
 	m := &mutation[wire.LeaseReply]{
 		asker: a, endpoint: wire.LeaseAcquire, session: r.Session,
-		again: func(d *rules.Decision, n wire.Fence) (wire.LeaseReply, error) { return d.Reacquire(a.Agent, wanted, n) },
+		again: func(d *rules.Decision, n wire.Fence) (wire.LeaseReply, error) {
+			return d.Reacquire(a.Agent, wanted, n)
+		},
 	}
 	ask := newAsk(m, r)
 	m.decide = func(d *rules.Decision) (wire.LeaseReply, error) { return t.line.acquire(d, ask) }

@@ -89,7 +89,10 @@ func (k *checkpointer) measure(ctx context.Context) (*jetstream.StreamInfo, erro
 
 func (k *checkpointer) read() (s standing) {
 	k.Mirror.Read(func(state *ledger.State) {
-		s = standing{Position: state.Position, settings: state.Settings(), checkpoints: state.Checkpoints(), weight: state.Weight(), start: state.Start()}
+		s = standing{
+			Position: state.Position, settings: state.Settings(), checkpoints: state.Checkpoints(),
+			weight: state.Weight(), start: state.Start(),
+		}
 		for e := range state.All(ledger.KindCheckpoint) {
 			s.recorded = max(s.recorded, e.N)
 		}
@@ -195,17 +198,23 @@ func (k *checkpointer) discard(ctx context.Context, recorded []ledger.Checkpoint
 }
 
 func checkpointChange(fact wire.FactType, c ledger.Checkpoint) ledger.Change {
-	return ledger.Change{Type: fact, Key: ledger.KindCheckpoint.Key(c.Object), State: ledger.Of(&c), Removed: fact == ledger.FactCheckpointDropped}
+	return ledger.Change{
+		Type: fact, Key: ledger.KindCheckpoint.Key(c.Object), State: ledger.Of(&c),
+		Removed: fact == ledger.FactCheckpointDropped,
+	}
 }
 
 // trim records the cut before it makes it, so that a start can tell it from a loss.
 func (k *checkpointer) trim(ctx context.Context, s standing, keep uint64) error {
 	for _, c := range s.checkpoints {
 		if err := k.store.VerifyCheckpoint(ctx, c); err != nil {
-			return fmt.Errorf("checkpoint %s is unreadable, so another is taken: %w", c.Object, errors.Join(err, k.checkpoint(ctx, s)))
+			return fmt.Errorf("checkpoint %s is unreadable, so another is taken: %w", c.Object,
+				errors.Join(err, k.checkpoint(ctx, s)))
 		}
 	}
-	if err := k.record(ctx, ledger.Change{Type: ledger.FactLedgerTrimmed, Key: ledger.KeyTrim, State: ledger.Of(&ledger.Trim{Seq: keep})}); err != nil {
+	if err := k.record(ctx, ledger.Change{
+		Type: ledger.FactLedgerTrimmed, Key: ledger.KeyTrim, State: ledger.Of(&ledger.Trim{Seq: keep}),
+	}); err != nil {
 		return err
 	}
 	return k.store.Purge(ctx, keep)

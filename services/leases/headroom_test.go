@@ -14,7 +14,9 @@ func TestUrgentRequestsGoOnWhenOrdinaryOnesHaveNoRoom(t *testing.T) {
 		2000: {true, true}, 2001: {false, true}, 2100: {false, true}, 2101: {false, false},
 	} {
 		var h headroom
-		info := &jetstream.StreamInfo{Config: jetstream.StreamConfig{MaxBytes: limit}, State: jetstream.StreamState{Bytes: stored}}
+		info := &jetstream.StreamInfo{
+			Config: jetstream.StreamConfig{MaxBytes: limit}, State: jetstream.StreamState{Bytes: stored},
+		}
 		h.measure(info, written)
 		h.decided.Store(written + size - stored)
 

@@ -102,12 +102,14 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		p = l.join(name, r, a.mutation.asker.Bytes)
 	}
 	if len(p.asks) == maxAsks {
-		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded, "too many requests are waiting for leases; try again shortly")
+		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded,
+			"too many requests are waiting for leases; try again shortly")
 	}
 	p.asks, p.refusal = append(p.asks, a), err
 	p.patient = p.patient || a.request.Wait > 0
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Holder != nil {
-		for _, blocker := range l.bySession[refusal.Holder.Lease.Session] { // It now holds somebody up, and need not queue.
+		// It now holds somebody up, and need not queue.
+		for _, blocker := range l.bySession[refusal.Holder.Lease.Session] {
 			l.t.later(func() { l.offer(blocker.request.Resources) })
 		}
 	}
@@ -320,7 +322,9 @@ func (l *line) offer(resources []wire.Resource) {
 
 // retry serves, in order, the waiters for these resources that nothing holds up any more.
 func (l *line) retry(resources []wire.Resource) {
-	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) })
+	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *waiter) int {
+		return cmp.Compare(a.ticket, b.ticket)
+	})
 	d := l.t.decide(ledger.Receipt{}) // It only looks, so one serves for all.
 	for _, p := range slices.Compact(places) {
 		if len(p.asks) == 0 {

@@ -87,7 +87,8 @@ func (m *mutation[Reply]) repeat(t *term, first ledger.Answer) {
 				rpc.Answer(m.asker, reply, err) // What is stored stays true, so this needs no barrier.
 			})
 		default:
-			m.asker.Refuse(wire.Errorf(wire.CodeUnavailable, "too many repeated requests are being looked up; try again shortly"))
+			m.asker.Refuse(wire.Errorf(wire.CodeUnavailable,
+				"too many repeated requests are being looked up; try again shortly"))
 		}
 	}
 }

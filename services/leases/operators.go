@@ -26,7 +26,10 @@ func order[R, Reply any, P interface {
 	*R
 	wire.Request
 	ID() wire.RequestID
-}](t *term, server *rpc.Server, endpoint wire.Endpoint, rule func(*rules.Decision, P) (Reply, error), recall func([]*ledger.Entry) Reply) {
+}](
+	t *term, server *rpc.Server, endpoint wire.Endpoint, rule func(*rules.Decision, P) (Reply, error),
+	recall func([]*ledger.Entry) Reply,
+) {
 	rpc.Handle(server, endpoint, func(a rpc.Asker, r P) {
 		submit(t, &mutation[Reply]{
 			asker: a, endpoint: endpoint, urgent: true, recall: recall,

@@ -61,7 +61,9 @@ func (t *term) serveRoles(server *rpc.Server) {
 	rpc.Handle(server, role.Renew, t.renew)
 	rpc.Handle(server, role.Bid, func(a rpc.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
 	fenced(t, server, role.Barrier, true, func(*rules.Decision, *wire.StatusRequest) error { return nil })
-	fenced(t, server, role.Resign, true, func(d *rules.Decision, c *role.Claimant) error { return d.ReleaseRole(c.Service, c.Fence) })
+	fenced(t, server, role.Resign, true, func(d *rules.Decision, c *role.Claimant) error {
+		return d.ReleaseRole(c.Service, c.Fence)
+	})
 	fenced(t, server, role.Commit, false, (*rules.Decision).Commit)
 	fenced(t, server, role.Statuses, false, (*rules.Decision).SetStatuses)
 	rpc.Handle(server, wire.Sweep, func(a rpc.Asker, r *wire.SweepRequest) {
@@ -98,7 +100,8 @@ func (t *term) head(d *rules.Decision) role.Head {
 func (t *term) bid(a rpc.Asker, c *role.Claimant) {
 	if holder := t.state.Role(c.Service); holder != nil {
 		// A refused bid appends nothing: were we deposed, it would only be made again.
-		if _, lapsed := t.renewals.status(*holder); holder.Fence != c.Fence || !lapsed && holder.Instance != c.Instance {
+		if _, lapsed := t.renewals.status(*holder); holder.Fence != c.Fence ||
+			!lapsed && holder.Instance != c.Instance {
 			a.Refuse(wire.Errorf(wire.CodeConflict, "role %q is held by %q", c.Service, holder.Instance))
 			return
 		}

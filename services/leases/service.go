@@ -58,7 +58,8 @@ func (s Service) standBy(ctx context.Context, yield time.Duration) bool {
 		before := s.Mirror.Role(wire.ServiceLeases)
 		_, err := role.Ask[role.PulseReply](ctx, s.Env, role.Pulse, struct{}{})
 		if errors.Is(err, nats.ErrNoResponders) && s.clustered() && link.Sleep(ctx, pulseEvery) {
-			_, err = role.Ask[role.PulseReply](ctx, s.Env, role.Pulse, struct{}{}) // It may have been between two servers.
+			// It may have been between two servers.
+			_, err = role.Ask[role.PulseReply](ctx, s.Env, role.Pulse, struct{}{})
 		}
 		if err == nil {
 			yield = 0

@@ -198,7 +198,8 @@ func (t *term) admit(asker rpc.Asker, urgent bool, job func()) {
 		return
 	}
 	shed := func() {
-		asker.Refuse(wire.Errorf(wire.CodeOverloaded, "too many requests are waiting; this one was not applied, so try again shortly"))
+		asker.Refuse(wire.Errorf(wire.CodeOverloaded,
+			"too many requests are waiting; this one was not applied, so try again shortly"))
 	}
 	arrived := time.Now()
 	if !t.normal.Push(asker, func() {

@@ -103,7 +103,8 @@ func (w *writer) after(asker rpc.Asker, then func()) uint64 {
 	return b.frame.Seq
 }
 
-// park holds job back if a request with that receipt is not yet stored. One that does not fit is dropped, and asked again.
+// park holds job back if a request with that receipt is not yet stored. One that does not fit is
+// dropped, and asked again.
 func (w *writer) park(receipt ledger.Receipt, bytes int, job func()) bool {
 	b := w.receipts[receipt.ID]
 	if b != nil && len(b.parked) < maxQueued && b.parkedBytes+bytes <= maxQueuedBytes {
@@ -184,9 +185,11 @@ func (w *writer) store(ctx context.Context, b *batch) error {
 		if errors.Is(cause, nats.ErrMaxPayload) { // It was lowered, and the next term goes by that.
 			return cause
 		}
-		if w.blocked.Load() == nil && (full(cause) || time.Since(started) > w.env.Mirror.Store.DamageGrace()+stuckAfter) {
+		if w.blocked.Load() == nil &&
+			(full(cause) || time.Since(started) > w.env.Mirror.Store.DamageGrace()+stuckAfter) {
 			refusal := wire.Errorf(wire.CodeUnavailable,
-				"the ledger cannot be written (%v); check that JetStream has a quorum and that its disk and storage limit are not full", cause)
+				"the ledger cannot be written (%v); "+
+					"check that JetStream has a quorum and that its disk and storage limit are not full", cause)
 			w.env.Log.Error(refusal.Message)
 			w.blocked.Store(refusal)
 			for _, asker := range b.askers {

@@ -78,8 +78,10 @@ type counter struct {
 
 func newCounter(state *ledger.State) *counter {
 	c := &counter{counted: map[wire.Key]*ledger.Entry{}, Census: Census{
-		Statuses: zeros[int](wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked, wire.StatusDone),
-		Items:    zeros[int](wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed, wire.ItemCancelled),
+		Statuses: zeros[int](wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked,
+			wire.StatusDone),
+		Items: zeros[int](wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed,
+			wire.ItemCancelled),
 		Messages: zeros[int](wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted),
 	}}
 	for e := range state.All(state.Kinds()...) {

@@ -6,7 +6,8 @@ import (
 	"github.com/muster/muster/pkg/muster"
 )
 
-// Client returns a new client of the fleet, with this process's own right to do anything in it. Close it before the mesh is stopped.
+// Client returns a new client of the fleet, with this process's own right to do anything in it.
+// Close it before the mesh is stopped.
 func (m *Mesh) Client(ctx context.Context) (*muster.Client, error) {
 	conn, err := connect(m.config, m.server, "client")
 	if err != nil {

@@ -77,7 +77,8 @@ func (c Config) withDefaults() (Config, error) {
 	}
 	for _, service := range c.Services {
 		if !slices.Contains(wire.Services(), service) {
-			return c, wire.Errorf(wire.CodeInvalid, "there is no service %q; the services are %v", service, wire.Services())
+			return c, wire.Errorf(wire.CodeInvalid, "there is no service %q; the services are %v", service,
+				wire.Services())
 		}
 	}
 	if len(c.Services) == 0 {

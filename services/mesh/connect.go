@@ -44,13 +44,15 @@ func (m *Mesh) dial() (err error) {
 	return err
 }
 
-// connectOrStop returns a connection that ends the mesh if NATS closes it for good, since the mesh could then serve nobody.
-// That happens when a reload lowers max_payload: the server does not tell its clients, and drops one that passes it.
+// connectOrStop returns a connection that ends the mesh if NATS closes it for good, since the mesh could then serve
+// nobody. That happens when a reload lowers max_payload: the server does not tell its clients, and drops one that
+// passes it.
 func (m *Mesh) connectOrStop(name string) (*nats.Conn, error) {
-	return connect(m.config, m.server, name, nats.NoCallbacksAfterClientClose(), nats.ClosedHandler(func(conn *nats.Conn) {
-		cause := cmp.Or(conn.LastError(), nats.ErrConnectionClosed)
-		m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w", cause))
-	}))
+	return connect(m.config, m.server, name, nats.NoCallbacksAfterClientClose(),
+		nats.ClosedHandler(func(conn *nats.Conn) {
+			cause := cmp.Or(conn.LastError(), nats.ErrConnectionClosed)
+			m.stop(fmt.Errorf("NATS closed a connection for good, so start this copy again: %w", cause))
+		}))
 }
 
 // unconnected returns why one of the copy's connections is not up, or nil.

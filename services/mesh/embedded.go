@@ -38,7 +38,8 @@ func startEmbedded(config Config) (*embedded, error) {
 		host, port, err := net.SplitHostPort(config.Listen)
 		number, bad := strconv.ParseUint(port, 10, 16)
 		if err != nil || bad != nil {
-			return nil, wire.Errorf(wire.CodeInvalid, "the address to listen on must be HOST:PORT, not %q", config.Listen)
+			return nil, wire.Errorf(wire.CodeInvalid, "the address to listen on must be HOST:PORT, not %q",
+				config.Listen)
 		}
 		options.Host, options.Port = host, int(number)
 		if number == 0 {
@@ -98,7 +99,9 @@ func lockData(dir, listen string) (*flock.Flock, error) {
 	}
 	if !locked {
 		who, _ := os.ReadFile(owner)
-		return nil, fmt.Errorf("data directory %s is in use by another muster (%s); stop that one, or give this one another --data", dir, strings.TrimSpace(string(who)))
+		return nil, fmt.Errorf(
+			"data directory %s is in use by another muster (%s); stop that one, or give this one another --data", dir,
+			strings.TrimSpace(string(who)))
 	}
 	host, _ := os.Hostname()
 	who := fmt.Sprintf("pid %d on %s", os.Getpid(), host)

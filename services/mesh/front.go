@@ -28,7 +28,9 @@ func (m *Mesh) openFront(name string) (*front, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(m.ctx)
-	f := &front{conn: conn, backstage: m.backstage, mover: link.NewMover(conn, role.Lapse), echo: conn.NewInbox(), stop: stop}
+	f := &front{
+		conn: conn, backstage: m.backstage, mover: link.NewMover(conn, role.Lapse), echo: conn.NewInbox(), stop: stop,
+	}
 	if m.server != nil {
 		return f, nil
 	}

@@ -23,7 +23,9 @@ func secure(options *server.Options, files muster.Access) (err error) {
 		return wire.Errorf(wire.CodeInvalid, "TLS needs both the server's certificate and its key")
 	}
 	options.TLS, options.TLSVerify, options.TLSTimeout = true, files.CA != "", 5
-	options.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: files.Cert, KeyFile: files.Key, CaFile: files.CA, Verify: options.TLSVerify})
+	options.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{
+		CertFile: files.Cert, KeyFile: files.Key, CaFile: files.CA, Verify: options.TLSVerify,
+	})
 	if err != nil {
 		return wire.Errorf(wire.CodeInvalid, "read the TLS files: %v", err)
 	}
@@ -54,7 +56,8 @@ func (e *embedded) guard(options *server.Options, config Config) (*access.Resolv
 // admit finishes the admission of this process, and of whoever the resolver lets in, to a server that has started.
 func (e *embedded) admit(resolver *access.Resolver, config Config) error {
 	// It cannot freeze without us, so it need not be pinged often.
-	e.admission = append(e.admission, nats.InProcessServer(e), nats.PingInterval(nats.DefaultPingInterval), serviceInbox(config.Fleet))
+	e.admission = append(e.admission, nats.InProcessServer(e), nats.PingInterval(nats.DefaultPingInterval),
+		serviceInbox(config.Fleet))
 	if resolver == nil {
 		return nil
 	}

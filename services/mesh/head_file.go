@@ -46,8 +46,9 @@ func (h *headFile) load() error {
 	var file headFileContent
 	if err := wire.Unmarshal(data, &file); err != nil || file.Life == "" {
 		return &ledger.Damage{
-			Cause:  fmt.Sprintf("%s, which records how far the ledger had got, is damaged", h.path),
-			WayOut: "Check the ledger with `muster verify --data DIR`. Removing that file then accepts the ledger as it is.",
+			Cause: fmt.Sprintf("%s, which records how far the ledger had got, is damaged", h.path),
+			WayOut: "Check the ledger with `muster verify --data DIR`. " +
+				"Removing that file then accepts the ledger as it is.",
 		}
 	}
 	h.saved = file.Position

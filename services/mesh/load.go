@@ -108,8 +108,10 @@ func (m *Mesh) checkSettings(mirror *ledger.Mirror) bool {
 		return false
 	}
 	if settings.With(m.config.Settings) != settings {
-		m.config.Log.Warn("the fleet keeps the settings that it already had, not those given; change them with: muster settings",
-			"interval", settings.Interval.Duration(), "missed-beats", settings.MissedBeats, "alarm-dedupe", settings.AlarmDedupe.Duration())
+		m.config.Log.Warn(
+			"the fleet keeps the settings that it already had, not those given; change them with: muster settings",
+			"interval", settings.Interval.Duration(), "missed-beats", settings.MissedBeats, "alarm-dedupe",
+			settings.AlarmDedupe.Duration())
 	}
 	return true
 }

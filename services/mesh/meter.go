@@ -101,7 +101,8 @@ func (m *Meter) apply(frame *ledger.Frame) {
 func (m *Meter) Read(ctx context.Context) Reading {
 	m.mu.Lock()
 	m.catchUp()
-	r, mirror := Reading{Tally: m.tally.clone(), Connected: m.mesh.conn.IsConnected(), Held: map[wire.Service]bool{}}, m.mirror
+	r, mirror := Reading{Tally: m.tally.clone(), Connected: m.mesh.conn.IsConnected(), Held: map[wire.Service]bool{}},
+		m.mirror
 	if mirror != nil {
 		r.Census = m.counter.census(mirror)
 	}
@@ -133,7 +134,10 @@ func readLedger(ctx context.Context, mirror *ledger.Mirror) *LedgerReading {
 		return nil
 	}
 	head := info.State.LastSeq
-	l := &LedgerReading{Bytes: info.State.Bytes, Unread: head - min(head, mirror.Position().Seq), Replicas: info.Config.Replicas, Online: 1}
+	l := &LedgerReading{
+		Bytes: info.State.Bytes, Unread: head - min(head, mirror.Position().Seq),
+		Replicas: info.Config.Replicas, Online: 1,
+	}
 	if info.Cluster != nil {
 		for _, peer := range info.Cluster.Replicas {
 			if chain.InTouch(peer) {

@@ -61,7 +61,8 @@ func openOffline(config Config, to purpose) (*offlineStore, error) {
 	}
 	conn, err := v.connect(config, to)
 	if errors.Is(err, nats.ErrNoServers) {
-		err = wire.Errorf(wire.CodeUnavailable, "cannot reach a NATS server (%v); for a stopped `muster up`, give --data", err)
+		err = wire.Errorf(wire.CodeUnavailable,
+			"cannot reach a NATS server (%v); for a stopped `muster up`, give --data", err)
 	}
 	if err != nil {
 		v.close()
@@ -77,7 +78,8 @@ func (v *offlineStore) connect(config Config, to purpose) (*nats.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, needs, whose := append(link.Options("muster-storage"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})), role.Barrier, "an operator's"
+	options, needs, whose := append(link.Options("muster-storage"),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})), role.Barrier, "an operator's"
 	if to != toRead {
 		options, needs, whose = append(options, serviceInbox(config.Fleet)), role.Pulse, "a service's"
 	}

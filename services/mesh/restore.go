@@ -105,7 +105,8 @@ func (v *offlineStore) outgoing(ctx context.Context, force bool) (outgoing, erro
 	}
 	if err == nil && !force {
 		return outgoing{}, wire.Errorf(wire.CodeConflict,
-			"fleet %q loads without damage, up to fact %d of life %s; to replace it all the same, pass --force, which saves it to a file first", v.config.Fleet, state.N, state.Life)
+			"fleet %q loads without damage, up to fact %d of life %s; to replace it all the same, pass --force, "+
+				"which saves it to a file first", v.config.Fleet, state.N, state.Life)
 	}
 	if !damaged || damage.Newer || damage.Unfinished {
 		return outgoing{Salvaged: restore.Salvaged{State: state}}, err
@@ -130,10 +131,16 @@ func (v *offlineStore) checkUnserved(ctx context.Context) error {
 }
 
 // replace saves old, and installs the life that follows from. File holds from, or is empty if that is old.
-func (v *offlineStore) replace(ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions) (Restored, error) {
-	terms := restore.Terms{Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.head.saved.N, Hold: restore.Hold(from)}
+func (v *offlineStore) replace(
+	ctx context.Context, old outgoing, from *ledger.State, file string, options RestoreOptions,
+) (Restored, error) {
+	terms := restore.Terms{
+		Life: wire.Life(uuid.NewString()), Now: v.config.Now(), Above: v.head.saved.N, Hold: restore.Hold(from),
+	}
 	terms.FrameBytes = v.store.FrameBytes()
-	done := Restored{Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses}
+	done := Restored{
+		Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses,
+	}
 	if old.State != nil {
 		terms.Above, terms.Hold = max(terms.Above, old.State.N), max(terms.Hold, restore.Hold(old.State))
 		name := fmt.Sprintf("%s-%s-%.8s.backup", v.config.Fleet, terms.Now.UTC().Format("20060102T150405Z"), terms.Life)
@@ -143,7 +150,8 @@ func (v *offlineStore) replace(ctx context.Context, old outgoing, from *ledger.S
 		}
 		saved, err := writeBackup(path, old.State)
 		if err != nil {
-			return Restored{}, fmt.Errorf("%w\nNothing was changed. Name another place for what is replaced with --save", err)
+			return Restored{}, fmt.Errorf(
+				"%w\nNothing was changed. Name another place for what is replaced with --save", err)
 		}
 		saved.Confirmed = old.damage == ""
 		done.Replaced, file = &saved, cmp.Or(file, path)
@@ -166,7 +174,8 @@ func (v *offlineStore) replace(ctx context.Context, old outgoing, from *ledger.S
 	}
 	derived := []string{account.Digests.Stream(v.config.Fleet), account.Sessions.Stream(v.config.Fleet)}
 	if err := life.Install(ctx, v.store, derived, v.head.save); err != nil {
-		return Restored{}, fmt.Errorf("the restore did not finish: %w\nMend the cause, and run: muster restore %s", err, file)
+		return Restored{}, fmt.Errorf("the restore did not finish: %w\nMend the cause, and run: muster restore %s",
+			err, file)
 	}
 	done.First, done.Hold, done.Counts = life.Frames[0].First, terms.Hold, life.State.Counts()
 	return done, nil

@@ -60,7 +60,8 @@ func (m *Mesh) watchStore() {
 			if err := w.check(); err != nil {
 				m.stop(&ledger.Damage{
 					Cause: fmt.Sprintf("the store's files were deleted, moved or replaced while in use: %v", err),
-					WayOut: "If they were moved, put them back. Otherwise `muster verify --data DIR` says what is left, " +
+					WayOut: "If they were moved, put them back. " +
+						"Otherwise `muster verify --data DIR` says what is left, " +
 						"and `muster restore` brings back a backup.",
 				})
 			}

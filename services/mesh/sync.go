@@ -17,7 +17,10 @@ func (m *Mesh) syncWarnings(ctx context.Context) []string {
 		return nil
 	}
 	if len(m.config.Monitors) == 0 {
-		return []string{"NATS may not sync every write: set `sync_interval: always`, and pass `muster serve --nats-monitor URL` for each server to confirm it"}
+		return []string{
+			"NATS may not sync every write: set `sync_interval: always`, " +
+				"and pass `muster serve --nats-monitor URL` for each server to confirm it",
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
@@ -28,7 +31,9 @@ func (m *Mesh) syncWarnings(ctx context.Context) []string {
 			if server, err := varz.Read(ctx, monitor); err != nil {
 				warnings[i] = fmt.Sprintf("cannot tell whether a server syncs every write: %v", err)
 			} else if !server.JetStream.Config.SyncAlways {
-				warnings[i] = fmt.Sprintf("server %q does not sync every write, so a power cut can lose what it acknowledged; set `sync_interval: always`", server.Name)
+				warnings[i] = fmt.Sprintf(
+					"server %q does not sync every write, so a power cut can lose what it acknowledged; "+
+						"set `sync_interval: always`", server.Name)
 			}
 		})
 	}

@@ -23,7 +23,8 @@ type gatherer struct {
 	quiet    time.Duration
 	interval time.Duration
 	mutes    map[wire.Key]*ledger.Entry
-	// first and last are when what is waiting began and last grew, and unsaved when the outbox began to differ from the ledger's.
+	// first and last are when what is waiting began and last grew, and unsaved when the outbox
+	// began to differ from the ledger's.
 	first, last, unsaved time.Time
 	// test is the serial of a test that is to be sent, or 0.
 	test uint64
@@ -34,7 +35,9 @@ func newGatherer(box ledger.Outbox, quiet time.Duration, state *ledger.State, no
 	merge(&waiting, box.Waiting)
 	maps.Copy(held, box.Held)
 	box.Waiting, box.Held = waiting, held
-	g := gatherer{box: box, quiet: quiet, interval: state.Settings().Interval.Duration(), mutes: map[wire.Key]*ledger.Entry{}}
+	g := gatherer{
+		box: box, quiet: quiet, interval: state.Settings().Interval.Duration(), mutes: map[wire.Key]*ledger.Entry{},
+	}
 	for e := range state.All(wire.KindMute) {
 		g.mutes[e.Key] = e
 	}
@@ -84,7 +87,9 @@ func (g *gatherer) take(e *ledger.Entry, now time.Time) {
 	if held := ledger.Summary(e); held != nil {
 		news = wire.AlarmSummary{Repeats: held.Count, HeldBack: []wire.HeldBack{*held}}
 	}
-	for _, scope := range []wire.MuteScope{{}, {Kind: alarm.Kind}, {Agent: alarm.Agent}, {Agent: alarm.Agent, Kind: alarm.Kind}} {
+	for _, scope := range []wire.MuteScope{
+		{}, {Kind: alarm.Kind}, {Agent: alarm.Agent}, {Agent: alarm.Agent, Kind: alarm.Kind},
+	} {
 		if mute := g.mutes[scope.Key()]; mute != nil && mute.N < e.N && e.At.Before(ledger.As[wire.Mute](mute).Until) {
 			g.box.Held[mute.Key] += news.Count + news.Repeats
 			g.unsaved = cmp.Or(g.unsaved, now)
@@ -99,7 +104,8 @@ func (g *gatherer) take(e *ledger.Entry, now time.Time) {
 func (g *gatherer) repeat(e *ledger.Entry, now time.Time) {
 	latest := ledger.As[wire.Alarm](e)
 	for i, alarm := range g.box.Waiting.Sample {
-		if alarm.Agent == latest.Agent && alarm.Kind == latest.Kind && alarm.At.Equal(latest.At) && alarm.Since < latest.Since {
+		if alarm.Agent == latest.Agent && alarm.Kind == latest.Kind && alarm.At.Equal(latest.At) &&
+			alarm.Since < latest.Since {
 			g.box.Waiting.Sample[i].Since = latest.Since
 			g.grew(now)
 		}

@@ -25,12 +25,16 @@ func same[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestSignatureIsThePublishedOne(t *testing.T) {
-	got := Webhook{Secrets: []string{published}}.sign("msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`))
+	got := Webhook{
+		Secrets: []string{published},
+	}.sign("msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`))
 	same(t, "signature", got, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=")
 }
 
 // gather raises alarms a gap apart, and returns each notification and how long after the first alarm it was made.
-func gather(t *testing.T, n int, gap time.Duration, nth func(int) (wire.FactType, wire.Alarm)) (sent []wire.AlarmSummary, after []time.Duration) {
+func gather(
+	t *testing.T, n int, gap time.Duration, nth func(int) (wire.FactType, wire.Alarm),
+) (sent []wire.AlarmSummary, after []time.Duration) {
 	g := newGatherer(ledger.Outbox{}, DefaultQuiet, ledger.NewState("life"), epoch)
 	g.interval = wire.DefaultSettings().Interval.Duration()
 	sealBy := func(now time.Time) {
@@ -73,7 +77,8 @@ func TestDeathsOverABeatIntervalAreOneNotificationThatShowsEveryKind(t *testing.
 	})
 	same(t, "notifications", len(sent), 1)
 	same(t, "kinds", sent[0].Kinds, map[wire.AlarmKind]int{wire.AlarmSessionSilent: 1000, wire.AlarmBudgetLow: 1})
-	same(t, "the sample beyond ten", sent[0].Sample[sampleSize:], []wire.Alarm{{Kind: wire.AlarmBudgetLow, Agent: "rare"}})
+	same(t, "the sample beyond ten", sent[0].Sample[sampleSize:],
+		[]wire.Alarm{{Kind: wire.AlarmBudgetLow, Agent: "rare"}})
 }
 
 func TestManySessionsOfOneAgentAreCountedOnItsOneAlarm(t *testing.T) {
@@ -85,11 +90,15 @@ func TestManySessionsOfOneAgentAreCountedOnItsOneAlarm(t *testing.T) {
 		}
 		return fact, alarm
 	})
-	same(t, "notifications, alarms and repeats", []int{len(sent), sent[0].Count, sent[0].Sample[0].Since}, []int{1, 1, 999})
+	same(t, "notifications, alarms and repeats", []int{len(sent), sent[0].Count, sent[0].Sample[0].Since},
+		[]int{1, 1, 999})
 }
 
 func TestAgentsTextIsInertInSlack(t *testing.T) {
-	alarm := wire.Alarm{Kind: wire.AlarmWorkFailed, Agent: "ci", Detail: "*hostile* <!channel> @here <https://example.com|x>\n\u202e" + strings.Repeat("x", 4000)}
+	alarm := wire.Alarm{
+		Kind: wire.AlarmWorkFailed, Agent: "ci",
+		Detail: "*hostile* <!channel> @here <https://example.com|x>\n\u202e" + strings.Repeat("x", 4000),
+	}
 	message := forSlack(wire.Notification{Data: wire.AlarmSummary{Fleet: "f", Count: 1, Sample: []wire.Alarm{alarm}}})
 	same(t, "text", message.Text, "Muster fleet f: work_failed for agent ci")
 	shown := message.Blocks[1].Text
@@ -110,10 +119,15 @@ func TestRetryAfterIsReadInBothFormsAndBounded(t *testing.T) {
 
 func TestEnvironmentOverridesTheFile(t *testing.T) {
 	got, err := Parse("export MUSTER_WEBHOOK_ON_CALL_URL='http://file'\nMUSTER_WEBHOOK_URL=http://chat\n",
-		[]string{"HOME=/", "MUSTER_WEBHOOK_FORMAT=Slack", "MUSTER_WEBHOOK_ON_CALL_URL=http://env?a=b", "MUSTER_WEBHOOK_ON_CALL_SECRET=" + published + "\n"})
+		[]string{
+			"HOME=/", "MUSTER_WEBHOOK_FORMAT=Slack", "MUSTER_WEBHOOK_ON_CALL_URL=http://env?a=b",
+			"MUSTER_WEBHOOK_ON_CALL_SECRET=" + published + "\n",
+		})
 	same(t, "error", err, nil)
 	same(t, "webhooks", got, []Webhook{
-		{Name: "default", URL: "http://chat", Format: FormatSlack}, {Name: "on_call", URL: "http://env?a=b", Secrets: []string{published}},
+		{Name: "default", URL: "http://chat", Format: FormatSlack}, {
+			Name: "on_call", URL: "http://env?a=b", Secrets: []string{published},
+		},
 	})
 }
 
@@ -127,7 +141,8 @@ func TestBadConfigurationIsNamedButNotQuoted(t *testing.T) {
 		url + "MUSTER_WEBHOOK_A_FORMAT=private":       "standard or slack",
 		"MUSTER_WEBHOOK_A_URL=https://private:port/":  "needs a URL",
 	} {
-		if _, err := Parse(file, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "private") {
+		if _, err := Parse(file, nil); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "private") {
 			t.Errorf("%q gave %v; want %q", file, err, want)
 		}
 	}

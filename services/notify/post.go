@@ -30,8 +30,10 @@ const (
 
 // client keeps no connection, since notifications are rare, and reads no response beyond its headers.
 var client = &http.Client{
-	Timeout:       Timeout,
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+	Timeout: Timeout,
+	Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
+	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

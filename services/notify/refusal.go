@@ -87,7 +87,9 @@ func (g *gatherer) compact(at time.Time) {
 // setAside gives a parcel up, and has its alarms counted in the next notification.
 func (g *gatherer) setAside(parcel *ledger.Parcel, why string, at, now time.Time) {
 	alarms := parcel.Data.Count + parcel.Data.Repeats
-	aside := wire.SetAside{Notifications: 1, Alarms: alarms, At: at, Error: why, ID: parcel.ID, Last: parcel.Notification}
+	aside := wire.SetAside{
+		Notifications: 1, Alarms: alarms, At: at, Error: why, ID: parcel.ID, Last: parcel.Notification,
+	}
 	if before := g.box.SetAside; before != nil {
 		aside.Notifications += before.Notifications
 		aside.Alarms += before.Alarms

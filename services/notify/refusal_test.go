@@ -48,7 +48,8 @@ func largest() (sum wire.AlarmSummary) {
 		}
 		named := wire.HeldAlarm{At: at, Session: alarm.Session, About: alarm.About, Detail: alarm.Detail[:160]}
 		held := wire.HeldBack{
-			Kind: kind, Agent: alarm.Agent, Count: 1e6, Sample: slices.Repeat([]wire.HeldAlarm{named}, 10), SummarizedAt: at,
+			Kind: kind, Agent: alarm.Agent, Count: 1e6, Sample: slices.Repeat([]wire.HeldAlarm{named}, 10),
+			SummarizedAt: at,
 		}
 		merge(&sum, wire.AlarmSummary{
 			Count: 1, Kinds: map[wire.AlarmKind]int{kind: 1}, Sample: []wire.Alarm{alarm},

@@ -24,17 +24,21 @@ type requests struct {
 }
 
 func open(c *txn.Core, state *ledger.State, senders map[wire.WebhookName]*sender) *requests {
-	q := &requests{core: c, senders: senders, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{}}
+	q := &requests{
+		core: c, senders: senders, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{},
+	}
 	for e := range state.All(ledger.KindsOf(wire.ServiceNotify)...) {
 		q.Apply(e.Gist())
 	}
-	txn.Handle(c, wire.NotifyMute, q.mute, func(_ *txn.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
-		return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil
-	})
+	txn.Handle(c, wire.NotifyMute, q.mute,
+		func(_ *txn.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
+			return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil
+		})
 	txn.Handle(c, wire.NotifyUnmute, q.unmute, done)
-	txn.Handle(c, wire.NotifyTest, q.test, func(_ *txn.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
-		return *ledger.As[wire.TestReply](first), nil
-	})
+	txn.Handle(c, wire.NotifyTest, q.test,
+		func(_ *txn.Tx, _ *wire.WebhookRequest, first *ledger.Entry) (wire.TestReply, error) {
+			return *ledger.As[wire.TestReply](first), nil
+		})
 	txn.Handle(c, wire.QueryNotify, q.status, nil)
 	txn.Handle(c, wire.NotifyForget, q.forget, done)
 	return q
@@ -84,10 +88,12 @@ func (q *requests) mute(tx *txn.Tx, r *wire.MuteRequest) (wire.MuteReply, error)
 		return wire.MuteReply{}, err
 	}
 	if q.mutes[r.Key()] == nil && len(q.mutes) >= wire.MaxMutes {
-		return wire.MuteReply{}, wire.Errorf(wire.CodeTooLarge, "there are %d mutes, which is the limit; lift some, or mute a whole kind", wire.MaxMutes)
+		return wire.MuteReply{}, wire.Errorf(wire.CodeTooLarge,
+			"there are %d mutes, which is the limit; lift some, or mute a whole kind", wire.MaxMutes)
 	}
 	mute := wire.Mute{
-		MuteScope: r.MuteScope, At: tx.Now, Until: tx.Now.Add(r.Duration.Duration()), By: wire.CutText(r.By, maxMuteText), Note: wire.CutText(r.Note, maxMuteText),
+		MuteScope: r.MuteScope, At: tx.Now, Until: tx.Now.Add(r.Duration.Duration()),
+		By: wire.CutText(r.By, maxMuteText), Note: wire.CutText(r.Note, maxMuteText),
 	}
 	change := ledger.Change{Type: wire.FactMuteSet, Key: r.Key(), State: ledger.Of(&mute)}
 	return wire.MuteReply{Mute: withETag(mute)}, tx.Commit(change)
@@ -110,24 +116,31 @@ func (q *requests) unmute(tx *txn.Tx, r *wire.UnmuteRequest) (wire.EmptyReply, e
 		return wire.EmptyReply{}, nil
 	}
 	return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound,
-		"no mute has exactly that agent and kind; list them with: muster notify ls, or lift them all with: muster unmute --all")
+		"no mute has exactly that agent and kind; list them with: muster notify ls, or lift them all with: "+
+			"muster unmute --all")
 }
 
 // test commits a fact that the webhook's sender acts on when it reads it.
 func (q *requests) test(tx *txn.Tx, r *wire.WebhookRequest) (wire.TestReply, error) {
 	if q.senders[r.Webhook] == nil {
-		return wire.TestReply{}, wire.Errorf(wire.CodeNotFound, "the copy of notify that serves has no webhook %q; list them with: muster notify ls", r.Webhook)
+		return wire.TestReply{}, wire.Errorf(wire.CodeNotFound,
+			"the copy of notify that serves has no webhook %q; list them with: muster notify ls", r.Webhook)
 	}
 	reply := wire.TestReply{Serial: uint64(tx.Fence())}
-	return reply, tx.Commit(ledger.Change{Type: ledger.FactProbeAsked, Key: ledger.KindProbe.Key(string(r.Webhook)), State: ledger.Of(&reply), Removed: true})
+	return reply, tx.Commit(ledger.Change{
+		Type: ledger.FactProbeAsked, Key: ledger.KindProbe.Key(string(r.Webhook)), State: ledger.Of(&reply),
+		Removed: true,
+	})
 }
 
 func (q *requests) forget(tx *txn.Tx, r *wire.WebhookRequest) (wire.EmptyReply, error) {
 	switch {
 	case q.webhooks[r.Webhook] == nil:
-		return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound, "there is no webhook %q; list them with: muster notify ls", r.Webhook)
+		return wire.EmptyReply{}, wire.Errorf(wire.CodeNotFound,
+			"there is no webhook %q; list them with: muster notify ls", r.Webhook)
 	case q.senders[r.Webhook] != nil:
-		return wire.EmptyReply{}, wire.Errorf(wire.CodeConflict, "webhook %q is still configured; restart notify without it first", r.Webhook)
+		return wire.EmptyReply{}, wire.Errorf(wire.CodeConflict,
+			"webhook %q is still configured; restart notify without it first", r.Webhook)
 	}
 	return wire.EmptyReply{}, tx.Commit(outboxChange(ledger.FactWebhookForgotten, *q.webhooks[r.Webhook]))
 }

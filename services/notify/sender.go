@@ -55,7 +55,9 @@ func newParcel(kind wire.NotificationType, at time.Time, summary wire.AlarmSumma
 			break
 		}
 	}
-	return &ledger.Parcel{ID: "msg_" + nuid.Next(), Notification: wire.Notification{Type: kind, Timestamp: at, Data: summary}}
+	return &ledger.Parcel{
+		ID: "msg_" + nuid.Next(), Notification: wire.Notification{Type: kind, Timestamp: at, Data: summary},
+	}
 }
 
 func (c *sender) run(ctx context.Context, feed *ledger.Feed) error {
@@ -140,7 +142,8 @@ func (c *sender) attempt(ctx context.Context) error {
 	}
 	box.LastError, box.LastErrorAt = err.Error(), c.now()
 	if c.refusing && c.refuse(err.Error(), c.now(), time.Now()) {
-		c.term.Log.Warn("a webhook refuses one notification and accepts others, so it is set aside; see: muster notify ls",
+		c.term.Log.Warn(
+			"a webhook refuses one notification and accepts others, so it is set aside; see: muster notify ls",
 			"webhook", box.Name, "id", box.SetAside.ID, "error", err)
 		c.goOn()
 		return c.save(ctx, ledger.FactWebhookSetAside)
@@ -168,7 +171,8 @@ func (c *sender) goOn() {
 
 // sendTest goes ahead of the backlog, and if it succeeds has that tried at once.
 func (c *sender) sendTest(ctx context.Context) error {
-	_, err := c.webhook.post(ctx, newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()}), c.now())
+	_, err := c.webhook.post(ctx,
+		newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()}), c.now())
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -51,7 +51,9 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	}
 	group.Go(func() error {
 		defer cancel()
-		return txn.ServeTerm(ctx, term, func(c *txn.Core, state *ledger.State) txn.Rules { return open(c, state, senders) })
+		return txn.ServeTerm(ctx, term, func(c *txn.Core, state *ledger.State) txn.Rules {
+			return open(c, state, senders)
+		})
 	})
 	return group.Wait()
 }
@@ -66,7 +68,8 @@ func (s Service) enrol(ctx context.Context, term *role.Term) error {
 			given[w.Name] = true
 			if state.Get(webhookKey(w.Name)) == nil {
 				changes = append(changes, outboxChange(ledger.FactWebhookAdded, ledger.Outbox{
-					WebhookStatus: wire.WebhookStatus{Name: w.Name}, Read: ledger.Bookmark{Life: state.Life, Seq: state.Seq, N: state.N},
+					WebhookStatus: wire.WebhookStatus{Name: w.Name},
+					Read:          ledger.Bookmark{Life: state.Life, Seq: state.Seq, N: state.N},
 				}))
 			}
 		}
@@ -90,7 +93,8 @@ func (s Service) enrol(ctx context.Context, term *role.Term) error {
 			return err
 		}
 		if change.Type == ledger.FactWebhookAbsent {
-			term.Log.Warn("this copy was not given a webhook that the fleet has had, so nothing is sent to it", "key", change.Key)
+			term.Log.Warn("this copy was not given a webhook that the fleet has had, so nothing is sent to it",
+				"key", change.Key)
 		}
 	}
 	return nil
@@ -99,5 +103,7 @@ func (s Service) enrol(ctx context.Context, term *role.Term) error {
 func webhookKey(name wire.WebhookName) wire.Key { return ledger.KindWebhook.Key(string(name)) }
 
 func outboxChange(fact wire.FactType, box ledger.Outbox) ledger.Change {
-	return ledger.Change{Type: fact, Key: webhookKey(box.Name), State: ledger.Of(&box), Removed: fact == ledger.FactWebhookForgotten}
+	return ledger.Change{
+		Type: fact, Key: webhookKey(box.Name), State: ledger.Of(&box), Removed: fact == ledger.FactWebhookForgotten,
+	}
 }

@@ -34,7 +34,9 @@ type slackText struct {
 func forSlack(n wire.Notification) slackMessage {
 	message := slackMessage{Text: headline(n)}
 	add := func(text string) { // Slack refuses a text of over 3,000 characters.
-		message.Blocks = append(message.Blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: wire.CutText(text, 3000)}})
+		message.Blocks = append(message.Blocks, slackBlock{
+			Type: "section", Text: slackText{Type: "plain_text", Text: wire.CutText(text, 3000)},
+		})
 	}
 	add(message.Text)
 	for _, alarm := range n.Data.Sample {

@@ -77,13 +77,16 @@ func split(whole wire.AlarmSummary) []wire.AlarmSummary {
 		}
 		named[alarm.Kind]++
 		parts = append(parts, wire.AlarmSummary{
-			Fleet: whole.Fleet, Count: count, Kinds: map[wire.AlarmKind]int{alarm.Kind: count}, Sample: []wire.Alarm{alarm},
+			Fleet: whole.Fleet, Count: count, Kinds: map[wire.AlarmKind]int{alarm.Kind: count},
+			Sample: []wire.Alarm{alarm},
 		})
 	}
 	unnamed := whole.Repeats
 	for _, held := range whole.HeldBack {
 		unnamed -= held.Count
-		parts = append(parts, wire.AlarmSummary{Fleet: whole.Fleet, Repeats: held.Count, HeldBack: []wire.HeldBack{held}})
+		parts = append(parts, wire.AlarmSummary{
+			Fleet: whole.Fleet, Repeats: held.Count, HeldBack: []wire.HeldBack{held},
+		})
 	}
 	last := &parts[len(parts)-1]
 	last.Repeats += unnamed

@@ -63,14 +63,16 @@ func Check(webhooks []Webhook) error {
 func (w Webhook) problem() string {
 	parsed, err := url.Parse(w.URL)
 	switch {
-	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || strings.Contains(w.URL, " "):
+	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" ||
+		strings.Contains(w.URL, " "):
 		return "it needs a URL that starts with https:// or http://, and has no spaces"
 	case w.Format != "" && w.Format != FormatStandard && w.Format != FormatSlack:
 		return "its FORMAT must be standard or slack"
 	case len(w.Secrets) == 0 && w.Format != FormatSlack:
 		return `it needs a SECRET, or the FORMAT slack; make a secret with: echo "whsec_$(openssl rand -base64 32)"`
 	case slices.ContainsFunc(w.Secrets, func(secret string) bool { return signingKey(secret) == nil }):
-		return `its SECRET must be whsec_ and 24 to 64 bytes in base64; make one with: echo "whsec_$(openssl rand -base64 32)"`
+		return `its SECRET must be whsec_ and 24 to 64 bytes in base64; make one with: ` +
+			`echo "whsec_$(openssl rand -base64 32)"`
 	}
 	return ""
 }

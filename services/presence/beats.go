@@ -21,7 +21,8 @@ var (
 	plainStart, plainEnd = []byte(`{"session":"`), []byte(`"}`)
 	plainAnswer          = []byte(`{"live":true}`)
 
-	errShed = wire.Errorf(wire.CodeOverloaded, "too many beats are waiting for an answer; beat less often, or publish without a reply subject")
+	errShed = wire.Errorf(wire.CodeOverloaded,
+		"too many beats are waiting for an answer; beat less often, or publish without a reply subject")
 )
 
 // period is what has been heard since the last digest was cut.
@@ -156,7 +157,8 @@ func (p *presence) count(b beat) error {
 	if !b.asker.Listening() {
 		return nil
 	}
-	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting || m.agent.waiting >= floodShare && p.flood.on.Load() {
+	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting ||
+		m.agent.waiting >= floodShare && p.flood.on.Load() {
 		p.flood.shed.Store(true)
 		return errShed
 	}

@@ -48,7 +48,10 @@ type write struct {
 
 func newBucket(p *presence) *bucket {
 	name := p.term.Fleet().SessionsBucket()
-	return &bucket{presence: p, name: name, prefix: "$KV." + name + ".", stream: chain.Stream{Conn: p.term.Conn, Name: "KV_" + name}}
+	return &bucket{
+		presence: p, name: name, prefix: "$KV." + name + ".",
+		stream: chain.Stream{Conn: p.term.Conn, Name: "KV_" + name},
+	}
 }
 
 func (b *bucket) keep(ctx context.Context) error {
@@ -134,7 +137,8 @@ func (b *bucket) follow(ctx context.Context) error {
 			return nil
 		case <-audit.C:
 			info, err := b.stream.Info(ctx)
-			if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && (info.State.LastSeq != b.seq || info.State.Msgs < b.keys) {
+			if errors.Is(err, jetstream.ErrStreamNotFound) ||
+				err == nil && (info.State.LastSeq != b.seq || info.State.Msgs < b.keys) {
 				return errDrift
 			}
 			continue
@@ -202,7 +206,10 @@ func (b *bucket) flush(ctx context.Context, writes []write) error {
 		if w.session != nil {
 			msg.Data, _ = wire.Marshal(w.session) // It was decoded from JSON.
 		} else { // A delete would leave a tombstone for good.
-			msg.Header = nats.Header{"KV-Operation": {"PURGE"}, jetstream.MsgRollup: {jetstream.MsgRollupSubject}, jetstream.MsgTTLHeader: {markerTTL.String()}}
+			msg.Header = nats.Header{
+				"KV-Operation": {"PURGE"}, jetstream.MsgRollup: {jetstream.MsgRollupSubject},
+				jetstream.MsgTTLHeader: {markerTTL.String()},
+			}
 		}
 		key := chain.Stream{Conn: b.term.Conn, Subject: b.prefix + w.key}
 		b.seq++

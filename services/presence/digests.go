@@ -127,7 +127,8 @@ func (w *listener) append(ctx context.Context, d *silence.Digest) error {
 	d.Fence, d.Index, d.At = w.term.Fence, w.index, w.term.Now().UTC()
 	d.Summary = w.nextSummary()
 	msg := d.Message(w.seq + 1)
-	if err := w.stream.Append(ctx, msg, silence.HeaderDigest, func(error) error { return w.checkStream(ctx) }); err != nil {
+	if err := w.stream.Append(ctx, msg, silence.HeaderDigest,
+		func(error) error { return w.checkStream(ctx) }); err != nil {
 		return err
 	}
 	w.seq, w.bytesSince = msg.Seq, w.bytesSince+len(msg.Data)
@@ -168,7 +169,8 @@ func (w *listener) nextSummary() *silence.Summary {
 // come back empty. A new fence then tells every reader to forget the old clock.
 func (w *listener) checkStream(ctx context.Context) error {
 	info, err := w.stream.LeaderInfo(ctx)
-	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && (info.State.LastSeq < w.seq || info.State.Msgs == 0 && info.State.LastSeq > w.seq) {
+	if errors.Is(err, jetstream.ErrStreamNotFound) ||
+		err == nil && (info.State.LastSeq < w.seq || info.State.Msgs == 0 && info.State.LastSeq > w.seq) {
 		return errStreamLost
 	}
 	return nil

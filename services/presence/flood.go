@@ -19,7 +19,8 @@ const (
 	lookEvery = 64
 )
 
-// flood knows whether beats are coming faster than they can be served. But for on and shed, it belongs to their handler.
+// flood knows whether beats are coming faster than they can be served. But for on and shed, it
+// belongs to their handler.
 type flood struct {
 	throttle rpc.Throttle
 	last     time.Time
@@ -32,7 +33,8 @@ type flood struct {
 func (f *flood) under(beats *nats.Subscription) bool {
 	f.beats++
 	if f.beats%lookEvery == 0 {
-		if waiting, bytes, _ := beats.Pending(); f.shed.Swap(false) || waiting >= maxWaiting || bytes >= maxWaitingBytes {
+		if waiting, bytes, _ := beats.Pending(); f.shed.Swap(false) || waiting >= maxWaiting ||
+			bytes >= maxWaitingBytes {
 			f.last = time.Now()
 		}
 		f.on.Store(time.Since(f.last) < floodLasts)

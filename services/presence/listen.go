@@ -43,7 +43,10 @@ func (p *presence) mark(marker []byte) {
 	if string(marker) == p.marker() && len(p.cuts) == 0 {
 		_ = p.catchUp()
 		p.cuts <- cut{period: p.period, through: p.n, seq: p.seq, at: time.Now()}
-		p.period = period{number: p.period.number + 1, heard: make([]wire.Fence, 0, len(p.period.heard)), beats: make([]beat, 0, len(p.period.beats))}
+		p.period = period{
+			number: p.period.number + 1, heard: make([]wire.Fence, 0, len(p.period.heard)),
+			beats: make([]beat, 0, len(p.period.beats)),
+		}
 	}
 }
 
@@ -129,7 +132,9 @@ func (w *listener) faults() uint64 {
 func (w *listener) store(ctx context.Context, last silence.Digest, heard []wire.Fence) error {
 	slices.Sort(heard)
 	for ; len(heard) > maxHeard; heard = heard[maxHeard:] {
-		if err := w.append(ctx, &silence.Digest{Through: last.Through, Seq: last.Seq, Stamp: last.Stamp, Heard: heard[:maxHeard]}); err != nil {
+		if err := w.append(ctx, &silence.Digest{
+			Through: last.Through, Seq: last.Seq, Stamp: last.Stamp, Heard: heard[:maxHeard],
+		}); err != nil {
 			return err
 		}
 	}

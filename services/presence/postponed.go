@@ -28,7 +28,8 @@ func (p *presence) postpone(b beat) error {
 		d.arrived = time.Now()
 	}
 	if time.Since(d.arrived) > postponeFor {
-		return wire.Errorf(wire.CodeUnavailable, "the ledger has yet to show whether session %s is live; beat again", d.Session)
+		return wire.Errorf(wire.CodeUnavailable,
+			"the ledger has yet to show whether session %s is live; beat again", d.Session)
 	}
 	if len(p.postponed) >= maxPostponed {
 		return errShed
@@ -49,7 +50,9 @@ func (p *presence) settlePostponed(ctx context.Context) error {
 		postponed := p.postponed
 		p.postponed = nil
 		// A beat that nobody waits on is not worth a frame, and no barrier ends a lapsed session.
-		confirm := slices.ContainsFunc(postponed, func(b beat) bool { return b.asker.Listening() && (b.member == nil || !b.member.Lapsed()) })
+		confirm := slices.ContainsFunc(postponed, func(b beat) bool {
+			return b.asker.Listening() && (b.member == nil || !b.member.Lapsed())
+		})
 		p.mu.Unlock()
 		if confirm {
 			_, err := p.term.Barrier(ctx)

@@ -51,7 +51,8 @@ type agent struct {
 
 func newRoster(state *ledger.State, feed *ledger.Feed) roster {
 	r := roster{
-		feed: feed, seq: state.Seq, n: state.N, at: state.At, clock: silence.NewClock(state.All(wire.KindSession)), ended: state.Endings,
+		feed: feed, seq: state.Seq, n: state.N, at: state.At, clock: silence.NewClock(state.All(wire.KindSession)),
+		ended:   state.Endings,
 		members: make(map[wire.SessionID]*member, state.Count(wire.KindSession)),
 		agents:  map[wire.Agent]*agent{}, holders: map[wire.Fence]wire.SessionID{}, outdated: make(signal, 1),
 		children: map[wire.SessionID]map[*member]struct{}{},
@@ -84,7 +85,10 @@ func (r *roster) apply(e *ledger.Entry) {
 func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 	m, track := r.members[session.ID], r.clock.Set(session)
 	if m == nil {
-		m = &member{Track: track, agent: r.agents[session.Agent], serial: session.Serial, expires: session.ExpiresAt.UnixMicro()}
+		m = &member{
+			Track: track, agent: r.agents[session.Agent], serial: session.Serial,
+			expires: session.ExpiresAt.UnixMicro(),
+		}
 		r.members[session.ID] = m
 	}
 	m.retiring = session.Retiring != nil

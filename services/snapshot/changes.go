@@ -10,7 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-var errTrimmed = wire.Errorf(wire.CodeCursorExpired, "the facts after that cursor are no longer kept; start again from a new snapshot")
+var errTrimmed = wire.Errorf(wire.CodeCursorExpired,
+	"the facts after that cursor are no longer kept; start again from a new snapshot")
 
 // changes is [wire.Changes] with each fact as it is stored.
 type changes struct {
@@ -40,7 +41,8 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 	case at.life != head.Life:
 		return changes{}, errOtherLife
 	case at.n > head.N && q.confirmed || at.n < head.N && at.seq > head.FactSeq:
-		return changes{}, wire.Errorf(wire.CodeCursorExpired, "that cursor is past the end of the ledger; start again from a new snapshot")
+		return changes{}, wire.Errorf(wire.CodeCursorExpired,
+			"that cursor is past the end of the ledger; start again from a new snapshot")
 	}
 	reply, bytes := changes{Stale: q.stale}, 0
 	take := func(frame *ledger.Frame) bool {
@@ -57,7 +59,8 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 		return true
 	}
 	if at.n < head.N && !s.fromRecent(at.n, take) {
-		if err := s.fromLedger(ctx, at.n, max(at.seq, start), head.FactSeq, take); err != nil && !errors.Is(err, ledger.ErrTrimmed) {
+		if err := s.fromLedger(ctx, at.n, max(at.seq, start), head.FactSeq, take); err != nil &&
+			!errors.Is(err, ledger.ErrTrimmed) {
 			return changes{}, err
 		}
 	}
@@ -86,7 +89,9 @@ func (s *snapshot) fromRecent(n wire.Fence, take func(*ledger.Frame) bool) bool 
 
 // fromLedger passes take the frames from the one with the fact after n. Queries
 // leave long runs of barriers, so it searches for that frame, and reads only so many.
-func (s *snapshot) fromLedger(ctx context.Context, n wire.Fence, seq, last uint64, take func(*ledger.Frame) bool) error {
+func (s *snapshot) fromLedger(
+	ctx context.Context, n wire.Fence, seq, last uint64, take func(*ledger.Frame) bool,
+) error {
 	const maxFrames = 4096
 	store := s.term.Mirror.Store
 	if last > seq+maxFrames/2 {
@@ -105,7 +110,9 @@ func (s *snapshot) fromLedger(ctx context.Context, n wire.Fence, seq, last uint6
 }
 
 // startOfChanges returns the place after which a request wants facts.
-func (s *snapshot) startOfChanges(ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64) (position, error) {
+func (s *snapshot) startOfChanges(
+	ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64,
+) (position, error) {
 	if r.Last == nil {
 		return parseCursor(r.Cursor)
 	}

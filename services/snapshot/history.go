@@ -68,7 +68,9 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 		size += f.bytes
 		if i == limit || size > s.pageBytes() {
 			keep(i)
-			reply.NextPage = bookmark{Life: mark.Life, Before: all[i-1].Serial, Head: head, Resume: max(resume, seq)}.page()
+			reply.NextPage = bookmark{
+				Life: mark.Life, Before: all[i-1].Serial, Head: head, Resume: max(resume, seq),
+			}.page()
 			break
 		}
 		reply.Sessions = append(reply.Sessions, *f.Session)

@@ -39,7 +39,8 @@ func (s *snapshot) fence(_ context.Context, q query, r *wire.FenceRequest) (wire
 	s.follower.RLock()
 	defer s.follower.RUnlock()
 	lease := ledger.As[wire.Lease](s.state.Get(wire.KindLease.Key(r.Fence.String())))
-	current := lease != nil && lease.Covers(r.Resource) && s.state.At.Before(s.state.Session(lease.Session).ExpiresAt) && s.frozen[lease.Agent] == nil
+	current := lease != nil && lease.Covers(r.Resource) &&
+		s.state.At.Before(s.state.Session(lease.Session).ExpiresAt) && s.frozen[lease.Agent] == nil
 	return wire.FenceReply{Current: current}, nil
 }
 
@@ -49,7 +50,8 @@ func (s *snapshot) record(_ context.Context, q query, r *wire.RecordRequest) (wi
 	defer s.follower.RUnlock()
 	record := ledger.As[wire.Record](s.state.Get(wire.KindRecord.Key(string(r.Resource))))
 	if record == nil {
-		return wire.RecordReply{}, q.absent(wire.Errorf(wire.CodeNotFound, "record %q has never been written", r.Resource))
+		return wire.RecordReply{}, q.absent(wire.Errorf(wire.CodeNotFound,
+			"record %q has never been written", r.Resource))
 	}
 	return wire.RecordReply{Record: *record, Stale: !q.confirmed}, nil
 }

@@ -22,13 +22,17 @@ func notifyWarnings(state *ledger.State) (warnings []string) {
 		}
 		if box.Absent {
 			warnings = append(warnings, fmt.Sprintf(
-				"the copy of notify that serves was not given webhook %q; give it to every copy, or drop it with: muster notify forget %[1]s", box.Name))
+				"the copy of notify that serves was not given webhook %q; give it to every copy, or drop it with: "+
+					"muster notify forget %[1]s", box.Name))
 		} else if box.Failing() {
-			warnings = append(warnings, fmt.Sprintf("webhook %q has failed %d times in a row (%s); see: muster notify ls", box.Name, box.Failures, box.LastError))
+			warnings = append(warnings,
+				fmt.Sprintf("webhook %q has failed %d times in a row (%s); see: muster notify ls", box.Name,
+					box.Failures, box.LastError))
 		}
 	}
 	if mutes := state.Count(wire.KindMute); mutes > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d mute(s) keep alarms out of notifications; see: muster notify ls", mutes))
+		warnings = append(warnings,
+			fmt.Sprintf("%d mute(s) keep alarms out of notifications; see: muster notify ls", mutes))
 	}
 	return warnings
 }

@@ -52,7 +52,10 @@ type query struct {
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
-	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state), open: rpc.NewShare(maxOpen, maxOpenBytes), working: make(chan struct{}, maxWorking)}
+	q := &snapshot{
+		term: term, warnings: s.Warnings, view: newView(state), open: rpc.NewShare(maxOpen, maxOpenBytes),
+		working: make(chan struct{}, maxWorking),
+	}
 	q.follower = silence.NewFollower(term.Env, state, feed, q.apply)
 	defer q.queries.Wait()
 	ctx, server, err := rpc.Start(ctx, term.Env)
@@ -61,7 +64,9 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 		return err
 	}
 	d := dispatch{ctx: ctx, server: server, snapshot: q}
-	handle(d, wire.QuerySnapshot, q.roster, func(r *wire.SnapshotRequest) (wire.Cursor, wire.Millis) { return r.Cursor, r.Wait })
+	handle(d, wire.QuerySnapshot, q.roster, func(r *wire.SnapshotRequest) (wire.Cursor, wire.Millis) {
+		return r.Cursor, r.Wait
+	})
 	handle(d, wire.QueryChanges, q.changes, q.changesAwait)
 	handle(d, wire.QueryHistory, q.history, nil)
 	handle(d, wire.QuerySession, q.session, nil)
@@ -84,7 +89,10 @@ type dispatch struct {
 func handle[R, Reply any, P interface {
 	*R
 	wire.Request
-}](d dispatch, endpoint wire.Endpoint, read func(context.Context, query, P) (Reply, error), await func(P) (wire.Cursor, wire.Millis)) {
+}](
+	d dispatch, endpoint wire.Endpoint, read func(context.Context, query, P) (Reply, error),
+	await func(P) (wire.Cursor, wire.Millis),
+) {
 	rpc.Handle(d.server, endpoint, func(a rpc.Asker, r P) {
 		if !a.Listening() {
 			return
@@ -122,7 +130,9 @@ func (s *snapshot) confirm(ctx context.Context) query {
 }
 
 // await returns once the view has left cursor, the wait is over, or there is staleness to report.
-func (s *snapshot) await(ctx context.Context, q query, cursor wire.Cursor, arrived time.Time, wait time.Duration) query {
+func (s *snapshot) await(
+	ctx context.Context, q query, cursor wire.Cursor, arrived time.Time, wait time.Duration,
+) query {
 	for {
 		s.follower.RLock()
 		moved, current := s.moved, s.cursor() == cursor
@@ -146,7 +156,8 @@ func (s *snapshot) await(ctx context.Context, q query, cursor wire.Cursor, arriv
 
 // unconfirmed is the refusal for an answer that must not be stale.
 func unconfirmed() error {
-	return wire.Errorf(wire.CodeUnavailable, "the ledger's head cannot be confirmed, so the answer might be out of date; try again")
+	return wire.Errorf(wire.CodeUnavailable,
+		"the ledger's head cannot be confirmed, so the answer might be out of date; try again")
 }
 
 // absent is not_found, unless the thing may only be newer than the view.

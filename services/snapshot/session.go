@@ -22,7 +22,8 @@ func (s *snapshot) session(ctx context.Context, q query, r *wire.SessionRequest)
 	}
 	seq := s.state.LastEnding[r.Agent].Seq
 	s.follower.RUnlock()
-	for searched := 0; err == nil && session == nil && r.Session != "" && seq != 0 && searched < maxSearched; searched++ {
+	for searched := 0; err == nil && session == nil && r.Session != "" && seq != 0 &&
+		searched < maxSearched; searched++ {
 		var l endingsFrame
 		l, err = s.endingsAt(ctx, r.Agent, seq)
 		for _, ended := range l.ended {
@@ -38,9 +39,11 @@ func (s *snapshot) session(ctx context.Context, q query, r *wire.SessionRequest)
 	case session != nil:
 		return wire.SessionReply{Session: *session, Stale: q.stale}, nil
 	case r.Seat != "":
-		return wire.SessionReply{}, q.absent(wire.Errorf(wire.CodeNotFound, "agent %q has no live or recently ended session at seat %q", r.Agent, r.Seat))
+		return wire.SessionReply{}, q.absent(wire.Errorf(wire.CodeNotFound,
+			"agent %q has no live or recently ended session at seat %q", r.Agent, r.Seat))
 	}
-	return wire.SessionReply{}, q.absent(wire.Errorf(wire.CodeNotFound, "no live or recently ended session matches %q; `muster ls` lists the live ones", string(r.Session)+r.Suffix))
+	return wire.SessionReply{}, q.absent(wire.Errorf(wire.CodeNotFound,
+		"no live or recently ended session matches %q; `muster ls` lists the live ones", string(r.Session)+r.Suffix))
 }
 
 // find looks among the live sessions and then, if none matches, the recently ended.

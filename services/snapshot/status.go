@@ -27,11 +27,13 @@ func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (
 		s.describeLedger(ctx, &status)
 		for _, service := range wire.Services() {
 			if !status.Roles[service].Live {
-				status.Warnings = append(status.Warnings, fmt.Sprintf("no copy of %s is serving; start one with: muster serve %[1]s", service))
+				status.Warnings = append(status.Warnings,
+					fmt.Sprintf("no copy of %s is serving; start one with: muster serve %[1]s", service))
 			}
 		}
 	} else {
-		status.Warnings = append(status.Warnings, "the ledger's head cannot be confirmed: leases is not running, or JetStream cannot write")
+		status.Warnings = append(status.Warnings,
+			"the ledger's head cannot be confirmed: leases is not running, or JetStream cannot write")
 	}
 	status.Warnings = append(status.Warnings, s.warnings(ctx)...)
 	status.At = s.term.Now().UTC()
@@ -61,10 +63,12 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 		}
 	}
 	if len(s.frozen) > maxNames {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("%d agents are frozen, and only the first %d are listed", len(s.frozen), maxNames))
+		status.Warnings = append(status.Warnings,
+			fmt.Sprintf("%d agents are frozen, and only the first %d are listed", len(s.frozen), maxNames))
 	}
 	if restore := ledger.As[ledger.Restore](state.Get(ledger.KeyRestore)); restore != nil {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("the fleet was restored, and grants no lease in its first %v", restore.Hold.Duration()))
+		status.Warnings = append(status.Warnings,
+			fmt.Sprintf("the fleet was restored, and grants no lease in its first %v", restore.Hold.Duration()))
 	}
 	status.Warnings = append(status.Warnings, notifyWarnings(state)...)
 	return status
@@ -76,19 +80,26 @@ func (s *snapshot) describeLedger(ctx context.Context, status *wire.FleetStatus)
 		status.Warnings = append(status.Warnings, "JetStream did not describe the ledger: "+err.Error())
 		return
 	}
-	l := &wire.LedgerStatus{Format: ledger.Format, Head: s.term.Mirror.Position().N, Frames: info.State.Msgs, Bytes: info.State.Bytes, Replicas: info.Config.Replicas}
+	l := &wire.LedgerStatus{
+		Format: ledger.Format, Head: s.term.Mirror.Position().N, Frames: info.State.Msgs, Bytes: info.State.Bytes,
+		Replicas: info.Config.Replicas,
+	}
 	status.Ledger = l
 	if s.term.Conn.ConnectedClusterName() == "" || info.Cluster == nil {
 		return
 	}
 	if l.Replicas < 3 {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("the ledger has %d replica(s), so it stops with one server; restart the services with --replicas 3", l.Replicas))
+		status.Warnings = append(status.Warnings,
+			fmt.Sprintf(
+				"the ledger has %d replica(s), so it stops with one server; restart the services with --replicas 3",
+				l.Replicas))
 	}
 	l.Servers = []wire.ServerStatus{{Name: info.Cluster.Leader, Leader: true, Current: true}}
 	for _, peer := range info.Cluster.Replicas {
 		l.Servers = append(l.Servers, wire.ServerStatus{Name: peer.Name, Current: peer.Current, Lag: peer.Lag})
 		if !chain.InTouch(peer) {
-			status.Warnings = append(status.Warnings, fmt.Sprintf("server %q, which has a replica of the ledger, is offline", peer.Name))
+			status.Warnings = append(status.Warnings,
+				fmt.Sprintf("server %q, which has a replica of the ledger, is offline", peer.Name))
 		}
 	}
 }

@@ -26,7 +26,8 @@ func parseCursor(cursor wire.Cursor) (position, error) {
 	seq, badSeq := strconv.ParseUint(frame, 10, 63)
 	n, badN := strconv.ParseUint(fact, 10, 63)
 	if badSeq != nil || badN != nil || seq == 0 {
-		return position{}, wire.Errorf(wire.CodeInvalid, "cursor is not one that this mesh gave out; take one from a snapshot")
+		return position{}, wire.Errorf(wire.CodeInvalid,
+			"cursor is not one that this mesh gave out; take one from a snapshot")
 	}
 	return position{life: wire.Life(life), seq: seq, n: wire.Fence(n)}, nil
 }
@@ -55,7 +56,8 @@ func parsePage(page wire.Page, life wire.Life) (bookmark, error) {
 	var b bookmark
 	data, err := base64.RawURLEncoding.DecodeString(string(page))
 	if err != nil || wire.Unmarshal(data, &b) != nil || b.Life == "" {
-		return b, wire.Errorf(wire.CodeInvalid, "page is not one that this mesh gave out; use next_page from the reply before")
+		return b, wire.Errorf(wire.CodeInvalid,
+			"page is not one that this mesh gave out; use next_page from the reply before")
 	}
 	if b.Life != life {
 		return b, errOtherLife
@@ -63,4 +65,5 @@ func parsePage(page wire.Page, life wire.Life) (bookmark, error) {
 	return b, nil
 }
 
-var errOtherLife = wire.Errorf(wire.CodeCursorExpired, "that position is from another life of the fleet; start again from a new snapshot")
+var errOtherLife = wire.Errorf(wire.CodeCursorExpired,
+	"that position is from another life of the fleet; start again from a new snapshot")

@@ -25,9 +25,13 @@ type view struct {
 }
 
 func newView(state *ledger.State) *view {
-	v := &view{state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{}, frozen: map[wire.Agent]*wire.Freeze{}, moved: make(chan struct{})}
+	v := &view{
+		state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{},
+		frozen: map[wire.Agent]*wire.Freeze{}, moved: make(chan struct{}),
+	}
 	v.work = workload{counted: map[wire.Key]*ledger.Entry{}, items: map[wire.SessionID]wire.ItemID{}}
-	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem, wire.KindEffect) {
+	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem,
+		wire.KindEffect) {
 		v.index(e)
 	}
 	return v

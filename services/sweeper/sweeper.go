@@ -102,7 +102,9 @@ func (s *sweeper) pass(ctx context.Context) (int, error) {
 	var requests errgroup.Group
 	for part := range slices.Chunk(endings, wire.MaxEndings) {
 		requests.Go(func() error {
-			_, err := role.Ask[struct{}](ctx, s.term.Env, wire.Sweep, wire.SweepRequest{Fence: s.term.Fence, Endings: part, Presence: presence, Brief: true})
+			_, err := role.Ask[struct{}](ctx, s.term.Env, wire.Sweep, wire.SweepRequest{
+				Fence: s.term.Fence, Endings: part, Presence: presence, Brief: true,
+			})
 			return err
 		})
 	}

@@ -147,7 +147,8 @@ func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[stri
 // store commits the fresh items. If they take several commits, the first marks
 // the intake with their first serial and the last clears it, so that upkeep can undo half an import.
 func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
-	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10 // Less an operator's words and a mark.
+	// Less an operator's words and a mark.
+	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10
 	var parts [][]ledger.Change
 	bytes := room
 	put := func(change ledger.Change, size int) {

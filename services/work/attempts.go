@@ -44,7 +44,8 @@ func (b *backlog) assignment(tx *txn.Tx, e *entry) wire.TakeReply {
 		item.Body = e.body.Body
 	}
 	reply := wire.TakeReply{
-		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor, Budget: b.budget(tx.Actor.Agent, tx.Now),
+		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor,
+		Budget: b.budget(tx.Actor.Agent, tx.Now),
 	}
 	if deadline := reply.Attempt.Deadline; !deadline.IsZero() {
 		reply.Left = max(1, wire.ToMillis(deadline.Sub(tx.Now)))
@@ -60,11 +61,13 @@ func (b *backlog) attempted(tx *txn.Tx, r *wire.AttemptRequest) (*entry, error) 
 	if e := b.entries[r.Item]; e != nil && e.item != nil {
 		for _, attempt := range e.item.Attempts {
 			if attempt.Fence == r.Fence && attempt.Session == tx.Actor.ID {
-				return nil, wire.Errorf(wire.CodeStaleFence, "attempt %d at item %s is over (%s); stop working on it", attempt.Number, r.Item.Short(), attempt.Outcome)
+				return nil, wire.Errorf(wire.CodeStaleFence, "attempt %d at item %s is over (%s); stop working on it",
+					attempt.Number, r.Item.Short(), attempt.Outcome)
 			}
 		}
 	}
-	return nil, wire.Errorf(wire.CodeStaleFence, "this session has no attempt with fence %d at item %s; stop working on it", r.Fence, r.Item.Short())
+	return nil, wire.Errorf(wire.CodeStaleFence,
+		"this session has no attempt with fence %d at item %s; stop working on it", r.Fence, r.Item.Short())
 }
 
 func (b *backlog) watch(tx *txn.Tx, r *wire.WatchRequest) (wire.EmptyReply, error) {

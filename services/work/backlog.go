@@ -54,9 +54,11 @@ type backlog struct {
 
 func load(c *txn.Core, state *ledger.State) *backlog {
 	b := &backlog{
-		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)), catalog: catalog{byKey: map[string]*entry{}},
-		ready: newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
-		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{}, due: map[wire.Queue]deadline.Queue[wire.ItemID]{},
+		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)),
+		catalog: catalog{byKey: map[string]*entry{}},
+		ready:   newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
+		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
+		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
 	for e := range state.All(append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings)...) {
@@ -189,7 +191,9 @@ func (b *backlog) index(e *entry, add bool) {
 	switch {
 	case item.State == wire.ItemReady && add:
 		b.ready.Set(item)
-		b.core.Wake(queueTopic(item.Queue, item.Assignee), func() bool { return b.ready.head(item.Queue, item.Assignee) != nil })
+		b.core.Wake(queueTopic(item.Queue, item.Assignee), func() bool {
+			return b.ready.head(item.Queue, item.Assignee) != nil
+		})
 	case item.State == wire.ItemReady:
 		b.ready.Delete(item)
 	case item.State == wire.ItemRunning:

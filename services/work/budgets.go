@@ -17,7 +17,9 @@ import (
 func budgetKey(agent wire.Agent) wire.Key { return wire.KindBudget.Key(string(agent)) }
 
 func budgetChange(fact wire.FactType, budget *wire.Budget) ledger.Change {
-	return ledger.Change{Type: fact, Key: budgetKey(budget.Agent), State: ledger.Of(budget), Removed: fact == wire.FactBudgetRemoved}
+	return ledger.Change{
+		Type: fact, Key: budgetKey(budget.Agent), State: ledger.Of(budget), Removed: fact == wire.FactBudgetRemoved,
+	}
 }
 
 // budget returns an agent's, in its present window, or nil.
@@ -59,7 +61,8 @@ func (b *backlog) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, erro
 		counted = e.spends
 	}
 	if earlier := counted[key]; earlier != nil && earlier.Units != r.Units {
-		return wire.SpendReply{}, wire.Errorf(wire.CodeConflict, "spend %q was counted as %d units, not %d; give each spend a key of its own", r.Key, earlier.Units, r.Units)
+		return wire.SpendReply{}, wire.Errorf(wire.CodeConflict,
+			"spend %q was counted as %d units, not %d; give each spend a key of its own", r.Key, earlier.Units, r.Units)
 	} else if earlier != nil {
 		return wire.SpendReply{Spend: *earlier, Budget: b.budget(agent, tx.Now)}, nil
 	}
@@ -78,7 +81,8 @@ func (b *backlog) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, erro
 		spend.Attempt, changes = item.Current().Number, append(changes, e.becomes(&item))
 	}
 	if len(counted) >= wire.MaxSpends {
-		return wire.SpendReply{}, wire.Errorf(wire.CodeFull, "at most %d spends are remembered for one item or agent; count several as one", wire.MaxSpends)
+		return wire.SpendReply{}, wire.Errorf(wire.CodeFull,
+			"at most %d spends are remembered for one item or agent; count several as one", wire.MaxSpends)
 	}
 	err := tx.Commit(append(changes, b.charge(tx, agent, r.Units)...)...)
 	return wire.SpendReply{Spend: *spend, Budget: b.budget(agent, tx.Now)}, err
@@ -144,7 +148,8 @@ func (b *backlog) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wir
 func (b *backlog) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
 	_, verdict := b.judge(r.Agent, r.Queue, tx.Now)
 	b.core.Read(func(state *ledger.State) {
-		if identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(r.Agent)))); identity != nil && identity.Frozen != nil {
+		if identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(r.Agent)))); identity != nil &&
+			identity.Frozen != nil {
 			verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsFrozen, wire.ToMillis(time.Minute)
 			verdict.Why = "it is frozen; an operator lifts that with: muster unfreeze " + string(r.Agent)
 		}

@@ -27,11 +27,15 @@ func (e *entry) becomes(item *wire.Item) ledger.Change {
 }
 
 func bodyChange(body *wire.ItemBody) ledger.Change {
-	return ledger.Change{Type: wire.FactWorkDescribed, Key: wire.KindBody.Key(string(body.Item)), State: ledger.Of(body)}
+	return ledger.Change{
+		Type: wire.FactWorkDescribed, Key: wire.KindBody.Key(string(body.Item)), State: ledger.Of(body),
+	}
 }
 
 func handoffChange(handoff *wire.Handoff) ledger.Change {
-	return ledger.Change{Type: wire.FactWorkNoted, Key: wire.KindHandoff.Key(string(handoff.Item)), State: ledger.Of(handoff)}
+	return ledger.Change{
+		Type: wire.FactWorkNoted, Key: wire.KindHandoff.Key(string(handoff.Item)), State: ledger.Of(handoff),
+	}
 }
 
 var settlements = map[wire.EffectState]wire.FactType{
@@ -40,7 +44,10 @@ var settlements = map[wire.EffectState]wire.FactType{
 }
 
 func effectChange(effect *wire.Effect) ledger.Change {
-	return ledger.Change{Type: settlements[effect.State], Key: wire.KindEffect.Key(string(effect.Item) + "/" + effect.Key), State: ledger.Of(effect)}
+	return ledger.Change{
+		Type: settlements[effect.State], Key: wire.KindEffect.Key(string(effect.Item) + "/" + effect.Key),
+		State: ledger.Of(effect),
+	}
 }
 
 func monitorChange(fact wire.FactType, monitor *wire.Monitor) ledger.Change {
@@ -52,7 +59,8 @@ func forgotten(change ledger.Change) ledger.Change {
 	return change
 }
 
-// conclude commits an item whose attempt has just ended, with that attempt's cost and the alarm if it has failed for good.
+// conclude commits an item whose attempt has just ended, with that attempt's cost and the alarm if
+// it has failed for good.
 func (b *backlog) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
 	attempt := items.Last(item)
 	if item.State == wire.ItemFailed {

@@ -32,7 +32,8 @@ func (b *backlog) rebegin(tx *txn.Tx, r *wire.BeginRequest, first *ledger.Entry)
 	if err != nil {
 		return wire.EffectReply{}, err
 	}
-	if now := e.effects[r.Key]; now != nil && now.State == wire.EffectOpen && now.BegunAt.Equal(ledger.As[wire.Effect](first).BegunAt) {
+	if now := e.effects[r.Key]; now != nil && now.State == wire.EffectOpen &&
+		now.BegunAt.Equal(ledger.As[wire.Effect](first).BegunAt) {
 		return wire.EffectReply{Effect: *now}, nil
 	}
 	return b.begin(tx, r)
@@ -60,7 +61,9 @@ func (b *backlog) resolve(tx *txn.Tx, r *wire.ResolveRequest) (wire.EffectReply,
 		return wire.EffectReply{}, err
 	}
 	if earlier != nil && earlier.State == wire.EffectOpen {
-		return wire.EffectReply{}, wire.Errorf(wire.CodeConflict, "agent %q may be doing effect %q now; wait for its attempt to end, or cancel the item", earlier.Agent, r.Key)
+		return wire.EffectReply{}, wire.Errorf(wire.CodeConflict,
+			"agent %q may be doing effect %q now; wait for its attempt to end, or cancel the item",
+			earlier.Agent, r.Key)
 	}
 	effect, err := e.effects.Settle(r.Settlement, tx.Now)
 	if err != nil {

@@ -32,11 +32,15 @@ func (b *backlog) takeMonitor(tx *txn.Tx, r *wire.TakeMonitorRequest) (wire.Moni
 		return wire.MonitorReply{}, nil
 	}
 	taken := *due
-	taken.Observer = &wire.Observer{Agent: tx.Actor.Agent, Session: tx.Actor.ID, Fence: tx.Fence(), Until: tx.Now.Add(wire.ObserveWithin)}
+	taken.Observer = &wire.Observer{
+		Agent: tx.Actor.Agent, Session: tx.Actor.ID, Fence: tx.Fence(), Until: tx.Now.Add(wire.ObserveWithin),
+	}
 	return wire.MonitorReply{Monitor: &taken}, tx.Commit(monitorChange(wire.FactMonitorTaken, &taken))
 }
 
-func (b *backlog) retakeMonitor(tx *txn.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry) (wire.MonitorReply, error) {
+func (b *backlog) retakeMonitor(
+	tx *txn.Tx, _ *wire.TakeMonitorRequest, first *ledger.Entry,
+) (wire.MonitorReply, error) {
 	taken := ledger.As[wire.Monitor](first)
 	_, err := b.observed(tx, taken.Item, taken.Observer.Fence)
 	return wire.MonitorReply{Monitor: taken}, err
@@ -46,7 +50,8 @@ func (b *backlog) observed(tx *txn.Tx, id wire.ItemID, fence wire.Fence) (*entry
 	if e := b.observing[tx.Actor.ID]; e != nil && e.monitor.Item == id && e.monitor.Observer.Fence == fence {
 		return e, nil
 	}
-	return nil, wire.Errorf(wire.CodeStaleFence, "this session is no longer the observer of item %s's monitor", id.Short())
+	return nil, wire.Errorf(wire.CodeStaleFence,
+		"this session is no longer the observer of item %s's monitor", id.Short())
 }
 
 func (b *backlog) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, error) {
@@ -82,7 +87,8 @@ func (b *backlog) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) 
 		if live, _ := b.session(m.Observer.Session); live && tx.Now.Before(m.Observer.Until) {
 			return sooner(m.Deadline, m.Observer.Until), nil
 		}
-		return next, tx.Commit(monitorChange(wire.FactMonitorObserved, monitors.Observe(*m, wire.Reading{Error: "its observer never reported"}, tx.Now)))
+		return next, tx.Commit(monitorChange(wire.FactMonitorObserved,
+			monitors.Observe(*m, wire.Reading{Error: "its observer never reported"}, tx.Now)))
 	case tx.Now.Before(m.DueAt):
 		return sooner(m.Deadline, m.DueAt), nil
 	default:

@@ -19,18 +19,25 @@ func (s Service) Run(ctx context.Context) error { return txn.Serve(ctx, s.Env, O
 func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	b := load(c, state)
 
-	txn.Handle(c, wire.WorkAdd, func(tx *txn.Tx, r *wire.AddRequest) (wire.AddReply, error) { return b.addOne(tx, r.ItemSpec) }, nil)
-	txn.Handle(c, wire.AdminWorkAdd, func(tx *txn.Tx, r *wire.AdminAddRequest) (wire.AddReply, error) { return b.addOne(tx, r.ItemSpec) }, nil)
-	txn.Handle(c, wire.WorkImport, func(tx *txn.Tx, r *wire.ImportRequest) (wire.ImportReply, error) { return b.addPart(tx, &r.Import) }, nil)
+	txn.Handle(c, wire.WorkAdd, func(tx *txn.Tx, r *wire.AddRequest) (wire.AddReply, error) {
+		return b.addOne(tx, r.ItemSpec)
+	}, nil)
+	txn.Handle(c, wire.AdminWorkAdd, func(tx *txn.Tx, r *wire.AdminAddRequest) (wire.AddReply, error) {
+		return b.addOne(tx, r.ItemSpec)
+	}, nil)
+	txn.Handle(c, wire.WorkImport, func(tx *txn.Tx, r *wire.ImportRequest) (wire.ImportReply, error) {
+		return b.addPart(tx, &r.Import)
+	}, nil)
 	txn.Handle(c, wire.AdminWorkImport, func(tx *txn.Tx, r *wire.AdminImportRequest) (wire.ImportReply, error) {
 		return b.addPart(tx, &r.Import)
 	}, nil)
 
 	txn.Handle(c, wire.WorkTake, b.take, txn.WhileLive(b.retake))
 	txn.Handle(c, wire.WorkWatch, b.watch, nil)
-	txn.Handle(c, wire.WorkNote, b.note, func(_ *txn.Tx, _ *wire.NoteRequest, first *ledger.Entry) (wire.NoteReply, error) {
-		return wire.NoteReply{Handoff: *ledger.As[wire.Handoff](first)}, nil
-	})
+	txn.Handle(c, wire.WorkNote, b.note,
+		func(_ *txn.Tx, _ *wire.NoteRequest, first *ledger.Entry) (wire.NoteReply, error) {
+			return wire.NoteReply{Handoff: *ledger.As[wire.Handoff](first)}, nil
+		})
 	txn.Handle(c, wire.WorkWait, b.wait, recallItem)
 	txn.Handle(c, wire.WorkComplete, b.complete, recallItem)
 	txn.Handle(c, wire.WorkFail, b.fail, recallItem)
@@ -41,9 +48,10 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	txn.Handle(c, wire.EffectResolve, b.resolve, recallEffect)
 
 	txn.Handle(c, wire.MonitorTake, b.takeMonitor, txn.WhileLive(b.retakeMonitor))
-	txn.Handle(c, wire.MonitorReport, b.report, func(_ *txn.Tx, _ *wire.ReportRequest, first *ledger.Entry) (wire.MonitorReply, error) {
-		return wire.MonitorReply{Monitor: ledger.As[wire.Monitor](first)}, nil
-	})
+	txn.Handle(c, wire.MonitorReport, b.report,
+		func(_ *txn.Tx, _ *wire.ReportRequest, first *ledger.Entry) (wire.MonitorReply, error) {
+			return wire.MonitorReply{Monitor: ledger.As[wire.Monitor](first)}, nil
+		})
 
 	txn.Handle(c, wire.BudgetSpend, b.spend, nil)
 	txn.Handle(c, wire.BudgetSet, b.setBudget, recallBudget)

@@ -100,7 +100,8 @@ func (b *backlog) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) 
 	}
 	item, cost := *e.item, e.item.Cost
 	if live {
-		items.Fail(&item, wire.OutcomeTimedOut, fmt.Sprintf("it ran for its limit of %v", item.Timeout.Duration()), false, tx.Now)
+		items.Fail(&item, wire.OutcomeTimedOut, fmt.Sprintf("it ran for its limit of %v", item.Timeout.Duration()),
+			false, tx.Now)
 	} else if !items.Lose(&item, ending, tx.Now) {
 		cost = 0
 	}
@@ -117,7 +118,9 @@ func (b *backlog) tendWait(tx *txn.Tx, e *entry) error {
 		return nil
 	}
 	item := *e.item
-	item.Needs = slices.DeleteFunc(slices.Clone(item.Needs), func(id wire.ItemID) bool { return b.stateOf(id) == wire.ItemDone })
+	item.Needs = slices.DeleteFunc(slices.Clone(item.Needs), func(id wire.ItemID) bool {
+		return b.stateOf(id) == wire.ItemDone
+	})
 	if item.Awaits == wire.ForEffect && e.effects.Settled() == nil {
 		item.Awaits = ""
 	}

@@ -89,7 +89,8 @@ func LostItemsAreHandedOver(e *Evidence) error {
 		}
 		lost := attempt.Outcome == wire.OutcomeLost
 		if lost == s.live(attempt.Session) {
-			return fmt.Errorf("fact %d ends an attempt as %s, which its session's state rules out", f.N, attempt.Outcome)
+			return fmt.Errorf("fact %d ends an attempt as %s, which its session's state rules out", f.N,
+				attempt.Outcome)
 		}
 		if lost && f.Item.State != wire.ItemReady && f.Item.Crashes < wire.MaxCrashes {
 			return fmt.Errorf("fact %d leaves item %s %s, not ready", f.N, f.Item.ID, f.Item.State)

@@ -57,7 +57,9 @@ func itemChanges(item *wire.Item) []change {
 }
 
 func effectChange(effect *wire.Effect) change {
-	return change{by: wire.EffectSettle, item: effect.Item, fence: effect.Fence, detail: effect.Key, state: effect.State}
+	return change{
+		by: wire.EffectSettle, item: effect.Item, fence: effect.Fence, detail: effect.Key, state: effect.State,
+	}
 }
 
 // changesBy returns what an acknowledgement says has happened.

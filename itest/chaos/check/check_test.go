@@ -20,12 +20,20 @@ func TestEveryCheckerBitesOnEmptyEvidence(t *testing.T) {
 }
 
 func TestTimedOutWriteMayApplyUntilItsSessionHasEnded(t *testing.T) {
-	write := check.Call{Endpoint: wire.RecordPut, Session: "s", Resource: "r", Value: 7, Code: wire.CodeUnavailable, InDoubt: true}
+	write := check.Call{
+		Endpoint: wire.RecordPut, Session: "s", Resource: "r", Value: 7, Code: wire.CodeUnavailable, InDoubt: true,
+	}
 	undelivered := write
 	undelivered.InDoubt = false
 	absent := check.Call{Endpoint: wire.QueryRecord, Resource: "r", Code: wire.CodeNotFound}
-	present := check.Call{Endpoint: wire.QueryRecord, Resource: "r", Reply: check.Reply{Record: &wire.Record{Version: 1, Value: []byte("7")}}}
-	closed := check.Call{Endpoint: wire.SessionClose, Reply: check.Reply{Session: &wire.Session{ID: "s", Reason: wire.ReasonSignedOut}}}
+	present := check.Call{
+		Endpoint: wire.QueryRecord, Resource: "r", Reply: check.Reply{
+			Record: &wire.Record{Version: 1, Value: []byte("7")},
+		},
+	}
+	closed := check.Call{
+		Endpoint: wire.SessionClose, Reply: check.Reply{Session: &wire.Session{ID: "s", Reason: wire.ReasonSignedOut}},
+	}
 	for _, test := range []struct {
 		name  string
 		calls []check.Call
@@ -67,7 +75,9 @@ func TestResidentOfOneServerIsAbandonedOnlyIfThatWasStruckOrItStoppedBeating(t *
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			start := time.Unix(0, 0)
-			session := &wire.Session{ID: "s", StartedAt: start, Grace: wire.ToMillis(4 * s), Reason: wire.ReasonAbandoned}
+			session := &wire.Session{
+				ID: "s", StartedAt: start, Grace: wire.ToMillis(4 * s), Reason: wire.ReasonAbandoned,
+			}
 			ending := check.Fact{Type: wire.FactSessionEnded, At: start.Add(20 * s), Session: session}
 			e := &check.Evidence{
 				Start: start, Servers: 3, Residents: []check.Resident{{Session: "s", Server: "n0"}},

@@ -37,12 +37,14 @@ func NoUpdateIsLost(e *Evidence) error {
 			default:
 				// Had it been applied, it would have undone another holder's increment.
 				rival := x.written[revision{counter, uint64(c.Value)}]
-				refusals[c.Code] = refusals[c.Code] || rival != nil && rival.Record.Fence > c.Fence && e.since(rival.At) < c.From
+				refusals[c.Code] = refusals[c.Code] ||
+					rival != nil && rival.Record.Fence > c.Fence && e.since(rival.At) < c.From
 			}
 		}
 		if final == nil {
 			missing = need(false, fmt.Sprintf("the final value of %q", counter))
-		} else if n := Number(final.Reply.Record); n < acknowledged || n > acknowledged+doubtful || uint64(n) != final.Reply.Record.Version {
+		} else if n := Number(final.Reply.Record); n < acknowledged || n > acknowledged+doubtful ||
+			uint64(n) != final.Reply.Record.Version {
 			return fmt.Errorf("%q ends at %d, version %d, after %d acknowledged increments and %d in doubt",
 				counter, n, final.Reply.Record.Version, acknowledged, doubtful)
 		}

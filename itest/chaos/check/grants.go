@@ -21,7 +21,8 @@ func OneHolderAtATime(e *Evidence) error {
 			}
 			for _, other := range held {
 				if other.Session != f.Lease.Session && overlap(other, f.Lease) {
-					return fmt.Errorf("lease %d on %q overlaps lease %d on %q", f.Lease.Fence, f.Lease.Resources, other.Fence, other.Resources)
+					return fmt.Errorf("lease %d on %q overlaps lease %d on %q", f.Lease.Fence, f.Lease.Resources,
+						other.Fence, other.Resources)
 				}
 			}
 			held[f.Lease.Fence], top = f.Lease, f.Lease.Fence
@@ -38,7 +39,9 @@ func OneHolderAtATime(e *Evidence) error {
 }
 
 func overlap(a, b *wire.Lease) bool {
-	return slices.ContainsFunc(a.Resources, func(r wire.Resource) bool { return slices.ContainsFunc(b.Resources, r.Overlaps) })
+	return slices.ContainsFunc(a.Resources, func(r wire.Resource) bool {
+		return slices.ContainsFunc(b.Resources, r.Overlaps)
+	})
 }
 
 // ActionsCarryIdentity checks P8: every grant and write names its agent and a live

@@ -76,7 +76,8 @@ func ViewsAreCurrentOrStale(e *Evidence) error {
 		}
 		for _, f := range view.Facts {
 			if int(seen) >= len(ledger) || f.N != seen+1 || f.Type != ledger[seen].Type || f.Sum != ledger[seen].Sum {
-				return fmt.Errorf("after fact %d the watcher got %s %d, which is not the ledger's next", seen, f.Type, f.N)
+				return fmt.Errorf("after fact %d the watcher got %s %d, which is not the ledger's next",
+					seen, f.Type, f.N)
 			}
 			seen++
 		}
@@ -88,9 +89,12 @@ func ViewsAreCurrentOrStale(e *Evidence) error {
 		} else if !view.More {
 			caughtUp = len(commits) == 0
 			if seen < due {
-				return fmt.Errorf("the view asked for at %v ends at fact %d and is not marked stale, but fact %d had been acknowledged", view.From, seen, due)
+				return fmt.Errorf(
+					"the view asked for at %v ends at fact %d and is not marked stale, "+
+						"but fact %d had been acknowledged", view.From, seen, due)
 			}
 		}
 	}
-	return cmp.Or(need(interrupted, "a watcher that was interrupted"), need(caughtUp && due != 0, "a current view after the last commit"))
+	return cmp.Or(need(interrupted, "a watcher that was interrupted"), need(caughtUp &&
+		due != 0, "a current view after the last commit"))
 }

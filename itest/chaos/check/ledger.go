@@ -173,7 +173,9 @@ func (x index) made(c Call) []*Fact {
 	case wire.LeaseRelease:
 		return only(x.released[c.Fence], own)
 	case wire.RecordPut:
-		return only(x.written[revision{c.Resource, c.Reply.Record.Version}], func(f *Fact) bool { return own(f) && Number(f.Record) == c.Value })
+		return only(x.written[revision{c.Resource, c.Reply.Record.Version}], func(f *Fact) bool {
+			return own(f) && Number(f.Record) == c.Value
+		})
 	}
 	var facts []*Fact
 	for _, s := range c.Reply.Sessions {

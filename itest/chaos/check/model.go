@@ -58,7 +58,8 @@ func linearizable[S state[S], Part ~string](e *Evidence, parts map[Part][]Call) 
 		case porcupine.Unknown:
 			return fmt.Errorf("the %d calls about %q could not be checked in %v", len(history), part, searchLimit)
 		case porcupine.Illegal:
-			return fmt.Errorf("the calls about %q are not linearizable; no order explains: %s", part, describe(unexplained(parts[part], info)))
+			return fmt.Errorf("the calls about %q are not linearizable; no order explains: %s", part,
+				describe(unexplained(parts[part], info)))
 		}
 	}
 	return nil

@@ -85,7 +85,9 @@ func (s treeState) after(c Call) (treeState, bool) {
 }
 
 func (s treeState) acquire(c Call) (treeState, bool) {
-	if slices.ContainsFunc(s.held, func(g grant) bool { return g.session != c.Session && g.resource.Overlaps(c.Resource) }) {
+	if slices.ContainsFunc(s.held, func(g grant) bool {
+		return g.session != c.Session && g.resource.Overlaps(c.Resource)
+	}) {
 		return s, c.Code == wire.CodeHeld
 	}
 	if !c.OK() {
@@ -95,8 +97,12 @@ func (s treeState) acquire(c Call) (treeState, bool) {
 	if !c.InDoubt {
 		granted.fence = c.Reply.Lease.Fence
 	}
-	if i := slices.IndexFunc(s.held, func(g grant) bool { return g.session == c.Session && g.resource == c.Resource }); i >= 0 {
+	if i := slices.IndexFunc(s.held, func(g grant) bool {
+		return g.session == c.Session &&
+			g.resource == c.Resource
+	}); i >= 0 {
 		return s, s.held[i] == granted
 	}
-	return treeState{append(slices.Clip(s.held), granted), max(s.top, granted.fence)}, c.InDoubt || granted.fence > s.top
+	return treeState{append(slices.Clip(s.held), granted), max(s.top, granted.fence)}, c.InDoubt ||
+		granted.fence > s.top
 }

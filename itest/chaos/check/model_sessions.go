@@ -76,7 +76,10 @@ func (e *Evidence) unheardOpens() (opens []Call) {
 	for _, f := range e.Facts() {
 		if f.Type == wire.FactSessionOpened && !heard[f.Session.ID] {
 			at := e.since(f.At)
-			open := Call{Span: Span{at - slack, at + slack}, Endpoint: wire.SessionOpen, Agent: f.Agent, Reply: Reply{Session: f.Session}}
+			open := Call{
+				Span: Span{at - slack, at + slack}, Endpoint: wire.SessionOpen, Agent: f.Agent,
+				Reply: Reply{Session: f.Session},
+			}
 			doubts[f.Agent]--
 			if doubts[f.Agent] < 0 {
 				open.Code = wire.CodeConflict // No call can have made it, and no state allows this.

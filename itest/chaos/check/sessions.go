@@ -46,7 +46,8 @@ func SessionsEndOnce(e *Evidence) error {
 	ended := e.index().ended
 	for _, c := range e.Calls {
 		if f := ended[c.Session]; f != nil && c.Reason != "" && c.Reason != f.Session.Reason {
-			return fmt.Errorf("session %s ended as %s, but %s was told %s", c.Session, f.Session.Reason, c.Endpoint, c.Reason)
+			return fmt.Errorf("session %s ended as %s, but %s was told %s", c.Session, f.Session.Reason,
+				c.Endpoint, c.Reason)
 		}
 	}
 	return cmp.Or(need(len(reasons) == 4, "endings for all four reasons"), need(freed, "an ending that freed a lease"))
@@ -73,12 +74,15 @@ func BeatsNeverExtend(e *Evidence) error {
 	}
 	outlived := false
 	for _, c := range e.Calls {
-		if s := c.Reply.Session; c.Endpoint == wire.SessionOpen && c.OK() && c.Lifetime != 0 && s.ExpiresAt.Sub(s.StartedAt) != c.Lifetime {
-			return fmt.Errorf("session %s asked for a lifetime of %v and got %v", s.ID, c.Lifetime, s.ExpiresAt.Sub(s.StartedAt))
+		if s := c.Reply.Session; c.Endpoint == wire.SessionOpen && c.OK() && c.Lifetime != 0 &&
+			s.ExpiresAt.Sub(s.StartedAt) != c.Lifetime {
+			return fmt.Errorf("session %s asked for a lifetime of %v and got %v", s.ID, c.Lifetime,
+				s.ExpiresAt.Sub(s.StartedAt))
 		}
 		if f := x.ended[c.Session]; f != nil && c.Endpoint == wire.Beat && c.OK() {
 			if c.From > e.since(f.Session.ExpiresAt)+slack {
-				return fmt.Errorf("a beat of session %s sent at %v, after its expiry, was answered live", c.Session, c.From)
+				return fmt.Errorf("a beat of session %s sent at %v, after its expiry, was answered live",
+					c.Session, c.From)
 			}
 			outlived = outlived || f.Session.Reason == wire.ReasonExpired
 		}
@@ -110,7 +114,8 @@ func nothingRevives(e *Evidence) error {
 		}
 		tried = true
 		if c.OK() {
-			return fmt.Errorf("session %s was revived: not live at %v, yet its %s succeeded at %v", c.Session, at, c.Endpoint, c.From)
+			return fmt.Errorf("session %s was revived: not live at %v, yet its %s succeeded at %v", c.Session, at,
+				c.Endpoint, c.From)
 		}
 	}
 	return need(tried, "an attempt to use a session that had been refused")
@@ -118,7 +123,8 @@ func nothingRevives(e *Evidence) error {
 
 // acts reports whether the call is one that the writer allows only to a live session.
 func acts(c Call) bool {
-	return c.Endpoint == wire.SessionClose || c.Endpoint == wire.LeaseAcquire || c.Endpoint == wire.LeaseRelease || c.Endpoint == wire.RecordPut
+	return c.Endpoint == wire.SessionClose || c.Endpoint == wire.LeaseAcquire || c.Endpoint == wire.LeaseRelease ||
+		c.Endpoint == wire.RecordPut
 }
 
 // GraceIsFixedAtOpen checks P3: grace is the interval times the missed beats in
@@ -149,9 +155,11 @@ func GraceIsFixedAtOpen(e *Evidence) error {
 		if s.Reason == wire.ReasonAbandoned && !beat[s.ID] {
 			mute = true
 			if f.At.Sub(s.StartedAt)+slack < s.Grace.Duration() {
-				return fmt.Errorf("session %s was abandoned %v after its start, within its grace", s.ID, f.At.Sub(s.StartedAt))
+				return fmt.Errorf("session %s was abandoned %v after its start, within its grace", s.ID,
+					f.At.Sub(s.StartedAt))
 			}
 		}
 	}
-	return cmp.Or(need(spanned, "a session that lived through a change of missed_beats"), need(mute, "an abandoned session that never beat"))
+	return cmp.Or(need(spanned, "a session that lived through a change of missed_beats"),
+		need(mute, "an abandoned session that never beat"))
 }

@@ -38,7 +38,9 @@ func OutagesEndNobody(e *Evidence) error {
 			}
 		}
 		if abandoned && listened+slack < grace {
-			return fmt.Errorf("session %s, with a grace of %v, was abandoned after %v of silence, of which the mesh can have listened to %v",
+			return fmt.Errorf(
+				"session %s, with a grace of %v, was abandoned after %v of silence, "+
+					"of which the mesh can have listened to %v",
 				id, grace, silence.length(), listened)
 		}
 	}
@@ -61,7 +63,8 @@ func OnlyTheSweeperSweeps(e *Evidence) error {
 		if f.Type == wire.FactSessionEnded && fateOf(f.Session.Reason)&fateSwept != 0 {
 			swept = true
 			if f.By != wire.ServiceSweeper || current == 0 {
-				return fmt.Errorf("fact %d ends session %s as %s without a sweeper", f.N, f.Session.ID, f.Session.Reason)
+				return fmt.Errorf("fact %d ends session %s as %s without a sweeper", f.N, f.Session.ID,
+					f.Session.Reason)
 			}
 		}
 	}
@@ -72,10 +75,12 @@ func OnlyTheSweeperSweeps(e *Evidence) error {
 			continue
 		}
 		if c.Answered() && c.Code != wire.CodeStaleFence {
-			return fmt.Errorf("a sweep under fence %d, superseded at %v, was not refused as stale at %v", c.Fence, at, c.From)
+			return fmt.Errorf("a sweep under fence %d, superseded at %v, was not refused as stale at %v",
+				c.Fence, at, c.From)
 		}
 		f := ended[c.Session]
-		if f != nil && f.Session.Reason == wire.ReasonAbandoned && f.At.Sub(f.Session.StartedAt) < f.Session.Grace.Duration() {
+		if f != nil && f.Session.Reason == wire.ReasonAbandoned &&
+			f.At.Sub(f.Session.StartedAt) < f.Session.Grace.Duration() {
 			return fmt.Errorf("a sweep under superseded fence %d was applied to session %s", c.Fence, c.Session)
 		}
 		probed = probed || c.Answered() && f != nil && e.since(f.At) > c.To

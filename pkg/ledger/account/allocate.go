@@ -72,8 +72,9 @@ func (l Limits) allocations(part Part, onDisk bool) (allocations []Allocation) {
 	return allocations
 }
 
-// Allocate calls create with one allocation after another, until JetStream has room for it. A part that exists is offered
-// only the one that it has. For the digests, create must also update. For the ledger, use [Account.AllocateLedger].
+// Allocate calls create with one allocation after another, until JetStream has room for it. A part that exists is
+// offered only the one that it has. For the digests, create must also update. For the ledger, use
+// [Account.AllocateLedger].
 func (a Account) Allocate(ctx context.Context, part Part, create func(Allocation) error) error {
 	existing, err := a.describe(ctx, part)
 	if err == nil {

@@ -115,7 +115,8 @@ func (c *Checker) advance(to time.Time) {
 func (c *Checker) Checkpoint(state *ledger.State) {
 	c.report.Checkpoints++
 	if state.Life != c.report.Life || state.Seq != c.seq || c.n != 0 && state.N != c.n {
-		c.fail(Unbroken, "a checkpoint at frame %d is of life %q, frame %d and fact %d", c.seq, state.Life, state.Seq, state.N)
+		c.fail(Unbroken, "a checkpoint at frame %d is of life %q, frame %d and fact %d", c.seq, state.Life,
+			state.Seq, state.N)
 		return
 	}
 	var differing []wire.Key
@@ -133,6 +134,7 @@ func (c *Checker) Checkpoint(state *ledger.State) {
 	}
 	c.whole, c.n = true, state.N
 	if len(differing) > 0 {
-		c.fail(Unbroken, "the checkpoint at frame %d differs from the replay in %d keys, such as %q", c.seq, len(differing), slices.Min(differing))
+		c.fail(Unbroken, "the checkpoint at frame %d differs from the replay in %d keys, such as %q", c.seq,
+			len(differing), slices.Min(differing))
 	}
 }

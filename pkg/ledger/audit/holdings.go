@@ -22,7 +22,8 @@ func (c *Checker) lease(e *ledger.Entry, lease *wire.Lease) {
 	}
 	for held := range c.leases.Overlapping(lease.Resources...) {
 		if other := ledger.As[wire.Lease](held); other.Session != lease.Session {
-			c.fail(OneHolder, "lease %d of session %s overlaps lease %d of session %s", lease.Fence, lease.Session, other.Fence, other.Session)
+			c.fail(OneHolder, "lease %d of session %s overlaps lease %d of session %s", lease.Fence, lease.Session,
+				other.Fence, other.Session)
 			break
 		}
 	}
@@ -41,7 +42,8 @@ func (c *Checker) claim(e *ledger.Entry, claim *wire.Claim) {
 func (c *Checker) unclaimed(e *ledger.Entry, agent wire.Agent, resources ...wire.Resource) {
 	for taken := range c.claims.Overlapping(resources...) {
 		if other := ledger.As[wire.Claim](taken); other.Agent != agent {
-			c.fail(OneHolder, "%q of agent %q overlaps the claim of agent %q on %q", e.Key, agent, other.Agent, other.Resource)
+			c.fail(OneHolder, "%q of agent %q overlaps the claim of agent %q on %q", e.Key, agent, other.Agent,
+				other.Resource)
 			return
 		}
 	}
@@ -51,8 +53,10 @@ func (c *Checker) record(e *ledger.Entry, record *wire.Record) {
 	c.report.Records++
 	c.acts(e, record.Session)
 	key := wire.KindLease.Key(record.Fence.String())
-	if lease := ledger.As[wire.Lease](c.live[key]); c.absent(key) || lease != nil && (lease.Session != record.Session || !lease.Covers(record.Resource)) {
-		c.fail(OneHolder, "record %q is written under fence %d, which is no current lease of its session on it", record.Resource, record.Fence)
+	if lease := ledger.As[wire.Lease](c.live[key]); c.absent(key) ||
+		lease != nil && (lease.Session != record.Session || !lease.Covers(record.Resource)) {
+		c.fail(OneHolder, "record %q is written under fence %d, which is no current lease of its session on it",
+			record.Resource, record.Fence)
 	}
 	before := ledger.As[wire.Record](c.live[e.Key])
 	if c.absent(e.Key) {

@@ -39,7 +39,8 @@ func Reaching(ctx context.Context, store ledger.Store, known ledger.Position) (R
 			return report, err
 		}
 	}
-	return Report{}, errors.New("the ledger was trimmed each time that it was being checked; try again, or stop the mesh first")
+	return Report{}, errors.New(
+		"the ledger was trimmed each time that it was being checked; try again, or stop the mesh first")
 }
 
 func pass(ctx context.Context, store ledger.Store, survey ledger.Survey, known ledger.Position) (Report, error) {

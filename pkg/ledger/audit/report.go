@@ -24,7 +24,8 @@ const (
 	LiveActor   Promise = "P8" // Every action carries an identity and a live session.
 	Unbroken    Promise = "P9" // One life, numbered without gaps, in order of time, and true to its checkpoints.
 	OneAttempt  Promise = "W1" // One current attempt per item and per session, with rising fences, and only it writes.
-	OneEffect   Promise = "W2" // An effect is begun again only if it is known to be absent, and none is unsettled at a completion.
+	// An effect is begun again only if it is known to be absent, and none is unsettled at a completion.
+	OneEffect Promise = "W2"
 )
 
 // Violation is one broken promise.

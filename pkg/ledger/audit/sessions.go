@@ -34,7 +34,8 @@ func (c *Checker) judge(e *ledger.Entry) {
 		}
 	case wire.KindRole:
 		if role := ledger.As[wire.Role](e); !e.Removed && role.Fence != e.N {
-			c.fail(OneHolder, "role %q was granted fence %d, which is not the number of its fact", role.Service, role.Fence)
+			c.fail(OneHolder, "role %q was granted fence %d, which is not the number of its fact",
+				role.Service, role.Fence)
 		}
 	case wire.KindEdge: // The mesh adds spawn edges by itself, and removes all kinds.
 		if edge := ledger.As[wire.Edge](e); !e.Removed && edge.Kind == wire.EdgeKindPrompt {
@@ -65,7 +66,8 @@ func (c *Checker) session(e *ledger.Entry, s *wire.Session) {
 		}
 	}
 	if e.Removed == s.Live() || e.Removed != (e.Type == wire.FactSessionEnded) {
-		c.fail(OneEnding, "session %s has reason %q in a fact of type %s with removed=%v", s.ID, s.Reason, e.Type, e.Removed)
+		c.fail(OneEnding, "session %s has reason %q in a fact of type %s with removed=%v", s.ID, s.Reason,
+			e.Type, e.Removed)
 	} else if e.Removed {
 		c.ending(e, s)
 	}
@@ -76,10 +78,12 @@ func (c *Checker) opening(e *ledger.Entry, s *wire.Session) {
 		c.fail(FixedExpiry, "session %s is opened a second time", s.ID)
 	}
 	if settings := c.settings(); settings != nil && s.Grace != s.Interval*wire.Millis(settings.MissedBeats) {
-		c.fail(FixedGrace, "session %s has a grace of %v, which is not %d times %v", s.ID, s.Grace.Duration(), settings.MissedBeats, s.Interval.Duration())
+		c.fail(FixedGrace, "session %s has a grace of %v, which is not %d times %v", s.ID, s.Grace.Duration(),
+			settings.MissedBeats, s.Interval.Duration())
 	}
 	key := wire.KindAgent.Key(string(s.Agent))
-	if identity := ledger.As[wire.Identity](c.live[key]); c.absent(key) || identity != nil && (identity.ID != s.AgentID || identity.Frozen != nil) {
+	if identity := ledger.As[wire.Identity](c.live[key]); c.absent(key) ||
+		identity != nil && (identity.ID != s.AgentID || identity.Frozen != nil) {
 		c.fail(LiveActor, "session %s is opened for agent %q, which is frozen or has no such identity", s.ID, s.Agent)
 	}
 }
@@ -108,7 +112,8 @@ func (c *Checker) closeEndings() {
 			c.report.Add(OneEnding, e.N, "session %s ends, but its frame leaves %d of its leases held", id, held)
 		}
 		if ledger.As[wire.Session](e).Reason == wire.ReasonAbandoned && !c.alarmed[id] {
-			c.report.Add(OneAlarm, e.N, "session %s is abandoned, but its frame neither raises nor suppresses an alarm", id)
+			c.report.Add(OneAlarm, e.N,
+				"session %s is abandoned, but its frame neither raises nor suppresses an alarm", id)
 		}
 	}
 	clear(c.ended)
@@ -130,7 +135,8 @@ func (c *Checker) alarm(e *ledger.Entry, alarm *wire.Alarm) {
 	within := last != nil && e.At.Sub(last.At) < settings.AlarmDedupe.Duration()
 	switch {
 	case e.Type == wire.FactAlarmRaised && within:
-		c.fail(OneAlarm, "alarm %s of agent %q is raised again after only %v", alarm.Kind, alarm.Agent, e.At.Sub(last.At))
+		c.fail(OneAlarm, "alarm %s of agent %q is raised again after only %v", alarm.Kind, alarm.Agent,
+			e.At.Sub(last.At))
 	case e.Type == wire.FactAlarmSummarized && (within || last == nil || last.Since == 0):
 		c.fail(OneAlarm, "alarm %s of agent %q is summarized, but no window that held one back has ended",
 			alarm.Kind, alarm.Agent)

@@ -6,7 +6,8 @@ import (
 )
 
 func (k *knowledge) learnWork(old, e *ledger.Entry) {
-	if before := ledger.As[wire.Item](old); before != nil && before.Current() != nil && k.working[before.Current().Session] == before.ID {
+	if before := ledger.As[wire.Item](old); before != nil && before.Current() != nil &&
+		k.working[before.Current().Session] == before.ID {
 		delete(k.working, before.Current().Session)
 	}
 	if item := ledger.As[wire.Item](e); item != nil && !e.Removed {
@@ -57,7 +58,8 @@ func (c *Checker) item(e *ledger.Entry, item *wire.Item) {
 	case before.Current() != nil && item.Current() != nil: // A new revision, or a spend.
 		c.attempts(e, item.ID)
 	case now.Outcome != was.Outcome || before.Current() != nil:
-		c.fail(OneAttempt, "item %s is %s, and its attempt %d goes from outcome %q to %q", item.ID, item.State, now.Number, was.Outcome, now.Outcome)
+		c.fail(OneAttempt, "item %s is %s, and its attempt %d goes from outcome %q to %q", item.ID, item.State,
+			now.Number, was.Outcome, now.Outcome)
 	}
 	if item.State == wire.ItemDone && now.Outcome != wire.OutcomeCompleted {
 		c.fail(OneAttempt, "item %s is done, but no attempt completed it", item.ID)
@@ -72,7 +74,8 @@ func (c *Checker) taking(e *ledger.Entry, before, item *wire.Item) {
 		c.fail(OneAttempt, "item %s gets a new attempt as it goes from %q to %q", item.ID, before.State, item.State)
 	}
 	if attempt.Fence <= c.lastAttempt {
-		c.fail(OneAttempt, "an attempt at item %s has fence %d, which is not above %d", item.ID, attempt.Fence, c.lastAttempt)
+		c.fail(OneAttempt, "an attempt at item %s has fence %d, which is not above %d", item.ID, attempt.Fence,
+			c.lastAttempt)
 	}
 	if other := c.working[attempt.Session]; other != "" && other != item.ID {
 		c.fail(OneAttempt, "session %s takes item %s while it has item %s", attempt.Session, item.ID, other)
@@ -105,7 +108,8 @@ func (c *Checker) effect(e *ledger.Entry, effect *wire.Effect) {
 	before := ledger.As[wire.Effect](c.live[e.Key])
 	if effect.State != wire.EffectOpen {
 		if before != nil && before.State != wire.EffectOpen && before.State != wire.EffectUnknown {
-			c.fail(OneEffect, "effect %q of item %s was settled as %s, and is now %s", effect.Key, effect.Item, before.State, effect.State)
+			c.fail(OneEffect, "effect %q of item %s was settled as %s, and is now %s", effect.Key, effect.Item,
+				before.State, effect.State)
 		}
 		if e.Session != "" { // The mesh makes one unknown, and an operator resolves it, without a session.
 			c.attempts(e, effect.Item)
@@ -129,7 +133,8 @@ func (c *Checker) effect(e *ledger.Entry, effect *wire.Effect) {
 func (c *Checker) attempts(e *ledger.Entry, id wire.ItemID) {
 	c.acts(e, e.Session)
 	key := wire.KindItem.Key(string(id))
-	if item := ledger.As[wire.Item](c.live[key]); c.absent(key) || item != nil && (item.Current() == nil || item.Current().Session != e.Session) {
+	if item := ledger.As[wire.Item](c.live[key]); c.absent(key) ||
+		item != nil && (item.Current() == nil || item.Current().Session != e.Session) {
 		c.fail(OneAttempt, "%s of item %s is by session %s, which has no current attempt at it", e.Type, id, e.Session)
 	}
 }

@@ -48,13 +48,16 @@ func (s Stream) Read(ctx context.Context, seq uint64, count int) ([]Message, err
 }
 
 // firstReply sends a direct get until any of its tries is answered.
-func (s Stream) firstReply(ctx context.Context, replies <-chan *nats.Msg, inbox string, request []byte) (*nats.Msg, error) {
+func (s Stream) firstReply(
+	ctx context.Context, replies <-chan *nats.Msg, inbox string, request []byte,
+) (*nats.Msg, error) {
 	tries := 1
 	if s.Conn.ConnectedClusterName() != "" {
 		tries = clusterTries
 	}
 	for try := 1; ; try++ {
-		if err := s.Conn.PublishRequest("$JS.API.DIRECT.GET."+s.Name, fmt.Sprint(inbox, ".", try), request); err != nil {
+		if err := s.Conn.PublishRequest("$JS.API.DIRECT.GET."+s.Name, fmt.Sprint(inbox, ".", try),
+			request); err != nil {
 			return nil, err
 		}
 		reply, err := next(ctx, replies, patience/time.Duration(tries))

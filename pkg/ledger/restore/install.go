@@ -19,9 +19,12 @@ const stuckAfter = 15 * time.Second
 // life becomes whole. No mesh may be serving the fleet.
 //
 // Wherever this is cut short, it leaves the old life as it was, or a store on which no mesh starts.
-func (l *Life) Install(ctx context.Context, store ledger.Store, derived []string, record func(ledger.Position) error) error {
+func (l *Life) Install(
+	ctx context.Context, store ledger.Store, derived []string, record func(ledger.Position) error,
+) error {
 	remove := func(stream string) error {
-		if err := store.JetStream().DeleteStream(ctx, stream); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		if err := store.JetStream().DeleteStream(ctx, stream); err != nil &&
+			!errors.Is(err, jetstream.ErrStreamNotFound) {
 			return fmt.Errorf("delete stream %s: %w", stream, err)
 		}
 		return nil

@@ -20,7 +20,9 @@ type mender struct {
 func mend(state *ledger.State) ([]string, error) {
 	m := &mender{state: state}
 	if state.Get(ledger.KeySettings) == nil {
-		m.change(ledger.Change{Type: wire.FactSettingsChanged, Key: ledger.KeySettings, State: ledger.Of(new(wire.DefaultSettings()))},
+		m.change(ledger.Change{
+			Type: wire.FactSettingsChanged, Key: ledger.KeySettings, State: ledger.Of(new(wire.DefaultSettings())),
+		},
 			"the settings were lost, and are now the defaults")
 	}
 	m.identities()
@@ -34,7 +36,9 @@ func mend(state *ledger.State) ([]string, error) {
 	if len(m.changes) == 0 {
 		return nil, nil
 	}
-	frame := &ledger.Frame{Seq: state.Seq + 1, Life: state.Life, Term: termPrefix + "mend", First: state.N + 1, At: state.At}
+	frame := &ledger.Frame{
+		Seq: state.Seq + 1, Life: state.Life, Term: termPrefix + "mend", First: state.N + 1, At: state.At,
+	}
 	for i, change := range m.changes {
 		e, err := change.Number(frame.First+wire.Fence(i), frame.At)
 		if err != nil {
@@ -60,7 +64,9 @@ func (m *mender) identities() {
 		}
 		made[e.Agent] = true
 		identity := &wire.Identity{Name: e.Agent, ID: e.AgentID, CreatedAt: e.At}
-		m.change(ledger.Change{Type: wire.FactAgentCreated, Key: key, State: ledger.Of(identity), Agent: e.Agent, AgentID: e.AgentID},
+		m.change(ledger.Change{
+			Type: wire.FactAgentCreated, Key: key, State: ledger.Of(identity), Agent: e.Agent, AgentID: e.AgentID,
+		},
 			"the identity of agent %q was lost, and was made again with the same id", e.Agent)
 	}
 }
@@ -72,8 +78,12 @@ func (m *mender) claims() {
 		claim := ledger.As[wire.Claim](e)
 		for other := range later.Overlapping(claim.Resource) {
 			if other.Agent != claim.Agent {
-				m.change(ledger.Change{Type: wire.FactClaimDropped, Key: e.Key, State: ledger.Of(claim), Removed: true, Agent: e.Agent, AgentID: e.AgentID},
-					"the claim of agent %q on %q was dropped, since agent %q claimed %q later", claim.Agent, claim.Resource, other.Agent, other.Resource)
+				m.change(ledger.Change{
+					Type: wire.FactClaimDropped, Key: e.Key, State: ledger.Of(claim), Removed: true, Agent: e.Agent,
+					AgentID: e.AgentID,
+				},
+					"the claim of agent %q on %q was dropped, since agent %q claimed %q later", claim.Agent,
+					claim.Resource, other.Agent, other.Resource)
 				break
 			}
 		}

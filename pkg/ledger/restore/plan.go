@@ -65,7 +65,10 @@ func Plan(old *ledger.State, terms Terms) (*Life, error) {
 	if b.at.Before(old.At) { // Nothing may end before it started.
 		b.at = old.At
 	}
-	b.add(ledger.Change{Type: ledger.FactFleetRestored, Key: ledger.KeyRestore, State: ledger.Of(&ledger.Restore{From: old.Life, Hold: terms.Hold})})
+	b.add(ledger.Change{
+		Type: ledger.FactFleetRestored, Key: ledger.KeyRestore,
+		State: ledger.Of(&ledger.Restore{From: old.Life, Hold: terms.Hold}),
+	})
 	for _, e := range carried(old) {
 		b.carry(e)
 	}
@@ -141,7 +144,9 @@ func (b *builder) add(change ledger.Change) {
 	}
 	size := ledger.Size([]*ledger.Entry{e})
 	if size > b.room {
-		frame := &ledger.Frame{Seq: uint64(len(b.frames)) + 1, Life: b.life, Term: termPrefix + string(b.life), First: b.next, At: b.at}
+		frame := &ledger.Frame{
+			Seq: uint64(len(b.frames)) + 1, Life: b.life, Term: termPrefix + string(b.life), First: b.next, At: b.at,
+		}
 		b.frames, b.room = append(b.frames, frame), b.frameBytes
 	}
 	frame := b.frames[len(b.frames)-1]

@@ -42,7 +42,8 @@ func TestEveryKindIsRestoredByItsRule(t *testing.T) {
 	}
 	for key, rule := range rules {
 		want, known := map[ledger.RestoreRule]struct{ written, live bool }{
-			ledger.Kept: {true, true}, ledger.KeptWithHistory: {true, true}, ledger.Ended: {true, false}, ledger.Dropped: {},
+			ledger.Kept: {true, true}, ledger.KeptWithHistory: {true, true}, ledger.Ended: {true, false},
+			ledger.Dropped: {},
 		}[rule]
 		if live := life.State.Get(key) != nil; !known || live != want.live || written[key] != want.written {
 			t.Errorf("%s should be %q, but written is %v and live is %v", key, rule, written[key], live)

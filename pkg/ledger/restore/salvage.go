@@ -30,7 +30,8 @@ func Salvage(ctx context.Context, store ledger.Store, known ledger.Position) (*S
 		return nil, err
 	}
 	if s.State.Seq == 0 && survey.Last > 0 && survey.Life != s.State.Life {
-		s.lose("nothing is left of life %s; the ledger that took its place, of life %s, was read instead", s.State.Life, survey.Life)
+		s.lose("nothing is left of life %s; the ledger that took its place, of life %s, was read instead",
+			s.State.Life, survey.Life)
 		s.State, known = ledger.NewState(survey.Life), ledger.Position{}
 		if err := s.start(ctx, store, survey); err != nil {
 			return nil, err

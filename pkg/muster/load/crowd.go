@@ -101,7 +101,8 @@ func (c *Crowd) Beat(ctx context.Context, count int) error {
 	}
 	for sent := range count {
 		c.next %= len(c.beats)
-		if err := errors.Join(await(sent-Window), c.Conn.PublishRequest(subjects[c.next%Agents], inbox, c.beats[c.next])); err != nil {
+		if err := errors.Join(await(sent-Window),
+			c.Conn.PublishRequest(subjects[c.next%Agents], inbox, c.beats[c.next])); err != nil {
 			return err
 		}
 		c.next++

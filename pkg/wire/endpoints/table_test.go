@@ -113,7 +113,9 @@ func TestCallersGetTheSubjectsThatIssuedCredentialsHave(t *testing.T) {
 
 func TestEachProbeIsOpenToItsCallersAndNoLesserOnes(t *testing.T) {
 	for callers := Viewers; callers <= Services; callers++ {
-		if !slices.ContainsFunc(table, func(e Entry) bool { return e.Name == callers.Probe() && e.Callers == callers }) {
+		if !slices.ContainsFunc(table, func(e Entry) bool {
+			return e.Name == callers.Probe() && e.Callers == callers
+		}) {
 			t.Errorf("%s does not tell callers %d from others", callers.Probe(), callers)
 		}
 	}

@@ -67,5 +67,6 @@ func Check[T any](seen wire.ETag, thing *T, tag func(*T) wire.ETag, what string)
 
 // Changed is the refusal of an order about something that is no longer as it was seen.
 func Changed(what string) error {
-	return wire.Errorf(wire.CodeConflict, "%s has changed since you saw it, so nothing was done; look at it again", what)
+	return wire.Errorf(wire.CodeConflict,
+		"%s has changed since you saw it, so nothing was done; look at it again", what)
 }

@@ -31,7 +31,8 @@ func (a Access) Options(servers, creds string) (options []nats.Option, err error
 			return nil, err
 		}
 		for _, allowed := range claims.Sub.Allow {
-			if prefix, all := strings.CutSuffix(allowed, ".>"); all && strings.HasPrefix(prefix, "_INBOX_") && !strings.Contains(prefix, "*") {
+			if prefix, all := strings.CutSuffix(allowed, ".>"); all && strings.HasPrefix(prefix, "_INBOX_") &&
+				!strings.Contains(prefix, "*") {
 				a.InboxPrefix = cmp.Or(a.InboxPrefix, prefix)
 			}
 		}
@@ -70,7 +71,9 @@ func ReadCreds(path string) (*jwt.UserClaims, error) {
 	token, _ := jwt.ParseDecoratedJWT(file) // It never fails.
 	claims, noToken := jwt.DecodeUserClaims(token)
 	if _, noSeed := jwt.ParseDecoratedUserNKey(file); cmp.Or(noToken, noSeed) != nil {
-		return nil, wire.Errorf(wire.CodeInvalid, "%s is not a NATS credentials file, which is UTF-8 text with a user's JWT and seed; make one with: muster creds issue", path)
+		return nil, wire.Errorf(wire.CodeInvalid,
+			"%s is not a NATS credentials file, which is UTF-8 text with a user's JWT and seed; make one with: "+
+				"muster creds issue", path)
 	}
 	return claims, nil
 }
@@ -83,7 +86,9 @@ func checkServers(servers string) error {
 			server = "nats://" + server
 		}
 		if _, err := url.Parse(server); err != nil {
-			return wire.Errorf(wire.CodeInvalid, "a server must be a URL such as nats://host:4222, with any special character of a password escaped as %%XX")
+			return wire.Errorf(wire.CodeInvalid,
+				"a server must be a URL such as nats://host:4222, "+
+					"with any special character of a password escaped as %%XX")
 		}
 	}
 	return nil

@@ -28,14 +28,19 @@ func Denied(err error) *Denial {
 	if match == nil {
 		return nil
 	}
-	return &Denial{Subject: match[2], Inbox: !strings.EqualFold(match[1], "publish") && strings.HasPrefix(match[2], "_INBOX")}
+	return &Denial{
+		Subject: match[2], Inbox: !strings.EqualFold(match[1], "publish") && strings.HasPrefix(match[2], "_INBOX"),
+	}
 }
 
 func (d *Denial) Error() string {
 	if d.Inbox {
-		return fmt.Sprintf("permission denied: these credentials may not listen on %s; give the inbox prefix that they allow, such as --inbox-prefix _INBOX_<fleet>.<agent>", d.Subject)
+		return fmt.Sprintf(
+			"permission denied: these credentials may not listen on %s; give the inbox prefix that they allow, "+
+				"such as --inbox-prefix _INBOX_<fleet>.<agent>", d.Subject)
 	}
-	return fmt.Sprintf("permission denied: these credentials may not use %s; check the fleet and the agent, or use others", d.Subject)
+	return fmt.Sprintf(
+		"permission denied: these credentials may not use %s; check the fleet and the agent, or use others", d.Subject)
 }
 
 // Unwrap returns [nats.ErrPermissionViolation].
@@ -52,7 +57,8 @@ func Probe(conn *nats.Conn, subject string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(conn.Publish(subject, nil), replies.Unsubscribe(), conn.FlushTimeout(5*time.Second)); err != nil {
+	if err := errors.Join(conn.Publish(subject, nil), replies.Unsubscribe(),
+		conn.FlushTimeout(5*time.Second)); err != nil {
 		return err
 	}
 	if denial := Denied(conn.LastError()); denial != nil && (denial.Subject == subject || denial.Subject == inbox) {
@@ -63,5 +69,6 @@ func Probe(conn *nats.Conn, subject string) error {
 
 // Refused reports whether err is the server's refusal of the credentials themselves.
 func Refused(err error) bool {
-	return errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked) || errors.Is(err, nats.ErrAuthExpired) || errors.Is(err, nats.ErrAccountAuthExpired)
+	return errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthRevoked) ||
+		errors.Is(err, nats.ErrAuthExpired) || errors.Is(err, nats.ErrAccountAuthExpired)
 }

@@ -70,7 +70,9 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // Ask sends one request and decodes its reply, unless Reply is struct{}. A refusal is a [*wire.Error].
-func Ask[Reply any](ctx context.Context, conn *nats.Conn, subject string, body []byte, timeout time.Duration) (Reply, error) {
+func Ask[Reply any](
+	ctx context.Context, conn *nats.Conn, subject string, body []byte, timeout time.Duration,
+) (Reply, error) {
 	var reply Reply
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -81,7 +83,8 @@ func Ask[Reply any](ctx context.Context, conn *nats.Conn, subject string, body [
 	if msg.Header.Get(micro.ErrorCodeHeader) != "" {
 		var refusal wire.Refusal
 		if wire.Unmarshal(msg.Data, &refusal) != nil || refusal.Error == nil {
-			return reply, wire.Errorf(wire.CodeUnavailable, "%s was refused with %q", subject, msg.Header.Get(micro.ErrorHeader))
+			return reply, wire.Errorf(wire.CodeUnavailable, "%s was refused with %q", subject,
+				msg.Header.Get(micro.ErrorHeader))
 		}
 		return reply, refusal.Error
 	}
@@ -99,5 +102,6 @@ func Final(err error) bool {
 	if code, ok := errors.AsType[wire.Code](err); ok {
 		return code != wire.CodeUnavailable && code != wire.CodeOverloaded
 	}
-	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, nats.ErrPermissionViolation)
+	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) ||
+		errors.Is(err, nats.ErrPermissionViolation)
 }

@@ -123,7 +123,8 @@ func FuzzIndexFindsAPathExactlyWhenItOverlaps(f *testing.F) {
 		}
 		var index overlap.Index[bool]
 		index.Add(true, held)
-		if found := slices.Collect(index.Overlapping(asked)); (len(found) == 1) != held.Overlaps(asked) || len(found) > 1 {
+		if found := slices.Collect(index.Overlapping(asked)); (len(found) == 1) != held.Overlaps(asked) ||
+			len(found) > 1 {
 			t.Fatalf("%q was found %d times for %q", held, len(found), asked)
 		}
 	})

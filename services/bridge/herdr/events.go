@@ -34,7 +34,8 @@ func (d action) at() time.Time { return time.UnixMilli(d.millis) }
 
 // id is the same in every bridge, so that two of them add one edge.
 func (d action) id() wire.RequestID {
-	return wire.RequestID(bridge.Digest(string(d.from), string(d.to), strconv.FormatInt(d.millis, 10), strconv.Itoa(d.nth)))
+	return wire.RequestID(bridge.Digest(string(d.from), string(d.to), strconv.FormatInt(d.millis, 10),
+		strconv.Itoa(d.nth)))
 }
 
 // events passes on each action once. No other event is believed, since it may
@@ -54,7 +55,8 @@ func (ev *events) run(ctx context.Context) {
 		err := ev.follow(ctx)
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "events_lost" {
 			ev.log.Warn("Herdr dropped events; some prompt edges may be missing")
-		} else if _, away := errors.AsType[*net.OpError](err); !away && ctx.Err() == nil { // The listing reports an absence.
+			// The listing reports an absence.
+		} else if _, away := errors.AsType[*net.OpError](err); !away && ctx.Err() == nil {
 			ev.log.Warn("Herdr's events stopped; subscribing again", "err", err)
 		}
 		if !link.Sleep(ctx, poll) {

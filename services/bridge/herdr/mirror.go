@@ -109,7 +109,9 @@ func (m *mirror) show(caveat string) {
 		done[t] = true
 		appearance := bridge.Appearance{
 			Title: cmp.Or(t.Title, t.Name, t.Program), Status: wire.Status(t.Status), Note: "pane " + string(t.Pane),
-			Labels: map[string]string{"herdr.name": t.Name, "herdr.agent": t.Program, "herdr.socket": m.socket, "cwd": t.Dir},
+			Labels: map[string]string{
+				"herdr.name": t.Name, "herdr.agent": t.Program, "herdr.socket": m.socket, "cwd": t.Dir,
+			},
 		}
 		if appearance.Status.Check() != nil {
 			appearance.Status, appearance.Note = wire.StatusIdle, appearance.Note+"; status unknown"
@@ -119,7 +121,8 @@ func (m *mirror) show(caveat string) {
 			visit(parent) // First, so that the child waits for its session.
 			appearance.Parent = parent.seatID
 		}
-		if appearance.Status != t.shown.Status || appearance.Note != t.shown.Note || appearance.Parent != t.shown.Parent {
+		if appearance.Status != t.shown.Status || appearance.Note != t.shown.Note ||
+			appearance.Parent != t.shown.Parent {
 			t.shown = appearance
 			m.roster.Show(t.seatID, appearance)
 		}

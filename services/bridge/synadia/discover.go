@@ -94,7 +94,8 @@ func askStatus(ctx context.Context, conn *nats.Conn, subject string) payload {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	var status payload
-	if reply, err := conn.RequestWithContext(ctx, subject, nil); err != nil || wire.Unmarshal(reply.Data, &status) != nil {
+	if reply, err := conn.RequestWithContext(ctx, subject, nil); err != nil ||
+		wire.Unmarshal(reply.Data, &status) != nil {
 		return payload{}
 	}
 	return status

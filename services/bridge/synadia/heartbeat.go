@@ -67,7 +67,8 @@ func (p payload) sighting(subject string) (sighting, error) {
 	case p.Seconds <= 0:
 		return sighting{}, errors.New("interval_s must be above 0")
 	}
-	interval := max(time.Duration(min(p.Seconds, maxInterval.Seconds())*float64(time.Second)).Round(time.Millisecond), wire.MinInterval)
+	interval := max(time.Duration(min(p.Seconds, maxInterval.Seconds())*float64(time.Second)).Round(time.Millisecond),
+		wire.MinInterval)
 	agent, owner := wire.CutText(p.Agent, maxText), wire.CutText(p.Owner, maxText)
 	return sighting{
 		seatID:   bridge.SeatID{Agent: Kind.Agent(tokens[2:]...), Seat: wire.Seat(p.Instance)},
@@ -78,7 +79,8 @@ func (p payload) sighting(subject string) (sighting, error) {
 			Status:   wire.StatusIdle, Note: "bridged; reports no status",
 			Labels: map[string]string{
 				"synadia.name": strings.Join(tokens[2:], "."), "synadia.agent": agent, "synadia.owner": owner,
-				"synadia.session": wire.CutText(string(p.Session), maxText), "synadia.protocol_version": wire.CutText(string(p.Version), maxText),
+				"synadia.session":          wire.CutText(string(p.Session), maxText),
+				"synadia.protocol_version": wire.CutText(string(p.Version), maxText),
 			},
 		},
 	}, nil

@@ -42,7 +42,8 @@ func (in *instances) see(seen sighting) {
 		seen.appearance.Overdue = false
 	}
 	in.all[seen.seatID] = &instance{sighting: seen, heard: true}
-	if known == nil || known.interval != seen.interval || known.appearance.Guessed != seen.appearance.Guessed || known.appearance.Overdue {
+	if known == nil || known.interval != seen.interval || known.appearance.Guessed != seen.appearance.Guessed ||
+		known.appearance.Overdue {
 		in.roster.Show(seen.seatID, seen.appearance)
 	}
 }

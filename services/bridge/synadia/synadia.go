@@ -45,11 +45,13 @@ func Run(ctx context.Context, config Config) error {
 		defer stop(nil)
 		conn, err := config.Agents.Dial(
 			nats.ClosedHandler(func(conn *nats.Conn) {
-				stop(fmt.Errorf("the agents' NATS shut the bridge out: %w", cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
+				stop(fmt.Errorf("the agents' NATS shut the bridge out: %w",
+					cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
 			}),
 			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 				if denial := link.Denied(err); denial != nil && denial.Subject == heartbeats {
-					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds", err))
+					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds",
+						err))
 				} else {
 					roster.Log.Warn("the agents' NATS reported an error", "err", err)
 				}
@@ -72,7 +74,8 @@ func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
 	}
 	hear := func(msg *nats.Msg) {
 		if seen, err := parseHeartbeat(msg.Subject, msg.Data); err != nil {
-			log.Warn("skipped a malformed heartbeat", "subject", wire.CutText(msg.Subject, maxText), "err", wire.CutText(err.Error(), maxText))
+			log.Warn("skipped a malformed heartbeat", "subject", wire.CutText(msg.Subject, maxText), "err",
+				wire.CutText(err.Error(), maxText))
 		} else {
 			in.see(seen)
 		}

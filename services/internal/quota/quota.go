@@ -27,10 +27,14 @@ func (t *Tally) Add(agent wire.Agent, amount int) {
 // Room refuses an agent so much more, if that would be beyond its quota or the fleet's.
 func (t *Tally) Room(settings *wire.Settings, name wire.Quota, agent wire.Agent, more int) error {
 	if most := *settings.AgentQuotas.Of(name); agent != "" && more > 0 && t.byAgent[agent]+int64(more) > most {
-		return wire.Errorf(wire.CodeFull, "agent %q would be over its quota of %d %s; an operator raises that with: muster settings --agent-quota %[3]s=N", agent, most, name)
+		return wire.Errorf(wire.CodeFull,
+			"agent %q would be over its quota of %d %s; an operator raises that with: "+
+				"muster settings --agent-quota %[3]s=N", agent, most, name)
 	}
 	if most := *settings.FleetQuotas.Of(name); more > 0 && t.total+int64(more) > most {
-		return wire.Errorf(wire.CodeFull, "the fleet would be over its quota of %d %s; an operator raises that with: muster settings --fleet-quota %[2]s=N", most, name)
+		return wire.Errorf(wire.CodeFull,
+			"the fleet would be over its quota of %d %s; an operator raises that with: "+
+				"muster settings --fleet-quota %[2]s=N", most, name)
 	}
 	return nil
 }

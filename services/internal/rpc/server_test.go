@@ -11,9 +11,15 @@ import (
 
 func TestServiceThatDepartsFromTheTableCannotStart(t *testing.T) {
 	for want, start := range map[string]func(*Server){
-		"edges handles query.tide":         func(s *Server) { Handle(s, "query.tide", func(Asker, *wire.StatusRequest) {}) },
-		"edges handles query.status":       func(s *Server) { Handle(s, wire.QueryStatus, func(Asker, *wire.StatusRequest) {}) },
-		"with a wire.BeatRequest":          func(s *Server) { Handle(s, wire.EdgePrompt, func(Asker, *wire.BeatRequest) {}) },
+		"edges handles query.tide": func(s *Server) {
+			Handle(s, "query.tide", func(Asker, *wire.StatusRequest) {})
+		},
+		"edges handles query.status": func(s *Server) {
+			Handle(s, wire.QueryStatus, func(Asker, *wire.StatusRequest) {})
+		},
+		"with a wire.BeatRequest": func(s *Server) {
+			Handle(s, wire.EdgePrompt, func(Asker, *wire.BeatRequest) {})
+		},
 		"no handler for agent.edge.prompt": (*Server).Listen,
 	} {
 		t.Run(want, func(t *testing.T) {

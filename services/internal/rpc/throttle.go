@@ -15,7 +15,8 @@ const (
 	maxTold = 200
 )
 
-var errFlood = wire.Errorf(wire.CodeOverloaded, "you are sending faster than can be served; this request was not applied, so slow down")
+var errFlood = wire.Errorf(wire.CodeOverloaded,
+	"you are sending faster than can be served; this request was not applied, so slow down")
 
 // Throttle keeps one subscription's handler ahead of a flood, so that NATS drops nobody
 // else's messages. Whoever keeps taking half of the handler's time is shed, unread, for

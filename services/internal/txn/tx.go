@@ -110,7 +110,8 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 		u.bytes += len(u.Changes[i]) + 1
 	}
 	if u.bytes > role.MaxCommitBytes {
-		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes, role.MaxCommitBytes)
+		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes,
+			role.MaxCommitBytes)
 	}
 	tx.alarms, tx.committed = nil, true
 	tx.batch.add(u)

@@ -19,7 +19,9 @@ func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	}
 	next := *identity
 	earlier := cmp.Or(identity.Frozen, &wire.Freeze{}) // Freezing again loosens nothing, and loses no reason.
-	next.Frozen = &wire.Freeze{Agent: r.Agent, At: d.Now, By: r.By, Note: cmp.Or(r.Note, earlier.Note), Tree: r.Tree || earlier.Tree}
+	next.Frozen = &wire.Freeze{
+		Agent: r.Agent, At: d.Now, By: r.By, Note: cmp.Or(r.Note, earlier.Note), Tree: r.Tree || earlier.Tree,
+	}
 	next.Frozen.ETag = etag.Freeze(next.Frozen)
 	if err := d.commit(append(changes, ordered(r.Order, identityChange(wire.FactAgentFrozen, &next)))...); err != nil {
 		return wire.SessionsReply{}, err
@@ -35,7 +37,8 @@ func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 func (d *Decision) Unfreeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	a := d.agents[r.Agent]
 	if a == nil {
-		return wire.SessionsReply{}, wire.Errorf(wire.CodeNotFound, "there is no agent %q; `muster status` lists the frozen ones", r.Agent)
+		return wire.SessionsReply{}, wire.Errorf(wire.CodeNotFound,
+			"there is no agent %q; `muster status` lists the frozen ones", r.Agent)
 	}
 	if err := checkFreezeSeen(r, a.Identity); err != nil || a.Frozen == nil {
 		return wire.SessionsReply{}, err
@@ -96,7 +99,9 @@ func (d *Decision) resumeKills() error {
 			why := cause{wire.Order{By: freeze.By, Note: freeze.Note}, true}
 			victims[why] = append(victims[why], s)
 		} else if order, err := d.forbidden(line); err != nil {
-			why := cause{order, !slices.ContainsFunc(line, func(up wire.Ancestor) bool { return d.bars[up.Session] != nil })}
+			why := cause{order, !slices.ContainsFunc(line, func(up wire.Ancestor) bool {
+				return d.bars[up.Session] != nil
+			})}
 			victims[why] = append(victims[why], s)
 		}
 	}
@@ -112,16 +117,19 @@ func (d *Decision) resumeKills() error {
 func (d *Decision) RevokeLease(r *wire.RevokeLeaseRequest) (wire.LeasesReply, error) {
 	l := d.leases[r.Fence]
 	if l == nil {
-		return wire.LeasesReply{}, wire.Errorf(wire.CodeStaleFence, "no lease has fence %d now; `muster lease ls` lists those that are held", r.Fence)
+		return wire.LeasesReply{}, wire.Errorf(wire.CodeStaleFence,
+			"no lease has fence %d now; `muster lease ls` lists those that are held", r.Fence)
 	}
-	return wire.LeasesReply{Leases: []wire.Lease{*l.Lease}}, d.commit(ordered(r.Order, d.sessions[l.Session].releases(l)))
+	return wire.LeasesReply{Leases: []wire.Lease{*l.Lease}},
+		d.commit(ordered(r.Order, d.sessions[l.Session].releases(l)))
 }
 
 // RevokeClaim drops the claim on exactly one path.
 func (d *Decision) RevokeClaim(r *wire.RevokeClaimRequest) (wire.ClaimsReply, error) {
 	claim := d.claimOn(r.Resource)
 	if claim == nil {
-		return wire.ClaimsReply{}, wire.Errorf(wire.CodeNotFound, "nobody has a claim on exactly %q; `muster claim ls` lists them", r.Resource)
+		return wire.ClaimsReply{}, wire.Errorf(wire.CodeNotFound,
+			"nobody has a claim on exactly %q; `muster claim ls` lists them", r.Resource)
 	}
 	if err := etag.Check(r.IfMatch, claim, etag.Claim, fmt.Sprintf("the claim on %q", r.Resource)); err != nil {
 		return wire.ClaimsReply{}, err

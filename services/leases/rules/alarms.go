@@ -75,7 +75,8 @@ func (d *Decision) summary(owner *wire.Identity, last *wire.Alarm) ledger.Change
 	held := *last.HeldBack
 	held.SummarizedAt = d.Now
 	return alarmChange(wire.FactAlarmSummarized, owner, &wire.Alarm{
-		Kind: last.Kind, Agent: last.Agent, At: last.At, Suppressed: last.Suppressed, Since: last.Since, HeldBack: &held,
+		Kind: last.Kind, Agent: last.Agent, At: last.At, Suppressed: last.Suppressed, Since: last.Since,
+		HeldBack: &held,
 	})
 }
 
@@ -126,7 +127,9 @@ func (d *Decision) roleAlarms(service wire.Service, wanted []role.Alarm) ([]ledg
 			identity, created := d.identify(w.Agent)
 			identities[w.Agent], changes = identity, append(changes, created...)
 		}
-		alarm := wire.Alarm{Kind: w.Kind, Agent: w.Agent, Session: w.Session, At: d.Now, About: w.About, Detail: w.Detail}
+		alarm := wire.Alarm{
+			Kind: w.Kind, Agent: w.Agent, Session: w.Session, At: d.Now, About: w.About, Detail: w.Detail,
+		}
 		last := latest[alarmKey(&alarm)]
 		if a := d.agents[w.Agent]; a != nil {
 			last = cmp.Or(last, a.alarms[w.Kind])

@@ -64,7 +64,8 @@ func TestEachAlarmNamesItsOwnItemAndAWindowIsSummarizedOnceWhoeverWrites(t *test
 	f.failItems("a", "b")
 	f.failOver()
 	f.failItems("c", "b")
-	f.expectAlarms("alarm.raised item/a", "alarm.suppressed item/b", "alarm.suppressed item/c", "alarm.suppressed item/b")
+	f.expectAlarms("alarm.raised item/a", "alarm.suppressed item/b", "alarm.suppressed item/c",
+		"alarm.suppressed item/b")
 	f.upkeepAfter(window - time.Second)
 	f.expectAlarms()
 	f.failOver()

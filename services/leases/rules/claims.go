@@ -46,7 +46,8 @@ func (d *Decision) RetakeClaims(name wire.Agent, r *wire.ResourcesRequest) (wire
 	for _, resource := range r.Resources {
 		claim := d.claimOn(resource)
 		if claim == nil || claim.Agent != name {
-			return wire.ClaimsReply{}, wire.Errorf(wire.CodeStaleFence, "the claim on %q that this request took has since been dropped", resource)
+			return wire.ClaimsReply{}, wire.Errorf(wire.CodeStaleFence,
+				"the claim on %q that this request took has since been dropped", resource)
 		}
 		reply.Claims = append(reply.Claims, *claim)
 	}
@@ -86,11 +87,15 @@ func (s *State) unclaimed(name wire.Agent, resources []wire.Resource) error {
 }
 
 func claimed(claim *wire.Claim) error {
-	refusal := wire.Errorf(wire.CodeClaimed, "%q is claimed by agent %q; it can drop the claim, or an operator can revoke it", claim.Resource, claim.Agent)
+	refusal := wire.Errorf(wire.CodeClaimed,
+		"%q is claimed by agent %q; it can drop the claim, or an operator can revoke it", claim.Resource, claim.Agent)
 	refusal.Holder = &wire.Holder{Claim: claim}
 	return refusal
 }
 
 func claimChange(fact wire.FactType, claim *wire.Claim) ledger.Change {
-	return ledger.Change{Type: fact, Key: wire.KindClaim.Key(string(claim.Resource)), State: ledger.Of(claim), Removed: fact == wire.FactClaimDropped}
+	return ledger.Change{
+		Type: fact, Key: wire.KindClaim.Key(string(claim.Resource)), State: ledger.Of(claim),
+		Removed: fact == wire.FactClaimDropped,
+	}
 }

@@ -51,7 +51,8 @@ func (d *Decision) number(changes []ledger.Change) ([]*ledger.Entry, error) {
 		}
 	}
 	if size := ledger.Size(entries); size > d.FrameBytes {
-		return nil, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d; make it in parts", size, d.FrameBytes)
+		return nil, wire.Errorf(wire.CodeTooLarge,
+			"the change would take %d bytes, and one commit holds %d; make it in parts", size, d.FrameBytes)
 	}
 	return entries, nil
 }

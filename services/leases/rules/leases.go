@@ -44,7 +44,8 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.ResourcesRequest) error {
 	}
 	if d.restore != nil {
 		return wire.Errorf(wire.CodeUnavailable,
-			"the fleet was restored, and grants no lease in its first %v, while earlier holders may still trust theirs", d.restore.Hold.Duration())
+			"the fleet was restored, and grants no lease in its first %v, "+
+				"while earlier holders may still trust theirs", d.restore.Hold.Duration())
 	}
 	return nil
 }
@@ -70,8 +71,11 @@ func (s *State) Leased(resource wire.Resource) bool {
 }
 
 func held(l *lease, wanted []wire.Resource) error {
-	resource := l.Resources[max(0, slices.IndexFunc(l.Resources, func(r wire.Resource) bool { return slices.ContainsFunc(wanted, r.Overlaps) }))]
-	refusal := wire.Errorf(wire.CodeHeld, "%q is held by agent %q (session %s, fence %d)", resource, l.Agent, l.Session.Short(), l.Fence)
+	resource := l.Resources[max(0, slices.IndexFunc(l.Resources, func(r wire.Resource) bool {
+		return slices.ContainsFunc(wanted, r.Overlaps)
+	}))]
+	refusal := wire.Errorf(wire.CodeHeld, "%q is held by agent %q (session %s, fence %d)", resource, l.Agent,
+		l.Session.Short(), l.Fence)
 	refusal.Holder = &wire.Holder{Lease: l.Lease}
 	return refusal
 }
@@ -91,13 +95,16 @@ func (d *Decision) Acquire(name wire.Agent, r *wire.ResourcesRequest) (wire.Leas
 	}
 	s := d.sessions[r.Session]
 	granted = &wire.Lease{Fence: d.n + 1, Resources: r.Resources, Agent: name, Session: s.ID, GrantedAt: d.Now}
-	entries, err := d.number([]ledger.Change{s.did(ledger.Change{Type: wire.FactLeaseGranted, Key: leaseKey(granted), State: ledger.Of(granted)})})
+	entries, err := d.number([]ledger.Change{
+		s.did(ledger.Change{Type: wire.FactLeaseGranted, Key: leaseKey(granted), State: ledger.Of(granted)}),
+	})
 	if err != nil {
 		return wire.LeaseReply{}, err
 	}
 	if s.bytes+ledger.Size(entries)+releaseGrowth > maxEndingBytes {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeTooLarge,
-			"this session's %d leases are all that one commit can free when it ends; release some, or lease a parent path", len(s.leases))
+			"this session's %d leases are all that one commit can free when it ends; release some, "+
+				"or lease a parent path", len(s.leases))
 	}
 	d.record(entries)
 	return wire.LeaseReply{Lease: *granted}, nil
@@ -110,7 +117,8 @@ func (d *Decision) Reacquire(name wire.Agent, r *wire.ResourcesRequest, n wire.F
 		return wire.LeaseReply{}, err
 	}
 	if l == nil || l.Fence > n {
-		return wire.LeaseReply{}, wire.Errorf(wire.CodeStaleFence, "the lease that this request was granted has since been freed")
+		return wire.LeaseReply{}, wire.Errorf(wire.CodeStaleFence,
+			"the lease that this request was granted has since been freed")
 	}
 	return wire.LeaseReply{Lease: *l}, nil
 }
@@ -153,13 +161,16 @@ func (d *Decision) holder(name wire.Agent, id wire.SessionID, fence wire.Fence) 
 	}
 	l := d.leases[fence]
 	if l == nil || l.Session != id {
-		return nil, nil, wire.Errorf(wire.CodeStaleFence, "this session holds no lease with fence %d; stop, and acquire again", fence)
+		return nil, nil, wire.Errorf(wire.CodeStaleFence,
+			"this session holds no lease with fence %d; stop, and acquire again", fence)
 	}
 	return s, l, nil
 }
 
 func (s *session) releases(l *lease) ledger.Change {
-	return s.did(ledger.Change{Type: wire.FactLeaseReleased, Key: leaseKey(l.Lease), State: ledger.Of(l.Lease), Removed: true})
+	return s.did(ledger.Change{
+		Type: wire.FactLeaseReleased, Key: leaseKey(l.Lease), State: ledger.Of(l.Lease), Removed: true,
+	})
 }
 
 func leaseKey(l *wire.Lease) wire.Key { return wire.KindLease.Key(l.Fence.String()) }
@@ -171,7 +182,8 @@ func (d *Decision) Put(name wire.Agent, r *wire.PutRequest) (wire.RecordReply, e
 		return wire.RecordReply{}, err
 	}
 	if !l.Covers(r.Resource) {
-		return wire.RecordReply{}, wire.Errorf(wire.CodeStaleFence, "the lease with fence %d does not cover %q", r.Fence, r.Resource)
+		return wire.RecordReply{}, wire.Errorf(wire.CodeStaleFence, "the lease with fence %d does not cover %q",
+			r.Fence, r.Resource)
 	}
 	version, more, bytes := uint64(0), 1, len(r.Value)
 	if old := ledger.As[wire.Record](d.records[r.Resource]); old != nil { // What does not grow can always be written.
@@ -181,9 +193,15 @@ func (d *Decision) Put(name wire.Agent, r *wire.PutRequest) (wire.RecordReply, e
 		return wire.RecordReply{}, err
 	}
 	if r.IfVersion != nil && *r.IfVersion != version {
-		return wire.RecordReply{}, wire.Errorf(wire.CodeConflict, "record %q is at version %d, not %d; read it again", r.Resource, version, *r.IfVersion)
+		return wire.RecordReply{}, wire.Errorf(wire.CodeConflict, "record %q is at version %d, not %d; read it again",
+			r.Resource, version, *r.IfVersion)
 	}
-	record := &wire.Record{Resource: r.Resource, Value: r.Value, Version: version + 1, Fence: r.Fence, Agent: name, Session: s.ID, At: d.Now}
-	change := ledger.Change{Type: wire.FactRecordPut, Key: wire.KindRecord.Key(string(r.Resource)), State: ledger.Of(record)}
+	record := &wire.Record{
+		Resource: r.Resource, Value: r.Value, Version: version + 1, Fence: r.Fence, Agent: name,
+		Session: s.ID, At: d.Now,
+	}
+	change := ledger.Change{
+		Type: wire.FactRecordPut, Key: wire.KindRecord.Key(string(r.Resource)), State: ledger.Of(record),
+	}
 	return wire.RecordReply{Record: *record}, d.commit(s.did(change))
 }

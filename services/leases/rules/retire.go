@@ -23,7 +23,8 @@ func (d *Decision) Retire(r *wire.RetireRequest) (wire.SessionsReply, error) {
 	}
 	a := d.agents[r.Agent]
 	if a == nil {
-		return wire.SessionsReply{}, wire.Errorf(wire.CodeNotFound, "there is no agent %q; `muster ls` lists the live ones", r.Agent)
+		return wire.SessionsReply{}, wire.Errorf(wire.CodeNotFound,
+			"there is no agent %q; `muster ls` lists the live ones", r.Agent)
 	}
 	next := *a.Identity
 	next.Retired = retirement
@@ -53,7 +54,8 @@ func (d *Decision) retire(sessions []*session, retirement *wire.Retirement) (wir
 // resumeRetirements marks what an agent's retirement had yet to when its writer died between frames.
 func (d *Decision) resumeRetirements() error {
 	for _, s := range d.sessions {
-		if retirement := d.agents[s.Agent].Retired; retirement != nil && s.Retiring == nil && s.Serial < retirement.Serial {
+		if retirement := d.agents[s.Agent].Retired; retirement != nil && s.Retiring == nil &&
+			s.Serial < retirement.Serial {
 			if _, err := d.retire([]*session{s}, retirement); err != nil {
 				return err
 			}
@@ -74,7 +76,8 @@ func (s *State) mayFollow(identity *wire.Identity, serial wire.Fence) error {
 	if retirement == nil || retirement.Serial < serial {
 		return nil
 	}
-	refusal := wire.Errorf(wire.CodeNotLive, "the session that this one would follow was retired%s", aside(retirement.Note))
+	refusal := wire.Errorf(wire.CodeNotLive, "the session that this one would follow was retired%s",
+		aside(retirement.Note))
 	refusal.Reason = wire.ReasonSignedOut
 	return refusal
 }

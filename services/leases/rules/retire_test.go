@@ -32,7 +32,8 @@ func TestARetiredAgentBarsASuccessorOfASessionThatIsLongForgotten(t *testing.T) 
 	f.wall = f.wall.AddDate(0, 0, 2)
 	other, _ := f.open("b", wire.OpenRequest{})
 	_, _ = f.decide().Kill(&wire.KillRequest{Session: other.ID})
-	if _, err := f.open("a", wire.OpenRequest{Follows: old.Serial}); !errors.Is(err, wire.CodeFrozen) || f.rules.known(old.ID) != nil {
+	if _, err := f.open("a", wire.OpenRequest{Follows: old.Serial}); !errors.Is(err, wire.CodeFrozen) ||
+		f.rules.known(old.ID) != nil {
 		t.Fatalf("before the retirement: %v, with the old session %v", err, f.rules.known(old.ID))
 	}
 	_, _ = f.decide().Retire(&wire.RetireRequest{Agent: "a"})

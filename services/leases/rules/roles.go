@@ -35,7 +35,10 @@ func (d *Decision) ReleaseRole(service wire.Service, fence wire.Fence) error {
 }
 
 func roleChange(fact wire.FactType, r *wire.Role) ledger.Change {
-	return ledger.Change{Type: fact, Key: wire.KindRole.Key(string(r.Service)), State: ledger.Of(r), Removed: fact == wire.FactRoleReleased, Role: r.Service}
+	return ledger.Change{
+		Type: fact, Key: wire.KindRole.Key(string(r.Service)), State: ledger.Of(r),
+		Removed: fact == wire.FactRoleReleased, Role: r.Service,
+	}
 }
 
 // CheckRole refuses any fence but the role's current one.
@@ -51,7 +54,8 @@ func (s *State) checkFenced(f role.Fenced) error {
 		return err
 	}
 	if last := s.lastByRole[f.Service]; last != f.After {
-		return wire.Errorf(wire.CodeConflict, "the role's last fact is %d, not %d: this commit was already applied", last, f.After)
+		return wire.Errorf(wire.CodeConflict, "the role's last fact is %d, not %d: this commit was already applied",
+			last, f.After)
 	}
 	return nil
 }
@@ -75,7 +79,8 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 		if !mayCommit(r.Service, change) {
 			return wire.Errorf(wire.CodeInvalid, "key %q does not belong to role %q", change.Key, r.Service)
 		}
-		if change.Type == wire.FactSessionEnded || change.Type == wire.FactAgentForgotten || change.State == (ledger.Value{}) {
+		if change.Type == wire.FactSessionEnded || change.Type == wire.FactAgentForgotten ||
+			change.State == (ledger.Value{}) {
 			return wire.Errorf(wire.CodeInvalid, "a role's change needs a state, and a type of its own")
 		}
 		change.Role = r.Service

@@ -54,7 +54,9 @@ func (f *fleet) decide() *Decision {
 			return 0
 		}
 		f.frames--
-		frame := ledger.Frame{Seq: f.replayed.Seq + 1, Life: "life", Term: "t", First: entries[0].N, At: f.rules.Now(), Entries: entries}
+		frame := ledger.Frame{
+			Seq: f.replayed.Seq + 1, Life: "life", Term: "t", First: entries[0].N, At: f.rules.Now(), Entries: entries,
+		}
 		read, err := ledger.ParseFrame(frame.Message())
 		if err == nil {
 			err = f.replayed.Apply(read)
@@ -109,7 +111,8 @@ func (f *fleet) checkHistory() {
 			f.t.Fatalf("time ran backwards at fact %d", e.N)
 		}
 		if session := ledger.As[wire.Session](e); session != nil {
-			if ended[session.ID] || e.Removed && session.Reason == wire.ReasonSignedOut && !e.At.Before(session.ExpiresAt) {
+			if ended[session.ID] ||
+				e.Removed && session.Reason == wire.ReasonSignedOut && !e.At.Before(session.ExpiresAt) {
 				f.t.Fatalf("session %s acted after its end, at fact %d", session.ID, e.N)
 			}
 			ended[session.ID] = e.Removed
@@ -132,20 +135,28 @@ func errOf[T any](_ T, err error) error { return err }
 
 func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 	agents := rapid.SampledFrom([]wire.Agent{"a", "b", "c"})
-	paths := rapid.SliceOfNDistinct(rapid.SampledFrom([]wire.Resource{"x", "x/1", "x/1/a", "x/2", "x2", "y"}), 1, 2, rapid.ID)
+	paths := rapid.SliceOfNDistinct(rapid.SampledFrom([]wire.Resource{"x", "x/1", "x/1/a", "x/2", "x2", "y"}),
+		1, 2, rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFleet(t)
 		_, _ = f.open("a", wire.OpenRequest{})
 		for range 80 {
-			s, tree := f.opened[len(f.opened)-1-rapid.IntRange(0, len(f.opened)-1).Draw(t, "session")], rapid.Bool().Draw(t, "tree")
-			wanted := &wire.ResourcesRequest{Session: s.ID, Resources: slices.Sorted(slices.Values(paths.Draw(t, "paths")))}
+			s, tree := f.opened[len(f.opened)-1-rapid.IntRange(0, len(f.opened)-1).Draw(t, "session")],
+				rapid.Bool().Draw(t, "tree")
+			wanted := &wire.ResourcesRequest{
+				Session: s.ID, Resources: slices.Sorted(slices.Values(paths.Draw(t, "paths"))),
+			}
 			open := func() error {
-				return errOf(f.open(agents.Draw(t, "agent"), wire.OpenRequest{Parent: s.ID, Lifetime: new(wire.ToMillis(10 * time.Minute))}))
+				return errOf(f.open(agents.Draw(t, "agent"), wire.OpenRequest{
+					Parent: s.ID, Lifetime: new(wire.ToMillis(10 * time.Minute)),
+				}))
 			}
 			acquire := func() error { return errOf(f.decide().Acquire(s.Agent, wanted)) }
 			requests := []func() error{
 				open, acquire, open, acquire,
-				func() error { return errOf(f.decide().Cancel(s.Agent, &wire.CancelRequest{ResourcesRequest: *wanted})) },
+				func() error {
+					return errOf(f.decide().Cancel(s.Agent, &wire.CancelRequest{ResourcesRequest: *wanted}))
+				},
 				func() error { return errOf(f.decide().TakeClaims(s.Agent, wanted)) },
 				func() error { return errOf(f.decide().DropClaims(s.Agent, wanted)) },
 				func() error {
@@ -155,7 +166,11 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 				func() error { return errOf(f.decide().Freeze(&wire.FreezeRequest{Agent: s.Agent, Tree: tree})) },
 				func() error { return errOf(f.decide().Unfreeze(&wire.FreezeRequest{Agent: agents.Draw(t, "agent")})) },
 				func() error {
-					return errOf(f.decide().Sweep(&wire.SweepRequest{Fence: f.sweeper, Endings: slices.Repeat([]wire.Ending{{Session: s.ID, Reason: wire.ReasonAbandoned}}, 2)}))
+					return errOf(f.decide().Sweep(&wire.SweepRequest{
+						Fence: f.sweeper, Endings: slices.Repeat([]wire.Ending{
+							{Session: s.ID, Reason: wire.ReasonAbandoned},
+						}, 2),
+					}))
 				},
 				func() error { return errOf(f.decide().Retire(&wire.RetireRequest{Session: s.ID})) },
 				func() error { return errOf(f.decide().Retire(&wire.RetireRequest{Agent: s.Agent})) },
@@ -189,10 +204,12 @@ func TestAFreezeOrKillCutShortIsFinishedByTheNextWriter(t *testing.T) {
 			f.failOver()
 			f.checkHistory()
 			if f.replayed.Count(wire.KindSession) != 1 || f.replayed.Session(bystander.ID) == nil {
-				t.Errorf("freeze %v, cut after %d changes: %d sessions are live", freeze, stored, f.replayed.Count(wire.KindSession))
+				t.Errorf("freeze %v, cut after %d changes: %d sessions are live", freeze, stored,
+					f.replayed.Count(wire.KindSession))
 			}
 			if ended := f.replayed.Endings.Get(child.ID); ended.Frozen != freeze {
-				t.Errorf("freeze %v, cut after %d changes: the child ended with frozen=%v", freeze, stored, ended.Frozen)
+				t.Errorf("freeze %v, cut after %d changes: the child ended with frozen=%v", freeze,
+					stored, ended.Frozen)
 			}
 		}
 	}
@@ -203,7 +220,9 @@ func TestTheLargestEndingFitsInOneFrame(t *testing.T) {
 	escaped := func(n int) string { return strings.Repeat("\x01", n) }
 	s, err := f.open("a", wire.OpenRequest{Title: escaped(wire.MaxTitleBytes)})
 	for i := 0; err == nil; i++ {
-		_, err = f.decide().Acquire("a", &wire.ResourcesRequest{Session: s.ID, Resources: []wire.Resource{wire.Resource(fmt.Sprint("file/", i))}})
+		_, err = f.decide().Acquire("a", &wire.ResourcesRequest{
+			Session: s.ID, Resources: []wire.Resource{wire.Resource(fmt.Sprint("file/", i))},
+		})
 	}
 	if held := f.replayed.Count(wire.KindLease); !errors.Is(err, wire.CodeTooLarge) || held < 1000 {
 		t.Fatalf("after %d leases: %v", held, err)
@@ -213,7 +232,8 @@ func TestTheLargestEndingFitsInOneFrame(t *testing.T) {
 	if _, err := f.decide().Retire(&wire.RetireRequest{Order: order, Session: s.ID}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.decide().Kill(&wire.KillRequest{Order: order, Session: s.ID}); err != nil || f.replayed.Count(wire.KindLease) != 0 {
+	if _, err := f.decide().Kill(&wire.KillRequest{Order: order, Session: s.ID}); err != nil ||
+		f.replayed.Count(wire.KindLease) != 0 {
 		t.Fatalf("the ending gave %v, and left %d leases", err, f.replayed.Count(wire.KindLease))
 	}
 }
@@ -224,7 +244,9 @@ func TestASweepFromAnOlderPresencesDigestsAbandonsNobody(t *testing.T) {
 	old, _ := f.decide().GrantRole(wire.ServicePresence, "old")
 	current, _ := f.decide().GrantRole(wire.ServicePresence, "new")
 	for want, presence := range []wire.Fence{old, current} {
-		reply, err := f.decide().Sweep(&wire.SweepRequest{Fence: f.sweeper, Presence: presence, Endings: []wire.Ending{{Session: s.ID, Reason: wire.ReasonAbandoned}}})
+		reply, err := f.decide().Sweep(&wire.SweepRequest{
+			Fence: f.sweeper, Presence: presence, Endings: []wire.Ending{{Session: s.ID, Reason: wire.ReasonAbandoned}},
+		})
 		if err != nil || len(reply.Sessions) != want {
 			t.Errorf("presence %d: ended %d, want %d (%v)", presence, len(reply.Sessions), want, err)
 		}
@@ -236,7 +258,8 @@ func TestARelayOfSuccessorsHasABoundedLineageThatAFreezeStillReaches(t *testing.
 	last, _ := f.open("founder", wire.OpenRequest{})
 	for range 3 * maxAncestors {
 		next, err := f.open("heir", wire.OpenRequest{Parent: last.ID})
-		if err = errors.Join(err, errOf(f.decide().Close(last.Agent, &wire.CloseRequest{Session: last.ID}))); err != nil {
+		if err = errors.Join(err,
+			errOf(f.decide().Close(last.Agent, &wire.CloseRequest{Session: last.ID}))); err != nil {
 			t.Fatal(err)
 		}
 		last = next

@@ -22,7 +22,8 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 	}
 	if a := d.agents[name]; a != nil && a.seats[r.Seat] != nil {
 		return wire.SessionReply{}, wire.Errorf(wire.CodeConflict,
-			"seat %q of agent %q is taken by session %s; close or kill that one, or wait for it to end", r.Seat, name, a.seats[r.Seat].ID)
+			"seat %q of agent %q is taken by session %s; close or kill that one, or wait for it to end", r.Seat, name,
+			a.seats[r.Seat].ID)
 	}
 	ancestors, err := d.lineage(r.Parent)
 	if err == nil {
@@ -33,12 +34,14 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 	}
 	interval := *cmp.Or(r.Interval, &d.settings.Interval)
 	s := &session{Session: &wire.Session{
-		ID: id, Agent: name, AgentID: identity.ID, Serial: d.n + 1 + wire.Fence(len(changes)), Status: wire.StatusStarting,
+		ID: id, Agent: name, AgentID: identity.ID, Serial: d.n + 1 + wire.Fence(len(changes)),
+		Status:   wire.StatusStarting,
 		Interval: interval, Grace: interval * wire.Millis(d.settings.MissedBeats),
 		StartedAt: d.Now, ExpiresAt: d.Now.Add(cmp.Or(r.Lifetime, &d.settings.Lifetime).Duration()),
 		Seat: r.Seat, Parent: r.Parent, Ancestors: ancestors, Title: r.Title, Labels: r.Labels,
 	}}
-	return wire.SessionReply{Session: *s.Session}, d.commit(append(changes, s.becomes(wire.FactSessionOpened, s.Session))...)
+	return wire.SessionReply{Session: *s.Session},
+		d.commit(append(changes, s.becomes(wire.FactSessionOpened, s.Session))...)
 }
 
 // Reopen answers a repeat of the open that made fact n.
@@ -69,7 +72,9 @@ func identityChange(fact wire.FactType, identity *wire.Identity) ledger.Change {
 }
 
 func (s *session) becomes(fact wire.FactType, state *wire.Session) ledger.Change {
-	return s.did(ledger.Change{Type: fact, Key: wire.KindSession.Key(string(s.ID)), State: ledger.Of(state), Removed: !state.Live()})
+	return s.did(ledger.Change{
+		Type: fact, Key: wire.KindSession.Key(string(s.ID)), State: ledger.Of(state), Removed: !state.Live(),
+	})
 }
 
 // live returns a session that may act. Past its expiry none may, swept or not.

@@ -148,7 +148,10 @@ func upsert[K comparable, V any](m map[K]V, key K, value V, removed bool) {
 func (s *State) applyAgent(e *ledger.Entry, identity *wire.Identity) {
 	a := s.agents[identity.Name]
 	if a == nil {
-		a = &agent{sessions: map[*session]struct{}{}, seats: map[wire.Seat]*session{}, alarms: map[wire.AlarmKind]*wire.Alarm{}}
+		a = &agent{
+			sessions: map[*session]struct{}{}, seats: map[wire.Seat]*session{},
+			alarms: map[wire.AlarmKind]*wire.Alarm{},
+		}
 	}
 	a.Identity, a.lastUsed = identity, e.At
 	upsert(s.agents, identity.Name, a, e.Removed)

@@ -42,7 +42,8 @@ func (d *Decision) lineage(parent wire.SessionID) ([]wire.Ancestor, error) {
 	// An ancestor whose agent comes again is the least missed: a freeze still finds the child.
 	forget := -1
 	for i, a := range slices.Backward(ancestors[:maxAncestors]) {
-		if d.sessions[a.Session] == nil && (forget < 0 || slices.ContainsFunc(ancestors[i+1:], func(b wire.Ancestor) bool { return b.Agent == a.Agent })) {
+		if d.sessions[a.Session] == nil && (forget < 0 ||
+			slices.ContainsFunc(ancestors[i+1:], func(b wire.Ancestor) bool { return b.Agent == a.Agent })) {
 			forget = i
 		}
 	}
@@ -57,7 +58,8 @@ func (s *State) forbidden(ancestors []wire.Ancestor) (wire.Order, error) {
 	for _, up := range ancestors {
 		if b := s.bars[up.Session]; b != nil {
 			return wire.Order{By: b.By, Note: b.Note},
-				wire.Errorf(wire.CodeFrozen, "ancestor %s was killed with its tree%s, and can have no new descendants", up.Session, aside(b.Note))
+				wire.Errorf(wire.CodeFrozen, "ancestor %s was killed with its tree%s, and can have no new descendants",
+					up.Session, aside(b.Note))
 		}
 		if a := s.agents[up.Agent]; a != nil && a.Frozen != nil && a.Frozen.Tree {
 			return wire.Order{By: a.Frozen.By, Note: a.Frozen.Note}, frozen(a.Frozen, "an ancestor's ")
@@ -119,7 +121,8 @@ func barChange(fact wire.FactType, b *bar) ledger.Change {
 }
 
 func frozen(freeze *wire.Freeze, whose string) error {
-	return wire.Errorf(wire.CodeFrozen, "%sagent %q is frozen%s; lift it with: muster unfreeze %s", whose, freeze.Agent, aside(freeze.Note), freeze.Agent)
+	return wire.Errorf(wire.CodeFrozen, "%sagent %q is frozen%s; lift it with: muster unfreeze %s", whose,
+		freeze.Agent, aside(freeze.Note), freeze.Agent)
 }
 
 func aside(note string) string {

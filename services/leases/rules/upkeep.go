@@ -28,7 +28,9 @@ func (d *Decision) Resume(served time.Duration) (bool, error) {
 	if d.restore == nil || served < d.restore.Hold.Duration() {
 		return false, nil
 	}
-	return true, d.commit(ledger.Change{Type: ledger.FactFleetResumed, Key: ledger.KeyRestore, State: ledger.Of(d.restore), Removed: true})
+	return true, d.commit(ledger.Change{
+		Type: ledger.FactFleetResumed, Key: ledger.KeyRestore, State: ledger.Of(d.restore), Removed: true,
+	})
 }
 
 // Forget drops old bars, and agents that have been unused for as long as history

@@ -37,12 +37,14 @@ func adopt(data string, fleet wire.Fleet, account string) error {
 		return nil
 	}
 	for _, other := range others {
-		for _, name := range slices.Backward(storedStreams(fleet)) { // The ledger goes last, since Unguard looks for that.
+		// The ledger goes last, since Unguard looks for that.
+		for _, name := range slices.Backward(storedStreams(fleet)) {
 			from, to := filepath.Join(store, other.Name(), "streams"), filepath.Join(store, account, "streams")
 			if _, absent := os.Stat(filepath.Join(from, name)); absent != nil || from == to {
 				continue
 			}
-			if err := errors.Join(os.MkdirAll(to, 0o700), os.Rename(filepath.Join(from, name), filepath.Join(to, name)), disk.SyncDir(to)); err != nil {
+			if err := errors.Join(os.MkdirAll(to, 0o700),
+				os.Rename(filepath.Join(from, name), filepath.Join(to, name)), disk.SyncDir(to)); err != nil {
 				return fmt.Errorf("move fleet %q into its account: %w", fleet, err)
 			}
 		}

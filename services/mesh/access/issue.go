@@ -53,7 +53,8 @@ func (k *Keyring) amend(fleet wire.Fleet, change func([]Issued) []Issued) error 
 		}
 		var kept []Issued
 		for _, issued := range change(all) {
-			if issued.ExpiresAt.IsZero() || time.Since(issued.ExpiresAt) < 24*time.Hour { // A clock may be set back a little.
+			// A clock may be set back a little.
+			if issued.ExpiresAt.IsZero() || time.Since(issued.ExpiresAt) < 24*time.Hour {
 				kept = append(kept, issued)
 			}
 		}

@@ -43,7 +43,8 @@ type served struct {
 	failing bool
 }
 
-// Guard makes a server that is yet to start accept the keyring's credentials, and nobody else. Run [Resolver.Watch] beside it.
+// Guard makes a server that is yet to start accept the keyring's credentials, and nobody else. Run
+// [Resolver.Watch] beside it.
 func (k *Keyring) Guard(options *server.Options) (*Resolver, error) {
 	r := &Resolver{MemAccResolver: &server.MemAccResolver{}, keys: k, served: map[wire.Fleet]*served{}}
 	system, err := nkeys.CreateAccount()
@@ -100,7 +101,9 @@ func (r *Resolver) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, stri
 	}
 	claims := jwt.NewAccountClaims(s.account)
 	claims.Name = string(fleet)
-	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
+	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{
+		MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit,
+	}
 	for _, issued := range all {
 		if !issued.RevokedAt.IsZero() {
 			claims.RevokeAt(issued.ID, time.Unix(math.MaxInt32*2, 0)) // Whatever the clock said when it was issued.
@@ -129,7 +132,8 @@ func (r *Resolver) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
 	defer r.mu.Unlock()
 	for fleet, s := range r.served {
 		now, err := os.Stat(r.keys.path(registerName(fleet)))
-		if err == nil && (s.register == nil || now.Size() != s.register.Size() || !now.ModTime().Equal(s.register.ModTime())) {
+		if err == nil &&
+			(s.register == nil || now.Size() != s.register.Size() || !now.ModTime().Equal(s.register.ModTime())) {
 			s.repeats = repeats
 		}
 		if s.repeats == 0 {
@@ -137,7 +141,8 @@ func (r *Resolver) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
 		}
 		claims, _, err := r.claims(fleet, s)
 		if err != nil && !s.failing {
-			log.Error("cannot read which credentials are revoked, so a new revocation has no effect", "fleet", fleet, "error", err)
+			log.Error("cannot read which credentials are revoked, so a new revocation has no effect", "fleet",
+				fleet, "error", err)
 		}
 		s.failing = err != nil
 		if !s.failing {

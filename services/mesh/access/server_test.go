@@ -43,7 +43,8 @@ func TestARevocationOutlastsAFailedRead(t *testing.T) {
 	for i, contents := range [][]byte{bytes.Repeat([]byte("x"), len(good)), good} {
 		must(os.WriteFile(path, contents, 0o600))
 		must(os.Chtimes(path, at, at))
-		if told := resolver.changed(quiet); len(told) != i || i == 1 && !told[0].Revocations.IsRevoked(issued.ID, issued.IssuedAt) {
+		if told := resolver.changed(quiet); len(told) != i ||
+			i == 1 && !told[0].Revocations.IsRevoked(issued.ID, issued.IssuedAt) {
 			t.Fatalf("look %d told the server %v", i, told)
 		}
 	}

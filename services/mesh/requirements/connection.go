@@ -52,7 +52,8 @@ func allowsSubscriptions(conn *nats.Conn, wanted int) bool {
 
 // LacksJetStream reports whether err says that JetStream is not enabled, rather than away.
 func LacksJetStream(err error) bool {
-	return errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+	return errors.Is(err, jetstream.ErrJetStreamNotEnabled) ||
+		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
 }
 
 // NoJetStream says whether it is the server or the account that lacks it.

@@ -43,7 +43,8 @@ func Read(ctx context.Context, monitor string) (Server, error) {
 	}
 	defer response.Body.Close() //nolint:errcheck // It was only read.
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if err != nil || response.StatusCode != http.StatusOK || wire.Unmarshal(body, &server) != nil || server.Version == "" {
+	if err != nil || response.StatusCode != http.StatusOK || wire.Unmarshal(body, &server) != nil ||
+		server.Version == "" {
 		return server, fmt.Errorf("%s is not a NATS monitoring port", request.URL.Redacted())
 	}
 	return server, nil

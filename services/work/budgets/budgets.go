@@ -70,7 +70,9 @@ func Judge(b *wire.Budget, now time.Time) wire.Verdict {
 	case wire.BudgetLow:
 		verdict.Reason = wire.GroundsLow
 	case wire.BudgetExhausted:
-		verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsExhausted, wire.ToMillis(b.ResetsAt.Sub(now))+1
+		verdict.Run = false
+		verdict.Reason = wire.GroundsExhausted
+		verdict.AskAgain = wire.ToMillis(b.ResetsAt.Sub(now)) + 1
 	default:
 	}
 	return verdict
@@ -78,5 +80,6 @@ func Judge(b *wire.Budget, now time.Time) wire.Verdict {
 
 // Describe says how much is spent.
 func Describe(b *wire.Budget) string {
-	return fmt.Sprintf("it has spent %d of %d units in the window that ends at %s", b.Spent, b.Units, b.ResetsAt.Format(time.RFC3339))
+	return fmt.Sprintf("it has spent %d of %d units in the window that ends at %s", b.Spent, b.Units,
+		b.ResetsAt.Format(time.RFC3339))
 }

@@ -20,7 +20,9 @@ func (s Set) List() []wire.Effect {
 	for e := range maps.Values(s) {
 		list = append(list, *e)
 	}
-	slices.SortFunc(list, func(a, b wire.Effect) int { return cmp.Or(a.BegunAt.Compare(b.BegunAt), cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(list, func(a, b wire.Effect) int {
+		return cmp.Or(a.BegunAt.Compare(b.BegunAt), cmp.Compare(a.Key, b.Key))
+	})
 	return list
 }
 
@@ -54,7 +56,9 @@ func (s Set) Begin(r *wire.BeginRequest, attempt *wire.Attempt, now time.Time) (
 			return nil, err
 		}
 	case earlier.Intent != r.Intent:
-		return nil, blocked(earlier, "effect %q was declared with another intent, %q; give a different action a key of its own", r.Key, wire.CutText(earlier.Intent, 200))
+		return nil, blocked(earlier,
+			"effect %q was declared with another intent, %q; give a different action a key of its own", r.Key,
+			wire.CutText(earlier.Intent, 200))
 	case earlier.State == wire.EffectCommitted:
 		return earlier, nil
 	case earlier.State != wire.EffectAbsent:
@@ -79,7 +83,8 @@ func (s Set) room(r *wire.BeginRequest) error {
 		}
 	}
 	if len(s) >= wire.MaxEffects || size > wire.MaxEffectsBytes {
-		return wire.Errorf(wire.CodeFull, "an item has at most %d effects, taking %d bytes; split it into several", wire.MaxEffects, wire.MaxEffectsBytes)
+		return wire.Errorf(wire.CodeFull, "an item has at most %d effects, taking %d bytes; split it into several",
+			wire.MaxEffects, wire.MaxEffectsBytes)
 	}
 	return nil
 }
@@ -115,7 +120,9 @@ func unsettled(e *wire.Effect) error {
 	if e.State == wire.EffectOpen {
 		return blocked(e, "effect %q is still open in this attempt; settle it first", e.Key)
 	}
-	return blocked(e, "it is unknown whether effect %q happened; read it back, or have an operator run: muster work resolve %s KEY", e.Key, e.Item.Short())
+	return blocked(e,
+		"it is unknown whether effect %q happened; read it back, or have an operator run: muster work resolve %s KEY",
+		e.Key, e.Item.Short())
 }
 
 func blocked(e *wire.Effect, format string, args ...any) error {

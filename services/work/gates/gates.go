@@ -11,8 +11,12 @@ import (
 
 // Ask holds the item at a gate, for its present revision. It replaces any earlier asking of that question.
 func Ask(item *wire.Item, stage wire.GateStage, question string, now time.Time) {
-	kept := slices.DeleteFunc(slices.Clone(item.Gates), func(g wire.Gate) bool { return g.Stage == stage && g.Question == question })
-	kept = append(kept, wire.Gate{Stage: stage, State: wire.GatePending, Question: question, Revision: item.Revision, AskedAt: now})
+	kept := slices.DeleteFunc(slices.Clone(item.Gates), func(g wire.Gate) bool {
+		return g.Stage == stage && g.Question == question
+	})
+	kept = append(kept, wire.Gate{
+		Stage: stage, State: wire.GatePending, Question: question, Revision: item.Revision, AskedAt: now,
+	})
 	item.Gates = kept[max(0, len(kept)-wire.KeptGates):]
 }
 
@@ -38,7 +42,8 @@ func Decide(item *wire.Item, state wire.GateState, revision wire.Revision, order
 		return wire.Errorf(wire.CodeConflict, "item %s is %s, and waits at no gate", item.ID.Short(), item.State)
 	}
 	if revision != "" && revision != gate.Revision {
-		return wire.Errorf(wire.CodeConflict, "the gate of item %s is about revision %q, not %q; look at it again", item.ID.Short(), gate.Revision, revision)
+		return wire.Errorf(wire.CodeConflict, "the gate of item %s is about revision %q, not %q; look at it again",
+			item.ID.Short(), gate.Revision, revision)
 	}
 	gate.State, gate.DecidedAt = state, now
 	gate.By, gate.Note = wire.CutText(order.By, wire.MaxByBytes), wire.CutText(order.Note, wire.MaxQuestionBytes)
@@ -78,9 +83,12 @@ func Check(item *wire.Item) error {
 		case g.Stage == wire.StageReview:
 			continue
 		case g.State == wire.GateVoid:
-			return wire.Errorf(wire.CodeConflict, "the approval was for revision %q, and the item is now at %q; ask again with: muster work wait --gate QUESTION", g.Revision, item.Revision)
+			return wire.Errorf(wire.CodeConflict,
+				"the approval was for revision %q, and the item is now at %q; ask again with: "+
+					"muster work wait --gate QUESTION", g.Revision, item.Revision)
 		case g.State != wire.GateApproved:
-			return wire.Errorf(wire.CodeConflict, "the item's last gate was %s; ask again with: muster work wait --gate QUESTION", g.State)
+			return wire.Errorf(wire.CodeConflict,
+				"the item's last gate was %s; ask again with: muster work wait --gate QUESTION", g.State)
 		}
 		break
 	}

@@ -15,7 +15,9 @@ const maxNoteBytes = 1 << 10
 
 // Start begins a session's attempt at a ready item.
 func Start(item *wire.Item, by *wire.Session, fence wire.Fence, now time.Time) {
-	attempt := wire.Attempt{Number: Last(item).Number + 1, Fence: fence, Agent: by.Agent, Session: by.ID, StartedAt: now}
+	attempt := wire.Attempt{
+		Number: Last(item).Number + 1, Fence: fence, Agent: by.Agent, Session: by.ID, StartedAt: now,
+	}
 	if limit := item.Timeout.Duration(); limit > 0 {
 		attempt.Deadline = now.Add(limit + link.StopTime(by, limit))
 	}

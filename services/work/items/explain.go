@@ -30,7 +30,8 @@ func Explain(item *wire.Item, c Circumstances) {
 			item.Next = fmt.Sprintf("agent %s takes it from queue %s", item.Assignee, item.Queue)
 		}
 	case wire.ItemRunning:
-		item.Why, item.Next = fmt.Sprintf("agent %s is on attempt %d", last.Agent, last.Number), "that attempt completes, fails or waits"
+		item.Why = fmt.Sprintf("agent %s is on attempt %d", last.Agent, last.Number)
+		item.Next = "that attempt completes, fails or waits"
 	case wire.ItemWaiting:
 		item.Why, item.Next = explainWait(item, c)
 	case wire.ItemDone:
@@ -38,7 +39,8 @@ func Explain(item *wire.Item, c Circumstances) {
 	case wire.ItemFailed:
 		item.Why, item.Next = wire.CutText(item.Result, maxNoteBytes), "muster work retry "+id
 	case wire.ItemCancelled:
-		item.Why, item.Next = withNote("an operator cancelled it", wire.CutText(item.Result, maxNoteBytes)), "muster work retry "+id
+		item.Why = withNote("an operator cancelled it", wire.CutText(item.Result, maxNoteBytes))
+		item.Next = "muster work retry " + id
 	}
 	if c.Unknown == nil {
 		return
@@ -59,11 +61,13 @@ func explainWait(item *wire.Item, c Circumstances) (why, next string) {
 	id := item.ID.Short()
 	switch item.WaitingFor {
 	case wire.ForOperator:
-		return "the fleet was restored, and since the backup it may have run, effects and all", "check what has been done, then: muster work retry " + id
+		return "the fleet was restored, and since the backup it may have run, effects and all",
+			"check what has been done, then: muster work retry " + id
 	case wire.ForGate:
 		gate := gates.Last(item)
 		why = map[wire.GateStage]string{
-			wire.StageStart: "it needs approval to start", wire.StageMidway: "it needs approval", wire.StageReview: "its result needs acceptance",
+			wire.StageStart: "it needs approval to start", wire.StageMidway: "it needs approval",
+			wire.StageReview: "its result needs acceptance",
 		}[gate.Stage]
 		if gate.Revision != "" {
 			why += fmt.Sprintf(" at revision %q", gate.Revision)
@@ -87,7 +91,8 @@ func explainWait(item *wire.Item, c Circumstances) (why, next string) {
 func explainNeeds(id string, needs []wire.Prerequisite) (why, next string) {
 	if i := slices.IndexFunc(needs, func(p wire.Prerequisite) bool { return p.State.Finished() }); i >= 0 {
 		dead := needs[i].ID.Short()
-		return fmt.Sprintf("its prerequisite %s is %s, not done", dead, needs[i].State), fmt.Sprintf("muster work retry %s, or: muster work cancel %s", dead, id)
+		return fmt.Sprintf("its prerequisite %s is %s, not done", dead, needs[i].State),
+			fmt.Sprintf("muster work retry %s, or: muster work cancel %s", dead, id)
 	}
 	why = fmt.Sprintf("its prerequisite %s is %s", needs[0].ID.Short(), needs[0].State)
 	if len(needs) > 1 {
@@ -100,7 +105,8 @@ func explainMonitor(id string, m *wire.Monitor) (why, next string) {
 	if m == nil { // A repair may have lost it.
 		return "it waits for a monitor that is gone", "muster work retry " + id
 	}
-	why, next = fmt.Sprintf("it waits for %q to change", wire.CutText(m.Target, 200)), "an observer reports a change, or its deadline comes"
+	why = fmt.Sprintf("it waits for %q to change", wire.CutText(m.Target, 200))
+	next = "an observer reports a change, or its deadline comes"
 	if m.Problem != "" {
 		why += "; " + m.Problem
 	}
@@ -109,7 +115,8 @@ func explainMonitor(id string, m *wire.Monitor) (why, next string) {
 		next = "consider another plan, and wake it with: muster work retry " + id
 	}
 	if m.Unattended {
-		why, next = why+"; the monitor is due and unattended", "start an observer: muster monitor serve --agent NAME -- COMMAND"
+		why += "; the monitor is due and unattended"
+		next = "start an observer: muster monitor serve --agent NAME -- COMMAND"
 	}
 	return why, next
 }

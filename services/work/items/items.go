@@ -17,9 +17,11 @@ import (
 // New returns the item that a spec describes, before its prerequisites are filled in and it is placed.
 func New(spec *wire.ItemSpec, now time.Time) *wire.Item {
 	item := &wire.Item{
-		Queue: cmp.Or(spec.Queue, wire.DefaultQueue), Title: spec.Title, Key: spec.Key, Priority: spec.Priority, Assignee: spec.Assignee,
-		Timeout: spec.Timeout, MaxFailures: *cmp.Or(spec.MaxFailures, new(5)), Backoff: *cmp.Or(spec.Backoff, new(wire.ToMillis(time.Second))),
-		Cost: *cmp.Or(spec.Cost, new(int64(1))), Review: spec.Review, Revision: spec.Revision, AddedAt: now,
+		Queue: cmp.Or(spec.Queue, wire.DefaultQueue), Title: spec.Title, Key: spec.Key, Priority: spec.Priority,
+		Assignee: spec.Assignee,
+		Timeout:  spec.Timeout, MaxFailures: *cmp.Or(spec.MaxFailures, new(5)),
+		Backoff: *cmp.Or(spec.Backoff, new(wire.ToMillis(time.Second))),
+		Cost:    *cmp.Or(spec.Cost, new(int64(1))), Review: spec.Review, Revision: spec.Revision, AddedAt: now,
 	}
 	if spec.Delay > 0 {
 		item.NotBefore = now.Add(spec.Delay.Duration())
@@ -81,9 +83,11 @@ func Retry(item *wire.Item, now time.Time) error {
 	case item.WaitingFor == wire.ForTime || item.WaitingFor == wire.ForMonitor || item.WaitingFor == wire.ForEffect:
 		item.Awaits, item.NotBefore = "", time.Time{}
 	case item.State == wire.ItemWaiting:
-		return wire.Errorf(wire.CodeConflict, "item %s waits for its %s, which a retry does not pass", item.ID.Short(), item.WaitingFor)
+		return wire.Errorf(wire.CodeConflict, "item %s waits for its %s, which a retry does not pass", item.ID.Short(),
+			item.WaitingFor)
 	default:
-		return wire.Errorf(wire.CodeConflict, "item %s is %s, so there is nothing to retry", item.ID.Short(), item.State)
+		return wire.Errorf(wire.CodeConflict, "item %s is %s, so there is nothing to retry",
+			item.ID.Short(), item.State)
 	}
 	Schedule(item, now)
 	return nil
@@ -111,7 +115,8 @@ func Reject(item *wire.Item, r *wire.RejectRequest, now time.Time) error {
 	case !r.Rework:
 		Finish(item, wire.ItemFailed, withNote(fmt.Sprintf("rejected at its %s gate", stage), r.Note), now)
 	case stage == wire.StageStart:
-		return wire.Errorf(wire.CodeConflict, "item %s has not started, so there is nothing to rework; approve or reject it", item.ID.Short())
+		return wire.Errorf(wire.CodeConflict,
+			"item %s has not started, so there is nothing to rework; approve or reject it", item.ID.Short())
 	default:
 		item.Result = ""
 		Schedule(item, now)

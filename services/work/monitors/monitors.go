@@ -20,11 +20,14 @@ const (
 // Start returns an item's new monitor, due at once. If its last one was of the
 // same target and revision, this goes on from what that saw.
 func Start(item *wire.Item, spec *wire.MonitorSpec, last *wire.Monitor, now time.Time) *wire.Monitor {
-	interval := *cmp.Or(spec.Interval, new(min(wire.ToMillis(10*time.Second), *cmp.Or(spec.MaxInterval, new(wire.ToMillis(time.Hour))))))
+	interval := *cmp.Or(spec.Interval,
+		new(min(wire.ToMillis(10*time.Second), *cmp.Or(spec.MaxInterval, new(wire.ToMillis(time.Hour))))))
 	m := &wire.Monitor{
-		Item: item.ID, Queue: item.Queue, State: wire.MonitorWatching, Target: spec.Target, Revision: item.Revision, Observation: spec.Seen,
-		Interval: interval, MaxInterval: *cmp.Or(spec.MaxInterval, new(max(interval, wire.ToMillis(10*time.Minute)))),
-		DueAt: now, Deadline: now.Add(cmp.Or(spec.Deadline, new(wire.ToMillis(24*time.Hour))).Duration()),
+		Item: item.ID, Queue: item.Queue, State: wire.MonitorWatching, Target: spec.Target, Revision: item.Revision,
+		Observation: spec.Seen,
+		Interval:    interval,
+		MaxInterval: *cmp.Or(spec.MaxInterval, new(max(interval, wire.ToMillis(10*time.Minute)))),
+		DueAt:       now, Deadline: now.Add(cmp.Or(spec.Deadline, new(wire.ToMillis(24*time.Hour))).Duration()),
 	}
 	if spec.Seen == nil && last != nil && last.Target == m.Target && last.Revision == m.Revision {
 		m.Observation, m.ObservedAt = last.Observation, last.ObservedAt

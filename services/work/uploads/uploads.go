@@ -49,17 +49,22 @@ func (s *Pending) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wir
 		u = &upload{}
 	}
 	if part.Part > len(u.parts) {
-		return nil, wire.Errorf(wire.CodeNotFound, "part %d of this import is missing; send it all again, from part 0", len(u.parts))
+		return nil, wire.Errorf(wire.CodeNotFound,
+			"part %d of this import is missing; send it all again, from part 0", len(u.parts))
 	}
 	if part.Part < len(u.parts) && !reflect.DeepEqual(u.parts[part.Part], part.Items) {
-		return nil, wire.Errorf(wire.CodeConflict, "part %d of batch %q came before with other items; send a new batch with each new import", part.Part, part.Batch)
+		return nil, wire.Errorf(wire.CodeConflict,
+			"part %d of batch %q came before with other items; send a new batch with each new import",
+			part.Part, part.Batch)
 	}
 	u.used = now
 	if part.Part == len(u.parts) {
 		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
 		// Each part may have a little that the whole would not.
-		if u.items+len(part.Items) > wire.MaxImportItems || u.bytes-overhead*len(u.parts)+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
-			return nil, wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it", wire.MaxImportItems, wire.MaxImportBytes)
+		if u.items+len(part.Items) > wire.MaxImportItems ||
+			u.bytes-overhead*len(u.parts)+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
+			return nil, wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it",
+				wire.MaxImportItems, wire.MaxImportBytes)
 		}
 		size := len(encoded) + overhead
 		if s.byAgent[agent]+size > maxBytes-s.bytes { // As in a queue, each may have as much as is left free.

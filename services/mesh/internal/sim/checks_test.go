@@ -68,7 +68,8 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 	}
 }
 
-// checkAnswer returns what sees each answer to a request as it leaves a holder. Only a wait that ran out stores nothing.
+// checkAnswer returns what sees each answer to a request as it leaves a holder. Only a wait that
+// ran out stores nothing.
 func (c *checker) checkAnswer(w *world, agent wire.Agent, endpoint wire.Endpoint, request wire.Request) replier {
 	var receipt ledger.Receipt
 	if mutation, ok := request.(interface{ ID() wire.RequestID }); ok {

@@ -38,7 +38,8 @@ func privateModes(t token) []string {
 // isKeyboard reports whether a control changes how keys are encoded, in kitty's way or in xterm's.
 func isKeyboard(t token) bool {
 	marks := strings.TrimRight(t.parameters(), "0123456789;")
-	return t.final() == 'u' && (marks == ">" || marks == "<" || marks == "=") || t.final() == 'm' && strings.HasPrefix(t.parameters(), ">4") && marks == ">"
+	return t.final() == 'u' && (marks == ">" || marks == "<" || marks == "=") ||
+		t.final() == 'm' && strings.HasPrefix(t.parameters(), ">4") && marks == ">"
 }
 
 // Modes is the lasting state that output has put a terminal in. Its zero value is a fresh terminal.

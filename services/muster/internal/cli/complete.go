@@ -23,8 +23,10 @@ func addCompletions(g *base.Globals, cmd *cobra.Command) {
 		"agent":      agents,
 		"log-format": oneOf("text", "json"),
 		"log-level":  oneOf("debug", "info", "warn", "error"),
-		"status":     oneOf(wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked, wire.StatusDone),
-		"state":      oneOf(wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed, wire.ItemCancelled),
+		"status": oneOf(wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked,
+			wire.StatusDone),
+		"state": oneOf(wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed,
+			wire.ItemCancelled),
 	} {
 		if cmd.Flags().Lookup(name) != nil {
 			_ = cmd.RegisterFlagCompletionFunc(name, complete) // It fails if the command has its own.
@@ -37,7 +39,9 @@ func addCompletions(g *base.Globals, cmd *cobra.Command) {
 	case words[1] == "[SERVICE...]":
 		cmd.ValidArgsFunction = oneOf(wire.Services()...)
 	case strings.Trim(words[1], "[]") == "AGENT":
-		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		cmd.ValidArgsFunction = func(
+			cmd *cobra.Command, args []string, prefix string,
+		) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}

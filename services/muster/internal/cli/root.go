@@ -104,7 +104,8 @@ func Execute(args []string) exit.Code {
 		fmt.Fprintf(root.ErrOrStderr(), "See: %s --help\n", cmd.CommandPath())
 		return exit.Usage
 	case code == exit.NoMesh && errors.Is(err, muster.ErrUnavailable) && !answered:
-		fmt.Fprintln(root.ErrOrStderr(), "Start a mesh with: muster up\nTo use another, set --server or NATS_URL, and --fleet or MUSTER_FLEET.")
+		fmt.Fprintln(root.ErrOrStderr(),
+			"Start a mesh with: muster up\nTo use another, set --server or NATS_URL, and --fleet or MUSTER_FLEET.")
 	}
 	return code
 }

@@ -18,11 +18,13 @@ import (
 func (e *exam) connect() {
 	admitted, err := link.Access(e.Access).Options(e.Server, e.Creds)
 	if err != nil {
-		e.found(Connection, Failed, err.Error(), "correct --server, --creds or the --tls flags, or the variables that stand for them")
+		e.found(Connection, Failed, err.Error(),
+			"correct --server, --creds or the --tls flags, or the variables that stand for them")
 		return
 	}
-	conn, err := nats.Connect(e.Server, append(admitted, nats.Name("muster-doctor"), nats.Timeout(e.Timeout), nats.NoReconnect(),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...) // Refusals are findings, not output.
+	conn, err := nats.Connect(e.Server,
+		append(admitted, nats.Name("muster-doctor"), nats.Timeout(e.Timeout), nats.NoReconnect(),
+			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...) // Refusals are findings, not output.
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	limit, full := requirements.OfRefusal(err)
 	switch {
@@ -35,9 +37,11 @@ func (e *exam) connect() {
 		e.found(Connection, Failed, fmt.Sprintf("the credentials are missing, wrong, expired or revoked: %v", err),
 			"give --creds a file from `muster creds issue`, or put the user and password in --server")
 	case errors.Is(err, nats.ErrTLS), errors.Is(err, nats.ErrSecureConnWanted):
-		e.found(Connection, Failed, err.Error(), "give --tls-ca only if the server has TLS, and --tls-cert and --tls-key if it wants a client's certificate")
+		e.found(Connection, Failed, err.Error(),
+			"give --tls-ca only if the server has TLS, and --tls-cert and --tls-key if it wants a client's certificate")
 	case err != nil:
-		e.found(Connection, Failed, fmt.Sprintf("cannot reach a NATS server: %v", err), "start one with `muster up`, or name yours with --server or NATS_URL")
+		e.found(Connection, Failed, fmt.Sprintf("cannot reach a NATS server: %v", err),
+			"start one with `muster up`, or name yours with --server or NATS_URL")
 	default:
 		e.conn = conn
 		e.describeConnection()
@@ -51,9 +55,11 @@ func (e *exam) describeConnection() {
 	_, plain := e.conn.TLSConnectionState()
 	switch local := peer.Addr().IsLoopback(); {
 	case !local && !e.conn.AuthRequired():
-		e.found(Connection, Warning, detail+" lets anyone in, as the operator", "use `muster up --auth`, or the users of deploy/nats/nats.conf")
+		e.found(Connection, Warning, detail+" lets anyone in, as the operator",
+			"use `muster up --auth`, or the users of deploy/nats/nats.conf")
 	case !local && plain != nil:
-		e.found(Connection, Warning, detail+", without TLS", "keep that network private, or give the server a certificate")
+		e.found(Connection, Warning, detail+", without TLS",
+			"keep that network private, or give the server a certificate")
 	default:
 		e.ok(Connection, "%s", detail)
 	}
@@ -64,7 +70,9 @@ func (e *exam) checkPermissions() {
 	query := link.Probe(e.conn, endpoints.Viewers.Probe().Subject(e.Fleet, ""))
 	if denial, ok := errors.AsType[*link.Denial](query); ok && denial.Inbox {
 		e.found(Permissions, Failed, "these credentials can hear no reply under this inbox prefix",
-			fmt.Sprintf("set --inbox-prefix or MUSTER_INBOX_PREFIX to the one that `muster creds permissions` names, such as %s", link.Inbox(e.Fleet, "AGENT")))
+			fmt.Sprintf(
+				"set --inbox-prefix or MUSTER_INBOX_PREFIX to the one that `muster creds permissions` "+
+					"names, such as %s", link.Inbox(e.Fleet, "AGENT")))
 		return
 	}
 	if query != nil {

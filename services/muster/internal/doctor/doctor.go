@@ -90,7 +90,9 @@ type answer[Reply any] struct {
 	asked, got time.Time
 }
 
-func ask[Reply any](ctx context.Context, e *exam, question func(context.Context) (Reply, error)) (*answer[Reply], error) {
+func ask[Reply any](
+	ctx context.Context, e *exam, question func(context.Context) (Reply, error),
+) (*answer[Reply], error) {
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
 	asked := time.Now()
@@ -122,7 +124,9 @@ func Examine(ctx context.Context, patient Target) Report {
 		e.checkStorage()
 		e.checkClocks()
 	}
-	return Report{Findings: e.findings, OK: !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Verdict == Failed })}
+	return Report{Findings: e.findings, OK: !slices.ContainsFunc(e.findings, func(f Finding) bool {
+		return f.Verdict == Failed
+	})}
 }
 
 func (e *exam) ok(check Check, format string, args ...any) {

@@ -40,7 +40,8 @@ func (e *exam) checkJetStream(ctx context.Context) {
 	case requirements.LacksJetStream(err), errors.Is(err, nats.ErrNoResponders):
 		e.found(JetStream, Failed, absent.Detail, absent.Mend)
 	case err != nil:
-		e.found(JetStream, Failed, fmt.Sprintf("it does not answer for the ledger: %v", err), "bring back a majority of the servers, and allow 10 s for an election")
+		e.found(JetStream, Failed, fmt.Sprintf("it does not answer for the ledger: %v", err),
+			"bring back a majority of the servers, and allow 10 s for an election")
 	default:
 		e.ok(JetStream, "it answers for the ledger")
 	}
@@ -56,12 +57,14 @@ func (e *exam) checkRoles(ctx context.Context) {
 		return link.Ask[wire.FleetStatus](ctx, e.conn, wire.QueryStatus.Subject(e.Fleet, ""), nil, e.Timeout)
 	})
 	if errors.Is(err, nats.ErrNoResponders) {
-		e.found(Roles, Failed, fmt.Sprintf("nothing answers queries of fleet %q, so snapshot or the whole mesh is not running", e.Fleet),
+		e.found(Roles, Failed,
+			fmt.Sprintf("nothing answers queries of fleet %q, so snapshot or the whole mesh is not running", e.Fleet),
 			"check --fleet, and start the services with `muster serve`; a copy that is running logs what it waits for")
 		return
 	}
 	if err != nil {
-		e.found(Roles, Failed, fmt.Sprintf("snapshot did not give the fleet's status: %v", err), "see whether its process is paused or starved, and restart it")
+		e.found(Roles, Failed, fmt.Sprintf("snapshot did not give the fleet's status: %v", err),
+			"see whether its process is paused or starved, and restart it")
 		return
 	}
 	status := e.status.reply
@@ -73,10 +76,12 @@ func (e *exam) checkRoles(ctx context.Context) {
 	}
 	switch {
 	case !status.Roles[wire.ServiceLeases].Live: // Only it knows about the others.
-		e.found(Roles, Failed, "no copy of leases is serving, so nothing can change", "start one with: muster serve leases")
+		e.found(Roles, Failed, "no copy of leases is serving, so nothing can change",
+			"start one with: muster serve leases")
 		return
 	case len(vacant) > 0:
-		e.found(Roles, Failed, "no copy is serving: "+strings.Join(vacant, ", "), "start one with: muster serve "+strings.Join(vacant, " "))
+		e.found(Roles, Failed, "no copy is serving: "+strings.Join(vacant, ", "),
+			"start one with: muster serve "+strings.Join(vacant, " "))
 	default:
 		e.ok(Roles, "every service of fleet %q is served", e.Fleet)
 	}
@@ -86,7 +91,8 @@ func (e *exam) checkRoles(ctx context.Context) {
 func (e *exam) checkLedger(status wire.FleetStatus) {
 	switch {
 	case status.Ledger == nil: // A status has it only after a barrier.
-		e.found(Ledger, Failed, "a write to it could not be confirmed", "check that JetStream has a quorum, and that its disk and its storage limit are not full")
+		e.found(Ledger, Failed, "a write to it could not be confirmed",
+			"check that JetStream has a quorum, and that its disk and its storage limit are not full")
 	case status.Stale && status.Roles[wire.ServicePresence].Live:
 		e.found(Ledger, Warning, "it takes writes, but presence is not listening, so no silence counts",
 			"if that lasts, see whether presence is starved, and whether JetStream has room for its stream")
@@ -106,13 +112,16 @@ func (e *exam) checkReplicas() {
 		return
 	}
 	if ledger.Replicas < 3 {
-		e.found(Replicas, Failed, fmt.Sprintf("the ledger has %d in a cluster, so it stops with one server", ledger.Replicas), "restart the services with --replicas 3")
+		e.found(Replicas, Failed, fmt.Sprintf("the ledger has %d in a cluster, so it stops with one server",
+			ledger.Replicas), "restart the services with --replicas 3")
 	}
 	for _, server := range ledger.Servers {
 		if e.meshWarns(fmt.Sprintf("server %q, which has a replica", server.Name)) != "" {
-			e.found(Replicas, Failed, fmt.Sprintf("server %q is offline, so the fleet may not outlive another fault", server.Name), "start it; it catches up by itself")
+			e.found(Replicas, Failed, fmt.Sprintf("server %q is offline, so the fleet may not outlive another fault",
+				server.Name), "start it; it catches up by itself")
 		} else if !server.Current && server.Lag > farBehind {
-			e.found(Replicas, Warning, fmt.Sprintf("server %q is %d writes behind", server.Name, server.Lag), "restart no other server until it has caught up")
+			e.found(Replicas, Warning, fmt.Sprintf("server %q is %d writes behind", server.Name, server.Lag),
+				"restart no other server until it has caught up")
 		}
 	}
 	if len(e.findings) == before {

@@ -19,7 +19,8 @@ func (e *exam) readMonitors(ctx context.Context) {
 	for _, monitor := range e.Monitors {
 		server, err := ask(ctx, e, func(ctx context.Context) (varz.Server, error) { return varz.Read(ctx, monitor) })
 		if err != nil {
-			e.found(Monitor, Failed, err.Error(), "start that server, or correct --nats-monitor to the address that `http` has in its configuration")
+			e.found(Monitor, Failed, err.Error(),
+				"start that server, or correct --nats-monitor to the address that `http` has in its configuration")
 			continue
 		}
 		e.servers = append(e.servers, *server)
@@ -35,7 +36,9 @@ func (e *exam) checkSync() {
 		if name := server.reply.Name; server.reply.JetStream.Config.SyncAlways {
 			e.ok(Sync, "server %q syncs every write", name)
 		} else {
-			e.found(Sync, Failed, fmt.Sprintf("server %q does not sync every write, so a power cut can lose what it acknowledged", name), syncAlways)
+			e.found(Sync, Failed,
+				fmt.Sprintf("server %q does not sync every write, so a power cut can lose what it acknowledged", name),
+				syncAlways)
 		}
 	}
 	switch {
@@ -79,7 +82,8 @@ func (e *exam) checkClocks() {
 			skew, way = asked.Sub(theirs), "behind"
 		}
 		if skew > maxSkew {
-			e.found(Clock, Failed, fmt.Sprintf("the clock of %s is %v %s this machine's", whose, skew.Round(time.Second), way),
+			e.found(Clock, Failed,
+				fmt.Sprintf("the clock of %s is %v %s this machine's", whose, skew.Round(time.Second), way),
 				"run NTP on both; sessions' lifetimes, work's timeouts and credentials' expiry go by the wall clock")
 		}
 	}

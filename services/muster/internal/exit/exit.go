@@ -48,11 +48,13 @@ func For(err error) Code {
 		return OK
 	case errors.Is(err, muster.ErrHeld), errors.Is(err, muster.ErrClaimed):
 		return Held
-	case errors.Is(err, muster.ErrFrozen), errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrPermissionViolation):
+	case errors.Is(err, muster.ErrFrozen), errors.Is(err, nats.ErrAuthorization),
+		errors.Is(err, nats.ErrPermissionViolation):
 		return Denied
 	case errors.Is(err, muster.ErrUnavailable):
 		return NoMesh
-	case errors.Is(err, muster.ErrInvalid), errors.Is(err, muster.ErrTooLarge), errors.Is(err, muster.ErrNoSession), errors.Is(err, muster.ErrNoAttempt):
+	case errors.Is(err, muster.ErrInvalid), errors.Is(err, muster.ErrTooLarge), errors.Is(err, muster.ErrNoSession),
+		errors.Is(err, muster.ErrNoAttempt):
 		return Usage
 	}
 	return Failed

@@ -83,9 +83,9 @@ func (s *schemas) shapesPage() *page {
 		"A `?` marks an optional field.")
 	p.say("## fact")
 	p.table([]string{"Field", "Type", "Meaning"}, s.fieldRows(s.described(reflect.TypeFor[wire.Fact]())))
-	byName := func(a, b *definition) int { return cmp.Compare(a.name, b.name) }
+	byName := func(a, b *definition) int { return cmp.Compare(a.heading, b.heading) }
 	for _, d := range slices.SortedFunc(maps.Values(s.defined), byName) {
-		p.say("## %s", d.name)
+		p.say("## %s", d.heading)
 		if d.schema.Type == "object" {
 			p.say("%s", d.schema.Description)
 			p.table([]string{"Field", "Type", "Meaning"}, s.fieldRows(d.schema))
@@ -122,7 +122,7 @@ func (s *schemas) typeOf(name string, schema *jsonschema.Schema) string {
 	parts := []string{cmp.Or(schema.Type, "any JSON")}
 	switch d := s.defined[schema.Ref]; {
 	case d != nil:
-		parts[0] = fmt.Sprintf("[%s](shapes.md#%[1]s)", d.name)
+		parts[0] = fmt.Sprintf("[%s](shapes.md#%[1]s)", d.heading)
 	case schema.Ref != "":
 		parts[0] = "[fact](shapes.md#fact)"
 	case schema.Items != nil:
@@ -212,7 +212,8 @@ var limitName = regexp.MustCompile(`^(Max|Min|Kept)[A-Z]|^[A-Z].*Within$`)
 
 func (s *schemas) limitsPage() *page {
 	p := newPage("Limits", "Each is a constant of `pkg/wire`. [Endpoints](endpoints.md) gives the bounds of each "+
-		"field. Sizes are in bytes of UTF-8; work and mail measure text as JSON, so a quote or a line end counts twice. "+
+		"field. Sizes are in bytes of UTF-8; work and mail measure text as JSON, "+
+		"so a quote or a line end counts twice. "+
 		"Too much text or too long a list is `too_large`; a name, a number or a duration out of range is `invalid`.")
 	var rows [][]string
 	for _, c := range s.constants {

@@ -22,9 +22,10 @@ const given, sent side = true, false
 
 // definition is a schema that others refer to.
 type definition struct {
-	file, name string
-	goType     reflect.Type
-	schema     *jsonschema.Schema
+	// name is unique in its file, and heading among all files.
+	file, name, heading string
+	goType              reflect.Type
+	schema              *jsonschema.Schema
 }
 
 func (d *definition) ref() string { return d.file + "#/$defs/" + d.name }
@@ -131,7 +132,7 @@ func (s *schemas) define(t reflect.Type, from side) *definition {
 	if from == given && (isObject || !maps.Equal(o, s.typeOptions(t, sent))) {
 		name = "given_" + name
 	}
-	d := &definition{file: s.fileOf(t, isObject), name: cmp.Or(o["name"], name), goType: t}
+	d := &definition{file: s.fileOf(t, isObject), name: cmp.Or(o["name"], name), heading: name, goType: t}
 	if known := s.defined[d.ref()]; known != nil {
 		return known
 	}
@@ -140,7 +141,9 @@ func (s *schemas) define(t reflect.Type, from side) *definition {
 	case isObject:
 		d.schema = s.object(t, from)
 	case t.Kind() == reflect.Struct:
-		d.schema = &jsonschema.Schema{Type: "string", Format: "date-time", Pattern: "Z$", Description: "RFC 3339, in UTC."}
+		d.schema = &jsonschema.Schema{
+			Type: "string", Format: "date-time", Pattern: "Z$", Description: "RFC 3339, in UTC.",
+		}
 		return d
 	default:
 		d.schema = s.plain(t, from, o)
@@ -149,7 +152,7 @@ func (s *schemas) define(t reflect.Type, from side) *definition {
 	d.schema.Description = s.describe(s.of(t.Name()))
 	for _, line := range s.of(t.Name()).directives["variant"] {
 		name, text, _ := strings.Cut(line, " ")
-		variant := &definition{file: d.file, name: name, schema: s.parseRules(text)[0]}
+		variant := &definition{file: d.file, name: name, heading: name, schema: s.parseRules(text)[0]}
 		variant.schema.Ref = d.ref()
 		s.defined[variant.ref()], s.variants[name] = variant, variant.ref()
 	}

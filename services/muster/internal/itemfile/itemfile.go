@@ -63,7 +63,8 @@ func (f *File) Locate(err error) error {
 		return err
 	}
 	located := *refusal
-	located.Message = fmt.Sprintf("%s, line %d: %s; nothing was added", f.Name, f.lines[*refusal.Index], refusal.Message)
+	located.Message = fmt.Sprintf("%s, line %d: %s; nothing was added", f.Name, f.lines[*refusal.Index],
+		refusal.Message)
 	return &located
 }
 
@@ -83,7 +84,10 @@ func (l *line) Check() error {
 func parse(text []byte, defaults wire.ItemSpec) (wire.ItemSpec, error) {
 	// Decoding writes through pointers and into lists, so each line needs its own.
 	l := line{defaults}
-	l.After, l.MaxFailures, l.Backoff, l.Cost = slices.Clone(l.After), clone(l.MaxFailures), clone(l.Backoff), clone(l.Cost)
+	l.After = slices.Clone(l.After)
+	l.MaxFailures = clone(l.MaxFailures)
+	l.Backoff = clone(l.Backoff)
+	l.Cost = clone(l.Cost)
 	if !utf8.Valid(text) {
 		return l.ItemSpec, wire.Errorf(wire.CodeInvalid, "it is not UTF-8; save the file as UTF-8")
 	}

@@ -17,8 +17,10 @@ import (
 // Handler serves the metrics. Each name starts with muster_, and each series has the fleet as a label.
 func Handler(fleet wire.Fleet, meter *mesh.Meter) http.Handler {
 	registry := prometheus.NewRegistry()
-	prometheus.WrapRegistererWithPrefix("muster_", prometheus.WrapRegistererWith(prometheus.Labels{"fleet": string(fleet)}, registry)).MustRegister(
-		collector{meter}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	prometheus.WrapRegistererWithPrefix("muster_",
+		prometheus.WrapRegistererWith(prometheus.Labels{"fleet": string(fleet)}, registry)).MustRegister(
+		collector{meter}, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 32})
 }
 
@@ -29,12 +31,15 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	r, s, built := c.meter.Read(context.Background()), scrape(out), build.Read()
-	s <- prometheus.MustNewConstMetric(prometheus.NewDesc("build_info", "Always 1; the labels say which build this is.", nil,
-		prometheus.Labels{"version": built.Version, "revision": built.Revision, "goversion": built.Go}), prometheus.GaugeValue, 1)
+	s <- prometheus.MustNewConstMetric(prometheus.NewDesc("build_info",
+		"Always 1; the labels say which build this is.", nil,
+		prometheus.Labels{"version": built.Version, "revision": built.Revision, "goversion": built.Go}),
+		prometheus.GaugeValue, 1)
 	s.gauge("connected", "Whether this process is connected to NATS.", truth(r.Connected))
 	s.gauge("loaded", "Whether this process has read the ledger.", truth(r.Census != nil))
 	for service, held := range r.Held {
-		s.gauge("role_held", "Whether this process's copy of a service is the one that serves.", truth(held), "service", string(service))
+		s.gauge("role_held", "Whether this process's copy of a service is the one that serves.", truth(held),
+			"service", string(service))
 	}
 	s.tally(r.Tally)
 	if r.Census != nil {
@@ -43,13 +48,15 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if r.Census != nil && r.Connected {
 		s.roles(r.Roles)
 		s.gauge("presence_listening", "Whether silence is being counted.", truth(r.Listening))
-		s.gauge("ledger_available", "Whether JetStream answers for the ledger, and no write to it is stuck.", truth(r.Ledger != nil && !r.Stuck))
+		s.gauge("ledger_available", "Whether JetStream answers for the ledger, and no write to it is stuck.",
+			truth(r.Ledger != nil && !r.Stuck))
 	}
 	if l := r.Ledger; l != nil {
 		s.gauge("ledger_bytes", "Size of the ledger on each replica.", float64(l.Bytes))
 		s.gauge("ledger_lag_frames", "Frames that this process has yet to read.", float64(l.Unread))
 		s.gauge("ledger_replicas", "Servers that should store the ledger.", float64(l.Replicas))
-		s.gauge("ledger_replicas_online", "Servers that store the ledger and are in touch with its leader.", float64(l.Online))
+		s.gauge("ledger_replicas_online", "Servers that store the ledger and are in touch with its leader.",
+			float64(l.Online))
 	}
 }
 
@@ -96,10 +103,12 @@ func (s scrape) roles(roles map[wire.Service]wire.RoleStatus) {
 	for _, service := range wire.Services() {
 		// Only leases knows who renews a role, so without it the others are unknown.
 		if roles != nil || service == wire.ServiceLeases {
-			s.gauge("role_vacant", "Whether no copy of a service is serving.", truth(!roles[service].Live), "service", string(service))
+			s.gauge("role_vacant", "Whether no copy of a service is serving.", truth(!roles[service].Live), "service",
+				string(service))
 		}
 		if roles[service].Live {
-			s.gauge("role_lag_facts", "Facts that a role's holder had yet to read when it last renewed.", float64(roles[service].Lag), "service", string(service))
+			s.gauge("role_lag_facts", "Facts that a role's holder had yet to read when it last renewed.",
+				float64(roles[service].Lag), "service", string(service))
 		}
 	}
 }

@@ -19,7 +19,8 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 	rows := []row{{"RAISED", "AGENT", "SESSION", "KIND", "SUPPRESSED", "DETAIL"}}
 	for _, alarm := range reply.Alarms {
 		rows = append(rows, row{
-			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank), string(alarm.Kind),
+			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank),
+			string(alarm.Kind),
 			strconv.Itoa(alarm.Suppressed), clip(alarm.Detail, 2*textWidth),
 		})
 	}

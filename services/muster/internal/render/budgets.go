@@ -32,7 +32,8 @@ func BudgetWarning(b *wire.Budget) string {
 	if b == nil || b.Level == wire.BudgetOK {
 		return ""
 	}
-	spent, left := fmt.Sprintf("agent %s has spent %d of its %d units", b.Agent, b.Spent, b.Units), roughly(time.Until(b.ResetsAt))
+	spent, left := fmt.Sprintf("agent %s has spent %d of its %d units", b.Agent, b.Spent, b.Units),
+		roughly(time.Until(b.ResetsAt))
 	if b.Level == wire.BudgetExhausted {
 		return fmt.Sprintf("budget exhausted: %s, and gets no new work for %s", spent, left)
 	}

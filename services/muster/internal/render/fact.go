@@ -117,7 +117,8 @@ func itemDetail(happened wire.FactType, item wire.Item) string {
 	var news string
 	if len(item.Attempts) > 0 && happened != wire.FactWorkForgotten {
 		last := item.Attempts[len(item.Attempts)-1]
-		news = join(": ", join(" ", fmt.Sprintf("attempt %d", last.Number), string(last.Outcome)), clip(last.Note, textWidth/2))
+		news = join(": ", join(" ", fmt.Sprintf("attempt %d", last.Number), string(last.Outcome)),
+			clip(last.Note, textWidth/2))
 	}
 	return item.ID.Short() + " " + titled(join(", after ", prefixed("for ", string(item.WaitingFor)), news), item.Title)
 }

@@ -84,7 +84,10 @@ func (s *Screen) RecordWritten(reply wire.RecordReply) {
 func (s *Screen) leaseTable(leases []wire.Lease) {
 	rows := []row{{"FENCE", "AGENT", "SESSION", "GRANTED", "RESOURCES"}}
 	for _, lease := range leases {
-		rows = append(rows, row{lease.Fence.String(), string(lease.Agent), lease.Session.Short(), s.ago(lease.GrantedAt), some(lease.Resources, 10)})
+		rows = append(rows, row{
+			lease.Fence.String(), string(lease.Agent), lease.Session.Short(), s.ago(lease.GrantedAt),
+			some(lease.Resources, 10),
+		})
 	}
 	s.table(rows)
 }

@@ -22,8 +22,10 @@ func (s *Screen) Items(list wire.Items) {
 			last = item.Attempts[len(item.Attempts)-1]
 		}
 		rows = append(rows, row{
-			item.ID.Short(), join(":", string(item.State), string(item.WaitingFor)), string(item.Queue), strconv.Itoa(item.Priority),
-			strconv.Itoa(last.Number), cmp.Or(string(last.Agent), blank), roughly(s.now.Sub(item.AddedAt)), clip(item.Title, textWidth),
+			item.ID.Short(), join(":", string(item.State), string(item.WaitingFor)), string(item.Queue),
+			strconv.Itoa(item.Priority),
+			strconv.Itoa(last.Number), cmp.Or(string(last.Agent), blank), roughly(s.now.Sub(item.AddedAt)),
+			clip(item.Title, textWidth),
 		})
 	}
 	s.table(rows)
@@ -48,7 +50,10 @@ func (s *Screen) Item(detail wire.ItemDetail) {
 	}
 	s.fields(
 		row{"Item", string(item.ID)}, row{"Title", item.Title}, row{"State", Standing(item)},
-		row{"Queue", join(", ", string(item.Queue), fmt.Sprintf("priority %d", item.Priority), prefixed("only for ", string(item.Assignee)))},
+		row{
+			"Queue", join(", ", string(item.Queue), fmt.Sprintf("priority %d", item.Priority),
+				prefixed("only for ", string(item.Assignee))),
+		},
 		row{"Added", s.stamp(item.AddedAt) + " by " + cmp.Or(string(item.AddedBy), "an operator")},
 		row{"Key", item.Key}, row{"Revision", string(item.Revision)}, row{"Needs", some(needs, 10)},
 		row{"Limits", limits(item)}, row{"ETag", string(item.ETag)}, row{"Body", item.Body}, row{"Result", item.Result},
@@ -80,7 +85,8 @@ func (s *Screen) fields(fields ...row) {
 }
 
 func limits(item wire.Item) string {
-	text := fmt.Sprintf("%d of %s, backoff %s, cost %d", item.Failures, count(item.MaxFailures, "failure"), millis(item.Backoff), item.Cost)
+	text := fmt.Sprintf("%d of %s, backoff %s, cost %d", item.Failures, count(item.MaxFailures, "failure"),
+		millis(item.Backoff), item.Cost)
 	if item.Timeout > 0 {
 		text += ", " + millis(item.Timeout) + " for each attempt"
 	}
@@ -94,7 +100,8 @@ func (s *Screen) attempts(attempts []wire.Attempt) {
 	rows := []row{{"ATTEMPT", "AGENT", "SESSION", "STARTED", "LASTED", "SPENT", "OUTCOME", "NOTE"}}
 	for _, a := range attempts {
 		rows = append(rows, row{
-			strconv.Itoa(a.Number), string(a.Agent), a.Session.Short(), s.stamp(a.StartedAt), roughly(cmp.Or(a.EndedAt, s.now).Sub(a.StartedAt)),
+			strconv.Itoa(a.Number), string(a.Agent), a.Session.Short(), s.stamp(a.StartedAt),
+			roughly(cmp.Or(a.EndedAt, s.now).Sub(a.StartedAt)),
 			strconv.FormatInt(a.Spent, 10), cmp.Or(string(a.Outcome), "running"), clip(a.Note, 2*textWidth),
 		})
 	}
@@ -103,11 +110,16 @@ func (s *Screen) attempts(attempts []wire.Attempt) {
 
 func (s *Screen) handoff(h wire.Handoff) {
 	fields := []row{
-		{"Handoff", fmt.Sprintf("by %s in attempt %d", h.Agent, h.Attempt) + prefixed(", at revision ", string(h.Revision))},
+		{
+			"Handoff",
+			fmt.Sprintf("by %s in attempt %d", h.Agent, h.Attempt) + prefixed(", at revision ", string(h.Revision)),
+		},
 		{"Progress", h.Progress},
 	}
 	for _, e := range h.Evidence {
-		fields = append(fields, row{"Evidence", fmt.Sprintf("%s (attempt %d%s)", e.Text, e.Attempt, prefixed(", at ", string(e.Revision)))})
+		fields = append(fields, row{
+			"Evidence", fmt.Sprintf("%s (attempt %d%s)", e.Text, e.Attempt, prefixed(", at ", string(e.Revision))),
+		})
 	}
 	s.gap()
 	s.fields(append(fields, row{"Then", h.Next})...)
@@ -117,7 +129,8 @@ func (s *Screen) gates(gates []wire.Gate) {
 	rows := []row{{"GATE", "STATE", "REVISION", "BY", "QUESTION"}}
 	for _, g := range gates {
 		rows = append(rows, row{
-			string(g.Stage), string(g.State), cmp.Or(string(g.Revision), blank), cmp.Or(g.By, blank), join(" ", g.Question, prefixed("Answer: ", g.Note)),
+			string(g.Stage), string(g.State), cmp.Or(string(g.Revision), blank), cmp.Or(g.By, blank),
+			join(" ", g.Question, prefixed("Answer: ", g.Note)),
 		})
 	}
 	s.section(rows)

@@ -20,8 +20,10 @@ func when(condition bool, word string) string {
 
 // remarks lists what is unusual about a message.
 func remarks(m *wire.Message) string {
-	return join(", ", prefixed("reply to ", m.ReplyTo.Short()), when(m.Failed, "failed"), when(m.FYI && m.ReplyTo == "", "fyi"),
-		when(m.Redelivery, "redelivery"), when(m.Overdue && m.State != wire.MessageClosed, "overdue"), when(m.Reply != "", "answered"))
+	return join(", ", prefixed("reply to ", m.ReplyTo.Short()), when(m.Failed, "failed"),
+		when(m.FYI && m.ReplyTo == "", "fyi"),
+		when(m.Redelivery, "redelivery"), when(m.Overdue &&
+			m.State != wire.MessageClosed, "overdue"), when(m.Reply != "", "answered"))
 }
 
 // messageDetail describes the state of a fact about a message.
@@ -38,7 +40,8 @@ func (s *Screen) Messages(list wire.Messages) {
 	rows := []row{{"MESSAGE", "FROM", "TO", "STATE", "SENT", "NOTES", "TEXT"}}
 	for _, m := range list.Messages {
 		rows = append(rows, row{
-			m.ID.Short(), party(m.From), party(m.To), string(m.State), s.ago(m.SentAt), cmp.Or(remarks(&m.Message), blank),
+			m.ID.Short(), party(m.From), party(m.To), string(m.State), s.ago(m.SentAt),
+			cmp.Or(remarks(&m.Message), blank),
 			clip(strings.Join(strings.Fields(m.Text), " "), textWidth/2),
 		})
 	}
@@ -47,7 +50,8 @@ func (s *Screen) Messages(list wire.Messages) {
 
 // Letter shows a message as it arrives. Its text is indented, so that it cannot pass for the heading of another.
 func (s *Screen) Letter(letter wire.Letter) {
-	s.Line("%s", join(", ", "Message "+letter.ID.Short()+" from "+party(letter.From)+" to "+party(letter.To), s.stamp(letter.SentAt), remarks(&letter.Message)))
+	s.Line("%s", join(", ", "Message "+letter.ID.Short()+" from "+party(letter.From)+" to "+party(letter.To),
+		s.stamp(letter.SentAt), remarks(&letter.Message)))
 	s.messageText("    ", letter.Text)
 }
 

@@ -33,7 +33,8 @@ func (s *Screen) monitorTable(heading string, monitors []wire.Monitor) {
 			state += ",replan"
 		}
 		rows = append(rows, row{
-			m.Item.Short(), state, cmp.Or(string(m.Revision), blank), strconv.Itoa(m.Unchanged), due, join("; ", clip(m.Target, textWidth), observed(m)),
+			m.Item.Short(), state, cmp.Or(string(m.Revision), blank), strconv.Itoa(m.Unchanged), due,
+			join("; ", clip(m.Target, textWidth), observed(m)),
 		})
 	}
 	s.table(rows)

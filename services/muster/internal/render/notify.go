@@ -36,13 +36,18 @@ func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 	for _, w := range status.Webhooks {
 		if aside := w.SetAside; aside != nil {
 			last := s.ago(aside.At) + ": " + refused(*aside)
-			rows = append(rows, row{string(w.Name), strconv.Itoa(aside.Notifications), strconv.Itoa(aside.Alarms), last})
+			rows = append(rows, row{
+				string(w.Name), strconv.Itoa(aside.Notifications), strconv.Itoa(aside.Alarms), last,
+			})
 		}
 	}
 	s.section(rows)
 	rows = []row{{"MUTED AGENT", "KIND", "UNTIL", "DETAIL"}}
 	for _, m := range status.Mutes {
-		rows = append(rows, row{cmp.Or(string(m.Agent), "*"), cmp.Or(string(m.Kind), "*"), s.stamp(m.Until), join(": ", prefixed("by ", m.By), clip(m.Note, textWidth))})
+		rows = append(rows, row{
+			cmp.Or(string(m.Agent), "*"), cmp.Or(string(m.Kind), "*"), s.stamp(m.Until),
+			join(": ", prefixed("by ", m.By), clip(m.Note, textWidth)),
+		})
 	}
 	s.section(rows)
 }
@@ -51,7 +56,8 @@ func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 func (s *Screen) Muted(reply wire.MuteReply) {
 	m := reply.Mute
 	s.Line("Muted %s until %s. Lift it with: muster unmute%s%s",
-		muteScope(m.MuteScope), s.stamp(m.Until), prefixed(" --agent ", string(m.Agent)), prefixed(" --kind ", string(m.Kind)))
+		muteScope(m.MuteScope), s.stamp(m.Until), prefixed(" --agent ", string(m.Agent)),
+		prefixed(" --kind ", string(m.Kind)))
 }
 
 // Unmuted says what was lifted.

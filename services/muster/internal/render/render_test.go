@@ -30,16 +30,21 @@ func expect(t *testing.T, got, want string) {
 }
 
 func session(name string, parent wire.SessionID) wire.Session {
-	return wire.Session{ID: wire.SessionID(name), Agent: wire.Agent(name), Parent: parent, Status: wire.StatusIdle, StartedAt: noon.Add(-90 * time.Second)}
+	return wire.Session{
+		ID: wire.SessionID(name), Agent: wire.Agent(name), Parent: parent, Status: wire.StatusIdle,
+		StartedAt: noon.Add(-90 * time.Second),
+	}
 }
 
 func TestRosterDrawsEachSessionUnderItsParent(t *testing.T) {
 	lead := session("lead", "")
 	lead.Title, lead.Note, lead.LastBeatAt, lead.Expiring = "ship", "step 2", noon.Add(-3*time.Second), true
 	roster := wire.Snapshot{
-		Sessions: []wire.Session{lead, session("one", "lead"), session("orphan", "gone"), session("two", "lead"), session("deep", "one")},
-		Leases:   []wire.Lease{{Session: "two", Resources: []wire.Resource{"a", "b", "c", "d", "e"}}},
-		Claims:   []wire.Claim{{Agent: "away", Resource: "docs", At: noon.Add(-26 * time.Hour)}},
+		Sessions: []wire.Session{
+			lead, session("one", "lead"), session("orphan", "gone"), session("two", "lead"), session("deep", "one"),
+		},
+		Leases: []wire.Lease{{Session: "two", Resources: []wire.Resource{"a", "b", "c", "d", "e"}}},
+		Claims: []wire.Claim{{Agent: "away", Resource: "docs", At: noon.Add(-26 * time.Hour)}},
 	}
 	expect(t, drawn(t, func(s *Screen) { s.Roster(roster, "") }), `
 AGENT       SESSION  STATUS         AGE    LAST BEAT  HOLDS             DOING
@@ -57,7 +62,9 @@ away   1d2h ago  docs
 func TestRosterOfAFleetWithWorkShowsEachSessionsItem(t *testing.T) {
 	busy := session("busy", "")
 	busy.Item, busy.Retiring = "0000-4b8df2bb", &wire.Retirement{}
-	roster := wire.Snapshot{Sessions: []wire.Session{busy, session("free", "")}, Work: wire.WorkCounts{Running: 1, Done: 4}}
+	roster := wire.Snapshot{
+		Sessions: []wire.Session{busy, session("free", "")}, Work: wire.WorkCounts{Running: 1, Done: 4},
+	}
 	expect(t, drawn(t, func(s *Screen) { s.Roster(roster, "") }), `
 AGENT  SESSION  STATUS         AGE    LAST BEAT  HOLDS  ITEM      DOING
 busy   busy     idle,retiring  1m30s  -          -      4b8df2bb
@@ -92,8 +99,10 @@ func TestEveryStaleAnswerSaysSoFirst(t *testing.T) {
 func TestStatusShowsWhatIsAiling(t *testing.T) {
 	status := wire.FleetStatus{
 		Life: "l1", Settings: wire.DefaultSettings(), Counts: wire.Counts{Agents: 1},
-		Work:  wire.WorkCounts{Ready: 3, Waiting: 2, Failed: 1, Gates: 2, UnknownEffects: 1},
-		Roles: map[wire.Service]wire.RoleStatus{"sweeper": {Role: wire.Role{Instance: "box", Fence: 7, GrantedAt: noon}, Lag: 12}},
+		Work: wire.WorkCounts{Ready: 3, Waiting: 2, Failed: 1, Gates: 2, UnknownEffects: 1},
+		Roles: map[wire.Service]wire.RoleStatus{
+			"sweeper": {Role: wire.Role{Instance: "box", Fence: 7, GrantedAt: noon}, Lag: 12},
+		},
 		Ledger: &wire.LedgerStatus{Head: 40, Bytes: 3 << 19, Replicas: 2, Servers: []wire.ServerStatus{
 			{Name: "n1", Leader: true}, {Name: "n2", Lag: 5},
 		}},

@@ -18,10 +18,14 @@ func (s *Screen) Status(status wire.FleetStatus, fleet wire.Fleet) {
 	counts := status.Counts
 	s.table([]row{
 		{"Fleet", fmt.Sprintf("%s (life %s)", fleet, status.Life)},
-		{"Has", join(", ", count(counts.Agents, "agent"), count(counts.Sessions, "live session"), count(counts.Leases, "lease"),
+		{"Has", join(", ", count(counts.Agents, "agent"), count(counts.Sessions, "live session"),
+			count(counts.Leases, "lease"),
 			count(counts.Claims, "claim"), count(counts.Records, "record"), count(counts.Edges, "edge"))},
 		{"Work", workSummary(status.Work)},
-		{"Beats", fmt.Sprintf("every %s; abandoned after %d are missed", millis(status.Settings.Interval), status.Settings.MissedBeats)},
+		{
+			"Beats", fmt.Sprintf("every %s; abandoned after %d are missed", millis(status.Settings.Interval),
+				status.Settings.MissedBeats),
+		},
 		{"Ledger", ledgerSummary(status.Ledger)},
 	})
 	s.roles(status.Roles)
@@ -51,7 +55,10 @@ func (s *Screen) roles(roles map[wire.Service]wire.RoleStatus) {
 		if role.Live {
 			state = "live"
 		}
-		rows = append(rows, row{string(service), state, strconv.FormatUint(role.Lag, 10), role.Fence.String(), s.ago(role.GrantedAt), role.Instance})
+		rows = append(rows, row{
+			string(service), state, strconv.FormatUint(role.Lag, 10), role.Fence.String(), s.ago(role.GrantedAt),
+			role.Instance,
+		})
 	}
 	s.section(rows)
 }
@@ -81,7 +88,10 @@ func (s *Screen) frozen(status wire.FleetStatus) {
 		if freeze.Tree {
 			scope = "with its descendants"
 		}
-		rows = append(rows, row{string(agent), s.ago(freeze.At), join(": ", join(", ", scope, prefixed("by ", freeze.By)), clip(freeze.Note, textWidth))})
+		rows = append(rows, row{
+			string(agent), s.ago(freeze.At),
+			join(": ", join(", ", scope, prefixed("by ", freeze.By)), clip(freeze.Note, textWidth)),
+		})
 	}
 	s.section(rows)
 }
@@ -104,7 +114,9 @@ func (s *Screen) Settings(reply wire.SettingsReply) {
 		if name == wire.QuotaBytes {
 			show = units.Size
 		}
-		rows = append(rows, row{string(name), show(*reply.Settings.AgentQuotas.Of(name)), show(*reply.Settings.FleetQuotas.Of(name))})
+		rows = append(rows, row{
+			string(name), show(*reply.Settings.AgentQuotas.Of(name)), show(*reply.Settings.FleetQuotas.Of(name)),
+		})
 	}
 	s.table(rows)
 }

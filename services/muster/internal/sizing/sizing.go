@@ -65,7 +65,9 @@ func Run(ctx context.Context, plan Plan) (result Result, err error) {
 		return result, err
 	}
 	defer conn.Close()
-	hosted, err := mesh.Start(mesh.Config{Fleet: config.Fleet, Server: config.Server, Creds: config.Creds, Access: config.Access, Replicas: plan.Replicas})
+	hosted, err := mesh.Start(mesh.Config{
+		Fleet: config.Fleet, Server: config.Server, Creds: config.Creds, Access: config.Access, Replicas: plan.Replicas,
+	})
 	if err != nil {
 		return result, err
 	}
@@ -128,7 +130,9 @@ func remove(ctx context.Context, conn *nats.Conn, fleet wire.Fleet) error {
 		names = append(names, name)
 	}
 	err = lister.Err()
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, string(fleet)) }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool {
+		return !strings.Contains(name, string(fleet))
+	}) {
 		err = errors.Join(err, js.DeleteStream(ctx, name))
 	}
 	if err != nil {

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-const secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private)[_-]?key|authorization)(?:[_-]?key)?`
+const secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credential|` +
+	`(?:api|access|private)[_-]?key|authorization)(?:[_-]?key)?`
 
 var (
 	secretFlag = regexp.MustCompile(`(?i)^--?` + secretName + `$`)

@@ -17,7 +17,9 @@ func TestDurationsReadBackExactly(t *testing.T) {
 }
 
 func TestSizesReadBackExactly(t *testing.T) {
-	for text, size := range map[string]int64{"0B": 0, "1025B": 1025, "1536MiB": 1536 << 20, "2GiB": 2 << 30, "1024TiB": 1 << 50} {
+	for text, size := range map[string]int64{
+		"0B": 0, "1025B": 1025, "1536MiB": 1536 << 20, "2GiB": 2 << 30, "1024TiB": 1 << 50,
+	} {
 		if got, err := ParseSize(text); err != nil || got != size || Size(size) != text {
 			t.Errorf("%q reads as %v, %v; %v writes as %q", text, got, err, size, Size(size))
 		}

@@ -33,7 +33,8 @@ func Resource(dir, path string) wire.Resource {
 	if strings.HasPrefix(name, ".") { // As .git is.
 		name = filepath.Base(filepath.Dir(common))
 	}
-	return spell("repo/"+readable(strings.TrimSuffix(name, ".git"))+"-"+digest(common, 8), strings.TrimPrefix(path, root))
+	return spell("repo/"+readable(strings.TrimSuffix(name, ".git"))+"-"+digest(common, 8),
+		strings.TrimPrefix(path, root))
 }
 
 // Root returns the top of the worktree that dir is in, or outside any, dir itself.
@@ -135,7 +136,9 @@ func spell(prefix, path string) wire.Resource {
 
 // readable keeps what an agent's name may hold.
 func readable(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
 	name = strings.Join(words, "-")
 	return cmp.Or(strings.TrimSuffix(name[:min(len(name), 40)], "-"), "dir")
 }

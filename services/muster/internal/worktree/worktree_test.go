@@ -13,7 +13,8 @@ import (
 
 func shell(t *testing.T, script string) (dir string) {
 	t.Helper()
-	cmd := exec.Command("sh", "-ec", `g() { git -c user.name=t -c user.email=t@t -c protocol.file.allow=always "$@"; }; `+script)
+	cmd := exec.Command("sh", "-ec",
+		`g() { git -c user.name=t -c user.email=t@t -c protocol.file.allow=always "$@"; }; `+script)
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir}
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -33,7 +34,8 @@ func TestAFileHasOneNameHoweverItIsReached(t *testing.T) {
 		t.Fatalf("it is named %q", want)
 	}
 	for _, way := range [][2]string{
-		{"second", "src/new.go"}, {"second/src", "./new.go"}, {"link", "new.go"}, {"My Shop/.trees/third", "src/new.go"},
+		{"second", "src/new.go"}, {"second/src", "./new.go"}, {"link", "new.go"},
+		{"My Shop/.trees/third", "src/new.go"},
 		{"My Shop", "dangling"}, {"second/src", "../src//new.go"}, {"lib", filepath.Join(dir, "second/src/new.go")},
 	} {
 		if got := Resource(filepath.Join(dir, way[0]), way[1]); got != want {
@@ -63,14 +65,18 @@ func TestEveryPathIsAResourceOfItsOwn(t *testing.T) {
 	t.Parallel()
 	dir, long := t.TempDir(), strings.Repeat("é/", 300)
 	seen, root := map[wire.Resource]string{}, Resource(dir, ".")
-	for _, path := range []string{"a*", "a%2A", "a\xff", "a\xfe", "a\ufffd", "a\nb", "[id] x", long + "a", long + "b", strings.Repeat("*", 250)} {
+	for _, path := range []string{
+		"a*", "a%2A", "a\xff", "a\xfe", "a\ufffd", "a\nb", "[id] x", long + "a", long + "b", strings.Repeat("*", 250),
+	} {
 		got := Resource(dir, path)
-		if parsed, err := wire.ParseResource(string(got)); err != nil || parsed != got || !root.Covers(got) || seen[got] != "" {
+		if parsed, err := wire.ParseResource(string(got)); err != nil || parsed != got || !root.Covers(got) ||
+			seen[got] != "" {
 			t.Errorf("%q is %q (%v), as is %q", path, got, err, seen[got])
 		}
 		seen[got] = path
 	}
-	if name := Agent(filepath.Join(dir, "_"+strings.Repeat("日本x", 30))); name.Check() != nil || !strings.HasPrefix(string(root), "file/") {
+	if name := Agent(filepath.Join(dir, "_"+strings.Repeat("日本x", 30))); name.Check() != nil ||
+		!strings.HasPrefix(string(root), "file/") {
 		t.Errorf("outside a repository, the agent is %q and the directory %q", name, root)
 	}
 }

@@ -25,7 +25,8 @@ func Capture(limit int, pass io.Writer, run func(*os.File) error) (start []byte,
 				over = true
 			default:
 			}
-			_ = reader.SetReadDeadline(time.Now().Add(time.Second)) // A process that could not be killed may keep the pipe open.
+			// A process that could not be killed may keep the pipe open.
+			_ = reader.SetReadDeadline(time.Now().Add(time.Second))
 			n, err := reader.Read(buffer)
 			if err != nil && (over || !errors.Is(err, os.ErrDeadlineExceeded)) {
 				return

@@ -127,7 +127,9 @@ func (p Program) Check() error {
 	if err := CheckSystem(); err != nil {
 		return err
 	}
-	refusal := &proc.StartError{Name: p.Args[0], Reason: "not an executable file; see chmod +x", Code: int(cannotExecute)}
+	refusal := &proc.StartError{
+		Name: p.Args[0], Reason: "not an executable file; see chmod +x", Code: int(cannotExecute),
+	}
 	switch _, err := exec.LookPath(p.Args[0]); {
 	case err == nil, errors.Is(err, exec.ErrDot):
 		return nil

@@ -55,7 +55,10 @@ func Attach(run *runs.Run, key Key) error {
 	}
 	defer func() { _ = conn.Close() }()
 	// The queue lets the key through even when the command has stopped reading a long paste.
-	v := &view{conn: conn, interactive: term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout), inputs: make(chan input, 1024)}
+	v := &view{
+		conn: conn, interactive: term.IsTerminal(syscall.Stdin) &&
+			term.IsTerminal(syscall.Stdout), inputs: make(chan input, 1024),
+	}
 	if term.IsTerminal(syscall.Stdin) {
 		logpipe.Say("attached to %s; detach with %v", run.Agent, key)
 	}

@@ -29,7 +29,10 @@ func (k Key) String() string { return fmt.Sprintf("Ctrl-%c", k|0x40) }
 // the key as kitty and xterm send it to programs that ask for their richer encodings.
 func (k Key) cut(input []byte) (before []byte, found bool) {
 	code := strings.ToLower(string(rune(k | 0x40)))[0]
-	for _, form := range []string{string(rune(k)), fmt.Sprintf("\x1b[%d;5u", code), fmt.Sprintf("\x1b[%d;5:1u", code), fmt.Sprintf("\x1b[27;5;%d~", code)} {
+	for _, form := range []string{
+		string(rune(k)), fmt.Sprintf("\x1b[%d;5u", code), fmt.Sprintf("\x1b[%d;5:1u", code),
+		fmt.Sprintf("\x1b[27;5;%d~", code),
+	} {
 		if at := bytes.Index(input, []byte(form)); at >= 0 {
 			input, found = input[:at], true
 		}

@@ -43,7 +43,9 @@ type failure struct {
 
 func failureOf(err error) *failure {
 	refusal, _ := errors.AsType[*wire.Error](err)
-	return &failure{Code: exit.For(err), Message: err.Error(), Refusal: refusal, Unavailable: errors.Is(err, muster.ErrUnavailable)}
+	return &failure{
+		Code: exit.For(err), Message: err.Error(), Refusal: refusal, Unavailable: errors.Is(err, muster.ErrUnavailable),
+	}
 }
 
 func (f *failure) Error() string { return f.Message }
@@ -95,7 +97,8 @@ func Launch() (wire.Session, error) {
 		switch err := decoder.Decode(&r); {
 		case err != nil:
 			said, _ := io.ReadAll(master) // It ends with an error on Linux.
-			return wire.Session{}, fmt.Errorf("the supervisor ended before the command started: %w\n%s", supervisor.Wait(), new(ansi.Texter).Text(said))
+			return wire.Session{}, fmt.Errorf("the supervisor ended before the command started: %w\n%s",
+				supervisor.Wait(), new(ansi.Texter).Text(said))
 		case r.Started != nil:
 			return *r.Started, nil
 		case r.Failed != nil:

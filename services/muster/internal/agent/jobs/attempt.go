@@ -116,5 +116,7 @@ func attemptOf(item wire.Item, a *muster.Attempt) wire.Attempt {
 }
 
 func endedItself(a wire.Attempt) bool {
-	return slices.Contains([]wire.Outcome{wire.OutcomeWaited, wire.OutcomeCompleted, wire.OutcomeFailed, wire.OutcomeReleased}, a.Outcome)
+	return slices.Contains([]wire.Outcome{
+		wire.OutcomeWaited, wire.OutcomeCompleted, wire.OutcomeFailed, wire.OutcomeReleased,
+	}, a.Outcome)
 }

@@ -44,7 +44,8 @@ type Effect struct {
 	Patience time.Duration
 }
 
-// Intent returns a command line as the intent of an effect. One that cannot be stored whole, or has a secret, is told from others by its hash.
+// Intent returns a command line as the intent of an effect. One that cannot be stored whole, or has a secret, is told
+// from others by its hash.
 func Intent(args []string) string {
 	line, shown := command.Line(args), command.Title(args)
 	if slices.Equal(args, text.Redact(args)) && utf8.ValidString(line) && wire.TextSize(line) <= wire.MaxIntentBytes {
@@ -193,7 +194,8 @@ func (t *taking) run(
 	return ended, wire.CutText(receipt, wire.MaxReceiptBytes), err
 }
 
-// printReceipt gives a script what the command printed. Only for a terminal is that another agent's text to be made safe.
+// printReceipt gives a script what the command printed. Only for a terminal is that another agent's
+// text to be made safe.
 func printReceipt(receipt string) error {
 	if receipt == "" {
 		return nil

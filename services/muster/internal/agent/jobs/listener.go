@@ -35,9 +35,11 @@ func (l listener) listen(ctx context.Context, handle func(context.Context, wire.
 			err = handle(ctx, letter)
 		}
 		switch {
-		case errors.Is(err, syscall.EPIPE): // Whoever read our output has left, and the message goes to the next listener.
+		// Whoever read our output has left, and the message goes to the next listener.
+		case errors.Is(err, syscall.EPIPE):
 			return nil
-		case errors.Is(err, muster.ErrConflict), errors.Is(err, muster.ErrNotFound): // Somebody else has taken it or closed it.
+		// Somebody else has taken it or closed it.
+		case errors.Is(err, muster.ErrConflict), errors.Is(err, muster.ErrNotFound):
 		case err != nil:
 			return err
 		}

@@ -39,7 +39,8 @@ func (o *Observer) read(ctx context.Context, s *Server, monitor wire.Monitor) (w
 		return wire.Reading{}, err
 	}
 	result, err := s.Execute(ctx, Job{Stdin: input.Bytes(), Capture: wire.MaxBodyBytes, Env: []string{
-		"MUSTER_MONITOR_ITEM=" + string(monitor.Item), "MUSTER_MONITOR_TARGET=" + monitor.Target, "MUSTER_MONITOR_REVISION=" + string(monitor.Revision),
+		"MUSTER_MONITOR_ITEM=" + string(monitor.Item), "MUSTER_MONITOR_TARGET=" + monitor.Target,
+		"MUSTER_MONITOR_REVISION=" + string(monitor.Revision),
 	}})
 	var found reading
 	switch {
@@ -57,13 +58,15 @@ func (o *Observer) read(ctx context.Context, s *Server, monitor wire.Monitor) (w
 		err = errors.New("the command printed no reading")
 	default:
 		if err = wire.ParseRequest(result.Output, &found); err != nil {
-			err = fmt.Errorf("the command's reading was refused: %s", strings.Replace(err.Error(), "the request", "it", 1))
+			err = fmt.Errorf("the command's reading was refused: %s",
+				strings.Replace(err.Error(), "the request", "it", 1))
 		}
 	}
 	return found.Reading, err
 }
 
-var errTooLong = fmt.Errorf("the observation is over %s; print a summary or a hash", units.Size(wire.MaxObservationBytes))
+var errTooLong = fmt.Errorf("the observation is over %s; print a summary or a hash",
+	units.Size(wire.MaxObservationBytes))
 
 type reading struct{ wire.Reading }
 

@@ -71,11 +71,16 @@ func (w *Worker) take(ctx context.Context, s *Server) (*muster.Attempt, error) {
 // idle reports whether the mesh says that there is nothing to take. An outage is not
 // idleness, and nor is a queue whose last item is on its way to this very session.
 func (w *Worker) idle(ctx context.Context, s *Server) bool {
-	if verdict, err := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: s.Agent, Queue: w.Queue}); err != nil || verdict.Run {
+	if verdict, err := s.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: s.Agent, Queue: w.Queue}); err != nil ||
+		verdict.Run {
 		return false
 	}
-	running, err := s.Client.Items(ctx, wire.ItemsRequest{Agent: s.Agent, States: []wire.ItemState{wire.ItemRunning}, Limit: new(wire.MaxListLimit)})
-	return err == nil && !slices.ContainsFunc(running.Items, func(item wire.Item) bool { return item.Current().Session == s.Session.ID() })
+	running, err := s.Client.Items(ctx, wire.ItemsRequest{
+		Agent: s.Agent, States: []wire.ItemState{wire.ItemRunning}, Limit: new(wire.MaxListLimit),
+	})
+	return err == nil && !slices.ContainsFunc(running.Items, func(item wire.Item) bool {
+		return item.Current().Session == s.Session.ID()
+	})
 }
 
 // checkBudget warns once of each level in each window.

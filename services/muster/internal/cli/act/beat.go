@@ -20,12 +20,14 @@ func beatCommand(g *base.Globals) *cobra.Command {
 		Example: `  muster beat --status blocked --note "waiting for review"`,
 		Args:    base.ExactArgs(0),
 	}
-	base.ParsedFlag(cmd, &status, "status", "`status`: starting, idle, working, blocked or done", func(s string) (wire.Status, error) {
-		return wire.Status(s), wire.Status(s).Check()
-	})
-	base.ParsedFlag(cmd, &note, "note", "`text` shown beside the status; \"\" clears it (default unchanged)", func(s string) (*string, error) {
-		return &s, nil
-	})
+	base.ParsedFlag(cmd, &status, "status", "`status`: starting, idle, working, blocked or done",
+		func(s string) (wire.Status, error) {
+			return wire.Status(s), wire.Status(s).Check()
+		})
+	base.ParsedFlag(cmd, &note, "note", "`text` shown beside the status; \"\" clears it (default unchanged)",
+		func(s string) (*string, error) {
+			return &s, nil
+		})
 	cobra.CheckErr(cmd.MarkFlagRequired("status"))
 	return base.ActorCommand(g, cmd, func(ctx context.Context, actor *muster.Actor) (wire.BeatReply, error) {
 		return wire.BeatReply{Live: true}, actor.Beat(ctx, status, note)

@@ -14,7 +14,8 @@ import (
 
 func leaseCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "lease", Short: "List, take and free a session's exclusive holds on resources"}
-	cmd.AddCommand(leaseLsCommand(g), leaseWhoCommand(g), leaseAcquireCommand(g), leaseReleaseCommand(g), leaseRevokeCommand(g))
+	cmd.AddCommand(leaseLsCommand(g), leaseWhoCommand(g), leaseAcquireCommand(g), leaseReleaseCommand(g),
+		leaseRevokeCommand(g))
 	return cmd
 }
 
@@ -56,7 +57,8 @@ change. To be stopped instead, use: muster run --lease RESOURCE`,
   muster lease release "$fence"`,
 		Args: base.ResourceArgs(&resources),
 	}
-	base.ParsedFlag(cmd, &wait, "wait", "wait in line for this `duration`, or \"forever\" (default not at all)", base.ParseWait)
+	base.ParsedFlag(cmd, &wait, "wait", "wait in line for this `duration`, or \"forever\" (default not at all)",
+		base.ParseWait)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		finding, cancel := in.Bound(ctx, 0)
 		defer cancel()

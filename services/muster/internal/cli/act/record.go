@@ -24,7 +24,9 @@ import (
 const maxValueInput = 16 * wire.MaxValueBytes
 
 func recordCommand(g *base.Globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "record", Short: "Read and write the small value that a lease's holder leaves for the next"}
+	cmd := &cobra.Command{
+		Use: "record", Short: "Read and write the small value that a lease's holder leaves for the next",
+	}
 	cmd.AddCommand(recordGetCommand(g), recordPutCommand(g))
 	return cmd
 }
@@ -68,8 +70,10 @@ VALUE is any JSON, or - to read it from standard input.`,
 			return err
 		}),
 	}
-	base.ParsedFlag(cmd, &fence, "fence", "`fence` of a lease that covers the resource (default $MUSTER_FENCE)", base.ParseFenceArg)
-	base.ParsedFlag(cmd, &write.IfVersion, "if-version", "write only if the record is at version `N`; 0 if it was never written", parseRecordVersion)
+	base.ParsedFlag(cmd, &fence, "fence", "`fence` of a lease that covers the resource (default $MUSTER_FENCE)",
+		base.ParseFenceArg)
+	base.ParsedFlag(cmd, &write.IfVersion, "if-version",
+		"write only if the record is at version `N`; 0 if it was never written", parseRecordVersion)
 	return base.ActorCommand(g, cmd, func(ctx context.Context, actor *muster.Actor) (wire.RecordReply, error) {
 		record, err := actor.PutRecord(ctx, fence, write)
 		return wire.RecordReply{Record: record}, err
@@ -79,7 +83,8 @@ VALUE is any JSON, or - to read it from standard input.`,
 func surroundingFence() (wire.Fence, error) {
 	value := os.Getenv("MUSTER_FENCE")
 	if value == "" {
-		return 0, errors.New("writing a record takes a lease; give its --fence, or run under: muster run --lease RESOURCE")
+		return 0, errors.New(
+			"writing a record takes a lease; give its --fence, or run under: muster run --lease RESOURCE")
 	}
 	fence, err := base.ParseFenceArg(value)
 	if err != nil {
@@ -112,7 +117,8 @@ func readRecordValue(arg string, stdin io.Reader) ([]byte, error) {
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, value); err != nil {
-		return nil, fmt.Errorf(`the value is not JSON (%w); give one value, and text in double quotes: '"like this"'`, err)
+		return nil, fmt.Errorf(`the value is not JSON (%w); give one value, and text in double quotes: '"like this"'`,
+			err)
 	}
 	return compact.Bytes(), nil
 }

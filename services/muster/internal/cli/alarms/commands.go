@@ -25,8 +25,11 @@ func Commands(g *base.Globals) []*cobra.Command {
   MUSTER_WEBHOOK_CHAT_URL=https://hooks.slack.com/services/...
   MUSTER_WEBHOOK_CHAT_FORMAT=slack`,
 	}
-	list := base.ReplyCommand(g, &cobra.Command{Use: "ls", Short: "Show each webhook's state, and what is muted", Args: base.ExactArgs(0)},
-		func(ctx context.Context, in *base.Invocation) (wire.NotifyStatus, error) { return in.NotifyStatus(ctx) }, (*render.Screen).NotifyStatus)
+	list := base.ReplyCommand(g, &cobra.Command{
+		Use: "ls", Short: "Show each webhook's state, and what is muted", Args: base.ExactArgs(0),
+	},
+		func(ctx context.Context, in *base.Invocation) (wire.NotifyStatus, error) { return in.NotifyStatus(ctx) },
+		(*render.Screen).NotifyStatus)
 	cmd.AddCommand(list, notifyTestCommand(g), notifyForgetCommand(g))
 	return []*cobra.Command{cmd, muteCommand(g), unmuteCommand(g)}
 }

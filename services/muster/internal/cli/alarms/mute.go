@@ -29,10 +29,11 @@ counts what it held back. See what is muted with: muster notify ls`,
 	muteScopeFlags(cmd, &request.MuteScope)
 	base.IfMatchFlag(cmd, &request.IfMatch, "mute", "notify ls --json")
 	base.OrderFlags(cmd, &request.Order)
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (reply wire.MuteReply, err error) {
-		reply.Mute, err = in.Mute(ctx, request)
-		return reply, err
-	}, (*render.Screen).Muted))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (reply wire.MuteReply, err error) {
+			reply.Mute, err = in.Mute(ctx, request)
+			return reply, err
+		}, (*render.Screen).Muted))
 }
 
 func unmuteCommand(g *base.Globals) *cobra.Command {
@@ -49,14 +50,16 @@ func unmuteCommand(g *base.Globals) *cobra.Command {
 	base.IfMatchFlag(cmd, &request.IfMatch, "mute", "notify ls --json")
 	cmd.MarkFlagsMutuallyExclusive("all", "if-match")
 	base.OrderFlags(cmd, &request.Order)
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.EmptyReply, error) {
-		return wire.EmptyReply{}, in.Unmute(ctx, request)
-	}, func(screen *render.Screen, _ wire.EmptyReply) { screen.Unmuted(request) }))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (wire.EmptyReply, error) {
+			return wire.EmptyReply{}, in.Unmute(ctx, request)
+		}, func(screen *render.Screen, _ wire.EmptyReply) { screen.Unmuted(request) }))
 }
 
 func muteScopeFlags(cmd *cobra.Command, scope *wire.MuteScope) {
 	base.ParsedFlag(cmd, &scope.Agent, "agent", "only the alarms of the agent of this `name`", wire.ParseAgent)
-	base.ParsedFlag(cmd, &scope.Kind, "kind", "only the alarms of this `kind`, such as "+string(wire.AlarmSessionSilent), func(s string) (wire.AlarmKind, error) {
+	base.ParsedFlag(cmd, &scope.Kind, "kind", "only the alarms of this `kind`, such as "+
+		string(wire.AlarmSessionSilent), func(s string) (wire.AlarmKind, error) {
 		if s == "" { // A script's unset variable must not mute every kind.
 			return "", wire.Errorf(wire.CodeInvalid, "give one of %v", wire.AlarmKinds())
 		}

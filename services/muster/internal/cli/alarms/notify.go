@@ -15,7 +15,10 @@ import (
 
 func notifyTestCommand(g *base.Globals) *cobra.Command {
 	var request wire.WebhookRequest
-	cmd := &cobra.Command{Use: "test WEBHOOK", Short: "Send a test notification, and say how it went", Args: base.OneArg(&request.Webhook, parseWebhookName)}
+	cmd := &cobra.Command{
+		Use: "test WEBHOOK", Short: "Send a test notification, and say how it went",
+		Args: base.OneArg(&request.Webhook, parseWebhookName),
+	}
 	base.OrderFlags(cmd, &request.Order)
 	return base.OperatorOnly(base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		reachable, cancel := in.Bound(ctx, 0) // The long wait below is for the receiver, not for a missing mesh.
@@ -43,13 +46,17 @@ func notifyTestCommand(g *base.Globals) *cobra.Command {
 
 func notifyForgetCommand(g *base.Globals) *cobra.Command {
 	var request wire.WebhookRequest
-	cmd := &cobra.Command{Use: "forget WEBHOOK", Short: "Drop the backlog of a webhook that is no longer configured", Args: base.OneArg(&request.Webhook, parseWebhookName)}
+	cmd := &cobra.Command{
+		Use: "forget WEBHOOK", Short: "Drop the backlog of a webhook that is no longer configured",
+		Args: base.OneArg(&request.Webhook, parseWebhookName),
+	}
 	base.OrderFlags(cmd, &request.Order)
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.EmptyReply, error) {
-		return wire.EmptyReply{}, in.ForgetWebhook(ctx, request)
-	}, func(screen *render.Screen, _ wire.EmptyReply) {
-		screen.Line("Webhook %s is forgotten.", request.Webhook)
-	}))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (wire.EmptyReply, error) {
+			return wire.EmptyReply{}, in.ForgetWebhook(ctx, request)
+		}, func(screen *render.Screen, _ wire.EmptyReply) {
+			screen.Line("Webhook %s is forgotten.", request.Webhook)
+		}))
 }
 
 func parseWebhookName(s string) (wire.WebhookName, error) {

@@ -151,7 +151,8 @@ func OperatorOnly(cmd *cobra.Command) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if os.Getenv("MUSTER_SESSION") != "" {
 			return exit.Error{Code: exit.Denied, Err: fmt.Errorf(
-				"%q is for an operator, and this is an agent's session (MUSTER_SESSION is set); ask an operator to run it", cmd.CommandPath())}
+				"%q is for an operator, and this is an agent's session (MUSTER_SESSION is set); "+
+					"ask an operator to run it", cmd.CommandPath())}
 		}
 		return run(cmd, args)
 	}
@@ -167,7 +168,8 @@ func RequireSubcommand(group *cobra.Command) {
 			names = append(names, sub.Name())
 		}
 		if len(args) > 0 {
-			return fmt.Errorf("unknown command %q for %q; give one of: %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+			return fmt.Errorf("unknown command %q for %q; give one of: %s", args[0], cmd.CommandPath(),
+				strings.Join(names, ", "))
 		}
 		return fmt.Errorf("%q needs one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
 	}
@@ -190,7 +192,8 @@ func ParseSessionSuffix(s string) (wire.SessionRequest, error) {
 	}
 	request := wire.SessionRequest{Suffix: s}
 	if request.Check() != nil {
-		return request, wire.Errorf(wire.CodeInvalid, "%q is not a session id or the end of one; find it with: muster ls", s)
+		return request, wire.Errorf(wire.CodeInvalid,
+			"%q is not a session id or the end of one; find it with: muster ls", s)
 	}
 	return request, nil
 }

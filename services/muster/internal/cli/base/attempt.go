@@ -56,7 +56,9 @@ func AttemptCommand[Reply any](g *Globals, cmd *cobra.Command,
 }
 
 // AskInAttempt sends one request in the surrounding attempt, and waits out an outage.
-func AskInAttempt[Reply any](ctx context.Context, g *Globals, in *Invocation, ask func(context.Context, *muster.Attempt) (Reply, error)) (reply Reply, err error) {
+func AskInAttempt[Reply any](
+	ctx context.Context, g *Globals, in *Invocation, ask func(context.Context, *muster.Attempt) (Reply, error),
+) (reply Reply, err error) {
 	attempt, err := in.SurroundingAttempt()
 	if err != nil {
 		return reply, err

@@ -43,7 +43,9 @@ func ConnectedCommand(g *Globals, cmd *cobra.Command,
 			return err
 		}
 		defer client.Close()
-		in := &Invocation{Client: client, Timeout: g.Timeout, JSON: *asJSON, Out: cmd.OutOrStdout(), notices: cmd.ErrOrStderr()}
+		in := &Invocation{
+			Client: client, Timeout: g.Timeout, JSON: *asJSON, Out: cmd.OutOrStdout(), notices: cmd.ErrOrStderr(),
+		}
 		err = run(cmd.Context(), in)
 		if refusal, ok := errors.AsType[*wire.Error](err); ok && in.JSON {
 			return errors.Join(err, render.JSON(in.Out, wire.Refusal{Error: refusal}))
@@ -102,7 +104,9 @@ func (in *Invocation) Notice(message string) {
 }
 
 // AllPages joins a list's pages, each of which has --timeout to itself.
-func AllPages[Entry any](ctx context.Context, in *Invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error)) ([]Entry, error) {
+func AllPages[Entry any](
+	ctx context.Context, in *Invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error),
+) ([]Entry, error) {
 	var all []Entry
 	for entries, err := range muster.Pages(func(page wire.Page) ([]Entry, wire.Page, error) {
 		ctx, cancel := in.Bound(ctx, 0)

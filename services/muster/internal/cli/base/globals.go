@@ -43,7 +43,8 @@ func (g *Globals) Config() (muster.Config, error) {
 	}, err
 }
 
-// ExportAccess hands the TLS files and the inbox prefix down to any command that this one starts, which may change directory.
+// ExportAccess hands the TLS files and the inbox prefix down to any command that this one starts,
+// which may change directory.
 func (g *Globals) ExportAccess() (err error) {
 	access := g.Access.OrEnvironment()
 	for name, path := range map[string]string{"NATS_CA": access.CA, "NATS_CERT": access.Cert, "NATS_KEY": access.Key} {
@@ -84,10 +85,13 @@ func AddGlobals(root *cobra.Command) *Globals {
 	flags.StringVar(&g.Server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
 	flags.StringVar(&g.Creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
 	flags.StringVar(&g.Fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
-	flags.StringVar(&g.Access.CA, "tls-ca", "", "`file` of the authority that signed the other side's certificate (default $NATS_CA)")
+	flags.StringVar(&g.Access.CA, "tls-ca", "",
+		"`file` of the authority that signed the other side's certificate (default $NATS_CA)")
 	flags.StringVar(&g.Access.Cert, "tls-cert", "", "`file` of this side's certificate (default $NATS_CERT)")
 	flags.StringVar(&g.Access.Key, "tls-key", "", "`file` of that certificate's key (default $NATS_KEY)")
-	flags.StringVar(&g.Access.InboxPrefix, "inbox-prefix", "", "`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
-	flags.Func("timeout", "`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
+	flags.StringVar(&g.Access.InboxPrefix, "inbox-prefix", "",
+		"`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
+	flags.Func("timeout",
+		"`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
 	return g
 }

@@ -33,27 +33,33 @@ func SettingsFlags(cmd *cobra.Command) func() (wire.SettingsChange, error) {
 			return err
 		})
 	}
-	duration("interval", "`duration` between beats, for sessions that ask for none", &change.Interval, defaults.Interval)
-	add("missed-beats", "`number` of beats that a session may miss before it is abandoned", strconv.Itoa(defaults.MissedBeats), func(value string) error {
-		beats, err := strconv.Atoi(value)
-		if err != nil {
-			return errors.New("give a whole number")
-		}
-		change.MissedBeats = &beats
-		return nil
-	})
-	duration("alarm-dedupe", "`duration` in which an agent raises one alarm of a kind", &change.AlarmDedupe, defaults.AlarmDedupe)
+	duration("interval", "`duration` between beats, for sessions that ask for none", &change.Interval,
+		defaults.Interval)
+	add("missed-beats", "`number` of beats that a session may miss before it is abandoned",
+		strconv.Itoa(defaults.MissedBeats), func(value string) error {
+			beats, err := strconv.Atoi(value)
+			if err != nil {
+				return errors.New("give a whole number")
+			}
+			change.MissedBeats = &beats
+			return nil
+		})
+	duration("alarm-dedupe", "`duration` in which an agent raises one alarm of a kind", &change.AlarmDedupe,
+		defaults.AlarmDedupe)
 	duration("lifetime", "longest `duration` of a session that asks for none", &change.Lifetime, defaults.Lifetime)
 	duration("edge-window", "`duration` for which a prompt edge lasts", &change.EdgeWindow, defaults.EdgeWindow)
 	duration("history-age", "`duration` for which the ledger keeps history", &change.HistoryAge, defaults.HistoryAge)
-	duration("retention", "`duration` for which finished items and closed messages are kept", &change.Retention, defaults.Retention)
-	add("history-size", "`size` to which the ledger's history may grow", units.Size(defaults.HistoryBytes), func(value string) error {
-		size, err := units.ParseSize(value)
-		change.HistoryBytes = &size
-		return err
-	})
+	duration("retention", "`duration` for which finished items and closed messages are kept", &change.Retention,
+		defaults.Retention)
+	add("history-size", "`size` to which the ledger's history may grow", units.Size(defaults.HistoryBytes),
+		func(value string) error {
+			size, err := units.ParseSize(value)
+			change.HistoryBytes = &size
+			return err
+		})
 	quotas := func(name, whose string, into *wire.Quotas) {
-		cmd.Flags().Func(name, fmt.Sprintf("`NAME=N`: the most that %s may have of one of %v; repeat it for more", whose, wire.AllQuotas()), func(value string) error {
+		cmd.Flags().Func(name, fmt.Sprintf("`NAME=N`: the most that %s may have of one of %v; repeat it for more",
+			whose, wire.AllQuotas()), func(value string) error {
 			return cmp.Or(setQuota(into, value), change.Check())
 		})
 	}

@@ -22,7 +22,8 @@ credentials may do by trying, so the server logs each thing that they may not.`,
 		Example: "  muster doctor --nats-monitor http://n0:8222,http://n1:8222,http://n2:8222",
 		Args:    base.ExactArgs(0),
 	}
-	monitors := cmd.Flags().StringSlice("nats-monitor", nil, "monitoring `URL` of each NATS server, which shows its sync, storage and clock")
+	monitors := cmd.Flags().StringSlice("nats-monitor", nil,
+		"monitoring `URL` of each NATS server, which shows its sync, storage and clock")
 	replicas := cmd.Flags().Int("replicas", 0,
 		"check the account's limits for this many replicas (default: as the fleet has, or 1)")
 	asJSON := cmd.Flags().Bool("json", false, "print the findings as JSON")
@@ -33,7 +34,8 @@ credentials may do by trying, so the server logs each thing that they may not.`,
 		}
 		patient := doctor.Target{Config: config, Monitors: *monitors, Replicas: *replicas, Timeout: g.Timeout}
 		report := doctor.Examine(cmd.Context(), patient)
-		if err := base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, report, showFindings); err != nil || report.OK {
+		if err := base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, report,
+			showFindings); err != nil || report.OK {
 			return err
 		}
 		return exit.Error{Code: exit.Failed}

@@ -29,7 +29,8 @@ func restoreCommand(g *base.Globals) *cobra.Command {
 		Args:    fileArg(&file),
 	}
 	options := restoreFlags(cmd)
-	cmd.Flags().IntVar(&replicas, "replicas", 0, "how many servers of a cluster store the fleet (default: as it has, or 1)")
+	cmd.Flags().IntVar(&replicas, "replicas", 0,
+		"how many servers of a cluster store the fleet (default: as it has, or 1)")
 	return storageCommand(g, cmd, func(ctx context.Context, config mesh.Config) (mesh.Restored, error) {
 		config.Replicas = replicas
 		return mesh.Restore(ctx, config, file, *options)
@@ -38,9 +39,10 @@ func restoreCommand(g *base.Globals) *cobra.Command {
 
 func repairCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "repair",
-		Short:   "Begin a new life of a damaged fleet from what can still be read",
-		Long:    "Begin a new life of a damaged fleet from what can still be read, and say what was lost." + aboutNewLives,
+		Use:   "repair",
+		Short: "Begin a new life of a damaged fleet from what can still be read",
+		Long: "Begin a new life of a damaged fleet from what can still be read, and say what was lost." +
+			aboutNewLives,
 		Example: "  muster repair --data ~/.muster",
 		Args:    base.ExactArgs(0),
 	}
@@ -53,11 +55,14 @@ func repairCommand(g *base.Globals) *cobra.Command {
 func restoreFlags(cmd *cobra.Command) *mesh.RestoreOptions {
 	options := &mesh.RestoreOptions{}
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace a fleet even though it loads without damage")
-	cmd.Flags().StringVar(&options.Save, "save", "", "new `file` for what is replaced (default: one in the data or working directory)")
-	base.ParsedFlag(cmd, &options.Hold, "hold", "`duration` for which no lease is granted (default: the longest grace known of)", func(value string) (*time.Duration, error) {
-		hold, err := units.ParseDuration(value)
-		return &hold, err
-	})
+	cmd.Flags().StringVar(&options.Save, "save", "",
+		"new `file` for what is replaced (default: one in the data or working directory)")
+	base.ParsedFlag(cmd, &options.Hold, "hold",
+		"`duration` for which no lease is granted (default: the longest grace known of)",
+		func(value string) (*time.Duration, error) {
+			hold, err := units.ParseDuration(value)
+			return &hold, err
+		})
 	return options
 }
 
@@ -72,6 +77,7 @@ func showRestored(screen *render.Screen, r mesh.Restored) {
 		screen.Line("  %s", loss)
 	}
 	screen.Line("Life %s follows life %s, from fact %d", r.Life, r.From, r.First)
-	screen.Line("Agents: %d, claims: %d, records: %d; sessions ended: %d", r.Counts.Agents, r.Counts.Claims, r.Counts.Records, r.Ended)
+	screen.Line("Agents: %d, claims: %d, records: %d; sessions ended: %d", r.Counts.Agents, r.Counts.Claims,
+		r.Counts.Records, r.Ended)
 	screen.Line("Start the mesh. It grants no lease in its first %s.", units.Duration(r.Hold.Duration()))
 }

@@ -27,8 +27,11 @@ func storageCommand[Result any](g *base.Globals, cmd *cobra.Command,
 		if err != nil {
 			return err
 		}
-		config := mesh.Config{Fleet: client.Fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
-		if !cmd.Flags().Changed("data") { // An empty --data, as from an unset variable, must not mean the default server.
+		config := mesh.Config{
+			Fleet: client.Fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+		}
+		// An empty --data, as from an unset variable, must not mean the default server.
+		if !cmd.Flags().Changed("data") {
 			config.Server, config.Creds, config.Access = client.Server, client.Creds, client.Access
 		} else if g.Server != "" {
 			return wire.Errorf(wire.CodeInvalid, "give either --data or --server")
@@ -64,16 +67,21 @@ func backupCommand(g *base.Globals) *cobra.Command {
 
 The file holds all that was acknowledged before the command began, and recent
 endings, but not the ledger's history. Only its owner can read it.`,
-		Example: "  muster backup fleet.backup\n  muster backup fleet.backup --data ~/.muster   # while \"muster up\" is stopped",
-		Args:    fileArg(&file),
+		Example: "  muster backup fleet.backup\n  muster backup fleet.backup --data ~/.muster   # while \"muster " +
+			"up\" is stopped",
+		Args: fileArg(&file),
 	}
 	return storageCommand(g, cmd, func(ctx context.Context, config mesh.Config) (mesh.Saved, error) {
 		return mesh.Backup(ctx, config, file)
 	}, func(screen *render.Screen, saved mesh.Saved) {
-		screen.Line("Saved life %s, up to fact %d, to %s (%s)", saved.Life, saved.Head, saved.File, units.Size(saved.Bytes))
-		screen.Line("Agents: %d, sessions: %d, claims: %d, records: %d", saved.Counts.Agents, saved.Counts.Sessions, saved.Counts.Claims, saved.Counts.Records)
+		screen.Line("Saved life %s, up to fact %d, to %s (%s)", saved.Life, saved.Head, saved.File,
+			units.Size(saved.Bytes))
+		screen.Line("Agents: %d, sessions: %d, claims: %d, records: %d", saved.Counts.Agents, saved.Counts.Sessions,
+			saved.Counts.Claims, saved.Counts.Records)
 		if !saved.Confirmed {
-			screen.Line("Leases did not answer, so this is the ledger as JetStream shows it. A server cut off from its cluster may show an old one.")
+			screen.Line(
+				"Leases did not answer, so this is the ledger as JetStream shows it. " +
+					"A server cut off from its cluster may show an old one.")
 		}
 	})
 }
@@ -104,7 +112,9 @@ func showAudit(screen *render.Screen, r audit.Report) {
 	if r.Facts > 0 {
 		screen.Line("Checked facts %d to %d of life %s", r.First, r.Last, r.Life)
 	}
-	screen.Line("Facts: %d, frames: %d, checkpoints: %d, endings: %d, leases: %d, record writes: %d, alarms: %d, attempts: %d, effects: %d",
+	screen.Line(
+		"Facts: %d, frames: %d, checkpoints: %d, endings: %d, leases: %d, record writes: %d, alarms: %d, attempts: "+
+			"%d, effects: %d",
 		r.Facts, r.Frames, r.Checkpoints, r.Endings, r.Grants, r.Records, r.Alarms, r.Attempts, r.Effects)
 	if r.Partial > 0 {
 		screen.Line("Facts checked without all that came before them, which is no longer kept: %d", r.Partial)

@@ -23,7 +23,9 @@ Only --wait exits with 2, and only to wake Claude Code with a message.`
 const hookWithin = 750 * time.Millisecond
 
 func hookCommand(g *base.Globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "hook", Short: "Take a hook event of Claude Code or Codex", Long: hookHelp, Args: base.ExactArgs(0)}
+	cmd := &cobra.Command{
+		Use: "hook", Short: "Take a hook event of Claude Code or Codex", Long: hookHelp, Args: base.ExactArgs(0),
+	}
 	wait := cmd.Flags().Bool("wait", false, "wait in the background for a message, and wake Claude Code with it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		debug.SetTraceback("crash") // Go's own exit code for a panic is 2, which would block the agent.

@@ -27,10 +27,16 @@ and acts in the run's.`
 func mcpCommand(g *base.Globals) *cobra.Command {
 	var config session.Config
 	var interval, lifetime wire.Millis
-	cmd := &cobra.Command{Use: "mcp", Short: "Serve a coding agent's session as MCP tools", Long: mcpHelp, Args: base.ExactArgs(0)}
-	base.ParsedFlag(cmd, &config.Agent, "agent", "the agent's `name` (default $MUSTER_AGENT, then the credential's, then one for this worktree)", wire.ParseAgent)
-	base.ParsedFlag(cmd, &interval, "interval", "`duration` between beats (default: the fleet's)", base.MillisWithin(wire.MinInterval))
-	base.ParsedFlag(cmd, &lifetime, "lifetime", "`duration` until the session is renewed (default: the fleet's)", base.MillisWithin(wire.MinLifetime))
+	cmd := &cobra.Command{
+		Use: "mcp", Short: "Serve a coding agent's session as MCP tools", Long: mcpHelp, Args: base.ExactArgs(0),
+	}
+	base.ParsedFlag(cmd, &config.Agent, "agent",
+		"the agent's `name` (default $MUSTER_AGENT, then the credential's, then one for this worktree)",
+		wire.ParseAgent)
+	base.ParsedFlag(cmd, &interval, "interval", "`duration` between beats (default: the fleet's)",
+		base.MillisWithin(wire.MinInterval))
+	base.ParsedFlag(cmd, &lifetime, "lifetime", "`duration` until the session is renewed (default: the fleet's)",
+		base.MillisWithin(wire.MinLifetime))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config.Interval, config.Lifetime, config.Timeout = interval.Duration(), lifetime.Duration(), g.Timeout
 		dir, err := os.Getwd()
@@ -39,7 +45,8 @@ func mcpCommand(g *base.Globals) *cobra.Command {
 		}
 		config.Mesh, err = g.Config()
 		if err == nil && config.Agent == "" {
-			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh), string(worktree.Agent(dir))))
+			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh),
+				string(worktree.Agent(dir))))
 		}
 		if err == nil && config.Interval > wire.MaxInterval {
 			err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %v", wire.MaxInterval)

@@ -30,16 +30,20 @@ func setupCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "setup", Short: "Configure Claude Code or Codex to join a fleet", Long: setupHelp}
 	cmd.AddCommand(
 		setupAgentCommand(g, "claude", "Claude Code", setup.Claude, "Restart Claude Code, and find it with: muster ls"),
-		setupAgentCommand(g, "codex", "Codex", setup.Codex, "Restart Codex, trust the new hooks in /hooks, and find it with: muster ls"),
+		setupAgentCommand(g, "codex", "Codex", setup.Codex,
+			"Restart Codex, trust the new hooks in /hooks, and find it with: muster ls"),
 	)
 	return cmd
 }
 
-func setupAgentCommand(g *base.Globals, name, title string, files func(setup.Options) []setup.File, next string) *cobra.Command {
+func setupAgentCommand(
+	g *base.Globals, name, title string, files func(setup.Options) []setup.File, next string,
+) *cobra.Command {
 	var agent wire.Agent
 	cmd := &cobra.Command{
 		Use: name, Short: "Print or merge the configuration for " + title, Long: setupHelp, Args: base.ExactArgs(0),
-		Example: fmt.Sprintf("  muster setup %s\n  muster setup %[1]s --write\n  muster setup %[1]s --write --project", name),
+		Example: fmt.Sprintf("  muster setup %s\n  muster setup %[1]s --write\n  muster setup %[1]s --write --project",
+			name),
 	}
 	write := cmd.Flags().Bool("write", false, "merge it into the files, rather than print it")
 	project := cmd.Flags().Bool("project", false, "use this worktree's files, rather than the user's")
@@ -108,7 +112,9 @@ func sameFile(a, b string) bool {
 // connectionFlags returns those that were given, fit for any directory. None holds a secret.
 func connectionFlags(g *base.Globals) (flags []string, err error) {
 	if strings.Contains(g.Server, "@") {
-		return nil, errors.New("--server has a password or a token, which setup does not write into a file; put it in the agent's NATS_URL, or use --creds")
+		return nil, errors.New(
+			"--server has a password or a token, which setup does not write into a file; " +
+				"put it in the agent's NATS_URL, or use --creds")
 	}
 	if g.Creds != "" {
 		if _, err := link.ReadCreds(g.Creds); err != nil {
@@ -122,7 +128,9 @@ func connectionFlags(g *base.Globals) (flags []string, err error) {
 		name, value string
 		file        bool
 	}{
-		{"--server", g.Server, false}, {"--fleet", g.Fleet, false}, {"--creds", g.Creds, true}, {"--inbox-prefix", g.Access.InboxPrefix, false},
+		{"--server", g.Server, false}, {"--fleet", g.Fleet, false}, {"--creds", g.Creds, true}, {
+			"--inbox-prefix", g.Access.InboxPrefix, false,
+		},
 		{"--tls-ca", g.Access.CA, true}, {"--tls-cert", g.Access.Cert, true}, {"--tls-key", g.Access.Key, true},
 	} {
 		if flag.value == "" {

@@ -9,5 +9,7 @@ import (
 
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
-	return []*cobra.Command{lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g)}
+	return []*cobra.Command{
+		lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g),
+	}
 }

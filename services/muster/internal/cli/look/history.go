@@ -26,7 +26,9 @@ func historyCommand(g *base.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return base.PrintReply(in, history, func(screen *render.Screen, history wire.History) { screen.History(history, agent) })
+		return base.PrintReply(in, history, func(screen *render.Screen, history wire.History) {
+			screen.History(history, agent)
+		})
 	})
 }
 
@@ -59,7 +61,8 @@ func alarmsCommand(g *base.Globals) *cobra.Command {
 		Short: "Show the latest alarms, newest first",
 		Args:  base.ExactArgs(0),
 	}
-	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` alarms (default 100)", base.WholeNumber(1, wire.MaxListLimit))
+	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` alarms (default 100)",
+		base.WholeNumber(1, wire.MaxListLimit))
 	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.Alarms, error) {
 		return in.Alarms(ctx, wire.AlarmsRequest{Limit: &limit})
 	}, (*render.Screen).Alarms)

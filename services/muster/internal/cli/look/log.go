@@ -36,9 +36,11 @@ func logCommand(g *base.Globals) *cobra.Command {
 		Args: base.ExactArgs(0),
 	}
 	base.AgentFilterFlag(cmd, &reader.agent)
-	cmd.Flags().StringSliceVar(&reader.types, "type", nil, "show only these `types`, such as session.ended, or session for all of its kind")
+	cmd.Flags().StringSliceVar(&reader.types, "type", nil,
+		"show only these `types`, such as session.ended, or session for all of its kind")
 	cmd.Flags().BoolVarP(&reader.follow, "follow", "f", false, "go on printing facts as they happen, until Ctrl-C")
-	base.ParsedFlag(cmd, &reader.last, "last", "start with the last `N` facts that match (default all that are kept)", base.WholeNumber(0, math.MaxInt32))
+	base.ParsedFlag(cmd, &reader.last, "last", "start with the last `N` facts that match (default all that are kept)",
+		base.WholeNumber(0, math.MaxInt32))
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		reader.in = in
 		if reader.follow {
@@ -117,7 +119,8 @@ func (r *factReader) tail(ctx context.Context) error {
 	for ctx.Err() == nil {
 		changes, err := r.read(ctx, wire.ChangesRequest{Cursor: r.cursor, Wait: wire.ToMillis(followWait)})
 		if errors.Is(err, muster.ErrCursorExpired) {
-			r.in.Notice("facts were trimmed unread, or the fleet began another life; going on from the oldest that is kept")
+			r.in.Notice(
+				"facts were trimmed unread, or the fleet began another life; going on from the oldest that is kept")
 			err = r.scan(ctx, everyFact, r.print)
 		} else if err == nil {
 			err = r.print(changes.Facts)

@@ -84,7 +84,9 @@ func (w *rosterWatch) read(ctx context.Context) error {
 }
 
 func (w *rosterWatch) awaitChange(ctx context.Context) error {
-	_, err := readChanges(ctx, w.in, wire.ChangesRequest{Cursor: w.roster.Cursor, Wait: wire.ToMillis(watchRefresh - watchPause)})
+	_, err := readChanges(ctx, w.in, wire.ChangesRequest{
+		Cursor: w.roster.Cursor, Wait: wire.ToMillis(watchRefresh - watchPause),
+	})
 	if errors.Is(err, muster.ErrCursorExpired) {
 		return nil // The next read brings a new one.
 	}

@@ -18,6 +18,7 @@ Inside a session these act as its agent, which sees only what it sent or was sen
 Elsewhere they act as the operator, who sees everything.
 MESSAGE is an id, or any end of it that is unique, such as the one that ls shows.`,
 	}
-	inbox.AddCommand(inboxListenCommand(g), inboxLsCommand(g), inboxShowCommand(g), inboxReplyCommand(g), inboxCloseCommand(g))
+	inbox.AddCommand(inboxListenCommand(g), inboxLsCommand(g), inboxShowCommand(g), inboxReplyCommand(g),
+		inboxCloseCommand(g))
 	return []*cobra.Command{sendCommand(g), inbox}
 }

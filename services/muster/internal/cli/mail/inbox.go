@@ -25,7 +25,9 @@ func surroundingMail(ctx context.Context, in *base.Invocation, by string) (muste
 }
 
 // withMail makes one request within --timeout.
-func withMail[Reply any](ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Mail) (Reply, error)) (reply Reply, err error) {
+func withMail[Reply any](
+	ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Mail) (Reply, error),
+) (reply Reply, err error) {
 	ctx, cancel := in.Bound(ctx, 0)
 	defer cancel()
 	mail, err := surroundingMail(ctx, in, by)
@@ -56,11 +58,14 @@ func inboxLsCommand(g *base.Globals) *cobra.Command {
 		if !*all {
 			query.States = []wire.MessageState{wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted}
 		}
-		letters, err := base.AllPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
-			query.Page = page
-			list, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Messages, error) { return mail.List(ctx, query) })
-			return list.Messages, list.NextPage, err
-		})
+		letters, err := base.AllPages(ctx, in,
+			func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
+				query.Page = page
+				list, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Messages, error) {
+					return mail.List(ctx, query)
+				})
+				return list.Messages, list.NextPage, err
+			})
 		if err != nil {
 			return err
 		}
@@ -70,10 +75,15 @@ func inboxLsCommand(g *base.Globals) *cobra.Command {
 
 func inboxShowCommand(g *base.Globals) *cobra.Command {
 	var message wire.MessageRef
-	cmd := &cobra.Command{Use: "show MESSAGE", Short: "Print a message, its state and its reply", Args: base.OneArg(&message, parseMessageRef)}
+	cmd := &cobra.Command{
+		Use: "show MESSAGE", Short: "Print a message, its state and its reply",
+		Args: base.OneArg(&message, parseMessageRef),
+	}
 	wait := cmd.Flags().Bool("wait", false, "first wait until it is closed")
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		exchange, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Exchange, error) { return mail.Show(ctx, message) })
+		exchange, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Exchange, error) {
+			return mail.Show(ctx, message)
+		})
 		if err == nil && *wait {
 			exchange, err = awaitReply(ctx, in, exchange.Message.ID.Ref())
 		}
@@ -128,7 +138,9 @@ func inboxCloseCommand(g *base.Globals) *cobra.Command {
 	by := senderFlag(cmd)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		for _, message := range messages {
-			if err := closeMessage(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.Message, error) { return mail.Close(ctx, message) }); err != nil {
+			if err := closeMessage(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.Message, error) {
+				return mail.Close(ctx, message)
+			}); err != nil {
 				return err
 			}
 		}
@@ -136,7 +148,9 @@ func inboxCloseCommand(g *base.Globals) *cobra.Command {
 	})
 }
 
-func closeMessage(ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Mail) (wire.Message, error)) error {
+func closeMessage(
+	ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Mail) (wire.Message, error),
+) error {
 	closed, err := withMail(ctx, in, by, ask)
 	if err != nil {
 		return err

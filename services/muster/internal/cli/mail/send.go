@@ -48,13 +48,17 @@ This prints its id, or with --wait the reply.`,
 	}
 	cmd.Flags().BoolVar(&draft.Awaited, "wait", false, "wait until the deadline for the reply, and print it")
 	cmd.Flags().BoolVar(&draft.FYI, "fyi", false, "it needs no answer, so it has no deadline")
-	base.ParsedFlag(cmd, &deadline, "deadline", "`duration` after which an unanswered message raises an alarm (default 1h)", base.DurationWithin(time.Millisecond, wire.MaxLifetime))
+	base.ParsedFlag(cmd, &deadline, "deadline",
+		"`duration` after which an unanswered message raises an alarm (default 1h)",
+		base.DurationWithin(time.Millisecond, wire.MaxLifetime))
 	cmd.MarkFlagsMutuallyExclusive("fyi", "deadline")
 	cmd.MarkFlagsMutuallyExclusive("fyi", "wait")
 	cmd.SetFlagErrorFunc(textMistakenForFlag)
 	by := senderFlag(cmd)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		sent, err := withMail(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.SendReply, error) { return mail.Send(ctx, draft) })
+		sent, err := withMail(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.SendReply, error) {
+			return mail.Send(ctx, draft)
+		})
 		if err != nil {
 			return err
 		}
@@ -68,7 +72,12 @@ This prints its id, or with --wait the reply.`,
 		defer cancel()
 		exchange, err := awaitReply(ctx, in, sent.Message.ID.Ref())
 		if err != nil && ctx.Err() != nil {
-			return exit.Error{Code: exit.Held, Err: fmt.Errorf("no reply came by the deadline, and the message stays open; wait on with: muster inbox show --wait %s", sent.Message.ID.Short())}
+			return exit.Error{
+				Code: exit.Held,
+				Err: fmt.Errorf(
+					"no reply came by the deadline, and the message stays open; wait on with: "+
+						"muster inbox show --wait %s", sent.Message.ID.Short()),
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("message %s was sent, but: %w", sent.Message.ID.Short(), err)
@@ -117,7 +126,8 @@ func textMistakenForFlag(_ *cobra.Command, err error) error {
 // messageText returns an argument, or for "-" standard input. It refuses what could not be kept exactly.
 func messageText(arg string, stdin io.Reader) (string, error) {
 	if arg == "-" {
-		read, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), wire.MaxMessageBytes+1))
+		read, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)),
+			wire.MaxMessageBytes+1))
 		if err != nil {
 			return "", fmt.Errorf("read the text from standard input: %w", err)
 		}
@@ -125,7 +135,9 @@ func messageText(arg string, stdin io.Reader) (string, error) {
 	}
 	switch {
 	case len(arg) > wire.MaxMessageBytes || utf8.ValidString(arg) && wire.TextSize(arg) > wire.MaxMessageBytes:
-		return "", fmt.Errorf("the text is over the limit of %d bytes, in which a quote or a line end counts twice; send the path of a file instead", wire.MaxMessageBytes)
+		return "", fmt.Errorf(
+			"the text is over the limit of %d bytes, in which a quote or a line end counts twice; "+
+				"send the path of a file instead", wire.MaxMessageBytes)
 	case !utf8.ValidString(arg):
 		return "", errors.New("the text is not UTF-8; convert it with iconv, or encode it with base64")
 	}

@@ -40,11 +40,13 @@ Every other key, Ctrl-C included, goes to it.`,
 			return detach.Attach(run, key)
 		},
 	}
-	base.ParsedFlag(cmd, &key, "detach-key", "the `key` that detaches, such as ctrl-q (default ctrl-])", detach.ParseKey)
+	base.ParsedFlag(cmd, &key, "detach-key", "the `key` that detaches, such as ctrl-q (default ctrl-])",
+		detach.ParseKey)
 	return cmd
 }
 
-var errOwnOutput = errors.New("this is inside that very run, whose output would feed on itself; do it from another terminal")
+var errOwnOutput = errors.New(
+	"this is inside that very run, whose output would feed on itself; do it from another terminal")
 
 func surrounds(seat wire.Seat) bool { return seat != "" && string(seat) == os.Getenv("MUSTER_SEAT") }
 
@@ -68,7 +70,9 @@ func logsCommand(g *base.Globals) *cobra.Command {
 				out = &textWriter{to: out}
 			}
 			return base.UntilInterrupted(cmd.Context(), func(ctx context.Context) error {
-				return run.CopyLog(ctx, out, follow, func() { logpipe.Say("the log is bounded, and some earlier output is gone") })
+				return run.CopyLog(ctx, out, follow, func() {
+					logpipe.Say("the log is bounded, and some earlier output is gone")
+				})
 			})
 		},
 	}

@@ -43,8 +43,11 @@ func retireCommand(g *base.Globals) *cobra.Command {
 		Args:  base.OneArg(&r.target, parseRunTarget),
 	}
 	base.OrderFlags(cmd, &r.order)
-	base.ParsedFlag(cmd, &r.wait, "wait", "wait this `duration` for the sign-out; 0 only asks (default 30s)", units.ParseDuration)
-	ask := base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error { return r.retire(ctx, g, in) }).RunE
+	base.ParsedFlag(cmd, &r.wait, "wait", "wait this `duration` for the sign-out; 0 only asks (default 30s)",
+		units.ParseDuration)
+	ask := base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+		return r.retire(ctx, g, in)
+	}).RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := ask(cmd, args)
 		if errors.Is(err, muster.ErrUnavailable) && r.local == nil {
@@ -68,7 +71,8 @@ func (r *retirement) retire(ctx context.Context, g *base.Globals, in *base.Invoc
 	case named.ID != "":
 		return fmt.Errorf("%w; if its run is waiting to restart, use: muster retire %s", err, named.Agent)
 	default:
-		return wire.Errorf(wire.CodeNotFound, "no agent or session matches %q; `muster ls` lists the live ones", r.target)
+		return wire.Errorf(wire.CodeNotFound,
+			"no agent or session matches %q; `muster ls` lists the live ones", r.target)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, r.wait)
@@ -79,14 +83,19 @@ func (r *retirement) retire(ctx context.Context, g *base.Globals, in *base.Invoc
 		return err
 	}
 	if late := slices.IndexFunc(reply.Sessions, wire.Session.Live); late >= 0 {
-		return cmp.Or(unknown, fmt.Errorf("no sign-out came within %v: the owner is still stopping, or ignores the request; to end the session, use: muster kill %s",
-			r.wait, reply.Sessions[late].ID.Short()))
+		return cmp.Or(unknown,
+			fmt.Errorf(
+				"no sign-out came within %v: the owner is still stopping, or ignores the request; "+
+					"to end the session, use: muster kill %s",
+				r.wait, reply.Sessions[late].ID.Short()))
 	}
 	return lingering
 }
 
 // ask retires the agent of that name or, if there is none, the session, which it also returns.
-func (r *retirement) ask(ctx context.Context, in *base.Invocation) (named wire.Session, reply wire.SessionsReply, err error) {
+func (r *retirement) ask(
+	ctx context.Context, in *base.Invocation,
+) (named wire.Session, reply wire.SessionsReply, err error) {
 	ctx, cancel := in.Bound(ctx, 0)
 	defer cancel()
 	if r.target.agent != "" {
@@ -124,14 +133,19 @@ func (r *retirement) withoutMesh(ctx context.Context, g *base.Globals) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.wait)
 	defer cancel()
-	return cmp.Or(r.awaitLocal(ctx), fmt.Errorf("stopped what ran detached as %s on this machine, but it could not sign out, and no other was asked", r.target))
+	return cmp.Or(r.awaitLocal(ctx),
+		fmt.Errorf(
+			"stopped what ran detached as %s on this machine, but it could not sign out, and no other was asked",
+			r.target))
 }
 
 func (r *retirement) awaitLocal(ctx context.Context) error {
 	for _, run := range r.local {
 		for run.Running() {
 			if !link.Sleep(ctx, 10*time.Millisecond) {
-				return fmt.Errorf("the supervisor of %s, process %d, is still stopping; follow it with: muster logs -f %s", run.Agent, run.Supervisor.PID, r.target)
+				return fmt.Errorf(
+					"the supervisor of %s, process %d, is still stopping; follow it with: muster logs -f %s",
+					run.Agent, run.Supervisor.PID, r.target)
 			}
 		}
 	}
@@ -140,7 +154,8 @@ func (r *retirement) awaitLocal(ctx context.Context) error {
 
 // awaitSessionEnds keeps sessions current until they, or ctx, have ended. It fails if the mesh's last word is missing.
 func awaitSessionEnds(ctx context.Context, in *base.Invocation, sessions []wire.Session) (err error) {
-	for delays := link.Backoff(500 * time.Millisecond); slices.ContainsFunc(sessions, wire.Session.Live) && link.Sleep(ctx, delays.NextBackOff()); {
+	for delays := link.Backoff(500 * time.Millisecond); slices.ContainsFunc(sessions, wire.Session.Live) &&
+		link.Sleep(ctx, delays.NextBackOff()); {
 		for i, session := range sessions {
 			if !session.Live() {
 				continue
@@ -165,13 +180,16 @@ func (r *retirement) show(screen *render.Screen, reply wire.SessionsReply) {
 		case wire.ReasonSignedOut:
 			screen.Line("Retired session %s of %s.", session.ID.Short(), session.Agent)
 		default:
-			screen.Line("Session %s of %s ended as %s before it could retire.", session.ID.Short(), session.Agent, session.Reason)
+			screen.Line("Session %s of %s ended as %s before it could retire.", session.ID.Short(), session.Agent,
+				session.Reason)
 		}
 	}
 	if reply.Omitted > 0 {
 		screen.Line("Asked %d more, without waiting for them.", reply.Omitted)
 	}
-	waiting := runsWhere(r.local, func(run *runs.Run) bool { return !slices.Contains(runsOf(r.local, reply.Sessions...), run) })
+	waiting := runsWhere(r.local, func(run *runs.Run) bool {
+		return !slices.Contains(runsOf(r.local, reply.Sessions...), run)
+	})
 	for _, run := range waiting {
 		screen.Line("Retired a run of %s that had no session.", run.Agent)
 	}

@@ -45,11 +45,14 @@ func (t runTarget) String() string { return t.typed }
 
 // among returns those of this machine's runs that it names, with no help from the mesh.
 func (t runTarget) among(all []*runs.Run, mesh muster.Config) []*runs.Run {
-	if named := runsWhere(all, func(r *runs.Run) bool { return r.In(mesh) && r.Agent == t.agent }); len(named) > 0 || t.session == nil {
+	if named := runsWhere(all, func(r *runs.Run) bool { return r.In(mesh) && r.Agent == t.agent }); len(named) > 0 ||
+		t.session == nil {
 		return named
 	}
 	return runsWhere(all, func(r *runs.Run) bool {
-		return r.In(mesh) && slices.ContainsFunc(r.Sessions, func(id wire.SessionID) bool { return strings.HasSuffix(string(id), t.typed) })
+		return r.In(mesh) && slices.ContainsFunc(r.Sessions, func(id wire.SessionID) bool {
+			return strings.HasSuffix(string(id), t.typed)
+		})
 	})
 }
 
@@ -60,7 +63,9 @@ func runsWhere(all []*runs.Run, keep func(*runs.Run) bool) []*runs.Run {
 // runsOf returns the runs that had one of these sessions, however their server was spelt.
 func runsOf(all []*runs.Run, sessions ...wire.Session) []*runs.Run {
 	return runsWhere(all, func(r *runs.Run) bool {
-		return r.Seat != "" && slices.ContainsFunc(sessions, func(s wire.Session) bool { return s.Agent == r.Agent && s.Seat == r.Seat })
+		return r.Seat != "" && slices.ContainsFunc(sessions, func(s wire.Session) bool {
+			return s.Agent == r.Agent && s.Seat == r.Seat
+		})
 	})
 }
 
@@ -87,9 +92,11 @@ func (t runTarget) find(ctx context.Context, g *base.Globals) (*runs.Run, error)
 		case err == nil && (session.Live() || len(found) == 0):
 			return nil, notHere(session)
 		case len(found) == 0 && errors.Is(err, muster.ErrNotFound):
-			return nil, fmt.Errorf("no agent or session matches %q; start one with: muster run --detach --agent NAME -- COMMAND", t)
+			return nil, fmt.Errorf(
+				"no agent or session matches %q; start one with: muster run --detach --agent NAME -- COMMAND", t)
 		case len(found) == 0:
-			return nil, fmt.Errorf("no detached run on this machine matches %q, and the mesh could not say where one is: %w", t, err)
+			return nil, fmt.Errorf(
+				"no detached run on this machine matches %q, and the mesh could not say where one is: %w", t, err)
 		}
 	}
 	running := runsWhere(found, (*runs.Run).Running)
@@ -98,7 +105,8 @@ func (t runTarget) find(ctx context.Context, g *base.Globals) (*runs.Run, error)
 		for _, r := range running {
 			sessions = append(sessions, r.Session().Short())
 		}
-		return nil, fmt.Errorf("%q matches %d detached runs; name one of their sessions: %s", t, len(running), strings.Join(sessions, ", "))
+		return nil, fmt.Errorf("%q matches %d detached runs; name one of their sessions: %s", t, len(running),
+			strings.Join(sessions, ", "))
 	}
 	return append(running, found...)[0], nil
 }
@@ -140,10 +148,13 @@ func notHere(found wire.Session) error {
 	case found.Labels[session.DetachedLabel] == "" && host == "":
 		return fmt.Errorf("%s was not started by run --detach, so it has no terminal or log to show", which)
 	case found.Labels[session.DetachedLabel] == "":
-		return fmt.Errorf("%s, on host %s, was not started by run --detach, so it has no terminal or log to show", which, host)
+		return fmt.Errorf("%s, on host %s, was not started by run --detach, so it has no terminal or log to show",
+			which, host)
 	case host != here:
 		return fmt.Errorf("%s was started on host %s; do this there", which, host)
 	default:
-		return fmt.Errorf("%s was started on this host, %s, but its supervisor is gone, or has another user or XDG_STATE_HOME", which, host)
+		return fmt.Errorf(
+			"%s was started on this host, %s, but its supervisor is gone, or has another user or XDG_STATE_HOME",
+			which, host)
 	}
 }

@@ -24,13 +24,16 @@ func benchCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure what a NATS server or cluster can carry",
-		Long: "Measure what a NATS server or cluster can carry.\n\nIt hosts a scratch fleet in this process, loads it as hard as it can, and removes it.\n" +
+		Long: "Measure what a NATS server or cluster can carry.\n\nIt hosts a scratch fleet in this process, " +
+			"loads it as hard as it can, and removes it.\n" +
 			"Other fleets' data is untouched, but they share the servers, and will be slower meanwhile.",
 		Args: cobra.NoArgs,
 	}
 	plan := sizing.Plan{Replicas: 1, Sessions: 20_000, Length: 3 * time.Second, Patience: 30 * time.Second}
-	base.ParsedFlag(cmd, &plan.Replicas, "replicas", "`number` of servers that store the scratch fleet (default 1)", base.WholeNumber(1, 5))
-	base.ParsedFlag(cmd, &plan.Sessions, "sessions", "`number` of sessions to open (default 20000)", base.WholeNumber(1, 10_000_000))
+	base.ParsedFlag(cmd, &plan.Replicas, "replicas", "`number` of servers that store the scratch fleet (default 1)",
+		base.WholeNumber(1, 5))
+	base.ParsedFlag(cmd, &plan.Sessions, "sessions", "`number` of sessions to open (default 20000)",
+		base.WholeNumber(1, 10_000_000))
 	base.ParsedFlag(cmd, &plan.Length, "time", "`duration` of each measurement (default 3s)", units.ParseDuration)
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -53,9 +56,11 @@ func benchCommand(g *base.Globals) *cobra.Command {
 		if *asJSON {
 			return render.JSON(cmd.OutOrStdout(), result)
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Sessions opened                  %8.0f/s\nBeats answered                   %8.0f/s\n"+
-			"Acquire + release, %d clients   %8.0f/s\nAcquire + release, one client    %8.2f ms\n",
-			result.OpensPerSecond, result.BeatsPerSecond, load.Clients, result.PairsPerSecond, float64(result.PairMedianMicros)/1000)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(),
+			"Sessions opened                  %8.0f/s\nBeats answered                   %8.0f/s\n"+
+				"Acquire + release, %d clients   %8.0f/s\nAcquire + release, one client    %8.2f ms\n",
+			result.OpensPerSecond, result.BeatsPerSecond, load.Clients, result.PairsPerSecond,
+			float64(result.PairMedianMicros)/1000)
 		return err
 	}
 	return cmd
@@ -70,7 +75,8 @@ type progressBar struct {
 func (b progressBar) show(step int) {
 	const width = 6
 	b.clear()
-	fmt.Fprintf(b.out, "[%-*s] %d/%d %s", width*len(sizing.Steps), strings.Repeat("#", width*step), step+1, len(sizing.Steps), sizing.Steps[step])
+	fmt.Fprintf(b.out, "[%-*s] %d/%d %s", width*len(sizing.Steps), strings.Repeat("#", width*step), step+1,
+		len(sizing.Steps), sizing.Steps[step])
 	if !b.redraw {
 		fmt.Fprintln(b.out)
 	}

@@ -9,5 +9,7 @@ import (
 
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
-	return []*cobra.Command{killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), credsCommand(g), benchCommand(g)}
+	return []*cobra.Command{
+		killCommand(g), freezeCommand(g), unfreezeCommand(g), settingsCommand(g), credsCommand(g), benchCommand(g),
+	}
 }

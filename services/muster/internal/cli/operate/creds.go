@@ -20,21 +20,27 @@ import (
 )
 
 func credsCommand(g *base.Globals) *cobra.Command {
-	group := &cobra.Command{Use: "creds", Short: "Issue and revoke credentials, or print their rules for a NATS of your own"}
+	group := &cobra.Command{
+		Use: "creds", Short: "Issue and revoke credentials, or print their rules for a NATS of your own",
+	}
 	group.AddCommand(issueCommand(g), revokeCredsCommand(g), listCredsCommand(g), permissionsCommand(g))
 	return group
 }
 
-var holderFlagNames = []string{string(access.Agent), string(access.Viewer), string(access.Operator), string(access.Service)}
+var holderFlagNames = []string{
+	string(access.Agent), string(access.Viewer), string(access.Operator), string(access.Service),
+}
 
 // userFlags adds the flags that say whom a credential is for. The user has no kind if none is given.
 func userFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, error) {
 	var user access.User
-	base.ParsedFlag(cmd, &user.Agent, "agent", "for the agent of this `name`, which acts only as itself", wire.ParseAgent)
+	base.ParsedFlag(cmd, &user.Agent, "agent", "for the agent of this `name`, which acts only as itself",
+		wire.ParseAgent)
 	given := map[access.Kind]*bool{
-		access.Viewer:   cmd.Flags().Bool("viewer", false, "for someone who only looks"),
-		access.Operator: cmd.Flags().Bool("operator", false, "for someone who runs the fleet, and may act as any agent"),
-		access.Service:  cmd.Flags().Bool("service", false, "for \"muster serve\", and for restoring"),
+		access.Viewer: cmd.Flags().Bool("viewer", false, "for someone who only looks"),
+		access.Operator: cmd.Flags().Bool("operator", false,
+			"for someone who runs the fleet, and may act as any agent"),
+		access.Service: cmd.Flags().Bool("service", false, "for \"muster serve\", and for restoring"),
 	}
 	cmd.MarkFlagsMutuallyExclusive(holderFlagNames...)
 	return func() (access.User, error) {
@@ -65,7 +71,9 @@ func oneUserFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, erro
 }
 
 // keyringCommand makes cmd work on the keys of a data directory, whether or not its mesh is running.
-func keyringCommand(cmd *cobra.Command, user func() (access.User, error), run func(*access.Keyring, access.User) error) *cobra.Command {
+func keyringCommand(
+	cmd *cobra.Command, user func() (access.User, error), run func(*access.Keyring, access.User) error,
+) *cobra.Command {
 	data := base.DataFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		who, err := user()
@@ -78,7 +86,8 @@ func keyringCommand(cmd *cobra.Command, user func() (access.User, error), run fu
 		}
 		keys, err := access.Open(dir)
 		if errors.Is(err, access.ErrNoKeys) {
-			return fmt.Errorf("%s has no keys; make them with `muster up --auth`, or name its directory with --data", dir)
+			return fmt.Errorf("%s has no keys; make them with `muster up --auth`, or name its directory with --data",
+				dir)
 		}
 		if err != nil {
 			return err
@@ -90,13 +99,15 @@ func keyringCommand(cmd *cobra.Command, user func() (access.User, error), run fu
 
 func issueCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "issue",
-		Short:   "Print a new NATS credentials file",
-		Example: "  muster creds issue --agent alice --out alice.creds\n  muster run --creds alice.creds --agent alice -- ./agent",
-		Args:    base.ExactArgs(0),
+		Use:   "issue",
+		Short: "Print a new NATS credentials file",
+		Example: "  muster creds issue --agent alice --out alice.creds\n  muster run --creds alice.creds --agent " +
+			"alice -- ./agent",
+		Args: base.ExactArgs(0),
 	}
 	var lifetime time.Duration
-	base.ParsedFlag(cmd, &lifetime, "expires", "`duration` after which it stops working (default: never)", units.ParseDuration)
+	base.ParsedFlag(cmd, &lifetime, "expires", "`duration` after which it stops working (default: never)",
+		units.ParseDuration)
 	path := cmd.Flags().String("out", "", "write it to this new `file`, which only you can read")
 	return keyringCommand(cmd, oneUserFlags(g, cmd), func(keys *access.Keyring, user access.User) (err error) {
 		if cmd.Flags().Changed("expires") && lifetime <= 0 {
@@ -140,7 +151,8 @@ Their sessions end once they have been silent for their grace. To end them now, 
 	show := issuedPrinter(cmd)
 	return keyringCommand(cmd, userFlags(g, cmd), func(keys *access.Keyring, user access.User) error {
 		if (named == "") == (user.Kind == "") {
-			return wire.Errorf(wire.CodeInvalid, "give one of: a credentials file, its id, --agent NAME, --viewer, --operator or --service")
+			return wire.Errorf(wire.CodeInvalid,
+				"give one of: a credentials file, its id, --agent NAME, --viewer, --operator or --service")
 		}
 		if named != "" && !nkeys.IsValidPublicUserKey(named) {
 			claims, err := link.ReadCreds(named)
@@ -149,9 +161,12 @@ Their sessions end once they have been silent for their grace. To end them now, 
 			}
 			named = claims.Subject
 		}
-		revoked, err := keys.Revoke(user.Fleet, func(issued access.Issued) bool { return issued.ID == named || issued.User == user })
+		revoked, err := keys.Revoke(user.Fleet, func(issued access.Issued) bool {
+			return issued.ID == named || issued.User == user
+		})
 		if err == nil && len(revoked) == 0 {
-			err = wire.Errorf(wire.CodeNotFound, "fleet %q has issued no such credential; check --fleet, and see: muster creds ls", user.Fleet)
+			err = wire.Errorf(wire.CodeNotFound,
+				"fleet %q has issued no such credential; check --fleet, and see: muster creds ls", user.Fleet)
 		}
 		if err != nil {
 			return err
@@ -169,7 +184,9 @@ func listCredsCommand(g *base.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(slices.DeleteFunc(all, func(issued access.Issued) bool { return user.Kind != "" && issued.User != user }))
+		return show(slices.DeleteFunc(all, func(issued access.Issued) bool {
+			return user.Kind != "" && issued.User != user
+		}))
 	})
 }
 
@@ -179,7 +196,8 @@ func issuedPrinter(cmd *cobra.Command) func([]access.Issued) error {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print them as JSON")
 	return func(all []access.Issued) error {
-		return base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, listing{all}, func(s *render.Screen, l listing) { s.Credentials(l.Credentials) })
+		return base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, listing{all},
+			func(s *render.Screen, l listing) { s.Credentials(l.Credentials) })
 	}
 }
 
@@ -194,18 +212,21 @@ With no user, it prints those of each kind, for an agent named alice.`,
 		Args: base.ExactArgs(0),
 	}
 	given := userFlags(g, cmd)
-	nsc, asJSON := cmd.Flags().Bool("nsc", false, "print flags for nsc"), cmd.Flags().Bool("json", false, "print them as JSON")
+	nsc, asJSON := cmd.Flags().Bool("nsc", false, "print flags for nsc"),
+		cmd.Flags().Bool("json", false, "print them as JSON")
 	cmd.MarkFlagsMutuallyExclusive("nsc", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		user, err := given()
 		users := []access.User{user}
 		if fleet := user.Fleet; user.Kind == "" {
 			users = []access.User{
-				{Fleet: fleet, Kind: access.Agent, Agent: "alice"}, {Fleet: fleet, Kind: access.Viewer}, {Fleet: fleet, Kind: access.Operator}, {Fleet: fleet, Kind: access.Service},
+				{Fleet: fleet, Kind: access.Agent, Agent: "alice"}, {Fleet: fleet, Kind: access.Viewer},
+				{Fleet: fleet, Kind: access.Operator}, {Fleet: fleet, Kind: access.Service},
 			}
 		}
 		for i := 0; err == nil && i < len(users); i++ {
-			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(users[i]), func(s *render.Screen, r render.Rules) { s.Rules(r, *nsc) })
+			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(users[i]),
+				func(s *render.Screen, r render.Rules) { s.Rules(r, *nsc) })
 		}
 		return err
 	}

@@ -24,19 +24,20 @@ Live sessions keep the interval, grace and lifetime that they opened with.`,
 	change := base.SettingsFlags(cmd)
 	base.IfMatchFlag(cmd, &request.IfMatch, "configuration", "status --json (settings_etag)")
 	base.OrderFlags(cmd, &request.Order)
-	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (reply wire.SettingsReply, err error) {
-		request.SettingsChange, err = change()
-		if err != nil {
-			return reply, err
-		}
-		if request.SettingsChange != (wire.SettingsChange{}) {
-			reply.Settings, err = in.ChangeSettings(ctx, request)
-			return reply, err
-		}
-		status, err := in.Status(ctx)
-		if status.Stale {
-			in.Notice("the mesh cannot confirm that these settings are current; see: muster status")
-		}
-		return wire.SettingsReply{Settings: status.Settings}, err
-	}, (*render.Screen).Settings)
+	return base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (reply wire.SettingsReply, err error) {
+			request.SettingsChange, err = change()
+			if err != nil {
+				return reply, err
+			}
+			if request.SettingsChange != (wire.SettingsChange{}) {
+				reply.Settings, err = in.ChangeSettings(ctx, request)
+				return reply, err
+			}
+			status, err := in.Status(ctx)
+			if status.Stale {
+				in.Notice("the mesh cannot confirm that these settings are current; see: muster status")
+			}
+			return wire.SettingsReply{Settings: status.Settings}, err
+		}, (*render.Screen).Settings)
 }

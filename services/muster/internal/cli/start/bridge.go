@@ -53,9 +53,11 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 		Use:   "synadia",
 		Short: "Give a session to each instance that speaks the Synadia Agent Protocol",
 		Long: "Give a session to each instance that speaks the Synadia Agent Protocol.\n\n" +
-			"The protocol has no goodbye, so an instance that misses three heartbeats is signed out without an alarm.\n" +
+			"The protocol has no goodbye, " +
+			"so an instance that misses three heartbeats is signed out without an alarm.\n" +
 			"With any --agents flag, none of the mesh's credentials or TLS files are used for the agents' NATS.",
-		Example: "  muster bridge synadia\n  muster bridge synadia --agents-server nats://agents.example:4222 --agents-creds agents.creds",
+		Example: "  muster bridge synadia\n  muster bridge synadia --agents-server nats://agents.example:4222 " +
+			"--agents-creds agents.creds",
 	}
 	var agents bridge.Server
 	flags := cmd.Flags()
@@ -65,7 +67,8 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 	flags.StringVar(&agents.Access.CA, "agents-tls-ca", "", "as --tls-ca, a `file` for the agents' NATS")
 	flags.StringVar(&agents.Access.Cert, "agents-tls-cert", "", "as --tls-cert, a `file` for the agents' NATS")
 	flags.StringVar(&agents.Access.Key, "agents-tls-key", "", "as --tls-key, a `file` for the agents' NATS")
-	flags.StringVar(&agents.Access.InboxPrefix, "agents-inbox-prefix", "", "as --inbox-prefix, a `prefix` for the agents' NATS")
+	flags.StringVar(&agents.Access.InboxPrefix, "agents-inbox-prefix", "",
+		"as --inbox-prefix, a `prefix` for the agents' NATS")
 	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
 		if agents == (bridge.Server{}) {
 			agents = config.Mesh
@@ -73,7 +76,8 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 		agents.URLs = cmp.Or(agents.URLs, config.Mesh.URLs)
 		err := synadia.Run(ctx, synadia.Config{Config: config, Agents: agents, Alarm: *alarm})
 		_, unreadable := errors.AsType[*fs.PathError](err)
-		if errors.Is(err, synadia.ErrUnreachable) && !unreadable && !link.Refused(err) && !errors.Is(err, wire.CodeInvalid) {
+		if errors.Is(err, synadia.ErrUnreachable) && !unreadable && !link.Refused(err) &&
+			!errors.Is(err, wire.CodeInvalid) {
 			return exit.Error{Code: exit.NoMesh, Err: err}
 		}
 		return err
@@ -86,9 +90,12 @@ func herdrCommand(g *base.Globals) *cobra.Command {
 		Short:   "Mirror a Herdr's agents, with their status and who spawned and prompted whom",
 		Example: "  muster bridge herdr\n  muster bridge herdr --socket ~/.config/herdr/sessions/work/herdr.sock",
 	}
-	socket := cmd.Flags().String("socket", "", "Herdr's socket `file` (default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
+	socket := cmd.Flags().String("socket", "",
+		"Herdr's socket `file` (default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
 	linger := 15 * time.Second
-	base.ParsedFlag(cmd, &linger, "linger", "`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")", units.ParseDuration)
+	base.ParsedFlag(cmd, &linger, "linger",
+		"`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")",
+		units.ParseDuration)
 	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
 		path := cmp.Or(*socket, os.Getenv("HERDR_SOCKET_PATH"))
 		if path == "" {

@@ -37,14 +37,18 @@ type consoleHosting struct {
 
 func consoleFlags(cmd *cobra.Command) *consoleHosting {
 	c := &consoleHosting{announce: func(io.Writer) {}}
-	cmd.Flags().Func("console-host", "`NAME[:PORT]` by which browsers reach the console, as behind a proxy; may be repeated", func(host string) error {
-		if parsed, err := url.Parse("//" + host); err != nil || parsed.Host != host || parsed.Hostname() == "" || strings.ContainsAny(host, "*,") {
-			return errors.New("give one name with no scheme or path, such as muster.example.com")
-		}
-		c.hosts = append(c.hosts, host)
-		return nil
-	})
-	cmd.Flags().Func("console-token-file", "`file` with the console's token (default $"+consoleTokenVariable+", or a random one if one is needed)", func(path string) error {
+	cmd.Flags().Func("console-host",
+		"`NAME[:PORT]` by which browsers reach the console, as behind a proxy; may be repeated",
+		func(host string) error {
+			if parsed, err := url.Parse("//" + host); err != nil || parsed.Host != host || parsed.Hostname() == "" ||
+				strings.ContainsAny(host, "*,") {
+				return errors.New("give one name with no scheme or path, such as muster.example.com")
+			}
+			c.hosts = append(c.hosts, host)
+			return nil
+		})
+	cmd.Flags().Func("console-token-file", "`file` with the console's token (default $"+consoleTokenVariable+
+		", or a random one if one is needed)", func(path string) error {
 		content, err := os.ReadFile(path)
 		if err == nil {
 			c.fileToken, err = parseConsoleToken(string(content))
@@ -58,13 +62,17 @@ func consoleFlags(cmd *cobra.Command) *consoleHosting {
 func parseConsoleToken(text string) (string, error) {
 	token := strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
 	if !consoleToken.MatchString(token) {
-		return "", wire.Errorf(wire.CodeInvalid, "a token is one line of 16 to 512 letters, digits and ._~+/=- in UTF-8; make one with: openssl rand -hex 24")
+		return "", wire.Errorf(wire.CodeInvalid,
+			"a token is one line of 16 to 512 letters, digits and ._~+/=- in UTF-8; make one with: "+
+				"openssl rand -hex 24")
 	}
 	return token, nil
 }
 
 // mount serves the console at / of routes, which listen at addr.
-func (c *consoleHosting) mount(routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr) (stop func(), err error) {
+func (c *consoleHosting) mount(
+	routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr,
+) (stop func(), err error) {
 	given := c.fileToken
 	if text := os.Getenv(consoleTokenVariable); given == "" && text != "" {
 		given, err = parseConsoleToken(text)
@@ -103,7 +111,8 @@ func (c *consoleHosting) mount(routes *http.ServeMux, hosted *mesh.Mesh, fleet w
 func joinCommand(hosted *mesh.Mesh, fleet wire.Fleet) string {
 	command := "muster run"
 	first, _, _ := strings.Cut(hosted.URL(), ",")
-	if server := first[strings.LastIndex(first, "@")+1:]; server != "" && server != nats.DefaultURL { // What comes before is a password.
+	// What comes before is a password.
+	if server := first[strings.LastIndex(first, "@")+1:]; server != "" && server != nats.DefaultURL {
 		command += " --server " + server
 	}
 	if fleet != wire.DefaultFleet {

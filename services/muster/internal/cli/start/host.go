@@ -41,18 +41,20 @@ func newHosting(cmd *cobra.Command, http string) *hosting {
 	h := &hosting{cmd: cmd, settings: base.SettingsFlags(cmd), console: consoleFlags(cmd)}
 	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for the console, /healthz, /readyz and /metrics, or off")
 	cmd.Flags().BoolVar(&h.pprof, "pprof", false, "also serve Go's profiles at /debug/pprof/")
-	base.ParsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)", func(format string) (bool, error) {
-		if format != "text" && format != "json" {
-			return false, errors.New("give text or json")
-		}
-		return format == "json", nil
-	})
-	base.ParsedFlag(cmd, &h.level, "log-level", "least `level` to log: debug, info, warn or error (default info)", func(name string) (level slog.Level, _ error) {
-		if level.UnmarshalText([]byte(name)) != nil {
-			return level, errors.New("give debug, info, warn or error")
-		}
-		return level, nil
-	})
+	base.ParsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)",
+		func(format string) (bool, error) {
+			if format != "text" && format != "json" {
+				return false, errors.New("give text or json")
+			}
+			return format == "json", nil
+		})
+	base.ParsedFlag(cmd, &h.level, "log-level", "least `level` to log: debug, info, warn or error (default info)",
+		func(name string) (level slog.Level, _ error) {
+			if level.UnmarshalText([]byte(name)) != nil {
+				return level, errors.New("give debug, info, warn or error")
+			}
+			return level, nil
+		})
 	webhookFlags(cmd, &h.config)
 	return h
 }
@@ -147,8 +149,9 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 	}
 	server := &http.Server{
 		// A profile extends its own deadline. An idle connection outlasts the usual time between scrapes.
-		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
+		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
 	}
 	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
 	return func() { _ = server.Close(); closeConsole() }, nil

@@ -30,12 +30,15 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 	flags := cmd.Flags()
 	data := base.DataFlag(cmd)
 	flags.StringVar(&h.config.Listen, "listen", "127.0.0.1:4222", "`HOST:PORT` for clients; port 0 picks a free one")
-	flags.Func("max-store", "`size` that the data may reach, such as 10GiB (default: three quarters of the free disk)", func(value string) (err error) {
-		h.config.MaxStore, err = units.ParseSize(value)
-		return err
-	})
-	flags.BoolVar(&h.config.Auth, "auth", false, "let in only the holders of credentials from \"muster creds issue\"; it then stays on for that data")
-	insecure := flags.Bool("insecure", false, "listen beyond loopback without --auth, where anyone who connects is an operator")
+	flags.Func("max-store", "`size` that the data may reach, such as 10GiB (default: three quarters of the free disk)",
+		func(value string) (err error) {
+			h.config.MaxStore, err = units.ParseSize(value)
+			return err
+		})
+	flags.BoolVar(&h.config.Auth, "auth", false,
+		"let in only the holders of credentials from \"muster creds issue\"; it then stays on for that data")
+	insecure := flags.Bool("insecure", false,
+		"listen beyond loopback without --auth, where anyone who connects is an operator")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := g.Config()
 		if err == nil {
@@ -45,12 +48,15 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 			return err
 		}
 		_, err = access.Open(h.config.Data)
-		h.config.Fleet, h.config.Access, h.config.Auth = client.Fleet, g.Access, h.config.Auth || !errors.Is(err, access.ErrNoKeys)
+		h.config.Fleet = client.Fleet
+		h.config.Access = g.Access
+		h.config.Auth = h.config.Auth || !errors.Is(err, access.ErrNoKeys)
 		host, _, malformed := net.SplitHostPort(h.config.Listen) // The mesh refuses that.
 		exposed := malformed == nil && host != "localhost" && !net.ParseIP(host).IsLoopback()
 		if exposed && !h.config.Auth && !*insecure {
 			return wire.Errorf(wire.CodeInvalid,
-				"anyone who can reach %q could act as any agent or as the operator; pass --auth, or listen on 127.0.0.1, or pass --insecure", h.config.Listen)
+				"anyone who can reach %q could act as any agent or as the operator; pass --auth, "+
+					"or listen on 127.0.0.1, or pass --insecure", h.config.Listen)
 		}
 		return h.run(func(hosted *mesh.Mesh) {
 			if exposed && g.Access.Cert == "" {

@@ -14,10 +14,13 @@ import (
 	"github.com/muster/muster/services/notify"
 )
 
-// webhookFlags has a hosting command read its webhooks into config before it runs. No flag takes a URL or a secret, which ps would show.
+// webhookFlags has a hosting command read its webhooks into config before it runs. No flag takes a
+// URL or a secret, which ps would show.
 func webhookFlags(cmd *cobra.Command, config *mesh.Config) {
-	path := cmd.Flags().String("webhooks", "", "`file` of the webhooks that alarms are sent to; see: muster notify --help")
-	base.ParsedFlag(cmd, &config.NotifyQuiet, "notify-quiet", "`duration` for which a notification waits for one more alarm (default "+notify.DefaultQuiet.String()+")",
+	path := cmd.Flags().String("webhooks", "",
+		"`file` of the webhooks that alarms are sent to; see: muster notify --help")
+	base.ParsedFlag(cmd, &config.NotifyQuiet, "notify-quiet",
+		"`duration` for which a notification waits for one more alarm (default "+notify.DefaultQuiet.String()+")",
 		base.DurationWithin(10*time.Millisecond, time.Minute))
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		var file []byte

@@ -87,16 +87,22 @@ func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 		return err
 	})
 	flags.StringVar(&spec.Key, "key", "", "add nothing if an item has this `key`, and print that one's id")
-	base.ParsedFlag(cmd, &spec.Priority, "priority", "a higher `number` goes first (default 0)", base.WholeNumber(-wire.MaxPriority, wire.MaxPriority))
+	base.ParsedFlag(cmd, &spec.Priority, "priority", "a higher `number` goes first (default 0)",
+		base.WholeNumber(-wire.MaxPriority, wire.MaxPriority))
 	base.ParsedFlag(cmd, &spec.Assignee, "assignee", "let only the agent of this `name` take it", wire.ParseAgent)
 	base.ParsedFlag(cmd, &spec.Delay, "delay", "`duration` until it is ready", base.MillisWithin(0))
 	flags.BoolVar(&spec.Gate, "gate", false, "hold it until an operator approves its start")
 	flags.BoolVar(&spec.Review, "review", false, "hold its result until an operator accepts it")
 	base.ParsedFlag(cmd, &spec.Revision, "revision", "the `revision` that it starts at, such as a commit", base.AsText)
-	base.ParsedFlag(cmd, &spec.Timeout, "attempt-timeout", "longest `duration` of one attempt (default no limit)", base.MillisWithin(100*time.Millisecond))
-	base.ParsedFlag(cmd, &spec.MaxFailures, "max-failures", "`number` of failed attempts that fail the item (default 5)", base.Optional(base.WholeNumber(1, 1_000_000)))
-	base.ParsedFlag(cmd, &spec.Backoff, "backoff", "`duration` to wait after the first failure, which then doubles (default 1s)", base.Optional(base.MillisWithin(0)))
-	base.ParsedFlag(cmd, &spec.Cost, "cost", "`units` that an attempt takes from its agent's budget (default 1)", base.Optional(base.ParseUnits))
+	base.ParsedFlag(cmd, &spec.Timeout, "attempt-timeout", "longest `duration` of one attempt (default no limit)",
+		base.MillisWithin(100*time.Millisecond))
+	base.ParsedFlag(cmd, &spec.MaxFailures, "max-failures",
+		"`number` of failed attempts that fail the item (default 5)", base.Optional(base.WholeNumber(1, 1_000_000)))
+	base.ParsedFlag(cmd, &spec.Backoff, "backoff",
+		"`duration` to wait after the first failure, which then doubles (default 1s)",
+		base.Optional(base.MillisWithin(0)))
+	base.ParsedFlag(cmd, &spec.Cost, "cost", "`units` that an attempt takes from its agent's budget (default 1)",
+		base.Optional(base.ParseUnits))
 }
 
 // addItem adds as the actor, or with none as the operator.
@@ -113,14 +119,20 @@ func addItem(ctx context.Context, in *base.Invocation, actor *muster.Actor, requ
 		return err
 	}
 	if reply.Existing && !in.JSON {
-		in.Notice(fmt.Sprintf("added nothing: item %s already has that key, and is %s", reply.Item.ID.Short(), render.Standing(reply.Item)))
+		in.Notice(fmt.Sprintf("added nothing: item %s already has that key, and is %s", reply.Item.ID.Short(),
+			render.Standing(reply.Item)))
 	}
-	return base.PrintReply(in, reply, func(screen *render.Screen, reply wire.AddReply) { screen.Line("%s", reply.Item.ID) })
+	return base.PrintReply(in, reply, func(screen *render.Screen, reply wire.AddReply) {
+		screen.Line("%s", reply.Item.ID)
+	})
 }
 
-func addItems(ctx context.Context, in *base.Invocation, actor *muster.Actor, order wire.Order, file *itemfile.File) (err error) {
+func addItems(
+	ctx context.Context, in *base.Invocation, actor *muster.Actor, order wire.Order, file *itemfile.File,
+) (err error) {
 	// The largest file gets about a minute more than --timeout.
-	ctx, cancel := in.Bound(ctx, time.Duration(len(file.Specs))*time.Millisecond+time.Duration(file.Bytes)*time.Microsecond)
+	ctx, cancel := in.Bound(ctx,
+		time.Duration(len(file.Specs))*time.Millisecond+time.Duration(file.Bytes)*time.Microsecond)
 	defer cancel()
 	var reply wire.ImportReply
 	if actor != nil {
@@ -134,7 +146,8 @@ func addItems(ctx context.Context, in *base.Invocation, actor *muster.Actor, ord
 	case len(reply.IDs) == 0:
 		in.Notice("added nothing: " + file.Name + " has no items")
 	case reply.Existing > 0 && !in.JSON:
-		in.Notice(fmt.Sprintf("added %d of %d; the others' keys were already there", len(reply.IDs)-reply.Existing, len(reply.IDs)))
+		in.Notice(fmt.Sprintf("added %d of %d; the others' keys were already there", len(reply.IDs)-reply.Existing,
+			len(reply.IDs)))
 	}
 	return base.PrintReply(in, reply, func(screen *render.Screen, reply wire.ImportReply) {
 		for _, id := range reply.IDs {

@@ -46,12 +46,16 @@ func workNoteCommand(g *base.Globals) *cobra.Command {
 		Long: `Record progress, evidence and the next step, for whoever comes next.
 
 What is not given stays as it is, and evidence is added to what there is.`,
-		Example: `  muster work note "fixed the parser" --revision "$(git rev-parse HEAD)" --evidence "tests pass" --next "wait for CI"`,
-		Args:    cobra.MatchAll(textArg("progress"), func(*cobra.Command, []string) error { return note.Check() }),
+		Example: `  muster work note "fixed the parser" --revision "$(git rev-parse HEAD)" --evidence "tests pass" ` +
+			`--next "wait for CI"`,
+		Args: cobra.MatchAll(textArg("progress"), func(*cobra.Command, []string) error { return note.Check() }),
 	}
-	base.ParsedFlag(cmd, &note.Progress, "progress", "`text` that says what is done so far", base.Optional(base.AsText[string]))
-	cmd.Flags().StringArrayVar(&note.Evidence, "evidence", nil, "`text` that says what was found to be so; repeat for several")
-	base.ParsedFlag(cmd, &note.Revision, "revision", "the `revision` that this applies to; a new one voids approvals", base.AsText)
+	base.ParsedFlag(cmd, &note.Progress, "progress", "`text` that says what is done so far",
+		base.Optional(base.AsText[string]))
+	cmd.Flags().StringArrayVar(&note.Evidence, "evidence", nil,
+		"`text` that says what was found to be so; repeat for several")
+	base.ParsedFlag(cmd, &note.Revision, "revision",
+		"the `revision` that this applies to; a new one voids approvals", base.AsText)
 	base.ParsedFlag(cmd, &note.Next, "next", "`text` that says what to do next", base.Optional(base.AsText[string]))
 	cmd.MarkFlagsOneRequired("progress", "evidence", "revision", "next")
 	return base.AttemptCommand(g, cmd, func(ctx context.Context, attempt *muster.Attempt) (wire.NoteReply, error) {
@@ -95,11 +99,16 @@ func workWaitCommand(g *base.Globals) *cobra.Command {
 	cmd.Flags().StringVar(&wait.Gate, "gate", "", "wait for an operator's answer to this `question`")
 	cmd.Flags().StringVar(&monitor.Target, "monitor", "", "wait until an observer sees this `target` change")
 	cmd.Flags().BoolVar(&wait.Effect, "effect", false, "wait for an operator to resolve the unknown effects")
-	base.ParsedFlag(cmd, &wait.Revision, "revision", "the `revision` that this is about (default: the item's)", base.AsText)
-	base.ParsedFlag(cmd, &monitor.Seen, "seen", "`text` that the target shows now (default: the first observation)", base.Optional(base.AsText[string]))
-	base.ParsedFlag(cmd, &monitor.Interval, "every", "`duration` between observations, which doubles while nothing changes (default 10s)", pace)
-	base.ParsedFlag(cmd, &monitor.MaxInterval, "max-every", "longest `duration` between observations (default 10m)", pace)
-	base.ParsedFlag(cmd, &monitor.Deadline, "deadline", "`duration` after which the item wakes anyway (default 1d)", pace)
+	base.ParsedFlag(cmd, &wait.Revision, "revision",
+		"the `revision` that this is about (default: the item's)", base.AsText)
+	base.ParsedFlag(cmd, &monitor.Seen, "seen", "`text` that the target shows now (default: the first observation)",
+		base.Optional(base.AsText[string]))
+	base.ParsedFlag(cmd, &monitor.Interval, "every",
+		"`duration` between observations, which doubles while nothing changes (default 10s)", pace)
+	base.ParsedFlag(cmd, &monitor.MaxInterval, "max-every",
+		"longest `duration` between observations (default 10m)", pace)
+	base.ParsedFlag(cmd, &monitor.Deadline, "deadline",
+		"`duration` after which the item wakes anyway (default 1d)", pace)
 	cmd.MarkFlagsMutuallyExclusive("for", "gate", "monitor", "effect")
 	return base.AttemptCommand(g, cmd, func(ctx context.Context, attempt *muster.Attempt) (wire.Item, error) {
 		return attempt.Wait(ctx, wait)

@@ -41,28 +41,33 @@ func budgetSetCommand(g *base.Globals) *cobra.Command {
 			return err
 		}),
 	}
-	base.ParsedFlag(cmd, &request.Window, "window", "`duration` that the units are for (default: as it was, or 1d)", base.Optional(base.MillisWithin(100*time.Millisecond)))
+	base.ParsedFlag(cmd, &request.Window, "window", "`duration` that the units are for (default: as it was, or 1d)",
+		base.Optional(base.MillisWithin(100*time.Millisecond)))
 	return budgetOrderCommand(g, cmd, &request)
 }
 
 func budgetRemoveCommand(g *base.Globals) *cobra.Command {
 	request := wire.BudgetRequest{Remove: true}
-	cmd := &cobra.Command{Use: "remove AGENT", Short: "Let an agent spend without limit", Args: base.OneArg(&request.Agent, wire.ParseAgent)}
+	cmd := &cobra.Command{
+		Use: "remove AGENT", Short: "Let an agent spend without limit",
+		Args: base.OneArg(&request.Agent, wire.ParseAgent),
+	}
 	return budgetOrderCommand(g, cmd, &request)
 }
 
 func budgetOrderCommand(g *base.Globals, cmd *cobra.Command, request *wire.BudgetRequest) *cobra.Command {
 	base.OrderFlags(cmd, &request.Order)
 	base.IfMatchFlag(cmd, &request.IfMatch, "budget", "budget show --json")
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.BudgetReply, error) {
-		return in.SetBudget(ctx, *request)
-	}, func(screen *render.Screen, reply wire.BudgetReply) {
-		if reply.Budget == nil {
-			screen.Line("Agent %s has no budget now.", request.Agent)
-			return
-		}
-		screen.Budgets(wire.Budgets{Budgets: []wire.Budget{*reply.Budget}}, request.Agent)
-	}))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (wire.BudgetReply, error) {
+			return in.SetBudget(ctx, *request)
+		}, func(screen *render.Screen, reply wire.BudgetReply) {
+			if reply.Budget == nil {
+				screen.Line("Agent %s has no budget now.", request.Agent)
+				return
+			}
+			screen.Budgets(wire.Budgets{Budgets: []wire.Budget{*reply.Budget}}, request.Agent)
+		}))
 }
 
 func budgetShowCommand(g *base.Globals) *cobra.Command {
@@ -78,14 +83,17 @@ func budgetShowCommand(g *base.Globals) *cobra.Command {
 		},
 	}
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		budgets, err := base.AllPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Budget, wire.Page, error) {
-			reply, err := in.Budgets(ctx, wire.BudgetsRequest{Agent: agent, Page: page})
-			return reply.Budgets, reply.NextPage, err
-		})
+		budgets, err := base.AllPages(ctx, in,
+			func(ctx context.Context, page wire.Page) ([]wire.Budget, wire.Page, error) {
+				reply, err := in.Budgets(ctx, wire.BudgetsRequest{Agent: agent, Page: page})
+				return reply.Budgets, reply.NextPage, err
+			})
 		if err != nil {
 			return err
 		}
-		return base.PrintReply(in, wire.Budgets{Budgets: budgets}, func(screen *render.Screen, list wire.Budgets) { screen.Budgets(list, agent) })
+		return base.PrintReply(in, wire.Budgets{Budgets: budgets}, func(screen *render.Screen, list wire.Budgets) {
+			screen.Budgets(list, agent)
+		})
 	})
 }
 
@@ -119,11 +127,14 @@ agent. It records what was used, so it is never refused for being over the budge
 	})
 }
 
-func spendUnits(ctx context.Context, g *base.Globals, in *base.Invocation, key string, units int64) (wire.SpendReply, error) {
+func spendUnits(
+	ctx context.Context, g *base.Globals, in *base.Invocation, key string, units int64,
+) (wire.SpendReply, error) {
 	if base.InAttempt() {
-		return base.AskInAttempt(ctx, g, in, func(ctx context.Context, attempt *muster.Attempt) (wire.SpendReply, error) {
-			return attempt.Spend(ctx, key, units)
-		})
+		return base.AskInAttempt(ctx, g, in,
+			func(ctx context.Context, attempt *muster.Attempt) (wire.SpendReply, error) {
+				return attempt.Spend(ctx, key, units)
+			})
 	}
 	ctx, cancel := in.Bound(ctx, 0)
 	defer cancel()
@@ -146,7 +157,8 @@ or the --queue has nothing ready for it.`,
 		Example: "  muster should-run --agent nightly && muster run --agent nightly -- ./tidy.sh",
 	}
 	agent := base.AgentFlag(cmd)
-	base.ParsedFlag(cmd, &request.Queue, "queue", "also say no unless the queue of this `name` has an item for it", wire.ParseQueue)
+	base.ParsedFlag(cmd, &request.Queue, "queue", "also say no unless the queue of this `name` has an item for it",
+		wire.ParseQueue)
 	cmd.Args = cobra.MatchAll(base.ExactArgs(0), func(*cobra.Command, []string) (err error) {
 		request.Agent, err = agent()
 		return err

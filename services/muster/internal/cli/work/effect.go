@@ -27,10 +27,11 @@ With --lease, it exits 75 if the lease is held, and the effect is absent.`
 func effectCommand(g *base.Globals) *cobra.Command {
 	var effect jobs.Effect
 	cmd := &cobra.Command{
-		Use:     "effect KEY [flags] -- COMMAND [ARG...]",
-		Short:   "Run a command at most once among all attempts at an item",
-		Long:    effectHelp,
-		Example: `  muster effect announce --readback 'grep -qx "$MUSTER_ITEM" sent.log' -- sh -c 'echo "$MUSTER_ITEM" >> sent.log'`,
+		Use:   "effect KEY [flags] -- COMMAND [ARG...]",
+		Short: "Run a command at most once among all attempts at an item",
+		Long:  effectHelp,
+		Example: `  muster effect announce --readback 'grep -qx "$MUSTER_ITEM" sent.log' -- sh -c 'echo ` +
+			`"$MUSTER_ITEM" >> sent.log'`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 || args[0] == "" {
 				return errors.New("give a key, then --, then the command, as in: muster effect deliver -- git push")
@@ -55,9 +56,12 @@ func effectCommand(g *base.Globals) *cobra.Command {
 			return effect.Take(ctx, client, attempt)
 		},
 	}
-	cmd.Flags().StringVar(&effect.Readback, "readback", "", "`shell` command that finds out whether it happened: exit 0 if so, 1 if not")
-	cmd.Flags().StringVar(&effect.Intent, "intent", "", "`text` that says what it does, the same in every attempt (default: the command line)")
+	cmd.Flags().StringVar(&effect.Readback, "readback", "",
+		"`shell` command that finds out whether it happened: exit 0 if so, 1 if not")
+	cmd.Flags().StringVar(&effect.Intent, "intent", "",
+		"`text` that says what it does, the same in every attempt (default: the command line)")
 	base.LeaseFlag(cmd, &effect.Resources)
-	base.ParsedFlag(cmd, &effect.Wait, "wait", "wait in line for the lease for this `duration`, or \"forever\"", base.ParseWait)
+	base.ParsedFlag(cmd, &effect.Wait, "wait", "wait in line for the lease for this `duration`, or \"forever\"",
+		base.ParseWait)
 	return cmd
 }

@@ -42,20 +42,25 @@ func monitorServeCommand(g *base.Globals) *cobra.Command {
 		Example: `  muster monitor serve --agent watcher -- sh -c 'cat "ci/$MUSTER_MONITOR_REVISION"'`,
 	}
 	base.CommandServer(g, cmd, observer.Loop)
-	base.ParsedFlag(cmd, &observer.Queue, "queue", "observe only for the queue of this `name` (default all)", wire.ParseQueue)
-	cmd.Flags().BoolVar(&observer.Readings, "readings", false, "the command prints JSON: {observation, revision, final}")
+	base.ParsedFlag(cmd, &observer.Queue, "queue", "observe only for the queue of this `name` (default all)",
+		wire.ParseQueue)
+	cmd.Flags().BoolVar(&observer.Readings, "readings", false,
+		"the command prints JSON: {observation, revision, final}")
 	return cmd
 }
 
 func monitorLsCommand(g *base.Globals) *cobra.Command {
 	var queue wire.Queue
-	cmd := &cobra.Command{Use: "ls", Short: "Show the monitors that are watching, and those that nobody attends", Args: base.ExactArgs(0)}
+	cmd := &cobra.Command{
+		Use: "ls", Short: "Show the monitors that are watching, and those that nobody attends", Args: base.ExactArgs(0),
+	}
 	base.ParsedFlag(cmd, &queue, "queue", "show only the queue of this `name`", wire.ParseQueue)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		monitors, err := base.AllPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Monitor, wire.Page, error) {
-			reply, err := in.Monitors(ctx, wire.MonitorsRequest{Queue: queue, Page: page})
-			return reply.Monitors, reply.NextPage, err
-		})
+		monitors, err := base.AllPages(ctx, in,
+			func(ctx context.Context, page wire.Page) ([]wire.Monitor, wire.Page, error) {
+				reply, err := in.Monitors(ctx, wire.MonitorsRequest{Queue: queue, Page: page})
+				return reply.Monitors, reply.NextPage, err
+			})
 		if err != nil {
 			return err
 		}

@@ -14,35 +14,44 @@ import (
 )
 
 // itemOrderCommand makes cmd an operator's order about the one item that it names.
-func itemOrderCommand(g *base.Globals, cmd *cobra.Command, order *wire.ItemOrder, give func(context.Context, *base.Invocation) (wire.Item, error)) *cobra.Command {
+func itemOrderCommand(
+	g *base.Globals, cmd *cobra.Command, order *wire.ItemOrder,
+	give func(context.Context, *base.Invocation) (wire.Item, error),
+) *cobra.Command {
 	cmd.Args = base.OneArg(&order.Item, parseItemRef)
 	base.OrderFlags(cmd, &order.Order)
 	base.IfMatchFlag(cmd, &order.IfMatch, "item", "work show")
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.ItemReply, error) {
-		item, err := give(ctx, in)
-		return wire.ItemReply{Item: item}, err
-	}, (*render.Screen).ItemChanged))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (wire.ItemReply, error) {
+			item, err := give(ctx, in)
+			return wire.ItemReply{Item: item}, err
+		}, (*render.Screen).ItemChanged))
 }
 
 func workCancelCommand(g *base.Globals) *cobra.Command {
 	var request wire.ItemOrder
 	cmd := &cobra.Command{Use: "cancel ITEM", Short: "Finish an item as cancelled, and stop its command"}
-	return itemOrderCommand(g, cmd, &request, func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.CancelItem(ctx, request) })
+	return itemOrderCommand(g, cmd, &request, func(ctx context.Context, in *base.Invocation) (wire.Item, error) {
+		return in.CancelItem(ctx, request)
+	})
 }
 
 func workApproveCommand(g *base.Globals) *cobra.Command {
 	var request wire.ApproveRequest
 	cmd := &cobra.Command{Use: "approve ITEM", Short: "Pass the gate that an item waits at"}
 	base.ParsedFlag(cmd, &request.Revision, "revision", "refuse unless the gate is about this `revision`", base.AsText)
-	return itemOrderCommand(g, cmd, &request.ItemOrder, func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.Approve(ctx, request) })
+	return itemOrderCommand(g, cmd, &request.ItemOrder,
+		func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.Approve(ctx, request) })
 }
 
 func workRejectCommand(g *base.Globals) *cobra.Command {
 	var request wire.RejectRequest
 	cmd := &cobra.Command{Use: "reject ITEM", Short: "Refuse the gate that an item waits at, which fails the item"}
 	base.ParsedFlag(cmd, &request.Revision, "revision", "refuse unless the gate is about this `revision`", base.AsText)
-	cmd.Flags().BoolVar(&request.Rework, "rework", false, "give it back to the workers instead, who can read the --note")
-	return itemOrderCommand(g, cmd, &request.ItemOrder, func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.Reject(ctx, request) })
+	cmd.Flags().BoolVar(&request.Rework, "rework", false,
+		"give it back to the workers instead, who can read the --note")
+	return itemOrderCommand(g, cmd, &request.ItemOrder,
+		func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.Reject(ctx, request) })
 }
 
 func workRetryCommand(g *base.Globals) *cobra.Command {
@@ -58,7 +67,8 @@ func workRetryCommand(g *base.Globals) *cobra.Command {
 			return base.OneArg(&request.Item, parseItemRef)(cmd, args)
 		},
 	}
-	cmd.Flags().BoolVar(&restored, "restored", false, "let every item that a restore holds go on; first check what ran since the backup")
+	cmd.Flags().BoolVar(&restored, "restored", false,
+		"let every item that a restore holds go on; first check what ran since the backup")
 	base.IfMatchFlag(cmd, &request.IfMatch, "item", "work show")
 	cmd.MarkFlagsMutuallyExclusive("restored", "if-match")
 	base.OrderFlags(cmd, &request.Order)
@@ -125,10 +135,11 @@ A committed effect never runs again. An absent one runs when it is next asked fo
 	cmd.Flags().StringVar(&request.Receipt, "receipt", "", "`text` that later attempts get for a committed effect")
 	base.IfMatchFlag(cmd, &request.IfMatch, "effect", "work show")
 	base.OrderFlags(cmd, &request.Order)
-	return base.OperatorOnly(base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.EffectReply, error) {
-		effect, err := in.ResolveEffect(ctx, request)
-		return wire.EffectReply{Effect: effect}, err
-	}, func(screen *render.Screen, reply wire.EffectReply) {
-		screen.Line("Effect %s of item %s is %s.", reply.Effect.Key, reply.Effect.Item.Short(), reply.Effect.State)
-	}))
+	return base.OperatorOnly(base.ReplyCommand(g, cmd,
+		func(ctx context.Context, in *base.Invocation) (wire.EffectReply, error) {
+			effect, err := in.ResolveEffect(ctx, request)
+			return wire.EffectReply{Effect: effect}, err
+		}, func(screen *render.Screen, reply wire.EffectReply) {
+			screen.Line("Effect %s of item %s is %s.", reply.Effect.Key, reply.Effect.Item.Short(), reply.Effect.State)
+		}))
 }

@@ -34,6 +34,8 @@ func workServeCommand(g *base.Globals) *cobra.Command {
 	base.CommandServer(g, cmd, w.Loop)
 	base.ParsedFlag(cmd, &w.Queue, "queue", "the queue's `name` (default \"default\")", wire.ParseQueue)
 	base.ParsedFlag(cmd, &w.Limit, "limit", "exit after `N` attempts", base.WholeNumber(1, math.MaxInt32))
-	base.ParsedFlag(cmd, &w.Idle, "idle", "exit when there has been nothing to take for this `duration`, which may be 0", base.Optional[time.Duration](units.ParseDuration))
+	base.ParsedFlag(cmd, &w.Idle, "idle",
+		"exit when there has been nothing to take for this `duration`, which may be 0",
+		base.Optional[time.Duration](units.ParseDuration))
 	return cmd
 }

@@ -23,9 +23,12 @@ An ITEM is named by its id, by its key, or by an end of its id such as ls shows.
   muster work serve --agent fixer -- ./fix.sh
   muster work ls`,
 	}
-	base.AddCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g), workShowCommand(g))
-	base.AddCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g), workFailCommand(g))
-	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g), workRetryCommand(g), workCancelCommand(g))
+	base.AddCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g),
+		workShowCommand(g))
+	base.AddCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g),
+		workFailCommand(g))
+	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g),
+		workRetryCommand(g), workCancelCommand(g))
 	return cmd
 }
 
@@ -38,14 +41,18 @@ func workLsCommand(g *base.Globals) *cobra.Command {
 		Args:    cobra.MatchAll(base.ExactArgs(0), func(*cobra.Command, []string) error { return request.Check() }),
 	}
 	base.ParsedFlag(cmd, &request.Queue, "queue", "show only the queue of this `name`", wire.ParseQueue)
-	cmd.Flags().Func("state", "show only these `states`: ready, running, waiting, done, failed, cancelled", func(states string) error {
-		for state := range strings.SplitSeq(states, ",") {
-			request.States = append(request.States, wire.ItemState(state))
-		}
-		return nil
-	})
-	base.ParsedFlag(cmd, &request.WaitingFor, "waiting-for", "show only those that wait for this `obstacle`: operator, gate, prerequisites, monitor, effect or time", base.AsText)
-	base.ParsedFlag(cmd, &request.Agent, "agent", "show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
+	cmd.Flags().Func("state", "show only these `states`: ready, running, waiting, done, failed, cancelled",
+		func(states string) error {
+			for state := range strings.SplitSeq(states, ",") {
+				request.States = append(request.States, wire.ItemState(state))
+			}
+			return nil
+		})
+	base.ParsedFlag(cmd, &request.WaitingFor, "waiting-for",
+		"show only those that wait for this `obstacle`: operator, gate, prerequisites, monitor, effect or time",
+		base.AsText)
+	base.ParsedFlag(cmd, &request.Agent, "agent",
+		"show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
 	cmd.Flags().BoolVar(&request.Unknown, "unknown", false, "show only those with an unknown effect")
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		items, err := readItems(ctx, in, request)

@@ -43,7 +43,8 @@ func readEvent(in io.Reader) (e event, err error) {
 	return e, nil
 }
 
-// request says what the event means for the session. Notes never quote a prompt or a command, since the whole fleet sees them.
+// request says what the event means for the session. Notes never quote a prompt or a command, since
+// the whole fleet sees them.
 func (e event) request() (r socket.Request) {
 	switch e.Name {
 	case "SessionStart":

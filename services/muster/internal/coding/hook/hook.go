@@ -115,8 +115,10 @@ func check(ctx context.Context, config Config, files []wire.Resource) error {
 		}
 		if len(holders.Leases) > 0 && !holders.Stale {
 			lease := holders.Leases[0]
-			return wire.Errorf(muster.ErrHeld, "%q is held by agent %q (session %s)", file, lease.Agent, lease.Session.Short())
+			return wire.Errorf(muster.ErrHeld, "%q is held by agent %q (session %s)", file, lease.Agent,
+				lease.Session.Short())
 		}
 	}
-	return fmt.Errorf("%w, since it runs neither muster mcp nor under muster run; see: muster setup --help", socket.ErrNoSocket)
+	return fmt.Errorf("%w, since it runs neither muster mcp nor under muster run; see: muster setup --help",
+		socket.ErrNoSocket)
 }

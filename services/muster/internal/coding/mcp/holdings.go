@@ -15,14 +15,20 @@ import (
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-const rosterHelp = `Show who you are, and the live agents: each one's status, what it holds, its work and its subagents.`
+const rosterHelp = `Show who you are, and the live agents: each one's status, what it holds, ` +
+	`its work and its subagents.`
 
-const claimsHelp = `Claims say which agent is responsible for an area, such as a directory. A claim outlasts your session, and ` +
-	`while it stands no other agent can lease or edit anything beneath it. Actions: list; take and drop, with files or resources.`
+const claimsHelp = `Claims say which agent is responsible for an area, such as a directory. ` +
+	`A claim outlasts your session, and ` +
+	`while it stands no other agent can lease or edit anything beneath it. Actions: list; take and drop, ` +
+	`with files or resources.`
 
-const leasesHelp = `Leases give your session exclusive use of files or other resources, until you release them or exit. ` +
-	`Actions: list; who, for the holders of files or resources; acquire, which takes all that you name or none, and gives a fence ` +
-	`that rises with each holder; release, which frees what you name and all beneath it, or if you name nothing, all of your files.`
+const leasesHelp = `Leases give your session exclusive use of files or other resources, ` +
+	`until you release them or exit. ` +
+	`Actions: list; who, for the holders of files or resources; acquire, which takes all that you name or none, ` +
+	`and gives a fence ` +
+	`that rises with each holder; release, which frees what you name and all beneath it, or if you name nothing, ` +
+	`all of your files.`
 
 type rosterArguments struct {
 	Agent wire.Agent `json:"agent,omitempty" jsonschema:"show only this agent"`
@@ -30,7 +36,7 @@ type rosterArguments struct {
 
 type claimArguments struct {
 	Action    string   `json:"action"`
-	Files     []string `json:"files,omitempty" jsonschema:"paths of files or directories, absolute or from the project's directory"`
+	Files     []string `json:"files,omitempty" jsonschema:"paths of files or directories, absolute or from the project's directory"` //nolint:lll // A tag cannot be broken.
 	Resources []string `json:"resources,omitempty" jsonschema:"names such as deploy/prod; each covers all beneath it"`
 }
 
@@ -67,7 +73,8 @@ func (s *server) targets(in claimArguments) (all []wire.Resource, err error) {
 
 func (s *server) roster(ctx context.Context, c *call, in rosterArguments) error {
 	page, err := c.Client.Snapshot(ctx, wire.SnapshotRequest{Agent: in.Agent}) // One page is more than a result holds.
-	c.screen.Line("You are agent %s, session %s, in fleet %s.", c.Session.Agent(), c.Session.ID().Short(), c.Client.Fleet())
+	c.screen.Line("You are agent %s, session %s, in fleet %s.", c.Session.Agent(), c.Session.ID().Short(),
+		c.Client.Fleet())
 	if page.NextPage != "" {
 		c.screen.Line("This is only a part of the fleet. Name an agent to see it.")
 	}
@@ -160,7 +167,8 @@ func (s *server) release(ctx context.Context, c *call, resources []wire.Resource
 			freed = append(freed, string(r))
 		}
 	}
-	c.screen.Line("Released %s.", cmp.Or(strings.Join(freed, ", "), "nothing: you hold no lease there that you can release"))
+	c.screen.Line("Released %s.",
+		cmp.Or(strings.Join(freed, ", "), "nothing: you hold no lease there that you can release"))
 	return nil
 }
 

@@ -14,20 +14,26 @@ import (
 
 const askEvery = 500 * time.Millisecond
 
-const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, with a title; ` +
+const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, ` +
+	`with a title; ` +
 	`take the next ready item, with what earlier attempts noted. You have one item at a time, and these act on it: ` +
-	`note your progress, evidence and next step, so that another can go on if you stop; complete it, with its result as text; ` +
-	`fail it, with the reason as text; wait, which ends your attempt until a gate, a delay, a monitor or an unknown effect is settled; ` +
+	`note your progress, evidence and next step, so that another can go on if you stop; complete it, ` +
+	`with its result as text; ` +
+	`fail it, with the reason as text; wait, which ends your attempt until a gate, a delay, ` +
+	`a monitor or an unknown effect is settled; ` +
 	`release, which gives it back as no failure.`
 
-const effectsHelp = `Makes an outside action for the item that you have taken, such as a deployment or an email, happen at most once. ` +
-	`Call begin with a key first, and act only if the answer says to. Then record the outcome under that key: committed, with a receipt; ` +
-	`absent if it certainly did not happen; unknown if you cannot tell. If begin says that an earlier try is unknown, ` +
+const effectsHelp = `Makes an outside action for the item that you have taken, such as a deployment or an email, ` +
+	`happen at most once. ` +
+	`Call begin with a key first, and act only if the answer says to. Then record the outcome under that key: ` +
+	`committed, with a receipt; ` +
+	`absent if it certainly did not happen; unknown if you cannot tell. ` +
+	`If begin says that an earlier try is unknown, ` +
 	`find out whether it happened, and record committed or absent.`
 
 type workArguments struct {
 	Action      string       `json:"action"`
-	Queue       wire.Queue   `json:"queue,omitempty" jsonschema:"list, add, take: the queue; add and take use 'default' without one"`
+	Queue       wire.Queue   `json:"queue,omitempty" jsonschema:"list, add, take: the queue; add and take use 'default' without one"` //nolint:lll // A tag cannot be broken.
 	Item        wire.ItemRef `json:"item,omitempty" jsonschema:"show: an item's id or key"`
 	Offset      int          `json:"offset,omitempty" jsonschema:"show: where to go on in a result that was cut"`
 	WaitSeconds int          `json:"wait_seconds,omitempty" jsonschema:"take: wait this long for an item, at most 45"`
@@ -38,7 +44,7 @@ type workArguments struct {
 	Assignee wire.Agent     `json:"assignee,omitempty" jsonschema:"add: the only agent that may take it"`
 	Priority int            `json:"priority,omitempty" jsonschema:"add: higher goes first"`
 
-	Text     string        `json:"text,omitempty" jsonschema:"add: the details; note: progress so far; complete: the result; fail, release: why"`
+	Text     string        `json:"text,omitempty" jsonschema:"add: the details; note: progress so far; complete: the result; fail, release: why"` //nolint:lll // A tag cannot be broken.
 	Evidence []string      `json:"evidence,omitempty" jsonschema:"note: what you have checked"`
 	Next     *string       `json:"next,omitempty" jsonschema:"note: the next step"`
 	Revision wire.Revision `json:"revision,omitempty" jsonschema:"note, wait: the commit or version that this is about"`
@@ -65,7 +71,8 @@ func (s *server) work(ctx context.Context, c *call, in workArguments) error {
 	switch in.Action {
 	case "list":
 		items, err := c.Client.Items(ctx, wire.ItemsRequest{
-			Queue: in.Queue, States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}, Limit: new(listLimit),
+			Queue: in.Queue, States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting},
+			Limit: new(listLimit),
 		})
 		c.screen.Items(items)
 		if items.NextPage != "" {
@@ -81,7 +88,8 @@ func (s *server) work(ctx context.Context, c *call, in workArguments) error {
 		return err
 	case "add":
 		reply, err := c.Session.AddItem(ctx, wire.ItemSpec{
-			Title: in.Title, Body: in.Text, Queue: in.Queue, Key: in.Key, After: in.After, Assignee: in.Assignee, Priority: in.Priority,
+			Title: in.Title, Body: in.Text, Queue: in.Queue, Key: in.Key, After: in.After, Assignee: in.Assignee,
+			Priority: in.Priority,
 		})
 		c.screen.ItemChanged(wire.ItemReply{Item: reply.Item})
 		if reply.Existing {
@@ -105,10 +113,12 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	if attempt, err := s.taken(ctx, c); err == nil && attempt == s.attempt {
 		return fmt.Errorf("you already have item %s; complete, fail, wait or release it first", attempt.Item().Short())
 	}
-	// It asks until there is something, since a take that is given up on may yet be granted an item, and must give it back.
+	// It asks until there is something, since a take that is given up on may yet be granted an
+	// item, and must give it back.
 	ask := wire.ShouldRunRequest{Agent: c.Session.Agent(), Queue: cmp.Or(in.Queue, wire.DefaultQueue)}
 	verdict, err := c.Client.ShouldRun(ctx, ask)
-	for until := time.Now().Add(in.wait()); err == nil && !verdict.Run && time.Now().Before(until) && link.Sleep(ctx, askEvery); {
+	for until := time.Now().Add(in.wait()); err == nil && !verdict.Run && time.Now().Before(until) &&
+		link.Sleep(ctx, askEvery); {
 		verdict, err = c.Client.ShouldRun(ctx, ask)
 	}
 	if err != nil || !verdict.Run {
@@ -124,7 +134,9 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	}
 	info := s.attempt.Info()
 	c.screen.Line("Item %s is yours until you complete, fail, wait or release it.", info.Item.ID.Short())
-	c.screen.Item(wire.ItemDetail{Item: *info.Item, Handoff: info.Handoff, Effects: info.Effects, Monitor: info.Monitor})
+	c.screen.Item(wire.ItemDetail{
+		Item: *info.Item, Handoff: info.Handoff, Effects: info.Effects, Monitor: info.Monitor,
+	})
 	return nil
 }
 
@@ -138,7 +150,8 @@ func (s *server) taken(ctx context.Context, c *call) (*muster.Attempt, error) {
 		s.attempt = nil
 		_ = attempt.Release(ctx, "its agent lost it") // It goes on in the background.
 		if !errors.Is(cause, muster.ErrClosed) {
-			return nil, wire.Errorf(muster.ErrStaleFence, "your attempt at item %s is over: %v", attempt.Item().Short(), cause)
+			return nil, wire.Errorf(muster.ErrStaleFence, "your attempt at item %s is over: %v",
+				attempt.Item().Short(), cause)
 		}
 	}
 	if s.Served {
@@ -172,7 +185,9 @@ func advance(ctx context.Context, c *call, attempt *muster.Attempt, in workArgum
 			item, err = attempt.Fail(ctx, in.Text)
 		}
 	case "wait":
-		wait := wire.Wait{Gate: in.Gate, Delay: wire.Millis(in.DelaySeconds) * 1000, Effect: in.Effect, Revision: in.Revision}
+		wait := wire.Wait{
+			Gate: in.Gate, Delay: wire.Millis(in.DelaySeconds) * 1000, Effect: in.Effect, Revision: in.Revision,
+		}
 		if in.Monitor != "" {
 			wait.Monitor = &wire.MonitorSpec{Target: in.Monitor, Seen: in.Seen}
 		}
@@ -198,7 +213,9 @@ func (s *server) effects(ctx context.Context, c *call, in effectArguments) error
 		return err
 	}
 	if in.Action != "begin" {
-		effect, err := attempt.SettleEffect(ctx, wire.Settlement{Key: in.Key, State: wire.EffectState(in.Action), Receipt: in.Receipt})
+		effect, err := attempt.SettleEffect(ctx, wire.Settlement{
+			Key: in.Key, State: wire.EffectState(in.Action), Receipt: in.Receipt,
+		})
 		c.screen.Line("Effect %q is %s.", effect.Key, effect.State)
 		return err
 	}
@@ -206,7 +223,8 @@ func (s *server) effects(ctx context.Context, c *call, in effectArguments) error
 	if effect.State == wire.EffectOpen {
 		c.screen.Line("Effect %q is open. Do it now, once, and record the outcome.", effect.Key)
 	} else {
-		c.screen.Line("Effect %q is committed already, with receipt %q. Do not do it again.", effect.Key, effect.Receipt)
+		c.screen.Line("Effect %q is committed already, with receipt %q. Do not do it again.", effect.Key,
+			effect.Receipt)
 	}
 	return err
 }

@@ -99,7 +99,9 @@ func editJSON(old []byte, name string, edit func(*object) error) ([]byte, error)
 		if err := json.Unmarshal(old, new(jsontext.Value), tolerant); err != nil {
 			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 				line := 1 + bytes.Count(old[:min(int(syntax.ByteOffset), len(old))], []byte("\n"))
-				return nil, fmt.Errorf("line %d is not valid JSON, which has no comments, trailing commas or repeated keys: %w", line, syntax.Err)
+				return nil, fmt.Errorf(
+					"line %d is not valid JSON, which has no comments, trailing commas or repeated keys: %w",
+					line, syntax.Err)
 			}
 			return nil, err
 		}

@@ -60,16 +60,22 @@ func Claude(o Options) []File {
 	hooks := o.hooks("Edit|Write|MultiEdit|NotebookEdit", "Notification", "StopFailure")
 	for i, h := range hooks {
 		if h.event == "SessionStart" || h.event == "Stop" || h.event == "StopFailure" {
-			hooks[i].group.Hooks = append(hooks[i].group.Hooks, handler{Type: "command", Command: o.command("hook", "--wait"), Timeout: week, Rewake: true})
+			hooks[i].group.Hooks = append(hooks[i].group.Hooks, handler{
+				Type: "command", Command: o.command("hook", "--wait"), Timeout: week, Rewake: true,
+			})
 		}
 	}
 	dir := os.Getenv("CLAUDE_CONFIG_DIR")
-	settings, servers := cmp.Or(dir, filepath.Join(o.Home, ".claude")), filepath.Join(cmp.Or(dir, o.Home), ".claude.json")
+	settings, servers := cmp.Or(dir, filepath.Join(o.Home, ".claude")),
+		filepath.Join(cmp.Or(dir, o.Home), ".claude.json")
 	if o.Project != "" {
 		settings, servers = filepath.Join(o.Project, ".claude"), filepath.Join(o.Project, ".mcp.json")
 	}
 	return []File{
-		{filepath.Join(settings, "settings.json"), func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode()},
+		{
+			filepath.Join(settings, "settings.json"),
+			func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode(),
+		},
 		{servers, func(old []byte) ([]byte, error) { return mergeServer(old, o.Program, o.serverArgs()) }, o.mode()},
 	}
 }
@@ -82,14 +88,23 @@ func Codex(o Options) []File {
 	}
 	hooks := o.hooks("apply_patch")
 	return []File{
-		{filepath.Join(dir, "hooks.json"), func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode()},
-		{filepath.Join(dir, "config.toml"), func(old []byte) ([]byte, error) { return mergeTOML(old, o.Program, o.serverArgs()) }, o.mode()},
+		{
+			filepath.Join(dir, "hooks.json"),
+			func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode(),
+		},
+		{
+			filepath.Join(dir, "config.toml"),
+			func(old []byte) ([]byte, error) { return mergeTOML(old, o.Program, o.serverArgs()) }, o.mode(),
+		},
 	}
 }
 
 // hooks returns those for the events that both agents have, and for more.
 func (o Options) hooks(editors string, more ...string) (all []eventHooks) {
-	events := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"}
+	events := []string{
+		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "SubagentStart",
+		"SubagentStop", "Stop", "SessionEnd",
+	}
 	for _, event := range append(events, more...) {
 		// Codex allows SessionEnd no longer.
 		g := group{Hooks: []handler{{Type: "command", Command: o.command("hook"), Timeout: 3}}}

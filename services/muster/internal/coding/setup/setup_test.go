@@ -51,8 +51,10 @@ func TestClaudesFilesKeepWhatTheyHad(t *testing.T) {
 	t.Parallel()
 	o := Options{Program: "/my tools/it's/muster", Project: t.TempDir()}
 	files, target := Claude(o), filepath.Join(t.TempDir(), "settings.json")
-	put(t, target, "\ufeff{\r\n\t\"z\": 12345678901234567890.10, \"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"a && b \\u00e9\\ud83d\"},"+
-		"{\"command\": \"/old/muster hook\"}, {\"command\": \"muster hook; say done\"}]}]},\r\n\t\"a\": []}")
+	put(t, target,
+		"\ufeff{\r\n\t\"z\": 12345678901234567890.10, \"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": "+
+			"\"a && b \\u00e9\\ud83d\"},"+
+			"{\"command\": \"/old/muster hook\"}, {\"command\": \"muster hook; say done\"}]}]},\r\n\t\"a\": []}")
 	put(t, files[1].Path, `{"mcpServers": {"other": {}, "muster": {"env": {"K": "v"}}}}`)
 	check(t, os.Mkdir(filepath.Dir(files[0].Path), 0o700))
 	check(t, os.Symlink(target, files[0].Path))
@@ -61,7 +63,8 @@ func TestClaudesFilesKeepWhatTheyHad(t *testing.T) {
 
 	write(t, files, true, true)
 	write(t, files, false, false)
-	inOrder(t, read(t, target), "\ufeff{\r\n\t\"z\": 12345678901234567890.10,\r\n", `a && b \u00e9\ud83d`, "muster hook; say done",
+	inOrder(t, read(t, target), "\ufeff{\r\n\t\"z\": 12345678901234567890.10,\r\n", `a && b \u00e9\ud83d`,
+		"muster hook; say done",
 		`'/my tools/it'\\''s/muster' hook --wait`, `"asyncRewake": true`, `"a": []`)
 	inOrder(t, read(t, files[1].Path), `"other": {}`, `"K": "v"`, `"command": "/my tools/it's/muster"`, `"mcp"`)
 	if after, err := os.Stat(files[0].Path); err != nil || after.Mode() != before.Mode() {
@@ -70,24 +73,30 @@ func TestClaudesFilesKeepWhatTheyHad(t *testing.T) {
 
 	o.Program, o.Flags = "/new/muster", []string{"--fleet", "f"}
 	write(t, Claude(o), true, true)
-	if got := read(t, target); strings.Contains(got, "my tools") || strings.Contains(got, "/old/") || strings.Count(got, "/new/muster hook --fleet f") != 11 {
+	if got := read(t, target); strings.Contains(got, "my tools") || strings.Contains(got, "/old/") ||
+		strings.Count(got, "/new/muster hook --fleet f") != 11 {
 		t.Errorf("a moved binary left:\n%s", got)
 	}
 }
 
 func TestCodexsConfigurationKeepsEveryOtherByte(t *testing.T) {
 	t.Parallel()
-	const mine = "# mine\nmodel = 'x' # why\ntext = '''\n[mcp_servers.muster]\n'''\n\n[mcp_servers.other]\ncommand = \"o\""
+	const mine = "# mine\nmodel = 'x' # why\ntext = " +
+		"'''\n[mcp_servers.muster]\n'''\n\n[mcp_servers.other]\ncommand = \"o\""
 	o := Options{Program: `/a "b"/muster`, Project: t.TempDir()}
 	files := Codex(o)
 	put(t, files[1].Path, mine)
 	write(t, files, true, true)
 	write(t, files, false, false)
-	inOrder(t, read(t, files[1].Path), mine+"\n\n[mcp_servers.muster]\ncommand = \"/a \\\"b\\\"/muster\"\nargs = [\"mcp\"]\nenv_vars = [\"NATS_URL\"")
+	inOrder(t, read(t, files[1].Path),
+		mine+"\n\n[mcp_servers.muster]\ncommand = \"/a \\\"b\\\"/muster\"\nargs = [\"mcp\"]\nenv_vars = [\"NATS_URL\"")
 
-	put(t, files[1].Path, "[mcp_servers.\"muster\"] # ours\r\nargs = [\r\n 'old',\r\n] # kept\r\nenv_vars = ['MINE']\r\nenabled = true\r\n[z]\r\nargs = 1\r\n")
+	put(t, files[1].Path,
+		"[mcp_servers.\"muster\"] # ours\r\nargs = [\r\n 'old',\r\n] # kept\r\nenv_vars = ['MINE']\r\nenabled = "+
+			"true\r\n[z]\r\nargs = 1\r\n")
 	write(t, files, false, true)
-	inOrder(t, read(t, files[1].Path), "# ours\r\ncommand = ", "args = [\"mcp\"] # kept\r\nenv_vars = [\"MINE\", \"NATS_URL\"", "]\r\nenabled = true\r\n[z]\r\nargs = 1\r\n")
+	inOrder(t, read(t, files[1].Path), "# ours\r\ncommand = ",
+		"args = [\"mcp\"] # kept\r\nenv_vars = [\"MINE\", \"NATS_URL\"", "]\r\nenabled = true\r\n[z]\r\nargs = 1\r\n")
 }
 
 func TestAFileThatCannotBeReadLeavesAllUntouched(t *testing.T) {
@@ -96,16 +105,19 @@ func TestAFileThatCannotBeReadLeavesAllUntouched(t *testing.T) {
 		file           int
 		content, cause string
 	}{
-		{0, "{\n// mine\n}", "line 2"}, {0, "{\"a\": 1,\n\"a\": 2}", "line 2"}, {0, "[]", "not a JSON object"}, {0, "{} {}", "line 1"},
+		{0, "{\n// mine\n}", "line 2"}, {0, "{\"a\": 1,\n\"a\": 2}", "line 2"}, {0, "[]", "not a JSON object"},
+		{0, "{} {}", "line 1"},
 		{0, `{"hooks": {"Stop": {}}}`, "hooks.Stop"}, {0, "\xff\xfe{\x00}\x00", "UTF-8"},
 		{1, "a = 1\nb = \n", "line 2"}, {1, "mcp_servers = {}\n", "inline table"},
 	} {
 		files := Codex(Options{Program: "muster", Project: t.TempDir()})
 		put(t, files[c.file].Path, c.content)
-		if _, err := Write(files); err == nil || !strings.Contains(err.Error(), c.cause) || !strings.Contains(err.Error(), files[c.file].Path) {
+		if _, err := Write(files); err == nil || !strings.Contains(err.Error(), c.cause) ||
+			!strings.Contains(err.Error(), files[c.file].Path) {
 			t.Errorf("%q gave %v", c.content, err)
 		}
-		if left, _ := os.ReadDir(filepath.Dir(files[0].Path)); len(left) != 1 || read(t, files[c.file].Path) != c.content {
+		if left, _ := os.ReadDir(filepath.Dir(files[0].Path)); len(left) != 1 ||
+			read(t, files[c.file].Path) != c.content {
 			t.Errorf("%q left %v", c.content, left)
 		}
 	}

@@ -55,7 +55,9 @@ func mergeTOML(old []byte, program string, args []string) ([]byte, error) {
 		content = append(content, "["+serverTable+"]\n"...)
 	}
 	// A missing key goes first in the table, so this is their order reversed. A JSON string is a TOML one.
-	for _, pair := range [][2]string{{"env_vars", list(variables)}, {"args", list(args)}, {"command", string(encode(program))}} {
+	for _, pair := range [][2]string{
+		{"env_vars", list(variables)}, {"args", list(args)}, {"command", string(encode(program))},
+	} {
 		line := pair[0] + " = " + pair[1]
 		start, end, found := locate(content, pair[0])
 		if !found {
@@ -68,7 +70,8 @@ func mergeTOML(old []byte, program string, args []string) ([]byte, error) {
 		content = slices.Concat(content[:start], []byte(line), content[end:])
 	}
 	if toml.Unmarshal(content, new(codexConfig)) != nil {
-		return nil, errors.New("it has mcp_servers as an inline table or as dotted keys, which [" + serverTable + "] cannot extend")
+		return nil, errors.New("it has mcp_servers as an inline table or as dotted keys, which [" + serverTable +
+			"] cannot extend")
 	}
 	return content, nil
 }
@@ -84,7 +87,8 @@ func list(values []string) string {
 // sameTOML reports whether two spellings of a key and its value mean the same.
 func sameTOML(old []byte, line string) bool {
 	var a, b map[string]any
-	return toml.Unmarshal(old, &a) == nil && toml.Unmarshal([]byte(line), &b) == nil && fmt.Sprintf("%q", a) == fmt.Sprintf("%q", b)
+	return toml.Unmarshal(old, &a) == nil && toml.Unmarshal([]byte(line), &b) == nil &&
+		fmt.Sprintf("%q", a) == fmt.Sprintf("%q", b)
 }
 
 // locate returns where a key of Muster's table and its value are, or with no key, the end of that table's name.

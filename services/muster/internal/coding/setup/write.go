@@ -19,7 +19,9 @@ func Write(files []File) (changed []bool, err error) {
 	for i, file := range files {
 		contents[i], err = file.merged()
 		if err != nil {
-			return nil, fmt.Errorf("changed nothing, because of %s: %w; mend that file, or leave out --write and add what is printed yourself", file.Path, err)
+			return nil, fmt.Errorf(
+				"changed nothing, because of %s: %w; mend that file, "+
+					"or leave out --write and add what is printed yourself", file.Path, err)
 		}
 	}
 	for i, file := range files {

@@ -25,7 +25,8 @@ type address struct {
 const addressFormat = "%d.%d-%d.%d-%d-%d"
 
 func (a address) path() string {
-	return filepath.Join(directory(), fmt.Sprintf(addressFormat, a.ancestor.PID, a.ancestor.Started, a.keeper.PID, a.keeper.Started, a.parent, a.tree))
+	return filepath.Join(directory(), fmt.Sprintf(addressFormat, a.ancestor.PID, a.ancestor.Started, a.keeper.PID,
+		a.keeper.Started, a.parent, a.tree))
 }
 
 func treeOf(dir string) uint32 { return crc32.ChecksumIEEE([]byte(worktree.Root(dir))) }
@@ -41,7 +42,8 @@ func addresses(boot string) (all []address) {
 	entries, _ := os.ReadDir(directory()) // Without it, there are none.
 	for _, entry := range entries {
 		a := address{ancestor: proc.ID{Boot: boot}, keeper: proc.ID{Boot: boot}}
-		if _, err := fmt.Sscanf(entry.Name(), addressFormat, &a.ancestor.PID, &a.ancestor.Started, &a.keeper.PID, &a.keeper.Started, &a.parent, &a.tree); err == nil {
+		if _, err := fmt.Sscanf(entry.Name(), addressFormat, &a.ancestor.PID, &a.ancestor.Started, &a.keeper.PID,
+			&a.keeper.Started, &a.parent, &a.tree); err == nil {
 			all = append(all, a)
 		}
 	}
@@ -77,7 +79,8 @@ func (s *Server) prune(boot string) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		if info, err := os.Lstat(a.path()); err != nil || time.Since(info.ModTime()) < time.Minute || a.keeper.Running() {
+		if info, err := os.Lstat(a.path()); err != nil || time.Since(info.ModTime()) < time.Minute ||
+			a.keeper.Running() {
 			continue
 		}
 		if conn, err := net.Dial("unix", a.path()); err == nil {

@@ -15,11 +15,14 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// ErrNoSocket means that neither `muster run` nor `muster mcp` keeps a session for this process's agent, or for one above it.
+// ErrNoSocket means that neither `muster run` nor `muster mcp` keeps a session for this process's
+// agent, or for one above it.
 var ErrNoSocket = errors.New("the agent has no session")
 
 // wrappers are the programs that may stand between an agent and a command that it starts.
-var wrappers = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh", "env", "timeout", "time"}
+var wrappers = []string{
+	"sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh", "env", "timeout", "time",
+}
 
 // Caller is a hook or an MCP server, and the processes above it.
 type Caller struct {
@@ -72,7 +75,8 @@ func (c Caller) sockets() (found []address) {
 	for _, up := range c.ancestors[c.agent:] {
 		here := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ancestor != up.ID })
 		slices.SortFunc(here, func(a, b address) int {
-			return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.keeper.Started, b.keeper.Started), cmp.Compare(a.keeper.PID, b.keeper.PID))
+			return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(a.keeper.Started, b.keeper.Started),
+				cmp.Compare(a.keeper.PID, b.keeper.PID))
 		})
 		found = append(found, here...)
 	}

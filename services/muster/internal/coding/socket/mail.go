@@ -97,7 +97,8 @@ func (m *mail) collect(ctx context.Context, p mcp.Presence, wait bool) {
 		}
 		// If the outcome is unknown, showing it twice is better than never.
 		_, err = p.Session.AcceptWhileLive(ctx, letter.ID)
-		if (err == nil || errors.Is(err, muster.ErrUnavailable)) && !slices.ContainsFunc(m.unshown, func(l wire.Letter) bool { return l.ID == letter.ID }) {
+		if (err == nil || errors.Is(err, muster.ErrUnavailable)) &&
+			!slices.ContainsFunc(m.unshown, func(l wire.Letter) bool { return l.ID == letter.ID }) {
 			m.unshown = append(m.unshown, letter)
 		}
 		if err != nil {
@@ -119,10 +120,12 @@ func receive(ctx context.Context, session *muster.Session, further bool) (wire.L
 // inLine reports whether asking for a message would bring one at once.
 func inLine(ctx context.Context, p mcp.Presence) bool {
 	list, _ := p.Session.Mail().List(ctx, wire.MessagesQuery{ // Without an answer there is none.
-		To: p.Session.Agent(), States: []wire.MessageState{wire.MessagePending, wire.MessageDelivered}, Limit: new(maxLetters),
+		To: p.Session.Agent(), States: []wire.MessageState{wire.MessagePending, wire.MessageDelivered},
+		Limit: new(maxLetters),
 	})
 	return slices.ContainsFunc(list.Messages, func(l wire.Letter) bool {
-		return l.State == wire.MessagePending && (l.ReplyTo == "" || !l.Awaited) || l.State == wire.MessageDelivered && l.ToSession == p.Session.ID()
+		return l.State == wire.MessagePending && (l.ReplyTo == "" || !l.Awaited) ||
+			l.State == wire.MessageDelivered && l.ToSession == p.Session.ID()
 	})
 }
 

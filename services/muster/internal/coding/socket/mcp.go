@@ -20,7 +20,8 @@ import (
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-var errDismissed = errors.New("an operator has stopped this agent, so stop working and tell your user, who can start it again")
+var errDismissed = errors.New(
+	"an operator has stopped this agent, so stop working and tell your user, who can start it again")
 
 func dismissed(why error) error { return fmt.Errorf("%w (%s)", errDismissed, why.Error()) }
 
@@ -31,7 +32,9 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	k := session.New(config, "mcp", strings.ToValidUTF8(worktree.Root(dir), "?"))
 	caller, unreachable := NewCaller(dir)
 	// Another server of the same agent is a sibling, with a life of its own.
-	above := slices.DeleteFunc(caller.sockets(), func(a address) bool { return a.ancestor == caller.Agent().ID && a.ancestor != a.keeper })
+	above := slices.DeleteFunc(caller.sockets(), func(a address) bool {
+		return a.ancestor == caller.Agent().ID && a.ancestor != a.keeper
+	})
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
 	conn, err := caller.ask(asking, Request{Tools: dir}, above)
 	cancel()

@@ -14,7 +14,8 @@ func checkPrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || !info.IsDir() || info.Mode().Perm()&0o077 != 0 {
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || !info.IsDir() ||
+		info.Mode().Perm()&0o077 != 0 {
 		return fmt.Errorf("%s is not a directory that only you can use; remove it", dir)
 	}
 	return nil

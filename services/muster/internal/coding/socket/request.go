@@ -181,7 +181,8 @@ func Judge(err error) (refusal, warning string) {
 		return "", ""
 	case killed(err):
 		err = dismissed(err)
-	case !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrClaimed) && !errors.Is(err, muster.ErrFrozen) && !errors.Is(err, errDismissed):
+	case !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrClaimed) && !errors.Is(err, muster.ErrFrozen) &&
+		!errors.Is(err, errDismissed):
 		return "", "this edit is not protected: " + err.Error()
 	}
 	return "Muster refused this edit: " + err.Error() + "." + mcp.Advice(err), ""

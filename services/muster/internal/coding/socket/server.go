@@ -102,7 +102,8 @@ func (s *Server) present(ctx context.Context, patient bool) (mcp.Presence, error
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return mcp.Presence{}, cmp.Or[error](absence, wire.Errorf(muster.ErrUnavailable, "no mesh has given this agent a session yet"))
+			return mcp.Presence{}, cmp.Or[error](absence,
+				wire.Errorf(muster.ErrUnavailable, "no mesh has given this agent a session yet"))
 		}
 	}
 }

@@ -45,7 +45,8 @@ func List() ([]*Run, error) {
 	var all []*Run
 	for _, dir := range dirs {
 		r := &Run{}
-		if data, err := os.ReadFile(filepath.Join(root, dir.Name(), recordName)); err != nil || wire.Unmarshal(data, r) != nil {
+		if data, err := os.ReadFile(filepath.Join(root, dir.Name(), recordName)); err != nil ||
+			wire.Unmarshal(data, r) != nil {
 			r = &Run{}
 		}
 		r.dir = filepath.Join(root, dir.Name())
