@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
@@ -26,6 +28,20 @@ type embedded struct {
 	// admission lets this process's own connections in.
 	admission []nats.Option
 	unwatch   func()
+	// claims keeps Jsz and UpdateAccountClaims apart, since the first reads an account's name without its lock.
+	claims sync.Mutex
+}
+
+func (e *embedded) Jsz(options *server.JSzOptions) (*server.JSInfo, error) {
+	e.claims.Lock()
+	defer e.claims.Unlock()
+	return e.Server.Jsz(options)
+}
+
+func (e *embedded) UpdateAccountClaims(account *server.Account, claims *jwt.AccountClaims) {
+	e.claims.Lock()
+	defer e.claims.Unlock()
+	e.Server.UpdateAccountClaims(account, claims)
 }
 
 // startEmbedded listens at config.Listen, or only in this process if that is empty.

@@ -70,7 +70,7 @@ func (e *embedded) admit(resolver *access.Resolver, config Config) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
-	watching.Go(func() { resolver.Watch(ctx, e.Server, config.Log) })
+	watching.Go(func() { resolver.Watch(ctx, e, config.Log) })
 	e.unwatch = func() { cancel(); watching.Wait() }
 	return nil
 }

@@ -26,7 +26,7 @@ const (
 // storeWatch notices when the embedded server's files are deleted, moved or replaced. The server does not: it goes on
 // acknowledging writes to files that no restart will find.
 type storeWatch struct {
-	server *server.Server
+	server *embedded
 	data   string
 	// names are those of the fleet's durable streams.
 	names []string
@@ -52,7 +52,7 @@ func (m *Mesh) watchStore() {
 	}
 	checkpoints := "OBJ_" + ledger.Store{Fleet: m.config.Fleet}.CheckpointBucket()
 	w := &storeWatch{
-		server: m.server.Server, data: m.config.Data,
+		server: m.server, data: m.config.Data,
 		names: []string{m.config.Fleet.LedgerStream(), checkpoints}, fixed: map[string]fs.FileInfo{},
 	}
 	for {

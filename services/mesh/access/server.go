@@ -116,8 +116,14 @@ func (r *Resolver) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, stri
 	return claims, token, err
 }
 
+// Accounts is the part of a NATS server that keeps its accounts.
+type Accounts interface {
+	LookupAccount(name string) (*server.Account, error)
+	UpdateAccountClaims(*server.Account, *jwt.AccountClaims)
+}
+
 // Watch tells the server of revocations until ctx ends.
-func (r *Resolver) Watch(ctx context.Context, s *server.Server, log *slog.Logger) {
+func (r *Resolver) Watch(ctx context.Context, s Accounts, log *slog.Logger) {
 	for link.Sleep(ctx, lookEvery) {
 		for _, claims := range r.changed(log) {
 			if account, err := s.LookupAccount(claims.Subject); err == nil {
