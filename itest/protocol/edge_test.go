@@ -174,3 +174,12 @@ func TestPromptToOneselfOrOffTheRosterIsDropped(t *testing.T) {
 	}
 	f.wantNothingSince(cursor)
 }
+
+func TestDroppedPromptIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob := f.open("alice"), f.open("bob")
+	const id = `"request_id":"r1"`
+	rig.SameJSON(t, "dropped", alice.prompt(alice).with(id).ok().Dropped, true)
+	rig.SameJSON(t, "dropped, under the same id", alice.prompt(bob).with(id).ok().Dropped, false)
+}

@@ -63,7 +63,11 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 			"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json",
 		}, file)
 	})
-	sameSet(t, "schemas that real traffic met", slices.Collect(maps.Keys(seen)), want)
+	for _, file := range want {
+		if seen[file] == nil {
+			t.Errorf("no message met schemas/%s; call its endpoint in one of tours, as retire_test.go does", file)
+		}
+	}
 
 	for file, message := range seen {
 		extended := bytes.Replace(append([]byte(`{"novelty":1,`), message[1:]...), []byte(`,}`), []byte(`}`), 1)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/proc/proctest"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -111,4 +112,24 @@ func TestTerminatedRunIsNotRestarted(t *testing.T) {
 	run.Signal(syscall.SIGTERM)
 	run.ExpectExit(9)
 	f.WantAlarms()
+}
+
+func TestAnInterruptWhileLeftoversFinishEndsTheRestarts(t *testing.T) {
+	// The leftover speaks once its shell has gone, and well after any signal could have caused that.
+	const script = `(while kill -0 $$ 2>/dev/null; do sleep 0.05; done; sleep 0.2; echo left=$((1+1)); sleep 600) & exit 3`
+	t.Run("by a signal", func(t *testing.T) {
+		run := startRun(newFleet(t, longGrace), "alice", script, "--restart")
+		run.Expect("left=2")
+		run.Signal(syscall.SIGINT)
+		run.ExpectExit(3)
+	})
+	t.Run("by the key", func(t *testing.T) {
+		shell := proctest.Shell(t, environment(newFleet(t, longGrace).URL))
+		shell.Type(`muster run --agent alice --restart -- sh -c '` + script + "'\n")
+		shell.Expect("left=2")
+		shell.Type("\x03")
+		shell.Expect(proctest.Prompt)
+		shell.Type("echo code=$?\n")
+		rig.Same(t, "the exit code", shell.ExpectNumber("code"), 3)
+	})
 }

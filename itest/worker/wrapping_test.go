@@ -115,7 +115,7 @@ func TestAServerWithRestartOutlastsACommandThatIsMissingForAWhile(t *testing.T) 
 	f := start(t, longGrace)
 	script := filepath.Join(f.dir, "job")
 	f.ok(`printf '#!/bin/sh\n' > job; chmod +x job`)
-	f.Shell().Start("work", "serve", "--agent", "w", "--restart", "--", script)
+	f.Shell().Start("work", "serve", "--agent", "w", "--restart", "--limit", "1", "--", script)
 	f.AwaitStatus("w", wire.StatusIdle)
 	f.ok("mv job away")
 	id := f.add("deploy --max-failures 1")
@@ -133,9 +133,13 @@ func TestAWorkerThatIsItselfBrokenStopsAndFailsNoItem(t *testing.T) {
 			{ ` + serve + `'echo one; until [ -e closed ]; do sleep 0.05; done; echo two' || echo $? > code; } |
 			{ read line; exec <&-; touch closed; }`,
 		"has been removed":       `mkdir d; (cd d; ` + serve + `'rmdir "$PWD"; touch file') || echo $? > code`,
+		"no space left":          serve + `'echo one' > /dev/full || echo $? > code`,
 		"its guard process died": serve + `'kill -9 $PPID; sleep 600' || echo $? > code`,
 	} {
 		t.Run(why, func(t *testing.T) {
+			if _, err := os.Stat("/dev/full"); err != nil && strings.Contains(script, "/dev/full") {
+				t.Skip(err)
+			}
 			f := start(t, longGrace)
 			first, second := f.add("first --max-failures 1"), f.add("second --max-failures 1")
 

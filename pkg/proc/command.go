@@ -42,6 +42,8 @@ type Exit struct {
 	// AfterHangup is set if it is Interrupted only because it exited soon after a HUP, which it handled.
 	// Programs also take HUP as an order to reload.
 	AfterHangup bool
+	// InterruptedLate is set if an INT, QUIT or TERM came after it had Finished, while what it left was still running.
+	InterruptedLate bool
 	// Leftovers name the processes that it left running when it Finished, and that had to be stopped.
 	Leftovers []string
 	// Survivors are the ids of processes that KILL did not end, such as those

@@ -153,6 +153,8 @@ func (g *guard) obey(o order) {
 func (g *guard) interrupt(sig syscall.Signal) {
 	if g.family.pinned || !g.exitedAt.add(straggle).passed() {
 		g.interrupted[sig] = now()
+	} else if sig != syscall.SIGHUP {
+		g.exit.InterruptedLate = true
 	}
 	g.graceEnds = now()
 }
@@ -189,7 +191,6 @@ func (g *guard) leaderExited(code int) {
 	if term := g.deadline.Term; term != 0 { // Leave the caller time to report the exit.
 		g.graceEnds = min(g.graceEnds, g.exitedAt+(term-g.exitedAt)/2)
 	}
-	g.job.dismissWatcher()
 }
 
 func (g *guard) finish() Exit {

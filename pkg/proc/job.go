@@ -22,6 +22,7 @@ type job struct {
 	pausing   bool        // The caller was told to suspend, and waits for the command to.
 	suspended bool        // We have stopped the caller.
 	hungUp    bool
+	dismissed bool
 	echoes    map[syscall.Signal]bool // Signals of our own that the watcher will report.
 }
 
@@ -113,7 +114,8 @@ func (j *job) watched() <-chan syscall.Signal {
 }
 
 func (j *job) dismissWatcher() {
-	if j != nil && j.watcher != nil {
+	if j != nil && j.watcher != nil && !j.dismissed {
+		j.dismissed = true
 		j.watcher.dismiss()
 	}
 }

@@ -42,6 +42,10 @@ func (g *guard) enforce() {
 	if !g.family.pinned && (g.graceEnds.passed() || g.wasInterrupted()) {
 		g.stop(Finished)
 	}
+	// The watcher stays while leftovers have their grace, since they still have the terminal.
+	if !g.family.pinned && g.job.watched() != nil && (g.stopping || len(g.leftovers()) == 0) {
+		g.job.dismissWatcher()
+	}
 	if g.killAt.passed() {
 		// Again on every pass, since a process can fork between being found and being killed.
 		g.family.signalAll(syscall.SIGKILL)

@@ -11,7 +11,8 @@ const maxPrompts = 64
 
 func (g *graph) prompt(tx *txn.Tx, r *wire.PromptRequest) (wire.EdgeReply, error) {
 	edge := &wire.Edge{ID: g.core.NewID().String(), Kind: wire.EdgeKindPrompt, From: r.Session, To: r.To, At: tx.Now}
-	if tx.Repeat || r.To == r.Session || g.session(r.To) == nil { // One that added an edge is recalled instead.
+	if r.To == r.Session || g.session(r.To) == nil {
+		tx.Forget()
 		return wire.EdgeReply{Edge: *edge, Dropped: true}, nil
 	}
 	changes := []ledger.Change{g.change(wire.FactEdgeAdded, edge)}

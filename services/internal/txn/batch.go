@@ -139,7 +139,8 @@ func (b *Batch) decide(r *Request) {
 		b.deferred = append(b.deferred, r)
 		return
 	}
-	if !settled && err == nil && r.receipt.ID != 0 && !tx.Repeat { // A late copy must change nothing either.
+	// A late copy must change nothing either.
+	if !settled && err == nil && r.receipt.ID != 0 && !tx.Repeat && !tx.forgotten {
 		err = tx.Commit(ledger.Change{
 			Type: ledger.FactRequestAnswered, Key: ledger.KindRequest.Key(strconv.FormatUint(r.receipt.ID, 10)),
 			State: ledger.Of(&struct{}{}), Removed: true,

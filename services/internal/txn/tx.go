@@ -26,6 +26,7 @@ type Tx struct {
 	receipt   ledger.Receipt
 	alarms    []role.Alarm
 	committed bool
+	forgotten bool
 	// ended is the refusal that the actor of a repeat would get for anything new.
 	ended error
 	// parked, until and topics are set by a request that waits, and outwaited by one that has.
@@ -45,6 +46,9 @@ type unit struct {
 // Fence returns a number for a grant that the next commit makes. It is above all
 // that were returned for earlier commits, in any term and any life.
 func (tx *Tx) Fence() wire.Fence { return tx.batch.after + wire.Fence(tx.batch.changes) + 1 }
+
+// Forget is for a decision that commits nothing. Its request's id may then be used again, as after a refusal.
+func (tx *Tx) Forget() { tx.forgotten = true }
 
 // Seed returns a number that is the same for every copy of a request with an id, or else 0.
 func (tx *Tx) Seed() uint64 { return tx.request.receipt.ID ^ tx.request.receipt.Sum }

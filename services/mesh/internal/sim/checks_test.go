@@ -69,16 +69,17 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 }
 
 // checkAnswer returns what sees each answer to a request as it leaves a holder. Only a wait that
-// ran out stores nothing.
+// ran out and a dropped prompt store nothing.
 func (c *checker) checkAnswer(w *world, agent wire.Agent, endpoint wire.Endpoint, request wire.Request) replier {
 	var receipt ledger.Receipt
 	if mutation, ok := request.(interface{ ID() wire.RequestID }); ok {
 		receipt = ledger.NewReceipt(agent, mutation.ID(), endpoint, nil)
 	}
 	return func(body []byte, refusal error) {
-		outwaited := endpoint == wire.WorkTake && !bytes.Contains(body, []byte(`"attempt"`)) ||
-			endpoint == wire.InboxReceive && !bytes.Contains(body, []byte(`"message"`))
-		if _, stored := w.head.Answer(receipt); receipt.ID != 0 && refusal == nil && !stored && !outwaited {
+		empty := endpoint == wire.WorkTake && !bytes.Contains(body, []byte(`"attempt"`)) ||
+			endpoint == wire.InboxReceive && !bytes.Contains(body, []byte(`"message"`)) ||
+			endpoint == wire.EdgePrompt && bytes.Contains(body, []byte(`"dropped":true`))
+		if _, stored := w.head.Answer(receipt); receipt.ID != 0 && refusal == nil && !stored && !empty {
 			c.fail("%s was acknowledged, but not stored: %s", endpoint, body)
 		}
 	}

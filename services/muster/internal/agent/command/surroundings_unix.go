@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 // CheckOutput returns why no command could write to that output of this process, if none could.
@@ -37,6 +38,11 @@ func checkDescriptor(fd int) error {
 			return unix.ENOSPC
 		}
 		return nil
+	}
+	if file.Mode&unix.S_IFMT == unix.S_IFCHR && !term.IsTerminal(fd) {
+		if _, err := unix.Write(fd, nil); errors.Is(err, unix.ENOSPC) { // As /dev/full says.
+			return err
+		}
 	}
 	polled := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
 	if _, err := unix.Poll(polled, 0); err == nil && polled[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,8 +14,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-
-	"cmp"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
@@ -58,6 +57,9 @@ func Intent(args []string) string {
 func (e Effect) Take(ctx context.Context, client *muster.Client, attempt *muster.Attempt) error {
 	t := &taking{Effect: e, client: client, attempt: attempt, env: os.Environ(), release: func() {}}
 	defer func() { t.release() }()
+	if err := t.findLeases(ctx); err != nil {
+		return err
+	}
 	action := muster.Action{Key: e.Key, Intent: e.Intent, Do: t.do, Patience: e.Patience}
 	if e.Readback != "" {
 		action.Readback = t.readBack
@@ -82,6 +84,9 @@ type taking struct {
 	client  *muster.Client
 	attempt *muster.Attempt
 	env     []string
+	// actor is the surrounding session, which had the leases in before.
+	actor   *muster.Actor
+	before  []wire.Lease
 	held    bool
 	release func()
 	ran     bool
@@ -116,6 +121,23 @@ func (t *taking) unknown(code exit.Code, how string) error {
 	return exit.Error{Code: code, Err: err}
 }
 
+// findLeases must come before the effect is begun, since a crash during an outage would leave it unknown.
+func (t *taking) findLeases(ctx context.Context) (err error) {
+	if len(t.Resources) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.Patience)
+	defer cancel()
+	t.actor, err = link.RetryFor(ctx, t.client.Surrounding)
+	if err != nil {
+		return err
+	}
+	t.before, err = link.RetryFor(ctx, func(ctx context.Context) ([]wire.Lease, error) {
+		return session.Leases(ctx, t.client, t.actor)
+	})
+	return err
+}
+
 // hold takes the lease for the surrounding session, if there is one to take. One that it had already is not released.
 func (t *taking) hold(ctx context.Context, wait time.Duration) error {
 	if t.held || len(t.Resources) == 0 {
@@ -123,28 +145,18 @@ func (t *taking) hold(ctx context.Context, wait time.Duration) error {
 	}
 	ctx, cancel := context.WithDeadline(ctx, time.Now().Add(wait).Add(t.Patience))
 	defer cancel()
-	actor, err := link.RetryFor(ctx, t.client.Surrounding)
-	if err != nil {
-		return err
-	}
-	before, err := link.RetryFor(ctx, func(ctx context.Context) ([]wire.Lease, error) {
-		return session.Leases(ctx, t.client, actor)
-	})
-	if err != nil {
-		return err
-	}
 	lease, err := link.RetryFor(ctx, func(ctx context.Context) (wire.Lease, error) {
-		return actor.AcquireUnwatched(ctx, wait, t.Resources...)
+		return t.actor.AcquireUnwatched(ctx, wait, t.Resources...)
 	})
 	if err != nil {
 		return err
 	}
 	t.held, t.env = true, command.WithVariables(t.env, "MUSTER_FENCE="+lease.Fence.String())
-	if !slices.ContainsFunc(before, func(l wire.Lease) bool { return l.Fence == lease.Fence }) {
+	if !slices.ContainsFunc(t.before, func(l wire.Lease) bool { return l.Fence == lease.Fence }) {
 		t.release = func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
 			defer cancel()
-			_, _ = actor.ReleaseFence(ctx, lease.Fence) // Failing that, the attempt's end frees it.
+			_, _ = t.actor.ReleaseFence(ctx, lease.Fence) // Failing that, the attempt's end frees it.
 		}
 	}
 	return nil

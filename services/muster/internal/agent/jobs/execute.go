@@ -55,7 +55,7 @@ func (s *Server) Execute(ctx context.Context, job Job) (Result, error) {
 		return Result{}, context.Cause(ctx)
 	}
 	s.cancelRelease()
-	defer s.releaseLeases()
+	defer s.releaseLeases(job.Limit.At)
 	s.Report(session.Status{Value: wire.StatusWorking}) // Each time, since the last job may have set its own.
 	defer s.Report(session.Status{Value: wire.StatusIdle, After: idleAfter})
 
@@ -124,33 +124,6 @@ func ownFault(job Job) error {
 		return broken{error: fmt.Errorf("the server has stopped, since %w", err), lasting: unwritable != nil}
 	}
 	return nil
-}
-
-// releaseLeases frees all that the session holds, which only a job can have taken. It waits a
-// moment, so that whoever gets the job next finds them free, and then goes on until the next job.
-func (s *Server) releaseLeases() {
-	ctx, cancel := context.WithCancel(s.ctx)
-	client, actor, done := s.Client, &s.Session.Actor, make(chan struct{})
-	s.cancelRelease = func() {
-		cancel()
-		<-done
-	}
-	go func() {
-		defer close(done)
-		_ = link.Retry(ctx, func(ctx context.Context) error { // Failing that, they end with the session.
-			held, err := session.Leases(ctx, client, actor)
-			for _, lease := range held {
-				if _, err := actor.ReleaseFence(ctx, lease.Fence); errors.Is(err, muster.ErrUnavailable) {
-					return err
-				}
-			}
-			return err
-		})
-	}()
-	select {
-	case <-done:
-	case <-time.After(session.LookupTimeout):
-	}
 }
 
 // Record tells the mesh what has happened. It tries through any outage, and for the timeout after ctx ends.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
@@ -34,6 +35,8 @@ type Server struct {
 	end context.CancelCauseFunc
 	// cancelRelease ends the freeing of the last job's leases.
 	cancelRelease func()
+	// lookupIsSlow is set until the mesh has listed those, so that an outage of snapshot delays only one job.
+	lookupIsSlow atomic.Bool
 }
 
 // broken is the error of a server that would fail every job alike.
@@ -66,7 +69,7 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 		err = k.Restart(ctx, &end, time.Since(began))
 	}
 	k.Leave(ctx, end)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !errors.Is(end.Err, muster.ErrRetired) {
 		return nil // It was told to stop.
 	}
 	return cmp.Or(err, end.Err)
@@ -78,15 +81,22 @@ func begin(ctx context.Context, k *session.Keeper) error {
 	if err := k.Connect(ctx); err != nil {
 		return err
 	}
-	slow := time.AfterFunc(session.LookupTimeout, func() {
-		k.Say("waiting for the mesh of fleet %q to open a session", k.Mesh.Fleet)
-	})
-	defer slow.Stop()
-	if err := k.Open(ctx); err != nil {
+	if err := open(ctx, k); err != nil {
 		return err
 	}
 	k.Started()
 	return nil
+}
+
+// open is [session.Keeper.Open], but says so if it takes long.
+func open(ctx context.Context, k *session.Keeper) error {
+	slow := time.AfterFunc(session.LookupTimeout, func() {
+		if ctx.Err() == nil {
+			k.Say("waiting for the mesh of fleet %q to open a session", k.Mesh.Fleet)
+		}
+	})
+	defer slow.Stop()
+	return k.Open(ctx)
 }
 
 // serveSessions serves in one session after another, until something other than time or silence ends that.
@@ -96,10 +106,10 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 		fault, isBroken := errors.AsType[broken](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
+		case k.Retired() != nil: // On its own machine, that comes with a TERM.
+			return session.Ending{Err: session.Stopped(stoppedServing, k.Retired())}
 		case ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
 			return session.Ending{}
-		case k.Retired() != nil:
-			return session.Ending{Err: session.Stopped(stoppedServing, k.Retired())}
 		case ended == nil && err == nil:
 			return session.Ending{}
 		case ended == nil, isBroken:
@@ -136,12 +146,20 @@ func renew(ctx context.Context, k *session.Keeper) error {
 		ctx, cancel = context.WithTimeout(ctx, session.LookupTimeout) // Only the exit code is in question.
 		defer cancel()
 	}
-	err := k.Open(ctx)
-	if dismissal, _ := errors.AsType[session.Dismissal](err); dismissal.Frozen {
+	err := open(ctx, k)
+	if dismissal, _ := errors.AsType[session.Dismissal](err); dismissal.Frozen && isFrozen(ctx, k) {
 		return wire.Errorf(muster.ErrFrozen, "agent %q is frozen; lift it with: muster unfreeze %[1]s", k.Agent)
 	}
 	if errors.Is(err, muster.ErrNotLive) {
 		return session.Stopped(stoppedServing, err)
 	}
 	return err
+}
+
+// isFrozen tells a freeze of the agent from one of an ancestor's tree.
+func isFrozen(ctx context.Context, k *session.Keeper) bool {
+	ctx, cancel := context.WithTimeout(ctx, session.LookupTimeout)
+	defer cancel()
+	verdict, _ := k.Client.ShouldRun(ctx, wire.ShouldRunRequest{Agent: k.Agent})
+	return verdict.Reason == wire.GroundsFrozen
 }

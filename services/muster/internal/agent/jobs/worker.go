@@ -40,8 +40,10 @@ func (w *Worker) Loop(ctx context.Context, s *Server) error {
 		if err != nil {
 			return err
 		}
-		w.attempts++
 		w.attempt(ctx, s, attempt)
+		if _, ownFault := errors.AsType[broken](context.Cause(ctx)); !ownFault {
+			w.attempts++
+		}
 		if attempt.Info().Budget != nil {
 			w.checkBudget(ctx, s)
 		}

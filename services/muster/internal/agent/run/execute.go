@@ -129,7 +129,7 @@ func (r *run) ending(result proc.Exit, why error) session.Ending {
 	// To a command that is to be kept running, a HUP is an order to reload, unless its terminal has gone.
 	reloaded := result.AfterHangup && r.config.Restart && r.hadTerminal == onTerminal()
 	crashed := result.Cause == proc.Finished || reloaded
-	return session.Ending{Err: own, Recorded: crashed, Restartable: crashed}
+	return session.Ending{Err: own, Recorded: crashed, Restartable: crashed && !result.InterruptedLate}
 }
 
 // onTerminal reports whether the run has a terminal that has not hung up.

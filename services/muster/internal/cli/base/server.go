@@ -65,6 +65,7 @@ func (g *Globals) WrappedServer(run *cobra.Command, flags *AgentFlags, args []st
 	outer, _, _ := flags.Describe(g, args) // The run has checked them.
 	*s.flags = *flags
 	s.flags.Detach, s.flags.JSON = false, false
+	s.flags.session.Lifetime = 0 // A run's stops no command, but a server's would stop its jobs.
 	cmd.SetContext(run.Context())
 	if cmd.ParseFlags(rest) != nil || s.flags.Detach {
 		return nil

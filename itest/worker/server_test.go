@@ -1,0 +1,79 @@
+//go:build linux || darwin
+
+package worker
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
+)
+
+func TestALeaseThatIsGrantedToAJobAfterItsEndIsFreed(t *testing.T) {
+	f := start(t, longGrace)
+	other := f.Session("other")
+	held := rig.Must(other.Acquire(f.Ctx, "prod"))(t)
+	waits := rig.Overhear(t, f.Conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "w"))
+	id := f.add("deploy")
+	worker := f.serve(`muster lease acquire prod --wait 1m & await go; kill -9 $!`)
+	rig.Next(t, waits)
+	f.write("go", "")
+	f.reaches(id, "done after completed")
+
+	rig.Check(t, held.Release(f.Ctx))
+
+	rig.Must(other.Await(rig.Context(t), "prod"))(t)
+	rig.StillRunning(t, worker)
+}
+
+func TestAnEffectIsNotBegunWhileItCannotLookForItsLease(t *testing.T) {
+	f := start(t, longGrace)
+	id := f.add("deploy")
+	f.Mesh.StopService(t, wire.ServiceSnapshot)
+	lookups := rig.Overhear(t, f.Conn, wire.QuerySession.Subject(wire.DefaultFleet, ""))
+	f.serve(`muster effect ship --lease prod -- true`)
+	rig.Next(t, lookups)
+
+	rig.Same(t, "the effects", len(f.Show(wire.ItemRef(id)).Effects), 0)
+	f.Mesh.StartService(t, wire.ServiceSnapshot)
+	f.reaches(id, "done after completed")
+}
+
+func TestAJobNearItsLimitIsReportedInTimeWhileSnapshotIsAway(t *testing.T) {
+	f := start(t, longGrace)
+	id := f.add("quick --attempt-timeout 2s --max-failures 1")
+	f.Mesh.StopService(t, wire.ServiceSnapshot)
+	f.drain("true")
+	f.reaches(id, "done after completed")
+}
+
+func TestAWrappedServersJobsOutlastTheRunsLifetime(t *testing.T) {
+	f := start(t, longGrace)
+	id := f.add("slow")
+	f.ok("muster run --agent w --restart --lifetime 1s -- muster work serve --limit 1 -- sleep 1.2")
+	f.reaches(id, "done after completed")
+}
+
+func TestAServerBelowAFrozenTreeIsStoppedAndNotSaidToBeFrozen(t *testing.T) {
+	f := start(t, longGrace)
+	parent := rig.Open(t, f.Client, muster.SessionConfig{Agent: "parent", Seat: "seat"})
+	server := f.Shell().In(parent).Start("work", "serve", "--agent", "w", "--", "true")
+	f.AwaitStatus("w", wire.StatusIdle)
+
+	f.ok("muster freeze parent --tree")
+
+	rig.Says(t, server.Exits(76).Stderr, "killed")
+}
+
+func TestADetachedServerSaysThatItWasRetired(t *testing.T) {
+	f := start(t, longGrace)
+	state := fmt.Sprintf("export XDG_STATE_HOME='%s'; ", f.dir)
+	f.ok(state + "muster work serve --agent w --detach -- true")
+	t.Cleanup(func() { _, _ = f.Retire(f.Ctx, wire.RetireRequest{Agent: "w"}) })
+
+	f.ok(state + "muster retire w --by ann")
+
+	rig.Says(t, f.ok(state+"muster logs -f w"), `retired by "ann"`)
+}
