@@ -31,7 +31,7 @@ tasks:
 
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
-    cmds: [MUSTER_LONG=1 go test -p 1 ./itest/console ./itest/deploy ./itest/notify ./itest/sdk ./itest/secure ./itest/worker]
+    cmds: [MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/notify ./itest/sdk ./itest/secure ./itest/worker]
 
   oldest:
     desc: Run a fleet on the oldest nats-server that Muster supports, and see an older one refused
@@ -55,8 +55,8 @@ tasks:
       - go test -count 1 -p 1 ./itest/compat {{if not .CLI_ARGS}}./itest/protocol{{end}} {{.CLI_ARGS}}
 
   race:
-    desc: Run the tests under the race detector, a package at a time so that none starves another
-    cmds: [go test -race -p 1 -timeout 20m ./...]
+    desc: Run the tests under the race detector
+    cmds: [go test -race -timeout 20m ./...]
 
   vet:
     desc: Compile and vet for every supported system, and check go.mod

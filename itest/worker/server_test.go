@@ -43,7 +43,7 @@ func TestAnEffectIsNotBegunWhileItCannotLookForItsLease(t *testing.T) {
 
 func TestAJobNearItsLimitIsReportedInTimeWhileSnapshotIsAway(t *testing.T) {
 	f := start(t, longGrace)
-	id := f.add("quick --attempt-timeout 2s --max-failures 1")
+	id := f.add("quick --attempt-timeout 1700ms --max-failures 1")
 	f.Mesh.StopService(t, wire.ServiceSnapshot)
 	f.drain("true")
 	f.reaches(id, "done after completed")

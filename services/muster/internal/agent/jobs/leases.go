@@ -34,7 +34,7 @@ func (s *Server) releaseLeases(limit time.Time) {
 		patience = briefLookup
 	}
 	if left := time.Until(limit); left > 0 {
-		patience = min(patience, left/2)
+		patience = min(patience, left/4)
 	}
 	go func() {
 		defer close(done)
