@@ -32,6 +32,9 @@ var setup sync.Once
 // developer's own mesh and webhooks, and lets so many run at once, since they mostly wait. Only the
 // first call counts, and a -parallel on the command line still wins.
 func Setup(parallel int) {
+	if os.Getenv(configVariable) != "" {
+		return // This copy is a nats-server, whose variables are its configuration.
+	}
 	setup.Do(func() {
 		for _, entry := range os.Environ() {
 			if name, _, _ := strings.Cut(entry, "="); isSetting(name) {
