@@ -1,9 +1,8 @@
 package muster
 
 import (
-	"iter"
-
 	"context"
+	"iter"
 
 	"github.com/muster/muster/pkg/wire"
 )

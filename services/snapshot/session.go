@@ -2,9 +2,8 @@ package snapshot
 
 import (
 	"context"
-	"strings"
-
 	"iter"
+	"strings"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"

@@ -1,10 +1,10 @@
 package work
 
 import (
-	"github.com/tidwall/btree"
-
 	"maps"
 	"slices"
+
+	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"

@@ -4,11 +4,10 @@
 package endpoints
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
-
-	"fmt"
 
 	"github.com/muster/muster/pkg/wire"
 )

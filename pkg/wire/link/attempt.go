@@ -5,7 +5,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-
 	"time"
 
 	"github.com/muster/muster/pkg/wire"

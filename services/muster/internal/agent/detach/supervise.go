@@ -3,18 +3,17 @@
 package detach
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
-
-	"cmp"
-	"sync"
 
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"

@@ -1,6 +1,8 @@
 package base
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -10,9 +12,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"cmp"
-	"errors"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/session"

@@ -2,10 +2,9 @@ package base
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
-
-	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire/link"

@@ -13,9 +13,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
-	"github.com/muster/muster/services/muster/internal/cli/base"
-
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/cli/base"
 )
 
 // leastSuffix keeps a mistyped name such as "db" from being taken for the end of some session's id.
