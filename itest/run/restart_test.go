@@ -116,7 +116,8 @@ func TestTerminatedRunIsNotRestarted(t *testing.T) {
 
 func TestAnInterruptWhileLeftoversFinishEndsTheRestarts(t *testing.T) {
 	// The leftover speaks once its shell has gone, and well after any signal could have caused that.
-	const script = `(while kill -0 $$ 2>/dev/null; do sleep 0.05; done; sleep 0.2; echo left=$((1+1)); sleep 600) & exit 3`
+	const script = `(while kill -0 $$ 2>/dev/null; do sleep 0.05; done; ` +
+		`sleep 0.2; echo left=$((1+1)); sleep 600) & exit 3`
 	t.Run("by a signal", func(t *testing.T) {
 		run := startRun(newFleet(t, longGrace), "alice", script, "--restart")
 		run.Expect("left=2")
