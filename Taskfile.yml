@@ -56,7 +56,9 @@ tasks:
 
   race:
     desc: Run the tests under the race detector
-    cmds: [go test -race -timeout 20m ./...]
+    cmds:
+      - go test -race -timeout 20m $(go list ./... | grep -v /itest/faults$)
+      - go test -race -timeout 20m ./itest/faults # Apart, since its many servers starve any other package.
 
   vet:
     desc: Compile and vet for every supported system, and check go.mod

@@ -26,8 +26,8 @@ func editStream(f *rig.Fleet, name string, edit func(*jetstream.StreamConfig)) {
 	rig.Must(f.Store().JetStream().UpdateStream(f.Ctx, config))(f.T)
 }
 
+// It is not parallel, since the rival must bid within a lapse of the grant, however busy the other tests are.
 func TestRoleIsNotTakenFromAWinnerWhoseGrantWasSlowToBeStored(t *testing.T) {
-	t.Parallel()
 	f := rig.Start(t)
 	f.Mesh.StopService(t, wire.ServiceSweeper)
 	ledger, bids := f.Fleet().LedgerStream(), role.Bid.Subject(f.Fleet(), "")
