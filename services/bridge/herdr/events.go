@@ -53,10 +53,10 @@ type events struct {
 func (ev *events) run(ctx context.Context) {
 	for {
 		err := ev.follow(ctx)
+		_, away := errors.AsType[*net.OpError](err) // The listing reports an absence.
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "events_lost" {
 			ev.log.Warn("Herdr dropped events; some prompt edges may be missing")
-			// The listing reports an absence.
-		} else if _, away := errors.AsType[*net.OpError](err); !away && ctx.Err() == nil {
+		} else if !away && ctx.Err() == nil {
 			ev.log.Warn("Herdr's events stopped; subscribing again", "err", err)
 		}
 		if !link.Sleep(ctx, poll) {

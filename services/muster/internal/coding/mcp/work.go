@@ -15,21 +15,15 @@ import (
 const askEvery = 500 * time.Millisecond
 
 const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, ` +
-	`with a title; ` +
-	`take the next ready item, with what earlier attempts noted. You have one item at a time, and these act on it: ` +
-	`note your progress, evidence and next step, so that another can go on if you stop; complete it, ` +
-	`with its result as text; ` +
-	`fail it, with the reason as text; wait, which ends your attempt until a gate, a delay, ` +
-	`a monitor or an unknown effect is settled; ` +
-	`release, which gives it back as no failure.`
+	`with a title; take the next ready item, with what earlier attempts noted. You have one item at a time, and ` +
+	`these act on it: note your progress, evidence and next step, so that another can go on if you stop; complete ` +
+	`it, with its result as text; fail it, with the reason as text; wait, which ends your attempt until a gate, a ` +
+	`delay, a monitor or an unknown effect is settled; release, which gives it back as no failure.`
 
 const effectsHelp = `Makes an outside action for the item that you have taken, such as a deployment or an email, ` +
-	`happen at most once. ` +
-	`Call begin with a key first, and act only if the answer says to. Then record the outcome under that key: ` +
-	`committed, with a receipt; ` +
-	`absent if it certainly did not happen; unknown if you cannot tell. ` +
-	`If begin says that an earlier try is unknown, ` +
-	`find out whether it happened, and record committed or absent.`
+	`happen at most once. Call begin with a key first, and act only if the answer says to. Then record the outcome ` +
+	`under that key: committed, with a receipt; absent if it certainly did not happen; unknown if you cannot tell. ` +
+	`If begin says that an earlier try is unknown, find out whether it happened, and record committed or absent.`
 
 type workArguments struct {
 	Action      string       `json:"action"`
