@@ -63,7 +63,7 @@ func TestEachInstanceHasASessionUntilItFallsSilent(t *testing.T) {
 		"", "[]", "null", "{", `{"interval_s":"5"}`, string(heartbeat("", 5)), string(heartbeat("x", 0)),
 		string(heartbeat(strings.Repeat("x", 300), 5)),
 	} {
-		rig.Must(0, conn.Publish(webSubject, []byte(bad)))(t)
+		rig.Check(t, conn.Publish(webSubject, []byte(bad)))
 	}
 	silence := beat(t, conn, webSubject, "A", 0.35)
 	beat(t, conn, webSubject, "a", 1e300)
@@ -135,9 +135,9 @@ func TestRunningAgentsAreFoundWithoutAHeartbeat(t *testing.T) {
 	id := service.Info().ID
 	answer := micro.HandlerFunc(func(r micro.Request) { _ = r.Respond(heartbeat(id, 45)) })
 	for _, verb := range []string{"prompt", "status"} {
-		rig.Must(0, service.AddEndpoint(verb, answer, micro.WithEndpointSubject("agents."+verb+".cc.ops.web")))(t)
+		rig.Check(t, service.AddEndpoint(verb, answer, micro.WithEndpointSubject("agents."+verb+".cc.ops.web")))
 	}
-	rig.Must(0, conn.Flush())(t)
+	rig.Check(t, conn.Flush())
 	f.synadia(f.URL, false)
 	if s := f.await(web, wire.Seat(id), live); s.Interval != 45_000 {
 		t.Errorf("got %+v", s)
@@ -162,7 +162,7 @@ func TestOrdersHoldAgainstHeartbeatsAndLaterBridges(t *testing.T) {
 	stop()
 	f.synadia(f.URL, false)
 	f.until("the next bridge meets it", func() bool { return f.logged("is frozen") > 1 })
-	rig.Must(0, f.Unfreeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))(t)
+	rig.Check(t, f.Unfreeze(ctx, wire.FreezeRequest{Agent: frozen.Agent}))
 	f.await(frozen.Agent, "A", after(frozen))
 	f.wantSessions(killed.Agent, 1)
 	f.wantSessions(retired.Agent, 1)
@@ -194,13 +194,13 @@ func TestUnderAuthenticationABridgeNeedsAnOperator(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	hosted := rig.Must(mesh.Start(mesh.Config{Data: data, Listen: "127.0.0.1:0", Auth: true}))(t)
-	t.Cleanup(func() { rig.Must(0, hosted.Stop())(t) })
-	rig.Must(0, hosted.Ready(t.Context()))(t)
+	t.Cleanup(func() { rig.Check(t, hosted.Stop()) })
+	rig.Check(t, hosted.Ready(t.Context()))
 	as := func(holder access.User) bridge.Server {
 		holder.Fleet = wire.DefaultFleet
 		_, creds, err := rig.Must(access.Open(data))(t).Issue(holder, time.Hour)
 		path := filepath.Join(t.TempDir(), "creds")
-		rig.Must(0, errors.Join(err, os.WriteFile(path, creds, 0o600)))(t)
+		rig.Check(t, errors.Join(err, os.WriteFile(path, creds, 0o600)))
 		return bridge.Server{URLs: hosted.URL(), Creds: path}
 	}
 	run := func(ctx context.Context, into, agents bridge.Server) error {

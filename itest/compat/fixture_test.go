@@ -31,7 +31,7 @@ func unpack(t *testing.T, files fs.FS) *installation {
 
 func TestFixtureOpensWhole(t *testing.T) {
 	t.Parallel()
-	opensWhole(t, readArchive(t, fixture))
+	opensWhole(t, rig.ReadArchive(t, fixture))
 }
 
 // TestWhatTheReleaseWritesOpensWhole keeps the generator working. The fixture was made with:
@@ -41,13 +41,13 @@ func TestWhatTheReleaseWritesOpensWhole(t *testing.T) {
 	t.Parallel()
 	files := os.DirFS(install(t, released(t), releasedParts).dir)
 	if *generate != "" {
-		writeArchive(t, *generate, files)
+		rig.WriteArchive(t, *generate, files)
 	}
 	opensWhole(t, files)
 }
 
 func opensWhole(t *testing.T, files fs.FS) {
-	holdsEveryKind(t, files, readArchive(t, sourceArchive))
+	holdsEveryKind(t, files, rig.ReadArchive(t, sourceArchive))
 	for name, test := range map[string]func(*installation){
 		"data":                    resumesData,
 		"backup":                  restoresBackup,

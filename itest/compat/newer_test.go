@@ -51,7 +51,7 @@ func TestReleaseStopsAtANewerFormat(t *testing.T) {
 		rig.Same(t, "the last frame", f.ledger().State.LastSeq, before.State.LastSeq)
 	})
 	t.Run("the head file stops up", func(t *testing.T) {
-		in := unpack(t, readArchive(t, fixture))
+		in := unpack(t, rig.ReadArchive(t, fixture))
 		file := in.path(dataDir + "/default.head.json")
 		head := bytes.Replace(rig.Must(os.ReadFile(file))(t), []byte(`"format":1`), []byte(`"format":2`), 1)
 		rig.Check(t, os.WriteFile(file, head, 0o600))

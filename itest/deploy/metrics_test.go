@@ -20,9 +20,7 @@ import (
 
 func open(t *testing.T, client *muster.Client, agent wire.Agent) *muster.Session {
 	t.Helper()
-	session, err := client.Open(rig.Context(t), muster.SessionConfig{Agent: agent})
-	rig.Check(t, err)
-	return session
+	return rig.Open(t, client, muster.SessionConfig{Agent: agent})
 }
 
 func startUp(t *testing.T, flags ...string) (up *rig.Up, client *muster.Client, addr string) {

@@ -24,20 +24,13 @@ const (
 // open starts a session that beats at the tests' short interval.
 func open(t testing.TB, client *muster.Client, agent wire.Agent) *muster.Session {
 	t.Helper()
-	return openWith(t, client, muster.SessionConfig{Agent: agent, Interval: interval})
-}
-
-func openWith(t testing.TB, client *muster.Client, config muster.SessionConfig) *muster.Session {
-	t.Helper()
-	session, err := client.Open(rig.Context(t), config)
-	rig.Check(t, err)
-	return session
+	return rig.Open(t, client, muster.SessionConfig{Agent: agent, Interval: interval})
 }
 
 // hold starts a session at the default settings, with a lease on the resource of its own name.
 func hold(t testing.TB, client *muster.Client, agent wire.Agent) (*muster.Session, *muster.Lease) {
 	t.Helper()
-	session := openWith(t, client, muster.SessionConfig{Agent: agent})
+	session := rig.Open(t, client, muster.SessionConfig{Agent: agent})
 	lease, err := session.Acquire(rig.Context(t), wire.Resource(agent))
 	rig.Check(t, err)
 	return session, lease

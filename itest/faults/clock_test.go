@@ -64,7 +64,7 @@ func TestExpiredSessionStaysExpiredWhenTheClockStepsBack(t *testing.T) {
 			var clock wallClock
 			mesh := mustertest.Start(t, mustertest.WithClock(clock.now))
 			client := rig.Connect(t, mesh.URL())
-			session := openWith(t, client, muster.SessionConfig{
+			session := rig.Open(t, client, muster.SessionConfig{
 				Agent: "alice", Interval: time.Hour, Lifetime: 30 * time.Minute,
 			})
 			mesh.StopService(t, wire.ServiceSweeper) // So that no ending is recorded.
@@ -130,7 +130,7 @@ func TestSuspendedHolderLearnsAtOnceThatItsLeaseIsLost(t *testing.T) {
 	holder.Await("holding")
 
 	holder.Pause()
-	rival := openWith(t, rig.Connect(t, mesh.URL()), muster.SessionConfig{Agent: "rival"})
+	rival := rig.Open(t, rig.Connect(t, mesh.URL()), muster.SessionConfig{Agent: "rival"})
 	_, err := rival.Await(rig.Context(t), "deploy")
 	rig.Check(t, err)
 	holder.Resume()

@@ -88,7 +88,7 @@ func TestBlackholedClientReconnectsAndKeepsItsSessionAndLease(t *testing.T) {
 	f.Serve()
 	f.Ready()
 	relay := proxy.Start(t, f.Servers.URLs())
-	session := openWith(t, rig.Connect(t, relay.URL()), muster.SessionConfig{Agent: "alice", Interval: 2 * interval})
+	session := rig.Open(t, rig.Connect(t, relay.URL()), muster.SessionConfig{Agent: "alice", Interval: 2 * interval})
 	lease, err := session.Acquire(rig.Context(t), "deploy")
 	rig.Check(t, err)
 

@@ -28,13 +28,6 @@ func allFacts(t *testing.T, client *muster.Client, of wire.FactType) []wire.Fact
 	return slices.DeleteFunc(changes.Facts, func(f wire.Fact) bool { return f.Type != of })
 }
 
-func next(t *testing.T, subscription *nats.Subscription) *nats.Msg {
-	t.Helper()
-	msg, err := subscription.NextMsg(rig.Patience)
-	rig.Check(t, err)
-	return msg
-}
-
 func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 	inTurn(t)
 	mesh := mustertest.Start(t)
@@ -46,7 +39,7 @@ func TestRetryAfterALostReplyGetsTheFirstResult(t *testing.T) {
 		requests := rig.Overhear(t, conn, endpoint.Subject(wire.DefaultFleet, "alice"))
 		relay.DropReplies()
 		rig.Check(t, act())
-		if first, second := next(t, requests), next(t, requests); !bytes.Equal(first.Data, second.Data) {
+		if first, second := rig.Next(t, requests), rig.Next(t, requests); !bytes.Equal(first.Data, second.Data) {
 			t.Errorf("%s was retried as %s", first.Data, second.Data)
 		}
 		facts := allFacts(t, observer, fact)
@@ -99,7 +92,7 @@ func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 	mesh := mustertest.Start(t)
 	client, commits := rig.Connect(t, mesh.URL()),
 		rig.Overhear(t, rig.Dial(t, mesh.URL()), role.Statuses.Subject(wire.DefaultFleet, ""))
-	session := openWith(t, client, muster.SessionConfig{Agent: "alice"})
+	session := rig.Open(t, client, muster.SessionConfig{Agent: "alice"})
 	for _, status := range []wire.Status{wire.StatusWorking, wire.StatusBlocked} {
 		rig.Check(t, session.SetStatus(rig.Context(t), status, ""))
 		rig.Eventually(t, "the status is committed", func() error {
@@ -110,7 +103,7 @@ func TestLateCopyOfAStatusCommitUndoesNothing(t *testing.T) {
 		})
 	}
 
-	deliverAgain(t, mesh, next(t, commits), wire.CodeConflict)
+	deliverAgain(t, mesh, rig.Next(t, commits), wire.CodeConflict)
 
 	if got := lookUp(t, client, session.Info()).Status; got != wire.StatusBlocked {
 		t.Errorf("the status went back to %s", got)
@@ -122,8 +115,8 @@ func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 	mesh := mustertest.Start(t,
 		mustertest.WithSettings(wire.SettingsChange{EdgeWindow: new(wire.ToMillis(time.Second))}))
 	client, conn := rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
-	alice, bob := openWith(t, client, muster.SessionConfig{Agent: "alice"}),
-		openWith(t, client, muster.SessionConfig{Agent: "bob"})
+	alice, bob := rig.Open(t, client, muster.SessionConfig{Agent: "alice"}),
+		rig.Open(t, client, muster.SessionConfig{Agent: "bob"})
 	commits := rig.Overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
 	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
 	rig.Eventually(t, "the edge has aged out", func() error {
@@ -133,7 +126,7 @@ func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 		return nil
 	})
 
-	deliverAgain(t, mesh, next(t, commits), wire.CodeConflict)
+	deliverAgain(t, mesh, rig.Next(t, commits), wire.CodeConflict)
 
 	if added := allFacts(t, client, wire.FactEdgeAdded); len(added) != 1 {
 		t.Errorf("the edge was added %d times", len(added))
@@ -156,9 +149,9 @@ func TestLateCopiesOfAnAgentsRequestsGrantAndUndoNothing(t *testing.T) {
 	_, err = put(rig.Context(t), second, `"new"`)
 	rig.Check(t, err)
 
-	deliverAgain(t, mesh, next(t, acquires), wire.CodeStaleFence) // Its first result would be a lease that is gone.
-	deliverAgain(t, mesh, next(t, puts), nil)
-	deliverAgain(t, mesh, next(t, releases), nil)
+	deliverAgain(t, mesh, rig.Next(t, acquires), wire.CodeStaleFence) // Its first result would be a lease that is gone.
+	deliverAgain(t, mesh, rig.Next(t, puts), nil)
+	deliverAgain(t, mesh, rig.Next(t, releases), nil)
 
 	stillHeld(t, client, second)
 	if granted := allFacts(t, client, wire.FactLeaseGranted); len(granted) != 2 {

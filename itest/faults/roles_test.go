@@ -103,15 +103,15 @@ func TestResumedLeasesAnswersNothingFromOldState(t *testing.T) {
 	}{
 		{
 			"a write under the released lease",
-			post(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"), write), wire.CodeStaleFence,
+			rig.Post(t, conn, wire.RecordPut.Subject(wire.DefaultFleet, "alice"), write), wire.CodeStaleFence,
 		},
 		{
 			"acquiring what was released",
-			post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("alice")), "",
+			rig.Post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("alice")), "",
 		},
 		{
 			"acquiring what was granted since",
-			post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("carol")), wire.CodeHeld,
+			rig.Post(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"), acquire("carol")), wire.CodeHeld,
 		},
 	}
 	sleeper.Resume()
@@ -128,15 +128,6 @@ func TestResumedLeasesAnswersNothingFromOldState(t *testing.T) {
 			}
 		}
 	}
-}
-
-// post sends a request once, and keeps every reply to it.
-func post(t *testing.T, conn *nats.Conn, subject string, body []byte) *nats.Subscription {
-	t.Helper()
-	replies := rig.Overhear(t, conn, conn.NewInbox())
-	rig.Check(t, conn.PublishRequest(subject, replies.Subject, body))
-	rig.Check(t, conn.Flush())
-	return replies
 }
 
 // codeOf returns a refusal's code, or nothing for a success.

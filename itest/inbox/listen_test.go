@@ -125,6 +125,6 @@ func TestTwoAnsweringListenersComeToRest(t *testing.T) {
 	alice := f.Session("alice")
 	id := f.send(alice.Mail(), "bob", "ping")
 	rig.Until(f.T, "both are closed", func() bool { return len(f.list(wire.MessageClosed)) == 2 })
-	rig.Same(t, "what alice heard", string(rig.Must(os.ReadFile(heard))(t)), string(id)+" PING\n")
+	rig.Same(t, "what alice heard", rig.ReadFile(t, heard), string(id)+" PING\n")
 	rig.Same(t, "messages", len(f.list()), 2)
 }

@@ -26,19 +26,10 @@ import (
 // resource would break a script that quotes badly, or that lets the nats CLI expand it.
 const resource wire.Resource = `deploy/"it's" {{Count}} $HOME`
 
-func need(t *testing.T, what string, missing error) {
-	t.Helper()
-	if missing != nil && rig.InCI() {
-		t.Fatalf("this test needs %s: %v", what, missing)
-	} else if missing != nil {
-		t.Skipf("this test needs %s: %v", what, missing)
-	}
-}
-
 func javascript(t *testing.T) []string {
 	_, noNode := exec.LookPath("node")
 	_, noClient := os.Stat("../../docs/examples/javascript/node_modules")
-	need(t, "Node, and npm ci --prefix docs/examples/javascript", cmp.Or(noNode, noClient))
+	rig.Need(t, "Node, and npm ci --prefix docs/examples/javascript", cmp.Or(noNode, noClient))
 	return []string{"node", "../../docs/examples/javascript/agent.js"}
 }
 
@@ -52,7 +43,7 @@ func shell(t *testing.T) []string {
 		_, noNATS = exec.LookPath("nats")
 	}
 	_, noJQ := exec.LookPath("jq")
-	need(t, "jq and the nats CLI (task nats)", cmp.Or(noNATS, noJQ))
+	rig.Need(t, "jq and the nats CLI (task nats)", cmp.Or(noNATS, noJQ))
 	return []string{
 		"PATH=" + tools + ":" + os.Getenv("PATH"), "XDG_CONFIG_HOME=" + t.TempDir(),
 		"../../docs/examples/shell/agent.sh",

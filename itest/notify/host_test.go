@@ -75,7 +75,7 @@ func TestFailuresAreShownUnderAuthenticationAndNoSecretIs(t *testing.T) {
 	shown += up.Output()
 	rig.Check(t, filepath.WalkDir(up.Data, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			shown += string(rig.Must(os.ReadFile(path))(t))
+			shown += rig.ReadFile(t, path)
 		}
 		return err
 	}))

@@ -22,7 +22,7 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 	lease := rig.Must(open(t, mesh.Client(t), "alice", 0).Acquire(t.Context(), "deploy"))(t)
 	bob := open(t, client, "bob", 0)
 	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob")))(t)
-	rig.Must(0, conn.Flush())(t)
+	rig.Check(t, conn.Flush())
 
 	relay.DropReplies()
 	for range 2 { // The second waits until the first has been withdrawn.
@@ -30,7 +30,7 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 			t.Fatalf("bob got %v, want held", err)
 		}
 	}
-	rig.Must(0, lease.Release(t.Context()))(t)
+	rig.Check(t, lease.Release(t.Context()))
 	late := rig.Must(asks.NextMsg(rig.Patience))(t)
 	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data,
 		rig.Patience); !errors.Is(err, muster.ErrConflict) {
@@ -50,7 +50,7 @@ func TestAStatusIsNotAcknowledgedUntilItIsStored(t *testing.T) {
 		t.Fatalf("with no writer, setting a status gave %v", err)
 	}
 	mesh.StartService(t, wire.ServiceLeases)
-	rig.Must(0, session.SetStatus(t.Context(), wire.StatusBlocked, "help"))(t)
+	rig.Check(t, session.SetStatus(t.Context(), wire.StatusBlocked, "help"))
 	if got := rig.Must(client.FindSession(t.Context(),
 		wire.SessionRequest{Session: session.ID()}))(t); got.Status != wire.StatusBlocked {
 		t.Fatalf("the status is %s", got.Status)

@@ -38,12 +38,7 @@ func proxied(t *testing.T, mesh *mustertest.Mesh) (*muster.Client, *proxy.Proxy)
 
 func wantEnd(ctx context.Context, t *testing.T, cause error) {
 	t.Helper()
-	select {
-	case <-ctx.Done():
-	case <-time.After(rig.Patience):
-		t.Fatalf("the context did not end with %v", cause)
-	}
-	if got := context.Cause(ctx); !errors.Is(got, cause) {
+	if got := rig.Ended(t, ctx); !errors.Is(got, cause) {
 		t.Fatalf("the context ended with %v, want %v", got, cause)
 	}
 }

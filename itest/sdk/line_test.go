@@ -20,7 +20,7 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 	mesh := mustertest.Start(t)
 	client, conn := mesh.Client(t), mesh.Conn(t)
 	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer")))(t)
-	rig.Must(0, conn.Flush())(t)
+	rig.Check(t, conn.Flush())
 	awaitAsks := func(count int) {
 		for range count {
 			rig.Must(asks.NextMsg(rig.Patience))(t)
@@ -46,20 +46,20 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 		if errors.Is(err, muster.ErrHeld) {
 			return nil
 		}
-		rig.Must(0, rig.Must(lease, err)(t).Release(t.Context()))(t)
+		rig.Check(t, rig.Must(lease, err)(t).Release(t.Context()))
 		return errors.New("a reader passed it")
 	})
 	await("reader", "d/b")
 	backlog, _, _ := asks.Pending()
 	awaitAsks(backlog + 2)
 
-	rig.Must(0, held.Release(t.Context()))(t)
+	rig.Check(t, held.Release(t.Context()))
 	for _, want := range []wire.Agent{"writer", "reader"} {
 		lease := <-granted
 		if lease == nil || lease.Info().Agent != want {
 			t.Fatalf("it is the turn of %s, but the lease is %+v", want, lease)
 		}
-		rig.Must(0, lease.Release(t.Context()))(t)
+		rig.Check(t, lease.Release(t.Context()))
 	}
 }
 

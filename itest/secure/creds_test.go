@@ -127,14 +127,17 @@ func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
 		"true", "--token", "hunter2", "API_KEY=hunter2", "--password=hunter2", "https://me:hunter2@example.com",
 		"Authorization: Bearer hunter2")
 	said := expect(t, 0, "session.opened", "log", "--json", "--server", g.URL, "--creds", alice, "--timeout", "1m")
-	contents := string(rig.Must(os.ReadFile(alice))(t))
+	contents := rig.ReadFile(t, alice)
 	said += expect(t, 64, "not its contents", "ls", "--server", g.URL, "--creds", contents)
 
 	files := []string{alice}
-	rig.Must(0, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
-		files = append(files, path)
-		return err
-	}))(t)
+	rig.Check(
+
+		t, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
+			files = append(files, path)
+			return err
+		}))
+
 	seeds := 0
 	for _, path := range files {
 		if mode := rig.Must(os.Stat(path))(t).Mode(); mode&0o077 != 0 {
@@ -178,7 +181,7 @@ func TestDataOutlastsTurningAuthenticationOnAndOff(t *testing.T) {
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--creds", viewer, "--timeout", "1m")
 	up.Kill()
 	expect(t, 0, "No promise is broken", "verify", "--data", up.Data)
-	rig.Must(0, os.RemoveAll(filepath.Join(up.Data, "auth")))(t)
+	rig.Check(t, os.RemoveAll(filepath.Join(up.Data, "auth")))
 	restart()
 	expect(t, 0, "kept", "work", "ls", "--server", up.URL, "--timeout", "1m")
 	rig.Muster(t, append(other, "serve")...)
@@ -195,10 +198,10 @@ func TestUpListensBeyondLoopbackOnlyIfToldHow(t *testing.T) {
 func TestACredentialsFileReadsHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
 	g := startGuarded(t)
-	clean := string(rig.Must(os.ReadFile(g.Issue(t, "--viewer")))(t))
+	clean := rig.ReadFile(t, g.Issue(t, "--viewer"))
 	saved := func(text string) string {
 		path := filepath.Join(t.TempDir(), "saved.creds")
-		rig.Must(0, os.WriteFile(path, []byte(text), 0o600))(t)
+		rig.Check(t, os.WriteFile(path, []byte(text), 0o600))
 		return path
 	}
 	for _, text := range []string{

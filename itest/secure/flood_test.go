@@ -101,7 +101,7 @@ func TestAFloodFromOneAgentEndsNobodyElseAndKeepsNobodyOut(t *testing.T) {
 		}
 		stop()
 		flooding.Wait()
-		rig.Must(0, replies.Unsubscribe())(t)
+		rig.Check(t, replies.Unsubscribe())
 		t.Logf("%s: %d sent; bob's slowest of %d rounds of four requests took %v; peak memory %d MiB", flood.endpoint,
 			sent.Load(), rounds, slowest, peakMiB(t, g.PID()))
 	}

@@ -106,7 +106,7 @@ func TestQuotasRefuseOneAgentThenTheFleetAndOutlastARestart(t *testing.T) {
 			refused(alice, 3, "--agent-quota")
 			refused(bob, 2, "--fleet-quota")
 			if undo != nil {
-				rig.Must(0, undo())(t)
+				rig.Check(t, undo())
 			} else {
 				rig.Must(c.make(t, client, alice, 1))(t) // Writing one again takes no more.
 				expect(t, 0, "EACH AGENT", "settings", "--server", mesh.URL(), "--timeout", "1m", "--fleet-quota",
@@ -132,8 +132,9 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 		replies := rig.Must(conn.SubscribeSync(inbox + ".*"))(t)
 		wait := func(agent wire.Agent, d time.Duration) {
 			body := fmt.Appendf(nil, `{"session":%q,"wait_ms":%d%s}`, open(agent).ID(), d.Milliseconds(), rest)
-			rig.Must(0,
-				conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))(t)
+			rig.Check(
+				t, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))
+
 		}
 		for range 3 {
 			wait("alice", wire.MaxWait)

@@ -22,7 +22,7 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 	const target = "muster.default.sys.target"
 	heard, inbox := rig.Must(service.SubscribeSync(target))(t), alice.NewInbox()
 	replies := rig.Must(alice.SubscribeSync(inbox))(t)
-	rig.Must(0, service.Flush())(t)
+	rig.Check(t, service.Flush())
 
 	mine := `{"session":"` + string(session.ID()) + `"}`
 	for endpoint, body := range map[wire.Endpoint]string{
@@ -30,16 +30,19 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 		wire.QueryItems: "",
 	} {
 		subject := endpoint.Subject(wire.DefaultFleet, "alice")
-		rig.Must(0, alice.PublishRequest(subject, target, []byte(body)))(t)
+		rig.Check(t, alice.PublishRequest(subject, target, []byte(body)))
 		// The server itself would publish a trace of the message there.
-		rig.Must(0, alice.PublishMsg(&nats.Msg{
-			Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}},
-		}))(t)
+		rig.Check(
+
+			t, alice.PublishMsg(&nats.Msg{
+				Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}},
+			}))
+
 		// Once a later request is answered, so would those have been.
-		rig.Must(0, alice.PublishRequest(subject, inbox, []byte(body)))(t)
+		rig.Check(t, alice.PublishRequest(subject, inbox, []byte(body)))
 		rig.Must(replies.NextMsg(rig.Patience))(t)
 	}
-	rig.Must(0, service.Publish(target, []byte("ours")))(t)
+	rig.Check(t, service.Publish(target, []byte("ours")))
 	if first := rig.Must(heard.NextMsg(rig.Patience))(t); string(first.Data) != "ours" {
 		t.Errorf("alice had this published: %s", first.Data)
 	}

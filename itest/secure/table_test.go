@@ -83,7 +83,7 @@ func actions(t *testing.T) []action {
 	}
 	constant, endpoints := regexp.MustCompile(`Endpoint = "((agent|query|admin)\.[^"]+)"`), 0
 	for _, file := range rig.Must(filepath.Glob("../../pkg/wire/*.go"))(t) {
-		for _, match := range constant.FindAllStringSubmatch(string(rig.Must(os.ReadFile(file))(t)), -1) {
+		for _, match := range constant.FindAllStringSubmatch(rig.ReadFile(t, file), -1) {
 			endpoint := wire.Endpoint(match[1])
 			own := endpoint.Subject(wire.DefaultFleet, "alice")
 			allowed := map[string]string{
@@ -107,11 +107,11 @@ func mistakes(t *testing.T, holder string, conn *nats.Conn) (wrong []string) {
 	for _, a := range actions(t) {
 		before := conn.LastError()
 		if a.listen {
-			rig.Must(0, rig.Must(conn.ChanSubscribe(a.subject, make(chan *nats.Msg)))(t).Unsubscribe())(t)
+			rig.Check(t, rig.Must(conn.ChanSubscribe(a.subject, make(chan *nats.Msg)))(t).Unsubscribe())
 		} else {
-			rig.Must(0, conn.Publish(a.subject, nil))(t)
+			rig.Check(t, conn.Publish(a.subject, nil))
 		}
-		rig.Must(0, conn.FlushTimeout(rig.Patience))(t)
+		rig.Check(t, conn.FlushTimeout(rig.Patience))
 		after := conn.LastError()
 		denied := after != before && link.Denied(after) != nil //nolint:errorlint // Each refusal is a new value.
 		if denied == slices.Contains(strings.Fields(a.allowed), holder) {
@@ -144,11 +144,8 @@ func pastedServer(t *testing.T, jetStream bool) string {
 			expect(t, 0, "", append([]string{"creds", "permissions"}, flags...)...))
 	}
 	config := filepath.Join(t.TempDir(), "nats.conf")
-	rig.Must(0,
-		os.WriteFile(config,
-			fmt.Appendf(nil,
-				"listen: \"127.0.0.1:-1\"\nauthorization {timeout: 60, users: [\n%s{user: anyone, password: "+
-					"secret-anyone}]}\n", &users), 0o600))(t)
+	rig.WriteFile(t, config, fmt.Sprintf("listen: \"127.0.0.1:-1\"\n"+
+		"authorization {timeout: 60, users: [\n%s{user: anyone, password: secret-anyone}]}\n", &users))
 	options := rig.Must(server.ProcessConfigFile(config))(t)
 	options.NoSigs, options.JetStream, options.StoreDir = true, jetStream, t.TempDir()
 	s := rig.Must(server.NewServer(options))(t)

@@ -23,7 +23,7 @@ import (
 func selfSigned(t *testing.T) (cert, key string) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	rig.Must(0, err)(t)
+	rig.Check(t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotAfter: time.Now().Add(time.Hour),
@@ -31,7 +31,7 @@ func selfSigned(t *testing.T) (cert, key string) {
 	}
 	write := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		rig.Must(0, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))(t)
+		rig.Check(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
 		return path
 	}
 	return write("CERTIFICATE", rig.Must(x509.CreateCertificate(rand.Reader, template, template, public, private))(t)),

@@ -15,16 +15,16 @@ import (
 func TestOnlyTheCurrentAttemptOfALiveSessionCanWrite(t *testing.T) {
 	f := start(t)
 	id := f.add(wire.ItemSpec{}).ID
-	alice, bob, dead := f.open("alice"), f.open("bob"), f.open("alice")
+	alice, bob, dead := f.Session("alice"), f.Session("bob"), f.Session("alice")
 	lost := f.take(dead)
-	f.kill(dead.ID())
+	f.KillSession(dead.ID())
 	old := f.take(alice)
 	rig.Check(t, old.Release(f.Ctx, ""))
 	current := f.take(alice)
 	rig.SameJSON(t, "fences rise", lost.Fence() < old.Fence() && old.Fence() < current.Fence(), true)
 	rig.SameJSON(t, "a second take", f.look(alice).Attempt.Fence, current.Fence())
 	rig.Must(current.BeginEffect(f.Ctx, "push", ""))(t)
-	before := f.show("it")
+	before := f.Show("it")
 
 	for _, c := range []struct {
 		agent   wire.Agent
@@ -45,10 +45,10 @@ func TestOnlyTheCurrentAttemptOfALiveSessionCanWrite(t *testing.T) {
 			},
 			wire.BudgetSpend: &wire.SpendRequest{Acting: at.Acting, Key: "k", Units: 1, Item: id, Fence: c.fence},
 		} {
-			rig.Refused(ask[struct{}](f, c.agent, endpoint, request))(t, c.code)
+			rig.Refused(rig.Ask[struct{}](f.Fleet, c.agent, endpoint, request))(t, c.code)
 		}
 	}
-	rig.SameJSON(t, "the item", f.show("it"), before)
+	rig.SameJSON(t, "the item", f.Show("it"), before)
 }
 
 func TestItemIsReadyAgainBeforeAnythingElseOnceItsSessionHasEnded(t *testing.T) {
@@ -56,29 +56,29 @@ func TestItemIsReadyAgainBeforeAnythingElseOnceItsSessionHasEnded(t *testing.T) 
 	f.add(wire.ItemSpec{MaxFailures: new(1)})
 	for _, end := range []func(*muster.Session){
 		func(s *muster.Session) { rig.Check(t, s.Close(f.Ctx)) },
-		func(s *muster.Session) { f.kill(s.ID()) },
+		func(s *muster.Session) { f.KillSession(s.ID()) },
 		func(s *muster.Session) { rig.Must(f.Freeze(f.Ctx, wire.FreezeRequest{Agent: s.Agent()}))(t) },
 		func(s *muster.Session) {
 			f.Mesh.StopService(t, wire.ServiceWork)
-			f.kill(s.ID())
+			f.KillSession(s.ID())
 			f.Mesh.StartService(t, wire.ServiceWork)
 		},
 	} {
-		s := f.open(wire.Agent(fmt.Sprint("agent", len(f.show("it").Item.Attempts))))
+		s := f.Session(wire.Agent(fmt.Sprint("agent", len(f.Show("it").Item.Attempts))))
 		a := f.take(s)
 		end(s)
 		item := want(f, "it", wire.ItemReady)
 		rig.SameJSON(t, "outcome, failures and crashes", []any{
 			item.Attempts[len(item.Attempts)-1].Outcome, item.Failures, item.Crashes,
 		}, []any{wire.OutcomeLost, 0, 0})
-		rig.Is(t, f.ended(a.Context()), f.ended(s.Context()))
+		rig.Is(t, rig.Ended(t, a.Context()), rig.Ended(t, s.Context()))
 	}
 }
 
 func TestFailuresBackOffUpToALimitAndThenAlarm(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{MaxFailures: new(4), Backoff: millis(2 * time.Minute)})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	for _, pause := range []time.Duration{2 * time.Minute, 4 * time.Minute, wire.MaxBackoff} {
 		item := rig.Must(f.take(alice).Fail(f.Ctx, "red"))(t)
 		rig.SameJSON(t, "pause", item.NotBefore.Sub(item.Attempts[len(item.Attempts)-1].EndedAt).String(),
@@ -103,9 +103,9 @@ func TestFailuresBackOffUpToALimitAndThenAlarm(t *testing.T) {
 func TestItemThatKeepsKillingItsWorkersFails(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	rig.Check(t, f.take(f.open("alice")).Release(f.Ctx, ""))
+	rig.Check(t, f.take(f.Session("alice")).Release(f.Ctx, ""))
 	for range wire.MaxCrashes {
-		s := f.open("alice")
+		s := f.Session("alice")
 		f.take(s)
 		rig.Check(t, s.Exit(f.Ctx, 1, ""))
 	}
@@ -118,9 +118,9 @@ func TestItemThatKeepsKillingItsWorkersFails(t *testing.T) {
 func TestSlowWorkerThatLostItsItemCannotCompleteIt(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), Backoff: millis(0)})
-	slow := f.take(f.open("alice"))
+	slow := f.take(f.Session("alice"))
 	f.Clock.Step(time.Hour + time.Hour/10) // Its limit, and its time to stop.
-	quick := f.take(f.open("bob"))
+	quick := f.take(f.Session("bob"))
 	rig.Says(t, rig.Refused(slow.Complete(f.Ctx, "late"))(t, muster.ErrStaleFence).Message, "timed_out")
 	rig.Must(quick.Complete(f.Ctx, "in time"))(t)
 	rig.Refused(slow.Complete(f.Ctx, "later"))(t, muster.ErrStaleFence)
@@ -141,7 +141,7 @@ func TestDeadWorkersItemIsReadyAgainWithItsHandoffAndOneAlarm(t *testing.T) {
 	}))(t)
 	client.Close()
 
-	info := f.take(f.open("bob")).Info()
+	info := f.take(f.Session("bob")).Info()
 	h := info.Handoff
 	rig.SameJSON(t, "what the next attempt gets", []any{
 		info.Item.Body, h.Progress, h.Revision, h.Next, h.Attempt, h.Agent,
@@ -154,10 +154,10 @@ func TestDeadWorkersItemIsReadyAgainWithItsHandoffAndOneAlarm(t *testing.T) {
 func TestNoteChangesOnlyWhatItNamesAndOldEvidenceMakesWay(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Revision: "r1"})
-	a := f.take(f.open("alice"))
+	a := f.take(f.Session("alice"))
 	rig.Must(a.Note(f.Ctx, wire.Note{Progress: new("edited"), Evidence: []string{"red"}, Next: new("test")}))(t)
 	h := rig.Must(a.Note(f.Ctx, wire.Note{Evidence: []string{"green"}, Revision: "r2", Next: new("")}))(t)
-	rig.SameJSON(t, "handoff", []any{h.Progress, h.Next, h.Revision, f.show("it").Item.Revision},
+	rig.SameJSON(t, "handoff", []any{h.Progress, h.Next, h.Revision, f.Show("it").Item.Revision},
 		[]any{"edited", "", "r2", "r2"})
 	rig.SameJSON(t, "evidence", h.Evidence, []wire.Evidence{
 		{Text: "red", Revision: "r1", Attempt: 1}, {Text: "green", Revision: "r2", Attempt: 1},
@@ -172,7 +172,7 @@ func TestItemThatWaitsForATimeHoldsNoWorker(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	f.add(spec("other"))
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
 	rig.Must(a.Wait(f.Ctx, wire.Wait{Delay: wire.ToMillis(time.Hour)}))(t)
 	rig.Is(t, context.Cause(a.Context()), muster.ErrClosed)

@@ -32,7 +32,7 @@ func TestAgentIsWarnedAtFourFifthsAndGetsNoNewWorkUntilItsNextWindow(t *testing.
 	f := start(t)
 	f.allow(100)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, specs(3, 0)...))(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
 	rig.SameJSON(t, "level", rig.Must(a.Spend(f.Ctx, "a", 79))(t).Budget.Level, wire.BudgetOK)
 	f.verdict("", true, wire.GroundsClear)
@@ -46,7 +46,7 @@ func TestAgentIsWarnedAtFourFifthsAndGetsNoNewWorkUntilItsNextWindow(t *testing.
 	rig.SameJSON(t, "spent by the attempt, which may finish", rig.Must(a.Complete(f.Ctx, ""))(t).Attempts[0].Spent, 100)
 	rig.SameJSON(t, "why nothing is taken", f.look(alice).Idle.Reason, wire.GroundsExhausted)
 	waiting := f.queue(alice)
-	f.take(f.open("bob"))
+	f.take(f.Session("bob"))
 
 	again := f.verdict("", false, wire.GroundsExhausted).AskAgain.Duration()
 	f.Clock.Step(again - 5*time.Minute)
@@ -61,7 +61,7 @@ func TestRaisingOrRemovingABudgetWakesItsWorkers(t *testing.T) {
 	remove := wire.BudgetRequest{Agent: "alice", Remove: true}
 	for _, lift := range []func(){func() { f.allow(1) }, func() { rig.Must(f.SetBudget(f.Ctx, remove))(t) }} {
 		f.allow(0)
-		waiting := f.queue(f.open("alice"))
+		waiting := f.queue(f.Session("alice"))
 		lift()
 		rig.SameJSON(t, "state of its item", next[wire.TakeReply](f, waiting).Item.State, wire.ItemRunning)
 	}
@@ -72,7 +72,7 @@ func TestAttemptsCostButWaitsReleasesAndPollsAreFree(t *testing.T) {
 	f := start(t)
 	f.allow(1000)
 	f.add(wire.ItemSpec{Cost: new(int64(7)), Backoff: millis(0)})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Check(t, f.take(alice).Release(f.Ctx, ""))
 	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci", Seen: new("")}}))(t)
 	f.observe(alice, wire.Reading{})
@@ -81,11 +81,11 @@ func TestAttemptsCostButWaitsReleasesAndPollsAreFree(t *testing.T) {
 	rig.Check(t, alice.Close(f.Ctx))
 	rig.SameJSON(t, "spent", f.spent(), 0)
 
-	alice = f.open("alice")
+	alice = f.Session("alice")
 	rig.Must(f.take(alice).Fail(f.Ctx, ""))(t)
 	f.take(alice)
 	rig.Check(t, alice.Exit(f.Ctx, 1, ""))
-	rig.Must(f.take(f.open("alice")).Complete(f.Ctx, ""))(t)
+	rig.Must(f.take(f.Session("alice")).Complete(f.Ctx, ""))(t)
 	f.allow(500)
 	rig.SameJSON(t, "spent on a failure, a crash and a completion", f.spent(), 21)
 }
@@ -94,16 +94,16 @@ func TestSpendWhoseReplyACrashLostCountsOnceAgainstTheAttemptThatMadeIt(t *testi
 	f := start(t)
 	f.allow(1000)
 	f.add(wire.ItemSpec{Cost: new(int64(0))})
-	crashed := f.open("alice")
+	crashed := f.Session("alice")
 	a := f.take(crashed)
 	f.send("alice", wire.BudgetSpend, &wire.SpendRequest{
 		Acting: acting(crashed), Key: "call-1", Units: 30, Item: a.Item(), Fence: a.Fence(),
 	})
 	rig.Until(f.T, "it is counted", func() bool { return f.spent() > 0 })
-	f.kill(crashed.ID())
+	f.KillSession(crashed.ID())
 	f.FailOver(wire.ServiceWork)
 
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a = f.take(alice)
 	rig.SameJSON(t, "the attempt that it counts against", rig.Must(a.Spend(f.Ctx, "call-1", 30))(t).Spend.Attempt, 1)
 	rig.Refused(a.Spend(f.Ctx, "call-1", 31))(t, muster.ErrConflict)

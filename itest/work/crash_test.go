@@ -29,7 +29,7 @@ func TestHandlerThatDoesNotReturnIsACrashThoughItsSessionIsClosed(t *testing.T) 
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	work := func(do func(context.Context, *muster.Attempt) error) any {
-		s := f.open("alice")
+		s := f.Session("alice")
 		return apart(func() {
 			defer s.Close(f.Ctx) //nolint:errcheck // The item shows whether it did.
 			_ = s.Work(f.Ctx, "", do)
@@ -48,13 +48,13 @@ func TestHandlerThatDoesNotReturnIsACrashThoughItsSessionIsClosed(t *testing.T) 
 		return err
 	})
 	rig.SameJSON(t, "crashes", want(f, "it", wire.ItemReady).Crashes, 3)
-	rig.Until(f.T, "the effect is unknown", func() bool { return f.show("it").Effects[0].State == wire.EffectUnknown })
+	rig.Until(f.T, "the effect is unknown", func() bool { return f.Show("it").Effects[0].State == wire.EffectUnknown })
 }
 
 func TestProgramThatRecoversKeepsItsSessionAndFailsTheAttempt(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{MaxFailures: new(3), Backoff: millis(0)})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	apart(func() { _ = alice.Work(f.Ctx, "", breaks) })
 	a := f.take(alice)
 	rig.SameJSON(t, "failures at the next take", a.Info().Item.Failures, 1)
@@ -66,14 +66,14 @@ func TestProgramThatRecoversKeepsItsSessionAndFailsTheAttempt(t *testing.T) {
 
 	bob := rig.Must(f.Open(f.Ctx, muster.SessionConfig{Agent: "bob", Interval: 400 * time.Millisecond}))(t)
 	apart(func() { _ = bob.Work(f.Ctx, "", breaks) })
-	rig.Until(f.T, "it fails with no further take", func() bool { return f.show("it").Item.State == wire.ItemFailed })
+	rig.Until(f.T, "it fails with no further take", func() bool { return f.Show("it").Item.State == wire.ItemFailed })
 	rig.Check(t, alice.Close(f.Ctx))
 	rig.SameJSON(t, "alarms", f.alarms(), []wire.AlarmKind{wire.AlarmWorkFailed})
 }
 
 func TestPanicOutsideWorkIsNoCleanSignOut(t *testing.T) {
 	f := start(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	apart(func() {
 		defer func() { _ = alice.Close(f.Ctx) }()
 		panic(errBroken) // As in a loop over Receive, or a monitor's read.
@@ -85,7 +85,7 @@ func TestItemThatItsWorkersKeepSigningOutOfFails(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	for range wire.MaxSignOuts {
-		s := f.open("alice")
+		s := f.Session("alice")
 		f.take(s)
 		rig.Check(t, s.Close(f.Ctx))
 	}

@@ -31,10 +31,10 @@ func (o *outside) action(key string) muster.Action {
 // crashIn begins an effect, and has the session die.
 func (f *fleet) crashIn(action muster.Action) {
 	f.T.Helper()
-	s := f.open("alice")
+	s := f.Session("alice")
 	rig.SameJSON(f.T, "effect", rig.Must(f.take(s).BeginEffect(f.Ctx, action.Key, action.Intent))(f.T).State,
 		wire.EffectOpen)
-	f.kill(s.ID())
+	f.KillSession(s.ID())
 }
 
 func resolution(key string, state wire.EffectState) wire.ResolveRequest {
@@ -47,7 +47,7 @@ func resolution(key string, state wire.EffectState) wire.ResolveRequest {
 func TestCommittedEffectReturnsItsReceiptAndNeverRunsAgain(t *testing.T) {
 	f, world := start(t), &outside{}
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
 	first := rig.Must(a.Effect(f.Ctx, world.action("push")))(t)
 	rig.SameJSON(t, "effect", []any{first.State, first.Receipt}, []any{wire.EffectCommitted, "receipt"})
@@ -73,7 +73,7 @@ func TestCommittedEffectReturnsItsReceiptAndNeverRunsAgain(t *testing.T) {
 func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Backoff: millis(0)})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	for _, end := range []func(*muster.Attempt){
 		func(a *muster.Attempt) { rig.Check(t, a.Release(f.Ctx, "")) },
 		func(a *muster.Attempt) { rig.Must(a.Fail(f.Ctx, ""))(t) },
@@ -89,7 +89,7 @@ func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t 
 		rig.Refused(a.Complete(f.Ctx, ""))(t, muster.ErrConflict)
 		rig.Refused(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t, muster.ErrConflict)
 		end(a)
-		rig.SameJSON(t, "effect", f.show("it").Effects[0].State, wire.EffectUnknown)
+		rig.SameJSON(t, "effect", f.Show("it").Effects[0].State, wire.EffectUnknown)
 		rig.SameJSON(t, "resolved by",
 			rig.Must(f.ResolveEffect(f.Ctx, resolution("push", wire.EffectAbsent)))(t).ResolvedBy, "ops")
 	}
@@ -98,7 +98,7 @@ func TestOpenEffectBlocksItselfAndCompletionAndIsUnknownHoweverItsAttemptEnds(t 
 func TestUnknownEffectBlocksCompletionAndEveryKeyUntilAnOperatorResolvesIt(t *testing.T) {
 	f, world := start(t), &outside{}
 	f.add(wire.ItemSpec{})
-	push, bob := world.action("push"), f.open("bob")
+	push, bob := world.action("push"), f.Session("bob")
 	push.Readback = nil
 	f.crashIn(push)
 	rig.Says(t, want(f, "it", wire.ItemReady).Next, "muster work resolve")
@@ -123,7 +123,7 @@ func TestUnknownEffectBlocksCompletionAndEveryKeyUntilAnOperatorResolvesIt(t *te
 
 func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
 	f := start(t)
-	bob := f.open("bob")
+	bob := f.Session("bob")
 	for happened, receipt := range []string{"receipt", "found"} {
 		f.add(spec(receipt))
 		world := &outside{times: happened, blind: errBroken}
@@ -144,14 +144,14 @@ func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
 func TestActionThatFailsIsUnknownAndOneThatOutlivesItsContextIsStillRecorded(t *testing.T) {
 	f, world := start(t), &outside{broken: errBroken}
 	f.add(wire.ItemSpec{})
-	a := f.take(f.open("alice"))
+	a := f.take(f.Session("alice"))
 	ctx, cancel := context.WithCancel(f.Ctx)
 	// A slow answer may come too late.
 	_, _ = a.Effect(ctx, muster.Action{Key: "long", Do: func(context.Context) (string, error) {
 		cancel()
 		return strings.Repeat("\n", wire.MaxReceiptBytes), nil
 	}})
-	rig.Until(f.T, "it is committed", func() bool { return f.show("it").Effects[0].State == wire.EffectCommitted })
+	rig.Until(f.T, "it is committed", func() bool { return f.Show("it").Effects[0].State == wire.EffectCommitted })
 	effect, err := a.Effect(f.Ctx, world.action("push"))
 	rig.Is(t, err, errBroken)
 	rig.SameJSON(t, "effect", effect.State, wire.EffectUnknown)

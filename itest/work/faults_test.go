@@ -32,7 +32,7 @@ func (f *fleet) openBrief() *muster.Session {
 func TestTakeOfASessionThatEndsBeforeTheCommitIsUndoneAndTheRestOfItsRoundGoesOn(t *testing.T) {
 	f := start(t)
 	f.Mesh.StopService(t, wire.ServiceSweeper)
-	doomed, survivor := f.queue(f.openBrief()), f.queue(f.open("bob"))
+	doomed, survivor := f.queue(f.openBrief()), f.queue(f.Session("bob"))
 	f.expireBeforeCommit(func() { f.send("", wire.AdminWorkImport, part("", 0, false, spec("first"), spec("second"))) })
 	rig.SameJSON(t, "the expired session's answer", next[wire.Refusal](f, doomed).Error.Code, wire.CodeNotLive)
 	taken := next[wire.TakeReply](f, survivor)
@@ -46,7 +46,7 @@ func TestCompletionOfASessionThatEndsBeforeTheCommitIsUndoneWithAllThatFollowedF
 	f.allow(1)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("it"), spec("next", "it")))(t)
 	alice := f.openBrief()
-	a, waiting := f.take(alice), f.queue(f.open("bob"))
+	a, waiting := f.take(alice), f.queue(f.Session("bob"))
 	f.expireBeforeCommit(func() {
 		f.send("alice", wire.WorkComplete, &wire.AttemptRequest{
 			Acting: acting(alice), Item: a.Item(), Fence: a.Fence(),
@@ -62,27 +62,27 @@ func TestCompletionOfASessionThatEndsBeforeTheCommitIsUndoneWithAllThatFollowedF
 func TestRepeatOfATakeMayAskForAnotherWaitAndNeverTakesASecondItem(t *testing.T) {
 	f := start(t)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, specs(2, 0)...))(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	take := &wire.TakeRequest{
 		Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}, Wait: 1000,
 	}
-	first := rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t)
+	first := rig.Must(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, take))(t)
 	f.FailOver(wire.ServiceWork)
 	take.Wait = 0
-	rig.SameJSON(t, "the repeat", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t), first)
-	rig.Must(ask[struct{}](f, "alice", wire.WorkComplete, &wire.AttemptRequest{
+	rig.SameJSON(t, "the repeat", rig.Must(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, take))(t), first)
+	rig.Must(rig.Ask[struct{}](f.Fleet, "alice", wire.WorkComplete, &wire.AttemptRequest{
 		Acting: acting(alice), Item: first.Item.ID, Fence: first.Attempt.Fence,
 	}))(t)
-	rig.Refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrStaleFence)
+	rig.Refused(rig.Ask[struct{}](f.Fleet, "alice", wire.WorkTake, take))(t, muster.ErrStaleFence)
 	take.Queue = "other"
-	rig.Refused(ask[struct{}](f, "alice", wire.WorkTake, take))(t, muster.ErrConflict)
+	rig.Refused(rig.Ask[struct{}](f.Fleet, "alice", wire.WorkTake, take))(t, muster.ErrConflict)
 	rig.SameJSON(t, "counts", f.counts(), wire.WorkCounts{Ready: 1, Done: 1})
 }
 
 func TestRepeatOfABeginGivesLeaveToActOnlyWhileItIsUnused(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
 	for _, settled := range []wire.EffectState{wire.EffectAbsent, wire.EffectCommitted} {
 		at := wire.AttemptRequest{
@@ -90,7 +90,7 @@ func TestRepeatOfABeginGivesLeaveToActOnlyWhileItIsUnused(t *testing.T) {
 			Item:   a.Item(), Fence: a.Fence(),
 		}
 		begin := func() (wire.EffectReply, error) {
-			return ask[wire.EffectReply](f, "alice", wire.EffectBegin,
+			return rig.Ask[wire.EffectReply](f.Fleet, "alice", wire.EffectBegin,
 				&wire.BeginRequest{AttemptRequest: at, Key: "push"})
 		}
 		first := rig.Must(begin())(t)
@@ -99,7 +99,7 @@ func TestRepeatOfABeginGivesLeaveToActOnlyWhileItIsUnused(t *testing.T) {
 		rig.Must(a.SettleEffect(f.Ctx, wire.Settlement{Key: "push", State: settled}))(t)
 		late, _ := begin()
 		rig.SameJSON(t, "whether a late copy is open, and the state",
-			[]any{late.Effect.State == wire.EffectOpen, f.show("it").Effects[0].State}, []any{false, settled})
+			[]any{late.Effect.State == wire.EffectOpen, f.Show("it").Effects[0].State}, []any{false, settled})
 	}
 }
 
@@ -114,11 +114,11 @@ func TestLargestItemStillFitsItsCommitsAndReplies(t *testing.T) {
 	defer stop()
 	for range 25 {
 		//nolint:errcheck // It is stopped below.
-		go f.open("bob").Work(ctx, "", func(context.Context, *muster.Attempt) error { return nil })
+		go f.Session("bob").Work(ctx, "", func(context.Context, *muster.Attempt) error { return nil })
 	}
 	rig.Until(f.T, "the prerequisites are done", func() bool { return f.counts().Done == len(after) })
 	stop()
-	alice := f.open(wire.Agent(strings.Repeat("a", wire.MaxNameBytes)))
+	alice := f.Session(wire.Agent(strings.Repeat("a", wire.MaxNameBytes)))
 	f.add(wire.ItemSpec{
 		Title: full(wire.MaxTitleBytes), Key: "it", Body: full(wire.MaxItemBodyBytes), Assignee: alice.Agent(),
 		After: after, Revision: wire.Revision(full(wire.MaxRevisionBytes)), Review: true,

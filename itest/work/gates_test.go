@@ -22,7 +22,7 @@ func TestStartGateHoldsOneItemUntilAnOperatorApproves(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Gate: true})
 	f.add(spec("free"))
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).Complete(f.Ctx, ""))(t)
 	rig.SameJSON(t, "item taken", f.look(alice).Item, nil)
 	rig.Says(t, want(f, "it", wire.ForGate).Next, "muster work approve", "muster work reject")
@@ -47,7 +47,7 @@ func TestStartGateHoldsOneItemUntilAnOperatorApproves(t *testing.T) {
 func TestApprovalIsForOneRevisionAndAChangeVoidsIt(t *testing.T) {
 	f, world := start(t), &outside{}
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Gate: "merge?", Revision: "r1"}))(t)
 	rig.Says(t, want(f, "it", wire.ForGate).Why, "merge?", `"r1"`)
 	rig.Refused(f.Approve(f.Ctx, approval("r0")))(t, muster.ErrConflict)
@@ -59,7 +59,7 @@ func TestApprovalIsForOneRevisionAndAChangeVoidsIt(t *testing.T) {
 	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
 	for _, revision := range []wire.Revision{"r2", "r1"} { // Going back revives nothing.
 		rig.Must(a.Note(f.Ctx, wire.Note{Revision: revision}))(t)
-		rig.SameJSON(t, "gate", f.show("it").Item.Gates[0].State, wire.GateVoid)
+		rig.SameJSON(t, "gate", f.Show("it").Item.Gates[0].State, wire.GateVoid)
 		rig.Says(t, rig.Refused(a.Effect(f.Ctx, world.action("merge")))(t, muster.ErrConflict).Message, "ask again")
 	}
 	rig.Must(a.Effect(f.Ctx, world.action("tag")))(t)
@@ -78,7 +78,7 @@ func TestChangeAlsoVoidsLeaveToStartThatNamedARevision(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Gate: true, Revision: "r1"})
 	rig.Must(f.Approve(f.Ctx, approval("r1")))(t)
-	a := f.take(f.open("alice"))
+	a := f.take(f.Session("alice"))
 	rig.Must(a.Note(f.Ctx, wire.Note{Revision: "r2"}))(t)
 	rig.Refused(a.BeginEffect(f.Ctx, "deploy", ""))(t, muster.ErrConflict)
 }
@@ -87,7 +87,7 @@ func TestReviewedItemIsDoneOnlyOnceItsResultIsAccepted(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Review: true})
 	f.add(spec("next", "it"))
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).Complete(f.Ctx, "draft"))(t)
 	rig.SameJSON(t, "result under review", want(f, "it", wire.ForGate).Result, "draft")
 	want(f, "next", wire.ForPrerequisites)

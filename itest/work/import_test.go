@@ -25,7 +25,7 @@ func part(batch string, number int, more bool, items ...wire.ItemSpec) *wire.Adm
 }
 
 func (f *fleet) upload(request *wire.AdminImportRequest) (wire.ImportReply, error) {
-	return ask[wire.ImportReply](f, "", wire.AdminWorkImport, request)
+	return rig.Ask[wire.ImportReply](f.Fleet, "", wire.AdminWorkImport, request)
 }
 
 func TestImportAddsNothingIfOneItemIsBadAndNamesIt(t *testing.T) {
@@ -112,7 +112,7 @@ func TestPartMayComeAgainButNotWithOtherItems(t *testing.T) {
 
 func TestSDKStartsAnImportAgainAfterAFailoverBetweenItsParts(t *testing.T) {
 	f := start(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	f.Mesh.StopService(t, wire.ServiceWork)
 	parts, added := f.overhear(wire.WorkImport), make(chan error, 1)
 	go func() {

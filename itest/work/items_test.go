@@ -19,7 +19,7 @@ func TestItemsAreTakenByPriorityThenAgeFromTheirQueueByTheirAssignee(t *testing.
 		wire.ItemSpec{Title: "third"}, wire.ItemSpec{Title: "bob's", Assignee: "bob", Priority: 9},
 		wire.ItemSpec{Title: "elsewhere", Queue: "Docs", Priority: 9},
 		wire.ItemSpec{Title: "high", Priority: wire.MaxPriority}))(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	for _, title := range []string{"high", "first", "alice's", "third", "low"} {
 		a := f.take(alice)
 		rig.SameJSON(t, "item", a.Info().Item.Title, title)
@@ -27,7 +27,7 @@ func TestItemsAreTakenByPriorityThenAgeFromTheirQueueByTheirAssignee(t *testing.
 	}
 	rig.SameJSON(t, "why nothing is taken", f.look(alice).Idle.Reason, wire.GroundsNoWork)
 	rig.SameJSON(t, "item of the other queue", rig.Must(alice.Take(f.Ctx, "docs"))(t).Info().Item.Title, "elsewhere")
-	rig.SameJSON(t, "bob's item", f.take(f.open("bob")).Info().Item.Title, "bob's")
+	rig.SameJSON(t, "bob's item", f.take(f.Session("bob")).Info().Item.Title, "bob's")
 
 	rig.SameJSON(t, "a queue", f.titles(wire.ItemsRequest{Queue: "docs"}), []string{"elsewhere"})
 	rig.SameJSON(t, "an agent's", f.titles(wire.ItemsRequest{Agent: "bob"}), []string{"bob's"})
@@ -40,9 +40,9 @@ func TestKeyMakesAddingIdempotent(t *testing.T) {
 	f := start(t)
 	first := f.add(wire.ItemSpec{Title: "first", Key: "fix", Body: "line\r\n\x1b[2J"})
 	f.FailOver(wire.ServiceWork)
-	again := rig.Must(f.open("alice").AddItem(f.Ctx, wire.ItemSpec{Title: "second", Key: "fix", Queue: "other"}))(t)
+	again := rig.Must(f.Session("alice").AddItem(f.Ctx, wire.ItemSpec{Title: "second", Key: "fix", Queue: "other"}))(t)
 	rig.SameJSON(t, "the second add", again, wire.AddReply{Item: first, Existing: true})
-	rig.SameJSON(t, "body", f.show("fix").Item.Body, "line\r\n\x1b[2J")
+	rig.SameJSON(t, "body", f.Show("fix").Item.Body, "line\r\n\x1b[2J")
 
 	imported := rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("fix"), wire.ItemSpec{Title: "twin"},
 		wire.ItemSpec{Title: "twin"}))(t)
@@ -54,7 +54,7 @@ func TestItemIsNamedByItsIDItsKeyOrALongEnoughEnd(t *testing.T) {
 	f := start(t)
 	id := string(f.add(spec("fix")).ID)
 	for _, ref := range []string{id, strings.ToUpper(id), "fix", id[30:]} {
-		rig.SameJSON(t, ref, f.show(wire.ItemRef(ref)).Item.Title, "fix")
+		rig.SameJSON(t, ref, f.Show(wire.ItemRef(ref)).Item.Title, "fix")
 	}
 	short := wire.ItemRef(id[31:]) // It could as well be a ticket's number.
 	rig.Refused(f.CancelItem(f.Ctx, about(short)))(t, muster.ErrNotFound)
@@ -66,11 +66,11 @@ func TestItemWaitsForAllItsPrerequisitesAndSaysWhenOneIsNotDone(t *testing.T) {
 	f := start(t)
 	failing, cancelled := f.add(spec("a")), f.add(spec("b"))
 	f.add(spec("both", "a", "b", "a"))
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).GiveUp(f.Ctx, "hopeless"))(t)
 	rig.Says(t, want(f, "both", wire.ForPrerequisites).Why, failing.ID.Short(), "failed, not done")
 	rig.Must(f.CancelItem(f.Ctx, about("b")))(t)
-	rig.SameJSON(t, "needs", f.show("both").Needs, []wire.Prerequisite{
+	rig.SameJSON(t, "needs", f.Show("both").Needs, []wire.Prerequisite{
 		{ID: failing.ID, State: wire.ItemFailed}, {ID: cancelled.ID, State: wire.ItemCancelled},
 	})
 	rig.SameJSON(t, "item taken", f.look(alice).Item, nil)
@@ -91,9 +91,9 @@ func TestItemWaitsForAllItsPrerequisitesAndSaysWhenOneIsNotDone(t *testing.T) {
 
 func TestWaitingWorkersAreServedInOrderWithoutAskingAgain(t *testing.T) {
 	f := start(t)
-	gone := f.open("gone")
-	doomed, first, second := f.queue(gone), f.queue(f.open("alice")), f.queue(f.open("bob"))
-	f.kill(gone.ID())
+	gone := f.Session("gone")
+	doomed, first, second := f.queue(gone), f.queue(f.Session("alice")), f.queue(f.Session("bob"))
+	f.KillSession(gone.ID())
 	rig.SameJSON(t, "the killed worker's answer", next[wire.Refusal](f, doomed).Error.Code, wire.CodeNotLive)
 	f.add(spec("now"))
 	rig.SameJSON(t, "the first's item", next[wire.TakeReply](f, first).Item.Title, "now")
@@ -103,7 +103,7 @@ func TestWaitingWorkersAreServedInOrderWithoutAskingAgain(t *testing.T) {
 
 func TestIdleWorkersAndObserversAppendNothing(t *testing.T) {
 	f := start(t)
-	alice, bob := f.open("alice"), f.open("bob")
+	alice, bob := f.Session("alice"), f.Session("bob")
 	f.add(wire.ItemSpec{})
 	a := f.look(bob)
 	// Whatever else the start appends comes to an end.
@@ -113,10 +113,11 @@ func TestIdleWorkersAndObserversAppendNothing(t *testing.T) {
 			mutation := wire.Mutation{RequestID: wire.RequestID(fmt.Sprint(head, "/", i))}
 			take := &wire.TakeRequest{Acting: wire.Acting{Mutation: mutation, Session: alice.ID()}, Wait: 10}
 			rig.SameJSON(t, "why nothing is taken",
-				rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Idle.Reason, wire.GroundsNoWork)
+				rig.Must(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, take))(t).Idle.Reason,
+				wire.GroundsNoWork)
 			rig.SameJSON(t, "monitor",
-				rig.Must(ask[wire.MonitorReply](f, "alice", wire.MonitorTake, take))(t).Monitor, nil)
-			rig.Must(ask[wire.EmptyReply](f, "bob", wire.WorkWatch, &wire.WatchRequest{
+				rig.Must(rig.Ask[wire.MonitorReply](f.Fleet, "alice", wire.MonitorTake, take))(t).Monitor, nil)
+			rig.Must(rig.Ask[wire.EmptyReply](f.Fleet, "bob", wire.WorkWatch, &wire.WatchRequest{
 				AttemptRequest: wire.AttemptRequest{Acting: acting(bob), Item: a.Item.ID, Fence: a.Attempt.Fence},
 				Wait:           10,
 			}))(t)
@@ -128,7 +129,7 @@ func TestIdleWorkersAndObserversAppendNothing(t *testing.T) {
 func TestFinishedItemsAgeOutWithAllTheirPartsUnlessOneIsStillNeeded(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Body: "body"})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).Wait(f.Ctx, wire.Wait{Monitor: &wire.MonitorSpec{Target: "ci"}}))(t)
 	rig.Must(f.RetryItem(f.Ctx, about("it")))(t)
 	a := f.take(alice)
@@ -159,7 +160,7 @@ func TestFinishedItemsAgeOutWithAllTheirPartsUnlessOneIsStillNeeded(t *testing.T
 
 func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 	f := start(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("done"), spec("failed"), spec("running"), spec("ready"),
 		spec("cancelled"), wire.ItemSpec{Title: "gated", Gate: true}))(t)
 	var shown []wire.ItemID
@@ -183,7 +184,7 @@ func TestViewsShowCountsAndEachSessionsItem(t *testing.T) {
 		steps[len(shown)-1]()
 	}
 	rig.SameJSON(t, "what a watch showed", shown, []wire.ItemID{
-		"", f.show("done").Item.ID, "", f.show("failed").Item.ID, "", a.Item(),
+		"", f.Show("done").Item.ID, "", f.Show("failed").Item.ID, "", a.Item(),
 	})
 	rig.Must(f.CancelItem(f.Ctx, about("cancelled")))(t)
 
@@ -203,14 +204,14 @@ func TestRestoreHoldsUnfinishedItemsForAnOperator(t *testing.T) {
 	old := start(t)
 	rig.Must(old.AddItems(old.Ctx, wire.Order{}, spec("done"), spec("running"), spec("ready"),
 		wire.ItemSpec{Title: "gated", Key: "gated", Gate: true}))(t)
-	alice := old.open("alice")
+	alice := old.Session("alice")
 	rig.Must(old.take(alice).Complete(old.Ctx, ""))(t)
 	before := old.take(alice)
 	rig.Must(before.Note(old.Ctx, wire.Note{Progress: new("half")}))(t)
 	rig.Must(before.BeginEffect(old.Ctx, "push", ""))(t)
 
 	f := old.restored()
-	bob := f.open("bob")
+	bob := f.Session("bob")
 	rig.SameJSON(t, "item taken", f.look(bob).Item, nil)
 	rig.SameJSON(t, "held", f.titles(wire.ItemsRequest{WaitingFor: wire.ForOperator}),
 		[]string{"running", "ready", "gated"})
@@ -241,14 +242,14 @@ func TestPlanAddedAgainRunsNothingTwiceWhileAnyOfItsDependantsIsKept(t *testing.
 		again := rig.Must(f.AddItems(f.Ctx, wire.Order{}, plan...))(t)
 		rig.SameJSON(t, "the plan, "+when, again, wire.ImportReply{IDs: ids, Existing: len(plan)})
 	}
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	rig.Must(f.take(alice).Complete(f.Ctx, ""))(t)
 	rig.Must(f.take(alice).Complete(f.Ctx, ""))(t)
 	f.Clock.Step(week)
 	addAgain("while its last step is open")
 	f.FailOver(wire.ServiceWork)
 	addAgain("after a failover")
-	rig.Must(f.take(f.open("bob")).GiveUp(f.Ctx, ""))(t)
+	rig.Must(f.take(f.Session("bob")).GiveUp(f.Ctx, ""))(t)
 	addAgain("while its last step may be retried")
 
 	f.Clock.Step(week)

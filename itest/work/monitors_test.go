@@ -15,7 +15,7 @@ import (
 func (f *fleet) watching(monitor wire.MonitorSpec) *muster.Session {
 	f.T.Helper()
 	f.add(wire.ItemSpec{Revision: "r1"})
-	s := f.open("alice")
+	s := f.Session("alice")
 	monitor.Target, monitor.Interval, monitor.MaxInterval = "ci", millis(time.Minute*10), millis(time.Hour)
 	rig.Must(f.take(s).Wait(f.Ctx, wire.Wait{Monitor: &monitor}))(f.T)
 	return s
@@ -23,13 +23,13 @@ func (f *fleet) watching(monitor wire.MonitorSpec) *muster.Session {
 
 func (f *fleet) due(s *muster.Session, queue wire.Queue) *wire.Monitor {
 	f.T.Helper()
-	return rig.Must(ask[wire.MonitorReply](f, s.Agent(), wire.MonitorTake,
+	return rig.Must(rig.Ask[wire.MonitorReply](f.Fleet, s.Agent(), wire.MonitorTake,
 		&wire.TakeRequest{Acting: acting(s), Queue: queue}))(f.T).Monitor
 }
 
 func (f *fleet) report(s *muster.Session, taken *wire.Monitor, reading wire.Reading) (wire.MonitorReply, error) {
 	at := wire.AttemptRequest{Acting: acting(s), Item: taken.Item, Fence: taken.Observer.Fence}
-	return ask[wire.MonitorReply](f, s.Agent(), wire.MonitorReport,
+	return rig.Ask[wire.MonitorReply](f.Fleet, s.Agent(), wire.MonitorReport,
 		&wire.ReportRequest{AttemptRequest: at, Reading: reading})
 }
 
@@ -83,11 +83,11 @@ func TestFailedReadOrOneOfAnotherRevisionIsNeitherUnchangedNorAChange(t *testing
 
 func TestDueMonitorShowsAsUnattendedUntilOneObserverHasIt(t *testing.T) {
 	f := start(t)
-	alice, bob := f.watching(wire.MonitorSpec{}), f.open("bob")
+	alice, bob := f.watching(wire.MonitorSpec{}), f.Session("bob")
 	unattended := func() bool { return rig.Must(f.Monitors(f.Ctx, wire.MonitorsRequest{}))(t).Monitors[0].Unattended }
 	f.Clock.Step(time.Minute)
 	rig.SameJSON(t, "unattended", unattended(), true)
-	rig.Says(t, f.show("it").Item.Next, "muster monitor serve")
+	rig.Says(t, f.Show("it").Item.Next, "muster monitor serve")
 	rig.SameJSON(t, "monitor of another queue", f.due(alice, "docs"), nil)
 	taken := f.due(alice, "default")
 	rig.SameJSON(t, "unattended once taken", unattended(), false)
@@ -97,8 +97,8 @@ func TestDueMonitorShowsAsUnattendedUntilOneObserverHasIt(t *testing.T) {
 	rig.Refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
 	f.Clock.Step(time.Hour)
 	rig.SameJSON(t, "the next observer", f.due(bob, "").Observer.Agent, "bob")
-	f.kill(bob.ID())
-	rig.SameJSON(t, "observer once it has died", f.show("it").Monitor.Observer, nil)
+	f.KillSession(bob.ID())
+	rig.SameJSON(t, "observer once it has died", f.Show("it").Monitor.Observer, nil)
 }
 
 func TestMonitorEndsAtItsDeadlineOrWithItsItem(t *testing.T) {
@@ -112,14 +112,14 @@ func TestMonitorEndsAtItsDeadlineOrWithItsItem(t *testing.T) {
 	taken := f.due(alice, "")
 	rig.Must(f.CancelItem(f.Ctx, about("it")))(t)
 	rig.Refused(f.report(alice, taken, wire.Reading{Final: true}))(t, muster.ErrStaleFence)
-	rig.SameJSON(t, "monitor", f.show("it").Monitor.State, wire.MonitorStopped)
+	rig.SameJSON(t, "monitor", f.Show("it").Monitor.State, wire.MonitorStopped)
 	rig.SameJSON(t, "those watching", rig.Must(f.Monitors(f.Ctx, wire.MonitorsRequest{}))(t).Monitors, nil)
 }
 
 func TestObserveReadsEachMonitorAsItFallsDue(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	alice, observer := f.open("alice"), f.open("observer")
+	alice, observer := f.Session("alice"), f.Session("observer")
 	ctx, stop := context.WithCancel(f.Ctx)
 	readings, stopped := []string{"running", "running", strings.Repeat("x", wire.MaxObservationBytes+1), "green"},
 		make(chan error, 1)
@@ -139,7 +139,7 @@ func TestObserveReadsEachMonitorAsItFallsDue(t *testing.T) {
 
 func TestObserverThatHasStoppedIsGivenNoMonitor(t *testing.T) {
 	f := start(t)
-	observer, takes := f.open("observer"), f.overhear(wire.MonitorTake)
+	observer, takes := f.Session("observer"), f.overhear(wire.MonitorTake)
 	ctx, stop := context.WithCancel(f.Ctx)
 	go observer.Observe(ctx, "", nil) //nolint:errcheck // It is stopped below.
 	next[wire.TakeRequest](f, takes)

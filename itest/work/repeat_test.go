@@ -31,7 +31,7 @@ func (f *fleet) applyOneOfEach(alice *muster.Session, lease *muster.Lease) []app
 			Acting: as("send"), Draft: wire.Draft{To: "bob", Text: "hi"},
 		}},
 		{endpoint: wire.EdgePrompt, request: &wire.PromptRequest{
-			Mutation: as("prompt").Mutation, Session: alice.ID(), To: f.open("bob").ID(),
+			Mutation: as("prompt").Mutation, Session: alice.ID(), To: f.Session("bob").ID(),
 		}},
 		{endpoint: wire.RecordPut, request: &wire.PutRequest{
 			Mutation: as("put").Mutation, Session: alice.ID(), Fence: lease.Fence(),
@@ -39,7 +39,7 @@ func (f *fleet) applyOneOfEach(alice *muster.Session, lease *muster.Lease) []app
 		}},
 	}
 	for i, r := range requests {
-		requests[i].reply = rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(f.T)
+		requests[i].reply = rig.Must(rig.Ask[map[string]any](f.Fleet, "alice", r.endpoint, r.request))(f.T)
 	}
 	return requests
 }
@@ -62,19 +62,19 @@ func TestRepeatGetsTheFirstResultWhateverCameBetween(t *testing.T) {
 		},
 		"a step of the clock": func(f *fleet, _ *muster.Session, _ *muster.Lease) {
 			f.Clock.Step(10 * time.Minute)
-			f.open("carol")
+			f.Session("carol")
 		},
-		"the end of its session": func(f *fleet, alice *muster.Session, _ *muster.Lease) { f.kill(alice.ID()) },
+		"the end of its session": func(f *fleet, alice *muster.Session, _ *muster.Lease) { f.KillSession(alice.ID()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
-			alice := f.open("alice")
+			alice := f.Session("alice")
 			lease := rig.Must(alice.Acquire(f.Ctx, "r"))(t)
 			requests := f.applyOneOfEach(alice, lease)
 			between(f, alice, lease)
 			for _, r := range requests {
 				rig.SameJSON(t, string(r.endpoint),
-					rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+					rig.Must(rig.Ask[map[string]any](f.Fleet, "alice", r.endpoint, r.request))(t), r.reply)
 			}
 		})
 	}
@@ -83,18 +83,19 @@ func TestRepeatGetsTheFirstResultWhateverCameBetween(t *testing.T) {
 func TestRepeatOfATakeGrantsNothingToASessionThatHasEnded(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	take := &wire.TakeRequest{Acting: wire.Acting{Mutation: wire.Mutation{RequestID: "take"}, Session: alice.ID()}}
-	rig.SameJSON(t, "item", rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t).Item.Title, "it")
-	f.kill(alice.ID())
-	rig.Refused(ask[wire.TakeReply](f, "alice", wire.WorkTake, take))(t, muster.ErrNotLive)
+	taken := rig.Must(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, take))(t)
+	rig.SameJSON(t, "item", taken.Item.Title, "it")
+	f.KillSession(alice.ID())
+	rig.Refused(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, take))(t, muster.ErrNotLive)
 }
 
 func TestFloodOfRequestsIsRefusedAloneAndForgetsNothing(t *testing.T) {
 	f := start(t)
 	quotas := wire.SettingsChange{FleetQuotas: wire.Quotas{Requests: 40}}
 	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{SettingsChange: quotas}))(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	lease := rig.Must(alice.Acquire(f.Ctx, "r"))(t)
 	requests := f.applyOneOfEach(alice, lease)
 	// try does not ask again after overloaded, as the SDK would.
@@ -112,9 +113,9 @@ func TestFloodOfRequestsIsRefusedAloneAndForgetsNothing(t *testing.T) {
 	for _, r := range requests {
 		rig.Says(t, rig.Refused(try(r.endpoint, anew(r, 99)))(t, wire.CodeOverloaded).Message, "quotas of requests")
 		rig.SameJSON(t, string(r.endpoint),
-			rig.Must(ask[map[string]any](f, "alice", r.endpoint, r.request))(t), r.reply)
+			rig.Must(rig.Ask[map[string]any](f.Fleet, "alice", r.endpoint, r.request))(t), r.reply)
 	}
-	rig.Must(f.open("carol").AddItem(f.Ctx, spec("carol's")))(t)
+	rig.Must(f.Session("carol").AddItem(f.Ctx, spec("carol's")))(t)
 	rig.Must(alice.ReleaseFence(f.Ctx, lease.Fence()))(t)
 	signOut := wire.CloseRequest{Mutation: wire.Mutation{RequestID: "close"}, Session: alice.ID()}
 	rig.Must(try(wire.SessionClose, rig.Must(wire.Marshal(signOut))(t)))(t)

@@ -31,9 +31,9 @@ func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
 			_, err := a.SettleEffect(ctx, wire.Settlement{Key: "push", State: wire.EffectAbsent})
 			return err
 		},
-		func(ctx context.Context, _ *muster.Attempt) error { stop(); return f.ended(ctx) },
+		func(ctx context.Context, _ *muster.Attempt) error { stop(); return rig.Ended(t, ctx) },
 	}
-	rig.Is(t, f.open("alice").Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
+	rig.Is(t, f.Session("alice").Work(ctx, "", func(ctx context.Context, a *muster.Attempt) error {
 		step := steps[0]
 		steps = steps[1:]
 		return step(ctx, a)
@@ -50,7 +50,7 @@ func TestWorkCompletesFailsOrGivesBackByHowItsFunctionEnds(t *testing.T) {
 func TestTakeWhoseContextHasEndedTakesNothing(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	ctx, cancel := context.WithCancel(f.Ctx)
 	cancel()
 	for range 30 {
@@ -62,7 +62,7 @@ func TestTakeWhoseContextHasEndedTakesNothing(t *testing.T) {
 
 func TestTakeThatIsGivenUpIsCalledOff(t *testing.T) {
 	f := start(t)
-	alice, takes := f.open("alice"), f.overhear(wire.WorkTake)
+	alice, takes := f.Session("alice"), f.overhear(wire.WorkTake)
 	ctx, cancel := context.WithCancel(f.Ctx)
 	go alice.Take(ctx, "") //nolint:errcheck // It is given up below.
 	given := next[wire.TakeRequest](f, takes)
@@ -74,7 +74,7 @@ func TestTakeThatIsGivenUpIsCalledOff(t *testing.T) {
 		given = next[wire.TakeRequest](f, takes)
 	}
 	rig.SameJSON(t, "what a late copy takes",
-		rig.Must(ask[wire.TakeReply](f, "alice", wire.WorkTake, &given))(t).Item, nil)
+		rig.Must(rig.Ask[wire.TakeReply](f.Fleet, "alice", wire.WorkTake, &given))(t).Item, nil)
 	rig.SameJSON(t, "attempt", f.take(alice).Info().Attempt.Number, 1)
 }
 
@@ -110,17 +110,17 @@ func TestCutOffWorkerStopsBeforeItsSuccessorStarts(t *testing.T) {
 	alice, relay := f.behindProxy(500 * time.Millisecond)
 	a := f.take(alice)
 	relay.Cut()
-	f.take(f.open("bob"))
+	f.take(f.Session("bob"))
 	rig.Is(t, context.Cause(a.Context()), muster.ErrLapsed)
 }
 
 func TestCancellingAnItemEndsItsAttemptsContextAndFreesTheSession(t *testing.T) {
 	f := start(t)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("it"), spec("next")))(t)
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
 	rig.Must(f.CancelItem(f.Ctx, about("it")))(t)
-	rig.Is(t, f.ended(a.Context()), muster.ErrStaleFence)
+	rig.Is(t, rig.Ended(t, a.Context()), muster.ErrStaleFence)
 	rig.SameJSON(t, "the next item", f.take(alice).Info().Item.Title, "next")
 	rig.Check(t, a.Release(f.Ctx, ""))
 	want(f, "next", wire.ItemRunning)
@@ -129,11 +129,11 @@ func TestCancellingAnItemEndsItsAttemptsContextAndFreesTheSession(t *testing.T) 
 func TestWorkerThatRunsOutOfTimeIsStoppedAndItsAttemptCountsAsTimedOut(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Timeout: wire.ToMillis(time.Hour), MaxFailures: new(1)})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	f.look(alice) // As if this reply were lost, and the next came much later.
 	f.Clock.Step(time.Hour)
 	a := f.take(alice)
-	rig.Is(t, f.ended(a.Context()), muster.ErrTimedOut)
+	rig.Is(t, rig.Ended(t, a.Context()), muster.ErrTimedOut)
 	ctx, cancel := context.WithTimeout(f.Ctx, 50*time.Millisecond)
 	defer cancel()
 	rig.Is(t, a.Release(ctx, ""), muster.ErrUnavailable)
@@ -147,7 +147,7 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
 	watches := f.overhear(wire.WorkWatch)
-	a := f.take(f.open("alice"))
+	a := f.take(f.Session("alice"))
 	// The test answers in its place, in the order that a lost reply would cause.
 	f.Mesh.StopService(t, wire.ServiceWork)
 	completions, completed := f.overhear(wire.WorkComplete), make(chan error, 1)
@@ -169,11 +169,12 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 func TestReleaseThatFindsItsSessionKilledDoesNotCallThatClosed(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	alice := f.open("alice")
+	alice := f.Session("alice")
 	a := f.take(alice)
-	f.kill(alice.ID())
+	f.KillSession(alice.ID())
 	rig.Check(t, a.Release(f.Ctx, ""))
-	if cause := f.ended(alice.Context()); !errors.Is(cause, muster.ErrNotLive) || errors.Is(cause, muster.ErrClosed) {
+	cause := rig.Ended(t, alice.Context())
+	if !errors.Is(cause, muster.ErrNotLive) || errors.Is(cause, muster.ErrClosed) {
 		t.Errorf("the session ended with %v", cause)
 	}
 }

@@ -18,9 +18,9 @@ type staleOrder struct {
 
 func (f *fleet) itemOrder(change func(), give func(wire.ItemOrder) (wire.Item, error)) staleOrder {
 	return staleOrder{
-		look:   func() wire.ETag { return f.show("it").Item.ETag },
+		look:   func() wire.ETag { return f.Show("it").Item.ETag },
 		change: change,
-		give:   func(seen wire.ETag) error { return errorOf(give(wire.ItemOrder{Item: "it", IfMatch: seen})) },
+		give:   func(seen wire.ETag) error { return rig.ErrorOf(give(wire.ItemOrder{Item: "it", IfMatch: seen})) },
 	}
 }
 
@@ -62,11 +62,11 @@ var staleOrders = map[string]func(*fleet, *muster.Session) staleOrder{
 		}
 		try()
 		return staleOrder{
-			look:   func() wire.ETag { return f.show("it").Effects[0].ETag },
+			look:   func() wire.ETag { return f.Show("it").Effects[0].ETag },
 			change: func() { rig.Must(a.SettleEffect(f.Ctx, absent))(f.T); try() },
 			give: func(seen wire.ETag) error {
 				request := wire.ResolveRequest{ItemOrder: wire.ItemOrder{Item: "it", IfMatch: seen}, Settlement: absent}
-				return errorOf(f.ResolveEffect(f.Ctx, request))
+				return rig.ErrorOf(f.ResolveEffect(f.Ctx, request))
 			},
 		}
 	},
@@ -76,10 +76,10 @@ var staleOrders = map[string]func(*fleet, *muster.Session) staleOrder{
 			look: func() wire.ETag { return rig.Must(f.Holders(f.Ctx, "docs"))(f.T).Claims[0].ETag },
 			change: func() {
 				rig.Must(alice.DropClaims(f.Ctx, "docs"))(f.T)
-				rig.Must(f.open("bob").TakeClaims(f.Ctx, "docs"))(f.T)
+				rig.Must(f.Session("bob").TakeClaims(f.Ctx, "docs"))(f.T)
 			},
 			give: func(seen wire.ETag) error {
-				return errorOf(f.RevokeClaim(f.Ctx, wire.RevokeClaimRequest{Resource: "docs", IfMatch: seen}))
+				return rig.ErrorOf(f.RevokeClaim(f.Ctx, wire.RevokeClaimRequest{Resource: "docs", IfMatch: seen}))
 			},
 		}
 	},
@@ -100,7 +100,7 @@ var staleOrders = map[string]func(*fleet, *muster.Session) staleOrder{
 			look:   func() wire.ETag { return rig.Must(f.Budgets(f.Ctx, wire.BudgetsRequest{}))(f.T).Budgets[0].ETag },
 			change: func() { f.allow(0) },
 			give: func(seen wire.ETag) error {
-				return errorOf(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Remove: true, IfMatch: seen}))
+				return rig.ErrorOf(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Remove: true, IfMatch: seen}))
 			},
 		}
 	},
@@ -112,7 +112,7 @@ func TestOrderIsRefusedIfWhatItsGiverSawHasChanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			f.add(wire.ItemSpec{})
-			order := prepare(f, f.open("alice"))
+			order := prepare(f, f.Session("alice"))
 			seen := order.look()
 			order.change()
 			now := order.look()
@@ -126,7 +126,7 @@ func TestOrderIsRefusedIfWhatItsGiverSawHasChanged(t *testing.T) {
 func TestItemsETagOutlastsNotesSpendsAndAFailover(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{})
-	a := f.take(f.open("alice"))
+	a := f.take(f.Session("alice"))
 	seen := rig.Must(f.Items(f.Ctx, wire.ItemsRequest{}))(t).Items[0].ETag
 	rig.Must(a.Note(f.Ctx, wire.Note{Progress: new("half")}))(t)
 	rig.Must(a.Spend(f.Ctx, "tokens", 5))(t)

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"context"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -9,7 +8,6 @@ import (
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 )
 
 // spec has a title and a key that are both name.
@@ -26,30 +24,15 @@ func (f *fleet) add(s wire.ItemSpec) wire.Item {
 	return rig.Must(f.AddItem(f.Ctx, wire.AdminAddRequest{ItemSpec: s}))(f.T).Item
 }
 
-func (f *fleet) open(agent wire.Agent) *muster.Session {
-	f.T.Helper()
-	return rig.Must(f.Open(f.Ctx, muster.SessionConfig{Agent: agent}))(f.T)
-}
-
 func (f *fleet) take(s *muster.Session) *muster.Attempt {
 	f.T.Helper()
 	return rig.Must(s.Take(f.Ctx, ""))(f.T)
 }
 
-func (f *fleet) kill(id wire.SessionID) {
-	f.T.Helper()
-	rig.Must(f.Kill(f.Ctx, wire.KillRequest{Session: id}))(f.T)
-}
-
-func (f *fleet) show(ref wire.ItemRef) wire.ItemDetail {
-	f.T.Helper()
-	return rig.Must(f.Item(f.Ctx, ref))(f.T)
-}
-
 // want checks an item's state at once, or if it is waiting, its obstacle.
 func want[T wire.ItemState | wire.Obstacle](f *fleet, ref wire.ItemRef, state T) wire.Item {
 	f.T.Helper()
-	item := f.show(ref).Item
+	item := f.Show(ref).Item
 	if string(item.State) != string(state) && string(item.WaitingFor) != string(state) {
 		f.T.Fatalf("item %s is %s %s, not %s: %s", ref, item.State, item.WaitingFor, state, item.Why)
 	}
@@ -77,7 +60,7 @@ func (f *fleet) counts() wire.WorkCounts {
 
 func (f *fleet) alarms() (kinds []wire.AlarmKind) {
 	f.T.Helper()
-	for _, alarm := range rig.Must(f.Alarms(f.Ctx, wire.AlarmsRequest{}))(f.T).Alarms {
+	for _, alarm := range f.AllAlarms() {
 		kinds = append(kinds, alarm.Kind)
 	}
 	return kinds
@@ -94,24 +77,6 @@ func about(ref wire.ItemRef) wire.ItemOrder { return wire.ItemOrder{Item: ref} }
 
 func millis(d time.Duration) *wire.Millis { return new(wire.ToMillis(d)) }
 
-// ended waits for a context to end, and returns why it did.
-func (f *fleet) ended(ctx context.Context) error {
-	f.T.Helper()
-	rig.Until(f.T, "the context ends", func() bool { return ctx.Err() != nil })
-	return context.Cause(ctx)
-}
-
-// ask speaks the raw protocol, until some copy of the service answers.
-func ask[Reply any](f *fleet, agent wire.Agent, endpoint wire.Endpoint, request wire.Request) (reply Reply, err error) {
-	f.T.Helper()
-	rig.Until(f.T, string(endpoint)+" is answered", func() bool {
-		reply, err = link.Ask[Reply](f.Ctx, f.Conn, endpoint.Subject(wire.DefaultFleet, agent),
-			rig.Must(wire.Marshal(request))(f.T), rig.Patience)
-		return err == nil || link.Final(err)
-	})
-	return reply, err
-}
-
 // send does not wait for the reply.
 func (f *fleet) send(agent wire.Agent, endpoint wire.Endpoint, request wire.Request) *nats.Subscription {
 	f.T.Helper()
@@ -124,15 +89,12 @@ func (f *fleet) send(agent wire.Agent, endpoint wire.Endpoint, request wire.Requ
 // overhear receives every request to an endpoint, beside the service.
 func (f *fleet) overhear(endpoint wire.Endpoint) *nats.Subscription {
 	f.T.Helper()
-	sub := rig.Must(f.Conn.SubscribeSync(endpoint.Subject(wire.DefaultFleet, "*")))(f.T)
-	rig.Check(f.T, f.Conn.Flush())
-	return sub
+	return rig.Overhear(f.T, f.Conn, endpoint.Subject(wire.DefaultFleet, "*"))
 }
 
-func next[Body any](f *fleet, sub *nats.Subscription) (body Body) {
+func next[Body any](f *fleet, sub *nats.Subscription) Body {
 	f.T.Helper()
-	rig.Check(f.T, wire.Unmarshal(rig.Must(sub.NextMsg(rig.Patience))(f.T).Data, &body))
-	return body
+	return rig.Decode[Body](f.T, rig.Next(f.T, sub).Data)
 }
 
 func acting(s *muster.Session) wire.Acting { return wire.Acting{Session: s.ID()} }
@@ -140,7 +102,8 @@ func acting(s *muster.Session) wire.Acting { return wire.Acting{Session: s.ID()}
 // look is a take that does not wait.
 func (f *fleet) look(s *muster.Session) wire.TakeReply {
 	f.T.Helper()
-	return rig.Must(ask[wire.TakeReply](f, s.Agent(), wire.WorkTake, &wire.TakeRequest{Acting: acting(s)}))(f.T)
+	take := &wire.TakeRequest{Acting: acting(s)}
+	return rig.Must(rig.Ask[wire.TakeReply](f.Fleet, s.Agent(), wire.WorkTake, take))(f.T)
 }
 
 // queue returns once the session is waiting for an item.
