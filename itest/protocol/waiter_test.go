@@ -205,3 +205,20 @@ func TestAWaiterStopsQueueingOnceOthersWaitOnIt(t *testing.T) {
 	carol.queue("x") // Alice now waits for bob, bob for carol, and carol for alice.
 	rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
 }
+
+func TestAHoldersDescendantIsNotKeptBehindThoseWhoWaitForIt(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	outer := f.open("outer")
+	inner := f.open("inner", childOf(f.open("between", childOf(outer))))
+	first := outer.hold("d/a")
+	writer := f.open("writer").queue("d")
+	f.open("stranger").queue("d/c")
+
+	second := inner.hold("d/b")
+
+	inner.release(second).ok()
+	outer.release(first).ok()
+	next := writer.ok().Lease
+	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{next})
+}

@@ -174,10 +174,10 @@ func (l *line) unblocked(d *rules.Decision, p *waiter) bool {
 	return true
 }
 
-// holdsUp reports whether anyone waits for what a session holds. Such a session
-// must not wait behind them, or each would wait for the other.
+// holdsUp reports whether anyone waits for what a session holds, or for what an ancestor does, which may be
+// waiting for it to finish. Such a session must not wait behind them, or each would wait for the other.
 func (l *line) holdsUp(id wire.SessionID) bool {
-	for resources := range l.t.state.Held(id) {
+	for resources := range l.t.state.HeldByLineage(id) {
 		for p := range l.wanted.Overlapping(resources...) {
 			if p.request.Session != id {
 				return true
