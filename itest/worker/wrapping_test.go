@@ -82,6 +82,25 @@ func TestAnEffectWhoseLeaseIsBusyIsAbsent(t *testing.T) {
 	rig.HasLine(t, f.reaches(id, "done after completed").Effects[0].Receipt, "prod", "w")
 }
 
+func TestEffectsSideBySideKeepTheirLeaseUntilTheLastIsDone(t *testing.T) {
+	f := start(t, longGrace)
+	other := f.Session("other")
+	f.add("deploy")
+	f.serve(`
+		step='touch "$0.began"; until [ -e "$1" ]; do sleep 0.02; done'
+		muster effect first --lease prod -- sh -c "$step" first second.began & first=$!
+		await first.began
+		muster effect second --lease prod -- sh -c "$step" second go &
+		wait $first; echo "one is done" >> log
+		wait; echo "both are done" >> log; await finish`)
+
+	f.logged("one is done")
+	rig.Is(t, rig.ErrorOf(other.Acquire(f.Ctx, "prod")), wire.CodeHeld)
+	f.write("go", "")
+	f.logged("both are done")
+	rig.Must(other.Acquire(f.Ctx, "prod"))(t)
+}
+
 func TestAServerThatIsKeptRunningHasOneSessionAndStaysKilled(t *testing.T) {
 	for name, line := range map[string]string{
 		"work":    "muster work serve --agent w --detach --restart -- true",

@@ -55,10 +55,16 @@ func Intent(args []string) string {
 
 // Take returns nil once the effect is committed, having printed the command's output or its receipt.
 func (e Effect) Take(ctx context.Context, client *muster.Client, attempt *muster.Attempt) error {
-	t := &taking{Effect: e, client: client, attempt: attempt, env: os.Environ(), release: func() {}}
-	defer func() { t.release() }()
-	if err := t.findLeases(ctx); err != nil {
-		return err
+	t := &taking{Effect: e, client: client, attempt: attempt, env: os.Environ(), own: func(wire.Fence) {}}
+	if len(e.Resources) > 0 {
+		if err := t.findLeases(ctx); err != nil {
+			return err
+		}
+		// With nowhere to count its users, the lease stays until the attempt ends.
+		if use, err := useLease(t.actor.ID(), e.Resources); err == nil {
+			t.own = use.own
+			defer use.end(func(fence wire.Fence) { t.release(ctx, fence) })
+		}
 	}
 	action := muster.Action{Key: e.Key, Intent: e.Intent, Do: t.do, Patience: e.Patience}
 	if e.Readback != "" {
@@ -85,11 +91,12 @@ type taking struct {
 	attempt *muster.Attempt
 	env     []string
 	// actor is the surrounding session, which had the leases in before.
-	actor   *muster.Actor
-	before  []wire.Lease
-	held    bool
-	release func()
-	ran     bool
+	actor  *muster.Actor
+	before []wire.Lease
+	held   bool
+	// own is told of a lease that is to be released afterwards.
+	own func(wire.Fence)
+	ran bool
 	// unsure is why the readback could not tell.
 	unsure error
 }
@@ -123,9 +130,6 @@ func (t *taking) unknown(code exit.Code, how string) error {
 
 // findLeases must come before the effect is begun, since a crash during an outage would leave it unknown.
 func (t *taking) findLeases(ctx context.Context) (err error) {
-	if len(t.Resources) == 0 {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, t.Patience)
 	defer cancel()
 	t.actor, err = link.RetryFor(ctx, t.client.Surrounding)
@@ -153,13 +157,15 @@ func (t *taking) hold(ctx context.Context, wait time.Duration) error {
 	}
 	t.held, t.env = true, command.WithVariables(t.env, "MUSTER_FENCE="+lease.Fence.String())
 	if !slices.ContainsFunc(t.before, func(l wire.Lease) bool { return l.Fence == lease.Fence }) {
-		t.release = func() {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
-			defer cancel()
-			_, _ = t.actor.ReleaseFence(ctx, lease.Fence) // Failing that, the attempt's end frees it.
-		}
+		t.own(lease.Fence)
 	}
 	return nil
+}
+
+func (t *taking) release(ctx context.Context, fence wire.Fence) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
+	defer cancel()
+	_, _ = t.actor.ReleaseFence(ctx, fence) // Failing that, the attempt's end frees it.
 }
 
 func (t *taking) readBack(ctx context.Context) (happened bool, receipt string, err error) {

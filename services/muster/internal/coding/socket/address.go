@@ -34,6 +34,12 @@ func treeOf(dir string) uint32 { return crc32.ChecksumIEEE([]byte(worktree.Root(
 // directory depends on no variable, since an agent gives its hooks and its servers different ones.
 func directory() string { return "/tmp/muster-" + strconv.Itoa(os.Getuid()) }
 
+// Directory makes the one that holds this user's sockets, and fails unless it is that user's alone.
+func Directory() (string, error) {
+	_ = os.Mkdir(directory(), 0o700) // It is usually there, and what counts is the check.
+	return directory(), checkPrivate(directory())
+}
+
 // addresses returns this user's sockets, some of which may have died.
 func addresses(boot string) (all []address) {
 	if checkPrivate(directory()) != nil {
@@ -60,8 +66,7 @@ func (s *Server) Listen() error {
 }
 
 func (s *Server) listen(at address) (err error) {
-	_ = os.Mkdir(directory(), 0o700) // It is usually there, and what counts is the check.
-	if err := checkPrivate(directory()); err != nil {
+	if _, err := Directory(); err != nil {
 		return err
 	}
 	s.listener, err = net.Listen("unix", at.path())
