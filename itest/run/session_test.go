@@ -91,6 +91,17 @@ func TestCommandOutlivesItsLifetimeAndChildrenFindItsNewSession(t *testing.T) {
 	f.WantAlarms(wire.AlarmSessionFailed)
 }
 
+func TestFailureBetweenTwoSessionsSaysSoIfItCannotBeReported(t *testing.T) {
+	f := newFleet(t, longGrace)
+	f.Mesh.StopService(t, wire.ServiceSnapshot)
+	lookups := rig.Overhear(t, f.Conn, wire.QuerySession.Subject(wire.DefaultFleet, ""))
+	run := startRun(f, "alice", "read line; exit 3", "--lifetime", "1s", "--timeout", "1s")
+	rig.Next(t, lookups)
+	run.Type("\n")
+	run.ExpectExit(3)
+	run.Expect("could not report the failure")
+}
+
 func TestFreezeWhileAbandonedStopsTheCommand(t *testing.T) {
 	f := newFleet(t, shortGrace)
 	run := startRun(f, "alice", "echo ready; read line")

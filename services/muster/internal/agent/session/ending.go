@@ -118,9 +118,8 @@ func (k *Keeper) signOut(ctx context.Context, end Ending) (err error) {
 		return nil
 	}
 	if errors.Is(context.Cause(k.Session.Context()), muster.ErrNotLive) {
-		// A failure that falls between two sessions needs the next one to report it.
-		if !end.Recorded || end.Err == nil || k.Open(ctx) != nil {
-			return nil //nolint:nilerr // There is no session to sign out of.
+		if !end.Recorded || end.Err == nil || !k.openToReport(ctx) {
+			return nil
 		}
 	}
 	switch code, note := int(exit.For(end.Err)), cutNote(end.Note); {
@@ -135,6 +134,15 @@ func (k *Keeper) signOut(ctx context.Context, end Ending) (err error) {
 		k.left = k.Session
 	}
 	return err
+}
+
+// openToReport opens the session that a failure needs if it falls between two.
+func (k *Keeper) openToReport(ctx context.Context) bool {
+	err := k.Open(ctx)
+	if errors.Is(err, muster.ErrUnavailable) {
+		k.Say("could not report the failure, so it raises no alarm: %v", err)
+	}
+	return err == nil
 }
 
 // Stopped is the error of a process that Muster stopped. What begins its message.
