@@ -56,7 +56,10 @@ func load(c *txn.Core, state *ledger.State) *graph {
 		prompts: map[wire.SessionID][]*wire.Edge{}, seats: map[seat]wire.SessionID{},
 		children: sets[seat, wire.SessionID]{}, wanted: map[wire.SessionID]map[string]*wire.Edge{},
 	}
-	for e := range state.All(wire.KindSettings, wire.KindSession, wire.KindEdge, wire.KindMessage) {
+	kinds := slices.Concat(
+		[]wire.Kind{wire.KindSettings, wire.KindSession}, ledger.KindsOf(wire.ServiceEdges),
+		[]wire.Kind{wire.KindMessage})
+	for e := range state.All(kinds...) {
 		g.Apply(e.Gist())
 	}
 	return g

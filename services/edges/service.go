@@ -18,7 +18,7 @@ func (s Service) Run(ctx context.Context) error { return txn.Serve(ctx, s.Env, O
 // Open is a [txn.Open].
 func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	g := load(c, state)
-	c.Digest = func(request wire.Request) []byte {
+	c.Digests[wire.EdgePrompt] = func(request wire.Request) []byte {
 		r := request.(*wire.PromptRequest)
 		return []byte(r.Session + r.To)
 	}

@@ -47,9 +47,9 @@ type Time struct {
 // Core is one term of a service. One goroutine at a time uses it.
 type Core struct {
 	Config
-	// Digest returns the bytes by which a repeat of a request is told from another under the same id. Open may
-	// replace it. Receipts outlast an upgrade, so what it returns for a request must never change.
-	Digest func(wire.Request) []byte
+	// Digests gives, for an endpoint, the bytes by which a repeat is told from another request under the same id, if
+	// those are not its JSON. Open may add to it. Receipts outlast an upgrade, so those bytes must never change.
+	Digests map[wire.Endpoint]func(wire.Request) []byte
 
 	rules    Rules
 	handlers map[wire.Endpoint]handler
@@ -67,7 +67,8 @@ type Core struct {
 // New returns the core of a term that begins at state. It must [Core.Learn] every frame after that.
 func New(config Config, state *ledger.State, open Open) *Core {
 	c := &Core{
-		Config: config, Digest: digestJSON, handlers: map[wire.Endpoint]handler{}, parking: newParking(),
+		Config: config, Digests: map[wire.Endpoint]func(wire.Request) []byte{},
+		handlers: map[wire.Endpoint]handler{}, parking: newParking(),
 		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
 	}
 	c.rules = open(c, state)

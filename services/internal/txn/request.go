@@ -59,7 +59,7 @@ func (c *Core) NewRequest(arrival Arrival) *Request {
 		r.order = body.Operator()
 	}
 	if body, ok := r.Body.(interface{ ID() wire.RequestID }); ok && body.ID() != "" {
-		r.receipt = ledger.NewReceipt(r.Agent, body.ID(), r.Endpoint, c.Digest(r.Body))
+		r.receipt = ledger.NewReceipt(r.Agent, body.ID(), r.Endpoint, c.digest(arrival))
 	}
 	return r
 }
@@ -68,8 +68,11 @@ func (c *Core) NewRequest(arrival Arrival) *Request {
 // It cannot match inside a string, whose quotes are escaped.
 var waitField = regexp.MustCompile(`,"wait_ms":\d+`)
 
-func digestJSON(request wire.Request) []byte {
-	arguments, _ := wire.Marshal(request) // It was decoded from JSON.
+func (c *Core) digest(arrival Arrival) []byte {
+	if own := c.Digests[arrival.Endpoint]; own != nil {
+		return own(arrival.Body)
+	}
+	arguments, _ := wire.Marshal(arrival.Body) // It was decoded from JSON.
 	return waitField.ReplaceAll(arguments, nil)
 }
 
