@@ -5,6 +5,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/index"
 )
 
 // Census counts a fleet's live state, as far as this process has read the ledger.
@@ -72,16 +73,15 @@ func (t Tally) clone() Tally {
 // counter keeps the parts of a census that would otherwise take a walk of every key.
 type counter struct {
 	Census
-	// counted has the last fact of each key that counts for something.
+	work *index.Work
+	// counted has the last fact of each other key that counts for something.
 	counted map[wire.Key]*ledger.Entry
 }
 
 func newCounter(state *ledger.State) *counter {
-	c := &counter{counted: map[wire.Key]*ledger.Entry{}, Census: Census{
+	c := &counter{work: index.NewWork(), counted: map[wire.Key]*ledger.Entry{}, Census: Census{
 		Statuses: zeros[int](wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked,
 			wire.StatusDone),
-		Items: zeros[int](wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed,
-			wire.ItemCancelled),
 		Messages: zeros[int](wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted),
 	}}
 	for e := range state.All(state.Kinds()...) {
@@ -91,6 +91,10 @@ func newCounter(state *ledger.State) *counter {
 }
 
 func (c *counter) apply(e *ledger.Entry) {
+	if kind := e.Key.Kind(); kind == wire.KindItem || kind == wire.KindEffect {
+		c.work.Apply(e)
+		return
+	}
 	old := c.counted[e.Key]
 	if old != nil {
 		c.count(old, -1)
@@ -107,20 +111,12 @@ func (c *counter) count(e *ledger.Entry, step int) bool {
 	switch kind := e.Key.Kind(); {
 	case kind == wire.KindSession:
 		c.Statuses[ledger.As[wire.Session](e).Status] += step
-	case kind == wire.KindItem:
-		item := ledger.As[wire.Item](e)
-		c.Items[item.State] += step
-		if item.WaitingFor == wire.ForGate {
-			c.Gates += step
-		}
 	case kind == wire.KindMessage && ledger.As[wire.Message](e).State != wire.MessageClosed:
 		message := ledger.As[wire.Message](e)
 		c.Messages[message.State] += step
 		if message.Overdue {
 			c.Overdue += step
 		}
-	case kind == wire.KindEffect && ledger.As[wire.Effect](e).State == wire.EffectUnknown:
-		c.UnknownEffects += step
 	case kind == wire.KindAgent && ledger.As[wire.Identity](e).Frozen != nil:
 		c.FrozenAgents += step
 	default:
@@ -130,8 +126,13 @@ func (c *counter) count(e *ledger.Entry, step int) bool {
 }
 
 func (c *counter) census(mirror *ledger.Mirror) *Census {
-	census := c.Census
-	census.Statuses, census.Items, census.Messages = maps.Clone(c.Statuses), maps.Clone(c.Items), maps.Clone(c.Messages)
+	census, work := c.Census, c.work.Counts
+	census.Statuses, census.Messages = maps.Clone(c.Statuses), maps.Clone(c.Messages)
+	census.Gates, census.UnknownEffects = work.Gates, work.UnknownEffects
+	census.Items = map[wire.ItemState]int{
+		wire.ItemReady: work.Ready, wire.ItemRunning: work.Running, wire.ItemWaiting: work.Waiting,
+		wire.ItemDone: work.Done, wire.ItemFailed: work.Failed, wire.ItemCancelled: work.Cancelled,
+	}
 	mirror.Read(func(s *ledger.State) { census.Settings, census.Counts = s.Settings(), s.Counts() })
 	return &census
 }

@@ -14,7 +14,7 @@ var pageOrder = []wire.Kind{wire.KindSession, wire.KindEdge, wire.KindLease, wir
 func (s *snapshot) roster(_ context.Context, q query, r *wire.SnapshotRequest) (wire.Snapshot, error) {
 	s.follower.RLock()
 	defer s.follower.RUnlock()
-	reply := wire.Snapshot{Cursor: s.cursor(), Stale: q.stale, Work: s.work.counts}
+	reply := wire.Snapshot{Cursor: s.cursor(), Stale: q.stale, Work: s.work.Counts}
 	mark, err := parsePage(r.Page, s.state.Life)
 	if err == nil && r.Cursor != "" {
 		_, err = parseCursor(r.Cursor)
@@ -69,7 +69,7 @@ func (s *snapshot) shows(e *ledger.Entry, agent wire.Agent) bool {
 func (s *snapshot) onRoster(stored *wire.Session) wire.Session {
 	session := *stored
 	session.Ancestors, session.LastBeatAt = nil, s.follower.Clock.Track(session.Serial).LastBeat()
-	session.Item = s.work.items[session.ID]
+	session.Item = s.work.Running[session.ID]
 	if session.Parent != "" && s.state.Session(session.Parent) == nil {
 		session.Parent = ""
 		edge := ledger.As[wire.Edge](s.state.Get(wire.KindEdge.Key(wire.SpawnEdgeID(session.ID))))

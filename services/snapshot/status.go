@@ -46,7 +46,7 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	state := s.state
 	status := wire.FleetStatus{
 		Life: state.Life, Cursor: s.cursor(), Stale: q.stale, Settings: state.Settings(),
-		Roles: map[wire.Service]wire.RoleStatus{}, Work: s.work.counts, Counts: state.Counts(),
+		Roles: map[wire.Service]wire.RoleStatus{}, Work: s.work.Counts, Counts: state.Counts(),
 	}
 	status.SettingsETag = etag.Settings(&status.Settings)
 	for e := range state.All(wire.KindRole) {

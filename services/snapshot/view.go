@@ -4,6 +4,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/overlap"
+	"github.com/muster/muster/services/internal/index"
 )
 
 // recentBytes is how much of the ledger's end is at hand for watchers that keep up.
@@ -16,7 +17,7 @@ type view struct {
 	frozen  map[wire.Agent]*wire.Freeze
 	// holdings has the keys of leases and claims.
 	holdings overlap.Index[wire.Key]
-	work     workload
+	work     *index.Work
 
 	recent []*ledger.Frame // None is empty.
 	bytes  int
@@ -27,9 +28,8 @@ type view struct {
 func newView(state *ledger.State) *view {
 	v := &view{
 		state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{},
-		frozen: map[wire.Agent]*wire.Freeze{}, moved: make(chan struct{}),
+		frozen: map[wire.Agent]*wire.Freeze{}, work: index.NewWork(), moved: make(chan struct{}),
 	}
-	v.work = workload{counted: map[wire.Key]*ledger.Entry{}, items: map[wire.SessionID]wire.ItemID{}}
 	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem,
 		wire.KindEffect) {
 		v.index(e)
@@ -79,7 +79,7 @@ func (v *view) index(e *ledger.Entry) {
 	case wire.KindClaim:
 		resources = []wire.Resource{ledger.As[wire.Claim](e).Resource}
 	case wire.KindItem, wire.KindEffect:
-		v.work.apply(e)
+		v.work.Apply(e)
 	default:
 	}
 	if e.Removed {

@@ -1,4 +1,5 @@
-// Package index finds a service's entries by the end of an id, and pages through them in the order of their making.
+// Package index finds a service's entries by the end of an id, pages through them in the order of their making,
+// and counts work.
 package index
 
 import (
