@@ -51,7 +51,7 @@ type Roster struct {
 	seats map[SeatID]*seat
 }
 
-// Show keeps a session at a place, unless an operator forbids it. Call it when something changes.
+// Show keeps a session in a seat, unless an operator forbids it. Call it when something changes.
 func (r *Roster) Show(seatID SeatID, appearance Appearance) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -65,12 +65,12 @@ func (r *Roster) Show(seatID SeatID, appearance Appearance) {
 	s.rouse()
 }
 
-// SignOut ends a place's session without an alarm.
+// SignOut ends a seat's session without an alarm.
 func (r *Roster) SignOut(seatID SeatID, note string) {
 	r.leave(seatID, desired{gone: true, farewell: note})
 }
 
-// Abandon leaves a place's session to the sweeper, which raises an alarm.
+// Abandon leaves a seat's session to the sweeper, which raises an alarm.
 func (r *Roster) Abandon(seatID SeatID) { r.leave(seatID, desired{gone: true}) }
 
 func (r *Roster) leave(seatID SeatID, last desired) {

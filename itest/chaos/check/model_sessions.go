@@ -65,12 +65,12 @@ func outwaited(c Call) bool {
 // unheardOpens returns the opens that were left in doubt but applied, as if they
 // had been answered. An operator may learn of such a session from a view, and kill it.
 func (e *Evidence) unheardOpens() (opens []Call) {
-	heard, doubts := map[wire.SessionID]bool{}, map[wire.Agent]int{}
+	heard, unanswered := map[wire.SessionID]bool{}, map[wire.Agent]int{}
 	for _, c := range e.Calls {
 		if c.Endpoint == wire.SessionOpen && c.OK() {
 			heard[c.Reply.Session.ID] = true
 		} else if c.Endpoint == wire.SessionOpen && c.InDoubt {
-			doubts[c.Agent]++
+			unanswered[c.Agent]++
 		}
 	}
 	for _, f := range e.Facts() {
@@ -80,8 +80,8 @@ func (e *Evidence) unheardOpens() (opens []Call) {
 				Span: Span{at - slack, at + slack}, Endpoint: wire.SessionOpen, Agent: f.Agent,
 				Reply: Reply{Session: f.Session},
 			}
-			doubts[f.Agent]--
-			if doubts[f.Agent] < 0 {
+			unanswered[f.Agent]--
+			if unanswered[f.Agent] < 0 {
 				open.Code = wire.CodeConflict // No call can have made it, and no state allows this.
 			}
 			opens = append(opens, open)

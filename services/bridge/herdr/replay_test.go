@@ -28,7 +28,7 @@ func TestAPaneIDMeansWhoeverHadItThen(t *testing.T) {
 }
 
 // On a mesh, request ids would hide a fault here for two minutes.
-func TestADeedIsPassedOnOnceAcrossConnections(t *testing.T) {
+func TestAPromptIsPassedOnOnceAcrossConnections(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	ev := &events{since: now.Add(-time.Hour), seen: map[action]struct{}{}, actions: make(chan action, 10)}

@@ -39,7 +39,7 @@ func Edit(item *wire.Item) *wire.Attempt {
 	return &item.Attempts[len(item.Attempts)-1]
 }
 
-// Stop ends the current attempt, and places the item by whatever obstacles it has by now.
+// Stop ends the current attempt, and schedules the item by whatever obstacles it has by now.
 func Stop(item *wire.Item, outcome wire.Outcome, note string, now time.Time) {
 	attempt := Edit(item)
 	attempt.EndedAt, attempt.Outcome, attempt.Note = now, outcome, wire.CutText(note, maxNoteBytes)

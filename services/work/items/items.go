@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/services/work/gates"
 )
 
-// New returns the item that a spec describes, before its prerequisites are filled in and it is placed.
+// New returns the item that a spec describes, before its prerequisites are filled in and it is scheduled.
 func New(spec *wire.ItemSpec, now time.Time) *wire.Item {
 	item := &wire.Item{
 		Queue: cmp.Or(spec.Queue, wire.DefaultQueue), Title: spec.Title, Key: spec.Key, Priority: spec.Priority,

@@ -79,7 +79,8 @@ func (r *Run) CopyLog(ctx context.Context, w io.Writer, follow bool, gap func())
 			} else if err != nil {
 				return fmt.Errorf("read the log: %w", err)
 			}
-			if _ = file.Close(); n != current+1 {
+			_ = file.Close()
+			if n != current+1 {
 				gap()
 			}
 			file, current = next, n
