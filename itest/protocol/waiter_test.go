@@ -222,3 +222,30 @@ func TestAHoldersDescendantIsNotKeptBehindThoseWhoWaitForIt(t *testing.T) {
 	next := writer.ok().Lease
 	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{next})
 }
+
+func TestAWaiterStopsQueueingOnceOthersWaitOnItsParent(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+	alice.hold("x")
+	carol.hold("z")
+	bob.queue("y", "z")
+	behindBob := f.open("child", childOf(alice)).queue("y")
+	carol.queue("x")
+	rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
+}
+
+func TestAParentThatWaitsToWidenItsOwnLeaseLetsNoChildPassTheLine(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	parent, other := f.open("parent"), f.open("other")
+	parent.hold("d/a")
+	other.hold("d/b")
+	parent.queue("d")
+	lease := other.hold("n")
+	first := f.open("first").queue("m", "n")
+	f.open("child", childOf(parent)).queue("m")
+
+	other.release(lease).ok()
+	rig.SameJSON(t, "resources", first.ok().Lease.Resources, []wire.Resource{"m", "n"})
+}

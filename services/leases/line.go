@@ -29,6 +29,8 @@ type line struct {
 	used      quota.Load
 	wanted    overlap.Index[*waiter]
 	bySession map[wire.SessionID][]*waiter
+	// byTree has the waiters of each session and of its descendants.
+	byTree map[wire.SessionID]map[*waiter]struct{}
 }
 
 // waiter is one session's turn for one set of resources.
@@ -37,6 +39,9 @@ type waiter struct {
 	agent   wire.Agent
 	request *wire.ResourcesRequest
 	bytes   int
+	// lineage is its session and that one's ancestors, and holder the last that it was seen to wait for.
+	lineage []wire.SessionID
+	holder  wire.SessionID
 	// asks are the requests that wait here. With none, the place is vacant: it is granted
 	// nothing, but nobody passes it until its session has had the time to ask again.
 	asks    []*ask
@@ -58,7 +63,9 @@ func newAsk(m *mutation[wire.LeaseReply], r *wire.AcquireRequest) *ask {
 	return &ask{mutation: m, request: r, until: time.Now().Add(r.Wait.Duration())}
 }
 
-func newLine(t *term) *line { return &line{t: t, bySession: map[wire.SessionID][]*waiter{}} }
+func newLine(t *term) *line {
+	return &line{t: t, bySession: map[wire.SessionID][]*waiter{}, byTree: map[wire.SessionID]map[*waiter]struct{}{}}
+}
 
 func (l *line) empty() bool { return l.count == 0 }
 
@@ -108,10 +115,7 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 	p.asks, p.refusal = append(p.asks, a), err
 	p.patient = p.patient || a.request.Wait > 0
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Holder != nil {
-		// It now holds somebody up, and need not queue.
-		for _, blocker := range l.bySession[refusal.Holder.Lease.Session] {
-			l.t.later(func() { l.offer(blocker.request.Resources) })
-		}
+		l.waitsFor(p, refusal.Holder.Lease.Session)
 	}
 	wait := time.Until(a.until)
 	if unsure { // Nobody is refused for the sake of a waiter that may have gone.
@@ -119,6 +123,21 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 	}
 	a.timer = time.AfterFunc(wait, func() { l.t.post(func() { l.timeOut(p, a) }) })
 	return wire.LeaseReply{}, errInLine
+}
+
+// waitsFor looks again at the places of a holder and its descendants, which now hold somebody up and need not queue.
+func (l *line) waitsFor(p *waiter, holder wire.SessionID) {
+	if p.holder == holder {
+		return
+	}
+	p.holder = holder
+	var wanted []wire.Resource
+	for below := range l.byTree[holder] {
+		wanted = append(wanted, below.request.Resources...)
+	}
+	if len(wanted) > 0 {
+		l.t.later(func() { l.offer(wanted) })
+	}
 }
 
 // passing reports whether waiting may get past a refusal.
@@ -177,10 +196,12 @@ func (l *line) unblocked(d *rules.Decision, p *waiter) bool {
 // holdsUp reports whether anyone waits for what a session holds, or for what an ancestor does, which may be
 // waiting for it to finish. Such a session must not wait behind them, or each would wait for the other.
 func (l *line) holdsUp(id wire.SessionID) bool {
-	for resources := range l.t.state.HeldByLineage(id) {
-		for p := range l.wanted.Overlapping(resources...) {
-			if p.request.Session != id {
-				return true
+	for _, holder := range l.t.state.SelfAndAncestors(id) {
+		for resources := range l.t.state.Held(holder) {
+			for p := range l.wanted.Overlapping(resources...) {
+				if p.request.Session != id && p.request.Session != holder {
+					return true
+				}
 			}
 		}
 	}
@@ -189,11 +210,19 @@ func (l *line) holdsUp(id wire.SessionID) bool {
 
 func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *waiter {
 	l.tickets++
-	p := &waiter{ticket: l.tickets, agent: name, request: r, bytes: bytes}
+	p := &waiter{
+		ticket: l.tickets, agent: name, request: r, bytes: bytes, lineage: l.t.state.SelfAndAncestors(r.Session),
+	}
 	l.count++
 	l.used.Add(name, 1, bytes)
 	l.wanted.Add(p, r.Resources...)
 	l.bySession[r.Session] = append(l.bySession[r.Session], p)
+	for _, up := range p.lineage {
+		if l.byTree[up] == nil {
+			l.byTree[up] = map[*waiter]struct{}{}
+		}
+		l.byTree[up][p] = struct{}{}
+	}
 	return p
 }
 
@@ -209,6 +238,12 @@ func (l *line) leave(p *waiter) []*ask {
 	l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p })
 	if len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)
+	}
+	for _, up := range p.lineage {
+		delete(l.byTree[up], p)
+		if len(l.byTree[up]) == 0 {
+			delete(l.byTree, up)
+		}
 	}
 	asks := p.asks
 	p.asks = nil

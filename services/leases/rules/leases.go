@@ -141,18 +141,10 @@ func (d *Decision) Cancel(name wire.Agent, r *wire.CancelRequest) (wire.EmptyRep
 	return wire.EmptyReply{}, err
 }
 
-// HeldByLineage yields the resources on which a session and its ancestors have leases.
-func (s *State) HeldByLineage(id wire.SessionID) iter.Seq[[]wire.Resource] {
+// Held yields the resources on which a session has leases.
+func (s *State) Held(id wire.SessionID) iter.Seq[[]wire.Resource] {
 	return func(yield func([]wire.Resource) bool) {
-		own := s.sessions[id]
-		if own == nil {
-			return
-		}
-		for _, up := range append(slices.Clip(own.Ancestors), ancestor(own.Session)) {
-			live := s.sessions[up.Session]
-			if live == nil {
-				continue
-			}
+		if live := s.sessions[id]; live != nil {
 			for _, l := range live.leases {
 				if !yield(l.Resources) {
 					return

@@ -24,6 +24,17 @@ func ancestor(s *wire.Session) wire.Ancestor {
 	return wire.Ancestor{Session: s.ID, Agent: s.Agent, Seat: s.Seat}
 }
 
+// SelfAndAncestors returns a live session and its ancestors, or nothing.
+func (s *State) SelfAndAncestors(id wire.SessionID) (ids []wire.SessionID) {
+	if live := s.sessions[id]; live != nil {
+		ids = append(ids, id)
+		for _, up := range live.Ancestors {
+			ids = append(ids, up.Session)
+		}
+	}
+	return ids
+}
+
 // lineage returns the ancestors of a new child of parent, unless one of them forbids it.
 func (d *Decision) lineage(parent wire.SessionID) ([]wire.Ancestor, error) {
 	if parent == "" {

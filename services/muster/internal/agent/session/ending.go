@@ -140,7 +140,7 @@ func (k *Keeper) signOut(ctx context.Context, end Ending) (err error) {
 func (k *Keeper) openToReport(ctx context.Context) bool {
 	err := k.Open(ctx)
 	if errors.Is(err, muster.ErrUnavailable) {
-		k.Say("could not report the failure, so it raises no alarm: %v", err)
+		k.Say("could not report the failure: %v", err)
 	}
 	return err == nil
 }
