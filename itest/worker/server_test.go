@@ -5,8 +5,10 @@ package worker
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/itest/rig/proxy"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -67,13 +69,19 @@ func TestAServerBelowAFrozenTreeIsStoppedAndNotSaidToBeFrozen(t *testing.T) {
 	rig.Says(t, server.Exits(76).Stderr, "killed")
 }
 
-func TestADetachedServerSaysThatItWasRetired(t *testing.T) {
-	f := start(t, longGrace)
-	state := fmt.Sprintf("export XDG_STATE_HOME='%s'; ", f.dir)
-	f.ok(state + "muster work serve --agent w --detach -- true")
-	t.Cleanup(func() { _, _ = f.Retire(f.Ctx, wire.RetireRequest{Agent: "w"}) })
+func TestADetachedProcessSaysThatItWasRetiredThoughTheTermComesBeforeTheOrder(t *testing.T) {
+	for _, command := range []string{"work serve", "monitor serve", "run"} {
+		t.Run(command, func(t *testing.T) {
+			f := start(t, longGrace)
+			relay := proxy.Start(t, f.URL)
+			state := fmt.Sprintf("export XDG_STATE_HOME='%s'; ", f.dir)
+			f.ok(state + fmt.Sprintf("muster %s --agent w --server %s --detach -- sleep 600", command, relay.URL()))
+			t.Cleanup(func() { _, _ = f.Retire(f.Ctx, wire.RetireRequest{Agent: "w"}) })
+			relay.Delay(200 * time.Millisecond)
 
-	f.ok(state + "muster retire w --by ann")
+			f.ok(state + "muster retire w --by ann")
 
-	rig.Says(t, f.ok(state+"muster logs -f w"), `retired by "ann"`)
+			rig.Says(t, f.ok(state+"muster logs -f w --server "+relay.URL()), `retired by "ann"`)
+		})
+	}
 }

@@ -2,11 +2,11 @@ package muster
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Retire asks a session, or all of an agent's, to stop and sign out. It returns
@@ -38,16 +38,7 @@ func (s *Session) UntilRetired() context.Context {
 	return s.wanted
 }
 
-func (s *Session) retire(retirement *wire.Retirement) {
-	cause := ErrRetired
-	if retirement.By != "" {
-		cause = fmt.Errorf("%w by %q", cause, retirement.By)
-	}
-	if retirement.Note != "" {
-		cause = fmt.Errorf("%w (%q)", cause, retirement.Note)
-	}
-	s.unwant(cause)
-}
+func (s *Session) retire(retirement *wire.Retirement) { s.unwant(link.Ordered(ErrRetired, retirement)) }
 
 // retiredBefore is the mesh's refusal of a successor to a retired session.
 type retiredBefore struct{ refusal *wire.Error }

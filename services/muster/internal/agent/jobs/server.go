@@ -106,9 +106,10 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 		fault, isBroken := errors.AsType[broken](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
-		case k.Retired() != nil: // On its own machine, that comes with a TERM.
-			return session.Ending{Err: session.Stopped(stoppedServing, k.Retired())}
-		case ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
+		case k.Retired() != nil, ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
+			if order := k.RetiredOnSignal(ctx); order != nil {
+				return session.Ending{Err: session.Stopped(stoppedServing, order)}
+			}
 			return session.Ending{}
 		case ended == nil && err == nil:
 			return session.Ending{}

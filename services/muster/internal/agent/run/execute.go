@@ -62,7 +62,7 @@ func (r *run) execute(ctx context.Context) session.Ending {
 	case err != nil:
 		return session.Ending{Err: err, Recorded: true, Note: err.Error(), Restartable: true}
 	case terminated:
-		end := r.ending(result, cmp.Or(r.keeper.Retired(), errTerminated))
+		end := r.ending(result, cmp.Or(r.keeper.RetiredOnSignal(ctx), errTerminated))
 		end.Restartable = false
 		return end
 	}

@@ -181,6 +181,17 @@ func (k *Keeper) Retired() error {
 	return nil
 }
 
+// RetiredOnSignal is [Keeper.Retired] for a process that a signal has stopped. One that is detached asks the mesh,
+// since retire sends a TERM to those of its own machine, and that can overtake the order.
+func (k *Keeper) RetiredOnSignal(ctx context.Context) error {
+	if k.Supervisor != nil && k.Retired() == nil {
+		if session, _ := find(context.WithoutCancel(ctx), k.Client, k.Session); session.Retiring != nil {
+			return link.Ordered(muster.ErrRetired, session.Retiring)
+		}
+	}
+	return k.Retired()
+}
+
 // Started tells any supervisor that the process has begun.
 func (k *Keeper) Started() {
 	if k.Supervisor != nil {
