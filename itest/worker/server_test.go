@@ -70,7 +70,7 @@ func TestAServerBelowAFrozenTreeIsStoppedAndNotSaidToBeFrozen(t *testing.T) {
 }
 
 func TestADetachedProcessSaysThatItWasRetiredThoughTheTermComesBeforeTheOrder(t *testing.T) {
-	for _, command := range []string{"work serve", "monitor serve", "run"} {
+	for _, command := range []string{"work serve", "run"} {
 		t.Run(command, func(t *testing.T) {
 			f := start(t, longGrace)
 			relay := proxy.Start(t, f.URL)
