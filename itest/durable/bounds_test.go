@@ -91,7 +91,7 @@ func TestIdleFleetStopsAppending(t *testing.T) {
 	}
 	quiet, last := 0, head()
 	rig.Eventually(t, "a round of beats appends nothing", func() error {
-		rig.Must(beats.NextMsg(rig.Patience))(t)
+		rig.Next(t, beats)
 		if waiting, _, _ := beats.Pending(); waiting == 0 { // A backlog takes no time to read.
 			quiet++
 		}

@@ -65,7 +65,7 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	views["changes"] = string(
 		rig.Must(f.Conn.Request("muster.default.query.changes", []byte(`{"last":1000}`), rig.Patience))(t).Data)
 	for strings.Count(views["events"], string(wire.FactMessageForgotten)) < 8 {
-		event := rig.Must(events.NextMsg(rig.Patience))(t).Data
+		event := rig.Next(t, events).Data
 		views["events"] += string(event)
 		if bytes.Contains(event, []byte(`"key":"message/`)) && bytes.Contains(event, []byte(`"sum"`)) {
 			t.Errorf("an event has a digest of the text: %s", event)
@@ -81,7 +81,7 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	}
 	var ledger string
 	for strings.Count(ledger, string(wire.FactMessageForgotten)) < 8 {
-		ledger += string(rig.Must(stored.NextMsg(rig.Patience))(t).Data)
+		ledger += string(rig.Next(t, stored).Data)
 	}
 	rig.Same(t, "copies in the ledger",
 		[]int{strings.Count(ledger, secret), strings.Count(ledger, `"private":"`+secret)}, []int{4, 4})

@@ -85,11 +85,10 @@ func TestSendWaitsThroughARestartAndARenewalAndLeavesNoReplyBehind(t *testing.T)
 	f := start(t)
 	seated := muster.SessionConfig{Agent: "alice", Seat: "desk"}
 	alice, bob := rig.Must(f.Open(f.Ctx, seated))(t), f.Session("bob")
-	waiting := rig.Must(f.Conn.SubscribeSync(wire.InboxShow.Subject(wire.DefaultFleet, "alice")))(t)
-	rig.Check(t, f.Conn.Flush())
+	waiting := rig.Overhear(t, f.Conn, wire.InboxShow.Subject(wire.DefaultFleet, "alice"))
 	wait := f.shell().In(alice).Start("send", "bob", "well?", "--wait")
 	id := f.take(bob).ID
-	rig.Must(waiting.NextMsg(rig.Patience))(t)
+	rig.Next(t, waiting)
 	rig.Check(t, waiting.Unsubscribe())
 	f.Mesh.Restart(t)
 	rig.Check(t, alice.Close(f.Ctx))

@@ -39,7 +39,7 @@ func TestEventsChangesAndTheLedgerTellOneStory(t *testing.T) {
 	for _, fact := range changes {
 		rig.SameJSON(t, "in the ledger", ledger[fact.N-1], fact)
 		for announced[fact.N].N == 0 {
-			msg := rig.Must(events.NextMsg(rig.Patience))(t)
+			msg := rig.Next(t, events)
 			event := rig.Decode[wire.Fact](t, msg.Data)
 			rig.SameJSON(t, "subject", msg.Subject,
 				fmt.Sprintf("muster.default.event.%s.%s", cmp.Or(event.Agent, "_"), event.Type))

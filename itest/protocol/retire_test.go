@@ -32,7 +32,7 @@ func TestRetiredSessionIsToldAtOnceAndInEveryBeatAndStaysLive(t *testing.T) {
 	asked := order.ok().Sessions
 	rig.SameJSON(t, "sessions asked", len(asked), 1)
 	rig.SameJSON(t, "the pushed retirement",
-		rig.Decode[wire.Retirement](t, rig.Must(told.NextMsg(rig.Patience))(t).Data), *asked[0].Retiring)
+		rig.Decode[wire.Retirement](t, rig.Next(t, told).Data), *asked[0].Retiring)
 
 	f.restart()
 	cursor := f.cursor()

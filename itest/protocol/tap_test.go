@@ -151,7 +151,7 @@ func (p *tap) received(sub *nats.Subscription) []*nats.Msg {
 	rig.Check(t, err)
 	messages := make([]*nats.Msg, count)
 	for i := range messages {
-		messages[i] = rig.Must(sub.NextMsg(rig.Patience))(t)
+		messages[i] = rig.Next(t, sub)
 	}
 	return messages
 }

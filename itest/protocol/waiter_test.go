@@ -194,16 +194,25 @@ func TestFullPlaceInLineAnswersOverloadedAndStillServesThoseWaiting(t *testing.T
 	}
 }
 
-func TestAWaiterStopsQueueingOnceOthersWaitOnIt(t *testing.T) {
+func TestAWaiterStopsQueueingOnceOthersWaitOnItOrItsParent(t *testing.T) {
 	t.Parallel()
-	f := start(t)
-	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
-	alice.hold("x")
-	carol.hold("z")
-	bob.queue("y", "z")
-	behindBob := alice.queue("y")
-	carol.queue("x") // Alice now waits for bob, bob for carol, and carol for alice.
-	rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
+	for _, name := range []string{"alice", "her child"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t)
+			alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
+			waiter := alice
+			if name == "her child" {
+				waiter = f.open("child", childOf(alice))
+			}
+			alice.hold("x")
+			carol.hold("z")
+			bob.queue("y", "z")
+			behindBob := waiter.queue("y")
+			carol.queue("x") // Alice now waits for bob, bob for carol, and carol for alice.
+			rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
+		})
+	}
 }
 
 func TestAHoldersDescendantIsNotKeptBehindThoseWhoWaitForIt(t *testing.T) {
@@ -221,18 +230,6 @@ func TestAHoldersDescendantIsNotKeptBehindThoseWhoWaitForIt(t *testing.T) {
 	outer.release(first).ok()
 	next := writer.ok().Lease
 	rig.SameJSON(t, "leases", f.snapshot().ok().Leases, []wire.Lease{next})
-}
-
-func TestAWaiterStopsQueueingOnceOthersWaitOnItsParent(t *testing.T) {
-	t.Parallel()
-	f := start(t)
-	alice, bob, carol := f.open("alice"), f.open("bob"), f.open("carol")
-	alice.hold("x")
-	carol.hold("z")
-	bob.queue("y", "z")
-	behindBob := f.open("child", childOf(alice)).queue("y")
-	carol.queue("x")
-	rig.SameJSON(t, "resources", behindBob.ok().Lease.Resources, []wire.Resource{"y"})
 }
 
 func TestAParentThatWaitsToWidenItsOwnLeaseLetsNoChildPassTheLine(t *testing.T) {

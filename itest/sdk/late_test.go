@@ -21,8 +21,7 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 	client, relay := proxied(t, mesh)
 	lease := rig.Must(open(t, mesh.Client(t), "alice", 0).Acquire(t.Context(), "deploy"))(t)
 	bob := open(t, client, "bob", 0)
-	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob")))(t)
-	rig.Check(t, conn.Flush())
+	asks := rig.Overhear(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "bob"))
 
 	relay.DropReplies()
 	for range 2 { // The second waits until the first has been withdrawn.
@@ -31,7 +30,7 @@ func TestALateCopyOfARefusedAcquireIsNeverGranted(t *testing.T) {
 		}
 	}
 	rig.Check(t, lease.Release(t.Context()))
-	late := rig.Must(asks.NextMsg(rig.Patience))(t)
+	late := rig.Next(t, asks)
 	if reply, err := link.Ask[wire.LeaseReply](t.Context(), conn, late.Subject, late.Data,
 		rig.Patience); !errors.Is(err, muster.ErrConflict) {
 		t.Fatalf("the late copy got %+v, %v", reply, err)

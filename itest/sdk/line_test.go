@@ -19,11 +19,10 @@ func TestAWaitingWriterIsNotPassedByReadersFromRoundToRoundOrAfterAFailover(t *t
 	t.Parallel()
 	mesh := mustertest.Start(t)
 	client, conn := mesh.Client(t), mesh.Conn(t)
-	asks := rig.Must(conn.SubscribeSync(wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer")))(t)
-	rig.Check(t, conn.Flush())
+	asks := rig.Overhear(t, conn, wire.LeaseAcquire.Subject(wire.DefaultFleet, "writer"))
 	awaitAsks := func(count int) {
 		for range count {
-			rig.Must(asks.NextMsg(rig.Patience))(t)
+			rig.Next(t, asks)
 		}
 	}
 	granted := make(chan *muster.Lease, 2)

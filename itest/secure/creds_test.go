@@ -131,13 +131,10 @@ func TestKeysAreTheOwnersAloneAndStayOutOfLogsAndLedger(t *testing.T) {
 	said += expect(t, 64, "not its contents", "ls", "--server", g.URL, "--creds", contents)
 
 	files := []string{alice}
-	rig.Check(
-
-		t, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
-			files = append(files, path)
-			return err
-		}))
-
+	rig.Check(t, filepath.WalkDir(filepath.Join(g.Data, "auth"), func(path string, _ fs.DirEntry, err error) error {
+		files = append(files, path)
+		return err
+	}))
 	seeds := 0
 	for _, path := range files {
 		if mode := rig.Must(os.Stat(path))(t).Mode(); mode&0o077 != 0 {
@@ -201,7 +198,7 @@ func TestACredentialsFileReadsHoweverItWasSaved(t *testing.T) {
 	clean := rig.ReadFile(t, g.Issue(t, "--viewer"))
 	saved := func(text string) string {
 		path := filepath.Join(t.TempDir(), "saved.creds")
-		rig.Check(t, os.WriteFile(path, []byte(text), 0o600))
+		rig.WriteFile(t, path, text)
 		return path
 	}
 	for _, text := range []string{

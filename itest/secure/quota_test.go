@@ -132,19 +132,16 @@ func TestOneAgentsWaitersLeaveRoomForAnothers(t *testing.T) {
 		replies := rig.Must(conn.SubscribeSync(inbox + ".*"))(t)
 		wait := func(agent wire.Agent, d time.Duration) {
 			body := fmt.Appendf(nil, `{"session":%q,"wait_ms":%d%s}`, open(agent).ID(), d.Milliseconds(), rest)
-			rig.Check(
-				t, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))
-
+			rig.Check(t, conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox+"."+string(agent), body))
 		}
 		for range 3 {
 			wait("alice", wire.MaxWait)
 		}
-		if first := rig.Must(replies.NextMsg(rig.Patience))(t); !strings.Contains(string(first.Data),
-			"--agent-quota waiters") {
+		if first := rig.Next(t, replies); !strings.Contains(string(first.Data), "--agent-quota waiters") {
 			t.Errorf("%s: alice's third wait gave %s", endpoint, first.Data)
 		}
 		wait("bob", 50*time.Millisecond)
-		if next := rig.Must(replies.NextMsg(rig.Patience))(t); next.Subject != inbox+".bob" ||
+		if next := rig.Next(t, replies); next.Subject != inbox+".bob" ||
 			strings.Contains(string(next.Data), `"full"`) {
 			t.Errorf("%s: %s was answered with %s", endpoint, next.Subject, next.Data)
 		}

@@ -20,9 +20,8 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 	alice, service := g.conn(t, creds), g.conn(t, g.Issue(t, "--service"))
 	session := rig.Must(g.client(t, creds).Open(rig.Context(t), muster.SessionConfig{Agent: "alice"}))(t)
 	const target = "muster.default.sys.target"
-	heard, inbox := rig.Must(service.SubscribeSync(target))(t), alice.NewInbox()
+	heard, inbox := rig.Overhear(t, service, target), alice.NewInbox()
 	replies := rig.Must(alice.SubscribeSync(inbox))(t)
-	rig.Check(t, service.Flush())
 
 	mine := `{"session":"` + string(session.ID()) + `"}`
 	for endpoint, body := range map[wire.Endpoint]string{
@@ -32,18 +31,15 @@ func TestAnAgentCannotHaveAnyonePublishWhereItMayNot(t *testing.T) {
 		subject := endpoint.Subject(wire.DefaultFleet, "alice")
 		rig.Check(t, alice.PublishRequest(subject, target, []byte(body)))
 		// The server itself would publish a trace of the message there.
-		rig.Check(
-
-			t, alice.PublishMsg(&nats.Msg{
-				Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}},
-			}))
-
+		rig.Check(t, alice.PublishMsg(&nats.Msg{
+			Subject: subject, Data: []byte(body), Header: nats.Header{"Nats-Trace-Dest": {target}},
+		}))
 		// Once a later request is answered, so would those have been.
 		rig.Check(t, alice.PublishRequest(subject, inbox, []byte(body)))
-		rig.Must(replies.NextMsg(rig.Patience))(t)
+		rig.Next(t, replies)
 	}
 	rig.Check(t, service.Publish(target, []byte("ours")))
-	if first := rig.Must(heard.NextMsg(rig.Patience))(t); string(first.Data) != "ours" {
+	if first := rig.Next(t, heard); string(first.Data) != "ours" {
 		t.Errorf("alice had this published: %s", first.Data)
 	}
 }

@@ -61,7 +61,7 @@ func TestImportThatACrashCutShortIsUndoneAndCanBeRepeated(t *testing.T) {
 	f.Mesh.StopService(t, wire.ServiceLeases)
 	commits := f.overhear(role.Commit)
 	f.send("", wire.AdminWorkImport, request)
-	first := rig.Must(commits.NextMsg(rig.Patience))(t)
+	first := rig.Next(t, commits)
 	f.Mesh.StopService(t, wire.ServiceWork)
 	rig.Check(t, commits.Unsubscribe())
 	f.Mesh.StartService(t, wire.ServiceLeases)
@@ -119,7 +119,7 @@ func TestSDKStartsAnImportAgainAfterAFailoverBetweenItsParts(t *testing.T) {
 		_, err := alice.AddItems(f.Ctx, specs(3, 100<<10)...)
 		added <- err
 	}()
-	first := rig.Must(parts.NextMsg(rig.Patience))(t)
+	first := rig.Next(t, parts)
 	rig.Check(t, parts.Unsubscribe())
 	rig.Check(t, first.Respond([]byte(`{"ids":[],"existing":0}`))) // As the holder that then died did.
 	f.Mesh.StartService(t, wire.ServiceWork)

@@ -157,8 +157,8 @@ func TestNewsOfItsOwnCompletionDoesNotCutAnAttemptShort(t *testing.T) {
 		_, err := a.Complete(ctx, "")
 		completed <- err
 	}()
-	rig.Must(completions.NextMsg(rig.Patience))(t)
-	watch := rig.Must(watches.NextMsg(rig.Patience))(t)
+	rig.Next(t, completions)
+	watch := rig.Next(t, watches)
 	over := rig.Must(wire.Marshal(wire.Refusal{Error: wire.Errorf(wire.CodeStaleFence, "it is over")}))(t)
 	rig.Check(t, watch.RespondMsg(&nats.Msg{Data: over, Header: nats.Header{micro.ErrorCodeHeader: {"409"}}}))
 	f.Mesh.StartService(t, wire.ServiceWork)

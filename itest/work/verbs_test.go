@@ -80,10 +80,7 @@ func millis(d time.Duration) *wire.Millis { return new(wire.ToMillis(d)) }
 // send does not wait for the reply.
 func (f *fleet) send(agent wire.Agent, endpoint wire.Endpoint, request wire.Request) *nats.Subscription {
 	f.T.Helper()
-	inbox := rig.Must(f.Conn.SubscribeSync(f.Conn.NewInbox()))(f.T)
-	rig.Check(f.T, f.Conn.PublishRequest(endpoint.Subject(wire.DefaultFleet, agent), inbox.Subject,
-		rig.Must(wire.Marshal(request))(f.T)))
-	return inbox
+	return rig.Post(f.T, f.Conn, endpoint.Subject(wire.DefaultFleet, agent), rig.Must(wire.Marshal(request))(f.T))
 }
 
 // overhear receives every request to an endpoint, beside the service.
