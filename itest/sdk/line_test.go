@@ -78,23 +78,33 @@ func TestAWaitTakesItsPlaceInLineWithItsFirstRequest(t *testing.T) {
 // refused, including the 100 ms that each asks to wait.
 func BenchmarkALongLineTimesOut(b *testing.B) {
 	client := mustertest.Start(b).Client(b)
-	sessions := make([]*muster.Session, 3001)
+	as := muster.SessionConfig{Agent: "waiter"}
+	rig.Must(rig.Open(b, client, as).Acquire(b.Context(), "deploy"))(b)
+	timeOutInLine(b, client, 3000, as, "deploy")
+}
+
+// BenchmarkChildrenWaitForTheirParent is how long 500 children take to be refused a directory
+// of which their parent holds a part, including the 100 ms that each asks to wait.
+func BenchmarkChildrenWaitForTheirParent(b *testing.B) {
+	client := mustertest.Start(b).Client(b)
+	parent := rig.Open(b, client, muster.SessionConfig{Agent: "parent"})
+	rig.Must(parent.Acquire(b.Context(), "src/a"))(b)
+	timeOutInLine(b, client, 500, muster.SessionConfig{Agent: "child", Parent: parent.ID()}, "src")
+}
+
+// timeOutInLine measures that many sessions asking at once for a resource that is held.
+func timeOutInLine(b *testing.B, client *muster.Client, count int, as muster.SessionConfig, held wire.Resource) {
+	b.Helper()
+	sessions := make([]*muster.Session, count)
 	for i := range sessions {
-		var err error
-		sessions[i], err = client.Open(b.Context(), muster.SessionConfig{Agent: "waiter"})
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	if _, err := sessions[0].Acquire(b.Context(), "deploy"); err != nil {
-		b.Fatal(err)
+		sessions[i] = rig.Open(b, client, as)
 	}
 	for b.Loop() {
 		var waiters sync.WaitGroup
-		for _, session := range sessions[1:] {
+		for _, session := range sessions {
 			waiters.Go(func() {
-				if _, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, "deploy"); !errors.Is(err,
-					muster.ErrHeld) {
+				_, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, held)
+				if !errors.Is(err, muster.ErrHeld) {
 					b.Errorf("a waiter got %v", err)
 				}
 			})

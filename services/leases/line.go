@@ -3,6 +3,8 @@ package leases
 import (
 	"cmp"
 	"errors"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -131,12 +133,8 @@ func (l *line) waitsFor(p *waiter, holder wire.SessionID) {
 		return
 	}
 	p.holder = holder
-	var wanted []wire.Resource
-	for below := range l.byTree[holder] {
-		wanted = append(wanted, below.request.Resources...)
-	}
-	if len(wanted) > 0 {
-		l.t.later(func() { l.offer(wanted) })
+	if len(l.byTree[holder]) > 0 {
+		l.t.later(func() { l.serve(maps.Keys(l.byTree[holder])) })
 	}
 }
 
@@ -355,11 +353,14 @@ func (l *line) offer(resources []wire.Resource) {
 	l.retry(slices.DeleteFunc(slices.Clone(resources), l.t.state.Leased))
 }
 
-// retry serves, in order, the waiters for these resources that nothing holds up any more.
+// retry serves the waiters for these resources. It drops repeats, each of which would find the whole line again.
 func (l *line) retry(resources []wire.Resource) {
-	places := slices.SortedFunc(l.wanted.Overlapping(resources...), func(a, b *waiter) int {
-		return cmp.Compare(a.ticket, b.ticket)
-	})
+	l.serve(l.wanted.Overlapping(slices.Compact(slices.Sorted(slices.Values(resources)))...))
+}
+
+// serve decides, in order, those of these places that nothing holds up any more.
+func (l *line) serve(waiters iter.Seq[*waiter]) {
+	places := slices.SortedFunc(waiters, func(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) })
 	d := l.t.decide(ledger.Receipt{}) // It only looks, so one serves for all.
 	for _, p := range slices.Compact(places) {
 		if len(p.asks) == 0 {
