@@ -5,7 +5,6 @@ package worker
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
@@ -77,9 +76,12 @@ func TestADetachedProcessSaysThatItWasRetiredThoughTheTermComesBeforeTheOrder(t 
 			state := fmt.Sprintf("export XDG_STATE_HOME='%s'; ", f.dir)
 			f.ok(state + fmt.Sprintf("muster %s --agent w --server %s --detach -- sleep 600", command, relay.URL()))
 			t.Cleanup(func() { _, _ = f.Retire(f.Ctx, wire.RetireRequest{Agent: "w"}) })
-			relay.Delay(200 * time.Millisecond)
+			relay.HoldReplies()
+			lookups := rig.Overhear(t, f.Conn, wire.QuerySession.Subject(wire.DefaultFleet, ""))
 
-			f.ok(state + "muster retire w --by ann")
+			f.ok(state + "muster retire w --by ann --wait 0")
+			rig.Next(t, lookups) // It has had the TERM, and the order is still held back.
+			relay.Heal()
 
 			rig.Says(t, f.ok(state+"muster logs -f w --server "+relay.URL()), `retired by "ann"`)
 		})
