@@ -95,7 +95,7 @@ tasks:
       - go test -count 1 -timeout 0 -v ./itest/soak -soak.time {{.TIME | default "30m"}} -soak.seed {{.SEED | default 1}}
 
   bench:
-    desc: "Measure Muster beside etcd; flags go after --, as in: task bench -- -run pairs -members 3"
+    desc: "Measure Muster beside etcd, River (needs PostgreSQL) and bare NATS, as in: task bench -- -run pairs"
     cmds:
       - go build -o {{.TOOLS}}/muster ./services/muster
       - cd itest/bench && go run . -muster {{.TOOLS}}/muster {{.CLI_ARGS}}

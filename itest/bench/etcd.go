@@ -175,5 +175,3 @@ func (e *etcdSystem) watch(ctx context.Context, seen func()) error {
 	}()
 	return created.Err()
 }
-
-func (*etcdSystem) history(context.Context, int) error { return errNoSuchThing }

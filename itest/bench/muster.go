@@ -23,7 +23,7 @@ type musterSystem struct {
 	crowd   load.Crowd
 }
 
-func startMuster(ctx context.Context, running *processes) (system, error) {
+func startMuster(ctx context.Context, running *processes, binary string) (system, error) {
 	addrs, err := freeAddrs(2 * *members)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func startMuster(ctx context.Context, running *processes) (system, error) {
 	clients, routes := addrs[:*members], addrs[*members:]
 	urls := "nats://" + strings.Join(clients, ",nats://")
 	if *members == 1 {
-		err = running.start(*binary, "up", "--fleet", "default", "--http", *profile, "--pprof", "--data", running.dir,
+		err = running.start(binary, "up", "--fleet", "default", "--http", *profile, "--pprof", "--data", running.dir,
 			"--listen", clients[0])
 	} else {
 		for i := range clients {
@@ -41,7 +41,7 @@ func startMuster(ctx context.Context, running *processes) (system, error) {
 				i, clients[i], running.dir, routes[i], strings.Join(routes, `","nats://`))))
 		}
 		err = errors.Join(err,
-			running.start(*binary, "serve", "--fleet", "default", "--server", urls, "--replicas", fmt.Sprint(*members)))
+			running.start(binary, "serve", "--fleet", "default", "--server", urls, "--replicas", fmt.Sprint(*members)))
 	}
 	if err != nil {
 		return nil, err
