@@ -125,3 +125,13 @@ func (m *musterSystem) history(ctx context.Context, agent int) error {
 	}
 	return err
 }
+
+// raiseQuotas keeps the default quotas from refusing a workload of any scale.
+func (m *musterSystem) raiseQuotas(ctx context.Context) error {
+	const plenty = 1 << 40
+	quotas := wire.Quotas{Sessions: plenty, Items: plenty, Bytes: plenty}
+	_, err := m.client.ChangeSettings(ctx, wire.SettingsRequest{
+		SettingsChange: wire.SettingsChange{AgentQuotas: quotas, FleetQuotas: quotas},
+	})
+	return err
+}

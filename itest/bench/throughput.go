@@ -28,18 +28,8 @@ func flow(ctx context.Context, q queue) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	rate, err := workOff(ctx, q, count, func(ctx context.Context) error {
-		var group errgroup.Group
-		var added atomic.Int64
-		for client := range queueClients {
-			group.Go(func() (err error) {
-				for err == nil && ctx.Err() == nil && added.Add(1) <= int64(count) {
-					err = add(client)
-				}
-				return err
-			})
-		}
-		return group.Wait()
+	rate, err := workOff(ctx, q, queueWorkers, count, func(ctx context.Context) error {
+		return share(ctx, queueClients, count, func(client, _ int) error { return add(client) })
 	})
 	return one("items per second", rate, err)
 }
@@ -51,18 +41,39 @@ func drain(ctx context.Context, q queue) ([]figure, error) {
 		return nil, err
 	}
 	link.Sleep(ctx, time.Second) // Let each finish what the filling left to do.
-	rate, err := workOff(ctx, q, count, addNothing)
+	rate, err := workOff(ctx, q, queueWorkers, count, addNothing)
 	return one("items per second", rate, err)
 }
 
 func addNothing(context.Context) error { return nil }
 
+// share has clients call step for every number below count, each waiting for its last call.
+func share(ctx context.Context, clients, count int, step func(client, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for client := range clients {
+		group.Go(func() error {
+			for ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= count {
+					break
+				}
+				if err := step(client, i); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
 // workOff starts workers, calls add, and returns the items per second from that start until
 // count completions are stored. It fails unless each item was handled once, and no other is left.
-func workOff(ctx context.Context, q queue, count int, add func(context.Context) error) (float64, error) {
+func workOff(ctx context.Context, q queue, workers, count int, add func(context.Context) error) (float64, error) {
 	var handled atomic.Int64
 	allHandled := make(chan struct{})
-	work, err := q.workers(ctx, queueWorkers, func() {
+	work, err := q.workers(ctx, workers, func() {
 		if handled.Add(1) == int64(count) {
 			close(allHandled)
 		}
@@ -79,7 +90,7 @@ func workOff(ctx context.Context, q queue, count int, add func(context.Context) 
 	}()
 	err = add(working)
 	if err == nil {
-		err = awaitStored(working, q, count, allHandled)
+		err = awaitStored(working, q, count, &handled, allHandled)
 	}
 	took := time.Since(start)
 	err = errors.Join(err, context.Cause(working))
@@ -95,11 +106,17 @@ func workOff(ctx context.Context, q queue, count int, add func(context.Context) 
 }
 
 // awaitStored asks nothing until the last handler has run, so that counting takes nothing from the work.
-func awaitStored(ctx context.Context, q queue, count int, allHandled <-chan struct{}) error {
-	select {
-	case <-allHandled:
-	case <-ctx.Done():
-		return ctx.Err()
+func awaitStored(ctx context.Context, q queue, count int, handled *atomic.Int64, allHandled <-chan struct{}) error {
+	for before := handled.Load(); before < int64(count); before = handled.Load() {
+		select {
+		case <-allHandled:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Minute):
+			if handled.Load() == before {
+				return errors.New("no item was handled for a minute")
+			}
+		}
 	}
 	q.flush(ctx)
 	return until(ctx, func(ctx context.Context) error { return wantTally(ctx, q, tally{done: count}) })

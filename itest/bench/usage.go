@@ -84,3 +84,12 @@ func (p *processes) storedMiB() (float64, error) {
 	})
 	return float64(size) / mebibyte, err
 }
+
+// footprint returns the memory and the disk that a system has used since it started.
+func footprint(p *processes) ([]figure, error) {
+	used, usageErr := p.usage()
+	stored, storedErr := p.storedMiB()
+	return []figure{
+		{"peak MiB", used.peakMiB}, {"MiB written", used.writtenMiB}, {"MiB on disk at the end", stored},
+	}, errors.Join(usageErr, storedErr)
+}

@@ -29,6 +29,12 @@ var workloads = []workload{
 	{name: "deaths", peers: []systemName{etcdName}, run: on(deaths)},
 	{name: "idle", peers: []systemName{etcdName}, run: on(idle)},
 	{name: "fleet", peers: []systemName{etcdName}, run: on(fleet(100_000, 40*time.Second))},
+	{name: "bodies-10k", run: on(bodies(10 << 10))},
+	{name: "bodies-100k", run: on(bodies(100 << 10))},
+	{name: "queued", run: on(queued)},
+	{name: "fanin", run: on(fanin)},
+	{name: "reopen", run: on(reopen)},
+	{name: "flood", run: on(flood)},
 	{name: "restart", peers: []systemName{etcdName}, once: true, run: on(restart)},
 	{name: "million", peers: []systemName{etcdName}, once: true, run: on(fleet(1_000_000, 5*time.Minute))},
 }
