@@ -110,6 +110,29 @@ func TestPartMayComeAgainButNotWithOtherItems(t *testing.T) {
 	rig.SameJSON(t, "items", f.titles(wire.ItemsRequest{}), []string{"a", "b"})
 }
 
+func TestRepeatedLastPartGetsItsFirstAnswerAlsoAfterAFailover(t *testing.T) {
+	f := start(t)
+	first, last := part("batch", 0, true, specs(2, 0)...), part("batch", 1, false, spec("b"))
+	last.RequestID = "import"
+	rig.Must(f.upload(first))(t)
+	whole := rig.Must(f.upload(last))(t)
+	rig.SameJSON(t, "a repeat", rig.Must(f.upload(last))(t), whole)
+	f.FailOver(wire.ServiceWork)
+	rig.Refused(f.upload(last))(t, muster.ErrNotFound)
+	rig.Must(f.upload(first))(t)
+	for range 2 {
+		rig.SameJSON(t, "a repeat of all parts", rig.Must(f.upload(last))(t), whole)
+	}
+	rig.SameJSON(t, "items added", f.count(wire.FactWorkAdded), 3)
+}
+
+func TestImportTellsItsProgress(t *testing.T) {
+	f := start(t)
+	var sent []int
+	rig.Must(f.Import(f.Ctx, wire.Order{}, specs(5, 100<<10), func(n int) { sent = append(sent, n) }))(t)
+	rig.SameJSON(t, "items sent", sent, []int{2, 4, 5})
+}
+
 func TestSDKStartsAnImportAgainAfterAFailoverBetweenItsParts(t *testing.T) {
 	f := start(t)
 	alice := f.Session("alice")

@@ -28,19 +28,34 @@ func (a *Actor) AddItem(ctx context.Context, spec wire.ItemSpec) (wire.AddReply,
 // AddItems adds all of the items or none, as the operator. If one of them is at
 // fault, the refusal's Index says which. A prerequisite may be the key of an earlier one.
 func (c *Client) AddItems(ctx context.Context, by wire.Order, specs ...wire.ItemSpec) (wire.ImportReply, error) {
-	return upload(specs, by.Mutation, func(mutation wire.Mutation, part wire.Import) (wire.ImportReply, error) {
+	return c.Import(ctx, by, specs, nil)
+}
+
+// Import is [Client.AddItems] that tells its progress, unless that is nil. As each part goes out, progress is
+// given the number of items sent. Once that is all of them, the mesh is storing them. A failover starts it again.
+func (c *Client) Import(
+	ctx context.Context, by wire.Order, specs []wire.ItemSpec, progress func(sent int),
+) (wire.ImportReply, error) {
+	send := func(mutation wire.Mutation, part wire.Import) (wire.ImportReply, error) {
 		by.Mutation = mutation
 		return call[wire.ImportReply](ctx, c, route{endpoint: wire.AdminWorkImport},
 			&wire.AdminImportRequest{Order: by, Import: part})
-	})
+	}
+	return upload(specs, by.Mutation, send, progress)
 }
 
 // AddItems is [Client.AddItems] as this session.
 func (a *Actor) AddItems(ctx context.Context, specs ...wire.ItemSpec) (wire.ImportReply, error) {
-	return upload(specs, wire.Mutation{}, func(mutation wire.Mutation, part wire.Import) (wire.ImportReply, error) {
+	return a.Import(ctx, specs, nil)
+}
+
+// Import is [Client.Import] as this session.
+func (a *Actor) Import(ctx context.Context, specs []wire.ItemSpec, progress func(sent int)) (wire.ImportReply, error) {
+	send := func(mutation wire.Mutation, part wire.Import) (wire.ImportReply, error) {
 		request := wire.ImportRequest{Acting: wire.Acting{Mutation: mutation, Session: a.id}, Import: part}
 		return call[wire.ImportReply](ctx, a.client, a.to(wire.WorkImport), &request)
-	})
+	}
+	return upload(specs, wire.Mutation{}, send, progress)
 }
 
 func (a *Actor) acting() wire.Acting { return wire.Acting{Mutation: newMutation(), Session: a.id} }
@@ -48,6 +63,7 @@ func (a *Actor) acting() wire.Acting { return wire.Acting{Mutation: newMutation(
 // upload sends specs in as many parts as they need, and starts again if a failover loses one.
 func upload(
 	specs []wire.ItemSpec, last wire.Mutation, send func(wire.Mutation, wire.Import) (wire.ImportReply, error),
+	progress func(sent int),
 ) (reply wire.ImportReply, err error) {
 	parts, err := divide(specs)
 	if err != nil {
@@ -56,6 +72,7 @@ func upload(
 	last = cmp.Or(last, newMutation())
 	var lastSent time.Time // When the last part, which is the one that adds, was first sent.
 	for range 5 {
+		sent := 0
 		for i, items := range parts {
 			part, mutation := wire.Import{Items: items, Part: i, More: i < len(parts)-1}, wire.Mutation{}
 			if len(parts) > 1 {
@@ -66,6 +83,10 @@ func upload(
 				if time.Since(lastSent) > retryFor/2 { // Its retries must still end while the mesh remembers it.
 					return reply, wire.Errorf(ErrUnavailable, "the import was interrupted, and may have been added")
 				}
+			}
+			sent += len(items)
+			if progress != nil {
+				progress(sent)
 			}
 			reply, err = send(mutation, part)
 			if err != nil {

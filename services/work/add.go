@@ -3,7 +3,6 @@ package work
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/uploads"
 )
 
 // addition is what adding one spec comes to.
@@ -37,18 +37,36 @@ func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply
 	if part.Batch != "" {
 		b.core.Touch(keyUploads)
 	}
+	if answer := b.uploads.Recall(actor(tx), part, tx.Seed()); answer != nil && tx.Repeat {
+		return answer.Reply, nil
+	}
 	specs, err := b.uploads.Put(actor(tx), part, tx.Now)
 	if err != nil {
 		return reply, err
 	}
 	added, err := b.add(tx, specs)
+	if err != nil {
+		return reply, err
+	}
+	var last wire.ItemID
 	for _, a := range added {
 		reply.IDs = append(reply.IDs, a.item.ID)
 		if a.existing {
 			reply.Existing++
+		} else {
+			last = a.item.ID
 		}
 	}
-	return reply, err
+	if last != "" && tx.Seed() != 0 {
+		b.uploads.Remember(actor(tx), part, uploads.Answer{Seed: tx.Seed(), Reply: reply, Last: last})
+	}
+	return reply, nil
+}
+
+// stored reports whether the ledger has an item, so that its adding will not be undone and decided again.
+func (b *backlog) stored(id wire.ItemID) (stored bool) {
+	b.core.Read(func(state *ledger.State) { stored = state.Get(itemKey(id)) != nil })
+	return stored
 }
 
 // actor is empty for an operator.
@@ -119,6 +137,7 @@ func (b *backlog) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 
 // require fills in an item's prerequisites. They all come before it, so there can be no cycle.
 func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[string]int, before []addition) error {
+	named := make(map[wire.ItemID]bool, len(refs))
 	for _, ref := range refs {
 		var prerequisite *wire.Item
 		switch at, listed := indexes[string(ref)]; {
@@ -133,9 +152,10 @@ func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[stri
 			}
 			prerequisite = e.item
 		}
-		if slices.Contains(item.After, prerequisite.ID) {
+		if named[prerequisite.ID] {
 			continue
 		}
+		named[prerequisite.ID] = true
 		item.After = append(item.After, prerequisite.ID)
 		if prerequisite.State != wire.ItemDone {
 			item.Needs = append(item.Needs, prerequisite.ID)

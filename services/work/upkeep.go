@@ -35,7 +35,7 @@ func (b *backlog) Tend(tx *txn.Tx, key wire.Key) error {
 	case key == keyAgeing:
 		return b.age(tx)
 	case key == keyUploads:
-		b.core.TendAt(key, b.uploads.Clear(tx.Now))
+		b.core.TendAt(key, b.uploads.Clear(tx.Now, b.stored))
 	}
 	return nil
 }

@@ -3,8 +3,7 @@
 package uploads
 
 import (
-	"reflect"
-	"slices"
+	"crypto/sha256"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -12,90 +11,203 @@ import (
 
 const (
 	// keep is how long an upload is held after its latest part. That outlasts the
-	// import itself, because a repeat of the last part needs the others again.
+	// import itself, because the last part may be repeated.
 	keep = time.Minute
-	// maxBytes bounds all uploads together.
+	// maxBytes bounds all uploads together, but for the oldest.
 	maxBytes = 8 * wire.MaxImportBytes
+	// maxOldestBytes is what the oldest may take in any case, or many at once might all stop halfway.
+	maxOldestBytes = wire.MaxImportBytes / 4 * 5
 	// overhead is counted for each part, which keeps the uploads few enough to look through.
 	overhead = 32 << 10
+	// tokenBytes is counted for each id of an answer, and for each part whose items were let go.
+	tokenBytes = 80
 )
+
+var errCrowded = wire.Errorf(wire.CodeOverloaded, "too many large imports are under way; try again in a minute")
 
 type name struct {
 	agent wire.Agent
 	batch string
 }
 
-type upload struct {
-	parts        [][]wire.ItemSpec
-	items, bytes int
-	used         time.Time
+type part struct {
+	sum   [sha256.Size]byte
+	items []wire.ItemSpec
 }
 
-// Pending is the uploads under way. Its zero value is empty.
+type upload struct {
+	name
+	// number orders uploads by their beginning.
+	number uint64
+	parts  []part
+	// held is how many of the first parts have their items, which come to so many, and so much JSON.
+	held, items, encoded int
+	// bytes is what it counts for.
+	bytes int
+	used  time.Time
+	// finished is set once the last part has come. It then makes way for any that is not.
+	finished bool
+	answer   *Answer
+}
+
+// Answer is what a last part was answered with.
+type Answer struct {
+	// Seed is that of its request.
+	Seed  uint64
+	Reply wire.ImportReply
+	// Last is the last item that it added. Once the ledger has that, the answer stands.
+	Last wire.ItemID
+}
+
+// Pending is the uploads under way, and those that lately were. Its zero value is empty.
 type Pending struct {
 	uploads map[name]*upload
+	begun   uint64
 	bytes   int
 	byAgent map[wire.Agent]int
 }
 
 // Put takes a part, however often it comes. For the last, it returns all of the import's items.
-func (s *Pending) Put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
-	if part.Part == 0 && !part.More {
-		return part.Items, nil
+func (s *Pending) Put(agent wire.Agent, next *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
+	if next.Part == 0 && !next.More {
+		return next.Items, nil
 	}
-	key := name{agent, part.Batch}
-	u := s.uploads[key]
+	u := s.uploads[name{agent, next.Batch}]
 	if u == nil {
-		u = &upload{}
+		s.begun++
+		u = &upload{name: name{agent, next.Batch}, number: s.begun}
 	}
-	if part.Part > len(u.parts) {
-		return nil, wire.Errorf(wire.CodeNotFound,
-			"part %d of this import is missing; send it all again, from part 0", len(u.parts))
-	}
-	if part.Part < len(u.parts) && !reflect.DeepEqual(u.parts[part.Part], part.Items) {
+	encoded, _ := wire.Marshal(next.Items) // They were decoded from JSON.
+	p := part{sum: sha256.Sum256(encoded), items: next.Items}
+	if next.Part < len(u.parts) && u.parts[next.Part].sum != p.sum {
 		return nil, wire.Errorf(wire.CodeConflict,
 			"part %d of batch %q came before with other items; send a new batch with each new import",
-			part.Part, part.Batch)
+			next.Part, next.Batch)
+	}
+	if next.Part > u.held {
+		return nil, wire.Errorf(wire.CodeNotFound,
+			"part %d of this import is missing; send it all again, from part 0", u.held)
 	}
 	u.used = now
-	if part.Part == len(u.parts) {
-		encoded, _ := wire.Marshal(part.Items) // They were decoded from JSON.
-		// Each part may have a little that the whole would not.
-		if u.items+len(part.Items) > wire.MaxImportItems ||
-			u.bytes-overhead*len(u.parts)+len(encoded) > wire.MaxImportBytes+wire.MaxBodyBytes {
-			return nil, wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it",
-				wire.MaxImportItems, wire.MaxImportBytes)
+	if next.Part == u.held {
+		if err := s.hold(u, p, len(encoded)); err != nil {
+			return nil, err
 		}
-		size := len(encoded) + overhead
-		if s.byAgent[agent]+size > maxBytes-s.bytes { // As in a queue, each may have as much as is left free.
-			return nil, wire.Errorf(wire.CodeOverloaded, "too many large imports are under way; try again in a minute")
-		}
-		if s.uploads == nil {
-			s.uploads, s.byAgent = map[name]*upload{}, map[wire.Agent]int{}
-		}
-		u.parts, u.items, u.bytes = append(u.parts, part.Items), u.items+len(part.Items), u.bytes+size
-		s.uploads[key], s.bytes = u, s.bytes+size
-		s.byAgent[agent] += size
 	}
-	if part.More {
+	if next.More {
 		return nil, nil
 	}
-	return slices.Concat(u.parts[:part.Part+1]...), nil
+	u.finished, u.answer = true, nil
+	specs := make([]wire.ItemSpec, 0, u.items)
+	for _, p := range u.parts[:next.Part+1] {
+		specs = append(specs, p.items...)
+	}
+	return specs, nil
 }
 
-// Clear drops the uploads that are too old, and returns when the next will be. That is zero if none is left.
-func (s *Pending) Clear(now time.Time) (next time.Time) {
-	for key, u := range s.uploads {
-		if until := u.used.Add(keep); !now.Before(until) {
-			delete(s.uploads, key)
-			s.bytes -= u.bytes
-			s.byAgent[key.agent] -= u.bytes
-			if s.byAgent[key.agent] == 0 {
-				delete(s.byAgent, key.agent)
-			}
-		} else if next.IsZero() || until.Before(next) {
+// hold adds the next part, whose items are so much JSON.
+func (s *Pending) hold(u *upload, p part, encoded int) error {
+	// Each part may have a little that the whole would not.
+	if u.items+len(p.items) > wire.MaxImportItems || u.encoded+encoded > wire.MaxImportBytes+wire.MaxBodyBytes {
+		return wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it",
+			wire.MaxImportItems, wire.MaxImportBytes)
+	}
+	u.finished = false
+	if !s.makeRoom(u, encoded+overhead) {
+		return errCrowded
+	}
+	if u.held == len(u.parts) {
+		u.parts = append(u.parts, part{})
+	}
+	u.parts[u.held] = p
+	u.held++
+	u.items += len(p.items)
+	u.encoded += encoded
+	if s.uploads == nil {
+		s.uploads, s.byAgent = map[name]*upload{}, map[wire.Agent]int{}
+	}
+	s.uploads[u.name] = u
+	s.resize(u, u.bytes+encoded+overhead)
+	return nil
+}
+
+// makeRoom drops finished uploads until there is room for more of this one, and reports whether there is.
+func (s *Pending) makeRoom(u *upload, more int) bool {
+	for s.byAgent[u.agent]+more > maxBytes-s.bytes { // As in a queue, each may have as much as is left free.
+		finished := s.oldest(true)
+		if finished == nil {
+			return s.oldest(false) == u && u.bytes+more <= maxOldestBytes
+		}
+		s.drop(finished)
+	}
+	return true
+}
+
+func (s *Pending) oldest(finished bool) (oldest *upload) {
+	for _, u := range s.uploads {
+		if u.finished == finished && (oldest == nil || u.number < oldest.number) {
+			oldest = u
+		}
+	}
+	return oldest
+}
+
+func (s *Pending) resize(u *upload, bytes int) {
+	s.bytes += bytes - u.bytes
+	s.byAgent[u.agent] += bytes - u.bytes
+	u.bytes = bytes
+	if s.byAgent[u.agent] == 0 {
+		delete(s.byAgent, u.agent)
+	}
+}
+
+func (s *Pending) drop(u *upload) {
+	s.resize(u, 0)
+	delete(s.uploads, u.name)
+}
+
+// Remember keeps the answer to a last part, if it had others before it.
+func (s *Pending) Remember(agent wire.Agent, last *wire.Import, answer Answer) {
+	if u := s.uploads[name{agent, last.Batch}]; u != nil && last.Part > 0 {
+		u.answer = &answer
+	}
+}
+
+// Recall returns the answer that was remembered for a request that has been applied, or nil.
+func (s *Pending) Recall(agent wire.Agent, last *wire.Import, seed uint64) *Answer {
+	if u := s.uploads[name{agent, last.Batch}]; u != nil && u.answer != nil && u.answer.Seed == seed {
+		return u.answer
+	}
+	return nil
+}
+
+// Clear drops the uploads that are too old, and lets go of the items of those that the ledger has stored.
+// It returns when to call it again, which is zero if no upload is left.
+func (s *Pending) Clear(now time.Time, stored func(wire.ItemID) bool) (next time.Time) {
+	for _, u := range s.uploads {
+		until := u.used.Add(keep)
+		switch {
+		case !now.Before(until):
+			s.drop(u)
+			continue
+		case !u.finished || u.answer == nil || u.held == 0:
+		case stored(u.answer.Last):
+			s.letGo(u)
+		default:
+			until = now.Add(time.Second)
+		}
+		if next.IsZero() || until.Before(next) {
 			next = until
 		}
 	}
 	return next
+}
+
+// letGo keeps only what a repeat needs.
+func (s *Pending) letGo(u *upload) {
+	for i := range u.parts {
+		u.parts[i].items = nil
+	}
+	u.held, u.items, u.encoded = 0, 0, 0
+	s.resize(u, overhead+tokenBytes*(len(u.parts)+len(u.answer.Reply.IDs)))
 }
