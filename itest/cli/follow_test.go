@@ -78,3 +78,21 @@ func TestFollowedLogMissesAndRepeatsNothingAcrossAnOutage(t *testing.T) {
 		rig.Same(t, "the next fact", fact.N, wire.Fence(i+1))
 	}
 }
+
+func TestLargeImportShowsItsProgressOnlyToATerminal(t *testing.T) {
+	f := startFleet(t)
+	line := `{"title":"t","body":"` + strings.Repeat("x", 100<<10) + "\"}\n"
+	file := rig.WriteFile(t, t.TempDir()+"/items", strings.Repeat(line, 3))
+	rig.Same(t, "standard error, as a pipe", f.Exits(0, "work", "add", "--file", file).Stderr, "")
+
+	cmd := f.Cmd(rig.Context(t), "work", "add", "--file", file)
+	var ids, screen rig.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = nil, &ids, nil
+	terminal, err := pty.Start(cmd)
+	rig.Check(t, err)
+	defer terminal.Close()        //nolint:errcheck // Nothing is left to write.
+	go io.Copy(&screen, terminal) //nolint:errcheck // It ends with an error when the terminal closes.
+	rig.Check(t, cmd.Wait())
+	rig.Appears(t, screen.String, "sent 2 of 3 items\r\x1b[Kstoring 3 items\r\x1b[K")
+	rig.Same(t, "words of standard output", len(strings.Fields(ids.String())), 3)
+}

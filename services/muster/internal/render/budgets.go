@@ -11,7 +11,7 @@ import (
 // Budgets shows a table of budgets. Agent is the one that the list was narrowed to, if any.
 func (s *Screen) Budgets(list wire.Budgets, agent wire.Agent) {
 	switch {
-	case len(list.Budgets) > 0:
+	case !s.isEmpty(len(list.Budgets)):
 		rows := []row{{"AGENT", "SPENT", "UNITS", "WINDOW", "LEVEL", "RESETS"}}
 		for _, b := range list.Budgets {
 			rows = append(rows, row{

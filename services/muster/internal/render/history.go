@@ -10,7 +10,7 @@ import (
 // History shows an agent's sessions and how each ended.
 func (s *Screen) History(history wire.History, agent wire.Agent) {
 	s.warnIfStale(history.Stale)
-	if len(history.Sessions) == 0 {
+	if s.isEmpty(len(history.Sessions)) {
 		s.Line("The ledger keeps no session of agent %s. See who is live with: muster ls", agent)
 		return
 	}

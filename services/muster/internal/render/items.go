@@ -11,7 +11,7 @@ import (
 
 // Items shows a table of items.
 func (s *Screen) Items(list wire.Items) {
-	if len(list.Items) == 0 {
+	if s.isEmpty(len(list.Items)) {
 		s.Line("No items match. Add one with: muster work add TITLE")
 		return
 	}
@@ -34,6 +34,16 @@ func (s *Screen) Items(list wire.Items) {
 // ItemChanged says where an order has left an item.
 func (s *Screen) ItemChanged(reply wire.ItemReply) {
 	s.Line("Item %s is %s.", reply.Item.ID.Short(), Standing(reply.Item))
+}
+
+// ItemsLifted says where each item stands that a restore no longer holds.
+func (s *Screen) ItemsLifted(lifted wire.Items) {
+	if s.isEmpty(len(lifted.Items)) {
+		s.Line("No item is held by a restore.")
+	}
+	for _, item := range lifted.Items {
+		s.ItemChanged(wire.ItemReply{Item: item})
+	}
 }
 
 // Standing returns an item's state, with what it waits for.

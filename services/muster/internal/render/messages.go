@@ -33,7 +33,7 @@ func messageDetail(m wire.Message) string {
 
 // Messages lists messages, with the start of each text.
 func (s *Screen) Messages(list wire.Messages) {
-	if len(list.Messages) == 0 {
+	if s.isEmpty(len(list.Messages)) {
 		s.Line("No messages. Closed ones are listed with --all. Send one with: muster send AGENT TEXT")
 		return
 	}

@@ -10,7 +10,7 @@ import (
 
 // Monitors shows a table of the monitors that are watching.
 func (s *Screen) Monitors(list wire.Monitors) {
-	if len(list.Monitors) == 0 {
+	if s.isEmpty(len(list.Monitors)) {
 		s.Line("No item waits for a monitor.")
 		return
 	}

@@ -17,11 +17,24 @@ import (
 type Screen struct {
 	now   time.Time
 	lines []string
+	// widths are those of the last table's columns.
+	widths []int
+	// continued is set if the screen goes on with another's table, and warned once either has said that it is stale.
+	continued, warned bool
 }
 
 // NewScreen returns an empty screen that counts ages back from now, and shows
 // times in now's zone.
 func NewScreen(now time.Time) *Screen { return &Screen{now: now} }
+
+// Continue returns an empty screen for the next page of a list, or on nil for the first. Its table has no
+// heading, and keeps the columns of the pages before, unless a cell needs more.
+func (s *Screen) Continue(now time.Time) *Screen {
+	if s == nil {
+		return NewScreen(now)
+	}
+	return &Screen{now: now, widths: s.widths, continued: true, warned: s.warned}
+}
 
 // Line adds one line, whatever its arguments hold.
 func (s *Screen) Line(format string, args ...any) {
@@ -60,6 +73,9 @@ type row []string
 // table adds rows in aligned columns, and takes the cells for its own.
 func (s *Screen) table(rows []row) {
 	var widths []int
+	if s.continued {
+		rows, widths = rows[1:], s.widths
+	}
 	for _, cells := range rows {
 		for i := range cells {
 			if i == len(widths) {
@@ -69,6 +85,7 @@ func (s *Screen) table(rows []row) {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cells[i]))
 		}
 	}
+	s.widths = widths
 	for _, cells := range rows {
 		var line strings.Builder
 		for i, cell := range cells {
@@ -78,10 +95,14 @@ func (s *Screen) table(rows []row) {
 	}
 }
 
+// isEmpty reports whether a list has no rows at all, given the number on this page.
+func (s *Screen) isEmpty(rows int) bool { return rows == 0 && !s.continued }
+
 func (s *Screen) gap() { s.lines = append(s.lines, "") }
 
 func (s *Screen) warnIfStale(stale bool) {
-	if stale {
+	if stale && !s.warned {
+		s.warned = true
 		s.Line("STALE: the mesh cannot confirm that this is current. See: muster status")
 	}
 }

@@ -22,5 +22,8 @@ func Safe(s string) string {
 
 // Unsafe reports whether [Safe] spells r out.
 func Unsafe(r rune) bool {
+	if ' ' <= r && r <= '~' {
+		return false
+	}
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
@@ -24,6 +25,8 @@ type Invocation struct {
 	JSON    bool
 	Out     io.Writer
 	notices io.Writer
+	// progress is what the terminal's last line says.
+	progress string
 }
 
 // ClientCommand makes cmd connect and run, and gives it --json. Run must bound
@@ -103,22 +106,15 @@ func (in *Invocation) Notice(message string) {
 	_, _ = io.WriteString(in.notices, "muster: "+text.Safe(message)+"\n") // There is nowhere else to say it.
 }
 
-// AllPages joins a list's pages, each of which has --timeout to itself.
-func AllPages[Entry any](
-	ctx context.Context, in *Invocation, read func(context.Context, wire.Page) ([]Entry, wire.Page, error),
-) ([]Entry, error) {
-	var all []Entry
-	for entries, err := range muster.Pages(func(page wire.Page) ([]Entry, wire.Page, error) {
-		ctx, cancel := in.Bound(ctx, 0)
-		defer cancel()
-		return read(ctx, page)
-	}) {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries...)
+// Progress says how far the command has come, in place of what it said last, if standard error is a terminal.
+// The command must end with an empty message, which clears the line.
+func (in *Invocation) Progress(message string) {
+	file, ok := in.notices.(*os.File)
+	if !ok || message == in.progress || !term.IsTerminal(int(file.Fd())) {
+		return
 	}
-	return all, nil
+	in.progress = message
+	_, _ = io.WriteString(file, "\r\x1b[K"+text.Safe(message)) // There is nowhere else to say it.
 }
 
 // UntilInterrupted runs a command for which Ctrl-C is the ordinary way to end.

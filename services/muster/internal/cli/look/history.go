@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -22,36 +21,32 @@ func historyCommand(g *base.Globals) *cobra.Command {
 	}
 	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` sessions (default 100)", base.WholeNumber(1, math.MaxInt32))
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		history, err := readHistory(ctx, in, agent, limit)
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, history, func(screen *render.Screen, history wire.History) {
-			screen.History(history, agent)
-		})
+		return historyList(in, agent, limit).Print(ctx, in)
 	})
 }
 
-// readHistory joins pages until it has limit sessions. NextPage is left set if there may be more.
-func readHistory(ctx context.Context, in *base.Invocation, agent wire.Agent, limit int) (wire.History, error) {
-	var all wire.History
-	for page, err := range muster.Pages(func(page wire.Page) (wire.History, wire.Page, error) {
-		ctx, cancel := in.Bound(ctx, 0)
-		defer cancel()
-		wanted := min(limit-len(all.Sessions), wire.MaxListLimit)
-		reply, err := in.History(ctx, wire.HistoryRequest{Agent: agent, Page: page, Limit: &wanted})
-		return reply, reply.NextPage, err
-	}) {
-		if err != nil {
-			return wire.History{}, err
-		}
-		all.Sessions = append(all.Sessions, page.Sessions...)
-		all.Stale, all.NextPage = all.Stale || page.Stale, page.NextPage
-		if len(all.Sessions) >= limit {
-			break
-		}
+// historyList ends after limit sessions. Its reply then has a NextPage, if there may be more.
+func historyList(in *base.Invocation, agent wire.Agent, limit int) base.List[wire.Session, wire.History] {
+	var stale bool
+	var beyond wire.Page
+	return base.List[wire.Session, wire.History]{
+		Read: func(ctx context.Context, page wire.Page) ([]wire.Session, wire.Page, error) {
+			ctx, cancel := in.Bound(ctx, 0)
+			defer cancel()
+			wanted := min(limit, wire.MaxListLimit)
+			reply, err := in.History(ctx, wire.HistoryRequest{Agent: agent, Page: page, Limit: &wanted})
+			stale = stale || reply.Stale
+			limit -= len(reply.Sessions)
+			if limit <= 0 {
+				beyond, reply.NextPage = reply.NextPage, ""
+			}
+			return reply.Sessions, reply.NextPage, err
+		},
+		Reply: func(sessions []wire.Session) wire.History {
+			return wire.History{Sessions: sessions, Stale: stale, NextPage: beyond}
+		},
+		Show: func(screen *render.Screen, history wire.History) { screen.History(history, agent) },
 	}
-	return all, nil
 }
 
 func alarmsCommand(g *base.Globals) *cobra.Command {

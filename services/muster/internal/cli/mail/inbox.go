@@ -58,18 +58,17 @@ func inboxLsCommand(g *base.Globals) *cobra.Command {
 		if !*all {
 			query.States = []wire.MessageState{wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted}
 		}
-		letters, err := base.AllPages(ctx, in,
-			func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
+		return base.List[wire.Letter, wire.Messages]{
+			Read: func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
 				query.Page = page
 				list, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Messages, error) {
 					return mail.List(ctx, query)
 				})
 				return list.Messages, list.NextPage, err
-			})
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, wire.Messages{Messages: letters}, (*render.Screen).Messages)
+			},
+			Reply: func(letters []wire.Letter) wire.Messages { return wire.Messages{Messages: letters} },
+			Show:  (*render.Screen).Messages,
+		}.Print(ctx, in)
 	})
 }
 

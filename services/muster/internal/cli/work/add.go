@@ -134,12 +134,22 @@ func addItems(
 	ctx, cancel := in.Bound(ctx,
 		time.Duration(len(file.Specs))*time.Millisecond+time.Duration(file.Bytes)*time.Microsecond)
 	defer cancel()
+	progress := func(sent int) {
+		switch {
+		case len(file.Specs) < 1000 && file.Bytes < wire.MaxBodyBytes: // It is over before anyone could read it.
+		case sent < len(file.Specs):
+			in.Progress(fmt.Sprintf("sent %d of %d items", sent, len(file.Specs)))
+		default:
+			in.Progress(fmt.Sprintf("storing %d items", sent))
+		}
+	}
 	var reply wire.ImportReply
 	if actor != nil {
-		reply, err = actor.AddItems(ctx, file.Specs...)
+		reply, err = actor.Import(ctx, file.Specs, progress)
 	} else {
-		reply, err = in.AddItems(ctx, order, file.Specs...)
+		reply, err = in.Import(ctx, order, file.Specs, progress)
 	}
+	in.Progress("")
 	switch {
 	case err != nil:
 		return file.Locate(err)

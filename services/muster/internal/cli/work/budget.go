@@ -83,17 +83,16 @@ func budgetShowCommand(g *base.Globals) *cobra.Command {
 		},
 	}
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		budgets, err := base.AllPages(ctx, in,
-			func(ctx context.Context, page wire.Page) ([]wire.Budget, wire.Page, error) {
+		return base.List[wire.Budget, wire.Budgets]{
+			Read: func(ctx context.Context, page wire.Page) ([]wire.Budget, wire.Page, error) {
+				ctx, cancel := in.Bound(ctx, 0)
+				defer cancel()
 				reply, err := in.Budgets(ctx, wire.BudgetsRequest{Agent: agent, Page: page})
 				return reply.Budgets, reply.NextPage, err
-			})
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, wire.Budgets{Budgets: budgets}, func(screen *render.Screen, list wire.Budgets) {
-			screen.Budgets(list, agent)
-		})
+			},
+			Reply: func(budgets []wire.Budget) wire.Budgets { return wire.Budgets{Budgets: budgets} },
+			Show:  func(screen *render.Screen, list wire.Budgets) { screen.Budgets(list, agent) },
+		}.Print(ctx, in)
 	})
 }
 

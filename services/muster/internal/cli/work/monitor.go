@@ -56,14 +56,15 @@ func monitorLsCommand(g *base.Globals) *cobra.Command {
 	}
 	base.ParsedFlag(cmd, &queue, "queue", "show only the queue of this `name`", wire.ParseQueue)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		monitors, err := base.AllPages(ctx, in,
-			func(ctx context.Context, page wire.Page) ([]wire.Monitor, wire.Page, error) {
+		return base.List[wire.Monitor, wire.Monitors]{
+			Read: func(ctx context.Context, page wire.Page) ([]wire.Monitor, wire.Page, error) {
+				ctx, cancel := in.Bound(ctx, 0)
+				defer cancel()
 				reply, err := in.Monitors(ctx, wire.MonitorsRequest{Queue: queue, Page: page})
 				return reply.Monitors, reply.NextPage, err
-			})
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, wire.Monitors{Monitors: monitors}, (*render.Screen).Monitors)
+			},
+			Reply: func(monitors []wire.Monitor) wire.Monitors { return wire.Monitors{Monitors: monitors} },
+			Show:  (*render.Screen).Monitors,
+		}.Print(ctx, in)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -91,28 +92,30 @@ func retryItem(ctx context.Context, in *base.Invocation, request wire.ItemOrder)
 }
 
 func retryRestored(ctx context.Context, in *base.Invocation, order wire.Order) error {
-	held, err := readItems(ctx, in, wire.ItemsRequest{WaitingFor: wire.ForOperator})
-	if err != nil {
-		return err
+	list := itemList(in, wire.ItemsRequest{WaitingFor: wire.ForOperator})
+	readHeld := list.Read
+	var seen, done int
+	list.Read = func(ctx context.Context, page wire.Page) (lifted []wire.Item, _ wire.Page, _ error) {
+		held, next, err := readHeld(ctx, page)
+		seen += len(held)
+		total := strconv.Itoa(seen)
+		if next != "" {
+			total = "over " + total
+		}
+		for _, item := range held {
+			request := wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag}
+			switch item, err := retryItem(ctx, in, request); {
+			case err == nil:
+				lifted = append(lifted, item)
+				done++
+			case !errors.Is(err, muster.ErrConflict): // That is one which another operator got to first.
+				return nil, "", fmt.Errorf("after %d of %s items: %w; run it again for the rest", done, total, err)
+			}
+		}
+		return lifted, next, err
 	}
-	var lifted wire.Items
-	for _, item := range held {
-		request := wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag}
-		switch item, err := retryItem(ctx, in, request); {
-		case err == nil:
-			lifted.Items = append(lifted.Items, item)
-		case !errors.Is(err, muster.ErrConflict): // That is one which another operator got to first.
-			return fmt.Errorf("after %d of %d items: %w; run it again for the rest", len(lifted.Items), len(held), err)
-		}
-	}
-	return base.PrintReply(in, lifted, func(screen *render.Screen, lifted wire.Items) {
-		for _, item := range lifted.Items {
-			screen.ItemChanged(wire.ItemReply{Item: item})
-		}
-		if len(lifted.Items) == 0 {
-			screen.Line("No item is held by a restore.")
-		}
-	})
+	list.Show = (*render.Screen).ItemsLifted
+	return list.Print(ctx, in)
 }
 
 func workResolveCommand(g *base.Globals) *cobra.Command {

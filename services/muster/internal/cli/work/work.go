@@ -55,20 +55,22 @@ func workLsCommand(g *base.Globals) *cobra.Command {
 		"show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
 	cmd.Flags().BoolVar(&request.Unknown, "unknown", false, "show only those with an unknown effect")
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		items, err := readItems(ctx, in, request)
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, wire.Items{Items: items}, (*render.Screen).Items)
+		return itemList(in, request).Print(ctx, in)
 	})
 }
 
-func readItems(ctx context.Context, in *base.Invocation, request wire.ItemsRequest) ([]wire.Item, error) {
-	return base.AllPages(ctx, in, func(ctx context.Context, page wire.Page) ([]wire.Item, wire.Page, error) {
-		request.Page, request.Limit = page, new(wire.MaxListLimit)
-		reply, err := in.Items(ctx, request)
-		return reply.Items, reply.NextPage, err
-	})
+func itemList(in *base.Invocation, request wire.ItemsRequest) base.List[wire.Item, wire.Items] {
+	return base.List[wire.Item, wire.Items]{
+		Read: func(ctx context.Context, page wire.Page) ([]wire.Item, wire.Page, error) {
+			ctx, cancel := in.Bound(ctx, 0)
+			defer cancel()
+			request.Page, request.Limit = page, new(wire.MaxListLimit)
+			reply, err := in.Items(ctx, request)
+			return reply.Items, reply.NextPage, err
+		},
+		Reply: func(items []wire.Item) wire.Items { return wire.Items{Items: items} },
+		Show:  (*render.Screen).Items,
+	}
 }
 
 func workShowCommand(g *base.Globals) *cobra.Command {
