@@ -94,11 +94,11 @@ func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	for i := range specs {
 		id, e := b.identify(tx, i)
 		if keyed := b.byKey[specs[i].Key]; e == nil && keyed != nil {
-			added[i] = addition{item: keyed.item, existing: true}
+			added[i] = addition{item: b.exact(keyed), existing: true}
 			continue
 		}
 		if e != nil {
-			added[i] = addition{item: e.item}
+			added[i] = addition{item: b.exact(e)}
 			continue
 		}
 		serial, bytes = serial+1, bytes+len(specs[i].Title)+len(specs[i].Body)

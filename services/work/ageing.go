@@ -76,7 +76,7 @@ func (b *backlog) follow(item *wire.Item, sign int) {
 // archiveFor returns where a finished item belongs, or nil if it must be kept.
 func (b *backlog) archiveFor(e *entry) *archive {
 	switch count := b.followers[e.item.ID]; {
-	case b.dependants[e.item.ID] != nil: // They must still be able to say why they wait.
+	case e.item.State != wire.ItemDone && b.dependants[e.item.ID] != nil: // They must be able to say why they wait.
 		return nil
 	case e.item.Key == "" || count.all == 0:
 		return &b.free
@@ -123,6 +123,11 @@ func (b *backlog) age(tx *txn.Tx) error {
 	e := b.entries[id]
 	if b.archiveFor(e) != from { // It has yet to be tended since its followers changed.
 		b.file(e)
+		return nil
+	}
+	if b.dependants[id] != nil {
+		e.unfile()
+		b.unpin(id)
 		return nil
 	}
 	return forget(tx, e)

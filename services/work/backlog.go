@@ -1,9 +1,6 @@
 package work
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -38,8 +35,7 @@ type backlog struct {
 	entries map[wire.ItemID]*entry
 	catalog
 	ready queues
-	// dependants has, for each item, those that still need it.
-	dependants map[wire.ItemID]map[wire.ItemID]struct{}
+	needs
 	ageing
 	unfinished quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
@@ -56,7 +52,7 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 	b := &backlog{
 		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)),
 		catalog: catalog{byKey: map[string]*entry{}},
-		ready:   newQueues(), dependants: map[wire.ItemID]map[wire.ItemID]struct{}{}, ageing: newAgeing(),
+		ready:   newQueues(), needs: newNeeds(), ageing: newAgeing(),
 		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
@@ -182,29 +178,26 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 // index adds or removes all that depends on the state of the entry's item.
 func (b *backlog) index(e *entry, add bool) {
 	item := e.item
-	for _, need := range item.Needs {
-		nest(b.dependants, need, item.ID, struct{}{}, add)
-		if !add && b.dependants[need] == nil {
-			b.core.Touch(itemKey(need)) // It may now age out.
-		}
-	}
+	b.indexNeeds(e, add)
 	switch {
 	case item.State == wire.ItemReady && add:
-		b.ready.Set(item)
-		b.core.Wake(queueTopic(item.Queue, item.Assignee), func() bool {
-			return b.ready.head(item.Queue, item.Assignee) != nil
-		})
+		b.offer(item)
 	case item.State == wire.ItemReady:
 		b.ready.Delete(item)
 	case item.State == wire.ItemRunning:
 		b.hold(b.running, item.Current().Session, e, add)
 	case item.State.Finished() && !add:
 		e.unfile()
-	case item.State == wire.ItemDone:
-		for _, dependant := range slices.Sorted(maps.Keys(b.dependants[item.ID])) {
-			b.core.Touch(itemKey(dependant))
-		}
 	}
+}
+
+// offer puts an item in its queue. If that has others, whoever still waits for it has been woken, or may take none.
+func (b *backlog) offer(item *wire.Item) {
+	filled := func() bool { return b.ready.head(item.Queue, item.Assignee) != nil }
+	if !filled() {
+		b.core.Wake(queueTopic(item.Queue, item.Assignee), filled)
+	}
+	b.ready.Set(item)
 }
 
 // hold notes what a session has taken, or no longer has, and tells whatever it is waiting with.

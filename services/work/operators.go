@@ -16,7 +16,7 @@ func (b *backlog) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*wire.Item) err
 	if err := etag.Check(r.IfMatch, e.item, etag.Item, "item "+e.item.ID.Short()); err != nil {
 		return wire.ItemReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	if err := rule(&item); err != nil {
 		return wire.ItemReply{}, err
 	}

@@ -16,15 +16,15 @@ import (
 
 func (b *backlog) circumstances(e *entry, now time.Time) items.Circumstances {
 	c := items.Circumstances{Monitor: monitors.View(e.monitor, now), Unknown: e.effects.First(wire.EffectUnknown)}
-	for _, id := range e.item.Needs {
+	for _, id := range b.exact(e).Needs {
 		c.Needs = append(c.Needs, wire.Prerequisite{ID: id, State: b.stateOf(id)})
 	}
 	return c
 }
 
 // view returns the item as queries show it.
-func (e *entry) view(c items.Circumstances) *wire.Item {
-	item := *e.item
+func (b *backlog) view(e *entry, c items.Circumstances) *wire.Item {
+	item := *b.exact(e)
 	item.ETag = etag.Item(&item)
 	items.Explain(&item, c)
 	return &item
@@ -37,7 +37,7 @@ func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error)
 	}
 	c := b.circumstances(e, tx.Now)
 	detail := wire.ItemDetail{
-		Item: *e.view(c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
+		Item: *b.view(e, c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
 	}
 	if e.body != nil {
 		detail.Item.Body = e.body.Body
@@ -57,7 +57,7 @@ func (b *backlog) list(tx *txn.Tx, r *wire.ItemsRequest) (reply wire.Items, err 
 		if !matches(e, r) {
 			return nil
 		}
-		return e.view(b.circumstances(e, tx.Now))
+		return b.view(e, b.circumstances(e, tx.Now))
 	})
 	return reply, err
 }

@@ -62,7 +62,7 @@ func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	case e.item == nil: // Only a repair leaves parts without their item.
 		return next, forget(tx, e)
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
-		return next, holdRestored(tx, e)
+		return next, b.holdRestored(tx, e)
 	case e.item.State == wire.ItemRunning:
 		next, err = b.tendAttempt(tx, e)
 		if err != nil {
@@ -81,8 +81,8 @@ func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	return sooner(sooner(next, observe), e.item.NotBefore), b.tendWait(tx, e)
 }
 
-func holdRestored(tx *txn.Tx, e *entry) error {
-	item := *e.item
+func (b *backlog) holdRestored(tx *txn.Tx, e *entry) error {
+	item := *b.exact(e)
 	item.Restored = true
 	if item.State == wire.ItemRunning {
 		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
@@ -116,28 +116,17 @@ func (b *backlog) tendWait(tx *txn.Tx, e *entry) error {
 	if e.item.State != wire.ItemWaiting && len(e.item.Needs) == 0 {
 		return nil
 	}
-	item := *e.item
-	item.Needs = slices.DeleteFunc(slices.Clone(item.Needs), func(id wire.ItemID) bool {
-		return b.stateOf(id) == wire.ItemDone
-	})
+	item := *b.exact(e)
 	if item.Awaits == wire.ForEffect && e.effects.Settled() == nil {
 		item.Awaits = ""
 	}
 	if item.State == wire.ItemWaiting {
 		items.Schedule(&item, tx.Now)
 	}
-	if len(item.Needs) == len(e.item.Needs) && item.Awaits == e.item.Awaits && item.NotBefore.Equal(e.item.NotBefore) {
+	if !b.needsAreDue(e) && item.Awaits == e.item.Awaits && item.NotBefore.Equal(e.item.NotBefore) {
 		return nil
 	}
 	return tx.Commit(e.becomes(&item))
-}
-
-// stateOf takes an item that a repair has lost for cancelled.
-func (b *backlog) stateOf(id wire.ItemID) wire.ItemState {
-	if e := b.entries[id]; e != nil && e.item != nil {
-		return e.item.State
-	}
-	return wire.ItemCancelled
 }
 
 // tendIntake undoes half an import, from its last item back, and then notes that all is in order.
