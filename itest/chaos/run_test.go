@@ -189,7 +189,11 @@ func (r *run) readLedger() bool {
 		for _, entry := range stored.Entries {
 			var raw wire.Fact
 			var fact check.Fact
-			if err = wire.Unmarshal(entry.Public(), &raw); err == nil {
+			public, err := entry.Public()
+			if err == nil {
+				err = wire.Unmarshal(public, &raw)
+			}
+			if err == nil {
 				fact, err = check.Decode(raw)
 			}
 			if err != nil {

@@ -85,25 +85,27 @@ func (f *dataDir) populate() (c cast) {
 }
 
 // facts returns the last fact of each live key of those kinds.
-func facts(state *ledger.State, kinds ...wire.Kind) (lines []string) {
+func facts(t *testing.T, state *ledger.State, kinds ...wire.Kind) (lines []string) {
+	t.Helper()
 	for _, kind := range kinds {
 		for e := range state.All(kind) {
-			lines = append(lines, string(e.Line))
+			lines = append(lines, string(rig.Must(e.Line())(t)))
 		}
 	}
 	return lines
 }
 
 // holdings is the facts of all that agents and operators made.
-func holdings(state *ledger.State) []string {
-	return facts(state, wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindRecord,
+func holdings(t *testing.T, state *ledger.State) []string {
+	t.Helper()
+	return facts(t, state, wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindRecord,
 		wire.KindEdge, wire.KindAlarm, "bar")
 }
 
 // lasting is the state of each key that a new life must carry over.
 func lasting(t *testing.T, state *ledger.State) (states []string) {
 	t.Helper()
-	for _, line := range facts(state, wire.KindSettings, wire.KindAgent, wire.KindClaim, wire.KindRecord,
+	for _, line := range facts(t, state, wire.KindSettings, wire.KindAgent, wire.KindClaim, wire.KindRecord,
 		wire.KindAlarm, "bar", kindOfTheFuture) {
 		var fact wire.Fact
 		rig.Check(t, wire.Unmarshal([]byte(line), &fact))

@@ -50,7 +50,7 @@ func TestTrimmingKeepsAllLiveStateAndReceipts(t *testing.T) {
 			f.trimmedPast(populated)
 
 			f.restart()
-			rig.Same(t, "live state", holdings(rig.Load(t, f.store)), holdings(before))
+			rig.Same(t, "live state", holdings(t, rig.Load(t, f.store)), holdings(t, before))
 			rig.Same(t, "the session of a repeated open", f.openWith("carol", once).ID, carol.ID)
 			_, err := f.put(c.lease, "first", "v1")
 			rig.Says(t, fmt.Sprint(err), "was applied")

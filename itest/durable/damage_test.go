@@ -111,7 +111,7 @@ var newerFormats = []harm{
 	}},
 	{name: "newer frame", cause: "format 2", do: func(t *testing.T, f *dataDir) {
 		f.offline(func(store ledger.Store) {
-			msg := frameAfter(t, f.head()).Message()
+			msg := rig.Must(frameAfter(t, f.head()).Message())(t)
 			msg.Header.Set("Muster-Format", "2")
 			rig.Must(store.Publish(t.Context(), msg))(t)
 		})
@@ -202,7 +202,7 @@ func TestDamagedNewestCheckpointFallsBackToTheOlder(t *testing.T) {
 		objects := rig.Must(store.JetStream().ObjectStore(t.Context(), store.CheckpointBucket()))(t)
 		rig.Must(objects.PutString(t.Context(), before.Checkpoints()[1].Object, "rubbish"))(t)
 	})
-	rig.Same(t, "live state", holdings(rig.Load(t, f.start().store)), holdings(before))
+	rig.Same(t, "live state", holdings(t, rig.Load(t, f.start().store)), holdings(t, before))
 	rig.Same(t, "record", string(rig.Must(f.Record(t.Context(), "deploy/prod"))(t).Value), `"v4"`)
 	rig.Says(t, fmt.Sprint(rig.Must(audit.Ledger(t.Context(), f.store))(t).Violations), before.Checkpoints()[1].Object)
 }

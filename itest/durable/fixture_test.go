@@ -27,7 +27,7 @@ func unpack(t *testing.T, name string) *dataDir {
 
 func readBackup(t *testing.T, file string) *ledger.State {
 	t.Helper()
-	return rig.Must(ledger.ReadImage(bytes.NewReader(rig.Must(os.ReadFile(file))(t))))(t)
+	return rig.Must(ledger.ReadImage(bytes.NewReader(rig.Must(os.ReadFile(file))(t)), nil))(t)
 }
 
 func TestFormat1DataOpensWhole(t *testing.T) {
@@ -46,7 +46,7 @@ func opensWhole(t *testing.T, name string) {
 	rig.Same(t, "frozen", status.Frozen, []wire.Agent{"mallory"})
 
 	state := rig.Load(t, f.store)
-	rig.Same(t, "the ledger against its backup", holdings(state), holdings(backup))
+	rig.Same(t, "the ledger against its backup", holdings(t, state), holdings(t, backup))
 	for _, kind := range []wire.Kind{
 		wire.KindAlarm, wire.KindRole, wire.KindSettings, "bar", ledger.KindCheckpoint, ledger.KindTrim,
 		kindOfTheFuture,

@@ -93,7 +93,7 @@ func TestKillResumesTheSameLifeWithAllThatWasAcknowledged(t *testing.T) {
 		t.Errorf("the record is at version %d, but %d was acknowledged and one more was in flight", got, want)
 	}
 	kinds := []wire.Kind{wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindAlarm}
-	rig.Same(t, "live state", facts(rig.Load(t, f.store), kinds...), facts(before, kinds...))
+	rig.Same(t, "live state", facts(t, rig.Load(t, f.store), kinds...), facts(t, before, kinds...))
 	f.Audit()
 }
 

@@ -46,8 +46,8 @@ func (f *fleet) inspect() {
 	for _, e := range f.facts() {
 		seen[e.Type]++
 		if e.Role == wire.ServiceWork && seen[e.Type] <= 20 { // Validating is slow.
-			rig.Check(t,
-				rig.Must(factSchema())(t).Validate(rig.Must(jsonschema.UnmarshalJSON(bytes.NewReader(e.Public())))(t)))
+			fact := rig.Must(jsonschema.UnmarshalJSON(bytes.NewReader(rig.Must(e.Public())(t))))(t)
+			rig.Check(t, rig.Must(factSchema())(t).Validate(fact))
 		}
 	}
 }

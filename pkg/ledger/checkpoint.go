@@ -78,7 +78,7 @@ func (s Store) VerifyCheckpoint(ctx context.Context, checkpoint Checkpoint) erro
 // LoadCheckpoint returns the state that an object holds.
 func (s Store) LoadCheckpoint(ctx context.Context, checkpoint Checkpoint) (state *State, err error) {
 	err = s.readCheckpoint(ctx, checkpoint, func(object io.Reader) error {
-		state, err = ReadImage(object)
+		state, err = ReadImage(object, s.Spill)
 		return err
 	})
 	return state, err

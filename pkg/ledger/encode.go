@@ -23,37 +23,61 @@ func (l *line) encode() ([]byte, error) {
 	buffer.Reset()
 
 	out := strconv.AppendUint(append(buffer.AvailableBuffer(), `{"n":`...), uint64(l.N), 10)
-	out = append(l.At.AppendFormat(append(out, `,"at":"`...), time.RFC3339Nano), '"')
-	out = appendText(out, `,"type":`, l.Type)
-	out = appendText(out, `,"key":`, l.Key)
-	buffer.Write(append(out, `,"state":`...))
-	if err := json.MarshalWrite(buffer, l.State.typed, canonical); err != nil {
+	buffer.Write(append(l.At.AppendFormat(append(out, `,"at":"`...), time.RFC3339Nano), `",`...))
+	if err := l.writeFields(buffer); err != nil {
 		return nil, err
+	}
+	return bytes.Clone(buffer.Bytes()), nil
+}
+
+// Encode returns the size of the change as JSON. It keeps the state's bytes, so that nobody encodes that again.
+func (c *Change) Encode() (size int, err error) {
+	c.State.encoded, err = json.Marshal(c.State.typed, canonical)
+	if err != nil {
+		return 0, err
+	}
+	buffer := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(buffer)
+	buffer.Reset()
+	buffer.WriteByte('{')
+	err = c.writeFields(buffer)
+	return buffer.Len(), err
+}
+
+// writeFields finishes an object that has been begun.
+func (c *Change) writeFields(buffer *bytes.Buffer) error {
+	out := appendText(buffer.AvailableBuffer(), `"type":`, c.Type)
+	out = appendText(out, `,"key":`, c.Key)
+	buffer.Write(append(out, `,"state":`...))
+	if c.State.encoded != nil {
+		buffer.Write(c.State.encoded)
+	} else if err := json.MarshalWrite(buffer, c.State.typed, canonical); err != nil {
+		return err
 	}
 
 	out = buffer.AvailableBuffer()
-	if l.Removed {
+	if c.Removed {
 		out = append(out, `,"removed":true`...)
 	}
-	out = appendOptional(out, `,"agent":`, l.Agent)
-	out = appendOptional(out, `,"agent_id":`, l.AgentID)
-	out = appendOptional(out, `,"session":`, l.Session)
-	out = appendOptional(out, `,"role":`, l.Role)
-	out = appendOptional(out, `,"by":`, l.By)
-	out = appendOptional(out, `,"note":`, l.Note)
-	out = l.Receipt.appendTo(out)
-	if l.Prev != 0 {
-		out = strconv.AppendUint(append(out, `,"prev":`...), l.Prev, 10)
+	out = appendOptional(out, `,"agent":`, c.Agent)
+	out = appendOptional(out, `,"agent_id":`, c.AgentID)
+	out = appendOptional(out, `,"session":`, c.Session)
+	out = appendOptional(out, `,"role":`, c.Role)
+	out = appendOptional(out, `,"by":`, c.By)
+	out = appendOptional(out, `,"note":`, c.Note)
+	out = c.Receipt.appendTo(out)
+	if c.Prev != 0 {
+		out = strconv.AppendUint(append(out, `,"prev":`...), c.Prev, 10)
 	}
 	buffer.Write(out)
-	if l.Private != nil {
+	if c.Private != nil {
 		buffer.WriteString(`,"private":`)
-		if err := json.MarshalWrite(buffer, l.Private, canonical); err != nil {
-			return nil, err
+		if err := json.MarshalWrite(buffer, c.Private, canonical); err != nil {
+			return err
 		}
 	}
 	buffer.WriteByte('}')
-	return bytes.Clone(buffer.Bytes()), nil
+	return nil
 }
 
 func (r Receipt) appendTo(out []byte) []byte {

@@ -1,71 +1,20 @@
 package ledger
 
 import (
+	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
 )
 
-// Change is a fact that has no number yet.
-type Change struct {
-	Type    wire.FactType  `json:"type"`
-	Key     wire.Key       `json:"key"`
-	State   Value          `json:"state"`
-	Removed bool           `json:"removed,omitzero"`
-	Agent   wire.Agent     `json:"agent,omitzero"`
-	AgentID wire.AgentID   `json:"agent_id,omitzero"`
-	Session wire.SessionID `json:"session,omitzero"`
-	Role    wire.Service   `json:"role,omitzero"`
-	By      string         `json:"by,omitzero"`
-	Note    string         `json:"note,omitzero"`
-	// Receipt marks the fact that answers a request with an id.
-	Receipt Receipt `json:"request,omitzero"`
-	// Prev, on an ending, is the frame of that agent's previous one.
-	Prev uint64 `json:"prev,omitzero"`
-	// Private is left out of every public view.
-	Private stdjson.RawMessage `json:"private,omitzero"`
-}
-
-// Value is a key's state: a pointer to the type that its kind has, or raw JSON.
-type Value struct {
-	typed any
-	key   *wire.Key // While decoding: the key, which comes first and decides the type.
-}
-
-// Of wraps a state, which must not be changed afterwards.
-func Of[T any](state *T) Value { return Value{typed: state} }
-
-// Is returns the state, or nil if it has another type.
-func Is[T any](v Value) *T {
-	state, _ := v.typed.(*T)
-	return state
-}
-
-// MarshalJSONTo implements [json.MarshalerTo].
-func (v Value) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	return json.MarshalEncode(encoder, v.typed)
-}
-
-// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
-func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	v.typed = new(stdjson.RawMessage)
-	if v.key != nil {
-		if *v.key == "" {
-			return errors.New("the state comes before its key")
-		}
-		v.typed, v.key = newState(*v.key), nil
-	}
-	return json.UnmarshalDecode(decoder, v.typed)
-}
-
-// Entry is a fact, decoded. It is shared, and never changed.
+// Entry is a fact, decoded. It is shared, and never changed, though its line may be put away.
 type Entry struct {
 	N       wire.Fence
 	At      time.Time
@@ -77,14 +26,24 @@ type Entry struct {
 	Role    wire.Service
 	Receipt Receipt
 	Prev    uint64
-	// Line is the fact as it is stored, with any fields that a later version added.
-	Line    []byte
 	state   any
-	Removed bool
-	private bool
+	// kept is nil once the line has been dropped, which it is only if the fields above say all that it does.
+	kept      atomic.Pointer[keptLine]
+	size      int32
+	Removed   bool
+	private   bool
+	redundant bool
 }
 
-// As returns the entry's state, or nil if there is no entry or its kind has another type.
+// keptLine is a fact's line, in memory or in a spill file.
+type keptLine struct {
+	data    []byte
+	spilled *extent
+	// textSize is [Text.Size].
+	textSize int
+}
+
+// As returns the entry's state, or nil if there is no entry or its kind has another type. It lacks any [Text].
 func As[T any](e *Entry) *T {
 	if e == nil {
 		return nil
@@ -99,52 +58,59 @@ type line struct {
 	Change
 }
 
-func (l *line) entry(data []byte) *Entry {
-	return &Entry{
+// entry keeps data. Understood says that l has all of its fields, and nothing more.
+func (l *line) entry(data []byte, understood bool) *Entry {
+	e := &Entry{
 		N: l.N, At: l.At, Type: l.Type, Key: l.Key, Agent: l.Agent, AgentID: l.AgentID,
-		Session: l.Session, Role: l.Role,
-		Receipt: l.Receipt, Prev: l.Prev, Line: data, state: l.State.typed, Removed: l.Removed,
-		private: l.Private != nil,
+		Session: l.Session, Role: l.Role, Receipt: l.Receipt, Prev: l.Prev,
+		state: l.State.typed, size: int32(len(data)), Removed: l.Removed, private: l.Private != nil,
 	}
+	e.redundant = understood && !e.private && l.By == "" && l.Note == ""
+	if body := Is[wire.ItemBody](l.State); body != nil {
+		e.state, e.redundant = &wire.ItemBody{Item: body.Item}, false
+	}
+	e.kept.Store(&keptLine{data: data, textSize: l.Text().Size})
+	return e
 }
 
-// Number makes the change a fact.
-func (c Change) Number(n wire.Fence, at time.Time) (*Entry, error) {
-	l := &line{N: n, At: at, Change: c}
-	data, err := l.encode()
-	if err != nil {
-		return nil, err
-	}
-	if _, raw := c.State.typed.(*stdjson.RawMessage); raw {
-		return Decode(data) // What no reader could decode must never be stored.
-	}
-	return l.entry(data), nil
-}
+var knownFieldsOnly = json.RejectUnknownMembers(true)
 
-// Decode reads one fact, and keeps data.
+// Decode reads one fact. It keeps data until the fact's line is put away.
 func Decode(data []byte) (*Entry, error) {
-	l, err := decodeLine(data)
+	l, err := decodeLine(data, knownFieldsOnly)
+	understood := err == nil
+	if errors.Is(err, json.ErrUnknownName) {
+		l, err = decodeLine(data)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return l.entry(data), nil
+	understood = !complete(l.State.typed) && understood
+	if Is[stdjson.RawMessage](l.State) != nil {
+		understood = false
+	}
+	e := l.entry(data, understood)
+	if !e.redundant { // Or one live fact would keep its whole frame in memory.
+		e.kept.Load().data = bytes.Clone(data)
+	}
+	return e, nil
 }
 
-func decodeLine(data []byte) (*line, error) {
+func decodeLine(data []byte, options ...json.Options) (*line, error) {
 	l := &line{}
 	l.State.key = &l.Key
-	if err := json.Unmarshal(data, l); err != nil {
+	if err := json.Unmarshal(data, l, options...); err != nil {
 		return nil, fmt.Errorf("unreadable fact: %w", err)
 	}
-	if l.N == 0 || l.N > wire.MaxFence || l.Type == "" || l.State.typed == nil {
+	if l.N == 0 || l.N > wire.MaxFence || l.Type == "" || l.State.Missing() {
 		return nil, errors.New("a fact lacks its number, type or state")
 	}
-	addETag(l.State.typed)
 	return l, nil
 }
 
-// addETag gives one to a claim or a freeze that was stored without.
-func addETag(state any) {
+// complete gives an etag to a claim or a freeze that was stored without. It
+// reports whether the state may have more than was stored, as settings do with their defaults.
+func complete(state any) bool {
 	switch state := state.(type) {
 	case *wire.Claim:
 		state.ETag = etag.Claim(state)
@@ -152,42 +118,80 @@ func addETag(state any) {
 		if state.Frozen != nil {
 			state.Frozen.ETag = etag.Freeze(state.Frozen)
 		}
+	case *wire.Settings:
+	default:
+		return false
+	}
+	return true
+}
+
+// Size returns the length of the fact's line.
+func (e *Entry) Size() int { return int(e.size) }
+
+// Line returns the fact as it is stored, with any fields that a later version added.
+// It is quick for a recent fact, and fails only if a spill file cannot be read.
+func (e *Entry) Line() ([]byte, error) {
+	switch kept := e.kept.Load(); {
+	case kept == nil:
+		l := line{N: e.N, At: e.At, Change: e.Gist()}
+		l.Role, l.Receipt, l.Prev = e.Role, e.Receipt, e.Prev
+		return l.encode()
+	case kept.spilled != nil:
+		return kept.spilled.read()
+	default:
+		return kept.data, nil
+	}
+}
+
+// putAway frees the memory of the fact's line, if that can be made again, or is long and there is a spill file.
+func (e *Entry) putAway(spill *Spill) {
+	if e.redundant {
+		e.kept.Store(nil)
+		return
+	}
+	kept := e.kept.Load()
+	if spill == nil || len(kept.data) < minSpilled {
+		return
+	}
+	if spilled := spill.write(kept.data); spilled != nil {
+		e.kept.Store(&keptLine{spilled: spilled, textSize: kept.textSize})
 	}
 }
 
 // Change returns the fact without its number, to be written again.
 func (e *Entry) Change() (Change, error) {
+	data, err := e.Line()
+	if err != nil {
+		return Change{}, err
+	}
 	var l line
-	err := json.Unmarshal(e.Line, &l)
+	err = json.Unmarshal(data, &l)
 	return l.Change, err
 }
 
-// Gist returns what the fact changes, and for whom. Unlike [Entry.Change] it decodes nothing,
-// unless there is a private part.
+// Gist returns what the fact changes, and for whom, without reading its line. So any [Text] is only
+// in [Change.Text], and it must not be written again.
 func (e *Entry) Gist() Change {
-	gist := Change{
-		Type: e.Type, Key: e.Key, State: Value{typed: e.state}, Removed: e.Removed, Agent: e.Agent, AgentID: e.AgentID,
-		Session: e.Session,
+	return Change{
+		Type: e.Type, Key: e.Key, State: Value{typed: e.state, from: e}, Removed: e.Removed,
+		Agent: e.Agent, AgentID: e.AgentID, Session: e.Session,
 	}
-	if e.private {
-		whole, _ := e.Change() // It was decoded once already.
-		gist.Private = whole.Private
-	}
-	return gist
 }
 
 // HasPrivate reports whether the fact has a private part.
 func (e *Entry) HasPrivate() bool { return e.private }
 
-// Public returns the fact as anyone may see it. A message's lacks its receipt too,
+// Public is [Entry.Line] as anyone may see it. A message's lacks its receipt too,
 // since that digests the request, and would confirm a guess at the text.
-func (e *Entry) Public() []byte {
+func (e *Entry) Public() ([]byte, error) {
 	if !e.private && (e.Receipt.ID == 0 || e.Key.Kind() != wire.KindMessage) {
-		return e.Line
+		return e.Line()
 	}
-	var l line
-	_ = json.Unmarshal(e.Line, &l) // It was decoded once already.
+	change, err := e.Change()
+	if err != nil {
+		return nil, err
+	}
+	l := line{N: e.N, At: e.At, Change: change}
 	l.Private, l.Receipt = nil, Receipt{}
-	data, _ := l.encode()
-	return data
+	return l.encode()
 }

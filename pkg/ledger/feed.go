@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// maxBacklog bounds the facts and frames that wait for one reader.
-const maxBacklog = 4 << 20
+// maxBacklog bounds the bytes that wait for one reader. All readers share the same frames.
+const maxBacklog = 256 << 20
 
 // ErrOverrun means that a feed's reader fell too far behind, and must subscribe again.
 var ErrOverrun = errors.New("fell too far behind the ledger")
@@ -57,9 +57,15 @@ func (f *Feed) Drain(apply func(*Frame)) error {
 	return nil
 }
 
-func (f *Feed) push(frame *Frame) {
+// backlogBytes is about how much memory a frame keeps from being freed.
+func backlogBytes(frame *Frame) int {
+	const frameBytes, entryBytes = 200, 300
+	return frameBytes + entryBytes*len(frame.Entries) + 2*Size(frame.Entries)
+}
+
+func (f *Feed) push(frame *Frame, bytes int) {
 	f.mu.Lock()
-	f.backlog += 1 + len(frame.Entries)
+	f.backlog += bytes
 	if f.backlog > maxBacklog {
 		f.frames = nil
 	} else {

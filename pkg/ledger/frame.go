@@ -41,22 +41,28 @@ type Frame struct {
 	// Elapsed is the time since its writer's previous frame, on a clock that never steps. It is zero if unknown.
 	Elapsed time.Duration
 	Entries []*Entry
+	// Before has, for each entry, its key's last fact until then, or nil. A mirror sets it in what it feeds.
+	Before []*Entry
 }
 
 // Size returns how many bytes the entries take in a frame.
 func Size(entries []*Entry) int {
 	size := len(entries)
 	for _, entry := range entries {
-		size += len(entry.Line)
+		size += entry.Size()
 	}
 	return size
 }
 
 // Message encodes the frame.
-func (f *Frame) Message() chain.Message {
+func (f *Frame) Message() (chain.Message, error) {
 	data := make([]byte, 0, Size(f.Entries))
 	for _, entry := range f.Entries {
-		data = append(append(data, entry.Line...), '\n')
+		line, err := entry.Line()
+		if err != nil {
+			return chain.Message{}, err
+		}
+		data = append(append(data, line...), '\n')
 	}
 	header := nats.Header{
 		headerFormat: {strconv.Itoa(Format)},
@@ -68,7 +74,7 @@ func (f *Frame) Message() chain.Message {
 	if f.Elapsed > 0 {
 		header[headerElapsed] = []string{strconv.FormatInt(f.Elapsed.Nanoseconds(), 10)}
 	}
-	return chain.Message{Seq: f.Seq, Data: data, Header: header}
+	return chain.Message{Seq: f.Seq, Data: data, Header: header}, nil
 }
 
 // ParseHeader reads all of a frame but its entries.
@@ -102,8 +108,7 @@ func ParseFrame(msg chain.Message) (*Frame, error) {
 		return frame, err
 	}
 	for data := range bytes.Lines(msg.Data) {
-		// A copy, or one live fact would keep its whole frame in memory.
-		entry, err := Decode(bytes.Clone(bytes.TrimSuffix(data, []byte("\n"))))
+		entry, err := Decode(bytes.TrimSuffix(data, []byte("\n")))
 		if want := frame.First + wire.Fence(len(frame.Entries)); err == nil && entry.N != want {
 			err = fmt.Errorf("fact %d stands where %d should", entry.N, want)
 		}

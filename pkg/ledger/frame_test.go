@@ -13,6 +13,13 @@ import (
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
 func frameAfter(t testing.TB, s *State, at time.Time, changes ...Change) *Frame {
 	t.Helper()
 	frame := &Frame{Seq: s.Seq + 1, Life: s.Life, Term: "term", First: s.N + 1, At: at}
@@ -36,11 +43,11 @@ func sessionChange(fact wire.FactType, receipt Receipt) Change {
 func FuzzParseFrame(f *testing.F) {
 	seed := frameAfter(f, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{ID: 1}),
 		sessionChange(wire.FactSessionEnded, Receipt{}))
-	f.Add(seed.Message().Data, "1", "1")
+	f.Add(must(seed.Message()).Data, "1", "1")
 	f.Add([]byte(`{"n":1,"type":"x","key":"later/k","state":[1],"private":"p","added":true}`), "1", "1")
 	f.Add([]byte(`{"n":1,"type":"alarm.raised","state":null,"key":"session/"}`), "1", "2")
 	f.Fuzz(func(t *testing.T, data []byte, first, format string) {
-		msg := seed.Message()
+		msg := must(seed.Message())
 		msg.Data, msg.Header[headerFirst], msg.Header[headerFormat] = data, []string{first}, []string{format}
 		frame, err := ParseFrame(msg)
 		if _, damage := errors.AsType[*Damage](err); err != nil && !damage {
@@ -54,7 +61,7 @@ func FuzzParseFrame(f *testing.F) {
 		if err := state.Image().Write(&image); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := ReadImage(&image); err != nil || again.N != state.N || again.Weight() != state.Weight() {
+		if again, err := ReadImage(&image, nil); err != nil || again.N != state.N || again.Weight() != state.Weight() {
 			t.Fatalf("what was accepted did not survive a checkpoint: %v", err)
 		}
 	})
@@ -63,7 +70,7 @@ func FuzzParseFrame(f *testing.F) {
 func TestClaimThatWasStoredWithoutAnETagIsReadWithOne(t *testing.T) {
 	claim := &wire.Claim{Resource: "docs", Agent: "alice", At: epoch}
 	change := Change{Type: wire.FactClaimTaken, Key: "claim/docs", State: Of(claim)}
-	e, err := Decode(frameAfter(t, NewState("life"), epoch, change).Entries[0].Line)
+	e, err := Decode(must(frameAfter(t, NewState("life"), epoch, change).Entries[0].Line()))
 	if err != nil || As[wire.Claim](e).ETag != etag.Claim(claim) {
 		t.Fatalf("got %+v: %v", As[wire.Claim](e), err)
 	}
@@ -75,8 +82,9 @@ func TestAFactsPrivatePartIsStoredButNeverPublic(t *testing.T) {
 		Private: json.RawMessage(`"secret"`),
 	}
 	e := frameAfter(t, NewState("life"), epoch, change).Entries[0]
-	if !bytes.Contains(e.Line, []byte("secret")) || bytes.Contains(e.Public(), []byte("secret")) ||
-		!bytes.Contains(e.Public(), []byte(`{"to":"bob"}`)) {
-		t.Fatalf("stored %s, public %s", e.Line, e.Public())
+	stored, public := must(e.Line()), must(e.Public())
+	if !bytes.Contains(stored, []byte("secret")) || bytes.Contains(public, []byte("secret")) ||
+		!bytes.Contains(public, []byte(`{"to":"bob"}`)) {
+		t.Fatalf("stored %s, public %s", stored, public)
 	}
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -86,24 +87,28 @@ func (im *Image) Write(to io.Writer) error {
 		header.Live += s.Count(kind)
 	}
 	for _, e := range s.Summaries {
-		header.Summaries = append(header.Summaries, e.Line)
+		line, err := e.Line()
+		if err != nil {
+			return err
+		}
+		header.Summaries = append(header.Summaries, line)
 	}
 	compressed := s2.NewWriter(to, s2.WriterConcurrency(1))
 	out := bufio.NewWriter(compressed) // It keeps its first error for Flush.
 	var failed error
 	write := func(data []byte, err error) {
-		failed = errors.Join(failed, err)
+		failed = cmp.Or(failed, err)
 		_, _ = out.Write(data)
 		_ = out.WriteByte('\n')
 	}
 	write(wire.Marshal(header))
 	for _, kind := range s.Kinds() {
 		for e := range s.All(kind) {
-			write(e.Line, nil)
+			write(e.Line())
 		}
 	}
 	for _, e := range slices.Concat(s.Endings.order, s.Alarms) {
-		write(e.Line, nil)
+		write(e.Line())
 	}
 	for _, line := range receipts {
 		write(wire.Marshal(line))

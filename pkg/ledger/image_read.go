@@ -15,8 +15,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// ReadImage reads what [Image.Write] wrote, to its very end.
-func ReadImage(from io.Reader) (*State, error) {
+// ReadImage reads what [Image.Write] wrote, to its very end. Without a spill file, long lines stay in memory.
+func ReadImage(from io.Reader, spill *Spill) (*State, error) {
 	in := bufio.NewReaderSize(s2.NewReader(from), 1<<20)
 	var header imageHeader
 	if err := readLine(in, &header); err != nil {
@@ -26,7 +26,7 @@ func ReadImage(from io.Reader) (*State, error) {
 		return nil, err
 	}
 	s := NewState(header.Life)
-	s.Position = header.Position
+	s.Position, s.spill = header.Position, spill
 	maps.Copy(s.LastEnding, header.LastEnding)
 	maps.Copy(s.LastByRole, header.LastByRole)
 	if err := s.readSummaries(header); err != nil {
@@ -60,7 +60,7 @@ func (s *State) readSummaries(header imageHeader) error {
 
 func (s *State) readFacts(in *bufio.Reader, header imageHeader) error {
 	read := 0
-	for entries, err := range inParallel(lines(in, header.Live+header.Endings+header.Alarms, 256), decodeAll) {
+	for entries, err := range inParallel(lines(in, header.Live+header.Endings+header.Alarms, 256), s.decodeAll) {
 		if err != nil {
 			return err
 		}
@@ -81,12 +81,17 @@ func (s *State) readFacts(in *bufio.Reader, header imageHeader) error {
 	return nil
 }
 
-func decodeAll(facts [][]byte) (entries []*Entry, err error) {
-	entries = make([]*Entry, len(facts))
-	for i := 0; i < len(facts) && err == nil; i++ {
-		entries[i], err = Decode(facts[i])
+func (s *State) decodeAll(facts [][]byte) ([]*Entry, error) {
+	entries := make([]*Entry, len(facts))
+	for i, fact := range facts {
+		e, err := Decode(fact)
+		if err != nil {
+			return nil, err
+		}
+		e.putAway(s.spill)
+		entries[i] = e
 	}
-	return entries, err
+	return entries, nil
 }
 
 // read sizes its maps before it fills them, since growing them would cost more than all the rest.
@@ -124,14 +129,16 @@ func (g generation) load(line receiptLine) {
 	maps.Copy(g.byAgent, line.ByAgent)
 }
 
-// lines yields the next count lines, so many at a time.
+// lines yields the next count lines, so many at a time, or fewer if they are long.
 func lines(in *bufio.Reader, count, atOnce int) iter.Seq2[[][]byte, error] {
 	return func(yield func([][]byte, error) bool) {
-		for ; count > 0; count -= atOnce {
+		for count > 0 {
+			var some [][]byte
 			var err error
-			some := make([][]byte, min(count, atOnce))
-			for i := 0; i < len(some) && err == nil; i++ {
-				some[i], err = nextLine(in)
+			for bytes := 0; count > 0 && len(some) < atOnce && bytes < MaxFrameBytes && err == nil; count-- {
+				var line []byte
+				line, err = nextLine(in)
+				some, bytes = append(some, line), bytes+len(line)
 			}
 			if !yield(some, err) {
 				return

@@ -125,6 +125,7 @@ func (s Store) replayNewest(
 			info.State.FirstSeq)
 	}
 	state := NewState(life)
+	state.spill = s.Spill
 	return state, s.replay(ctx, state, info.State.LastSeq)
 }
 

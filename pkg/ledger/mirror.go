@@ -128,14 +128,17 @@ func (m *Mirror) apply(frame *Frame) error {
 	if frame.Seq <= m.state.Seq {
 		return nil
 	}
-	if err := m.state.Apply(frame); err != nil {
+	fed := *frame // The writer may still be reading its own.
+	fed.Before = make([]*Entry, len(frame.Entries))
+	if err := m.state.apply(frame, fed.Before); err != nil {
 		return err
 	}
 	if frame.Term == "" {
 		m.log.Warn("skipped a message that is not a frame; only leases may publish to the ledger", "seq", frame.Seq)
 	}
+	weight := backlogBytes(&fed)
 	for feed := range m.feeds {
-		feed.push(frame)
+		feed.push(&fed, weight)
 	}
 	if m.changed != nil {
 		close(m.changed)

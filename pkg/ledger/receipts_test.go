@@ -50,14 +50,14 @@ func TestOutageForgetsNoReceiptAndACheckpointNoAgentsCount(t *testing.T) {
 // storedAndReadBack applies a frame as a follower gets it, and passes one state in 25 through a checkpoint.
 func storedAndReadBack(t *testing.T, s *State, frame *Frame) *State {
 	t.Helper()
-	frame, err := ParseFrame(frame.Message())
+	frame, err := ParseFrame(must(frame.Message()))
 	if err == nil {
 		err = s.Apply(frame)
 	}
 	if err == nil && s.Seq%25 == 2 {
 		var image bytes.Buffer
 		if err = s.Image().Write(&image); err == nil {
-			s, err = ReadImage(&image)
+			s, err = ReadImage(&image, nil)
 		}
 	}
 	if err != nil {

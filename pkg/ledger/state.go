@@ -43,8 +43,13 @@ type State struct {
 	// LastByRole is the number of each role's last fact.
 	LastByRole map[wire.Service]wire.Fence
 
-	tables   map[wire.Kind]*table
-	receipts *receipts // Nil in a clone.
+	tables map[wire.Kind]*table
+	// bytes is the size of the live facts.
+	bytes int
+	// The rest are nil in a clone.
+	receipts *receipts
+	recent   *recent
+	spill    *Spill
 }
 
 // NewState returns the state of a life that has no frames yet.
@@ -55,11 +60,15 @@ func NewState(life wire.Life) *State {
 		LastByRole: map[wire.Service]wire.Fence{},
 		tables:     map[wire.Kind]*table{},
 		receipts:   newReceipts(),
+		recent:     &recent{},
 	}
 }
 
 // Apply replays the next frame. Its error is a [*Damage], and changes nothing.
-func (s *State) Apply(frame *Frame) error {
+func (s *State) Apply(frame *Frame) error { return s.apply(frame, nil) }
+
+// apply fills before, if there is one, as [Frame.Before].
+func (s *State) apply(frame *Frame, before []*Entry) error {
 	switch {
 	case frame.Seq != s.Seq+1:
 		return damaged("the ledger is missing frames: frame %d follows frame %d", frame.Seq, s.Seq)
@@ -76,15 +85,21 @@ func (s *State) Apply(frame *Frame) error {
 	}
 	s.Seq, s.At = frame.Seq, frame.At
 	s.Endings.forget(s.At)
-	for _, e := range frame.Entries {
+	for i, e := range frame.Entries {
 		s.N, s.FactSeq = e.N, frame.Seq
-		s.upsert(e)
+		old := s.upsert(e)
+		if before != nil {
+			before[i] = old
+		}
 		s.index(e)
+	}
+	if s.recent != nil {
+		s.recent.keep(frame, s)
 	}
 	return nil
 }
 
-func (s *State) upsert(e *Entry) {
+func (s *State) upsert(e *Entry) (old *Entry) {
 	kind := e.Key.Kind()
 	t := s.tables[kind]
 	if t == nil {
@@ -92,10 +107,15 @@ func (s *State) upsert(e *Entry) {
 		s.tables[kind] = t
 	}
 	if e.Removed {
-		t.Delete(e.Key)
+		old, _ = t.Delete(e.Key)
 	} else {
-		t.Set(e.Key, e)
+		old, _ = t.Set(e.Key, e)
+		s.bytes += e.Size()
 	}
+	if old != nil {
+		s.bytes -= old.Size()
+	}
+	return old
 }
 
 func (s *State) index(e *Entry) {
@@ -221,6 +241,7 @@ func (s *State) clone() *State {
 		Position: s.Position, Endings: s.Endings.clone(),
 		Alarms: slices.Clone(s.Alarms), Summaries: slices.Clone(s.Summaries),
 		LastEnding: maps.Clone(s.LastEnding), LastByRole: maps.Clone(s.LastByRole), tables: map[wire.Kind]*table{},
+		bytes: s.bytes,
 	}
 	for kind, t := range s.tables {
 		c.tables[kind] = t.Copy()
@@ -228,9 +249,12 @@ func (s *State) clone() *State {
 	return c
 }
 
-// Weight estimates what a checkpoint costs to read, in facts.
+// Weigh estimates what it costs to read or write so many facts or frames, of that size together.
+func Weigh(count, bytes int) int { return count + bytes>>10 }
+
+// Weight is [Weigh] for a checkpoint.
 func (s *State) Weight() int {
-	weight := len(s.Endings.order) + s.receipts.count()/16
+	weight := Weigh(len(s.Endings.order)+s.receipts.count()/16, s.bytes)
 	for _, t := range s.tables {
 		weight += t.Len()
 	}

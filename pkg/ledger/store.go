@@ -32,6 +32,8 @@ type Store struct {
 	Replicas int
 	// MaxBytes is the limit of a ledger that is created: negative for none, or 0 to go by the account's.
 	MaxBytes int64
+	// Spill takes the long lines of the states that are loaded. If it is nil, they stay in memory.
+	Spill *Spill
 	// unbound is set if the stream could not be given its life's subject.
 	unbound bool
 }
@@ -108,7 +110,10 @@ func (s Store) Put(ctx context.Context, frame *Frame, stuck func(error) error) e
 	if !s.unbound {
 		stream.Subject = s.lifeSubject(frame.Life)
 	}
-	err := stream.Append(ctx, frame.Message(), headerTerm, stuck)
+	msg, err := frame.Message()
+	if err == nil {
+		err = stream.Append(ctx, msg, headerTerm, stuck)
+	}
 	if errors.Is(err, chain.ErrMisplaced) {
 		return damaged("the ledger's store is damaged: %v", err)
 	}

@@ -36,8 +36,10 @@ type Env struct {
 	// Reachable reports whether Conn can be reached from Backstage, which a partition may
 	// part from it. While it cannot, the copy neither bids for a role nor renews one.
 	Reachable func() bool
-	Mirror    *ledger.Mirror
-	Log       *slog.Logger
+	// Local and Mirror are shared by the process's services.
+	Local  *Local
+	Mirror *ledger.Mirror
+	Log    *slog.Logger
 	// Now is the wall clock. Durations are never measured on it.
 	Now func() time.Time
 }

@@ -1,7 +1,6 @@
 package role
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -88,13 +87,6 @@ type Alarm struct {
 	Session wire.SessionID `json:"session,omitzero"`
 	About   wire.Key       `json:"about,omitzero"`
 	Detail  string         `json:"detail,omitzero"`
-}
-
-// Encoded is the content of a [CommitRequest] whose sender has had to encode its changes already, to know their size.
-type Encoded struct {
-	Live    []wire.SessionID  `json:"live"`
-	Changes []json.RawMessage `json:"changes"`
-	Alarms  []Alarm           `json:"alarms,omitempty"`
 }
 
 // StatusesRequest reports what beats said. Sessions that have ended are passed over.

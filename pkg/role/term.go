@@ -58,7 +58,7 @@ func (t *Term) Barrier(ctx context.Context) (Head, error) {
 }
 
 func (t *Term) passBarriers(ctx context.Context) {
-	for {
+	for failed := false; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -69,38 +69,55 @@ func (t *Term) passBarriers(ctx context.Context) {
 		t.next = nil
 		t.mu.Unlock()
 		wait, cancel := context.WithTimeout(ctx, patience)
-		r.head, r.err = Ask[Head](wait, t.Env, Barrier, struct{}{})
+		r.head, r.err = t.askBarrier(wait, !failed)
 		if r.err == nil {
 			r.err = t.Mirror.Reach(wait, r.head.Seq)
 		}
 		cancel()
-		if r.err == nil {
+		failed = r.err != nil
+		if !failed {
 			t.confirmed.Store(new(time.Now()))
 		}
 		close(r.done)
 	}
 }
 
-// Commit changes the role's own keys, provided that the given sessions are live.
-// When it returns nil or a refusal, the mirror shows the outcome.
-func (t *Term) Commit(ctx context.Context, live []wire.SessionID, changes []ledger.Change) error {
-	request := CommitRequest{Live: live, Changes: changes}
-	return commit(ctx, t, Commit, &request.Fenced, &request)
+// askBarrier takes the short cut only if told to. A leases in this process that has not answered may be deposed.
+func (t *Term) askBarrier(ctx context.Context, short bool) (Head, error) {
+	if short {
+		if head, taken, err := t.Local.ask(ctx, nil); taken {
+			return head, err
+		}
+	}
+	return Ask[Head](ctx, t.Env, Barrier, struct{}{})
 }
 
-// CommitEncoded is [Term.Commit], with alarms.
-func (t *Term) CommitEncoded(ctx context.Context, content Encoded) error {
-	request := struct {
-		Fenced
-		Encoded
-	}{Encoded: content}
-	return commit(ctx, t, Commit, &request.Fenced, &request)
+// Commit changes the role's own keys, provided that the given sessions are live.
+// When it returns nil or a refusal, the mirror shows the outcome. It keeps none of the states.
+func (t *Term) Commit(ctx context.Context, live []wire.SessionID, changes []ledger.Change) error {
+	request := &CommitRequest{Live: live, Changes: changes}
+	return t.commit(ctx, &request.Fenced, func() (Head, error) { return Ask[Head](ctx, t.Env, Commit, request) })
+}
+
+// CommitShared is [Term.Commit] for states that will never be changed, which a leases in this process
+// may therefore take as they are. It fills in the request's fence.
+func (t *Term) CommitShared(ctx context.Context, request *CommitRequest) error {
+	short := true
+	return t.commit(ctx, &request.Fenced, func() (Head, error) {
+		if short {
+			short = false
+			if head, taken, err := t.Local.ask(ctx, request); taken {
+				return head, err
+			}
+		}
+		return Ask[Head](ctx, t.Env, Commit, request)
+	})
 }
 
 // CommitStatuses is [Term.Commit] for what beats said.
 func (t *Term) CommitStatuses(ctx context.Context, statuses []Status) error {
-	request := StatusesRequest{Statuses: statuses}
-	return commit(ctx, t, Statuses, &request.Fenced, &request)
+	request := &StatusesRequest{Statuses: statuses}
+	return t.commit(ctx, &request.Fenced, func() (Head, error) { return Ask[Head](ctx, t.Env, Statuses, request) })
 }
 
 // applied reports whether the mirror shows a commit. While frames are slow, it does so before any reply is in time.
@@ -112,13 +129,13 @@ func (t *Term) applied(fenced *Fenced) (shown bool) {
 }
 
 // commit resends one request unchanged until its outcome is known.
-func commit[Request any](ctx context.Context, t *Term, endpoint wire.Endpoint, fenced *Fenced, request *Request) error {
+func (t *Term) commit(ctx context.Context, fenced *Fenced, send func() (Head, error)) error {
 	t.commits.Lock()
 	defer t.commits.Unlock()
 	*fenced = Fenced{Service: t.Service, Fence: t.Fence}
 	t.Mirror.Read(func(s *ledger.State) { fenced.After = s.LastByRole[t.Service] })
 	for delays := link.Backoff(renewEvery); ; {
-		head, err := Ask[Head](ctx, t.Env, endpoint, request)
+		head, err := send()
 		switch {
 		case err == nil:
 			return t.Mirror.Reach(ctx, head.Seq)

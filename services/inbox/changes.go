@@ -8,6 +8,8 @@ import (
 
 func messageKey(id wire.MessageID) wire.Key { return wire.KindMessage.Key(string(id)) }
 
+func textKey(id wire.MessageID) wire.Key { return wire.KindText.Key(string(id)) }
+
 func messageChange(fact wire.FactType, m *wire.Message) ledger.Change {
 	return ledger.Change{
 		Type: fact, Key: messageKey(m.ID), State: ledger.Of(m), Removed: fact == wire.FactMessageForgotten,
@@ -16,7 +18,7 @@ func messageChange(fact wire.FactType, m *wire.Message) ledger.Change {
 
 func textChange(fact wire.FactType, id wire.MessageID) ledger.Change {
 	return ledger.Change{
-		Type: fact, Key: wire.KindText.Key(string(id)), State: ledger.Of(&wire.MessageText{Message: id}),
+		Type: fact, Key: textKey(id), State: ledger.Of(&wire.MessageText{Message: id}),
 		Removed: fact == wire.FactMessageForgotten,
 	}
 }

@@ -36,25 +36,35 @@ func deliveredTo(e *entry, session *wire.Session) bool {
 func (b *mailboxes) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
 	e := b.head(tx.Actor.Agent)
 	if deliveredTo(e, tx.Actor) {
-		return wire.ReceiveReply{Message: new(e.letter())}, nil
+		return redeliver(tx, e)
 	}
 	if !free(e, tx.Now) || tx.Repeat {
 		tx.Park(r.Wait, inboxTopic(tx.Actor.Agent))
 		return wire.ReceiveReply{}, nil
+	}
+	letter, err := e.letter(tx)
+	if err != nil {
+		return wire.ReceiveReply{}, err
 	}
 	m := *e.message
 	m.State = wire.MessageDelivered
 	m.ToSession = tx.Actor.ID
 	m.Redelivery = !m.DeliveredAt.IsZero()
 	m.DeliveredAt = tx.Now
-	err := tx.Commit(messageChange(wire.FactMessageDelivered, &m))
-	return wire.ReceiveReply{Message: new(e.letter())}, err
+	letter.Message = m
+	return wire.ReceiveReply{Message: letter}, tx.Commit(messageChange(wire.FactMessageDelivered, &m))
+}
+
+// redeliver tells a session again of the delivery that it has.
+func redeliver(tx *txn.Tx, e *entry) (wire.ReceiveReply, error) {
+	letter, err := e.letter(tx)
+	return wire.ReceiveReply{Message: letter}, err
 }
 
 func (b *mailboxes) receiveAgain(tx *txn.Tx, _ *wire.ReceiveRequest, first *ledger.Entry) (wire.ReceiveReply, error) {
 	id := ledger.As[wire.Message](first).ID
 	if e := b.entries[id]; deliveredTo(e, tx.Actor) {
-		return wire.ReceiveReply{Message: new(e.letter())}, nil
+		return redeliver(tx, e)
 	}
 	return wire.ReceiveReply{}, wire.Errorf(wire.CodeStaleFence,
 		"this request was given message %s, and that delivery is over; ask with a new request_id", id.Short())

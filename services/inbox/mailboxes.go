@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -17,16 +18,27 @@ import (
 type entry struct {
 	// message is shared with replies, and never changed.
 	message *wire.Message
-	text    *string
+	// preview is the start of the text, and size is that of all of it. The rest is in the ledger.
+	preview string
 	size    int
+	hasText bool
 }
 
-func (e *entry) letter() wire.Letter {
-	letter := wire.Letter{Message: *e.message}
-	if e.text != nil {
-		letter.Text = *e.text
+func (e *entry) letter(tx *txn.Tx) (*wire.Letter, error) {
+	text, err := tx.Text(textKey(e.message.ID)).Read()
+	return &wire.Letter{Message: *e.message, Text: text}, err
+}
+
+func (e *entry) setText(c ledger.Change) {
+	e.preview, e.size, e.hasText = "", 0, !c.Removed
+	if c.Removed {
+		return
 	}
-	return letter
+	text := c.Text()
+	whole, _ := text.Read() // Whoever asks for all of it is told why that fails.
+	// Cutting roughly first spares measuring all of a long text.
+	e.preview = strings.Clone(wire.CutText(whole[:min(len(whole), 2*wire.PreviewBytes)], wire.PreviewBytes))
+	e.size = text.Size
 }
 
 // tally measures some messages.
@@ -83,12 +95,7 @@ func (b *mailboxes) Apply(c ledger.Change) {
 			}
 		})
 	case wire.KindText:
-		b.edit(ledger.Is[wire.MessageText](c.State).Message, func(e *entry) {
-			e.text, e.size = nil, 0
-			if !c.Removed && wire.Unmarshal(c.Private, &e.text) == nil {
-				e.size = len(c.Private) - len(`""`)
-			}
-		})
+		b.edit(ledger.Is[wire.MessageText](c.State).Message, func(e *entry) { e.setText(c) })
 	case wire.KindSession:
 		b.seen[c.Agent] = true
 		if c.Removed {
@@ -120,7 +127,7 @@ func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 	change(e)
 	if e.message != nil {
 		b.index(e, e.message)
-	} else if e.text == nil {
+	} else if !e.hasText {
 		delete(b.entries, id)
 	}
 	b.core.Touch(messageKey(id))

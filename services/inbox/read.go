@@ -38,11 +38,12 @@ func (b *mailboxes) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error
 	if e.message.State != wire.MessageClosed {
 		tx.Park(q.Wait, closingTopic(e.message.ID))
 	}
-	exchange := wire.Exchange{Message: e.letter()}
-	if reply := b.entries[e.message.Reply]; reply != nil && reply.message != nil {
-		exchange.Reply = new(reply.letter())
+	letter, err := e.letter(tx)
+	exchange := wire.Exchange{Message: *letter}
+	if reply := b.entries[e.message.Reply]; err == nil && reply != nil && reply.message != nil {
+		exchange.Reply, err = reply.letter(tx)
 	}
-	return exchange, nil
+	return exchange, err
 }
 
 func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (reply wire.Messages, err error) {
@@ -51,10 +52,7 @@ func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (reply wire.Messages
 		if !party(tx, e.message) || !matches(e.message, q) {
 			return nil
 		}
-		letter := e.letter()
-		// Cutting roughly first spares measuring all of a long text.
-		letter.Text = wire.CutText(letter.Text[:min(len(letter.Text), 2*wire.PreviewBytes)], wire.PreviewBytes)
-		return &letter
+		return &wire.Letter{Message: *e.message, Text: e.preview}
 	}
 	reply.Messages, reply.NextPage, err = index.Page(&b.byID, q.Page, limit, b.core.PageBytes(), preview)
 	return reply, err

@@ -28,7 +28,7 @@ func (b *mailboxes) Tend(tx *txn.Tx, key wire.Key) error {
 		return nil
 	case e.message == nil: // Only a repair leaves one part without the other.
 		return tx.Commit(textChange(wire.FactMessageForgotten, id))
-	case e.text == nil:
+	case !e.hasText:
 		return tx.Commit(messageChange(wire.FactMessageClosed, closedNow(tx, *e.message)))
 	default:
 		return b.tendOpen(tx, *e.message)

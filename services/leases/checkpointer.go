@@ -15,8 +15,8 @@ import (
 	"github.com/muster/muster/services/internal/rpc"
 )
 
-// A checkpoint is due once replaying what follows the last would cost half as much as
-// reading a new one, and more than any of these.
+// A checkpoint is due once more than any of these follows the last, and a start would
+// save half as much by it as it costs. What is still live saves nothing: it is read either way.
 const (
 	checkpointFacts  = 50_000
 	checkpointFrames = 50_000
@@ -27,8 +27,10 @@ const (
 type checkpointer struct {
 	*term
 	store ledger.Store
-	// writtenAt is what this term had written when it last took a checkpoint.
+	// writtenAt is what this term had written when it last took a checkpoint, and weightAt
+	// is the state's weight then, or when the term began.
 	writtenAt uint64
+	weightAt  int
 }
 
 // standing is what the keeper reads of the state.
@@ -44,6 +46,7 @@ type standing struct {
 
 func (t *term) keepLedger() {
 	k := &checkpointer{term: t, store: t.Mirror.Store}
+	k.weightAt = k.read().weight
 	for created, failures := false, 0; ; {
 		info, err := k.measure(t.ctx)
 		if err == nil && !created {
@@ -122,8 +125,7 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 	}
 	// Housekeeping alone is no reason for more of it, or an idle fleet would never rest.
 	inTheWay := keep > s.covered(2)+1 && (k.writer.lastWork.Load() > s.covered(2) || s.Seq-s.covered(2) > 1000)
-	if inTheWay || s.Seq-s.covered(1) > checkpointFrames || int(s.N-s.recorded) > max(checkpointFacts, s.weight/2) ||
-		k.writer.written.Load()-k.writtenAt > uint64(max(checkpointBytes, s.weight<<10)) {
+	if inTheWay || k.due(s) {
 		if err := k.checkpoint(ctx, s); err != nil {
 			return err
 		}
@@ -134,6 +136,12 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 		return nil
 	}
 	return k.trim(ctx, s, keep)
+}
+
+func (k *checkpointer) due(s standing) bool {
+	frames, facts, bytes := int(s.Seq-s.covered(1)), int(s.N-s.recorded), int(k.writer.written.Load()-k.writtenAt)
+	saving := ledger.Weigh(frames+facts, bytes) - (s.weight - k.weightAt)
+	return (frames > checkpointFrames || facts > checkpointFacts || bytes > checkpointBytes) && saving > s.weight/2
 }
 
 // firstToKeep returns where the ledger would start if checkpoints allowed. It
@@ -165,7 +173,7 @@ func (k *checkpointer) firstToKeep(ctx context.Context, s standing, stream jetst
 
 // checkpoint stores one, and keeps the one before it. The ledger is whole from both.
 func (k *checkpointer) checkpoint(ctx context.Context, s standing) error {
-	k.writtenAt = k.writer.written.Load()
+	k.writtenAt, k.weightAt = k.writer.written.Load(), s.weight
 	if err := k.discard(ctx, s.checkpoints); err != nil {
 		return err
 	}

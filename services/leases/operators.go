@@ -42,7 +42,7 @@ func recallSessions(facts []*ledger.Entry) wire.SessionsReply {
 	var ended rules.Ended
 	for _, e := range facts {
 		if session := ledger.As[wire.Session](e); session != nil && (e.Removed || e.Type == wire.FactSessionRetiring) {
-			ended.Add(session, len(e.Line))
+			ended.Add(session, e.Size())
 		}
 	}
 	return ended.SessionsReply

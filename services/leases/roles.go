@@ -92,6 +92,38 @@ func fenced[R any, P interface {
 	})
 }
 
+// serveLocally takes commits and barriers from the services in this process, until the term ends.
+// What it would have to refuse or wait to queue, it leaves to come by NATS.
+func (t *term) serveLocally() {
+	withdraw := t.Local.Offer(func(r *role.CommitRequest, done func(role.Head, error)) bool {
+		if t.ctx.Err() != nil || t.writer.blocked.Load() != nil || t.headroom.spent(r == nil) {
+			return false
+		}
+		select {
+		case t.urgent <- func() { t.commitLocal(r, done) }:
+			return true
+		default:
+			return false
+		}
+	})
+	defer withdraw()
+	<-t.ctx.Done()
+}
+
+func (t *term) commitLocal(r *role.CommitRequest, done func(role.Head, error)) {
+	if t.headroom.spent(r == nil) {
+		done(role.Head{}, errNoRoom)
+		return
+	}
+	d := t.decide(ledger.Receipt{})
+	var err error
+	if r != nil {
+		err = d.Commit(r)
+	}
+	head := t.head(d)
+	t.writer.after(rpc.Asker{}, func() { done(head, err) })
+}
+
 // head names the frame that the next answer will wait for.
 func (t *term) head(d *rules.Decision) role.Head {
 	return role.Head{Seq: t.writer.open(0).frame.Seq, At: d.Now}

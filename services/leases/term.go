@@ -76,6 +76,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 	t.writer.after(rpc.Asker{}, func() {
 		s.Log.Debug("took its role", "fence", t.fence)
 		won()
+		t.tasks.Go(t.serveLocally)
 		t.tasks.Go(t.keepLedger)
 	})
 	t.serveAgents(server)

@@ -218,7 +218,9 @@ func (w *writer) announce(b *batch) {
 		if kind := e.Key.Kind(); kind != ledger.KindCheckpoint && kind != ledger.KindTrim {
 			w.lastWork.Store(b.frame.Seq)
 		}
-		_ = w.env.Conn.Publish(w.env.Fleet().EventSubject(e.Agent, e.Type), e.Public())
+		if fact, err := e.Public(); err == nil {
+			_ = w.env.Conn.Publish(w.env.Fleet().EventSubject(e.Agent, e.Type), fact)
+		}
 		if e.Type == wire.FactSessionRetiring {
 			body, _ := wire.Marshal(ledger.As[wire.Session](e).Retiring) // It was encoded once already.
 			_ = w.env.Conn.Publish(w.env.Fleet().RetiringSubject(e.Agent, e.Session), body)

@@ -42,13 +42,13 @@ func Backup(ctx context.Context, config Config, file string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	saved, err := writeBackup(file, state)
+	saved, err := writeBackup(file, state, v.store.Spill)
 	saved.Confirmed = unconfirmed == nil || v.server != nil
 	return saved, err
 }
 
 // writeBackup reads the new file back before it replaces an older one.
-func writeBackup(file string, state *ledger.State) (Saved, error) {
+func writeBackup(file string, state *ledger.State, spill *ledger.Spill) (Saved, error) {
 	saved := Saved{File: file, Life: state.Life, Head: state.N, At: state.At, Counts: state.Counts()}
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return Saved{}, wire.Errorf(wire.CodeInvalid, "%s is not a regular file; name one to write the backup to", file)
@@ -62,7 +62,7 @@ func writeBackup(file string, state *ledger.State) (Saved, error) {
 			return err
 		}
 		saved.Bytes = info.Size()
-		_, err = readBackup(partial.Name())
+		_, err = readBackup(partial.Name(), spill)
 		return err
 	}); err != nil {
 		return Saved{}, fmt.Errorf("write %s: %w", file, err)
@@ -70,13 +70,13 @@ func writeBackup(file string, state *ledger.State) (Saved, error) {
 	return saved, nil
 }
 
-func readBackup(file string) (*ledger.State, error) {
+func readBackup(file string, spill *ledger.Spill) (*ledger.State, error) {
 	in, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close() //nolint:errcheck // It was only read.
-	state, err := ledger.ReadImage(in)
+	state, err := ledger.ReadImage(in, spill)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a whole backup that this muster can read: %w", file, err)
 	}

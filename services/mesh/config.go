@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/notify"
@@ -103,3 +104,6 @@ func (c Config) instance() string {
 	}
 	return fmt.Sprintf("%s/%d/%s", host, os.Getpid(), uuid.NewString()[:6])
 }
+
+// spill prefers the data directory, since that for temporary files is often in memory.
+func (c Config) spill() *ledger.Spill { return ledger.NewSpill(c.Data, c.Log) }

@@ -20,6 +20,7 @@ import (
 // load waits for NATS and for the fleet, which it creates if it hosts leases, and reads the ledger.
 func (m *Mesh) load(known ledger.Position) (*ledger.Mirror, error) {
 	store := ledger.NewStore(m.conn, m.config.Fleet, cmp.Or(m.config.Replicas, 1))
+	store.Spill = m.config.spill()
 	var said string
 	var warned bool
 	sound := time.Now() // When the ledger last did not look damaged.

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -23,6 +24,7 @@ type Mesh struct {
 	// An existing NATS may limit connections, so there they are one, and the services share a front.
 	conn, backstage *nats.Conn
 	front           *front // Nil on an embedded server.
+	local           role.Local
 	// fewSubscriptions is set if NATS would not let one connection have every service's endpoints.
 	fewSubscriptions atomic.Bool
 

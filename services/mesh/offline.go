@@ -69,6 +69,7 @@ func openOffline(config Config, to purpose) (*offlineStore, error) {
 		return nil, err
 	}
 	v.store = ledger.NewStore(conn, config.Fleet, cmp.Or(config.Replicas, 1))
+	v.store.Spill = config.spill()
 	return v, nil
 }
 

@@ -51,7 +51,7 @@ type Restored struct {
 // it. Nothing is removed until the backup has been read whole, and what is
 // replaced has been saved.
 func Restore(ctx context.Context, config Config, file string, options RestoreOptions) (Restored, error) {
-	backup, err := readBackup(file)
+	backup, err := readBackup(file, nil) // Every fact is about to be in a frame in memory.
 	if err != nil {
 		return Restored{}, err
 	}
@@ -148,7 +148,7 @@ func (v *offlineStore) replace(
 		if _, err := os.Lstat(path); err == nil {
 			return Restored{}, wire.Errorf(wire.CodeInvalid, "%s exists; give --save a new file", path)
 		}
-		saved, err := writeBackup(path, old.State)
+		saved, err := writeBackup(path, old.State, v.store.Spill)
 		if err != nil {
 			return Restored{}, fmt.Errorf(
 				"%w\nNothing was changed. Name another place for what is replaced with --save", err)

@@ -92,7 +92,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 	}
 	env := role.Env{
 		Service: service, Instance: m.instance, Conn: front.conn, Backstage: m.backstage, Reachable: front.reachable,
-		Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
+		Local: &m.local, Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
 	}
 	return map[wire.Service]interface{ Run(context.Context) error }{
 		wire.ServiceLeases:   leases.Service{Env: env, Initial: wire.DefaultSettings().With(m.config.Settings)},

@@ -15,14 +15,14 @@ func (s *snapshot) alarms(_ context.Context, q query, r *wire.AlarmsRequest) (wi
 	reply, limit := wire.Alarms{Stale: q.stale}, *cmp.Or(r.Limit, new(defaultLimit))
 	room := int(s.term.Conn.MaxPayload()) // A fact is longer than what the reply shows of it.
 	for _, e := range slices.Backward(s.state.Alarms[max(0, len(s.state.Alarms)-limit):]) {
-		room -= len(e.Line)
+		room -= e.Size()
 		if room < 0 {
 			break
 		}
 		reply.Alarms = append(reply.Alarms, *ledger.As[wire.Alarm](e))
 	}
 	for _, e := range slices.Backward(s.state.Summaries) {
-		room -= len(e.Line)
+		room -= e.Size()
 		if room < 0 || len(reply.HeldBack) == limit {
 			break
 		}

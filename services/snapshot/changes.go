@@ -45,16 +45,22 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 			"that cursor is past the end of the ledger; start again from a new snapshot")
 	}
 	reply, bytes := changes{Stale: q.stale}, 0
+	var unread error
 	take := func(frame *ledger.Frame) bool {
 		for _, e := range frame.Entries {
 			if e.N <= at.n {
 				continue
 			}
-			bytes += len(e.Line)
+			bytes += e.Size()
 			if e.N != at.n+1 || bytes > s.pageBytes() {
 				return false
 			}
-			reply.Facts, at.seq, at.n = append(reply.Facts, e.Public()), frame.Seq, e.N
+			var fact []byte
+			fact, unread = e.Public()
+			if unread != nil {
+				return false
+			}
+			reply.Facts, at.seq, at.n = append(reply.Facts, fact), frame.Seq, e.N
 		}
 		return true
 	}
@@ -63,6 +69,9 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 			!errors.Is(err, ledger.ErrTrimmed) {
 			return changes{}, err
 		}
+	}
+	if unread != nil {
+		return changes{}, unread
 	}
 	if at.n < head.N && len(reply.Facts) == 0 {
 		return changes{}, errTrimmed

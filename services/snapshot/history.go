@@ -31,7 +31,7 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 	var all []found
 	for _, e := range s.byAgent[r.Agent] {
 		if session := ledger.As[wire.Session](e); session.Serial < before {
-			all = append(all, found{Session: session, bytes: len(e.Line)})
+			all = append(all, found{Session: session, bytes: e.Size()})
 		}
 	}
 	s.follower.RUnlock()

@@ -21,7 +21,7 @@ func (s *snapshot) holder(_ context.Context, q query, r *wire.HolderRequest) (wi
 			continue
 		}
 		e := s.state.Get(key)
-		bytes += len(e.Line)
+		bytes += e.Size()
 		if bytes > s.pageBytes() {
 			reply.NextPage = mark.page()
 			break

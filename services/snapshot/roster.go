@@ -28,7 +28,7 @@ func (s *snapshot) roster(_ context.Context, q query, r *wire.SnapshotRequest) (
 			if !s.shows(e, r.Agent) {
 				continue
 			}
-			bytes += len(e.Line)
+			bytes += e.Size()
 			if bytes > s.pageBytes() {
 				reply.NextPage = mark.page()
 				return reply, nil

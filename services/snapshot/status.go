@@ -57,7 +57,7 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	bytes := 0
 	for _, name := range slices.Sorted(maps.Keys(s.frozen))[:min(len(s.frozen), maxNames)] {
 		status.Frozen = append(status.Frozen, name)
-		bytes += len(state.Get(wire.KindAgent.Key(string(name))).Line)
+		bytes += state.Get(wire.KindAgent.Key(string(name))).Size()
 		if bytes < s.pageBytes() {
 			status.Freezes = append(status.Freezes, *s.frozen[name])
 		}

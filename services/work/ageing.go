@@ -130,5 +130,5 @@ func (b *backlog) age(tx *txn.Tx) error {
 		b.unpin(id)
 		return nil
 	}
-	return forget(tx, e)
+	return forget(tx, id, e)
 }

@@ -13,7 +13,7 @@ import (
 
 func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) {
 	if e := b.running[tx.Actor.ID]; e != nil {
-		return b.assignment(tx, e), nil
+		return b.reassign(tx, e)
 	}
 	agent, queue := tx.Actor.Agent, cmp.Or(r.Queue, wire.DefaultQueue)
 	next, verdict := b.judge(agent, queue, tx.Now)
@@ -21,12 +21,21 @@ func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) 
 		tx.Park(r.Wait, queueTopic(queue, ""), queueTopic(queue, agent), txn.Topic(budgetKey(agent)))
 		return wire.TakeReply{Idle: &verdict, Budget: verdict.Budget}, nil
 	}
-	e, item := b.entries[next.ID], *next
-	items.Start(&item, tx.Actor, tx.Fence(), tx.Now)
-	if err := tx.Commit(e.becomes(&item)); err != nil {
+	return b.start(tx, b.entries[next.ID], tx.Commit)
+}
+
+// start begins the asker's attempt at a ready item.
+func (b *backlog) start(tx *txn.Tx, e *entry, commit func(...ledger.Change) error) (wire.TakeReply, error) {
+	body, err := e.body(tx)
+	if err != nil {
 		return wire.TakeReply{}, err
 	}
-	return b.assignment(tx, e), nil
+	item := *e.item
+	items.Start(&item, tx.Actor, tx.Fence(), tx.Now)
+	if err := commit(e.becomes(&item)); err != nil {
+		return wire.TakeReply{}, err
+	}
+	return b.assignment(tx, e, body), nil
 }
 
 func (b *backlog) retake(tx *txn.Tx, _ *wire.TakeRequest, first *ledger.Entry) (wire.TakeReply, error) {
@@ -35,14 +44,18 @@ func (b *backlog) retake(tx *txn.Tx, _ *wire.TakeRequest, first *ledger.Entry) (
 	if err != nil {
 		return wire.TakeReply{}, err
 	}
-	return b.assignment(tx, e), nil
+	return b.reassign(tx, e)
 }
 
-func (b *backlog) assignment(tx *txn.Tx, e *entry) wire.TakeReply {
+// reassign tells a session again of the attempt that it has.
+func (b *backlog) reassign(tx *txn.Tx, e *entry) (wire.TakeReply, error) {
+	body, err := e.body(tx)
+	return b.assignment(tx, e, body), err
+}
+
+func (b *backlog) assignment(tx *txn.Tx, e *entry, body string) wire.TakeReply {
 	item := *e.item
-	if e.body != nil {
-		item.Body = e.body.Body
-	}
+	item.Body = body
 	reply := wire.TakeReply{
 		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor,
 		Budget: b.budget(tx.Actor.Agent, tx.Now),

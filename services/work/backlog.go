@@ -15,13 +15,14 @@ import (
 
 // entry is an item and its parts. States are shared with replies, and never changed.
 type entry struct {
-	item    *wire.Item
-	body    *wire.ItemBody
-	handoff *wire.Handoff
-	monitor *wire.Monitor
-	effects effects.Set
-	spends  map[wire.Key]*wire.Spend
-	filed   filing
+	item *wire.Item
+	// bodySize is 0 if it has no body. The body itself is in the ledger.
+	bodySize int
+	handoff  *wire.Handoff
+	monitor  *wire.Monitor
+	effects  effects.Set
+	spends   map[wire.Key]*wire.Spend
+	filed    filing
 }
 
 // backlog indexes all work.
@@ -71,8 +72,12 @@ func (b *backlog) Apply(c ledger.Change) {
 		item := ledger.Is[wire.Item](c.State)
 		b.edit(item.ID, func(e *entry) { b.applyItem(e, present(c, item)) })
 	case wire.KindBody:
-		body := ledger.Is[wire.ItemBody](c.State)
-		b.edit(body.Item, func(e *entry) { e.body = present(c, body) })
+		b.edit(ledger.Is[wire.ItemBody](c.State).Item, func(e *entry) {
+			e.bodySize = c.Text().Size
+			if c.Removed {
+				e.bodySize = 0
+			}
+		})
 	case wire.KindHandoff:
 		handoff := ledger.Is[wire.Handoff](c.State)
 		b.edit(handoff.Item, func(e *entry) { e.handoff = present(c, handoff) })
@@ -151,7 +156,7 @@ func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
 	b.weigh(e, -1)
 	change(e)
 	b.weigh(e, +1)
-	if e.item == nil && e.body == nil && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
+	if e.item == nil && e.bodySize == 0 && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
 		delete(b.entries, id)
 	}
 	b.core.Touch(itemKey(id))

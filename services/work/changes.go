@@ -26,10 +26,18 @@ func (e *entry) becomes(item *wire.Item) ledger.Change {
 	return ledger.Change{Type: fact, Key: itemKey(item.ID), State: ledger.Of(item)}
 }
 
+func bodyKey(id wire.ItemID) wire.Key { return wire.KindBody.Key(string(id)) }
+
 func bodyChange(body *wire.ItemBody) ledger.Change {
-	return ledger.Change{
-		Type: wire.FactWorkDescribed, Key: wire.KindBody.Key(string(body.Item)), State: ledger.Of(body),
+	return ledger.Change{Type: wire.FactWorkDescribed, Key: bodyKey(body.Item), State: ledger.Of(body)}
+}
+
+// body reads that of the entry's item.
+func (e *entry) body(tx *txn.Tx) (string, error) {
+	if e.bodySize == 0 {
+		return "", nil
 	}
+	return tx.Text(bodyKey(e.item.ID)).Read()
 }
 
 func handoffChange(handoff *wire.Handoff) ledger.Change {

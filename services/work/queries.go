@@ -39,13 +39,11 @@ func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error)
 	detail := wire.ItemDetail{
 		Item: *b.view(e, c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
 	}
-	if e.body != nil {
-		detail.Item.Body = e.body.Body
-	}
+	detail.Item.Body, err = e.body(tx)
 	for i := range detail.Effects {
 		detail.Effects[i].ETag = etag.Effect(&detail.Effects[i])
 	}
-	return detail, nil
+	return detail, err
 }
 
 func page[Row any](b *backlog, start wire.Page, limit int, show func(*entry) *Row) ([]Row, wire.Page, error) {

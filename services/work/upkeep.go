@@ -23,7 +23,7 @@ const (
 func (b *backlog) Tend(tx *txn.Tx, key wire.Key) error {
 	switch kind := key.Kind(); {
 	case kind == wire.KindItem:
-		next, err := b.tendItem(tx, b.entries[wire.ItemID(strings.TrimPrefix(string(key), string(itemKey(""))))])
+		next, err := b.tendItem(tx, wire.ItemID(strings.TrimPrefix(string(key), string(itemKey("")))))
 		b.core.TendAt(key, next)
 		return err
 	case kind == wire.KindSpend:
@@ -55,12 +55,13 @@ func sooner(a, b time.Time) time.Time {
 }
 
 // tendItem returns when to look at it again, if it changed nothing.
-func (b *backlog) tendItem(tx *txn.Tx, e *entry) (next time.Time, err error) {
+func (b *backlog) tendItem(tx *txn.Tx, id wire.ItemID) (next time.Time, err error) {
+	e := b.entries[id]
 	switch {
 	case e == nil:
 		return next, nil
 	case e.item == nil: // Only a repair leaves parts without their item.
-		return next, forget(tx, e)
+		return next, forget(tx, id, e)
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
 		return next, b.holdRestored(tx, e)
 	case e.item.State == wire.ItemRunning:
@@ -135,7 +136,7 @@ func (b *backlog) tendIntake(tx *txn.Tx) error {
 	switch {
 	case b.intake.From != 0 && serial >= b.intake.From:
 		b.core.Touch(keyIntake)
-		return forget(tx, last)
+		return forget(tx, last.item.ID, last)
 	case b.intake.From != 0 || found && b.intake.Life != b.life:
 		return tx.CommitPart(b.markIntake(0)) // With no request in its batch, it cannot be undone out of order.
 	}
@@ -143,7 +144,7 @@ func (b *backlog) tendIntake(tx *txn.Tx) error {
 }
 
 // forget removes the item last, so that whatever a crash leaves is forgotten again.
-func forget(tx *txn.Tx, e *entry) error {
+func forget(tx *txn.Tx, id wire.ItemID, e *entry) error {
 	var parts []ledger.Change
 	for _, key := range slices.Sorted(maps.Keys(e.spends)) {
 		parts = append(parts, ledger.Change{Key: key, State: ledger.Of(e.spends[key])})
@@ -157,8 +158,12 @@ func forget(tx *txn.Tx, e *entry) error {
 	if e.handoff != nil {
 		parts = append(parts, handoffChange(e.handoff))
 	}
-	if e.body != nil {
-		parts = append(parts, bodyChange(e.body))
+	if e.bodySize > 0 {
+		body, err := tx.Text(bodyKey(id)).Read()
+		if err != nil {
+			return err
+		}
+		parts = append(parts, bodyChange(&wire.ItemBody{Item: id, Body: body}))
 	}
 	if e.item != nil {
 		parts = append(parts, e.becomes(e.item))

@@ -6,10 +6,7 @@ import "github.com/muster/muster/pkg/wire"
 const partBytes = 500
 
 func (e *entry) bytes() int {
-	bytes := len(e.item.Title) + len(e.item.Result) + len(e.spends)*(partBytes+wire.MaxKeyBytes)
-	if e.body != nil {
-		bytes += len(e.body.Body)
-	}
+	bytes := len(e.item.Title) + len(e.item.Result) + e.bodySize + len(e.spends)*(partBytes+wire.MaxKeyBytes)
 	if m := e.monitor; m != nil {
 		bytes += len(m.Target)
 		if m.Observation != nil {

@@ -121,7 +121,7 @@ func (c *Checker) Checkpoint(state *ledger.State) {
 	}
 	var differing []wire.Key
 	for key, e := range c.live {
-		if kept := state.Get(key); kept == nil || !bytes.Equal(kept.Line, e.Line) {
+		if kept := state.Get(key); kept == nil || !sameLine(kept, e) {
 			differing = append(differing, key)
 		}
 	}
@@ -137,4 +137,10 @@ func (c *Checker) Checkpoint(state *ledger.State) {
 		c.fail(Unbroken, "the checkpoint at frame %d differs from the replay in %d keys, such as %q", c.seq,
 			len(differing), slices.Min(differing))
 	}
+}
+
+func sameLine(a, b *ledger.Entry) bool {
+	first, unreadFirst := a.Line()
+	second, unreadSecond := b.Line()
+	return unreadFirst == nil && unreadSecond == nil && bytes.Equal(first, second)
 }

@@ -40,6 +40,7 @@ type Batch struct {
 	changes, bytes int
 	closed         bool
 	receipts       map[uint64]bool
+	texts          map[wire.Key]ledger.Text
 	// stored counts the units that are in the ledger, and sent those that are or are on their way.
 	stored, sent int
 
@@ -64,7 +65,7 @@ func (c *Core) Decide(now Time, next func() *Request) (*Batch, error) {
 	c.Read(func(state *ledger.State) { at = state.Position })
 	times := []time.Time{c.now.Wall, at.At, now.Wall.UTC().Truncate(time.Microsecond)}
 	c.now = Time{Wall: slices.MaxFunc(times, time.Time.Compare), Elapsed: now.Elapsed}
-	b := &Batch{core: c, after: at.N, receipts: map[uint64]bool{}}
+	b := &Batch{core: c, after: at.N, receipts: map[uint64]bool{}, texts: map[wire.Key]ledger.Text{}}
 	for {
 		if err := b.keepUp(); err != nil || b.full() {
 			return b, err
@@ -119,6 +120,9 @@ func (b *Batch) add(u unit) {
 		b.receipts[id] = true
 	}
 	for _, change := range u.changes {
+		if text := change.Text(); text.Size > 0 && !change.Removed {
+			b.texts[change.Key] = text
+		}
 		b.core.rules.Apply(change)
 	}
 }
@@ -153,6 +157,9 @@ func (b *Batch) try(tx *Tx, r *Request) (encode func() ([]byte, error), err erro
 	if b.receipts[r.receipt.ID] { // Another copy of it is in this batch.
 		return nil, errLater
 	}
+	if r.query && !r.confirmed { // It could not be answered yet, whatever was decided.
+		return nil, errLater
+	}
 	var earlier ledger.Answer
 	var repeated bool
 	b.core.Read(func(state *ledger.State) {
@@ -172,7 +179,8 @@ func (b *Batch) try(tx *Tx, r *Request) (encode func() ([]byte, error), err erro
 }
 
 // NextCommit returns the first changes that are not stored yet, if there are any.
-func (b *Batch) NextCommit() (commit role.Encoded, ok bool) {
+func (b *Batch) NextCommit() (commit *role.CommitRequest, ok bool) {
+	commit = &role.CommitRequest{}
 	bytes := 0
 	for b.sent = b.stored; b.sent < len(b.units); b.sent++ {
 		u := b.units[b.sent]
@@ -180,9 +188,9 @@ func (b *Batch) NextCommit() (commit role.Encoded, ok bool) {
 		if bytes > role.MaxCommitBytes {
 			break
 		}
-		commit.Live = append(commit.Live, u.Live...)
-		commit.Changes = append(commit.Changes, u.Changes...)
-		commit.Alarms = append(commit.Alarms, u.Alarms...)
+		commit.Live = append(commit.Live, u.live...)
+		commit.Changes = append(commit.Changes, u.changes...)
+		commit.Alarms = append(commit.Alarms, u.alarms...)
 	}
 	return commit, b.sent > b.stored
 }
@@ -211,10 +219,13 @@ func (b *Batch) Finish() []Recall {
 	b.undo(b.units[b.stored:])
 	var redo []*Request
 	for _, o := range b.outcomes {
-		if o.units <= b.stored {
-			o.send()
-		} else {
+		switch {
+		case o.units > b.stored:
 			redo = append(redo, o.request)
+		case o.refusal == nil && b.core.slow[o.request.Endpoint]:
+			b.core.Aside(o.request, o.send)
+		default:
+			o.send()
 		}
 	}
 	b.core.pending = slices.Concat(redo, b.deferred, b.core.pending)

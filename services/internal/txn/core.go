@@ -35,6 +35,8 @@ type Config struct {
 	PageBytes func() int
 	// NewID returns an id that sorts after the last.
 	NewID func() uuid.UUID
+	// Aside runs the answering of a request outside the loop, or else refuses it.
+	Aside func(r *Request, answer func())
 }
 
 // Time is a moment on both clocks.
@@ -53,6 +55,7 @@ type Core struct {
 
 	rules    Rules
 	handlers map[wire.Endpoint]handler
+	slow     map[wire.Endpoint]bool
 	now      Time
 	// pending is decided before anything that the driver has queued.
 	pending []*Request
@@ -68,7 +71,7 @@ type Core struct {
 func New(config Config, state *ledger.State, open Open) *Core {
 	c := &Core{
 		Config: config, Digests: map[wire.Endpoint]func(wire.Request) []byte{},
-		handlers: map[wire.Endpoint]handler{}, parking: newParking(),
+		handlers: map[wire.Endpoint]handler{}, slow: map[wire.Endpoint]bool{}, parking: newParking(),
 		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
 	}
 	c.rules = open(c, state)

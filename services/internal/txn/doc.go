@@ -8,9 +8,9 @@
 // answered. If leases refuses the commit because a session has ended, the rules are put back as the ledger
 // has them, and those requests are decided again.
 //
-// A request that changes nothing, such as a refusal or a query, is decided a second time after a commit
-// or a barrier, since the rules may lag or the role be lost. A wait that merely runs out is answered
-// without one, so idle workers append nothing.
+// A query is decided only after a commit or a barrier, since the rules may lag or the role be lost. Any other
+// request that changes nothing, such as one that is refused, is then decided a second time. A wait that
+// merely runs out is answered without one, so idle workers append nothing.
 //
 // Upkeep comes before every request: the rules tend each key that they have touched, and each whose time
 // has come. A new holder therefore finishes what the last one left before it answers anybody.

@@ -1,10 +1,11 @@
 package txn
 
 import (
+	"bytes"
 	"container/list"
 	"fmt"
 	"reflect"
-	"regexp"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -37,6 +38,8 @@ type Request struct {
 	receipt ledger.Receipt
 	session wire.SessionID
 	order   wire.Order
+	// query is set if it can neither commit nor wait.
+	query bool
 	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
 	confirmed bool
 	// first is the fact that it made, if it is a repeat and that has been read, and unread is why that could not be.
@@ -51,7 +54,7 @@ type Request struct {
 
 // NewRequest takes from an arrival whichever of the common parts it has. Any goroutine may call it.
 func (c *Core) NewRequest(arrival Arrival) *Request {
-	r := &Request{Arrival: arrival}
+	r := &Request{Arrival: arrival, query: strings.HasPrefix(string(arrival.Endpoint), "query.")}
 	if body, ok := r.Body.(interface{ Actor() wire.SessionID }); ok {
 		r.session = body.Actor()
 	}
@@ -66,14 +69,15 @@ func (c *Core) NewRequest(arrival Arrival) *Request {
 
 // waitField is no part of what a request asks, so a repeat may vary it.
 // It cannot match inside a string, whose quotes are escaped.
-var waitField = regexp.MustCompile(`,"wait_ms":\d+`)
+var waitField = []byte(`,"wait_ms":`)
 
 func (c *Core) digest(arrival Arrival) []byte {
 	if own := c.Digests[arrival.Endpoint]; own != nil {
 		return own(arrival.Body)
 	}
 	arguments, _ := wire.Marshal(arrival.Body) // It was decoded from JSON.
-	return waitField.ReplaceAll(arguments, nil)
+	before, after, _ := bytes.Cut(arguments, waitField)
+	return append(before, bytes.TrimLeft(after, "0123456789")...)
 }
 
 // handler decides a request, and returns what encodes its reply. First is the fact that it made, if it is a repeat.
@@ -96,10 +100,7 @@ func Handle[R, Reply any, P interface {
 	c *Core, endpoint wire.Endpoint,
 	decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error),
 ) {
-	if entry := endpoints.Served[R](c.Service, endpoint); entry.Reply != reflect.TypeFor[Reply]() {
-		panic(fmt.Sprintf("%s is answered with a %v, but the table of endpoints says %v",
-			endpoint, reflect.TypeFor[Reply](), entry.Reply))
-	}
+	mustServe[R, Reply](c, endpoint)
 	c.handlers[endpoint] = func(tx *Tx, body wire.Request, first *ledger.Entry) (_ func() ([]byte, error), err error) {
 		var reply Reply
 		if again != nil && first != nil && first.Type != ledger.FactRequestAnswered {
@@ -108,6 +109,13 @@ func Handle[R, Reply any, P interface {
 			reply, err = decide(tx, body.(P))
 		}
 		return func() ([]byte, error) { return wire.Marshal(reply) }, err
+	}
+}
+
+func mustServe[R, Reply any](c *Core, endpoint wire.Endpoint) {
+	if entry := endpoints.Served[R](c.Service, endpoint); entry.Reply != reflect.TypeFor[Reply]() {
+		panic(fmt.Sprintf("%s is answered with a %v, but the table of endpoints says %v",
+			endpoint, reflect.TypeFor[Reply](), entry.Reply))
 	}
 }
 

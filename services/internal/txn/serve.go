@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,6 +20,10 @@ const (
 	maxQueuedBytes = 64 << 20
 	// maxQueueTime is far less than a request id is remembered, so no late copy outlives its receipt.
 	maxQueueTime = 30 * time.Second
+	// maxAside bounds the slow answers that wait, each of which keeps a view of the rules from being
+	// freed, and maxReaders those that are being made.
+	maxAside   = 1024
+	maxReaders = 2
 	// keptFrames bounds the frames that are at hand for repeats.
 	keptFrames = 16
 )
@@ -34,6 +39,7 @@ type driver struct {
 	began time.Time
 	// urgent is the operators', and goes first.
 	urgent, normal *rpc.Queue[*Request]
+	aside          *rpc.Queue[func()]
 	// recalled has the facts of frames that repeats were lately answered from.
 	recalled map[uint64][]*ledger.Entry
 }
@@ -56,11 +62,19 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 		Term: term, feed: feed, began: time.Now(), recalled: map[uint64][]*ledger.Entry{},
 		urgent: rpc.NewQueue[*Request](maxQueued, maxQueuedBytes),
 		normal: rpc.NewQueue[*Request](maxQueued, maxQueuedBytes),
+		aside:  rpc.NewQueue[func()](maxAside, maxQueuedBytes),
 	}
 	d.core = New(Config{
 		Service: term.Service, Read: term.Mirror.Read, PageBytes: term.Mirror.Store.PageBytes,
-		NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) },
+		NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) }, Aside: d.setAside,
 	}, state, open)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for range maxReaders {
+		readers.Go(func() { d.answerAside(ctx) })
+	}
 	for endpoint := range d.core.handlers {
 		server.HandleChecked(endpoint, func(a rpc.Asker, body wire.Request) { d.enqueue(endpoint, a, body) })
 	}
@@ -94,6 +108,25 @@ func (d *driver) dequeue(queues ...*rpc.Queue[*Request]) *Request {
 		}
 	}
 	return nil
+}
+
+func (d *driver) setAside(r *Request, answer func()) {
+	if !d.aside.Push(r.Reply.(rpc.Asker), answer) {
+		r.Reply.Refuse(errShed)
+	}
+}
+
+func (d *driver) answerAside(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.aside.Ready():
+		}
+		if answer, ok := d.aside.Pop(); ok {
+			answer()
+		}
+	}
 }
 
 func (d *driver) loop(ctx context.Context) error {
@@ -135,7 +168,7 @@ func (d *driver) runOnce(ctx context.Context) error {
 		return err
 	}
 	for commit, ok := batch.NextCommit(); ok; commit, ok = batch.NextCommit() {
-		err := d.CommitEncoded(ctx, commit)
+		err := d.CommitShared(ctx, commit)
 		if errors.Is(err, wire.CodeNotLive) {
 			break // The mirror now shows whose session that was.
 		}

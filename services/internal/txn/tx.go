@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -39,8 +38,9 @@ type Tx struct {
 // unit is changes that must share a commit.
 type unit struct {
 	changes []ledger.Change
-	role.Encoded
-	bytes int
+	live    []wire.SessionID
+	alarms  []role.Alarm
+	bytes   int
 }
 
 // Fence returns a number for a grant that the next commit makes. It is above all
@@ -60,6 +60,20 @@ func (tx *Tx) Confirm() error {
 		return errLater
 	}
 	return nil
+}
+
+// Text returns the text that a key has, by this batch or else by the ledger. Rules keep only its size.
+func (tx *Tx) Text(key wire.Key) (text ledger.Text) {
+	if staged, ok := tx.batch.texts[key]; ok {
+		return staged
+	}
+	tx.batch.core.Read(func(state *ledger.State) {
+		if e := state.Get(key); e != nil {
+			gist := e.Gist()
+			text = gist.Text()
+		}
+	})
+	return text
 }
 
 // Raise adds an alarm to the next commit.
@@ -93,25 +107,23 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 	if tx.Repeat {
 		return wire.Errorf(wire.CodeStaleFence, "this request was applied before, and what it made has since ended")
 	}
-	u := unit{changes: changes}
-	u.Live, u.Changes, u.Alarms = live, make([]json.RawMessage, len(changes)), tx.alarms
+	u := unit{changes: changes, live: live, alarms: tx.alarms}
 	if tx.Actor != nil && !tx.committed {
-		u.Live = []wire.SessionID{tx.Actor.ID}
+		u.live = []wire.SessionID{tx.Actor.ID}
 	}
 	// Leases writes each alarm as a fact, perhaps with an identity, and with the names of those that it has held back.
-	u.bytes = 40 + 5500*len(u.Alarms)
+	u.bytes = 40 + 5500*len(u.alarms)
 	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
 	for i := range changes {
 		change := &changes[i]
 		if tx.Actor != nil && change.Agent == "" {
 			change.Agent, change.AgentID, change.Session = tx.Actor.Agent, tx.Actor.AgentID, tx.Actor.ID
 		}
-		var err error
-		u.Changes[i], err = wire.Marshal(change)
+		size, err := change.Encode()
 		if err != nil {
 			return wire.Errorf(wire.CodeInvalid, "%v", err)
 		}
-		u.bytes += len(u.Changes[i]) + 1
+		u.bytes += size + 1
 	}
 	if u.bytes > role.MaxCommitBytes {
 		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes,

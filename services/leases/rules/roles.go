@@ -79,8 +79,7 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 		if !mayCommit(r.Service, change) {
 			return wire.Errorf(wire.CodeInvalid, "key %q does not belong to role %q", change.Key, r.Service)
 		}
-		if change.Type == wire.FactSessionEnded || change.Type == wire.FactAgentForgotten ||
-			change.State == (ledger.Value{}) {
+		if change.Type == wire.FactSessionEnded || change.Type == wire.FactAgentForgotten || change.State.Missing() {
 			return wire.Errorf(wire.CodeInvalid, "a role's change needs a state, and a type of its own")
 		}
 		change.Role = r.Service

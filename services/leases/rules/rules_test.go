@@ -57,7 +57,11 @@ func (f *fleet) decide() *Decision {
 		frame := ledger.Frame{
 			Seq: f.replayed.Seq + 1, Life: "life", Term: "t", First: entries[0].N, At: f.rules.Now(), Entries: entries,
 		}
-		read, err := ledger.ParseFrame(frame.Message())
+		msg, err := frame.Message()
+		if err != nil {
+			f.t.Fatal(err)
+		}
+		read, err := ledger.ParseFrame(msg)
 		if err == nil {
 			err = f.replayed.Apply(read)
 		}

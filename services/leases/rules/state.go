@@ -166,10 +166,10 @@ func (s *State) applySession(e *ledger.Entry, state *wire.Session) {
 		s.used.sessions.Add(state.Agent, -1, -live.ownBytes)
 	}
 	if !e.Removed {
-		s.used.sessions.Add(state.Agent, 1, len(e.Line))
+		s.used.sessions.Add(state.Agent, 1, e.Size())
 	}
 	live.Session = state
-	live.bytes, live.ownBytes = live.bytes-live.ownBytes+len(e.Line), len(e.Line)
+	live.bytes, live.ownBytes = live.bytes-live.ownBytes+e.Size(), e.Size()
 	upsert(s.sessions, state.ID, live, e.Removed)
 	upsert(a.sessions, live, struct{}{}, e.Removed)
 	if state.Seat != "" {
@@ -191,7 +191,7 @@ func warnAt(s *wire.Session) int64 {
 func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
 	holder := s.sessions[state.Session]
 	if !e.Removed {
-		l := &lease{Lease: state, bytes: len(e.Line) + releaseGrowth}
+		l := &lease{Lease: state, bytes: e.Size() + releaseGrowth}
 		s.leases[l.Fence] = l
 		s.held.Add(l, l.Resources...)
 		s.used.leases.Add(l.Agent, len(l.Resources))

@@ -76,12 +76,10 @@ func (h *holder) proceed() {
 	commit, more := h.batch.NextCommit()
 	switch {
 	case more:
-		body, err := wire.Marshal(struct {
-			role.Fenced
-			role.Encoded
-		}{role.Fenced{Service: h.service, Fence: h.fence, After: h.mirror.LastByRole[h.service]}, commit})
+		commit.Fenced = role.Fenced{Service: h.service, Fence: h.fence, After: h.mirror.LastByRole[h.service]}
+		body, err := wire.Marshal(commit)
 		mustBeNil(err)
-		h.call = &call{from: h, body: body}
+		h.call = &call{from: h, body: body, local: commit}
 	case h.batch.NeedsBarrier() && h.world.bug != skippedBarriers:
 		h.call = &call{from: h}
 	default:

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -111,7 +112,8 @@ func (w *world) grant(service wire.Service) *holder {
 	h.learned = h.mirror.Seq
 	h.core = txn.New(txn.Config{
 		Service: service, NewID: w.newID, PageBytes: func() int { return 512 << 10 },
-		Read: func(look func(*ledger.State)) { look(h.mirror) },
+		Read:  func(look func(*ledger.State)) { look(h.mirror) },
+		Aside: func(_ *txn.Request, answer func()) { answer() },
 	}, h.mirror, opens[service])
 	w.holders[service] = h
 	return h
@@ -121,6 +123,8 @@ func (w *world) grant(service wire.Service) *holder {
 type call struct {
 	from *holder
 	body []byte
+	// local is the commit as a leases in the holder's own process would get it.
+	local *role.CommitRequest
 }
 
 // result is what leases answers, and the frame that settles it.
@@ -136,7 +140,12 @@ func (w *world) serve(c *call) result {
 			return nil
 		}
 		var request role.CommitRequest
-		mustBeNil(wire.ParseRequest(c.body, &request))
+		if w.head.Seq%2 == 0 {
+			request = *c.local
+			request.Changes = slices.Clone(request.Changes)
+		} else {
+			mustBeNil(wire.ParseRequest(c.body, &request))
+		}
 		if w.bug == unfencedCommits {
 			request.Fence, request.After = w.head.Role(request.Service).Fence, w.head.LastByRole[request.Service]
 		}

@@ -1,0 +1,54 @@
+package role
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// Local lets the services in one process reach a leases that is active in it, with no message to encode
+// or route. It is only a short cut: leases checks the same fences, and answers after the same frame.
+// Its zero value has no leases.
+type Local struct{ active atomic.Pointer[Committer] }
+
+// Committer queues a commit, or with nil a barrier, and never waits. It returns false if it has not, and
+// otherwise calls done at most once.
+type Committer func(request *CommitRequest, done func(Head, error)) bool
+
+// Offer sends commits to leases until withdraw is called.
+func (l *Local) Offer(leases Committer) (withdraw func()) {
+	l.active.Store(&leases)
+	return func() { l.active.CompareAndSwap(&leases, nil) }
+}
+
+// ask reports false if there is no leases here to take the request.
+func (l *Local) ask(ctx context.Context, request *CommitRequest) (head Head, taken bool, err error) {
+	leases := l.active.Load()
+	if leases == nil {
+		return head, false, nil
+	}
+	if request != nil { // Leases changes it, perhaps while it is being sent again.
+		own := *request
+		own.Changes = slices.Clone(own.Changes)
+		request = &own
+	}
+	type result struct {
+		head Head
+		err  error
+	}
+	done := make(chan result, 1)
+	if !(*leases)(request, func(head Head, err error) { done <- result{head, err} }) {
+		return head, false, nil
+	}
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	select {
+	case r := <-done:
+		return r.head, true, r.err
+	case <-timer.C:
+		return head, true, context.DeadlineExceeded
+	case <-ctx.Done():
+		return head, true, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,30 @@
+package txn
+
+import (
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// HandleSlow is [Handle] for a request that changes nothing, and whose answer may take a scan. Prepare is called
+// once the rules have all that was acknowledged before the request. What it returns runs outside
+// the loop, beside later decisions, so it must touch nothing that they change.
+func HandleSlow[R, Reply any, P interface {
+	*R
+	wire.Request
+}](c *Core, endpoint wire.Endpoint, prepare func(*Tx, P) (func() (Reply, error), error)) {
+	mustServe[R, Reply](c, endpoint)
+	c.slow[endpoint] = true
+	c.handlers[endpoint] = func(tx *Tx, body wire.Request, _ *ledger.Entry) (func() ([]byte, error), error) {
+		if err := tx.Confirm(); err != nil {
+			return nil, err
+		}
+		read, err := prepare(tx, body.(P))
+		return func() ([]byte, error) {
+			reply, err := read()
+			if err != nil {
+				return nil, err
+			}
+			return wire.Marshal(reply)
+		}, err
+	}
+}
