@@ -51,7 +51,7 @@ func Start(cmd Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{done: make(chan struct{}), family: family{root: self.PID, spared: snapshot().children(self.PID)}}
+	p := &Process{done: make(chan struct{}), family: family{root: self.PID, spared: ownChildren()}}
 	jobs := catchJobSignals() // First, or the guard would inherit the TTOU that an earlier command left ignored.
 	guard, socket, err := startHelper(guardName, cmd.Stdin, cmd.Stdout, cmd.Stderr)
 	if err != nil {

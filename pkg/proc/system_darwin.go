@@ -35,6 +35,8 @@ func snapshot() table {
 	return all
 }
 
+func ownChildren() table { return snapshot().children(os.Getpid()) }
+
 func lookup(pid int) (entry, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {

@@ -61,6 +61,16 @@ func snapshot() table {
 	return all
 }
 
+// ownChildren returns this process's children. Most callers have none, which the
+// kernel can tell without a look at every process on the machine.
+func ownChildren() table {
+	const justLook = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+	if errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), justLook, nil), unix.ECHILD) {
+		return nil
+	}
+	return snapshot().children(os.Getpid())
+}
+
 func lookup(pid int) (entry, error) {
 	// Not os.ReadFile, which makes three times the system calls, for every process on the machine.
 	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
