@@ -19,6 +19,8 @@ const (
 	maxAge = 90 * time.Second
 	// maxActions bounds those that are remembered, and those that wait.
 	maxActions = 1 << 14
+	// forgetEvery spares a burst of events a pass over all that are remembered for each.
+	forgetEvery = time.Second
 )
 
 // action is a prompt or a spawn.
@@ -48,6 +50,8 @@ type events struct {
 	seen    map[action]struct{}
 	actions chan action
 	changed chan struct{}
+	// forgot is when old actions were last dropped.
+	forgot time.Time
 }
 
 func (ev *events) run(ctx context.Context) {
@@ -110,8 +114,11 @@ func (ev *events) pass(d action, alike map[action]int) {
 	if d.from == "" || d.millis < ev.since.UnixMilli() || time.Since(d.at()).Abs() > maxAge {
 		return
 	}
-	maps.DeleteFunc(ev.seen, func(old action, _ struct{}) bool { return time.Since(old.at()) > maxAge })
-	maps.DeleteFunc(alike, func(old action, _ int) bool { return time.Since(old.at()) > maxAge })
+	if time.Since(ev.forgot) > forgetEvery {
+		ev.forgot = time.Now()
+		maps.DeleteFunc(ev.seen, func(old action, _ struct{}) bool { return time.Since(old.at()) > maxAge })
+		maps.DeleteFunc(alike, func(old action, _ int) bool { return time.Since(old.at()) > maxAge })
+	}
 	if len(ev.seen) >= maxActions || len(ev.actions) == cap(ev.actions) {
 		ev.log.Warn("too many prompts; some edges will be missing")
 		return
