@@ -246,3 +246,31 @@ func TestAParentThatWaitsToWidenItsOwnLeaseLetsNoChildPassTheLine(t *testing.T) 
 	other.release(lease).ok()
 	rig.SameJSON(t, "resources", first.ok().Lease.Resources, []wire.Resource{"m", "n"})
 }
+
+func TestAWaiterThatIsServedPassesTheLineWithItsOtherPlace(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	holder, alice := f.open("holder"), f.open("alice")
+	lease := holder.hold("x")
+	first := alice.queue("x")
+	f.open("bob").queue("x")
+	second := alice.queue("x", "y")
+
+	holder.release(lease).ok()
+	first.ok()
+	rig.SameJSON(t, "resources", second.ok().Lease.Resources, []wire.Resource{"x", "y"})
+}
+
+func TestAllWhoWaitedBehindOneThatLeavesAreServed(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.open("holder").hold("d/a")
+	writer := f.open("writer")
+	writer.queue("d")
+	b, c := f.open("b").queue("d/b"), f.open("c").queue("d/c")
+	f.open("next").queue("d")
+
+	writer.close().ok()
+	b.ok()
+	c.ok()
+}

@@ -4,6 +4,7 @@ package sdk
 
 import (
 	"errors"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -74,26 +75,64 @@ func TestAWaitTakesItsPlaceInLineWithItsFirstRequest(t *testing.T) {
 	}
 }
 
-// BenchmarkALongLineTimesOut is how long 3,000 waiters for one lease take to be
+// BenchmarkALongLineTimesOut is how long the waiters for one lease take to be
 // refused, including the 100 ms that each asks to wait.
 func BenchmarkALongLineTimesOut(b *testing.B) {
-	client := mustertest.Start(b).Client(b)
-	as := muster.SessionConfig{Agent: "waiter"}
-	rig.Must(rig.Open(b, client, as).Acquire(b.Context(), "deploy"))(b)
-	timeOutInLine(b, client, 3000, as, "deploy")
+	atTwoLengths(b, func(b *testing.B, client *muster.Client, count int) {
+		b.Helper()
+		as := muster.SessionConfig{Agent: "waiter"}
+		rig.Must(rig.Open(b, client, as).Acquire(b.Context(), "deploy"))(b)
+		timeOutInLine(b, client, count, as, "deploy")
+	})
 }
 
-// BenchmarkChildrenWaitForTheirParent is how long 500 children take to be refused a directory
+// BenchmarkChildrenWaitForTheirParent is how long children take to be refused a directory
 // of which their parent holds a part, including the 100 ms that each asks to wait.
 func BenchmarkChildrenWaitForTheirParent(b *testing.B) {
-	client := mustertest.Start(b).Client(b)
-	parent := rig.Open(b, client, muster.SessionConfig{Agent: "parent"})
-	rig.Must(parent.Acquire(b.Context(), "src/a"))(b)
-	timeOutInLine(b, client, 500, muster.SessionConfig{Agent: "child", Parent: parent.ID()}, "src")
+	atTwoLengths(b, func(b *testing.B, client *muster.Client, count int) {
+		b.Helper()
+		parent := rig.Open(b, client, muster.SessionConfig{Agent: "parent"})
+		rig.Must(parent.Acquire(b.Context(), "src/a"))(b)
+		timeOutInLine(b, client, count, muster.SessionConfig{Agent: "child", Parent: parent.ID()}, "src")
+	})
+}
+
+// BenchmarkALongLineIsServed is how long one lease takes to pass through the hands of all who wait for it.
+func BenchmarkALongLineIsServed(b *testing.B) {
+	atTwoLengths(b, func(b *testing.B, client *muster.Client, count int) {
+		b.Helper()
+		inLine(b, client, count, muster.SessionConfig{Agent: "waiter"}, func(session *muster.Session) {
+			lease, err := session.Await(b.Context(), "deploy")
+			if err == nil {
+				err = lease.Release(b.Context())
+			}
+			if err != nil {
+				b.Errorf("a waiter got %v", err)
+			}
+		})
+	})
+}
+
+func atTwoLengths(b *testing.B, measure func(b *testing.B, client *muster.Client, count int)) {
+	b.Helper()
+	for _, count := range []int{300, 3000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) { measure(b, mustertest.Start(b).Client(b), count) })
+	}
 }
 
 // timeOutInLine measures that many sessions asking at once for a resource that is held.
 func timeOutInLine(b *testing.B, client *muster.Client, count int, as muster.SessionConfig, held wire.Resource) {
+	b.Helper()
+	inLine(b, client, count, as, func(session *muster.Session) {
+		_, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, held)
+		if !errors.Is(err, muster.ErrHeld) {
+			b.Errorf("a waiter got %v", err)
+		}
+	})
+}
+
+// inLine measures that many sessions doing the same at once.
+func inLine(b *testing.B, client *muster.Client, count int, as muster.SessionConfig, ask func(*muster.Session)) {
 	b.Helper()
 	sessions := make([]*muster.Session, count)
 	for i := range sessions {
@@ -102,12 +141,7 @@ func timeOutInLine(b *testing.B, client *muster.Client, count int, as muster.Ses
 	for b.Loop() {
 		var waiters sync.WaitGroup
 		for _, session := range sessions {
-			waiters.Go(func() {
-				_, err := session.AcquireUnwatched(b.Context(), 100*time.Millisecond, held)
-				if !errors.Is(err, muster.ErrHeld) {
-					b.Errorf("a waiter got %v", err)
-				}
-			})
+			waiters.Go(func() { ask(session) })
 		}
 		waiters.Wait()
 	}

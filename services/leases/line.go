@@ -3,7 +3,6 @@ package leases
 import (
 	"cmp"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -31,8 +30,8 @@ type line struct {
 	used      quota.Load
 	wanted    overlap.Index[*waiter]
 	bySession map[wire.SessionID][]*waiter
-	// byTree has the waiters of each session and of its descendants.
-	byTree map[wire.SessionID]map[*waiter]struct{}
+	// queued has the waiters of each session and of its descendants, of those that no lease held up when last seen.
+	queued map[wire.SessionID]map[*waiter]struct{}
 }
 
 // waiter is one session's turn for one set of resources.
@@ -52,6 +51,8 @@ type waiter struct {
 	vacancies int
 	// patient is set once a request that asked to wait has been here.
 	patient bool
+	// queued is set while it is in the line's index of that name.
+	queued bool
 }
 
 type ask struct {
@@ -66,7 +67,7 @@ func newAsk(m *mutation[wire.LeaseReply], r *wire.AcquireRequest) *ask {
 }
 
 func newLine(t *term) *line {
-	return &line{t: t, bySession: map[wire.SessionID][]*waiter{}, byTree: map[wire.SessionID]map[*waiter]struct{}{}}
+	return &line{t: t, bySession: map[wire.SessionID][]*waiter{}, queued: map[wire.SessionID]map[*waiter]struct{}{}}
 }
 
 func (l *line) empty() bool { return l.count == 0 }
@@ -114,7 +115,9 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded,
 			"too many requests are waiting for leases; try again shortly")
 	}
+	r.Resources = p.request.Resources // The quota counts only one copy.
 	p.asks, p.refusal = append(p.asks, a), err
+	l.setQueued(p, !d.Taken(name, r))
 	p.patient = p.patient || a.request.Wait > 0
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Holder != nil {
 		l.waitsFor(p, refusal.Holder.Lease.Session)
@@ -133,8 +136,8 @@ func (l *line) waitsFor(p *waiter, holder wire.SessionID) {
 		return
 	}
 	p.holder = holder
-	if len(l.byTree[holder]) > 0 {
-		l.t.later(func() { l.serve(maps.Keys(l.byTree[holder])) })
+	if len(l.queued[holder]) > 0 {
+		l.t.later(func() { l.serve(maps.Keys(l.queued[holder])) })
 	}
 }
 
@@ -168,13 +171,18 @@ func (l *line) obstacle(
 
 // ahead returns an earlier place that wants any of the same resources, and one that is not vacant if it can.
 func (l *line) ahead(r *wire.ResourcesRequest, own *waiter) (ahead *waiter) {
-	for p := range l.wanted.Overlapping(r.Resources...) {
-		if p.request.Session == r.Session || own != nil && own.ticket <= p.ticket {
-			continue
-		}
-		ahead = p
-		if len(p.asks) > 0 {
-			break
+	for _, places := range l.wanted.Lists(r.Resources...) {
+		for _, p := range places {
+			if own != nil && own.ticket <= p.ticket {
+				break
+			}
+			if p.request.Session == r.Session {
+				continue
+			}
+			if len(p.asks) > 0 {
+				return p
+			}
+			ahead = p
 		}
 	}
 	return ahead
@@ -215,13 +223,27 @@ func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *waite
 	l.used.Add(name, 1, bytes)
 	l.wanted.Add(p, r.Resources...)
 	l.bySession[r.Session] = append(l.bySession[r.Session], p)
-	for _, up := range p.lineage {
-		if l.byTree[up] == nil {
-			l.byTree[up] = map[*waiter]struct{}{}
-		}
-		l.byTree[up][p] = struct{}{}
-	}
 	return p
+}
+
+func (l *line) setQueued(p *waiter, queued bool) {
+	if p.queued == queued {
+		return
+	}
+	p.queued = queued
+	for _, up := range p.lineage {
+		if !queued {
+			delete(l.queued[up], p)
+			if len(l.queued[up]) == 0 {
+				delete(l.queued, up)
+			}
+			continue
+		}
+		if l.queued[up] == nil {
+			l.queued[up] = map[*waiter]struct{}{}
+		}
+		l.queued[up][p] = struct{}{}
+	}
 }
 
 // leave takes a place out of the line, and returns its asks, which the caller must answer.
@@ -232,17 +254,12 @@ func (l *line) leave(p *waiter) []*ask {
 	}
 	l.count--
 	l.used.Add(p.agent, -1, -p.bytes)
-	l.wanted.Remove(p, p.request.Resources...)
+	l.wanted.RemoveOne(p, p.request.Resources...)
 	l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p })
 	if len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)
 	}
-	for _, up := range p.lineage {
-		delete(l.byTree[up], p)
-		if len(l.byTree[up]) == 0 {
-			delete(l.byTree, up)
-		}
-	}
+	l.setQueued(p, false)
 	asks := p.asks
 	p.asks = nil
 	for _, a := range asks {
@@ -315,69 +332,5 @@ func (l *line) withdraw(r *wire.ResourcesRequest) {
 			answer(l.t, a.mutation.asker, struct{}{}, p.refusal)
 		}
 		l.t.later(func() { l.offer(r.Resources) })
-	}
-}
-
-// react looks again at the waiters that these facts may concern.
-func (l *line) react(facts []*ledger.Entry) {
-	var touched []wire.Resource
-	for _, e := range facts {
-		switch e.Type {
-		case wire.FactSessionEnded:
-			for _, p := range slices.Clone(l.bySession[e.Session]) {
-				l.dismiss(p)
-			}
-		case wire.FactLeaseReleased:
-			touched = append(touched, ledger.As[wire.Lease](e).Resources...)
-		case wire.FactClaimTaken:
-			touched = append(touched, ledger.As[wire.Claim](e).Resource)
-		default:
-		}
-	}
-	l.retry(touched)
-}
-
-func (l *line) retryAll() {
-	var all []wire.Resource
-	for _, places := range l.bySession {
-		for _, p := range places {
-			all = append(all, p.request.Resources...)
-		}
-	}
-	l.retry(all)
-}
-
-// offer is retry for when the line has changed but the leases have not. It skips
-// what is leased, so that a long line's timeouts do not each cost a look at all of it.
-func (l *line) offer(resources []wire.Resource) {
-	l.retry(slices.DeleteFunc(slices.Clone(resources), l.t.state.Leased))
-}
-
-// retry serves the waiters for these resources. It drops repeats, each of which would find the whole line again.
-func (l *line) retry(resources []wire.Resource) {
-	l.serve(l.wanted.Overlapping(slices.Compact(slices.Sorted(slices.Values(resources)))...))
-}
-
-// serve decides, in order, those of these places that nothing holds up any more.
-func (l *line) serve(waiters iter.Seq[*waiter]) {
-	places := slices.SortedFunc(waiters, func(a, b *waiter) int { return cmp.Compare(a.ticket, b.ticket) })
-	d := l.t.decide(ledger.Receipt{}) // It only looks, so one serves for all.
-	for _, p := range slices.Compact(places) {
-		if len(p.asks) == 0 {
-			continue
-		}
-		if d.Taken(p.agent, p.request) {
-			continue
-		}
-		if err := l.refusal(d, p); passing(err) {
-			p.refusal = err
-			continue
-		}
-		// The place stays while its first ask is decided, or it would go to the back.
-		first := p.asks[0]
-		first.timer.Stop()
-		p.asks = p.asks[1:]
-		first.mutation.run(l.t)
-		l.dismiss(p)
 	}
 }

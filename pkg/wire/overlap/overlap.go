@@ -38,6 +38,22 @@ func (x *Index[V]) Remove(value V, resources ...wire.Resource) {
 	}
 }
 
+// RemoveOne undoes one Add. Unlike Remove it takes no longer in a long list, if the value is among the first.
+func (x *Index[V]) RemoveOne(value V, resources ...wire.Resource) {
+	for _, resource := range resources {
+		values := x.At(resource)
+		switch i := slices.Index(values, value); {
+		case i < 0:
+		case len(values) == 1:
+			x.paths.Delete(resource)
+		default:
+			copy(values[1:], values[:i])
+			clear(values[:1])
+			x.paths.Set(resource, values[1:])
+		}
+	}
+}
+
 // At returns the values filed under exactly that resource. Do not change the list.
 func (x *Index[V]) At(resource wire.Resource) []V {
 	values, _ := x.paths.Get(resource)
@@ -48,16 +64,25 @@ func (x *Index[V]) At(resource wire.Resource) []V {
 // a value once for each pair that overlaps. Do not change the index meanwhile.
 func (x *Index[V]) Overlapping(resources ...wire.Resource) iter.Seq[V] {
 	return func(yield func(V) bool) {
-		more := x.paths.Len() > 0
-		each := func(values []V) {
-			for i := 0; more && i < len(values); i++ {
-				more = yield(values[i])
+		for _, values := range x.Lists(resources...) {
+			for _, value := range values {
+				if !yield(value) {
+					return
+				}
 			}
 		}
+	}
+}
+
+// Lists is Overlapping, a path at a time. No list is empty, and each is in the order of Add.
+func (x *Index[V]) Lists(resources ...wire.Resource) iter.Seq2[wire.Resource, []V] {
+	return func(yield func(wire.Resource, []V) bool) {
+		more := x.paths.Len() > 0
 		for _, resource := range resources {
 			for end := 1; more && end <= len(resource); end++ {
 				if end == len(resource) || resource[end] == '/' {
-					each(x.At(resource[:end]))
+					values := x.At(resource[:end])
+					more = len(values) == 0 || yield(resource[:end], values)
 				}
 			}
 			if !more {
@@ -67,7 +92,7 @@ func (x *Index[V]) Overlapping(resources ...wire.Resource) iter.Seq[V] {
 				if !resource.Covers(path) {
 					return false
 				}
-				each(values)
+				more = yield(path, values)
 				return more
 			})
 		}

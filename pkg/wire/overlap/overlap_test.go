@@ -77,7 +77,11 @@ func agreesWithAList(t *rapid.T) {
 				t.Skip("nothing to remove")
 			}
 			i := rapid.IntRange(0, len(list)-1).Draw(t, "entry")
-			index.Remove(list[i].value, list[i].resources...)
+			remove := index.Remove
+			if rapid.Bool().Draw(t, "one") {
+				remove = index.RemoveOne
+			}
+			remove(list[i].value, list[i].resources...)
 			list = slices.Delete(list, i, i+1)
 		},
 		"": func(t *rapid.T) {

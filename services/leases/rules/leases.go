@@ -60,14 +60,12 @@ func (s *State) Taken(name wire.Agent, r *wire.ResourcesRequest) bool {
 	return false
 }
 
-// Leased reports whether a lease covers the resource, and so overlaps whatever overlaps it.
-func (s *State) Leased(resource wire.Resource) bool {
+// Lessee returns a session with a lease that overlaps the resource, if there is one. No other can have the resource.
+func (s *State) Lessee(resource wire.Resource) (wire.SessionID, bool) {
 	for l := range s.held.Overlapping(resource) {
-		if l.Covers(resource) {
-			return true
-		}
+		return l.Session, true
 	}
-	return false
+	return "", false
 }
 
 func held(l *lease, wanted []wire.Resource) error {
