@@ -2,23 +2,11 @@ package snapshot
 
 import (
 	"context"
-	"sync"
-	"time"
 
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/rpc"
-)
-
-const (
-	// maxOpen bounds the queries that are unanswered, most of them long polls,
-	// and maxWorking those whose replies are being built.
-	maxOpen      = 1 << 14
-	maxOpenBytes = 64 << 20
-	maxWorking   = 16
-	// staleWait is the longest that a long poll keeps quiet about being stale.
-	staleWait = time.Second
 )
 
 // Service is one copy of snapshot.
@@ -37,9 +25,6 @@ type snapshot struct {
 	warnings func(context.Context) []string
 	follower *silence.Follower
 	*view
-	open    *rpc.Share
-	working chan struct{}
-	queries sync.WaitGroup
 }
 
 // query is one request, after its barrier.
@@ -52,18 +37,16 @@ type query struct {
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
-	q := &snapshot{
-		term: term, warnings: s.Warnings, view: newView(state), open: rpc.NewShare(maxOpen, maxOpenBytes),
-		working: make(chan struct{}, maxWorking),
-	}
+	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state)}
 	q.follower = silence.NewFollower(term.Env, state, feed, q.apply)
-	defer q.queries.Wait()
+	d := newDispatch(q)
+	defer d.tasks.Wait()
 	ctx, server, err := rpc.Start(ctx, term.Env)
 	defer server.Close()
 	if err != nil {
 		return err
 	}
-	d := dispatch{ctx: ctx, server: server, snapshot: q}
+	d.start(ctx, server)
 	handle(d, wire.QuerySnapshot, q.roster, func(r *wire.SnapshotRequest) (wire.Cursor, wire.Millis) {
 		return r.Cursor, r.Wait
 	})
@@ -77,81 +60,6 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	handle(d, wire.QueryStatus, q.status, nil)
 	server.Listen()
 	return q.follower.Run(ctx, func() {})
-}
-
-type dispatch struct {
-	ctx    context.Context
-	server *rpc.Server
-	*snapshot
-}
-
-// handle serves one query. For a long poll, await says what to wait on and for how long.
-func handle[R, Reply any, P interface {
-	*R
-	wire.Request
-}](
-	d dispatch, endpoint wire.Endpoint, read func(context.Context, query, P) (Reply, error),
-	await func(P) (wire.Cursor, wire.Millis),
-) {
-	rpc.Handle(d.server, endpoint, func(a rpc.Asker, r P) {
-		if !a.Listening() {
-			return
-		}
-		if !d.open.Take(a) {
-			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many queries are waiting; try again shortly"))
-			return
-		}
-		d.queries.Go(func() {
-			defer d.open.Give(a)
-			arrived := time.Now()
-			q := d.confirm(d.ctx)
-			if await != nil {
-				cursor, wait := await(r)
-				q = d.await(d.ctx, q, cursor, arrived, wait.Duration())
-			}
-			d.working <- struct{}{}
-			defer func() { <-d.working }()
-			if d.ctx.Err() == nil {
-				ctx, cancel := context.WithTimeout(d.ctx, 10*time.Second)
-				defer cancel()
-				reply, err := read(ctx, q, r)
-				rpc.Answer(a, reply, err)
-			}
-		})
-	})
-}
-
-func (s *snapshot) confirm(ctx context.Context) query {
-	_, err := s.term.Barrier(ctx)
-	s.follower.Lock()
-	defer s.follower.Unlock()
-	confirmed := s.follower.CatchUp() == nil && err == nil
-	return query{confirmed: confirmed, stale: !confirmed || !s.follower.Listening()}
-}
-
-// await returns once the view has left cursor, the wait is over, or there is staleness to report.
-func (s *snapshot) await(
-	ctx context.Context, q query, cursor wire.Cursor, arrived time.Time, wait time.Duration,
-) query {
-	for {
-		s.follower.RLock()
-		moved, current := s.moved, s.cursor() == cursor
-		q.stale = q.stale || !s.follower.Listening() || !s.term.InTouch()
-		s.follower.RUnlock()
-		if q.stale {
-			wait = min(wait, staleWait)
-		}
-		left := wait - time.Since(arrived)
-		if !current || left <= 0 {
-			return q
-		}
-		select {
-		case <-ctx.Done():
-			return q
-		case <-moved:
-		case <-time.After(min(left, staleWait/2)):
-		}
-	}
 }
 
 // unconfirmed is the refusal for an answer that must not be stale.

@@ -48,6 +48,20 @@ func (q *Queue[T]) Push(a Asker, request T) bool {
 func (q *Queue[T]) Pop() (request T, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	return q.pop()
+}
+
+// PopAll takes every request, in turn.
+func (q *Queue[T]) PopAll() (requests []T) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for request, ok := q.pop(); ok; request, ok = q.pop() {
+		requests = append(requests, request)
+	}
+	return requests
+}
+
+func (q *Queue[T]) pop() (request T, ok bool) {
 	if len(q.turns) == 0 {
 		return request, false
 	}
@@ -67,7 +81,7 @@ func (q *Queue[T]) Pop() (request T, ok bool) {
 	return next.request, true
 }
 
-// Ready receives when there may be a request. Whoever receives from it must then call Pop.
+// Ready receives when there may be a request. Whoever receives from it must then call Pop or PopAll.
 func (q *Queue[T]) Ready() <-chan struct{} { return q.ready }
 
 func (q *Queue[T]) signal() {
