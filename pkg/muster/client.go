@@ -41,6 +41,7 @@ type Client struct {
 
 	denials *denials // Nil if the server lets anyone in.
 	mover   *link.Mover
+	polls   polls
 
 	mu          sync.Mutex
 	sessions    map[*Session]struct{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -41,12 +42,14 @@ func (c *Client) readView(ctx context.Context) (*View, error) {
 	}
 	for moved { // The facts since the first page make the pages agree.
 		changes, err := c.Changes(ctx, wire.ChangesRequest{Cursor: view.Cursor})
-		if err == nil {
-			err = view.apply(changes)
-		}
 		if err != nil {
 			return nil, err
 		}
+		next, err := readNews(changes)
+		if err != nil {
+			return nil, err
+		}
+		view.apply(next)
 		moved = changes.More
 	}
 	view.Reset = true
@@ -89,27 +92,37 @@ func (c *Client) advance(ctx context.Context, view *View) (*View, error) {
 		}
 		return view, err
 	}
-	to := route{endpoint: wire.QueryChanges, wait: pollWait}
+	key := pollKey{cursor: view.Cursor, wait: pollWait}
 	if view.Stale {
-		to.wait = 0 // Learn at once that the view is current again.
+		key.wait = 0 // Learn at once that the view is current again.
 		link.Sleep(ctx, stalePause)
 	}
-	body, err := encode(&wire.ChangesRequest{Cursor: view.Cursor, Wait: wire.ToMillis(to.wait)})
-	if err != nil {
-		return nil, err
-	}
-	changes, err := attempt[wire.Changes](ctx, c, to, body)
+	next, err := c.polls.share(ctx, key, func() (*news, error) { return c.poll(ctx, key) })
 	switch {
 	case errors.Is(err, ErrCursorExpired):
 		return c.advance(ctx, nil)
-	case link.Final(err):
-		return nil, err
 	case err != nil:
-		changes = wire.Changes{Cursor: view.Cursor, Stale: true}
-	}
-	if len(changes.Facts) == 0 && changes.Stale == view.Stale {
+		return nil, err
+	case len(next.Facts) == 0 && next.Stale == view.Stale:
 		return nil, nil //nolint:nilnil // No news.
 	}
-	view.Facts, view.Reset = changes.Facts, false
-	return view, view.apply(changes)
+	view.Facts, view.Reset = slices.Clone(next.Facts), false
+	view.apply(next)
+	return view, nil
+}
+
+// poll asks once for changes. If no answer comes, the news is that the view is stale.
+func (c *Client) poll(ctx context.Context, key pollKey) (*news, error) {
+	body, err := encode(&wire.ChangesRequest{Cursor: key.cursor, Wait: wire.ToMillis(key.wait)})
+	if err != nil {
+		return nil, err
+	}
+	changes, err := attempt[wire.Changes](ctx, c, route{endpoint: wire.QueryChanges, wait: key.wait}, body)
+	switch {
+	case err == nil:
+		return readNews(changes)
+	case link.Final(err), ctx.Err() != nil:
+		return nil, err
+	}
+	return &news{Changes: wire.Changes{Cursor: key.cursor, Stale: true}}, nil
 }
