@@ -26,7 +26,7 @@ func (d *Decision) Freeze(r *wire.FreezeRequest) (wire.SessionsReply, error) {
 	if err := d.commit(append(changes, ordered(r.Order, identityChange(wire.FactAgentFrozen, &next)))...); err != nil {
 		return wire.SessionsReply{}, err
 	}
-	victims := slices.Collect(maps.Keys(d.agents[r.Agent].sessions))
+	victims := slices.Collect(maps.Values(d.agents[r.Agent].sessions))
 	if r.Tree {
 		victims = append(victims, d.descendants(func(up wire.Ancestor) bool { return up.Agent == r.Agent })...)
 	}

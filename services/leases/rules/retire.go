@@ -31,7 +31,7 @@ func (d *Decision) Retire(r *wire.RetireRequest) (wire.SessionsReply, error) {
 	if err := d.commit(ordered(r.Order, identityChange(wire.FactAgentRetired, &next))); err != nil {
 		return wire.SessionsReply{}, err
 	}
-	return d.retire(slices.Collect(maps.Keys(a.sessions)), retirement)
+	return d.retire(slices.Collect(maps.Values(a.sessions)), retirement)
 }
 
 // retire marks each session, oldest first. One that is marked already is marked
@@ -84,17 +84,11 @@ func (s *State) mayFollow(identity *wire.Identity, serial wire.Fence) error {
 
 // withSerial returns an agent's live or recently ended session, or nil.
 func (s *State) withSerial(name wire.Agent, serial wire.Fence) *wire.Session {
-	if a := s.agents[name]; a != nil {
-		for live := range a.sessions {
-			if live.Serial == serial {
-				return live.Session
-			}
-		}
+	if a := s.agents[name]; a != nil && a.sessions[serial] != nil {
+		return a.sessions[serial].Session
 	}
-	for ended := range s.ended.Newest() {
-		if ended.Serial == serial && ended.Agent == name {
-			return ended
-		}
+	if ended := s.ended.WithSerial(serial); ended != nil && ended.Agent == name {
+		return ended
 	}
 	return nil
 }

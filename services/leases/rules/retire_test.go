@@ -41,3 +41,26 @@ func TestARetiredAgentBarsASuccessorOfASessionThatIsLongForgotten(t *testing.T) 
 		t.Fatalf("after it: %v", err)
 	}
 }
+
+func TestOnlyItsOwnAgentsRetiredSessionBarsASuccessor(t *testing.T) {
+	f := newFleet(t)
+	retired, _ := f.open("a", wire.OpenRequest{})
+	other, _ := f.open("a", wire.OpenRequest{})
+	_, _ = f.decide().Retire(&wire.RetireRequest{Session: retired.ID})
+	for _, stage := range []func(){
+		func() {},
+		func() { _, _ = f.decide().Kill(&wire.KillRequest{Session: retired.ID}) },
+		f.failOver,
+	} {
+		stage()
+		if _, err := f.open("a", wire.OpenRequest{Follows: retired.Serial}); !errors.Is(err, wire.CodeNotLive) {
+			t.Errorf("its successor: %v", err)
+		}
+		if _, err := f.open("a", wire.OpenRequest{Follows: other.Serial}); err != nil {
+			t.Errorf("another session's successor: %v", err)
+		}
+		if _, err := f.open("b", wire.OpenRequest{Follows: retired.Serial}); err != nil {
+			t.Errorf("another agent: %v", err)
+		}
+	}
+}

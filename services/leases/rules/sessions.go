@@ -34,7 +34,7 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 	}
 	interval := *cmp.Or(r.Interval, &d.settings.Interval)
 	s := &session{Session: &wire.Session{
-		ID: id, Agent: name, AgentID: identity.ID, Serial: d.n + 1 + wire.Fence(len(changes)),
+		ID: id, Agent: identity.Name, AgentID: identity.ID, Serial: d.n + 1 + wire.Fence(len(changes)),
 		Status:   wire.StatusStarting,
 		Interval: interval, Grace: interval * wire.Millis(d.settings.MissedBeats),
 		StartedAt: d.Now, ExpiresAt: d.Now.Add(cmp.Or(r.Lifetime, &d.settings.Lifetime).Duration()),

@@ -49,7 +49,7 @@ type usage struct {
 
 type agent struct {
 	*wire.Identity
-	sessions   map[*session]struct{}
+	sessions   map[wire.Fence]*session // By serial.
 	seats      map[wire.Seat]*session
 	alarms     map[wire.AlarmKind]*wire.Alarm
 	claims     int
@@ -149,7 +149,7 @@ func (s *State) applyAgent(e *ledger.Entry, identity *wire.Identity) {
 	a := s.agents[identity.Name]
 	if a == nil {
 		a = &agent{
-			sessions: map[*session]struct{}{}, seats: map[wire.Seat]*session{},
+			sessions: map[wire.Fence]*session{}, seats: map[wire.Seat]*session{},
 			alarms: map[wire.AlarmKind]*wire.Alarm{},
 		}
 	}
@@ -171,7 +171,7 @@ func (s *State) applySession(e *ledger.Entry, state *wire.Session) {
 	live.Session = state
 	live.bytes, live.ownBytes = live.bytes-live.ownBytes+e.Size(), e.Size()
 	upsert(s.sessions, state.ID, live, e.Removed)
-	upsert(a.sessions, live, struct{}{}, e.Removed)
+	upsert(a.sessions, state.Serial, live, e.Removed)
 	if state.Seat != "" {
 		upsert(a.seats, state.Seat, live, e.Removed)
 	}
