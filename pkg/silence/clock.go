@@ -3,13 +3,11 @@ package silence
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
-	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -23,24 +21,20 @@ type Clock struct {
 	tracks tracks
 	// covered is the last serial that a digest has covered. Silence has started for all up to it.
 	covered wire.Fence
-	lapsed  map[wire.Fence]*Track
-	// due has each track no later than its deadline. A beat does not move it.
-	due deadline.Queue[wire.Fence]
+	// lapsed counts the live sessions whose grace has run out.
+	lapsed int
 }
 
-// Track is one live session on the clock.
+// Track is one live session on the clock. A pointer to one is good only until the clock next changes.
 type Track struct {
 	Session  *wire.Session
+	grace    int64 // The session's, which a look at the deadline then need not touch.
 	heard    int64
-	due      int64
 	lastBeat int64
 	gaps     uint32 // The clock's count when it was last heard.
 	started  bool
 	lapsed   bool
 }
-
-// Lapsed reports whether its grace has run out. No later beat counts.
-func (t *Track) Lapsed() bool { return t.lapsed }
 
 // LastBeat returns when it last beat, on presence's wall clock, or zero.
 func (t *Track) LastBeat() time.Time {
@@ -58,7 +52,6 @@ func NewClock(sessions iter.Seq[*ledger.Entry]) *Clock {
 	}
 	slices.SortFunc(live, func(a, b *wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
 	c := &Clock{}
-	c.Forget()
 	for _, session := range live {
 		c.Set(session)
 	}
@@ -67,38 +60,64 @@ func NewClock(sessions iter.Seq[*ledger.Entry]) *Clock {
 
 // Forget drops all evidence, and keeps the sessions.
 func (c *Clock) Forget() {
-	c.covered, c.lapsed, c.due = 0, map[wire.Fence]*Track{}, deadline.New[wire.Fence]()
-	for _, t := range c.tracks.all() {
-		*t = Track{Session: t.Session}
+	c.covered, c.lapsed = 0, 0
+	for i, t := range c.tracks.slots {
+		c.tracks.slots[i] = Track{Session: t.Session, grace: t.grace}
 	}
+	clear(c.tracks.blocks)
 }
 
 // Set adds a live session, or updates it.
-func (c *Clock) Set(session *wire.Session) *Track {
-	t := c.tracks.get(session.Serial)
-	if t == nil {
-		t = &Track{}
-		c.tracks.add(session.Serial, t)
-		c.covered = min(c.covered, session.Serial-1)
+func (c *Clock) Set(session *wire.Session) {
+	if t := c.Track(session.Serial); t != nil {
+		t.Session = session
+		return
 	}
-	t.Session = session
-	return t
+	c.tracks.add(Track{Session: session, grace: int64(session.Grace)})
+	c.covered = min(c.covered, session.Serial-1)
 }
 
 // Remove drops a session that has ended.
 func (c *Clock) Remove(serial wire.Fence) {
-	if t := c.tracks.get(serial); t != nil {
-		c.due.Remove(t.due, serial)
-		c.tracks.remove(serial)
-		delete(c.lapsed, serial)
+	if at, live := c.tracks.find(serial); live {
+		c.setLapsed(&c.tracks.slots[at], false)
+		c.tracks.remove(at)
 	}
 }
 
 // Track returns a live session's track, or nil.
-func (c *Clock) Track(serial wire.Fence) *Track { return c.tracks.get(serial) }
+func (c *Clock) Track(serial wire.Fence) *Track {
+	if at, live := c.tracks.find(serial); live {
+		return &c.tracks.slots[at]
+	}
+	return nil
+}
 
-// Lapsed yields the live sessions whose grace has run out.
-func (c *Clock) Lapsed() iter.Seq[*Track] { return maps.Values(c.lapsed) }
+// HasLapsed reports whether a live session's grace has run out. No later beat counts.
+func (c *Clock) HasLapsed(serial wire.Fence) bool {
+	if c.lapsed == 0 {
+		return false
+	}
+	t := c.Track(serial)
+	return t != nil && t.lapsed
+}
+
+// Lapsed yields the live sessions whose grace has run out, oldest first.
+func (c *Clock) Lapsed() iter.Seq[*Track] {
+	return func(yield func(*Track) bool) {
+		for number, b := range c.tracks.blocks {
+			if b.noneLapsed {
+				continue
+			}
+			slots := c.tracks.inBlock(number)
+			for i := range slots {
+				if slots[i].lapsed && !yield(&slots[i]) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Apply counts a digest. Every session up to its Through must have been Set.
 func (c *Clock) Apply(d *Digest) {
@@ -109,69 +128,93 @@ func (c *Clock) Apply(d *Digest) {
 	}
 	stamp := c.now + int64(d.Stamp)
 	if d.Through > c.covered {
-		from, _ := c.tracks.seek(0, c.covered+1)
-		to, _ := c.tracks.seek(from, d.Through+1)
-		for _, t := range c.tracks.slots[from:to] {
-			if t != nil && !t.started {
-				t.started, t.heard, t.gaps = true, stamp, c.gaps
-				c.schedule(t)
-			}
-		}
-		c.covered = d.Through
+		c.start(d.Through, stamp)
 	}
-	at := d.At.UnixMilli()
-	for t := range c.tracks.each(d.Heard) {
+	wall := d.At.UnixMilli()
+	for at, t := range c.tracks.each(d.Heard) {
 		if t.started && !t.lapsed {
-			reprieved := t.gaps != c.gaps
-			t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, at
-			if reprieved && c.deadline(t) < t.due {
-				c.schedule(t)
-			}
+			t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, wall
+			c.schedule(at) // Its deadline comes sooner if this used up a reprieve.
 		}
 	}
 	c.now += int64(d.Listened)
 	if d.Gap {
 		c.gaps++
 	}
-	for _, serial := range c.due.Due(c.now, math.MaxInt) {
-		t := c.tracks.get(serial)
-		t.lapsed = c.deadline(t) <= c.now
-		c.schedule(t)
+	for number, b := range c.tracks.blocks {
+		if b.due <= c.now {
+			c.lapseDue(number)
+		}
 	}
 }
 
+// start begins the silence of the sessions that no digest had covered.
+func (c *Clock) start(through wire.Fence, stamp int64) {
+	from, _ := c.tracks.seek(0, c.covered+1)
+	to, _ := c.tracks.seek(from, through+1)
+	for at := from; at < to; at++ {
+		if t := &c.tracks.slots[at]; t.Session != nil && !t.started {
+			t.started, t.heard, t.gaps = true, stamp, c.gaps
+			c.schedule(at)
+		}
+	}
+	c.covered = through
+}
+
 func (c *Clock) deadline(t *Track) int64 {
-	deadline := t.heard + int64(t.Session.Grace)
+	deadline := t.heard + t.grace
 	if t.gaps != c.gaps {
 		deadline += Reprieve.Milliseconds()
 	}
 	return deadline
 }
 
-func (c *Clock) schedule(t *Track) {
-	serial := t.Session.Serial
-	c.due.Remove(t.due, serial)
-	if t.lapsed {
-		c.lapsed[serial] = t
-		return
+// schedule has a slot looked at no later than its deadline.
+func (c *Clock) schedule(at int) {
+	b := &c.tracks.blocks[at/blockSize]
+	b.due = min(b.due, c.deadline(&c.tracks.slots[at]))
+}
+
+// lapseDue lapses those of a block's tracks that are due, and sums it up afresh.
+func (c *Clock) lapseDue(number int) {
+	b := block{due: math.MaxInt64, noneLapsed: true}
+	slots := c.tracks.inBlock(number)
+	for i := range slots {
+		t := &slots[i]
+		switch {
+		case !t.started:
+		case t.lapsed || c.deadline(t) <= c.now:
+			c.setLapsed(t, true)
+			b.noneLapsed = false
+		default:
+			b.due = min(b.due, c.deadline(t))
+		}
 	}
-	t.due = c.deadline(t)
-	c.due.Add(t.due, serial)
+	c.tracks.blocks[number] = b
+}
+
+func (c *Clock) setLapsed(t *Track, lapsed bool) {
+	if t.lapsed {
+		c.lapsed--
+	}
+	t.lapsed = lapsed
+	if t.lapsed {
+		c.lapsed++
+	}
 }
 
 func (c *Clock) restore(row Row) {
-	serial := wire.Fence(row[0])
-	t := c.tracks.get(serial)
-	if t == nil {
+	at, live := c.tracks.find(wire.Fence(row[0]))
+	if !live {
 		return
 	}
-	delete(c.lapsed, serial)
-	t.started, t.heard, t.lastBeat = true, c.now-row[1], row[3]
-	t.gaps, t.lapsed = c.gaps, row[2]&flagLapsed != 0
+	t := &c.tracks.slots[at]
+	t.started, t.heard, t.gaps, t.lastBeat = true, c.now-row[1], c.gaps, row[3]
 	if row[2]&flagReprieved != 0 {
 		t.gaps--
 	}
-	c.schedule(t)
+	c.setLapsed(t, row[2]&flagLapsed != 0)
+	c.tracks.blocks[at/blockSize] = block{}
 }
 
 // Serials returns the sessions that a summary started now must cover.
@@ -180,11 +223,11 @@ func (c *Clock) Serials() []wire.Fence { return slices.Clone(c.tracks.serials) }
 // Rows returns the present silence of those sessions that are on the clock.
 func (c *Clock) Rows(serials []wire.Fence) []Row {
 	rows := make([]Row, 0, len(serials))
-	for t := range c.tracks.each(serials) {
+	for at, t := range c.tracks.each(serials) {
 		if !t.started {
 			continue
 		}
-		row := Row{int64(t.Session.Serial), c.now - t.heard, 0, t.lastBeat}
+		row := Row{int64(c.tracks.serials[at]), c.now - t.heard, 0, t.lastBeat}
 		if t.gaps != c.gaps {
 			row[2] |= flagReprieved
 		}

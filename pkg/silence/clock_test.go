@@ -24,14 +24,14 @@ func TestMain(m *testing.M) {
 // lapses, if gaps and beats come at the given listening times.
 func lapsesAfter(gaps, beats map[int64]bool) int64 {
 	clock := NewClock(none)
-	track := clock.Set(&wire.Session{Serial: 1, Grace: 1000})
+	clock.Set(&wire.Session{Serial: 1, Grace: 1000})
 	clock.Apply(&Digest{Through: 1})
 	for now := int64(0); ; now += 100 {
 		if beats[now] {
 			clock.Apply(&Digest{Through: 1, Heard: []wire.Fence{1}})
 		}
 		clock.Apply(&Digest{Through: 1, Gap: gaps[now]})
-		if track.Lapsed() {
+		if clock.HasLapsed(1) {
 			return now
 		}
 		clock.Apply(&Digest{Through: 1, Listened: 100, Stamp: 100})
@@ -97,7 +97,7 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 			d.Summary = &Summary{Rows: rows}
 			reader.Apply(&d)
 			for serial := opened; serial > 0 && len(unsummarised) == 0; serial-- {
-				if got, want := reader.Track(serial).Lapsed(), writer.Track(serial).Lapsed(); got != want {
+				if got, want := reader.HasLapsed(serial), writer.HasLapsed(serial); got != want {
 					t.Fatalf("at step %d, session %d has lapsed for the reader: %v, for the writer: %v", step,
 						serial, got, want)
 				}
@@ -109,15 +109,16 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 func TestTracksAgreeWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var held tracks
-		want := map[wire.Fence]*Track{}
+		want := map[wire.Fence]*wire.Session{}
 		serial := rapid.Map(rapid.Uint64Range(1, 40), func(n uint64) wire.Fence { return wire.Fence(n) })
 		for _, toggled := range rapid.SliceOfN(serial, 0, 200).Draw(t, "toggled") {
 			if want[toggled] == nil {
-				want[toggled] = &Track{}
-				held.add(toggled, want[toggled])
+				want[toggled] = &wire.Session{Serial: toggled}
+				held.add(Track{Session: want[toggled]})
 			} else {
 				delete(want, toggled)
-				held.remove(toggled)
+				at, _ := held.find(toggled)
+				held.remove(at)
 			}
 		}
 		var heard Serials
@@ -125,13 +126,20 @@ func TestTracksAgreeWithAMap(t *testing.T) {
 		if err := heard.UnmarshalText(text); err != nil {
 			t.Fatal(err)
 		}
-		var found []*Track
+		var found, got []*wire.Session
 		for _, serial := range heard {
 			if want[serial] != nil {
 				found = append(found, want[serial])
 			}
 		}
-		if !maps.Equal(maps.Collect(held.all()), want) || !slices.Equal(slices.Collect(held.each(heard)), found) {
+		for _, track := range held.each(heard) {
+			got = append(got, track.Session)
+		}
+		all := map[wire.Fence]*wire.Session{}
+		for at, track := range held.each(held.serials) {
+			all[held.serials[at]] = track.Session
+		}
+		if !maps.Equal(all, want) || !slices.Equal(got, found) {
 			t.Fatalf("it holds %v, want %v", held.serials, slices.Sorted(maps.Keys(want)))
 		}
 	})

@@ -7,13 +7,29 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+// blockSize is how many neighbouring tracks share a [block].
+const blockSize = 64
+
 // tracks holds the live sessions' tracks in the order of their serials. A digest
 // lists serials in that order too, so counting one walks memory instead of hopping through a map.
 type tracks struct {
 	serials []wire.Fence
-	// slots is nil where a session has ended, until half of them are.
-	slots []*Track
-	live  int
+	// slots has no session where one has ended, until half of them have.
+	slots  []Track
+	blocks []block
+	live   int
+}
+
+// block sums up some slots, so that most need no look. Its zero value is true of any.
+type block struct {
+	// due is no later than the deadline of any that has not lapsed.
+	due        int64
+	noneLapsed bool
+}
+
+// inBlock returns the slots that a block sums up.
+func (t *tracks) inBlock(number int) []Track {
+	return t.slots[number*blockSize : min((number+1)*blockSize, len(t.slots))]
 }
 
 // seek returns where serial is or would go. All before from must be lower.
@@ -26,50 +42,54 @@ func (t *tracks) seek(from int, serial wire.Fence) (int, bool) {
 	return from + at, found
 }
 
-func (t *tracks) get(serial wire.Fence) *Track {
-	if at, found := slices.BinarySearch(t.serials, serial); found {
-		return t.slots[at]
-	}
-	return nil
+// find returns the slot of a live session.
+func (t *tracks) find(serial wire.Fence) (int, bool) {
+	at, found := slices.BinarySearch(t.serials, serial)
+	return at, found && t.slots[at].Session != nil
 }
 
-// add is quick for the highest serial so far, which a new session's is.
-func (t *tracks) add(serial wire.Fence, track *Track) {
+// add needs a session that is not there. It is quick for the highest serial so far, which a new session's is.
+func (t *tracks) add(track Track) {
 	t.live++
-	if at, found := slices.BinarySearch(t.serials, serial); found {
+	at, found := slices.BinarySearch(t.serials, track.Session.Serial)
+	if found {
 		t.slots[at] = track
-	} else {
-		t.serials, t.slots = slices.Insert(t.serials, at, serial), slices.Insert(t.slots, at, track)
+		return
 	}
+	t.serials = slices.Insert(t.serials, at, track.Session.Serial)
+	t.slots = slices.Insert(t.slots, at, track)
+	if len(t.slots) > len(t.blocks)*blockSize {
+		t.blocks = append(t.blocks, block{})
+	}
+	clear(t.blocks[at/blockSize:])
 }
 
-// remove needs a serial that is there.
-func (t *tracks) remove(serial wire.Fence) {
-	at, _ := slices.BinarySearch(t.serials, serial)
-	t.slots[at], t.live = nil, t.live-1
+// remove empties a live session's slot, and may move all the others.
+func (t *tracks) remove(at int) {
+	t.slots[at] = Track{}
+	t.blocks[at/blockSize].due = 0
+	t.live--
 	if t.live >= len(t.slots)/2 {
 		return
 	}
-	kept := tracks{serials: make([]wire.Fence, 0, t.live), slots: make([]*Track, 0, t.live), live: t.live}
-	for serial, track := range t.all() {
-		kept.serials, kept.slots = append(kept.serials, serial), append(kept.slots, track)
+	kept := tracks{
+		serials: make([]wire.Fence, 0, t.live),
+		slots:   make([]Track, 0, t.live),
+		blocks:  make([]block, (t.live+blockSize-1)/blockSize),
+		live:    t.live,
+	}
+	for i, track := range t.slots {
+		if track.Session != nil {
+			kept.serials = append(kept.serials, t.serials[i])
+			kept.slots = append(kept.slots, track)
+		}
 	}
 	*t = kept
 }
 
-func (t *tracks) all() iter.Seq2[wire.Fence, *Track] {
-	return func(yield func(wire.Fence, *Track) bool) {
-		for i, track := range t.slots {
-			if track != nil && !yield(t.serials[i], track) {
-				return
-			}
-		}
-	}
-}
-
-// each yields the tracks of those serials that are live. It is quickest if they rise.
-func (t *tracks) each(serials []wire.Fence) iter.Seq[*Track] {
-	return func(yield func(*Track) bool) {
+// each yields the slots and tracks of those serials that are live. It is quickest if they rise.
+func (t *tracks) each(serials []wire.Fence) iter.Seq2[int, *Track] {
+	return func(yield func(int, *Track) bool) {
 		at, last := 0, wire.Fence(0)
 		for _, serial := range serials {
 			if serial < last {
@@ -77,7 +97,7 @@ func (t *tracks) each(serials []wire.Fence) iter.Seq[*Track] {
 			}
 			var found bool
 			at, found = t.seek(at, serial)
-			if found && t.slots[at] != nil && !yield(t.slots[at]) {
+			if found && t.slots[at].Session != nil && !yield(at, &t.slots[at]) {
 				return
 			}
 			last = serial

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/rpc"
@@ -123,10 +124,15 @@ func (p *presence) hear(b beat) error {
 	if !known() {
 		_ = p.catchUp()
 	}
-	if ended := p.ended.Get(d.Session); ended != nil && ended.Agent == b.asker.Agent {
-		return wire.NotLive(d.Session, ended.Reason)
+	ok := known()
+	if b.member == nil {
+		var ended *wire.Session
+		p.term.Mirror.Read(func(state *ledger.State) { ended = state.Endings.Get(d.Session) })
+		if ended != nil && ended.Agent == b.asker.Agent {
+			return wire.NotLive(d.Session, ended.Reason)
+		}
 	}
-	if ok := known(); !ok && !d.confirmed {
+	if !ok && !d.confirmed {
 		if b.member != nil && b.member.Session.Agent == b.asker.Agent {
 			p.tally(b.member) // Only the answer waits: our own lag must not count as its silence.
 		}
@@ -134,7 +140,7 @@ func (p *presence) hear(b beat) error {
 	} else if !ok || b.member.Session.Agent != b.asker.Agent {
 		return wire.NotLive(d.Session, "")
 	}
-	if !b.member.Lapsed() {
+	if !p.lapsed(b.member) {
 		d.committed = p.report(b.member, role.Status{Session: d.Session, Status: d.Status, Note: d.Note})
 	}
 	return p.count(b)
@@ -184,11 +190,12 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 		if m.agent.waiting == 0 {
 			p.askers--
 		}
-		refusal, unsettled := m.standing(stored), m.Lapsed() || wall >= m.expires
+		refusal, lapsed := m.standing(stored), p.lapsed(m)
+		unsettled := lapsed || wall >= m.expires
 		if b.detail == nil && (refusal != nil || unsettled || m.retiring) {
 			b.detail = &detail{BeatRequest: wire.BeatRequest{Session: m.Session.ID}}
 		}
-		if refusal == nil && unsettled && (m.Lapsed() || !b.detail.confirmed) {
+		if refusal == nil && unsettled && (lapsed || !b.detail.confirmed) {
 			refusal = p.postpone(b)
 			if refusal == nil {
 				continue

@@ -191,7 +191,7 @@ func (b *bucket) stage(writes []write, m *member) []write {
 	if !m.inBucket {
 		m.inBucket, b.keys = true, b.keys+1
 	}
-	session.Ancestors, session.LastBeatAt = nil, m.LastBeat()
+	session.Ancestors, session.LastBeatAt = nil, b.clock.Track(m.serial).LastBeat()
 	if b.members[session.Parent] == nil {
 		session.Parent = ""
 	}

@@ -51,7 +51,7 @@ func (p *presence) settlePostponed(ctx context.Context) error {
 		p.postponed = nil
 		// A beat that nobody waits on is not worth a frame, and no barrier ends a lapsed session.
 		confirm := slices.ContainsFunc(postponed, func(b beat) bool {
-			return b.asker.Listening() && (b.member == nil || !b.member.Lapsed())
+			return b.asker.Listening() && (b.member == nil || !b.member.ended && !p.lapsed(b.member))
 		})
 		p.mu.Unlock()
 		if confirm {

@@ -20,7 +20,6 @@ type roster struct {
 	agents   map[wire.Agent]*agent
 	children map[wire.SessionID]map[*member]struct{}
 	holders  map[wire.Fence]wire.SessionID
-	ended    ledger.Endings
 
 	// changed and beaten are the members whose keys in the bucket are out of date,
 	// by a fact and by a beat.
@@ -30,8 +29,8 @@ type roster struct {
 
 // member is a session that is, or just was, on the roster.
 type member struct {
-	*silence.Track
-	agent *agent
+	Session *wire.Session
+	agent   *agent
 	// serial, expires (in Unix microseconds), ended and retiring repeat the session, which a beat then need not touch.
 	serial          wire.Fence
 	expires         int64
@@ -39,7 +38,7 @@ type member struct {
 	// period is the last one in which it was heard.
 	period uint64
 	// reports counts its statuses that are not yet committed.
-	reports                   int32
+	reports                   int16
 	changed, beaten, inBucket bool
 }
 
@@ -52,7 +51,6 @@ type agent struct {
 func newRoster(state *ledger.State, feed *ledger.Feed) roster {
 	r := roster{
 		feed: feed, seq: state.Seq, n: state.N, at: state.At, clock: silence.NewClock(state.All(wire.KindSession)),
-		ended:   state.Endings,
 		members: make(map[wire.SessionID]*member, state.Count(wire.KindSession)),
 		agents:  map[wire.Agent]*agent{}, holders: map[wire.Fence]wire.SessionID{}, outdated: make(signal, 1),
 		children: map[wire.SessionID]map[*member]struct{}{},
@@ -83,15 +81,12 @@ func (r *roster) apply(e *ledger.Entry) {
 }
 
 func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
-	m, track := r.members[session.ID], r.clock.Set(session)
+	m := r.members[session.ID]
 	if m == nil {
-		m = &member{
-			Track: track, agent: r.agents[session.Agent], serial: session.Serial,
-			expires: session.ExpiresAt.UnixMicro(),
-		}
+		m = &member{agent: r.agents[session.Agent], serial: session.Serial, expires: session.ExpiresAt.UnixMicro()}
 		r.members[session.ID] = m
 	}
-	m.retiring = session.Retiring != nil
+	m.Session, m.retiring = session, session.Retiring != nil
 	r.outdate(m)
 	if session.Parent != "" && !e.Removed && r.members[session.Parent] != nil {
 		if r.children[session.Parent] == nil {
@@ -108,9 +103,13 @@ func (r *roster) applySession(e *ledger.Entry, session *wire.Session) {
 		delete(r.children[session.Parent], m)
 		r.clock.Remove(session.Serial)
 		delete(r.members, session.ID)
-		r.ended.Add(e)
+	} else {
+		r.clock.Set(session)
 	}
 }
+
+// lapsed reports whether a member's grace has run out, while the ledger has yet to end it.
+func (r *roster) lapsed(m *member) bool { return r.clock.HasLapsed(m.serial) }
 
 func (r *roster) outdate(m *member) {
 	if !m.changed {
