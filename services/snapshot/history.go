@@ -29,10 +29,8 @@ func (s *snapshot) history(ctx context.Context, q query, r *wire.HistoryRequest)
 	mark, err := parsePage(r.Page, s.state.Life)
 	head, start, before := s.state.LastEnding[r.Agent].Seq, s.state.Start(), cmp.Or(mark.Before, wire.MaxFence)
 	var all []found
-	for _, e := range s.byAgent[r.Agent] {
-		if session := ledger.As[wire.Session](e); session.Serial < before {
-			all = append(all, found{Session: session, bytes: e.Size()})
-		}
+	for _, e := range s.agents.openedBefore(r.Agent, before, limit+1) {
+		all = append(all, found{Session: ledger.As[wire.Session](e), bytes: e.Size()})
 	}
 	s.follower.RUnlock()
 	if err != nil {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -24,8 +25,8 @@ func (s *snapshot) roster(_ context.Context, q query, r *wire.SnapshotRequest) (
 	}
 	bytes, after := 0, mark.After
 	for _, kind := range pageOrder[max(0, slices.Index(pageOrder, after.Kind())):] {
-		for e := range s.state.After(kind, after) {
-			if !s.shows(e, r.Agent) {
+		for e := range s.entriesAfter(r.Agent, kind, after) {
+			if s.dangles(e) {
 				continue
 			}
 			bytes += e.Size()
@@ -55,14 +56,18 @@ func appendHolding(leases []wire.Lease, claims []wire.Claim, e *ledger.Entry) ([
 	return leases, append(claims, *ledger.As[wire.Claim](e))
 }
 
-// shows reports whether an entry belongs in the roster of one agent, or of all if that is empty.
-func (s *snapshot) shows(e *ledger.Entry, agent wire.Agent) bool {
-	edge := ledger.As[wire.Edge](e)
-	if edge == nil {
-		return agent == "" || e.Agent == agent
+// entriesAfter yields the entries of a kind that sort after key: one agent's, or everyone's if that is empty.
+func (v *view) entriesAfter(agent wire.Agent, kind wire.Kind, key wire.Key) iter.Seq[*ledger.Entry] {
+	if agent == "" {
+		return v.state.After(kind, key)
 	}
-	from, to := s.state.Session(edge.From), s.state.Session(edge.To)
-	return from != nil && to != nil && (agent == "" || from.Agent == agent || to.Agent == agent)
+	return v.agents.after(agent, kind, key)
+}
+
+// dangles reports whether an entry is an edge that has lost an end, and has yet to be removed.
+func (v *view) dangles(e *ledger.Entry) bool {
+	edge := ledger.As[wire.Edge](e)
+	return edge != nil && (v.state.Session(edge.From) == nil || v.state.Session(edge.To) == nil)
 }
 
 // onRoster returns a live session as a view shows it.

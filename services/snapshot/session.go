@@ -49,10 +49,8 @@ func (s *snapshot) session(ctx context.Context, q query, r *wire.SessionRequest)
 func (s *snapshot) find(r *wire.SessionRequest) (*wire.Session, error) {
 	switch {
 	case r.Seat != "":
-		for _, e := range s.byAgent[r.Agent] {
-			if session := ledger.As[wire.Session](e); session.Seat == r.Seat {
-				return session, nil
-			}
+		if session := s.agents.seated(r.Agent, r.Seat); session != nil {
+			return session, nil
 		}
 		for session := range s.state.Endings.Newest() {
 			if session.Agent == r.Agent && session.Seat == r.Seat {

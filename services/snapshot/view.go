@@ -12,9 +12,9 @@ const recentBytes = 4 << 20
 
 // view is the live state, indexed for queries.
 type view struct {
-	state   *ledger.State
-	byAgent map[wire.Agent]map[wire.SessionID]*ledger.Entry
-	frozen  map[wire.Agent]*wire.Freeze
+	state  *ledger.State
+	agents agents
+	frozen map[wire.Agent]*wire.Freeze
 	// holdings has the keys of leases and claims.
 	holdings overlap.Index[wire.Key]
 	work     *index.Work
@@ -27,11 +27,11 @@ type view struct {
 
 func newView(state *ledger.State) *view {
 	v := &view{
-		state: state, byAgent: map[wire.Agent]map[wire.SessionID]*ledger.Entry{},
+		state: state, agents: newAgents(),
 		frozen: map[wire.Agent]*wire.Freeze{}, work: index.NewWork(), moved: make(chan struct{}),
 	}
-	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindLease, wire.KindClaim, wire.KindItem,
-		wire.KindEffect) {
+	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindEdge, wire.KindLease, wire.KindClaim,
+		wire.KindItem, wire.KindEffect) {
 		v.index(e)
 	}
 	return v
@@ -55,33 +55,30 @@ func (v *view) apply(frame *ledger.Frame) {
 }
 
 func (v *view) index(e *ledger.Entry) {
-	var resources []wire.Resource
 	switch e.Key.Kind() {
 	case wire.KindSession:
-		if v.byAgent[e.Agent] == nil {
-			v.byAgent[e.Agent] = map[wire.SessionID]*ledger.Entry{}
-		}
-		own := v.byAgent[e.Agent]
-		own[e.Session] = e
-		if e.Removed {
-			delete(own, e.Session)
-			if len(own) == 0 {
-				delete(v.byAgent, e.Agent)
-			}
-		}
+		v.agents.apply(e.Agent, e)
+	case wire.KindEdge:
+		v.agents.applyEdge(e, v.state)
 	case wire.KindAgent:
 		v.frozen[e.Agent] = ledger.As[wire.Identity](e).Frozen
 		if v.frozen[e.Agent] == nil {
 			delete(v.frozen, e.Agent)
 		}
 	case wire.KindLease:
-		resources = ledger.As[wire.Lease](e).Resources
+		lease := ledger.As[wire.Lease](e)
+		v.indexHolding(e, lease.Agent, lease.Resources...)
 	case wire.KindClaim:
-		resources = []wire.Resource{ledger.As[wire.Claim](e).Resource}
+		claim := ledger.As[wire.Claim](e)
+		v.indexHolding(e, claim.Agent, claim.Resource)
 	case wire.KindItem, wire.KindEffect:
 		v.work.Apply(e)
 	default:
 	}
+}
+
+func (v *view) indexHolding(e *ledger.Entry, owner wire.Agent, resources ...wire.Resource) {
+	v.agents.apply(owner, e)
 	if e.Removed {
 		v.holdings.Remove(e.Key, resources...)
 	} else {
