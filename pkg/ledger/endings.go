@@ -2,8 +2,8 @@ package ledger
 
 import (
 	"iter"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -17,38 +17,79 @@ const (
 
 // Endings holds the sessions that ended last. Older ones are in the ledger alone.
 type Endings struct {
-	order    []*Entry
-	byID     map[wire.SessionID]*wire.Session
-	bySerial map[wire.Fence]*wire.Session
+	order []*Entry
+	// forgotten counts those that came before order.
+	forgotten int
+	index     *endingsIndex // Nil only if there are none.
+}
+
+// endingsIndex has the places of endings, counted from the first ever. Only a look-up brings it up to date,
+// because most of a mass ending is forgotten before anybody asks. Readers of one state share it, hence the lock.
+type endingsIndex struct {
+	mu       sync.Mutex
+	byID     map[wire.SessionID]int
+	bySerial map[wire.Fence]int
+	next     int
 }
 
 // Add remembers an ending, and forgets the oldest if there are too many.
 func (r *Endings) Add(e *Entry) {
-	session := As[wire.Session](e)
-	if r.byID == nil {
-		r.byID = map[wire.SessionID]*wire.Session{}
-		r.bySerial = map[wire.Fence]*wire.Session{}
+	if r.index == nil {
+		r.index = &endingsIndex{}
 	}
 	r.order = append(r.order, e)
-	r.byID[session.ID] = session
-	r.bySerial[session.Serial] = session
 	r.forget(e.At)
 }
 
 func (r *Endings) forget(now time.Time) {
 	for len(r.order) > keptEndings || len(r.order) > 0 && now.Sub(r.order[0].At) > EndingAge {
-		oldest := As[wire.Session](r.order[0])
-		delete(r.byID, oldest.ID)
-		delete(r.bySerial, oldest.Serial)
 		r.order[0], r.order = nil, r.order[1:]
+		r.forgotten++
+	}
+	if len(r.order) == 0 {
+		r.index = nil
 	}
 }
 
 // Get returns an ended session, or nil.
-func (r *Endings) Get(id wire.SessionID) *wire.Session { return r.byID[id] }
+func (r *Endings) Get(id wire.SessionID) *wire.Session {
+	return lookUp(r, id, func(x *endingsIndex) map[wire.SessionID]int { return x.byID })
+}
 
 // WithSerial returns an ended session, or nil.
-func (r *Endings) WithSerial(serial wire.Fence) *wire.Session { return r.bySerial[serial] }
+func (r *Endings) WithSerial(serial wire.Fence) *wire.Session {
+	return lookUp(r, serial, func(x *endingsIndex) map[wire.Fence]int { return x.bySerial })
+}
+
+func lookUp[K comparable](r *Endings, key K, places func(*endingsIndex) map[K]int) *wire.Session {
+	if r.index == nil {
+		return nil
+	}
+	r.index.mu.Lock()
+	defer r.index.mu.Unlock()
+	r.updateIndex()
+	place, found := places(r.index)[key]
+	if !found || place < r.forgotten {
+		return nil
+	}
+	return As[wire.Session](r.order[place-r.forgotten])
+}
+
+// updateIndex starts afresh once half of the index is forgotten. The caller holds its lock.
+func (r *Endings) updateIndex() {
+	x := r.index
+	if x.next <= r.forgotten || len(x.byID) > 2*len(r.order) {
+		x.byID = make(map[wire.SessionID]int, len(r.order))
+		x.bySerial = make(map[wire.Fence]int, len(r.order))
+		x.next = r.forgotten
+	}
+	for _, e := range r.order[x.next-r.forgotten:] {
+		session := As[wire.Session](e)
+		x.byID[session.ID] = x.next
+		x.bySerial[session.Serial] = x.next
+		x.next++
+	}
+}
 
 // Newest yields the ended sessions, the last to end first.
 func (r *Endings) Newest() iter.Seq[*wire.Session] {
@@ -62,7 +103,7 @@ func (r *Endings) Newest() iter.Seq[*wire.Session] {
 }
 
 func (r *Endings) clone() Endings {
-	return Endings{order: slices.Clone(r.order), byID: maps.Clone(r.byID), bySerial: maps.Clone(r.bySerial)}
+	return Endings{order: slices.Clone(r.order), index: &endingsIndex{}}
 }
 
 // Facts yields the endings, oldest first.
