@@ -102,6 +102,9 @@ func (c *Clock) HasLapsed(serial wire.Fence) bool {
 	return t != nil && t.lapsed
 }
 
+// CountLapsed returns how many live sessions' grace has run out.
+func (c *Clock) CountLapsed() int { return c.lapsed }
+
 // Lapsed yields the live sessions whose grace has run out, oldest first.
 func (c *Clock) Lapsed() iter.Seq[*Track] {
 	return func(yield func(*Track) bool) {

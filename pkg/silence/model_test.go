@@ -87,7 +87,7 @@ func wantLapsed(t *testing.T, clock *Clock, model map[wire.Fence]*plainSilence) 
 			want = append(want, serial)
 		}
 	}
-	if !slices.Equal(got, want) || clock.lapsed != len(want) {
-		t.Fatalf("%d have lapsed, which are %v, want %v", clock.lapsed, got, want)
+	if !slices.Equal(got, want) || clock.CountLapsed() != len(want) {
+		t.Fatalf("%d have lapsed, which are %v, want %v", clock.CountLapsed(), got, want)
 	}
 }

@@ -129,7 +129,7 @@ func (b *bucket) rebuild(ctx context.Context) error {
 
 // follow writes what changes, until the bucket turns out to have drifted.
 func (b *bucket) follow(ctx context.Context) error {
-	audit := time.NewTicker(auditEvery)
+	audit := time.NewTimer(auditEvery)
 	defer audit.Stop()
 	for {
 		select {
@@ -141,6 +141,7 @@ func (b *bucket) follow(ctx context.Context) error {
 				err == nil && (info.State.LastSeq != b.seq || info.State.Msgs < b.keys) {
 				return errDrift
 			}
+			audit.Reset(link.UntilTick(auditEvery))
 			continue
 		case <-b.feed.Ready():
 		case <-b.outdated:
@@ -156,7 +157,11 @@ func (b *bucket) due() (writes []write) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	_ = b.catchUp()
-	for len(b.changed) > 0 && len(writes) < flushChanges {
+	room := flushChanges
+	if b.clock.CountLapsed() > flushChanges { // Their endings free leases, and need the processor more.
+		room /= 10
+	}
+	for len(b.changed) > 0 && len(writes) < room {
 		m := b.changed[0]
 		b.changed[0], b.changed, m.changed = nil, b.changed[1:], false
 		writes = b.stage(writes, m)

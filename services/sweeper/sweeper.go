@@ -17,10 +17,14 @@ import (
 )
 
 const (
-	// idleEvery is how often expiry is looked at when no digest prompts it.
-	idleEvery = 150 * time.Millisecond
-	// maxPass is how many endings are asked for at once, in several requests.
-	maxPass = 8 * wire.MaxEndings
+	// idleEvery is how often expiry is looked at when no digest prompts it. Digests come sooner.
+	idleEvery = 300 * time.Millisecond
+	// maxPass is how many endings are worked out at once.
+	maxPass = 16_000
+	// A request's endings about fill a frame, and a few requests are under way. So leases decides
+	// some while it stores others, and whoever else asks meanwhile waits for no more than those.
+	requestEndings   = 200
+	requestsUnderWay = 4
 )
 
 // Service is one copy of the sweeper.
@@ -99,8 +103,12 @@ func (s *sweeper) loop(ctx context.Context, digested <-chan struct{}) error {
 // pass asks for the endings that are due, and returns how many it asked for.
 func (s *sweeper) pass(ctx context.Context) (int, error) {
 	endings, presence, err := s.due()
-	var requests errgroup.Group
-	for part := range slices.Chunk(endings, wire.MaxEndings) {
+	requests, ctx := errgroup.WithContext(ctx)
+	requests.SetLimit(requestsUnderWay)
+	for part := range slices.Chunk(endings, requestEndings) {
+		if ctx.Err() != nil {
+			break
+		}
 		requests.Go(func() error {
 			_, err := role.Ask[struct{}](ctx, s.term.Env, wire.Sweep, wire.SweepRequest{
 				Fence: s.term.Fence, Endings: part, Presence: presence, Brief: true,
