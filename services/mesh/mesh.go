@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Mesh is the services that this process hosts.
@@ -155,15 +156,17 @@ func (m *Mesh) host(mirror *ledger.Mirror) error {
 	defer cancel()
 	m.setMirror(mirror)
 	defer m.setMirror(nil)
-	ticker := time.NewTicker(500 * time.Millisecond)
-	defer ticker.Stop()
+	const saveHeadEvery = 500 * time.Millisecond
+	timer := time.NewTimer(saveHeadEvery)
+	defer timer.Stop()
 	for checked, failing := false, false; ; {
 		select {
 		case <-m.ctx.Done():
 			return context.Cause(m.ctx)
 		case err := <-followed:
 			return err
-		case <-ticker.C:
+		case <-timer.C:
+			timer.Reset(link.UntilTick(saveHeadEvery))
 		}
 		checked = checked || m.checkSettings(mirror)
 		err := m.head.save(mirror.Position())

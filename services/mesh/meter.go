@@ -40,6 +40,9 @@ type LedgerReading struct {
 	Replicas, Online int
 }
 
+// meterLooksEvery is how soon a meter notices a new mirror.
+const meterLooksEvery = 250 * time.Millisecond
+
 // Meter measures a mesh. It is safe for concurrent use.
 type Meter struct {
 	mesh *Mesh
@@ -56,17 +59,19 @@ func (m *Mesh) NewMeter() *Meter {
 	meter := &Meter{mesh: m, tally: newTally()}
 	go func() {
 		// It takes frames in batches, since waking for each would cost the writer a processor.
-		for link.Sleep(m.ctx, 50*time.Millisecond) {
+		for m.ctx.Err() == nil {
 			meter.mu.Lock()
 			meter.catchUp()
-			feed := meter.feed
+			var ready <-chan struct{}
+			if meter.feed != nil {
+				ready = meter.feed.Ready()
+			}
 			meter.mu.Unlock()
-			if feed != nil {
-				select {
-				case <-feed.Ready():
-				case <-time.After(time.Second): // The mirror may have been replaced.
-				case <-m.ctx.Done():
-				}
+			select {
+			case <-ready:
+				link.Sleep(m.ctx, 50*time.Millisecond)
+			case <-time.After(link.UntilTick(meterLooksEvery)):
+			case <-m.ctx.Done():
 			}
 		}
 	}()

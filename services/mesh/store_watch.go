@@ -66,7 +66,7 @@ func (m *Mesh) watchStore() {
 				})
 			}
 		}
-		if !link.Sleep(m.ctx, storeCheckEvery) {
+		if !link.Tick(m.ctx, storeCheckEvery) {
 			return
 		}
 	}

@@ -96,7 +96,7 @@ func (w *listener) listen(ctx context.Context, verdicts chan<- []beat) error {
 			case <-ctx.Done():
 			}
 		}
-		timer.Reset(period - time.Since(sent))
+		timer.Reset(min(link.UntilTick(period), period-time.Since(sent)))
 	}
 }
 

@@ -124,7 +124,7 @@ type Accounts interface {
 
 // Watch tells the server of revocations until ctx ends.
 func (r *Resolver) Watch(ctx context.Context, s Accounts, log *slog.Logger) {
-	for link.Sleep(ctx, lookEvery) {
+	for link.Tick(ctx, lookEvery) {
 		for _, claims := range r.changed(log) {
 			if account, err := s.LookupAccount(claims.Subject); err == nil {
 				s.UpdateAccountClaims(account, claims)

@@ -25,7 +25,7 @@ func paceGC(ctx context.Context, hosted *mesh.Mesh) {
 		continue
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for percent := reading; link.Sleep(ctx, time.Second); {
+	for percent := reading; link.Tick(ctx, time.Second); {
 		metrics.Read(live)
 		size := live[0].Value.Uint64() + 1
 		headroom := min(max(size/2, enough), max(size/4, ample))
