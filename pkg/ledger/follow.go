@@ -120,7 +120,7 @@ func (m *Mirror) patrol(ctx context.Context) error {
 		if err == nil {
 			m.Expect(info.State.LastSeq)
 		}
-		if !link.Sleep(ctx, time.Second) {
+		if !link.Tick(ctx, time.Second) {
 			return nil
 		}
 	}

@@ -118,7 +118,7 @@ func (t *Term) run(ctx context.Context, serve func(context.Context, *Term) error
 }
 
 func (t *Term) renew(ctx context.Context) {
-	for link.Sleep(ctx, renewEvery) {
+	for link.Tick(ctx, renewEvery) {
 		head, err := Head{}, errUnreachable
 		if t.Reachable() {
 			head, err = Ask[Head](ctx, t.Env, Renew, t.claimant())

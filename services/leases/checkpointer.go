@@ -67,10 +67,10 @@ func (t *term) keepLedger() {
 	}
 }
 
-// rest waits a second, or less if it may hurry and requests are being turned away.
+// rest waits for the next second, or less if it may hurry and requests are being turned away.
 func (k *checkpointer) rest(ctx context.Context, hurry bool) bool {
-	for range time.Second / tickEvery {
-		if !link.Sleep(ctx, tickEvery) {
+	for end := time.Now().Add(link.UntilTick(time.Second)); time.Until(end) > time.Millisecond; {
+		if !link.Tick(ctx, k.tickPeriod()) {
 			return false
 		}
 		if hurry && k.headroom.spent(false) {

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/internal/rpc"
 	"github.com/muster/muster/services/leases/rules"
 )
@@ -21,6 +22,8 @@ const (
 	// maxQueueTime is far less than a request id is remembered, so no late copy outlives its receipt.
 	maxQueueTime = 30 * time.Second
 	tickEvery    = 100 * time.Millisecond
+	// emptyTickEvery is for a fleet with no sessions.
+	emptyTickEvery = 250 * time.Millisecond
 )
 
 // term is one spell as the active copy. Its loop alone touches the state and what follows it.
@@ -89,7 +92,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 }
 
 func (t *term) loop() {
-	ticker := time.NewTicker(tickEvery)
+	ticker := time.NewTimer(tickEvery)
 	defer ticker.Stop()
 	for {
 		t.writer.flush(t.state.Now())
@@ -104,6 +107,7 @@ func (t *term) loop() {
 			t.writer.advance()
 		case <-ticker.C:
 			t.tick()
+			ticker.Reset(link.UntilTick(t.tickPeriod()))
 		case job := <-t.urgent:
 			job()
 		case <-normal:
@@ -150,6 +154,16 @@ func (t *term) sink(entries []*ledger.Entry) uint64 {
 	}
 	t.headroom.decided.Add(int64(ledger.Size(entries)))
 	return t.writer.add(entries, t.state.Now())
+}
+
+func (t *term) tickPeriod() time.Duration {
+	period := tickEvery
+	t.Mirror.Read(func(state *ledger.State) {
+		if state.Count(wire.KindSession) == 0 {
+			period = emptyTickEvery
+		}
+	})
+	return period
 }
 
 func (t *term) tick() {
