@@ -43,7 +43,8 @@ type State struct {
 	// LastByRole is the number of each role's last fact.
 	LastByRole map[wire.Service]wire.Fence
 
-	tables map[wire.Kind]*table
+	tables  map[wire.Kind]*table
+	omitted []wire.Kind
 	// bytes is the size of the live facts.
 	bytes int
 	// The rest are nil in a clone.
@@ -102,6 +103,9 @@ func (s *State) apply(frame *Frame, before []*Entry) error {
 func (s *State) upsert(e *Entry) (old *Entry) {
 	kind := e.Key.Kind()
 	t := s.tables[kind]
+	if t == nil && slices.Contains(s.omitted, kind) {
+		return nil
+	}
 	if t == nil {
 		t = new(table)
 		s.tables[kind] = t
@@ -247,6 +251,14 @@ func (s *State) clone() *State {
 		c.tables[kind] = t.Copy()
 	}
 	return c
+}
+
+// Omit has a subscriber's state drop the keys of these kinds, and keep none from now on.
+func (s *State) Omit(kinds ...wire.Kind) {
+	s.omitted = append(s.omitted, kinds...)
+	for _, kind := range kinds {
+		delete(s.tables, kind)
+	}
 }
 
 // Weigh estimates what it costs to read or write so many facts or frames, of that size together.

@@ -74,55 +74,44 @@ func (t Tally) clone() Tally {
 type counter struct {
 	Census
 	work *index.Work
-	// counted has the last fact of each other key that counts for something.
-	counted map[wire.Key]*ledger.Entry
 }
 
 func newCounter(state *ledger.State) *counter {
-	c := &counter{work: index.NewWork(), counted: map[wire.Key]*ledger.Entry{}, Census: Census{
+	c := &counter{work: index.NewWork(state), Census: Census{
 		Statuses: zeros[int](wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked,
 			wire.StatusDone),
 		Messages: zeros[int](wire.MessagePending, wire.MessageDelivered, wire.MessageAccepted),
 	}}
-	for e := range state.All(state.Kinds()...) {
-		c.apply(e)
+	for e := range state.All(wire.KindSession, wire.KindMessage, wire.KindAgent) {
+		c.count(e, 1)
 	}
 	return c
 }
 
-func (c *counter) apply(e *ledger.Entry) {
-	if kind := e.Key.Kind(); kind == wire.KindItem || kind == wire.KindEffect {
-		c.work.Apply(e)
-		return
-	}
-	old := c.counted[e.Key]
-	if old != nil {
-		c.count(old, -1)
-	}
-	if !e.Removed && c.count(e, 1) {
-		c.counted[e.Key] = e
-	} else if old != nil {
-		delete(c.counted, e.Key)
+func (c *counter) apply(frame *ledger.Frame) {
+	c.work.Apply(frame)
+	for i, e := range frame.Entries {
+		c.count(frame.Before[i], -1)
+		if !e.Removed {
+			c.count(e, 1)
+		}
 	}
 }
 
-// count reports whether the fact counts for anything.
-func (c *counter) count(e *ledger.Entry, step int) bool {
-	switch kind := e.Key.Kind(); {
-	case kind == wire.KindSession:
-		c.Statuses[ledger.As[wire.Session](e).Status] += step
-	case kind == wire.KindMessage && ledger.As[wire.Message](e).State != wire.MessageClosed:
-		message := ledger.As[wire.Message](e)
+// count takes any fact, or nil.
+func (c *counter) count(e *ledger.Entry, step int) {
+	if session := ledger.As[wire.Session](e); session != nil {
+		c.Statuses[session.Status] += step
+	}
+	if message := ledger.As[wire.Message](e); message != nil && message.State != wire.MessageClosed {
 		c.Messages[message.State] += step
 		if message.Overdue {
 			c.Overdue += step
 		}
-	case kind == wire.KindAgent && ledger.As[wire.Identity](e).Frozen != nil:
-		c.FrozenAgents += step
-	default:
-		return false
 	}
-	return true
+	if identity := ledger.As[wire.Identity](e); identity != nil && identity.Frozen != nil {
+		c.FrozenAgents += step
+	}
 }
 
 func (c *counter) census(mirror *ledger.Mirror) *Census {

@@ -97,8 +97,8 @@ func (m *Meter) apply(frame *ledger.Frame) {
 	m.tally.Frames++
 	for _, e := range frame.Entries {
 		m.tally.add(e)
-		m.counter.apply(e)
 	}
+	m.counter.apply(frame)
 }
 
 // Read appends nothing to the ledger, and its cost does not grow with the fleet.

@@ -12,6 +12,7 @@ const recentBytes = 4 << 20
 
 // view is the live state, indexed for queries.
 type view struct {
+	// state lacks the keys of work and inbox, which answer their own queries.
 	state  *ledger.State
 	agents agents
 	frozen map[wire.Agent]*wire.Freeze
@@ -28,10 +29,11 @@ type view struct {
 func newView(state *ledger.State) *view {
 	v := &view{
 		state: state, agents: newAgents(),
-		frozen: map[wire.Agent]*wire.Freeze{}, work: index.NewWork(), moved: make(chan struct{}),
+		frozen: map[wire.Agent]*wire.Freeze{}, work: index.NewWork(state), moved: make(chan struct{}),
 	}
-	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindEdge, wire.KindLease, wire.KindClaim,
-		wire.KindItem, wire.KindEffect) {
+	state.Omit(ledger.KindsOf(wire.ServiceWork)...)
+	state.Omit(ledger.KindsOf(wire.ServiceInbox)...)
+	for e := range state.All(wire.KindAgent, wire.KindSession, wire.KindEdge, wire.KindLease, wire.KindClaim) {
 		v.index(e)
 	}
 	return v
@@ -45,6 +47,7 @@ func (v *view) apply(frame *ledger.Frame) {
 	for _, e := range frame.Entries {
 		v.index(e)
 	}
+	v.work.Apply(frame)
 	v.recent, v.bytes = append(v.recent, frame), v.bytes+ledger.Size(frame.Entries)
 	for v.bytes > recentBytes {
 		v.bytes -= ledger.Size(v.recent[0].Entries)
@@ -71,8 +74,6 @@ func (v *view) index(e *ledger.Entry) {
 	case wire.KindClaim:
 		claim := ledger.As[wire.Claim](e)
 		v.indexHolding(e, claim.Agent, claim.Resource)
-	case wire.KindItem, wire.KindEffect:
-		v.work.Apply(e)
 	default:
 	}
 }

@@ -10,31 +10,33 @@ type Work struct {
 	Counts wire.WorkCounts
 	// Running has the item of each session that is in an attempt.
 	Running map[wire.SessionID]wire.ItemID
-	// counted has the last fact of each key that counts for something.
-	counted map[wire.Key]*ledger.Entry
 }
 
-// NewWork returns a count of nothing.
-func NewWork() *Work {
-	return &Work{Running: map[wire.SessionID]wire.ItemID{}, counted: map[wire.Key]*ledger.Entry{}}
-}
-
-// Apply takes the next fact of an item or an effect.
-func (w *Work) Apply(e *ledger.Entry) {
-	if old := w.counted[e.Key]; old != nil {
-		w.count(old, -1)
-		delete(w.counted, e.Key)
-	}
-	if effect := ledger.As[wire.Effect](e); !e.Removed && (effect == nil || effect.State == wire.EffectUnknown) {
-		w.counted[e.Key] = e
+// NewWork counts what a state has.
+func NewWork(state *ledger.State) *Work {
+	w := &Work{Running: map[wire.SessionID]wire.ItemID{}}
+	for e := range state.All(wire.KindItem, wire.KindEffect) {
 		w.count(e, 1)
+	}
+	return w
+}
+
+// Apply takes the next frame of the feed that came with that state.
+func (w *Work) Apply(frame *ledger.Frame) {
+	for i, e := range frame.Entries {
+		w.count(frame.Before[i], -1)
+		if !e.Removed {
+			w.count(e, 1)
+		}
 	}
 }
 
 func (w *Work) count(e *ledger.Entry, step int) {
+	if effect := ledger.As[wire.Effect](e); effect != nil && effect.State == wire.EffectUnknown {
+		w.Counts.UnknownEffects += step
+	}
 	item := ledger.As[wire.Item](e)
 	if item == nil {
-		w.Counts.UnknownEffects += step
 		return
 	}
 	switch item.State {

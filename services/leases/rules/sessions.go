@@ -33,6 +33,8 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 		return wire.SessionReply{}, err
 	}
 	interval := *cmp.Or(r.Interval, &d.settings.Interval)
+	key := wire.KindSession.Key(string(id))
+	id = wire.SessionID(key[len(key)-len(id):]) // The two then share their memory.
 	s := &session{Session: &wire.Session{
 		ID: id, Agent: identity.Name, AgentID: identity.ID, Serial: d.n + 1 + wire.Fence(len(changes)),
 		Status:   wire.StatusStarting,
@@ -40,8 +42,8 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 		StartedAt: d.Now, ExpiresAt: d.Now.Add(cmp.Or(r.Lifetime, &d.settings.Lifetime).Duration()),
 		Seat: r.Seat, Parent: r.Parent, Ancestors: ancestors, Title: r.Title, Labels: r.Labels,
 	}}
-	return wire.SessionReply{Session: *s.Session},
-		d.commit(append(changes, s.becomes(wire.FactSessionOpened, s.Session))...)
+	opened := s.did(ledger.Change{Type: wire.FactSessionOpened, Key: key, State: ledger.Of(s.Session)})
+	return wire.SessionReply{Session: *s.Session}, d.commit(append(changes, opened)...)
 }
 
 // Reopen answers a repeat of the open that made fact n.
