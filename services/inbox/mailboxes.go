@@ -41,6 +41,12 @@ func (e *entry) setText(c ledger.Change) {
 	e.size = text.Size
 }
 
+// summary is what a list shows of a message. It never changes, so a snapshot can be read outside the loop.
+type summary struct {
+	message *wire.Message
+	preview string
+}
+
 // tally measures some messages.
 type tally struct{ count, bytes int }
 
@@ -61,7 +67,7 @@ type mailboxes struct {
 	seen map[wire.Agent]bool
 
 	entries map[wire.MessageID]*entry
-	byID    index.Index[wire.MessageID, *entry]
+	byID    *index.Index[wire.MessageID, summary]
 
 	boxes map[wire.Agent]*box
 	// held has the messages that go back in line when a session ends.
@@ -75,6 +81,7 @@ func load(c *txn.Core, state *ledger.State) *mailboxes {
 	b := &mailboxes{
 		core: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
 		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
+		byID: index.New(func(s summary) wire.MessageID { return s.message.ID }),
 	}
 	followed := []wire.Kind{wire.KindSettings, wire.KindSession}
 	for e := range state.All(append(followed, ledger.KindsOf(wire.ServiceInbox)...)...) {
@@ -121,10 +128,14 @@ func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 		e = &entry{}
 		b.entries[id] = e
 	}
-	if e.message != nil {
-		b.unindex(e, e.message)
+	old := e.message
+	if old != nil {
+		b.unindex(e, old)
 	}
 	change(e)
+	if old != nil && e.message == nil {
+		b.byID.Remove(old.Serial)
+	}
 	if e.message != nil {
 		b.index(e, e.message)
 	} else if !e.hasText {
@@ -134,7 +145,7 @@ func (b *mailboxes) edit(id wire.MessageID, change func(*entry)) {
 }
 
 func (b *mailboxes) index(e *entry, m *wire.Message) {
-	b.byID.Add(m.ID, m.Serial, e)
+	b.byID.Set(m.Serial, summary{message: m, preview: e.preview})
 	b.count(e, +1)
 	if m.State == wire.MessageClosed {
 		b.ages.Add(m.ClosedAt.UnixMicro(), m.ID)
@@ -156,7 +167,6 @@ func (b *mailboxes) index(e *entry, m *wire.Message) {
 }
 
 func (b *mailboxes) unindex(e *entry, m *wire.Message) {
-	b.byID.Remove(m.ID, m.Serial)
 	b.ages.Remove(m.ClosedAt.UnixMicro(), m.ID)
 	if position, ok := positionInLine(m); ok {
 		b.boxes[m.To].line.Delete(position)

@@ -14,20 +14,23 @@ const maxPage = 500
 
 func closingTopic(id wire.MessageID) txn.Topic { return txn.Topic(messageKey(id)) }
 
-// party reports whether whoever asks may read the message.
-func party(tx *txn.Tx, m *wire.Message) bool {
-	return tx.Actor == nil || tx.Actor.Agent == m.From || tx.Actor.Agent == m.To
+// party reports whether an asker, who is nil for the operator, may read the message.
+func party(asker *wire.Session, m *wire.Message) bool {
+	return asker == nil || asker.Agent == m.From || asker.Agent == m.To
 }
 
 // find sees only the messages that the asker is a party to.
 func (b *mailboxes) find(tx *txn.Tx, ref wire.MessageRef) (*entry, error) {
-	visible := func(e *entry) bool { return party(tx, e.message) }
-	e, err := index.Only("message's", string(ref), b.byID.EndingIn(string(ref)), visible)
-	if e == nil && err == nil {
-		err = wire.Errorf(wire.CodeNotFound,
+	visible := func(s summary) bool { return party(tx.Actor, s.message) }
+	found, err := index.Only("message's", string(ref), b.byID.EndingIn(string(ref)), visible)
+	if err != nil {
+		return nil, err
+	}
+	if found.message == nil {
+		return nil, wire.Errorf(wire.CodeNotFound,
 			"there is no message %s, or it is between other agents; see: muster inbox ls --all", ref)
 	}
-	return e, err
+	return b.entries[found.message.ID], nil
 }
 
 func (b *mailboxes) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error) {
@@ -46,16 +49,20 @@ func (b *mailboxes) show(tx *txn.Tx, q *wire.MessageQuery) (wire.Exchange, error
 	return exchange, err
 }
 
-func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (reply wire.Messages, err error) {
-	limit := min(*cmp.Or(q.Limit, new(100)), maxPage)
-	preview := func(e *entry) *wire.Letter {
-		if !party(tx, e.message) || !matches(e.message, q) {
+// list takes a snapshot in the loop, and returns the function that scans it outside.
+func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (func() (wire.Messages, error), error) {
+	all, asker := b.byID.Snapshot(), tx.Actor
+	limit, bytes := min(*cmp.Or(q.Limit, new(100)), maxPage), b.core.PageBytes()
+	show := func(s summary) *wire.Letter {
+		if !party(asker, s.message) || !matches(s.message, q) {
 			return nil
 		}
-		return &wire.Letter{Message: *e.message, Text: e.preview}
+		return &wire.Letter{Message: *s.message, Text: s.preview}
 	}
-	reply.Messages, reply.NextPage, err = index.Page(&b.byID, q.Page, limit, b.core.PageBytes(), preview)
-	return reply, err
+	return func() (reply wire.Messages, err error) {
+		reply.Messages, reply.NextPage, err = index.Page(all, q.Page, limit, bytes, show)
+		return reply, err
+	}, nil
 }
 
 func matches(m *wire.Message, q *wire.MessagesQuery) bool {

@@ -44,10 +44,11 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	txn.Handle(c, wire.AdminInboxClose,
 		func(tx *txn.Tx, r *wire.MessageOrder) (wire.MessageReply, error) { return b.close(tx, r.Message) }, recall)
 
-	txn.Handle(c, wire.InboxList, func(tx *txn.Tx, r *wire.ListMessagesRequest) (wire.Messages, error) {
-		return b.list(tx, &r.MessagesQuery)
-	}, nil)
-	txn.Handle(c, wire.AdminInboxList, b.list, nil)
+	txn.HandleSlow(c, wire.InboxList,
+		func(tx *txn.Tx, r *wire.ListMessagesRequest) (func() (wire.Messages, error), error) {
+			return b.list(tx, &r.MessagesQuery)
+		})
+	txn.HandleSlow(c, wire.AdminInboxList, b.list)
 	txn.Handle(c, wire.InboxShow, func(tx *txn.Tx, r *wire.ShowMessageRequest) (wire.Exchange, error) {
 		return b.show(tx, &r.MessageQuery)
 	}, nil)

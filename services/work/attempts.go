@@ -18,10 +18,18 @@ func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) 
 	agent, queue := tx.Actor.Agent, cmp.Or(r.Queue, wire.DefaultQueue)
 	next, verdict := b.judge(agent, queue, tx.Now)
 	if !verdict.Run || tx.Repeat {
-		tx.Park(r.Wait, queueTopic(queue, ""), queueTopic(queue, agent), txn.Topic(budgetKey(agent)))
+		tx.Park(r.Wait, awaited(verdict, queue, agent)...)
 		return wire.TakeReply{Idle: &verdict, Budget: verdict.Budget}, nil
 	}
 	return b.start(tx, b.entries[next.ID], tx.Commit)
+}
+
+// awaited returns only what could end a take's wait, or each item and each charge would have them all decided again.
+func awaited(verdict wire.Verdict, queue wire.Queue, agent wire.Agent) []txn.Topic {
+	if verdict.Reason == wire.GroundsExhausted {
+		return []txn.Topic{txn.Topic(budgetKey(agent))}
+	}
+	return []txn.Topic{queueTopic(queue, ""), queueTopic(queue, agent)}
 }
 
 // start begins the asker's attempt at a ready item.

@@ -52,7 +52,7 @@ type backlog struct {
 func load(c *txn.Core, state *ledger.State) *backlog {
 	b := &backlog{
 		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)),
-		catalog: catalog{byKey: map[string]*entry{}},
+		catalog: catalog{byKey: map[string]*entry{}, listing: newListing()},
 		ready:   newQueues(), needs: newNeeds(), ageing: newAgeing(),
 		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
@@ -154,7 +154,9 @@ func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
 		b.entries[id] = e
 	}
 	b.weigh(e, -1)
+	b.indexAnnex(e, false)
 	change(e)
+	b.indexAnnex(e, true)
 	b.weigh(e, +1)
 	if e.item == nil && e.bodySize == 0 && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
 		delete(b.entries, id)
@@ -172,12 +174,7 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 		b.index(e, true)
 	}
 	b.recount(old, item)
-	switch {
-	case old == nil && item != nil:
-		b.enlist(e, item)
-	case old != nil && item == nil:
-		b.delist(e, old)
-	}
+	b.enlist(e, old)
 }
 
 // index adds or removes all that depends on the state of the entry's item.

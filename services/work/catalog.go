@@ -14,38 +14,47 @@ import (
 // minSuffix keeps a key that no item has, such as a ticket's number, from matching the end of some id.
 const minSuffix = 6
 
-// catalog finds items by what never changes about them.
+// catalog finds items by their keys, and has the listing.
 type catalog struct {
 	byKey map[string]*entry
-	byID  index.Index[wire.ItemID, *entry]
+	listing
 }
 
-func (c *catalog) enlist(e *entry, item *wire.Item) {
-	if item.Key != "" {
-		c.byKey[item.Key] = e
+// enlist takes an entry whose item has changed from old. Either may be nil.
+func (c *catalog) enlist(e *entry, old *wire.Item) {
+	switch item := e.item; {
+	case item != nil:
+		c.byID.Set(item.Serial, item)
+		if old == nil && item.Key != "" {
+			c.byKey[item.Key] = e
+		}
+	case old != nil:
+		c.byID.Remove(old.Serial)
+		if c.byKey[old.Key] == e {
+			delete(c.byKey, old.Key)
+		}
 	}
-	c.byID.Add(item.ID, item.Serial, e)
-}
-
-func (c *catalog) delist(e *entry, item *wire.Item) {
-	if c.byKey[item.Key] == e {
-		delete(c.byKey, item.Key)
-	}
-	c.byID.Remove(item.ID, item.Serial)
 }
 
 // find takes a whole id first, then a key, then the end of an id.
-func (c *catalog) find(ref wire.ItemRef) (*entry, error) {
+func (b *backlog) find(ref wire.ItemRef) (*entry, error) {
 	suffix := strings.ToLower(string(ref))
-	e := cmp.Or(c.byID.Get(wire.ItemID(suffix)), c.byKey[string(ref)])
-	var err error
-	if e == nil && len(suffix) >= minSuffix {
-		e, err = index.Only("item's", string(ref), c.byID.EndingIn(suffix), nil)
+	if e := b.entries[wire.ItemID(suffix)]; e != nil && e.item != nil {
+		return e, nil
 	}
-	if e == nil && err == nil {
-		err = wire.Errorf(wire.CodeNotFound, "no item has the id or key %q; `muster work ls` lists them", ref)
+	if e := b.byKey[string(ref)]; e != nil {
+		return e, nil
 	}
-	return e, err
+	if len(suffix) >= minSuffix {
+		item, err := index.Only("item's", string(ref), b.byID.EndingIn(suffix), nil)
+		if err != nil {
+			return nil, err
+		}
+		if item != nil {
+			return b.entries[item.ID], nil
+		}
+	}
+	return nil, wire.Errorf(wire.CodeNotFound, "no item has the id or key %q; `muster work ls` lists them", ref)
 }
 
 // queues has the ready items, by queue and assignee, in the order that they are to be taken.

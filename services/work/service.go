@@ -62,9 +62,9 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	txn.Handle(c, wire.WorkReject, b.reject, recallItem)
 
 	txn.Handle(c, wire.QueryItem, b.show, nil)
-	txn.Handle(c, wire.QueryItems, b.list, nil)
-	txn.Handle(c, wire.QueryMonitors, b.listMonitors, nil)
-	txn.Handle(c, wire.QueryBudgets, b.listBudgets, nil)
+	txn.HandleSlow(c, wire.QueryItems, b.list)
+	txn.HandleSlow(c, wire.QueryMonitors, b.listMonitors)
+	txn.HandleSlow(c, wire.QueryBudgets, b.listBudgets)
 	txn.Handle(c, wire.QueryShouldRun, b.shouldRun, nil)
 	return b
 }

@@ -136,7 +136,7 @@ func (b *backlog) tendIntake(tx *txn.Tx) error {
 	switch {
 	case b.intake.From != 0 && serial >= b.intake.From:
 		b.core.Touch(keyIntake)
-		return forget(tx, last.item.ID, last)
+		return forget(tx, last.ID, b.entries[last.ID])
 	case b.intake.From != 0 || found && b.intake.Life != b.life:
 		return tx.CommitPart(b.markIntake(0)) // With no request in its batch, it cannot be undone out of order.
 	}

@@ -3,10 +3,8 @@
 package index
 
 import (
-	"cmp"
 	"iter"
-	"slices"
-	"strconv"
+	"math"
 	"strings"
 
 	"github.com/tidwall/btree"
@@ -14,46 +12,94 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Index has entries by id and by serial. Its zero value is empty.
+// Index has entries by serial, and by the ends of their ids.
 type Index[ID ~string, Entry any] struct {
-	bySerial btree.Map[uint64, Entry]
-	// byTail has ids backwards, so that a suffix is a prefix.
-	byTail btree.Map[string, Entry]
+	idOf     func(Entry) ID
+	bySerial *btree.Map[uint64, Entry]
+	byTail   *btree.BTreeG[tail]
 }
 
-func backwards[Text ~string](id Text) string {
-	tail := []byte(id)
-	slices.Reverse(tail)
-	return string(tail)
+// tail leads from the end of an id to its entry. It has no pointer for the collector to follow.
+type tail struct {
+	// end is the id's last bytes, the very last first, so that ids with one suffix lie together.
+	end    uint64
+	serial uint64
 }
 
-// Add adds or replaces an entry.
-func (x *Index[ID, Entry]) Add(id ID, serial uint64, e Entry) {
-	x.bySerial.Set(serial, e)
-	x.byTail.Set(backwards(id), e)
+const endBytes = 8
+
+// endOf pads a short text with zeros.
+func endOf[Text ~string](text Text) (end uint64) {
+	for i := range min(len(text), endBytes) {
+		end |= uint64(text[len(text)-1-i]) << (8 * (endBytes - 1 - i))
+	}
+	return end
+}
+
+// New returns an empty index of entries that tell their own ids.
+func New[ID ~string, Entry any](idOf func(Entry) ID) *Index[ID, Entry] {
+	less := func(a, b tail) bool { return a.end < b.end || a.end == b.end && a.serial < b.serial }
+	return &Index[ID, Entry]{
+		idOf:     idOf,
+		bySerial: new(btree.Map[uint64, Entry]),
+		byTail:   btree.NewBTreeGOptions(less, btree.Options{NoLocks: true}),
+	}
+}
+
+// Snapshot returns a copy at no cost. Another goroutine may read it, provided that entries are replaced, never changed.
+func (x *Index[ID, Entry]) Snapshot() *Index[ID, Entry] {
+	return &Index[ID, Entry]{idOf: x.idOf, bySerial: x.bySerial.Copy(), byTail: x.byTail.Copy()}
+}
+
+// Set adds or replaces an entry.
+func (x *Index[ID, Entry]) Set(serial uint64, e Entry) {
+	old, replaced := x.bySerial.Set(serial, e)
+	if replaced && x.idOf(old) == x.idOf(e) {
+		return
+	}
+	if replaced {
+		x.byTail.Delete(tail{endOf(x.idOf(old)), serial})
+	}
+	x.byTail.Set(tail{endOf(x.idOf(e)), serial})
 }
 
 // Remove removes an entry, if it is there.
-func (x *Index[ID, Entry]) Remove(id ID, serial uint64) {
-	x.bySerial.Delete(serial)
-	x.byTail.Delete(backwards(id))
+func (x *Index[ID, Entry]) Remove(serial uint64) {
+	if old, removed := x.bySerial.Delete(serial); removed {
+		x.byTail.Delete(tail{endOf(x.idOf(old)), serial})
+	}
 }
 
 // Get returns the entry with that whole id, or the zero one.
-func (x *Index[ID, Entry]) Get(id ID) Entry {
-	e, _ := x.byTail.Get(backwards(id))
-	return e
+func (x *Index[ID, Entry]) Get(id ID) (found Entry) {
+	for other, e := range x.EndingIn(string(id)) {
+		if other == id {
+			return e
+		}
+	}
+	return found
 }
 
 // Last returns the entry with the highest serial, if there is any.
 func (x *Index[ID, Entry]) Last() (serial uint64, e Entry, found bool) { return x.bySerial.Max() }
 
+// Ascend implements [Serials].
+func (x *Index[ID, Entry]) Ascend(from uint64, visit func(serial uint64, e Entry) bool) {
+	x.bySerial.Ascend(from, visit)
+}
+
 // EndingIn yields each entry whose id has that suffix, with its id.
 func (x *Index[ID, Entry]) EndingIn(suffix string) iter.Seq2[ID, Entry] {
 	return func(yield func(ID, Entry) bool) {
-		tail := backwards(suffix)
-		x.byTail.Ascend(tail, func(key string, e Entry) bool {
-			return strings.HasPrefix(key, tail) && yield(ID(backwards(key)), e)
+		first := endOf(suffix)
+		last := first | math.MaxUint64>>(8*min(len(suffix), endBytes))
+		x.byTail.Ascend(tail{end: first}, func(t tail) bool {
+			if t.end > last {
+				return false
+			}
+			e, _ := x.bySerial.Get(t.serial)
+			id := x.idOf(e)
+			return !strings.HasSuffix(string(id), suffix) || yield(id, e)
 		})
 	}
 }
@@ -76,30 +122,4 @@ func Only[ID ~string, Entry any](
 		first, only = id, e
 	}
 	return only, nil
-}
-
-// Page returns what show makes of each entry from a page's start on, leaving out those
-// for which that is nil. It has at most limit rows, and at most so many bytes of JSON.
-func Page[ID ~string, Entry, Row any](
-	x *Index[ID, Entry], start wire.Page, limit, bytes int, show func(Entry) *Row,
-) (rows []Row, next wire.Page, err error) {
-	from, err := strconv.ParseUint(string(cmp.Or(start, "0")), 10, 64)
-	if err != nil {
-		return nil, "", wire.Errorf(wire.CodeInvalid, "page must be a next_page that this request gave")
-	}
-	x.bySerial.Ascend(from, func(serial uint64, e Entry) bool {
-		row := show(e)
-		if row == nil {
-			return true
-		}
-		encoded, _ := wire.Marshal(row) // It was decoded from JSON.
-		bytes -= len(encoded)
-		if bytes < 0 || len(rows) == limit {
-			next = wire.Page(strconv.FormatUint(serial, 10))
-			return false
-		}
-		rows = append(rows, *row)
-		return true
-	})
-	return rows, next, nil
 }

@@ -9,16 +9,16 @@ import (
 )
 
 func filled(ids ...string) *Index[string, string] {
-	x := new(Index[string, string])
+	x := New(func(id string) string { return id })
 	for i, id := range ids {
-		x.Add(id, uint64(10*i), id)
+		x.Set(uint64(10*i), id)
 	}
 	return x
 }
 
 func TestASuffixNamesOneEntryOrIsAConflict(t *testing.T) {
 	x := filled("a-12", "b-12", "12-c", "gone-3")
-	x.Remove("gone-3", 30)
+	x.Remove(30)
 	for suffix, want := range map[string]string{"a-12": "a-12", "c": "12-c", "3": "", "xa-12": ""} {
 		if got, err := Only("item", suffix, x.EndingIn(suffix), nil); got != want || err != nil {
 			t.Errorf("%q gave %q and %v, want %q", suffix, got, err, want)
@@ -29,6 +29,31 @@ func TestASuffixNamesOneEntryOrIsAConflict(t *testing.T) {
 	}
 	if got, _ := Only("item", "12", x.EndingIn("12"), func(id string) bool { return id != "a-12" }); got != "b-12" {
 		t.Errorf("with the other hidden, a shared suffix gave %q", got)
+	}
+}
+
+func TestIDsThatShareALongEndAreToldApart(t *testing.T) {
+	x := filled("a-123456789", "b-123456789", "123456789")
+	for _, id := range []string{"a-123456789", "b-123456789", "123456789"} {
+		if got := x.Get(id); got != id {
+			t.Errorf("%q gave %q", id, got)
+		}
+	}
+	if got, err := Only("item", "", x.EndingIn("b-123456789"), nil); got != "b-123456789" || err != nil {
+		t.Errorf("a long suffix gave %q and %v", got, err)
+	}
+}
+
+func TestSnapshotShowsNoLaterChange(t *testing.T) {
+	x := filled("a", "b")
+	snapshot := x.Snapshot()
+	x.Remove(0)
+	x.Set(10, "c")
+	if got := snapshot.Get("a") + snapshot.Get("b") + snapshot.Get("c"); got != "ab" {
+		t.Errorf("the snapshot has %q", got)
+	}
+	if got := x.Get("a") + x.Get("b") + x.Get("c"); got != "c" {
+		t.Errorf("the index has %q", got)
 	}
 }
 
