@@ -71,7 +71,8 @@ func TestListPrintsEachPageBeforeItReadsTheNextAndTheyMakeOneWhole(t *testing.T)
 
 func TestListThatIsCutOffIsNoValidJSON(t *testing.T) {
 	outputs, err := printed(true, []wire.Reason{"a"}, nil)
-	if got := outputs[2]; err == nil || !strings.HasSuffix(got, "\n") || wire.Unmarshal([]byte(got), &struct{}{}) == nil {
+	got := outputs[2]
+	if err == nil || !strings.HasSuffix(got, "\n") || wire.Unmarshal([]byte(got), &struct{}{}) == nil {
 		t.Errorf("got %v and %q", err, got)
 	}
 	if outputs, _ := printed(true, nil); outputs[1] != "" {
