@@ -44,6 +44,9 @@ x-muster: &muster
     NATS_URL: "nats://service:${NATS_SERVICE_PASSWORD:?write the passwords to .env with nats/secrets.sh}@n0:4222,\
       nats://service:${NATS_SERVICE_PASSWORD}@n1:4222,\
       nats://service:${NATS_SERVICE_PASSWORD}@n2:4222"
+    TMPDIR: /data
+  # For the bodies of items and the text of mail, which would otherwise stay in memory.
+  volumes: [/data]
 
 services:
   n0:

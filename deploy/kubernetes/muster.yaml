@@ -71,6 +71,11 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: scratch, mountPath: /tmp}
+      # For the bodies of items and the text of mail, which would otherwise stay in memory.
+      volumes:
+        - {name: scratch, emptyDir: {}}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -73,18 +73,24 @@ func build(c *client) (built bool) {
 		return false
 	}
 	defer m.leave()
-	for turns := 0; turns < 5 && !c.drained.Load(); turns++ {
-		a, call := m.take(jobs, idleWait)
-		if !call.OK() || a.taken() && !m.workOn(a) {
-			break
+	var a attempt
+	for turns := 0; ok && turns < 5 && !c.drained.Load(); turns++ {
+		if !a.taken() {
+			var call check.Call
+			a, call = m.take(jobs, idleWait)
+			ok = call.OK()
 		}
-		built = built || a.taken()
+		if a.taken() {
+			a, ok = m.workOn(a, turns < 4 && m.random.IntN(2) == 0)
+			built = built || ok
+		}
 	}
 	return built
 }
 
-// workOn reads back what is unknown, and then does what is left. It reports whether the session can go on.
-func (m *mortal) workOn(a attempt) bool {
+// workOn reads back what is unknown, and then does what is left. It returns any
+// attempt that its completion took, and whether the session can go on.
+func (m *mortal) workOn(a attempt, andTake bool) (next attempt, ok bool) {
 	var calls []check.Call
 	for _, effect := range a.effects {
 		if effect.State == wire.EffectUnknown {
@@ -93,22 +99,29 @@ func (m *mortal) workOn(a attempt) bool {
 	}
 	for _, call := range append(calls, a.note(""), a.spend()) {
 		if _, ok := m.do(call); !ok {
-			return false
+			return next, false
 		}
 	}
 	begun, ok := m.do(a.begin(publish))
 	if !ok || !m.survives() {
-		return false
+		return next, false
 	}
 	if a.act(begun) {
 		if _, ok := m.do(a.settle(publish)); !ok {
-			return false
+			return next, false
 		}
 	}
 	ending := wire.WorkComplete
 	if m.random.IntN(6) == 0 {
 		ending = oneOf(m.random, wire.WorkFail, wire.WorkRelease)
 	}
-	_, ok = m.do(a.call(ending))
-	return ok
+	call := a.call(ending)
+	if ending == wire.WorkComplete && andTake {
+		call.Queue = jobs
+	}
+	call, ok = m.do(call)
+	if taken := call.Reply.Next; taken != nil {
+		next = attempt{a.session, taken.Item.ID, taken.Attempt.Fence, taken.Effects}
+	}
+	return next, ok
 }

@@ -73,7 +73,7 @@ func workRequest(c check.Call, acting wire.Acting, order wire.Order) wire.Reques
 	case wire.WorkWait:
 		return &wire.WaitRequest{AttemptRequest: attempt, Wait: wire.Wait{Gate: "Deliver it?", Revision: c.Revision}}
 	case wire.WorkComplete:
-		return &wire.CompleteRequest{AttemptRequest: attempt}
+		return &wire.CompleteRequest{AttemptRequest: attempt, Take: c.Queue}
 	case wire.WorkFail, wire.WorkRelease:
 		return &wire.ReleaseItemRequest{AttemptRequest: attempt}
 	case wire.EffectBegin:

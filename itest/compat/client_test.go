@@ -3,10 +3,12 @@
 package compat
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -26,4 +28,22 @@ func TestReleasedScriptWorksWithEitherBinaryOnEitherMesh(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTodaysWorkLoopWorksOnTheReleasedMesh(t *testing.T) {
+	t.Parallel()
+	listen := rig.FreeAddr(t)
+	released(t).start(t, "up", "--http=off", "--listen", listen, "--data", t.TempDir())
+	client := rig.Must(connect(t, "nats://"+listen, wire.DefaultFleet, nil).client(""))(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	rig.Must(client.AddItems(ctx, wire.Order{}, wire.ItemSpec{Title: "a"}, wire.ItemSpec{Title: "b"}))(t)
+	session := rig.Must(client.Open(ctx, muster.SessionConfig{Agent: "worker"}))(t)
+	rig.Is(t, session.Work(ctx, "", func(_ context.Context, a *muster.Attempt) error {
+		if a.Info().Item.Title == "b" || a.Info().Attempt.Number > 1 {
+			cancel()
+		}
+		return nil
+	}), context.Canceled)
+	rig.Same(t, "done", rig.Must(client.Status(t.Context()))(t).Work.Done, 2)
 }

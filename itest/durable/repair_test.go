@@ -71,7 +71,8 @@ func TestVerifyFindsDamageThatAStartNeverReads(t *testing.T) {
 	t.Parallel()
 	f := unpack(t, format1)
 	f.spoil(`{"n":37,`, flip) // The first fact that is kept, which the newest checkpoint covers.
-	rig.Same(t, "what a start sees", holdings(t, rig.Load(t, f.start().store)), holdings(t, readBackup(t, format1+".backup")))
+	rig.Same(t, "what a start sees", holdings(t, rig.Load(t, f.start().store)),
+		holdings(t, readBackup(t, format1+".backup")))
 	rig.Says(t, run(t, 1, "verify", "--server", f.hosted.URL()), "P9", "missing or unreadable: frame")
 }
 

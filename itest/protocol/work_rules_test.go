@@ -101,6 +101,7 @@ func TestBadInputToWorkIsRefusedWithItsCause(t *testing.T) {
 			"max_interval_ms",
 		},
 		{wire.WorkComplete, long(`{$A,"result":%q}`, 16<<10+1), tooLarge, "result"},
+		{wire.WorkComplete, `{$A,"take":"no queue"}`, invalid, "take"},
 		{wire.EffectBegin, `{$A}`, invalid, "key is required"},
 		{wire.EffectSettle, `{$A,"key":"k","state":"open"}`, invalid, "committed, absent or unknown"},
 		{wire.EffectSettle, `{$A,"key":"k","state":"absent","receipt":"r"}`, invalid, "receipt"},

@@ -39,6 +39,16 @@ func (l *labourer) takes() {
 	l.item, l.fence = taken.Item.ID, taken.Attempt.Fence
 }
 
+// hurries finishes one item and takes the next in one request.
+func (l *labourer) hurries() {
+	l.f.T.Helper()
+	l.asks(wire.WorkImport, `{$S,"items":[{"title":"one"},{"title":"two"}]}`).ok()
+	l.takes()
+	next := rig.Decode[wire.CompleteReply](l.f.T, l.asks(wire.WorkComplete, `{$A,"take":"default"}`).ok()).Next
+	l.item, l.fence = next.Item.ID, next.Attempt.Fence
+	l.asks(wire.WorkComplete, `{$A,"take":"default"}`).ok()
+}
+
 func (l *labourer) observes() {
 	l.f.T.Helper()
 	monitor := rig.Decode[wire.MonitorReply](l.f.T, l.asks(wire.MonitorTake, `{$S,"wait_ms":30000}`).ok()).Monitor
@@ -48,6 +58,7 @@ func (l *labourer) observes() {
 func tourWork(f *fleet) {
 	l := &labourer{session: f.open("labourer")}
 	l.repair(func(c call[json.RawMessage]) { c.ok() })
+	l.hurries()
 	l.close().ok()
 }
 

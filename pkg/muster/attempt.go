@@ -31,6 +31,10 @@ type Attempt struct {
 	crashed atomic.Bool
 	// concluding is read-locked by each request that may end it.
 	concluding sync.RWMutex
+	// inTurn counts what keeps the session's turn: the attempt until it is over, and a completion that
+	// takes. If that went unanswered, mayHaveTaken is its queue.
+	inTurn       atomic.Int32
+	mayHaveTaken wire.Queue
 }
 
 // SurroundingAttempt returns the attempt that `muster work serve` started this process for, also from inside a
@@ -95,7 +99,7 @@ func (a *Attempt) finish(cause error) {
 		s.attempt = nil
 		s.watchTrust()
 		s.mu.Unlock()
-		<-s.turn
+		a.leaveTurn()
 	}
 }
 

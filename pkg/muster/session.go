@@ -39,6 +39,9 @@ type Session struct {
 	turn   chan struct{} // Full from a take until its attempt is over.
 	limit  time.Time     // Trust never goes past it.
 
+	// takers counts those who wait for the turn, and takesApart is set if the mesh cannot take in a completion.
+	takers     atomic.Int32
+	takesApart atomic.Bool
 	// unanswered is set from the sending of a beat until one is answered.
 	unanswered atomic.Bool
 

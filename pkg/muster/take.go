@@ -12,6 +12,8 @@ import (
 // watchAfter spares a quick attempt the request that would tell it of a cancellation.
 const watchAfter = 200 * time.Millisecond
 
+const stoppedWaiting = "its worker had stopped waiting"
+
 // Take waits for an item of a queue, or with "" of the default one, and starts an
 // attempt at it. It waits through outages and an exhausted budget, until ctx or the
 // session ends. A session has one attempt at a time, so it also waits for the last to be over.
@@ -22,9 +24,7 @@ func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) 
 	ctx, cancel := s.within(ctx)
 	defer cancel()
 	s.failCrashed(ctx)
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
+	if !s.awaitTurn(ctx) {
 		return nil, s.orEnded(ctx.Err())
 	}
 	for ctx.Err() == nil {
@@ -44,6 +44,31 @@ func (s *Session) Take(ctx context.Context, queue wire.Queue) (*Attempt, error) 
 	}
 	<-s.turn
 	return nil, s.orEnded(ctx.Err())
+}
+
+func (s *Session) awaitTurn(ctx context.Context) bool {
+	s.takers.Add(1)
+	defer s.takers.Add(-1)
+	select {
+	case s.turn <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// shareTurn keeps the attempt's end from freeing the session's turn, unless it has already.
+func (a *Attempt) shareTurn() bool { return a.inTurn.Add(1) > 1 }
+
+// leaveTurn frees the session's turn if nothing else shares it, and once any item that nobody was told of is back.
+func (a *Attempt) leaveTurn() {
+	switch s := a.session; {
+	case a.inTurn.Add(-1) > 0:
+	case a.mayHaveTaken != "":
+		s.client.spawn(func() { s.abandon(s.taking(a.mayHaveTaken)) })
+	default:
+		<-s.turn
+	}
 }
 
 func (s *Session) taking(queue wire.Queue) wire.TakeRequest {
@@ -67,12 +92,13 @@ func (s *Session) abandon(request wire.TakeRequest) {
 		<-s.turn
 		return
 	}
-	_ = s.attemptAt(reply).Release(s.ctx, "its worker had stopped waiting") // It goes on in the background.
+	_ = s.attemptAt(reply).Release(s.ctx, stoppedWaiting) // It goes on in the background.
 }
 
 func (s *Session) attemptAt(reply wire.TakeReply) *Attempt {
 	a := &Attempt{actor: &s.Actor, session: s, item: reply.Item.ID, fence: reply.Attempt.Fence, info: reply}
 	a.ctx, a.end = context.WithCancelCause(s.ctx)
+	a.inTurn.Store(1)
 	return a
 }
 
@@ -109,51 +135,4 @@ func (a *Attempt) watch() {
 			return
 		}
 	}
-}
-
-// Work takes one item after another and passes each to do, with the attempt's
-// context, until ctx or the session ends, and returns why.
-//
-// Unless do has ended the attempt itself, nil completes the item, and an error
-// fails the attempt. If do was interrupted, the item is given back as no failure.
-//
-// A panic in do reaches the caller. It counts as a crash if the session then ends, and otherwise as a failure.
-func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Context, *Attempt) error) error {
-	for {
-		a, err := s.Take(ctx, queue)
-		if err != nil && !errors.Is(err, ErrLapsed) {
-			return err
-		}
-		if err != nil { // The session's lifetime is all but over.
-			<-s.ctx.Done()
-			return s.orEnded(err)
-		}
-		a.run(ctx, do)
-	}
-}
-
-func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) error) {
-	stop := context.AfterFunc(ctx, func() { a.end(context.Cause(ctx)) })
-	returned := false
-	defer func() {
-		if !returned { // It panicked, or called [runtime.Goexit].
-			stop()
-			a.crash()
-		}
-	}()
-	err := do(a.ctx, a)
-	returned = true
-	stop()
-	interrupted := a.Context().Err() != nil
-	last, cancel := link.Linger(ctx, attemptTimeout)
-	defer cancel()
-	if err == nil && !a.over.Load() && !a.leaving.Load() { // The mesh knows whether a result still counts.
-		if _, err = a.Complete(last, ""); errors.Is(err, ErrUnavailable) {
-			interrupted = true
-		}
-	}
-	if err != nil && !interrupted {
-		_, _ = a.Fail(last, err.Error()) // If that goes unanswered, the item is given back.
-	}
-	_ = a.Release(last, "its worker was interrupted")
 }

@@ -139,17 +139,26 @@ type WaitRequest struct {
 // Check implements [Request].
 func (r *WaitRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), r.Wait.Check()) }
 
-// CompleteRequest is sent to [WorkComplete], and answered with an [ItemReply].
+// CompleteRequest is sent to [WorkComplete], and answered with a [CompleteReply].
 type CompleteRequest struct {
 	AttemptRequest
 	Result   string   `json:"result,omitzero" schema:"max=MaxResultBytes"`
 	Revision Revision `json:"revision,omitzero"` // As in a [Note].
+	// Take is a queue whose next item is taken in the same request, if that can be done at once.
+	Take Queue `json:"take,omitzero"`
 }
 
 // Check implements [Request].
 func (r *CompleteRequest) Check() error {
 	return cmp.Or(r.AttemptRequest.Check(), checkText("result", r.Result, MaxResultBytes),
-		checkIdentifier("revision", r.Revision, MaxRevisionBytes))
+		checkIdentifier("revision", r.Revision, MaxRevisionBytes), checkOptionalName("take", r.Take))
+}
+
+// CompleteReply carries the item that was completed, without its body.
+type CompleteReply struct {
+	Item Item `json:"item"`
+	// Next is the session's new attempt, if the request asked for one and got it. Without it, take as usual.
+	Next *TakeReply `json:"next,omitzero"`
 }
 
 // FailRequest is sent to [WorkFail], and answered with an [ItemReply].

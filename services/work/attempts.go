@@ -142,18 +142,48 @@ func (b *backlog) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) 
 	return commitItem(tx, e, &item, with...)
 }
 
-func (b *backlog) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.ItemReply, error) {
+func (b *backlog) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.CompleteReply, error) {
 	e, err := b.attempted(tx, &r.AttemptRequest)
 	if err == nil {
 		err = e.effects.Settled()
 	}
 	if err != nil {
-		return wire.ItemReply{}, err
+		return wire.CompleteReply{}, err
 	}
 	item := *e.item
 	gates.Revise(&item, r.Revision)
 	items.Complete(&item, r.Result, tx.Now)
-	return b.conclude(tx, e, &item, item.Cost)
+	_, err = b.conclude(tx, e, &item, item.Cost)
+	reply := wire.CompleteReply{Item: item}
+	// An item that this one lets go may come first in the queue, and is ready only after upkeep.
+	if err == nil && r.Take != "" && b.dependants[item.ID] == nil {
+		reply.Next = b.takeNext(tx, r.Take)
+	}
+	return reply, err
+}
+
+// takeNext follows a decision that has committed, so it cannot refuse. It returns nil instead.
+func (b *backlog) takeNext(tx *txn.Tx, queue wire.Queue) *wire.TakeReply {
+	next, verdict := b.judge(tx.Actor.Agent, queue, tx.Now)
+	if !verdict.Run {
+		return nil
+	}
+	taken, err := b.start(tx, b.entries[next.ID], tx.CommitAlso)
+	if err != nil {
+		return nil
+	}
+	return &taken
+}
+
+func (b *backlog) recomplete(tx *txn.Tx, r *wire.CompleteRequest, first *ledger.Entry) (wire.CompleteReply, error) {
+	reply := wire.CompleteReply{Item: *ledger.As[wire.Item](first)}
+	e := b.running[tx.Actor.ID]
+	if r.Take == "" || e == nil || !tx.ActorLives() {
+		return reply, nil
+	}
+	taken, err := b.reassign(tx, e)
+	reply.Next = &taken
+	return reply, err
 }
 
 func (b *backlog) fail(tx *txn.Tx, r *wire.FailRequest) (wire.ItemReply, error) {

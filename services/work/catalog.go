@@ -58,7 +58,11 @@ func (b *backlog) find(ref wire.ItemRef) (*entry, error) {
 }
 
 // queues has the ready items, by queue and assignee, in the order that they are to be taken.
-type queues struct{ *btree.BTreeG[*wire.Item] }
+type queues struct {
+	*btree.BTreeG[*wire.Item]
+	// first sorts before every item of the queue and assignee that it is given. An item is too large to make each time.
+	first *wire.Item
+}
 
 func turn(a, b *wire.Item) int {
 	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Serial, b.Serial))
@@ -67,12 +71,13 @@ func turn(a, b *wire.Item) int {
 func newQueues() queues {
 	return queues{btree.NewBTreeGOptions(func(a, b *wire.Item) bool {
 		return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Assignee, b.Assignee), turn(a, b)) < 0
-	}, btree.Options{NoLocks: true})}
+	}, btree.Options{NoLocks: true}), &wire.Item{Priority: wire.MaxPriority}}
 }
 
 // head returns the first item with exactly that assignee, or nil.
 func (q queues) head(queue wire.Queue, assignee wire.Agent) (head *wire.Item) {
-	q.Ascend(&wire.Item{Queue: queue, Assignee: assignee, Priority: wire.MaxPriority}, func(item *wire.Item) bool {
+	q.first.Queue, q.first.Assignee = queue, assignee
+	q.Ascend(q.first, func(item *wire.Item) bool {
 		if item.Queue == queue && item.Assignee == assignee {
 			head = item
 		}

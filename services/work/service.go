@@ -39,7 +39,7 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 			return wire.NoteReply{Handoff: *ledger.As[wire.Handoff](first)}, nil
 		})
 	txn.Handle(c, wire.WorkWait, b.wait, recallItem)
-	txn.Handle(c, wire.WorkComplete, b.complete, recallItem)
+	txn.Handle(c, wire.WorkComplete, b.complete, b.recomplete)
 	txn.Handle(c, wire.WorkFail, b.fail, recallItem)
 	txn.Handle(c, wire.WorkRelease, b.release, recallItem)
 

@@ -74,8 +74,12 @@ func changesBy(c Call) []change {
 	case wire.WorkNote:
 		return []change{{by: wire.WorkNote, item: c.Item, detail: c.Progress}}
 	case wire.WorkComplete, wire.WorkFail, wire.WorkRelease, wire.WorkWait:
+		ended := change{by: c.Endpoint, item: c.Item, fence: c.Fence}
+		if next := c.Reply.Next; next != nil {
+			return []change{ended, {by: wire.WorkTake, item: next.Item.ID, fence: next.Attempt.Fence}}
+		}
 		if c.Reply.Item.State != wire.ItemRunning { // A question that stands approved ends nothing.
-			return []change{{by: c.Endpoint, item: c.Item, fence: c.Fence}}
+			return []change{ended}
 		}
 	case wire.WorkApprove:
 		return []change{{by: wire.WorkApprove, item: c.Item, detail: string(c.Revision)}}

@@ -116,6 +116,8 @@ type Reply struct {
 	Budget  *wire.Budget  `json:"budget,omitzero"`
 	Idle    *wire.Verdict `json:"idle,omitzero"`
 	Message *wire.Letter  `json:"message,omitzero"`
+	// Next is what a completion took.
+	Next *Reply `json:"next,omitzero"`
 }
 
 // anyCall reports whether the run has a call to that endpoint which meets the condition.

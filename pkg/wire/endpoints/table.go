@@ -45,7 +45,7 @@ var table = []Entry{
 	public[wire.WatchRequest, wire.EmptyReply](wire.WorkWatch, wire.ServiceWork, Agents),
 	public[wire.NoteRequest, wire.NoteReply](wire.WorkNote, wire.ServiceWork, Agents),
 	public[wire.WaitRequest, wire.ItemReply](wire.WorkWait, wire.ServiceWork, Agents),
-	public[wire.CompleteRequest, wire.ItemReply](wire.WorkComplete, wire.ServiceWork, Agents),
+	public[wire.CompleteRequest, wire.CompleteReply](wire.WorkComplete, wire.ServiceWork, Agents),
 	public[wire.FailRequest, wire.ItemReply](wire.WorkFail, wire.ServiceWork, Agents),
 	public[wire.ReleaseItemRequest, wire.ItemReply](wire.WorkRelease, wire.ServiceWork, Agents),
 	public[wire.BeginRequest, wire.EffectReply](wire.EffectBegin, wire.ServiceWork, Agents),

@@ -1,193 +1,70 @@
 package txn
 
 import (
-	"cmp"
-	"errors"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
-const (
-	// batchBytes is the size at which a batch takes no more decisions.
-	batchBytes = 96 << 10
-	// batchRequests is the number of requests at which it does.
-	batchRequests = 1024
-)
+var errUnconfirmed = wire.Errorf(wire.CodeUnavailable,
+	"the ledger's head cannot be confirmed, so the answer might be out of date; try again")
 
-var (
-	// errLater has a request decided again in the next batch. No asker is given it.
-	errLater       = errors.New("the request must be decided again")
-	errUnconfirmed = wire.Errorf(wire.CodeUnavailable,
-		"the ledger's head cannot be confirmed, so the answer might be out of date; try again")
-)
-
-// Batch is the decisions that share a commit, or a few if they are large. Its driver must, in this order:
+// Batch is the decisions that share a commit, or a few if they are large. Once it is sealed, its driver must:
 //
 //  1. Commit each [Batch.NextCommit] and call [Batch.Stored], until there is none or one is refused as
 //     not_live. After each outcome, Read must show the ledger up to it. Any other ends the term.
 //  2. If [Batch.NeedsBarrier], have Read show all that was acknowledged by then, or call [Batch.Unconfirmed].
-//  3. Call [Batch.Finish], and complete each [Recall] that it returns.
+//  3. Call [Batch.Finish], complete each [Recall] that it returns, and send each [Answer].
+//
+// Another goroutine may take the first two steps, while the core decides the next batch.
 type Batch struct {
-	core *Core
-	// after is the last fact that was stored when it began.
-	after          wire.Fence
-	units          []unit
-	changes, bytes int
-	closed         bool
-	receipts       map[uint64]bool
-	texts          map[wire.Key]ledger.Text
+	core     *Core
+	units    []unit
+	bytes    int
+	closed   bool
+	receipts map[uint64]bool
+	texts    map[wire.Key]ledger.Text
 	// stored counts the units that are in the ledger, and sent those that are or are on their way.
 	stored, sent int
 
-	outcomes []outcome
+	outcomes []Answer
 	// deferred are decided again in the next batch.
 	deferred []*Request
 	recalls  []Recall
 }
 
-// outcome is an answer that holds if the batch's first so many units are stored.
-type outcome struct {
+// Answer is one that holds if the batch's first so many units are stored.
+type Answer struct {
 	request *Request
 	encode  func() ([]byte, error)
 	refusal error
 	units   int
 }
 
-// Decide does the upkeep that is due, and decides the pending requests and then those of next, which returns
-// nil when it has none. It stops when the batch is full. An error is a fault of the rules, and ends the term.
-func (c *Core) Decide(now Time, next func() *Request) (*Batch, error) {
-	var at ledger.Position
-	c.Read(func(state *ledger.State) { at = state.Position })
-	times := []time.Time{c.now.Wall, at.At, now.Wall.UTC().Truncate(time.Microsecond)}
-	c.now = Time{Wall: slices.MaxFunc(times, time.Time.Compare), Elapsed: now.Elapsed}
-	b := &Batch{core: c, after: at.N, receipts: map[uint64]bool{}, texts: map[wire.Key]ledger.Text{}}
-	for {
-		if err := b.keepUp(); err != nil || b.full() {
-			return b, err
-		}
-		r := c.takePending()
-		if r == nil {
-			r = next()
-		}
-		if r == nil {
-			return b, nil
-		}
-		b.decide(r)
-	}
+func newBatch(c *Core) *Batch {
+	return &Batch{core: c, receipts: map[uint64]bool{}, texts: map[wire.Key]ledger.Text{}}
 }
 
-func (c *Core) takePending() *Request {
-	if len(c.pending) == 0 {
+// Seal returns the open batch, to be stored. It returns nil if that is empty, or the last is not finished.
+func (c *Core) Seal() *Batch {
+	b := c.open
+	if c.sealed != nil || len(b.units)+len(b.outcomes)+len(b.deferred) == 0 && !b.closed {
 		return nil
 	}
-	r := c.pending[0]
-	c.pending[0], c.pending = nil, c.pending[1:]
-	return r
-}
-
-func (b *Batch) full() bool {
-	return b.closed || b.bytes >= batchBytes || len(b.outcomes)+len(b.deferred) >= batchRequests
-}
-
-// keepUp does upkeep, and then serves the requests that it concerns, until there is no more or the batch is full.
-func (b *Batch) keepUp() error {
-	for c := b.core; !b.full(); {
-		if key, ok := c.nextToTend(); ok {
-			if err := c.rules.Tend(&Tx{Now: c.now.Wall, batch: b}, key); err != nil {
-				return err
-			}
-		} else if len(c.wakes) > 0 {
-			c.serveWake(b.full, b.decide)
-		} else if r := c.expired(c.now.Elapsed); r != nil {
-			b.decide(r)
-		} else {
-			break
-		}
-	}
-	return nil
-}
-
-func (b *Batch) add(u unit) {
-	b.units = append(b.units, u)
-	b.changes += len(u.changes)
-	b.bytes += u.bytes
-	if id := u.changes[0].Receipt.ID; id != 0 {
-		b.receipts[id] = true
-	}
-	for _, change := range u.changes {
-		if text := change.Text(); text.Size > 0 && !change.Removed {
-			b.texts[change.Key] = text
-		}
-		b.core.rules.Apply(change)
-	}
-}
-
-func (b *Batch) decide(r *Request) {
-	c := b.core
-	tx := &Tx{Now: c.now.Wall, Order: r.order, batch: b, request: r, receipt: r.receipt}
-	encode, err := b.try(tx, r)
-	if err == nil && tx.parked {
-		err = c.park(r, tx.until, tx.topics, c.Settings())
-		if err == nil {
-			return
-		}
-	}
-	c.unpark(r)
-	settled := tx.committed || err == nil && tx.outwaited
-	if !settled && !r.confirmed || errors.Is(err, errLater) {
-		b.deferred = append(b.deferred, r)
-		return
-	}
-	// A late copy must change nothing either.
-	if !settled && err == nil && r.receipt.ID != 0 && !tx.Repeat && !tx.forgotten {
-		err = tx.Commit(ledger.Change{
-			Type: ledger.FactRequestAnswered, Key: ledger.KindRequest.Key(strconv.FormatUint(r.receipt.ID, 10)),
-			State: ledger.Of(&struct{}{}), Removed: true,
-		})
-	}
-	b.outcomes = append(b.outcomes, outcome{request: r, encode: encode, refusal: err, units: len(b.units)})
-}
-
-func (b *Batch) try(tx *Tx, r *Request) (encode func() ([]byte, error), err error) {
-	if b.receipts[r.receipt.ID] { // Another copy of it is in this batch.
-		return nil, errLater
-	}
-	if r.query && !r.confirmed { // It could not be answered yet, whatever was decided.
-		return nil, errLater
-	}
-	var earlier ledger.Answer
-	var repeated bool
-	b.core.Read(func(state *ledger.State) {
-		if r.session != "" {
-			tx.Actor, tx.ended = state.Actor(r.Agent, r.session)
-		}
-		earlier, repeated = state.Answer(r.receipt)
-		err = cmp.Or(tx.ended, state.Room(r.Agent, r.receipt))
-	})
-	if repeated {
-		return b.repeat(tx, r, earlier)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return b.core.handlers[r.Endpoint](tx, r.Body, nil)
+	c.sealed, c.open = b, newBatch(c)
+	return b
 }
 
 // NextCommit returns the first changes that are not stored yet, if there are any.
 func (b *Batch) NextCommit() (commit *role.CommitRequest, ok bool) {
-	commit = &role.CommitRequest{}
-	bytes := 0
-	for b.sent = b.stored; b.sent < len(b.units); b.sent++ {
-		u := b.units[b.sent]
-		bytes += u.bytes
-		if bytes > role.MaxCommitBytes {
-			break
-		}
+	changes, bytes := 0, 0
+	for b.sent = b.stored; b.sent < len(b.units) && bytes+b.units[b.sent].bytes <= role.MaxCommitBytes; b.sent++ {
+		changes, bytes = changes+len(b.units[b.sent].changes), bytes+b.units[b.sent].bytes
+	}
+	commit = &role.CommitRequest{Changes: make([]ledger.Change, 0, changes)}
+	for _, u := range b.units[b.stored:b.sent] {
 		commit.Live = append(commit.Live, u.live...)
 		commit.Changes = append(commit.Changes, u.changes...)
 		commit.Alarms = append(commit.Alarms, u.alarms...)
@@ -211,36 +88,47 @@ func (b *Batch) Unconfirmed() {
 	b.deferred, b.recalls = nil, nil
 }
 
-// Finish undoes what was not stored, and answers what was.
-func (b *Batch) Finish() []Recall {
+// Finish returns the answers of what was stored. It undoes the rest, and with it the
+// open batch, which was decided on top of that. Their requests are decided again.
+func (b *Batch) Finish() ([]Answer, []Recall) {
+	c := b.core
 	for _, r := range b.deferred {
 		r.confirmed = true
 	}
-	b.undo(b.units[b.stored:])
-	var redo []*Request
-	for _, o := range b.outcomes {
-		switch {
-		case o.units > b.stored:
-			redo = append(redo, o.request)
-		case o.refusal == nil && b.core.slow[o.request.Endpoint]:
-			b.core.Aside(o.request, o.send)
-		default:
-			o.send()
-		}
+	held := slices.IndexFunc(b.outcomes, func(a Answer) bool { return a.units > b.stored })
+	if held < 0 {
+		held = len(b.outcomes)
 	}
-	b.core.pending = slices.Concat(redo, b.deferred, b.core.pending)
-	return b.recalls
+	again := append(requestsOf(b.outcomes[held:]), b.deferred...)
+	if behind := c.open; b.stored < len(b.units) {
+		b.undo(slices.Concat(b.units[b.stored:], behind.units))
+		again = slices.Concat(again, requestsOf(behind.outcomes), behind.deferred)
+		c.open, c.lastFence = newBatch(c), 0
+	}
+	c.sealed, c.pending = nil, append(again, c.pending...)
+	return b.outcomes[:held], b.recalls
 }
 
-func (o outcome) send() {
-	body, err := []byte(nil), o.refusal
+func requestsOf(answers []Answer) (requests []*Request) {
+	for _, a := range answers {
+		requests = append(requests, a.request)
+	}
+	return requests
+}
+
+// Slow reports whether sending it may take a scan.
+func (a Answer) Slow() bool { return a.request.slow && a.refusal == nil }
+
+// Send encodes the answer and sends it. Any goroutine may call it.
+func (a Answer) Send() {
+	body, err := []byte(nil), a.refusal
 	if err == nil {
-		body, err = o.encode()
+		body, err = a.encode()
 	}
 	if err != nil {
-		o.request.Reply.Refuse(err)
+		a.request.Reply.Refuse(err)
 	} else {
-		o.request.Reply.Send(body)
+		a.request.Reply.Send(body)
 	}
 }
 

@@ -29,14 +29,13 @@ type Open func(*Core, *ledger.State) Rules
 // Config is all that a core knows of the world.
 type Config struct {
 	Service wire.Service
-	// Read shows the ledger's state, which lacks this batch's changes and may be ahead of the rules in other roles'.
+	// Read shows the ledger's state, which may lack the changes of the open and the sealed
+	// batch, and be ahead of the rules in other roles'.
 	Read func(look func(*ledger.State))
 	// PageBytes returns how large the list in one reply may be.
 	PageBytes func() int
 	// NewID returns an id that sorts after the last.
 	NewID func() uuid.UUID
-	// Aside runs the answering of a request outside the loop, or else refuses it.
-	Aside func(r *Request, answer func())
 }
 
 // Time is a moment on both clocks.
@@ -59,6 +58,10 @@ type Core struct {
 	now      Time
 	// pending is decided before anything that the driver has queued.
 	pending []*Request
+	// open is being decided. Sealed is being stored, if it is not nil.
+	open, sealed *Batch
+	// lastFence is at most the number that the last change decided will get, and at least that of the last fact read.
+	lastFence wire.Fence
 
 	touched   []wire.Key
 	isTouched map[wire.Key]bool
@@ -74,6 +77,7 @@ func New(config Config, state *ledger.State, open Open) *Core {
 		handlers: map[wire.Endpoint]handler{}, slow: map[wire.Endpoint]bool{}, parking: newParking(),
 		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
 	}
+	c.open = newBatch(c)
 	c.rules = open(c, state)
 	return c
 }

@@ -38,8 +38,8 @@ type Request struct {
 	receipt ledger.Receipt
 	session wire.SessionID
 	order   wire.Order
-	// query is set if it can neither commit nor wait.
-	query bool
+	// query is set if it can neither commit nor wait, and slow if it is one of [HandleSlow]'s.
+	query, slow bool
 	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
 	confirmed bool
 	// first is the fact that it made, if it is a repeat and that has been read, and unread is why that could not be.
@@ -54,7 +54,8 @@ type Request struct {
 
 // NewRequest takes from an arrival whichever of the common parts it has. Any goroutine may call it.
 func (c *Core) NewRequest(arrival Arrival) *Request {
-	r := &Request{Arrival: arrival, query: strings.HasPrefix(string(arrival.Endpoint), "query.")}
+	r := &Request{Arrival: arrival, slow: c.slow[arrival.Endpoint]}
+	r.query = strings.HasPrefix(string(r.Endpoint), "query.")
 	if body, ok := r.Body.(interface{ Actor() wire.SessionID }); ok {
 		r.session = body.Actor()
 	}

@@ -20,10 +20,6 @@ const (
 	maxQueuedBytes = 64 << 20
 	// maxQueueTime is far less than a request id is remembered, so no late copy outlives its receipt.
 	maxQueueTime = 30 * time.Second
-	// maxAside bounds the slow answers that wait, each of which keeps a view of the rules from being
-	// freed, and maxReaders those that are being made.
-	maxAside   = 1024
-	maxReaders = 2
 	// keptFrames bounds the frames that are at hand for repeats.
 	keptFrames = 16
 )
@@ -39,9 +35,18 @@ type driver struct {
 	began time.Time
 	// urgent is the operators', and goes first.
 	urgent, normal *rpc.Queue[*Request]
-	aside          *rpc.Queue[func()]
+	// sealed and stored take one batch to be stored and back, and so never block.
+	sealed  chan *Batch
+	stored  chan storing
+	answers *outgoing
 	// recalled has the facts of frames that repeats were lately answered from.
 	recalled map[uint64][]*ledger.Entry
+}
+
+// storing is how the storing of a batch ended. An error ends the term.
+type storing struct {
+	batch *Batch
+	err   error
 }
 
 // Serve contends for a service's role until ctx ends, and serves each term that it wins.
@@ -62,18 +67,20 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 		Term: term, feed: feed, began: time.Now(), recalled: map[uint64][]*ledger.Entry{},
 		urgent: rpc.NewQueue[*Request](maxQueued, maxQueuedBytes),
 		normal: rpc.NewQueue[*Request](maxQueued, maxQueuedBytes),
-		aside:  rpc.NewQueue[func()](maxAside, maxQueuedBytes),
+		sealed: make(chan *Batch, 1), stored: make(chan storing, 1), answers: newOutgoing(),
 	}
 	d.core = New(Config{
 		Service: term.Service, Read: term.Mirror.Read, PageBytes: term.Mirror.Store.PageBytes,
-		NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) }, Aside: d.setAside,
+		NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) },
 	}, state, open)
-	var readers sync.WaitGroup
-	defer readers.Wait()
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	for range maxReaders {
-		readers.Go(func() { d.answerAside(ctx) })
+	tasks.Go(func() { d.storeBatches(ctx) })
+	tasks.Go(func() { d.answers.sendQuick(ctx) })
+	for range maxSlowSenders {
+		tasks.Go(func() { d.answers.sendSlow(ctx) })
 	}
 	for endpoint := range d.core.handlers {
 		server.HandleChecked(endpoint, func(a rpc.Asker, body wire.Request) { d.enqueue(endpoint, a, body) })
@@ -110,63 +117,70 @@ func (d *driver) dequeue(queues ...*rpc.Queue[*Request]) *Request {
 	return nil
 }
 
-func (d *driver) setAside(r *Request, answer func()) {
-	if !d.aside.Push(r.Reply.(rpc.Asker), answer) {
-		r.Reply.Refuse(errShed)
-	}
-}
-
-func (d *driver) answerAside(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-d.aside.Ready():
-		}
-		if answer, ok := d.aside.Pop(); ok {
-			answer()
-		}
-	}
-}
-
 func (d *driver) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
+		frames, due, urgent, normal := d.feed.Ready(), timer.C, d.urgent.Ready(), d.normal.Ready()
+		if d.core.Full() {
+			frames, due, urgent, normal = nil, nil, nil, nil
+		}
 		var r *Request
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-d.feed.Ready():
-		case <-timer.C:
-		case <-d.urgent.Ready():
+		case result := <-d.stored:
+			if result.err != nil {
+				return result.err
+			}
+			d.finish(ctx, result.batch)
+		case <-frames:
+		case <-due:
+		case <-urgent:
 			r = d.dequeue(d.urgent)
-		case <-d.normal.Ready():
+		case <-normal:
 			r = d.dequeue(d.normal)
 		}
 		if r != nil {
 			d.core.Submit(r)
 		}
-		if err := d.runOnce(ctx); err != nil {
+		if err := d.decide(); err != nil {
 			return err
 		}
 		timer.Reset(d.core.Idle(d.now()))
 	}
 }
 
-// runOnce decides, commits and answers one batch.
-func (d *driver) runOnce(ctx context.Context) error {
+// decide adds to the open batch, and sends that to be stored unless another is being.
+func (d *driver) decide() error {
 	err := d.feed.Drain(d.core.Learn)
 	if d.Mirror.Role(d.Service).Fence != d.Fence {
 		return role.ErrDeposed
 	}
+	if err == nil {
+		err = d.core.Decide(d.now(), func() *Request { return d.dequeue(d.urgent, d.normal) })
+	}
 	if err != nil {
 		return err
 	}
-	batch, err := d.core.Decide(d.now(), func() *Request { return d.dequeue(d.urgent, d.normal) })
-	if err != nil {
-		return err
+	if batch := d.core.Seal(); batch != nil {
+		d.sealed <- batch
 	}
+	return nil
+}
+
+func (d *driver) storeBatches(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case batch := <-d.sealed:
+			d.stored <- storing{batch: batch, err: d.store(ctx, batch)}
+		}
+	}
+}
+
+func (d *driver) store(ctx context.Context, batch *Batch) error {
 	for commit, ok := batch.NextCommit(); ok; commit, ok = batch.NextCommit() {
 		err := d.CommitShared(ctx, commit)
 		if errors.Is(err, wire.CodeNotLive) {
@@ -182,10 +196,15 @@ func (d *driver) runOnce(ctx context.Context) error {
 			batch.Unconfirmed()
 		}
 	}
-	for _, recall := range batch.Finish() {
+	return nil
+}
+
+func (d *driver) finish(ctx context.Context, batch *Batch) {
+	answers, recalls := batch.Finish()
+	d.answers.add(ctx, answers)
+	for _, recall := range recalls {
 		recall.Complete(d.readFrame(ctx, recall.Seq))
 	}
-	return nil
 }
 
 // readFrame keeps a few. When a commit is slow, all who shared it ask again, so

@@ -45,7 +45,10 @@ type unit struct {
 
 // Fence returns a number for a grant that the next commit makes. It is above all
 // that were returned for earlier commits, in any term and any life.
-func (tx *Tx) Fence() wire.Fence { return tx.batch.after + wire.Fence(tx.batch.changes) + 1 }
+func (tx *Tx) Fence() wire.Fence { return tx.batch.core.lastFence + 1 }
+
+// ActorLives is false only in a repeat whose session may no longer act.
+func (tx *Tx) ActorLives() bool { return tx.ended == nil }
 
 // Forget is for a decision that commits nothing. Its request's id may then be used again, as after a refusal.
 func (tx *Tx) Forget() { tx.forgotten = true }
@@ -62,10 +65,12 @@ func (tx *Tx) Confirm() error {
 	return nil
 }
 
-// Text returns the text that a key has, by this batch or else by the ledger. Rules keep only its size.
+// Text returns the text that a key has, by the batches under way or else by the ledger. Rules keep only its size.
 func (tx *Tx) Text(key wire.Key) (text ledger.Text) {
-	if staged, ok := tx.batch.texts[key]; ok {
-		return staged
+	for _, b := range []*Batch{tx.batch, tx.batch.core.sealed} {
+		if b != nil && b.texts[key].Size > 0 {
+			return b.texts[key]
+		}
 	}
 	tx.batch.core.Read(func(state *ledger.State) {
 		if e := state.Get(key); e != nil {
@@ -90,6 +95,19 @@ func (tx *Tx) Commit(changes ...ledger.Change) error {
 	return tx.stage(changes)
 }
 
+// CommitAlso follows [Tx.Commit], with changes that were decided on top of those. All are stored, or none.
+func (tx *Tx) CommitAlso(changes ...ledger.Change) error {
+	first := &tx.batch.units[len(tx.batch.units)-1]
+	more, err := tx.prepare(changes, first.bytes)
+	if err != nil {
+		return err
+	}
+	first.changes, first.alarms = append(first.changes, more.changes...), append(first.alarms, more.alarms...)
+	first.bytes += more.bytes
+	tx.batch.apply(more)
+	return nil
+}
+
 // CommitFor is for upkeep on behalf of a session, which must still be live.
 func (tx *Tx) CommitFor(session wire.SessionID, changes ...ledger.Change) error {
 	return tx.stage(changes, session)
@@ -107,12 +125,23 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 	if tx.Repeat {
 		return wire.Errorf(wire.CodeStaleFence, "this request was applied before, and what it made has since ended")
 	}
-	u := unit{changes: changes, live: live, alarms: tx.alarms}
+	u, err := tx.prepare(changes, 0)
+	if err != nil {
+		return err
+	}
+	u.live = live
 	if tx.Actor != nil && !tx.committed {
 		u.live = []wire.SessionID{tx.Actor.ID}
 	}
+	tx.committed, tx.batch.units = true, append(tx.batch.units, u)
+	tx.batch.apply(u)
+	return nil
+}
+
+// prepare completes and encodes changes that must share a commit with so many bytes, and takes the alarms for them.
+func (tx *Tx) prepare(changes []ledger.Change, beside int) (unit, error) {
 	// Leases writes each alarm as a fact, perhaps with an identity, and with the names of those that it has held back.
-	u.bytes = 40 + 5500*len(u.alarms)
+	u := unit{changes: changes, alarms: tx.alarms, bytes: 40 + 5500*len(tx.alarms)}
 	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
 	for i := range changes {
 		change := &changes[i]
@@ -121,17 +150,16 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 		}
 		size, err := change.Encode()
 		if err != nil {
-			return wire.Errorf(wire.CodeInvalid, "%v", err)
+			return u, wire.Errorf(wire.CodeInvalid, "%v", err)
 		}
 		u.bytes += size + 1
 	}
-	if u.bytes > role.MaxCommitBytes {
-		return wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", u.bytes,
+	if bytes := beside + u.bytes; bytes > role.MaxCommitBytes {
+		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", bytes,
 			role.MaxCommitBytes)
 	}
-	tx.alarms, tx.committed = nil, true
-	tx.batch.add(u)
-	return nil
+	tx.alarms = nil
+	return u, nil
 }
 
 // Park reports whether the request, which asked to wait so long, will be decided

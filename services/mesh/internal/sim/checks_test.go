@@ -16,15 +16,19 @@ type checker struct {
 	broken error
 	audit  *audit.Checker
 	// applied has a name for each request that the ledger has taken.
-	applied map[string]bool
-	added   []wire.ItemID
+	applied  map[string]bool
+	added    []wire.ItemID
+	attempts map[wire.Attempt]bool
 	// refused has the titles of the items that were refused, and actions counts what was done for each item.
 	refused []string
 	actions map[wire.ItemID]int
 }
 
 func newChecker() checker {
-	return checker{audit: audit.NewChecker(life, 1), applied: map[string]bool{}, actions: map[wire.ItemID]int{}}
+	return checker{
+		audit: audit.NewChecker(life, 1), applied: map[string]bool{}, attempts: map[wire.Attempt]bool{},
+		actions: map[wire.ItemID]int{},
+	}
 }
 
 func (c *checker) fail(format string, args ...any) { c.check(fmt.Errorf(format, args...)) }
@@ -58,6 +62,12 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 			item := ledger.As[wire.Item](e)
 			c.once("the adding of %s", item.Title)
 			c.added = append(c.added, item.ID)
+		case e.Type == wire.FactWorkTaken:
+			attempt := *ledger.As[wire.Item](e).Current()
+			c.attempts[attempt] = true
+			if attempt.Fence > e.N {
+				c.fail("fact %d gives fence %d, which a later term could give again", e.N, attempt.Fence)
+			}
 		case e.Type == wire.FactWorkDone:
 			c.once("the completion of %s", e.Key)
 		case e.Type == wire.FactMessageSent && message.ReplyTo != "":
@@ -81,6 +91,11 @@ func (c *checker) checkAnswer(w *world, agent wire.Agent, endpoint wire.Endpoint
 			endpoint == wire.EdgePrompt && bytes.Contains(body, []byte(`"dropped":true`))
 		if _, stored := w.head.Answer(receipt); receipt.ID != 0 && refusal == nil && !stored && !empty {
 			c.fail("%s was acknowledged, but not stored: %s", endpoint, body)
+		}
+		var completed wire.CompleteReply
+		if endpoint == wire.WorkComplete && wire.Unmarshal(body, &completed) == nil && completed.Next != nil &&
+			!c.attempts[*completed.Next.Attempt] {
+			c.fail("the next attempt was acknowledged, but not stored: %s", body)
 		}
 	}
 }

@@ -162,22 +162,29 @@ func (c *client) workOnItem() error {
 		return nil
 	}
 	taken, err := ask[wire.TakeReply](c, wire.WorkTake, &wire.TakeRequest{Acting: c.acting(), Wait: takeWait})
-	if err != nil || taken.Attempt == nil {
-		return err
+	for next := &taken; err == nil && next != nil && next.Attempt != nil; {
+		next, err = c.workOn(next)
 	}
+	return err
+}
+
+// workOn returns the attempt that came with its completion, if one did.
+func (c *client) workOn(taken *wire.TakeReply) (*wire.TakeReply, error) {
 	attempt := func() wire.AttemptRequest {
 		return wire.AttemptRequest{Acting: c.acting(), Item: taken.Item.ID, Fence: taken.Attempt.Fence}
 	}
 	if err := c.takeEffect(taken.Item.ID, attempt); err != nil {
-		return err
+		return nil, err
 	}
 	if c.random.IntN(5) == 0 {
 		failure := &wire.FailRequest{ReleaseItemRequest: wire.ReleaseItemRequest{AttemptRequest: attempt()}}
-		_, err = ask[wire.ItemReply](c, wire.WorkFail, failure)
-	} else {
-		_, err = ask[wire.ItemReply](c, wire.WorkComplete, &wire.CompleteRequest{AttemptRequest: attempt()})
+		_, err := ask[wire.ItemReply](c, wire.WorkFail, failure)
+		return nil, err
 	}
-	return err
+	request := &wire.CompleteRequest{AttemptRequest: attempt()}
+	request.Take = pick(c.random, []wire.Queue{"", wire.DefaultQueue})
+	completed, err := ask[wire.CompleteReply](c, wire.WorkComplete, request)
+	return completed.Next, err
 }
 
 // takeEffect does an item's one action outside the mesh, unless it has been done.

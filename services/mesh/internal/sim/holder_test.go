@@ -22,9 +22,13 @@ type holder struct {
 	mirror  *ledger.State
 	learned uint64
 	deposed bool
-	// batch waits for the result of call. Both are nil between batches.
+	// batch is sealed, and waits for the result of call. Both are nil between batches.
 	batch *txn.Batch
 	call  *call
+	// finished is set from the end of a batch until it next decides, which seals the one behind.
+	finished bool
+	// aside is given the answers that take a scan.
+	aside func(txn.Answer)
 }
 
 func (h *holder) now() txn.Time {
@@ -50,13 +54,13 @@ func (h *holder) receive(endpoint wire.Endpoint, agent wire.Agent, body []byte, 
 	}))
 }
 
-// due reports whether it has a batch to begin.
+// due reports whether it has anything to decide or to seal.
 func (h *holder) due() bool {
-	return !h.deposed && h.batch == nil && (h.learned < h.mirror.Seq || h.core.Idle(h.now()) <= 0)
+	return !h.deposed && (h.finished || !h.core.Full() && (h.learned < h.mirror.Seq || h.core.Idle(h.now()) <= 0))
 }
 
-// decide begins a batch.
-func (h *holder) decide() (err error) {
+// decide adds to the open batch, and begins to store that unless another is being stored.
+func (h *holder) decide() error {
 	for ; h.learned < h.mirror.Seq; h.learned++ {
 		h.core.Learn(h.world.frames[h.learned])
 	}
@@ -64,11 +68,15 @@ func (h *holder) decide() (err error) {
 	if h.deposed {
 		return nil
 	}
-	h.batch, err = h.core.Decide(h.now(), func() *txn.Request { return nil })
-	if err == nil {
+	h.finished = false
+	if err := h.core.Decide(h.now(), func() *txn.Request { return nil }); err != nil {
+		return err
+	}
+	if batch := h.core.Seal(); batch != nil {
+		h.batch = batch
 		h.proceed()
 	}
-	return err
+	return nil
 }
 
 // proceed makes the batch's next call, or finishes it.
@@ -114,10 +122,18 @@ func (h *holder) giveUp() {
 }
 
 func (h *holder) finish() {
-	for _, recall := range h.batch.Finish() {
+	answers, recalls := h.batch.Finish()
+	for _, answer := range answers {
+		if answer.Slow() {
+			h.aside(answer)
+		} else {
+			answer.Send()
+		}
+	}
+	for _, recall := range recalls {
 		recall.Complete(h.world.frames[recall.Seq-1].Entries, nil)
 	}
-	h.batch, h.call = nil, nil
+	h.batch, h.call, h.finished = nil, nil, true
 }
 
 // settle runs holders with no fault until none has anything to do.

@@ -25,8 +25,8 @@ var commands = map[string]func(*script, []string){
 	// send [-old] NAME|- ENDPOINT [FIELD=VALUE...]: gives a request of that session, or of an operator, to the role's
 	// holder, or to the one before it. The answer sets $item, $fence and $message.
 	"send": (*script).send,
-	// decide SERVICE: has its holder begin a batch, without reading any more of the ledger, and
-	// says what that waits for.
+	// decide SERVICE: has its holder decide what it can, without reading any more of the ledger, and
+	// says what the batch that is being stored waits for.
 	"decide": (*script).decide,
 	// store SERVICE: has leases take its holder's call, and loses the result.
 	"store": func(s *script, args []string) { s.serve(s.holders[wire.Service(args[0])].call) },

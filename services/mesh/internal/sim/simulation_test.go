@@ -179,8 +179,11 @@ func (s *simulation) run(h *holder) {
 	case h.call != nil && s.random.IntN(10) == 0: // It has waited long enough.
 		s.callLeases(h)
 	case h.due():
+		before := h.call
 		s.check(h.decide())
-		s.callLeases(h)
+		if h.call != before {
+			s.callLeases(h)
+		}
 	case s.random.IntN(3) == 0 && (h == s.holders[h.service] || s.random.IntN(30) == 0):
 		h.read(h.mirror.Seq + uint64(s.random.IntN(20)))
 	}

@@ -27,7 +27,7 @@ func TestListIsScannedOutsideTheLoopAndShowsItsOwnMoment(t *testing.T) {
 	w := newWorld(func(*ledger.Frame) {})
 	var scans []func()
 	for _, h := range w.current() {
-		h.core.Aside = func(_ *txn.Request, scan func()) { scans = append(scans, scan) }
+		h.aside = func(answer txn.Answer) { scans = append(scans, answer.Send) }
 	}
 	w.ask(wire.AdminWorkImport, "", `{"items":[{"title":"a","key":"a"},{"title":"b","after":["a"]}]}`)
 	w.ask(wire.AdminInboxSend, "", `{"to":"ann","text":"first"}`)

@@ -103,7 +103,7 @@ func (w *world) kill(session wire.SessionID) error {
 
 // grant gives a role to a new copy. The last holder carries on until it finds out.
 func (w *world) grant(service wire.Service) *holder {
-	h := &holder{world: w, service: service, began: w.now, mirror: ledger.NewState(life)}
+	h := &holder{world: w, service: service, began: w.now, mirror: ledger.NewState(life), aside: txn.Answer.Send}
 	w.must(func(d *rules.Decision) (err error) {
 		h.fence, err = d.GrantRole(service, "copy")
 		return err
@@ -112,8 +112,7 @@ func (w *world) grant(service wire.Service) *holder {
 	h.learned = h.mirror.Seq
 	h.core = txn.New(txn.Config{
 		Service: service, NewID: w.newID, PageBytes: func() int { return 512 << 10 },
-		Read:  func(look func(*ledger.State)) { look(h.mirror) },
-		Aside: func(_ *txn.Request, answer func()) { answer() },
+		Read: func(look func(*ledger.State)) { look(h.mirror) },
 	}, h.mirror, opens[service])
 	w.holders[service] = h
 	return h
