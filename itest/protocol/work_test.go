@@ -57,8 +57,8 @@ func (l *labourer) observes() {
 
 func tourWork(f *fleet) {
 	l := &labourer{session: f.open("labourer")}
-	l.repair(func(c call[json.RawMessage]) { c.ok() })
 	l.hurries()
+	l.repair(func(c call[json.RawMessage]) { c.ok() })
 	l.close().ok()
 }
 
