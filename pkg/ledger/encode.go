@@ -51,6 +51,8 @@ func (c *Change) writeFields(buffer *bytes.Buffer) error {
 	buffer.Write(append(out, `,"state":`...))
 	if c.State.encoded != nil {
 		buffer.Write(c.State.encoded)
+	} else if state, known := appendState(buffer.AvailableBuffer(), c.State.typed); known {
+		buffer.Write(state)
 	} else if err := json.MarshalWrite(buffer, c.State.typed, canonical); err != nil {
 		return err
 	}
