@@ -252,6 +252,19 @@ func (p *presence) answer(ctx context.Context, verdicts <-chan []beat) error {
 		if len(reporters) > 0 {
 			held.Go(func() { answerOnceCommitted(ctx, reporters) })
 		}
+		p.recycle(beats)
+	}
+}
+
+// recycle offers the room of answered beats to a later period, unless a flood has left far more than is needed.
+func (p *presence) recycle(beats []beat) {
+	if cap(beats) > 16*len(beats) {
+		return
+	}
+	clear(beats[:cap(beats)])
+	select {
+	case p.spare <- beats[:0]:
+	default:
 	}
 }
 

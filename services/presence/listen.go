@@ -43,9 +43,10 @@ func (p *presence) mark(marker []byte) {
 	if string(marker) == p.marker() && len(p.cuts) == 0 {
 		_ = p.catchUp()
 		p.cuts <- cut{period: p.period, through: p.n, seq: p.seq, at: time.Now()}
-		p.period = period{
-			number: p.period.number + 1, heard: make([]wire.Fence, 0, len(p.period.heard)),
-			beats: make([]beat, 0, len(p.period.beats)),
+		p.period = period{number: p.period.number + 1, heard: make([]wire.Fence, 0, len(p.period.heard))}
+		select {
+		case p.period.beats = <-p.spare:
+		default:
 		}
 	}
 }

@@ -38,6 +38,8 @@ type presence struct {
 	// Each has room for one wake-up.
 	asked, anyPostponed, reported signal
 	cuts                          chan cut
+	// spare has the room of beats that have been answered.
+	spare chan []beat
 }
 
 type signal chan struct{}
@@ -55,6 +57,7 @@ func serve(ctx context.Context, term *role.Term) error {
 	p := &presence{
 		term: term, secret: rand.Text(), roster: newRoster(state, feed), period: period{number: 1},
 		asked: make(signal, 1), anyPostponed: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
+		spare: make(chan []beat, 2),
 	}
 	ctx, server, err := rpc.Start(ctx, term.Env)
 	defer server.Close()

@@ -19,9 +19,11 @@ type agents struct {
 // agent is one agent's part of the roster.
 type agent struct {
 	// entries has its sessions, edges, leases and claims, by key.
-	entries  *btree.BTreeG[*ledger.Entry]
-	sessions btree.Map[wire.Fence, *ledger.Entry]
-	seats    btree.Map[wire.Seat, *wire.Session]
+	entries *btree.BTreeG[*ledger.Entry]
+	// lastChange spares most comparisons, since keys come and go at the ends.
+	lastChange btree.PathHint
+	sessions   btree.Map[wire.Fence, *ledger.Entry]
+	seats      btree.Map[wire.Seat, *wire.Session]
 }
 
 func newAgents() agents {
@@ -37,7 +39,7 @@ func (x agents) add(name wire.Agent, e *ledger.Entry) {
 		a = &agent{entries: btree.NewBTreeGOptions(byKey, btree.Options{NoLocks: true})}
 		x.byName[name] = a
 	}
-	a.entries.Set(e)
+	a.entries.SetHint(e, &a.lastChange)
 	if session := ledger.As[wire.Session](e); session != nil {
 		a.sessions.Set(session.Serial, e)
 		if session.Seat != "" {
@@ -51,7 +53,7 @@ func (x agents) remove(name wire.Agent, e *ledger.Entry) {
 	if a == nil {
 		return
 	}
-	a.entries.Delete(e)
+	a.entries.DeleteHint(e, &a.lastChange)
 	if session := ledger.As[wire.Session](e); session != nil {
 		a.sessions.Delete(session.Serial)
 		a.seats.Delete(session.Seat)
