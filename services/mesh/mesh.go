@@ -127,6 +127,21 @@ func (m *Mesh) Loaded() bool {
 	return m.hosting.Load() && m.conn.IsConnected() && (m.front == nil || m.front.reachable())
 }
 
+// Keys returns how many keys the fleet's state has, which is 0 until the ledger has been read.
+func (m *Mesh) Keys() (keys int) {
+	m.mu.Lock()
+	mirror := m.mirror
+	m.mu.Unlock()
+	if mirror != nil {
+		mirror.Read(func(state *ledger.State) {
+			for _, kind := range state.Kinds() {
+				keys += state.Count(kind)
+			}
+		})
+	}
+	return keys
+}
+
 // run hosts the services on one mirror after another, until the mesh stops.
 func (m *Mesh) run() error {
 	for known := m.head.saved; ; {

@@ -1,0 +1,31 @@
+package start
+
+import "testing"
+
+func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
+	const mib = 1 << 20
+	for name, c := range map[string]struct {
+		live, allocates uint64
+		grows, looks    int
+		want            int
+	}{
+		"tiny":                    {live: mib, looks: 9, want: 400},
+		"small and growing":       {live: 50 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 191},
+		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 24},
+		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 24},
+		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 24},
+		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 49},
+		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
+	} {
+		now := look{live: c.live, keys: 100_000}
+		p, got := pacer{last: now}, 0
+		for range c.looks {
+			now.allocated += c.allocates
+			now.keys += c.grows
+			got = p.percent(now)
+		}
+		if got != c.want {
+			t.Errorf("%s: GOGC is %d, want %d", name, got, c.want)
+		}
+	}
+}
