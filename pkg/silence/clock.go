@@ -28,7 +28,6 @@ type Clock struct {
 // Track is one live session on the clock. A pointer to one is good only until the clock next changes.
 type Track struct {
 	Session  *wire.Session
-	grace    int64 // The session's, which a look at the deadline then need not touch.
 	heard    int64
 	lastBeat int64
 	gaps     uint32 // The clock's count when it was last heard.
@@ -62,7 +61,7 @@ func NewClock(sessions iter.Seq[*ledger.Entry]) *Clock {
 func (c *Clock) Forget() {
 	c.covered, c.lapsed = 0, 0
 	for i, t := range c.tracks.slots {
-		c.tracks.slots[i] = Track{Session: t.Session, grace: t.grace}
+		c.tracks.slots[i] = Track{Session: t.Session}
 	}
 	clear(c.tracks.blocks)
 }
@@ -73,7 +72,7 @@ func (c *Clock) Set(session *wire.Session) {
 		t.Session = session
 		return
 	}
-	c.tracks.add(Track{Session: session, grace: int64(session.Grace)})
+	c.tracks.add(Track{Session: session})
 	c.covered = min(c.covered, session.Serial-1)
 }
 
@@ -136,8 +135,11 @@ func (c *Clock) Apply(d *Digest) {
 	wall := d.At.UnixMilli()
 	for at, t := range c.tracks.each(d.Heard) {
 		if t.started && !t.lapsed {
+			reprieved := t.gaps != c.gaps
 			t.heard, t.gaps, t.lastBeat = max(t.heard, stamp), c.gaps, wall
-			c.schedule(at) // Its deadline comes sooner if this used up a reprieve.
+			if reprieved { // Using that up can bring its deadline nearer.
+				c.schedule(at)
+			}
 		}
 	}
 	c.now += int64(d.Listened)
@@ -165,7 +167,7 @@ func (c *Clock) start(through wire.Fence, stamp int64) {
 }
 
 func (c *Clock) deadline(t *Track) int64 {
-	deadline := t.heard + t.grace
+	deadline := t.heard + int64(t.Session.Grace)
 	if t.gaps != c.gaps {
 		deadline += Reprieve.Milliseconds()
 	}
