@@ -56,7 +56,7 @@ func (q Queue[K]) Add(at int64, key K) {
 	}
 	q.count++
 	if place == maxRun && run == len(q.all)-1 {
-		q.all = append(q.all, []item[K]{it})
+		q.all = append(q.all, append(make([]item[K], 0, maxRun), it))
 		return
 	}
 	items := slices.Insert(q.all[run], place, it)

@@ -94,13 +94,16 @@ func (d *Decision) SummarizeAlarms() error {
 
 func (s *State) applyAlarm(e *ledger.Entry, alarm *wire.Alarm) {
 	upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
-	if old := s.holding[e.Key]; old != nil {
-		s.windows.Remove(old.At.UnixMicro(), e.Key)
-		delete(s.holding, e.Key)
+	old, holds := s.holding[e.Key], awaitsSummary(alarm) && !e.Removed
+	upsert(s.holding, e.Key, alarm, !holds)
+	if old != nil && holds && old.At.Equal(alarm.At) {
+		return // It is the same window.
 	}
-	if awaitsSummary(alarm) && !e.Removed {
+	if old != nil {
+		s.windows.Remove(old.At.UnixMicro(), e.Key)
+	}
+	if holds {
 		s.windows.Add(alarm.At.UnixMicro(), e.Key)
-		s.holding[e.Key] = alarm
 	}
 }
 

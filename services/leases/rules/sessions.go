@@ -154,6 +154,7 @@ func (d *Decision) endAfterLeases(s *session, ended *wire.Session, by wire.Servi
 func (d *Decision) endAll(sessions []*session, by wire.Service, how func(*wire.Session)) (wire.SessionsReply, error) {
 	slices.SortFunc(sessions, func(a, b *session) int { return cmp.Compare(a.Serial, b.Serial) })
 	var reply Ended
+	reply.Sessions = slices.Grow(reply.Sessions, min(len(sessions), wire.MaxEndings))
 	for _, s := range slices.Compact(sessions) {
 		ended := *s.Session
 		how(&ended)
