@@ -128,9 +128,9 @@ func (m *Mirror) apply(frame *Frame) error {
 	if frame.Seq <= m.state.Seq {
 		return nil
 	}
-	fed := *frame // The writer may still be reading its own.
+	fed := *frame // The writer may still be reading its own, which also holds the answers that waited for it.
 	fed.Before = make([]*Entry, len(frame.Entries))
-	if err := m.state.apply(frame, fed.Before); err != nil {
+	if err := m.state.apply(&fed, fed.Before); err != nil {
 		return err
 	}
 	if frame.Term == "" {
