@@ -40,12 +40,11 @@ func readAgent(w *watch, r *http.Request) (agent, error) {
 	if err != nil {
 		return agent{}, err
 	}
-	a := agent{Name: name, holdings: s.holdings(r, func(h holding) bool { return h.Agent == name })}
-	for _, session := range s.sorted() {
-		if session.Agent == name {
-			a.Live++
-		}
-	}
+	a := agent{Name: name}
+	a.Live = s.sessions.span(byAgent, func(session *listed) int { return cmp.Compare(session.Agent, name) }).length
+	a.holdings = s.holdings(r, func(all ordered[*holding]) list[*holding] {
+		return all.span(byHolder, func(h *holding) int { return cmp.Compare(h.Agent, name) })
+	})
 
 	var p parts
 	var sent, received []wire.Letter

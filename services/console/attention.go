@@ -42,8 +42,8 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 		return attention{}, err
 	}
 	a := attention{Blocked: s.roster(nil, wire.StatusBlocked, ""), Warnings: status.Warnings, Work: status.Work}
-	a.Counts = wire.Counts{Sessions: len(s.sorted()), Leases: len(s.Leases()), Claims: len(s.Claims())}
-	a.Frozen = windowOf(status.Freezes, "", func(f wire.Freeze) wire.Freeze { return f })
+	a.Counts = wire.Counts{Sessions: s.sessions[byAgent].Len(), Leases: s.leases, Claims: s.claimed[byResource].Len()}
+	a.Frozen = windowOf(listOf(status.Freezes), "", func(f wire.Freeze) wire.Freeze { return f })
 	a.Frozen.Total = len(status.Frozen)
 
 	var p parts
@@ -67,7 +67,10 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	if a.Work.Waiting > 0 {
 		p.read("work", func() error {
 			monitors, err := recall(w, "unattended", []wire.Kind{wire.KindMonitor}, w.unattended)
-			a.Unattended = windowOf(monitors, "", func(m wire.Monitor) wire.Monitor { m.Observation = nil; return m })
+			a.Unattended = windowOf(listOf(monitors), "", func(m wire.Monitor) wire.Monitor {
+				m.Observation = nil
+				return m
+			})
 			return err
 		})
 	}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -41,15 +42,12 @@ func readGraph(w *watch, r *http.Request) (graph, error) {
 	}
 	edges := s.Edges()
 	slices.SortFunc(edges, func(a, b wire.Edge) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(a.ID, b.ID)) })
-	words, found := searchOf(r), map[wire.SessionID]bool{}
-	for i, session := range s.sorted() {
-		found[session.ID] = len(words) == 0 || words.finds(s.words()[i])
-	}
+	words := searchOf(r)
 
 	var g graph
 	joined, drawn := map[wire.SessionID]bool{}, map[wire.SessionID]bool{}
 	for _, edge := range edges {
-		if !found[edge.From] && !found[edge.To] {
+		if !s.matches(words, edge.From) && !s.matches(words, edge.To) {
 			continue
 		}
 		joined[edge.From], joined[edge.To] = true, true
@@ -78,10 +76,13 @@ func readGraph(w *watch, r *http.Request) (graph, error) {
 			g.Links = append(g.Links, a)
 		}
 	}
-	nodes := slices.DeleteFunc(slices.Clone(s.sorted()), func(session *wire.Session) bool { return !drawn[session.ID] })
-	slices.SortFunc(nodes, func(a, b *wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
-	for _, session := range nodes {
-		g.Nodes = append(g.Nodes, s.row(session))
+	serial := func(id wire.SessionID) wire.Fence {
+		session, _ := s.Session(id)
+		return session.Serial
+	}
+	older := func(a, b wire.SessionID) int { return cmp.Compare(serial(a), serial(b)) }
+	for _, id := range slices.SortedFunc(maps.Keys(drawn), older) {
+		g.Nodes = append(g.Nodes, s.row(id))
 	}
 	return g, nil
 }

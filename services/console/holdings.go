@@ -1,9 +1,7 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,27 +26,13 @@ type holdings struct {
 	Claims window[holding] `json:"claims"`
 }
 
-func (s *scene) holdings(r *http.Request, wanted func(holding) bool) holdings {
-	var leases, claims []holding
-	for _, lease := range s.Leases() {
-		for _, resource := range lease.Resources {
-			leases = append(leases, holding{
-				Resource: resource, Agent: lease.Agent, At: lease.GrantedAt,
-				Session: lease.Session, Fence: lease.Fence, Others: len(lease.Resources) - 1,
-			})
-		}
+// holdings shows what pick chooses of the leases, and of the claims.
+func (s *scene) holdings(r *http.Request, pick func(ordered[*holding]) list[*holding]) holdings {
+	show := func(h *holding) holding { return *h }
+	return holdings{
+		Leases: windowOf(pick(s.leased), r.FormValue("leases"), show),
+		Claims: windowOf(pick(s.claimed), r.FormValue("claims"), show),
 	}
-	for _, claim := range s.Claims() {
-		claims = append(claims, holding{Resource: claim.Resource, Agent: claim.Agent, At: claim.At, ETag: claim.ETag})
-	}
-	show := func(list []holding, from string) window[holding] {
-		list = slices.DeleteFunc(list, func(h holding) bool { return !wanted(h) })
-		slices.SortFunc(list, func(a, b holding) int {
-			return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Fence, b.Fence))
-		})
-		return windowOf(list, from, func(h holding) holding { return h })
-	}
-	return holdings{show(leases, r.FormValue("leases")), show(claims, r.FormValue("claims"))}
 }
 
 func readHoldings(w *watch, r *http.Request) (holdings, error) {
@@ -57,7 +41,12 @@ func readHoldings(w *watch, r *http.Request) (holdings, error) {
 		return holdings{}, err
 	}
 	words := searchOf(r)
-	return s.holdings(r, func(h holding) bool {
-		return len(words) == 0 || words.finds(strings.ToLower(string(h.Resource))+" "+string(h.Agent))
+	return s.holdings(r, func(all ordered[*holding]) list[*holding] {
+		if len(words) == 0 {
+			return all.all(byResource)
+		}
+		return listOf(all.where(func(h *holding) bool {
+			return words.finds(strings.ToLower(string(h.Resource)) + " " + string(h.Agent))
+		}))
 	}), nil
 }

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -19,54 +17,6 @@ const (
 	// cellBytes is how much of a text a list has.
 	cellBytes = 300
 )
-
-// scene is one view, with indexes that are built when a page first needs them.
-type scene struct {
-	*muster.View
-	// sorted has the sessions by agent, and then by age.
-	sorted func() []*wire.Session
-	held   func() map[wire.SessionID][]wire.Resource
-	// words has all that each of sorted can be found by, in lower case.
-	words func() []string
-}
-
-func newScene(view *muster.View) *scene {
-	s := &scene{View: view}
-	s.sorted = sync.OnceValue(func() (sorted []*wire.Session) {
-		sessions := view.Sessions()
-		for i := range sessions {
-			sorted = append(sorted, &sessions[i])
-		}
-		slices.SortFunc(sorted, func(a, b *wire.Session) int {
-			return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Serial, b.Serial))
-		})
-		return sorted
-	})
-	s.held = sync.OnceValue(func() map[wire.SessionID][]wire.Resource {
-		held := map[wire.SessionID][]wire.Resource{}
-		for _, lease := range view.Leases() {
-			held[lease.Session] = append(held[lease.Session], lease.Resources...)
-		}
-		return held
-	})
-	s.words = sync.OnceValue(func() (words []string) {
-		for _, session := range s.sorted() {
-			own := []string{
-				string(session.Agent), string(session.ID), string(session.Status), string(session.Seat),
-				session.Title, session.Note,
-			}
-			for key, value := range session.Labels {
-				own = append(own, key+"="+value)
-			}
-			for _, resource := range s.held()[session.ID] {
-				own = append(own, string(resource))
-			}
-			words = append(words, strings.ToLower(strings.Join(own, " ")))
-		}
-		return words
-	})
-	return s
-}
 
 // row is a live session as a list shows it.
 type row struct {
@@ -85,14 +35,19 @@ type row struct {
 	Held  int           `json:"held"`
 }
 
-func (s *scene) row(session *wire.Session) row {
+func (s *scene) row(id wire.SessionID) row {
+	session, _ := s.Session(id)
 	parent, _ := s.Session(session.Parent)
-	held := s.held()[session.ID]
+	held := s.leased.span(bySession, func(h *holding) int { return cmp.Compare(h.Session, id) })
+	var holds wire.Resource
+	if held.length > 0 {
+		holds = held.at(0).Resource
+	}
 	return row{
 		ID: session.ID, Agent: session.Agent, Status: session.Status, StartedAt: session.StartedAt,
 		Title: wire.CutText(session.Title, cellBytes), Note: wire.CutText(session.Note, cellBytes),
 		Expiring: session.Expiring, Retiring: session.Retiring != nil, Item: session.Item, SpawnedBy: parent.Agent,
-		Holds: cmp.Or(held...), Held: len(held),
+		Holds: holds, Held: held.length,
 	}
 }
 
@@ -105,12 +60,12 @@ type window[T any] struct {
 }
 
 // windowOf shows the page with the row at from, or the last if the list has shrunk.
-func windowOf[S, T any](list []S, from string, show func(S) T) window[T] {
+func windowOf[S, T any](entries list[S], from string, show func(S) T) window[T] {
 	first, _ := strconv.Atoi(from) // Anything else is the start.
-	first = max(0, min(first, len(list)-1)) / pageRows * pageRows
-	page := window[T]{From: first, Size: pageRows, Total: len(list)}
-	for _, entry := range list[first:min(first+pageRows, len(list))] {
-		page.Rows = append(page.Rows, show(entry))
+	first = max(0, min(first, entries.length-1)) / pageRows * pageRows
+	page := window[T]{From: first, Size: pageRows, Total: entries.length}
+	for i := first; i < min(first+pageRows, entries.length); i++ {
+		page.Rows = append(page.Rows, show(entries.at(i)))
 	}
 	return page
 }
@@ -131,18 +86,48 @@ type roster struct {
 }
 
 func (s *scene) roster(words search, status wire.Status, from string) roster {
-	var found []*wire.Session
+	var found list[*listed]
+	var statuses map[wire.Status]int
+	if len(words) > 0 {
+		found, statuses = s.search(words, status)
+	} else {
+		found, statuses = s.withStatus(status), s.countStatuses()
+	}
+	return roster{windowOf(found, from, func(session *listed) row { return s.row(session.ID) }), statuses}
+}
+
+// withStatus returns the sessions that have a status, or with none given all.
+func (s *scene) withStatus(status wire.Status) list[*listed] {
+	if status == "" {
+		return s.sessions.all(byAgent)
+	}
+	return s.sessions.span(byStatus, hasStatus(status))
+}
+
+func hasStatus(status wire.Status) func(*listed) int {
+	return func(session *listed) int { return cmp.Compare(session.Status, status) }
+}
+
+func (s *scene) countStatuses() map[wire.Status]int {
+	statuses, all := map[wire.Status]int{}, s.sessions.all(byStatus)
+	for i := 0; i < all.length; {
+		status := all.at(i).Status
+		statuses[status] = s.sessions.span(byStatus, hasStatus(status)).length
+		i += statuses[status]
+	}
+	return statuses
+}
+
+func (s *scene) search(words search, status wire.Status) (list[*listed], map[wire.Status]int) {
 	statuses := map[wire.Status]int{}
-	for i, session := range s.sorted() {
-		if len(words) > 0 && !words.finds(s.words()[i]) {
-			continue
+	found := s.sessions.where(func(session *listed) bool {
+		if !s.matches(words, session.ID) {
+			return false
 		}
 		statuses[session.Status]++
-		if status == "" || status == session.Status {
-			found = append(found, session)
-		}
-	}
-	return roster{windowOf(found, from, s.row), statuses}
+		return status == "" || status == session.Status
+	})
+	return listOf(found), statuses
 }
 
 func readRoster(w *watch, r *http.Request) (roster, error) {

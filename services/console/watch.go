@@ -65,26 +65,32 @@ func (w *watch) run() {
 }
 
 func (w *watch) follow() {
+	var x *index
 	for view, err := range w.client.Watch(w.ctx) {
 		if err != nil {
 			w.change(func() { w.stale, w.problem = true, err.Error() })
 			return
 		}
-		w.change(func() { w.apply(view) })
+		if view.Reset {
+			x = newIndex(view)
+		} else {
+			x.apply(view.Facts)
+		}
+		w.change(func() { w.apply(newScene(view, x)) })
 		if len(view.Facts) < backlog {
 			link.Sleep(w.ctx, gather)
 		}
 	}
 }
 
-func (w *watch) apply(view *muster.View) {
+func (w *watch) apply(view *scene) {
 	if view.Reset || w.stale && !view.Stale {
 		clear(w.memos)
 	}
 	for _, fact := range view.Facts {
 		w.touched[fact.Key.Kind()] = w.clock
 	}
-	w.scene, w.stale, w.problem = newScene(view), view.Stale, ""
+	w.scene, w.stale, w.problem = view, view.Stale, ""
 }
 
 func (w *watch) keepTime() {
