@@ -5,13 +5,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
+
+// maxLive and maxLiveBytes bound the digests that wait. What does not fit is fetched instead.
+const maxLive, maxLiveBytes = 1024, 8 << 20
 
 // Follower keeps a clock in step with the ledger and with presence. Hold its
 // lock to use the clock or any method but Run.
@@ -62,12 +64,9 @@ func (f *Follower) CatchUp() error {
 // Run follows until ctx ends, and calls digested, without the lock, after each new digest.
 func (f *Follower) Run(ctx context.Context, digested func()) error {
 	stream := Stream(f.env)
-	live := make(chan *nats.Msg, 1024)
-	subscription, err := stream.Conn.ChanSubscribe(stream.Live(), live)
-	if err != nil {
-		return err
-	}
-	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	live, err := link.Listen(ctx, stream.Conn, stream.Live(), maxLive, maxLiveBytes)
 	for err == nil {
 		select {
 		case <-ctx.Done():

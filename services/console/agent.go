@@ -90,27 +90,27 @@ func (w *watch) freeze(name wire.Agent) (freeze *wire.Freeze, _ error) {
 func (w *watch) finished(name wire.Agent) ([]wire.Item, error) {
 	items, err := recall(w, "finished "+string(name), workKinds,
 		func(ctx context.Context, last tail[wire.Item]) (tail[wire.Item], error) {
-			return last.follow(func(page wire.Page) ([]wire.Item, wire.Page, error) {
+			return last.follow(finishedRows, func(page wire.Page) ([]wire.Item, wire.Page, error) {
 				list, err := w.client.Items(ctx, wire.ItemsRequest{
 					Agent: name, States: finished, Limit: new(wire.MaxListLimit), Page: page,
 				})
 				return list.Items, list.NextPage, err
 			})
 		})
-	return items.last(finishedRows), err
+	return items.rows, err
 }
 
 func (w *watch) messages(query wire.MessagesQuery) ([]wire.Letter, error) {
 	key := fmt.Sprintf("messages %s>%s", query.From, query.To)
 	letters, err := recall(w, key, []wire.Kind{wire.KindMessage},
 		func(ctx context.Context, last tail[wire.Letter]) (tail[wire.Letter], error) {
-			return last.follow(func(page wire.Page) ([]wire.Letter, wire.Page, error) {
+			return last.follow(messageRows, func(page wire.Page) ([]wire.Letter, wire.Page, error) {
 				query.Limit, query.Page = new(wire.MaxListLimit), page
 				list, err := w.client.Mail(by).List(ctx, query)
 				return list.Messages, list.NextPage, err
 			})
 		})
-	return letters.last(messageRows), err
+	return letters.rows, err
 }
 
 // readMessage returns a whole text, of which a list has only the start.

@@ -67,10 +67,7 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	if a.Work.Waiting > 0 {
 		p.read("work", func() error {
 			monitors, err := recall(w, "unattended", []wire.Kind{wire.KindMonitor}, w.unattended)
-			a.Unattended = windowOf(listOf(monitors), "", func(m wire.Monitor) wire.Monitor {
-				m.Observation = nil
-				return m
-			})
+			a.Unattended = windowOf(listOf(monitors), "", func(m wire.Monitor) wire.Monitor { return m })
 			return err
 		})
 	}
@@ -97,6 +94,7 @@ func (w *watch) unattended(ctx context.Context, _ []wire.Monitor) (unattended []
 		}
 		for _, m := range monitors {
 			if m.Unattended {
+				m.Observation = nil // No page shows it, and it may be large.
 				unattended = append(unattended, m)
 			} else if m.Observer == nil && (next.IsZero() || m.DueAt.Before(next)) {
 				next = m.DueAt

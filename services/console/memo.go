@@ -80,19 +80,18 @@ type tail[T any] struct {
 	from wire.Page
 }
 
-// follow reads on to the end of the list, and keeps its last two pages.
-func (t tail[T]) follow(read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
+// follow reads on to the end of the list, and keeps so many of its last rows.
+func (t tail[T]) follow(count int, read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
 	before := tail[T]{from: t.from}
 	for page := t.from; ; {
 		rows, next, err := read(page)
 		if err != nil || next == "" {
-			return tail[T]{rows: append(before.rows, rows...), from: before.from}, err
+			rows = append(before.rows, rows...)
+			return tail[T]{rows: slices.Clone(rows[max(0, len(rows)-count):]), from: before.from}, err
 		}
 		before, page = tail[T]{rows: rows, from: page}, next
 	}
 }
-
-func (t tail[T]) last(count int) []T { return t.rows[max(0, len(t.rows)-count):] }
 
 // parts reads the parts of a page side by side, so that it shows those that can be had.
 type parts struct {

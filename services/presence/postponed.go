@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxPostponed = 50_000
+	maxPostponed, maxPostponedBytes = 50_000, 32 << 20
 	// postponeFor is how long a beat waits for the ledger to settle its session.
 	postponeFor = time.Second
 )
@@ -31,9 +31,10 @@ func (p *presence) postpone(b beat) error {
 		return wire.Errorf(wire.CodeUnavailable,
 			"the ledger has yet to show whether session %s is live; beat again", d.Session)
 	}
-	if len(p.postponed) >= maxPostponed {
+	if len(p.postponed) >= maxPostponed || p.postponedBytes+b.asker.Bytes > maxPostponedBytes {
 		return errShed
 	}
+	p.postponedBytes += b.asker.Bytes
 	p.postponed = append(p.postponed, b)
 	p.anyPostponed.raise()
 	return nil
@@ -48,7 +49,7 @@ func (p *presence) settlePostponed(ctx context.Context) error {
 		}
 		p.mu.Lock()
 		postponed := p.postponed
-		p.postponed = nil
+		p.postponed, p.postponedBytes = nil, 0
 		// A beat that nobody waits on is not worth a frame, and no barrier ends a lapsed session.
 		confirm := slices.ContainsFunc(postponed, func(b beat) bool {
 			return b.asker.Listening() && (b.member == nil || !b.member.ended && !p.lapsed(b.member))

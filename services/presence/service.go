@@ -31,7 +31,9 @@ type presence struct {
 	period    period
 	counted   uint64 // The last period that the clock has counted.
 	postponed []beat
-	statuses  statuses
+	// postponedBytes is the size of their requests.
+	postponedBytes int
+	statuses       statuses
 	// waiting counts the beats that are owed an answer, and askers the agents that sent them.
 	waiting, askers int
 

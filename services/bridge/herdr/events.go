@@ -114,6 +114,10 @@ func (ev *events) pass(d action, alike map[action]int) {
 	if d.from == "" || d.millis < ev.since.UnixMilli() || time.Since(d.at()).Abs() > maxAge {
 		return
 	}
+	if len(d.from) > maxText || len(d.to) > maxText {
+		ev.log.Warn("skipped an event whose pane id is too long")
+		return
+	}
 	if time.Since(ev.forgot) > forgetEvery {
 		ev.forgot = time.Now()
 		maps.DeleteFunc(ev.seen, func(old action, _ struct{}) bool { return time.Since(old.at()) > maxAge })

@@ -24,7 +24,8 @@ const (
 	tick = 100 * time.Millisecond
 	// maxPeriod is the longest that still counts as listening.
 	maxPeriod = 2 * time.Second
-	backlog   = 1 << 14
+	// backlog and backlogBytes bound the heartbeats that wait for the end of a period.
+	backlog, backlogBytes = 1 << 16, 32 << 20
 )
 
 // ErrUnreachable is the failure to connect to the agents' NATS.
@@ -67,9 +68,12 @@ func Run(ctx context.Context, config Config) error {
 // listen cuts time into periods, each ended by a round trip to the server: that
 // proves the link, and that every earlier heartbeat has arrived.
 func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
-	log, messages, found := in.roster.Log, make(chan *nats.Msg, backlog), make(chan sighting, maxAsking)
-	subscription, err := conn.ChanSubscribe(heartbeats, messages)
+	log, found := in.roster.Log, make(chan sighting, maxAsking)
+	subscription, err := conn.SubscribeSync(heartbeats)
 	if err != nil {
+		return err
+	}
+	if err := subscription.SetPendingLimits(backlog, backlogBytes); err != nil {
 		return err
 	}
 	hear := func(msg *nats.Msg) {
@@ -99,17 +103,18 @@ func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case msg := <-messages:
-			hear(msg)
 		case seen := <-found:
 			in.see(seen)
 		case <-ticker.C:
 			now := time.Now()
 			answered := conn.IsConnected() && conn.FlushTimeout(maxPeriod/2) == nil
-			for range len(messages) {
-				hear(<-messages)
+			waiting, _, _ := subscription.Pending() // It fails only on a closed connection.
+			for range waiting {
+				if msg, err := subscription.NextMsg(0); err == nil { // An error is a drop, which counts below.
+					hear(msg)
+				}
 			}
-			dropped, _ := subscription.Dropped() // It fails only on a closed connection.
+			dropped, _ := subscription.Dropped()
 			lost := conn.Stats().Reconnects + uint64(max(dropped, 0))
 			listened := answered && lost == losses && now.Sub(last) <= maxPeriod
 			in.pass(now.Sub(last), listened)
