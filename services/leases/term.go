@@ -24,6 +24,8 @@ const (
 	tickEvery    = 100 * time.Millisecond
 	// emptyTickEvery is for a fleet with no sessions.
 	emptyTickEvery = 250 * time.Millisecond
+	// maxTurn is how long costly requests may keep the loop from its frames and its urgent jobs.
+	maxTurn = 5 * time.Millisecond
 )
 
 // term is one spell as the active copy. Its loop alone touches the state and what follows it.
@@ -118,7 +120,7 @@ func (t *term) loop() {
 			(<-t.urgent)()
 			t.wake()
 		}
-		for i := 0; normal != nil && i < 256; i++ {
+		for i, start := 0, time.Now(); normal != nil && i < 256 && time.Since(start) < maxTurn; i++ {
 			job, ok := t.normal.Pop()
 			if !ok {
 				break
