@@ -40,6 +40,13 @@ func NewAsker(conn *nats.Conn, subject, reply string) (Asker, error) {
 	return asker, asker.Agent.Check()
 }
 
+func (a Asker) checkAgent() error {
+	if a.Agent == "" {
+		return nil
+	}
+	return a.Agent.Check()
+}
+
 // Who tells askers apart, so that each gets a fair turn.
 type Who string
 
@@ -52,6 +59,9 @@ func (a Asker) Who() Who {
 	second, _, _ := strings.Cut(rest, ".")
 	return Who(a.inbox[:min(len(a.inbox), len(first)+1+len(second))])
 }
+
+// size is what a waiting request holds that its sender can make large.
+func (a Asker) size() int { return a.Bytes + len(a.inbox) }
 
 // Listening reports whether a reply would go anywhere.
 func (a Asker) Listening() bool { return a.inbox != "" }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
-// maxPending and maxPendingBytes bound the requests that wait to be read, at each endpoint.
+// maxPending and maxPendingBytes bound what NATS holds for each endpoint.
 const maxPending, maxPendingBytes = 1 << 17, 64 << 20
 
 // Server is a service's endpoints for one term. It joins no queue group, because a
@@ -28,6 +29,7 @@ type Server struct {
 	handlers  map[wire.Endpoint]handler
 	backstage []*nats.Subscription
 	closing   sync.RWMutex
+	intakes   sync.WaitGroup
 }
 
 type handler func(conn *nats.Conn, subject, reply string, body []byte)
@@ -54,6 +56,7 @@ func Start(ctx context.Context, env role.Env) (context.Context, *Server, error) 
 // Close drops the backlog unanswered, and returns once no handler is running.
 func (s *Server) Close() {
 	s.fail(context.Canceled)
+	s.intakes.Wait()
 	s.closing.Lock()
 	defer s.closing.Unlock()
 	for _, subscription := range s.backstage {
@@ -84,31 +87,36 @@ func (s *Server) HandleChecked(endpoint wire.Endpoint, handle func(Asker, wire.R
 }
 
 func (s *Server) handle(entry endpoints.Entry, newRequest func() wire.Request, handle func(Asker, wire.Request)) {
-	var throttle Throttle
-	s.handlers[entry.Name] = func(conn *nats.Conn, subject, reply string, body []byte) {
+	read := func(asker Asker, body []byte) {
 		s.closing.RLock()
 		defer s.closing.RUnlock()
 		if s.ctx.Err() != nil {
 			return
 		}
-		asker, err := NewAsker(conn, subject, reply)
+		request := newRequest()
+		err := asker.checkAgent()
+		if err == nil {
+			err = wire.ParseRequest(body, request)
+		}
+		if err != nil {
+			asker.Refuse(err)
+			return
+		}
+		handle(asker, request)
+	}
+	accept := read
+	if !entry.Trusted() {
+		in := newIntake()
+		s.intakes.Go(func() { in.run(s.ctx, read) })
+		accept = in.add
+	}
+	s.handlers[entry.Name] = func(conn *nats.Conn, subject, reply string, body []byte) {
+		if s.ctx.Err() != nil {
+			return
+		}
+		asker, _ := NewAsker(conn, subject, reply) // A bad name is refused in its turn.
 		asker.Bytes, asker.Trusted = len(body), entry.Trusted()
-		read := func() {
-			request := newRequest()
-			if err == nil {
-				err = wire.ParseRequest(body, request)
-			}
-			if err != nil {
-				asker.Refuse(err)
-				return
-			}
-			handle(asker, request)
-		}
-		if asker.Trusted {
-			read()
-		} else {
-			throttle.Serve(asker, read)
-		}
+		accept(asker, body)
 	}
 }
 
@@ -138,7 +146,13 @@ func (s *Server) subscribe(entry endpoints.Entry) error {
 		s.backstage = append(s.backstage, subscription)
 		return err
 	}
-	return s.service.AddEndpoint(strings.ReplaceAll(string(entry.Name), ".", "-"),
-		micro.HandlerFunc(func(msg micro.Request) { serve(s.env.Conn, msg.Subject(), msg.Reply(), msg.Data()) }),
+	receive := func(msg micro.Request) {
+		body := msg.Data()
+		if len(msg.Headers()) > 0 {
+			body = bytes.Clone(body) // Else a waiting body would keep its headers in memory, uncounted.
+		}
+		serve(s.env.Conn, msg.Subject(), msg.Reply(), body)
+	}
+	return s.service.AddEndpoint(strings.ReplaceAll(string(entry.Name), ".", "-"), micro.HandlerFunc(receive),
 		micro.WithEndpointSubject(subject), micro.WithEndpointPendingLimits(maxPending, maxPendingBytes))
 }

@@ -23,11 +23,12 @@ func (s *Share) Take(a Asker) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	who := a.Who()
-	own := s.held[who]
-	if own.count >= s.free.count || own.bytes+a.Bytes > s.free.bytes {
+	own, size := s.held[who], a.size()
+	if own.count >= s.free.count || own.bytes+size > s.free.bytes {
 		return false
 	}
-	s.held[who], s.free = portion{own.count + 1, own.bytes + a.Bytes}, portion{s.free.count - 1, s.free.bytes - a.Bytes}
+	s.held[who] = portion{own.count + 1, own.bytes + size}
+	s.free = portion{s.free.count - 1, s.free.bytes - size}
 	return true
 }
 
@@ -36,8 +37,9 @@ func (s *Share) Give(a Asker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	who := a.Who()
-	own := s.held[who]
-	s.held[who], s.free = portion{own.count - 1, own.bytes - a.Bytes}, portion{s.free.count + 1, s.free.bytes + a.Bytes}
+	own, size := s.held[who], a.size()
+	s.held[who] = portion{own.count - 1, own.bytes - size}
+	s.free = portion{s.free.count + 1, s.free.bytes + size}
 	if own.count == 1 {
 		delete(s.held, who)
 	}
