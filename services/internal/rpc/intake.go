@@ -5,16 +5,28 @@ import (
 	"time"
 )
 
-// maxUnread and maxUnreadBytes bound the requests that wait to be decoded, at each endpoint.
-const maxUnread, maxUnreadBytes = 1 << 18, 64 << 20
+const (
+	// maxUnread and maxUnreadBytes bound the requests that wait to be decoded, at each endpoint.
+	maxUnread, maxUnreadBytes = 1 << 18, 64 << 20
+	// floodBacklog is how many unread requests make an asker's a flood. No service's own queue takes as many.
+	floodBacklog = 1 << 16
+	// floodRation is how many of a flood are read in a window.
+	floodRation = 200
+)
 
 // intake stands between an endpoint's subscription and its handler. NATS delivers in the order
 // of arrival, so requests are first sorted by asker, unread, and only then decoded in turns.
+//
+// A flood loses its backlog, and is rationed until it slows. Serving more of it would take the
+// time needed to empty the server's buffer for our connection, where everyone waits in one line.
 type intake struct {
 	unread *Queue[unread]
-	// since and told belong to add: how many have been refused in the present window.
+
+	// The rest belongs to add, and is about the present window.
 	since time.Time
 	told  int
+	// floods counts the requests of those who are rationed.
+	floods map[Who]int
 }
 
 type unread struct {
@@ -22,19 +34,45 @@ type unread struct {
 	body  []byte
 }
 
-func newIntake() *intake { return &intake{unread: NewQueue[unread](maxUnread, maxUnreadBytes)} }
+func newIntake() *intake {
+	return &intake{unread: NewQueue[unread](maxUnread, maxUnreadBytes), floods: map[Who]int{}}
+}
 
-// add queues a request, or sheds it if its asker has had its share. Calls must not overlap.
-func (in *intake) add(a Asker, body []byte) {
-	if in.unread.Push(a, unread{a, body}) {
-		return
+// add queues a request, or sheds it. Calls must not overlap.
+func (in *intake) add(now time.Time, a Asker, body []byte) {
+	if now.Sub(in.since) > throttleWindow {
+		in.beginWindow(now)
 	}
-	if time.Since(in.since) > throttleWindow {
-		in.since, in.told = time.Now(), 0
+	who := a.Who()
+	sent, rationed := in.floods[who]
+	switch {
+	case rationed:
+		sent++
+		in.floods[who] = sent
+	case in.unread.Waiting(who) >= floodBacklog:
+		in.unread.Drop(who)
+		sent = floodRation + 1
+		in.floods[who] = sent
+	}
+	if sent <= floodRation && in.unread.Push(a, unread{a, body}) {
+		return
 	}
 	in.told++
 	if in.told <= maxTold {
 		a.Refuse(errFlood)
+	}
+}
+
+func (in *intake) beginWindow(now time.Time) {
+	if now.Sub(in.since) > floodWindows*throttleWindow {
+		clear(in.floods) // Nobody has sent anything for a while.
+	}
+	in.since, in.told = now, 0
+	for who, sent := range in.floods {
+		in.floods[who] = 0
+		if sent <= floodRation {
+			delete(in.floods, who)
+		}
 	}
 }
 

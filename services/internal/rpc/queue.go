@@ -1,6 +1,9 @@
 package rpc
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Queue holds requests until they are decided. Each asker's keep their order, and
 // askers take turns, so one who floods it delays another by a single request. It
@@ -79,6 +82,31 @@ func (q *Queue[T]) pop() (request T, ok bool) {
 		q.signal()
 	}
 	return next.request, true
+}
+
+// Waiting returns how many of an asker's requests are in the queue.
+func (q *Queue[T]) Waiting(who Who) int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l := q.lanes[who]; l != nil {
+		return len(l.waiting)
+	}
+	return 0
+}
+
+// Drop forgets an asker's requests.
+func (q *Queue[T]) Drop(who Who) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.lanes[who]
+	if l == nil {
+		return
+	}
+	for _, dropped := range l.waiting {
+		q.share.Give(dropped.asker)
+	}
+	delete(q.lanes, who)
+	q.turns = slices.DeleteFunc(q.turns, func(other *lane[T]) bool { return other == l })
 }
 
 // Ready receives when there may be a request. Whoever receives from it must then call Pop or PopAll.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
@@ -108,7 +109,7 @@ func (s *Server) handle(entry endpoints.Entry, newRequest func() wire.Request, h
 	if !entry.Trusted() {
 		in := newIntake()
 		s.intakes.Go(func() { in.run(s.ctx, read) })
-		accept = in.add
+		accept = func(asker Asker, body []byte) { in.add(time.Now(), asker, body) }
 	}
 	s.handlers[entry.Name] = func(conn *nats.Conn, subject, reply string, body []byte) {
 		if s.ctx.Err() != nil {
