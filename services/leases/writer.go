@@ -20,7 +20,8 @@ import (
 const stuckAfter = 2 * time.Second
 
 // maxAnswers is how many may wait for one frame. More would only make a flood slow everyone's turn.
-const maxAnswers = 2048
+// While answering is slower than storing, a large frame gains nothing, and fewAnswers is the bound.
+const maxAnswers, fewAnswers = 2048, 128
 
 // batch is a frame, and what waits for it to be stored.
 type batch struct {
@@ -51,6 +52,8 @@ type writer struct {
 
 	send   chan *batch
 	stored chan struct{}
+	// answersLag is set if the last frame was stored before the answers to the one before had begun.
+	answersLag atomic.Bool
 	// blocked is set while appends fail for a reason that waiting will not soon mend.
 	blocked atomic.Pointer[wire.Error]
 	// written counts stored bytes, and lastWork is the last frame with more than housekeeping.
@@ -114,7 +117,11 @@ func (w *writer) park(receipt ledger.Receipt, bytes int, job func()) bool {
 }
 
 func (w *writer) backedUp() bool {
-	return len(w.queue) > 2 || len(w.queue) == 2 && len(w.queue[1].then) >= maxAnswers
+	most := maxAnswers
+	if w.answersLag.Load() {
+		most = fewAnswers
+	}
+	return len(w.queue) > 2 || len(w.queue) == 2 && len(w.queue[1].then) >= most
 }
 
 func (w *writer) lastSent() uint64 {
@@ -173,6 +180,7 @@ func (w *writer) run(ctx context.Context) error {
 			if err := w.store(ctx, b); err != nil {
 				return err
 			}
+			w.answersLag.Store(len(settled) > 0)
 			w.stored <- struct{}{}
 			settled <- b
 		}
