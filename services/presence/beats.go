@@ -159,9 +159,13 @@ func (p *presence) tally(m *member) {
 // count puts a beat into the open period. One that is shed is still heard, and only not answered.
 func (p *presence) count(b beat) error {
 	m := b.member
+	repeat := m.period == p.period.number
 	p.tally(m)
 	if !b.asker.Listening() {
 		return nil
+	}
+	if repeat && m.agent.waiting >= repeatShare {
+		return errShed
 	}
 	if p.waiting >= 2*maxWaiting || p.waiting >= maxWaiting && m.agent.waiting*p.askers >= p.waiting ||
 		m.agent.waiting >= floodShare && p.flood.on.Load() {

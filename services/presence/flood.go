@@ -15,6 +15,8 @@ const (
 	// floodShare is how many answers one agent may be owed meanwhile, and maxTold how many plain beats are refused
 	// in a period rather than ignored. NATS holds up all our answers while one reader is slow, so a flood gets few.
 	floodShare, maxTold = 2000, 100
+	// repeatShare is how many answers an agent may be owed before each of its sessions gets only one in a period.
+	repeatShare = 10_000
 	// lookEvery spares most beats the look at the backlog and the clock.
 	lookEvery = 64
 )
