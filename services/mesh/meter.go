@@ -40,9 +40,6 @@ type LedgerReading struct {
 	Replicas, Online int
 }
 
-// meterLooksEvery is how soon a meter notices a new mirror.
-const meterLooksEvery = 250 * time.Millisecond
-
 // Meter measures a mesh. It is safe for concurrent use.
 type Meter struct {
 	mesh *Mesh
@@ -62,17 +59,17 @@ func (m *Mesh) NewMeter() *Meter {
 		for m.ctx.Err() == nil {
 			meter.mu.Lock()
 			meter.catchUp()
-			var ready <-chan struct{}
-			if meter.feed != nil {
-				ready = meter.feed.Ready()
-			}
+			feed := meter.feed
 			meter.mu.Unlock()
-			select {
-			case <-ready:
-				link.Sleep(m.ctx, 50*time.Millisecond)
-			case <-time.After(link.UntilTick(meterLooksEvery)):
-			case <-m.ctx.Done():
+			if feed != nil {
+				select {
+				case <-feed.Ready():
+				case <-m.ctx.Done():
+				case <-time.After(link.UntilTick(time.Second)): // The mirror may have been replaced.
+					continue
+				}
 			}
+			link.Sleep(m.ctx, 50*time.Millisecond)
 		}
 	}()
 	return meter
