@@ -68,7 +68,7 @@ func (p *pacer) percent(now look) int {
 	size := now.live + 1
 	headroom := min(max(size/2, enough), max(size/4, ample))
 	if p.steady < steadyLooks {
-		headroom = min(headroom, max(size/5, smallHeap-min(size, smallHeap)))
+		headroom = min(headroom, max(size/6, smallHeap-min(size, smallHeap)))
 	}
 	return int(min(100*headroom/size, readingPercent))
 }

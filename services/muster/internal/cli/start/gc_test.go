@@ -11,9 +11,9 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 	}{
 		"tiny":                    {live: mib, looks: 9, want: 400},
 		"small and growing":       {live: 50 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 191},
-		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 19},
-		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 19},
-		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 19},
+		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 16},
+		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 16},
+		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 16},
 		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 49},
 		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
 	} {
