@@ -31,12 +31,12 @@ type roster struct {
 type member struct {
 	Session *wire.Session
 	agent   *agent
+	// period is the last one in which it was heard.
+	period uint64
 	// serial, expires (in Unix microseconds), ended and retiring repeat the session, which a beat then need not touch.
 	serial          wire.Fence
 	expires         int64
 	ended, retiring bool
-	// period is the last one in which it was heard.
-	period uint64
 	// reports counts its statuses that are not yet committed.
 	reports                   int16
 	changed, beaten, inBucket bool
