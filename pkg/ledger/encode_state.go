@@ -119,7 +119,8 @@ func (w *stateWriter) time(name string, t time.Time) {
 		w.unusual = true
 		return
 	}
-	w.out = append(out, '"')
+	w.out = out
+	w.raw(`"`)
 }
 
 func (w *stateWriter) optionalTime(name string, t time.Time) {
