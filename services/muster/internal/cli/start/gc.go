@@ -68,7 +68,9 @@ func (p *pacer) percent(now look) int {
 	size := now.live + 1
 	headroom := min(max(size/2, enough), max(size/4, ample))
 	if p.steady < steadyLooks {
-		headroom = min(headroom, max(size/6, smallHeap-min(size, smallHeap)))
+		// A very large heap still gets nearly a quarter, or a long import would spend its time marking.
+		tight := max(size/8, size/4-min(size/4, 32<<20))
+		headroom = min(headroom, max(tight, smallHeap-min(size, smallHeap)))
 	}
 	return int(min(100*headroom/size, readingPercent))
 }

@@ -11,6 +11,7 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 	}{
 		"tiny":                    {live: mib, looks: 9, want: 400},
 		"small and growing":       {live: 50 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 191},
+		"middling and quiet":      {live: 200 * mib, looks: 9, want: 12},
 		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 16},
 		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 16},
 		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 16},
