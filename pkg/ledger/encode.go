@@ -6,14 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
-var (
-	scratch   = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	canonical = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-)
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // encode gives the bytes that [wire.Marshal] would. Every fact passes through
 // leases' one loop, so the part that all facts share is written without reflection.
@@ -32,12 +30,13 @@ func (l *line) encode() ([]byte, error) {
 
 // Encode returns the size of the change as JSON. It keeps the state's bytes, so that nobody encodes that again.
 func (c *Change) Encode() (size int, err error) {
-	c.State.encoded, err = json.Marshal(c.State.typed, canonical)
-	if err != nil {
-		return 0, err
-	}
 	buffer := scratch.Get().(*bytes.Buffer)
 	defer scratch.Put(buffer)
+	buffer.Reset()
+	if err := quick.Write(buffer, c.State.typed); err != nil {
+		return 0, err
+	}
+	c.State.encoded = bytes.Clone(buffer.Bytes())
 	buffer.Reset()
 	buffer.WriteByte('{')
 	err = c.writeFields(buffer)
@@ -51,9 +50,7 @@ func (c *Change) writeFields(buffer *bytes.Buffer) error {
 	buffer.Write(append(out, `,"state":`...))
 	if c.State.encoded != nil {
 		buffer.Write(c.State.encoded)
-	} else if state, known := appendState(buffer.AvailableBuffer(), c.State.typed); known {
-		buffer.Write(state)
-	} else if err := json.MarshalWrite(buffer, c.State.typed, canonical); err != nil {
+	} else if err := quick.Write(buffer, c.State.typed); err != nil {
 		return err
 	}
 
@@ -74,7 +71,7 @@ func (c *Change) writeFields(buffer *bytes.Buffer) error {
 	buffer.Write(out)
 	if c.Private != nil {
 		buffer.WriteString(`,"private":`)
-		if err := json.MarshalWrite(buffer, c.Private, canonical); err != nil {
+		if err := quick.Write(buffer, c.Private); err != nil {
 			return err
 		}
 	}

@@ -134,9 +134,12 @@ func (s *State) Room(agent wire.Agent, receipt Receipt) error {
 	if agent == "" || receipt.ID == 0 {
 		return nil
 	}
-	kept, settings := s.receipts, s.Settings()
-	if settings == (wire.Settings{}) { // The fleet's first frame is still on its way.
+	kept, settings := s.receipts, As[wire.Settings](s.Get(KeySettings))
+	if settings == nil { // The fleet's first frame is still on its way.
 		return nil
+	}
+	if all := int64(kept.count()); all < settings.AgentQuotas.Requests && 2*all < settings.FleetQuotas.Requests {
+		return nil // There would be room if all were its own.
 	}
 	own := int64(kept.countOf(agent))
 	free := settings.FleetQuotas.Requests - int64(kept.count()-kept.countOf(""))

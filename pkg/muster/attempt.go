@@ -31,6 +31,8 @@ type Attempt struct {
 	crashed atomic.Bool
 	// concluding is read-locked by each request that may end it.
 	concluding sync.RWMutex
+	// watchLater is stopped when it is over, which is cheaper than to follow its context.
+	watchLater atomic.Pointer[time.Timer]
 	// inTurn counts what keeps the session's turn: the attempt until it is over, and a completion that
 	// takes. If that went unanswered, mayHaveTaken is its queue.
 	inTurn       atomic.Int32
@@ -93,6 +95,9 @@ func (a *Attempt) notice(err error) error {
 // finish lets the session take another item.
 func (a *Attempt) finish(cause error) {
 	a.end(cause)
+	if timer := a.watchLater.Load(); timer != nil {
+		timer.Stop()
+	}
 	if s := a.session; !a.over.Swap(true) && s != nil {
 		_ = s.notice(cause)
 		s.mu.Lock()

@@ -109,16 +109,16 @@ func (s *Session) begin(ctx context.Context, reply wire.TakeReply) (*Attempt, er
 		_ = a.Release(ctx, "its worker could not start") // It goes on in the background.
 		return nil, s.orEnded(err)
 	}
-	timers := []*time.Timer{time.AfterFunc(watchAfter, func() { s.client.spawn(a.watch) })}
+	a.watchLater.Store(time.AfterFunc(watchAfter, func() {
+		if a.ctx.Err() == nil {
+			s.client.spawn(a.watch)
+		}
+	}))
 	if timeout := reply.Item.Timeout.Duration(); timeout > 0 {
 		a.deadline = taken.Add(reply.Left.Duration() - link.StopTime(&s.info, timeout))
-		timers = append(timers, time.AfterFunc(time.Until(a.deadline), func() { a.end(ErrTimedOut) }))
+		timer := time.AfterFunc(time.Until(a.deadline), func() { a.end(ErrTimedOut) })
+		context.AfterFunc(a.ctx, func() { timer.Stop() })
 	}
-	context.AfterFunc(a.ctx, func() {
-		for _, timer := range timers {
-			timer.Stop()
-		}
-	})
 	return a, nil
 }
 

@@ -22,6 +22,8 @@ func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Co
 		return err
 	}
 	queue = cmp.Or(queue, wire.DefaultQueue)
+	ctx, stop := context.WithCancel(ctx) // Many loops may share the caller's, and each item would take its lock.
+	defer stop()
 	taking, cancel := s.within(ctx)
 	defer cancel()
 	for next := (*wire.TakeReply)(nil); ; {

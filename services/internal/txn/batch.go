@@ -1,7 +1,9 @@
 package txn
 
 import (
+	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
@@ -38,7 +40,7 @@ type Batch struct {
 // Answer is one that holds if the batch's first so many units are stored.
 type Answer struct {
 	request *Request
-	encode  func() ([]byte, error)
+	encode  encoder
 	refusal error
 	units   int
 }
@@ -59,9 +61,9 @@ func (c *Core) Seal() *Batch {
 
 // NextCommit returns the first changes that are not stored yet, if there are any.
 func (b *Batch) NextCommit() (commit *role.CommitRequest, ok bool) {
-	changes, bytes := 0, 0
-	for b.sent = b.stored; b.sent < len(b.units) && bytes+b.units[b.sent].bytes <= role.MaxCommitBytes; b.sent++ {
-		changes, bytes = changes+len(b.units[b.sent].changes), bytes+b.units[b.sent].bytes
+	changes, size := 0, 0
+	for b.sent = b.stored; b.sent < len(b.units) && size+b.units[b.sent].bytes <= role.MaxCommitBytes; b.sent++ {
+		changes, size = changes+len(b.units[b.sent].changes), size+b.units[b.sent].bytes
 	}
 	commit = &role.CommitRequest{Changes: make([]ledger.Change, 0, changes)}
 	for _, u := range b.units[b.stored:b.sent] {
@@ -119,16 +121,21 @@ func requestsOf(answers []Answer) (requests []*Request) {
 // Slow reports whether sending it may take a scan.
 func (a Answer) Slow() bool { return a.request.slow && a.refusal == nil }
 
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Send encodes the answer and sends it. Any goroutine may call it.
 func (a Answer) Send() {
-	body, err := []byte(nil), a.refusal
+	body := bodies.Get().(*bytes.Buffer)
+	defer bodies.Put(body)
+	body.Reset()
+	err := a.refusal
 	if err == nil {
-		body, err = a.encode()
+		err = a.encode(body)
 	}
 	if err != nil {
 		a.request.Reply.Refuse(err)
 	} else {
-		a.request.Reply.Send(body)
+		a.request.Reply.Send(body.Bytes())
 	}
 }
 

@@ -121,7 +121,7 @@ func (b *Batch) decide(r *Request) {
 	b.outcomes = append(b.outcomes, Answer{request: r, encode: encode, refusal: err, units: len(b.units)})
 }
 
-func (b *Batch) try(tx *Tx, r *Request) (encode func() ([]byte, error), err error) {
+func (b *Batch) try(tx *Tx, r *Request) (encode encoder, err error) {
 	if ahead := b.core.sealed; b.receipts[r.receipt.ID] || ahead != nil && ahead.receipts[r.receipt.ID] {
 		return nil, errLater // Another copy of it is on its way to the ledger.
 	}

@@ -31,7 +31,7 @@ func (r Recall) Complete(facts []*ledger.Entry, err error) {
 }
 
 // repeat answers a request that was applied before.
-func (b *Batch) repeat(tx *Tx, r *Request, earlier ledger.Answer) (encode func() ([]byte, error), err error) {
+func (b *Batch) repeat(tx *Tx, r *Request, earlier ledger.Answer) (encode encoder, err error) {
 	tx.Repeat = true
 	switch {
 	case earlier.Sum != r.receipt.Sum:

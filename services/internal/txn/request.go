@@ -11,9 +11,10 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
-// Replier takes the one answer to a request. It must not block.
+// Replier takes the one answer to a request. It must not block, or keep the body.
 type Replier interface {
 	Send(body []byte)
 	Refuse(error)
@@ -81,8 +82,11 @@ func (c *Core) digest(arrival Arrival) []byte {
 	return append(before, bytes.TrimLeft(after, "0123456789")...)
 }
 
+// encoder writes a reply.
+type encoder func(*bytes.Buffer) error
+
 // handler decides a request, and returns what encodes its reply. First is the fact that it made, if it is a repeat.
-type handler func(tx *Tx, body wire.Request, first *ledger.Entry) (encode func() ([]byte, error), err error)
+type handler func(tx *Tx, body wire.Request, first *ledger.Entry) (encode encoder, err error)
 
 // Handle serves an endpoint. A new request that names an acting session reaches decide only if that is live.
 // It panics unless the table of endpoints gives the service that endpoint, with that request and reply.
@@ -102,14 +106,14 @@ func Handle[R, Reply any, P interface {
 	decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error),
 ) {
 	mustServe[R, Reply](c, endpoint)
-	c.handlers[endpoint] = func(tx *Tx, body wire.Request, first *ledger.Entry) (_ func() ([]byte, error), err error) {
+	c.handlers[endpoint] = func(tx *Tx, body wire.Request, first *ledger.Entry) (_ encoder, err error) {
 		var reply Reply
 		if again != nil && first != nil && first.Type != ledger.FactRequestAnswered {
 			reply, err = again(tx, body.(P), first)
 		} else {
 			reply, err = decide(tx, body.(P))
 		}
-		return func() ([]byte, error) { return wire.Marshal(reply) }, err
+		return func(body *bytes.Buffer) error { return quick.Write(body, &reply) }, err
 	}
 }
 

@@ -1,8 +1,11 @@
 package txn
 
 import (
+	"bytes"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
 // HandleSlow is [Handle] for a request that changes nothing, and whose answer may take a scan. Prepare is called
@@ -14,17 +17,17 @@ func HandleSlow[R, Reply any, P interface {
 }](c *Core, endpoint wire.Endpoint, prepare func(*Tx, P) (func() (Reply, error), error)) {
 	mustServe[R, Reply](c, endpoint)
 	c.slow[endpoint] = true
-	c.handlers[endpoint] = func(tx *Tx, body wire.Request, _ *ledger.Entry) (func() ([]byte, error), error) {
+	c.handlers[endpoint] = func(tx *Tx, body wire.Request, _ *ledger.Entry) (encoder, error) {
 		if err := tx.Confirm(); err != nil {
 			return nil, err
 		}
 		read, err := prepare(tx, body.(P))
-		return func() ([]byte, error) {
+		return func(body *bytes.Buffer) error {
 			reply, err := read()
 			if err != nil {
-				return nil, err
+				return err
 			}
-			return wire.Marshal(reply)
+			return quick.Write(body, &reply)
 		}, err
 	}
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -171,5 +172,5 @@ func (w *world) current() (holders []*holder) {
 // replier passes each answer to a function.
 type replier func(body []byte, refusal error)
 
-func (r replier) Send(body []byte) { r(body, nil) }
+func (r replier) Send(body []byte) { r(bytes.Clone(body), nil) }
 func (r replier) Refuse(err error) { r(nil, err) }

@@ -1,12 +1,10 @@
-package ledger
+package quick
 
 import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -49,17 +47,20 @@ func fill(random *rand.Rand, v reflect.Value) {
 
 func TestAStateWrittenWithoutReflectionIsTheSameAsWithIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, kind := range []reflect.Type{reflect.TypeFor[wire.Session](), reflect.TypeFor[wire.Alarm]()} {
+	for _, kind := range []reflect.Type{
+		reflect.TypeFor[wire.Session](), reflect.TypeFor[wire.Alarm](), reflect.TypeFor[wire.Item](),
+		reflect.TypeFor[wire.AddReply](), reflect.TypeFor[wire.TakeReply](), reflect.TypeFor[wire.CompleteReply](),
+	} {
 		written := 0
-		for range 5000 {
+		for tries := 0; written < 500 && tries < 200_000; tries++ {
 			state := reflect.New(kind)
 			fill(random, state.Elem())
-			got, ok := appendState(nil, state.Interface())
+			got, ok := appendKnown(nil, state.Interface())
 			if !ok {
 				continue
 			}
 			written++
-			if want, err := json.Marshal(state.Interface(), canonical); err != nil || string(got) != string(want) {
+			if want, err := wire.Marshal(state.Interface()); err != nil || string(got) != string(want) {
 				t.Fatalf("wrote\n%s\nwant (%v)\n%s", got, err, want)
 			}
 		}
