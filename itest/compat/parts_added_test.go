@@ -14,6 +14,7 @@ import (
 // others, the release serves the fleet for a while, and today's code must then find them usable.
 var addedParts = []part{
 	{name: "summary of a window", write: writeSummary, use: useSummary},
+	{name: "names of a crowded window", write: writeCrowded, use: useCrowded},
 	{name: "refused notifications", write: writeRefused, use: useRefused},
 }
 
@@ -29,6 +30,17 @@ func writeSummary(f *fleet) {
 
 func useSummary(f *fleet) {
 	rig.Same(f.t, "alarms, of which a summary is none", len(f.alarmsOf("flapper")), 1)
+}
+
+func writeCrowded(f *fleet) {
+	for range 12 {
+		f.crash("crowded")
+	}
+}
+
+func useCrowded(f *fleet) {
+	f.crash("crowded")
+	rig.Same(f.t, "alarms in its window", len(f.alarmsOf("crowded")), 1)
 }
 
 var refusedAgents = []wire.Agent{"refused-first", "refused-next"}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,14 +10,11 @@ import (
 	"github.com/muster/muster/pkg/wire/quick"
 )
 
-var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // encode gives the bytes that [wire.Marshal] would. Every fact passes through
 // leases' one loop, so the part that all facts share is written without reflection.
 func (l *line) encode() ([]byte, error) {
-	buffer := scratch.Get().(*bytes.Buffer)
-	defer scratch.Put(buffer)
-	buffer.Reset()
+	buffer := quick.Borrow()
+	defer quick.Return(buffer)
 
 	out := strconv.AppendUint(append(buffer.AvailableBuffer(), `{"n":`...), uint64(l.N), 10)
 	buffer.Write(append(l.At.AppendFormat(append(out, `,"at":"`...), time.RFC3339Nano), `",`...))
@@ -30,9 +26,8 @@ func (l *line) encode() ([]byte, error) {
 
 // Encode returns the size of the change as JSON. It keeps the state's bytes, so that nobody encodes that again.
 func (c *Change) Encode() (size int, err error) {
-	buffer := scratch.Get().(*bytes.Buffer)
-	defer scratch.Put(buffer)
-	buffer.Reset()
+	buffer := quick.Borrow()
+	defer quick.Return(buffer)
 	if err := quick.Write(buffer, c.State.typed); err != nil {
 		return 0, err
 	}

@@ -7,7 +7,7 @@ type HeldBack struct {
 	Kind  AlarmKind `json:"kind"`
 	Agent Agent     `json:"agent"`
 	Count int       `json:"count"`
-	// Sample names the first ten things that they concern.
+	// Sample names the first ten things that they concern. In an alarm.suppressed fact after those ten, it is empty.
 	Sample []HeldAlarm `json:"sample"`
 	// SummarizedAt is when the window was found to have ended. It is zero until then.
 	SummarizedAt time.Time `json:"summarized_at,omitzero"`

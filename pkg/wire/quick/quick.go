@@ -8,6 +8,7 @@ package quick
 import (
 	"bytes"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,6 +18,18 @@ import (
 )
 
 var canonical = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Borrow returns an empty buffer.
+func Borrow() *bytes.Buffer {
+	buffer := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	return buffer
+}
+
+// Return gives back what [Borrow] lent, whose bytes must not be used afterwards.
+func Return(buffer *bytes.Buffer) { buffers.Put(buffer) }
 
 // Write encodes any value, and a pointer to one that it knows without reflection.
 func Write(buffer *bytes.Buffer, value any) error {
@@ -32,6 +45,12 @@ func appendKnown(out []byte, value any) ([]byte, bool) {
 	switch value := value.(type) {
 	case *wire.Session:
 		w.session(value)
+	case *wire.SessionReply:
+		w.sessionReply(value)
+	case *wire.Lease:
+		w.lease(value)
+	case *wire.LeaseReply:
+		w.leaseReply(value)
 	case *wire.Alarm:
 		w.alarm(value)
 	case *wire.Item:

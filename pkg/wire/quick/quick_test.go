@@ -49,6 +49,7 @@ func TestAStateWrittenWithoutReflectionIsTheSameAsWithIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, kind := range []reflect.Type{
 		reflect.TypeFor[wire.Session](), reflect.TypeFor[wire.Alarm](), reflect.TypeFor[wire.Item](),
+		reflect.TypeFor[wire.SessionReply](), reflect.TypeFor[wire.Lease](), reflect.TypeFor[wire.LeaseReply](),
 		reflect.TypeFor[wire.AddReply](), reflect.TypeFor[wire.TakeReply](), reflect.TypeFor[wire.CompleteReply](),
 	} {
 		written := 0

@@ -34,6 +34,13 @@ func (w *writer) session(s *wire.Session) {
 	w.raw(`}`)
 }
 
+func (w *writer) sessionReply(r *wire.SessionReply) {
+	w.raw(`{"session":`)
+	w.session(&r.Session)
+	w.flag(`,"stale":true`, r.Stale)
+	w.raw(`}`)
+}
+
 func (w *writer) alarm(a *wire.Alarm) {
 	if a == nil {
 		w.unusual = true

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
 // Asker is whoever sent a request.
@@ -106,13 +107,14 @@ func Answer[Reply any](a Asker, reply Reply, err error) {
 	if !a.Listening() {
 		return
 	}
-	var body []byte
+	body := quick.Borrow()
+	defer quick.Return(body)
 	if err == nil {
-		body, err = wire.Marshal(reply)
+		err = quick.Write(body, &reply)
 	}
 	if err != nil {
 		a.Refuse(err)
 		return
 	}
-	a.Send(body)
+	a.Send(body.Bytes())
 }

@@ -1,13 +1,12 @@
 package txn
 
 import (
-	"bytes"
 	"slices"
-	"sync"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
 var errUnconfirmed = wire.Errorf(wire.CodeUnavailable,
@@ -121,13 +120,10 @@ func requestsOf(answers []Answer) (requests []*Request) {
 // Slow reports whether sending it may take a scan.
 func (a Answer) Slow() bool { return a.request.slow && a.refusal == nil }
 
-var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // Send encodes the answer and sends it. Any goroutine may call it.
 func (a Answer) Send() {
-	body := bodies.Get().(*bytes.Buffer)
-	defer bodies.Put(body)
-	body.Reset()
+	body := quick.Borrow()
+	defer quick.Return(body)
 	err := a.refusal
 	if err == nil {
 		err = a.encode(body)

@@ -24,18 +24,22 @@ func (d *Decision) alarm(s *session, kind wire.AlarmKind) []ledger.Change {
 }
 
 // dedupe raises an alarm, or holds it back if the last of its agent and kind is within the window. That is its last
-// change. One before it summarizes the last window, if upkeep has yet to.
+// change. Those before it move the window's names, or summarize the last window if upkeep has yet to.
 func (d *Decision) dedupe(owner *wire.Identity, alarm wire.Alarm, last *wire.Alarm) []ledger.Change {
 	if last == nil {
 		return []ledger.Change{alarmChange(wire.FactAlarmRaised, owner, &alarm)}
 	}
 	if d.inWindow(last) {
-		return []ledger.Change{alarmChange(wire.FactAlarmSuppressed, owner, holdBack(alarm, last))}
+		suppressed := alarmChange(wire.FactAlarmSuppressed, owner, holdBack(alarm, last))
+		if sampleIsFull(last) {
+			return []ledger.Change{keepSample(last), suppressed}
+		}
+		return []ledger.Change{suppressed}
 	}
 	alarm.Suppressed = last.Since
 	raised := alarmChange(wire.FactAlarmRaised, owner, &alarm)
 	if awaitsSummary(last) {
-		return []ledger.Change{d.summary(owner, last), raised}
+		return append(d.summarize(owner, last), raised)
 	}
 	return []ledger.Change{raised}
 }
@@ -46,6 +50,10 @@ func (d *Decision) inWindow(alarm *wire.Alarm) bool {
 
 func awaitsSummary(alarm *wire.Alarm) bool {
 	return alarm != nil && alarm.HeldBack != nil && alarm.HeldBack.SummarizedAt.IsZero()
+}
+
+func sampleIsFull(alarm *wire.Alarm) bool {
+	return awaitsSummary(alarm) && len(alarm.HeldBack.Sample) >= maxHeldNames
 }
 
 // holdBack returns the state of last's window with one more alarm in it. At stays the start of the window.
@@ -61,7 +69,10 @@ func holdBack(alarm wire.Alarm, last *wire.Alarm) *wire.Alarm {
 	named := slices.ContainsFunc(held.Sample, func(other wire.HeldAlarm) bool {
 		return other.About == alarm.About && (alarm.About != "" || other.Session == alarm.Session)
 	})
-	if !named && len(held.Sample) < maxHeldNames {
+	switch {
+	case sampleIsFull(last):
+		held.Sample = nil
+	case !named && !sampleMoved(last):
 		held.Sample = append(slices.Clip(held.Sample), wire.HeldAlarm{
 			At: alarm.At, Session: alarm.Session, About: alarm.About, Detail: wire.CutText(alarm.Detail, maxHeldDetail),
 		})
@@ -70,14 +81,17 @@ func holdBack(alarm wire.Alarm, last *wire.Alarm) *wire.Alarm {
 	return &alarm
 }
 
-// summary tells what a window held back. It is no alarm, and starts no window.
-func (d *Decision) summary(owner *wire.Identity, last *wire.Alarm) ledger.Change {
+// summarize tells what a window held back. That is no alarm, and starts no window.
+func (d *Decision) summarize(owner *wire.Identity, last *wire.Alarm) []ledger.Change {
 	held := *last.HeldBack
 	held.SummarizedAt = d.Now
-	return alarmChange(wire.FactAlarmSummarized, owner, &wire.Alarm{
+	if moved := d.samples[sampleKey(last)]; moved != nil && sampleMoved(last) {
+		held.Sample = moved.Names
+	}
+	return append(d.forgetSample(last), alarmChange(wire.FactAlarmSummarized, owner, &wire.Alarm{
 		Kind: last.Kind, Agent: last.Agent, At: last.At, Suppressed: last.Suppressed, Since: last.Since,
 		HeldBack: &held,
-	})
+	}))
 }
 
 // SummarizeAlarms tells what was held back by each dedupe window that has ended.
@@ -85,7 +99,7 @@ func (d *Decision) SummarizeAlarms() error {
 	began := d.Now.Add(-d.settings.AlarmDedupe.Duration())
 	for _, key := range d.windows.Due(began.UnixMicro(), upkeepBatch) {
 		last := d.holding[key]
-		if err := d.commit(d.summary(d.agents[last.Agent].Identity, last)); err != nil {
+		if err := d.commit(d.summarize(d.agents[last.Agent].Identity, last)...); err != nil {
 			return err
 		}
 	}

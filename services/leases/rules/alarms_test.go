@@ -99,6 +99,22 @@ func TestWindowCountsEveryAlarmInBoundedSpace(t *testing.T) {
 	}
 }
 
+func TestCrowdedWindowStoresItsNamesOnceAndTellsThemAfterAFailover(t *testing.T) {
+	f := newFleet(t)
+	f.failItems(strings.Split("abcdefghijklm", "")...)
+	f.failOver()
+	f.facts = nil
+	f.failItems("n")
+	if len(f.facts) != 1 || len(ledger.As[wire.Alarm](f.facts[0]).HeldBack.Sample) > 0 {
+		t.Errorf("the names were stored again, in %d facts", len(f.facts))
+	}
+	f.upkeepAfter(2 * window)
+	f.expectAlarms("alarm.suppressed item/n", "alarm.summarized 13 b c d e f g h i j k")
+	if left := f.replayed.Count(kindSample); left > 0 {
+		t.Errorf("%d samples outlast their window", left)
+	}
+}
+
 func TestAgentIsNotForgottenWhileItsWindowIsOpenOrUntold(t *testing.T) {
 	f := newFleet(t)
 	forget := func() {

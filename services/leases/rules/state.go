@@ -30,6 +30,7 @@ type State struct {
 	// holding has the alarms that await a summary, and windows orders them by when each was raised.
 	holding map[wire.Key]*wire.Alarm
 	windows deadline.Queue[wire.Key]
+	samples map[wire.Key]*sample
 
 	leases  map[wire.Fence]*lease
 	held    overlap.Index[*lease]
@@ -74,7 +75,7 @@ func Load(from *ledger.State) *State {
 	s := &State{
 		agents: map[wire.Agent]*agent{}, sessions: make(map[wire.SessionID]*session, from.Count(wire.KindSession)),
 		ended: from.Endings, bars: map[wire.SessionID]*bar{}, warnings: deadline.New[wire.SessionID](),
-		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](),
+		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](), samples: map[wire.Key]*sample{},
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 		FrameBytes: ledger.MaxFrameBytes,
@@ -123,6 +124,8 @@ func (s *State) apply(e *ledger.Entry) {
 	case wire.KindRole:
 		role := ledger.As[wire.Role](e)
 		upsert(s.roles, role.Service, role, e.Removed)
+	case kindSample:
+		upsert(s.samples, e.Key, ledger.As[sample](e), e.Removed)
 	case kindBar:
 		barred := ledger.As[bar](e)
 		upsert(s.bars, barred.Session, barred, e.Removed)

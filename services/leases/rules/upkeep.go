@@ -51,6 +51,7 @@ func (d *Decision) Forget() error {
 		}
 		var changes []ledger.Change
 		for _, alarm := range a.alarms {
+			changes = append(changes, d.forgetSample(alarm)...) // An older version may have left one.
 			changes = append(changes, alarmChange(wire.FactAlarmForgotten, a.Identity, alarm))
 		}
 		if err := d.commit(append(changes, identityChange(wire.FactAgentForgotten, a.Identity))...); err != nil {
