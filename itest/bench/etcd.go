@@ -163,8 +163,16 @@ func (e *etcdSystem) pairs(ctx context.Context, workers int) (func(int) error, e
 	}, err
 }
 
-func (e *etcdSystem) watch(ctx context.Context, seen func()) error {
-	changes := e.client.Watch(ctx, "lock/", clientv3.WithPrefix(), clientv3.WithCreatedNotify())
+func (e *etcdSystem) watch(ctx context.Context, apart bool, seen func()) (err error) {
+	client := e.client
+	if apart {
+		client, err = clientv3.New(clientv3.Config{Endpoints: e.client.Endpoints(), Logger: zap.NewNop()})
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, func() { _ = client.Close() })
+	}
+	changes := client.Watch(ctx, "lock/", clientv3.WithPrefix(), clientv3.WithCreatedNotify())
 	created := <-changes
 	go func() {
 		for change := range changes {

@@ -31,7 +31,7 @@ func single(ctx context.Context, s coordinator) ([]figure, error) {
 }
 
 // watchers times each acquire from its sending until each of 100 watchers has it.
-func watchers(ctx context.Context, s coordinator) ([]figure, error) {
+func watchers(ctx context.Context, s coordinator, apart bool) ([]figure, error) {
 	count := scaled(100)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -40,7 +40,7 @@ func watchers(ctx context.Context, s coordinator) ([]figure, error) {
 	delays := make(chan time.Duration, count)
 	for i := 0; i < count && err == nil; i++ {
 		acquired := false
-		err = s.watch(ctx, func() {
+		err = s.watch(ctx, apart, func() {
 			acquired = !acquired
 			if acquired {
 				delays <- time.Since(*sent.Load())
@@ -66,4 +66,13 @@ func watchers(ctx context.Context, s coordinator) ([]figure, error) {
 		return err
 	})
 	return one("p99 ms", millis(load.Quantile(all, 0.99)), err)
+}
+
+func watchersApart(ctx context.Context, s coordinator) ([]figure, error) {
+	return watchers(ctx, s, true)
+}
+
+// watchersTogether share one client, as those in one program do.
+func watchersTogether(ctx context.Context, s coordinator) ([]figure, error) {
+	return watchers(ctx, s, false)
 }

@@ -19,6 +19,7 @@ import (
 
 type musterSystem struct {
 	running *processes
+	urls    string
 	client  *muster.Client
 	crowd   load.Crowd
 }
@@ -46,7 +47,7 @@ func startMuster(ctx context.Context, running *processes, binary string) (system
 	if err != nil {
 		return nil, err
 	}
-	m := &musterSystem{running: running, crowd: load.Crowd{Fleet: wire.DefaultFleet}}
+	m := &musterSystem{running: running, urls: urls, crowd: load.Crowd{Fleet: wire.DefaultFleet}}
 	if err := until(ctx, func(ctx context.Context) (err error) {
 		m.client, err = muster.Connect(ctx, muster.Config{Server: urls, Fleet: wire.DefaultFleet})
 		return err
@@ -100,10 +101,18 @@ func (m *musterSystem) pairs(ctx context.Context, workers int) (func(int) error,
 	return load.Pairs(ctx, m.client, workers)
 }
 
-func (m *musterSystem) watch(ctx context.Context, seen func()) error {
+func (m *musterSystem) watch(ctx context.Context, apart bool, seen func()) (err error) {
+	client := m.client
+	if apart {
+		client, err = muster.Connect(ctx, muster.Config{Server: m.urls, Fleet: wire.DefaultFleet})
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, client.Close)
+	}
 	watching := make(chan error, 1)
 	go func() {
-		for view, err := range m.client.Watch(ctx) {
+		for view, err := range client.Watch(ctx) {
 			if err != nil || view.Reset {
 				watching <- err
 				continue

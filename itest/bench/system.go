@@ -72,7 +72,8 @@ type coordinator interface {
 	// pairs returns a step that acquires and releases a worker's own lease.
 	pairs(ctx context.Context, workers int) (func(worker int) error, error)
 	// watch returns once it is watching. It calls seen for each acquire and each release.
-	watch(ctx context.Context, seen func()) error
+	// If it is apart, it has a client and a connection of its own until ctx ends.
+	watch(ctx context.Context, apart bool, seen func()) error
 }
 
 // queue keeps items and has them worked: Muster or River.

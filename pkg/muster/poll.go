@@ -2,6 +2,7 @@ package muster
 
 import (
 	"context"
+	"encoding/json"
 	"runtime"
 	"sync"
 	"time"
@@ -9,8 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// polls lets a client's watches share one request for the changes after a cursor. A watch joins
-// only a request that is yet to be sent, so the reply has all that was acknowledged before it asked.
+// polls lets a client's watches share one request for the changes after a cursor. A watch joins only a request
+// that is yet to be sent, so the reply has all that was acknowledged before it asked. Each decodes its own copy.
 type polls struct {
 	mu     sync.Mutex
 	unsent map[pollKey]*poll
@@ -22,52 +23,66 @@ type pollKey struct {
 }
 
 type poll struct {
-	done chan struct{}
-	news *news
-	err  error
-	// abandoned is set if the watch that sent it has ended, so that err says nothing about the mesh.
-	abandoned bool
+	// cancel is called when the last of its watches leaves. The lock of polls guards their count.
+	cancel  context.CancelFunc
+	watches int
+
+	done  chan struct{}
+	reply json.RawMessage
+	err   error
 }
 
+type sendPoll func(context.Context) (json.RawMessage, error)
+
 // share returns what send does, or what another caller's send does for the same key.
-func (ps *polls) share(ctx context.Context, key pollKey, send func() (*news, error)) (*news, error) {
-	for {
-		p, first := ps.join(key)
-		if first {
-			runtime.Gosched() // Watches that the last reply woke with this one are about to ask the same.
-			ps.seal(key)
-			p.news, p.err = send()
-			p.abandoned = p.err != nil && ctx.Err() != nil
-			close(p.done)
-			return p.news, p.err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-p.done:
-		}
-		if !p.abandoned {
-			return p.news, p.err
-		}
+func (ps *polls) share(ctx context.Context, key pollKey, send sendPoll) (json.RawMessage, error) {
+	p := ps.join(ctx, key, send)
+	defer ps.leave(key, p)
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-p.done:
+		return p.reply, p.err
 	}
 }
 
-func (ps *polls) join(key pollKey) (_ *poll, first bool) {
+func (ps *polls) join(ctx context.Context, key pollKey, send sendPoll) *poll {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if p := ps.unsent[key]; p != nil {
-		return p, false
+		p.watches++
+		return p
 	}
 	if ps.unsent == nil {
 		ps.unsent = map[pollKey]*poll{}
 	}
-	p := &poll{done: make(chan struct{})}
+	p := &poll{watches: 1, done: make(chan struct{})}
 	ps.unsent[key] = p
-	return p, true
+	ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		defer close(p.done)
+		runtime.Gosched() // Watches that the last reply woke with this one are about to ask the same.
+		ps.mu.Lock()
+		ps.seal(key, p)
+		ps.mu.Unlock()
+		p.reply, p.err = send(ctx)
+	}()
+	return p
 }
 
-func (ps *polls) seal(key pollKey) {
+func (ps *polls) leave(key pollKey, p *poll) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	delete(ps.unsent, key)
+	p.watches--
+	if p.watches == 0 {
+		ps.seal(key, p)
+		p.cancel()
+	}
+}
+
+// seal lets no more watches join. The caller holds the lock.
+func (ps *polls) seal(key pollKey, p *poll) {
+	if ps.unsent[key] == p {
+		delete(ps.unsent, key)
+	}
 }

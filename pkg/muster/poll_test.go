@@ -2,49 +2,45 @@ package muster
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"testing"
 	"testing/synctest"
 )
+
+func untilCancelled(ctx context.Context) (json.RawMessage, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
 
 func TestAWatchNeverJoinsAPollThatWasAlreadySent(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var shared polls
-		answered := make(chan struct{})
-		defer close(answered)
-		go func() {
-			_, _ = shared.share(t.Context(), pollKey{}, func() (*news, error) {
-				<-answered
-				return &news{}, nil
-			})
-		}()
+		go func() { _, _ = shared.share(t.Context(), pollKey{}, untilCancelled) }()
 		synctest.Wait()
-		own := &news{}
-		if got, _ := shared.share(t.Context(), pollKey{}, func() (*news, error) { return own, nil }); got != own {
+		own := func(context.Context) (json.RawMessage, error) { return json.RawMessage("1"), nil }
+		if got, _ := shared.share(t.Context(), pollKey{}, own); string(got) != "1" {
 			t.Error("it got the reply to a request from before it asked")
 		}
 	})
 }
 
-func TestAWatchSharesAPollsFateUnlessItsSenderEnded(t *testing.T) {
+func TestAPollLastsAsLongAsAnyOfItsWatches(t *testing.T) {
 	t.Parallel()
-	for _, abandoned := range []bool{false, true} {
-		synctest.Test(t, func(t *testing.T) {
-			var shared polls
-			p, _ := shared.join(pollKey{})
-			var err error
-			go func() {
-				_, err = shared.share(t.Context(), pollKey{}, func() (*news, error) { return &news{}, nil })
-			}()
+	synctest.Test(t, func(t *testing.T) {
+		var shared polls
+		first, end := context.WithCancel(t.Context())
+		p := shared.join(first, pollKey{}, untilCancelled)
+		shared.mu.Lock()
+		p.watches++ // As another does that joins in time.
+		shared.mu.Unlock()
+		end()
+		for _, wantOver := range []bool{false, true} {
+			shared.leave(pollKey{}, p)
 			synctest.Wait()
-			shared.seal(pollKey{})
-			p.err, p.abandoned = context.Canceled, abandoned
-			close(p.done)
-			synctest.Wait()
-			if errors.Is(err, context.Canceled) == abandoned {
-				t.Errorf("with abandoned %v it got %v", abandoned, err)
+			if over := p.err != nil; over != wantOver {
+				t.Errorf("with %d watches left, it is over: %v", p.watches, over)
 			}
-		})
-	}
+		}
+	})
 }

@@ -113,107 +113,65 @@ func (v *View) add(page wire.Snapshot) {
 	}
 }
 
-// news is changes, with the states that a view needs decoded. Watches share it, so it is never changed.
-type news struct {
-	wire.Changes
-	// states has each fact's, or nil.
-	states []any
-}
-
-// itemAttempts is the part of a [wire.Item] that says which session works on it.
-type itemAttempts struct {
-	id      wire.ItemID
-	last    wire.SessionID
-	running bool
-}
-
-func readNews(changes wire.Changes) (*news, error) {
-	n := &news{Changes: changes, states: make([]any, len(changes.Facts))}
-	for i, fact := range changes.Facts {
+func (v *View) apply(changes wire.Changes) error {
+	for _, fact := range changes.Facts {
 		var err error
 		switch fact.Key.Kind() {
 		case wire.KindSession:
-			n.states[i], err = stateOf[wire.Session](fact)
+			err = upsert(v.sessions, fact, func(s *wire.Session) wire.SessionID {
+				if old, ok := v.sessions.Get(s.ID); ok {
+					s.Item = old.Item
+					if old.LastBeatAt.After(s.LastBeatAt) {
+						s.LastBeatAt = old.LastBeatAt
+					}
+				}
+				return s.ID
+			})
 		case wire.KindItem:
-			n.states[i], err = attemptsOf(fact)
+			err = v.applyItem(fact)
 		case wire.KindEdge:
-			n.states[i], err = stateOf[wire.Edge](fact)
+			err = upsert(v.edges, fact, func(e *wire.Edge) string { return e.ID })
 		case wire.KindLease:
-			n.states[i], err = stateOf[wire.Lease](fact)
+			err = upsert(v.leases, fact, func(l *wire.Lease) wire.Fence { return l.Fence })
 		case wire.KindClaim:
-			n.states[i], err = stateOf[wire.Claim](fact)
+			err = upsert(v.claims, fact, func(c *wire.Claim) wire.Resource { return c.Resource })
 		default:
 		}
 		if err != nil {
-			return nil, fmt.Errorf("read fact %d: %w", fact.N, err)
+			return fmt.Errorf("read fact %d: %w", fact.N, err)
 		}
 	}
-	return n, nil
+	v.Cursor, v.Stale = changes.Cursor, changes.Stale
+	return nil
 }
 
-func stateOf[State any](fact wire.Fact) (*State, error) {
-	state := new(State)
-	return state, wire.Unmarshal(fact.State, state)
-}
-
-// attemptsOf relies on this: a fact that starts or ends an attempt has that attempt last.
-func attemptsOf(fact wire.Fact) (itemAttempts, error) {
-	item, err := stateOf[wire.Item](fact)
-	if err != nil || len(item.Attempts) == 0 {
-		return itemAttempts{}, err
+// applyItem keeps each session's Item. A fact that starts or ends an attempt has that attempt last.
+func (v *View) applyItem(fact wire.Fact) error {
+	var item wire.Item
+	if err := wire.Unmarshal(fact.State, &item); err != nil || len(item.Attempts) == 0 {
+		return err
 	}
-	last := item.Attempts[len(item.Attempts)-1]
-	return itemAttempts{id: item.ID, last: last.Session, running: item.Current() != nil}, nil
-}
-
-func (v *View) apply(n *news) {
-	for i, state := range n.states {
-		removed := n.Facts[i].Removed
-		switch state := state.(type) {
-		case *wire.Session:
-			upsert(v.sessions, state.ID, v.carryOver(*state), removed)
-		case itemAttempts:
-			v.applyItem(state)
-		case *wire.Edge:
-			upsert(v.edges, state.ID, state, removed)
-		case *wire.Lease:
-			upsert(v.leases, state.Fence, state, removed)
-		case *wire.Claim:
-			upsert(v.claims, state.Resource, state, removed)
+	stored, ok := v.sessions.Get(item.Attempts[len(item.Attempts)-1].Session)
+	if running := item.Current() != nil; ok && running != (stored.Item == item.ID) {
+		session := *stored
+		session.Item = ""
+		if running {
+			session.Item = item.ID
 		}
+		v.sessions.Set(session.ID, &session)
 	}
-	v.Cursor, v.Stale = n.Cursor, n.Stale
+	return nil
 }
 
-// carryOver adds what the view knows of a session, and its facts do not say.
-func (v *View) carryOver(session wire.Session) *wire.Session {
-	if old, ok := v.sessions.Get(session.ID); ok {
-		session.Item = old.Item
-		if old.LastBeatAt.After(session.LastBeatAt) {
-			session.LastBeatAt = old.LastBeatAt
-		}
+func upsert[K cmp.Ordered, V any](m *btree.Map[K, *V], fact wire.Fact, key func(*V) K) error {
+	state := new(V)
+	if err := wire.Unmarshal(fact.State, state); err != nil {
+		return err
 	}
-	return &session
-}
-
-// applyItem keeps each session's Item.
-func (v *View) applyItem(item itemAttempts) {
-	stored, ok := v.sessions.Get(item.last)
-	if !ok || item.running == (stored.Item == item.id) {
-		return
-	}
-	session := *stored
-	session.Item = ""
-	if item.running {
-		session.Item = item.id
-	}
-	v.sessions.Set(session.ID, &session)
-}
-
-func upsert[K cmp.Ordered, V any](m *btree.Map[K, *V], key K, state *V, removed bool) {
-	if removed {
-		m.Delete(key)
+	if fact.Removed {
+		m.Delete(key(state))
 	} else {
-		m.Set(key, state)
+		m.Set(key(state), state)
 	}
+	return nil
 }

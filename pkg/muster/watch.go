@@ -2,9 +2,9 @@ package muster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -42,14 +42,12 @@ func (c *Client) readView(ctx context.Context) (*View, error) {
 	}
 	for moved { // The facts since the first page make the pages agree.
 		changes, err := c.Changes(ctx, wire.ChangesRequest{Cursor: view.Cursor})
+		if err == nil {
+			err = view.apply(changes)
+		}
 		if err != nil {
 			return nil, err
 		}
-		next, err := readNews(changes)
-		if err != nil {
-			return nil, err
-		}
-		view.apply(next)
 		moved = changes.More
 	}
 	view.Reset = true
@@ -92,37 +90,38 @@ func (c *Client) advance(ctx context.Context, view *View) (*View, error) {
 		}
 		return view, err
 	}
-	key := pollKey{cursor: view.Cursor, wait: pollWait}
+	to := route{endpoint: wire.QueryChanges, wait: pollWait}
 	if view.Stale {
-		key.wait = 0 // Learn at once that the view is current again.
+		to.wait = 0 // Learn at once that the view is current again.
 		link.Sleep(ctx, stalePause)
 	}
-	next, err := c.polls.share(ctx, key, func() (*news, error) { return c.poll(ctx, key) })
+	changes, err := c.poll(ctx, to, view.Cursor)
 	switch {
 	case errors.Is(err, ErrCursorExpired):
 		return c.advance(ctx, nil)
-	case err != nil:
+	case link.Final(err):
 		return nil, err
-	case len(next.Facts) == 0 && next.Stale == view.Stale:
+	case err != nil:
+		changes = wire.Changes{Cursor: view.Cursor, Stale: true}
+	}
+	if len(changes.Facts) == 0 && changes.Stale == view.Stale {
 		return nil, nil //nolint:nilnil // No news.
 	}
-	view.Facts, view.Reset = slices.Clone(next.Facts), false
-	view.apply(next)
-	return view, nil
+	view.Facts, view.Reset = changes.Facts, false
+	return view, view.apply(changes)
 }
 
-// poll asks once for changes. If no answer comes, the news is that the view is stale.
-func (c *Client) poll(ctx context.Context, key pollKey) (*news, error) {
-	body, err := encode(&wire.ChangesRequest{Cursor: key.cursor, Wait: wire.ToMillis(key.wait)})
-	if err != nil {
-		return nil, err
+// poll asks once for the changes after a cursor.
+func (c *Client) poll(ctx context.Context, to route, cursor wire.Cursor) (changes wire.Changes, err error) {
+	reply, err := c.polls.share(ctx, pollKey{cursor, to.wait}, func(ctx context.Context) (json.RawMessage, error) {
+		body, err := encode(&wire.ChangesRequest{Cursor: cursor, Wait: wire.ToMillis(to.wait)})
+		if err != nil {
+			return nil, err
+		}
+		return attempt[json.RawMessage](ctx, c, to, body)
+	})
+	if err == nil {
+		err = wire.Unmarshal(reply, &changes)
 	}
-	changes, err := attempt[wire.Changes](ctx, c, route{endpoint: wire.QueryChanges, wait: key.wait}, body)
-	switch {
-	case err == nil:
-		return readNews(changes)
-	case link.Final(err), ctx.Err() != nil:
-		return nil, err
-	}
-	return &news{Changes: wire.Changes{Cursor: key.cursor, Stale: true}}, nil
+	return changes, err
 }

@@ -91,12 +91,22 @@ func TestAReaderOfASummaryAgreesWithItsWriter(t *testing.T) {
 			unsummarised = unsummarised[len(part):]
 			rows := writer.Rows(part)
 			writer.Apply(&d)
+			if step == joinAt-1 { // So that it has judged its sessions already, by less than the writer knows.
+				reader.Apply(&d)
+			}
 			if step < joinAt {
 				continue
 			}
 			d.Summary = &Summary{Rows: rows}
 			reader.Apply(&d)
+			listed := map[wire.Fence]bool{}
+			for track := range reader.Lapsed() {
+				listed[track.Session.Serial] = true
+			}
 			for serial := opened; serial > 0 && len(unsummarised) == 0; serial-- {
+				if listed[serial] != writer.HasLapsed(serial) {
+					t.Fatalf("at step %d, session %d is listed as lapsed: %v", step, serial, listed[serial])
+				}
 				if got, want := reader.HasLapsed(serial), writer.HasLapsed(serial); got != want {
 					t.Fatalf("at step %d, session %d has lapsed for the reader: %v, for the writer: %v", step,
 						serial, got, want)

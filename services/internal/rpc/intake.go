@@ -8,7 +8,7 @@ import (
 const (
 	// maxUnread and maxUnreadBytes bound the requests that wait to be decoded, at each endpoint.
 	maxUnread, maxUnreadBytes = 1 << 18, 64 << 20
-	// floodBacklog is how many unread requests make an asker's a flood. No service's own queue takes as many.
+	// floodBacklog is how many unread requests an asker may have. No service's own queue takes as many.
 	floodBacklog = 1 << 16
 	// floodRation is how many of a flood are read in a window.
 	floodRation = 200
@@ -17,8 +17,9 @@ const (
 // intake stands between an endpoint's subscription and its handler. NATS delivers in the order
 // of arrival, so requests are first sorted by asker, unread, and only then decoded in turns.
 //
-// A flood loses its backlog, and is rationed until it slows. Serving more of it would take the
-// time needed to empty the server's buffer for our connection, where everyone waits in one line.
+// A burst loses only what does not fit. One who overflows for floodWindows in a row is a flood: it loses its
+// backlog, and is rationed until it slows. Serving more of it would take the time needed to empty the
+// server's buffer for our connection, where everyone waits in one line.
 type intake struct {
 	unread *Queue[unread]
 
@@ -27,6 +28,9 @@ type intake struct {
 	told  int
 	// floods counts the requests of those who are rationed.
 	floods map[Who]int
+	// overflowing has those who have overflowed in this window, and overflowed those who did in the
+	// last, each with the number of windows in a row.
+	overflowing, overflowed map[Who]int
 }
 
 type unread struct {
@@ -35,7 +39,10 @@ type unread struct {
 }
 
 func newIntake() *intake {
-	return &intake{unread: NewQueue[unread](maxUnread, maxUnreadBytes), floods: map[Who]int{}}
+	return &intake{
+		unread: NewQueue[unread](maxUnread, maxUnreadBytes), floods: map[Who]int{},
+		overflowing: map[Who]int{}, overflowed: map[Who]int{},
+	}
 }
 
 // add queues a request, or sheds it. Calls must not overlap.
@@ -43,18 +50,7 @@ func (in *intake) add(now time.Time, a Asker, body []byte) {
 	if now.Sub(in.since) > throttleWindow {
 		in.beginWindow(now)
 	}
-	who := a.Who()
-	sent, rationed := in.floods[who]
-	switch {
-	case rationed:
-		sent++
-		in.floods[who] = sent
-	case in.unread.Waiting(who) >= floodBacklog:
-		in.unread.Drop(who)
-		sent = floodRation + 1
-		in.floods[who] = sent
-	}
-	if sent <= floodRation && in.unread.Push(a, unread{a, body}) {
+	if in.admits(a.Who()) && in.unread.Push(a, unread{a, body}) {
 		return
 	}
 	in.told++
@@ -63,10 +59,29 @@ func (in *intake) add(now time.Time, a Asker, body []byte) {
 	}
 }
 
+func (in *intake) admits(who Who) bool {
+	if sent, rationed := in.floods[who]; rationed {
+		in.floods[who]++
+		return sent < floodRation
+	}
+	if in.unread.Waiting(who) < floodBacklog {
+		return true
+	}
+	in.overflowing[who] = in.overflowed[who] + 1
+	if in.overflowing[who] == floodWindows {
+		in.unread.Drop(who)
+		in.floods[who] = floodRation + 1
+	}
+	return false
+}
+
 func (in *intake) beginWindow(now time.Time) {
 	if now.Sub(in.since) > floodWindows*throttleWindow {
 		clear(in.floods) // Nobody has sent anything for a while.
+		clear(in.overflowing)
 	}
+	in.overflowed, in.overflowing = in.overflowing, in.overflowed
+	clear(in.overflowing)
 	in.since, in.told = now, 0
 	for who, sent := range in.floods {
 		in.floods[who] = 0

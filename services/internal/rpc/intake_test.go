@@ -31,7 +31,12 @@ func TestAFloodIsRationedUntilItSlows(t *testing.T) {
 	t.Parallel()
 	in, now := newIntake(), time.Now()
 	for _, window := range []struct{ sent, read int }{
+		{floodBacklog + 1, floodBacklog}, // A burst keeps what fits.
 		{floodBacklog, floodBacklog},
+		{floodBacklog + 1, floodBacklog},
+		{floodBacklog + 1, floodBacklog},
+		{floodBacklog + 1, floodBacklog},
+		{floodBacklog + 1, floodBacklog},
 		{floodBacklog + 1, 0},
 		{5000, floodRation},
 		{floodRation, floodRation},
