@@ -59,6 +59,9 @@ type Config struct {
 	// Instance names this process in status and in the ledger. No two running
 	// processes may share one. It defaults to a name made from the host's.
 	Instance string
+	// PaceGC lets the mesh set the whole process's GOGC by its size and load, as the binary does, unless
+	// the environment sets that. It is for a process that does little else, and hosts one mesh.
+	PaceGC bool
 	// Log defaults to discarding.
 	Log *slog.Logger
 	// Now is the wall clock, and defaults to [time.Now]. Silence never depends on it.

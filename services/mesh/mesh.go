@@ -75,6 +75,9 @@ func Start(config Config) (*Mesh, error) {
 		return nil, err
 	}
 	go m.watchStore()
+	if config.PaceGC {
+		go m.paceGC()
+	}
 	go func() {
 		defer close(m.done)
 		defer m.release()
@@ -125,21 +128,6 @@ func (m *Mesh) Stop() error {
 // that each of its services is serving or standing by.
 func (m *Mesh) Loaded() bool {
 	return m.hosting.Load() && m.conn.IsConnected() && (m.front == nil || m.front.reachable())
-}
-
-// Keys returns how many keys the fleet's state has, which is 0 until the ledger has been read.
-func (m *Mesh) Keys() (keys int) {
-	m.mu.Lock()
-	mirror := m.mirror
-	m.mu.Unlock()
-	if mirror != nil {
-		mirror.Read(func(state *ledger.State) {
-			for _, kind := range state.Kinds() {
-				keys += state.Count(kind)
-			}
-		})
-	}
-	return keys
 }
 
 // run hosts the services on one mirror after another, until the mesh stops.

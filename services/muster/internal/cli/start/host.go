@@ -91,11 +91,11 @@ func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	if err != nil {
 		return err
 	}
+	h.config.PaceGC = true
 	hosted, err := mesh.Start(h.config)
 	if err != nil {
 		return err
 	}
-	go paceGC(ctx, hosted)
 	closeHTTP, err := h.serveHTTP(hosted)
 	if err != nil {
 		return errors.Join(err, hosted.Stop())

@@ -1,14 +1,13 @@
-package start
+package mesh
 
 import (
-	"context"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire/link"
-	"github.com/muster/muster/services/mesh"
 )
 
 const (
@@ -20,22 +19,22 @@ const (
 	busyBytes   = 12 << 20
 )
 
-// paceGC sizes the heap's headroom until ctx ends, unless GOGC is set. Go's one
+// paceGC sizes the heap's headroom until the mesh stops, unless GOGC is set. Go's one
 // ratio suits neither end: a small, busy fleet would collect many times a second,
 // and a large one would take twice the memory that it needs.
-func paceGC(ctx context.Context, hosted *mesh.Mesh) {
+func (m *Mesh) paceGC() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(readingPercent)
-	for !hosted.Loaded() && link.Sleep(ctx, time.Second) {
+	defer debug.SetGCPercent(debug.SetGCPercent(readingPercent))
+	for !m.Loaded() && link.Sleep(m.ctx, time.Second) {
 		continue
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	var p pacer
-	for percent := readingPercent; link.Tick(ctx, paceEvery); {
+	for percent := readingPercent; link.Tick(m.ctx, paceEvery); {
 		metrics.Read(samples)
-		now := look{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64(), keys: hosted.Keys()}
+		now := look{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64(), keys: m.keys()}
 		next := p.percent(now)
 		if next != percent {
 			percent = next
@@ -66,11 +65,26 @@ func (p *pacer) percent(now look) int {
 	}
 	p.last = now
 	size := now.live + 1
-	headroom := min(max(size/2, enough), max(size/4, ample))
+	headroom := min(max(2*size, enough), max(size/4, ample))
 	if p.steady < steadyLooks {
 		// A very large heap still gets nearly a quarter, or a long import would spend its time marking.
 		tight := max(size/8, size/4-min(size/4, 32<<20))
-		headroom = min(headroom, max(tight, smallHeap-min(size, smallHeap)))
+		headroom = min(headroom, max(size/2, enough), max(tight, smallHeap-min(size, smallHeap)))
 	}
 	return int(min(100*headroom/size, readingPercent))
+}
+
+// keys returns how many keys the fleet's state has, which is 0 until the ledger has been read.
+func (m *Mesh) keys() (count int) {
+	m.mu.Lock()
+	mirror := m.mirror
+	m.mu.Unlock()
+	if mirror != nil {
+		mirror.Read(func(state *ledger.State) {
+			for _, kind := range state.Kinds() {
+				count += state.Count(kind)
+			}
+		})
+	}
+	return count
 }

@@ -1,4 +1,4 @@
-package start
+package mesh
 
 import "testing"
 
@@ -15,7 +15,7 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 16},
 		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 16},
 		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 16},
-		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 49},
+		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 63},
 		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
 	} {
 		now := look{live: c.live, keys: 100_000}
