@@ -98,6 +98,26 @@ func TestItemThatAnUnansweredCompletionTookIsGivenBack(t *testing.T) {
 	rig.SameJSON(t, "outcomes", outcomes(*f.take(f.Session("bob")).Info().Item), []wire.Outcome{wire.OutcomeReleased, ""})
 }
 
+func TestUnansweredCompletionThatTookNothingCostsNoOtherItemAnAttempt(t *testing.T) {
+	f := start(t)
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("a"), spec("b")))(t)
+	alice, relay := f.behindProxy(0)
+	ctx, cancel := context.WithCancel(f.Ctx)
+	defer cancel()
+	rig.Is(t, alice.Work(ctx, "", func(context.Context, *muster.Attempt) error {
+		relay.DropReplies()
+		rig.Must(f.CancelItem(f.Ctx, about("a")))(t)
+		completions := f.overhear(wire.WorkComplete)
+		go func() {
+			_, _ = completions.NextMsgWithContext(ctx)
+			cancel()
+		}()
+		return nil
+	}), context.Canceled)
+	relay.Heal()
+	rig.Same(t, "the attempt at the next", f.take(alice).Info().Attempt.Number, 1)
+}
+
 func TestWorkLeavesTheTurnToAnotherLoopOfItsSession(t *testing.T) {
 	f := start(t)
 	other := spec("other")

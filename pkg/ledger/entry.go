@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
@@ -89,11 +88,7 @@ func Decode(data []byte) (*Entry, error) {
 	if Is[stdjson.RawMessage](l.State) != nil {
 		understood = false
 	}
-	e := l.entry(data, understood)
-	if !e.redundant { // Or one live fact would keep its whole frame in memory.
-		e.kept.Load().data = bytes.Clone(data)
-	}
-	return e, nil
+	return l.entry(data, understood), nil
 }
 
 func decodeLine(data []byte, options ...json.Options) (*line, error) {

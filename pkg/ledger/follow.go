@@ -22,8 +22,8 @@ func (s Store) DamageGrace() time.Duration {
 	return 10 * time.Second
 }
 
-// Run follows the ledger until ctx ends. It returns a [*Damage], [ErrElsewhere], or
-// [ErrTrimmed] if the mirror fell so far behind that the state must be loaded again.
+// Run follows the ledger until ctx ends. It returns a [*Damage] or [ErrElsewhere], or if the state
+// must be loaded again, [ErrTrimmed] or [ErrSpillUnreadable].
 func (m *Mirror) Run(ctx context.Context) error {
 	live := make(chan *nats.Msg, 256) // What does not fit is fetched instead.
 	subscription, err := m.Store.Conn.ChanSubscribe(m.Store.Live(), live)
@@ -106,6 +106,9 @@ func (m *Mirror) fetch(ctx context.Context, live <-chan *nats.Msg) error {
 func (m *Mirror) patrol(ctx context.Context) error {
 	var damagedSince time.Time
 	for {
+		if spill := m.Store.Spill; spill != nil && spill.unreadable.Load() {
+			return ErrSpillUnreadable
+		}
 		info, err := m.Store.check(ctx, m.Position())
 		if _, bad := errors.AsType[*Damage](err); bad {
 			if damagedSince.IsZero() {

@@ -108,7 +108,8 @@ func ParseFrame(msg chain.Message) (*Frame, error) {
 		return frame, err
 	}
 	for data := range bytes.Lines(msg.Data) {
-		entry, err := Decode(bytes.TrimSuffix(data, []byte("\n")))
+		// A copy, or one live fact would keep its whole frame in memory.
+		entry, err := Decode(bytes.Clone(bytes.TrimSuffix(data, []byte("\n"))))
 		if want := frame.First + wire.Fence(len(frame.Entries)); err == nil && entry.N != want {
 			err = fmt.Errorf("fact %d stands where %d should", entry.N, want)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,6 +20,9 @@ const (
 	spillRetry = time.Minute
 )
 
+// ErrSpillUnreadable means that a state has lost a line, and must be loaded again.
+var ErrSpillUnreadable = errors.New("this copy's scratch file cannot be read")
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Spill is a scratch file for the long lines of live facts, so that memory does not grow with bodies and mail.
@@ -27,6 +31,8 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type Spill struct {
 	dir string
 	log *slog.Logger
+	// unreadable is set once a read has failed.
+	unreadable atomic.Bool
 
 	mu   sync.Mutex
 	file *os.File
@@ -44,6 +50,7 @@ func NewSpill(dir string, log *slog.Logger) *Spill {
 
 // extent is a line in the file. Its room is used again once nothing refers to it.
 type extent struct {
+	spill  *Spill
 	file   *os.File
 	offset int64
 	size   int
@@ -82,7 +89,7 @@ func (s *Spill) write(data []byte) *extent {
 		s.end += int64(room)
 	}
 	s.used++
-	e := &extent{file: s.file, offset: offset, size: len(data), sum: crc32.Checksum(data, castagnoli)}
+	e := &extent{spill: s, file: s.file, offset: offset, size: len(data), sum: crc32.Checksum(data, castagnoli)}
 	runtime.AddCleanup(e, func(offset int64) { s.release(offset, room) }, offset)
 	return e
 }
@@ -119,7 +126,8 @@ func (e *extent) read() ([]byte, error) {
 	}
 	runtime.KeepAlive(e)
 	if err != nil {
-		return nil, fmt.Errorf("read a fact from this copy's scratch file, which a restart makes afresh: %w", err)
+		e.spill.unreadable.Store(true)
+		return nil, fmt.Errorf("%w: %w", ErrSpillUnreadable, err)
 	}
 	return data, nil
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -143,5 +144,9 @@ func TestTextStaysInMemoryWithoutASpillFileAndADamagedOneIsNeverBelieved(t *test
 	must(s.spill.file.WriteAt([]byte("c"), 1000))
 	if _, err := textOf(e); err == nil || s.Image().Write(new(bytes.Buffer)) == nil {
 		t.Error("a damaged body was read, or written to a checkpoint")
+	}
+	mirror := NewMirror(Store{Spill: s.spill}, s, s.spill.log)
+	if err := mirror.patrol(t.Context()); !errors.Is(err, ErrSpillUnreadable) {
+		t.Errorf("the mirror goes on with %v", err)
 	}
 }

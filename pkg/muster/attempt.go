@@ -34,9 +34,9 @@ type Attempt struct {
 	// watchLater is stopped when it is over, which is cheaper than to follow its context.
 	watchLater atomic.Pointer[time.Timer]
 	// inTurn counts what keeps the session's turn: the attempt until it is over, and a completion that
-	// takes. If that went unanswered, mayHaveTaken is its queue.
-	inTurn       atomic.Int32
-	mayHaveTaken wire.Queue
+	// takes. If that went unanswered, unanswered is its request.
+	inTurn     atomic.Int32
+	unanswered *wire.CompleteRequest
 }
 
 // SurroundingAttempt returns the attempt that `muster work serve` started this process for, also from inside a

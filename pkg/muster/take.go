@@ -1,6 +1,7 @@
 package muster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -64,8 +65,13 @@ func (a *Attempt) shareTurn() bool { return a.inTurn.Add(1) > 1 }
 func (a *Attempt) leaveTurn() {
 	switch s := a.session; {
 	case a.inTurn.Add(-1) > 0:
-	case a.mayHaveTaken != "":
-		s.client.spawn(func() { s.abandon(s.taking(a.mayHaveTaken)) })
+	case a.unanswered != nil: // The attempt is over, so a repeat can only tell what the first copy took.
+		s.client.spawn(func() {
+			reply, _ := link.RetryFor(s.ctx, func(ctx context.Context) (wire.CompleteReply, error) {
+				return call[wire.CompleteReply](ctx, s.client, s.to(wire.WorkComplete), a.unanswered)
+			})
+			s.giveBack(*cmp.Or(reply.Next, &wire.TakeReply{}))
+		})
 	default:
 		<-s.turn
 	}
@@ -87,7 +93,11 @@ func cancelTake[Reply any](s *Session, endpoint wire.Endpoint, request wire.Take
 
 // abandon gives back whatever a take that nobody waits for is granted.
 func (s *Session) abandon(request wire.TakeRequest) {
-	reply := cancelTake[wire.TakeReply](s, wire.WorkTake, request)
+	s.giveBack(cancelTake[wire.TakeReply](s, wire.WorkTake, request))
+}
+
+// giveBack frees the session's turn, once any attempt in the reply is released.
+func (s *Session) giveBack(reply wire.TakeReply) {
 	if reply.Attempt == nil {
 		<-s.turn
 		return

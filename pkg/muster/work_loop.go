@@ -110,12 +110,13 @@ func (a *Attempt) askForNext(ctx context.Context, queue wire.Queue) (*wire.TakeR
 	defer a.concluding.RUnlock()
 	var astray bool
 	to := route{endpoint: wire.WorkComplete, agent: a.actor.agent, astray: &astray}
+	request := &wire.CompleteRequest{AttemptRequest: a.request(), Take: queue}
 	reply, err := call[struct {
 		Next *wire.TakeReply `json:"next"`
-	}](ctx, a.actor.client, to, &wire.CompleteRequest{AttemptRequest: a.request(), Take: queue})
+	}](ctx, a.actor.client, to, request)
 	if err != nil {
 		if astray {
-			a.mayHaveTaken = queue
+			a.unanswered = request
 		}
 		return nil, a.notice(err)
 	}

@@ -90,7 +90,8 @@ type Item struct {
 	Key      string `json:"key,omitzero"`
 	Priority int    `json:"priority"`
 	Assignee Agent  `json:"assignee,omitzero"`
-	// After lists its prerequisites, and Needs those of them that are not done.
+	// After lists its prerequisites, and Needs those of them that are not done. With more than 16,
+	// it gets no new fact until the last is, so its last fact may name some that are.
 	After []ItemID `json:"after,omitempty"`
 	Needs []ItemID `json:"needs,omitempty" schema:"max=MaxPrerequisites"`
 

@@ -142,10 +142,14 @@ func (m *Mesh) run() error {
 		if saving := m.head.save(known); saving != nil {
 			m.config.Log.Error("cannot record the ledger's head", "error", saving)
 		}
-		if !errors.Is(err, ledger.ErrTrimmed) {
+		switch {
+		case errors.Is(err, ledger.ErrTrimmed):
+			m.config.Log.Warn("fell behind the ledger's start; loading it again")
+		case errors.Is(err, ledger.ErrSpillUnreadable):
+			m.config.Log.Error("loading the ledger again", "cause", err)
+		default:
 			return err
 		}
-		m.config.Log.Warn("fell behind the ledger's start; loading it again")
 	}
 }
 

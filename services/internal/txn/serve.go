@@ -121,9 +121,9 @@ func (d *driver) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		frames, due, urgent, normal := d.feed.Ready(), timer.C, d.urgent.Ready(), d.normal.Ready()
-		if d.core.Full() {
-			frames, due, urgent, normal = nil, nil, nil, nil
+		due, urgent, normal := timer.C, d.urgent.Ready(), d.normal.Ready()
+		if d.core.Full() { // Frames are still read, or those of a large import would overrun the feed.
+			due, urgent, normal = nil, nil, nil
 		}
 		var r *Request
 		select {
@@ -134,7 +134,7 @@ func (d *driver) loop(ctx context.Context) error {
 				return result.err
 			}
 			d.finish(ctx, result.batch)
-		case <-frames:
+		case <-d.feed.Ready():
 		case <-due:
 		case <-urgent:
 			r = d.dequeue(d.urgent)

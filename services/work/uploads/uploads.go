@@ -176,6 +176,7 @@ func (s *Pending) Remember(agent wire.Agent, last *wire.Import, answer Answer) {
 // Recall returns the answer that was remembered for a request that has been applied, or nil.
 func (s *Pending) Recall(agent wire.Agent, last *wire.Import, seed uint64) *Answer {
 	if u := s.uploads[name{agent, last.Batch}]; u != nil && u.answer != nil && u.answer.Seed == seed {
+		u.finished = true // Its earlier parts may have been sent again.
 		return u.answer
 	}
 	return nil

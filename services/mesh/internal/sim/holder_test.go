@@ -57,7 +57,7 @@ func (h *holder) receive(endpoint wire.Endpoint, agent wire.Agent, body []byte, 
 
 // due reports whether it has anything to decide or to seal.
 func (h *holder) due() bool {
-	return !h.deposed && (h.finished || !h.core.Full() && (h.learned < h.mirror.Seq || h.core.Idle(h.now()) <= 0))
+	return !h.deposed && (h.finished || h.learned < h.mirror.Seq || !h.core.Full() && h.core.Idle(h.now()) <= 0)
 }
 
 // decide adds to the open batch, and begins to store that unless another is being stored.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -91,31 +90,30 @@ func retryItem(ctx context.Context, in *base.Invocation, request wire.ItemOrder)
 	return in.RetryItem(ctx, request)
 }
 
+// retryRestored prints nothing until it has lifted all, so that a closed pipe or a pager stops none of it.
 func retryRestored(ctx context.Context, in *base.Invocation, order wire.Order) error {
 	list := itemList(in, wire.ItemsRequest{WaitingFor: wire.ForOperator})
-	readHeld := list.Read
-	var seen, done int
-	list.Read = func(ctx context.Context, page wire.Page) (lifted []wire.Item, _ wire.Page, _ error) {
-		held, next, err := readHeld(ctx, page)
-		seen += len(held)
-		total := strconv.Itoa(seen)
-		if next != "" {
-			total = "over " + total
+	var held []wire.ItemOrder
+	for items, err := range muster.Pages(func(page wire.Page) ([]wire.Item, wire.Page, error) {
+		return list.Read(ctx, page)
+	}) {
+		if err != nil {
+			return err
 		}
-		for _, item := range held {
-			request := wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag}
-			switch item, err := retryItem(ctx, in, request); {
-			case err == nil:
-				lifted = append(lifted, item)
-				done++
-			case !errors.Is(err, muster.ErrConflict): // That is one which another operator got to first.
-				return nil, "", fmt.Errorf("after %d of %s items: %w; run it again for the rest", done, total, err)
-			}
+		for _, item := range items {
+			held = append(held, wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag})
 		}
-		return lifted, next, err
 	}
-	list.Show = (*render.Screen).ItemsLifted
-	return list.Print(ctx, in)
+	var lifted wire.Items
+	for _, request := range held {
+		switch item, err := retryItem(ctx, in, request); {
+		case err == nil:
+			lifted.Items = append(lifted.Items, item)
+		case !errors.Is(err, muster.ErrConflict): // That is one which another operator got to first.
+			return fmt.Errorf("after %d of %d items: %w; run it again for the rest", len(lifted.Items), len(held), err)
+		}
+	}
+	return base.PrintReply(in, lifted, (*render.Screen).ItemsLifted)
 }
 
 func workResolveCommand(g *base.Globals) *cobra.Command {
