@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	host "github.com/muster/muster/services/mesh"
 )
 
 // allFacts returns those of one type in a short ledger.
@@ -117,6 +118,9 @@ func TestLateCopyOfAnEdgeCommitBringsNothingBack(t *testing.T) {
 	client, conn := rig.Connect(t, mesh.URL()), rig.Dial(t, mesh.URL())
 	alice, bob := rig.Open(t, client, muster.SessionConfig{Agent: "alice"}),
 		rig.Open(t, client, muster.SessionConfig{Agent: "bob"})
+	mesh.StopService(t, wire.ServiceEdges) // Only a copy apart from leases sends its commits as messages.
+	apart := rig.Must(host.Start(host.Config{Server: mesh.URL(), Services: []wire.Service{wire.ServiceEdges}}))(t)
+	t.Cleanup(func() { rig.Check(t, apart.Stop()) })
 	commits := rig.Overhear(t, conn, role.Commit.Subject(wire.DefaultFleet, ""))
 	rig.Check(t, alice.Prompt(rig.Context(t), bob.ID()))
 	rig.Eventually(t, "the edge has aged out", func() error {

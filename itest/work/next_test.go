@@ -95,7 +95,8 @@ func TestItemThatAnUnansweredCompletionTookIsGivenBack(t *testing.T) {
 	cancel()
 	rig.Is(t, <-worked, context.Canceled)
 	relay.Heal()
-	rig.SameJSON(t, "outcomes", outcomes(*f.take(f.Session("bob")).Info().Item), []wire.Outcome{wire.OutcomeReleased, ""})
+	taken := f.take(f.Session("bob")).Info().Item
+	rig.SameJSON(t, "outcomes", outcomes(*taken), []wire.Outcome{wire.OutcomeReleased, ""})
 }
 
 func TestUnansweredCompletionThatTookNothingCostsNoOtherItemAnAttempt(t *testing.T) {

@@ -35,8 +35,9 @@ func keepSample(alarm *wire.Alarm) ledger.Change {
 
 // forgetSample returns the change that removes an alarm's sample, if it has one.
 func (s *State) forgetSample(alarm *wire.Alarm) []ledger.Change {
-	if s.samples[sampleKey(alarm)] == nil {
+	key := sampleKey(alarm)
+	if s.samples[key] == nil {
 		return nil
 	}
-	return []ledger.Change{{Type: factSampleForgotten, Key: sampleKey(alarm), State: ledger.Of(&sample{}), Removed: true}}
+	return []ledger.Change{{Type: factSampleForgotten, Key: key, State: ledger.Of(&sample{}), Removed: true}}
 }
