@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
@@ -14,7 +15,7 @@ const (
 	// readingPercent is for while the ledger is being read. Nearly all of the heap stays, so it is seldom worth a look.
 	readingPercent = 400
 	paceEvery      = 250 * time.Millisecond
-	// Load is steady after steadyLooks in a row, in each of which busyBytes were allocated and the state did not grow.
+	// Load is steady after steadyLooks in a row, each with busyBytes allocated and no more sessions.
 	steadyLooks = 3
 	busyBytes   = 12 << 20
 )
@@ -34,7 +35,7 @@ func (m *Mesh) paceGC() {
 	var p pacer
 	for percent := readingPercent; link.Tick(m.ctx, paceEvery); {
 		metrics.Read(samples)
-		now := look{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64(), keys: m.keys()}
+		now := look{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64(), sessions: m.sessions()}
 		next := p.percent(now)
 		if next != percent {
 			percent = next
@@ -43,14 +44,15 @@ func (m *Mesh) paceGC() {
 	}
 }
 
-// look is the heap at one time, and how many keys the ledger then had.
+// look is the heap at one time, and how many sessions were then live.
 type look struct {
 	live, allocated uint64
-	keys            int
+	sessions        int
 }
 
 // pacer gives a large heap little headroom, except under a steady load, which would otherwise mark
-// all of it again and again. Growth does not count, since that is when a process reaches its peak.
+// all of it again and again. A fleet that is filling with sessions does not count, since that is
+// its peak, and soon over. A queue may grow for hours.
 type pacer struct {
 	last   look
 	steady int
@@ -60,31 +62,27 @@ type pacer struct {
 func (p *pacer) percent(now look) int {
 	const smallHeap, enough, ample = 192 << 20, 96 << 20, 256 << 20
 	p.steady++
-	if now.allocated-p.last.allocated < busyBytes || now.keys > p.last.keys+p.last.keys/500 {
+	if now.allocated-p.last.allocated < busyBytes || now.sessions > p.last.sessions+p.last.sessions/500 {
 		p.steady = 0
 	}
 	p.last = now
 	size := now.live + 1
 	headroom := min(max(2*size, enough), max(size/4, ample))
 	if p.steady < steadyLooks {
-		// A very large heap still gets nearly a quarter, or a long import would spend its time marking.
+		// A very large heap still gets nearly a quarter, or its filling would be spent in marking.
 		tight := max(size/8, size/4-min(size/4, 32<<20))
 		headroom = min(headroom, max(size/2, enough), max(tight, smallHeap-min(size, smallHeap)))
 	}
 	return int(min(100*headroom/size, readingPercent))
 }
 
-// keys returns how many keys the fleet's state has, which is 0 until the ledger has been read.
-func (m *Mesh) keys() (count int) {
+// sessions returns how many are live, which is 0 until the ledger has been read.
+func (m *Mesh) sessions() (count int) {
 	m.mu.Lock()
 	mirror := m.mirror
 	m.mu.Unlock()
 	if mirror != nil {
-		mirror.Read(func(state *ledger.State) {
-			for _, kind := range state.Kinds() {
-				count += state.Count(kind)
-			}
-		})
+		mirror.Read(func(state *ledger.State) { count = state.Count(wire.KindSession) })
 	}
 	return count
 }

@@ -18,11 +18,11 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 63},
 		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
 	} {
-		now := look{live: c.live, keys: 100_000}
+		now := look{live: c.live, sessions: 100_000}
 		p, got := pacer{last: now}, 0
 		for range c.looks {
 			now.allocated += c.allocates
-			now.keys += c.grows
+			now.sessions += c.grows
 			got = p.percent(now)
 		}
 		if got != c.want {
