@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
@@ -124,6 +125,9 @@ func awaitStored(ctx context.Context, q queue, count int, handled *atomic.Int64,
 
 func wantTally(ctx context.Context, q queue, want tally) error {
 	got, err := q.tally(ctx)
+	if _, forgets := q.(*musterSystem); forgets {
+		want.done = min(want.done, wire.KeptItems)
+	}
 	if err == nil && got != want {
 		return fmt.Errorf("%d items are done and %d are not; there should be %d and %d",
 			got.done, got.other, want.done, want.other)
