@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,8 +23,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// hubAndLeaf starts two servers, each with a JetStream domain of its own. They are apart until join is called.
-func hubAndLeaf(t *testing.T) (hub, leaf *rig.Fleet, join func()) {
+// hubAndLeaf starts two servers, each with a JetStream domain of its own. They are apart until
+// join is called, which returns the link between them.
+func hubAndLeaf(t *testing.T) (hub, leaf *rig.Fleet, join func() *proxy.Proxy) {
 	t.Helper()
 	accepts := rig.FreeAddr(t)
 	relay := proxy.Start(t, accepts)
@@ -40,7 +42,7 @@ func hubAndLeaf(t *testing.T) (hub, leaf *rig.Fleet, join func()) {
 	}
 	hub = start("hub", fmt.Sprintf("listen: %q, no_advertise: true", accepts))
 	leaf = start("leaf", fmt.Sprintf("remotes: [{url: %q}]", relay.URL()))
-	return hub, leaf, func() {
+	return hub, leaf, func() *proxy.Proxy {
 		relay.Heal()
 		_, err := rig.Dial(t, hub.Servers.URLs()).Subscribe("hub", func(msg *nats.Msg) { _ = msg.Respond(nil) })
 		rig.Check(t, err)
@@ -49,6 +51,7 @@ func hubAndLeaf(t *testing.T) (hub, leaf *rig.Fleet, join func()) {
 			_, err := conn.RequestWithContext(rig.Context(t), "hub", nil)
 			return err
 		})
+		return relay
 	}
 }
 
@@ -66,7 +69,7 @@ func TestLeafWithItsOwnDomainStartsNoSecondLife(t *testing.T) {
 	life := hub.Ready().Life
 	original.Signal(syscall.SIGTERM)
 	original.Exit()
-	join()
+	join().Delay(1200 * time.Millisecond) // An answer takes longer than any other request is given.
 
 	stopsForAnotherDomain(t, leaf.Serve())
 

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -50,15 +48,10 @@ func (s *Store) TakeLifeSubject(ctx context.Context) (refused *jetstream.APIErro
 	return nil, err
 }
 
-// CheckAlone returns [ErrElsewhere] if some stream takes the ledger's subject, though this
-// domain has no ledger. It asks with a message that every stream refuses.
+// CheckAlone returns [ErrElsewhere] if some stream takes the ledger's subject, though this domain has no ledger.
 func (s Store) CheckAlone(ctx context.Context) error {
-	_, err := s.Publish(ctx, chain.Message{Header: nats.Header{jetstream.ExpectedStreamHeader: {"-"}}})
-	// A mere subscriber is silent.
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) {
-		return nil
-	}
-	if _, taken := errors.AsType[*jetstream.APIError](err); !taken {
+	taken, err := s.Taken(ctx)
+	if !taken {
 		return err
 	}
 	if _, err = s.Info(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {

@@ -21,7 +21,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-const patience = time.Second
+const patience, silenceOfNoStream = time.Second, 5 * time.Second
 
 var (
 	// ErrOvertaken means that another writer's message took the place.
@@ -130,6 +130,25 @@ func (s Stream) Append(ctx context.Context, msg Message, mark string, stuck func
 func (s Stream) Publish(ctx context.Context, msg Message) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	return s.publish(ctx, msg)
+}
+
+// Taken reports whether any stream takes the subject. It asks with a message that every stream refuses.
+// A mere subscriber is as silent as a distant stream is at first, so silence must last to count.
+func (s Stream) Taken(ctx context.Context) (bool, error) {
+	wait, cancel := context.WithTimeout(ctx, silenceOfNoStream)
+	defer cancel()
+	_, err := s.publish(wait, Message{Header: nats.Header{jetstream.ExpectedStreamHeader: {"-"}}})
+	if _, refused := errors.AsType[*jetstream.APIError](err); refused {
+		return true, nil
+	}
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return false, nil
+	}
+	return false, err
+}
+
+func (s Stream) publish(ctx context.Context, msg Message) (uint64, error) {
 	reply, err := s.Conn.RequestMsgWithContext(ctx, &nats.Msg{Subject: s.Subject, Header: msg.Header, Data: msg.Data})
 	if err != nil {
 		return 0, err
