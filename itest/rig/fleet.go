@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"context"
 	"slices"
 	"testing"
@@ -87,7 +88,11 @@ func (f *Fleet) Facts(types ...wire.FactType) (facts []wire.Fact) {
 	f.T.Helper()
 	request := wire.ChangesRequest{Last: new(uint64(wire.MaxFence))}
 	for more := true; more; {
-		changes := Must(f.Changes(Context(f.T), request))(f.T)
+		changes, err := f.Changes(Context(f.T), request)
+		if errors.Is(err, wire.CodeCursorExpired) {
+			return f.Facts(types...) // The ledger was trimmed under the reading.
+		}
+		Check(f.T, err)
 		for _, fact := range changes.Facts {
 			if len(types) == 0 || slices.Contains(types, fact.Type) {
 				facts = append(facts, fact)
