@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -83,80 +81,18 @@ func (c *Client) shutOut() {
 	}
 }
 
-// denials passes the server's refusals to the requests that they are about. NATS
-// reports them apart from any request, which would otherwise only time out.
-type denials struct {
-	mu      sync.Mutex
-	waiting map[*inFlight]struct{}
-	// deaf is set once the inbox is refused, which NATS says once for each connection.
-	deaf *link.Denial
-}
-
-type inFlight struct {
-	subject string
-	deny    context.CancelCauseFunc
-}
-
+// heedDenials passes the server's refusals to the requests that they are about.
 func (c *Client) heedDenials() {
 	if !c.conn.AuthRequired() {
 		return
 	}
-	d, theirs := &denials{waiting: map[*inFlight]struct{}{}}, c.conn.ErrorHandler()
-	c.denials = d
+	theirs := c.conn.ErrorHandler()
 	c.conn.SetErrorHandler(func(conn *nats.Conn, subscription *nats.Subscription, err error) {
 		if denial := link.Denied(err); denial != nil {
-			d.pass(denial)
+			c.exchange.Deny(denial)
 		}
 		if theirs != nil {
 			theirs(conn, subscription, err)
 		}
 	})
-}
-
-func (d *denials) pass(denial *link.Denial) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if denial.Inbox {
-		d.deaf = denial
-	}
-	for request := range d.waiting {
-		if denial.Inbox || request.subject == denial.Subject {
-			request.deny(denial)
-		}
-	}
-}
-
-// watch returns a context that ends if the subject is refused. Call done when the request is over.
-func (d *denials) watch(ctx context.Context, subject string) (_ context.Context, done func()) {
-	request := &inFlight{subject: subject}
-	ctx, request.deny = context.WithCancelCause(ctx)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.waiting[request] = struct{}{}
-	if d.deaf != nil {
-		request.deny(d.deaf)
-	}
-	return ctx, func() {
-		request.deny(nil)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		delete(d.waiting, request)
-	}
-}
-
-// ask is [link.Ask], but ends as soon as the server denies the request.
-func ask[Reply any](ctx context.Context, c *Client, subject string, body []byte, timeout time.Duration) (Reply, error) {
-	if c.denials == nil {
-		return link.Ask[Reply](ctx, c.conn, subject, body, timeout)
-	}
-	ctx, done := c.denials.watch(ctx, subject)
-	defer done()
-	reply, err := link.Ask[Reply](ctx, c.conn, subject, body, timeout)
-	switch {
-	case err != nil && errors.Is(context.Cause(ctx), ErrDenied):
-		err = context.Cause(ctx)
-	case errors.Is(err, nats.ErrConnectionClosed) && link.Refused(c.conn.LastError()):
-		err = refusedEntry{c.conn.LastError()}
-	}
-	return reply, err
 }

@@ -65,7 +65,7 @@ func (s *Session) beat(sent time.Time) error {
 	}
 	// Leave time to reconnect and beat again within the grace.
 	timeout := min((s.info.Grace-s.info.Interval).Duration()/2, attemptTimeout)
-	reply, err := send[wire.BeatReply](s.ctx, s.client, s.to(wire.Beat), body, timeout)
+	reply, err := send[wire.BeatReply](s.ctx, s.client, s.to(wire.Beat), link.Request{Body: body, Timeout: timeout})
 	if errors.Is(err, context.DeadlineExceeded) {
 		// A connection that has gone dark without closing looks like no other fault.
 		s.client.mover.Leave(wire.Beat, sent)

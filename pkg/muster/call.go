@@ -96,27 +96,23 @@ func encode(request wire.Request) ([]byte, error) {
 }
 
 func attempt[Reply any](ctx context.Context, c *Client, to route, body []byte) (Reply, error) {
-	if to.wait > 0 { // A reply sent while we reconnect is lost, so do not wait it out.
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithCancel(ctx)
-		defer cancel()
-		go func(dropped <-chan struct{}) {
-			select {
-			case <-dropped:
-				cancel()
-			case <-ctx.Done():
-			}
-		}(c.interruption())
-	} else {
-		defer time.AfterFunc(probeAfter, c.probe).Stop()
+	request := link.Request{Body: body, Timeout: to.wait + attemptTimeout, Held: to.wait > 0}
+	if !request.Held {
+		request.Slow, request.SlowAfter = c.probe, probeAfter
 	}
-	return send[Reply](ctx, c, to, body, to.wait+attemptTimeout)
+	return send[Reply](ctx, c, to, request)
 }
 
 // send sends one request, once, and tells the mover how it went.
-func send[Reply any](ctx context.Context, c *Client, to route, body []byte, timeout time.Duration) (Reply, error) {
+func send[Reply any](ctx context.Context, c *Client, to route, request link.Request) (reply Reply, err error) {
 	sent := time.Now()
-	reply, err := ask[Reply](ctx, c, to.endpoint.Subject(c.fleet, to.agent), body, timeout)
+	request.Subject = to.endpoint.Subject(c.fleet, to.agent)
+	msg, err := c.exchange.Ask(ctx, request)
+	if err == nil {
+		reply, err = link.Read[Reply](request.Subject, msg)
+	} else if errors.Is(err, nats.ErrConnectionClosed) && link.Refused(c.conn.LastError()) {
+		err = refusedEntry{c.conn.LastError()}
+	}
 	_, refused := errors.AsType[*wire.Error](err)
 	switch unserved := link.Unserved(err); {
 	case unserved && ctx.Err() == nil:

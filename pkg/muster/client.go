@@ -39,13 +39,12 @@ type Client struct {
 	stop  context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	denials *denials // Nil if the server lets anyone in.
-	mover   *link.Mover
-	polls   polls
+	exchange *link.Exchange
+	mover    *link.Mover
+	polls    polls
 
-	mu          sync.Mutex
-	sessions    map[*Session]struct{}
-	interrupted chan struct{} // Closed and replaced whenever the connection drops.
+	mu       sync.Mutex
+	sessions map[*Session]struct{}
 }
 
 // Connect reaches a NATS server, or fails at once with [ErrUnavailable] or [ErrDenied].
@@ -66,7 +65,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	c := &Client{
 		conn: conn, fleet: fleet, mover: link.NewMover(conn, moveAfter),
-		sessions: map[*Session]struct{}{}, interrupted: make(chan struct{}),
+		sessions: map[*Session]struct{}{}, exchange: link.NewExchange(conn),
 	}
 	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.heedDenials()
@@ -115,10 +114,7 @@ func (c *Client) observe(changes <-chan nats.Status) {
 			if status == nats.CLOSED {
 				c.shutOut()
 			}
-			c.mu.Lock()
-			close(c.interrupted)
-			c.interrupted = make(chan struct{})
-			c.mu.Unlock()
+			c.exchange.Interrupt()
 		case <-ticker.C:
 			now := time.Now()
 			c.noticeJump(now.Sub(last), now.Round(0).Sub(last.Round(0)))
@@ -164,10 +160,4 @@ func (c *Client) probe() {
 	if sent := time.Now(); errors.Is(c.conn.FlushTimeout(probeTimeout), nats.ErrTimeout) {
 		c.mover.Leave(wire.Beat, sent)
 	}
-}
-
-func (c *Client) interruption() <-chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.interrupted
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
@@ -69,17 +71,25 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Ask sends one request and decodes its reply, unless Reply is struct{}. A refusal is a [*wire.Error].
+// Ask sends one request, and returns what [Read] makes of its reply.
 func Ask[Reply any](
 	ctx context.Context, conn *nats.Conn, subject string, body []byte, timeout time.Duration,
-) (Reply, error) {
-	var reply Reply
+) (reply Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	msg, err := conn.RequestWithContext(ctx, subject, body)
 	if err != nil {
 		return reply, err
 	}
+	return Read[Reply](subject, msg)
+}
+
+// fromTheMesh spares a reply the search for repeated names, which takes a third of the time to read it.
+var fromTheMesh = jsontext.AllowDuplicateNames(true)
+
+// Read decodes the reply to a request on that subject, unless Reply is struct{}. A refusal is a [*wire.Error].
+func Read[Reply any](subject string, msg *nats.Msg) (Reply, error) {
+	var reply Reply
 	if msg.Header.Get(micro.ErrorCodeHeader) != "" {
 		var refusal wire.Refusal
 		if wire.Unmarshal(msg.Data, &refusal) != nil || refusal.Error == nil {
@@ -91,7 +101,7 @@ func Ask[Reply any](
 	if _, unread := any(&reply).(*struct{}); unread {
 		return reply, nil
 	}
-	if err := wire.Unmarshal(msg.Data, &reply); err != nil {
+	if err := json.Unmarshal(msg.Data, &reply, fromTheMesh); err != nil {
 		return reply, fmt.Errorf("read the reply to %s: %w", subject, err)
 	}
 	return reply, nil

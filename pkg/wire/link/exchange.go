@@ -1,0 +1,180 @@
+package link
+
+import (
+	"context"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// crowded is how many requests must be unanswered for the next to wait for company.
+const crowded = 16
+
+// Exchange sends a connection's requests, and passes back their replies. Unlike [nats.Conn.Request], it
+// lets requests that are made together share a write, and ends one that the server has denied.
+type Exchange struct {
+	conn  *nats.Conn
+	inbox string
+	// listen subscribes to the replies, once.
+	listen func() error
+
+	mu      sync.Mutex
+	serial  uint64
+	waiting map[uint64]*exchanged
+	unsent  []*exchanged
+	// deaf is set once the inbox is refused, which NATS says once for each connection.
+	deaf *Denial
+}
+
+// Request is one message that wants a reply.
+type Request struct {
+	Subject string
+	Body    []byte
+	Timeout time.Duration
+	// Held is set if the mesh may rightly keep it for long. See [Exchange.Interrupt].
+	Held bool
+	// Slow, if there is one, is called in the background once it has been unanswered for SlowAfter.
+	Slow      func()
+	SlowAfter time.Duration
+}
+
+type exchanged struct {
+	Request
+	serial uint64
+	// done is closed once there is a reply or an error.
+	done  chan struct{}
+	reply *nats.Msg
+	err   error
+}
+
+// NewExchange does no I/O.
+func NewExchange(conn *nats.Conn) *Exchange {
+	x := &Exchange{conn: conn, inbox: conn.NewInbox() + ".", waiting: map[uint64]*exchanged{}}
+	x.listen = sync.OnceValue(func() error {
+		replies, err := conn.Subscribe(x.inbox+"*", x.receive)
+		if err == nil {
+			replies.SetClosedHandler(func(string) {
+				x.fail(nats.ErrConnectionClosed, func(Request) bool { return true })
+			})
+		}
+		return err
+	})
+	return x
+}
+
+// Ask returns the reply, or errors as [nats.Conn.RequestWithContext] does, or a [*Denial].
+func (x *Exchange) Ask(ctx context.Context, request Request) (*nats.Msg, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := x.listen(); err != nil {
+		return nil, err
+	}
+	timer := time.NewTimer(request.Timeout)
+	defer timer.Stop()
+	slow := request.Slow
+	if slow != nil {
+		timer.Reset(request.SlowAfter)
+	}
+	e := x.send(request)
+	for {
+		select {
+		case <-e.done:
+			return e.reply, e.err
+		case <-ctx.Done():
+			x.settle(e.serial, nil, ctx.Err())
+		case <-timer.C:
+			if slow == nil {
+				x.settle(e.serial, nil, context.DeadlineExceeded)
+				continue
+			}
+			go slow()
+			slow = nil
+			timer.Reset(request.Timeout - request.SlowAfter)
+		}
+	}
+}
+
+// send leaves a request to whoever is about to publish, or else is that one. NATS writes as soon as a
+// publisher waits, so callers that were answered together would otherwise make a system call each.
+func (x *Exchange) send(request Request) *exchanged {
+	e := &exchanged{Request: request, done: make(chan struct{})}
+	x.mu.Lock()
+	if x.deaf != nil {
+		defer x.mu.Unlock()
+		e.finish(nil, x.deaf)
+		return e
+	}
+	x.serial++
+	e.serial, x.waiting[x.serial], x.unsent = x.serial, e, append(x.unsent, e)
+	first, busy := len(x.unsent) == 1, len(x.waiting) > crowded
+	x.mu.Unlock()
+	if !first {
+		return e
+	}
+	if busy {
+		runtime.Gosched()
+	}
+	x.mu.Lock()
+	unsent := x.unsent
+	x.unsent = nil
+	x.mu.Unlock()
+	for _, u := range unsent {
+		if err := x.conn.PublishRequest(u.Subject, x.inbox+strconv.FormatUint(u.serial, 36), u.Body); err != nil {
+			x.settle(u.serial, nil, err)
+		}
+	}
+	return e
+}
+
+func (x *Exchange) receive(msg *nats.Msg) {
+	serial, _ := strconv.ParseUint(msg.Subject[min(len(x.inbox), len(msg.Subject)):], 36, 64) // None has 0.
+	if len(msg.Data) == 0 && msg.Header.Get("Status") == "503" {
+		x.settle(serial, nil, nats.ErrNoResponders)
+	} else {
+		x.settle(serial, msg, nil)
+	}
+}
+
+// settle ends a request, unless it has ended.
+func (x *Exchange) settle(serial uint64, reply *nats.Msg, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if e := x.waiting[serial]; e != nil {
+		delete(x.waiting, serial)
+		e.finish(reply, err)
+	}
+}
+
+func (e *exchanged) finish(reply *nats.Msg, err error) {
+	e.reply, e.err = reply, err
+	close(e.done)
+}
+
+func (x *Exchange) fail(err error, concerned func(Request) bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for serial, e := range x.waiting {
+		if concerned(e.Request) {
+			delete(x.waiting, serial)
+			e.finish(nil, err)
+		}
+	}
+}
+
+// Interrupt is for when the connection drops. It cancels the requests that are held, since a reply
+// that is sent meanwhile is lost, and must not be waited for.
+func (x *Exchange) Interrupt() { x.fail(context.Canceled, func(r Request) bool { return r.Held }) }
+
+// Deny ends the requests that a denial is about. NATS reports it apart from any, so they would only time out.
+func (x *Exchange) Deny(denial *Denial) {
+	if denial.Inbox {
+		x.mu.Lock()
+		x.deaf = denial
+		x.mu.Unlock()
+	}
+	x.fail(denial, func(r Request) bool { return denial.Inbox || r.Subject == denial.Subject })
+}
