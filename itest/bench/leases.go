@@ -65,7 +65,9 @@ func watchers(ctx context.Context, s coordinator, apart bool) ([]figure, error) 
 		}
 		return err
 	})
-	return one("p99 ms", millis(load.Quantile(all, 0.99)), err)
+	return []figure{
+		{"p99 ms", millis(load.Quantile(all, 0.99))}, {"median ms", millis(load.Quantile(all, 0.5))},
+	}, err
 }
 
 func watchersApart(ctx context.Context, s coordinator) ([]figure, error) {

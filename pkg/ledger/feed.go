@@ -2,11 +2,15 @@ package ledger
 
 import (
 	"errors"
+	"slices"
 	"sync"
 )
 
 // maxBacklog bounds the bytes that wait for one reader. All readers share the same frames.
 const maxBacklog = 256 << 20
+
+// maxUnheeded is the backlog at which a reader is woken for facts that it does not heed.
+const maxUnheeded = 1 << 20
 
 // ErrOverrun means that a feed's reader fell too far behind, and must subscribe again.
 var ErrOverrun = errors.New("fell too far behind the ledger")
@@ -19,6 +23,7 @@ type Feed struct {
 	mu      sync.Mutex
 	frames  []*Frame
 	backlog int
+	heeds   func(*Entry) bool
 }
 
 // Subscribe returns a state of the caller's own, and a feed of every frame after it.
@@ -35,6 +40,13 @@ func (f *Feed) Close() {
 	f.mirror.mu.Lock()
 	defer f.mirror.mu.Unlock()
 	delete(f.mirror.feeds, f)
+}
+
+// Heed has the reader woken only for a frame with such a fact. It still drains them all.
+func (f *Feed) Heed(heeds func(*Entry) bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.heeds = heeds
 }
 
 // Ready receives when there may be frames to drain.
@@ -71,7 +83,11 @@ func (f *Feed) push(frame *Frame, bytes int) {
 	} else {
 		f.frames = append(f.frames, frame)
 	}
+	wake := f.heeds == nil || f.backlog > maxUnheeded || slices.ContainsFunc(frame.Entries, f.heeds)
 	f.mu.Unlock()
+	if !wake {
+		return
+	}
 	select {
 	case f.ready <- struct{}{}:
 	default:

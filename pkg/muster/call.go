@@ -50,6 +50,8 @@ type route struct {
 	wait     time.Duration
 	// astray, if there is one, is set when a copy of the request goes unanswered.
 	astray *bool
+	// each is as in [link.Request].
+	each func(body []byte)
 }
 
 // call sends the same bytes until they are answered.
@@ -96,7 +98,7 @@ func encode(request wire.Request) ([]byte, error) {
 }
 
 func attempt[Reply any](ctx context.Context, c *Client, to route, body []byte) (Reply, error) {
-	request := link.Request{Body: body, Timeout: to.wait + attemptTimeout, Held: to.wait > 0}
+	request := link.Request{Body: body, Timeout: to.wait + attemptTimeout, Held: to.wait > 0, Each: to.each}
 	if !request.Held {
 		request.Slow, request.SlowAfter = c.probe, probeAfter
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,6 +43,8 @@ type Client struct {
 	exchange *link.Exchange
 	mover    *link.Mover
 	polls    polls
+	// repliesOnce is set if the mesh is too old to let a poll follow.
+	repliesOnce atomic.Bool
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}

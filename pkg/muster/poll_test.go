@@ -2,25 +2,28 @@ package muster
 
 import (
 	"context"
-	"encoding/json"
 	"testing"
 	"testing/synctest"
+
+	"github.com/muster/muster/pkg/wire"
 )
 
-func untilCancelled(ctx context.Context) (json.RawMessage, error) {
+func untilCancelled(ctx context.Context, _ wire.ChangesRequest, _ func([]byte)) error {
 	<-ctx.Done()
-	return nil, ctx.Err()
+	return ctx.Err()
 }
 
 func TestAWatchNeverJoinsAPollThatWasAlreadySent(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var shared polls
-		go func() { _, _ = shared.share(t.Context(), pollKey{}, untilCancelled) }()
+		sent := shared.join(t.Context(), wire.ChangesRequest{}, untilCancelled)
+		defer shared.leave(sent)
 		synctest.Wait()
-		own := func(context.Context) (json.RawMessage, error) { return json.RawMessage("1"), nil }
-		if got, _ := shared.share(t.Context(), pollKey{}, own); string(got) != "1" {
-			t.Error("it got the reply to a request from before it asked")
+		later := shared.join(t.Context(), wire.ChangesRequest{}, untilCancelled)
+		defer shared.leave(later)
+		if later == sent {
+			t.Error("it would get the reply to a request from before it asked")
 		}
 	})
 }
@@ -30,15 +33,15 @@ func TestAPollLastsAsLongAsAnyOfItsWatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var shared polls
 		first, end := context.WithCancel(t.Context())
-		p := shared.join(first, pollKey{}, untilCancelled)
+		p := shared.join(first, wire.ChangesRequest{}, untilCancelled)
 		shared.mu.Lock()
 		p.watches++ // As another does that joins in time.
 		shared.mu.Unlock()
 		end()
 		for _, wantOver := range []bool{false, true} {
-			shared.leave(pollKey{}, p)
+			shared.leave(p)
 			synctest.Wait()
-			if over := p.err != nil; over != wantOver {
+			if over := p.first.err != nil; over != wantOver {
 				t.Errorf("with %d watches left, it is over: %v", p.watches, over)
 			}
 		}

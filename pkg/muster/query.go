@@ -17,6 +17,7 @@ func (c *Client) Snapshot(ctx context.Context, request wire.SnapshotRequest) (wi
 
 // Changes returns the facts after a cursor, or [ErrCursorExpired].
 func (c *Client) Changes(ctx context.Context, request wire.ChangesRequest) (wire.Changes, error) {
+	request.Follow = false // Only one reply can be returned.
 	return call[wire.Changes](ctx, c, route{endpoint: wire.QueryChanges, wait: request.Wait.Duration()}, &request)
 }
 

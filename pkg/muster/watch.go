@@ -2,7 +2,6 @@ package muster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"iter"
 	"time"
@@ -15,6 +14,8 @@ const (
 	// pollWait plus attemptTimeout bounds how long a watch can be cut off without saying so.
 	pollWait   = 3 * time.Second
 	stalePause = 100 * time.Millisecond
+	// promptLoop is the longest that a watch's loop may take over a view, and have the next sent unasked.
+	promptLoop = 250 * time.Microsecond
 )
 
 // View returns the whole roster as it was at one moment, however many pages that takes.
@@ -62,9 +63,11 @@ func (c *Client) readView(ctx context.Context) (*View, error) {
 // and it is the last thing yielded.
 func (c *Client) Watch(ctx context.Context) iter.Seq2[*View, error] {
 	return func(yield func(*View, error) bool) {
+		w := &watch{client: c}
+		defer w.leavePoll()
 		var view *View
 		for {
-			next, err := c.advance(ctx, view)
+			next, err := w.advance(ctx, view)
 			switch {
 			case ctx.Err() != nil:
 				return
@@ -73,32 +76,45 @@ func (c *Client) Watch(ctx context.Context) iter.Seq2[*View, error] {
 				return
 			case next != nil:
 				view = next
-				if !yield(view.publish(), nil) {
+				published, yielded := view.publish(), time.Now()
+				if !yield(published, nil) {
 					return
+				}
+				if w.prompt = time.Since(yielded) < promptLoop; !w.prompt {
+					w.leavePoll() // Asking afresh gets all that has happened meanwhile, in one view.
 				}
 			}
 		}
 	}
 }
 
+// watch is where one [Client.Watch] stands with the mesh.
+type watch struct {
+	client *Client
+	prompt bool
+	// poll is set while it has another reply to come, which is awaited.
+	poll    *poll
+	awaited *pollReply
+}
+
 // advance returns the view after this one, or nil if there is no news yet.
-func (c *Client) advance(ctx context.Context, view *View) (*View, error) {
+func (w *watch) advance(ctx context.Context, view *View) (*View, error) {
 	if view == nil {
-		view, err := c.View(ctx)
+		view, err := w.client.View(ctx)
 		if errors.Is(err, ErrUnavailable) {
 			return nil, nil //nolint:nilnil // No news.
 		}
 		return view, err
 	}
-	to := route{endpoint: wire.QueryChanges, wait: pollWait}
+	wait := pollWait
 	if view.Stale {
-		to.wait = 0 // Learn at once that the view is current again.
+		wait = 0 // Learn at once that the view is current again.
 		link.Sleep(ctx, stalePause)
 	}
-	changes, err := c.poll(ctx, to, view.Cursor)
+	changes, err := w.changes(ctx, view.Cursor, wait)
 	switch {
 	case errors.Is(err, ErrCursorExpired):
-		return c.advance(ctx, nil)
+		return w.advance(ctx, nil)
 	case link.Final(err):
 		return nil, err
 	case err != nil:
@@ -111,17 +127,49 @@ func (c *Client) advance(ctx context.Context, view *View) (*View, error) {
 	return view, view.apply(changes)
 }
 
-// poll asks once for the changes after a cursor.
-func (c *Client) poll(ctx context.Context, to route, cursor wire.Cursor) (changes wire.Changes, err error) {
-	reply, err := c.polls.share(ctx, pollKey{cursor, to.wait}, func(ctx context.Context) (json.RawMessage, error) {
-		body, err := encode(&wire.ChangesRequest{Cursor: cursor, Wait: wire.ToMillis(to.wait)})
-		if err != nil {
-			return nil, err
-		}
-		return attempt[json.RawMessage](ctx, c, to, body)
-	})
-	if err == nil {
-		err = wire.Unmarshal(reply, &changes)
+// changes returns those after a cursor, from the open poll or else from a new one.
+func (w *watch) changes(ctx context.Context, cursor wire.Cursor, wait time.Duration) (wire.Changes, error) {
+	c := w.client
+	if w.poll == nil {
+		follow := w.prompt && wait > 0 && !c.repliesOnce.Load()
+		request := wire.ChangesRequest{Cursor: cursor, Wait: wire.ToMillis(wait), Follow: follow}
+		w.poll = c.polls.join(ctx, request, c.sendPoll)
+		w.awaited = w.poll.first
+	}
+	following := w.poll.request.Follow
+	changes, err := w.nextReply(ctx)
+	unknown := following && errors.Is(err, ErrInvalid)
+	if unknown {
+		c.repliesOnce.Store(true)
+	}
+	if lost := following && err == nil && changes.After != cursor; lost || unknown {
+		w.leavePoll()
+		return w.changes(ctx, cursor, wait)
+	}
+	if err != nil || !changes.Continues {
+		w.leavePoll()
 	}
 	return changes, err
+}
+
+func (w *watch) nextReply(ctx context.Context) (changes wire.Changes, err error) {
+	reply := w.awaited
+	select {
+	case <-ctx.Done():
+		return changes, ctx.Err()
+	case <-reply.ready:
+	}
+	if reply.err != nil {
+		return changes, reply.err
+	}
+	w.awaited = reply.next
+	err = wire.Unmarshal(reply.body, &changes)
+	return changes, err
+}
+
+func (w *watch) leavePoll() {
+	if w.poll != nil {
+		w.client.polls.leave(w.poll)
+		w.poll, w.awaited = nil, nil
+	}
 }

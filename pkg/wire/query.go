@@ -45,6 +45,9 @@ type ChangesRequest struct {
 	// the oldest that is kept.
 	Last *uint64 `json:"last,omitzero"`
 	Wait Millis  `json:"wait_ms,omitzero" schema:"max=MaxWait"`
+	// Follow lets the mesh go on answering this request as more facts come, for as long as each reply
+	// has Continues. It is for a client that subscribes to its reply subject.
+	Follow bool `json:"follow,omitzero"`
 }
 
 // Check implements [Request].
@@ -62,6 +65,11 @@ type Changes struct {
 	Facts  []Fact `json:"facts"`
 	// More is set if later facts are already waiting.
 	More bool `json:"more,omitzero"`
+	// After, in a reply to Follow, is the cursor that it goes on from. If that is not the
+	// last reply's, one was lost: ask again.
+	After Cursor `json:"after,omitzero"`
+	// Continues is set if another reply will come by the end of the request's wait.
+	Continues bool `json:"continues,omitzero"`
 }
 
 // HistoryRequest is sent to [QueryHistory], and answered with a [History].

@@ -56,12 +56,9 @@ func load(c *txn.Core, state *ledger.State) *graph {
 		prompts: map[wire.SessionID][]*wire.Edge{}, seats: map[seat]wire.SessionID{},
 		children: sets[seat, wire.SessionID]{}, wanted: map[wire.SessionID]map[string]*wire.Edge{},
 	}
-	kinds := slices.Concat(
+	c.Follow(state, g, slices.Concat(
 		[]wire.Kind{wire.KindSettings, wire.KindSession}, ledger.KindsOf(wire.ServiceEdges),
-		[]wire.Kind{wire.KindMessage})
-	for e := range state.All(kinds...) {
-		g.Apply(e.Gist())
-	}
+		[]wire.Kind{wire.KindMessage})...)
 	return g
 }
 

@@ -83,10 +83,8 @@ func load(c *txn.Core, state *ledger.State) *mailboxes {
 		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
 		byID: index.New(func(s summary) wire.MessageID { return s.message.ID }),
 	}
-	followed := []wire.Kind{wire.KindSettings, wire.KindSession}
-	for e := range state.All(append(followed, ledger.KindsOf(wire.ServiceInbox)...)...) {
-		b.Apply(e.Gist())
-	}
+	others := []wire.Kind{wire.KindSettings, wire.KindAgent, wire.KindSession}
+	c.Follow(state, b, append(others, ledger.KindsOf(wire.ServiceInbox)...)...)
 	return b
 }
 

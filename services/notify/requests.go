@@ -27,9 +27,7 @@ func open(c *txn.Core, state *ledger.State, senders map[wire.WebhookName]*sender
 	q := &requests{
 		core: c, senders: senders, mutes: map[wire.Key]*wire.Mute{}, webhooks: map[wire.WebhookName]*ledger.Outbox{},
 	}
-	for e := range state.All(ledger.KindsOf(wire.ServiceNotify)...) {
-		q.Apply(e.Gist())
-	}
+	c.Follow(state, q, ledger.KindsOf(wire.ServiceNotify)...)
 	txn.Handle(c, wire.NotifyMute, q.mute,
 		func(_ *txn.Tx, _ *wire.MuteRequest, first *ledger.Entry) (wire.MuteReply, error) {
 			return wire.MuteReply{Mute: withETag(*ledger.As[wire.Mute](first))}, nil

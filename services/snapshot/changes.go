@@ -15,10 +15,14 @@ var errTrimmed = wire.Errorf(wire.CodeCursorExpired,
 
 // changes is [wire.Changes] with each fact as it is stored.
 type changes struct {
-	Cursor wire.Cursor       `json:"cursor"`
-	Stale  bool              `json:"stale"`
-	Facts  []json.RawMessage `json:"facts"`
-	More   bool              `json:"more,omitzero"`
+	Cursor    wire.Cursor       `json:"cursor"`
+	Stale     bool              `json:"stale"`
+	Facts     []json.RawMessage `json:"facts"`
+	More      bool              `json:"more,omitzero"`
+	After     wire.Cursor       `json:"after,omitzero"`
+	Continues bool              `json:"continues,omitzero"`
+
+	bytes int
 }
 
 func (s *snapshot) changesAwait(r *wire.ChangesRequest) (wire.Cursor, wire.Millis) {
@@ -44,15 +48,15 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 		return changes{}, wire.Errorf(wire.CodeCursorExpired,
 			"that cursor is past the end of the ledger; start again from a new snapshot")
 	}
-	reply, bytes := changes{Stale: q.stale}, 0
+	reply := changes{Stale: q.stale}
 	var unread error
 	take := func(frame *ledger.Frame) bool {
 		for _, e := range frame.Entries {
 			if e.N <= at.n {
 				continue
 			}
-			bytes += e.Size()
-			if e.N != at.n+1 || bytes > s.pageBytes() {
+			reply.bytes += e.Size()
+			if e.N != at.n+1 || reply.bytes > s.pageBytes() {
 				return false
 			}
 			var fact []byte

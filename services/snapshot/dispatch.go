@@ -35,10 +35,12 @@ type dispatch struct {
 // request is a query that is unanswered.
 type request struct {
 	query
-	asker    rpc.Asker
-	endpoint wire.Endpoint
-	arrived  time.Time
-	read     func(context.Context, query) ([]byte, error)
+	asker   rpc.Asker
+	arrived time.Time
+	// Either read makes its reply, or it is for the changes, and has had so many replies.
+	read    func(context.Context, query) ([]byte, error)
+	changes *wire.ChangesRequest
+	replies int
 
 	// The rest is a long poll's. Await gives cursor and wait, once the barrier is passed.
 	await  func() (wire.Cursor, wire.Millis)
@@ -76,14 +78,7 @@ func handle[R, Reply any, P interface {
 	await func(P) (wire.Cursor, wire.Millis),
 ) {
 	rpc.Handle(d.server, endpoint, func(a rpc.Asker, body P) {
-		if !a.Listening() {
-			return
-		}
-		if !d.open.Take(a) {
-			a.Refuse(wire.Errorf(wire.CodeOverloaded, "too many queries are waiting; try again shortly"))
-			return
-		}
-		r := &request{asker: a, endpoint: endpoint, arrived: time.Now()}
+		r := &request{asker: a}
 		r.read = func(ctx context.Context, q query) ([]byte, error) {
 			reply, err := read(ctx, q, body)
 			if err != nil {
@@ -94,8 +89,20 @@ func handle[R, Reply any, P interface {
 		if await != nil {
 			r.await = func() (wire.Cursor, wire.Millis) { return await(body) }
 		}
-		d.arrived.Push(a, r)
+		d.admit(r)
 	})
+}
+
+func (d *dispatch) admit(r *request) {
+	if !r.asker.Listening() {
+		return
+	}
+	if !d.open.Take(r.asker) {
+		r.asker.Refuse(wire.Errorf(wire.CodeOverloaded, "too many queries are waiting; try again shortly"))
+		return
+	}
+	r.arrived = time.Now()
+	d.arrived.Push(r.asker, r)
 }
 
 // confirm passes one barrier for all the requests that arrived before it.
@@ -123,11 +130,15 @@ func (d *dispatch) confirm(ctx context.Context) {
 			polls = append(polls, r)
 		}
 		if len(polls) > 0 {
-			select {
-			case <-ctx.Done():
-			case d.polls <- polls:
-			}
+			d.hold(ctx, polls)
 		}
+	}
+}
+
+func (d *dispatch) hold(ctx context.Context, polls []*request) {
+	select {
+	case <-ctx.Done():
+	case d.polls <- polls:
 	}
 }
 
@@ -154,15 +165,29 @@ func (d *dispatch) work(ctx context.Context) {
 
 // answer builds one reply, and sends it to all of a group.
 func (d *dispatch) answer(ctx context.Context, group []*request) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	reply, err := group[0].read(ctx, group[0].query)
+	var reply []byte
+	var next wire.Cursor
+	var err error
+	if first := group[0]; first.changes != nil {
+		reply, next, err = d.readChanges(reading, first)
+	} else {
+		reply, err = first.read(reading, first.query)
+	}
 	for _, r := range group {
 		if err != nil {
 			r.asker.Refuse(err)
 		} else {
 			r.asker.Send(reply)
 		}
-		d.open.Give(r.asker)
+		if next == "" {
+			d.open.Give(r.asker)
+		} else {
+			r.goOn(next)
+		}
+	}
+	if next != "" {
+		d.hold(ctx, group)
 	}
 }

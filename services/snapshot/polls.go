@@ -100,15 +100,16 @@ func (d *dispatch) holdPolls(ctx context.Context) {
 func groupAlike(polls []*request) (groups [][]*request) {
 	type question struct {
 		query
-		cursor wire.Cursor
+		cursor               wire.Cursor
+		follows, mayContinue bool
 	}
 	found := map[question]int{}
 	for _, r := range polls {
-		if r.endpoint != wire.QueryChanges || r.cursor == "" {
+		if r.changes == nil || r.cursor == "" {
 			groups = append(groups, []*request{r})
 			continue
 		}
-		asked := question{r.query, r.cursor}
+		asked := question{r.query, r.cursor, r.changes.Follow, r.mayContinue()}
 		i, ok := found[asked]
 		if !ok {
 			i = len(groups)

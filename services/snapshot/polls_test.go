@@ -36,19 +36,21 @@ func TestAPollIsHeldUntilTheViewMovesItsWaitEndsOrItIsStale(t *testing.T) {
 
 func TestPollsShareAReplyOnlyIfTheyAskTheSameAndAreEquallySure(t *testing.T) {
 	t.Parallel()
-	sure := query{confirmed: true}
+	sure, once, follow := query{confirmed: true}, &wire.ChangesRequest{}, &wire.ChangesRequest{Follow: true}
 	polls := []*request{
-		{endpoint: wire.QueryChanges, cursor: "a", query: sure},
-		{endpoint: wire.QueryChanges, cursor: "b", query: sure},
-		{endpoint: wire.QueryChanges, cursor: "a", query: query{stale: true}},
-		{endpoint: wire.QueryChanges, query: sure},
-		{endpoint: wire.QueryChanges, query: sure},
-		{endpoint: wire.QuerySnapshot, cursor: "a", query: sure},
-		{endpoint: wire.QueryChanges, cursor: "a", query: sure},
+		{changes: once, cursor: "a", query: sure},
+		{changes: once, cursor: "b", query: sure},
+		{changes: once, cursor: "a", query: query{stale: true}},
+		{changes: once, query: sure},
+		{changes: once, query: sure},
+		{cursor: "a", query: sure},
+		{changes: once, cursor: "a", query: sure},
+		{changes: follow, cursor: "a", query: sure, wait: time.Second},
+		{changes: follow, cursor: "a", query: sure, wait: time.Second, replies: maxReplies - 1},
 	}
 	groups := groupAlike(polls)
 	if len(groups) != len(polls)-1 || !slices.Equal(groups[0], []*request{polls[0], polls[6]}) {
-		t.Errorf("there are %d groups, the first of %d; want only the first and last together", len(groups),
+		t.Errorf("there are %d groups, the first of %d; want only the first and seventh together", len(groups),
 			len(groups[0]))
 	}
 }

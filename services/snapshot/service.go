@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence"
 	"github.com/muster/muster/pkg/wire"
@@ -37,6 +38,7 @@ type query struct {
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
+	feed.Heed(func(*ledger.Entry) bool { return true }) // Whoever waits for a barrier catches up itself.
 	q := &snapshot{term: term, warnings: s.Warnings, view: newView(state)}
 	q.follower = silence.NewFollower(term.Env, state, feed, q.apply)
 	d := newDispatch(q)
@@ -50,7 +52,7 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	handle(d, wire.QuerySnapshot, q.roster, func(r *wire.SnapshotRequest) (wire.Cursor, wire.Millis) {
 		return r.Cursor, r.Wait
 	})
-	handle(d, wire.QueryChanges, q.changes, q.changesAwait)
+	rpc.Handle(server, wire.QueryChanges, d.askChanges)
 	handle(d, wire.QueryHistory, q.history, nil)
 	handle(d, wire.QuerySession, q.session, nil)
 	handle(d, wire.QueryHolder, q.holder, nil)

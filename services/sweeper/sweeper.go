@@ -47,6 +47,7 @@ func serve(ctx context.Context, term *role.Term) error {
 	}
 	state, feed := term.Mirror.Subscribe()
 	defer feed.Close()
+	feed.Heed(func(e *ledger.Entry) bool { return e.Key.Kind() == wire.KindSession })
 	s := &sweeper{term: term, expiries: deadline.New[wire.Fence]()}
 	for e := range state.All(wire.KindSession) {
 		s.note(e)

@@ -58,9 +58,7 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
-	for e := range state.All(append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings)...) {
-		b.Apply(e.Gist())
-	}
+	c.Follow(state, b, append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings, wire.KindSession)...)
 	c.Touch(keyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
 	return b
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
 )
 
 // crowded is how many requests must be unanswered for the next to wait for company.
@@ -39,6 +40,9 @@ type Request struct {
 	// Slow, if there is one, is called in the background once it has been unanswered for SlowAfter.
 	Slow      func()
 	SlowAfter time.Duration
+	// Each, if there is one, takes every reply but a refusal, so only that or an error ends the request.
+	// It must be quick, and is not called once [Exchange.Ask] has returned.
+	Each func(body []byte)
 }
 
 type exchanged struct {
@@ -134,9 +138,21 @@ func (x *Exchange) receive(msg *nats.Msg) {
 	serial, _ := strconv.ParseUint(msg.Subject[min(len(x.inbox), len(msg.Subject)):], 36, 64) // None has 0.
 	if len(msg.Data) == 0 && msg.Header.Get("Status") == "503" {
 		x.settle(serial, nil, nats.ErrNoResponders)
-	} else {
+	} else if !x.pass(serial, msg) {
 		x.settle(serial, msg, nil)
 	}
+}
+
+// pass gives a reply to a request that takes many, and reports whether it is one.
+func (x *Exchange) pass(serial uint64, msg *nats.Msg) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	e := x.waiting[serial]
+	if e == nil || e.Each == nil || msg.Header.Get(micro.ErrorCodeHeader) != "" {
+		return false
+	}
+	e.Each(msg.Data)
+	return true
 }
 
 // settle ends a request, unless it has ended.

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,7 +24,7 @@ type Rules interface {
 	Tend(*Tx, wire.Key) error
 }
 
-// Open loads a service's rules from the state, and calls [Handle] for each of its endpoints.
+// Open loads a service's rules with [Core.Follow], and calls [Handle] for each of its endpoints.
 type Open func(*Core, *ledger.State) Rules
 
 // Config is all that a core knows of the world.
@@ -53,6 +54,7 @@ type Core struct {
 	Digests map[wire.Endpoint]func(wire.Request) []byte
 
 	rules    Rules
+	followed []wire.Kind
 	handlers map[wire.Endpoint]handler
 	slow     map[wire.Endpoint]bool
 	now      Time
@@ -82,10 +84,24 @@ func New(config Config, state *ledger.State, open Open) *Core {
 	return c
 }
 
-// Learn shows the rules the other roles' facts, unless they are private. They have seen ours already.
+// Follow shows the rules the live keys of these kinds, in turn. Of other roles' later facts, they
+// see only those of these kinds.
+func (c *Core) Follow(state *ledger.State, rules Rules, kinds ...wire.Kind) {
+	c.followed = kinds
+	for e := range state.All(kinds...) {
+		rules.Apply(e.Gist())
+	}
+}
+
+// follows reports whether the rules are to learn of a fact. They have seen ours already.
+func (c *Core) follows(e *ledger.Entry) bool {
+	return e.Role != c.Service && !e.HasPrivate() && slices.Contains(c.followed, e.Key.Kind())
+}
+
+// Learn shows the rules the facts that they follow.
 func (c *Core) Learn(frame *ledger.Frame) {
 	for _, e := range frame.Entries {
-		if e.Role == c.Service || e.HasPrivate() {
+		if !c.follows(e) {
 			continue
 		}
 		c.rules.Apply(e.Gist())
