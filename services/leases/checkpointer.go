@@ -23,6 +23,10 @@ const (
 	checkpointBytes  = 64 << 20
 )
 
+// While over busyFacts come between two passes, a checkpoint would slow them, and a
+// burst may soon be over. So it waits for busySlack times as much.
+const busyFacts, busySlack = 2000, 4
+
 // checkpointer bounds the ledger: it takes checkpoints, and trims behind the older of two.
 type checkpointer struct {
 	*term
@@ -31,6 +35,8 @@ type checkpointer struct {
 	// is the state's weight then, or when the term began.
 	writtenAt uint64
 	weightAt  int
+	// seen is the last fact at the last pass.
+	seen wire.Fence
 }
 
 // standing is what the keeper reads of the state.
@@ -113,6 +119,8 @@ func (s standing) covered(nth int) uint64 {
 
 func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) error {
 	s := k.read()
+	busy := s.N-k.seen > busyFacts
+	k.seen = s.N
 	if info.Config.MaxBytes > 0 {
 		s.settings.HistoryBytes = min(s.settings.HistoryBytes, ledger.HistoryIn(info.Config.MaxBytes))
 	}
@@ -125,7 +133,7 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 	}
 	// Housekeeping alone is no reason for more of it, or an idle fleet would never rest.
 	inTheWay := keep > s.covered(2)+1 && (k.writer.lastWork.Load() > s.covered(2) || s.Seq-s.covered(2) > 1000)
-	if inTheWay || k.due(s) {
+	if inTheWay || k.due(s, busy) {
 		if err := k.checkpoint(ctx, s); err != nil {
 			return err
 		}
@@ -138,9 +146,12 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 	return k.trim(ctx, s, keep)
 }
 
-func (k *checkpointer) due(s standing) bool {
+func (k *checkpointer) due(s standing, busy bool) bool {
 	frames, facts, bytes := int(s.Seq-s.covered(1)), int(s.N-s.recorded), int(k.writer.written.Load()-k.writtenAt)
 	saving := ledger.Weigh(frames+facts, bytes) - (s.weight - k.weightAt)
+	if busy {
+		frames, facts, bytes = frames/busySlack, facts/busySlack, bytes/busySlack
+	}
 	return (frames > checkpointFrames || facts > checkpointFacts || bytes > checkpointBytes) && saving > s.weight/2
 }
 

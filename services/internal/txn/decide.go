@@ -13,7 +13,7 @@ import (
 
 const (
 	// batchBytes is the size at which a batch takes no more decisions.
-	batchBytes = 96 << 10
+	batchBytes = 160 << 10
 	// batchRequests is the number of requests at which it does.
 	batchRequests = 1024
 )
