@@ -32,9 +32,10 @@ func (c *Change) Encode() (size int, err error) {
 		return 0, err
 	}
 	c.State.encoded = bytes.Clone(buffer.Bytes())
-	buffer.Reset()
+	rest := *c
+	rest.State.encoded = []byte{}
 	buffer.WriteByte('{')
-	err = c.writeFields(buffer)
+	err = rest.writeFields(buffer)
 	return buffer.Len(), err
 }
 

@@ -55,8 +55,11 @@ func Size(entries []*Entry) int {
 }
 
 // Message encodes the frame.
-func (f *Frame) Message() (chain.Message, error) {
-	data := make([]byte, 0, Size(f.Entries))
+func (f *Frame) Message() (chain.Message, error) { return f.messageIn(new(bytes.Buffer)) }
+
+func (f *Frame) messageIn(buffer *bytes.Buffer) (chain.Message, error) {
+	buffer.Grow(Size(f.Entries))
+	data := buffer.AvailableBuffer()
 	for _, entry := range f.Entries {
 		line, err := entry.Line()
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger/chain"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/quick"
 )
 
 const (
@@ -110,7 +111,9 @@ func (s Store) Put(ctx context.Context, frame *Frame, stuck func(error) error) e
 	if !s.unbound {
 		stream.Subject = s.lifeSubject(frame.Life)
 	}
-	msg, err := frame.Message()
+	buffer := quick.Borrow()
+	defer quick.Return(buffer)
+	msg, err := frame.messageIn(buffer)
 	if err == nil {
 		err = stream.Append(ctx, msg, headerTerm, stuck)
 	}

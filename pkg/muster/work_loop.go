@@ -26,6 +26,8 @@ func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Co
 	defer stop()
 	taking, cancel := s.within(ctx)
 	defer cancel()
+	settling, cancel := link.Linger(ctx, attemptTimeout)
+	defer cancel()
 	for next := (*wire.TakeReply)(nil); ; {
 		var a *Attempt
 		var err error
@@ -48,11 +50,13 @@ func (s *Session) Work(ctx context.Context, queue wire.Queue, do func(context.Co
 			return s.orEnded(err)
 		}
 		err = a.run(ctx, do)
-		then := queue
-		if taking.Err() != nil {
-			then = ""
+		if taking.Err() == nil {
+			next = a.settle(settling, err, queue)
+			continue
 		}
-		next = a.settle(ctx, err, then)
+		last, stop := link.Linger(ctx, attemptTimeout) // The handler may have outlasted settling.
+		next = a.settle(last, err, "")
+		stop()
 	}
 }
 
@@ -75,8 +79,6 @@ func (a *Attempt) run(ctx context.Context, do func(context.Context, *Attempt) er
 // it never does of "", the caller has the session's turn, and must begin that item or give it back.
 func (a *Attempt) settle(ctx context.Context, err error, then wire.Queue) (next *wire.TakeReply) {
 	interrupted := a.Context().Err() != nil
-	ctx, cancel := link.Linger(ctx, attemptTimeout)
-	defer cancel()
 	if err == nil && !a.over.Load() && !a.leaving.Load() { // The mesh knows whether a result still counts.
 		next, err = a.completeAndTake(ctx, then)
 		interrupted = interrupted || errors.Is(err, ErrUnavailable)

@@ -114,20 +114,34 @@ func checkUUID[ID ~string](field, of string, id *ID) error {
 	if *id == "" {
 		return Errorf(CodeInvalid, "%s is required", field)
 	}
-	s := lowerASCII(string(*id))
-	ok := len(s) == 36
-	for i := 0; ok && i < len(s); i++ {
-		if c := s[i]; i == 8 || i == 13 || i == 18 || i == 23 {
-			ok = c == '-'
-		} else {
-			ok = '0' <= c && c <= '9' || 'a' <= c && c <= 'f'
-		}
+	s := string(*id)
+	ok := isUUID(s)
+	if !ok {
+		s = lowerASCII(s)
+		ok = isUUID(s)
 	}
 	if !ok {
 		return Errorf(CodeInvalid, "%s must be a whole %s id, which is a UUID, not %s", field, of, quote(s))
 	}
 	*id = ID(s)
 	return nil
+}
+
+// isUUID takes only lower case.
+func isUUID(s string) bool {
+	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
+		return false
+	}
+	digits := 0
+	for i := range len(s) {
+		digits += int(isHex[s[i]])
+	}
+	return digits == 32
+}
+
+var isHex = [256]uint8{
+	'0': 1, '1': 1, '2': 1, '3': 1, '4': 1, '5': 1, '6': 1, '7': 1, '8': 1, '9': 1,
+	'a': 1, 'b': 1, 'c': 1, 'd': 1, 'e': 1, 'f': 1,
 }
 
 // lowerASCII leaves other letters alone: Unicode would lower the Kelvin sign to "k".

@@ -15,7 +15,7 @@ const (
 	// readingPercent is for while the ledger is being read. Nearly all of the heap stays, so it is seldom worth a look.
 	readingPercent = 400
 	paceEvery      = 250 * time.Millisecond
-	// Load is steady after steadyLooks in a row, each with busyBytes allocated and no more sessions.
+	// Load is steady after steadyLooks in a row, each with busyBytes allocated and hardly more sessions.
 	steadyLooks = 3
 	busyBytes   = 12 << 20
 )
@@ -31,11 +31,16 @@ func (m *Mesh) paceGC() {
 	for !m.Loaded() && link.Sleep(m.ctx, time.Second) {
 		continue
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/allocs:bytes"},
+	}
 	var p pacer
 	for percent := readingPercent; link.Tick(m.ctx, paceEvery); {
 		metrics.Read(samples)
-		now := look{live: samples[0].Value.Uint64(), allocated: samples[1].Value.Uint64(), sessions: m.sessions()}
+		now := look{
+			live: samples[0].Value.Uint64(), scannable: samples[1].Value.Uint64(),
+			allocated: samples[2].Value.Uint64(), sessions: m.sessions(),
+		}
 		next := p.percent(now)
 		if next != percent {
 			percent = next
@@ -46,8 +51,9 @@ func (m *Mesh) paceGC() {
 
 // look is the heap at one time, and how many sessions were then live.
 type look struct {
-	live, allocated uint64
-	sessions        int
+	// scannable is the part that has pointers, which is what a collection costs.
+	live, scannable, allocated uint64
+	sessions                   int
 }
 
 // pacer gives a large heap little headroom, except under a steady load, which would otherwise mark
@@ -60,20 +66,26 @@ type pacer struct {
 
 // percent returns the GOGC that suits the latest look.
 func (p *pacer) percent(now look) int {
-	const smallHeap, enough, ample = 192 << 20, 96 << 20, 256 << 20
 	p.steady++
 	if now.allocated-p.last.allocated < busyBytes || now.sessions > p.last.sessions+p.last.sessions/500 {
 		p.steady = 0
 	}
 	p.last = now
 	size := now.live + 1
-	headroom := min(max(2*size, enough), max(size/4, ample))
-	if p.steady < steadyLooks {
-		// A very large heap still gets nearly a quarter, or its filling would be spent in marking.
-		tight := max(size/8, size/4-min(size/4, 32<<20))
-		headroom = min(headroom, max(size/2, enough), max(tight, smallHeap-min(size, smallHeap)))
+	headroom := restingHeadroom(size)
+	if p.steady >= steadyLooks {
+		const ample = 256 << 20
+		headroom = max(headroom, min(4*now.scannable, ample), size/4)
 	}
 	return int(min(100*headroom/size, readingPercent))
+}
+
+// restingHeadroom lets a small heap grow by 96 MiB, to at most twice that. A larger one gets an eighth,
+// and a very large one nearly a quarter, or its filling would be spent in marking.
+func restingHeadroom(size uint64) uint64 {
+	const enough, smallHeap = 96 << 20, 192 << 20
+	small := min(enough, smallHeap-min(size, smallHeap))
+	return max(small, size/8, size/4-min(size/4, 32<<20))
 }
 
 // sessions returns how many are live, which is 0 until the ledger has been read.

@@ -7,6 +7,7 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 	for name, c := range map[string]struct {
 		live, allocates uint64
 		grows, looks    int
+		texts           bool
 		want            int
 	}{
 		"tiny":                    {live: mib, looks: 9, want: 400},
@@ -16,9 +17,14 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 16},
 		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 16},
 		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 63},
+		"small and steadily busy": {live: 60 * mib, allocates: 50 * mib, looks: 9, want: 399},
+		"mostly texts":            {live: 60 * mib, texts: true, allocates: 50 * mib, looks: 9, want: 159},
 		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
 	} {
-		now := look{live: c.live, sessions: 100_000}
+		now := look{live: c.live, scannable: c.live, sessions: 100_000}
+		if c.texts {
+			now.scannable /= 10
+		}
 		p, got := pacer{last: now}, 0
 		for range c.looks {
 			now.allocated += c.allocates

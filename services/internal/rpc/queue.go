@@ -9,40 +9,51 @@ import (
 // askers take turns, so one who floods it delays another by a single request. It
 // has room as a [Share] has, and is safe for concurrent use.
 type Queue[T any] struct {
-	share *Share
 	ready chan struct{}
 
 	mu    sync.Mutex
+	free  portion
 	lanes map[Who]*lane[T]
 	// turns has the lanes, none of them empty, the next to be served first.
 	turns []*lane[T]
 }
 
-type lane[T any] struct{ waiting []queued[T] }
+type lane[T any] struct {
+	who     Who
+	waiting []queued[T]
+	bytes   int
+	// only is where waiting starts, since most lanes never have two.
+	only [1]queued[T]
+}
 
 type queued[T any] struct {
-	asker   Asker
+	size    int
 	request T
 }
 
 // NewQueue returns a queue for so many requests, and so many bytes of them.
 func NewQueue[T any](count, bytes int) *Queue[T] {
-	return &Queue[T]{share: NewShare(count, bytes), ready: make(chan struct{}, 1), lanes: map[Who]*lane[T]{}}
+	return &Queue[T]{free: portion{count, bytes}, ready: make(chan struct{}, 1), lanes: map[Who]*lane[T]{}}
 }
 
 // Push adds a request, or reports false if its asker has had its share.
 func (q *Queue[T]) Push(a Asker, request T) bool {
-	if !q.share.Take(a) {
-		return false
-	}
+	who, size := a.Who(), a.size()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	l := q.lanes[a.Who()]
+	l := q.lanes[who]
 	if l == nil {
-		l = &lane[T]{}
-		q.lanes[a.Who()], q.turns = l, append(q.turns, l)
+		l = &lane[T]{who: who}
+		l.waiting = l.only[:0]
 	}
-	l.waiting = append(l.waiting, queued[T]{a, request})
+	if !q.free.admits(portion{len(l.waiting), l.bytes}, size) {
+		return false
+	}
+	if len(l.waiting) == 0 {
+		q.lanes[who], q.turns = l, append(q.turns, l)
+	}
+	l.waiting, l.bytes = append(l.waiting, queued[T]{size, request}), l.bytes+size
+	q.free = portion{q.free.count - 1, q.free.bytes - size}
 	q.signal()
 	return true
 }
@@ -70,14 +81,15 @@ func (q *Queue[T]) pop() (request T, ok bool) {
 	}
 	l := q.turns[0]
 	next := l.waiting[0]
-	q.turns[0], l.waiting[0] = nil, queued[T]{}
+	q.turns[0], l.waiting[0], l.only[0] = nil, queued[T]{}, queued[T]{}
 	q.turns, l.waiting = q.turns[1:], l.waiting[1:]
 	if len(l.waiting) > 0 {
 		q.turns = append(q.turns, l)
 	} else {
-		delete(q.lanes, next.asker.Who())
+		delete(q.lanes, l.who)
 	}
-	q.share.Give(next.asker)
+	l.bytes -= next.size
+	q.free = portion{q.free.count + 1, q.free.bytes + next.size}
 	if len(q.turns) > 0 {
 		q.signal()
 	}
@@ -102,9 +114,7 @@ func (q *Queue[T]) Drop(who Who) {
 	if l == nil {
 		return
 	}
-	for _, dropped := range l.waiting {
-		q.share.Give(dropped.asker)
-	}
+	q.free = portion{q.free.count + len(l.waiting), q.free.bytes + l.bytes}
 	delete(q.lanes, who)
 	q.turns = slices.DeleteFunc(q.turns, func(other *lane[T]) bool { return other == l })
 }

@@ -13,6 +13,11 @@ type Share struct {
 
 type portion struct{ count, bytes int }
 
+// admits reports whether one who has so much of a queue, with p free, may add a request of that size.
+func (p portion) admits(own portion, size int) bool {
+	return own.count < p.count && own.bytes+size <= p.bytes
+}
+
 // NewShare returns the share of a queue that holds so many requests, and so many bytes of them.
 func NewShare(count, bytes int) *Share {
 	return &Share{free: portion{count, bytes}, held: map[Who]portion{}}
@@ -24,7 +29,7 @@ func (s *Share) Take(a Asker) bool {
 	defer s.mu.Unlock()
 	who := a.Who()
 	own, size := s.held[who], a.size()
-	if own.count >= s.free.count || own.bytes+size > s.free.bytes {
+	if !s.free.admits(own, size) {
 		return false
 	}
 	s.held[who] = portion{own.count + 1, own.bytes + size}

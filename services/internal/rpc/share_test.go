@@ -68,7 +68,8 @@ func TestAskersTakeTurnsAndKeepTheirOwnOrder(t *testing.T) {
 		request, _ := queue.Pop()
 		order += request + " "
 	}
-	if _, more := queue.Pop(); more || order != "a1 b1 c1 a2 b2 a3 a4 " || len(queue.lanes)+len(queue.share.held) > 0 {
+	if _, more := queue.Pop(); more || order != "a1 b1 c1 a2 b2 a3 a4 " || len(queue.lanes) > 0 ||
+		queue.free != (portion{100, 100}) {
 		t.Errorf("they came as %s, with %d lanes left", order, len(queue.lanes))
 	}
 }

@@ -27,6 +27,8 @@ type Batch struct {
 	closed   bool
 	receipts map[uint64]bool
 	texts    map[wire.Key]ledger.Text
+	// upkeep is used again for each key that is tended.
+	upkeep Tx
 	// stored counts the units that are in the ledger, and sent those that are or are on their way.
 	stored, sent int
 

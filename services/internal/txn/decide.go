@@ -66,7 +66,8 @@ func (c *Core) takePending() *Request {
 func (b *Batch) keepUp() error {
 	for c := b.core; !c.Full(); {
 		if key, ok := c.nextToTend(); ok {
-			if err := c.rules.Tend(&Tx{Now: c.now.Wall, batch: b}, key); err != nil {
+			b.upkeep = Tx{Now: c.now.Wall, batch: b}
+			if err := c.rules.Tend(&b.upkeep, key); err != nil {
 				return err
 			}
 		} else if len(c.wakes) > 0 {
