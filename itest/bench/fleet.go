@@ -40,7 +40,7 @@ func spend(ctx context.Context, s coordinator, length time.Duration, step func()
 }
 
 func idle(ctx context.Context, s coordinator) ([]figure, error) {
-	link.Sleep(ctx, 3*time.Second) // Let each finish starting.
+	link.Sleep(ctx, 6*time.Second) // Let each finish starting.
 	return spend(ctx, s, 20*time.Second, func() error { return nil })
 }
 

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -23,11 +24,16 @@ type Mirror struct {
 	state   *State
 	feeds   map[*Feed]struct{}
 	changed chan struct{}
+	// applied is when the last frame was, or else when the mirror was made.
+	applied time.Time
 }
 
 // NewMirror takes over a state that [Store.Load] returned. [Mirror.Run] keeps it current.
 func NewMirror(store Store, state *State, log *slog.Logger) *Mirror {
-	return &Mirror{Store: store, log: log, state: state, behind: make(chan struct{}, 1), feeds: map[*Feed]struct{}{}}
+	return &Mirror{
+		Store: store, log: log, state: state, behind: make(chan struct{}, 1), feeds: map[*Feed]struct{}{},
+		applied: time.Now(),
+	}
 }
 
 // Read shows the state to look, which must be quick and keep only entries.
@@ -70,6 +76,15 @@ func (m *Mirror) Image() *Image {
 	m.mu.Lock() // Copying a table writes to it.
 	defer m.mu.Unlock()
 	return m.state.Image()
+}
+
+// Resting reports whether a job that looks after the ledger, and last ran at that time, may skip a turn. While no
+// frame comes, such jobs are most of what a mesh costs, and they need run only every few seconds.
+func (m *Mirror) Resting(ran time.Time) bool {
+	const rest = 5 * time.Second
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return time.Since(m.applied) > rest && time.Since(ran) < rest
 }
 
 // Changed returns a channel that is closed when the next frame is applied.
@@ -136,6 +151,7 @@ func (m *Mirror) apply(frame *Frame) error {
 	if frame.Term == "" {
 		m.log.Warn("skipped a message that is not a frame; only leases may publish to the ledger", "seq", frame.Seq)
 	}
+	m.applied = time.Now()
 	weight := backlogBytes(&fed)
 	for feed := range m.feeds {
 		feed.push(&fed, weight)

@@ -119,10 +119,7 @@ func (t *Term) run(ctx context.Context, serve func(context.Context, *Term) error
 
 func (t *Term) renew(ctx context.Context) {
 	for link.Tick(ctx, renewEvery) {
-		head, err := Head{}, errUnreachable
-		if t.Reachable() {
-			head, err = Ask[Head](ctx, t.Env, Renew, t.claimant())
-		}
+		head, err := t.askRenewal(ctx)
 		if errors.Is(err, wire.CodeStaleFence) || t.Mirror.Role(t.Service).Fence != t.Fence {
 			t.end(ErrDeposed)
 		}
@@ -131,6 +128,16 @@ func (t *Term) renew(ctx context.Context) {
 			t.confirmed.Store(new(time.Now()))
 		}
 	}
+}
+
+func (t *Term) askRenewal(ctx context.Context) (Head, error) {
+	if !t.Reachable() {
+		return Head{}, errUnreachable
+	}
+	if head, taken, err := t.Local.renew(t.claimant()); taken {
+		return head, err
+	}
+	return Ask[Head](ctx, t.Env, Renew, t.claimant())
 }
 
 func (t *Term) claimant() Claimant {

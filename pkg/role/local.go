@@ -10,16 +10,36 @@ import (
 // Local lets the services in one process reach a leases that is active in it, with no message to encode
 // or route. It is only a short cut: leases checks the same fences, and answers after the same frame.
 // Its zero value has no leases.
-type Local struct{ active atomic.Pointer[Committer] }
+type Local struct {
+	// Embedded is set if NATS is in the process too. Otherwise a renewal must show that NATS can be reached.
+	Embedded bool
+	active   atomic.Pointer[Leases]
+}
+
+// Leases is what an active copy offers to its own process.
+type Leases struct {
+	Commit Committer
+	Renew  func(*Claimant) (Head, error)
+}
 
 // Committer queues a commit, or with nil a barrier, and never waits. It returns false if it has not, and
 // otherwise calls done at most once.
 type Committer func(request *CommitRequest, done func(Head, error)) bool
 
-// Offer sends commits to leases until withdraw is called.
-func (l *Local) Offer(leases Committer) (withdraw func()) {
+// Offer sends requests to leases until withdraw is called.
+func (l *Local) Offer(leases Leases) (withdraw func()) {
 	l.active.Store(&leases)
 	return func() { l.active.CompareAndSwap(&leases, nil) }
+}
+
+// renew reports false if the renewal must go by NATS.
+func (l *Local) renew(claimant Claimant) (head Head, taken bool, err error) {
+	leases := l.active.Load()
+	if leases == nil || !l.Embedded {
+		return head, false, nil
+	}
+	head, err = leases.Renew(&claimant)
+	return head, true, err
 }
 
 // ask reports false if there is no leases here to take the request.
@@ -38,7 +58,7 @@ func (l *Local) ask(ctx context.Context, request *CommitRequest) (head Head, tak
 		err  error
 	}
 	done := make(chan result, 1)
-	if !(*leases)(request, func(head Head, err error) { done <- result{head, err} }) {
+	if !leases.Commit(request, func(head Head, err error) { done <- result{head, err} }) {
 		return head, false, nil
 	}
 	timer := time.NewTimer(patience)

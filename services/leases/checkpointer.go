@@ -74,8 +74,11 @@ func (t *term) keepLedger() {
 }
 
 // rest waits for the next second, or less if it may hurry and requests are being turned away.
+// It waits longer while the ledger is resting.
 func (k *checkpointer) rest(ctx context.Context, hurry bool) bool {
-	for end := time.Now().Add(link.UntilTick(time.Second)); time.Until(end) > time.Millisecond; {
+	began := time.Now()
+	end := began.Add(link.UntilTick(time.Second))
+	for time.Until(end) > time.Millisecond || hurry && k.Mirror.Resting(began) {
 		if !link.Tick(ctx, k.tickPeriod()) {
 			return false
 		}

@@ -58,7 +58,10 @@ func (r *renewals) status(holder wire.Role) (status wire.RoleStatus, lapsed bool
 func (t *term) serveRoles(server *rpc.Server) {
 	t.renewals.tick(true)
 	rpc.Handle(server, role.Pulse, t.pulse)
-	rpc.Handle(server, role.Renew, t.renew)
+	rpc.Handle(server, role.Renew, func(a rpc.Asker, c *role.Claimant) {
+		head, err := t.renew(c)
+		rpc.Answer(a, head, err)
+	})
 	rpc.Handle(server, role.Bid, func(a rpc.Asker, c *role.Claimant) { t.admit(a, true, func() { t.bid(a, c) }) })
 	fenced(t, server, role.Barrier, true, func(*rules.Decision, *wire.StatusRequest) error { return nil })
 	fenced(t, server, role.Resign, true, func(d *rules.Decision, c *role.Claimant) error {
@@ -92,22 +95,24 @@ func fenced[R any, P interface {
 	})
 }
 
-// serveLocally takes commits and barriers from the services in this process, until the term ends.
-// What it would have to refuse or wait to queue, it leaves to come by NATS.
+// serveLocally takes commits, barriers and renewals from the services in this process, until the term ends.
 func (t *term) serveLocally() {
-	withdraw := t.Local.Offer(func(r *role.CommitRequest, done func(role.Head, error)) bool {
-		if t.ctx.Err() != nil || t.writer.blocked.Load() != nil || t.headroom.spent(r == nil) {
-			return false
-		}
-		select {
-		case t.urgent <- func() { t.commitLocal(r, done) }:
-			return true
-		default:
-			return false
-		}
-	})
+	withdraw := t.Local.Offer(role.Leases{Commit: t.queueLocal, Renew: t.renew})
 	defer withdraw()
 	<-t.ctx.Done()
+}
+
+// queueLocal leaves what it would have to refuse, or wait to queue, to come by NATS.
+func (t *term) queueLocal(r *role.CommitRequest, done func(role.Head, error)) bool {
+	if t.ctx.Err() != nil || t.writer.blocked.Load() != nil || t.headroom.spent(r == nil) {
+		return false
+	}
+	select {
+	case t.urgent <- func() { t.commitLocal(r, done) }:
+		return true
+	default:
+		return false
+	}
 }
 
 func (t *term) commitLocal(r *role.CommitRequest, done func(role.Head, error)) {
@@ -146,16 +151,16 @@ func (t *term) bid(a rpc.Asker, c *role.Claimant) {
 	answer(t, a, role.Grant{Head: t.head(d), Fence: fence}, err)
 }
 
-func (t *term) renew(a rpc.Asker, c *role.Claimant) {
+func (t *term) renew(c *role.Claimant) (role.Head, error) {
 	holder, at := t.Mirror.Role(c.Service), t.Mirror.Position()
 	if holder.Fence != c.Fence && at.N >= c.Fence {
-		a.Refuse(wire.Errorf(wire.CodeStaleFence, "fence %d is not the current one of role %q", c.Fence, c.Service))
-		return
+		return role.Head{},
+			wire.Errorf(wire.CodeStaleFence, "fence %d is not the current one of role %q", c.Fence, c.Service)
 	}
 	if holder.Fence == c.Fence {
 		t.renewals.renew(c.Service, c.Fence, uint64(at.N-min(c.Read, at.N)))
 	}
-	rpc.Answer(a, role.Head{Seq: at.Seq, At: at.At}, nil)
+	return role.Head{Seq: at.Seq, At: at.At}, nil
 }
 
 func (t *term) pulse(a rpc.Asker, _ *wire.StatusRequest) {

@@ -36,6 +36,7 @@ func (m *Mesh) dial() (err error) {
 		return err
 	}
 	if m.server != nil {
+		m.local.Embedded = true
 		m.conn, err = m.connectOrStop("ledger")
 		return err
 	}

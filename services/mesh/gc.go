@@ -90,10 +90,7 @@ func restingHeadroom(size uint64) uint64 {
 
 // sessions returns how many are live, which is 0 until the ledger has been read.
 func (m *Mesh) sessions() (count int) {
-	m.mu.Lock()
-	mirror := m.mirror
-	m.mu.Unlock()
-	if mirror != nil {
+	if mirror := m.currentMirror(); mirror != nil {
 		mirror.Read(func(state *ledger.State) { count = state.Count(wire.KindSession) })
 	}
 	return count

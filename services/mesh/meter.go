@@ -77,9 +77,7 @@ func (m *Mesh) NewMeter() *Meter {
 
 // catchUp needs the lock.
 func (m *Meter) catchUp() {
-	m.mesh.mu.Lock()
-	mirror := m.mesh.mirror
-	m.mesh.mu.Unlock()
+	mirror := m.mesh.currentMirror()
 	if m.feed != nil && (m.feed.Drain(m.apply) != nil || m.mirror != mirror) {
 		m.feed.Close()
 		m.mirror, m.feed, m.counter = nil, nil, nil

@@ -41,6 +41,13 @@ func (m *Mesh) want(service wire.Service, wanted bool) error {
 	return nil
 }
 
+// currentMirror returns nil until the ledger has been read.
+func (m *Mesh) currentMirror() *ledger.Mirror {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.mirror
+}
+
 func (m *Mesh) setMirror(mirror *ledger.Mirror) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -66,10 +66,20 @@ func (m *Mesh) watchStore() {
 				})
 			}
 		}
-		if !link.Tick(m.ctx, storeCheckEvery) {
+		if !m.untilStoreCheck() {
 			return
 		}
 	}
+}
+
+// untilStoreCheck reports false if the mesh stops first. While nothing is written, nothing more can be lost.
+func (m *Mesh) untilStoreCheck() bool {
+	for checked := time.Now(); link.Tick(m.ctx, storeCheckEvery); {
+		if mirror := m.currentMirror(); mirror == nil || !mirror.Resting(checked) {
+			return true
+		}
+	}
+	return false
 }
 
 // check returns what is wrong. A file that cannot be looked at, as when descriptors run out, proves nothing.

@@ -25,9 +25,7 @@ func (m *Mesh) CheckStore(ctx context.Context) error {
 	if !m.server.JetStreamEnabled() {
 		return errors.New("the embedded server has shut its store down; see the log, and restart it")
 	}
-	m.mu.Lock()
-	mirror := m.mirror
-	m.mu.Unlock()
+	mirror := m.currentMirror()
 	if mirror == nil {
 		return nil
 	}
