@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -203,12 +204,24 @@ func (s *Server) accept() {
 	}
 }
 
+// maxLineBytes is far above the largest request or reply.
+const maxLineBytes = 64 << 20
+
+var errLongLine = fmt.Errorf("a line on the socket is over %d bytes", maxLineBytes)
+
+// readLine takes no more from in than that line, since MCP may follow it.
 func readLine[T any](in *bufio.Reader, message *T) error {
-	line, err := in.ReadBytes('\n')
-	if err != nil {
-		return err
+	for line := []byte(nil); len(line) <= maxLineBytes; {
+		part, err := in.ReadSlice('\n')
+		line = append(line, part...)
+		if err == nil {
+			return wire.Unmarshal(line, message)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
 	}
-	return wire.Unmarshal(line, message)
+	return errLongLine
 }
 
 func writeLine[T any](out io.Writer, message T) error {
