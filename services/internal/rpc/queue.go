@@ -1,9 +1,13 @@
 package rpc
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 )
+
+// An asker has a backlog if more than so many of its requests wait.
+const backlog, yieldEvery = 256, 8
 
 // Queue holds requests until they are decided. Each asker's keep their order, and
 // askers take turns, so one who floods it delays another by a single request. It
@@ -16,6 +20,8 @@ type Queue[T any] struct {
 	lanes map[Who]*lane[T]
 	// turns has the lanes, none of them empty, the next to be served first.
 	turns []*lane[T]
+	// behind counts the requests that were taken from a backlog.
+	behind int
 }
 
 type lane[T any] struct {
@@ -58,11 +64,21 @@ func (q *Queue[T]) Push(a Asker, request T) bool {
 	return true
 }
 
-// Pop takes the next request, if there is one.
+// Pop takes the next request, if there is one. While it serves a backlog it lets other goroutines go first, since
+// those that empty NATS's buffer for our connection bring everyone else's requests.
 func (q *Queue[T]) Pop() (request T, ok bool) {
 	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.pop()
+	yield := false
+	if len(q.turns) > 0 && len(q.turns[0].waiting) > backlog {
+		q.behind++
+		yield = q.behind%yieldEvery == 0
+	}
+	request, ok = q.pop()
+	q.mu.Unlock()
+	if yield {
+		runtime.Gosched()
+	}
+	return request, ok
 }
 
 // PopAll takes every request, in turn.
