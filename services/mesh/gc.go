@@ -16,6 +16,7 @@ const (
 	readingPercent = 400
 	paceEvery      = 250 * time.Millisecond
 	// Load is steady after steadyLooks in a row, each with busyBytes allocated and hardly more sessions.
+	// It then stays so down to a quarter of that, or a collection that slowed it would take its headroom.
 	steadyLooks = 3
 	busyBytes   = 12 << 20
 )
@@ -66,15 +67,19 @@ type pacer struct {
 
 // percent returns the GOGC that suits the latest look.
 func (p *pacer) percent(now look) int {
+	busy := uint64(busyBytes)
+	if p.steady >= steadyLooks {
+		busy /= 4
+	}
 	p.steady++
-	if now.allocated-p.last.allocated < busyBytes || now.sessions > p.last.sessions+p.last.sessions/500 {
+	if now.allocated-p.last.allocated < busy || now.sessions > p.last.sessions+p.last.sessions/500 {
 		p.steady = 0
 	}
 	p.last = now
 	size := now.live + 1
 	headroom := restingHeadroom(size)
 	if p.steady >= steadyLooks {
-		const ample = 256 << 20
+		const ample = 512 << 20
 		headroom = max(headroom, min(4*now.scannable, ample), size/4)
 	}
 	return int(min(100*headroom/size, readingPercent))

@@ -1,6 +1,9 @@
 package mesh
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 	const mib = 1 << 20
@@ -16,7 +19,7 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 		"large and quiet":         {live: 400 * mib, allocates: mib, looks: 9, want: 16},
 		"large and growing":       {live: 400 * mib, allocates: 50 * mib, grows: 5000, looks: 9, want: 16},
 		"large, in a short burst": {live: 400 * mib, allocates: 50 * mib, looks: 2, want: 16},
-		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 63},
+		"large and steadily busy": {live: 400 * mib, allocates: 50 * mib, looks: 9, want: 127},
 		"small and steadily busy": {live: 60 * mib, allocates: 50 * mib, looks: 9, want: 399},
 		"mostly texts":            {live: 60 * mib, texts: true, allocates: 50 * mib, looks: 9, want: 159},
 		"huge and steadily busy":  {live: 4000 * mib, allocates: 50 * mib, looks: 9, want: 24},
@@ -34,5 +37,19 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: GOGC is %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+func TestALoadThatACollectionSlowsKeepsItsHeadroomUntilItEnds(t *testing.T) {
+	const mib = 1 << 20
+	var p pacer
+	now := look{live: 400 * mib, scannable: 400 * mib}
+	var got []int
+	for _, allocates := range []uint64{50, 50, 50, 4, 1, 4} {
+		now.allocated += allocates * mib
+		got = append(got, p.percent(now))
+	}
+	if want := []int{16, 16, 127, 127, 16, 16}; !slices.Equal(got, want) {
+		t.Errorf("GOGC went %v, want %v", got, want)
 	}
 }

@@ -262,10 +262,11 @@ func (p *presence) answer(ctx context.Context, verdicts <-chan []beat) error {
 
 // recycle offers the room of answered beats to a later period, unless a flood has left far more than is needed.
 func (p *presence) recycle(beats []beat) {
-	if cap(beats) > 16*len(beats) {
+	const usual = 1 << 14
+	if cap(beats) > max(usual, 16*len(beats)) {
 		return
 	}
-	clear(beats[:cap(beats)])
+	clear(beats)
 	select {
 	case p.spare <- beats[:0]:
 	default:
