@@ -47,3 +47,28 @@ func TestTodaysWorkLoopWorksOnTheReleasedMesh(t *testing.T) {
 	}), context.Canceled)
 	rig.Same(t, "done", rig.Must(client.Status(t.Context()))(t).Work.Done, 2)
 }
+
+func TestTodaysWatchWorksOnTheReleasedMesh(t *testing.T) {
+	t.Parallel()
+	listen := rig.FreeAddr(t)
+	released(t).start(t, "up", "--http=off", "--listen", listen, "--data", t.TempDir())
+	client := rig.Must(connect(t, "nats://"+listen, wire.DefaultFleet, nil).client(""))(t)
+	sessions := make(chan int, 100)
+	go func() {
+		defer close(sessions)
+		for view, err := range client.Watch(t.Context()) {
+			if err == nil {
+				sessions <- len(view.Sessions())
+			}
+		}
+	}()
+	for want := range 5 {
+		for got := -1; got != want; {
+			var watching bool
+			if got, watching = <-sessions; !watching {
+				t.Fatalf("the watch ended before it saw %d sessions", want)
+			}
+		}
+		rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: "worker"}))(t)
+	}
+}

@@ -49,7 +49,7 @@ type State struct {
 	bytes int
 	// The rest are nil in a clone.
 	receipts *receipts
-	recent   *recent
+	recent   *Recent
 	spill    *Spill
 }
 
@@ -61,7 +61,7 @@ func NewState(life wire.Life) *State {
 		LastByRole: map[wire.Service]wire.Fence{},
 		tables:     map[wire.Kind]*table{},
 		receipts:   newReceipts(),
-		recent:     &recent{},
+		recent:     &Recent{},
 	}
 }
 
@@ -95,7 +95,7 @@ func (s *State) apply(frame *Frame, before []*Entry) error {
 		s.index(e)
 	}
 	if s.recent != nil {
-		s.recent.keep(frame, s)
+		s.putAway(s.recent.Keep(frame))
 	}
 	return nil
 }

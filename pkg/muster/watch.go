@@ -15,7 +15,8 @@ const (
 	pollWait   = 3 * time.Second
 	stalePause = 100 * time.Millisecond
 	// promptLoop is the longest that a watch's loop may take over a view, and have the next sent unasked.
-	promptLoop = 250 * time.Microsecond
+	// It is less than a write takes, so a loop that makes one finds it in the next view.
+	promptLoop = 100 * time.Microsecond
 )
 
 // View returns the whole roster as it was at one moment, however many pages that takes.

@@ -69,7 +69,7 @@ func (t *Term) passBarriers(ctx context.Context) {
 		t.next = nil
 		t.mu.Unlock()
 		wait, cancel := context.WithTimeout(ctx, patience)
-		r.head, r.err = t.askBarrier(wait, !failed)
+		r.head, r.err = t.askLeases(wait, nil, !failed)
 		if r.err == nil {
 			r.err = t.Mirror.Reach(wait, r.head.Seq)
 		}
@@ -82,14 +82,18 @@ func (t *Term) passBarriers(ctx context.Context) {
 	}
 }
 
-// askBarrier takes the short cut only if told to. A leases in this process that has not answered may be deposed.
-func (t *Term) askBarrier(ctx context.Context, short bool) (Head, error) {
+// askLeases sends a commit, or with nil a barrier. It takes the short cut only if told to, since a leases in
+// this process that has not answered may be deposed.
+func (t *Term) askLeases(ctx context.Context, request *CommitRequest, short bool) (Head, error) {
 	if short {
-		if head, taken, err := t.Local.ask(ctx, nil); taken {
+		if head, taken, err := t.Local.ask(ctx, request); taken {
 			return head, err
 		}
 	}
-	return Ask[Head](ctx, t.Env, Barrier, struct{}{})
+	if request == nil {
+		return Ask[Head](ctx, t.Env, Barrier, struct{}{})
+	}
+	return Ask[Head](ctx, t.Env, Commit, request)
 }
 
 // Commit changes the role's own keys, provided that the given sessions are live.
@@ -102,15 +106,10 @@ func (t *Term) Commit(ctx context.Context, live []wire.SessionID, changes []ledg
 // CommitShared is [Term.Commit] for states that will never be changed, which a leases in this process
 // may therefore take as they are. It fills in the request's fence.
 func (t *Term) CommitShared(ctx context.Context, request *CommitRequest) error {
-	short := true
+	tries := 0
 	return t.commit(ctx, &request.Fenced, func() (Head, error) {
-		if short {
-			short = false
-			if head, taken, err := t.Local.ask(ctx, request); taken {
-				return head, err
-			}
-		}
-		return Ask[Head](ctx, t.Env, Commit, request)
+		tries++
+		return t.askLeases(ctx, request, tries == 1)
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sort"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -88,11 +87,11 @@ func (s *snapshot) changes(ctx context.Context, q query, r *wire.ChangesRequest)
 func (s *snapshot) fromRecent(n wire.Fence, take func(*ledger.Frame) bool) bool {
 	s.follower.RLock()
 	defer s.follower.RUnlock()
-	next := sort.Search(len(s.recent), func(i int) bool { return s.recent[i].First > n+1 })
-	if next == 0 {
+	frames, atHand := s.recent.After(n)
+	if !atHand {
 		return false
 	}
-	for _, frame := range s.recent[next-1:] {
+	for _, frame := range frames {
 		if !take(frame) {
 			break
 		}

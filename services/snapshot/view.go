@@ -7,9 +7,6 @@ import (
 	"github.com/muster/muster/services/internal/index"
 )
 
-// recentBytes is how much of the ledger's end is at hand for watchers that keep up.
-const recentBytes = 4 << 20
-
 // view is the live state, indexed for queries.
 type view struct {
 	// state lacks the keys of work and inbox, which answer their own queries.
@@ -20,8 +17,7 @@ type view struct {
 	holdings overlap.Index[wire.Key]
 	work     *index.Work
 
-	recent []*ledger.Frame // None is empty.
-	bytes  int
+	recent ledger.Recent
 	// moved is closed and replaced when the cursor moves.
 	moved chan struct{}
 }
@@ -48,11 +44,7 @@ func (v *view) apply(frame *ledger.Frame) {
 		v.index(e)
 	}
 	v.work.Apply(frame)
-	v.recent, v.bytes = append(v.recent, frame), v.bytes+ledger.Size(frame.Entries)
-	for v.bytes > recentBytes {
-		v.bytes -= ledger.Size(v.recent[0].Entries)
-		v.recent[0], v.recent = nil, v.recent[1:]
-	}
+	v.recent.Keep(frame)
 	close(v.moved)
 	v.moved = make(chan struct{})
 }

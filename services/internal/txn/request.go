@@ -56,7 +56,7 @@ type Request struct {
 // NewRequest takes from an arrival whichever of the common parts it has. Any goroutine may call it.
 func (c *Core) NewRequest(arrival Arrival) *Request {
 	r := &Request{Arrival: arrival, slow: c.slow[arrival.Endpoint]}
-	r.query = strings.HasPrefix(string(r.Endpoint), "query.")
+	r.query = r.slow || strings.HasPrefix(string(r.Endpoint), "query.")
 	if body, ok := r.Body.(interface{ Actor() wire.SessionID }); ok {
 		r.session = body.Actor()
 	}

@@ -18,9 +18,6 @@ func HandleSlow[R, Reply any, P interface {
 	mustServe[R, Reply](c, endpoint)
 	c.slow[endpoint] = true
 	c.handlers[endpoint] = func(tx *Tx, body wire.Request, _ *ledger.Entry) (encoder, error) {
-		if err := tx.Confirm(); err != nil {
-			return nil, err
-		}
 		read, err := prepare(tx, body.(P))
 		return func(body *bytes.Buffer) error {
 			reply, err := read()
