@@ -50,7 +50,8 @@ func (f *follower) write(bytes int) {
 func (f *follower) ask(follow bool, wait time.Duration) {
 	f.t.Helper()
 	f.replies = rig.Must(f.conn.SubscribeSync(f.conn.NewInbox()))(f.t)
-	body := rig.Must(wire.Marshal(wire.ChangesRequest{Cursor: f.cursor, Wait: wire.ToMillis(wait), Follow: follow}))(f.t)
+	request := wire.ChangesRequest{Cursor: f.cursor, Wait: wire.ToMillis(wait), Follow: follow}
+	body := rig.Must(wire.Marshal(request))(f.t)
 	rig.Check(f.t, f.conn.PublishRequest(f.subject(), f.replies.Subject, body))
 }
 
@@ -135,8 +136,10 @@ func TestAPromptWatchAsksSeldomAndBelievesNoReplyThatIsOutOfTurn(t *testing.T) {
 	defer cancel()
 	views := make(chan *muster.View, 10*changes)
 	go func() {
-		for view := range f.client.Watch(ctx) {
-			views <- view
+		for view, err := range f.client.Watch(ctx) {
+			if err == nil {
+				views <- view
+			}
 		}
 	}()
 	rig.Receive(t, "the first view", views)
@@ -156,6 +159,7 @@ func TestAPromptWatchAsksSeldomAndBelievesNoReplyThatIsOutOfTurn(t *testing.T) {
 	}
 
 	if !misled.Load() || polls.Load() >= changes {
-		t.Errorf("it asked %d times for %d changes, and was sent a stray reply: %v", polls.Load(), changes, misled.Load())
+		t.Errorf("it asked %d times for %d changes, and was sent a stray reply: %v", polls.Load(), changes,
+			misled.Load())
 	}
 }

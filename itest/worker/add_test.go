@@ -4,6 +4,7 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -105,17 +106,20 @@ func TestAListHasEveryPage(t *testing.T) {
 	rig.Same(t, "items", len(f.list("")), wire.MaxListLimit+1)
 }
 
-func TestRetryLiftsARestoresHoldFromEveryItem(t *testing.T) {
+func TestRetryLiftsARestoresHoldFromEveryItemThoughNobodyReadsItsOutput(t *testing.T) {
 	f := start(t, longGrace)
 	f.add("one")
 	f.add("two --gate")
+	const more = wire.MaxListLimit // They take a second page.
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, slices.Repeat([]wire.ItemSpec{{Title: "more"}}, more)...))(t)
 	f.ok("muster backup saved; muster restore saved --data restored")
 	address := rig.FreeAddr(t)
 	rig.Muster(t, "up", "--http", "off", "--listen", address, "--data", f.dir+"/restored")
 	f.URL = "nats://" + address
 	rig.Ready(t, rig.Connect(t, f.URL))
-	rig.Same(t, "items that are held", len(f.list("--waiting-for operator")), 2)
-	f.ok("muster work retry --restored")
+	rig.Same(t, "items that are held", len(f.list("--waiting-for operator")), 2+more)
+	f.ok("muster work retry --restored | true")
+	rig.Same(t, "items that are still held", len(f.list("--waiting-for operator")), 0)
 	items := f.list("")
 	rig.Same(t, "the items", course(items[0])+", "+course(items[1]), "ready, waiting:gate")
 }

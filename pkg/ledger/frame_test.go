@@ -40,6 +40,18 @@ func sessionChange(fact wire.FactType, receipt Receipt) Change {
 	}
 }
 
+func TestAFactKeepsNoPartOfItsFrame(t *testing.T) {
+	msg := must(frameAfter(t, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{})).Message())
+	fact := must(ParseFrame(msg)).Entries[0]
+	want := string(must(fact.Line()))
+
+	clear(msg.Data)
+
+	if got := string(must(fact.Line())); got != want {
+		t.Errorf("its line became %q", got)
+	}
+}
+
 func FuzzParseFrame(f *testing.F) {
 	seed := frameAfter(f, NewState("life"), epoch, sessionChange(wire.FactSessionOpened, Receipt{ID: 1}),
 		sessionChange(wire.FactSessionEnded, Receipt{}))

@@ -84,7 +84,7 @@ func Ask[Reply any](
 	return Read[Reply](subject, msg)
 }
 
-// fromTheMesh spares a reply the search for repeated names, which takes a third of the time to read it.
+// fromTheMesh spares a reply the search for repeated names, which is slow in the parts that a caller skips.
 var fromTheMesh = jsontext.AllowDuplicateNames(true)
 
 // Read decodes the reply to a request on that subject, unless Reply is struct{}. A refusal is a [*wire.Error].
