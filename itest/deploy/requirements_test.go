@@ -17,6 +17,7 @@ import (
 
 	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/muster/load"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -172,6 +173,31 @@ func TestServeSaysThatTheAccountHasNoJetStream(t *testing.T) {
 	if r.Code != 1 || !strings.Contains(r.Stderr, words) {
 		t.Errorf("restore gave %+v", r)
 	}
+}
+
+func TestWorkKeepsItsRoleUnderASmallMaxPayload(t *testing.T) {
+	t.Parallel()
+	o := startOutside(t, setup{})
+	served := o.serve()
+	served.Await("is up")
+	stop(served)
+	o.restart(setup{server: "max_payload: 128KB"})
+	served = o.serve()
+	served.Await("is up")
+	client := rig.Connect(t, o.as("anyone"))
+	rig.Ready(t, client)
+	session, spec := open(t, client, "a"), wire.ItemSpec{Title: "x", Body: strings.Repeat("x", 4000)}
+
+	rig.Check(t, load.Each(rig.Context(t), 1000, func(int) error { // Each fits, but not all that come together.
+		_, err := session.AddItem(t.Context(), spec)
+		return err
+	}))
+	spec.Body = strings.Repeat("x", 128<<10-800) // Its request fits, and its facts do not.
+	_, err := session.AddItem(rig.Context(t), spec)
+
+	rig.Is(t, err, wire.CodeTooLarge)
+	rig.Same(t, "items", rig.Must(client.Status(t.Context()))(t).Work.Ready, 1000)
+	rig.Same(t, "terms that ended", strings.Count(served.Output(), "its term ended"), 0)
 }
 
 func TestAFleetOutlivesALoweredMaxPayload(t *testing.T) {

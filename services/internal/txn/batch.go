@@ -63,8 +63,12 @@ func (c *Core) Seal() *Batch {
 // NextCommit returns the first changes that are not stored yet, if there are any.
 func (b *Batch) NextCommit() (commit *role.CommitRequest, ok bool) {
 	changes, size := 0, 0
-	for b.sent = b.stored; b.sent < len(b.units) && size+b.units[b.sent].bytes <= role.MaxCommitBytes; b.sent++ {
-		changes, size = changes+len(b.units[b.sent].changes), size+b.units[b.sent].bytes
+	for b.sent = b.stored; b.sent < len(b.units); b.sent++ {
+		u := b.units[b.sent]
+		if size+u.bytes > b.core.room(changes+len(u.changes)) {
+			break
+		}
+		changes, size = changes+len(u.changes), size+u.bytes
 	}
 	commit = &role.CommitRequest{Changes: make([]ledger.Change, 0, changes)}
 	for _, u := range b.units[b.stored:b.sent] {

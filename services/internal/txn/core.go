@@ -35,6 +35,8 @@ type Config struct {
 	Read func(look func(*ledger.State))
 	// PageBytes returns how large the list in one reply may be.
 	PageBytes func() int
+	// FrameBytes is how large one commit's facts may be.
+	FrameBytes int
 	// NewID returns an id that sorts after the last.
 	NewID func() uuid.UUID
 }

@@ -71,7 +71,7 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 	}
 	d.core = New(Config{
 		Service: term.Service, Read: term.Mirror.Read, PageBytes: term.Mirror.Store.PageBytes,
-		NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) },
+		FrameBytes: term.Mirror.Store.FrameBytes(), NewID: func() uuid.UUID { return uuid.Must(uuid.NewV7()) },
 	}, state, open)
 	feed.Heed(func(e *ledger.Entry) bool { return d.core.follows(e) || e.Key.Kind() == wire.KindRole })
 	var tasks sync.WaitGroup

@@ -43,6 +43,12 @@ type unit struct {
 	bytes   int
 }
 
+// room returns how many bytes one commit of so many changes holds. A small max_payload makes that less.
+func (c *Core) room(changes int) int {
+	const numbering = 80 // What leases adds to each.
+	return min(role.MaxCommitBytes, c.FrameBytes-numbering*changes)
+}
+
 // Fence returns a number for a grant that the next commit makes. It is above all
 // that were returned for earlier commits, in any term and any life.
 func (tx *Tx) Fence() wire.Fence { return tx.batch.core.lastFence + 1 }
@@ -98,7 +104,7 @@ func (tx *Tx) Commit(changes ...ledger.Change) error {
 // CommitAlso follows [Tx.Commit], with changes that were decided on top of those. All are stored, or none.
 func (tx *Tx) CommitAlso(changes ...ledger.Change) error {
 	first := &tx.batch.units[len(tx.batch.units)-1]
-	more, err := tx.prepare(changes, first.bytes)
+	more, err := tx.prepare(changes, *first)
 	if err != nil {
 		return err
 	}
@@ -125,7 +131,7 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 	if tx.Repeat {
 		return wire.Errorf(wire.CodeStaleFence, "this request was applied before, and what it made has since ended")
 	}
-	u, err := tx.prepare(changes, 0)
+	u, err := tx.prepare(changes, unit{})
 	if err != nil {
 		return err
 	}
@@ -138,8 +144,8 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 	return nil
 }
 
-// prepare completes and encodes changes that must share a commit with so many bytes, and takes the alarms for them.
-func (tx *Tx) prepare(changes []ledger.Change, beside int) (unit, error) {
+// prepare completes and encodes changes that must share a commit with those beside, and takes the alarms for them.
+func (tx *Tx) prepare(changes []ledger.Change, beside unit) (unit, error) {
 	// Leases writes each alarm as a fact, perhaps with an identity, and with the names of those that it has held back.
 	u := unit{changes: changes, alarms: tx.alarms, bytes: 40 + 5500*len(tx.alarms)}
 	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
@@ -154,9 +160,8 @@ func (tx *Tx) prepare(changes []ledger.Change, beside int) (unit, error) {
 		}
 		u.bytes += size + 1
 	}
-	if bytes := beside + u.bytes; bytes > role.MaxCommitBytes {
-		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", bytes,
-			role.MaxCommitBytes)
+	if bytes, room := beside.bytes+u.bytes, tx.batch.core.room(len(beside.changes)+len(changes)); bytes > room {
+		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", bytes, room)
 	}
 	tx.alarms = nil
 	return u, nil

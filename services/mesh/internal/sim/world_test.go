@@ -112,7 +112,8 @@ func (w *world) grant(service wire.Service) *holder {
 	h.learned = h.mirror.Seq
 	h.core = txn.New(txn.Config{
 		Service: service, NewID: w.newID, PageBytes: func() int { return 512 << 10 },
-		Read: func(look func(*ledger.State)) { look(h.mirror) },
+		FrameBytes: ledger.MaxFrameBytes,
+		Read:       func(look func(*ledger.State)) { look(h.mirror) },
 	}, h.mirror, opens[service])
 	w.holders[service] = h
 	return h
