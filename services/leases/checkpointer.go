@@ -23,7 +23,7 @@ const (
 	checkpointBytes  = 64 << 20
 )
 
-// While over busyFacts come between two passes, a checkpoint would slow them, and a
+// While over busyFacts come in a second, a checkpoint would slow them, and a
 // burst may soon be over. So it waits for busySlack times as much.
 const busyFacts, busySlack = 2000, 4
 
@@ -35,8 +35,9 @@ type checkpointer struct {
 	// is the state's weight then, or when the term began.
 	writtenAt uint64
 	weightAt  int
-	// seen is the last fact at the last pass.
-	seen wire.Fence
+	// seen is the last fact as of seenAt, which is the last pass.
+	seen   wire.Fence
+	seenAt time.Time
 }
 
 // standing is what the keeper reads of the state.
@@ -52,7 +53,8 @@ type standing struct {
 
 func (t *term) keepLedger() {
 	k := &checkpointer{term: t, store: t.Mirror.Store}
-	k.weightAt = k.read().weight
+	first := k.read()
+	k.weightAt, k.seen, k.seenAt = first.weight, first.N, time.Now()
 	for created, failures := false, 0; ; {
 		info, err := k.measure(t.ctx)
 		if err == nil && !created {
@@ -122,8 +124,8 @@ func (s standing) covered(nth int) uint64 {
 
 func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) error {
 	s := k.read()
-	busy := s.N-k.seen > busyFacts
-	k.seen = s.N
+	busy := float64(s.N-k.seen) > busyFacts*time.Since(k.seenAt).Seconds()
+	k.seen, k.seenAt = s.N, time.Now()
 	if info.Config.MaxBytes > 0 {
 		s.settings.HistoryBytes = min(s.settings.HistoryBytes, ledger.HistoryIn(info.Config.MaxBytes))
 	}

@@ -34,13 +34,14 @@ func (m *Mesh) paceGC() {
 	}
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/allocs:bytes"},
+		{Name: "/gc/cycles/total:gc-cycles"},
 	}
 	var p pacer
 	for percent := readingPercent; link.Tick(m.ctx, paceEvery); {
 		metrics.Read(samples)
 		now := look{
 			live: samples[0].Value.Uint64(), scannable: samples[1].Value.Uint64(),
-			allocated: samples[2].Value.Uint64(), sessions: m.sessions(),
+			allocated: samples[2].Value.Uint64(), collections: samples[3].Value.Uint64(), sessions: m.sessions(),
 		}
 		next := p.percent(now)
 		if next != percent {
@@ -52,9 +53,9 @@ func (m *Mesh) paceGC() {
 
 // look is the heap at one time, and how many sessions were then live.
 type look struct {
-	// scannable is the part that has pointers, which is what a collection costs.
-	live, scannable, allocated uint64
-	sessions                   int
+	// scannable is the bytes that have pointers: those that are live, and all since the last collection.
+	live, scannable, allocated, collections uint64
+	sessions                                int
 }
 
 // pacer gives a large heap little headroom, except under a steady load, which would otherwise mark
@@ -63,6 +64,8 @@ type look struct {
 type pacer struct {
 	last   look
 	steady int
+	// marked is about what the last collection had to scan, which is what the next will cost.
+	marked uint64
 }
 
 // percent returns the GOGC that suits the latest look.
@@ -75,12 +78,15 @@ func (p *pacer) percent(now look) int {
 	if now.allocated-p.last.allocated < busy || now.sessions > p.last.sessions+p.last.sessions/500 {
 		p.steady = 0
 	}
+	if now.collections != p.last.collections {
+		p.marked = min(now.scannable, now.live)
+	}
 	p.last = now
 	size := now.live + 1
 	headroom := restingHeadroom(size)
 	if p.steady >= steadyLooks {
 		const ample = 512 << 20
-		headroom = max(headroom, min(4*now.scannable, ample), size/4)
+		headroom = max(headroom, min(4*p.marked, ample), size/4)
 	}
 	return int(min(100*headroom/size, readingPercent))
 }

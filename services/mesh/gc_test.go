@@ -29,10 +29,12 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 			now.scannable /= 10
 		}
 		p, got := pacer{last: now}, 0
+		now.collections++
 		for range c.looks {
 			now.allocated += c.allocates
 			now.sessions += c.grows
 			got = p.percent(now)
+			now.scannable += c.allocates // Garbage counts there until the next collection.
 		}
 		if got != c.want {
 			t.Errorf("%s: GOGC is %d, want %d", name, got, c.want)
@@ -43,7 +45,7 @@ func TestOnlyASmallHeapOrASteadyLoadGetsAmpleHeadroom(t *testing.T) {
 func TestALoadThatACollectionSlowsKeepsItsHeadroomUntilItEnds(t *testing.T) {
 	const mib = 1 << 20
 	var p pacer
-	now := look{live: 400 * mib, scannable: 400 * mib}
+	now := look{live: 400 * mib, scannable: 400 * mib, collections: 1}
 	var got []int
 	for _, allocates := range []uint64{50, 50, 50, 4, 1, 4} {
 		now.allocated += allocates * mib

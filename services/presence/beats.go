@@ -215,6 +215,7 @@ func (p *presence) judge(beats []beat, now time.Time) []beat {
 		}
 		decided = append(decided, b)
 	}
+	clear(beats[len(decided):])
 	return decided
 }
 
