@@ -56,7 +56,7 @@ func TestTodaysWatchWorksOnTheReleasedMesh(t *testing.T) {
 	sessions := make(chan int, 100)
 	go func() {
 		defer close(sessions)
-		for view, err := range client.Watch(t.Context()) {
+		for view, err := range client.Watch(rig.Context(t)) {
 			if err == nil {
 				sessions <- len(view.Sessions())
 			}

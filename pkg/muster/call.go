@@ -98,8 +98,8 @@ func encode(request wire.Request) ([]byte, error) {
 }
 
 func attempt[Reply any](ctx context.Context, c *Client, to route, body []byte) (Reply, error) {
-	request := link.Request{Body: body, Timeout: to.wait + attemptTimeout, Held: to.wait > 0, Each: to.each}
-	if !request.Held {
+	request := link.Request{Body: body, Timeout: to.wait + attemptTimeout, Each: to.each}
+	if to.wait == 0 {
 		request.Slow, request.SlowAfter = c.probe, probeAfter
 	}
 	return send[Reply](ctx, c, to, request)

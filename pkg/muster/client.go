@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -43,8 +42,6 @@ type Client struct {
 	exchange *link.Exchange
 	mover    *link.Mover
 	polls    polls
-	// repliesOnce is set if the mesh is too old to let a poll follow.
-	repliesOnce atomic.Bool
 
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
@@ -72,6 +69,9 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.heedDenials()
+	if config.Conn != nil {
+		c.exchange.OutlastDrain()
+	}
 	changes := conn.StatusChanged(nats.RECONNECTING, nats.CONNECTED, nats.CLOSED)
 	c.tasks.Go(func() { c.observe(changes) })
 	return c, nil

@@ -17,6 +17,9 @@ const (
 	// promptLoop is the longest that a watch's loop may take over a view, and have the next sent unasked.
 	// It is less than a write takes, so a loop that makes one finds it in the next view.
 	promptLoop = 100 * time.Microsecond
+	// A poll that follows may be sent followCost replies after its watch has left it. So a watch earns one with
+	// each prompt turn, pays that for each poll that it leaves, and follows only while it owes less than maxOwed.
+	followCost, maxOwed = 32, 64
 )
 
 // View returns the whole roster as it was at one moment, however many pages that takes.
@@ -81,9 +84,7 @@ func (c *Client) Watch(ctx context.Context) iter.Seq2[*View, error] {
 				if !yield(published, nil) {
 					return
 				}
-				if w.prompt = time.Since(yielded) < promptLoop; !w.prompt {
-					w.leavePoll() // Asking afresh gets all that has happened meanwhile, in one view.
-				}
+				w.turned(time.Since(yielded))
 			}
 		}
 	}
@@ -93,9 +94,27 @@ func (c *Client) Watch(ctx context.Context) iter.Seq2[*View, error] {
 type watch struct {
 	client *Client
 	prompt bool
+	owed   int
+	// refused is when a mesh was last too old to let a poll follow.
+	refused time.Time
 	// poll is set while it has another reply to come, which is awaited.
 	poll    *poll
 	awaited *pollReply
+}
+
+// turned takes how long the loop has just spent on a view.
+func (w *watch) turned(took time.Duration) {
+	w.prompt = took < promptLoop
+	if w.prompt {
+		w.owed = max(0, w.owed-1)
+	} else if w.poll != nil {
+		w.owed += followCost
+		w.leavePoll() // Asking afresh gets all that has happened meanwhile, in one view.
+	}
+}
+
+func (w *watch) mayFollow() bool {
+	return w.prompt && w.owed < maxOwed && time.Since(w.refused) > time.Minute
 }
 
 // advance returns the view after this one, or nil if there is no news yet.
@@ -132,8 +151,7 @@ func (w *watch) advance(ctx context.Context, view *View) (*View, error) {
 func (w *watch) changes(ctx context.Context, cursor wire.Cursor, wait time.Duration) (wire.Changes, error) {
 	c := w.client
 	if w.poll == nil {
-		follow := w.prompt && wait > 0 && !c.repliesOnce.Load()
-		request := wire.ChangesRequest{Cursor: cursor, Wait: wire.ToMillis(wait), Follow: follow}
+		request := wire.ChangesRequest{Cursor: cursor, Wait: wire.ToMillis(wait), Follow: wait > 0 && w.mayFollow()}
 		w.poll = c.polls.join(ctx, request, c.sendPoll)
 		w.awaited = w.poll.first
 	}
@@ -141,7 +159,7 @@ func (w *watch) changes(ctx context.Context, cursor wire.Cursor, wait time.Durat
 	changes, err := w.nextReply(ctx)
 	unknown := following && errors.Is(err, ErrInvalid)
 	if unknown {
-		c.repliesOnce.Store(true)
+		w.refused = time.Now()
 	}
 	if lost := following && err == nil && changes.After != cursor; lost || unknown {
 		w.leavePoll()

@@ -45,8 +45,8 @@ type ChangesRequest struct {
 	// the oldest that is kept.
 	Last *uint64 `json:"last,omitzero"`
 	Wait Millis  `json:"wait_ms,omitzero" schema:"max=MaxWait"`
-	// Follow lets the mesh go on answering this request as more facts come, for as long as each reply
-	// has Continues. It is for a client that subscribes to its reply subject.
+	// Follow lets the mesh go on answering this request as more facts come, until a reply says that
+	// no other will. It is for a client that subscribes to its reply subject.
 	Follow bool `json:"follow,omitzero"`
 }
 
@@ -65,8 +65,8 @@ type Changes struct {
 	Facts  []Fact `json:"facts"`
 	// More is set if later facts are already waiting.
 	More bool `json:"more,omitzero"`
-	// After, in a reply to Follow, is the cursor that it goes on from. If that is not the
-	// last reply's, one was lost: ask again.
+	// After is the cursor that it goes on from, if the request follows and there is one. If that
+	// is not the last reply's, one was lost: ask again.
 	After Cursor `json:"after,omitzero"`
 	// Continues is set if another reply will come by the end of the request's wait.
 	Continues bool `json:"continues,omitzero"`

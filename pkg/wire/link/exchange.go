@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -20,7 +21,10 @@ type Exchange struct {
 	conn  *nats.Conn
 	inbox string
 	// listen subscribes to the replies, once.
-	listen func() error
+	listen       func() error
+	unsubscribed atomic.Bool
+	// publishing keeps requests in the order that they were made.
+	publishing sync.Mutex
 
 	mu      sync.Mutex
 	serial  uint64
@@ -35,14 +39,17 @@ type Request struct {
 	Subject string
 	Body    []byte
 	Timeout time.Duration
-	// Held is set if the mesh may rightly keep it for long. See [Exchange.Interrupt].
-	Held bool
 	// Slow, if there is one, is called in the background once it has been unanswered for SlowAfter.
 	Slow      func()
 	SlowAfter time.Duration
 	// Each, if there is one, takes every reply but a refusal, so only that or an error ends the request.
 	// It must be quick, and is not called once [Exchange.Ask] has returned.
 	Each func(body []byte)
+}
+
+// takes reports whether a reply goes to Each.
+func (r Request) takes(msg *nats.Msg) bool {
+	return r.Each != nil && msg.Header.Get(micro.ErrorCodeHeader) == ""
 }
 
 type exchanged struct {
@@ -61,7 +68,8 @@ func NewExchange(conn *nats.Conn) *Exchange {
 		replies, err := conn.Subscribe(x.inbox+"*", x.receive)
 		if err == nil {
 			replies.SetClosedHandler(func(string) {
-				x.fail(nats.ErrConnectionClosed, func(Request) bool { return true })
+				x.unsubscribed.Store(true)
+				x.Interrupt()
 			})
 		}
 		return err
@@ -69,13 +77,29 @@ func NewExchange(conn *nats.Conn) *Exchange {
 	return x
 }
 
+// OutlastDrain is for a connection that others use too. A drain ends every subscription but that for NATS's own
+// requests, so that handlers can finish theirs. This makes that one, with a request that is never sent.
+func (x *Exchange) OutlastDrain() { _, _ = x.conn.Request("", nil, 0) }
+
+// askPlainly is for when the exchange has no subscription, as in a drain.
+func (x *Exchange) askPlainly(ctx context.Context, request Request) (*nats.Msg, error) {
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
+	defer cancel()
+	msg, err := x.conn.RequestWithContext(ctx, request.Subject, request.Body)
+	if err == nil && request.takes(msg) {
+		request.Each(msg.Data)
+		return nil, nats.ErrConnectionDraining
+	}
+	return msg, err
+}
+
 // Ask returns the reply, or errors as [nats.Conn.RequestWithContext] does, or a [*Denial].
 func (x *Exchange) Ask(ctx context.Context, request Request) (*nats.Msg, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := x.listen(); err != nil {
-		return nil, err
+	if x.listen() != nil || x.unsubscribed.Load() {
+		return x.askPlainly(ctx, request)
 	}
 	timer := time.NewTimer(request.Timeout)
 	defer timer.Stop()
@@ -122,6 +146,8 @@ func (x *Exchange) send(request Request) *exchanged {
 	if busy {
 		runtime.Gosched()
 	}
+	x.publishing.Lock()
+	defer x.publishing.Unlock()
 	x.mu.Lock()
 	unsent := x.unsent
 	x.unsent = nil
@@ -148,7 +174,7 @@ func (x *Exchange) pass(serial uint64, msg *nats.Msg) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	e := x.waiting[serial]
-	if e == nil || e.Each == nil || msg.Header.Get(micro.ErrorCodeHeader) != "" {
+	if e == nil || !e.takes(msg) {
 		return false
 	}
 	e.Each(msg.Data)
@@ -181,9 +207,15 @@ func (x *Exchange) fail(err error, concerned func(Request) bool) {
 	}
 }
 
-// Interrupt is for when the connection drops. It cancels the requests that are held, since a reply
-// that is sent meanwhile is lost, and must not be waited for.
-func (x *Exchange) Interrupt() { x.fail(context.Canceled, func(r Request) bool { return r.Held }) }
+// Interrupt is for when the connection drops. It ends every request, since a reply that is sent
+// meanwhile is lost, and must not be waited for.
+func (x *Exchange) Interrupt() {
+	err := nats.ErrDisconnected
+	if x.conn.IsClosed() {
+		err = nats.ErrConnectionClosed
+	}
+	x.fail(err, func(Request) bool { return true })
+}
 
 // Deny ends the requests that a denial is about. NATS reports it apart from any, so they would only time out.
 func (x *Exchange) Deny(denial *Denial) {
