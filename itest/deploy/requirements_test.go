@@ -179,12 +179,14 @@ func TestWorkKeepsItsRoleUnderASmallMaxPayload(t *testing.T) {
 	t.Parallel()
 	o := startOutside(t, setup{})
 	served := o.serve()
-	served.Await("is up")
+	client := rig.Connect(t, o.as("anyone"))
+	rig.Ready(t, client)
+	large := wire.ItemSpec{Title: "large", Key: "large", Body: strings.Repeat("x", wire.MaxItemBodyBytes)}
+	rig.Must(client.AddItems(t.Context(), wire.Order{}, large))(t)
 	stop(served)
 	o.restart(setup{server: "max_payload: 128KB"})
 	served = o.serve()
 	served.Await("is up")
-	client := rig.Connect(t, o.as("anyone"))
 	rig.Ready(t, client)
 	session, spec := open(t, client, "a"), wire.ItemSpec{Title: "x", Body: strings.Repeat("x", 4000)}
 
@@ -196,6 +198,12 @@ func TestWorkKeepsItsRoleUnderASmallMaxPayload(t *testing.T) {
 	_, err := session.AddItem(rig.Context(t), spec)
 
 	rig.Is(t, err, wire.CodeTooLarge)
+	rig.Must(client.CancelItem(rig.Context(t), wire.ItemOrder{Item: "large"}))(t)
+	brief := wire.SettingsChange{Retention: new(wire.Millis(1000))}
+	rig.Must(client.ChangeSettings(t.Context(), wire.SettingsRequest{SettingsChange: brief}))(t)
+	rig.Until(t, "the item whose body no longer fits is forgotten", func() bool {
+		return rig.Must(client.Status(t.Context()))(t).Work.Cancelled == 0
+	})
 	rig.Same(t, "items", rig.Must(client.Status(t.Context()))(t).Work.Ready, 1000)
 	rig.Same(t, "terms that ended", strings.Count(served.Output(), "its term ended"), 0)
 }

@@ -25,7 +25,8 @@ func TestAHandlerCanCallTheMeshWhileItsConnectionDrains(t *testing.T) {
 	handling, opened := make(chan struct{}), make(chan error)
 	rig.Must(conn.Subscribe("job", func(*nats.Msg) {
 		close(handling)
-		for conn.NumSubscriptions() > 2 { // This one is left, and that for NATS's own requests.
+		// Until only this subscription is left, and that for NATS's own requests.
+		for !conn.IsDraining() || conn.NumSubscriptions() > 2 {
 			time.Sleep(time.Millisecond)
 		}
 		_, err := client.Open(t.Context(), muster.SessionConfig{Agent: "late"})

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -17,8 +19,8 @@ const (
 	// promptLoop is the longest that a watch's loop may take over a view, and have the next sent unasked.
 	// It is less than a write takes, so a loop that makes one finds it in the next view.
 	promptLoop = 100 * time.Microsecond
-	// A poll that follows may be sent followCost replies after its watch has left it. So a watch earns one with
-	// each prompt turn, pays that for each poll that it leaves, and follows only while it owes less than maxOwed.
+	// A poll that follows may be sent followCost replies after its watch has left it. So the watch owes
+	// followCost for each that it leaves, pays off one with each prompt turn, and follows only below maxOwed.
 	followCost, maxOwed = 32, 64
 )
 
@@ -95,7 +97,7 @@ type watch struct {
 	client *Client
 	prompt bool
 	owed   int
-	// refused is when a mesh was last too old to let a poll follow.
+	// refused is when a poll last could not follow, because the mesh was too old or the connection draining.
 	refused time.Time
 	// poll is set while it has another reply to come, which is awaited.
 	poll    *poll
@@ -157,11 +159,11 @@ func (w *watch) changes(ctx context.Context, cursor wire.Cursor, wait time.Durat
 	}
 	following := w.poll.request.Follow
 	changes, err := w.nextReply(ctx)
-	unknown := following && errors.Is(err, ErrInvalid)
-	if unknown {
+	refused := following && (errors.Is(err, ErrInvalid) || errors.Is(err, nats.ErrConnectionDraining))
+	if refused {
 		w.refused = time.Now()
 	}
-	if lost := following && err == nil && changes.After != cursor; lost || unknown {
+	if lost := following && err == nil && changes.After != cursor; lost || refused {
 		w.leavePoll()
 		return w.changes(ctx, cursor, wait)
 	}

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -169,7 +170,11 @@ func forget(tx *txn.Tx, id wire.ItemID, e *entry) error {
 		parts = append(parts, e.becomes(e.item))
 	}
 	for _, part := range parts {
-		if err := tx.Commit(forgotten(part)); err != nil {
+		err := tx.Commit(forgotten(part))
+		if part.Key == bodyKey(id) && errors.Is(err, wire.CodeTooLarge) { // max_payload was lowered since.
+			err = tx.Commit(forgotten(bodyChange(&wire.ItemBody{Item: id})))
+		}
+		if err != nil {
 			return err
 		}
 	}

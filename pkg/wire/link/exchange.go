@@ -108,6 +108,9 @@ func (x *Exchange) Ask(ctx context.Context, request Request) (*nats.Msg, error) 
 		timer.Reset(request.SlowAfter)
 	}
 	e := x.send(request)
+	if x.unsubscribed.Load() { // That happened just now, perhaps before the request could be interrupted.
+		x.Interrupt()
+	}
 	for {
 		select {
 		case <-e.done:
