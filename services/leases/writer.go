@@ -19,6 +19,20 @@ import (
 // stuckAfter is how long an append may take, beyond any election, before requests are refused.
 const stuckAfter = 2 * time.Second
 
+// outage measures how long an append has been failing.
+type outage struct {
+	tried  time.Time
+	lasted time.Duration
+}
+
+// fail counts a try that has just failed, but no longer than one takes. The rest was a pause of this
+// process, after which it is likelier to be deposed than stuck.
+func (o *outage) fail(now time.Time) time.Duration {
+	const longestTry = 1250 * time.Millisecond
+	o.tried, o.lasted = now, o.lasted+min(now.Sub(o.tried), longestTry)
+	return o.lasted
+}
+
 // maxAnswers is how many may wait for one frame. More would only make a flood slow everyone's turn.
 // While answering is slower than storing, a large frame gains nothing, and fewAnswers is the bound.
 const maxAnswers, fewAnswers = 2048, 128
@@ -188,13 +202,13 @@ func (w *writer) run(ctx context.Context) error {
 }
 
 func (w *writer) store(ctx context.Context, b *batch) error {
-	started := time.Now()
+	failing := outage{tried: time.Now()}
 	err := w.env.Mirror.Append(ctx, &b.frame, func(cause error) error {
 		if errors.Is(cause, nats.ErrMaxPayload) { // It was lowered, and the next term goes by that.
 			return cause
 		}
 		if w.blocked.Load() == nil &&
-			(full(cause) || time.Since(started) > w.env.Mirror.Store.DamageGrace()+stuckAfter) {
+			(full(cause) || failing.fail(time.Now()) > w.env.Mirror.Store.DamageGrace()+stuckAfter) {
 			refusal := wire.Errorf(wire.CodeUnavailable,
 				"the ledger cannot be written (%v); "+
 					"check that JetStream has a quorum and that its disk and storage limit are not full", cause)

@@ -22,3 +22,14 @@ func TestFewerRequestsShareAFrameWhileAnswersLag(t *testing.T) {
 		}
 	}
 }
+
+func TestAPauseOfTheWriterIsNotTakenForAnOutageOfTheLedger(t *testing.T) {
+	began := time.Now()
+	failing := outage{tried: began}
+	if lasted := failing.fail(began.Add(time.Minute)); lasted > stuckAfter {
+		t.Errorf("one try that spanned a pause counts as %v", lasted)
+	}
+	if lasted := failing.fail(began.Add(time.Minute + time.Second)); lasted <= stuckAfter {
+		t.Errorf("a second try that timed out makes only %v", lasted)
+	}
+}
