@@ -21,6 +21,7 @@ type Change struct {
 	AgentID wire.AgentID   `json:"agent_id,omitzero"`
 	Session wire.SessionID `json:"session,omitzero"`
 	Role    wire.Service   `json:"role,omitzero"`
+	Actor   wire.Agent     `json:"actor,omitzero"`
 	By      string         `json:"by,omitzero"`
 	Note    string         `json:"note,omitzero"`
 	// Receipt marks the fact that answers a request with an id.

@@ -58,6 +58,7 @@ func (c *Change) writeFields(buffer *bytes.Buffer) error {
 	out = appendOptional(out, `,"agent_id":`, c.AgentID)
 	out = appendOptional(out, `,"session":`, c.Session)
 	out = appendOptional(out, `,"role":`, c.Role)
+	out = appendOptional(out, `,"actor":`, c.Actor)
 	out = appendOptional(out, `,"by":`, c.By)
 	out = appendOptional(out, `,"note":`, c.Note)
 	out = c.Receipt.appendTo(out)

@@ -64,7 +64,7 @@ func (l *line) entry(data []byte, understood bool) *Entry {
 		Session: l.Session, Role: l.Role, Receipt: l.Receipt, Prev: l.Prev,
 		state: l.State.typed, size: int32(len(data)), Removed: l.Removed, private: l.Private != nil,
 	}
-	e.redundant = understood && !e.private && l.By == "" && l.Note == ""
+	e.redundant = understood && !e.private && l.Actor == "" && l.By == "" && l.Note == ""
 	if body := Is[wire.ItemBody](l.State); body != nil {
 		e.state, e.redundant = &wire.ItemBody{Item: body.Item}, false
 	}

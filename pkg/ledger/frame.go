@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// Format is the version of everything stored: frames, checkpoints and backups.
-	Format = 1
 	// MaxFrameBytes bounds a frame's facts, and so the largest atomic change.
 	MaxFrameBytes = 512 << 10
 
@@ -31,6 +29,8 @@ const (
 type Frame struct {
 	Seq  uint64
 	Life wire.Life
+	// Format is at least that of every frame before it. Zero stands for the first.
+	Format int
 	// Term tells one spell of one writer from every other. It is empty for a
 	// message that no writer made, which readers skip.
 	Term string
@@ -68,7 +68,7 @@ func (f *Frame) messageIn(buffer *bytes.Buffer) (chain.Message, error) {
 		data = append(append(data, line...), '\n')
 	}
 	header := nats.Header{
-		headerFormat: {strconv.Itoa(Format)},
+		headerFormat: {strconv.Itoa(f.format())},
 		headerLife:   {string(f.Life)},
 		headerTerm:   {f.Term},
 		headerFirst:  {f.First.String()},
@@ -86,14 +86,15 @@ func ParseHeader(msg chain.Message) (*Frame, error) {
 	if format == "" {
 		return &Frame{Seq: msg.Seq}, nil
 	}
-	if err := checkFormat(format); err != nil {
+	version, _ := strconv.Atoi(format)
+	if err := CheckFormat(version); err != nil {
 		return nil, err
 	}
 	first, badFirst := strconv.ParseUint(msg.Header.Get(headerFirst), 10, 63)
 	at, badTime := time.Parse(time.RFC3339Nano, msg.Header.Get(headerTime))
 	frame := &Frame{
 		Seq: msg.Seq, Life: wire.Life(msg.Header.Get(headerLife)), Term: msg.Header.Get(headerTerm),
-		First: wire.Fence(first), At: at,
+		First: wire.Fence(first), At: at, Format: version,
 	}
 	if errors.Join(badFirst, badTime) != nil || first == 0 || frame.Life == "" || frame.Term == "" {
 		return nil, damaged("frame %d has broken headers", msg.Seq)

@@ -7,6 +7,7 @@ const (
 	KindCheckpoint wire.Kind = "checkpoint"
 	KindTrim       wire.Kind = "trim"
 	KindRestore    wire.Kind = "restore"
+	KindRefusal    wire.Kind = "refusal"
 	KindRequest    wire.Kind = "request"
 )
 
@@ -24,6 +25,7 @@ const (
 	FactLedgerTrimmed     wire.FactType = "ledger.trimmed"
 	FactFleetRestored     wire.FactType = "fleet.restored"
 	FactFleetResumed      wire.FactType = "fleet.resumed"
+	FactCommitRefused     wire.FactType = "commit.refused"
 	// FactRequestAnswered keeps the receipt of a request that succeeded without
 	// changing anything, so that a late copy of it changes nothing either.
 	FactRequestAnswered wire.FactType = "request.answered"
@@ -35,6 +37,15 @@ type Checkpoint struct {
 	Seq    uint64 `json:"seq"`
 	Digest string `json:"digest"`
 	Bytes  uint64 `json:"bytes"`
+}
+
+// RefusedCommit takes the place of a role's commit whose leases could not be granted. The cause may pass, so only a
+// fact keeps a late copy of that commit from being applied.
+type RefusedCommit struct {
+	// Key is that of the item whose attempt could not start.
+	Key wire.Key `json:"key"`
+	// InLine is set if the cause is in no fact: a session waits for those resources.
+	InLine bool `json:"in_line,omitzero"`
 }
 
 // Trim says that frames before Seq may be gone. Any others that are gone were lost.

@@ -25,7 +25,6 @@ type Image struct {
 }
 
 type imageHeader struct {
-	Format int `json:"format"`
 	Position
 	LastEnding map[wire.Agent]Mark         `json:"last_ending"`
 	LastByRole map[wire.Service]wire.Fence `json:"last_by_role"`
@@ -79,7 +78,7 @@ func pack(packed []byte, numbers ...uint64) []byte {
 func (im *Image) Write(to io.Writer) error {
 	s, receipts := im.State, im.receipts.lines()
 	header := imageHeader{
-		Format: Format, Position: s.Position, LastEnding: s.LastEnding, LastByRole: s.LastByRole,
+		Position: s.Position, LastEnding: s.LastEnding, LastByRole: s.LastByRole,
 		ReceiptsSince: s.At, ReceiptsFilling: wire.ToMillis(im.receipts.filling),
 		Endings: len(s.Endings.order), Alarms: len(s.Alarms), Receipts: len(receipts),
 	}

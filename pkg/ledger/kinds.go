@@ -22,6 +22,7 @@ var kinds = []*Kind{
 	kind[private]("bar", wire.ServiceLeases, Kept, ByKey),
 	kind[Checkpoint](KindCheckpoint, wire.ServiceLeases, Dropped, ByKey),
 	kind[Trim](KindTrim, wire.ServiceLeases, Dropped, ByKey),
+	kind[RefusedCommit](KindRefusal, wire.ServiceLeases, Dropped, "$Key"),
 	kind[struct{}](KindRequest, wire.ServiceLeases, Dropped, ByKey),
 
 	kind[wire.Edge](wire.KindEdge, wire.ServiceEdges, Dropped, "$Kind $From -> $To"),
@@ -33,6 +34,9 @@ var kinds = []*Kind{
 	kind[wire.Monitor](wire.KindMonitor, wire.ServiceWork, Kept, Custom),
 	kind[wire.Budget](wire.KindBudget, wire.ServiceWork, Kept, "$Agent has spent $Spent of $Units"),
 	kind[wire.Spend](wire.KindSpend, wire.ServiceWork, Kept, "$Item $Units for $Key"),
+	kind[wire.QueuePolicy](wire.KindQueue, wire.ServiceWork, Kept, Custom),
+	kind[wire.Signal](wire.KindSignal, wire.ServiceWork, Kept, "$Target $Observation"),
+	kind[private]("standing", wire.ServiceWork, Kept, ByKey),
 	kind[private]("intake", wire.ServiceWork, Kept, ByKey),
 
 	kind[wire.MessageText](wire.KindText, wire.ServiceInbox, Kept, ByKey),

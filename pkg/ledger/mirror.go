@@ -129,6 +129,7 @@ func (m *Mirror) Reach(ctx context.Context, seq uint64) error {
 
 // Append stores the frame that follows the mirror's last, and applies it; see [Store.Put].
 func (m *Mirror) Append(ctx context.Context, frame *Frame, stuck func(error) error) error {
+	frame.Format = m.Position().Format
 	m.own.Store(frame)
 	if err := m.Store.Put(ctx, frame, stuck); err != nil {
 		return err

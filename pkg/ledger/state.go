@@ -13,7 +13,9 @@ import (
 
 // Position is a place in a ledger.
 type Position struct {
-	Life wire.Life `json:"life"`
+	// Format is the newest of the frames so far.
+	Format int       `json:"format"`
+	Life   wire.Life `json:"life"`
 	// Seq is the last frame, N the last fact, and FactSeq the frame that holds it.
 	Seq     uint64     `json:"seq"`
 	N       wire.Fence `json:"n"`
@@ -56,7 +58,7 @@ type State struct {
 // NewState returns the state of a life that has no frames yet.
 func NewState(life wire.Life) *State {
 	return &State{
-		Position:   Position{Life: life},
+		Position:   Position{Format: FirstFormat, Life: life},
 		LastEnding: map[wire.Agent]Mark{},
 		LastByRole: map[wire.Service]wire.Fence{},
 		tables:     map[wire.Kind]*table{},
@@ -85,6 +87,9 @@ func (s *State) apply(frame *Frame, before []*Entry) error {
 		s.receipts.advance(frame, s.At)
 	}
 	s.Seq, s.At = frame.Seq, frame.At
+	if s.Format < Format {
+		s.Format = max(s.Format, frame.format())
+	}
 	s.Endings.forget(s.At)
 	for i, e := range frame.Entries {
 		s.N, s.FactSeq = e.N, frame.Seq
@@ -137,8 +142,24 @@ func (s *State) index(e *Entry) {
 		delete(s.LastEnding, e.Agent)
 	case e.Type == wire.FactAlarmRaised && As[wire.Alarm](e) != nil:
 		s.Alarms = append(s.Alarms[max(0, len(s.Alarms)+1-wire.MaxListLimit):], e)
+	case e.Type == wire.FactAlarmCleared && As[wire.Alarm](e) != nil:
+		s.clear(As[wire.Alarm](e))
 	case Summary(e) != nil:
 		s.Summaries = append(s.Summaries[max(0, len(s.Summaries)+1-wire.MaxListLimit):], e)
+	}
+}
+
+// clear has the recent alarms show that one is cleared. It keeps its place and its number, so it is no news.
+func (s *State) clear(cleared *wire.Alarm) {
+	for i, e := range slices.Backward(s.Alarms) {
+		if raised := As[wire.Alarm](e); raised.About == cleared.About && raised.Kind == cleared.Kind {
+			change := e.Gist()
+			change.State, change.Role = Of(cleared), e.Role
+			if amended, err := change.Number(e.N, e.At); err == nil { // The state has been encoded before.
+				s.Alarms[i] = amended
+			}
+			return
+		}
 	}
 }
 

@@ -97,7 +97,7 @@ func (s Store) config(life wire.Life, restoring bool) jetstream.StreamConfig {
 	config.Description = "Muster: every fact of fleet " + string(s.Fleet)
 	config.Storage, config.Replicas = jetstream.FileStorage, s.Replicas
 	config.Duplicates = 100 * time.Millisecond // Frames carry no message id.
-	config.Metadata = map[string]string{metaFormat: strconv.Itoa(Format), metaLife: string(life)}
+	config.Metadata = map[string]string{metaFormat: strconv.Itoa(FirstFormat), metaLife: string(life)}
 	if restoring {
 		config.Metadata[metaRestoring] = "true"
 	}

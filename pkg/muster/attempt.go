@@ -54,10 +54,13 @@ func (c *Client) SurroundingAttempt() (*Attempt, error) {
 // Item returns the item's id.
 func (a *Attempt) Item() wire.ItemID { return a.item }
 
+// Actor returns the session that the attempt is in, which may add children and give a lead's orders.
+func (a *Attempt) Actor() *Actor { return a.actor }
+
 // Fence is higher than that of every earlier attempt. Pass it to whatever can refuse an older one.
 func (a *Attempt) Fence() wire.Fence { return a.fence }
 
-// Info returns the item, its handoff and its effects as they were when it was taken.
+// Info returns the item, its inputs, its handoff, its effects and its lease as they were when it was taken.
 func (a *Attempt) Info() wire.TakeReply { return a.info }
 
 // Deadline returns when it reaches its item's limit, and its context ends with [ErrTimedOut].
@@ -65,7 +68,8 @@ func (a *Attempt) Info() wire.TakeReply { return a.info }
 func (a *Attempt) Deadline() time.Time { return a.deadline }
 
 // Context ends when the attempt is over or can no longer be trusted. Its [context.Cause]
-// is [ErrClosed], [ErrTimedOut], [ErrLapsed], the session's, or a refusal that matches [ErrStaleFence].
+// is [ErrClosed], [ErrTimedOut], [ErrLapsed], [ErrCapped], the session's,
+// or a refusal that matches [ErrStaleFence].
 func (a *Attempt) Context() context.Context {
 	if s := a.session; s != nil {
 		s.mu.Lock()
@@ -137,6 +141,7 @@ func (a *Attempt) Wait(ctx context.Context, wait wire.Wait) (wire.Item, error) {
 
 // Complete makes the item done, or puts its result up for review. While an effect
 // is open or unknown it fails with [ErrConflict], and the attempt goes on.
+// While a child is unfinished, the item waits for its children instead.
 func (a *Attempt) Complete(ctx context.Context, result string) (wire.Item, error) {
 	return a.conclude(ctx, wire.WorkComplete, &wire.CompleteRequest{AttemptRequest: a.request(), Result: result})
 }
@@ -144,6 +149,15 @@ func (a *Attempt) Complete(ctx context.Context, result string) (wire.Item, error
 // Fail ends the attempt as a failure. The item is tried again after its backoff, up to its limit.
 func (a *Attempt) Fail(ctx context.Context, note string) (wire.Item, error) {
 	return a.conclude(ctx, wire.WorkFail, &wire.FailRequest{ReleaseItemRequest: a.leaves(note)})
+}
+
+// Exit is [Attempt.Fail] for a command that failed. If the item then fails too, its alarm has the code.
+func (a *Attempt) Exit(ctx context.Context, code int, note string) (wire.Item, error) {
+	item, err := a.conclude(ctx, wire.WorkFail, &wire.FailRequest{ReleaseItemRequest: a.leaves(note), ExitCode: &code})
+	if errors.Is(err, ErrInvalid) { // An older mesh takes no code.
+		return a.Fail(ctx, note)
+	}
+	return item, err
 }
 
 // GiveUp fails the item at once, since trying again cannot help.

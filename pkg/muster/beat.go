@@ -58,6 +58,7 @@ func (s *Session) beatNow() {
 func (s *Session) beat(sent time.Time) error {
 	s.mu.Lock()
 	request := wire.BeatRequest{Session: s.id, Fences: slices.Collect(maps.Keys(s.leases))}
+	request.Progress, s.progress.made = s.progress.made, false
 	s.mu.Unlock()
 	body, err := encode(&request)
 	if err != nil {
@@ -71,6 +72,9 @@ func (s *Session) beat(sent time.Time) error {
 		s.client.mover.Leave(wire.Beat, sent)
 	}
 	if err != nil {
+		s.mu.Lock()
+		s.progress.made = s.progress.made || request.Progress
+		s.mu.Unlock()
 		return s.notice(err)
 	}
 	s.mu.Lock()

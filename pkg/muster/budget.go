@@ -32,13 +32,27 @@ func (c *Client) ShouldRun(ctx context.Context, request wire.ShouldRunRequest) (
 }
 
 // Spend counts units against the agent, once for each key within a day.
+// If that reaches a hard budget, it returns [ErrCapped] with the reply.
 func (a *Actor) Spend(ctx context.Context, key string, units int64) (wire.SpendReply, error) {
-	return call[wire.SpendReply](ctx, a.client, a.to(wire.BudgetSpend),
+	reply, err := call[wire.SpendReply](ctx, a.client, a.to(wire.BudgetSpend),
 		&wire.SpendRequest{Acting: a.acting(), Key: key, Units: units})
+	if reply.Capped {
+		err = ErrCapped
+	}
+	return reply, err
 }
 
 // Spend counts units against this attempt and its agent, once for each key among all attempts at the item.
+// If that reaches a cap or a hard budget, the attempt is over, and it returns [ErrCapped] with the reply.
 func (a *Attempt) Spend(ctx context.Context, key string, units int64) (wire.SpendReply, error) {
 	request := wire.SpendRequest{Acting: a.actor.acting(), Key: key, Units: units, Item: a.item, Fence: a.fence}
-	return write[wire.SpendReply](ctx, a, wire.BudgetSpend, &request)
+	if ctx == a.ctx { // Reaching a cap ends that context, perhaps before the answer is here.
+		ctx = context.WithoutCancel(ctx)
+	}
+	reply, err := write[wire.SpendReply](ctx, a, wire.BudgetSpend, &request)
+	if reply.Capped {
+		err = ErrCapped
+		a.finish(err)
+	}
+	return reply, err
 }

@@ -29,7 +29,8 @@ const (
 
 var (
 	// ErrDenied means that the NATS server refused the credentials, or what was asked with them.
-	// If it revokes them, it is also why every context of the client ended.
+	// So does the mesh's refusal of an order for which an agent lacks the authority.
+	// If the server revokes them, it is also why every context of the client ended.
 	ErrDenied = nats.ErrPermissionViolation
 	// ErrNoSession means that this process was not started inside a session.
 	ErrNoSession = errors.New("not inside a session; start one with: muster run --agent NAME -- COMMAND")
@@ -38,6 +39,8 @@ var (
 		"not inside an attempt at an item; start a worker with: muster work serve --agent NAME -- COMMAND")
 	// ErrTimedOut is why an attempt's context ended when its item's limit was reached.
 	ErrTimedOut = errors.New("the attempt ran out of time")
+	// ErrCapped means that a spend was counted, and has reached a cap or a hard budget. Any attempt is over.
+	ErrCapped = errors.New("the spend has reached its cap")
 	// ErrNotStarted is for an [Action] to wrap when it is certain that it did nothing.
 	ErrNotStarted = errors.New("the action did not start")
 	// ErrClosed is why a context ended when its attempt, session or client was ended by its owner.

@@ -27,6 +27,8 @@ type SessionConfig struct {
 	// Follows is the session that this one replaces, if any. The opening then fails with
 	// [ErrRetired] if that one, or its agent at any time since it opened, was retired.
 	Follows *Session
+	// Stall, if set, is after how long without [Session.Progress], a status or a note the session shows as stalled.
+	Stall time.Duration
 }
 
 // Session is a live session that beats by itself.
@@ -49,12 +51,13 @@ type Session struct {
 	unwant    context.CancelCauseFunc
 	listening sync.Once
 
-	mu      sync.Mutex
-	trust   time.Time
-	lapse   *time.Timer   // Fires when trust runs out, while there are leases.
-	changed chan struct{} // Closed and replaced when trust grows or a reservation ends.
-	leases  map[wire.Fence]*Lease
-	attempt *Attempt
+	mu       sync.Mutex
+	trust    time.Time
+	lapse    *time.Timer   // Fires when trust runs out, while there are leases.
+	changed  chan struct{} // Closed and replaced when trust grows or a reservation ends.
+	leases   map[wire.Fence]*Lease
+	attempt  *Attempt
+	progress progress
 	// reserved keeps this session's goroutines apart, since the mesh lets a session
 	// overlap itself. It spans from before the asking until the release is known.
 	reserved overlap.Index[*Lease]
@@ -69,6 +72,7 @@ func (c *Client) Open(ctx context.Context, config SessionConfig) (*Session, erro
 	}
 	request := wire.OpenRequest{
 		Mutation: newMutation(), Seat: config.Seat, Parent: config.Parent, Title: config.Title, Labels: config.Labels,
+		Stall: wire.ToMillis(config.Stall),
 	}
 	if config.Interval != 0 {
 		request.Interval = new(wire.ToMillis(config.Interval))

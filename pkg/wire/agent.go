@@ -31,6 +31,8 @@ type OpenRequest struct {
 	// Follows is the serial of the session that this one replaces. If that was retired,
 	// the open is refused as [CodeNotLive] with [ReasonSignedOut].
 	Follows Fence `json:"follows,omitzero"`
+	// Stall is after how long without progress it shows as stalled, with [AlarmAgentStalled]. By default it never does.
+	Stall Millis `json:"stall_ms,omitzero" schema:"min=MinStall max=MaxLifetime"`
 }
 
 // Check implements [Request].
@@ -44,6 +46,7 @@ func (r *OpenRequest) Check() error {
 		checkMillis("interval_ms", r.Interval, MinInterval, MaxInterval),
 		checkMillis("lifetime_ms", r.Lifetime, MinLifetime, MaxLifetime),
 		checkRange("follows", &r.Follows, 0, MaxFence),
+		checkStall(r.Stall),
 		checkSeat(r.Seat),
 		checkSize("title", len(r.Title), MaxTitleBytes),
 		checkLabels(r.Labels))
@@ -64,6 +67,8 @@ type BeatRequest struct {
 	Status  Status    `json:"status,omitzero"`
 	Note    *string   `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 	Fences  []Fence   `json:"fences,omitempty" schema:"max=MaxFences"`
+	// Progress says that the session has made some since its last beat. So does a status or a note.
+	Progress bool `json:"progress,omitzero"`
 }
 
 // Check implements [Request].

@@ -24,6 +24,8 @@ type Budget struct {
 	Window Millis      `json:"window_ms" schema:"min=minWindow max=MaxLifetime"`
 	Spent  int64       `json:"spent"`
 	Level  BudgetLevel `json:"level"`
+	// Hard is set if the agent's attempts are stopped, as no failure, while it is exhausted.
+	Hard bool `json:"hard,omitzero"`
 	// ResetsAt is when this window ends and the next begins.
 	ResetsAt time.Time `json:"resets_at"`
 	// ETag is only in the reply to [QueryBudgets].
@@ -34,7 +36,8 @@ type Budget struct {
 // present window stays spent.
 //
 //schema:rule {"if": {"required": ["remove"], "properties": {"remove": {"const": true}}},
-//schema:rule  "then": {"properties": {"units": false, "window_ms": false}}, "else": {"required": ["units"]}}
+//schema:rule  "then": {"properties": {"units": false, "window_ms": false, "hard": false}},
+//schema:rule  "else": {"required": ["units"]}}
 type BudgetRequest struct {
 	Order
 	Agent Agent `json:"agent"`
@@ -42,15 +45,17 @@ type BudgetRequest struct {
 	Units *int64 `json:"units,omitzero" schema:"max=MaxUnits"`
 	// Window defaults to the one that the agent has, or else a day.
 	Window *Millis `json:"window_ms,omitzero" schema:"min=minWindow max=MaxLifetime"`
-	Remove bool    `json:"remove,omitzero"`
+	// Hard defaults to what the agent has, or else false.
+	Hard   *bool `json:"hard,omitzero"`
+	Remove bool  `json:"remove,omitzero"`
 	// IfMatch is the [ETag] of the agent's present budget.
 	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
 func (r *BudgetRequest) Check() error {
-	if r.Remove == (r.Units != nil) || r.Remove && r.Window != nil {
-		return Errorf(CodeInvalid, "give either units, with or without window_ms, or remove")
+	if r.Remove == (r.Units != nil) || r.Remove && (r.Window != nil || r.Hard != nil) {
+		return Errorf(CodeInvalid, "give either units, with or without window_ms and hard, or remove")
 	}
 	return cmp.Or(r.Order.Check(), r.Agent.Check(), r.IfMatch.check(), checkRange("units", r.Units, 0, MaxUnits),
 		checkMillis("window_ms", r.Window, minWindow, MaxLifetime))
@@ -100,6 +105,18 @@ func (r *SpendRequest) Check() error {
 type SpendReply struct {
 	Spend  Spend   `json:"spend"`
 	Budget *Budget `json:"budget,omitzero"`
+	// Cap is the one with the least left, of those of the item and its ancestors.
+	Cap *SpendCap `json:"cap,omitzero"`
+	// Capped is set if that cap or a hard budget is reached. Stop: any attempt is over.
+	Capped bool `json:"capped,omitzero"`
+}
+
+// SpendCap is how much an item and all beneath it may spend, and have.
+type SpendCap struct {
+	Item     ItemID      `json:"item"`
+	MaxSpend int64       `json:"max_spend" schema:"max=MaxUnits"`
+	Spent    int64       `json:"spent"`
+	Level    BudgetLevel `json:"level"`
 }
 
 // BudgetsRequest is sent to [QueryBudgets], and answered with [Budgets].

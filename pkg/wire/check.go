@@ -38,6 +38,13 @@ func checkMillis(field string, value *Millis, least, most time.Duration) error {
 
 func checkWait(wait *Millis) error { return checkMillis("wait_ms", wait, 0, MaxWait) }
 
+func checkStall(stall Millis) error {
+	if stall == 0 {
+		return nil
+	}
+	return checkMillis("stall_ms", &stall, MinStall, MaxLifetime)
+}
+
 func checkFence(field string, fence Fence) error {
 	if fence == 0 {
 		return Errorf(CodeInvalid, "%s is required, and starts at 1", field)

@@ -81,6 +81,8 @@ type Error struct {
 	Reason  Reason  `json:"reason,omitzero"` // With not_live, where known.
 	// Effect is the one that stands in the way, with conflict.
 	Effect *Effect `json:"effect,omitzero"`
+	// Denied is set, with conflict, if the agent lacks the authority.
+	Denied bool `json:"denied,omitzero"`
 	// Index is the place, from 0, of the item at fault in an import.
 	Index *int `json:"index,omitzero"`
 }
@@ -99,6 +101,13 @@ func AtIndex(index int, err error) error {
 // Errorf returns a refusal. Format users' text with %q.
 func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Deniedf returns a refusal for want of authority.
+func Deniedf(format string, args ...any) *Error {
+	refusal := Errorf(CodeConflict, format, args...)
+	refusal.Denied = true
+	return refusal
 }
 
 func (e *Error) Error() string { return e.Message }

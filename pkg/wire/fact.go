@@ -24,7 +24,9 @@ type Fact struct {
 	Session SessionID `json:"session,omitzero"`
 	// Role is the service that caused the fact, if one did.
 	Role Service `json:"role,omitzero"`
-	// By and Note are what an operator gave with the request that caused it.
+	// Actor is the agent that gave the order that caused it, if no operator did.
+	Actor Agent `json:"actor,omitzero"`
+	// By and Note are what was given with that order. Nothing vouches for them.
 	By   string `json:"by,omitzero" schema:"max=MaxByBytes"`
 	Note string `json:"note,omitzero" schema:"max=MaxNoteBytes"`
 }
@@ -84,6 +86,7 @@ const (
 	FactAlarmRaised     FactType = "alarm.raised"
 	FactAlarmSuppressed FactType = "alarm.suppressed"
 	FactAlarmSummarized FactType = "alarm.summarized"
+	FactAlarmCleared    FactType = "alarm.cleared"   //schema:fact removes
 	FactAlarmForgotten  FactType = "alarm.forgotten" //schema:fact removes
 	FactRoleGranted     FactType = "role.granted"
 	FactRoleReleased    FactType = "role.released" //schema:fact removes

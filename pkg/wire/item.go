@@ -49,7 +49,7 @@ const (
 	ItemCancelled ItemState = "cancelled"
 )
 
-// Finished reports whether the item will stay as it is, unless an operator retries it.
+// Finished reports whether the item will stay as it is, unless it is retried or skipped.
 func (s ItemState) Finished() bool { return s == ItemDone || s == ItemFailed || s == ItemCancelled }
 
 // Obstacle is what a waiting item waits for.
@@ -83,18 +83,33 @@ type Item struct {
 	Serial     uint64    `json:"serial" schema:"min=1"`
 	State      ItemState `json:"state"`
 	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
-	Queue      Queue     `json:"queue"`
-	Title      string    `json:"title" schema:"max=MaxTitleBytes"`
+	BlockedBy  Blocker   `json:"blocked_by,omitzero"`
+	// HeldBy is set if what it waits for is that ancestor's: a start gate, prerequisites, a pause or a cap.
+	HeldBy ItemID `json:"held_by,omitzero"`
+	Queue  Queue  `json:"queue"`
+	Title  string `json:"title" schema:"max=MaxTitleBytes"`
 	// Body is only in the replies that show one whole item. Facts keep it under a key of its own.
 	Body     string `json:"body,omitzero"`
 	Key      string `json:"key,omitzero"`
 	Priority int    `json:"priority"`
 	Assignee Agent  `json:"assignee,omitzero"`
-	// After lists its prerequisites, and Needs those of them that are not done. With more than 16,
+	Parent   ItemID `json:"parent,omitzero"`
+	// Goal is set if no worker takes it. It is done once it has children and all are done.
+	Goal bool `json:"goal,omitzero"`
+	// After lists the prerequisites that must be done, and Needs those of them that are not. With more than 16,
 	// it gets no new fact until the last is, so its last fact may name some that are.
 	After []ItemID `json:"after,omitempty"`
 	Needs []ItemID `json:"needs,omitempty" schema:"max=MaxPrerequisites"`
+	// AfterAny lists the prerequisites that need only be finished. The replies to queries count those that are not among
+	// its needs.
+	AfterAny []ItemID     `json:"after_any,omitempty"`
+	Imposed  []Imposition `json:"imposed,omitempty"`
+	Leases   []ItemLease  `json:"leases,omitempty"`
 
+	Stall    Millis `json:"stall_ms,omitzero"`
+	MaxSpend int64  `json:"max_spend,omitzero"`
+	// CappedBy is the agent that set its cap, and absent if an operator did.
+	CappedBy    Agent  `json:"capped_by,omitzero"`
 	Timeout     Millis `json:"timeout_ms,omitzero"`
 	MaxFailures int    `json:"max_failures"`
 	Backoff     Millis `json:"backoff_ms"`
@@ -112,6 +127,22 @@ type Item struct {
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Awaits is set while the last attempt's wait for a monitor or an effect lasts.
 	Awaits Obstacle `json:"awaits,omitzero" schema:"enum=monitor,effect"`
+	// AwaitsChildren is set while the last attempt's wait for its children lasts.
+	AwaitsChildren bool `json:"awaits_children,omitzero"`
+	// Stuck is set while it waits for its children, something beneath it has failed or was cancelled, and nothing
+	// else there can run without a person. [QueryAwait] also sets it for an item that is stranded by a prerequisite.
+	Stuck bool `json:"stuck,omitzero"`
+	// Paused is set for a pause of its own. PausedBy is the agent that paused it, and absent if an operator did.
+	Paused   bool  `json:"paused,omitzero"`
+	PausedBy Agent `json:"paused_by,omitzero"`
+	// Skipped is set if it is done without having been completed.
+	Skipped bool `json:"skipped,omitzero"`
+	// CancelledBy is set if an agent cancelled it. WithParent is set if it was cancelled because its parent finished,
+	// and then a retry of that starts it again too.
+	CancelledBy Agent `json:"cancelled_by,omitzero"`
+	WithParent  bool  `json:"with_parent,omitzero"`
+	// Edits counts the times that it was edited.
+	Edits int `json:"edits,omitzero"`
 	// Restored is set from a restore until an operator retries the item.
 	Restored bool `json:"restored,omitzero"`
 	// Result is what the attempt that completed it said, or why it failed or was cancelled.
@@ -127,6 +158,15 @@ type Item struct {
 	Next string `json:"next,omitzero"`
 	// ETag is only in the replies to queries.
 	ETag ETag `json:"etag,omitzero"`
+}
+
+// Resources returns those that its leases name.
+func (i Item) Resources() []Resource {
+	resources := make([]Resource, len(i.Leases))
+	for n, lease := range i.Leases {
+		resources[n] = lease.Resource
+	}
+	return resources
 }
 
 // Current returns the attempt that is running, or nil.
@@ -154,11 +194,11 @@ type Outcome string
 const (
 	OutcomeCompleted Outcome = "completed"
 	OutcomeFailed    Outcome = "failed"
-	OutcomeTimedOut  Outcome = "timed_out" // It counts as a failure.
+	OutcomeTimedOut  Outcome = "timed_out" // It ran for its limit, or stalled. That counts as a failure.
 	OutcomeWaited    Outcome = "waited"
-	OutcomeReleased  Outcome = "released" // It gave the item back.
-	OutcomeLost      Outcome = "lost"     // Its session ended.
-	OutcomeCancelled Outcome = "cancelled"
+	OutcomeReleased  Outcome = "released"  // It gave the item back.
+	OutcomeLost      Outcome = "lost"      // Its session ended.
+	OutcomeCancelled Outcome = "cancelled" // Its item was cancelled, a cap was reached, or its lease was revoked.
 )
 
 // Attempt is one session's turn at an item.
@@ -173,6 +213,8 @@ type Attempt struct {
 	Session   SessionID `json:"session"`
 	StartedAt time.Time `json:"started_at"`
 	Deadline  time.Time `json:"deadline,omitzero"`
+	// Stall is its item's as it began.
+	Stall Millis `json:"stall_ms,omitzero"`
 	// Spent is the units that were counted against it.
 	Spent   int64     `json:"spent,omitzero"`
 	EndedAt time.Time `json:"ended_at,omitzero"`
@@ -223,7 +265,7 @@ const (
 	GatePending  GateState = "pending"
 	GateApproved GateState = "approved"
 	GateRejected GateState = "rejected"
-	GateVoid     GateState = "void" // It was approved, and then the revision changed.
+	GateVoid     GateState = "void" // It was approved, and then the revision, the title or the body changed.
 )
 
 // Gate is a question for an operator about one revision of an item.
@@ -236,6 +278,8 @@ type Gate struct {
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 	By        string    `json:"by,omitzero" schema:"max=MaxByBytes"`
 	Note      string    `json:"note,omitzero" schema:"max=1024"`
+	// Edited is set if it is void because the title or the body changed.
+	Edited bool `json:"edited,omitzero"`
 }
 
 // WorkCounts sizes a fleet's work. Finished items count until they age out.
@@ -248,7 +292,7 @@ type WorkCounts struct {
 	Done      int `json:"done"`
 	Failed    int `json:"failed"`
 	Cancelled int `json:"cancelled"`
-	// Gates counts the items that wait at one.
+	// Gates counts the items that wait at one of their own.
 	Gates          int `json:"gates"`
 	UnknownEffects int `json:"unknown_effects"`
 }

@@ -35,6 +35,7 @@ const (
 	MaxInterval = time.Hour              // The time between beats.
 	MinLifetime = time.Second            // A session's lifetime.
 	MaxLifetime = 366 * 24 * time.Hour   // A session's lifetime, and most other durations.
+	MinStall    = 500 * time.Millisecond // The time without progress after which a session is stalled.
 	MaxWait     = 30 * time.Second       // The wait of one request.
 )
 
@@ -53,6 +54,7 @@ const (
 	minMonitorTime       = 50 * time.Millisecond
 	maxNoteEvidence      = 100
 	maxNoteEvidenceBytes = MaxEvidenceBytes / 4
+	maxRunning           = 1_000_000
 	maxStates            = 64
 )
 

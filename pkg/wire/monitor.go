@@ -67,6 +67,8 @@ type Monitor struct {
 	DueAt       time.Time `json:"due_at"`
 	Deadline    time.Time `json:"deadline"`
 	Observer    *Observer `json:"observer,omitzero"`
+	// SignalAt is the time of the last signal that it has taken into account.
+	SignalAt time.Time `json:"signal_at,omitzero"`
 	// Unattended is set if it is due and nobody has taken it. Facts do not have it.
 	Unattended bool `json:"unattended,omitzero"`
 }

@@ -35,7 +35,7 @@ const (
 	ReasonSignedOut Reason = "signed_out" // It closed itself.
 	ReasonAbandoned Reason = "abandoned"  // It was silent for its grace.
 	ReasonExpired   Reason = "expired"    // It reached its lifetime.
-	ReasonKilled    Reason = "killed"     // An operator ended it.
+	ReasonKilled    Reason = "killed"     // An operator or an ancestor ended it.
 )
 
 // Session is one run of an agent, from its opening to its one ending.
@@ -66,6 +66,11 @@ type Session struct {
 	// Expiring is set once nine tenths of its lifetime have passed.
 	Expiring   bool      `json:"expiring,omitzero"`
 	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
+	// Stall is its own limit on the time without progress. During an attempt, its item's applies too.
+	Stall Millis `json:"stall_ms,omitzero"`
+	// Stalled is set from StalledAt, when it had shown no progress for that long, until it does.
+	Stalled   bool      `json:"stalled,omitzero"`
+	StalledAt time.Time `json:"stalled_at,omitzero"`
 	// Retiring is set once an operator has asked it to stop and sign out.
 	Retiring *Retirement `json:"retiring,omitzero"`
 	// Item is the one that it has an attempt at. Only views of the roster have it.

@@ -15,6 +15,8 @@ type Settings struct {
 	MissedBeats int `json:"missed_beats" schema:"min=minMissedBeats max=maxMissedBeats"`
 	// AlarmDedupe is the window in which an agent raises one alarm of a kind.
 	AlarmDedupe Millis `json:"alarm_dedupe_ms" schema:"max=MaxLifetime"`
+	// Patience is how long something may wait for a person before an alarm says so.
+	Patience Millis `json:"patience_ms,omitzero" schema:"min=minWindow max=MaxLifetime"`
 	// EdgeWindow is how long a prompt edge lasts.
 	EdgeWindow Millis `json:"edge_window_ms" schema:"min=minWindow max=MaxLifetime"`
 	// HistoryAge and HistoryBytes bound the ledger. Live state is never trimmed.
@@ -35,6 +37,7 @@ func DefaultSettings() Settings {
 		Lifetime:     ToMillis(month),
 		MissedBeats:  3,
 		AlarmDedupe:  ToMillis(5 * time.Minute),
+		Patience:     ToMillis(15 * time.Minute),
 		EdgeWindow:   ToMillis(5 * time.Minute),
 		HistoryAge:   ToMillis(month),
 		HistoryBytes: 2 << 30,
@@ -60,6 +63,7 @@ type SettingsChange struct {
 	Lifetime     *Millis `json:"lifetime_ms,omitzero"`
 	MissedBeats  *int    `json:"missed_beats,omitzero"`
 	AlarmDedupe  *Millis `json:"alarm_dedupe_ms,omitzero"`
+	Patience     *Millis `json:"patience_ms,omitzero"`
 	EdgeWindow   *Millis `json:"edge_window_ms,omitzero"`
 	HistoryAge   *Millis `json:"history_ms,omitzero"`
 	HistoryBytes *int64  `json:"history_bytes,omitzero"`
@@ -75,6 +79,7 @@ func (c SettingsChange) Check() error {
 		checkMillis("lifetime_ms", c.Lifetime, MinLifetime, MaxLifetime),
 		checkRange("missed_beats", c.MissedBeats, minMissedBeats, maxMissedBeats),
 		checkMillis("alarm_dedupe_ms", c.AlarmDedupe, 0, MaxLifetime),
+		checkMillis("patience_ms", c.Patience, minWindow, MaxLifetime),
 		checkMillis("edge_window_ms", c.EdgeWindow, minWindow, MaxLifetime),
 		checkMillis("history_ms", c.HistoryAge, minKept, maxHistoryAge),
 		checkRange("history_bytes", c.HistoryBytes, minHistoryBytes, maxHistoryBytes),
@@ -90,6 +95,7 @@ func (s Settings) With(c SettingsChange) Settings {
 		Lifetime:     *cmp.Or(c.Lifetime, &s.Lifetime),
 		MissedBeats:  *cmp.Or(c.MissedBeats, &s.MissedBeats),
 		AlarmDedupe:  *cmp.Or(c.AlarmDedupe, &s.AlarmDedupe),
+		Patience:     *cmp.Or(c.Patience, &s.Patience),
 		EdgeWindow:   *cmp.Or(c.EdgeWindow, &s.EdgeWindow),
 		HistoryAge:   *cmp.Or(c.HistoryAge, &s.HistoryAge),
 		HistoryBytes: *cmp.Or(c.HistoryBytes, &s.HistoryBytes),

@@ -10,7 +10,8 @@ func TestDefaultsAreThePublishedOnes(t *testing.T) {
 	t.Parallel()
 	const month = 30 * 24 * 60 * 60 * 1000
 	want := wire.Settings{
-		Interval: 10_000, Lifetime: month, MissedBeats: 3, AlarmDedupe: 300_000, EdgeWindow: 300_000,
+		Interval: 10_000, Lifetime: month, MissedBeats: 3, AlarmDedupe: 300_000, Patience: 900_000,
+		EdgeWindow: 300_000,
 		HistoryAge: month, HistoryBytes: 2 << 30, Retention: 7 * 24 * 60 * 60 * 1000,
 		AgentQuotas: wire.Quotas{
 			Sessions: 2e5, Leases: 2e5, Claims: 2e5, Records: 2e5, Waiters: 2e4, Items: 2e5, Messages: 1e5,
@@ -39,7 +40,8 @@ func TestChangeSetsWhatItNamesEvenToZero(t *testing.T) {
 func TestEverySettingCanBeChanged(t *testing.T) {
 	t.Parallel()
 	want := wire.Settings{
-		Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, EdgeWindow: 106, HistoryAge: 1007,
+		Interval: 201, Lifetime: 1002, MissedBeats: 4, AlarmDedupe: 5, Patience: 109,
+		EdgeWindow: 106, HistoryAge: 1007,
 		HistoryBytes: 1 << 28, Retention: 1008,
 	}
 	for i, name := range wire.AllQuotas() {

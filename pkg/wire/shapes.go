@@ -35,6 +35,9 @@ type Lease struct {
 	Agent     Agent      `json:"agent"`
 	Session   SessionID  `json:"session"`
 	GrantedAt time.Time  `json:"granted_at"`
+	// Item and Attempt, which is a fence, are set if it lasts exactly as long as that attempt.
+	Item    ItemID `json:"item,omitzero"`
+	Attempt Fence  `json:"attempt,omitzero"`
 }
 
 // Covers reports whether one of the lease's resources covers resource.
@@ -71,7 +74,11 @@ type AlarmKind string
 const (
 	AlarmSessionSilent AlarmKind = "agent_session_silent"
 	AlarmSessionFailed AlarmKind = "agent_session_failed"
+	AlarmAgentStalled  AlarmKind = "agent_stalled"
 )
+
+// MeshAgent is the name under which an alarm that concerns no agent is raised.
+const MeshAgent Agent = "muster"
 
 // Alarm tells a person that something went wrong with an agent.
 type Alarm struct {
@@ -82,6 +89,10 @@ type Alarm struct {
 	// About and Detail say what it concerns, if that is not a session, and what happened.
 	About  Key    `json:"about,omitzero"`
 	Detail string `json:"detail,omitzero"`
+	// ExitCode is that of the command whose failure it tells of, if there was one.
+	ExitCode *int `json:"exit_code,omitzero" schema:"signed"`
+	// ClearedAt is when its cause was gone, for the kinds that stand until then.
+	ClearedAt time.Time `json:"cleared_at,omitzero"`
 	// Suppressed counts the alarms of this agent and kind held back between the last one and this.
 	Suppressed int `json:"suppressed"`
 	// Since counts those held back since At, and HeldBack names them. They are in the facts that follow alarm.raised,
@@ -96,6 +107,8 @@ type Role struct {
 	Instance  string    `json:"instance"`
 	Fence     Fence     `json:"fence"`
 	GrantedAt time.Time `json:"granted_at"`
+	// Format, for leases, is the newest that this copy can store. It is absent if that is the first.
+	Format int `json:"format,omitzero"`
 }
 
 // SpawnEdgeID returns the id of the spawn edge that leads to a session. There is at most one.

@@ -15,9 +15,10 @@ const (
 	// WorkNote changes the handoff. What is absent is left as it is, and evidence is added.
 	WorkNote Endpoint = "agent.work.note"
 	// WorkWait ends the attempt and has the item wait, unless what it would wait for is already so. It takes exactly
-	// one of a delay, a gate, a monitor and an effect.
+	// one of a delay, a gate, a monitor, an effect and its children.
 	WorkWait Endpoint = "agent.work.wait"
-	// WorkComplete makes the item done, or puts its result up for review.
+	// WorkComplete makes the item done, or puts its result up for review. With unfinished children, it waits for
+	// them instead.
 	WorkComplete Endpoint = "agent.work.complete"
 	// WorkFail ends the attempt as a failure.
 	WorkFail Endpoint = "agent.work.fail"
@@ -55,7 +56,7 @@ const (
 	AdminWorkAdd Endpoint = "admin.work.add"
 	// AdminWorkImport adds all of the items or none, as the operator.
 	AdminWorkImport Endpoint = "admin.work.import"
-	// WorkCancel finishes an item as cancelled, and ends its attempt.
+	// WorkCancel finishes an item as cancelled, and ends its attempt. So it does with what is unfinished beneath it.
 	WorkCancel Endpoint = "admin.work.cancel"
 	// WorkRetry starts a failed or cancelled item again, lifts a restore's hold, or cuts short a wait.
 	WorkRetry Endpoint = "admin.work.retry"
@@ -118,6 +119,29 @@ const (
 	AlarmBudgetExhausted AlarmKind = "budget_exhausted"
 )
 
+// The kinds of alarm that stand until their cause is gone, and are then cleared. Each is raised once for what it is
+// about, whatever the dedupe window. All but the first two wait for the fleet's patience.
+const (
+	AlarmGoalStuck         AlarmKind = "goal_stuck"
+	AlarmSpendCapped       AlarmKind = "spend_capped"
+	AlarmGateWaiting       AlarmKind = "gate_waiting"
+	AlarmEffectUnknown     AlarmKind = "effect_unknown"
+	AlarmMonitorUnattended AlarmKind = "monitor_unattended"
+	AlarmQueueUnserved     AlarmKind = "queue_unserved"
+	AlarmAgentBlocked      AlarmKind = "agent_blocked"
+)
+
+// Stands reports whether alarms of the kind stand until their cause is gone.
+func (k AlarmKind) Stands() bool {
+	switch k {
+	case AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting, AlarmEffectUnknown, AlarmMonitorUnattended,
+		AlarmQueueUnserved, AlarmAgentBlocked:
+		return true
+	default:
+		return false
+	}
+}
+
 // Limits on work. Text is measured as JSON, so a quote or a line end counts twice.
 const (
 	MaxItemBodyBytes    = 128 << 10 // An item's body.
@@ -136,7 +160,7 @@ const (
 	// each receipt still to come. Beyond it, another is refused as [CodeFull].
 	MaxEffectsBytes = 384 << 10
 
-	MaxPrerequisites = 500           // An item's prerequisites.
+	MaxPrerequisites = 500           // An item's prerequisites, of both kinds.
 	MaxEffects       = 500           // An item's effects. Another is refused as [CodeFull].
 	MaxSpends        = 100_000       // Of one item, and of one agent outside its attempts. Another is [CodeFull].
 	MaxImportItems   = 20_000        // The items of one import, in all its parts.
@@ -147,8 +171,8 @@ const (
 	KeptAttempts = 20 // An item's latest attempts, each with 1 KiB of its note.
 	KeptGates    = 16 // An item's latest gates, each with 1 KiB of its note.
 	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold.
-	// Those that are kept as the prerequisites of finished items are counted apart. Those that an
-	// unfinished item keeps count against no limit, and are bounded only by how many such items may name.
+	// A family goes as a whole. Those that are kept as the prerequisites of finished items are counted apart. Those
+	// that an unfinished item keeps count against no limit, and are bounded only by how many such items may name.
 	KeptItems     = 100_000
 	KeptItemBytes = 512 << 20
 	// MaxCrashes is how many sessions may die at one item before it fails.

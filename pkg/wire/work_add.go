@@ -17,9 +17,21 @@ type ItemSpec struct {
 	// Priority is higher for what goes first. Equals go in the order of their adding.
 	Priority int `json:"priority,omitzero" schema:"min=-MaxPriority max=MaxPriority default=0"`
 	// Assignee is the only agent that may take it.
-	Assignee Agent     `json:"assignee,omitzero"`
+	Assignee Agent `json:"assignee,omitzero"`
+	// Parent makes it a child of that item, which must not be finished.
+	Parent ItemRef `json:"parent,omitzero"`
+	// Goal makes it an item that no worker takes. It is done once it has children and all are done.
+	Goal bool `json:"goal,omitzero"`
+	// After must be done before it or anything beneath it starts, and AfterAny finished, however they ended.
 	After    []ItemRef `json:"after,omitempty" schema:"max=MaxPrerequisites"`
-	Delay    Millis    `json:"delay_ms,omitzero" schema:"max=MaxLifetime"`
+	AfterAny []ItemRef `json:"after_any,omitempty" schema:"max=MaxPrerequisites"`
+	// Leases are granted in the commit that starts each attempt, and freed in the one that ends it.
+	Leases []ItemLease `json:"leases,omitempty" schema:"max=MaxItemLeases"`
+	// MaxSpend caps what it and all beneath it spend, over all attempts and agents. By default nothing does.
+	MaxSpend int64 `json:"max_spend,omitzero" schema:"max=MaxUnits"`
+	// Stall fails an attempt that shows no progress for that long. By default nothing does.
+	Stall Millis `json:"stall_ms,omitzero" schema:"min=MinStall max=MaxLifetime"`
+	Delay Millis `json:"delay_ms,omitzero" schema:"max=MaxLifetime"`
 	// Timeout limits each attempt. By default nothing does.
 	Timeout Millis `json:"timeout_ms,omitzero" schema:"min=minTimeout max=MaxLifetime"`
 	// MaxFailures is how many failed attempts fail the item; 5 by default. Backoff is
@@ -43,7 +55,9 @@ func (s *ItemSpec) Check() error {
 		checkIdentifier("key", s.Key, MaxKeyBytes), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
 		checkOptionalName("queue", s.Queue), checkOptionalName("agent", s.Assignee),
 		checkRange("priority", &s.Priority, -MaxPriority, MaxPriority),
-		checkCount("after", len(s.After), MaxPrerequisites),
+		checkCount("after", len(s.After)+len(s.AfterAny), MaxPrerequisites),
+		checkIdentifier("parent", s.Parent, MaxKeyBytes), checkItemLeases(s.Leases),
+		checkRange("max_spend", &s.MaxSpend, 0, MaxUnits), checkStall(s.Stall),
 		checkMillis("delay_ms", &s.Delay, 0, MaxLifetime), checkMillis("backoff_ms", s.Backoff, 0, MaxLifetime),
 		checkRange("max_failures", s.MaxFailures, 1, maxFailures), checkRange("cost", s.Cost, 0, MaxUnits))
 	if s.Timeout != 0 {
@@ -51,6 +65,9 @@ func (s *ItemSpec) Check() error {
 	}
 	for _, ref := range s.After {
 		err = cmp.Or(err, checkRequiredIdentifier("each of after", ref, MaxKeyBytes))
+	}
+	for _, ref := range s.AfterAny {
+		err = cmp.Or(err, checkRequiredIdentifier("each of after_any", ref, MaxKeyBytes))
 	}
 	return err
 }
@@ -94,7 +111,7 @@ type AddReply struct {
 	Existing bool `json:"existing,omitzero"`
 }
 
-// Import is items to add, all or none. An item's prerequisites may include the keys of those before it.
+// Import is items to add, all or none. An item's parent and prerequisites may be the keys of others among them.
 //
 // Items that do not fit in one request go in several, with one random Batch and
 // Part counting from 0. All but the last set More, and are only held, for a minute.
@@ -106,12 +123,23 @@ type Import struct {
 	Batch string     `json:"batch,omitzero" schema:"max=MaxRequestIDBytes"`
 	Part  int        `json:"part,omitzero" schema:"max=MaxImportItems"`
 	More  bool       `json:"more,omitzero"`
+	// Goal, in the last part, is added too, as a goal and as the parent of each item that names none. If an item has
+	// its key, nothing is added.
+	Goal *ItemSpec `json:"goal,omitzero"`
 }
 
 // Check implements [Request]. Its refusal's Index counts within this part.
 func (r *Import) Check() error {
 	if r.Batch == "" && (r.More || r.Part != 0) {
 		return Errorf(CodeInvalid, "an import in several parts needs a batch")
+	}
+	if r.Goal != nil && r.More {
+		return Errorf(CodeInvalid, "the goal goes in the last part")
+	}
+	if r.Goal != nil {
+		if err := r.Goal.Check(); err != nil {
+			return err
+		}
 	}
 	for i := range r.Items {
 		if err := r.Items[i].Check(); err != nil {
@@ -145,4 +173,7 @@ type ImportReply struct {
 	IDs []ItemID `json:"ids" schema:"max=MaxImportItems"`
 	// Existing counts those whose key an item already had.
 	Existing int `json:"existing"`
+	// Goal is the id of the import's goal. If that was there already, ExistingGoal is set, and there are no other ids.
+	Goal         ItemID `json:"goal,omitzero"`
+	ExistingGoal bool   `json:"existing_goal,omitzero"`
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// ItemOrder is sent to [WorkCancel] and [WorkRetry], and answered with an [ItemReply].
+// ItemOrder is sent to [WorkCancel], [WorkRetry] and [WorkSkip], and answered with an [ItemReply].
 type ItemOrder struct {
 	Order
 	Item ItemRef `json:"item"`
@@ -51,8 +51,13 @@ type ItemDetail struct {
 	Handoff *Handoff `json:"handoff,omitzero"`
 	Effects []Effect `json:"effects" schema:"max=MaxEffects"`
 	Monitor *Monitor `json:"monitor,omitzero"`
-	// Needs has the prerequisites that are not done.
+	// Needs has the prerequisites that it waits for.
 	Needs []Prerequisite `json:"needs" schema:"max=MaxPrerequisites"`
+	// Ancestors has the items that it is beneath, its parent first.
+	Ancestors []ItemID `json:"ancestors,omitempty" schema:"max=MaxDepth"`
+	// Children counts its own, and Spent is what it and all beneath it have spent.
+	Children int   `json:"children,omitzero"`
+	Spent    int64 `json:"spent,omitzero"`
 }
 
 // Prerequisite is an item that another waits for.
@@ -66,6 +71,13 @@ type ItemsRequest struct {
 	Queue      Queue       `json:"queue,omitzero"`
 	States     []ItemState `json:"states,omitempty" schema:"max=maxStates"`
 	WaitingFor Obstacle    `json:"waiting_for,omitzero"`
+	BlockedBy  Blocker     `json:"blocked_by,omitzero"`
+	// Own leaves out those that wait for an ancestor's gate, prerequisites, pause or cap.
+	Own bool `json:"own,omitzero"`
+	// Parent keeps the children of that item.
+	Parent ItemRef `json:"parent,omitzero"`
+	// Stuck keeps those that are.
+	Stuck bool `json:"stuck,omitzero"`
 	// Agent keeps those that are assigned to it, or whose last attempt was its.
 	Agent Agent `json:"agent,omitzero"`
 	// Unknown keeps those with an unknown effect.
@@ -89,8 +101,13 @@ func (r *ItemsRequest) Check() error {
 			"waiting_for must be operator, gate, prerequisites, monitor, effect or time, not %s",
 			quote(string(r.WaitingFor)))
 	}
-	return cmp.Or(checkCount("states", len(r.States), maxStates), checkOptionalName("queue", r.Queue),
-		checkOptionalName("agent", r.Agent), checkRange("limit", r.Limit, 1, MaxListLimit))
+	if !slices.Contains([]Blocker{"", ByChildren, ByPause, ByBudget, ByLease}, r.BlockedBy) {
+		return Errorf(CodeInvalid, "blocked_by must be children, pause, budget or lease, not %s",
+			quote(string(r.BlockedBy)))
+	}
+	return cmp.Or(checkIdentifier("parent", r.Parent, MaxKeyBytes), checkCount("states", len(r.States), maxStates),
+		checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent),
+		checkRange("limit", r.Limit, 1, MaxListLimit))
 }
 
 // Items carries items without their bodies, oldest first.

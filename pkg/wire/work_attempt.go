@@ -30,6 +30,12 @@ type TakeReply struct {
 	Effects []Effect `json:"effects" schema:"max=MaxEffects"`
 	// Monitor is the last that the item waited for.
 	Monitor *Monitor `json:"monitor,omitzero"`
+	// Inputs has each of the item's prerequisites, and then each of its children. InputsOmitted counts those that did
+	// not fit in [MaxInputsBytes].
+	Inputs        []Input `json:"inputs,omitempty"`
+	InputsOmitted int     `json:"inputs_omitted,omitzero"`
+	// Lease is the attempt's on the item's resources, if that names any. It is absent if it has been revoked already.
+	Lease *Lease `json:"lease,omitzero"`
 	// Budget is the agent's, if it has one.
 	Budget *Budget `json:"budget,omitzero"`
 	// Idle says why nothing was taken.
@@ -94,10 +100,10 @@ type NoteReply struct {
 	Handoff Handoff `json:"handoff"`
 }
 
-// Wait is what an attempt stops for. Exactly one of Delay, Gate, Monitor and Effect is set.
+// Wait is what an attempt stops for. Exactly one of Delay, Gate, Monitor, Effect and Children is set.
 //
 //schema:rule {"oneOf": [{"required": ["delay_ms"]}, {"required": ["gate"]},
-//schema:rule  {"required": ["monitor"]}, {"required": ["effect"]}]}
+//schema:rule  {"required": ["monitor"]}, {"required": ["effect"]}, {"required": ["children"]}]}
 type Wait struct {
 	Delay Millis `json:"delay_ms,omitzero" schema:"min=1 max=MaxLifetime"`
 	// Gate is a question for an operator. If that very question stands approved, the attempt goes on.
@@ -105,6 +111,8 @@ type Wait struct {
 	Monitor *MonitorSpec `json:"monitor,omitzero"`
 	// Effect waits for an operator to resolve the unknown effects. If there are none, the attempt goes on.
 	Effect bool `json:"effect,omitzero" schema:"const=true"`
+	// Children waits until all of the item's children are done, or until it is stuck by a failure that is new.
+	Children bool `json:"children,omitzero" schema:"const=true"`
 	// Revision, as in a [Note], is what the gate or the monitor is about. It defaults to the item's.
 	Revision Revision `json:"revision,omitzero"`
 }
@@ -112,13 +120,13 @@ type Wait struct {
 // Check implements [Request].
 func (w *Wait) Check() error {
 	given := 0
-	for _, set := range []bool{w.Delay != 0, w.Gate != "", w.Monitor != nil, w.Effect} {
+	for _, set := range []bool{w.Delay != 0, w.Gate != "", w.Monitor != nil, w.Effect, w.Children} {
 		if set {
 			given++
 		}
 	}
 	if given != 1 {
-		return Errorf(CodeInvalid, "give one of: delay_ms, gate, monitor or effect")
+		return Errorf(CodeInvalid, "give one of: delay_ms, gate, monitor, effect or children")
 	}
 	if w.Monitor != nil {
 		if err := w.Monitor.Check(); err != nil {
@@ -166,6 +174,8 @@ type FailRequest struct {
 	ReleaseItemRequest
 	// Final fails the item now, whatever its limit.
 	Final bool `json:"final,omitzero"`
+	// ExitCode is that of the command that failed, for the alarm.
+	ExitCode *int `json:"exit_code,omitzero" schema:"signed"`
 }
 
 // ReleaseItemRequest is sent to [WorkRelease], and answered with an [ItemReply]. It counts as no failure.

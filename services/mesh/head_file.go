@@ -20,11 +20,6 @@ type headFile struct {
 	saved ledger.Position
 }
 
-type headFileContent struct {
-	Format int `json:"format"`
-	ledger.Position
-}
-
 func headFileOf(config Config) *headFile {
 	if config.Data == "" {
 		return &headFile{}
@@ -43,7 +38,7 @@ func (h *headFile) load() error {
 	if err != nil {
 		return err
 	}
-	var file headFileContent
+	var file ledger.Position
 	if err := wire.Unmarshal(data, &file); err != nil || file.Life == "" {
 		return &ledger.Damage{
 			Cause: fmt.Sprintf("%s, which records how far the ledger had got, is damaged", h.path),
@@ -51,7 +46,7 @@ func (h *headFile) load() error {
 				"Removing that file then accepts the ledger as it is.",
 		}
 	}
-	h.saved = file.Position
+	h.saved = file
 	return ledger.CheckFormat(file.Format)
 }
 
@@ -59,7 +54,7 @@ func (h *headFile) save(at ledger.Position) error {
 	if h.path == "" || at.Life == h.saved.Life && at.Seq == h.saved.Seq {
 		return nil
 	}
-	data, err := wire.Marshal(headFileContent{Format: ledger.Format, Position: at})
+	data, err := wire.Marshal(at)
 	if err == nil {
 		err = disk.Write(h.path, disk.Private, append(data, '\n'))
 	}

@@ -80,8 +80,9 @@ func (s *snapshot) describeLedger(ctx context.Context, status *wire.FleetStatus)
 		status.Warnings = append(status.Warnings, "JetStream did not describe the ledger: "+err.Error())
 		return
 	}
+	at := s.term.Mirror.Position()
 	l := &wire.LedgerStatus{
-		Format: ledger.Format, Head: s.term.Mirror.Position().N, Frames: info.State.Msgs, Bytes: info.State.Bytes,
+		Format: at.Format, Head: at.N, Frames: info.State.Msgs, Bytes: info.State.Bytes,
 		Replicas: info.Config.Replicas,
 	}
 	status.Ledger = l

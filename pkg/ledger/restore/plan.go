@@ -59,6 +59,7 @@ func Plan(old *ledger.State, terms Terms) (*Life, error) {
 	}
 	b := &builder{
 		life: terms.Life, at: terms.Now.UTC().Truncate(time.Microsecond), lastEnding: map[wire.Agent]uint64{},
+		format:     old.Format,
 		next:       max(wire.Fence(max(terms.Now.UnixMicro(), 0)), old.N+1, terms.Above+1),
 		frameBytes: cmp.Or(terms.FrameBytes, ledger.MaxFrameBytes),
 	}
@@ -117,6 +118,7 @@ func byNumber(facts []*ledger.Entry) []*ledger.Entry {
 // builder numbers changes and fills frames with them. It keeps its first error.
 type builder struct {
 	life       wire.Life
+	format     int
 	at         time.Time
 	next       wire.Fence
 	frames     []*ledger.Frame
@@ -146,6 +148,7 @@ func (b *builder) add(change ledger.Change) {
 	if size > b.room {
 		frame := &ledger.Frame{
 			Seq: uint64(len(b.frames)) + 1, Life: b.life, Term: termPrefix + string(b.life), First: b.next, At: b.at,
+			Format: b.format,
 		}
 		b.frames, b.room = append(b.frames, frame), b.frameBytes
 	}

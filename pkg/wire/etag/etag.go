@@ -22,7 +22,7 @@ func of(parts ...any) wire.ETag {
 	return wire.ETag(hex.EncodeToString(digest.Sum(nil)[:6]))
 }
 
-// Item changes with an item's state, its obstacle and its revision, and with each attempt and gate.
+// Item changes with an item's state, its obstacle and its revision, and with each attempt, gate, edit and pause.
 func Item(item *wire.Item) wire.ETag {
 	var attempt wire.Attempt
 	if n := len(item.Attempts); n > 0 {
@@ -32,8 +32,12 @@ func Item(item *wire.Item) wire.ETag {
 	if n := len(item.Gates); n > 0 {
 		gate = item.Gates[n-1]
 	}
-	return of(item.ID, item.State, item.WaitingFor, item.Revision, item.FinishedAt.UnixMicro(),
+	tag := of(item.ID, item.State, item.WaitingFor, item.Revision, item.FinishedAt.UnixMicro(),
 		attempt.Fence, gate.State, gate.AskedAt.UnixMicro())
+	if item.Edits > 0 || item.Paused || item.BlockedBy != "" { // Otherwise an older copy gives the same.
+		tag = of(tag, item.Edits, item.Paused, item.PausedBy, item.BlockedBy)
+	}
+	return tag
 }
 
 // Effect changes each time that an effect is begun or settled.
@@ -41,8 +45,13 @@ func Effect(e *wire.Effect) wire.ETag {
 	return of(e.Item, e.Key, e.State, e.Fence, e.BegunAt.UnixMicro())
 }
 
-// Budget changes with a budget's units and the length of its window.
-func Budget(b *wire.Budget) wire.ETag { return of(b.Agent, b.Units, b.Window) }
+// Budget changes with a budget's units, the length of its window, and whether it is hard.
+func Budget(b *wire.Budget) wire.ETag {
+	if b.Hard {
+		return of(b.Agent, b.Units, b.Window, b.Hard)
+	}
+	return of(b.Agent, b.Units, b.Window)
+}
 
 // Claim is another for each taking of a claim.
 func Claim(c *wire.Claim) wire.ETag { return of(c.Resource, c.Agent, c.At.UnixMicro()) }

@@ -96,6 +96,9 @@ func Read[Reply any](subject string, msg *nats.Msg) (Reply, error) {
 			return reply, wire.Errorf(wire.CodeUnavailable, "%s was refused with %q", subject,
 				msg.Header.Get(micro.ErrorHeader))
 		}
+		if refusal.Error.Denied {
+			return reply, denied{refusal.Error}
+		}
 		return reply, refusal.Error
 	}
 	if _, unread := any(&reply).(*struct{}); unread {
@@ -106,6 +109,12 @@ func Read[Reply any](subject string, msg *nats.Msg) (Reply, error) {
 	}
 	return reply, nil
 }
+
+// denied is the mesh's refusal for want of authority, which also matches the server's.
+type denied struct{ refusal *wire.Error }
+
+func (e denied) Error() string   { return e.refusal.Error() }
+func (e denied) Unwrap() []error { return []error{e.refusal, nats.ErrPermissionViolation} }
 
 // Final reports whether err is an answer, which asking again would not change.
 func Final(err error) bool {

@@ -3,7 +3,7 @@ package quick
 import "github.com/muster/muster/pkg/wire"
 
 func (w *writer) item(i *wire.Item) {
-	if i == nil || len(i.After) > 0 || len(i.Needs) > 0 || len(i.Gates) > 0 {
+	if i == nil || len(i.Imposed) > 0 || len(i.Leases) > 0 || len(i.Gates) > 0 {
 		w.unusual = true
 		return
 	}
@@ -11,12 +11,22 @@ func (w *writer) item(i *wire.Item) {
 	w.unsigned(`,"serial":`, i.Serial)
 	text(w, `,"state":`, i.State)
 	optional(w, `,"waiting_for":`, i.WaitingFor)
+	optional(w, `,"blocked_by":`, i.BlockedBy)
+	optional(w, `,"held_by":`, i.HeldBy)
 	text(w, `,"queue":`, i.Queue)
 	text(w, `,"title":`, i.Title)
 	optional(w, `,"body":`, i.Body)
 	optional(w, `,"key":`, i.Key)
 	w.number(`,"priority":`, int64(i.Priority))
 	optional(w, `,"assignee":`, i.Assignee)
+	optional(w, `,"parent":`, i.Parent)
+	w.flag(`,"goal":true`, i.Goal)
+	w.ids(`,"after":[`, i.After)
+	w.ids(`,"needs":[`, i.Needs)
+	w.ids(`,"after_any":[`, i.AfterAny)
+	w.optionalNumber(`,"stall_ms":`, int64(i.Stall))
+	w.optionalNumber(`,"max_spend":`, i.MaxSpend)
+	optional(w, `,"capped_by":`, i.CappedBy)
 	w.optionalNumber(`,"timeout_ms":`, int64(i.Timeout))
 	w.number(`,"max_failures":`, int64(i.MaxFailures))
 	w.number(`,"backoff_ms":`, int64(i.Backoff))
@@ -29,11 +39,24 @@ func (w *writer) item(i *wire.Item) {
 		w.attempt(&i.Attempts[n])
 	}
 	w.raw(`]`)
+	w.course(i)
+}
+
+// course writes the fields that follow an item's attempts.
+func (w *writer) course(i *wire.Item) {
 	w.optionalNumber(`,"failures":`, int64(i.Failures))
 	w.optionalNumber(`,"crashes":`, int64(i.Crashes))
 	w.optionalNumber(`,"sign_outs":`, int64(i.SignOuts))
 	w.optionalTime(`,"not_before":`, i.NotBefore)
 	optional(w, `,"awaits":`, i.Awaits)
+	w.flag(`,"awaits_children":true`, i.AwaitsChildren)
+	w.flag(`,"stuck":true`, i.Stuck)
+	w.flag(`,"paused":true`, i.Paused)
+	optional(w, `,"paused_by":`, i.PausedBy)
+	w.flag(`,"skipped":true`, i.Skipped)
+	optional(w, `,"cancelled_by":`, i.CancelledBy)
+	w.flag(`,"with_parent":true`, i.WithParent)
+	w.optionalNumber(`,"edits":`, int64(i.Edits))
 	w.flag(`,"restored":true`, i.Restored)
 	optional(w, `,"result":`, i.Result)
 	optional(w, `,"added_by":`, i.AddedBy)
@@ -45,6 +68,31 @@ func (w *writer) item(i *wire.Item) {
 	w.raw(`}`)
 }
 
+// ids writes a list that is left out if it is empty.
+func (w *writer) ids(opening string, ids []wire.ItemID) {
+	for _, id := range ids {
+		text(w, opening, id)
+		opening = ","
+	}
+	w.flag(`]`, len(ids) > 0)
+}
+
+func (w *writer) inputs(inputs []wire.Input) {
+	opening := `,"inputs":[{"id":`
+	for _, in := range inputs {
+		text(w, opening, in.ID)
+		optional(w, `,"key":`, in.Key)
+		text(w, `,"title":`, in.Title)
+		text(w, `,"state":`, in.State)
+		optional(w, `,"result":`, in.Result)
+		optional(w, `,"revision":`, in.Revision)
+		w.flag(`,"skipped":true`, in.Skipped)
+		w.flag(`,"result_omitted":true`, in.ResultOmitted)
+		opening = `},{"id":`
+	}
+	w.flag(`}]`, len(inputs) > 0)
+}
+
 func (w *writer) attempt(a *wire.Attempt) {
 	w.number(`{"number":`, int64(a.Number))
 	w.unsigned(`,"fence":`, uint64(a.Fence))
@@ -52,6 +100,7 @@ func (w *writer) attempt(a *wire.Attempt) {
 	text(w, `,"session":`, a.Session)
 	w.time(`,"started_at":`, a.StartedAt)
 	w.optionalTime(`,"deadline":`, a.Deadline)
+	w.optionalNumber(`,"stall_ms":`, int64(a.Stall))
 	w.optionalNumber(`,"spent":`, a.Spent)
 	w.optionalTime(`,"ended_at":`, a.EndedAt)
 	optional(w, `,"outcome":`, a.Outcome)
@@ -68,7 +117,7 @@ func (w *writer) addReply(r *wire.AddReply) {
 
 func (w *writer) takeReply(r *wire.TakeReply) {
 	if r.Attempt == nil || r.Handoff != nil || len(r.Effects) > 0 || r.Monitor != nil || r.Budget != nil ||
-		r.Idle != nil {
+		r.Idle != nil || r.Lease != nil {
 		w.unusual = true
 		return
 	}
@@ -77,7 +126,10 @@ func (w *writer) takeReply(r *wire.TakeReply) {
 	w.raw(`,"attempt":`)
 	w.attempt(r.Attempt)
 	w.optionalNumber(`,"left_ms":`, int64(r.Left))
-	w.raw(`,"effects":[]}`)
+	w.raw(`,"effects":[]`)
+	w.inputs(r.Inputs)
+	w.optionalNumber(`,"inputs_omitted":`, int64(r.InputsOmitted))
+	w.raw(`}`)
 }
 
 func (w *writer) completeReply(r *wire.CompleteReply) {

@@ -3,7 +3,7 @@ package quick
 import "github.com/muster/muster/pkg/wire"
 
 func (w *writer) lease(l *wire.Lease) {
-	if l == nil {
+	if l == nil || l.Item != "" || l.Attempt != 0 {
 		w.unusual = true
 		return
 	}

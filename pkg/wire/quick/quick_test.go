@@ -53,7 +53,7 @@ func TestAStateWrittenWithoutReflectionIsTheSameAsWithIt(t *testing.T) {
 		reflect.TypeFor[wire.AddReply](), reflect.TypeFor[wire.TakeReply](), reflect.TypeFor[wire.CompleteReply](),
 	} {
 		written := 0
-		for tries := 0; written < 500 && tries < 200_000; tries++ {
+		for tries := 0; written < 500 && tries < 1_000_000; tries++ {
 			state := reflect.New(kind)
 			fill(random, state.Elem())
 			got, ok := appendKnown(nil, state.Interface())

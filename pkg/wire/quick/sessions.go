@@ -22,6 +22,9 @@ func (w *writer) session(s *wire.Session) {
 	optional(w, `,"note":`, s.Note)
 	w.flag(`,"expiring":true`, s.Expiring)
 	w.optionalTime(`,"last_beat_at":`, s.LastBeatAt)
+	w.optionalNumber(`,"stall_ms":`, int64(s.Stall))
+	w.flag(`,"stalled":true`, s.Stalled)
+	w.optionalTime(`,"stalled_at":`, s.StalledAt)
 	optional(w, `,"item":`, s.Item)
 	w.optionalTime(`,"ended_at":`, s.EndedAt)
 	optional(w, `,"reason":`, s.Reason)
@@ -52,6 +55,10 @@ func (w *writer) alarm(a *wire.Alarm) {
 	w.time(`,"at":`, a.At)
 	optional(w, `,"about":`, a.About)
 	optional(w, `,"detail":`, a.Detail)
+	if a.ExitCode != nil {
+		w.number(`,"exit_code":`, int64(*a.ExitCode))
+	}
+	w.optionalTime(`,"cleared_at":`, a.ClearedAt)
 	w.number(`,"suppressed":`, int64(a.Suppressed))
 	w.optionalNumber(`,"since":`, int64(a.Since))
 	if a.HeldBack != nil {

@@ -53,7 +53,7 @@ func (w *Work) count(e *ledger.Entry, step int) {
 	case wire.ItemCancelled:
 		w.Counts.Cancelled += step
 	}
-	if item.WaitingFor == wire.ForGate {
+	if item.WaitingFor == wire.ForGate && item.HeldBy == "" {
 		w.Counts.Gates += step
 	}
 	if attempt := item.Current(); attempt != nil {

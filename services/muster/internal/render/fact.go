@@ -79,6 +79,8 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 	case *wire.Monitor:
 		seen := join("; ", string(state.State), observed(*state))
 		return fmt.Sprintf("%s %s: %s", state.Item.Short(), clip(state.Target, width), seen)
+	case *wire.QueuePolicy:
+		return string(state.Name)
 	case *wire.Message:
 		return messageDetail(*state)
 	case *ledger.Outbox:

@@ -1,0 +1,49 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// The versions of everything stored: frames, checkpoints, backups and the head file. A fleet stays in the first, which
+// every copy reads, until it stores a state that an older copy would act wrongly on.
+const (
+	FirstFormat = 1
+	// TeamsFormat has families, pauses, caps, stalls and the leases of items.
+	TeamsFormat = 2
+	// Format is the newest that this version reads.
+	Format = TeamsFormat
+)
+
+// format returns the one that the frame is stored in.
+func (f *Frame) format() int {
+	if f.Format < TeamsFormat && slices.ContainsFunc(f.Entries, needsTeams) {
+		return TeamsFormat
+	}
+	return max(f.Format, FirstFormat)
+}
+
+func needsTeams(e *Entry) bool {
+	switch state := e.state.(type) {
+	case *wire.Item:
+		return ItemFormat(state) == TeamsFormat
+	case *wire.Session:
+		return state.Stall != 0
+	case *wire.Budget:
+		return state.Hard
+	case *wire.QueuePolicy:
+		return true
+	default:
+		return false
+	}
+}
+
+// ItemFormat returns the oldest format that can hold an item.
+func ItemFormat(item *wire.Item) int {
+	if item.Parent != "" || item.Goal || item.AwaitsChildren || len(item.AfterAny) > 0 || len(item.Leases) > 0 ||
+		item.MaxSpend != 0 || item.Stall != 0 || item.Paused || item.Skipped || item.Edits > 0 {
+		return TeamsFormat
+	}
+	return FirstFormat
+}

@@ -1,0 +1,142 @@
+package wire
+
+import (
+	"cmp"
+	"time"
+)
+
+// Reads of goals.
+const (
+	// QueryAwait shows an item as soon as it is finished or stuck, or else after the wait.
+	QueryAwait Endpoint = "query.await"
+	// QueryTree lists an item and all beneath it, or every item, each before its children.
+	QueryTree Endpoint = "query.tree"
+)
+
+// Limits on families, which are an item that has no parent and all beneath it.
+const (
+	MaxDepth       = 32      // An item's ancestors. A child beyond that is refused as [CodeTooLarge].
+	MaxFamilyItems = 100_000 // The items of one family, and so an item's children. Another is refused as [CodeFull].
+	// MaxInputsBytes bounds the inputs of an attempt. Beyond three quarters of it they lack their results, and beyond all
+	// of it they are only counted. Those that failed or were cancelled are the last to be left out.
+	MaxInputsBytes = 256 << 10
+	MaxItemLeases  = 256 // The resources that an item names.
+	// MaxItemLeasesBytes bounds the resources that an item names, together.
+	MaxItemLeasesBytes = 16 << 10
+)
+
+// Blocker is the exact cause of a wait for which an [Obstacle] is only the nearest word: prerequisites for children and
+// for a lease, and operator for a pause and for a budget. Clients must accept causes that they do not know.
+//
+//schema:is examples
+type Blocker string
+
+// The blockers.
+const (
+	ByChildren Blocker = "children"
+	ByPause    Blocker = "pause"  // Its own, an ancestor's or its queue's.
+	ByBudget   Blocker = "budget" // Its own cap, an ancestor's, or its assignee's hard budget.
+	// ByLease is only in the replies to queries. Facts show such an item as ready.
+	ByLease Blocker = "lease"
+)
+
+// ItemLease is a resource that each attempt at an item holds, from its start to its end.
+type ItemLease struct {
+	Resource Resource `json:"resource"`
+}
+
+func checkItemLeases(leases []ItemLease) error {
+	err, size := checkCount("leases", len(leases), MaxItemLeases), 0
+	for i := 0; err == nil && i < len(leases); i++ {
+		var resource Resource
+		resource, err = ParseResource(string(leases[i].Resource))
+		size += TextSize(resource)
+	}
+	return cmp.Or(err, checkSize("leases", size, MaxItemLeasesBytes))
+}
+
+// Imposition is prerequisites of an item that somebody other than its adder gave it.
+type Imposition struct {
+	// Actor is absent for an operator.
+	Actor         Agent    `json:"actor,omitzero"`
+	Prerequisites []ItemID `json:"prerequisites" schema:"max=MaxPrerequisites"`
+}
+
+// Input is what an attempt is told of one of its item's prerequisites or children.
+type Input struct {
+	ID       ItemID    `json:"id"`
+	Key      string    `json:"key,omitzero"`
+	Title    string    `json:"title"`
+	State    ItemState `json:"state"`
+	Result   string    `json:"result,omitzero" schema:"max=MaxResultBytes"`
+	Revision Revision  `json:"revision,omitzero"`
+	Skipped  bool      `json:"skipped,omitzero"`
+	// ResultOmitted is set if its result did not fit. [QueryItem] has it.
+	ResultOmitted bool `json:"result_omitted,omitzero"`
+}
+
+// AwaitRequest is sent to [QueryAwait], and answered with an [ItemReply].
+type AwaitRequest struct {
+	ItemRequest
+	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
+}
+
+// Check implements [Request].
+func (r *AwaitRequest) Check() error { return cmp.Or(r.ItemRequest.Check(), checkWait(&r.Wait)) }
+
+// TreeRequest is sent to [QueryTree], and answered with a [Tree].
+type TreeRequest struct {
+	Item ItemRef `json:"item,omitzero"`
+	Page Page    `json:"page,omitzero"`
+}
+
+// Check implements [Request].
+func (r *TreeRequest) Check() error { return checkIdentifier("item", r.Item, MaxKeyBytes) }
+
+// Tree carries items, each before its children, and siblings oldest first.
+type Tree struct {
+	Items []Branch `json:"items" schema:"max=MaxListLimit"`
+	// Totals are of all pages.
+	Totals   Totals `json:"totals"`
+	NextPage Page   `json:"next_page,omitzero"`
+}
+
+// Branch is one item of a [Tree].
+//
+//schema:like Item
+type Branch struct {
+	ID     ItemID `json:"id"`
+	Parent ItemID `json:"parent,omitzero"`
+	// Depth is 0 for an item at the top of this tree.
+	Depth      int       `json:"depth"`
+	Key        string    `json:"key,omitzero"`
+	Title      string    `json:"title"`
+	Goal       bool      `json:"goal,omitzero"`
+	State      ItemState `json:"state"`
+	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
+	BlockedBy  Blocker   `json:"blocked_by,omitzero"`
+	Stuck      bool      `json:"stuck,omitzero"`
+	Skipped    bool      `json:"skipped,omitzero"`
+	Why        string    `json:"why,omitzero"`
+	// Worker is the agent of its last attempt, and Tries is how many there have been.
+	Worker Agent `json:"worker,omitzero"`
+	Tries  int   `json:"tries"`
+	// Time is how long its last [KeptAttempts] attempts ran, and Spent what all of its attempts spent.
+	Time  Millis `json:"time_ms"`
+	Spent int64  `json:"spent"`
+	// TotalTime and TotalSpent are those of it and all beneath it.
+	TotalTime  Millis `json:"total_time_ms"`
+	TotalSpent int64  `json:"total_spent"`
+	MaxSpend   int64  `json:"max_spend,omitzero"`
+}
+
+// Totals sums up the items of a [Tree].
+type Totals struct {
+	Items  int               `json:"items"`
+	States map[ItemState]int `json:"states"`
+	Time   Millis            `json:"time_ms"`
+	Spent  int64             `json:"spent"`
+	// StartedAt is when the first of their attempts began, and FinishedAt when the last of them finished, if all have.
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
