@@ -176,6 +176,7 @@ func (a *Attempt) leaves(note string) wire.ReleaseItemRequest {
 // If it was deferred and runs because of a panic, it fails the attempt instead.
 func (a *Attempt) Release(ctx context.Context, note string) error {
 	a.end(ErrClosed)
+	a.unstall()
 	if a.over.Load() || a.leaving.Swap(true) {
 		return nil
 	}

@@ -1,6 +1,10 @@
 package muster
 
-import "time"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
 // progress is what a session has yet to tell of its own.
 type progress struct {
@@ -34,4 +38,16 @@ func (a *Attempt) Progress() {
 	if a.session != nil {
 		a.session.Progress()
 	}
+}
+
+// unstall tells the mesh that the work on an attempt has stopped, in case its session shows as stalled by it.
+func (a *Attempt) unstall() {
+	s := a.session
+	if s == nil || a.info.Attempt.Stall == 0 || !errors.Is(context.Cause(a.ctx), ErrStaleFence) {
+		return
+	}
+	s.mu.Lock()
+	s.progress.made = true
+	s.mu.Unlock()
+	s.beatNow()
 }

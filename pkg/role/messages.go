@@ -82,11 +82,15 @@ type CommitRequest struct {
 
 // Alarm asks leases to raise one, unless the agent has had one of its kind lately.
 type Alarm struct {
-	Kind    wire.AlarmKind `json:"kind"`
-	Agent   wire.Agent     `json:"agent"`
-	Session wire.SessionID `json:"session,omitzero"`
-	About   wire.Key       `json:"about,omitzero"`
-	Detail  string         `json:"detail,omitzero"`
+	Kind     wire.AlarmKind `json:"kind"`
+	Agent    wire.Agent     `json:"agent"`
+	Session  wire.SessionID `json:"session,omitzero"`
+	About    wire.Key       `json:"about,omitzero"`
+	Detail   string         `json:"detail,omitzero"`
+	ExitCode *int           `json:"exit_code,omitzero"`
+	// At is when one of a kind that stands was raised. With Cleared, its cause is gone. The role dedupes those itself.
+	At      time.Time `json:"at,omitzero"`
+	Cleared bool      `json:"cleared,omitzero"`
 }
 
 // StatusesRequest reports what beats said. Sessions that have ended are passed over.
@@ -95,11 +99,18 @@ type StatusesRequest struct {
 	Statuses []Status `json:"statuses"`
 }
 
-// Status is a session's new status, note or both.
+// Status is a session's new status, note or stall.
 type Status struct {
 	Session wire.SessionID `json:"session"`
 	Status  wire.Status    `json:"status,omitzero"`
 	Note    *string        `json:"note,omitzero"`
+	Stall   *Stall         `json:"stall,omitzero"`
+}
+
+// Stall says for how long a session has shown no progress, and in which attempt. It is zero once it has again.
+type Stall struct {
+	For     wire.Millis `json:"for_ms,omitzero"`
+	Attempt wire.Fence  `json:"attempt,omitzero"`
 }
 
 // Over returns the session as the report leaves it, and whether that is a change.
@@ -111,5 +122,10 @@ func (s Status) Over(session wire.Session) (wire.Session, bool) {
 	if s.Note != nil {
 		session.Note = *s.Note
 	}
-	return session, session.Status != status || session.Note != note
+	stalled, attempt := session.Stalled, session.StalledAttempt
+	if s.Stall != nil {
+		session.Stalled, session.StalledAttempt, session.StalledAt = s.Stall.For > 0, s.Stall.Attempt, time.Time{}
+	}
+	return session, session.Status != status || session.Note != note || session.Stalled != stalled ||
+		session.StalledAttempt != attempt
 }

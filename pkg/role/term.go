@@ -15,6 +15,9 @@ import (
 // MaxCommitBytes is how large a commit's changes may be, leaving room for the rest of the request.
 const MaxCommitBytes = wire.MaxBodyBytes * 3 / 4
 
+// AlarmBytes is the most that leases writes for an alarm: its fact, perhaps an identity, and the names held back.
+const AlarmBytes = 5500
+
 // Term is one spell of holding a role.
 type Term struct {
 	Env

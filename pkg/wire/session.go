@@ -66,11 +66,13 @@ type Session struct {
 	// Expiring is set once nine tenths of its lifetime have passed.
 	Expiring   bool      `json:"expiring,omitzero"`
 	LastBeatAt time.Time `json:"last_beat_at,omitzero"`
-	// Stall is its own limit on the time without progress. During an attempt, its item's applies too.
+	// Stall is its own limit on the time without progress. During an attempt that has one, that applies instead.
 	Stall Millis `json:"stall_ms,omitzero"`
 	// Stalled is set from StalledAt, when it had shown no progress for that long, until it does.
 	Stalled   bool      `json:"stalled,omitzero"`
 	StalledAt time.Time `json:"stalled_at,omitzero"`
+	// StalledAttempt is the fence of the attempt whose limit that was, if it was not the session's.
+	StalledAttempt Fence `json:"stalled_attempt,omitzero"`
 	// Retiring is set once an operator has asked it to stop and sign out.
 	Retiring *Retirement `json:"retiring,omitzero"`
 	// Item is the one that it has an attempt at. Only views of the roster have it.

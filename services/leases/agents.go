@@ -18,6 +18,22 @@ func (t *term) serveAgents(server *rpc.Server) {
 	rpc.Handle(server, wire.ClaimTake, t.takeClaims)
 	rpc.Handle(server, wire.ClaimDrop, t.dropClaims)
 	rpc.Handle(server, wire.RecordPut, t.put)
+	rpc.Handle(server, wire.AgentSessionKill, t.kill)
+	rpc.Handle(server, wire.AgentSessionRetire, t.retire)
+}
+
+func (t *term) kill(a rpc.Asker, r *wire.AgentKillRequest) {
+	submit(t, &mutation[wire.SessionsReply]{
+		asker: a, endpoint: wire.AgentSessionKill, session: r.Session, recall: recallSessions,
+		decide: func(d *rules.Decision) (wire.SessionsReply, error) { return d.KillDescendant(a.Agent, r) },
+	}, r.RequestID, r)
+}
+
+func (t *term) retire(a rpc.Asker, r *wire.DescendantOrder) {
+	submit(t, &mutation[wire.SessionsReply]{
+		asker: a, endpoint: wire.AgentSessionRetire, session: r.Session, recall: recallSessions,
+		decide: func(d *rules.Decision) (wire.SessionsReply, error) { return d.RetireDescendant(a.Agent, r) },
+	}, r.RequestID, r)
 }
 
 func (t *term) open(a rpc.Asker, r *wire.OpenRequest) {

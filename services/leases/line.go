@@ -72,6 +72,14 @@ func newLine(t *term) *line {
 
 func (l *line) empty() bool { return l.count == 0 }
 
+// awaits reports whether anybody has a place for any of the resources.
+func (l *line) awaits(resources []wire.Resource) bool {
+	for range l.wanted.Lists(resources...) {
+		return true
+	}
+	return false
+}
+
 func (l *line) find(r *wire.ResourcesRequest) *waiter {
 	for _, p := range l.bySession[r.Session] {
 		if slices.Equal(p.request.Resources, r.Resources) {

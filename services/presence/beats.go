@@ -141,6 +141,9 @@ func (p *presence) hear(b beat) error {
 		return wire.NotLive(d.Session, "")
 	}
 	if !p.lapsed(b.member) {
+		if d.Progress || d.Status != "" || d.Note != nil {
+			p.progress(b.member)
+		}
 		d.committed = p.report(b.member, role.Status{Session: d.Session, Status: d.Status, Note: d.Note})
 	}
 	return p.count(b)

@@ -79,6 +79,7 @@ func (w *listener) listen(ctx context.Context, verdicts chan<- []beat) error {
 		w.mu.Lock()
 		w.counted = c.number
 		err := w.catchUp()
+		w.countListening(d)
 		beats := w.judge(c.beats, w.term.Now())
 		period := usualPeriod
 		if len(w.members) == 0 {

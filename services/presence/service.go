@@ -34,6 +34,7 @@ type presence struct {
 	// postponedBytes is the size of their requests.
 	postponedBytes int
 	statuses       statuses
+	stalls
 	// waiting counts the beats that are owed an answer, and askers the agents that sent them.
 	waiting, askers int
 
@@ -61,6 +62,7 @@ func serve(ctx context.Context, term *role.Term) error {
 		asked: make(signal, 1), anyPostponed: make(signal, 1), reported: make(signal, 1), cuts: make(chan cut, 1),
 		spare: make(chan []beat, 2),
 	}
+	p.watchStalls(state)
 	ctx, server, err := rpc.Start(ctx, term.Env)
 	defer server.Close()
 	if err != nil {
@@ -100,6 +102,7 @@ func (p *presence) catchUp() error {
 		for _, e := range frame.Entries {
 			p.n = e.N
 			p.apply(e)
+			p.followProgress(e)
 		}
 	})
 }

@@ -21,7 +21,8 @@ type statuses struct {
 // report queues a status if it changes anything, and returns a channel that its
 // commit closes. The caller holds the lock.
 func (p *presence) report(m *member, status role.Status) <-chan struct{} {
-	if _, differs := status.Over(*m.Session); !differs && m.reports == 0 || status.Status == "" && status.Note == nil {
+	if _, differs := status.Over(*m.Session); !differs && m.reports == 0 ||
+		status == (role.Status{Session: status.Session}) {
 		return nil
 	}
 	if p.statuses.reports == nil {
@@ -33,6 +34,7 @@ func (p *presence) report(m *member, status role.Status) <-chan struct{} {
 		m.reports++
 	}
 	status.Status, status.Note = cmp.Or(status.Status, earlier.Status), cmp.Or(status.Note, earlier.Note)
+	status.Stall = cmp.Or(status.Stall, earlier.Stall)
 	p.statuses.reports[m] = status
 	return p.statuses.committed
 }
@@ -81,6 +83,9 @@ func (s statuses) split() [][]role.Status {
 			text += len(next.Retiring.By) + len(next.Retiring.Note) + 20
 		}
 		size := 800 + 6*text
+		if status.Stall != nil {
+			size += role.AlarmBytes
+		}
 		bytes += size
 		if bytes > role.MaxCommitBytes {
 			commits, bytes = append(commits, nil), size

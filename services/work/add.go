@@ -3,6 +3,7 @@ package work
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -16,21 +17,22 @@ import (
 
 // addition is what adding one spec comes to.
 type addition struct {
-	item *wire.Item
+	// entry is in no index while it is fresh.
+	*entry
 	// existing is set if another request's item has its key, and fresh if it is yet to be stored.
 	existing, fresh bool
 	body            string
 }
 
 func (b *backlog) addOne(tx *txn.Tx, spec wire.ItemSpec) (wire.AddReply, error) {
-	added, err := b.add(tx, []wire.ItemSpec{spec})
+	added, err := b.add(tx, []wire.ItemSpec{spec}, false)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		refusal.Index = nil // It is no import.
 	}
 	if err != nil {
 		return wire.AddReply{}, err
 	}
-	return wire.AddReply{Item: *added[0].item, Existing: added[0].existing}, nil
+	return wire.AddReply{Item: *b.exact(added[0].entry), Existing: added[0].existing}, nil
 }
 
 func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply, err error) {
@@ -44,11 +46,38 @@ func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply
 	if err != nil {
 		return reply, err
 	}
-	added, err := b.add(tx, specs)
-	if err != nil {
-		return reply, err
+	reply, last, err := b.addAll(tx, specs, part.Goal)
+	if last != "" && tx.Seed() != 0 {
+		b.uploads.Remember(actor(tx), part, uploads.Answer{Seed: tx.Seed(), Reply: reply, Last: last})
 	}
-	var last wire.ItemID
+	return reply, err
+}
+
+// addAll also returns the last item that it added, if it added any. The goal may be nil.
+func (b *backlog) addAll(
+	tx *txn.Tx, specs []wire.ItemSpec, goal *wire.ItemSpec,
+) (reply wire.ImportReply, last wire.ItemID, _ error) {
+	if goal != nil {
+		if _, own := b.identify(tx, 0); own == nil && b.byKey[goal.Key] != nil {
+			return wire.ImportReply{Goal: b.byKey[goal.Key].item.ID, ExistingGoal: true}, "", nil
+		}
+		specs = slices.Concat([]wire.ItemSpec{*goal}, specs)
+		specs[0].Goal = true
+	}
+	added, err := b.add(tx, specs, goal != nil)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && goal != nil && refusal.Index != nil {
+		*refusal.Index--
+		if *refusal.Index < 0 {
+			refusal.Index = nil
+		}
+	}
+	if err != nil {
+		return reply, "", err
+	}
+	if goal != nil {
+		reply.Goal, added = added[0].item.ID, added[1:]
+		last = reply.Goal
+	}
 	for _, a := range added {
 		reply.IDs = append(reply.IDs, a.item.ID)
 		if a.existing {
@@ -57,10 +86,7 @@ func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply
 			last = a.item.ID
 		}
 	}
-	if last != "" && tx.Seed() != 0 {
-		b.uploads.Remember(actor(tx), part, uploads.Answer{Seed: tx.Seed(), Reply: reply, Last: last})
-	}
-	return reply, nil
+	return reply, last, nil
 }
 
 // stored reports whether the ledger has an item, so that its adding will not be undone and decided again.
@@ -77,8 +103,8 @@ func actor(tx *txn.Tx) wire.Agent {
 	return tx.Actor.Agent
 }
 
-// add decides on every spec before it commits any.
-func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
+// add decides on every spec before it commits any. With goal, the first is the parent of those that name none.
+func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec, goal bool) ([]addition, error) {
 	indexes := map[string]int{}
 	for i, spec := range specs {
 		if _, twice := indexes[spec.Key]; twice {
@@ -94,24 +120,30 @@ func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec) ([]addition, error) {
 	for i := range specs {
 		id, e := b.identify(tx, i)
 		if keyed := b.byKey[specs[i].Key]; e == nil && keyed != nil {
-			added[i] = addition{item: b.exact(keyed), existing: true}
+			added[i] = addition{entry: keyed, existing: true}
 			continue
 		}
 		if e != nil {
-			added[i] = addition{item: b.exact(e)}
+			added[i] = addition{entry: e}
 			continue
 		}
 		serial, bytes = serial+1, bytes+len(specs[i].Title)+len(specs[i].Body)
-		item := items.New(&specs[i], tx.Now)
-		item.ID, item.Serial, item.AddedBy = id, serial, actor(tx)
-		if err := b.require(item, specs[i].After, indexes, added[:i]); err != nil {
-			return nil, wire.AtIndex(i, err)
-		}
-		items.Schedule(item, tx.Now)
-		added[i] = addition{item: item, fresh: true, body: specs[i].Body}
+		item := items.New(&specs[i], actor(tx), tx.Now)
+		item.ID, item.Serial = id, serial
+		added[i] = addition{entry: &entry{item: item}, fresh: true, body: specs[i].Body}
 	}
-	if serial == last {
-		return added, nil
+	p := plan{backlog: b, tx: tx, specs: specs, added: added, indexes: indexes, goal: goal}
+	if err := p.link(); err != nil || serial == last {
+		return added, err
+	}
+	for _, a := range added {
+		if !a.fresh {
+			continue
+		}
+		b.place(a.entry, a.item, tx.Now)
+		if err := b.checkFormat(a.item); err != nil {
+			return nil, err
+		}
 	}
 	if err := b.unfinished.Room(b.core.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes); err != nil {
 		return nil, err
@@ -135,35 +167,6 @@ func (b *backlog) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 	return wire.ItemID(b.core.NewID().String()), nil
 }
 
-// require fills in an item's prerequisites. They all come before it, so there can be no cycle.
-func (b *backlog) require(item *wire.Item, refs []wire.ItemRef, indexes map[string]int, before []addition) error {
-	named := make(map[wire.ItemID]bool, len(refs))
-	for _, ref := range refs {
-		var prerequisite *wire.Item
-		switch at, listed := indexes[string(ref)]; {
-		case listed && at < len(before):
-			prerequisite = before[at].item
-		case listed:
-			return wire.Errorf(wire.CodeInvalid, "prerequisite %q must come before the item that needs it", ref)
-		default:
-			e, err := b.find(ref)
-			if err != nil {
-				return err
-			}
-			prerequisite = e.item
-		}
-		if named[prerequisite.ID] {
-			continue
-		}
-		named[prerequisite.ID] = true
-		item.After = append(item.After, prerequisite.ID)
-		if prerequisite.State != wire.ItemDone {
-			item.Needs = append(item.Needs, prerequisite.ID)
-		}
-	}
-	return nil
-}
-
 // store commits the fresh items. If they take several commits, the first marks
 // the intake with their first serial and the last clears it, so that upkeep can undo half an import.
 func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
@@ -182,10 +185,14 @@ func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
 		if !a.fresh {
 			continue
 		}
-		const framing = 1000 // More than a change takes without its texts and prerequisites.
+		const framing = 1300 // More than a change takes without its texts and its lists.
 		item := a.item
-		put(ledger.Change{Type: wire.FactWorkAdded, Key: itemKey(item.ID), State: ledger.Of(item)},
-			framing+wire.TextSize(item.Title)+wire.TextSize(item.Key)+2*wire.TextSize(item.Revision)+80*len(item.After))
+		size := framing + wire.TextSize(item.Title) + wire.TextSize(item.Key) + 2*wire.TextSize(item.Revision) +
+			80*(len(item.After)+len(item.AfterAny))
+		for _, lease := range item.Leases {
+			size += len(`{"resource":""},`) + wire.TextSize(lease.Resource)
+		}
+		put(itemChange(wire.FactWorkAdded, item), size)
 		if a.body != "" {
 			put(bodyChange(&wire.ItemBody{Item: item.ID, Body: a.body}), framing/2+wire.TextSize(a.body))
 		}

@@ -7,16 +7,19 @@ import (
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/txn"
+	"github.com/muster/muster/services/work/items"
 )
 
-// ageing decides when finished items are forgotten. A keyed one outlasts the items
-// that come after it, or adding their plan again would run it a second time.
+// ageing decides when finished items are forgotten. Each is kept while an unfinished one has it among its inputs. A keyed
+// one outlasts all that come after it, or adding their plan again would run it a second time. A family goes with its root.
 type ageing struct {
 	// followers counts, for each item, those that have it as a prerequisite, met or not.
 	followers map[wire.ItemID]followers
 	// free go by age, or when there are too many. Followed go only when there are too many,
 	// which bounds a chain that never ends. What an unfinished item keeps is in neither.
 	free, followed archive
+	// forgetting is the root whose family was found free to go, while that is being forgotten.
+	forgetting *entry
 }
 
 type followers struct{ all, unfinished int }
@@ -24,13 +27,13 @@ type followers struct{ all, unfinished int }
 // archive is finished items, in the order that they finished.
 type archive struct {
 	deadline.Queue[wire.ItemID]
-	bytes int
+	items, bytes int
 }
 
 // filing is the archive that an entry is in, if any, and what it counts for there.
 type filing struct {
-	in    *archive
-	bytes int
+	in           *archive
+	items, bytes int
 }
 
 func newAgeing() ageing {
@@ -41,12 +44,13 @@ func newAgeing() ageing {
 	}
 }
 
-func (a *archive) overfull() bool { return a.Len() > wire.KeptItems || a.bytes > wire.KeptItemBytes }
+func (a *archive) overfull() bool { return a.items > wire.KeptItems || a.bytes > wire.KeptItemBytes }
 
 // recount updates the followers of an item's prerequisites. Either of its states may be nil.
 func (b *backlog) recount(old, item *wire.Item) {
 	stays := old != nil && item != nil
-	if stays && old.State.Finished() == item.State.Finished() && slices.Equal(old.After, item.After) {
+	if stays && old.State.Finished() == item.State.Finished() && slices.Equal(old.After, item.After) &&
+		slices.Equal(old.AfterAny, item.AfterAny) {
 		return
 	}
 	b.follow(old, -1)
@@ -57,7 +61,7 @@ func (b *backlog) follow(item *wire.Item, sign int) {
 	if item == nil {
 		return
 	}
-	for _, id := range item.After {
+	for _, id := range items.Prerequisites(item) {
 		count := b.followers[id]
 		count.all += sign
 		if !item.State.Finished() {
@@ -67,32 +71,35 @@ func (b *backlog) follow(item *wire.Item, sign int) {
 		if count.all == 0 {
 			delete(b.followers, id)
 		}
-		if e := b.entries[id]; e != nil && e.item != nil && e.item.State.Finished() && b.archiveFor(e) != e.filed.in {
-			b.core.Touch(itemKey(id))
+		if e := b.entries[id]; e != nil && e.item != nil {
+			if root := e.root(); root.item.State.Finished() && b.archiveFor(root) != root.filed.in {
+				b.core.Touch(itemKey(root.item.ID))
+			}
 		}
 	}
 }
 
-// archiveFor returns where a finished item belongs, or nil if it must be kept.
+// archiveFor returns where an item with no parent belongs, or nil if it must be kept.
 func (b *backlog) archiveFor(e *entry) *archive {
 	switch count := b.followers[e.item.ID]; {
+	case !e.item.State.Finished() || count.unfinished > 0 || e.family != nil && e.family.beneath.unfinished > 0:
+		return nil
 	case e.item.State != wire.ItemDone && b.dependants[e.item.ID] != nil: // They must be able to say why they wait.
 		return nil
 	case e.item.Key == "" || count.all == 0:
 		return &b.free
-	case count.unfinished == 0:
-		return &b.followed
 	}
-	return nil
+	return &b.followed
 }
 
-// file moves a finished item to where it belongs now.
+// file moves an item with no parent to where it belongs now.
 func (b *backlog) file(e *entry) {
 	e.unfile()
 	if in := b.archiveFor(e); in != nil {
-		e.filed = filing{in: in, bytes: e.bytes()}
+		whole := e.share()
+		e.filed = filing{in: in, items: whole.items, bytes: whole.bytes}
 		in.Add(e.item.FinishedAt.UnixMicro(), e.item.ID)
-		in.bytes += e.filed.bytes
+		in.items, in.bytes = in.items+whole.items, in.bytes+whole.bytes
 		b.core.Touch(keyAgeing)
 	}
 }
@@ -100,35 +107,64 @@ func (b *backlog) file(e *entry) {
 func (e *entry) unfile() {
 	if in := e.filed.in; in != nil {
 		in.Remove(e.item.FinishedAt.UnixMicro(), e.item.ID)
-		in.bytes -= e.filed.bytes
+		in.items, in.bytes = in.items-e.filed.items, in.bytes-e.filed.bytes
 		e.filed = filing{}
 	}
 }
 
-// age forgets the item that finished first, if that was long enough ago or too many have since.
-func (b *backlog) age(tx *txn.Tx) error {
-	from := &b.free
-	if b.followed.overfull() {
-		from = &b.followed
+// age forgets the item that finished first, if that was long enough ago or too many have since. It begins
+// with those beneath it, one at a time.
+func (b *backlog) age(tx *txn.Tx) (next time.Time, _ error) {
+	root := b.forgetting
+	if root == nil || root.filed.in == nil {
+		root, next = b.nextToAge(tx.Now)
 	}
-	at, id, ok := from.First()
-	if !ok {
-		return nil
+	b.forgetting = root
+	if root == nil {
+		return next, nil
 	}
-	if until := time.UnixMicro(at).Add(b.retention.Duration()); tx.Now.Before(until) && !from.overfull() {
-		b.core.TendAt(keyAgeing, until)
-		return nil
+	b.core.TouchLast(keyAgeing)
+	e := root
+	for e.family != nil {
+		_, e, _ = e.family.children.Max()
 	}
-	b.core.Touch(keyAgeing)
-	e := b.entries[id]
-	if b.archiveFor(e) != from { // It has yet to be tended since its followers changed.
-		b.file(e)
-		return nil
-	}
-	if b.dependants[id] != nil {
-		e.unfile()
+	if id := e.item.ID; e.item.State == wire.ItemDone && b.dependants[id] != nil {
 		b.unpin(id)
-		return nil
+		return next, nil
 	}
-	return forget(tx, id, e)
+	return next, forget(tx, e.item.ID, e)
+}
+
+// nextToAge returns an item whose family is free to go, or else when to look again.
+func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
+	for {
+		from := &b.free
+		if b.followed.overfull() {
+			from = &b.followed
+		}
+		at, id, ok := from.First()
+		if !ok {
+			return nil, next
+		}
+		if until := time.UnixMicro(at).Add(b.retention.Duration()); now.Before(until) && !from.overfull() {
+			return nil, until
+		}
+		switch e := b.entries[id]; {
+		case e.parent() != nil || b.awaitedBeneath(e): // It is filed again when that follower finishes.
+			e.unfile()
+		case b.archiveFor(e) != from: // It has yet to be tended since its followers changed.
+			b.file(e)
+		default:
+			return e, next
+		}
+	}
+}
+
+func (b *backlog) awaitedBeneath(e *entry) bool {
+	for below := range e.descendants(func(*entry) bool { return true }) {
+		if b.followers[below.item.ID].unfinished > 0 {
+			return true
+		}
+	}
+	return false
 }

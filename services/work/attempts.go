@@ -2,6 +2,8 @@ package work
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -18,6 +20,7 @@ func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) 
 	agent, queue := tx.Actor.Agent, cmp.Or(r.Queue, wire.DefaultQueue)
 	next, verdict := b.judge(agent, queue, tx.Now)
 	if !verdict.Run || tx.Repeat {
+		b.enrol(queue, agent, tx.Actor.ID)
 		tx.Park(r.Wait, awaited(verdict, queue, agent)...)
 		return wire.TakeReply{Idle: &verdict, Budget: verdict.Budget}, nil
 	}
@@ -38,9 +41,9 @@ func (b *backlog) start(tx *txn.Tx, e *entry, commit func(...ledger.Change) erro
 	if err != nil {
 		return wire.TakeReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	items.Start(&item, tx.Actor, tx.Fence(), tx.Now)
-	if err := commit(e.becomes(&item)); err != nil {
+	if err := commit(b.becomes(tx, e, &item)); err != nil {
 		return wire.TakeReply{}, err
 	}
 	return b.assignment(tx, e, body), nil
@@ -68,6 +71,7 @@ func (b *backlog) assignment(tx *txn.Tx, e *entry, body string) wire.TakeReply {
 		Item: &item, Attempt: item.Current(), Handoff: e.handoff, Effects: e.effects.List(), Monitor: e.monitor,
 		Budget: b.budget(tx.Actor.Agent, tx.Now),
 	}
+	reply.Inputs, reply.InputsOmitted = b.inputs(e)
 	if deadline := reply.Attempt.Deadline; !deadline.IsZero() {
 		reply.Left = max(1, wire.ToMillis(deadline.Sub(tx.Now)))
 	}
@@ -107,12 +111,12 @@ func (b *backlog) note(tx *txn.Tx, r *wire.NoteRequest) (wire.NoteReply, error) 
 	if err != nil {
 		return wire.NoteReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	gates.Revise(&item, r.Revision)
 	handoff := items.Note(&item, e.handoff, &r.Note, tx.Now)
 	changes := []ledger.Change{handoffChange(handoff)}
 	if item.Revision != e.item.Revision {
-		changes = append(changes, e.becomes(&item))
+		changes = append(changes, b.becomes(tx, e, &item))
 	}
 	return wire.NoteReply{Handoff: *handoff}, tx.Commit(changes...)
 }
@@ -122,24 +126,33 @@ func (b *backlog) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) 
 	if err != nil {
 		return wire.ItemReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	gates.Revise(&item, r.Revision)
 	var with []ledger.Change
 	switch {
 	case r.Gate != "" && gates.Passes(&item, r.Gate), r.Effect && e.effects.Settled() == nil:
-		return commitItem(tx, e, &item)
+		return b.commitItem(tx, e, &item)
 	case r.Gate != "":
 		gates.Ask(&item, wire.StageMidway, r.Gate, tx.Now)
 	case r.Effect:
 		item.Awaits = wire.ForEffect
+	case r.Children:
+		if err := b.checkUpgraded(); err != nil {
+			return wire.ItemReply{}, err
+		}
+		item.AwaitsChildren = true
 	case r.Monitor != nil:
 		item.Awaits = wire.ForMonitor
-		with = append(with, monitorChange(wire.FactMonitorStarted, monitors.Start(&item, r.Monitor, e.monitor, tx.Now)))
+		monitor := monitors.Start(&item, r.Monitor, e.monitor, tx.Now)
+		if b.checkUpgraded() == nil {
+			monitors.Catch(monitor, b.signalOf(monitor.Target), e.monitor, item.Current().StartedAt)
+		}
+		with = append(with, monitorChange(wire.FactMonitorStarted, monitor))
 	default:
 		item.NotBefore = tx.Now.Add(r.Delay.Duration())
 	}
 	items.Stop(&item, wire.OutcomeWaited, "", tx.Now)
-	return commitItem(tx, e, &item, with...)
+	return b.commitItem(tx, e, &item, with...)
 }
 
 func (b *backlog) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.CompleteReply, error) {
@@ -150,17 +163,44 @@ func (b *backlog) complete(tx *txn.Tx, r *wire.CompleteRequest) (wire.CompleteRe
 	if err != nil {
 		return wire.CompleteReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	gates.Revise(&item, r.Revision)
-	items.Complete(&item, r.Result, tx.Now)
-	_, err = b.conclude(tx, e, &item, item.Cost)
+	cost := item.Cost
+	if e.mustWaitForChildren() {
+		item.AwaitsChildren, cost = true, 0
+		items.Stop(&item, wire.OutcomeWaited, "", tx.Now)
+	} else {
+		items.Complete(&item, r.Result, tx.Now)
+	}
+	_, err = b.conclude(tx, e, &item, cost, nil)
 	reply := wire.CompleteReply{Item: item}
-	// An item that this one lets go may come first in the queue, and is ready only after upkeep.
-	if err == nil && r.Take != "" && b.dependants[item.ID] == nil {
+	if err == nil && r.Take != "" && b.letGo(tx, e) {
 		reply.Next = b.takeNext(tx, r.Take)
 	}
 	return reply, err
 }
+
+// letGo follows an item's completion. It makes ready the few items that only waited for that, since one of them may
+// come first in a queue. It reports false if there may be more, which upkeep has to find.
+func (b *backlog) letGo(tx *txn.Tx, e *entry) bool {
+	const few = 4
+	id := e.item.ID
+	if e.item.AwaitsChildren || len(b.dependants[id]) > few || b.anyFollowers[id] != nil ||
+		e.parent() != nil && e.up.family.finished == e.up.family.children.Len() {
+		return false
+	}
+	if b.dependants[id] == nil {
+		return true
+	}
+	for _, next := range slices.SortedFunc(maps.Keys(b.dependants[id]), bySerial) {
+		if next.family != nil || b.needsAreDue(next) && tx.CommitAlso(b.becomes(tx, next, b.exact(next))) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func bySerial(a, b *entry) int { return cmp.Compare(a.item.Serial, b.item.Serial) }
 
 // takeNext follows a decision that has committed, so it cannot refuse. It returns nil instead.
 func (b *backlog) takeNext(tx *txn.Tx, queue wire.Queue) *wire.TakeReply {
@@ -191,9 +231,9 @@ func (b *backlog) fail(tx *txn.Tx, r *wire.FailRequest) (wire.ItemReply, error) 
 	if err != nil {
 		return wire.ItemReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	items.Fail(&item, wire.OutcomeFailed, r.Note, r.Final, tx.Now)
-	return b.conclude(tx, e, &item, item.Cost)
+	return b.conclude(tx, e, &item, item.Cost, r.ExitCode)
 }
 
 func (b *backlog) release(tx *txn.Tx, r *wire.ReleaseItemRequest) (wire.ItemReply, error) {
@@ -201,7 +241,7 @@ func (b *backlog) release(tx *txn.Tx, r *wire.ReleaseItemRequest) (wire.ItemRepl
 	if err != nil {
 		return wire.ItemReply{}, err
 	}
-	item := *e.item
+	item := *b.exact(e)
 	items.Stop(&item, wire.OutcomeReleased, r.Note, tx.Now)
-	return commitItem(tx, e, &item)
+	return b.commitItem(tx, e, &item)
 }

@@ -1,15 +1,18 @@
 package work
 
 import (
+	"cmp"
+
 	"github.com/tidwall/btree"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/quota"
 	"github.com/muster/muster/services/internal/txn"
+	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/effects"
-	"github.com/muster/muster/services/work/monitors"
 	"github.com/muster/muster/services/work/uploads"
 )
 
@@ -22,7 +25,17 @@ type entry struct {
 	monitor  *wire.Monitor
 	effects  effects.Set
 	spends   map[wire.Key]*wire.Spend
+	spent    budgets.Total
 	filed    filing
+	// up is its parent's entry, and family is nil unless it has children.
+	up     *entry
+	family *family
+	// anyOpen counts the prerequisites that need only be finished, and are not.
+	anyOpen int
+	// candidacy is set while it is ready, if it has leases.
+	candidacy *candidacy
+	// revoked and stalled are the last attempts that were seen to lose their lease, and to stall.
+	revoked, stalled wire.Fence
 }
 
 // backlog indexes all work.
@@ -32,12 +45,21 @@ type backlog struct {
 	intake    intake
 	retention wire.Millis
 	uploads   uploads.Pending
+	// leasesFormat is the newest that the copy which serves leases can store.
+	leasesFormat int
 
 	entries map[wire.ItemID]*entry
 	catalog
-	ready queues
+	ready  lanes
+	queues map[wire.Queue]*queue
+	dispatch
 	needs
 	ageing
+	signals
+	standing
+	// onlookers has, for an item, the parents outside its family that may or may not be stuck because of it.
+	onlookers  map[wire.ItemID]map[wire.ItemID]struct{}
+	blocked    map[wire.Key]blocked
 	unfinished quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
 	running, observing map[wire.SessionID]*entry
@@ -53,12 +75,16 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 	b := &backlog{
 		core: c, life: state.Life, entries: make(map[wire.ItemID]*entry, state.Count(wire.KindItem)),
 		catalog: catalog{byKey: map[string]*entry{}, listing: newListing()},
-		ready:   newQueues(), needs: newNeeds(), ageing: newAgeing(),
-		running: map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
+		ready:   newLanes(), queues: map[wire.Queue]*queue{}, dispatch: newDispatch(), needs: newNeeds(),
+		ageing: newAgeing(), signals: signals{watching: map[string]map[wire.ItemID]struct{}{}},
+		standing:  standing{raised: map[wire.Key]map[wire.AlarmKind]*role.Alarm{}},
+		onlookers: map[wire.ItemID]map[wire.ItemID]struct{}{},
+		running:   map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
-	c.Follow(state, b, append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings, wire.KindSession)...)
+	c.Refused = b.yield
+	c.Follow(state, b, append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings, wire.KindSession, wire.KindRole)...)
 	c.Touch(keyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
 	return b
 }
@@ -94,15 +120,26 @@ func (b *backlog) Apply(c ledger.Change) {
 			b.budgets.Delete(budget.Agent)
 		}
 		b.core.Touch(c.Key)
+	case wire.KindQueue:
+		b.applyPolicy(c)
+	case wire.KindSignal:
+		b.applySignal(c)
+	case kindStanding:
+		alarm := ledger.Is[role.Alarm](c.State)
+		nest(b.raised, alarm.About, alarm.Kind, alarm, !c.Removed)
+		b.core.Touch(alarm.About)
 	case wire.KindSession:
-		for _, e := range []*entry{b.running[c.Session], b.observing[c.Session]} {
-			if e != nil && e.item != nil && c.Removed {
-				b.core.Touch(itemKey(e.item.ID))
-			}
-		}
+		b.applySession(c)
+	case wire.KindLease, wire.KindClaim, ledger.KindRestore:
+		b.applyHolding(c)
+	case wire.KindRole:
+		b.applyRole(c)
 	case wire.KindSettings:
-		b.retention = ledger.Is[wire.Settings](c.State).Retention
+		settings := ledger.Is[wire.Settings](c.State)
+		b.retention, b.patience = settings.Retention, cmp.Or(settings.Patience, wire.DefaultSettings().Patience).Duration()
 		b.core.Touch(keyAgeing)
+		b.touchUnraised()
+		b.touchQueues()
 	case kindIntake:
 		b.intake = *ledger.Is[intake](c.State)
 		if c.Removed {
@@ -144,22 +181,48 @@ func nest[K, L comparable, V any](m map[K]map[L]V, outer K, inner L, value V, pr
 	}
 }
 
-// edit changes an entry, which exists for as long as any of its parts does.
-func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
+// entry returns one that exists for as long as any of its parts or its children do.
+func (b *backlog) entry(id wire.ItemID) *entry {
 	e := b.entries[id]
 	if e == nil {
 		e = &entry{}
 		b.entries[id] = e
+	}
+	return e
+}
+
+func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
+	e := b.entry(id)
+	var growth tally
+	up, parent := e.up, wire.ItemID("")
+	if up != nil {
+		growth.add(e.share(), -1)
+		parent = e.item.Parent
 	}
 	b.weigh(e, -1)
 	b.indexAnnex(e, false)
 	change(e)
 	b.indexAnnex(e, true)
 	b.weigh(e, +1)
-	if e.item == nil && e.bodySize == 0 && e.handoff == nil && e.monitor == nil && e.effects == nil && e.spends == nil {
-		delete(b.entries, id)
+	if e.up != nil {
+		growth.add(e.share(), +1)
 	}
 	b.core.Touch(itemKey(id))
+	b.carry(cmp.Or(e.up, up), growth)
+	b.prune(id, e)
+	if up != nil {
+		b.prune(parent, up)
+	}
+}
+
+func (b *backlog) prune(id wire.ItemID, e *entry) {
+	if e.family != nil && e.family.children.Len() == 0 {
+		e.family = nil
+	}
+	if e.item == nil && e.bodySize == 0 && e.handoff == nil && e.monitor == nil && e.effects == nil &&
+		e.spends == nil && e.family == nil {
+		delete(b.entries, id)
+	}
 }
 
 func (b *backlog) applyItem(e *entry, item *wire.Item) {
@@ -170,16 +233,32 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 	e.item = item
 	if item != nil {
 		b.index(e, true)
+		b.wakeAwaiting(item)
 	}
 	b.recount(old, item)
 	b.enlist(e, old)
+	either := cmp.Or(item, old)
+	if either == nil {
+		return
+	}
+	b.tellAnyFollowers(either.ID, old, item)
+	b.tellOnlookers(either.ID)
+	if len(either.Leases) > 0 {
+		b.contend(e, old)
+	}
 }
 
 // index adds or removes all that depends on the state of the entry's item.
 func (b *backlog) index(e *entry, add bool) {
-	item := e.item
+	item, step := e.item, -1
+	if add {
+		step = 1
+	}
 	b.indexNeeds(e, add)
+	b.adopt(e, add)
+	b.countInQueue(item, step)
 	switch {
+	case item.State == wire.ItemReady && len(item.Leases) > 0: // It may have been set aside.
 	case item.State == wire.ItemReady && add:
 		b.offer(item)
 	case item.State == wire.ItemReady:
@@ -208,44 +287,4 @@ func (b *backlog) hold(held map[wire.SessionID]*entry, session wire.SessionID, e
 		delete(held, session)
 	}
 	b.core.Wake(txn.SessionTopic(session), nil)
-}
-
-func (b *backlog) applyMonitor(e *entry, monitor *wire.Monitor) {
-	b.indexMonitor(e, false)
-	e.monitor = monitor
-	b.indexMonitor(e, true)
-}
-
-func (b *backlog) indexMonitor(e *entry, add bool) {
-	m := e.monitor
-	if m != nil && m.Observer != nil {
-		b.hold(b.observing, m.Observer.Session, e, add)
-	}
-	if !monitors.Free(m) {
-		return
-	}
-	for _, queue := range []wire.Queue{"", m.Queue} {
-		due, ok := b.due[queue]
-		if !ok {
-			due = deadline.New[wire.ItemID]()
-			b.due[queue] = due
-		}
-		if add {
-			due.Add(m.DueAt.UnixMicro(), m.Item)
-			continue
-		}
-		due.Remove(m.DueAt.UnixMicro(), m.Item)
-		if due.Len() == 0 {
-			delete(b.due, queue)
-		}
-	}
-}
-
-func (b *backlog) applySpend(c ledger.Change, spend *wire.Spend) {
-	if spend.Item != "" {
-		b.edit(spend.Item, func(e *entry) { e.spends = upsert(e.spends, c.Key, spend, !c.Removed) })
-		return
-	}
-	nest(b.spends, spend.Agent, c.Key, spend, !c.Removed)
-	b.core.Touch(c.Key)
 }

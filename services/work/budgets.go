@@ -57,59 +57,74 @@ func spendKey(agent wire.Agent, item wire.ItemID, key string) wire.Key {
 func (b *backlog) spend(tx *txn.Tx, r *wire.SpendRequest) (wire.SpendReply, error) {
 	agent := tx.Actor.Agent
 	key, counted := spendKey(agent, r.Item, r.Key), b.spends[agent]
-	if e := b.entries[r.Item]; e != nil {
+	e := b.entries[r.Item]
+	if e != nil {
 		counted = e.spends
 	}
 	if earlier := counted[key]; earlier != nil && earlier.Units != r.Units {
 		return wire.SpendReply{}, wire.Errorf(wire.CodeConflict,
 			"spend %q was counted as %d units, not %d; give each spend a key of its own", r.Key, earlier.Units, r.Units)
 	} else if earlier != nil {
-		return wire.SpendReply{Spend: *earlier, Budget: b.budget(agent, tx.Now)}, nil
+		return b.spendReply(tx, e, earlier), nil
 	}
 	spend := &wire.Spend{Key: r.Key, Units: r.Units, Agent: agent, Item: r.Item, At: tx.Now}
 	changes := []ledger.Change{{Type: wire.FactBudgetSpent, Key: key, State: ledger.Of(spend)}}
 	if r.Item != "" {
-		e, err := b.attempted(tx, &wire.AttemptRequest{Item: r.Item, Fence: r.Fence})
+		_, err := b.attempted(tx, &wire.AttemptRequest{Item: r.Item, Fence: r.Fence})
 		if err == nil {
 			err = b.mayGrow(e)
 		}
 		if err != nil {
 			return wire.SpendReply{}, err
 		}
-		item := *e.item
-		countAgainst(&item, r.Units)
-		spend.Attempt, changes = item.Current().Number, append(changes, e.becomes(&item))
+		item := b.exact(e)
+		countAgainst(item, r.Units)
+		warnOfCaps(tx, e, r.Units)
+		spend.Attempt, changes = item.Current().Number, append(changes, b.becomes(tx, e, item))
 	}
 	if len(counted) >= wire.MaxSpends {
 		return wire.SpendReply{}, wire.Errorf(wire.CodeFull,
 			"at most %d spends are remembered for one item or agent; count several as one", wire.MaxSpends)
 	}
 	err := tx.Commit(append(changes, b.charge(tx, agent, r.Units)...)...)
-	return wire.SpendReply{Spend: *spend, Budget: b.budget(agent, tx.Now)}, err
+	return b.spendReply(tx, e, spend), err
 }
 
 // tendSpend forgets a spend that belongs to no item, once no retry of it is to be expected.
-func (b *backlog) tendSpend(tx *txn.Tx, key wire.Key) error {
+func (b *backlog) tendSpend(tx *txn.Tx, key wire.Key) (next time.Time, _ error) {
 	const remembered = 24 * time.Hour
 	spend := b.spends[wire.Agent(strings.SplitN(string(key), "/", 4)[2])][key]
 	if spend == nil {
-		return nil
+		return next, nil
 	}
 	if until := spend.At.Add(remembered); tx.Now.Before(until) {
-		b.core.TendAt(key, until)
-		return nil
+		return until, nil
 	}
-	return tx.Commit(forgotten(ledger.Change{Key: key, State: ledger.Of(spend)}))
+	return next, tx.Commit(forgotten(ledger.Change{Key: key, State: ledger.Of(spend)}))
 }
 
-// tendBudget lets an agent's workers look again whenever it may have units once more.
-func (b *backlog) tendBudget(tx *txn.Tx, key wire.Key) {
-	budget := b.budget(wire.Agent(strings.TrimPrefix(string(key), string(budgetKey("")))), tx.Now)
+// tendBudget lets an agent's workers look again whenever it may have units once more, and has a hard one stop them.
+func (b *backlog) tendBudget(tx *txn.Tx, agent wire.Agent) (next time.Time, err error) {
+	budget, key := b.budget(agent, tx.Now), budgetKey(agent)
 	if budget != nil && budget.Level == wire.BudgetExhausted {
-		b.core.TendAt(key, budget.ResetsAt)
+		next = budget.ResetsAt
 	} else {
 		b.core.Wake(txn.Topic(key), nil)
 	}
+	var causes []cause
+	if budgets.Stops(budget) {
+		var running []wire.ItemID
+		for _, e := range b.running {
+			if e.item.Current().Agent == agent {
+				running = append(running, e.item.ID)
+			}
+		}
+		b.touchInOrder(running)
+		detail := fmt.Sprintf("%s; raise that with: muster budget set %s UNITS", budgets.Describe(budget), agent)
+		causes = append(causes, cause{Alarm: role.Alarm{Kind: wire.AlarmSpendCapped, Agent: agent, Detail: detail}})
+	}
+	_, err = b.stand(tx, key, causes...)
+	return next, err
 }
 
 func (b *backlog) setBudget(tx *txn.Tx, r *wire.BudgetRequest) (wire.BudgetReply, error) {
@@ -120,6 +135,9 @@ func (b *backlog) setBudget(tx *txn.Tx, r *wire.BudgetRequest) (wire.BudgetReply
 	switch {
 	case !r.Remove:
 		budget = budgets.Set(budget, r, tx.Now)
+		if err := b.checkUpgraded(); err != nil && budget.Hard {
+			return wire.BudgetReply{}, err
+		}
 		return wire.BudgetReply{Budget: budget}, tx.Commit(budgetChange(wire.FactBudgetSet, budget))
 	case budget == nil:
 		return wire.BudgetReply{}, wire.Errorf(wire.CodeNotFound, "agent %q has no budget", r.Agent)
@@ -137,12 +155,20 @@ func (b *backlog) judge(agent wire.Agent, queue wire.Queue, now time.Time) (*wir
 	if !verdict.Run || queue == "" {
 		return nil, verdict
 	}
-	next := b.ready.next(queue, agent)
-	if next == nil {
-		verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsNoWork, wire.ToMillis(10*time.Second)
-		verdict.Why = fmt.Sprintf("queue %s has nothing ready for it", queue)
+	why := "has nothing ready for it"
+	switch q := b.queues[queue]; {
+	case q.full():
+		why = fmt.Sprintf("runs as many items as it may, which is %d", q.policy.MaxRunning)
+	case q != nil && q.policy.Paused:
+		why = "is paused"
+	default:
+		if next := b.next(queue, agent); next != nil {
+			return next, verdict
+		}
 	}
-	return next, verdict
+	verdict.Run, verdict.Reason, verdict.AskAgain = false, wire.GroundsNoWork, wire.ToMillis(10*time.Second)
+	verdict.Why = fmt.Sprintf("queue %s %s", queue, why)
+	return nil, verdict
 }
 
 func (b *backlog) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict, error) {
@@ -155,4 +181,21 @@ func (b *backlog) shouldRun(tx *txn.Tx, r *wire.ShouldRunRequest) (wire.Verdict,
 		}
 	})
 	return verdict, nil
+}
+
+func (b *backlog) applySpend(c ledger.Change, spend *wire.Spend) {
+	if spend.Item != "" {
+		b.edit(spend.Item, func(e *entry) {
+			if old := e.spends[c.Key]; old != nil {
+				e.spent.Merge(budgets.TotalOf(old.Units), -1)
+			}
+			if !c.Removed {
+				e.spent.Merge(budgets.TotalOf(spend.Units), +1)
+			}
+			e.spends = upsert(e.spends, c.Key, spend, !c.Removed)
+		})
+		return
+	}
+	nest(b.spends, spend.Agent, c.Key, spend, !c.Removed)
+	b.core.Touch(c.Key)
 }

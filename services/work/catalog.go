@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/tidwall/btree"
@@ -57,8 +58,8 @@ func (b *backlog) find(ref wire.ItemRef) (*entry, error) {
 	return nil, wire.Errorf(wire.CodeNotFound, "no item has the id or key %q; `muster work ls` lists them", ref)
 }
 
-// queues has the ready items, by queue and assignee, in the order that they are to be taken.
-type queues struct {
+// lanes has the ready items, by queue and assignee, in the order that they are to be taken.
+type lanes struct {
 	*btree.BTreeG[*wire.Item]
 	// first sorts before every item of the queue and assignee that it is given. An item is too large to make each time.
 	first *wire.Item
@@ -68,14 +69,14 @@ func turn(a, b *wire.Item) int {
 	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Serial, b.Serial))
 }
 
-func newQueues() queues {
-	return queues{btree.NewBTreeGOptions(func(a, b *wire.Item) bool {
+func newLanes() lanes {
+	return lanes{btree.NewBTreeGOptions(func(a, b *wire.Item) bool {
 		return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Assignee, b.Assignee), turn(a, b)) < 0
 	}, btree.Options{NoLocks: true}), &wire.Item{Priority: wire.MaxPriority}}
 }
 
 // head returns the first item with exactly that assignee, or nil.
-func (q queues) head(queue wire.Queue, assignee wire.Agent) (head *wire.Item) {
+func (q lanes) head(queue wire.Queue, assignee wire.Agent) (head *wire.Item) {
 	q.first.Queue, q.first.Assignee = queue, assignee
 	q.Ascend(q.first, func(item *wire.Item) bool {
 		if item.Queue == queue && item.Assignee == assignee {
@@ -86,8 +87,21 @@ func (q queues) head(queue wire.Queue, assignee wire.Agent) (head *wire.Item) {
 	return head
 }
 
-// next returns the item that an agent would take, or nil.
-func (q queues) next(queue wire.Queue, agent wire.Agent) *wire.Item {
+// assignees yields those of a queue's items, and first the empty one if any agent may take some.
+func (q lanes) assignees(queue wire.Queue) iter.Seq[wire.Agent] {
+	return func(yield func(wire.Agent) bool) {
+		for from, more := wire.Agent(""), true; more; {
+			q.first.Queue, q.first.Assignee, more = queue, from, false
+			q.Ascend(q.first, func(item *wire.Item) bool {
+				from, more = item.Assignee+"\x00", item.Queue == queue && yield(item.Assignee)
+				return false
+			})
+		}
+	}
+}
+
+// next returns the first item that an agent may take, or nil.
+func (q lanes) next(queue wire.Queue, agent wire.Agent) *wire.Item {
 	anyones, own := q.head(queue, ""), q.head(queue, agent)
 	if anyones == nil || own != nil && turn(own, anyones) < 0 {
 		return own

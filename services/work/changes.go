@@ -1,8 +1,6 @@
 package work
 
 import (
-	"fmt"
-
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
@@ -17,12 +15,24 @@ var arrivals = map[wire.ItemState]wire.FactType{
 	wire.ItemDone: wire.FactWorkDone, wire.ItemFailed: wire.FactWorkFailed, wire.ItemCancelled: wire.FactWorkCancelled,
 }
 
-// becomes is the change from the entry's item to that one.
-func (e *entry) becomes(item *wire.Item) ledger.Change {
-	fact := arrivals[item.State]
-	if item.State == e.item.State {
-		fact = wire.FactWorkUpdated
+// becomes is the change from the entry's item to that one, which must be the next commit's. Unless it is running or
+// finished, it first has the item wait for whatever holds it.
+func (b *backlog) becomes(tx *txn.Tx, e *entry, item *wire.Item) ledger.Change {
+	b.place(e, item, tx.Now)
+	fact := wire.FactWorkUpdated
+	if item.State != e.item.State {
+		fact = arrivals[item.State]
+		if item.State.Finished() {
+			e.dateAfterLeads(item)
+		}
+		if len(item.Leases) > 0 && (item.State == wire.ItemRunning || e.item.State == wire.ItemRunning) {
+			reserveLease(tx, item)
+		}
 	}
+	return itemChange(fact, item)
+}
+
+func itemChange(fact wire.FactType, item *wire.Item) ledger.Change {
 	return ledger.Change{Type: fact, Key: itemKey(item.ID), State: ledger.Of(item)}
 }
 
@@ -68,22 +78,27 @@ func forgotten(change ledger.Change) ledger.Change {
 }
 
 // conclude commits an item whose attempt has just ended, with that attempt's cost and the alarm if
-// it has failed for good.
-func (b *backlog) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64) (wire.ItemReply, error) {
+// it has failed for good. The exit code is nil unless a command failed.
+func (b *backlog) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64, exitCode *int) (wire.ItemReply, error) {
 	attempt := items.Last(item)
 	if item.State == wire.ItemFailed {
-		tx.Raise(role.Alarm{
+		alarm := role.Alarm{
 			Kind: wire.AlarmWorkFailed, Agent: attempt.Agent, Session: attempt.Session, About: itemKey(item.ID),
-			Detail: fmt.Sprintf("item %s, %q: %s", item.ID.Short(), wire.CutText(item.Title, 100), item.Result),
-		})
+			Detail: items.Label(item) + ": " + item.Result,
+		}
+		if b.checkUpgraded() == nil {
+			alarm.ExitCode = exitCode
+		}
+		tx.Raise(alarm)
 	}
 	charges := b.charge(tx, attempt.Agent, cost)
 	if len(charges) > 0 {
 		countAgainst(item, cost)
 	}
-	return commitItem(tx, e, item, charges...)
+	return b.commitItem(tx, e, item, charges...)
 }
 
-func commitItem(tx *txn.Tx, e *entry, item *wire.Item, with ...ledger.Change) (wire.ItemReply, error) {
-	return wire.ItemReply{Item: *item}, tx.Commit(append([]ledger.Change{e.becomes(item)}, with...)...)
+func (b *backlog) commitItem(tx *txn.Tx, e *entry, item *wire.Item, with ...ledger.Change) (wire.ItemReply, error) {
+	err := tx.Commit(append([]ledger.Change{b.becomes(tx, e, item)}, with...)...)
+	return wire.ItemReply{Item: *item}, err
 }

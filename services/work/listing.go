@@ -10,7 +10,7 @@ import (
 // listing is all that lists read. It holds only states that never change, so a snapshot can be read outside the loop.
 type listing struct {
 	byID *index.Index[wire.ItemID, *wire.Item]
-	// annexes has, by serial, the few items that have a monitor or an unknown effect.
+	// annexes has, by serial, the few items that have a monitor, an unknown effect or a spend.
 	annexes *btree.Map[uint64, annex]
 }
 
@@ -19,10 +19,11 @@ type annex struct {
 	item    *wire.Item
 	monitor *wire.Monitor
 	unknown *wire.Effect
+	spent   int64
 }
 
 func (e *entry) annex() annex {
-	return annex{item: e.item, monitor: e.monitor, unknown: e.effects.First(wire.EffectUnknown)}
+	return annex{item: e.item, monitor: e.monitor, unknown: e.effects.First(wire.EffectUnknown), spent: e.spent.Units()}
 }
 
 func newListing() listing {
@@ -37,16 +38,21 @@ func (l listing) snapshot() listing {
 }
 
 func (l listing) indexAnnex(e *entry, add bool) {
-	if e.item == nil || e.monitor == nil && e.effects == nil {
+	if e.item == nil || e.monitor == nil && e.effects == nil && e.spends == nil {
 		return
 	}
 	if !add {
 		l.annexes.Delete(e.item.Serial)
 		return
 	}
-	if a := e.annex(); a.monitor != nil || a.unknown != nil {
+	if a := e.annex(); a.monitor != nil || a.unknown != nil || a.spent > 0 {
 		l.annexes.Set(e.item.Serial, a)
 	}
+}
+
+func (l listing) annexOf(item *wire.Item) annex {
+	a, _ := l.annexes.Get(item.Serial)
+	return a
 }
 
 // stateOf is [backlog.stateOf] for a snapshot.

@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/muster/muster/pkg/wire"
@@ -16,15 +17,20 @@ import (
 // Each list takes a snapshot in the loop, and returns the function that scans it outside.
 
 func (b *backlog) list(tx *txn.Tx, r *wire.ItemsRequest) (func() (wire.Items, error), error) {
-	l, now := b.snapshot(), tx.Now
-	limit, bytes := *cmp.Or(r.Limit, new(100)), b.core.PageBytes()
+	var parent wire.ItemID
+	if r.Parent != "" {
+		e, err := b.find(r.Parent)
+		if err != nil {
+			return nil, err
+		}
+		parent = e.item.ID
+	}
+	l, limit, bytes := b.viewer(tx).snapshot(), *cmp.Or(r.Limit, new(100)), b.core.PageBytes()
 	show := func(item *wire.Item) *wire.Item {
-		if !matches(item, r) {
+		if parent != "" && item.Parent != parent || !matches(l.standing(item), r) {
 			return nil
 		}
-		a, _ := l.annexes.Get(item.Serial)
-		a.item = item
-		return view(item, a.circumstances(l.stateOf, now))
+		return l.view(item)
 	}
 	showUnknown := func(a annex) *wire.Item {
 		if a.unknown == nil {
@@ -46,6 +52,8 @@ func matches(item *wire.Item, r *wire.ItemsRequest) bool {
 	return (r.Queue == "" || r.Queue == item.Queue) &&
 		(len(r.States) == 0 || slices.Contains(r.States, item.State)) &&
 		(r.WaitingFor == "" || r.WaitingFor == item.WaitingFor) &&
+		(r.BlockedBy == "" || r.BlockedBy == item.BlockedBy) &&
+		(!r.Own || item.HeldBy == "") && (!r.Stuck || item.Stuck) &&
 		(r.Agent == "" || r.Agent == item.Assignee || r.Agent == items.Last(item).Agent)
 }
 
@@ -81,4 +89,49 @@ func (b *backlog) listBudgets(tx *txn.Tx, r *wire.BudgetsRequest) (func() (wire.
 		})
 		return reply, nil
 	}, nil
+}
+
+func (b *backlog) listQueues(tx *txn.Tx, r *wire.QueuesRequest) (func() (wire.Queues, error), error) {
+	v, all := b.viewer(tx).snapshot(), map[wire.Queue]*wire.QueueStatus{}
+	for name, q := range b.queues {
+		b.dismissWorkers(q, tx.Now)
+		if len(q.workers) > 0 || q.policy != (wire.QueuePolicy{Name: name}) {
+			all[name] = &wire.QueueStatus{QueuePolicy: q.policy, Workers: len(q.workers)}
+		}
+	}
+	return func() (reply wire.Queues, _ error) {
+		v.byID.Ascend(0, func(_ uint64, item *wire.Item) bool {
+			if !item.Goal && !item.State.Finished() {
+				v.countIn(all, item)
+			}
+			return true
+		})
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			if len(reply.Queues) == wire.MaxListLimit {
+				reply.NextPage = wire.Page(name)
+				break
+			}
+			if name >= wire.Queue(r.Page) {
+				reply.Queues = append(reply.Queues, *all[name])
+			}
+		}
+		return reply, nil
+	}, nil
+}
+
+func (v viewer) countIn(all map[wire.Queue]*wire.QueueStatus, item *wire.Item) {
+	status := all[item.Queue]
+	if status == nil {
+		status = &wire.QueueStatus{QueuePolicy: wire.QueuePolicy{Name: item.Queue}}
+		all[item.Queue] = status
+	}
+	switch v.standing(item).State {
+	case wire.ItemReady:
+		status.Ready++
+		status.OldestWait = max(status.OldestWait, wire.ToMillis(v.now.Sub(items.ReadySince(item, v.byID.Get))))
+	case wire.ItemRunning:
+		status.Running++
+	default:
+		status.Waiting++
+	}
 }

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/txn"
-	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/monitors"
 )
 
@@ -60,18 +60,25 @@ func (b *backlog) report(tx *txn.Tx, r *wire.ReportRequest) (wire.MonitorReply, 
 		return wire.MonitorReply{}, err
 	}
 	monitor := monitors.Observe(*e.monitor, r.Reading, tx.Now)
-	if monitor.State == wire.MonitorWatching {
-		return wire.MonitorReply{Monitor: monitor}, tx.Commit(monitorChange(wire.FactMonitorObserved, monitor))
-	}
-	return wire.MonitorReply{Monitor: monitor}, endMonitor(tx, e, monitor)
+	return wire.MonitorReply{Monitor: monitor}, b.commitMonitor(tx, e, monitor)
 }
 
-// endMonitor wakes the item in the same commit.
-func endMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) error {
-	item := *e.item
+// commitMonitor wakes the item in the same commit, if the monitor has ended.
+func (b *backlog) commitMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) error {
+	if monitor.State == wire.MonitorWatching {
+		return tx.Commit(monitorChange(wire.FactMonitorObserved, monitor))
+	}
+	item := b.exact(e)
 	item.Awaits = ""
-	items.Schedule(&item, tx.Now)
-	return tx.Commit(monitorChange(wire.FactMonitorEnded, monitor), e.becomes(&item))
+	return tx.Commit(monitorChange(wire.FactMonitorEnded, monitor), b.becomes(tx, e, item))
+}
+
+// signalFor returns one that a monitor has yet to take into account, or nil.
+func (b *backlog) signalFor(m *wire.Monitor) *wire.Signal {
+	if signal := b.signalOf(m.Target); signal != nil && signal.At.After(m.SignalAt) && b.checkUpgraded() == nil {
+		return signal
+	}
+	return nil
 }
 
 // tendMonitor returns when to look at an item's monitor again, if it changed nothing.
@@ -81,8 +88,10 @@ func (b *backlog) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) 
 		return next, nil
 	case e.item.Awaits != wire.ForMonitor:
 		return next, tx.Commit(monitorChange(wire.FactMonitorEnded, monitors.End(*m, wire.MonitorStopped)))
+	case b.signalFor(m) != nil:
+		return next, b.commitMonitor(tx, e, monitors.Signal(*m, b.signalFor(m)))
 	case !tx.Now.Before(m.Deadline):
-		return next, endMonitor(tx, e, monitors.End(*m, wire.MonitorExpired))
+		return next, b.commitMonitor(tx, e, monitors.End(*m, wire.MonitorExpired))
 	case m.Observer != nil:
 		if live, _ := b.session(m.Observer.Session); live && tx.Now.Before(m.Observer.Until) {
 			return sooner(m.Deadline, m.Observer.Until), nil
@@ -96,5 +105,39 @@ func (b *backlog) tendMonitor(tx *txn.Tx, e *entry) (next time.Time, err error) 
 			b.core.Wake(monitorTopic(queue), func() bool { return b.nextDue(queue, tx.Now) != nil })
 		}
 		return m.Deadline, nil
+	}
+}
+
+func (b *backlog) applyMonitor(e *entry, monitor *wire.Monitor) {
+	b.indexMonitor(e, false)
+	e.monitor = monitor
+	b.indexMonitor(e, true)
+}
+
+func (b *backlog) indexMonitor(e *entry, add bool) {
+	m := e.monitor
+	if m != nil && m.Observer != nil {
+		b.hold(b.observing, m.Observer.Session, e, add)
+	}
+	if m != nil && m.State == wire.MonitorWatching {
+		nest(b.watching, m.Target, m.Item, struct{}{}, add)
+	}
+	if !monitors.Free(m) {
+		return
+	}
+	for _, queue := range []wire.Queue{"", m.Queue} {
+		due, ok := b.due[queue]
+		if !ok {
+			due = deadline.New[wire.ItemID]()
+			b.due[queue] = due
+		}
+		if add {
+			due.Add(m.DueAt.UnixMicro(), m.Item)
+			continue
+		}
+		due.Remove(m.DueAt.UnixMicro(), m.Item)
+		if due.Len() == 0 {
+			delete(b.due, queue)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/work/items"
 )
 
 // fewPrerequisites is the most that an item may have, and be written again as each is done. Each writing
@@ -19,13 +20,17 @@ type needs struct {
 	met map[*entry]int
 	// pinning has the items whose stored needs keep a done one from being forgotten.
 	pinning map[*entry]bool
+	// anyFollowers has, for each item, those that need it only to be finished. No fact keeps count of that, since a
+	// retry makes them wait again.
+	anyFollowers map[wire.ItemID]map[*entry]struct{}
 }
 
 func newNeeds() needs {
 	return needs{
-		dependants: map[wire.ItemID]map[*entry]struct{}{},
-		met:        map[*entry]int{},
-		pinning:    map[*entry]bool{},
+		dependants:   map[wire.ItemID]map[*entry]struct{}{},
+		met:          map[*entry]int{},
+		pinning:      map[*entry]bool{},
+		anyFollowers: map[wire.ItemID]map[*entry]struct{}{},
 	}
 }
 
@@ -33,6 +38,12 @@ func newNeeds() needs {
 func (b *backlog) indexNeeds(e *entry, add bool) {
 	delete(b.met, e)
 	delete(b.pinning, e)
+	for _, id := range e.item.AfterAny {
+		nest(b.anyFollowers, id, e, struct{}{}, add)
+	}
+	if add {
+		e.anyOpen = b.countOpen(e.item.AfterAny)
+	}
 	for _, need := range e.item.Needs {
 		nest(b.dependants, need, e, struct{}{}, add)
 		switch {
@@ -55,6 +66,38 @@ func (b *backlog) indexNeeds(e *entry, add bool) {
 	}
 	b.touchInOrder(due)
 }
+
+func (b *backlog) countOpen(ids []wire.ItemID) (open int) {
+	for _, id := range ids {
+		if !b.stateOf(id).Finished() {
+			open++
+		}
+	}
+	return open
+}
+
+// tellAnyFollowers takes an item that has changed from old. Either may be nil.
+func (b *backlog) tellAnyFollowers(id wire.ItemID, old, item *wire.Item) {
+	was, is := old != nil && !old.State.Finished(), item != nil && !item.State.Finished()
+	if was == is {
+		return
+	}
+	var due []wire.ItemID
+	for follower := range b.anyFollowers[id] {
+		waited := follower.anyOpen > 0
+		if is {
+			follower.anyOpen++
+		} else {
+			follower.anyOpen--
+		}
+		if waited != (follower.anyOpen > 0) {
+			due = append(due, follower.item.ID)
+		}
+	}
+	b.touchInOrder(due)
+}
+
+func (b *backlog) unmet(item *wire.Item) []wire.Prerequisite { return items.Unmet(item, b.stateOf) }
 
 func (n *needs) countMet(e *entry, more bool) {
 	switch {

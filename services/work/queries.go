@@ -1,50 +1,72 @@
 package work
 
 import (
-	"time"
-
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
-	"github.com/muster/muster/services/work/monitors"
 )
 
-// circumstances has only the needs that are not done.
-func (a annex) circumstances(stateOf func(wire.ItemID) wire.ItemState, now time.Time) items.Circumstances {
-	c := items.Circumstances{Monitor: monitors.View(a.monitor, now), Unknown: a.unknown}
-	for _, id := range a.item.Needs {
-		if state := stateOf(id); state != wire.ItemDone {
-			c.Needs = append(c.Needs, wire.Prerequisite{ID: id, State: state})
-		}
-	}
-	return c
-}
-
-// view returns the item as queries show it.
-func view(stored *wire.Item, c items.Circumstances) *wire.Item {
-	item := *stored
-	item.Needs = nil
-	for _, need := range c.Needs {
-		item.Needs = append(item.Needs, need.ID)
-	}
-	item.ETag = etag.Item(&item)
-	items.Explain(&item, c)
-	return &item
-}
+// topicBroken is woken when any item fails, is cancelled or gets stuck, which may strand others.
+const topicBroken txn.Topic = "broken"
 
 func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemDetail{}, err
 	}
-	c := e.annex().circumstances(b.stateOf, tx.Now)
+	v := b.viewer(tx)
+	c := v.circumstances(e.item)
+	if e.item.Stuck {
+		c.Broken = e.firstBroken()
+	}
 	detail := wire.ItemDetail{
-		Item: *view(e.item, c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
+		Item: *v.explain(e.item, c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
+		Spent: e.totalSpent(),
+	}
+	for up := range e.parent().lineage() {
+		detail.Ancestors = append(detail.Ancestors, up.item.ID)
+	}
+	if e.family != nil {
+		detail.Children = e.family.children.Len()
 	}
 	detail.Item.Body, err = e.body(tx)
 	for i := range detail.Effects {
 		detail.Effects[i].ETag = etag.Effect(&detail.Effects[i])
 	}
 	return detail, err
+}
+
+func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error) {
+	e, err := b.find(r.Item)
+	if err != nil {
+		return wire.ItemReply{}, err
+	}
+	v := b.viewer(tx)
+	c := v.circumstances(e.item)
+	if e.item.Stuck {
+		c.Broken = e.firstBroken()
+	} else if e.item.State == wire.ItemWaiting {
+		c.Broken = b.strandedBy(e)
+	}
+	item := v.explain(e.item, c)
+	item.Stuck = c.Broken != nil
+	if !item.State.Finished() && !item.Stuck {
+		topics := []txn.Topic{txn.Topic(itemKey(item.ID))}
+		if b.holds(e, e.item).Prerequisites != "" {
+			topics = append(topics, topicBroken)
+		}
+		tx.Park(r.Wait, topics...)
+	}
+	return wire.ItemReply{Item: *item}, nil
+}
+
+// wakeAwaiting takes an item that has changed.
+func (b *backlog) wakeAwaiting(item *wire.Item) {
+	if item.State.Finished() || item.Stuck {
+		b.core.Wake(txn.Topic(itemKey(item.ID)), nil)
+	}
+	if items.Broken(item) || item.Stuck {
+		b.core.Wake(topicBroken, nil)
+	}
 }

@@ -22,23 +22,46 @@ const (
 
 // Tend implements [txn.Rules]. A commit touches its keys again, so each call need take only one step.
 func (b *backlog) Tend(tx *txn.Tx, key wire.Key) error {
+	next, err := b.tend(tx, key)
+	b.core.TendAt(key, next)
+	return err
+}
+
+// tend returns when to look at the key again.
+func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
+	_, id, _ := strings.Cut(string(key), "/")
 	switch kind := key.Kind(); {
 	case kind == wire.KindItem:
-		next, err := b.tendItem(tx, wire.ItemID(strings.TrimPrefix(string(key), string(itemKey("")))))
-		b.core.TendAt(key, next)
-		return err
+		next, err = b.tendItem(tx, wire.ItemID(id))
+		if err != nil {
+			return next, err
+		}
+		due, err := b.stand(tx, key, b.entries[wire.ItemID(id)].causes()...)
+		return sooner(next, due), err
+	case kind == kindFamily:
+		return next, b.tendFamily(tx, b.entries[wire.ItemID(id)])
+	case kind == wire.KindQueue:
+		return b.tendQueue(tx, wire.Queue(id))
 	case kind == wire.KindSpend:
 		return b.tendSpend(tx, key)
 	case kind == wire.KindBudget:
-		b.tendBudget(tx, key)
+		return b.tendBudget(tx, wire.Agent(id))
+	case kind == wire.KindSignal:
+		return b.tendSignal(tx, key)
+	case kind == wire.KindSession:
+		return b.tendSession(tx, key)
+	case kind == kindLine:
+		b.stopYielding(key)
+	case key == keyLeases:
+		b.followLeases()
 	case key == keyIntake:
-		return b.tendIntake(tx)
+		return next, b.tendIntake(tx)
 	case key == keyAgeing:
 		return b.age(tx)
 	case key == keyUploads:
-		b.core.TendAt(key, b.uploads.Clear(tx.Now, b.stored))
+		return b.uploads.Clear(tx.Now, b.stored), nil
 	}
-	return nil
+	return next, nil
 }
 
 // session reports whether one is live, and otherwise how it ended, if that is still known.
@@ -65,7 +88,12 @@ func (b *backlog) tendItem(tx *txn.Tx, id wire.ItemID) (next time.Time, err erro
 		return next, forget(tx, id, e)
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
 		return next, b.holdRestored(tx, e)
-	case e.item.State == wire.ItemRunning:
+	}
+	b.tendBeneath(e)
+	if item := b.followParent(e, tx.Now); item != nil {
+		return next, tx.Commit(b.becomes(tx, e, item))
+	}
+	if e.item.State == wire.ItemRunning {
 		next, err = b.tendAttempt(tx, e)
 		if err != nil {
 			return next, err
@@ -89,46 +117,60 @@ func (b *backlog) holdRestored(tx *txn.Tx, e *entry) error {
 	if item.State == wire.ItemRunning {
 		items.Stop(&item, wire.OutcomeLost, "the fleet was restored", tx.Now)
 	}
-	items.Schedule(&item, tx.Now)
-	return tx.Commit(e.becomes(&item))
+	return tx.Commit(b.becomes(tx, e, &item))
 }
 
+// tendAttempt ends one that may not go on.
 func (b *backlog) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) {
 	attempt := e.item.Current()
 	live, ending := b.session(attempt.Session)
-	if live && (attempt.Deadline.IsZero() || tx.Now.Before(attempt.Deadline)) {
+	stop, failure := b.capReached(e, attempt.Agent, tx.Now), ""
+	switch {
+	case !live || stop != "":
+	case !attempt.Deadline.IsZero() && !tx.Now.Before(attempt.Deadline):
+		failure = fmt.Sprintf("it ran for its limit of %v", e.item.Timeout.Duration())
+	case e.stalled == attempt.Fence:
+		failure = fmt.Sprintf("it stalled, with no progress for %v", attempt.Stall.Duration())
+	case e.revoked == attempt.Fence:
+		stop = "its lease was revoked"
+	default:
 		return attempt.Deadline, nil
 	}
-	item, cost := *e.item, e.item.Cost
-	if live {
-		items.Fail(&item, wire.OutcomeTimedOut, fmt.Sprintf("it ran for its limit of %v", item.Timeout.Duration()),
-			false, tx.Now)
-	} else if !items.Lose(&item, ending, tx.Now) {
+	item, cost := b.exact(e), e.item.Cost
+	switch {
+	case !live:
+		if !items.Lose(item, ending, tx.Now) {
+			cost = 0
+		}
+	case failure != "":
+		items.Fail(item, wire.OutcomeTimedOut, failure, false, tx.Now)
+	default:
+		items.Stop(item, wire.OutcomeCancelled, stop, tx.Now)
 		cost = 0
 	}
-	_, err = b.conclude(tx, e, &item, cost)
+	_, err = b.conclude(tx, e, item, cost, nil)
 	return next, err
 }
 
-// tendWait drops the obstacles that are gone, and puts a finished item in line to age out.
+// tendWait has an item wait for what holds it now, and puts a finished one in line to age out.
 func (b *backlog) tendWait(tx *txn.Tx, e *entry) error {
-	if e.item.State.Finished() {
-		b.file(e)
+	old := e.item
+	if old.State.Finished() {
+		b.file(e.root())
 	}
-	if e.item.State != wire.ItemWaiting && len(e.item.Needs) == 0 {
+	held := old.State == wire.ItemReady && b.holds(e, old) != items.Holds{}
+	if old.State != wire.ItemWaiting && len(old.Needs) == 0 && !held {
 		return nil
 	}
-	item := *b.exact(e)
+	item := b.exact(e)
 	if item.Awaits == wire.ForEffect && e.effects.Settled() == nil {
 		item.Awaits = ""
 	}
-	if item.State == wire.ItemWaiting {
-		items.Schedule(&item, tx.Now)
-	}
-	if !b.needsAreDue(e) && item.Awaits == e.item.Awaits && item.NotBefore.Equal(e.item.NotBefore) {
+	b.place(e, item, tx.Now)
+	if !b.needsAreDue(e) && items.WaitsAlike(item, old) {
 		return nil
 	}
-	return tx.Commit(e.becomes(&item))
+	return tx.Commit(b.becomes(tx, e, item))
 }
 
 // tendIntake undoes half an import, from its last item back, and then notes that all is in order.
@@ -167,7 +209,7 @@ func forget(tx *txn.Tx, id wire.ItemID, e *entry) error {
 		parts = append(parts, bodyChange(&wire.ItemBody{Item: id, Body: body}))
 	}
 	if e.item != nil {
-		parts = append(parts, e.becomes(e.item))
+		parts = append(parts, itemChange("", e.item))
 	}
 	for _, part := range parts {
 		err := tx.Commit(forgotten(part))

@@ -55,13 +55,15 @@ func (c *Checker) item(e *ledger.Entry, item *wire.Item) {
 		c.taking(e, before, item)
 	case before.Current() != nil && now.Outcome != "":
 		c.stopping(e, item)
-	case before.Current() != nil && item.Current() != nil: // A new revision, or a spend.
-		c.attempts(e, item.ID)
+	case before.Current() != nil && item.Current() != nil:
+		if item.Revision != before.Revision || now.Spent != was.Spent { // Anybody may edit or pause it.
+			c.attempts(e, item.ID)
+		}
 	case now.Outcome != was.Outcome || before.Current() != nil:
 		c.fail(OneAttempt, "item %s is %s, and its attempt %d goes from outcome %q to %q", item.ID, item.State,
 			now.Number, was.Outcome, now.Outcome)
 	}
-	if item.State == wire.ItemDone && now.Outcome != wire.OutcomeCompleted {
+	if item.State == wire.ItemDone && now.Outcome != wire.OutcomeCompleted && !item.Skipped && !item.Goal {
 		c.fail(OneAttempt, "item %s is done, but no attempt completed it", item.ID)
 	}
 }

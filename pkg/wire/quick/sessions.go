@@ -3,7 +3,7 @@ package quick
 import "github.com/muster/muster/pkg/wire"
 
 func (w *writer) session(s *wire.Session) {
-	if s == nil || len(s.Labels) > 0 || len(s.Ancestors) > 0 || s.Retiring != nil {
+	if s == nil || len(s.Labels) > 0 || len(s.Ancestors) > 0 || s.Retiring != nil || s.StalledAttempt != 0 {
 		w.unusual = true
 		return
 	}

@@ -14,10 +14,11 @@ var errUnconfirmed = wire.Errorf(wire.CodeUnavailable,
 
 // Batch is the decisions that share a commit, or a few if they are large. Once it is sealed, its driver must:
 //
-//  1. Commit each [Batch.NextCommit] and call [Batch.Stored], until there is none or one is refused as
-//     not_live. After each outcome, Read must show the ledger up to it. Any other ends the term.
+//  1. Commit each [Batch.NextCommit] and call [Batch.Stored], until there is none, or one is refused as
+//     not_live or not stored. After each outcome, Read must show the ledger up to it. Any other ends the term.
 //  2. If [Batch.NeedsBarrier], have Read show all that was acknowledged by then, or call [Batch.Unconfirmed].
-//  3. Call [Batch.Finish], complete each [Recall] that it returns, and send each [Answer].
+//  3. Have the core learn all that Read shows. Call [Batch.Finish], complete each [Recall] that it returns, and
+//     send each [Answer].
 //
 // Another goroutine may take the first two steps, while the core decides the next batch.
 type Batch struct {
@@ -31,6 +32,7 @@ type Batch struct {
 	upkeep Tx
 	// stored counts the units that are in the ledger, and sent those that are or are on their way.
 	stored, sent int
+	refused      *ledger.RefusedCommit
 
 	outcomes []Answer
 	// deferred are decided again in the next batch.
@@ -42,6 +44,8 @@ type Batch struct {
 type Answer struct {
 	request *Request
 	encode  encoder
+	// amend, if there is one, completes the reply once its units are stored.
+	amend   func()
 	refusal error
 	units   int
 }
@@ -79,8 +83,19 @@ func (b *Batch) NextCommit() (commit *role.CommitRequest, ok bool) {
 	return commit, b.sent > b.stored
 }
 
-// Stored says that the last commit is in the ledger.
-func (b *Batch) Stored() { b.stored = b.sent }
+// Stored is called when leases has taken the last commit. It reports false if what that stored is a refusal.
+func (b *Batch) Stored() bool {
+	service := b.core.Service
+	b.core.Read(func(state *ledger.State) {
+		if e := state.Get(ledger.KindRefusal.Key(string(service))); e != nil && e.N == state.LastByRole[service] {
+			b.refused = ledger.As[ledger.RefusedCommit](e)
+		}
+	})
+	if b.refused == nil {
+		b.stored = b.sent
+	}
+	return b.refused == nil
+}
 
 // NeedsBarrier reports whether requests wait for proof that the ledger has been read, which no commit has given.
 func (b *Batch) NeedsBarrier() bool {
@@ -111,6 +126,14 @@ func (b *Batch) Finish() ([]Answer, []Recall) {
 		b.undo(slices.Concat(b.units[b.stored:], behind.units))
 		again = slices.Concat(again, requestsOf(behind.outcomes), behind.deferred)
 		c.open, c.lastFence = newBatch(c), 0
+	}
+	if b.refused != nil {
+		c.Refused(*b.refused)
+	}
+	for _, answer := range b.outcomes[:held] {
+		if answer.amend != nil {
+			answer.amend()
+		}
 	}
 	c.sealed, c.pending = nil, append(again, c.pending...)
 	return b.outcomes[:held], b.recalls

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -55,8 +56,12 @@ type Core struct {
 	// those are not its JSON. Open may add to it. Receipts outlast an upgrade, so those bytes must never change.
 	Digests map[wire.Endpoint]func(wire.Request) []byte
 
-	rules    Rules
-	followed []wire.Kind
+	// Refused, if Open sets it, is told why leases refused a commit, once that has been undone.
+	Refused func(ledger.RefusedCommit)
+
+	rules Rules
+	// followed is also read by whoever feeds the driver.
+	followed atomic.Pointer[[]wire.Kind]
 	handlers map[wire.Endpoint]handler
 	slow     map[wire.Endpoint]bool
 	now      Time
@@ -67,10 +72,9 @@ type Core struct {
 	// lastFence is at most the number that the last change decided will get, and at least that of the last fact read.
 	lastFence wire.Fence
 
-	touched   []wire.Key
-	isTouched map[wire.Key]bool
-	timers    deadline.Queue[wire.Key]
-	timerAt   map[wire.Key]int64
+	touched, touchedLast touches
+	timers               deadline.Queue[wire.Key]
+	timerAt              map[wire.Key]int64
 	parking
 }
 
@@ -79,7 +83,7 @@ func New(config Config, state *ledger.State, open Open) *Core {
 	c := &Core{
 		Config: config, Digests: map[wire.Endpoint]func(wire.Request) []byte{},
 		handlers: map[wire.Endpoint]handler{}, slow: map[wire.Endpoint]bool{}, parking: newParking(),
-		isTouched: map[wire.Key]bool{}, timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
+		timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
 	}
 	c.open = newBatch(c)
 	c.rules = open(c, state)
@@ -89,15 +93,26 @@ func New(config Config, state *ledger.State, open Open) *Core {
 // Follow shows the rules the live keys of these kinds, in turn. Of other roles' later facts, they
 // see only those of these kinds.
 func (c *Core) Follow(state *ledger.State, rules Rules, kinds ...wire.Kind) {
-	c.followed = kinds
+	c.followed.Store(&kinds)
 	for e := range state.All(kinds...) {
 		rules.Apply(e.Gist())
 	}
 }
 
+// FollowAlso is [Core.Follow] for more kinds, in the course of a term. The rules may then see some of
+// their facts that came before the keys that it shows.
+func (c *Core) FollowAlso(kinds ...wire.Kind) {
+	c.followed.Store(new(slices.Concat(*c.followed.Load(), kinds)))
+	var live []*ledger.Entry
+	c.Read(func(state *ledger.State) { live = slices.Collect(state.All(kinds...)) })
+	for _, e := range live {
+		c.rules.Apply(e.Gist())
+	}
+}
+
 // follows reports whether the rules are to learn of a fact. They have seen ours already.
 func (c *Core) follows(e *ledger.Entry) bool {
-	return e.Role != c.Service && !e.HasPrivate() && slices.Contains(c.followed, e.Key.Kind())
+	return e.Role != c.Service && !e.HasPrivate() && slices.Contains(*c.followed.Load(), e.Key.Kind())
 }
 
 // Learn shows the rules the facts that they follow.
@@ -118,7 +133,7 @@ func (c *Core) Submit(r *Request) { c.pending = append(c.pending, r) }
 
 // Idle returns how long there is nothing to decide, unless a request or a frame comes.
 func (c *Core) Idle(now Time) time.Duration {
-	if len(c.pending)+len(c.touched)+len(c.wakes) > 0 {
+	if len(c.pending)+len(c.touched.keys)+len(c.touchedLast.keys)+len(c.wakes) > 0 {
 		return 0
 	}
 	idle := c.untilExpiry(now.Elapsed)
@@ -138,11 +153,10 @@ func (c *Core) Settings() (settings *wire.Settings) {
 func (c *Core) Now() time.Time { return c.now.Wall }
 
 // Touch has the rules tend a key before the next request is decided.
-func (c *Core) Touch(key wire.Key) {
-	if !c.isTouched[key] {
-		c.isTouched[key], c.touched = true, append(c.touched, key)
-	}
-}
+func (c *Core) Touch(key wire.Key) { c.touched.add(key) }
+
+// TouchLast is [Core.Touch] for a key that is to be tended only when no other that was touched is left.
+func (c *Core) TouchLast(key wire.Key) { c.touchedLast.add(key) }
 
 // TendAt has the rules tend a key at a time, in place of any that they asked for before. The zero time is never.
 func (c *Core) TendAt(key wire.Key, at time.Time) {
@@ -158,10 +172,10 @@ func (c *Core) TendAt(key wire.Key, at time.Time) {
 
 // nextToTend takes a key that was touched, or else one that is due.
 func (c *Core) nextToTend() (wire.Key, bool) {
-	if len(c.touched) > 0 {
-		key := c.touched[0]
-		c.touched = c.touched[1:]
-		delete(c.isTouched, key)
+	if key, ok := c.touched.take(); ok {
+		return key, true
+	}
+	if key, ok := c.touchedLast.take(); ok {
 		return key, true
 	}
 	at, key, ok := c.timers.First()

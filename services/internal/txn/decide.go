@@ -119,7 +119,8 @@ func (b *Batch) decide(r *Request) {
 			State: ledger.Of(&struct{}{}), Removed: true,
 		})
 	}
-	b.outcomes = append(b.outcomes, Answer{request: r, encode: encode, refusal: err, units: len(b.units)})
+	answer := Answer{request: r, encode: encode, amend: tx.amend, refusal: err, units: len(b.units)}
+	b.outcomes = append(b.outcomes, answer)
 }
 
 func (b *Batch) try(tx *Tx, r *Request) (encode encoder, err error) {

@@ -39,8 +39,8 @@ type Request struct {
 	receipt ledger.Receipt
 	session wire.SessionID
 	order   wire.Order
-	// query is set if it can neither commit nor wait, and slow if it is one of [HandleSlow]'s.
-	query, slow bool
+	// ordered is set if it is an order, query if it cannot commit, and slow if it is one of [HandleSlow]'s.
+	ordered, query, slow bool
 	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
 	confirmed bool
 	// first is the fact that it made, if it is a repeat and that has been read, and unread is why that could not be.
@@ -61,7 +61,7 @@ func (c *Core) NewRequest(arrival Arrival) *Request {
 		r.session = body.Actor()
 	}
 	if body, ok := r.Body.(interface{ Operator() wire.Order }); ok {
-		r.order = body.Operator()
+		r.order, r.ordered = body.Operator(), true
 	}
 	if body, ok := r.Body.(interface{ ID() wire.RequestID }); ok && body.ID() != "" {
 		r.receipt = ledger.NewReceipt(r.Agent, body.ID(), r.Endpoint, c.digest(arrival))
@@ -105,6 +105,18 @@ func Handle[R, Reply any, P interface {
 	c *Core, endpoint wire.Endpoint,
 	decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error),
 ) {
+	HandleThen(c, endpoint, decide, again, nil)
+}
+
+// HandleThen is [Handle] for a reply that needs what leases adds to a commit. Then completes it in the
+// loop, once the rules have learned that.
+func HandleThen[R, Reply any, P interface {
+	*R
+	wire.Request
+}](
+	c *Core, endpoint wire.Endpoint,
+	decide func(*Tx, P) (Reply, error), again func(*Tx, P, *ledger.Entry) (Reply, error), then func(*Reply),
+) {
 	mustServe[R, Reply](c, endpoint)
 	c.handlers[endpoint] = func(tx *Tx, body wire.Request, first *ledger.Entry) (_ encoder, err error) {
 		var reply Reply
@@ -112,6 +124,9 @@ func Handle[R, Reply any, P interface {
 			reply, err = again(tx, body.(P), first)
 		} else {
 			reply, err = decide(tx, body.(P))
+		}
+		if then != nil {
+			tx.amend = func() { then(&reply) }
 		}
 		return func(body *bytes.Buffer) error { return quick.Write(body, &reply) }, err
 	}

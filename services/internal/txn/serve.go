@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -131,8 +132,8 @@ func (d *driver) loop(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case result := <-d.stored:
-			if result.err != nil {
-				return result.err
+			if err := cmp.Or(result.err, d.feed.Drain(d.core.Learn)); err != nil {
+				return err
 			}
 			d.finish(ctx, result.batch)
 		case <-d.feed.Ready():
@@ -190,7 +191,9 @@ func (d *driver) store(ctx context.Context, batch *Batch) error {
 		if err != nil {
 			return err
 		}
-		batch.Stored()
+		if !batch.Stored() {
+			break
+		}
 	}
 	if batch.NeedsBarrier() {
 		if _, err := d.Barrier(ctx); err != nil {

@@ -15,15 +15,18 @@ type Tx struct {
 	// Actor is the live session that asks. It is nil for an operator, a query and upkeep.
 	// In a repeat it may have ended, and then has only its id and its agent.
 	Actor *wire.Session
-	// Order is what an operator said.
+	// Order is what an operator said, or an agent that gave an order.
 	Order wire.Order
 	// Repeat is set if this request has been applied before.
 	Repeat bool
 
-	batch     *Batch
-	request   *Request // Nil for upkeep.
-	receipt   ledger.Receipt
-	alarms    []role.Alarm
+	batch   *Batch
+	request *Request // Nil for upkeep.
+	receipt ledger.Receipt
+	alarms  []role.Alarm
+	// reserved is what leases will add to the next commit.
+	reserved  int
+	amend     func()
 	committed bool
 	forgotten bool
 	// ended is the refusal that the actor of a repeat would get for anything new.
@@ -87,11 +90,17 @@ func (tx *Tx) Text(key wire.Key) (text ledger.Text) {
 	return text
 }
 
+// MaxDetailBytes is how much of its detail an alarm keeps.
+const MaxDetailBytes = 512
+
 // Raise adds an alarm to the next commit.
 func (tx *Tx) Raise(alarm role.Alarm) {
-	alarm.Detail = wire.CutText(alarm.Detail, 512)
+	alarm.Detail = wire.CutText(alarm.Detail, MaxDetailBytes)
 	tx.alarms = append(tx.alarms, alarm)
 }
+
+// Reserve keeps room in the next commit for facts that leases adds to it.
+func (tx *Tx) Reserve(bytes int) { tx.reserved += bytes }
 
 // Commit makes changes, all or none, provided that the actor is still live. Their
 // states must not be touched afterwards. A change that names no agent is the actor's.
@@ -146,9 +155,11 @@ func (tx *Tx) stage(changes []ledger.Change, live ...wire.SessionID) error {
 
 // prepare completes and encodes changes that must share a commit with those beside, and takes the alarms for them.
 func (tx *Tx) prepare(changes []ledger.Change, beside unit) (unit, error) {
-	// Leases writes each alarm as a fact, perhaps with an identity, and with the names of those that it has held back.
-	u := unit{changes: changes, alarms: tx.alarms, bytes: 40 + 5500*len(tx.alarms)}
+	u := unit{changes: changes, alarms: tx.alarms, bytes: 40 + tx.reserved + role.AlarmBytes*len(tx.alarms)}
 	changes[0].By, changes[0].Note = tx.Order.By, tx.Order.Note
+	if tx.Actor != nil && tx.request.ordered {
+		changes[0].Actor = tx.Actor.Agent
+	}
 	for i := range changes {
 		change := &changes[i]
 		if tx.Actor != nil && change.Agent == "" {
@@ -163,7 +174,7 @@ func (tx *Tx) prepare(changes []ledger.Change, beside unit) (unit, error) {
 	if bytes, room := beside.bytes+u.bytes, tx.batch.core.room(len(beside.changes)+len(changes)); bytes > room {
 		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", bytes, room)
 	}
-	tx.alarms = nil
+	tx.alarms, tx.reserved = nil, 0
 	return u, nil
 }
 

@@ -9,16 +9,17 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// These bound what a window keeps of the alarms that it holds back. Package txn allows for that much in each alarm.
+// These bound what a window keeps of the alarms that it holds back. [role.AlarmBytes] allows for that much.
 const (
 	maxHeldNames  = 10
 	maxHeldDetail = 160
 )
 
 // alarm is about a session's ending.
-func (d *Decision) alarm(s *session, kind wire.AlarmKind) []ledger.Change {
+func (d *Decision) alarm(s *wire.Session, kind wire.AlarmKind) []ledger.Change {
 	a := d.agents[s.Agent]
-	changes := d.dedupe(a.Identity, wire.Alarm{Kind: kind, Agent: s.Agent, Session: s.ID, At: d.Now}, a.alarms[kind])
+	alarm := wire.Alarm{Kind: kind, Agent: s.Agent, Session: s.ID, At: d.Now, ExitCode: s.ExitCode}
+	changes := d.dedupe(a.Identity, alarm, a.alarms[kind])
 	changes[len(changes)-1].Session = s.ID
 	return changes
 }
@@ -28,6 +29,11 @@ func (d *Decision) alarm(s *session, kind wire.AlarmKind) []ledger.Change {
 func (d *Decision) dedupe(owner *wire.Identity, alarm wire.Alarm, last *wire.Alarm) []ledger.Change {
 	if last == nil {
 		return []ledger.Change{alarmChange(wire.FactAlarmRaised, owner, &alarm)}
+	}
+	if alarm.Kind.Stands() { // The key holds only the latest, and a reader may expect one in a window.
+		return []ledger.Change{
+			alarmChange(wire.FactAlarmForgotten, owner, last), alarmChange(wire.FactAlarmRaised, owner, &alarm),
+		}
 	}
 	if d.inWindow(last) {
 		suppressed := alarmChange(wire.FactAlarmSuppressed, owner, holdBack(alarm, last))
@@ -107,6 +113,9 @@ func (d *Decision) SummarizeAlarms() error {
 }
 
 func (s *State) applyAlarm(e *ledger.Entry, alarm *wire.Alarm) {
+	if e.Type == wire.FactAlarmCleared {
+		return
+	}
 	upsert(s.agents[alarm.Agent].alarms, alarm.Kind, alarm, e.Removed)
 	old, holds := s.holding[e.Key], awaitsSummary(alarm) && !e.Removed
 	upsert(s.holding, e.Key, alarm, !holds)
@@ -145,7 +154,12 @@ func (d *Decision) roleAlarms(service wire.Service, wanted []role.Alarm) ([]ledg
 			identities[w.Agent], changes = identity, append(changes, created...)
 		}
 		alarm := wire.Alarm{
-			Kind: w.Kind, Agent: w.Agent, Session: w.Session, At: d.Now, About: w.About, Detail: w.Detail,
+			Kind: w.Kind, Agent: w.Agent, Session: w.Session, At: cmp.Or(w.At, d.Now), About: w.About, Detail: w.Detail,
+			ExitCode: w.ExitCode,
+		}
+		if w.Cleared {
+			changes = append(changes, d.clear(service, identities[w.Agent], alarm))
+			continue
 		}
 		last := latest[alarmKey(&alarm)]
 		if a := d.agents[w.Agent]; a != nil {
@@ -157,6 +171,14 @@ func (d *Decision) roleAlarms(service wire.Service, wanted []role.Alarm) ([]ledg
 		}
 	}
 	return changes, nil
+}
+
+// clear tells that an alarm's cause is gone, under a key of its own that is never live.
+func (d *Decision) clear(service wire.Service, owner *wire.Identity, alarm wire.Alarm) ledger.Change {
+	alarm.ClearedAt = later(d.Now, alarm.At)
+	change := alarmChange(wire.FactAlarmCleared, owner, &alarm)
+	change.Key, change.Removed, change.Role = change.Key+"/"+alarm.About, true, service
+	return change
 }
 
 func alarmKey(alarm *wire.Alarm) wire.Key {

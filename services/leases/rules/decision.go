@@ -18,6 +18,8 @@ type Decision struct {
 	Now     time.Time
 	sink    Sink
 	receipt ledger.Receipt
+	// actor is the agent whose order it is, if it is one's.
+	actor wire.Agent
 }
 
 // Decide starts a decision. Its first fact, or for an open its session's, will carry the receipt.
@@ -43,6 +45,9 @@ func (d *Decision) number(changes []ledger.Change) ([]*ledger.Entry, error) {
 	for i, change := range changes {
 		if receipt.ID != 0 && change.Type != wire.FactAgentCreated {
 			change.Receipt, receipt = receipt, ledger.Receipt{}
+		}
+		if d.actor != "" {
+			change.Actor = d.actor
 		}
 		var err error
 		entries[i], err = change.Number(d.n+1+wire.Fence(i), d.Now)

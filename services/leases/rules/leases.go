@@ -17,15 +17,15 @@ const (
 	maxEndingBytes = ledger.MaxFrameBytes - 6*(3*wire.MaxNoteBytes+3*wire.MaxByBytes) - 4<<10
 )
 
-// Holding returns the session's lease on exactly these resources, or nil. It
-// refuses a session that cannot act.
+// Holding returns the session's lease on exactly these resources, or nil. That of
+// an attempt does not count. It refuses a session that cannot act.
 func (d *Decision) Holding(name wire.Agent, r *wire.ResourcesRequest) (*wire.Lease, error) {
 	s, err := d.live(name, r.Session)
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range d.held.At(r.Resources[0]) {
-		if l.Session == s.ID && slices.Equal(l.Resources, r.Resources) {
+		if l.Session == s.ID && l.Item == "" && slices.Equal(l.Resources, r.Resources) {
 			return l.Lease, nil
 		}
 	}
@@ -126,6 +126,10 @@ func (d *Decision) Release(name wire.Agent, r *wire.ReleaseRequest) (wire.LeaseR
 	s, l, err := d.holder(name, r.Session, r.Fence)
 	if err != nil {
 		return wire.LeaseReply{}, err
+	}
+	if l.Item != "" {
+		return wire.LeaseReply{}, wire.Errorf(wire.CodeConflict,
+			"the lease with fence %d is item %s's, and is freed when the attempt ends", l.Fence, l.Item.Short())
 	}
 	return wire.LeaseReply{Lease: *l.Lease}, d.commit(s.releases(l))
 }

@@ -12,10 +12,7 @@ import (
 func (d *Decision) Retire(r *wire.RetireRequest) (wire.SessionsReply, error) {
 	retirement := &wire.Retirement{Serial: d.n + 1, At: d.Now, By: r.By, Note: r.Note}
 	if r.Session != "" {
-		s := d.sessions[r.Session]
-		if ended := d.ended.Get(r.Session); ended != nil && d.agents[ended.Agent] != nil {
-			s = d.agents[ended.Agent].seats[ended.Seat]
-		}
+		s := d.atSeatOf(r.Session)
 		if s == nil {
 			return wire.SessionsReply{}, d.notLive("", r.Session)
 		}
@@ -32,6 +29,14 @@ func (d *Decision) Retire(r *wire.RetireRequest) (wire.SessionsReply, error) {
 		return wire.SessionsReply{}, err
 	}
 	return d.retire(slices.Collect(maps.Values(a.sessions)), retirement)
+}
+
+// atSeatOf returns a live session, or if that has ended the one at its seat, or nil.
+func (s *State) atSeatOf(id wire.SessionID) *session {
+	if ended := s.ended.Get(id); ended != nil && s.agents[ended.Agent] != nil {
+		return s.agents[ended.Agent].seats[ended.Seat]
+	}
+	return s.sessions[id]
 }
 
 // retire marks each session, oldest first. One that is marked already is marked

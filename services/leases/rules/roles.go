@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
@@ -23,6 +25,9 @@ func (d *Decision) TakeOver(instance string, initial wire.Settings) (wire.Fence,
 // GrantRole gives a role to an instance, whoever held it.
 func (d *Decision) GrantRole(service wire.Service, instance string) (wire.Fence, error) {
 	granted := &wire.Role{Service: service, Instance: instance, Fence: d.n + 1, GrantedAt: d.Now}
+	if service == wire.ServiceLeases {
+		granted.Format = ledger.Format
+	}
 	return granted.Fence, d.commit(roleChange(wire.FactRoleGranted, granted))
 }
 
@@ -60,7 +65,8 @@ func (s *State) checkFenced(f role.Fenced) error {
 	return nil
 }
 
-// Commit applies a role's changes to its own keys, all or none.
+// Commit applies a role's changes to its own keys, all or none. If an attempt among them cannot have
+// its leases, it commits a [ledger.RefusedCommit] instead.
 func (d *Decision) Commit(r *role.CommitRequest) error {
 	if err := d.checkFenced(r.Fenced); err != nil {
 		return err
@@ -84,11 +90,18 @@ func (d *Decision) Commit(r *role.CommitRequest) error {
 		}
 		change.Role = r.Service
 	}
+	changes, refused := d.withItemLeases(r.Changes)
+	if refused != nil {
+		return d.commit(ledger.Change{
+			Type: ledger.FactCommitRefused, Key: ledger.KindRefusal.Key(string(r.Service)), State: ledger.Of(refused),
+			Role: r.Service,
+		})
+	}
 	alarms, err := d.roleAlarms(r.Service, r.Alarms)
 	if err != nil {
 		return err
 	}
-	return d.commit(append(r.Changes, alarms...)...)
+	return d.commit(append(changes, alarms...)...)
 }
 
 // mayCommit reports whether a change is of the role's own kind, or only keeps the receipt of a request.
@@ -107,18 +120,32 @@ func (d *Decision) SetStatuses(r *role.StatusesRequest) error {
 		return err
 	}
 	var changes []ledger.Change
+	var stalls []role.Alarm
 	for _, status := range r.Statuses {
 		s := d.sessions[status.Session]
 		if s == nil || !d.Now.Before(s.ExpiresAt) {
 			continue
 		}
-		if next, changed := status.Over(*s.Session); changed {
-			change := s.becomes(wire.FactSessionStatus, &next)
-			change.Role = r.Service
-			changes = append(changes, change)
+		next, changed := status.Over(*s.Session)
+		if !changed {
+			continue
 		}
+		if next.Stalled && status.Stall != nil {
+			next.StalledAt = d.Now
+			stalls = append(stalls, role.Alarm{
+				Kind: wire.AlarmAgentStalled, Agent: s.Agent, Session: s.ID,
+				Detail: fmt.Sprintf("it has shown no progress for %v", status.Stall.For.Duration()),
+			})
+		}
+		change := s.becomes(wire.FactSessionStatus, &next)
+		change.Role = r.Service
+		changes = append(changes, change)
 	}
-	return d.commit(changes...)
+	alarms, err := d.roleAlarms(r.Service, stalls)
+	if err != nil {
+		return err
+	}
+	return d.commit(append(changes, alarms...)...)
 }
 
 // Sweep ends sessions on behalf of the sweeper that holds the fence. It passes

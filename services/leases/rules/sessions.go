@@ -40,7 +40,7 @@ func (d *Decision) Open(name wire.Agent, id wire.SessionID, r *wire.OpenRequest)
 		Status:   wire.StatusStarting,
 		Interval: interval, Grace: interval * wire.Millis(d.settings.MissedBeats),
 		StartedAt: d.Now, ExpiresAt: d.Now.Add(cmp.Or(r.Lifetime, &d.settings.Lifetime).Duration()),
-		Seat: r.Seat, Parent: r.Parent, Ancestors: ancestors, Title: r.Title, Labels: r.Labels,
+		Seat: r.Seat, Parent: r.Parent, Ancestors: ancestors, Title: r.Title, Labels: r.Labels, Stall: r.Stall,
 	}}
 	opened := s.did(ledger.Change{Type: wire.FactSessionOpened, Key: key, State: ledger.Of(s.Session)})
 	return wire.SessionReply{Session: *s.Session}, d.commit(append(changes, opened)...)
@@ -125,9 +125,9 @@ func (d *Decision) end(s *session, ended *wire.Session, by wire.Service, repeate
 	}
 	switch {
 	case ended.Reason == wire.ReasonAbandoned:
-		changes = append(changes, d.alarm(s, wire.AlarmSessionSilent)...)
+		changes = append(changes, d.alarm(ended, wire.AlarmSessionSilent)...)
 	case ended.ExitCode != nil && *ended.ExitCode != 0 && !repeated:
-		changes = append(changes, d.alarm(s, wire.AlarmSessionFailed)...)
+		changes = append(changes, d.alarm(ended, wire.AlarmSessionFailed)...)
 	}
 	err := d.commit(changes...)
 	if errors.Is(err, wire.CodeTooLarge) && len(s.leases) > 0 {

@@ -15,6 +15,8 @@ import (
 type State struct {
 	// FrameBytes bounds one commit. Lower it if NATS takes no message of [ledger.MaxFrameBytes].
 	FrameBytes int
+	// Awaited reports whether a session waits in line for any of the resources. No attempt is granted those.
+	Awaited func([]wire.Resource) bool
 
 	n        wire.Fence
 	now      time.Time
@@ -32,11 +34,12 @@ type State struct {
 	windows deadline.Queue[wire.Key]
 	samples map[wire.Key]*sample
 
-	leases  map[wire.Fence]*lease
-	held    overlap.Index[*lease]
-	claims  overlap.Index[*wire.Claim]
-	records map[wire.Resource]*ledger.Entry
-	used    usage
+	leases     map[wire.Fence]*lease
+	held       overlap.Index[*lease]
+	itemLeases map[wire.ItemID]*lease
+	claims     overlap.Index[*wire.Claim]
+	records    map[wire.Resource]*ledger.Entry
+	used       usage
 
 	roles      map[wire.Service]*wire.Role
 	lastByRole map[wire.Service]wire.Fence
@@ -78,7 +81,8 @@ func Load(from *ledger.State) *State {
 		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](), samples: map[wire.Key]*sample{},
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
-		FrameBytes: ledger.MaxFrameBytes,
+		FrameBytes: ledger.MaxFrameBytes, Awaited: func([]wire.Resource) bool { return false },
+		itemLeases: map[wire.ItemID]*lease{},
 	}
 	for e := range from.All(ledger.KindsOf(wire.ServiceLeases)...) {
 		s.apply(e)
@@ -196,6 +200,9 @@ func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
 	if !e.Removed {
 		l := &lease{Lease: state, bytes: e.Size() + releaseGrowth}
 		s.leases[l.Fence] = l
+		if l.Item != "" {
+			s.itemLeases[l.Item] = l
+		}
 		s.held.Add(l, l.Resources...)
 		s.used.leases.Add(l.Agent, len(l.Resources))
 		holder.leases, holder.bytes = append(holder.leases, l), holder.bytes+l.bytes
@@ -203,6 +210,7 @@ func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
 	}
 	l := s.leases[state.Fence]
 	delete(s.leases, l.Fence)
+	delete(s.itemLeases, l.Item)
 	s.held.Remove(l, l.Resources...)
 	s.used.leases.Add(l.Agent, -len(l.Resources))
 	if holder != nil { // An ending comes before the releases that it causes.

@@ -26,6 +26,7 @@ func Set(b *wire.Budget, r *wire.BudgetRequest, now time.Time) *wire.Budget {
 	next := *cmp.Or(At(b, now), &wire.Budget{Agent: r.Agent, Window: wire.ToMillis(day), ResetsAt: now.Add(day)})
 	window := *cmp.Or(r.Window, &next.Window)
 	next.Units, next.Window, next.ResetsAt = *r.Units, window, next.ResetsAt.Add((window - next.Window).Duration())
+	next.Hard = *cmp.Or(r.Hard, &next.Hard)
 	return At(leveled(next), now)
 }
 
@@ -47,15 +48,40 @@ func Charge(b *wire.Budget, units int64, now time.Time) (*wire.Budget, wire.Alar
 // Sum adds units, and stops short of what JSON parsers cannot read exactly.
 func Sum(a, b int64) int64 { return min(a+b, int64(wire.MaxFence)) }
 
-func leveled(b wire.Budget) *wire.Budget {
+// Total is a sum of units that can be taken apart again, however large it gets. Its zero value is none.
+type Total struct{ high, low int64 }
+
+const lowBits = 25
+
+// TotalOf returns the total of one spend.
+func TotalOf(units int64) Total { return Total{units >> lowBits, units & (1<<lowBits - 1)} }
+
+// Merge adds another, or with a sign of -1 takes it away.
+func (t *Total) Merge(other Total, sign int) {
+	t.high, t.low = t.high+int64(sign)*other.high, t.low+int64(sign)*other.low
+}
+
+// Units stops short as [Sum] does.
+func (t Total) Units() int64 {
+	return Sum(min(t.high, int64(wire.MaxFence)>>lowBits+1)<<lowBits, t.low)
+}
+
+// Level returns how much of a budget or a cap is used.
+func Level(spent, most int64) wire.BudgetLevel {
 	switch {
-	case b.Spent >= b.Units:
-		b.Level = wire.BudgetExhausted
-	case 5*b.Spent >= 4*b.Units:
-		b.Level = wire.BudgetLow
-	default:
-		b.Level = wire.BudgetOK
+	case spent >= most:
+		return wire.BudgetExhausted
+	case 5*spent >= 4*most:
+		return wire.BudgetLow
 	}
+	return wire.BudgetOK
+}
+
+// Stops reports whether the budget stops its agent's attempts.
+func Stops(b *wire.Budget) bool { return b != nil && b.Hard && b.Level == wire.BudgetExhausted }
+
+func leveled(b wire.Budget) *wire.Budget {
+	b.Level = Level(b.Spent, b.Units)
 	return &b
 }
 

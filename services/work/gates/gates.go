@@ -53,11 +53,12 @@ func Decide(item *wire.Item, state wire.GateState, revision wire.Revision, order
 
 // Reopen readies the gates of an item that starts again. Leave to start that was refused
 // is asked for afresh, and a pending review is dropped, since its result went with the item's ending.
+// So is a goal's rejected one, or that would wait for more children.
 func Reopen(item *wire.Item, now time.Time) {
 	switch last := Last(item); {
 	case last.Stage == wire.StageStart && last.State == wire.GateRejected:
 		Ask(item, wire.StageStart, "", now)
-	case last.Stage == wire.StageReview && last.State == wire.GatePending:
+	case last.Stage == wire.StageReview && (last.State == wire.GatePending || item.Goal):
 		item.Gates = item.Gates[:len(item.Gates)-1]
 	}
 }
@@ -76,12 +77,39 @@ func Revise(item *wire.Item, revision wire.Revision) {
 	}
 }
 
+// VoidAll voids every approval, because the title or the body has changed.
+func VoidAll(item *wire.Item) {
+	item.Gates = slices.Clone(item.Gates)
+	for i, g := range item.Gates {
+		if g.State == wire.GateApproved || g.State == wire.GateVoid {
+			item.Gates[i].State, item.Gates[i].Edited = wire.GateVoid, true
+		}
+	}
+}
+
+// HoldsStart reports whether the item lacks leave to start that it needs.
+func HoldsStart(item *wire.Item) bool {
+	return slices.ContainsFunc(item.Gates, func(g wire.Gate) bool {
+		return g.Stage == wire.StageStart && (g.State == wire.GatePending || g.State == wire.GateRejected || g.Edited)
+	})
+}
+
+// AskAgain asks for leave to start that an edit has voided, once no other gate is pending.
+func AskAgain(item *wire.Item, now time.Time) {
+	if HoldsStart(item) && Last(item).State != wire.GatePending {
+		Ask(item, wire.StageStart, "", now)
+	}
+}
+
 // Check refuses to let an item act outside unless the last thing that it asked leave for stands approved.
 func Check(item *wire.Item) error {
 	for _, g := range slices.Backward(item.Gates) {
 		switch {
 		case g.Stage == wire.StageReview:
 			continue
+		case g.Edited:
+			return wire.Errorf(wire.CodeConflict,
+				"the item was edited after its approval; ask again with: muster work wait --gate QUESTION")
 		case g.State == wire.GateVoid:
 			return wire.Errorf(wire.CodeConflict,
 				"the approval was for revision %q, and the item is now at %q; ask again with: "+

@@ -17,6 +17,7 @@ const maxNoteBytes = 1 << 10
 func Start(item *wire.Item, by *wire.Session, fence wire.Fence, now time.Time) {
 	attempt := wire.Attempt{
 		Number: Last(item).Number + 1, Fence: fence, Agent: by.Agent, Session: by.ID, StartedAt: now,
+		Stall: item.Stall,
 	}
 	if limit := item.Timeout.Duration(); limit > 0 {
 		attempt.Deadline = now.Add(limit + link.StopTime(by, limit))
@@ -126,4 +127,14 @@ func Note(item *wire.Item, earlier *wire.Handoff, note *wire.Note, now time.Time
 		}
 	}
 	return &h
+}
+
+// UnknownSince returns when the attempt that began an effect ended, or else when it began that.
+func UnknownSince(item *wire.Item, effect *wire.Effect) time.Time {
+	for _, attempt := range item.Attempts {
+		if attempt.Fence == effect.Fence && attempt.Outcome != "" {
+			return attempt.EndedAt
+		}
+	}
+	return effect.BegunAt
 }

@@ -8,6 +8,7 @@ package items
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -15,13 +16,20 @@ import (
 )
 
 // New returns the item that a spec describes, before its prerequisites are filled in and it is scheduled.
-func New(spec *wire.ItemSpec, now time.Time) *wire.Item {
+func New(spec *wire.ItemSpec, adder wire.Agent, now time.Time) *wire.Item {
 	item := &wire.Item{
 		Queue: cmp.Or(spec.Queue, wire.DefaultQueue), Title: spec.Title, Key: spec.Key, Priority: spec.Priority,
 		Assignee: spec.Assignee,
 		Timeout:  spec.Timeout, MaxFailures: *cmp.Or(spec.MaxFailures, new(5)),
 		Backoff: *cmp.Or(spec.Backoff, new(wire.ToMillis(time.Second))),
 		Cost:    *cmp.Or(spec.Cost, new(int64(1))), Review: spec.Review, Revision: spec.Revision, AddedAt: now,
+		AddedBy: adder, Goal: spec.Goal, MaxSpend: spec.MaxSpend, State: wire.ItemWaiting,
+	}
+	if spec.MaxSpend > 0 {
+		item.CappedBy = adder
+	}
+	if !spec.Goal { // A file's defaults are also those of its goals, which have no attempts.
+		item.Leases, item.Stall = leasesOf(spec), spec.Stall
 	}
 	if spec.Delay > 0 {
 		item.NotBefore = now.Add(spec.Delay.Duration())
@@ -32,12 +40,24 @@ func New(spec *wire.ItemSpec, now time.Time) *wire.Item {
 	return item
 }
 
-// Schedule makes an item that is neither running nor finished ready, or has it wait for its first obstacle.
+// leasesOf returns each resource once, in its one spelling, and in order.
+func leasesOf(spec *wire.ItemSpec) (leases []wire.ItemLease) {
+	for _, lease := range spec.Leases {
+		lease.Resource, _ = wire.ParseResource(string(lease.Resource)) // The spec has been checked.
+		leases = append(leases, lease)
+	}
+	slices.SortFunc(leases, func(a, b wire.ItemLease) int { return cmp.Compare(a.Resource, b.Resource) })
+	return slices.Compact(leases)
+}
+
+// Schedule makes an item that is neither running nor finished ready, or has it wait for the first obstacle
+// of its own.
 func Schedule(item *wire.Item, now time.Time) {
 	if !now.Before(item.NotBefore) {
 		item.NotBefore = time.Time{}
 	}
-	item.State = wire.ItemWaiting
+	gates.AskAgain(item, now)
+	item.State, item.BlockedBy, item.HeldBy = wire.ItemWaiting, "", ""
 	switch {
 	case item.Restored:
 		item.WaitingFor = wire.ForOperator
@@ -47,6 +67,8 @@ func Schedule(item *wire.Item, now time.Time) {
 		item.WaitingFor = wire.ForPrerequisites
 	case item.Awaits != "":
 		item.WaitingFor = item.Awaits
+	case item.Goal || item.AwaitsChildren:
+		item.WaitingFor, item.BlockedBy = wire.ForPrerequisites, wire.ByChildren
 	case !item.NotBefore.IsZero():
 		item.WaitingFor = wire.ForTime
 	default:
@@ -58,33 +80,51 @@ func Schedule(item *wire.Item, now time.Time) {
 func Finish(item *wire.Item, state wire.ItemState, result string, now time.Time) {
 	item.State, item.Result, item.FinishedAt = state, wire.CutText(result, wire.MaxResultBytes), now
 	item.WaitingFor, item.Awaits, item.NotBefore, item.Restored = "", "", time.Time{}, false
+	item.BlockedBy, item.HeldBy, item.AwaitsChildren, item.Stuck = "", "", false, false
 }
 
-// Cancel ends an item, and its attempt if it has one.
-func Cancel(item *wire.Item, order wire.Order, now time.Time) error {
+// Cancel ends an item, and its attempt if it has one. The agent is empty for an operator.
+func Cancel(item *wire.Item, note string, agent wire.Agent, now time.Time) error {
 	if item.State.Finished() {
 		return wire.Errorf(wire.CodeConflict, "item %s is already %s", item.ID.Short(), item.State)
 	}
 	if item.Current() != nil {
-		Stop(item, wire.OutcomeCancelled, order.Note, now)
+		Stop(item, wire.OutcomeCancelled, note, now)
 	}
-	Finish(item, wire.ItemCancelled, order.Note, now)
+	Finish(item, wire.ItemCancelled, note, now)
+	item.CancelledBy = agent
 	return nil
 }
 
-// Retry lifts a restore's hold, or starts a failed or cancelled item again, or cuts short a wait that an attempt chose.
+// Skip finishes as done an item that has no current attempt. The note is its result.
+func Skip(item *wire.Item, note string, now time.Time) {
+	Finish(item, wire.ItemDone, note, now)
+	item.Skipped, item.CancelledBy, item.WithParent = true, "", false
+}
+
+// Revive starts a failed or cancelled item again.
+func Revive(item *wire.Item, now time.Time) {
+	item.Failures, item.Crashes, item.SignOuts, item.Result, item.FinishedAt = 0, 0, 0, "", time.Time{}
+	item.CancelledBy, item.WithParent = "", false
+	gates.Reopen(item, now)
+	Schedule(item, now)
+}
+
+// Retry starts a failed or cancelled item again, or lifts a restore's hold, or cuts short a wait that an attempt chose.
 func Retry(item *wire.Item, now time.Time) error {
 	switch {
+	case Broken(item):
+		item.Restored = false
+		Revive(item, now)
 	case item.Restored:
 		item.Restored = false
-	case item.State == wire.ItemFailed || item.State == wire.ItemCancelled:
-		item.Failures, item.Crashes, item.SignOuts, item.Result, item.FinishedAt = 0, 0, 0, "", time.Time{}
-		gates.Reopen(item, now)
 	case item.WaitingFor == wire.ForTime || item.WaitingFor == wire.ForMonitor || item.WaitingFor == wire.ForEffect:
 		item.Awaits, item.NotBefore = "", time.Time{}
+	case item.BlockedBy == wire.ByChildren && !item.Goal:
+		item.AwaitsChildren, item.Stuck = false, false
 	case item.State == wire.ItemWaiting:
 		return wire.Errorf(wire.CodeConflict, "item %s waits for its %s, which a retry does not pass", item.ID.Short(),
-			item.WaitingFor)
+			cmp.Or(string(item.BlockedBy), string(item.WaitingFor)))
 	default:
 		return wire.Errorf(wire.CodeConflict, "item %s is %s, so there is nothing to retry",
 			item.ID.Short(), item.State)

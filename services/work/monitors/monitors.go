@@ -35,6 +35,32 @@ func Start(item *wire.Item, spec *wire.MonitorSpec, last *wire.Monitor, now time
 	return m
 }
 
+// Catch has a monitor that was just started pass over its target's last signal, if there is one, unless that is news:
+// it came during the attempt, or there is something to compare it with. What an observer read since is newer.
+func Catch(m *wire.Monitor, signal *wire.Signal, last *wire.Monitor, attemptBegan time.Time) {
+	if signal == nil {
+		return
+	}
+	news := m.Observation != nil || !signal.At.Before(attemptBegan)
+	if last != nil && last.Target == m.Target {
+		had := !signal.At.After(last.SignalAt)
+		news = !last.ObservedAt.After(signal.At) && (!had || signal.Observation != "" && m.Observation != nil)
+	}
+	if !news {
+		m.SignalAt = signal.At
+	}
+}
+
+// Signal returns the monitor as a signal leaves it. It has changed, unless it last saw that very observation.
+func Signal(m wire.Monitor, signal *wire.Signal) *wire.Monitor {
+	m.SignalAt = signal.At
+	if signal.Observation == "" {
+		m.Unchanged, m.Replan, m.Problem = 0, false, ""
+		return End(m, wire.MonitorChanged)
+	}
+	return Observe(m, wire.Reading{Observation: signal.Observation, Final: m.Observation == nil}, signal.At)
+}
+
 // Observe returns the monitor as a reading leaves it.
 func Observe(m wire.Monitor, reading wire.Reading, now time.Time) *wire.Monitor {
 	m.Observer, m.Problem = nil, ""

@@ -60,11 +60,15 @@ func (h *holder) due() bool {
 	return !h.deposed && (h.finished || h.learned < h.mirror.Seq || !h.core.Full() && h.core.Idle(h.now()) <= 0)
 }
 
-// decide adds to the open batch, and begins to store that unless another is being stored.
-func (h *holder) decide() error {
+func (h *holder) learn() {
 	for ; h.learned < h.mirror.Seq; h.learned++ {
 		h.core.Learn(h.world.frames[h.learned])
 	}
+}
+
+// decide adds to the open batch, and begins to store that unless another is being stored.
+func (h *holder) decide() error {
+	h.learn()
 	h.deposed = h.mirror.Role(h.service).Fence != h.fence
 	if h.deposed {
 		return nil
@@ -108,8 +112,11 @@ func (h *holder) hear(r result) error {
 	case errors.Is(r.err, wire.CodeStaleFence):
 		h.deposed, h.call = true, nil
 	case r.err == nil, errors.Is(r.err, wire.CodeConflict), errors.Is(r.err, wire.CodeNotLive):
-		h.batch.Stored() // A conflict means that another copy of it was.
-		h.proceed()
+		if h.batch.Stored() { // A conflict means that another copy of it was.
+			h.proceed()
+		} else {
+			h.finish()
+		}
 	default:
 		return r.err
 	}
@@ -123,6 +130,7 @@ func (h *holder) giveUp() {
 }
 
 func (h *holder) finish() {
+	h.learn()
 	answers, recalls := h.batch.Finish()
 	for _, answer := range answers {
 		if answer.Slow() {

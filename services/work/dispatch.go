@@ -1,0 +1,219 @@
+package work
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
+	"github.com/muster/muster/services/work/reservations"
+)
+
+const (
+	// keyLeases is tended to begin following leases, which a term does only once an item names any.
+	keyLeases wire.Key = "leases"
+	// kindLine is that of the key under which an item's resources count as held, for yieldFor, because a session
+	// was found to wait for them.
+	kindLine wire.Kind = "line"
+	yieldFor           = time.Second
+)
+
+// dispatch keeps the items that cannot have their resources out of the queues. It is in no ledger: a new
+// holder begins with all in their queues, and its first takes pass over them again.
+type dispatch struct {
+	contention
+	followsLeases bool
+	// aside has the items that are looked at again when a key changes.
+	aside map[wire.Key]map[*entry]struct{}
+	// granted has each item's lease, and yielded the resources of each key of [kindLine].
+	granted map[wire.ItemID]*wire.Lease
+	yielded map[wire.Key][]wire.Resource
+}
+
+// candidacy is where a ready item with leases is.
+type candidacy struct {
+	// offered is what its queue has of it, if anything. For an agent with a claim, that is a copy assigned to it.
+	offered *wire.Item
+	// behind is its key in aside, if it has one.
+	behind wire.Key
+	passed bool
+}
+
+func newDispatch() dispatch {
+	return dispatch{
+		contention: newContention(), aside: map[wire.Key]map[*entry]struct{}{},
+		granted: map[wire.ItemID]*wire.Lease{}, yielded: map[wire.Key][]wire.Resource{},
+	}
+}
+
+// next returns the item that an agent would take, or nil. Those that it passes over on the way keep their
+// resources from later ones, until they start.
+func (b *backlog) next(queue wire.Queue, agent wire.Agent) *wire.Item {
+	for {
+		head := b.ready.next(queue, agent)
+		if head == nil || len(head.Leases) == 0 {
+			return head
+		}
+		e := b.entries[head.ID]
+		obstacle, claimant := b.obstacle(e.item)
+		if obstacle == "" || claimant == agent {
+			return e.item
+		}
+		b.withdraw(e)
+		e.candidacy.behind, e.candidacy.passed = obstacle, true
+		nest(b.aside, obstacle, e, struct{}{}, true)
+		b.passed.Put(placeInLine(e.item), e.item.Resources(), true)
+		if claimant != "" {
+			own := *e.item
+			own.Assignee, e.candidacy.offered = claimant, &own
+			b.offer(&own)
+		}
+	}
+}
+
+// withdraw takes a ready item from wherever it is.
+func (b *backlog) withdraw(e *entry) {
+	c := e.candidacy
+	if c.offered != nil {
+		b.ready.Delete(c.offered)
+	}
+	nest(b.aside, c.behind, e, struct{}{}, false)
+	c.offered, c.behind = nil, ""
+}
+
+func (b *backlog) reoffer(e *entry) {
+	b.withdraw(e)
+	e.candidacy.offered = e.item
+	b.offer(e.item)
+}
+
+// unblock puts back in their queues the items that were set aside for a key.
+func (b *backlog) unblock(key wire.Key) {
+	for _, e := range slices.SortedFunc(maps.Keys(b.aside[key]), func(x, y *entry) int { return turn(x.item, y.item) }) {
+		b.reoffer(e)
+	}
+}
+
+// contend takes an entry whose item has leases, and has changed from old. Either may be nil.
+func (b *backlog) contend(e *entry, old *wire.Item) {
+	is := func(item *wire.Item, state wire.ItemState) bool { return item != nil && item.State == state }
+	item, either := e.item, cmp.Or(e.item, old)
+	if is(old, wire.ItemRunning) && is(item, wire.ItemRunning) {
+		return
+	}
+	key, resources, passed := itemKey(either.ID), either.Resources(), false
+	b.held.Put(reservations.Owner{Key: key}, resources, is(item, wire.ItemRunning))
+	if is(old, wire.ItemReady) {
+		b.withdraw(e)
+		b.passed.Put(placeInLine(old), resources, false)
+		passed, e.candidacy = e.candidacy.passed, nil
+	}
+	if is(item, wire.ItemReady) {
+		// In another queue, or for another agent, it may have no worker.
+		e.candidacy = &candidacy{passed: passed && old.Queue == item.Queue && old.Assignee == item.Assignee}
+		b.passed.Put(placeInLine(item), resources, e.candidacy.passed)
+		b.reoffer(e)
+	}
+	b.unblock(key)
+	if !b.followsLeases && !either.State.Finished() {
+		b.core.Touch(keyLeases)
+	}
+}
+
+// followLeases comes before the term's first attempt with a lease, so any that runs is an earlier term's.
+func (b *backlog) followLeases() {
+	if b.followsLeases {
+		return
+	}
+	b.followsLeases = true
+	b.core.FollowAlso(wire.KindLease, wire.KindClaim, ledger.KindRestore)
+	var revoked []wire.ItemID
+	for _, e := range b.running {
+		if len(e.item.Leases) > 0 && b.granted[e.item.ID] == nil {
+			e.revoked, revoked = e.item.Current().Fence, append(revoked, e.item.ID)
+		}
+	}
+	b.touchInOrder(revoked)
+}
+
+// applyHolding takes a lease, a claim or a restore's hold.
+func (b *backlog) applyHolding(c ledger.Change) {
+	switch lease, claim := ledger.Is[wire.Lease](c.State), ledger.Is[wire.Claim](c.State); {
+	case lease != nil && lease.Item != "":
+		b.applyGrant(lease, c.Removed)
+	case lease != nil:
+		b.held.Put(reservations.Owner{Key: c.Key}, lease.Resources, !c.Removed)
+		for _, key := range slices.Sorted(maps.Keys(b.yielded)) {
+			if slices.ContainsFunc(b.yielded[key], lease.Covers) { // Whoever waited has had its turn.
+				b.stopYielding(key)
+			}
+		}
+	case claim != nil:
+		b.claimed.Put(reservations.Owner{Key: c.Key, Agent: claim.Agent}, []wire.Resource{claim.Resource}, !c.Removed)
+		if c.Removed { // An item that two agents' claims kept waits for only one of them.
+			for _, key := range slices.Sorted(maps.Keys(b.aside)) {
+				if key.Kind() == wire.KindClaim {
+					b.unblock(key)
+				}
+			}
+		}
+	default:
+		b.restoring = !c.Removed
+	}
+	if c.Removed {
+		b.unblock(c.Key)
+	}
+}
+
+func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
+	b.granted[lease.Item] = lease
+	if !freed {
+		return
+	}
+	delete(b.granted, lease.Item)
+	if e := b.entries[lease.Item]; e != nil {
+		e.revoked = lease.Attempt // That is nothing to an attempt that is over.
+		b.core.Touch(itemKey(lease.Item))
+	}
+}
+
+// yield lets the sessions in leases' line go first. Any other cause of a refusal is in the facts by now.
+func (b *backlog) yield(refused ledger.RefusedCommit) {
+	id := strings.TrimPrefix(string(refused.Key), string(itemKey("")))
+	e, key := b.entries[wire.ItemID(id)], kindLine.Key(id)
+	if !refused.InLine || e == nil || e.item == nil {
+		return
+	}
+	b.yielded[key] = e.item.Resources()
+	b.held.Put(reservations.Owner{Key: key}, b.yielded[key], true)
+	b.core.TendAt(key, b.core.Now().Add(yieldFor))
+}
+
+func (b *backlog) stopYielding(key wire.Key) {
+	b.held.Put(reservations.Owner{Key: key}, b.yielded[key], false)
+	delete(b.yielded, key)
+	b.unblock(key)
+}
+
+// reserveLease keeps room for the fact that grants or frees an item's lease.
+func reserveLease(tx *txn.Tx, item *wire.Item) {
+	const framing = 800
+	tx.Reserve(framing)
+	for _, lease := range item.Leases {
+		tx.Reserve(wire.TextSize(lease.Resource) + len(`"",`))
+	}
+}
+
+// addLease completes the reply to a take.
+func (b *backlog) addLease(reply *wire.TakeReply) {
+	if reply == nil || reply.Attempt == nil {
+		return
+	}
+	if lease := b.granted[reply.Item.ID]; lease != nil && lease.Attempt == reply.Attempt.Fence {
+		reply.Lease = lease
+	}
+}

@@ -1,0 +1,32 @@
+package work
+
+import (
+	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/wire"
+)
+
+var errNotUpgraded = wire.Errorf(wire.CodeConflict,
+	"the copy that serves leases is too old to store that; upgrade every copy of the mesh first")
+
+// checkUpgraded must come before any commit with a kind or a field that an older leases would refuse.
+func (b *backlog) checkUpgraded() error {
+	if b.leasesFormat < ledger.TeamsFormat {
+		return errNotUpgraded
+	}
+	return nil
+}
+
+// checkFormat is [backlog.checkUpgraded] if the item needs that.
+func (b *backlog) checkFormat(item *wire.Item) error {
+	if ledger.ItemFormat(item) == ledger.FirstFormat {
+		return nil
+	}
+	return b.checkUpgraded()
+}
+
+func (b *backlog) applyRole(c ledger.Change) {
+	if granted := ledger.Is[wire.Role](c.State); granted.Service == wire.ServiceLeases && !c.Removed {
+		b.leasesFormat = granted.Format
+		b.touchUnraised()
+	}
+}
