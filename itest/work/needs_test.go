@@ -67,17 +67,14 @@ func TestEveryReplyShowsExactNeedsOfAnItemWithManyPrerequisites(t *testing.T) {
 	want(f, "last", wire.ItemReady)
 }
 
-func TestDonePrerequisiteAgesOutOnlyOnceNoStoredNeedsNameIt(t *testing.T) {
+func TestDonePrerequisiteAgesOutOnlyOnceNoUnfinishedItemHasItAsAnInput(t *testing.T) {
 	f := start(t)
 	ids := f.fanIn(20, "one", "two")
 	f.finish(f.Session("alice"), 5)
 	f.Clock.Step(8 * 24 * time.Hour)
+	want(f, wire.ItemRef(ids[0]), wire.ItemDone)
+
+	f.cancel("one", "two")
 	rig.Until(t, "the done items are forgotten", func() bool { return f.counts().Done == 0 })
-	var order []wire.FactType
-	for _, fact := range f.Facts(wire.FactWorkUpdated, wire.FactWorkForgotten) {
-		order = append(order, fact.Type)
-	}
-	rig.SameJSON(t, "facts", len(order), 2+5)
-	rig.SameJSON(t, "the first two", order[:2], []wire.FactType{wire.FactWorkUpdated, wire.FactWorkUpdated})
 	rig.SameJSON(t, "needs", f.Show("two").Item.Needs, ids[5:])
 }

@@ -1,6 +1,8 @@
 package work
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -110,4 +112,79 @@ func (f *fleet) queue(s *muster.Session) *nats.Subscription {
 	// One connection's requests to one endpoint are decided in order.
 	rig.SameJSON(f.T, "item taken", f.look(s).Item, nil)
 	return inbox
+}
+
+func (f *fleet) cancel(refs ...wire.ItemRef) {
+	f.T.Helper()
+	for _, ref := range refs {
+		rig.Must(f.CancelItem(f.Ctx, about(ref)))(f.T)
+	}
+}
+
+func (f *fleet) edit(ref wire.ItemRef, change wire.ItemChange) wire.Item {
+	f.T.Helper()
+	return rig.Must(f.EditItem(f.Ctx, wire.EditRequest{ItemOrder: about(ref), ItemChange: change}))(f.T)
+}
+
+// child is [spec] beneath a parent.
+func child(parent wire.ItemRef, name string, after ...wire.ItemRef) wire.ItemSpec {
+	s := spec(name, after...)
+	s.Parent = parent
+	return s
+}
+
+// goal adds one with the key "goal", unless it has another.
+func (f *fleet) goal(goal wire.ItemSpec, items ...wire.ItemSpec) wire.ImportReply {
+	f.T.Helper()
+	goal.Title, goal.Key = "goal", cmp.Or(goal.Key, "goal")
+	return rig.Must(f.ImportPlan(f.Ctx, wire.Order{}, muster.Plan{Goal: &goal, Items: items}))(f.T)
+}
+
+// takeKey wants the next item to be the one with that key.
+func (f *fleet) takeKey(s *muster.Session, key string) *muster.Attempt {
+	f.T.Helper()
+	a := f.take(s)
+	rig.Same(f.T, "the item taken", a.Info().Item.Key, key)
+	return a
+}
+
+// do completes the next item, with its key in capitals as the result.
+func (f *fleet) do(s *muster.Session, key string) {
+	f.T.Helper()
+	rig.Must(f.takeKey(s, key).Complete(f.Ctx, strings.ToUpper(key)))(f.T)
+}
+
+func (f *fleet) giveUp(s *muster.Session, key string) {
+	f.T.Helper()
+	rig.Must(f.takeKey(s, key).GiveUp(f.Ctx, "it broke"))(f.T)
+}
+
+func (f *fleet) blocked(ref wire.ItemRef, by wire.Blocker) wire.Item {
+	f.T.Helper()
+	item := want(f, ref, wire.ItemWaiting)
+	rig.Same(f.T, "what blocks "+string(ref), item.BlockedBy, by)
+	return item
+}
+
+// standing returns the alarms of a kind that are not cleared, and counts those that are.
+func (f *fleet) standing(kind wire.AlarmKind) (standing []wire.Alarm, cleared int) {
+	f.T.Helper()
+	rig.Must(f.Queues(f.Ctx, wire.QueuesRequest{}))(f.T) // Work answers only once its upkeep is stored.
+	for _, alarm := range f.AllAlarms() {
+		switch {
+		case alarm.Kind != kind:
+		case alarm.ClearedAt.IsZero():
+			standing = append(standing, alarm)
+		default:
+			cleared++
+		}
+	}
+	return standing, cleared
+}
+
+func (f *fleet) wantStanding(kind wire.AlarmKind, standing, cleared int) []wire.Alarm {
+	f.T.Helper()
+	got, gone := f.standing(kind)
+	rig.Same(f.T, string(kind)+" standing and cleared", []int{len(got), gone}, []int{standing, cleared})
+	return got
 }

@@ -171,7 +171,7 @@ func (p *plan) checkCycles() error {
 		for _, m := range cycle {
 			members[m.id] = true
 		}
-		for i, other := range slices.Backward(p.added) { // The last of them is the one that closes it.
+		for i, other := range p.added {
 			if other.fresh && members[other.item.ID] {
 				return wire.AtIndex(i, s.refusal(cycle))
 			}
