@@ -9,7 +9,8 @@
 // MUSTER_RELEASE to name a directory with that source and its binary, as `task compat` does.
 //
 // State is described once, as parts that are written and later used. Each test changes versions between the two.
-// A new kind of state needs a part in addedParts, and a test fails until it has one.
+// A new kind of state needs a part in addedParts, or in teamsParts if it raises the format, and a test fails
+// until it has one.
 //
 // These tests use only the binaries, the protocol and the public packages, so they outlast a move of any other code.
 package compat

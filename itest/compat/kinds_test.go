@@ -23,8 +23,8 @@ var (
 	storedKind = regexp.MustCompile(`"key":"([a-z_]+)/`)
 )
 
-// holdsEveryKind requires a fact, among the files, of each kind of key that the source declares.
-func holdsEveryKind(t *testing.T, files, source fs.FS) {
+// holdsEveryKind requires a fact, among the files, of each kind of key that the source declares, but those.
+func holdsEveryKind(t *testing.T, files, source fs.FS, but ...string) {
 	t.Helper()
 	stored := kindsIn(t, files, dataDir, ".blk", storedKind)
 	stored = append(stored, kindsIn(t, files, backupFile, ".backup", storedKind)...)
@@ -32,7 +32,7 @@ func holdsEveryKind(t *testing.T, files, source fs.FS) {
 	declared = append(declared, kindsIn(t, source, "services", ".go", declaredKind)...)
 	rig.Same(t, "the source declares leases", slices.Contains(declared, "lease"), true)
 	for _, kind := range declared {
-		if !slices.Contains(stored, kind) {
+		if !slices.Contains(stored, kind) && !slices.Contains(but, kind) {
 			t.Errorf("no part writes a key of kind %q", kind)
 		}
 	}

@@ -20,7 +20,7 @@ func stopsAndSaysWhy(t *testing.T, old *rig.Process) {
 	rig.Says(t, old.Output(), "the data is in format 2, which is newer than this muster's format 1", "Upgrade muster")
 }
 
-// No version writes format 2, so these put its mark wherever format 1 keeps the number.
+// These put the mark of format 2 in one place at a time.
 func TestReleaseStopsAtANewerFormat(t *testing.T) {
 	t.Parallel()
 	old := released(t)

@@ -102,24 +102,24 @@ var harms = []harm{
 }
 
 var newerFormats = []harm{
-	{name: "newer stream", cause: "format 2", do: func(t *testing.T, f *dataDir) {
+	{name: "newer stream", cause: "format 3", do: func(t *testing.T, f *dataDir) {
 		f.offline(func(store ledger.Store) {
 			config := rig.Must(store.Info(t.Context()))(t).Config
-			config.Metadata["muster_format"] = "2"
+			config.Metadata["muster_format"] = "3"
 			rig.Must(store.JetStream().UpdateStream(t.Context(), config))(t)
 		})
 	}},
-	{name: "newer frame", cause: "format 2", do: func(t *testing.T, f *dataDir) {
+	{name: "newer frame", cause: "format 3", do: func(t *testing.T, f *dataDir) {
 		f.offline(func(store ledger.Store) {
 			msg := rig.Must(frameAfter(t, f.head()).Message())(t)
-			msg.Header.Set("Muster-Format", "2")
+			msg.Header.Set("Muster-Format", "3")
 			rig.Must(store.Publish(t.Context(), msg))(t)
 		})
 	}},
-	{name: "newer head file", cause: "format 2", needsHead: true, do: func(t *testing.T, f *dataDir) {
+	{name: "newer head file", cause: "format 3", needsHead: true, do: func(t *testing.T, f *dataDir) {
 		head := rig.Must(os.ReadFile(f.headFile()))(t)
 		rig.Check(t,
-			os.WriteFile(f.headFile(), bytes.Replace(head, []byte(`"format":1`), []byte(`"format":2`), 1), 0o600))
+			os.WriteFile(f.headFile(), bytes.Replace(head, []byte(`"format":1`), []byte(`"format":3`), 1), 0o600))
 	}},
 }
 

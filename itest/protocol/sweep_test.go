@@ -131,9 +131,9 @@ func TestAlarmsAreDeduplicatedByAgentAndKindAndCountWhatWasHeldBack(t *testing.T
 	rig.SameJSON(t, "the latest two", f.alarms().with(`"limit":2`).ok().Alarms, alarms[:min(2, len(alarms))])
 	rig.SameJSON(t, "alarms",
 		each(alarms, func(a wire.Alarm) wire.Alarm { a.At = time.Time{}; return a }), []wire.Alarm{
-			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: last, Suppressed: 2},
+			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: last, ExitCode: new(3), Suppressed: 2},
 			{Kind: wire.AlarmSessionSilent, Agent: "alice", Session: silent.ID},
-			{Kind: wire.AlarmSessionFailed, Agent: "bob", Session: other},
-			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: first},
+			{Kind: wire.AlarmSessionFailed, Agent: "bob", Session: other, ExitCode: new(3)},
+			{Kind: wire.AlarmSessionFailed, Agent: "alice", Session: first, ExitCode: new(3)},
 		})
 }

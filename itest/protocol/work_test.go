@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	tours = append(tours, tourWork)
+	tours = append(tours, tourWork, tourGoals)
 }
 
 // labourer writes requests about work as JSON, in which $S is its session and $A also the attempt

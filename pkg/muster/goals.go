@@ -9,16 +9,13 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// awaitRound is how long one request waits for an item. Each costs the ledger an empty frame.
-const awaitRound = 10 * time.Second
-
 // AwaitItem returns an item once it is finished or stuck. It waits through outages. If ctx ends first, it returns
 // [ErrUnavailable], with the item as it was last seen if it has been.
 //
 // An attempt that awaits its own descendant keeps a worker idle, and perhaps the only one. It should wait for its
 // children with [Attempt.Wait].
 func (c *Client) AwaitItem(ctx context.Context, item wire.ItemRef) (last wire.Item, _ error) {
-	for wait := time.Duration(0); ; wait = awaitRound {
+	for wait := time.Duration(0); ; wait = waitRound {
 		reply, err := call[wire.ItemReply](ctx, c, route{endpoint: wire.QueryAwait, wait: wait},
 			&wire.AwaitRequest{ItemRequest: wire.ItemRequest{Item: item}, Wait: wire.ToMillis(wait)})
 		switch {

@@ -43,7 +43,8 @@ const (
 func AlarmKinds() []AlarmKind {
 	return []AlarmKind{
 		AlarmSessionSilent, AlarmSessionFailed, AlarmWorkFailed, AlarmBudgetLow, AlarmBudgetExhausted,
-		AlarmMessageUnanswered,
+		AlarmMessageUnanswered, AlarmAgentStalled, AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting,
+		AlarmEffectUnknown, AlarmMonitorUnattended, AlarmQueueUnserved, AlarmAgentBlocked,
 	}
 }
 

@@ -65,6 +65,7 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 
 	b.handleOrders(c)
 
+	c.Waiting = append(c.Waiting, wire.QueryAwait)
 	txn.Handle(c, wire.QueryAwait, b.await, nil)
 	txn.HandleSlow(c, wire.QueryTree, b.tree)
 	txn.HandleSlow(c, wire.QueryQueues, b.listQueues)

@@ -56,6 +56,8 @@ type Core struct {
 	// those are not its JSON. Open may add to it. Receipts outlast an upgrade, so those bytes must never change.
 	Digests map[wire.Endpoint]func(wire.Request) []byte
 
+	// Waiting lists the queries that may wait, which Open may add to. Like any other wait, theirs needs no barrier.
+	Waiting []wire.Endpoint
 	// Refused, if Open sets it, is told why leases refused a commit, once that has been undone.
 	Refused func(ledger.RefusedCommit)
 

@@ -5,6 +5,7 @@ import (
 	"container/list"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,8 @@ type Request struct {
 	receipt ledger.Receipt
 	session wire.SessionID
 	order   wire.Order
-	// ordered is set if it is an order, query if it cannot commit, and slow if it is one of [HandleSlow]'s.
+	// ordered is set if it is an order, query if it can neither commit nor wait,
+	// and slow if it is one of [HandleSlow]'s.
 	ordered, query, slow bool
 	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
 	confirmed bool
@@ -56,7 +58,7 @@ type Request struct {
 // NewRequest takes from an arrival whichever of the common parts it has. Any goroutine may call it.
 func (c *Core) NewRequest(arrival Arrival) *Request {
 	r := &Request{Arrival: arrival, slow: c.slow[arrival.Endpoint]}
-	r.query = r.slow || strings.HasPrefix(string(r.Endpoint), "query.")
+	r.query = r.slow || strings.HasPrefix(string(r.Endpoint), "query.") && !slices.Contains(c.Waiting, r.Endpoint)
 	if body, ok := r.Body.(interface{ Actor() wire.SessionID }); ok {
 		r.session = body.Actor()
 	}

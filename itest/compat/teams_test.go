@@ -1,0 +1,114 @@
+//go:build unix
+
+package compat
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// teamsParts are the state that the release would act wrongly on. Each alone must raise the format.
+var teamsParts = []part{
+	teamsItem("goal", `"goal":true`),
+	teamsItem("cap", `"max_spend":5`),
+	teamsItem("stall", `"stall_ms":60000`),
+	teamsOrder("pause", wire.WorkPause),
+	teamsOrder("skip", wire.WorkSkip),
+	teamsOrder("edit", wire.WorkEdit, `"priority":1`),
+	{name: "child", write: func(f *fleet) { f.add("parent"); f.add("child", `"parent":"parent"`) }},
+	{name: "after any", write: func(f *fleet) { f.add("any"); f.add("after", `"after_any":["any"]`) }},
+	{name: "queue", write: func(f *fleet) { f.ask(wire.QueueSet, `"queue":"capped","max_running":1`) }},
+	{name: "hard budget", write: func(f *fleet) { f.ask(wire.BudgetSet, `"agent":"hard","units":5,"hard":true`) }},
+	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
+	{name: "leases", write: writeRefusedCommit},
+}
+
+func teamsItem(name string, fields ...string) part {
+	return part{name: name, write: func(f *fleet) { f.add(name, fields...) }}
+}
+
+func teamsOrder(name string, endpoint wire.Endpoint, fields ...string) part {
+	return part{name: name, write: func(f *fleet) {
+		f.add(name)
+		f.ask(endpoint, append(fields, field("item", name))...)
+	}}
+}
+
+// writeRefusedCommit has an item ask for a free resource that a session waits for, together with one that is held.
+func writeRefusedCommit(f *fleet) {
+	f.open("keeper").ask(wire.LeaseAcquire, `"resources":["teams/held"]`)
+	f.add("leasing", `"leases":[{"resource":"teams/free"}]`)
+	f.open("waiter").send(wire.LeaseAcquire, `"resources":["teams/free","teams/held"],"wait_ms":1`)
+	f.open("leasing").ask(wire.WorkTake, `"queue":"leasing"`)
+}
+
+func TestEachStateOfTeamsStopsTheReleaseAndNothingElseDoes(t *testing.T) {
+	t.Parallel()
+	old := released(t)
+	for _, p := range teamsParts {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			url := rig.StartNATS(t, 1, "")[0].URL
+			serve(t, today(), "--server", url)
+			f := connect(t, url, wire.DefaultFleet, nil)
+			standby := serve(t, old, "--server", url)
+			rig.Same(t, "format", f.status().Ledger.Format, 1)
+			p.write(f)
+			stopsAndSaysWhy(t, standby.Process)
+			rig.Same(t, "format", f.status().Ledger.Format, 2)
+		})
+	}
+}
+
+func TestReleaseLeavesAFleetWithEveryKindAlone(t *testing.T) {
+	t.Parallel()
+	old := released(t)
+	files := os.DirFS(install(t, today(), slices.Concat(teamsParts, releasedParts, addedParts)).dir)
+	holdsEveryKind(t, files, os.DirFS(repository))
+	in := unpack(t, files)
+	data := in.path(dataDir)
+	for _, remove := range []string{"", "/default.head.json"} { // Its checkpoints and frames say so too.
+		if remove != "" {
+			rig.Check(t, os.Remove(data+remove))
+		}
+		stopsAndSaysWhy(t, old.start(t, "up", "--http=off", "--listen=127.0.0.1:0", "--data", data))
+		stopsAndSaysWhy(t, old.start(t, "repair", "--data", data))
+	}
+	stopsAndSaysWhy(t, old.start(t, "restore", in.path(backupFile), "--data", t.TempDir()))
+	stopsAndSaysWhy(t, old.start(t, "up", "--http=off", "--listen=127.0.0.1:0", "--data", data,
+		"--fleet", string(restoredFleet)))
+
+	f, _ := in.up(today(), wire.DefaultFleet, in.receiver())
+	rig.Same(t, "the pause", f.item("pause").Item.BlockedBy, wire.ByPause)
+	f.use(addedParts)
+	in.verify(today(), f)
+}
+
+func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	old := []string{"--server", url}
+	for _, service := range releasedServices {
+		if service != wire.ServiceWork {
+			old = append(old, string(service))
+		}
+	}
+	serve(t, released(t), old...)
+	serve(t, today(), "--server", url, "work")
+	f := connect(t, url, wire.DefaultFleet, nil)
+	f.add("plain", `"max_failures":1`)
+	for _, refused := range []reply{
+		f.send(wire.AdminWorkAdd, "", `"title":"goal","goal":true`),
+		f.send(wire.WorkPause, "", `"item":"plain"`),
+		f.send(wire.WorkPause, "", `"queue":"plain"`),
+		f.send(wire.AdminSignalSend, "", `"target":"ci"`),
+	} {
+		f.refused(wire.CodeConflict, refused)
+		rig.Says(t, refused.Error.Message, "upgrade")
+	}
+	rig.Same(t, "state", f.attempt("plain").ask(wire.WorkFail, `"exit_code":3`).Item.State, wire.ItemFailed)
+}
