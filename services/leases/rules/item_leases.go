@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -18,11 +20,17 @@ type dispatch struct {
 	freed   map[wire.Fence]bool
 }
 
+// leasedItem returns the item that a change stores, if that names resources. From another process it comes as JSON.
 func leasedItem(change ledger.Change) *wire.Item {
-	if item := ledger.Is[wire.Item](change.State); item != nil && len(item.Leases) > 0 {
-		return item
+	item := ledger.Is[wire.Item](change.State)
+	raw := ledger.Is[json.RawMessage](change.State)
+	if raw != nil && change.Key.Kind() == wire.KindItem && bytes.Contains(*raw, []byte(`"leases":`)) {
+		_ = wire.Unmarshal(*raw, &item) // A commit with an unreadable state is refused when it is numbered.
 	}
-	return nil
+	if item == nil || len(item.Leases) == 0 {
+		return nil
+	}
+	return item
 }
 
 // withItemLeases puts a grant after each change that starts an attempt at an item with leases, and a release after
