@@ -78,6 +78,7 @@ func (b *backlog) adopt(e *entry, add bool) {
 	up, step := b.entry(item.Parent), -1
 	if up.family == nil {
 		up.family = &family{}
+		b.core.Touch(itemKey(item.Parent)) // Its restraints must be noted now, or their lifting would be missed.
 	}
 	e.up = nil
 	if add {
