@@ -44,6 +44,8 @@ type Checkpoint struct {
 type RefusedCommit struct {
 	// Key is that of the item whose attempt could not start.
 	Key wire.Key `json:"key"`
+	// Resources are that item's, which may have been added by the same commit.
+	Resources []wire.Resource `json:"resources"`
 	// InLine is set if the cause is in no fact: a session waits for those resources.
 	InLine bool `json:"in_line,omitzero"`
 }

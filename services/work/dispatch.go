@@ -183,12 +183,11 @@ func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
 
 // yield lets the sessions in leases' line go first. Any other cause of a refusal is in the facts by now.
 func (b *backlog) yield(refused ledger.RefusedCommit) {
-	id := strings.TrimPrefix(string(refused.Key), string(itemKey("")))
-	e, key := b.entries[wire.ItemID(id)], kindLine.Key(id)
-	if !refused.InLine || e == nil || e.item == nil {
+	if !refused.InLine {
 		return
 	}
-	b.yielded[key] = e.item.Resources()
+	key := kindLine.Key(strings.TrimPrefix(string(refused.Key), string(itemKey(""))))
+	b.yielded[key] = refused.Resources
 	b.held.Put(reservations.Owner{Key: key}, b.yielded[key], true)
 	b.core.TendAt(key, b.core.Now().Add(yieldFor))
 }

@@ -48,7 +48,7 @@ func (d *Decision) withItemLeases(changes []ledger.Change) ([]ledger.Change, *le
 			p.free(item.ID)
 		case change.Type == wire.FactWorkTaken:
 			if refused := p.grant(item); refused != nil {
-				refused.Key = change.Key
+				refused.Key, refused.Resources = change.Key, item.Resources()
 				return nil, refused
 			}
 		}

@@ -43,6 +43,8 @@ var commands = map[string]func(*script, []string){
 		s.old[service] = s.holders[service]
 		s.grant(service)
 	},
+	// line [RESOURCE]: has a session wait in line for that resource, or none for any.
+	"line": (*script).line,
 	// pass DURATION: moves the clock on, and settles.
 	"pass": func(s *script, args []string) {
 		d, err := time.ParseDuration(args[0])
@@ -96,6 +98,17 @@ func (s *script) open(args []string) {
 	agent, name := wire.Agent(args[0]), args[len(args)-1]
 	s.agents[name] = agent
 	s.Setenv(name, string(s.world.open(agent, "")))
+}
+
+func (s *script) line(args []string) {
+	looks := 0
+	s.leases.Awaited = func(resources []wire.Resource) bool {
+		looks++
+		if looks > 100 {
+			s.Fatalf("leases is sent the same commit without end")
+		}
+		return len(args) > 0 && slices.ContainsFunc(resources, wire.Resource(args[0]).Overlaps)
+	}
 }
 
 func (s *script) decide(args []string) {
