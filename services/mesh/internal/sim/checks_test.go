@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/muster/muster/itest/chaos/check/teams"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
@@ -15,6 +16,9 @@ import (
 type checker struct {
 	broken error
 	audit  *audit.Checker
+	replay *teams.Replay
+	// refusals counts the commits that leases refused, by whether a session waited in line.
+	refusals map[bool]int
 	// applied has a name for each request that the ledger has taken.
 	applied  map[string]bool
 	added    []wire.ItemID
@@ -27,7 +31,7 @@ type checker struct {
 func newChecker() checker {
 	return checker{
 		audit: audit.NewChecker(life, 1), applied: map[string]bool{}, attempts: map[wire.Attempt]bool{},
-		actions: map[wire.ItemID]int{},
+		actions: map[wire.ItemID]int{}, replay: teams.NewReplay(), refusals: map[bool]int{},
 	}
 }
 
@@ -47,12 +51,15 @@ func (c *checker) once(format string, args ...any) {
 	c.applied[name] = true
 }
 
-// checkFrame holds the ledger to what `muster verify` does, and to taking each request once.
+// checkFrame holds the ledger to what `muster verify` does, to the promises about goals, and to taking each
+// request once.
 func (c *checker) checkFrame(frame *ledger.Frame) {
 	c.audit.Frame(frame)
 	if report, _ := c.audit.Report(); len(report.Violations) > 0 {
 		c.fail("the audit found %v", report.Violations[0])
 	}
+	c.replay.Frame(factsOf(frame))
+	c.checkReplay()
 	for _, e := range frame.Entries {
 		if e.Receipt.ID != 0 {
 			c.once("request %d", e.Receipt.ID)
@@ -68,6 +75,8 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 			if attempt.Fence > e.N {
 				c.fail("fact %d gives fence %d, which a later term could give again", e.N, attempt.Fence)
 			}
+		case e.Type == ledger.FactCommitRefused:
+			c.refusals[ledger.As[ledger.RefusedCommit](e).InLine]++
 		case e.Type == wire.FactWorkDone:
 			c.once("the completion of %s", e.Key)
 		case e.Type == wire.FactMessageSent && message.ReplyTo != "":
@@ -75,6 +84,26 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 		case e.Type == wire.FactMessageSent:
 			c.once("the sending of the message due in %v", message.Deadline.Sub(message.SentAt))
 		}
+	}
+}
+
+func factsOf(frame *ledger.Frame) (facts []teams.Fact) {
+	for _, e := range frame.Entries {
+		change, err := e.Change()
+		mustBeNil(err)
+		facts = append(facts, teams.Fact{
+			N: e.N, Type: e.Type, At: e.At, Agent: e.Agent, Session: e.Session, Actor: change.Actor, By: change.By,
+			State: teams.OneOf(ledger.As[wire.Item](e), ledger.As[wire.Session](e), ledger.As[wire.Lease](e),
+				ledger.As[wire.Spend](e), ledger.As[wire.Budget](e), ledger.As[wire.Effect](e), ledger.As[wire.Alarm](e),
+				ledger.As[wire.QueuePolicy](e)),
+		})
+	}
+	return facts
+}
+
+func (c *checker) checkReplay() {
+	for _, promise := range teams.Promises() {
+		c.check(c.replay.Broken(promise))
 	}
 }
 
@@ -94,16 +123,22 @@ func (c *checker) checkAnswer(w *world, agent wire.Agent, endpoint wire.Endpoint
 		}
 		var completed wire.CompleteReply
 		if endpoint == wire.WorkComplete && wire.Unmarshal(body, &completed) == nil && completed.Next != nil &&
-			!c.attempts[*completed.Next.Attempt] {
+			!c.attempts[asTaken(*completed.Next.Attempt)] {
 			c.fail("the next attempt was acknowledged, but not stored: %s", body)
 		}
 	}
 }
 
+// asTaken leaves out what an attempt has spent since, which the answer to a late repeat shows.
+func asTaken(attempt wire.Attempt) wire.Attempt {
+	attempt.Spent = 0
+	return attempt
+}
+
 // unfinished names an item or a message that is still to be dealt with, if there is one.
 func (c *checker) unfinished(head *ledger.State) string {
 	for e := range head.All(wire.KindItem, wire.KindMessage) {
-		if item := ledger.As[wire.Item](e); item != nil && item.State != wire.ItemDone {
+		if item := ledger.As[wire.Item](e); item != nil && !settled(head, item) {
 			return fmt.Sprintf("%s is %s", e.Key, item.State)
 		}
 		m := ledger.As[wire.Message](e)
@@ -114,9 +149,16 @@ func (c *checker) unfinished(head *ledger.State) string {
 	return ""
 }
 
-// checkEnd wants each item's action done, no refusal applied, and each holder to know only what the ledger does.
-func (c *checker) checkEnd(w *world) {
-	c.check(w.settle(w.current()...))
+// settled reports whether an item is done, or finished beneath one that is.
+func settled(head *ledger.State, item *wire.Item) bool {
+	if item == nil || unfinished(item) {
+		return false
+	}
+	return item.State == wire.ItemDone || settled(head, itemIn(head, item.Parent))
+}
+
+// checkActions is for the end of a run in which each item has an action.
+func (c *checker) checkActions(w *world) {
 	if len(c.added) == 0 || w.head.Count(wire.KindMessage) == 0 {
 		c.fail("the run made no item, or no message")
 	}
@@ -125,6 +167,11 @@ func (c *checker) checkEnd(w *world) {
 			c.fail("item %s is done, with %d actions", id, c.actions[id])
 		}
 	}
+}
+
+// checkEnd wants no refusal applied, no alarm left standing, and each holder to know only what the ledger does.
+func (c *checker) checkEnd(w *world) {
+	c.check(w.settle(w.current()...))
 	for _, title := range c.refused {
 		if c.applied["the adding of "+title] {
 			c.fail("item %s was refused, and added", title)
@@ -137,6 +184,8 @@ func (c *checker) checkEnd(w *world) {
 	}
 	w.now = w.now.Add(time.Second) // Every wait runs out.
 	c.check(w.settle(w.current()...))
+	c.replay.End()
+	c.checkReplay()
 	lists := func() string { return c.list(w, wire.QueryItems) + c.list(w, wire.AdminInboxList) }
 	before, facts := lists(), w.head.N
 	for _, service := range services {

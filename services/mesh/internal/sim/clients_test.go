@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
-	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -30,29 +30,53 @@ type client struct {
 
 var errOver = errors.New("the run is over")
 
+// cast is the clients of one kind of run.
+type cast struct {
+	name  string
+	parts []part
+	// turns is how many clients go on in one step.
+	turns int
+	// patience is the fleet's, unless it is zero.
+	patience wire.Millis
+	// expected are the refusals that are no fault, besides the ends of sessions, attempts and deliveries.
+	expected []error
+}
+
+type part struct {
+	agent    wire.Agent
+	producer bool
+	act      func(*client) error
+}
+
+// crowd is the cast that works on loose items, and sends mail.
+var crowd = cast{name: "crowd", turns: 1, parts: []part{
+	{"planner", true, (*client).addItem},
+	{"viewer", true, (*client).readItem},
+	{"alice", true, (*client).sendMessage},
+	{"alice", false, (*client).answerMessage},
+	{"alice", false, (*client).workOnItem},
+	{"alice", false, (*client).workOnItem},
+	{"bob", true, (*client).sendMessage},
+	{"bob", false, (*client).answerMessage},
+	{"bob", false, (*client).workOnItem},
+	{"bob", false, (*client).workOnItem},
+	{"alice", true, (*client).prompt},
+}}
+
 // startClients returns what stops them.
 func (s *simulation) startClients() (stopAll func()) {
 	var stops []func()
-	start := func(agent wire.Agent, producer bool, act func(*client) error) {
-		c := &client{simulation: s, agent: agent, producer: producer}
+	for _, p := range s.cast.parts {
+		c := &client{simulation: s, agent: p.agent, producer: p.producer}
 		var stop func()
 		c.resume, stop = iter.Pull(func(pause func(struct{}) bool) {
 			for c.pause = pause; pause(struct{}{}); {
-				c.act(act)
+				c.act(p.act)
 			}
 		})
-		c.session = s.open(agent, "")
+		c.session = s.open(p.agent, "")
 		s.clients, stops = append(s.clients, c), append(stops, stop)
 	}
-	start("planner", true, (*client).addItem)
-	start("viewer", true, (*client).readItem)
-	for _, agent := range []wire.Agent{"alice", "bob"} {
-		start(agent, true, (*client).sendMessage)
-		start(agent, false, (*client).answerMessage)
-		start(agent, false, (*client).workOnItem)
-		start(agent, false, (*client).workOnItem)
-	}
-	start("alice", true, (*client).prompt)
 	return func() {
 		for _, stop := range stops {
 			stop()
@@ -71,9 +95,8 @@ func (c *client) act(act func(*client) error) {
 	if c.head.Session(c.session) == nil {
 		c.session = c.open(c.agent, pick(c.random, c.clients).session)
 	}
-	// Sessions end, and so do attempts and deliveries. Any other refusal is a fault.
 	err := act(c)
-	for _, expected := range []error{errOver, wire.CodeNotLive, wire.CodeStaleFence} {
+	for _, expected := range append([]error{errOver, wire.CodeNotLive, wire.CodeStaleFence}, c.cast.expected...) {
 		if errors.Is(err, expected) {
 			return
 		}
@@ -92,7 +115,7 @@ func (c *client) mutation() wire.Mutation {
 // ask sends a request until it is answered or refused.
 func ask[Reply any](c *client, endpoint wire.Endpoint, request wire.Request) (reply Reply, err error) {
 	agent, answered := c.agent, false
-	if endpoint == wire.QueryItem {
+	if !strings.HasPrefix(string(endpoint), "agent.") {
 		agent = ""
 	}
 	heard := func(body []byte, refusal error) {
@@ -137,7 +160,7 @@ func (c *client) readItem() error {
 		return nil
 	}
 	id := pick(c.random, c.added[max(0, len(c.added)-3):])
-	before := ledger.As[wire.Item](c.head.Get(wire.KindItem.Key(string(id))))
+	before := itemIn(c.head, id)
 	detail, err := ask[wire.ItemDetail](c, wire.QueryItem, &wire.ItemRequest{Item: wire.ItemRef(id)})
 	if errors.Is(err, wire.CodeNotFound) || err == nil && progress(&detail.Item) < progress(before) {
 		return fmt.Errorf("stale read: item %s was %s, and then was shown as %q", id, before.State, detail.Item.State)

@@ -3,7 +3,8 @@
 //
 // Each file in testdata is a transcript; script_test.go lists its commands. The simulation loses, repeats and
 // reorders requests, commits and replies, kills sessions and moves roles, and checks the promises after each step.
+// It has two casts of clients: a crowd with loose items and mail, and a team with goals.
 // A seed replays a run exactly:
 //
-//	go test ./services/mesh/internal/sim -run Simulation -sim.seed 7 -v
+//	go test ./services/mesh/internal/sim -run Simulation/team -sim.seed 7 -v
 package sim

@@ -1,22 +1,15 @@
 package sim
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
-	"testing"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
-)
-
-var (
-	onlySeed = flag.Uint64("sim.seed", 0, "run only this seed, and log each of its steps")
-	seeds    = flag.Uint64("sim.seeds", 30, "how many seeds to run")
+	"github.com/muster/muster/services/leases/rules"
 )
 
 const (
@@ -35,61 +28,15 @@ const (
 	refusedCommitsAnswered bug = "a holder takes a refused commit for stored"
 	unfencedCommits        bug = "leases takes any commit of a role, however late"
 	freshRequestIDs        bug = "a request is sent again under a new id"
+	forgottenRefusals      bug = "leases takes a late copy of a commit that it refused"
 	abandonedWork          bug = "nobody takes work after the faults"
 )
-
-func TestSimulationKeepsEveryPromise(t *testing.T) {
-	faults, facts := map[string]int{}, 0
-	for seed := max(1, *onlySeed); seed <= *seeds && *onlySeed == 0 || seed == *onlySeed; seed++ {
-		s := simulate(seed, "")
-		if *onlySeed != 0 {
-			t.Log(strings.Join(s.trace, "\n"))
-		}
-		if s.broken != nil {
-			t.Fatalf("seed %d, step %d: %v", seed, s.steps, s.broken)
-		}
-		for fault, count := range s.faults {
-			faults[fault] += count
-		}
-		facts += int(s.head.N)
-	}
-	t.Logf("%d facts, and these faults: %v", facts, faults)
-	if kinds := len(new(simulation).injections()); len(faults) != kinds && *onlySeed == 0 {
-		t.Errorf("of %d kinds of fault, only these were made: %v", kinds, faults)
-	}
-}
-
-func TestASeedReplaysARunExactly(t *testing.T) {
-	for seed := range uint64(3) {
-		first, again := simulate(seed, "").trace, simulate(seed, "").trace
-		if len(first) < faultySteps/2 || !slices.Equal(first, again) {
-			t.Errorf("seed %d made %d lines, and then %d that differ", seed, len(first), len(again))
-		}
-	}
-}
-
-func TestTheChecksFindEachPlantedBug(t *testing.T) {
-	for planted, promise := range map[bug]string{
-		skippedBarriers: "stale read", refusedCommitsAnswered: "acknowledged, but not stored",
-		unfencedCommits: "", freshRequestIDs: "applied twice", abandonedWork: "did not finish",
-	} {
-		var found []string
-		caught := false
-		for seed := uint64(1); seed <= 10 && !caught; seed++ {
-			if broken := simulate(seed, planted).broken; broken != nil {
-				found, caught = append(found, broken.Error()), strings.Contains(broken.Error(), promise)
-			}
-		}
-		if !caught {
-			t.Errorf("if %s, no run says %q, only: %q", planted, promise, found)
-		}
-	}
-}
 
 // simulation is one run.
 type simulation struct {
 	*world
 	checker
+	cast    *cast
 	random  *rand.Rand
 	clients []*client
 	// copies are the holders that do not know themselves deposed.
@@ -109,15 +56,25 @@ type packet struct {
 	deliver func()
 }
 
-func simulate(seed uint64, planted bug) *simulation {
-	s := &simulation{random: rand.New(rand.NewPCG(seed, 0)), checker: newChecker(), faults: map[string]int{}}
+func simulate(c *cast, seed uint64, planted bug) *simulation {
+	s := &simulation{cast: c, random: rand.New(rand.NewPCG(seed, 0)), checker: newChecker(), faults: map[string]int{}}
 	s.world = newWorld(func(frame *ledger.Frame) {
 		for _, e := range frame.Entries {
 			s.log("fact %d %s %s", e.N, e.Type, e.Key)
+			if *onlySeed != 0 {
+				state, _ := wire.Marshal(e.Gist().State)
+				s.log("  %s", state)
+			}
 		}
 		s.checkFrame(frame)
 	})
 	s.bug, s.copies = planted, s.current()
+	if c.patience != 0 {
+		s.must(func(d *rules.Decision) error {
+			_, err := d.SetSettings(&wire.SettingsRequest{SettingsChange: wire.SettingsChange{Patience: &c.patience}})
+			return err
+		})
+	}
 	defer s.startClients()()
 	for ; s.broken == nil && !s.finished(); s.steps++ {
 		s.healed = s.steps >= faultySteps
@@ -128,6 +85,9 @@ func simulate(seed uint64, planted bug) *simulation {
 	}
 	if s.broken == nil {
 		s.checkEnd(s.world)
+	}
+	if c == &crowd {
+		s.checkActions(s.world)
 	}
 	return s
 }
@@ -157,7 +117,9 @@ func (s *simulation) step() {
 	case roll < 85:
 		s.run(pick(s.random, s.copies))
 	default:
-		pick(s.random, s.clients).run()
+		for range s.cast.turns {
+			pick(s.random, s.clients).run()
+		}
 	}
 }
 
@@ -197,6 +159,7 @@ func (s *simulation) callLeases(h *holder) {
 	name := fmt.Sprintf("call of %d bytes by %s %d", len(c.body), h.service, h.fence)
 	s.post(name, func() {
 		r := s.serve(c)
+		s.checkRefusal(c)
 		s.post("result of "+name, func() {
 			s.check(h.hear(r))
 			if h.call != c {
@@ -204,6 +167,17 @@ func (s *simulation) callLeases(h *holder) {
 			}
 		})
 	})
+}
+
+// checkRefusal follows each serving of a call.
+func (s *simulation) checkRefusal(c *call) {
+	switch stored := s.frames[s.head.Seq-1].Entries; {
+	case len(stored) == 0:
+	case stored[0].Type == ledger.FactCommitRefused:
+		c.refused = true
+	case c.refused: // This is the cause of whatever the frame's checks have found.
+		s.broken = fmt.Errorf("a commit that leases had refused was applied, as fact %d", stored[0].N)
+	}
 }
 
 // request sends one to the holder of its endpoint's role, and perhaps to those before it.

@@ -125,6 +125,8 @@ type call struct {
 	body []byte
 	// local is the commit as a leases in the holder's own process would get it.
 	local *role.CommitRequest
+	// refused is set once leases has stored a refusal in its place.
+	refused bool
 }
 
 // result is what leases answers, and the frame that settles it.
@@ -148,6 +150,9 @@ func (w *world) serve(c *call) result {
 		}
 		if w.bug == unfencedCommits {
 			request.Fence, request.After = w.head.Role(request.Service).Fence, w.head.LastByRole[request.Service]
+		}
+		if w.bug == forgottenRefusals && c.refused {
+			request.After = w.head.LastByRole[request.Service]
 		}
 		return d.Commit(&request)
 	})
