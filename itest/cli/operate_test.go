@@ -60,13 +60,13 @@ func TestSettingsChangeOnlyWhatIsGiven(t *testing.T) {
 
 	f.OK(strings.Fields(
 		"settings --interval 2s --missed-beats 4 --lifetime 1h --edge-window 500ms --history-age 7d --history-size " +
-			"64MiB --retention 2h " +
+			"64MiB --retention 2h --patience 3m " +
 			"--agent-quota sessions=7 --agent-quota bytes=1MiB --fleet-quota Items=9")...)
 	want.AgentQuotas.Sessions, want.AgentQuotas.Bytes, want.FleetQuotas.Items = 7, 1<<20, 9
 	rig.Same(t, "every change", rig.JSON[wire.SettingsReply](f.Shell, "settings").Settings, wire.Settings{
 		Interval: 2000, MissedBeats: 4, Lifetime: wire.ToMillis(time.Hour), EdgeWindow: 500,
 		HistoryAge: wire.ToMillis(7 * 24 * time.Hour), HistoryBytes: 64 << 20, Retention: wire.ToMillis(2 * time.Hour),
-		AgentQuotas: want.AgentQuotas, FleetQuotas: want.FleetQuotas,
+		Patience: wire.ToMillis(3 * time.Minute), AgentQuotas: want.AgentQuotas, FleetQuotas: want.FleetQuotas,
 	})
 	rig.HasLine(t, f.OK("settings"), "history-age", "7d")
 }

@@ -25,6 +25,7 @@ func addCompletions(g *base.Globals, cmd *cobra.Command) {
 		"log-level":  oneOf("debug", "info", "warn", "error"),
 		"status": oneOf(wire.StatusStarting, wire.StatusIdle, wire.StatusWorking, wire.StatusBlocked,
 			wire.StatusDone),
+		"blocked-by": oneOf(wire.ByChildren, wire.ByPause, wire.ByBudget, wire.ByLease),
 		"state": oneOf(wire.ItemReady, wire.ItemRunning, wire.ItemWaiting, wire.ItemDone, wire.ItemFailed,
 			wire.ItemCancelled),
 	} {

@@ -21,7 +21,7 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 		rows = append(rows, row{
 			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank),
 			string(alarm.Kind),
-			strconv.Itoa(alarm.Suppressed), clip(alarm.Detail, 2*textWidth),
+			strconv.Itoa(alarm.Suppressed), join(" ", s.alarmMarks(alarm), clip(alarm.Detail, 2*textWidth)),
 		})
 	}
 	s.table(rows)
@@ -36,12 +36,21 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 	s.section(rows)
 }
 
-func alarmDetail(happened wire.FactType, alarm wire.Alarm) string {
+// alarmMarks goes before an alarm's detail, where a long one cannot hide it.
+func (s *Screen) alarmMarks(alarm wire.Alarm) string {
+	marks := when(!alarm.ClearedAt.IsZero(), "[cleared "+s.stamp(alarm.ClearedAt)+"]")
+	if alarm.ExitCode != nil {
+		marks = join(" ", marks, fmt.Sprintf("[exit %d]", *alarm.ExitCode))
+	}
+	return marks
+}
+
+func (s *Screen) alarmDetail(happened wire.FactType, alarm wire.Alarm) string {
 	if held := alarm.HeldBack; held != nil && happened == wire.FactAlarmSummarized {
 		names := strings.Join(heldNames(*held, textWidth/2), "; ")
 		return fmt.Sprintf("%s: %d held back: %s", alarm.Kind, held.Count, names)
 	}
-	return join(": ", string(alarm.Kind), clip(alarm.Detail, textWidth))
+	return join(": ", string(alarm.Kind), join(" ", s.alarmMarks(alarm), clip(alarm.Detail, textWidth)))
 }
 
 func heldNames(held wire.HeldBack, width int) (names []string) {

@@ -16,7 +16,7 @@ func (s *Screen) Budgets(list wire.Budgets, agent wire.Agent) {
 		for _, b := range list.Budgets {
 			rows = append(rows, row{
 				string(b.Agent), strconv.FormatInt(b.Spent, 10), strconv.FormatInt(b.Units, 10), millis(b.Window),
-				string(b.Level), "in " + roughly(b.ResetsAt.Sub(s.now)),
+				string(b.Level) + when(b.Hard, ",hard"), "in " + roughly(b.ResetsAt.Sub(s.now)),
 			})
 		}
 		s.table(rows)
@@ -38,6 +38,18 @@ func BudgetWarning(b *wire.Budget) string {
 		return fmt.Sprintf("budget exhausted: %s, and gets no new work for %s", spent, left)
 	}
 	return fmt.Sprintf("budget low: %s, with %s to go", spent, left)
+}
+
+// CapWarning returns what an attempt should be told of the cap that it is nearest to, if anything.
+func CapWarning(c *wire.SpendCap) string {
+	if c == nil || c.Level == wire.BudgetOK {
+		return ""
+	}
+	spent := fmt.Sprintf("item %s has spent %d of its cap of %d", c.Item.Short(), c.Spent, c.MaxSpend)
+	if c.Level == wire.BudgetExhausted {
+		return fmt.Sprintf("cap reached: %s, and waits for: muster work edit %s --max-spend N", spent, c.Item.Short())
+	}
+	return "cap near: " + spent
 }
 
 // Verdict shows whether an agent should start new work. Its first word is yes or no.

@@ -20,11 +20,11 @@ func (s *Screen) Fact(fact wire.Fact) {
 }
 
 func (s *Screen) factDetail(fact wire.Fact) string {
-	detail := s.reading(fact)
+	detail, actor := s.reading(fact), prefixed("as agent ", string(fact.Actor))
 	if fact.Key.Kind() == wire.KindSession { // An ended session has the order in it.
-		return detail
+		return join(" ", detail, actor)
 	}
-	return join(" ", detail, join(": ", prefixed("by ", fact.By), clip(fact.Note, textWidth)))
+	return join(" ", detail, join(": ", join(" ", prefixed("by ", fact.By), actor), clip(fact.Note, textWidth)))
 }
 
 // reading falls back on the key, so that a state from a newer mesh still gets its line.
@@ -66,7 +66,7 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 	case *wire.Session:
 		return s.sessionDetail(fact.Type, *state)
 	case *wire.Alarm:
-		return alarmDetail(fact.Type, *state)
+		return s.alarmDetail(fact.Type, *state)
 	case *wire.Item:
 		return itemDetail(fact.Type, *state)
 	case *wire.ItemBody:
@@ -80,7 +80,7 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 		seen := join("; ", string(state.State), observed(*state))
 		return fmt.Sprintf("%s %s: %s", state.Item.Short(), clip(state.Target, width), seen)
 	case *wire.QueuePolicy:
-		return string(state.Name)
+		return join(": ", string(state.Name), policy(*state))
 	case *wire.Message:
 		return messageDetail(*state)
 	case *ledger.Outbox:
@@ -122,5 +122,11 @@ func itemDetail(happened wire.FactType, item wire.Item) string {
 		news = join(": ", join(" ", fmt.Sprintf("attempt %d", last.Number), string(last.Outcome)),
 			clip(last.Note, textWidth/2))
 	}
-	return item.ID.Short() + " " + titled(join(", after ", prefixed("for ", string(item.WaitingFor)), news), item.Title)
+	cause := prefixed("for ", cmp.Or(string(item.BlockedBy), string(item.WaitingFor)))
+	if item.BlockedBy == wire.ByPause {
+		cause = "paused"
+	}
+	edits := when(item.Edits > 0 && happened == wire.FactWorkUpdated, "edited "+count(item.Edits, "time"))
+	standing := join(", ", cause, marks(item, ", "), edits)
+	return item.ID.Short() + " " + titled(join(", after ", standing, news), item.Title)
 }

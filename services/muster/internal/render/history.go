@@ -33,7 +33,7 @@ func (s *Screen) ending(session wire.Session) string {
 	var how string
 	switch {
 	case session.Live():
-		return join(": ", string(session.Status), clip(session.Note, textWidth))
+		return join(": ", string(session.Status)+when(session.Stalled, ",stalled"), clip(session.Note, textWidth))
 	case session.ExitCode != nil:
 		how = fmt.Sprintf("exit %d", *session.ExitCode)
 	case session.Reason == wire.ReasonAbandoned && !session.LastBeatAt.IsZero():
@@ -42,7 +42,7 @@ func (s *Screen) ending(session wire.Session) string {
 	return join(": ", join(" ", how, prefixed("by ", session.EndedBy)), clip(session.EndNote, textWidth))
 }
 
-// Killed lists the sessions that an operator's order ended.
+// Killed lists the sessions that an order ended.
 func (s *Screen) Killed(reply wire.SessionsReply) {
 	if len(reply.Sessions)+reply.Omitted == 0 {
 		s.Line("No session was live.")

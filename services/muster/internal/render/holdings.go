@@ -86,7 +86,7 @@ func (s *Screen) leaseTable(leases []wire.Lease) {
 	for _, lease := range leases {
 		rows = append(rows, row{
 			lease.Fence.String(), string(lease.Agent), lease.Session.Short(), s.ago(lease.GrantedAt),
-			some(lease.Resources, 10),
+			join(" ", some(lease.Resources, 10), prefixed("for item ", lease.Item.Short())),
 		})
 	}
 	s.table(rows)

@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -15,20 +13,33 @@ func (s *Screen) Items(list wire.Items) {
 		s.Line("No items match. Add one with: muster work add TITLE")
 		return
 	}
-	rows := []row{{"ITEM", "STATE", "QUEUE", "PRIORITY", "ATTEMPTS", "AGENT", "AGE", "TITLE"}}
+	rows := []row{{"ITEM", "STATE", "QUEUE", "PRIORITY", "ATTEMPTS", "AGENT", "AGE", "KEY", "TITLE"}}
 	for _, item := range list.Items {
 		last := wire.Attempt{Agent: item.Assignee}
 		if len(item.Attempts) > 0 {
 			last = item.Attempts[len(item.Attempts)-1]
 		}
 		rows = append(rows, row{
-			item.ID.Short(), join(":", string(item.State), string(item.WaitingFor)), string(item.Queue),
-			strconv.Itoa(item.Priority),
+			item.ID.Short(), stateCell(item), string(item.Queue), strconv.Itoa(item.Priority),
 			strconv.Itoa(last.Number), cmp.Or(string(last.Agent), blank), roughly(s.now.Sub(item.AddedAt)),
-			clip(item.Title, textWidth),
+			keyCell(item.Key), clip(item.Title, textWidth),
 		})
 	}
 	s.table(rows)
+}
+
+func keyCell(key string) string { return cmp.Or(clip(key, textWidth/2), blank) }
+
+// stateCell is [Standing] as one word, such as "waiting:children,stuck".
+func stateCell(item wire.Item) string {
+	cause := cmp.Or(string(item.BlockedBy), string(item.WaitingFor))
+	return join(",", join(":", string(item.State), cause), marks(item, ","))
+}
+
+// marks returns what an item's state leaves out.
+func marks(item wire.Item, separator string) string {
+	return join(separator, when(item.Stuck, "stuck"), when(item.Skipped, "skipped"),
+		when(item.Paused && item.BlockedBy != wire.ByPause, "paused"))
 }
 
 // ItemChanged says where an order has left an item.
@@ -41,123 +52,26 @@ func (s *Screen) ItemsLifted(lifted wire.Items) {
 	if s.isEmpty(len(lifted.Items)) {
 		s.Line("No item is held by a restore.")
 	}
-	for _, item := range lifted.Items {
+	s.ItemsChanged(lifted, 0)
+}
+
+// ItemsChanged says where an order has left each item, and how many others follow their parents.
+func (s *Screen) ItemsChanged(changed wire.Items, followers int) {
+	for _, item := range changed.Items {
 		s.ItemChanged(wire.ItemReply{Item: item})
+	}
+	if followers > 0 {
+		s.Line("That takes along %s beneath.", count(followers, "item"))
 	}
 }
 
 // Standing returns an item's state, with what it waits for.
 func Standing(item wire.Item) string {
-	return join(" for ", string(item.State), string(item.WaitingFor))
-}
-
-// Item shows all that is known of an item. Why it stands there and the next step come last, nearest the prompt.
-func (s *Screen) Item(detail wire.ItemDetail) {
-	item := detail.Item
-	var needs []string
-	for _, need := range detail.Needs {
-		needs = append(needs, fmt.Sprintf("%s (%s)", need.ID.Short(), need.State))
+	standing := join(" for ", string(item.State), cmp.Or(string(item.BlockedBy), string(item.WaitingFor)))
+	if item.BlockedBy == wire.ByPause {
+		standing = "paused"
 	}
-	s.fields(
-		row{"Item", string(item.ID)}, row{"Title", item.Title}, row{"State", Standing(item)},
-		row{
-			"Queue", join(", ", string(item.Queue), fmt.Sprintf("priority %d", item.Priority),
-				prefixed("only for ", string(item.Assignee))),
-		},
-		row{"Added", s.stamp(item.AddedAt) + " by " + cmp.Or(string(item.AddedBy), "an operator")},
-		row{"Key", item.Key}, row{"Revision", string(item.Revision)}, row{"Needs", some(needs, 10)},
-		row{"Limits", limits(item)}, row{"ETag", string(item.ETag)}, row{"Body", item.Body}, row{"Result", item.Result},
-	)
-	s.attempts(item.Attempts)
-	if detail.Handoff != nil {
-		s.handoff(*detail.Handoff)
-	}
-	s.gates(item.Gates)
-	if detail.Monitor != nil {
-		s.gap()
-		s.monitorTable("MONITOR", []wire.Monitor{*detail.Monitor})
-	}
-	s.effects(detail.Effects)
-	s.gap()
-	s.fields(row{"Why", item.Why}, row{"Next", item.Next})
-}
-
-// fields shows those that have a value. Each of a value's lines is indented, so that none can pass for a field.
-func (s *Screen) fields(fields ...row) {
-	var rows []row
-	for _, field := range fields {
-		name := field[0]
-		for line := range strings.Lines(field[1]) {
-			rows, name = append(rows, row{name, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")}), ""
-		}
-	}
-	s.table(rows)
-}
-
-func limits(item wire.Item) string {
-	text := fmt.Sprintf("%d of %s, backoff %s, cost %d", item.Failures, count(item.MaxFailures, "failure"),
-		millis(item.Backoff), item.Cost)
-	if item.Timeout > 0 {
-		text += ", " + millis(item.Timeout) + " for each attempt"
-	}
-	if item.Review {
-		text += ", needs review"
-	}
-	return text
-}
-
-func (s *Screen) attempts(attempts []wire.Attempt) {
-	rows := []row{{"ATTEMPT", "AGENT", "SESSION", "STARTED", "LASTED", "SPENT", "OUTCOME", "NOTE"}}
-	for _, a := range attempts {
-		rows = append(rows, row{
-			strconv.Itoa(a.Number), string(a.Agent), a.Session.Short(), s.stamp(a.StartedAt),
-			roughly(cmp.Or(a.EndedAt, s.now).Sub(a.StartedAt)),
-			strconv.FormatInt(a.Spent, 10), cmp.Or(string(a.Outcome), "running"), clip(a.Note, 2*textWidth),
-		})
-	}
-	s.section(rows)
-}
-
-func (s *Screen) handoff(h wire.Handoff) {
-	fields := []row{
-		{
-			"Handoff",
-			fmt.Sprintf("by %s in attempt %d", h.Agent, h.Attempt) + prefixed(", at revision ", string(h.Revision)),
-		},
-		{"Progress", h.Progress},
-	}
-	for _, e := range h.Evidence {
-		fields = append(fields, row{
-			"Evidence", fmt.Sprintf("%s (attempt %d%s)", e.Text, e.Attempt, prefixed(", at ", string(e.Revision))),
-		})
-	}
-	s.gap()
-	s.fields(append(fields, row{"Then", h.Next})...)
-}
-
-func (s *Screen) gates(gates []wire.Gate) {
-	rows := []row{{"GATE", "STATE", "REVISION", "BY", "QUESTION"}}
-	for _, g := range gates {
-		rows = append(rows, row{
-			string(g.Stage), string(g.State), cmp.Or(string(g.Revision), blank), cmp.Or(g.By, blank),
-			join(" ", g.Question, prefixed("Answer: ", g.Note)),
-		})
-	}
-	s.section(rows)
-}
-
-func (s *Screen) effects(effects []wire.Effect) {
-	rows := []row{{"EFFECT", "STATE", "ATTEMPT", "DETAIL"}}
-	for _, e := range effects {
-		var toResolve string
-		if e.State == wire.EffectUnknown {
-			toResolve = prefixed("etag ", string(e.ETag))
-		}
-		rows = append(rows, row{e.Key, string(e.State), strconv.Itoa(e.Attempt),
-			join("; ", clip(e.Intent, textWidth), prefixed("receipt: ", clip(e.Receipt, textWidth)),
-				prefixed("resolved by ", e.ResolvedBy), toResolve)})
-	}
-	s.section(rows)
+	return join(" and ", standing, marks(item, " and "))
 }
 
 func workSummary(work wire.WorkCounts) string {

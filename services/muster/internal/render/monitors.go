@@ -17,6 +17,11 @@ func (s *Screen) Monitors(list wire.Monitors) {
 	s.monitorTable("ITEM", list.Monitors)
 }
 
+// Signalled confirms a signal.
+func (s *Screen) Signalled(reply wire.SignalReply) {
+	s.Line("Signalled %s to %s.", reply.Signal.Target, count(reply.Monitors, "monitor"))
+}
+
 func (s *Screen) monitorTable(heading string, monitors []wire.Monitor) {
 	rows := []row{{heading, "STATE", "REVISION", "UNCHANGED", "DUE", "TARGET"}}
 	for _, m := range monitors {

@@ -42,6 +42,9 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 	rows := []row{{"AGENT", "SESSION", "STATUS", "AGE", "LAST BEAT", "HOLDS", "ITEM", "DOING"}}
 	for _, node := range spawnTree(snapshot.Sessions) {
 		status := string(node.Status)
+		if node.Stalled {
+			status += ",stalled"
+		}
 		if node.Expiring {
 			status += ",expiring"
 		}

@@ -41,6 +41,17 @@ func (s *Screen) Line(format string, args ...any) {
 	s.lines = append(s.lines, text.Safe(fmt.Sprintf(format, args...)))
 }
 
+// Text adds each line of an agent's text.
+func (s *Screen) Text(written string) {
+	for line := range strings.Lines(written) {
+		s.Line("%s", plainLine(line))
+	}
+}
+
+func plainLine(line string) string {
+	return strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
+}
+
 // Print writes every line.
 func (s *Screen) Print(w io.Writer) error {
 	if len(s.lines) == 0 {

@@ -122,7 +122,7 @@ func (s *Screen) Settings(reply wire.SettingsReply) {
 }
 
 func settingRows(settings wire.Settings) []row {
-	return []row{
+	rows := []row{
 		{"interval", millis(settings.Interval)},
 		{"missed-beats", strconv.Itoa(settings.MissedBeats)},
 		{"alarm-dedupe", millis(settings.AlarmDedupe)},
@@ -132,6 +132,10 @@ func settingRows(settings wire.Settings) []row {
 		{"history-size", units.Size(settings.HistoryBytes)},
 		{"retention", millis(settings.Retention)},
 	}
+	if settings.Patience > 0 { // An older mesh has none.
+		rows = append(rows, row{"patience", millis(settings.Patience)})
+	}
+	return rows
 }
 
 func millis(m wire.Millis) string { return units.Duration(m.Duration()) }

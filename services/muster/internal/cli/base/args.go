@@ -143,21 +143,6 @@ func Optional[Value any](parse func(string) (Value, error)) func(string) (*Value
 // AsText is the parser of a flag that takes any text.
 func AsText[Text ~string](s string) (Text, error) { return Text(s), nil }
 
-// OperatorOnly makes cmd refuse inside a session. That stops an agent's mistake;
-// only NATS permissions on the admin subjects stop one that means it.
-func OperatorOnly(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if os.Getenv("MUSTER_SESSION") != "" {
-			return exit.Error{Code: exit.Denied, Err: fmt.Errorf(
-				"%q is for an operator, and this is an agent's session (MUSTER_SESSION is set); "+
-					"ask an operator to run it", cmd.CommandPath())}
-		}
-		return run(cmd, args)
-	}
-	return cmd
-}
-
 // RequireSubcommand makes a group refuse to be run by itself. Cobra would print
 // its help and succeed, which lets a script's typo pass.
 func RequireSubcommand(group *cobra.Command) {

@@ -27,6 +27,8 @@ type Invocation struct {
 	notices io.Writer
 	// progress is what the terminal's last line says.
 	progress string
+	// actor is the session that gives its orders, once that is known.
+	actor *muster.Actor
 }
 
 // ClientCommand makes cmd connect and run, and gives it --json. Run must bound
@@ -96,6 +98,22 @@ func PrintReply[Reply any](in *Invocation, reply Reply, show func(*render.Screen
 	return screen.Print(in.Out)
 }
 
+// PrintText prints an agent's text: to a terminal as safe text, and to anything else unchanged.
+func (in *Invocation) PrintText(written string) error {
+	if isTerminal(in.Out) {
+		screen := render.NewScreen(time.Now())
+		screen.Text(written)
+		return screen.Print(in.Out)
+	}
+	_, err := io.WriteString(in.Out, written)
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // Bound limits a request that the mesh may rightly keep for wait.
 func (in *Invocation) Bound(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(ctx, time.Now().Add(wait).Add(in.Timeout))
@@ -109,12 +127,11 @@ func (in *Invocation) Notice(message string) {
 // Progress says how far the command has come, in place of what it said last, if standard error is a terminal.
 // The command must end with an empty message, which clears the line.
 func (in *Invocation) Progress(message string) {
-	file, ok := in.notices.(*os.File)
-	if !ok || message == in.progress || !term.IsTerminal(int(file.Fd())) {
+	if message == in.progress || !isTerminal(in.notices) {
 		return
 	}
 	in.progress = message
-	_, _ = io.WriteString(file, "\r\x1b[K"+text.Safe(message)) // There is nowhere else to say it.
+	_, _ = io.WriteString(in.notices, "\r\x1b[K"+text.Safe(message)) // There is nowhere else to say it.
 }
 
 // UntilInterrupted runs a command for which Ctrl-C is the ordinary way to end.

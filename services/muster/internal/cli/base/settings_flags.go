@@ -46,6 +46,8 @@ func SettingsFlags(cmd *cobra.Command) func() (wire.SettingsChange, error) {
 		})
 	duration("alarm-dedupe", "`duration` in which an agent raises one alarm of a kind", &change.AlarmDedupe,
 		defaults.AlarmDedupe)
+	duration("patience", "`duration` that something may wait for a person before an alarm says so", &change.Patience,
+		defaults.Patience)
 	duration("lifetime", "longest `duration` of a session that asks for none", &change.Lifetime, defaults.Lifetime)
 	duration("edge-window", "`duration` for which a prompt edge lasts", &change.EdgeWindow, defaults.EdgeWindow)
 	duration("history-age", "`duration` for which the ledger keeps history", &change.HistoryAge, defaults.HistoryAge)

@@ -23,7 +23,10 @@ const retireHelp = `Ask an agent, or one session, to stop and sign out, and wait
 
 This is the graceful kill, from any machine. A run stops its command and all that
 it started, closes its viewers, signs out with no alarm and does not restart.
-The agent may be started again afterwards; to prevent that, use: muster freeze AGENT`
+The agent may be started again afterwards; to prevent that, use: muster freeze AGENT
+
+Inside a session, an agent needs only its own credentials to retire a descendant
+session. A whole agent needs an operator's.`
 
 // retirement is one run of retire.
 type retirement struct {
@@ -96,18 +99,28 @@ func (r *retirement) retire(ctx context.Context, g *base.Globals, in *base.Invoc
 func (r *retirement) ask(
 	ctx context.Context, in *base.Invocation,
 ) (named wire.Session, reply wire.SessionsReply, err error) {
-	ctx, cancel := in.Bound(ctx, 0)
+	bounded, cancel := in.Bound(ctx, 0)
 	defer cancel()
+	var denied error
 	if r.target.agent != "" {
-		reply, err = in.Retire(ctx, wire.RetireRequest{Order: r.order, Agent: r.target.agent})
-		if !errors.Is(err, muster.ErrNotFound) || r.target.session == nil {
-			return named, reply, err
+		reply, err = in.Retire(bounded, wire.RetireRequest{Order: r.order, Agent: r.target.agent})
+		if errors.Is(err, muster.ErrDenied) { // The end of a session's id also reads as an agent's name.
+			denied = fmt.Errorf("only an operator retires a whole agent; name a session instead: %w", err)
+		}
+		if denied == nil && !errors.Is(err, muster.ErrNotFound) || r.target.session == nil {
+			return named, reply, cmp.Or(denied, err)
 		}
 	}
-	named, err = in.FindSession(ctx, *r.target.session)
-	if err == nil {
-		reply, err = in.Retire(ctx, wire.RetireRequest{Order: r.order, Session: named.ID})
+	named, err = in.FindSession(bounded, *r.target.session)
+	if errors.Is(err, muster.ErrNotFound) {
+		err = cmp.Or(denied, err)
 	}
+	if err != nil {
+		return named, reply, err
+	}
+	reply, err = base.OrderSession(ctx, in, func(ctx context.Context, as base.Authority) (wire.SessionsReply, error) {
+		return as.Retire(ctx, wire.RetireRequest{Order: r.order, Session: named.ID})
+	})
 	return named, reply, err
 }
 

@@ -54,21 +54,30 @@ func killCommand(g *base.Globals) *cobra.Command {
 		Long: `End one session, and free its leases.
 
 SESSION is its id, or any end of it that is unique, such as the one that ls shows.
-The agent may open another; to prevent that, use: muster freeze AGENT`,
+The agent may open another; to prevent that, use: muster freeze AGENT
+
+Inside a session, an agent needs only its own credentials to kill a descendant.`,
 		Args: base.OneArg(&target, base.ParseSessionSuffix),
 	}
 	base.OrderFlags(cmd, &request.Order)
 	cmd.Flags().BoolVar(&request.Tree, "tree", false, "also kill every descendant, and refuse new ones")
-	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.SessionsReply, error) {
+	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		// A whole id needs no query, so it works even while queries do not.
 		request.Session = target.Session
 		if request.Session == "" {
-			session, err := in.FindSession(ctx, target)
+			finding, cancel := in.Bound(ctx, 0)
+			defer cancel()
+			session, err := in.FindSession(finding, target)
 			if err != nil {
-				return wire.SessionsReply{}, err
+				return err
 			}
 			request.Session = session.ID
 		}
-		return in.Kill(ctx, request)
-	}, (*render.Screen).Killed)
+		reply, err := base.OrderSession(ctx, in,
+			func(ctx context.Context, as base.Authority) (wire.SessionsReply, error) { return as.Kill(ctx, request) })
+		if err != nil {
+			return err
+		}
+		return base.PrintReply(in, reply, (*render.Screen).Killed)
+	})
 }

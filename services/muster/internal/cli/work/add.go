@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,51 +19,37 @@ import (
 
 const workAddHelp = `Add an item, or all the items of a file, and print their ids.
 
-A file has one JSON object on each line, such as {"title":"Lint","after":["build"]},
-with these fields: title, body, queue, key, priority, assignee, after, delay_ms,
-timeout_ms, max_failures, backoff_ms, cost, gate, review and revision. Flags give
-their defaults. If any line is refused, nothing is added. The limit is %d items
-and %s.`
+A file has one JSON object on each line, such as {"title":"Lint","after":["build"]}.
+It may also be a JSON array, indented JSON, or CSV with a header. The fields are:
+title, body, queue, key, priority, assignee, parent, goal, after, after_any, leases,
+delay_ms, timeout_ms, stall_ms, max_failures, backoff_ms, cost, max_spend, gate,
+review and revision. Flags give their defaults. If any line is refused, nothing is
+added. The limit is %d items and %s.
+
+No worker takes a --goal: it is done once it has children and all are done. With
+--file, it is the parent of each item that names none, and only its id is printed.
+Then --key, --gate, --review, --after, --after-any, --parent and --max-spend are the
+goal's. If an item has that key, nothing is added.`
 
 func workAddCommand(g *base.Globals) *cobra.Command {
-	var request wire.AdminAddRequest
-	var path, bodyPath string
-	var file *itemfile.File
+	var a addition
 	cmd := &cobra.Command{
-		Use:   "add TITLE | --file FILE",
+		Use:   "add TITLE | --file FILE | --goal TITLE [--file FILE]",
 		Short: "Add an item, or all the items of a file, and print their ids",
 		Long:  fmt.Sprintf(workAddHelp, wire.MaxImportItems, units.Size(wire.MaxImportBytes)),
 		Example: `  build=$(muster work add "Build 1.4" --key build-1.4)
   muster work add "Deploy 1.4" --after "$build" --gate
-  muster work add --file items.jsonl --queue tests`,
+  muster work add --file items.jsonl --queue tests
+  muster work add --goal "Ship 1.4" --key ship-1.4 --max-spend 5000 --file plan.csv`,
 	}
-	specFlags(cmd, &request.ItemSpec)
-	cmd.Flags().StringVar(&bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
-	cmd.Flags().StringVar(&path, "file", "", "add the items in this `file` of JSON lines, or with - in standard input")
-	base.OrderFlags(cmd, &request.Order)
+	specFlags(cmd, &a.request.ItemSpec)
+	flags := cmd.Flags()
+	flags.StringVar(&a.request.Title, "goal", "", "add a goal of this `title`, with the items of any --file beneath it")
+	flags.StringVar(&a.bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
+	flags.StringVar(&a.path, "file", "", "add the items in this `file` of JSON or CSV, or with - in standard input")
+	base.OrderFlags(cmd, &a.request.Order)
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
-	cmd.MarkFlagsMutuallyExclusive("file", "key")
-	cmd.Args = func(cmd *cobra.Command, args []string) (err error) {
-		switch {
-		case path == "-" && bodyPath == "-":
-			return errors.New("only one of --file and --body-file can read standard input")
-		case cmd.Flags().Changed("file") && len(args) > 0:
-			return errors.New("give either a title or --file, not both")
-		case cmd.Flags().Changed("body-file"):
-			request.Body, err = itemfile.ReadBody(bodyPath, cmd.InOrStdin())
-			if err != nil {
-				return err
-			}
-		}
-		if cmd.Flags().Changed("file") {
-			file, err = itemfile.Read(path, cmd.InOrStdin(), request.ItemSpec)
-			return err
-		}
-		if err := base.OneArg(&request.Title, base.AsText)(cmd, args); err != nil {
-			return err
-		}
-		return request.Check()
-	}
+	cmd.Args = a.parse
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		finding, cancel := in.Bound(ctx, 0)
 		defer cancel()
@@ -70,20 +57,59 @@ func workAddCommand(g *base.Globals) *cobra.Command {
 		switch {
 		case err != nil && !errors.Is(err, muster.ErrNoSession):
 			return err
-		case file != nil:
-			return addItems(ctx, in, actor, request.Order, file)
+		case a.file != nil:
+			return a.addFile(ctx, in, actor)
 		}
-		return addItem(ctx, in, actor, request)
+		return addItem(ctx, in, actor, a.request)
 	})
+}
+
+// addition is one run of add.
+type addition struct {
+	request        wire.AdminAddRequest
+	path, bodyPath string
+	// file is nil for one item, and goal unless a file has one.
+	file *itemfile.File
+	goal *wire.ItemSpec
+}
+
+func (a *addition) parse(cmd *cobra.Command, args []string) (err error) {
+	given := cmd.Flags().Changed
+	switch {
+	case a.path == "-" && a.bodyPath == "-":
+		return errors.New("only one of --file and --body-file can read standard input")
+	case given("file") && len(args) > 0:
+		return errors.New("give either a title or --file, not both")
+	case given("goal") && len(args) > 0:
+		return errors.New("give either a title or --goal TITLE, not both")
+	case given("file") && given("key") && !given("goal"):
+		return errors.New("with --file, --key goes with --goal; give the items their keys in the file")
+	case given("body-file"):
+		a.request.Body, err = itemfile.ReadBody(a.bodyPath, cmd.InOrStdin())
+		if err != nil {
+			return err
+		}
+	}
+	a.request.Goal = given("goal")
+	if given("file") {
+		return a.readFile(cmd.InOrStdin())
+	}
+	if !a.request.Goal {
+		err = base.OneArg(&a.request.Title, base.AsText)(cmd, args)
+	}
+	return cmp.Or(err, a.request.Check())
 }
 
 func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 	flags := cmd.Flags()
 	flags.StringVar(&spec.Body, "body", "", "`text` that tells the worker what to do")
 	base.ParsedFlag(cmd, &spec.Queue, "queue", "the queue's `name` (default \"default\")", wire.ParseQueue)
-	flags.Func("after", "wait until this `item` is done; repeat for several", func(s string) error {
-		item, err := parseItemRef(s)
-		spec.After = append(spec.After, item)
+	base.ParsedFlag(cmd, &spec.Parent, "parent", "make it a child of this `item`", parseItemRef)
+	itemsFlag(cmd, &spec.After, "after", "wait until this `item` is done")
+	itemsFlag(cmd, &spec.AfterAny, "after-any", "wait until this `item` has finished, however it ended")
+	flags.Func("lease", "hold this `resource` during each attempt; repeat for several", func(path string) error {
+		resource, err := wire.ParseResource(path)
+		spec.Leases = append(spec.Leases, wire.ItemLease{Resource: resource})
 		return err
 	})
 	flags.StringVar(&spec.Key, "key", "", "add nothing if an item has this `key`, and print that one's id")
@@ -103,6 +129,18 @@ func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 		base.Optional(base.MillisWithin(0)))
 	base.ParsedFlag(cmd, &spec.Cost, "cost", "`units` that an attempt takes from its agent's budget (default 1)",
 		base.Optional(base.ParseUnits))
+	base.ParsedFlag(cmd, &spec.MaxSpend, "max-spend", "`units` that it and all beneath it may spend (default no cap)",
+		base.ParseUnits)
+	base.ParsedFlag(cmd, &spec.Stall, "stall", "`duration` without progress that fails an attempt (default no limit)",
+		zeroOrMillis(wire.MinStall))
+}
+
+func itemsFlag(cmd *cobra.Command, into *[]wire.ItemRef, name, usage string) {
+	cmd.Flags().Func(name, usage+"; repeat for several", func(s string) error {
+		item, err := parseItemRef(s)
+		*into = append(*into, item)
+		return err
+	})
 }
 
 // addItem adds as the actor, or with none as the operator.
@@ -124,44 +162,5 @@ func addItem(ctx context.Context, in *base.Invocation, actor *muster.Actor, requ
 	}
 	return base.PrintReply(in, reply, func(screen *render.Screen, reply wire.AddReply) {
 		screen.Line("%s", reply.Item.ID)
-	})
-}
-
-func addItems(
-	ctx context.Context, in *base.Invocation, actor *muster.Actor, order wire.Order, file *itemfile.File,
-) (err error) {
-	// The largest file gets about a minute more than --timeout.
-	ctx, cancel := in.Bound(ctx,
-		time.Duration(len(file.Specs))*time.Millisecond+time.Duration(file.Bytes)*time.Microsecond)
-	defer cancel()
-	progress := func(sent int) {
-		switch {
-		case len(file.Specs) < 1000 && file.Bytes < wire.MaxBodyBytes: // It is over before anyone could read it.
-		case sent < len(file.Specs):
-			in.Progress(fmt.Sprintf("sent %d of %d items", sent, len(file.Specs)))
-		default:
-			in.Progress(fmt.Sprintf("storing %d items", sent))
-		}
-	}
-	var reply wire.ImportReply
-	if actor != nil {
-		reply, err = actor.Import(ctx, file.Specs, progress)
-	} else {
-		reply, err = in.Import(ctx, order, file.Specs, progress)
-	}
-	in.Progress("")
-	switch {
-	case err != nil:
-		return file.Locate(err)
-	case len(reply.IDs) == 0:
-		in.Notice("added nothing: " + file.Name + " has no items")
-	case reply.Existing > 0 && !in.JSON:
-		in.Notice(fmt.Sprintf("added %d of %d; the others' keys were already there", len(reply.IDs)-reply.Existing,
-			len(reply.IDs)))
-	}
-	return base.PrintReply(in, reply, func(screen *render.Screen, reply wire.ImportReply) {
-		for _, id := range reply.IDs {
-			screen.Line("%s", id)
-		}
 	})
 }

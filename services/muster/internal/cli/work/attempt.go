@@ -68,13 +68,16 @@ const workWaitHelp = `End the attempt, and have the item wait with no worker. It
 
 Exit code 76 means that the attempt has stopped, so exit now; with set -e, a script
 does. Exit code 0 means go on: that very question stands approved at this revision,
-or no effect is unknown. --for and --monitor always stop.`
+or no effect is unknown. --for, --monitor and --children always stop.
+
+With --children the item wakes when all its children are done, and once for each
+failure that leaves it stuck. The next attempt has their results among its inputs.`
 
 func workWaitCommand(g *base.Globals) *cobra.Command {
 	var wait wire.Wait
 	var monitor wire.MonitorSpec
 	cmd := &cobra.Command{
-		Use:   "wait --for DURATION | --gate QUESTION | --monitor TARGET | --effect",
+		Use:   "wait --for DURATION | --gate QUESTION | --monitor TARGET | --effect | --children",
 		Short: "End the attempt, and have the item wait with no worker",
 		Long:  workWaitHelp,
 		Example: `  muster work wait --gate "Deploy it?" || exit
@@ -86,7 +89,8 @@ func workWaitCommand(g *base.Globals) *cobra.Command {
 				return errors.New("--seen, --every, --max-every and --deadline go with --monitor")
 			}
 			if wait == (wire.Wait{Revision: wait.Revision}) {
-				return errors.New("say what to wait for: --for DURATION, --gate QUESTION, --monitor TARGET or --effect")
+				return errors.New(
+					"say what to wait for: --for DURATION, --gate QUESTION, --monitor TARGET, --effect or --children")
 			}
 			if monitor.Interval != nil && monitor.MaxInterval != nil && *monitor.MaxInterval < *monitor.Interval {
 				return errors.New("--max-every must be at least --every")
@@ -99,6 +103,7 @@ func workWaitCommand(g *base.Globals) *cobra.Command {
 	cmd.Flags().StringVar(&wait.Gate, "gate", "", "wait for an operator's answer to this `question`")
 	cmd.Flags().StringVar(&monitor.Target, "monitor", "", "wait until an observer sees this `target` change")
 	cmd.Flags().BoolVar(&wait.Effect, "effect", false, "wait for an operator to resolve the unknown effects")
+	cmd.Flags().BoolVar(&wait.Children, "children", false, "wait until the item's children are done, or it is stuck")
 	base.ParsedFlag(cmd, &wait.Revision, "revision",
 		"the `revision` that this is about (default: the item's)", base.AsText)
 	base.ParsedFlag(cmd, &monitor.Seen, "seen", "`text` that the target shows now (default: the first observation)",
@@ -109,7 +114,7 @@ func workWaitCommand(g *base.Globals) *cobra.Command {
 		"longest `duration` between observations (default 10m)", pace)
 	base.ParsedFlag(cmd, &monitor.Deadline, "deadline",
 		"`duration` after which the item wakes anyway (default 1d)", pace)
-	cmd.MarkFlagsMutuallyExclusive("for", "gate", "monitor", "effect")
+	cmd.MarkFlagsMutuallyExclusive("for", "gate", "monitor", "effect", "children")
 	return base.AttemptCommand(g, cmd, func(ctx context.Context, attempt *muster.Attempt) (wire.Item, error) {
 		return attempt.Wait(ctx, wait)
 	}, stopUnlessRunning)

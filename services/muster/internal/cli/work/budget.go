@@ -2,12 +2,16 @@ package work
 
 import (
 	"context"
+	"os/signal"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -21,7 +25,7 @@ func budgetCommand(g *base.Globals) *cobra.Command {
 
 You decide what a unit is. An attempt that completes or fails takes its item's
 --cost, and spend counts more. At 80% the agent is warned, and at 100% it gets no
-new work until the window ends.`,
+new work until the window ends. A --hard budget then also stops its running commands.`,
 	}
 	cmd.AddCommand(budgetSetCommand(g), budgetShowCommand(g), budgetRemoveCommand(g), budgetSpendCommand(g))
 	return cmd
@@ -43,6 +47,11 @@ func budgetSetCommand(g *base.Globals) *cobra.Command {
 	}
 	base.ParsedFlag(cmd, &request.Window, "window", "`duration` that the units are for (default: as it was, or 1d)",
 		base.Optional(base.MillisWithin(100*time.Millisecond)))
+	cmd.Flags().BoolFunc("hard", "at 100%, also stop its attempts; --hard=false undoes it (default: as it was)",
+		func(value string) (err error) {
+			request.Hard, err = base.Optional(strconv.ParseBool)(value)
+			return err
+		})
 	return budgetOrderCommand(g, cmd, &request)
 }
 
@@ -104,7 +113,10 @@ func budgetSpendCommand(g *base.Globals) *cobra.Command {
 		Long: `Count units against the surrounding attempt or session.
 
 A key counts once among all attempts at an item, or outside one, once a day for the
-agent. It records what was used, so it is never refused for being over the budget.`,
+agent. It records what was used, so it is never refused for being over the budget.
+
+It warns at four fifths of a budget or of an item's --max-spend. The spend that
+reaches such a cap, or a hard budget, is recorded and exits 76: any attempt is over.`,
 		Example: `  muster budget spend 1200 --key "call-$request_id"`,
 		Args:    base.OneArg(&units, base.ParseUnits),
 	}
@@ -116,13 +128,18 @@ agent. It records what was used, so it is never refused for being over the budge
 	}
 	return base.ConnectedCommand(g, cmd, connect, func(ctx context.Context, in *base.Invocation) error {
 		reply, err := spendUnits(ctx, g, in, *key, units)
-		if err != nil {
+		if err != nil && !reply.Capped {
 			return err
 		}
-		if warning := render.BudgetWarning(reply.Budget); warning != "" {
-			in.Notice(warning)
+		for _, warning := range []string{render.BudgetWarning(reply.Budget), render.CapWarning(reply.Cap)} {
+			if warning != "" {
+				in.Notice(warning)
+			}
 		}
-		return printQuietly(in, reply)
+		if err := printQuietly(in, reply); err != nil || !reply.Capped {
+			return err
+		}
+		return exit.Error{Code: exit.Stopped}
 	})
 }
 
@@ -130,6 +147,10 @@ func spendUnits(
 	ctx context.Context, g *base.Globals, in *base.Invocation, key string, units int64,
 ) (wire.SpendReply, error) {
 	if base.InAttempt() {
+		// The TERM that follows a cap may outrun the answer. It stays caught, since the command is about to exit.
+		ctx, _ := signal.NotifyContext(ctx, syscall.SIGTERM)
+		ctx, cancel := link.Linger(ctx, time.Second)
+		defer cancel()
 		return base.AskInAttempt(ctx, g, in,
 			func(ctx context.Context, attempt *muster.Attempt) (wire.SpendReply, error) {
 				return attempt.Spend(ctx, key, units)

@@ -9,5 +9,8 @@ import (
 
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
-	return []*cobra.Command{workCommand(g), effectCommand(g), monitorCommand(g), budgetCommand(g), shouldRunCommand(g)}
+	return []*cobra.Command{
+		workCommand(g), queueCommand(g), effectCommand(g), monitorCommand(g), signalCommand(g), budgetCommand(g),
+		shouldRunCommand(g),
+	}
 }

@@ -28,14 +28,6 @@ func itemOrderCommand(
 		}, (*render.Screen).ItemChanged))
 }
 
-func workCancelCommand(g *base.Globals) *cobra.Command {
-	var request wire.ItemOrder
-	cmd := &cobra.Command{Use: "cancel ITEM", Short: "Finish an item as cancelled, and stop its command"}
-	return itemOrderCommand(g, cmd, &request, func(ctx context.Context, in *base.Invocation) (wire.Item, error) {
-		return in.CancelItem(ctx, request)
-	})
-}
-
 func workApproveCommand(g *base.Globals) *cobra.Command {
 	var request wire.ApproveRequest
 	cmd := &cobra.Command{Use: "approve ITEM", Short: "Pass the gate that an item waits at"}
@@ -54,36 +46,6 @@ func workRejectCommand(g *base.Globals) *cobra.Command {
 		func(ctx context.Context, in *base.Invocation) (wire.Item, error) { return in.Reject(ctx, request) })
 }
 
-func workRetryCommand(g *base.Globals) *cobra.Command {
-	var request wire.ItemOrder
-	var restored bool
-	cmd := &cobra.Command{
-		Use:   "retry ITEM | --restored",
-		Short: "Start a failed or cancelled item again, wake one that waits, or lift a restore's hold",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if restored {
-				return base.ExactArgs(0)(cmd, args)
-			}
-			return base.OneArg(&request.Item, parseItemRef)(cmd, args)
-		},
-	}
-	cmd.Flags().BoolVar(&restored, "restored", false,
-		"let every item that a restore holds go on; first check what ran since the backup")
-	base.IfMatchFlag(cmd, &request.IfMatch, "item", "work show")
-	cmd.MarkFlagsMutuallyExclusive("restored", "if-match")
-	base.OrderFlags(cmd, &request.Order)
-	return base.OperatorOnly(base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		if restored {
-			return retryRestored(ctx, in, request.Order)
-		}
-		item, err := retryItem(ctx, in, request)
-		if err != nil {
-			return err
-		}
-		return base.PrintReply(in, wire.ItemReply{Item: item}, (*render.Screen).ItemChanged)
-	}))
-}
-
 func retryItem(ctx context.Context, in *base.Invocation, request wire.ItemOrder) (wire.Item, error) {
 	ctx, cancel := in.Bound(ctx, 0)
 	defer cancel()
@@ -92,15 +54,16 @@ func retryItem(ctx context.Context, in *base.Invocation, request wire.ItemOrder)
 
 // retryRestored prints nothing until it has lifted all, so that a closed pipe or a pager stops none of it.
 func retryRestored(ctx context.Context, in *base.Invocation, order wire.Order) error {
-	list := itemList(in, wire.ItemsRequest{WaitingFor: wire.ForOperator})
+	if err := base.RefuseInSession("muster work retry --restored"); err != nil {
+		return err
+	}
+	items, err := allItems(ctx, in, wire.ItemsRequest{WaitingFor: wire.ForOperator})
+	if err != nil {
+		return err
+	}
 	var held []wire.ItemOrder
-	for items, err := range muster.Pages(func(page wire.Page) ([]wire.Item, wire.Page, error) {
-		return list.Read(ctx, page)
-	}) {
-		if err != nil {
-			return err
-		}
-		for _, item := range items {
+	for _, item := range items {
+		if item.Restored { // A pause and a cap wait for an operator too.
 			held = append(held, wire.ItemOrder{Order: order, Item: wire.ItemRef(item.ID), IfMatch: item.ETag})
 		}
 	}

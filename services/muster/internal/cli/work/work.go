@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -24,11 +25,12 @@ An ITEM is named by its id, by its key, or by an end of its id such as ls shows.
   muster work ls`,
 	}
 	base.AddCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g),
-		workShowCommand(g))
+		workShowCommand(g), workTreeCommand(g), workAwaitCommand(g))
 	base.AddCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g),
 		workFailCommand(g))
-	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g),
-		workRetryCommand(g), workCancelCommand(g))
+	base.AddCommandGroup(cmd, "As an operator or a lead:", workEditCommand(g), workRetryCommand(g), workSkipCommand(g),
+		workCancelCommand(g), workPauseCommand(g), workResumeCommand(g))
+	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g))
 	return cmd
 }
 
@@ -51,6 +53,10 @@ func workLsCommand(g *base.Globals) *cobra.Command {
 	base.ParsedFlag(cmd, &request.WaitingFor, "waiting-for",
 		"show only those that wait for this `obstacle`: operator, gate, prerequisites, monitor, effect or time",
 		base.AsText)
+	base.ParsedFlag(cmd, &request.BlockedBy, "blocked-by",
+		"show only those held by this `cause`: children, pause, budget or lease", base.AsText)
+	base.ParsedFlag(cmd, &request.Parent, "parent", "show only the children of this `item`", parseItemRef)
+	cmd.Flags().BoolVar(&request.Stuck, "stuck", false, "show only those that a failure beneath them has left stuck")
 	base.ParsedFlag(cmd, &request.Agent, "agent",
 		"show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
 	cmd.Flags().BoolVar(&request.Unknown, "unknown", false, "show only those with an unknown effect")
@@ -71,6 +77,28 @@ func itemList(in *base.Invocation, request wire.ItemsRequest) base.List[wire.Ite
 		Reply: func(items []wire.Item) wire.Items { return wire.Items{Items: items} },
 		Show:  (*render.Screen).Items,
 	}
+}
+
+func allItems(ctx context.Context, in *base.Invocation, request wire.ItemsRequest) (all []wire.Item, _ error) {
+	list := itemList(in, request)
+	for items, err := range muster.Pages(func(page wire.Page) ([]wire.Item, wire.Page, error) {
+		return list.Read(ctx, page)
+	}) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+	}
+	return all, nil
+}
+
+// lookUp leaves out the item's body, so that many can be kept.
+func lookUp(ctx context.Context, in *base.Invocation, ref wire.ItemRef) (wire.Item, error) {
+	ctx, cancel := in.Bound(ctx, 0)
+	defer cancel()
+	detail, err := in.Item(ctx, ref)
+	detail.Item.Body = ""
+	return detail.Item, err
 }
 
 func workShowCommand(g *base.Globals) *cobra.Command {
