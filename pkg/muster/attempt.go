@@ -37,6 +37,8 @@ type Attempt struct {
 	// takes. If that went unanswered, unanswered is its request.
 	inTurn     atomic.Int32
 	unanswered *wire.CompleteRequest
+	// output is nil until it is asked for.
+	output atomic.Pointer[OutputWriter]
 }
 
 // SurroundingAttempt returns the attempt that `muster work serve` started this process for, also from inside a
@@ -117,6 +119,7 @@ func (a *Attempt) conclude(ctx context.Context, endpoint wire.Endpoint, request 
 	if ctx == a.ctx { // Ending the attempt ends that context, perhaps before the answer is here.
 		ctx = context.WithoutCancel(ctx)
 	}
+	a.storeOutput(ctx)
 	a.concluding.RLock()
 	defer a.concluding.RUnlock()
 	reply, err := write[wire.ItemReply](ctx, a, endpoint, request)
@@ -194,6 +197,7 @@ func (a *Attempt) Release(ctx context.Context, note string) error {
 	}
 	a.actor.client.spawn(func() {
 		defer close(done)
+		a.storeOutput(lasting)
 		for !a.over.Load() {
 			_, err := call[struct{}](lasting, a.actor.client, to, request)
 			if waiting := err == nil && to.wait > 0 || errors.Is(err, ErrUnavailable); !waiting ||

@@ -108,6 +108,7 @@ func (a *Attempt) completeAndTake(ctx context.Context, then wire.Queue) (*wire.T
 }
 
 func (a *Attempt) askForNext(ctx context.Context, queue wire.Queue) (*wire.TakeReply, error) {
+	a.storeOutput(ctx)
 	a.concluding.RLock()
 	defer a.concluding.RUnlock()
 	var astray bool

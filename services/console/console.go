@@ -62,6 +62,7 @@ func New(config Config) *Console {
 	route(c, "GET /api/message", readMessage)
 	route(c, "GET /api/items", readItems)
 	route(c, "GET /api/item", readItem)
+	route(c, "GET /api/output", readOutput)
 	routeOrders(c)
 	return c
 }

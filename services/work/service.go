@@ -13,7 +13,7 @@ import (
 type Service struct{ role.Env }
 
 // Run stands by or serves until ctx ends.
-func (s Service) Run(ctx context.Context) error { return txn.Serve(ctx, s.Env, Open) }
+func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, serveTerm) }
 
 // Open is a [txn.Open].
 func Open(c *txn.Core, state *ledger.State) txn.Rules {

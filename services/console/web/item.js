@@ -1,6 +1,7 @@
 import {h} from './dom.js';
 import {now} from './live.js';
 import {cancel, decide, resolve, retry} from './orders.js';
+import {output} from './output.js';
 import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, number, prose, sentence, short, table} from './parts.js';
 import {itemBadge} from './work.js';
 
@@ -51,6 +52,7 @@ export const item = {
           Why: prose(sentence(item.why)), Next: item.next?.startsWith('muster ') ? code(item.next) : prose(sentence(item.next)), Body: prose(item.body), Result: prose(item.result),
           'Waits for': needs.length > 0 && needs.map(need => h('div', itemLink(need.id), ' ', badge(need.state))),
         })),
+        output(item),
         effects(detail.effects), gates(item.gates), monitor(detail.monitor), handoff(detail.handoff), attempts(item.attempts)),
       h('div', card('Details', {}, facts({
         Id: code(item.id), Key: code(item.key), Queue: item.queue, Revision: code(item.revision), Priority: String(item.priority),

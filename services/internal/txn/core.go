@@ -66,6 +66,7 @@ type Core struct {
 	followed atomic.Pointer[[]wire.Kind]
 	handlers map[wire.Endpoint]handler
 	slow     map[wire.Endpoint]bool
+	outside  map[wire.Endpoint]func(wire.Request) errand
 	now      Time
 	// pending is decided before anything that the driver has queued.
 	pending []*Request
@@ -85,7 +86,8 @@ func New(config Config, state *ledger.State, open Open) *Core {
 	c := &Core{
 		Config: config, Digests: map[wire.Endpoint]func(wire.Request) []byte{},
 		handlers: map[wire.Endpoint]handler{}, slow: map[wire.Endpoint]bool{}, parking: newParking(),
-		timers: deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
+		outside: map[wire.Endpoint]func(wire.Request) errand{},
+		timers:  deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
 	}
 	c.open = newBatch(c)
 	c.rules = open(c, state)

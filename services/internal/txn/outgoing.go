@@ -17,10 +17,14 @@ const (
 type outgoing struct {
 	quick chan []Answer
 	slow  *rpc.Queue[Answer]
+	aside aside
 }
 
 func newOutgoing() *outgoing {
-	return &outgoing{quick: make(chan []Answer, 1), slow: rpc.NewQueue[Answer](maxSlow, maxQueuedBytes)}
+	return &outgoing{
+		quick: make(chan []Answer, 1), slow: rpc.NewQueue[Answer](maxSlow, maxQueuedBytes),
+		aside: aside{share: rpc.NewShare(maxAside, maxQueuedBytes)},
+	}
 }
 
 // add waits while the answers of two batches are unsent.
@@ -41,16 +45,18 @@ func (o *outgoing) sendQuick(ctx context.Context) {
 			return
 		case answers := <-o.quick:
 			for _, a := range answers {
-				o.route(a)
+				o.route(ctx, a)
 			}
 		}
 	}
 }
 
-func (o *outgoing) route(a Answer) {
+func (o *outgoing) route(ctx context.Context, a Answer) {
 	switch asker := a.request.Reply.(rpc.Asker); {
 	case !a.Slow():
 		a.Send()
+	case a.request.errand != nil:
+		o.aside.start(ctx, asker, a.request.errand)
 	case !o.slow.Push(asker, a):
 		asker.Refuse(errShed)
 	}

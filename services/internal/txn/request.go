@@ -43,6 +43,8 @@ type Request struct {
 	// ordered is set if it is an order, query if it can neither commit nor wait,
 	// and slow if it is one of [HandleSlow]'s.
 	ordered, query, slow bool
+	// errand makes its answer, if it is one of [HandleAside]'s.
+	errand errand
 	// confirmed is set once a commit or a barrier has passed since it arrived, or was woken.
 	confirmed bool
 	// first is the fact that it made, if it is a repeat and that has been read, and unread is why that could not be.

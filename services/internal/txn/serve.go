@@ -77,6 +77,7 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 	feed.Heed(func(e *ledger.Entry) bool { return d.core.follows(e) || e.Key.Kind() == wire.KindRole })
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
+	defer d.answers.aside.wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	tasks.Go(func() { d.storeBatches(ctx) })
@@ -86,6 +87,11 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 	}
 	for endpoint := range d.core.handlers {
 		server.HandleChecked(endpoint, func(a rpc.Asker, body wire.Request) { d.enqueue(endpoint, a, body) })
+	}
+	for endpoint, errandFor := range d.core.outside {
+		server.HandleChecked(endpoint, func(a rpc.Asker, body wire.Request) {
+			d.answers.aside.start(ctx, a, errandFor(body))
+		})
 	}
 	server.Listen()
 	return d.loop(ctx)

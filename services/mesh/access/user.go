@@ -68,6 +68,7 @@ func (u User) Permissions() jwt.Permissions {
 		p.Pub.Allow.Add(in(">"), "_INBOX.>", link.Inbox(u.Fleet, ">"),
 			"$KV."+u.Fleet.SessionsBucket()+".>", "$O."+ledger.Store{Fleet: u.Fleet}.CheckpointBucket()+".>")
 		p.Pub.Allow.Add(u.streams(true)...)
+		p.Pub.Allow.Add("$JS.API.STREAM.*."+u.Fleet.OutputStream(), "$JS.API.STREAM.MSG.GET."+u.Fleet.OutputStream())
 		p.Sub.Allow.Add(in(">"), "$SRV.>")
 	}
 	return p

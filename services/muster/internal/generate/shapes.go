@@ -77,6 +77,8 @@ func (s *schemas) schemaOf(t reflect.Type, from side, o options) *jsonschema.Sch
 	schema := &jsonschema.Schema{}
 	switch {
 	case t == reflect.TypeFor[json.RawMessage]():
+	case t == reflect.TypeFor[[]byte]():
+		schema.Type, schema.ContentEncoding = "string", "base64"
 	case t == reflect.TypeFor[wire.Fact]():
 		schema.Ref = "fact.json"
 	case t == reflect.TypeFor[wire.Holder]():

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -38,6 +39,8 @@ type Command struct {
 	Program
 	Env           []string
 	Stdin, Stdout *os.File
+	// Stderr is this process's unless it is set.
+	Stderr *os.File
 	// Trust is nil for a command that may outlast its session.
 	Trust *Trust
 	// Started, if set, is called once it runs. It must not block.
@@ -49,7 +52,7 @@ type Command struct {
 func (c Command) Run(ctx context.Context) (proc.Exit, error) {
 	process, err := proc.Start(proc.Command{
 		Args: c.Args, Env: c.Env, Dir: startDir, StopTimeout: c.StopTimeout, Deadline: c.Trust.deadline(),
-		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: os.Stderr,
+		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: cmp.Or(c.Stderr, os.Stderr),
 	})
 	if errors.Is(err, proc.ErrOverdue) {
 		return proc.Exit{}, err

@@ -5,6 +5,7 @@ package detach
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/creack/pty"
@@ -32,6 +33,8 @@ type piece struct {
 // screen is the supervisor's end of the terminal, and the recent output.
 type screen struct {
 	master *os.File
+	// printed, once set, is told of all output.
+	printed atomic.Pointer[func()]
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -60,6 +63,9 @@ func (s *screen) read(log *runs.Log) {
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := s.master.Read(buffer)
 		log.Append(buffer[:n])
+		if notice := s.printed.Load(); notice != nil {
+			(*notice)()
+		}
 		if data := cutter.Cut(buffer[:n]); len(data) > 0 {
 			s.add(data)
 		}

@@ -158,5 +158,7 @@ func (s *supervisor) Opened(opened wire.Session) {
 
 func (s *supervisor) Started(current wire.Session) { s.report(report{Started: &current}) }
 
+func (s *supervisor) Printed(notice func()) { s.screen.printed.Store(&notice) }
+
 // CommandEnded leaves the terminal as a new command expects it, whatever the last one did.
 func (s *supervisor) CommandEnded() { _ = term.Restore(syscall.Stdin, s.settings) }

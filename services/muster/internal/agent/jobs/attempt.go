@@ -22,9 +22,10 @@ const leaveWithin = 10 * time.Second
 
 // attempt runs the command for one item, and ends the attempt as the command did.
 func (w *Worker) attempt(ctx context.Context, s *Server, a *muster.Attempt) {
-	code, stopped := execute(ctx, s, a)
+	code, stopped := w.execute(ctx, s, a)
 	ctx, cancel := link.Linger(ctx, s.Timeout)
 	defer cancel()
+	w.storeOutput(ctx, s, a)
 	var item wire.Item
 	switch {
 	case stopped == nil:
@@ -48,7 +49,7 @@ func (w *Worker) attempt(ctx context.Context, s *Server, a *muster.Attempt) {
 }
 
 // execute returns the command's exit code, or why it has none.
-func execute(ctx context.Context, s *Server, a *muster.Attempt) (int, error) {
+func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (int, error) {
 	var input bytes.Buffer
 	if err := render.JSON(&input, a.Info()); err != nil {
 		return 0, err
@@ -64,7 +65,7 @@ func execute(ctx context.Context, s *Server, a *muster.Attempt) (int, error) {
 	})()
 	named := link.Attempt{Agent: s.Agent, Session: s.Session.ID(), Item: a.Item(), Fence: a.Fence()}
 	stopTime := link.StopTime(new(s.Session.Info()), a.Info().Item.Timeout.Duration())
-	result, err := s.Execute(ctx, Job{
+	job := Job{
 		Stdin: input.Bytes(),
 		Env: []string{
 			"MUSTER_ITEM=" + string(a.Item()),
@@ -72,7 +73,12 @@ func execute(ctx context.Context, s *Server, a *muster.Attempt) (int, error) {
 			"MUSTER_ATTEMPT=" + named.String(),
 		},
 		Limit: proc.Deadline{At: a.Deadline(), KillAfter: stopTime / 3}, // As for a lapse, the rest is slack.
-	})
+	}
+	if lease := a.Info().Lease; lease != nil {
+		job.Env = append(job.Env, "MUSTER_FENCE="+lease.Fence.String())
+	}
+	w.watchOutput(&job, a)
+	result, err := s.Execute(ctx, job)
 	return result.Code, err
 }
 
@@ -85,8 +91,9 @@ func conclude(ctx context.Context, a *muster.Attempt, code int) (wire.Item, erro
 			return item, err
 		}
 		note += ", but " + err.Error()
+		return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Fail(ctx, note) })
 	}
-	return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Fail(ctx, note) })
+	return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Exit(ctx, code, note) })
 }
 
 func releaseNote(why error) string {

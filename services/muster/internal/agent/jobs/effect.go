@@ -156,7 +156,8 @@ func (t *taking) hold(ctx context.Context, wait time.Duration) error {
 		return err
 	}
 	t.held, t.env = true, command.WithVariables(t.env, "MUSTER_FENCE="+lease.Fence.String())
-	if !slices.ContainsFunc(t.before, func(l wire.Lease) bool { return l.Fence == lease.Fence }) {
+	had := slices.ContainsFunc(t.before, func(l wire.Lease) bool { return l.Fence == lease.Fence })
+	if !had && lease.Item == "" {
 		t.own(lease.Fence)
 	}
 	return nil

@@ -28,6 +28,10 @@ type Job struct {
 	Env []string
 	// Capture, if above zero, keeps that many bytes of its standard output instead of passing it on.
 	Capture int
+	// Output, if there is one, is shown both of its streams as they are passed on. It must be quick.
+	Output io.Writer
+	// Flush goes with Output, and stores what that has been shown. The command may ask for that.
+	Flush func(context.Context) error
 	// Limit, if there is one, stops it even while the session is trusted.
 	Limit proc.Deadline
 }
@@ -39,6 +43,8 @@ type Result struct {
 	// Output is the start of what was captured, and Cut is set if there was more.
 	Output []byte
 	Cut    bool
+	// lostOutput is set if a write failed here that would otherwise have failed in the command.
+	lostOutput bool
 }
 
 // Execute runs the command, and returns when it and all that it started have ended, and the leases
@@ -74,7 +80,7 @@ func (s *Server) Execute(ctx context.Context, job Job) (Result, error) {
 		err = broken{error: err}
 	case cause == proc.Unguarded:
 		err = broken{error: errors.New("killed the command, because its guard process died")}
-	case result.Code != 0:
+	case result.Code != 0, result.lostOutput:
 		err = ownFault(job)
 	}
 	if err != nil {
@@ -97,18 +103,22 @@ func (s *Server) run(ctx context.Context, job Job) (result Result, cause proc.Ca
 	if s.Supervisor != nil {
 		defer s.Supervisor.CommandEnded()
 	}
-	var ended proc.Exit
-	run := func(stdout *os.File) (err error) {
-		ended, err = command.Command{
-			Program: s.program, Env: command.Environment(s.Keeper, job.Env...), Stdin: stdin, Stdout: stdout,
-			Trust: &command.Trust{Session: s.Session, Held: s.Session.Context, Limit: job.Limit},
-		}.Run(ctx)
-		return err
+	cmd := command.Command{
+		Program: s.program, Env: command.Environment(s.Keeper, job.Env...), Stdin: stdin, Stdout: os.Stdout,
+		Trust: &command.Trust{Session: s.Session, Held: s.Session.Context, Limit: job.Limit},
 	}
-	if job.Capture > 0 {
-		result.Output, result.Cut, err = command.Capture(job.Capture, io.Discard, run)
-	} else {
-		err = run(os.Stdout)
+	var ended proc.Exit
+	switch {
+	case job.Capture > 0:
+		result.Output, result.Cut, err = command.Capture(job.Capture, io.Discard, func(stdout *os.File) (err error) {
+			cmd.Stdout = stdout
+			ended, err = cmd.Run(ctx)
+			return err
+		})
+	case job.Output != nil:
+		ended, result.lostOutput, err = s.runTapped(ctx, cmd, job)
+	default:
+		ended, err = cmd.Run(ctx)
 	}
 	result.Code = ended.Code
 	return result, ended.Cause, err

@@ -18,7 +18,7 @@ const (
 	briefLookup = 20 * time.Millisecond
 )
 
-// releaseLeases frees all that the session holds, which only a job can have taken. It waits a moment, so that
+// releaseLeases frees all that a job has taken for the session. It waits a moment, so that
 // whoever gets the job next finds them free, and then goes on until the next job. The wait leaves time to report
 // the job before its limit, if it has one.
 func (s *Server) releaseLeases(limit time.Time) {
@@ -56,6 +56,9 @@ func releaseAll(ctx context.Context, client *muster.Client, actor *muster.Actor)
 	return link.Retry(ctx, func(ctx context.Context) error {
 		held, err := session.Leases(ctx, client, actor)
 		for _, lease := range held {
+			if lease.Item != "" { // The mesh frees it with its attempt.
+				continue
+			}
 			if _, err := actor.ReleaseFence(ctx, lease.Fence); errors.Is(err, muster.ErrUnavailable) {
 				return err
 			}

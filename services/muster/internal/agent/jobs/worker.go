@@ -24,9 +24,13 @@ type Worker struct {
 	Limit int
 	// Idle, if set, is after how long with nothing to take it stops.
 	Idle *time.Duration
+	// NoOutput keeps nothing of what the command prints.
+	NoOutput bool
 
 	attempts int
 	warned   wire.Budget // The level and the window that it last warned of.
+	// saidUnkept is set once it has said that some output was not stored.
+	saidUnkept bool
 }
 
 // Loop is for [Serve].

@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/agent/tap"
 	"github.com/muster/muster/services/muster/internal/exit"
 )
 
@@ -35,7 +36,9 @@ func (r *run) execute(ctx context.Context) session.Ending {
 	}
 	cmd.Env = command.Environment(r.keeper, "MUSTER_FENCE="+fence, "MUSTER_ATTEMPT="+r.attempt())
 
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stopFor := context.WithCancelCause(ctx)
+	stop := func() { stopFor(nil) }
+	_ = r.keeper.Client.OnCapped(ctx, r.config.Agent, stopFor) // It fails only on a closed connection.
 	var tasks sync.WaitGroup
 	var why error
 	var terminated bool
@@ -50,7 +53,7 @@ func (r *run) execute(ctx context.Context) session.Ending {
 	}
 	// Sent as the command starts rather than after, so that the command's own word comes later.
 	r.keeper.Report(session.Status{Value: wire.StatusWorking, Default: true})
-	result, err := cmd.Run(ctx)
+	result, err := r.runWatched(ctx, cmd)
 	stop()
 	tasks.Wait()
 	if r.config.Supervisor != nil {
@@ -67,6 +70,23 @@ func (r *run) execute(ctx context.Context) session.Ending {
 		return end
 	}
 	return r.ending(result, cmp.Or(r.keeper.Retired(), why))
+}
+
+// runWatched counts what the command prints as progress, if the run can stall. A supervisor sees that already.
+func (r *run) runWatched(ctx context.Context, cmd command.Command) (proc.Exit, error) {
+	switch {
+	case r.config.Stall == 0:
+	case r.config.Supervisor != nil:
+		r.config.Supervisor.Printed(r.keeper.Progress)
+	default:
+		t, err := tap.Open(tap.Noticing(r.keeper.Progress))
+		if err != nil {
+			return proc.Exit{}, err
+		}
+		defer t.Close(ctx)
+		cmd.Stdout, cmd.Stderr = t.Stdout, t.Stderr
+	}
+	return cmd.Run(ctx)
 }
 
 // attempt returns the value of MUSTER_ATTEMPT. A run stays in the surrounding attempt of its own agent and fleet.

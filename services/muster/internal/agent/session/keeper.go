@@ -38,6 +38,8 @@ type Config struct {
 	Agent wire.Agent
 	// Interval and Lifetime default to the fleet's settings.
 	Interval, Lifetime time.Duration
+	// Stall, if set, is after how long without progress a session shows as stalled.
+	Stall time.Duration
 	// Wait bounds the time until the process can begin. With none, a missing server fails at once.
 	Wait time.Duration
 	// Timeout is how long the mesh has to answer when there is no Wait, and when signing out.
@@ -58,9 +60,12 @@ type Supervisor interface {
 	Started(wire.Session)
 	// CommandEnded is called after each command that had the terminal.
 	CommandEnded()
+	// Printed has notice called whenever something is written to the terminal. That must be quick.
+	Printed(notice func())
 }
 
-// Keeper keeps one process's successive sessions. One goroutine at a time uses it, but any may Report and Say.
+// Keeper keeps one process's successive sessions. One goroutine at a time uses it, but any may Report, Progress
+// and Say.
 type Keeper struct {
 	Config
 	// Client is nil until it has connected.
@@ -88,7 +93,7 @@ func New(config Config, kind, title string) *Keeper {
 		labels[DetachedLabel] = "true"
 	}
 	return &Keeper{Config: config, linger: openLinger, Opening: muster.SessionConfig{
-		Agent: config.Agent, Interval: config.Interval, Lifetime: config.Lifetime,
+		Agent: config.Agent, Interval: config.Interval, Lifetime: config.Lifetime, Stall: config.Stall,
 		Seat: wire.Seat(kind + "-" + uuid.NewString()), Title: wire.CutText(title, wire.MaxTitleBytes), Labels: labels,
 	}}
 }

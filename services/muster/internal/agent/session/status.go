@@ -38,6 +38,16 @@ func (k *Keeper) Report(status Status) {
 	r.send()
 }
 
+// Progress is [muster.Session.Progress] for the present session, if there is one.
+func (k *Keeper) Progress() {
+	k.status.mu.Lock()
+	session := k.status.session
+	k.status.mu.Unlock()
+	if session != nil {
+		session.Progress()
+	}
+}
+
 // reporter sends one status at a time, in order.
 type reporter struct {
 	mu      sync.Mutex

@@ -3,6 +3,7 @@ package start
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,15 +44,19 @@ func runCommand(g *base.Globals) *cobra.Command {
 		},
 	}
 	var resources []wire.Resource
+	var stall time.Duration
 	flags := base.AddAgentFlags(cmd, 0)
+	base.ParsedFlag(cmd, &stall, "stall", "raise an alarm after this `duration` with no output, status or hook event",
+		base.DurationWithin(wire.MinStall, wire.MaxLifetime))
 	base.LeaseFlag(cmd, &resources)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, program, err := flags.Describe(g, args)
 		if err := cmp.Or(err, flags.CheckJSON()); err != nil {
 			return err
 		}
+		config.Stall = stall
 		// A server keeps itself running. In a session under the run's, it would be restarted after a kill.
-		if (flags.Detach || config.Restart) && len(resources) == 0 {
+		if (flags.Detach || config.Restart) && len(resources) == 0 && stall == 0 {
 			if server := g.WrappedServer(cmd, flags, args); server != nil {
 				return flags.Start(cmd, config, server)
 			}

@@ -14,11 +14,14 @@ import (
 
 const workServeHelp = `Run a command for each item of a queue, one at a time, until Ctrl-C.
 
-The command reads one line of JSON: {item, attempt, handoff, effects, monitor}.
+The command reads one line of JSON: {item, attempt, handoff, effects, monitor,
+inputs, lease}. If the item names leases, MUSTER_FENCE is their fence.
 Exit 0 completes the item, and any other fails the attempt. It is stopped, with
-all that it started, if the item is cancelled or runs out of time, or if the
-session can no longer be trusted. Inside it, use: muster work note, muster work
-wait, and muster effect.
+all that it started, if the item is cancelled, stalls, reaches a cap or runs out
+of time, or if the session can no longer be trusted. Inside it, use: muster work
+note, muster work wait, and muster effect.
+
+What it prints is passed on, and the last 256 KiB are kept for muster work output.
 
 Exit codes: 0 when told to stop, 76 when its session is killed or retired, 77 when
 its agent is frozen, and 126 or 127 if the command cannot start.`
@@ -37,5 +40,6 @@ func workServeCommand(g *base.Globals) *cobra.Command {
 	base.ParsedFlag(cmd, &w.Idle, "idle",
 		"exit when there has been nothing to take for this `duration`, which may be 0",
 		base.Optional[time.Duration](units.ParseDuration))
+	cmd.Flags().BoolVar(&w.NoOutput, "no-output", false, "keep nothing of what the command prints")
 	return cmd
 }

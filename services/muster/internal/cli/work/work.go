@@ -25,7 +25,7 @@ An ITEM is named by its id, by its key, or by an end of its id such as ls shows.
   muster work ls`,
 	}
 	base.AddCommandGroup(cmd, "Add, serve and look:", workAddCommand(g), workServeCommand(g), workLsCommand(g),
-		workShowCommand(g), workTreeCommand(g), workAwaitCommand(g))
+		workShowCommand(g), workOutputCommand(g), workTreeCommand(g), workAwaitCommand(g))
 	base.AddCommandGroup(cmd, "Inside an attempt:", workNoteCommand(g), workWaitCommand(g), workDoneCommand(g),
 		workFailCommand(g))
 	base.AddCommandGroup(cmd, "As an operator or a lead:", workEditCommand(g), workRetryCommand(g), workSkipCommand(g),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/logpipe"
 )
@@ -82,6 +83,7 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	if err != nil {
 		return outcome{err: err}
 	}
+	link.TellProgress(ctx) // Under a worker, the agent's session is not the one that has the attempt.
 	request := e.request()
 	request.Within = wire.ToMillis(time.Until(meshUntil))
 	caller, _ := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.

@@ -90,6 +90,7 @@ func Serve(ctx context.Context, config Config, in io.ReadCloser, out io.WriteClo
 	add(ctx, s, "claims", claimsHelp, s.claims, "list", "take", "drop")
 	add(ctx, s, "leases", leasesHelp, s.leases, "list", "who", "acquire", "release")
 	add(ctx, s, "work", workHelp, s.work, "list", "show", "add", "take", "note", "complete", "fail", "wait", "release")
+	add(ctx, s, "output", outputHelp, s.output)
 	add(ctx, s, "effects", effectsHelp, s.effects, "begin", "committed", "absent", "unknown")
 	add(ctx, s, "inbox", inboxHelp, s.inbox, "list", "read", "send", "reply", "close")
 	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: in, Writer: out})

@@ -71,6 +71,7 @@ func (s *Server) serve(conn net.Conn) {
 		reply.Session = s.presence.Session.ID()
 	}
 	s.mu.Unlock()
+	s.keeper.Progress() // A guest was started by the agent, so its events count too.
 	if !reply.Guest {
 		s.heed(r)
 	}
