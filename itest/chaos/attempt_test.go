@@ -29,7 +29,7 @@ func (s session) take(queue wire.Queue, wait time.Duration) (attempt, check.Call
 	call.Queue, call.Wait = queue, wait
 	call = s.insist(call)
 	if call.Reply.Attempt == nil {
-		return attempt{}, call
+		return attempt{session: s}, call
 	}
 	return attempt{s, call.Reply.Item.ID, call.Reply.Attempt.Fence, call.Reply.Effects}, call
 }

@@ -54,6 +54,8 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 	return append(exposed, add("operator", operate(workers)),
 		add("planner", plan), addFinisher("builder-0", build), addFinisher("builder-1", build),
 		add("heir", handOver), add("reviser", revise), add("spender", overspend),
+		add("lead", leadTeam(r.connect("hand"))), add("runaway", runAway), add("sharer", shareFiles),
+		add("tinker", tinker),
 		add("asker", ask), addFinisher("asker", listen), addFinisher("helper", listen), addFinisher("helper", listen),
 		add("diarist", writeToSelf))
 }

@@ -87,9 +87,9 @@ func (c *client) send(call check.Call, attempts int) check.Call {
 		sent := time.Now()
 		call.Reply, err = link.Ask[check.Reply](c.ctx, c.conn, subject, body, attemptTimeout+call.Wait)
 		c.moveIfUnserved(call.Endpoint, sent, err)
-		call.Code, call.Reason = codeOf(err), ""
+		call.Code, call.Reason, call.Denied = codeOf(err), "", false
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
-			call.Reason = refusal.Reason
+			call.Reason, call.Denied = refusal.Reason, refusal.Denied
 		}
 		undelivered := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, nats.ErrReconnectBufExceeded)
 		call.InDoubt = err != nil && (call.InDoubt || call.Code == wire.CodeUnavailable && !undelivered)

@@ -3,7 +3,7 @@
 // A run starts stock NATS servers and two copies of `muster serve` as real
 // processes on loopback. It kills, pauses and restarts them, cuts routes and
 // connections, and loses replies, on a schedule drawn from a seed. Meanwhile clients
-// hold leases, work on items and send mail, and write down what they are told. So do
+// hold leases, work on items and goals, send mail, and write down what they are told. So do
 // a webhook and the outside world that effects act on. Then it lets everything finish,
 // reads the ledger, and package check judges it all. Each checker must hold on that
 // evidence, and must fail once it has been doctored.

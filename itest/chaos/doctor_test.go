@@ -57,6 +57,7 @@ func unshare[T any](t *testing.T, piece *T) *T {
 func allForgeries() map[string][]forgery {
 	joined := maps.Clone(forgeries)
 	maps.Copy(joined, workForgeries)
+	maps.Copy(joined, goalForgeries)
 	maps.Copy(joined, messageForgeries)
 	return joined
 }

@@ -20,6 +20,8 @@ import (
 const (
 	// jobs is the queue that the planner fills and the builders drain.
 	jobs wire.Queue = "jobs"
+	// bench covers the resources that some of those name.
+	bench wire.Resource = "bench"
 	// maxBacklog is the number of unfinished items, or of open messages, at which their makers pause.
 	maxBacklog = 8
 	// idleWait is how long a worker or a listener waits in line.
@@ -43,7 +45,8 @@ func (s session) adding(queue wire.Queue, count int) check.Call {
 	return call
 }
 
-// plan adds an item and imports two, of which one needs that item. Then it tries an import whose last item is bad.
+// plan adds an item and imports a goal with two, of which one needs that item, and the other names a resource.
+// Then it tries an import whose last item is bad.
 func plan(c *client) bool {
 	if items, _ := c.watcher.backlog(); items >= maxBacklog {
 		c.sleep(pace)
@@ -60,6 +63,8 @@ func plan(c *client) bool {
 	}
 	good, bad := s.adding(jobs, 2), s.adding(jobs, 3)
 	good.Part.Items[1].After = []wire.ItemRef{wire.ItemRef(added.Reply.Item.ID)}
+	good.Part.Items[0].Leases = []wire.ItemLease{{Resource: oneOf(c.random, bench, bench+"/a", bench+"/b")}}
+	good.Part.Goal = &wire.ItemSpec{Title: c.unique("goal")}
 	bad.Part.Items[2].After = []wire.ItemRef{"no such item"}
 	return c.try(losing(good)).OK() && c.try(bad).Answered()
 }

@@ -18,7 +18,7 @@ func request(c check.Call) wire.Request {
 	order := wire.Order{Mutation: id, By: "chaos"}
 	switch c.Endpoint {
 	case wire.SessionOpen:
-		open := &wire.OpenRequest{Mutation: id, Interval: new(wire.ToMillis(c.Interval))}
+		open := &wire.OpenRequest{Mutation: id, Interval: new(wire.ToMillis(c.Interval)), Parent: c.Target}
 		if c.Lifetime != 0 {
 			open.Lifetime = new(wire.ToMillis(c.Lifetime))
 		}
@@ -71,10 +71,15 @@ func workRequest(c check.Call, acting wire.Acting, order wire.Order) wire.Reques
 	case wire.WorkNote:
 		return &wire.NoteRequest{AttemptRequest: attempt, Note: wire.Note{Progress: &c.Progress, Revision: c.Revision}}
 	case wire.WorkWait:
+		if c.Children {
+			return &wire.WaitRequest{AttemptRequest: attempt, Wait: wire.Wait{Children: true}}
+		}
 		return &wire.WaitRequest{AttemptRequest: attempt, Wait: wire.Wait{Gate: "Deliver it?", Revision: c.Revision}}
 	case wire.WorkComplete:
 		return &wire.CompleteRequest{AttemptRequest: attempt, Take: c.Queue}
-	case wire.WorkFail, wire.WorkRelease:
+	case wire.WorkFail:
+		return &wire.FailRequest{ReleaseItemRequest: wire.ReleaseItemRequest{AttemptRequest: attempt}, Final: c.Final}
+	case wire.WorkRelease:
 		return &wire.ReleaseItemRequest{AttemptRequest: attempt}
 	case wire.EffectBegin:
 		return &wire.BeginRequest{AttemptRequest: attempt, Key: c.Key}
@@ -82,13 +87,38 @@ func workRequest(c check.Call, acting wire.Acting, order wire.Order) wire.Reques
 		return &wire.SettleRequest{AttemptRequest: attempt, Settlement: wire.Settlement{Key: c.Key, State: c.State}}
 	case wire.BudgetSpend:
 		return &wire.SpendRequest{Acting: acting, Key: c.Key, Units: c.Units, Item: c.Item, Fence: c.Fence}
+	}
+	return orderRequest(c, order)
+}
+
+func orderRequest(c check.Call, order wire.Order) wire.Request {
+	in, keyed := wire.InSession{Session: c.Session}, wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Key)}
+	pause := wire.PauseRequest{Order: order, Item: keyed.Item}
+	switch c.Endpoint {
+	case wire.AdminWorkImport:
+		return &wire.AdminImportRequest{Order: order, Import: *c.Part}
 	case wire.BudgetSet:
-		return &wire.BudgetRequest{Order: order, Agent: c.Agent, Units: &c.Units}
+		return &wire.BudgetRequest{Order: order, Agent: c.Agent, Units: &c.Units, Hard: &c.Hard}
+	case wire.QueueSet:
+		return &wire.QueueRequest{Order: order, Queue: c.Queue, MaxRunning: int(c.Units)}
 	case wire.WorkApprove:
 		about := wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Item)}
 		return &wire.ApproveRequest{ItemOrder: about, Revision: c.Revision}
 	case wire.WorkCancel:
-		return &wire.ItemOrder{Order: order, Item: wire.ItemRef(c.Key)}
+		return &keyed
+	case wire.WorkEdit:
+		return &wire.EditRequest{ItemOrder: keyed, ItemChange: *c.Change}
+	case wire.WorkPause, wire.WorkResume:
+		return &pause
+	case wire.AgentWorkRetry, wire.AgentWorkSkip:
+		return &wire.AgentItemOrder{InSession: in, ItemOrder: keyed}
+	case wire.AgentWorkEdit:
+		edit := wire.EditRequest{ItemOrder: keyed, ItemChange: *c.Change}
+		return &wire.AgentEditRequest{InSession: in, EditRequest: edit}
+	case wire.AgentWorkResume:
+		return &wire.AgentPauseRequest{InSession: in, PauseRequest: pause}
+	case wire.AgentSessionKill:
+		return &wire.AgentKillRequest{DescendantOrder: wire.DescendantOrder{InSession: in, Order: order, Target: c.Target}}
 	}
 	panic("no client calls " + c.Endpoint)
 }

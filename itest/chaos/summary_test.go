@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -43,6 +44,9 @@ func summary(e *check.Evidence) string {
 		len(e.Views), countOf(e.Views, func(v check.View) bool { return v.Stale }), e.Floods)
 	fmt.Fprintf(&text, "\n%d items done, %d actions, %d unknown effects, %d facts of an import undone",
 		types[wire.FactWorkDone], len(e.Actions), types[wire.FactEffectUnknown], types[wire.FactWorkForgotten])
+	fmt.Fprintf(&text, "\n%d commits refused for want of a lease, %d orders denied, %d alarms cleared",
+		types[ledger.FactCommitRefused], countOf(e.Calls, func(c check.Call) bool { return c.Denied }),
+		types[wire.FactAlarmCleared])
 	fmt.Fprintf(&text, "\n%d messages (%d returns), %d alarms in %d posts",
 		types[wire.FactMessageSent], types[wire.FactMessageReturned], types[wire.FactAlarmRaised], len(e.Posts))
 	return text.String()

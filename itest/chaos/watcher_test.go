@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/itest/chaos/check"
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
@@ -30,6 +31,8 @@ type watcher struct {
 	values   map[wire.Resource]int64
 	roles    map[wire.Service]wire.Role
 	sweepers []wire.Fence
+	// refused is set once leases has refused a commit.
+	refused bool
 	// items and messages are those that are yet to be finished or closed.
 	items    map[wire.ItemID]bool
 	messages map[wire.MessageID]bool
@@ -105,6 +108,8 @@ func (w *watcher) learn(f check.Fact) {
 		w.sessions[f.Session.ID], w.newest[f.Agent] = f.Session, f.Session.ID
 	case wire.FactSessionEnded:
 		w.sessions[f.Session.ID] = f.Session
+	case ledger.FactCommitRefused:
+		w.refused = true
 	case wire.FactRecordPut:
 		w.values[f.Record.Resource] = check.Number(f.Record)
 	case wire.FactRoleGranted:
@@ -141,6 +146,12 @@ func (w *watcher) backlog() (items, messages int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return len(w.items), len(w.messages)
+}
+
+func (w *watcher) sawRefusal() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.refused
 }
 
 func (w *watcher) latest(agent wire.Agent) wire.SessionID {

@@ -36,6 +36,7 @@ func OneAlarmPerWindow(e *Evidence) error {
 			return fmt.Errorf("the ending before fact %d has no alarm", f.N)
 		case f.Type == wire.FactSessionEnded:
 			owed = subject{f.Agent, alarmFor(f.Session)}
+		case f.Alarm != nil && f.Alarm.Kind.Stands(): // G6 is for those, which no window holds back.
 		case f.Type == wire.FactAlarmRaised || f.Type == wire.FactAlarmSuppressed:
 			about := subject{f.Alarm.Agent, f.Alarm.Kind}
 			before, earlier := last[about]

@@ -27,7 +27,7 @@ func OneAttemptAtATime(e *Evidence) error {
 				return fmt.Errorf("fact %d gives an item to a session that is busy or has ended", f.N)
 			}
 			busy[attempt.Session], top = true, attempt.Fence
-		} else if item := writtenByWorker(f); item != "" {
+		} else if item := writtenByWorker(f); item != "" && !s.letsGo(f) {
 			attempt := s.current(item)
 			if attempt == nil || attempt.Session != f.Actor || !s.live(f.Actor) {
 				return fmt.Errorf("fact %d (%s) is not by a live session's current attempt", f.N, f.Type)
@@ -53,10 +53,11 @@ func OneAttemptAtATime(e *Evidence) error {
 		need(refused[wire.CodeStaleFence], "a write by a live session's earlier attempt"))
 }
 
-// writtenByWorker returns the item that a fact changes, if a session asked for that and did not add it.
+// writtenByWorker returns the item that a fact changes, if a session asked for that, and neither added it nor gave
+// an order.
 func writtenByWorker(f *Fact) wire.ItemID {
 	switch {
-	case f.Actor == "" || f.Type == wire.FactWorkAdded:
+	case f.Actor == "" || f.OrderedBy != "" || f.Type == wire.FactWorkAdded:
 		return ""
 	case f.Item != nil:
 		return f.Item.ID
@@ -68,6 +69,17 @@ func writtenByWorker(f *Fact) wire.ItemID {
 		return f.Spend.Item
 	}
 	return ""
+}
+
+// letsGo reports whether all that a fact does is to have a waiting item need less, because
+// its session has just completed a prerequisite.
+func (s *fleet) letsGo(f *Fact) bool {
+	if f.Item == nil || s.items[f.Item.ID] == nil || f.Item.State.Finished() || f.Item.State == wire.ItemRunning {
+		return false
+	}
+	return slices.ContainsFunc(s.items[f.Item.ID].Needs, func(id wire.ItemID) bool {
+		return !slices.Contains(f.Item.Needs, id) && lastAttempt(s.items[id]).Session == f.Actor
+	})
 }
 
 // LostItemsAreHandedOver checks W3: an attempt is lost when its session ends and

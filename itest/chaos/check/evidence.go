@@ -59,17 +59,24 @@ type Call struct {
 	Lifetime  time.Duration  `json:",omitzero"`
 	Wait      time.Duration  `json:",omitzero"`
 	ExitCode  *int           `json:",omitzero"`
+	// Target is the parent of a session to open, or the session that an agent kills.
+	Target wire.SessionID `json:",omitzero"`
 	// Settings is what an operator changes.
 	Settings wire.SettingsChange `json:",omitzero"`
 
 	Queue wire.Queue  `json:",omitzero"`
 	Item  wire.ItemID `json:",omitzero"`
-	// Key names an effect, a spend, or an item to cancel.
+	// Key names an effect, a spend, or the item of an order.
 	Key      string           `json:",omitzero"`
 	State    wire.EffectState `json:",omitzero"`
 	Revision wire.Revision    `json:",omitzero"`
 	Units    int64            `json:",omitzero"`
 	Progress string           `json:",omitzero"`
+	// Children is for a wait, Final for a failure, Hard for a budget, and Change for an edit.
+	Children bool             `json:",omitzero"`
+	Final    bool             `json:",omitzero"`
+	Hard     bool             `json:",omitzero"`
+	Change   *wire.ItemChange `json:",omitzero"`
 	// Part is the item to add, or one part of an import. It may be too large to keep.
 	Part *wire.Import `json:"-"`
 	// Titles are those of all the items that the call would add. No two calls share one.
@@ -85,6 +92,7 @@ type Call struct {
 	// Code is empty for a success, and unavailable if no answer came.
 	Code   wire.Code   `json:",omitzero"`
 	Reason wire.Reason `json:",omitzero"`
+	Denied bool        `json:",omitzero"`
 	// InDoubt is set if an attempt went unanswered and none succeeded. Whatever
 	// Code says, the request may have been applied, or may yet be.
 	InDoubt bool  `json:",omitzero"`

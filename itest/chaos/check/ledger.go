@@ -31,32 +31,36 @@ type Fact struct {
 	AgentID wire.AgentID   `json:",omitzero"`
 	Actor   wire.SessionID `json:",omitzero"`
 	By      wire.Service   `json:",omitzero"`
+	// OrderedBy is the agent whose order it follows from, and Signed the name that came with any order.
+	OrderedBy wire.Agent `json:",omitzero"`
+	Signed    string     `json:",omitzero"`
 	// Sum is a checksum of its key and its whole state.
 	Sum uint32
 	// Quotes is set if its state has some of a message's text.
 	Quotes bool `json:",omitzero"`
 
 	// At most one of these is set.
-	Session  *wire.Session  `json:",omitzero"`
-	Lease    *wire.Lease    `json:",omitzero"`
-	Record   *wire.Record   `json:",omitzero"`
-	Alarm    *wire.Alarm    `json:",omitzero"`
-	Role     *wire.Role     `json:",omitzero"`
-	Identity *wire.Identity `json:",omitzero"`
-	Settings *wire.Settings `json:",omitzero"`
-	Item     *wire.Item     `json:",omitzero"`
-	Handoff  *wire.Handoff  `json:",omitzero"`
-	Effect   *wire.Effect   `json:",omitzero"`
-	Budget   *wire.Budget   `json:",omitzero"`
-	Spend    *wire.Spend    `json:",omitzero"`
-	Message  *wire.Message  `json:",omitzero"`
+	Session  *wire.Session     `json:",omitzero"`
+	Lease    *wire.Lease       `json:",omitzero"`
+	Record   *wire.Record      `json:",omitzero"`
+	Alarm    *wire.Alarm       `json:",omitzero"`
+	Role     *wire.Role        `json:",omitzero"`
+	Identity *wire.Identity    `json:",omitzero"`
+	Settings *wire.Settings    `json:",omitzero"`
+	Item     *wire.Item        `json:",omitzero"`
+	Handoff  *wire.Handoff     `json:",omitzero"`
+	Effect   *wire.Effect      `json:",omitzero"`
+	Budget   *wire.Budget      `json:",omitzero"`
+	Spend    *wire.Spend       `json:",omitzero"`
+	Queue    *wire.QueuePolicy `json:",omitzero"`
+	Message  *wire.Message     `json:",omitzero"`
 }
 
 // Decode makes evidence of a fact.
 func Decode(raw wire.Fact) (Fact, error) {
 	f := Fact{
 		N: raw.N, Type: raw.Type, At: raw.At, Agent: raw.Agent, AgentID: raw.AgentID, Actor: raw.Session, By: raw.Role,
-		Sum: crc32.ChecksumIEEE(append([]byte(raw.Key), raw.State...)),
+		OrderedBy: raw.Actor, Signed: raw.By, Sum: crc32.ChecksumIEEE(append([]byte(raw.Key), raw.State...)),
 
 		Quotes: bytes.Contains(raw.State, []byte(Confidential)),
 	}
@@ -88,6 +92,8 @@ func Decode(raw wire.Fact) (Fact, error) {
 		err = wire.Unmarshal(raw.State, &f.Budget)
 	case wire.KindSpend:
 		err = wire.Unmarshal(raw.State, &f.Spend)
+	case wire.KindQueue:
+		err = wire.Unmarshal(raw.State, &f.Queue)
 	case wire.KindMessage:
 		err = wire.Unmarshal(raw.State, &f.Message)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// EverythingFinishes checks L1: once the faults are over, every item is done unless an operator cancelled
-// it, every message is delivered and closed, and the webhook has answered for every alarm.
+// EverythingFinishes checks L1: once the faults are over, every item is done unless an operator cancelled it or
+// its parent was skipped, every message is delivered and closed, and the webhook has answered for every alarm.
 func EverythingFinishes(e *Evidence) error {
 	cancelled := map[string]bool{}
 	for _, c := range e.Calls {
@@ -19,7 +19,8 @@ func EverythingFinishes(e *Evidence) error {
 	}
 	s := e.final()
 	for _, item := range s.items {
-		if item.State != wire.ItemDone && (item.State != wire.ItemCancelled || !cancelled[item.Key]) {
+		calledOff := cancelled[item.Key] || s.items[item.Parent] != nil && s.items[item.Parent].Skipped
+		if item.State != wire.ItemDone && (item.State != wire.ItemCancelled || !calledOff) {
 			return fmt.Errorf("item %s (%q) is left %s", item.ID, item.Title, item.State)
 		}
 	}

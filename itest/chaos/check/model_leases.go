@@ -16,6 +16,7 @@ const ending wire.Endpoint = "ending"
 // of resources against one order of events. From the ledger it takes when sessions
 // ended, and which acquires in doubt were never applied. Leaving those out can
 // only make it stricter, and keeps a long outage from making the search exponential.
+// Trees that items name are left to G3 and P7, since no call shows when their leases come and go.
 func LeasesAreLinearizable(e *Evidence) error {
 	type user struct {
 		tree    wire.Resource
@@ -23,7 +24,11 @@ func LeasesAreLinearizable(e *Evidence) error {
 	}
 	parts, users := map[wire.Resource][]Call{}, map[user]bool{}
 	x, known, granted := e.index(), e.knownEndings(), map[grant]bool{}
+	ofItems := map[wire.Resource]bool{}
 	for _, f := range x.granted {
+		if f.Lease.Item != "" {
+			ofItems[treeOf(f.Lease.Resources[0])] = true
+		}
 		granted[grant{session: f.Lease.Session, resource: f.Lease.Resources[0]}] = true
 	}
 	for _, c := range e.Calls {
@@ -32,11 +37,10 @@ func LeasesAreLinearizable(e *Evidence) error {
 		if c.InDoubt {
 			telling = acquires || c.Endpoint == wire.LeaseRelease
 		}
-		if !acts(c) || c.Resource == "" || !telling {
+		tree := treeOf(c.Resource)
+		if !acts(c) || tree == "" || !telling || ofItems[tree] {
 			continue
 		}
-		root, _, _ := strings.Cut(string(c.Resource), "/")
-		tree := wire.Resource(root)
 		parts[tree] = append(parts[tree], c)
 		if f := x.ended[c.Session]; f != nil && acquires && !users[user{tree, c.Session}] {
 			users[user{tree, c.Session}] = true
@@ -45,6 +49,11 @@ func LeasesAreLinearizable(e *Evidence) error {
 		}
 	}
 	return cmp.Or(linearizable[treeState](e, parts), need(len(parts) > 0, "a lease"))
+}
+
+func treeOf(resource wire.Resource) wire.Resource {
+	root, _, _ := strings.Cut(string(resource), "/")
+	return wire.Resource(root)
 }
 
 // grant is a lease. Its fence is 0 if the acquire is in doubt.
