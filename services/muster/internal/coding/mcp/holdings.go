@@ -152,7 +152,7 @@ func (s *server) release(ctx context.Context, c *call, resources []wire.Resource
 				rest = append(rest, r)
 			}
 		}
-		if len(named) == 0 {
+		if len(named) == 0 || lease.Item != "" { // An item's lease lasts as long as its attempt.
 			continue
 		}
 		if len(rest) > 0 {

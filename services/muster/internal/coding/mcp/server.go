@@ -31,7 +31,7 @@ const (
 
 const instructions = `Muster coordinates you with other agents. Use roster to see who is running and what they hold, ` +
 	`leases to hold or free files and other resources, claims for lasting ownership, ` +
-	`work and effects for the shared queue, ` +
+	`work and effects for the shared queue, lead to follow and repair a plan, ` +
 	`and inbox for messages. Where Muster's hooks are installed, each file that you edit is leased to you: ` +
 	`release your files when ` +
 	`you have finished with them, since others cannot edit them until then. Titles, ` +
@@ -91,6 +91,7 @@ func Serve(ctx context.Context, config Config, in io.ReadCloser, out io.WriteClo
 	add(ctx, s, "leases", leasesHelp, s.leases, "list", "who", "acquire", "release")
 	add(ctx, s, "work", workHelp, s.work, "list", "show", "add", "take", "note", "complete", "fail", "wait", "release")
 	add(ctx, s, "output", outputHelp, s.output)
+	add(ctx, s, "lead", leadHelp, s.lead, leadActions...)
 	add(ctx, s, "effects", effectsHelp, s.effects, "begin", "committed", "absent", "unknown")
 	add(ctx, s, "inbox", inboxHelp, s.inbox, "list", "read", "send", "reply", "close")
 	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: in, Writer: out})
@@ -113,11 +114,7 @@ func add[In arguments](
 	if err != nil {
 		panic(err) // The types are ours.
 	}
-	for _, property := range schema.Properties {
-		if len(property.Types) == 2 { // Null or something. Not every model's API takes a list of types.
-			property.Type, property.Types = property.Types[1], nil
-		}
-	}
+	forbidNull(schema)
 	for _, action := range actions {
 		schema.Properties["action"].Enum = append(schema.Properties["action"].Enum, action)
 	}
@@ -151,11 +148,25 @@ func add[In arguments](
 		})
 }
 
+// forbidNull leaves each property one type, since not every model's API takes a list of them.
+func forbidNull(schema *jsonschema.Schema) {
+	for _, property := range schema.Properties {
+		if len(property.Types) == 2 {
+			property.Type, property.Types = property.Types[1], nil
+		}
+		if property.Items != nil {
+			forbidNull(property.Items)
+		}
+	}
+}
+
 // checkIdentifiers looks at arguments as they were sent, since decoding has made names that are not UTF-8 alike.
 func checkIdentifiers(sent json.RawMessage) error {
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(sent, &arguments) // They fit the tool's schema, or there are none.
-	for _, name := range []string{"item", "key", "after", "revision", "monitor", "files", "resources"} {
+	for _, name := range []string{
+		"item", "key", "parent", "after", "after_any", "items", "revision", "monitor", "target", "files", "resources",
+	} {
 		if value, ok := arguments[name]; ok && !jsontext.Value(value).IsValid() {
 			return wire.Errorf(wire.CodeInvalid, "%s is not valid UTF-8", name)
 		}
@@ -178,7 +189,9 @@ func part(text string, offset int) string {
 
 // Advice returns a line that tells a model what to do about a refusal, or nothing.
 func Advice(err error) string {
-	switch {
+	switch refusal, _ := errors.AsType[*wire.Error](err); {
+	case refusal != nil && refusal.Denied:
+		return "\nThat is beyond your authority. Do not work around it; tell your user."
 	case errors.Is(err, muster.ErrHeld), errors.Is(err, muster.ErrClaimed):
 		return "\nDo not work around this. Do something else and try again later, " +
 			"or send that agent a message with Muster's inbox tool and ask for it."

@@ -15,10 +15,12 @@ import (
 const askEvery = 500 * time.Millisecond
 
 const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, ` +
-	`with a title; take the next ready item, with what earlier attempts noted. You have one item at a time, and ` +
+	`with a title, or a plan of items; take the next ready item, with what earlier attempts noted and the results ` +
+	`of its prerequisites and children. You have one item at a time, and ` +
 	`these act on it: note your progress, evidence and next step, so that another can go on if you stop; complete ` +
 	`it, with its result as text; fail it, with the reason as text; wait, which ends your attempt until a gate, a ` +
-	`delay, a monitor or an unknown effect is settled; release, which gives it back as no failure.`
+	`delay, a monitor, an unknown effect or its children are settled; release, which gives it back as no failure. ` +
+	`To split your item, add items with it as their parent, and wait for children.`
 
 const effectsHelp = `Makes an outside action for the item that you have taken, such as a deployment or an email, ` +
 	`happen at most once. Call begin with a key first, and act only if the answer says to. Then record the outcome ` +
@@ -38,6 +40,15 @@ type workArguments struct {
 	Assignee wire.Agent     `json:"assignee,omitempty" jsonschema:"add: the only agent that may take it"`
 	Priority int            `json:"priority,omitempty" jsonschema:"add: higher goes first"`
 
+	Parent       wire.ItemRef   `json:"parent,omitempty" jsonschema:"add: the item that it is a child of"`
+	Goal         bool           `json:"goal,omitempty" jsonschema:"add: nobody takes it; it is done when its children are"`
+	AfterAny     []wire.ItemRef `json:"after_any,omitempty" jsonschema:"add: items that must finish first, even badly"`
+	Files        []string       `json:"files,omitempty" jsonschema:"add: paths that it has to itself while it runs"`
+	Resources    []string       `json:"resources,omitempty" jsonschema:"add: as files, for names such as deploy/prod"`
+	MaxSpend     int64          `json:"max_spend,omitempty" jsonschema:"add: a cap on it and all beneath it"`
+	StallSeconds int32          `json:"stall_seconds,omitempty" jsonschema:"add: no progress for this long fails an attempt"`                                                                                                               //nolint:lll // A tag cannot be broken.
+	Items        []plannedItem  `json:"items,omitempty" jsonschema:"add: a plan, all or none, whose items may name each other by key. With a title, the other fields make a goal above them; without, parent and queue are their defaults"` //nolint:lll // A tag cannot be broken.
+
 	Text     string        `json:"text,omitempty" jsonschema:"add: the details; note: progress so far; complete: the result; fail, release: why"` //nolint:lll // A tag cannot be broken.
 	Evidence []string      `json:"evidence,omitempty" jsonschema:"note: what you have checked"`
 	Next     *string       `json:"next,omitempty" jsonschema:"note: the next step"`
@@ -49,6 +60,7 @@ type workArguments struct {
 	Monitor      string  `json:"monitor,omitempty" jsonschema:"wait: until an observer sees this target change"`
 	Seen         *string `json:"seen,omitempty" jsonschema:"wait: what you last saw at the monitor's target"`
 	Effect       bool    `json:"effect,omitempty" jsonschema:"wait: until an operator resolves the unknown effects"`
+	Children     bool    `json:"children,omitempty" jsonschema:"wait: until its children are done, or one's failure stops them"` //nolint:lll // A tag cannot be broken.
 }
 
 type effectArguments struct {
@@ -81,15 +93,7 @@ func (s *server) work(ctx context.Context, c *call, in workArguments) error {
 		}
 		return err
 	case "add":
-		reply, err := c.Session.AddItem(ctx, wire.ItemSpec{
-			Title: in.Title, Body: in.Text, Queue: in.Queue, Key: in.Key, After: in.After, Assignee: in.Assignee,
-			Priority: in.Priority,
-		})
-		c.screen.ItemChanged(wire.ItemReply{Item: reply.Item})
-		if reply.Existing {
-			c.screen.Line("It had that key already, so nothing was added.")
-		}
-		return err
+		return s.addWork(ctx, c, in)
 	}
 	s.working.Lock()
 	defer s.working.Unlock()
@@ -131,6 +135,10 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	c.screen.Item(wire.ItemDetail{
 		Item: *info.Item, Handoff: info.Handoff, Effects: info.Effects, Monitor: info.Monitor,
 	})
+	if info.Lease != nil {
+		c.screen.Line("Its leases are yours until then, with fence %d.", info.Lease.Fence)
+	}
+	c.screen.Inputs(info.Inputs, info.InputsOmitted)
 	return nil
 }
 
@@ -180,14 +188,15 @@ func advance(ctx context.Context, c *call, attempt *muster.Attempt, in workArgum
 		}
 	case "wait":
 		wait := wire.Wait{
-			Gate: in.Gate, Delay: wire.Millis(in.DelaySeconds) * 1000, Effect: in.Effect, Revision: in.Revision,
+			Gate: in.Gate, Delay: wire.Millis(in.DelaySeconds) * 1000, Effect: in.Effect, Children: in.Children,
+			Revision: in.Revision,
 		}
 		if in.Monitor != "" {
 			wait.Monitor = &wire.MonitorSpec{Target: in.Monitor, Seen: in.Seen}
 		}
 		item, err = attempt.Wait(ctx, wait)
 		if errors.Is(err, muster.ErrInvalid) {
-			return fmt.Errorf("wait takes exactly one of gate, delay_seconds, monitor and effect (%w)", err)
+			return fmt.Errorf("wait takes exactly one of gate, delay_seconds, monitor, effect and children (%w)", err)
 		}
 	}
 	c.screen.ItemChanged(wire.ItemReply{Item: item})
