@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
@@ -24,6 +25,8 @@ type attention struct {
 	Gates      wire.Items           `json:"gates"`
 	Unknown    wire.Items           `json:"unknown"`
 	Restored   wire.Items           `json:"restored"`
+	Stuck      wire.Items           `json:"stuck"`
+	Capped     wire.Items           `json:"capped"`
 	Unattended window[wire.Monitor] `json:"unattended"`
 	Frozen     window[wire.Freeze]  `json:"frozen"`
 	Warnings   []string             `json:"warnings"`
@@ -61,9 +64,14 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 			p.read("work", func() (err error) { *into, err = w.items(request); return err })
 		}
 	}
-	list(a.Work.Gates, &a.Gates, wire.ItemsRequest{WaitingFor: wire.ForGate})
+	list(a.Work.Gates, &a.Gates, wire.ItemsRequest{WaitingFor: wire.ForGate, Own: hasGoals(status)})
 	list(a.Work.UnknownEffects, &a.Unknown, wire.ItemsRequest{Unknown: true})
-	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator})
+	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Own: hasGoals(status)})
+	if hasGoals(status) {
+		list(a.Work.Waiting, &a.Stuck, wire.ItemsRequest{Stuck: true})
+		list(a.Work.Waiting+a.Work.Ready, &a.Capped, // One whose assignee has reached a hard budget counts as ready.
+			wire.ItemsRequest{WaitingFor: wire.ForOperator, BlockedBy: wire.ByBudget, Own: true})
+	}
 	if a.Work.Waiting > 0 {
 		p.read("work", func() error {
 			monitors, err := recall(w, "unattended", []wire.Kind{wire.KindMonitor}, w.unattended)
@@ -72,7 +80,14 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 		})
 	}
 	a.Missing = p.wait()
+	a.Restored = onlyRestored(a.Restored)
 	return a, nil
+}
+
+// onlyRestored leaves out the paused and the capped, which wait for an operator too.
+func onlyRestored(held wire.Items) wire.Items {
+	held.Items = slices.DeleteFunc(slices.Clone(held.Items), func(item wire.Item) bool { return !item.Restored })
+	return held
 }
 
 func (w *watch) status() (wire.FleetStatus, error) {

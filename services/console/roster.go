@@ -27,6 +27,7 @@ type row struct {
 	Title     string         `json:"title,omitzero"`
 	Note      string         `json:"note,omitzero"`
 	Expiring  bool           `json:"expiring,omitzero"`
+	Stalled   bool           `json:"stalled,omitzero"`
 	Retiring  bool           `json:"retiring,omitzero"`
 	Item      wire.ItemID    `json:"item,omitzero"`
 	SpawnedBy wire.Agent     `json:"spawned_by,omitzero"`
@@ -47,7 +48,7 @@ func (s *scene) row(id wire.SessionID) row {
 		ID: session.ID, Agent: session.Agent, Status: session.Status, StartedAt: session.StartedAt,
 		Title: wire.CutText(session.Title, cellBytes), Note: wire.CutText(session.Note, cellBytes),
 		Expiring: session.Expiring, Retiring: session.Retiring != nil, Item: session.Item, SpawnedBy: parent.Agent,
-		Holds: holds, Held: held.length,
+		Stalled: session.Stalled, Holds: holds, Held: held.length,
 	}
 }
 

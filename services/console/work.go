@@ -4,15 +4,23 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
+// standingKinds are those on which an item's standing depends. A lease or a budget holds one back with no fact about it.
+var standingKinds = slices.Concat(workKinds, []wire.Kind{wire.KindLease, wire.KindBudget})
+
 // items returns one page of a list of work.
 func (w *watch) items(request wire.ItemsRequest) (wire.Items, error) {
-	key := fmt.Sprintf("items %#v", request)
+	key, kinds := fmt.Sprintf("items %#v", request), standingKinds
+	if request.WaitingFor != "" || request.Stuck || request.Unknown { // Every page asks these, so spare them the leases.
+		kinds = slices.Concat(workKinds, []wire.Kind{wire.KindBudget})
+	}
 	request.Limit = new(pageRows)
-	return recall(w, key, workKinds, func(ctx context.Context, _ wire.Items) (wire.Items, error) {
+	return recall(w, key, kinds, func(ctx context.Context, _ wire.Items) (wire.Items, error) {
 		return w.client.Items(ctx, request)
 	})
 }
@@ -27,7 +35,16 @@ func readItems(w *watch, r *http.Request) (wire.Items, error) {
 	} else if !request.Unknown {
 		request.States = unfinished
 	}
+	if request.WaitingFor == wire.ForGate {
+		status, _ := w.status() // Without it, the list also has those that an ancestor's gate holds.
+		request.Own = hasGoals(status)
+	}
 	return w.items(request)
+}
+
+// hasGoals reports whether the mesh takes the filters that came with them. An older one refuses those.
+func hasGoals(status wire.FleetStatus) bool {
+	return status.Roles[wire.ServiceLeases].Format >= ledger.TeamsFormat
 }
 
 var (
@@ -37,7 +54,8 @@ var (
 
 func readItem(w *watch, r *http.Request) (wire.ItemDetail, error) {
 	ref := r.FormValue("id")
-	return recall(w, "item "+ref, workKinds, func(ctx context.Context, _ wire.ItemDetail) (wire.ItemDetail, error) {
-		return w.client.Item(ctx, wire.ItemRef(ref))
-	})
+	return recall(w, "item "+ref, standingKinds,
+		func(ctx context.Context, _ wire.ItemDetail) (wire.ItemDetail, error) {
+			return w.client.Item(ctx, wire.ItemRef(ref))
+		})
 }

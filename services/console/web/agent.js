@@ -29,7 +29,7 @@ function timeline(sessions) {
     sessions.map(s => {
       const [state, word, detail] = ending(s), labels = Object.entries(s.labels ?? {}).map(pair => pair.join('=')).join('  ');
       return h('li.row', {key: s.id},
-        h('div', short(s.id), ' ', badge(state, word), s.retiring && !s.reason && badge('retiring')),
+        h('div', short(s.id), ' ', badge(state, word), s.stalled && !s.reason && badge('stalled'), s.retiring && !s.reason && badge('retiring')),
         h('svg.span', {class: tone(state), role: 'img', 'aria-label': `From ${clock(starts(s))} to ${s.ended_at ? clock(ends(s)) : 'now'}`},
           h('line', {x1: 0, x2: '100%', y1: 8, y2: 8}),
           h('rect', {x: percent(starts(s) - first), width: percent(Math.max(0, ends(s) - starts(s))), y: 4, height: 8, rx: 4}),

@@ -3,14 +3,14 @@ import {now} from './live.js';
 import {cancel, decide, resolve, retry} from './orders.js';
 import {output} from './output.js';
 import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, number, prose, sentence, short, table} from './parts.js';
-import {itemBadge} from './work.js';
+import {atGate, itemBadge} from './work.js';
 
 const code = text => text && h('code', text);
 
 function orders(item) {
   const finished = ['done', 'failed', 'cancelled'].includes(item.state);
-  const resumable = finished ? item.state !== 'done' : ['operator', 'time', 'monitor', 'effect'].includes(item.waiting_for);
-  return actions(item.waiting_for === 'gate' && decide(item), resumable && retry(item), !finished && cancel(item));
+  const resumable = finished ? item.state !== 'done' : item.restored || ['time', 'monitor', 'effect'].includes(item.waiting_for);
+  return actions(atGate(item) && decide(item), resumable && retry(item), !finished && cancel(item));
 }
 
 const effects = list => list.length > 0 && card('Effects', {count: number(list.length)}, table(list, effect => effect.key, {
@@ -50,12 +50,16 @@ export const item = {
       h('div',
         card('Where it stands', {}, facts({
           Why: prose(sentence(item.why)), Next: item.next?.startsWith('muster ') ? code(item.next) : prose(sentence(item.next)), Body: prose(item.body), Result: prose(item.result),
+          'Held by': item.held_by && itemLink(item.held_by),
           'Waits for': needs.length > 0 && needs.map(need => h('div', itemLink(need.id), ' ', badge(need.state))),
         })),
         output(item),
         effects(detail.effects), gates(item.gates), monitor(detail.monitor), handoff(detail.handoff), attempts(item.attempts)),
       h('div', card('Details', {}, facts({
         Id: code(item.id), Key: code(item.key), Queue: item.queue, Revision: code(item.revision), Priority: String(item.priority),
+        Parent: item.parent && itemLink(item.parent), Children: detail.children && number(detail.children),
+        Leases: item.leases && prose(item.leases.map(lease => lease.resource).join('\n')),
+        Spent: item.max_spend ? `${number(detail.spent ?? 0)} of ${number(item.max_spend)}` : detail.spent && number(detail.spent),
         Assignee: item.assignee && agentLink(item.assignee), Failures: `${item.failures ?? 0} of ${item.max_failures}`,
         Added: [ago(item.added_at), ' by ', item.added_by ? agentLink(item.added_by) : 'an operator'], Finished: item.finished_at && ago(item.finished_at),
       })))),

@@ -2,7 +2,7 @@
 import {h} from './dom.js';
 import {live, now} from './live.js';
 import {decide, retry} from './orders.js';
-import {actions, agentLink, ago, button, itemLink, number, sentence, words} from './parts.js';
+import {actions, agentLink, ago, badge, button, itemLink, number, sentence, words} from './parts.js';
 import {address} from './route.js';
 
 // brief is how many of a kind are shown until all are asked for.
@@ -12,6 +12,13 @@ const unfolded = new Set();
 const alarmTexts = {
   agent_session_silent: 'went silent', agent_session_failed: 'exited with an error', work_failed: 'failed an item',
   budget_low: 'is low on budget', budget_exhausted: 'has spent its budget', message_unanswered: 'left a message unanswered',
+  agent_stalled: 'has stalled', agent_blocked: 'is blocked',
+};
+
+// These are about an item or a queue, and no doing of the agent that they are raised under.
+const waitTexts = {
+  goal_stuck: 'A goal is stuck', spend_capped: 'A cap is reached', gate_waiting: 'A gate is waiting', effect_unknown: 'An effect is unknown',
+  monitor_unattended: 'A monitor is unattended', queue_unserved: 'A queue has no worker',
 };
 
 // The mesh does not know who has seen an alarm, so that is this browser's own note.
@@ -48,8 +55,9 @@ function heldEntry(held) {
 function alarmEntry(alarm) {
   if (alarm.sample) return heldEntry(alarm);
   const item = itemOf(alarm);
-  return entry(`${alarm.kind} ${alarm.agent} ${alarm.at}`,
-    [alarm.agent && agentLink(alarm.agent), ' ', alarmTexts[alarm.kind] ?? words(alarm.kind), item && [' ', itemLink(item)]],
+  const what = waitTexts[alarm.kind] ?? [alarm.agent && agentLink(alarm.agent), ' ', alarmTexts[alarm.kind] ?? words(alarm.kind)];
+  return entry(`${alarm.kind} ${alarm.agent} ${alarm.about} ${alarm.at}`,
+    [what, item && [' ', itemLink(item)], alarm.exit_code !== undefined && ` · exit ${alarm.exit_code}`, alarm.cleared_at && [' ', badge('cleared')]],
     [alarm.suppressed > 0 && `${number(alarm.suppressed)} like it were held back. `, alarm.detail ? h('bdi', alarm.detail) : alarm.session && `Session ${alarm.session.slice(-8)} has ended`],
     ago(alarm.at));
 }
@@ -61,13 +69,14 @@ function gateEntry(item) {
 
 function groups(a) {
   const alarms = newAlarms(a), items = (list, count = list.items.length) => ({rows: list.items, count, more: list.next_page && count === list.items.length});
+  const standing = alarms.filter(alarm => !alarm.cleared_at), cleared = alarms.filter(alarm => alarm.cleared_at);
   const markSeen = () => {
     localStorage.setItem(seenKey(), Date.parse(alarms[0].at));
     live.draw();
   };
   return [
     {
-      title: 'Alarms', tone: 'bad', rows: alarms, count: alarms.length, more: a.more_alarms && alarms.includes(a.alarms.at(-1)), show: alarmEntry,
+      title: 'Alarms', tone: standing.length > 0 ? 'bad' : 'plain', rows: [...standing, ...cleared], count: standing.length, more: a.more_alarms && alarms.includes(a.alarms.at(-1)), show: alarmEntry,
       tool: button('Mark as seen', markSeen, {kind: 'bare'}),
     },
     {
@@ -75,6 +84,8 @@ function groups(a) {
       show: s => entry(s.id, [agentLink(s.agent), ' ', h('bdi.quiet', s.title)], h('bdi', s.note ?? 'It gave no reason'), open('Message', address('agent', s.agent, {write: 1}))),
     },
     {title: 'Gates', ...items(a.gates, a.work.gates), more: false, all: address('work', '', {state: 'waiting', for: 'gate'}), show: gateEntry},
+    {title: 'Stuck goals', ...items(a.stuck), show: item => entry(item.id, itemLink(item.id, item.title), ['Find what failed: ', h('code', `muster work tree ${item.id.slice(-8)}`)])},
+    {title: 'At their cap', ...items(a.capped), show: item => entry(item.id, itemLink(item.id, item.title), [sentence(item.why), ' · ', h('code', item.next)])},
     {
       title: 'Unknown effects', ...items(a.unknown), all: address('work', '', {unknown: 1}),
       show: item => entry(item.id, itemLink(item.id, item.title), h('bdi', sentence(item.why)), open('Resolve', address('item', item.id))),

@@ -112,7 +112,7 @@ export function retry(item) {
 }
 
 export const cancel = item => offer('Cancel item', item.title, 'danger', {
-  title: 'Cancel this item?', about: [h('p', line(item.title, 'strong')), h('p', 'It is finished as cancelled, and an attempt that is running is stopped.')],
+  title: 'Cancel this item?', about: [h('p', line(item.title, 'strong')), h('p', 'It is finished as cancelled, with all that is unfinished beneath it, and the attempts that are running are stopped.')],
   verb: 'Cancel item', order: 'cancel', body: () => ({item: item.id, if_match: item.etag}),
   done: 'The item is cancelled.',
 });

@@ -26,9 +26,9 @@ export const age = at => time(at, duration(now() - Date.parse(at)));
 export const ago = at => time(at, `${duration(now() - Date.parse(at))} ago`);
 
 const tones = {
-  good: ['working', 'running', 'completed', 'approved', 'committed'],
-  warn: ['blocked', 'waiting', 'pending', 'expiring', 'retiring', 'expired', 'unknown', 'unattended', 'void'],
-  bad: ['abandoned', 'killed', 'failed', 'timed_out', 'lost', 'rejected', 'frozen', 'overdue'],
+  good: ['working', 'running', 'completed', 'approved', 'committed', 'cleared'],
+  warn: ['blocked', 'waiting', 'pending', 'expiring', 'retiring', 'expired', 'unknown', 'unattended', 'void', 'stalled', 'paused'],
+  bad: ['abandoned', 'killed', 'failed', 'timed_out', 'lost', 'rejected', 'frozen', 'overdue', 'stuck'],
   info: ['starting', 'ready', 'open', 'delivered', 'accepted', 'watching'],
 };
 export const tone = state => Object.keys(tones).find(tone => tones[tone].includes(state)) ?? 'plain';

@@ -15,7 +15,7 @@ export const welcome = () => h('section.card.welcome', {key: 'welcome'},
 const columns = {
   'Agent.fit': s => agentLink(s.agent),
   'Session.fit': s => short(s.id),
-  'Status.fit': s => [badge(s.status), s.expiring && badge('expiring'), s.retiring && badge('retiring')],
+  'Status.fit': s => [badge(s.status), s.stalled && badge('stalled'), s.expiring && badge('expiring'), s.retiring && badge('retiring')],
   'Doing.wide': s => h('div.line', {title: s.note ?? s.title}, h('bdi', s.note ?? s.title), s.note && s.title && [' ', h('bdi.quiet', s.title)]),
   'Item.fit': s => s.item && itemLink(s.item),
   'Holds.half': s => s.held > 0 && h('div.pair', line(s.holds, 'mono'), s.held > 1 && h('span.quiet', `+${number(s.held - 1)}`)),

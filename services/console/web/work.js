@@ -6,15 +6,26 @@ import {actions, age, agentLink, badge, heading, itemLink, line, nothing, onward
 const states = ['ready', 'running', 'waiting', 'done', 'failed', 'cancelled'];
 const obstacles = {gate: 'at a gate', operator: 'held', prerequisites: 'awaits items', monitor: 'awaits a monitor', effect: 'awaits an effect', time: 'delayed'};
 
-export const itemBadge = item => badge(item.state, obstacles[item.waiting_for]);
+const blockers = {children: 'awaits children', pause: 'paused', budget: 'capped', lease: 'awaits a lease'};
+
+// A gate that holds an item from above is its ancestor's to pass.
+export const atGate = item => item.waiting_for === 'gate' && !item.held_by;
+
+function standing(item) {
+  if (item.skipped) return 'skipped';
+  if (item.blocked_by) return blockers[item.blocked_by] ?? item.blocked_by;
+  return item.held_by ? 'awaits an ancestor' : obstacles[item.waiting_for];
+}
+
+export const itemBadge = item => [item.stuck ? badge('stuck') : badge(item.state, standing(item)), item.paused && item.blocked_by !== 'pause' && badge('paused')];
 
 export const itemTable = items => table(items, item => item.id, {
-  'Item.wide': item => [h('div.line', itemLink(item.id, item.title)), line(sentence(item.why), 'quiet')],
+  'Item.wide': item => [h('div.line', itemLink(item.id, item.title), item.key && [' ', h('bdi.quiet', item.key)]), line(sentence(item.why), 'quiet')],
   'State.fit': itemBadge,
   'Queue.fit': item => item.queue,
   'Agent.fit': item => [item.attempts.at(-1)?.agent ?? item.assignee].filter(Boolean).map(agentLink),
   'Age.fit': item => age(item.added_at),
-  'Actions.end': item => item.waiting_for === 'gate' && actions(decide(item)),
+  'Actions.end': item => atGate(item) && actions(decide(item)),
 });
 
 export const work = {
