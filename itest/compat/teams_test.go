@@ -5,6 +5,7 @@ package compat
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
@@ -71,11 +72,13 @@ func TestReleaseLeavesAFleetWithEveryKindAlone(t *testing.T) {
 	holdsEveryKind(t, files, os.DirFS(repository))
 	in := unpack(t, files)
 	data := in.path(dataDir)
-	for _, remove := range []string{"", "/default.head.json"} { // Its checkpoints and frames say so too.
+	for _, remove := range []string{"", "/default.head.json"} { // The stream says so too.
 		if remove != "" {
 			rig.Check(t, os.Remove(data+remove))
 		}
-		stopsAndSaysWhy(t, old.start(t, "up", "--http=off", "--listen=127.0.0.1:0", "--data", data))
+		up := old.start(t, "up", "--http=off", "--listen=127.0.0.1:0", "--data", data)
+		stopsAndSaysWhy(t, up)
+		rig.Same(t, "it advises a restore", strings.Contains(up.Output(), "muster restore"), false)
 		stopsAndSaysWhy(t, old.start(t, "repair", "--data", data))
 	}
 	stopsAndSaysWhy(t, old.start(t, "restore", in.path(backupFile), "--data", t.TempDir()))
@@ -84,7 +87,7 @@ func TestReleaseLeavesAFleetWithEveryKindAlone(t *testing.T) {
 
 	f, _ := in.up(today(), wire.DefaultFleet, in.receiver())
 	rig.Same(t, "the pause", f.item("pause").Item.BlockedBy, wire.ByPause)
-	f.use(addedParts)
+	f.use(slices.Concat(releasedParts, addedParts))
 	in.verify(today(), f)
 }
 

@@ -1,7 +1,12 @@
 package ledger
 
 import (
+	"context"
+	"maps"
 	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -46,4 +51,17 @@ func ItemFormat(item *wire.Item) int {
 		return TeamsFormat
 	}
 	return FirstFormat
+}
+
+// MarkFormat has the stream's metadata name a format, unless info shows that it does. A copy that
+// could read no checkpoint would otherwise take a trimmed ledger for damaged.
+func (s Store) MarkFormat(ctx context.Context, info *jetstream.StreamInfo, format int) error {
+	if marked, _ := strconv.Atoi(info.Config.Metadata[metaFormat]); marked >= format {
+		return nil
+	}
+	config := info.Config
+	config.Metadata = maps.Clone(config.Metadata)
+	config.Metadata[metaFormat] = strconv.Itoa(format)
+	_, err := s.JetStream().UpdateStream(ctx, config)
+	return err
 }

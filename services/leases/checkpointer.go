@@ -129,6 +129,10 @@ func (k *checkpointer) pass(ctx context.Context, info *jetstream.StreamInfo) err
 	if info.Config.MaxBytes > 0 {
 		s.settings.HistoryBytes = min(s.settings.HistoryBytes, ledger.HistoryIn(info.Config.MaxBytes))
 	}
+	err := k.store.MarkFormat(ctx, info, s.Format)
+	if err != nil && !errors.As(err, new(*jetstream.APIError)) { // A refusal must not keep the ledger from its trims.
+		return err
+	}
 	if info.State.FirstSeq < s.start { // The last writer recorded a trim, and died.
 		return k.store.Purge(ctx, s.start)
 	}
