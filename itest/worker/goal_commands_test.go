@@ -23,8 +23,8 @@ func TestAGoalTakesItsFlagsAndLeavesTheRestToItsFile(t *testing.T) {
 	id := f.add(words)
 	describe := func(ref wire.ItemRef) string {
 		i := f.Show(ref).Item
-		return fmt.Sprintln(i.Goal, i.Parent, len(i.After), len(i.AfterAny), len(i.Gates), i.Review, i.MaxSpend, i.Queue,
-			i.Priority, i.Resources(), i.Stall.Duration())
+		return fmt.Sprintln(i.Goal, i.Parent, len(i.After), len(i.AfterAny), len(i.Gates), i.Review, i.MaxSpend,
+			i.Queue, i.Priority, i.Resources(), i.Stall.Duration())
 	}
 	rig.Same(t, "the goal", describe("ship"), fmt.Sprintf("true %s 1 1 1 true 9 q 0 [] 0s\n", top))
 	rig.Same(t, "its first item", describe("one"), fmt.Sprintf("false %s 0 0 0 false 0 q 3 [src/a] 1m0s\n", id))
@@ -121,4 +121,19 @@ func TestASignalWakesAnItemAndNamesItsSender(t *testing.T) {
 	rig.Same(t, "the sender", sent.Signal.Agent, "ci")
 	f.reaches(id, "ready after waited")
 	rig.HasLine(t, f.ok("muster log"), "signal.sent", "ci/1 passed")
+}
+
+func TestAwaitRidesOutARestartOfTheMesh(t *testing.T) {
+	t.Parallel()
+	up := rig.StartUp(t)
+	f := up.Fleet()
+	f.Shell().OK("work", "add", "slow", "--key", "slow")
+	asked := rig.Overhear(t, f.Conn, wire.QueryAwait.Subject(wire.DefaultFleet, ""))
+	awaiting := f.Shell().Start("work", "await", "slow")
+	rig.Next(t, asked)
+	up.Kill()
+	up.Start()
+	f.Ready()
+	rig.Must(rig.Must(f.Session("w").Take(f.Ctx, ""))(t).Complete(f.Ctx, "at last"))(t)
+	rig.Same(t, "the result", awaiting.Exits(0).Stdout, "at last")
 }

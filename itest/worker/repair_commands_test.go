@@ -35,7 +35,8 @@ func TestAnOrderForSeveralGoesOnPastARefusal(t *testing.T) {
 	a, b := f.add("a --key a"), f.add("b --key b")
 	f.ok("muster work add done --key done; muster work skip done")
 	stdout, stderr := f.sh(1, "muster work cancel a missing done b a")
-	rig.Same(t, "the output", stdout, fmt.Sprintf("Item %s is cancelled.\nItem %s is cancelled.\n", a.Short(), b.Short()))
+	rig.Same(t, "the output", stdout,
+		fmt.Sprintf("Item %s is cancelled.\nItem %s is cancelled.\n", a.Short(), b.Short()))
 	rig.HasLine(t, stderr, "muster: missing: ")
 	rig.HasLine(t, stderr, "muster: done: ")
 	rig.Same(t, "those retried", len(rig.JSON[wire.Items](f.Shell(), "work", "retry", "a", "b").Items), 2)

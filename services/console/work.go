@@ -10,13 +10,14 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// standingKinds are those on which an item's standing depends. A lease or a budget holds one back with no fact about it.
+// standingKinds adds leases and budgets, which hold an item back with no fact about it.
 var standingKinds = slices.Concat(workKinds, []wire.Kind{wire.KindLease, wire.KindBudget})
 
 // items returns one page of a list of work.
 func (w *watch) items(request wire.ItemsRequest) (wire.Items, error) {
 	key, kinds := fmt.Sprintf("items %#v", request), standingKinds
-	if request.WaitingFor != "" || request.Stuck || request.Unknown { // Every page asks these, so spare them the leases.
+	// Every page asks for these, which are too costly to read again at each lease.
+	if request.WaitingFor != "" || request.Stuck || request.Unknown {
 		kinds = slices.Concat(workKinds, []wire.Kind{wire.KindBudget})
 	}
 	request.Limit = new(pageRows)

@@ -15,7 +15,7 @@ const frozen = ({rows, total}) => total > 0 && card('Frozen', {count: number(tot
 
 const sessions = ({rows, total}) => card('Live sessions', {tools: h('a.button.bare', {href: address('agents')}, total > glance ? `All ${number(total)}` : 'Search')},
   h('ul', rows.slice(0, glance).map(s =>
-    h('li.row', {key: s.id}, h('div.what', h('div.line', agentLink(s.agent)), line(s.note ?? s.title, 'quiet')), badge(s.status)))));
+    h('li.row', {key: s.id}, h('div.what', h('div.line', agentLink(s.agent)), line(s.note ?? s.title, 'quiet')), badge(s.stalled ? 'stalled' : s.status)))));
 
 function needed(a) {
   if (!a) return card('Needs a person', {}, nothing(attention.error ? 'This could not be read.' : 'Reading…'));

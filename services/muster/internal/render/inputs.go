@@ -22,8 +22,9 @@ func (s *Screen) Inputs(inputs []wire.Input, omitted int) {
 	for _, in := range shown {
 		result := wire.CutText(in.Result, inputResultBytes/len(shown))
 		standing := Standing(wire.Item{State: in.State, Skipped: in.Skipped})
+		name := join(" ", in.ID.Short(), clip(in.Key, textWidth/2))
 		fields = append(fields,
-			row{"Input", join(" ", in.ID.Short(), clip(in.Key, textWidth/2), "is", standing+":", clip(in.Title, textWidth))},
+			row{"Input", name + " is " + standing + ": " + clip(in.Title, textWidth)},
 			row{"  Revision", string(in.Revision)}, row{"  Result", result},
 			row{"  Cut", when(in.ResultOmitted || result != in.Result, "show that item for its whole result")})
 	}

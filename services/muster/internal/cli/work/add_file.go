@@ -22,7 +22,7 @@ func (a *addition) readFile(stdin io.Reader) (err error) {
 		}
 	}
 	a.file, err = itemfile.Read(a.path, stdin, defaults)
-	if err == nil && a.goal != nil && len(a.file.Specs) == 0 { // Such a goal would never be done, and would keep its key.
+	if err == nil && a.goal != nil && len(a.file.Specs) == 0 { // It would never be done, and would keep its key.
 		return fmt.Errorf("%s has no items, so nothing was added; for an empty goal, leave out --file", a.file.Name)
 	}
 	return err

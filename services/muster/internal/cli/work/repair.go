@@ -96,7 +96,8 @@ func pauseCommand(g *base.Globals, verb, short string,
 			return nil
 		},
 	}
-	base.ParsedFlag(cmd, &request.Queue, "queue", verb+" the whole queue of this `name`, as an operator", wire.ParseQueue)
+	base.ParsedFlag(cmd, &request.Queue, "queue", verb+" the whole queue of this `name`, as an operator",
+		wire.ParseQueue)
 	base.OrderFlags(cmd, &request.Order)
 	base.IfMatchFlag(cmd, &request.IfMatch, "item", "work show")
 	cmd.MarkFlagsMutuallyExclusive("queue", "if-match")

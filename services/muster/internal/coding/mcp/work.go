@@ -41,7 +41,7 @@ type workArguments struct {
 	Priority int            `json:"priority,omitempty" jsonschema:"add: higher goes first"`
 
 	Parent       wire.ItemRef   `json:"parent,omitempty" jsonschema:"add: the item that it is a child of"`
-	Goal         bool           `json:"goal,omitempty" jsonschema:"add: nobody takes it; it is done when its children are"`
+	Goal         bool           `json:"goal,omitempty" jsonschema:"add: never taken; done when its children are"`
 	AfterAny     []wire.ItemRef `json:"after_any,omitempty" jsonschema:"add: items that must finish first, even badly"`
 	Files        []string       `json:"files,omitempty" jsonschema:"add: paths that it has to itself while it runs"`
 	Resources    []string       `json:"resources,omitempty" jsonschema:"add: as files, for names such as deploy/prod"`
