@@ -67,11 +67,11 @@ func TestOutputIsStoredBeforeTheCommandEndsItsOwnAttempt(t *testing.T) {
 
 func TestAFollowerSeesOutputAsItComesAndTheLastWordsOfAStalledCommand(t *testing.T) {
 	f := start(t, longGrace)
-	id := f.addSpec(wire.ItemSpec{Title: "job", Stall: 1000, MaxFailures: new(1)})
+	id := f.addSpec(wire.ItemSpec{Title: "job", Stall: 1500, MaxFailures: new(1)})
 	follower := f.Shell().Start("work", "output", string(id), "-f")
 	f.serve(`trap 'echo stopped; exit' TERM; until [ -e hang ]; do echo busy; sleep 0.1; done; sleep 600 & wait`)
 
-	follower.Await(strings.Repeat("busy\n", 13))
+	follower.Await(strings.Repeat("busy\n", 18))
 	rig.Same(t, "the item that has printed for longer than its stall", course(f.Show(wire.ItemRef(id)).Item), "running")
 	f.write("hang", "")
 
@@ -129,4 +129,40 @@ func TestACommandIsToldItsInputsAndItsLeaseAndItsFailureHasItsCode(t *testing.T)
 	rig.Same(t, "the input's result", input.Inputs[0].Result, "the plan")
 	rig.Same(t, "MUSTER_FENCE", f.read("fence"), input.Lease.Fence.String()+"\n")
 	rig.Same(t, "the alarm's exit code", *f.AllAlarms()[0].ExitCode, 7)
+}
+
+func TestWhatIsPrintedInAnOutageIsStoredBeforeTheItemIsDone(t *testing.T) {
+	f := start(t, longGrace)
+	id := f.add("job")
+	f.serve(`echo before | tee log; await go; echo during | tee -a log`)
+	f.logged("before")
+
+	f.Mesh.Stop(t)
+	f.write("go", "")
+	f.logged("during")
+	f.Mesh.Restart(t)
+
+	for part, err := range f.FollowOutput(f.Ctx, wire.OutputRequest{
+		ItemRequest: wire.ItemRequest{Item: wire.ItemRef(id)},
+	}) {
+		rig.Check(t, err)
+		if part.Ended {
+			rig.Same(t, "how much there is at its end", part.Size, int64(len("before\nduring\n")))
+		}
+	}
+	f.reaches(id, "done after completed")
+}
+
+func TestHooksAndOutputThatIsNotKeptAreProgress(t *testing.T) {
+	rig.Long(t, "it must outlast a stall")
+	for name, progress := range map[string]string{
+		"output": "echo busy", "a hook": `echo '{"hook_event_name":"PostToolUse"}' | muster hook`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t, longGrace)
+			id := f.addSpec(wire.ItemSpec{Title: "job", Stall: 2000, MaxFailures: new(1)})
+			f.serve("for i in $(seq 30); do "+progress+"; sleep 0.1; done", "--no-output")
+			f.reaches(id, "done after completed")
+		})
+	}
 }

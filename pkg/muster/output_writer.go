@@ -1,6 +1,7 @@
 package muster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -16,6 +17,7 @@ const (
 	outputRate  = wire.KeptOutputBytes
 	// outputRetry is the pause after a failure.
 	outputRetry = time.Second
+	maxUnsent   = 4 * wire.KeptOutputBytes
 )
 
 var errNotOurs = errors.New("another process keeps this attempt's output; print to standard output instead")
@@ -28,7 +30,7 @@ type OutputWriter struct {
 	sending chan struct{}
 
 	mu sync.Mutex
-	// unsent ends at size. Its bytes are never changed, so a sender may read them without the lock.
+	// unsent ends at size. It may have more than will be kept, so that a flood is seldom moved.
 	unsent []byte
 	size   int64
 	// pumping is set while it is being sent in the background.
@@ -76,7 +78,10 @@ func (w *OutputWriter) Write(data []byte) (int, error) {
 		return len(data), nil
 	}
 	w.size += int64(len(data))
-	w.unsent = last(append(w.unsent, last(data, wire.KeptOutputBytes)...), wire.KeptOutputBytes)
+	w.unsent = append(w.unsent, last(data, wire.KeptOutputBytes)...)
+	if len(w.unsent) > maxUnsent {
+		w.unsent = append(w.unsent[:0], last(w.unsent, wire.KeptOutputBytes)...)
+	}
 	if !w.pumping {
 		w.pumping = true
 		w.attempt.actor.client.spawn(w.pump)
@@ -150,7 +155,8 @@ func (w *OutputWriter) send(ctx context.Context) (int, error) {
 		return 0, unanswered{what: "the output is not yet stored", cause: ctx.Err()}
 	}
 	w.mu.Lock()
-	data, offset, err := w.unsent, w.size-int64(len(w.unsent)), w.refusal
+	data := bytes.Clone(last(w.unsent, wire.KeptOutputBytes))
+	offset, err := w.size-int64(len(data)), w.refusal
 	w.mu.Unlock()
 	for rest := data; err == nil && len(rest) > 0; {
 		part := rest[:min(len(rest), wire.MaxOutputPartBytes)]

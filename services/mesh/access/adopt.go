@@ -38,7 +38,7 @@ func adopt(data string, fleet wire.Fleet, account string) error {
 	}
 	for _, other := range others {
 		// The ledger goes last, since Unguard looks for that.
-		for _, name := range slices.Backward(storedStreams(fleet)) {
+		for _, name := range slices.Backward(append(storedStreams(fleet), fleet.OutputStream())) {
 			from, to := filepath.Join(store, other.Name(), "streams"), filepath.Join(store, account, "streams")
 			if _, absent := os.Stat(filepath.Join(from, name)); absent != nil || from == to {
 				continue

@@ -91,7 +91,7 @@ func (u User) streams(manage bool) []string {
 	return subjects
 }
 
-// storedStreams names those of a fleet's streams that are on disk.
+// storedStreams names the streams of a fleet's data.
 func storedStreams(fleet wire.Fleet) []string {
 	return []string{fleet.LedgerStream(), "OBJ_" + ledger.Store{Fleet: fleet}.CheckpointBucket()}
 }

@@ -129,7 +129,7 @@ func (s *Store) explain(err error) error {
 	switch {
 	case errors.Is(err, nats.ErrPermissionViolation):
 		refusal = wire.Errorf(wire.CodeFull, "the mesh keeps no output, since its credentials may not use stream %s; "+
-			"give it those that `muster creds` now makes for a service", s.env.Fleet().OutputStream())
+			"issue them again, or apply: muster creds permissions --service", s.env.Fleet().OutputStream())
 	case account.Refused(err), errors.Is(err, account.ErrNoRoomForOutput):
 		refusal = wire.Errorf(wire.CodeFull, "the mesh keeps no output, since stream %s cannot be made (%v); "+
 			"allow its NATS account more disk, and one more stream", s.env.Fleet().OutputStream(), err)

@@ -3,8 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"net"
-	"path/filepath"
 	"sync"
 
 	"github.com/muster/muster/pkg/muster"
@@ -59,12 +57,7 @@ func (s *Server) runTapped(
 // hook tell of progress. It returns the socket's path, and what ends the service. Without a socket, that output is
 // stored a moment later.
 func (s *Server) serveFlushes(ctx context.Context, t *tap.Tap, flush func(context.Context) error) (string, func()) {
-	dir, err := socket.Directory()
-	if err != nil {
-		return "", func() {}
-	}
-	path := filepath.Join(dir, "output-"+string(s.Session.ID()))
-	listener, err := net.Listen("unix", path)
+	listener, err := socket.ListenAsWorker()
 	if err != nil {
 		return "", func() {}
 	}
@@ -79,7 +72,7 @@ func (s *Server) serveFlushes(ctx context.Context, t *tap.Tap, flush func(contex
 			_ = conn.Close()
 		}
 	})
-	return path, func() {
+	return listener.Addr().String(), func() {
 		cancel()
 		_ = listener.Close()
 		serving.Wait()

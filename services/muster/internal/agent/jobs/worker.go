@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/render"
 )
 
@@ -35,6 +36,7 @@ type Worker struct {
 
 // Loop is for [Serve].
 func (w *Worker) Loop(ctx context.Context, s *Server) error {
+	socket.PruneWorkers()
 	w.checkBudget(ctx, s)
 	for (w.Limit == 0 || w.attempts < w.Limit) && ctx.Err() == nil {
 		attempt, err := w.take(ctx, s)

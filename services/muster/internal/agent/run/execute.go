@@ -45,7 +45,12 @@ func (r *run) execute(ctx context.Context) session.Ending {
 	cmd.Started = func(process *proc.Process) {
 		r.started = true
 		r.keeper.Started()
-		tasks.Go(func() { terminated = r.forwardSignals(process) })
+		tasks.Go(func() {
+			terminated = r.forwardSignals(process)
+			if terminated {
+				stop() // A reader that has stalled must not keep the run from ending.
+			}
+		})
 		tasks.Go(func() {
 			defer stop()
 			why = keep(ctx)

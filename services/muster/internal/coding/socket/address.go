@@ -84,14 +84,17 @@ func (s *Server) prune(boot string) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		if info, err := os.Lstat(a.path()); err != nil || time.Since(info.ModTime()) < time.Minute ||
-			a.keeper.Running() {
-			continue
-		}
-		if conn, err := net.Dial("unix", a.path()); err == nil {
-			_ = conn.Close()
-		} else {
-			_ = os.Remove(a.path())
-		}
+		removeIfDead(a.path(), a.keeper)
+	}
+}
+
+func removeIfDead(path string, owner proc.ID) {
+	if info, err := os.Lstat(path); err != nil || time.Since(info.ModTime()) < time.Minute || owner.Running() {
+		return
+	}
+	if conn, err := net.Dial("unix", path); err == nil {
+		_ = conn.Close()
+	} else {
+		_ = os.Remove(path)
 	}
 }
