@@ -7,6 +7,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+var startGate = []wire.Gate{{Stage: wire.StageStart, State: wire.GatePending}}
+
 func ledGoal(f *check.Fact) bool { return f.Item.Goal && f.Item.Parent == "" && f.Item.AddedBy == "" }
 
 func leased(f *check.Fact) bool { return f.Lease.Item != "" && f.Agent == "sharer" }
@@ -64,7 +66,9 @@ var goalForgeries = map[string][]forgery{
 		{"a goal done with nothing", "with no child", func(d doctor) {
 			d.follow(d.fact(wire.FactWorkAdded, ledGoal)).Item.State = wire.ItemDone
 		}},
-		{"a child of a finished item", "is added beneath", holding(func(goal *wire.Item) { goal.State = wire.ItemFailed })},
+		{"a child of a finished item", "is added beneath", holding(func(goal *wire.Item) {
+			goal.State = wire.ItemFailed
+		})},
 		{"a goal stuck for nothing", "nothing beneath it has failed", func(d doctor) {
 			d.follow(d.fact(wire.FactWorkAdded, ledGoal)).Item.Stuck = true
 		}},
@@ -85,7 +89,7 @@ var goalForgeries = map[string][]forgery{
 	"G2_HoldsAreKept": {
 		{"a start beneath a pause", "in spite of the pause", holding(func(goal *wire.Item) { goal.Paused = true })},
 		{"a start beneath a gate", "in spite of the start gate", holding(func(goal *wire.Item) {
-			goal.Gates = []wire.Gate{{Stage: wire.StageStart, State: wire.GatePending}}
+			goal.Gates = startGate
 		})},
 		{"a start before an ancestor's prerequisite", "in spite of a prerequisite", holding(func(goal *wire.Item) {
 			goal.AfterAny = []wire.ItemID{goal.ID}
@@ -100,7 +104,9 @@ var goalForgeries = map[string][]forgery{
 		{"a start beneath a cap", "in spite of the cap", func(d doctor) {
 			d.fact(wire.FactBudgetSpent, of("hand")).Spend.Units = wire.MaxUnits
 		}},
-		{"a start beneath a finished item", "starts beneath", holding(func(goal *wire.Item) { goal.State = wire.ItemDone })},
+		{"a start beneath a finished item", "starts beneath", holding(func(goal *wire.Item) {
+			goal.State = wire.ItemDone
+		})},
 		{"a start in a paused queue", "is paused", func(d doctor) { d.fact(wire.FactQueueSet).Queue.Paused = true }},
 		{"a start in a full queue", "is full", func(d doctor) { d.fact(wire.FactQueueSet).Queue.MaxRunning = 1 }},
 	},
@@ -120,8 +126,8 @@ var goalForgeries = map[string][]forgery{
 			erase(d.fact(wire.FactLeaseReleased))
 		}},
 		{"two items on one file", "run together", func(d doctor) {
-			d.fact(wire.FactWorkTaken, of("sharer"), func(f *check.Fact) bool { return f.Item.Leases == nil }).Item.Leases =
-				[]wire.ItemLease{{Resource: "desk/a/x"}}
+			taken := d.fact(wire.FactWorkTaken, of("sharer"), func(f *check.Fact) bool { return f.Item.Leases == nil })
+			taken.Item.Leases = []wire.ItemLease{{Resource: "desk/a/x"}}
 		}},
 	},
 	"G4_CapsStopSpending": {
@@ -148,7 +154,9 @@ var goalForgeries = map[string][]forgery{
 		{"a kill of no descendant", "descends from none", func(d doctor) {
 			d.fact(wire.FactSessionEnded, orderedBy("lead")).OrderedBy = "hand"
 		}},
-		{"an agent's cap on a queue", "only an operator", func(d doctor) { d.fact(wire.FactQueueSet).OrderedBy = "lead" }},
+		{"an agent's cap on a queue", "only an operator", func(d doctor) {
+			d.fact(wire.FactQueueSet).OrderedBy = "lead"
+		}},
 		{"an operator's cap raised", "steps round a cap", reordering(
 			func(*wire.Item) {}, func(item *wire.Item) { item.MaxSpend++ })},
 		{"an operator's pause lifted", "steps round a pause", reordering(
@@ -158,7 +166,7 @@ var goalForgeries = map[string][]forgery{
 		{"an operator's review skipped", "steps round a review", reordering(
 			func(item *wire.Item) { item.Review = true }, nil)},
 		{"an operator's gate skipped", "steps round the start gate", reordering(
-			func(item *wire.Item) { item.Gates = []wire.Gate{{Stage: wire.StageStart, State: wire.GatePending}} }, nil)},
+			func(item *wire.Item) { item.Gates = startGate }, nil)},
 		{"an operator's cancellation undone", "steps round an operator's cancellation", reordering(
 			func(item *wire.Item) { item.State = wire.ItemCancelled }, nil)},
 	},

@@ -118,7 +118,8 @@ func orderRequest(c check.Call, order wire.Order) wire.Request {
 	case wire.AgentWorkResume:
 		return &wire.AgentPauseRequest{InSession: in, PauseRequest: pause}
 	case wire.AgentSessionKill:
-		return &wire.AgentKillRequest{DescendantOrder: wire.DescendantOrder{InSession: in, Order: order, Target: c.Target}}
+		target := wire.DescendantOrder{InSession: in, Order: order, Target: c.Target}
+		return &wire.AgentKillRequest{DescendantOrder: target}
 	}
 	panic("no client calls " + c.Endpoint)
 }

@@ -35,7 +35,8 @@ func onlyUnsticks(was *item, next *wire.Item) bool {
 // workedOn returns the item of a session's attempt, or of the attempt of the same agent that it runs inside, or nil.
 func (s *fleet) workedOn(id wire.SessionID) *item {
 	for at := s.sessions[id]; at != nil && at.Agent == s.sessions[id].Agent; at = s.sessions[at.Parent] {
-		if own := s.first(func(it *item) bool { return it.Current() != nil && it.Current().Session == at.ID }); own != nil {
+		own := s.first(func(it *item) bool { return it.Current() != nil && it.Current().Session == at.ID })
+		if own != nil {
 			return own
 		}
 	}

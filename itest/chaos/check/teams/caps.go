@@ -22,7 +22,8 @@ func (s *fleet) stopped(agent wire.Agent) bool {
 
 func (r *Replay) judgeSpend(spend *wire.Spend) {
 	if top := r.cappedAt(r.items[spend.Item]); top != nil {
-		r.fail(Caps, "item %s spends after %s has spent %d of its cap of %d", spend.Item, top.ID, top.spent, top.MaxSpend)
+		r.fail(Caps, "item %s spends after %s has spent %d of its cap of %d", spend.Item, top.ID, top.spent,
+			top.MaxSpend)
 	}
 	if spend.Item != "" && r.stopped(spend.Agent) {
 		r.fail(Caps, "item %s spends after agent %q has used up its hard budget", spend.Item, spend.Agent)

@@ -71,7 +71,8 @@ func (s *fleet) learnItem(f Fact, next *wire.Item) {
 	if f.Type == wire.FactWorkForgotten {
 		if it != nil && !it.State.Finished() { // Its import was undone. One that aged out still counts.
 			same := func(other *item) bool { return other == it }
-			s.order, s.children[it.Parent] = slices.DeleteFunc(s.order, same), slices.DeleteFunc(s.children[it.Parent], same)
+			s.order = slices.DeleteFunc(s.order, same)
+			s.children[it.Parent] = slices.DeleteFunc(s.children[it.Parent], same)
 			delete(s.items, it.ID)
 		}
 		return

@@ -15,7 +15,7 @@ type leases struct {
 }
 
 func overlap(a, b []wire.Resource) bool {
-	return slices.ContainsFunc(a, func(resource wire.Resource) bool { return slices.ContainsFunc(b, resource.Overlaps) })
+	return slices.ContainsFunc(a, func(r wire.Resource) bool { return slices.ContainsFunc(b, r.Overlaps) })
 }
 
 // judgeOverlap takes an item whose attempt has just started.

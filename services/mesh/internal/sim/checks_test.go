@@ -94,8 +94,8 @@ func factsOf(frame *ledger.Frame) (facts []teams.Fact) {
 		facts = append(facts, teams.Fact{
 			N: e.N, Type: e.Type, At: e.At, Agent: e.Agent, Session: e.Session, Actor: change.Actor, By: change.By,
 			State: teams.OneOf(ledger.As[wire.Item](e), ledger.As[wire.Session](e), ledger.As[wire.Lease](e),
-				ledger.As[wire.Spend](e), ledger.As[wire.Budget](e), ledger.As[wire.Effect](e), ledger.As[wire.Alarm](e),
-				ledger.As[wire.QueuePolicy](e)),
+				ledger.As[wire.Spend](e), ledger.As[wire.Budget](e), ledger.As[wire.Effect](e),
+				ledger.As[wire.Alarm](e), ledger.As[wire.QueuePolicy](e)),
 		})
 	}
 	return facts

@@ -10,6 +10,9 @@ import (
 // mend does one thing that waits for a person. It goes by what the mesh says waits, so that a run in
 // which something is stranded in silence does not finish.
 func (c *client) mend() error {
+	if !c.healed {
+		c.idle(10) // Agents get their chance to step round what it would lift.
+	}
 	var repairs []func() error
 	add := func(due bool, repair func() error) {
 		if due {

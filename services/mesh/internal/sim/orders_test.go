@@ -83,12 +83,13 @@ func (c *client) target(v verb) *wire.Item {
 func (c *client) meddle() error {
 	c.idle(10)
 	v := pick(c.random, verbs)
-	switch item := c.target(v); {
-	case c.chance(8):
+	item := c.target(v)
+	switch roll := c.random.IntN(8); {
+	case roll == 0:
 		return c.killHelper()
 	case item == nil:
 		return nil
-	case c.chance(8):
+	case roll == 1:
 		child := c.spec()
 		child.Parent = wire.ItemRef(item.ID)
 		return c.tell(wire.WorkAdd, &wire.AddRequest{Acting: c.acting(), ItemSpec: child})
@@ -110,7 +111,7 @@ func (c *client) killHelper() error {
 
 // interfere gives any order as an operator, for [client.mend] to undo.
 func (c *client) interfere() error {
-	c.idle(30)
+	c.idle(20)
 	v := pick(c.random, verbs)
 	item := c.target(v)
 	switch roll := c.random.IntN(12); {
@@ -126,11 +127,25 @@ func (c *client) interfere() error {
 		return c.revoke()
 	case item == nil:
 		return nil
+	case roll < 7 && item.AddedBy != "":
+		return c.restrain(item)
 	case item.WaitingFor == wire.ForGate:
-		return c.tell(wire.WorkReject, &wire.RejectRequest{ApproveRequest: wire.ApproveRequest{ItemOrder: c.about(item)}})
+		gate := wire.ApproveRequest{ItemOrder: c.about(item)}
+		return c.tell(wire.WorkReject, &wire.RejectRequest{ApproveRequest: gate})
 	default:
 		return c.command(v, item, true)
 	}
+}
+
+// restrain holds an item as an operator, and then has a session of its adder try to undo that.
+func (c *client) restrain(item *wire.Item) error {
+	orders := pick(c.random, [][2]verb{{pause, resume}, {pause, skip}, {cancel, retry}, {edit, edit}, {edit, skip}})
+	if err := c.command(orders[0], item, true); err != nil {
+		return err
+	}
+	adder := *c
+	adder.agent, adder.session = item.AddedBy, c.open(item.AddedBy, "")
+	return adder.command(orders[1], item, false)
 }
 
 // revoke takes the oldest lease away, if there is one.
@@ -161,7 +176,9 @@ func (c *client) contend() error {
 		got, err = d.Acquire(c.agent, wanted)
 		return err
 	}
-	c.leases.Awaited = func(asked []wire.Resource) bool { return slices.ContainsFunc(asked, wanted.Resources[0].Overlaps) }
+	c.leases.Awaited = func(asked []wire.Resource) bool {
+		return slices.ContainsFunc(asked, wanted.Resources[0].Overlaps)
+	}
 	for c.leases.Taken(c.agent, wanted) && c.pause(struct{}{}) {
 		continue
 	}

@@ -93,10 +93,10 @@ func (c *client) steps(parent wire.ItemID) (specs []wire.ItemSpec) {
 	for i := range 2 + c.random.IntN(2) {
 		spec := c.spec()
 		spec.Parent = wire.ItemRef(parent)
-		switch {
-		case i > 0 && c.chance(3):
+		switch roll := c.random.IntN(4); {
+		case i > 0 && roll == 0:
 			spec.After = []wire.ItemRef{wire.ItemRef(pick(c.random, specs).Key)}
-		case i > 0 && c.chance(3):
+		case i > 0 && roll == 1:
 			spec.AfterAny = []wire.ItemRef{wire.ItemRef(pick(c.random, specs).Key)}
 		}
 		specs = append(specs, spec)
@@ -105,7 +105,7 @@ func (c *client) steps(parent wire.ItemID) (specs []wire.ItemSpec) {
 }
 
 // planGoal adds a goal with its steps, or an item for a worker to split, as itself or as an operator.
-func (c *client) planGoal() (err error) {
+func (c *client) planGoal() error {
 	open := c.items(unfinished)
 	if len(open) >= maxBacklog {
 		return nil
@@ -123,11 +123,9 @@ func (c *client) planGoal() (err error) {
 		plan = wire.Import{Items: []wire.ItemSpec{top}}
 	}
 	if c.chance(3) {
-		_, err = ask[wire.ImportReply](c, wire.AdminWorkImport, &wire.AdminImportRequest{Order: c.order(), Import: plan})
-	} else {
-		_, err = ask[wire.ImportReply](c, wire.WorkImport, &wire.ImportRequest{Acting: c.acting(), Import: plan})
+		return c.tell(wire.AdminWorkImport, &wire.AdminImportRequest{Order: c.order(), Import: plan})
 	}
-	return err
+	return c.tell(wire.WorkImport, &wire.ImportRequest{Acting: c.acting(), Import: plan})
 }
 
 func worker(queue wire.Queue) func(*client) error {
@@ -154,6 +152,8 @@ func (c *client) attempt(taken *wire.TakeReply, queue wire.Queue) (*wire.TakeRep
 	switch {
 	case strings.HasPrefix(item.Title, toSplit):
 		waits, err = c.lead(item)
+	case !c.healed && c.chance(4):
+		err = c.meddle()
 	case c.chance(2):
 		_, err = ask[wire.SpendReply](c, wire.BudgetSpend, &wire.SpendRequest{
 			Acting: c.acting(), Key: c.newID().String(), Units: 1 + c.random.Int64N(3),
