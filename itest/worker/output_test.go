@@ -37,7 +37,8 @@ func TestEachAttemptsOutputIsKeptPassedOnAndShownAsText(t *testing.T) {
 	rig.Same(t, "its bytes", f.ok("muster work output job --raw")+"\n", printed)
 	f.fails(1, "muster work output job --attempt 3", "no attempt 3", "has had 2")
 	f.fails(77, "muster run --agent other -- muster work output job", "did not add")
-	rig.Same(t, "what its own agent reads", f.ok("muster run --agent w -- muster work output job --attempt 1"), "it broke")
+	own := f.ok("muster run --agent w -- muster work output job --attempt 1")
+	rig.Same(t, "what its own agent reads", own, "it broke")
 }
 
 func TestOutputIsStoredBeforeTheCommandEndsItsOwnAttempt(t *testing.T) {
@@ -98,7 +99,8 @@ func TestACommandThatHadATerminalKeepsOne(t *testing.T) {
 		t.Run(wrapper, func(t *testing.T) {
 			f := start(t, longGrace)
 			f.add("job")
-			args := f.script(`exec muster ` + wrapper + ` --agent w -- sh -c 'test -t 2 && echo "size $(stty size <&2)"'`)
+			const check = `sh -c 'test -t 2 && echo "size $(stty size <&2)"'`
+			args := f.script("exec muster " + wrapper + " --agent w -- " + check)
 			cmd := rig.NewShell(t).Program(args[0]).Cmd(f.Ctx, args[1:]...)
 			cmd.SysProcAttr, cmd.Stdin = nil, nil
 			terminal := rig.Must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97}))(t)

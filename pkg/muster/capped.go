@@ -22,8 +22,8 @@ func (c *Client) OnCapped(ctx context.Context, agent wire.Agent, stop func(error
 		if wire.Unmarshal(msg.Data, &fact) != nil {
 			return
 		}
-		if alarm := fact.Alarm; alarm.Kind == wire.AlarmSpendCapped && alarm.About == wire.KindBudget.Key(string(agent)) {
-			stop(fmt.Errorf("%w: %s", ErrCapped, alarm.Detail))
+		if fact.Alarm.Kind == wire.AlarmSpendCapped && fact.Alarm.About == wire.KindBudget.Key(string(agent)) {
+			stop(fmt.Errorf("%w: %s", ErrCapped, fact.Alarm.Detail))
 		}
 	})
 	if err == nil {

@@ -47,8 +47,9 @@ func followOutput(
 	return func(yield func(wire.Output, error) bool) {
 		request := first
 		request.Wait = wire.ToMillis(followRound)
+		next := func(ctx context.Context) (wire.Output, error) { return read(ctx, request) }
 		for {
-			part, err := link.RetryFor(ctx, func(ctx context.Context) (wire.Output, error) { return read(ctx, request) })
+			part, err := link.RetryFor(ctx, next)
 			if err == nil && len(part.Data) == 0 && !part.Ended {
 				request.Attempt = part.Attempt
 				continue
