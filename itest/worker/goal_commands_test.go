@@ -61,7 +61,7 @@ func TestALeadSplitsItsItemRepairsAChildAndIsAwaited(t *testing.T) {
 	rig.HasLine(t, f.ok("muster log"), "work.updated", "edited 1 time", "as agent w")
 
 	piped, _ := f.sh(0, "muster work await lead --for 0")
-	rig.Same(t, "the result in a pipe", piped, "all\x1b[1m\ndone")
+	rig.Same(t, "the result in a pipe", piped, "all\x1b[1m\ndone\n")
 	terminal := rig.Must(pty.Start(f.Shell().Cmd(t.Context(), "work", "await", "lead")))(t)
 	defer func() { _ = terminal.Close() }()
 	seen, _ := io.ReadAll(terminal) // Linux ends a terminal's output with an error.
@@ -135,5 +135,21 @@ func TestAwaitRidesOutARestartOfTheMesh(t *testing.T) {
 	up.Start()
 	f.Ready()
 	rig.Must(rig.Must(f.Session("w").Take(f.Ctx, ""))(t).Complete(f.Ctx, "at last"))(t)
-	rig.Same(t, "the result", awaiting.Exits(0).Stdout, "at last")
+	rig.Same(t, "the result", awaiting.Exits(0).Stdout, "at last\n")
+}
+
+func TestALeadsCommandsWaitOutAnOutage(t *testing.T) {
+	rig.Long(t, "it outlasts the default timeout")
+	t.Parallel()
+	up := rig.StartUp(t)
+	f := up.Fleet()
+	f.Shell().OK("work", "add", "lead", "--key", "lead")
+	session := f.Session("lead")
+	a := rig.Must(session.Take(f.Ctx, ""))(t)
+	inside := f.Shell().In(session).With("MUSTER_ITEM="+string(a.Item()), "MUSTER_ITEM_FENCE="+a.Fence().String())
+	up.Kill()
+	adding := inside.Start("work", "add", "child", "--parent", "lead")
+	inside.Exits(69, "work", "add", "hasty", "--timeout", "5500ms")
+	up.Start()
+	adding.Exits(0)
 }

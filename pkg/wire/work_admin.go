@@ -76,8 +76,9 @@ type ItemsRequest struct {
 	Own bool `json:"own,omitzero"`
 	// Parent keeps the children of that item.
 	Parent ItemRef `json:"parent,omitzero"`
-	// Stuck keeps those that are.
-	Stuck bool `json:"stuck,omitzero"`
+	// Stuck keeps those that are, and Restored those that a restore holds.
+	Stuck    bool `json:"stuck,omitzero"`
+	Restored bool `json:"restored,omitzero"`
 	// Agent keeps those that are assigned to it, or whose last attempt was its.
 	Agent Agent `json:"agent,omitzero"`
 	// Unknown keeps those with an unknown effect.

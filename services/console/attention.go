@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
@@ -66,7 +65,7 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	}
 	list(a.Work.Gates, &a.Gates, wire.ItemsRequest{WaitingFor: wire.ForGate, Own: hasGoals(status)})
 	list(a.Work.UnknownEffects, &a.Unknown, wire.ItemsRequest{Unknown: true})
-	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Own: hasGoals(status)})
+	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Restored: hasGoals(status)})
 	if hasGoals(status) {
 		list(a.Work.Waiting, &a.Stuck, wire.ItemsRequest{Stuck: true})
 		list(a.Work.Waiting+a.Work.Ready, &a.Capped, // One whose assignee has reached a hard budget counts as ready.
@@ -80,14 +79,7 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 		})
 	}
 	a.Missing = p.wait()
-	a.Restored = onlyRestored(a.Restored)
 	return a, nil
-}
-
-// onlyRestored leaves out the paused and the capped, which wait for an operator too.
-func onlyRestored(held wire.Items) wire.Items {
-	held.Items = slices.DeleteFunc(slices.Clone(held.Items), func(item wire.Item) bool { return !item.Restored })
-	return held
 }
 
 func (w *watch) status() (wire.FleetStatus, error) {

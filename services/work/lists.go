@@ -53,7 +53,7 @@ func matches(item *wire.Item, r *wire.ItemsRequest) bool {
 		(len(r.States) == 0 || slices.Contains(r.States, item.State)) &&
 		(r.WaitingFor == "" || r.WaitingFor == item.WaitingFor) &&
 		(r.BlockedBy == "" || r.BlockedBy == item.BlockedBy) &&
-		(!r.Own || item.HeldBy == "") && (!r.Stuck || item.Stuck) &&
+		(!r.Own || item.HeldBy == "") && (!r.Stuck || item.Stuck) && (!r.Restored || item.Restored) &&
 		(r.Agent == "" || r.Agent == item.Assignee || r.Agent == items.Last(item).Agent)
 }
 

@@ -41,6 +41,18 @@ func (g *Globals) ConnectInAttempt(ctx context.Context) (*muster.Client, error) 
 	return k.Client, err
 }
 
+// LeadCommand is [ClientCommand] for one that an attempt may use as well as an operator. There it waits for as
+// long as the mesh remembers a request, since one that was made again after that might be applied twice.
+func LeadCommand(g *Globals, cmd *cobra.Command, run func(context.Context, *Invocation) error) *cobra.Command {
+	return ConnectedCommand(g, cmd, func(ctx context.Context) (*muster.Client, error) {
+		if !InAttempt() {
+			return g.Connect(ctx)
+		}
+		g.Timeout = min(g.Patience(), max(g.Timeout, time.Minute))
+		return g.ConnectInAttempt(ctx)
+	}, run)
+}
+
 // AttemptCommand makes cmd send one request in the surrounding attempt, and pass the reply to then.
 func AttemptCommand[Reply any](g *Globals, cmd *cobra.Command,
 	ask func(context.Context, *muster.Attempt) (Reply, error), then func(*Invocation, Reply) error,

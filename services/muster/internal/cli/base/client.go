@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -98,12 +99,16 @@ func PrintReply[Reply any](in *Invocation, reply Reply, show func(*render.Screen
 	return screen.Print(in.Out)
 }
 
-// PrintText prints an agent's text: to a terminal as safe text, and to anything else unchanged.
+// PrintText prints an agent's text: to a terminal as safe text, and to anything else with only its last
+// line ended.
 func (in *Invocation) PrintText(written string) error {
 	if isTerminal(in.Out) {
 		screen := render.NewScreen(time.Now())
 		screen.Text(written)
 		return screen.Print(in.Out)
+	}
+	if written != "" && !strings.HasSuffix(written, "\n") {
+		written += "\n"
 	}
 	_, err := io.WriteString(in.Out, written)
 	return err

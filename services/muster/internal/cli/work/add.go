@@ -50,7 +50,7 @@ func workAddCommand(g *base.Globals) *cobra.Command {
 	base.OrderFlags(cmd, &a.request.Order)
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
 	cmd.Args = a.parse
-	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		finding, cancel := in.Bound(ctx, 0)
 		defer cancel()
 		actor, err := in.Surrounding(finding)
@@ -130,9 +130,18 @@ func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 	base.ParsedFlag(cmd, &spec.Cost, "cost", "`units` that an attempt takes from its agent's budget (default 1)",
 		base.Optional(base.ParseUnits))
 	base.ParsedFlag(cmd, &spec.MaxSpend, "max-spend", "`units` that it and all beneath it may spend (default no cap)",
-		base.ParseUnits)
+		parseCap)
 	base.ParsedFlag(cmd, &spec.Stall, "stall", "`duration` without progress that fails an attempt (default no limit)",
 		zeroOrMillis(wire.MinStall))
+}
+
+// parseCap refuses 0, which on the wire means no cap.
+func parseCap(s string) (int64, error) {
+	units, err := base.ParseUnits(s)
+	if err == nil && units == 0 {
+		return 0, errors.New("give at least 1, or leave it out for no cap")
+	}
+	return units, err
 }
 
 func itemsFlag(cmd *cobra.Command, into *[]wire.ItemRef, name, usage string) {

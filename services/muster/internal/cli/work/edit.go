@@ -44,7 +44,7 @@ func workEditCommand(g *base.Globals) *cobra.Command {
 		}
 		return request.Check()
 	})
-	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		item, err := base.OrderWork(ctx, in, func(ctx context.Context, as base.Authority) (wire.Item, error) {
 			return as.EditItem(ctx, request)
 		})

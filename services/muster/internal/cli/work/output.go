@@ -43,7 +43,7 @@ func workOutputCommand(g *base.Globals) *cobra.Command {
 		base.WholeNumber(1, math.MaxInt32))
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing until the attempt ends, or wait for the first")
 	raw := cmd.Flags().Bool("raw", false, "print the very bytes, with control sequences that a terminal will obey")
-	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		p := &outputPrinter{Invocation: in, request: request, raw: *raw}
 		if *follow {
 			return base.UntilInterrupted(ctx, p.follow)

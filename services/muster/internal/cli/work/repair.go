@@ -29,7 +29,7 @@ func workCancelCommand(g *base.Globals) *cobra.Command {
 	b.states = []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}
 	b.followsParent = func(item wire.Item) bool { return !item.State.Finished() || item.WithParent }
 	base.ParsedFlag(cmd, &b.queue, "queue", "cancel every unfinished item in the queue of this `name`", wire.ParseQueue)
-	return base.ClientCommand(g, cmd, b.run)
+	return base.LeadCommand(g, cmd, b.run)
 }
 
 func workRetryCommand(g *base.Globals) *cobra.Command {
@@ -52,7 +52,7 @@ func workRetryCommand(g *base.Globals) *cobra.Command {
 		}
 		return b.parse(cmd, args)
 	}
-	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		if *restored {
 			return retryRestored(ctx, in, b.order.Order)
 		}
@@ -68,7 +68,7 @@ func workSkipCommand(g *base.Globals) *cobra.Command {
 
 It also takes one that has failed, but none that runs or has an unsettled effect.` + severalHelp + leadHelp,
 	}
-	return base.ClientCommand(g, cmd, newBatch(cmd, base.Authority.SkipItem).run)
+	return base.LeadCommand(g, cmd, newBatch(cmd, base.Authority.SkipItem).run)
 }
 
 func workPauseCommand(g *base.Globals) *cobra.Command {
@@ -101,7 +101,7 @@ func pauseCommand(g *base.Globals, verb, short string,
 	base.OrderFlags(cmd, &request.Order)
 	base.IfMatchFlag(cmd, &request.IfMatch, "item", "work show")
 	cmd.MarkFlagsMutuallyExclusive("queue", "if-match")
-	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		reply, err := base.OrderWork(ctx, in, func(ctx context.Context, as base.Authority) (wire.PauseReply, error) {
 			return give(as, ctx, request)
 		})
