@@ -12,7 +12,8 @@ import (
 )
 
 // addedParts are the state that the release does not know. Today's code writes them before the
-// others, the release serves the fleet for a while, and today's code must then find them usable. None raises the format.
+// others, the release serves the fleet for a while, and today's code must then find them usable. None raises the
+// format.
 var addedParts = []part{
 	{name: "summary of a window", write: writeSummary, use: useSummary},
 	{name: "names of a crowded window", write: writeCrowded, use: useCrowded},
@@ -74,7 +75,10 @@ func writeStanding(f *fleet) {
 	rig.Until(f.t, "both are raised", func() bool { return len(f.alarmsOf("stander")) == 2 })
 	f.ask(wire.SettingsSet, `"patience_ms":3600000`)
 	f.resume("stander").ask(wire.SessionClose)
-	rig.Until(f.t, "one is cleared", func() bool { return !f.alarmsOf("stander")[1].ClearedAt.Equal(f.alarmsOf("stander")[0].ClearedAt) })
+	rig.Until(f.t, "one is cleared", func() bool {
+		alarms := f.alarmsOf("stander")
+		return !alarms[1].ClearedAt.Equal(alarms[0].ClearedAt)
+	})
 }
 
 func useStanding(f *fleet) {

@@ -57,6 +57,7 @@ func TestWantOfAuthorityIsAConflictThatSaysSo(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	l := &labourer{session: f.open("lead")}
-	refusal := l.asks(wire.AgentSessionKill, fmt.Sprintf(`{$S,"target":%q}`, f.open("other").ID)).refused(wire.CodeConflict)
+	another := fmt.Sprintf(`{$S,"target":%q}`, f.open("other").ID)
+	refusal := l.asks(wire.AgentSessionKill, another).refused(wire.CodeConflict)
 	rig.Same(t, "denied", refusal.Denied, true)
 }

@@ -42,4 +42,5 @@ func TestAHardBudgetStopsARunForGood(t *testing.T) {
 		"run", "--agent", "a", "--restart", "--", "sh", "-c", "muster budget spend 10 --key k 2>/dev/null; sleep 600")
 
 	rig.Same(t, "the sessions", len(f.SessionsOf("a")), 1)
+	f.Shell().With(environment(f.URL)...).Fails(76, "did not start the command", "run", "--agent", "a", "--", "true")
 }

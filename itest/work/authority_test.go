@@ -227,6 +227,17 @@ func TestLeadDoesNotStepRoundARejectionAQueueOrARestore(t *testing.T) {
 	m.by(nil, wire.ItemSpec{Parent: parent, Gate: true})
 	denied("skip above a gate", parent, skips)
 
+	parent = m.by(m.lead, wire.ItemSpec{Goal: true})
+	m.edit(m.by(m.lead, wire.ItemSpec{Parent: parent}), wire.ItemChange{After: &[]wire.ItemRef{"below"}})
+	denied("skip above a prerequisite", parent, skips)
+
+	parent = m.by(m.lead, wire.ItemSpec{Goal: true, Review: true})
+	rig.Check(t, skips(m.Ctx, m.lead, m.by(m.lead, wire.ItemSpec{Parent: parent})))
+	m.sendBack(parent)
+	rig.Check(t, cancels(m.Ctx, m.lead, parent))
+	rig.Check(t, retries(m.Ctx, m.lead, parent))
+	denied("skip what was sent back, after starting it again", parent, skips)
+
 	rig.Must(m.Pause(m.Ctx, wire.PauseRequest{Queue: "paused"}))(t)
 	rig.Must(m.SetQueue(m.Ctx, wire.QueueRequest{Queue: "capped", MaxRunning: 1}))(t)
 	for _, queue := range []wire.Queue{"paused", "capped"} {

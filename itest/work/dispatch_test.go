@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/muster"
@@ -70,16 +72,36 @@ func TestItemKeepsToOthersLeasesAndClaims(t *testing.T) {
 	rig.Same(t, "commits that leases refused", f.count(ledger.FactCommitRefused), 0)
 }
 
+// joinLine returns once a session waits for a resource that is held, with where its grant will come.
+func (f *fleet) joinLine(s *muster.Session, resource wire.Resource) *nats.Subscription {
+	f.T.Helper()
+	acquire := wire.AcquireRequest{Wait: wire.ToMillis(wire.MaxWait)}
+	acquire.Session, acquire.Resources = s.ID(), []wire.Resource{resource}
+	granted := f.send(s.Agent(), wire.LeaseAcquire, &acquire)
+	acquire.Wait = 0
+	rig.Refused(rig.Ask[wire.LeaseReply](f.Fleet, s.Agent(), wire.LeaseAcquire, &acquire))(f.T, muster.ErrHeld)
+	return granted
+}
+
+func TestOneRefusalSetsAsideAllThatASessionInLineIsInTheWayOf(t *testing.T) {
+	f := start(t)
+	var specs []wire.ItemSpec
+	for i := range 50 {
+		specs = append(specs, leasing(fmt.Sprint(i), wire.Resource(fmt.Sprint("src/", i))))
+	}
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, append(specs, spec("loose"))...))(t)
+	f.look(f.Session("alice"))
+	f.joinLine(f.Session("bob"), "src")
+	f.takeKey(f.Session("carol"), "loose")
+	rig.Same(t, "commits that leases refused", f.count(ledger.FactCommitRefused), 1)
+}
+
 func TestSessionInLineIsNotStarvedByAStreamOfItems(t *testing.T) {
 	f := start(t)
 	rig.Must(f.AddItems(f.Ctx, wire.Order{}, leasing("a", "r"), leasing("b", "r")))(t)
 	alice, bob := f.Session("alice"), f.Session("bob")
 	a := f.look(alice)
-	acquire := wire.AcquireRequest{ResourcesRequest: wire.ResourcesRequest{Session: bob.ID(), Resources: []wire.Resource{"r"}}}
-	acquire.Wait = wire.ToMillis(wire.MaxWait)
-	granted := f.send("bob", wire.LeaseAcquire, &acquire)
-	acquire.Wait = 0
-	rig.Refused(rig.Ask[wire.LeaseReply](f.Fleet, "bob", wire.LeaseAcquire, &acquire))(t, muster.ErrHeld) // It is in line.
+	granted := f.joinLine(bob, "r")
 
 	completed := rig.Must(rig.Ask[wire.CompleteReply](f.Fleet, "alice", wire.WorkComplete, &wire.CompleteRequest{
 		AttemptRequest: wire.AttemptRequest{Acting: acting(alice), Item: a.Item.ID, Fence: a.Attempt.Fence},

@@ -53,11 +53,15 @@ func TestPausedGoalWaitsForMoreChildrenAndItsReviewForAPerson(t *testing.T) {
 	want(f, "goal", wire.ForGate)
 	rig.Refused(f.AddItem(f.Ctx, wire.AdminAddRequest{ItemSpec: child("goal", "b")}))(t, muster.ErrConflict)
 
-	rig.Must(f.Reject(f.Ctx, wire.RejectRequest{ApproveRequest: wire.ApproveRequest{ItemOrder: about("goal")}, Rework: true}))(t)
-	f.blocked("goal", wire.ByChildren)
+	f.sendBack("goal")
+	rig.Says(t, f.blocked("goal", wire.ByChildren).Next, "work add --parent")
+	f.Clock.Step(16 * time.Minute)
+	rig.Says(t, f.wantStanding(wire.AlarmGoalStuck, 1, 0)[0].Detail, "needs another child")
 	f.add(child("goal", "b"))
+	f.wantStanding(wire.AlarmGoalStuck, 0, 1)
 	f.do(alice, "b")
-	rig.Same(t, "approved", rig.Must(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: about("goal")}))(t).State, wire.ItemDone)
+	approved := rig.Must(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: about("goal")}))(t)
+	rig.Same(t, "approved", approved.State, wire.ItemDone)
 }
 
 func TestAncestorsGatePrerequisitesPauseAndCapHoldItsDescendants(t *testing.T) {
@@ -169,6 +173,56 @@ func TestLeadDoesNotCompleteOverAFailureThatItWasNotToldOf(t *testing.T) {
 		[]wire.Outcome{wire.OutcomeWaited, wire.OutcomeCompleted})
 }
 
+func TestLeadWakesForAFailureDeepBeneathItAfterAFailover(t *testing.T) {
+	f := start(t)
+	inner, lead := child("lead", "inner"), f.Session("lead")
+	inner.Goal = true
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("lead"), inner, child("inner", "a"), child("inner", "b")))(t)
+	rig.Must(f.takeKey(lead, "lead").Wait(f.Ctx, wire.Wait{Children: true}))(t)
+	f.giveUp(f.Session("worker"), "a")
+	f.edit("inner", wire.ItemChange{Priority: new(1)}) // So that its last fact comes after its child's.
+	f.FailOver(wire.ServiceWork)
+	f.do(f.Session("worker"), "b")
+	f.takeKey(lead, "lead")
+}
+
+// While the clock is behind the ledger, every fact would have the same time.
+func TestFamiliesAndGatesKnowWhatCameFirstAfterTheClockStepsBack(t *testing.T) {
+	f := start(t)
+	lead, worker := f.Session("lead"), f.Session("worker")
+	f.add(spec("lead"))
+	f.Clock.Step(-time.Minute)
+	a := f.takeKey(lead, "lead")
+	f.add(child("lead", "broken"))
+	f.giveUp(worker, "broken")
+	rig.Must(a.Complete(f.Ctx, ""))(t)
+	f.do(lead, "lead")
+	want(f, "lead", wire.ItemDone)
+
+	f.goal(wire.ItemSpec{Review: true}, spec("a"))
+	f.do(worker, "a")
+	f.sendBack("goal")
+	f.add(child("goal", "b"))
+	f.do(worker, "b")
+	want(f, "goal", wire.ForGate)
+
+	rig.Must(lead.AddItem(f.Ctx, wire.ItemSpec{Title: "own", Key: "own", Review: true}))(t)
+	f.do(lead, "own")
+	rig.Must(f.Reject(f.Ctx, wire.RejectRequest{ApproveRequest: wire.ApproveRequest{ItemOrder: about("own")}}))(t)
+	rig.Is(t, retries(f.Ctx, lead, "own"), muster.ErrDenied)
+}
+
+func TestAwaitEndsForWhatAFailureOutsideItsFamilyStrands(t *testing.T) {
+	f := start(t)
+	f.add(spec("outside"))
+	f.goal(wire.ItemSpec{}, spec("step", "outside"))
+	f.add(spec("next", "goal"))
+	f.cancel("outside")
+	for _, ref := range []wire.ItemRef{"step", "goal", "next"} {
+		rig.Says(t, rig.Must(f.AwaitItem(f.Ctx, ref))(t).Why, `"outside" is cancelled`)
+	}
+}
+
 func TestChildrenAreCancelledWithTheirParentAndRetriedWithIt(t *testing.T) {
 	f := start(t)
 	f.goal(wire.ItemSpec{}, spec("running"), child("running", "below"), spec("dropped"))
@@ -215,6 +269,19 @@ func TestFamilyIsKeptUntilItsRootHasAgedOutAndNobodyNeedsIt(t *testing.T) {
 	rig.Same(t, "kept", len(f.titles(wire.ItemsRequest{})), 5)
 	f.cancel("follower")
 	rig.Same(t, "left", f.titles(wire.ItemsRequest{}), []string{"follower"})
+}
+
+func TestCancelledChildIsKeptWhileALaterItemNeedsIt(t *testing.T) {
+	f := start(t)
+	f.goal(wire.ItemSpec{}, spec("needed"))
+	f.add(spec("later", "needed"))
+	f.cancel("goal")
+	f.Clock.Step(6 * 24 * time.Hour)
+	f.cancel("later")
+	f.Clock.Step(2 * 24 * time.Hour)
+	rig.Same(t, "kept", f.titles(wire.ItemsRequest{}), []string{"goal", "needed", "later"})
+	f.Clock.Step(6 * 24 * time.Hour)
+	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
 }
 
 func TestRestoreHoldsAFamilyAndKeepsItsFormat(t *testing.T) {

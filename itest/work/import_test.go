@@ -40,7 +40,10 @@ func TestImportAddsNothingIfOneItemIsBadAndNamesIt(t *testing.T) {
 		{specs(1, wire.MaxItemBodyBytes+1), muster.ErrTooLarge, "body"},
 		{[]wire.ItemSpec{spec("x", "nothing")}, muster.ErrNotFound, `"nothing"`},
 		{[]wire.ItemSpec{spec("x", "x")}, muster.ErrInvalid, `"x" comes after "x"`},
-		{[]wire.ItemSpec{spec("x", "y"), spec("y", "x")}, muster.ErrInvalid, `"x" comes after "y"; "y" comes after "x"`},
+		{
+			[]wire.ItemSpec{spec("x", "y"), spec("y", "x")}, muster.ErrInvalid,
+			`"x" comes after "y"; "y" comes after "x"`,
+		},
 		{[]wire.ItemSpec{spec("first")}, muster.ErrInvalid, "given twice"},
 	} {
 		good := append(specs(3, 100<<10), spec("first")) // They take two parts.

@@ -26,7 +26,8 @@ func TestWhatWaitsForAPersonSaysSoOnceAndIsCleared(t *testing.T) {
 			rig.Must(a.Wait(f.Ctx, wire.Wait{Effect: true}))(f.T)
 			return func() {
 				rig.Must(f.ResolveEffect(f.Ctx, wire.ResolveRequest{
-					ItemOrder: about(wire.ItemRef(name)), Settlement: wire.Settlement{Key: "pay", State: wire.EffectAbsent},
+					ItemOrder:  about(wire.ItemRef(name)),
+					Settlement: wire.Settlement{Key: "pay", State: wire.EffectAbsent},
 				}))(f.T)
 			}
 		},
@@ -83,7 +84,8 @@ func TestSignalWakesEveryMonitorThatHasNotSeenItEvenIfItCameFirst(t *testing.T) 
 	wait(f.take(alice), "ci", new("green"))
 	wait(f.take(alice), "ci", nil)
 	rig.Same(t, "monitors", f.signal("ci", "green").Monitors, 3)
-	rig.Same(t, "woken", f.titles(wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady}}), []string{"pending", "unsure"})
+	woken := f.titles(wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady}})
+	rig.Same(t, "woken", woken, []string{"pending", "unsure"})
 	f.cancel("green", "unsure")
 
 	a := f.takeKey(alice, "pending")

@@ -51,6 +51,14 @@ func TestPlanIsRefusedBeyondItsDepthOrWithAnothersKey(t *testing.T) {
 	rig.Same(t, "items", len(f.titles(wire.ItemsRequest{})), wire.MaxDepth+1)
 }
 
+func TestGoalRefusesWhatOnlyAnAttemptCouldUse(t *testing.T) {
+	f := start(t)
+	for _, goal := range []wire.ItemSpec{{Title: "a", Delay: 1000}, {Title: "b", Stall: 1000}, leasing("c", "r")} {
+		plan := wire.AdminImportRequest{Import: wire.Import{Goal: &goal, Items: []wire.ItemSpec{spec("step")}}}
+		rig.Refused(rig.Ask[wire.ImportReply](f.Fleet, "", wire.AdminWorkImport, &plan))(t, muster.ErrInvalid)
+	}
+}
+
 func TestInputsKeepToTheirSizeAndNeverLeaveOutAFailure(t *testing.T) {
 	f := start(t)
 	const children = 2000
@@ -77,7 +85,8 @@ func TestInputsKeepToTheirSizeAndNeverLeaveOutAFailure(t *testing.T) {
 func TestEditChangesWhatItNamesAndLeavesAFailedItemFailed(t *testing.T) {
 	f := start(t)
 	alice := f.Session("alice")
-	rig.Must(f.AddItems(f.Ctx, wire.Order{}, wire.ItemSpec{Title: "it", Key: "it", Body: "old"}, spec("x"), spec("y")))(t)
+	f.add(wire.ItemSpec{Title: "it", Key: "it", Body: "old"})
+	rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("x"), spec("y")))(t)
 	f.giveUp(alice, "it")
 	seen := f.Show("it").Item.ETag
 	edited := f.edit("it", wire.ItemChange{Body: new("new"), Priority: new(3), After: &[]wire.ItemRef{"y"}})
@@ -92,15 +101,15 @@ func TestEditChangesWhatItNamesAndLeavesAFailedItemFailed(t *testing.T) {
 	rig.Says(t, rig.Refused(f.SkipItem(f.Ctx, about("it")))(t, muster.ErrConflict).Message, "running")
 	rig.Must(a.Complete(f.Ctx, ""))(t)
 	rig.Same(t, "body", f.Show("it").Item.Body, "")
-	rig.Refused(f.EditItem(f.Ctx, wire.EditRequest{ItemOrder: about("it"), ItemChange: wire.ItemChange{Priority: new(1)}}))(
-		t, muster.ErrConflict)
+	rig.Is(t, edits(wire.ItemChange{Priority: new(1)})(f.Ctx, f.Client, "it"), muster.ErrConflict)
 }
 
 func TestNewBodyVoidsTheApprovalOfARunningItem(t *testing.T) {
 	f := start(t)
 	f.add(wire.ItemSpec{Gate: true})
 	rig.Must(f.Approve(f.Ctx, wire.ApproveRequest{ItemOrder: about("it")}))(t)
-	rig.Same(t, "after a new priority", f.edit("it", wire.ItemChange{Priority: new(1), Title: new("it")}).State, wire.ItemReady)
+	edited := f.edit("it", wire.ItemChange{Priority: new(1), Title: new("it")})
+	rig.Same(t, "after a new priority", edited.State, wire.ItemReady)
 	alice := f.Session("alice")
 	a := f.take(alice)
 	f.edit("it", wire.ItemChange{Body: new("and drop the database")})
@@ -115,7 +124,7 @@ func TestNewBodyVoidsTheApprovalOfARunningItem(t *testing.T) {
 
 func TestTreeHasEachItemOnceWithTheSumsBeneathIt(t *testing.T) {
 	f := start(t)
-	f.add(spec("loose", []wire.ItemRef{}...))
+	f.add(spec("loose"))
 	f.cancel("loose")
 	plan := []wire.ItemSpec{spec("a"), spec("b"), child("a", "a1")}
 	for i := range wire.MaxListLimit {
@@ -135,8 +144,10 @@ func TestTreeHasEachItemOnceWithTheSumsBeneathIt(t *testing.T) {
 		got = append(got, fmt.Sprint(b.Key, " ", b.Depth, " ", b.Worker, " ", b.Spent, "/", b.TotalSpent, " ",
 			b.TotalTime.Duration().Truncate(time.Minute)))
 	}
-	rig.Same(t, "rows", got, []string{"goal 0  0/7 3m0s", "a 1 agent-a 1/5 2m0s", "a1 2 agent-a1 4/4 1m0s", "b 1 agent-b 2/2 1m0s"})
-	rig.Same(t, "totals", []int{len(all), first.Totals.Items, int(first.Totals.Spent), first.Totals.States[wire.ItemRunning]},
+	rig.Same(t, "rows", got,
+		[]string{"goal 0  0/7 3m0s", "a 1 agent-a 1/5 2m0s", "a1 2 agent-a1 4/4 1m0s", "b 1 agent-b 2/2 1m0s"})
+	totals := first.Totals
+	rig.Same(t, "totals", []int{len(all), totals.Items, int(totals.Spent), totals.States[wire.ItemRunning]},
 		[]int{len(plan) + 1, len(plan) + 1, 7, 3})
 	rig.Same(t, "all items", rig.Must(f.Tree(f.Ctx, wire.TreeRequest{}))(t).Totals.Items, len(plan)+2)
 }

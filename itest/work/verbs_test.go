@@ -188,3 +188,10 @@ func (f *fleet) wantStanding(kind wire.AlarmKind, standing, cleared int) []wire.
 	rig.Same(f.T, string(kind)+" standing and cleared", []int{len(got), gone}, []int{standing, cleared})
 	return got
 }
+
+// sendBack rejects an item's review, for rework.
+func (f *fleet) sendBack(ref wire.ItemRef) {
+	f.T.Helper()
+	review := wire.ApproveRequest{ItemOrder: about(ref)}
+	rig.Must(f.Reject(f.Ctx, wire.RejectRequest{ApproveRequest: review, Rework: true}))(f.T)
+}

@@ -36,7 +36,19 @@ func TestAGoalTakesItsFlagsAndLeavesTheRestToItsFile(t *testing.T) {
 
 	f.fails(64, "muster work add --file plan --key k", "--key goes with --goal")
 	f.fails(64, "muster work add --goal empty --file /dev/null", "has no items")
+	f.fails(64, "muster work add --goal held --lease src", "a goal has no attempts")
+	f.fails(64, "muster work edit ship --stall 1m", "a goal has no attempts")
+	f.fails(64, "muster work output ship -f", "muster work tree")
 	rig.Same(t, "the items", len(f.list("")), 6)
+}
+
+func TestAnAttemptIsToldThatItsResultOrItsWaitWouldComeToNothing(t *testing.T) {
+	f := start(t, longGrace)
+	f.add("next --key next --after " + string(f.add("lead")))
+	f.drain(`muster work await next 2>> log || echo $? >> log
+		muster work add step --parent "$MUSTER_ITEM" --queue elsewhere
+		muster work done early 2>> log || echo $? >> log`)
+	rig.Says(t, f.read("log"), "could not end\n64\n", "this result was not kept\n76\n")
 }
 
 func TestALeadSplitsItsItemRepairsAChildAndIsAwaited(t *testing.T) {

@@ -78,6 +78,7 @@ func TestAFollowerSeesOutputAsItComesAndTheLastWordsOfAStalledCommand(t *testing
 
 	f.reaches(id, "failed after timed_out")
 	follower.Await("busy\nstopped\n")
+	rig.HasLine(t, f.ok("muster alarms"), "agent_stalled", "on item "+id.Short())
 }
 
 func TestNothingIsSentForASilentCommandOrWithNoOutput(t *testing.T) {
@@ -159,6 +160,7 @@ func TestHooksAndOutputThatIsNotKeptAreProgress(t *testing.T) {
 	rig.Long(t, "it must outlast a stall")
 	for name, progress := range map[string]string{
 		"output": "echo busy", "a hook": `echo '{"hook_event_name":"PostToolUse"}' | muster hook`,
+		"a status in a run": `muster run -- muster beat --status working`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, longGrace)

@@ -44,10 +44,9 @@ type Checkpoint struct {
 type RefusedCommit struct {
 	// Key is that of the item whose attempt could not start.
 	Key wire.Key `json:"key"`
-	// Resources are that item's, which may have been added by the same commit.
-	Resources []wire.Resource `json:"resources"`
-	// InLine is set if the cause is in no fact: a session waits for those resources.
-	InLine bool `json:"in_line,omitzero"`
+	// Awaited is set if the cause is in no fact. It has what sessions wait for in line, as much as fits, and first
+	// what is in that item's way.
+	Awaited []wire.Resource `json:"awaited,omitempty"`
 }
 
 // Trim says that frames before Seq may be gone. Any others that are gone were lost.

@@ -67,6 +67,7 @@ func upload(
 ) (reply wire.ImportReply, err error) {
 	if plan.Goal != nil {
 		plan.Goal = new(*plan.Goal)
+		plan.Goal.Goal = true
 		if err := cmp.Or(lowerSpec(plan.Goal), plan.Goal.Check()); err != nil {
 			return reply, err
 		}

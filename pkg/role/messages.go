@@ -111,6 +111,7 @@ type Status struct {
 type Stall struct {
 	For     wire.Millis `json:"for_ms,omitzero"`
 	Attempt wire.Fence  `json:"attempt,omitzero"`
+	Item    wire.ItemID `json:"item,omitzero"`
 }
 
 // Over returns the session as the report leaves it, and whether that is a change.

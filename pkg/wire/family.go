@@ -17,8 +17,8 @@ const (
 const (
 	MaxDepth       = 32      // An item's ancestors. A child beyond that is refused as [CodeTooLarge].
 	MaxFamilyItems = 100_000 // The items of one family, and so an item's children. Another is refused as [CodeFull].
-	// MaxInputsBytes bounds the inputs of an attempt. Beyond three quarters of it they lack their results, and beyond all
-	// of it they are only counted. Those that failed or were cancelled are the last to be left out.
+	// MaxInputsBytes bounds the inputs of an attempt. Beyond three quarters of it they lack their results, and beyond
+	// all of it they are only counted. Those that failed or were cancelled are the last to be left out.
 	MaxInputsBytes = 256 << 10
 	MaxItemLeases  = 256 // The resources that an item names.
 	// MaxItemLeasesBytes bounds the resources that an item names, together.

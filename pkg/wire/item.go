@@ -100,8 +100,8 @@ type Item struct {
 	// it gets no new fact until the last is, so its last fact may name some that are.
 	After []ItemID `json:"after,omitempty"`
 	Needs []ItemID `json:"needs,omitempty" schema:"max=MaxPrerequisites"`
-	// AfterAny lists the prerequisites that need only be finished. The replies to queries count those that are not among
-	// its needs.
+	// AfterAny lists the prerequisites that need only be finished. The replies to queries count those that are not
+	// among its needs.
 	AfterAny []ItemID     `json:"after_any,omitempty"`
 	Imposed  []Imposition `json:"imposed,omitempty"`
 	Leases   []ItemLease  `json:"leases,omitempty"`

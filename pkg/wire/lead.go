@@ -2,8 +2,8 @@ package wire
 
 import "cmp"
 
-// The orders that an agent may give in a session. Those about an item need it to be one that the agent added, or beneath
-// the one that the session is working on. None steps round what somebody else has set. A refusal for want of
+// The orders that an agent may give in a session. Those about an item need it to be one that the agent added, or
+// beneath the one that the session is working on. None steps round what somebody else has set. A refusal for want of
 // authority is a [CodeConflict] that is marked as denied.
 const (
 	// AgentWorkCancel is [WorkCancel] as an agent.

@@ -21,6 +21,7 @@ type ItemSpec struct {
 	// Parent makes it a child of that item, which must not be finished.
 	Parent ItemRef `json:"parent,omitzero"`
 	// Goal makes it an item that no worker takes. It is done once it has children and all are done.
+	// It may have no lease, stall or delay.
 	Goal bool `json:"goal,omitzero"`
 	// After must be done before it or anything beneath it starts, and AfterAny finished, however they ended.
 	After    []ItemRef `json:"after,omitempty" schema:"max=MaxPrerequisites"`
@@ -50,6 +51,10 @@ type ItemSpec struct {
 func (s *ItemSpec) Check() error {
 	if strings.TrimSpace(s.Title) == "" {
 		return Errorf(CodeInvalid, "title is required")
+	}
+	if s.Goal && (s.Delay != 0 || s.Stall != 0 || len(s.Leases) > 0) {
+		return Errorf(CodeInvalid, "a goal has no attempts, so it takes no delay, stall or lease; "+
+			"give those to its children")
 	}
 	err := cmp.Or(checkText("title", s.Title, MaxTitleBytes), checkText("body", s.Body, MaxItemBodyBytes),
 		checkIdentifier("key", s.Key, MaxKeyBytes), checkIdentifier("revision", s.Revision, MaxRevisionBytes),
@@ -137,7 +142,9 @@ func (r *Import) Check() error {
 		return Errorf(CodeInvalid, "the goal goes in the last part")
 	}
 	if r.Goal != nil {
-		if err := r.Goal.Check(); err != nil {
+		goal := *r.Goal
+		goal.Goal = true
+		if err := goal.Check(); err != nil {
 			return err
 		}
 	}

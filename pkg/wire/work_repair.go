@@ -7,8 +7,8 @@ import (
 
 // How an operator repairs a plan.
 const (
-	// WorkEdit changes an item that is not done. One that has failed or was cancelled stays so. A new title or body voids
-	// its approvals.
+	// WorkEdit changes an item that is not done. One that has failed or was cancelled stays so. A new title or body
+	// voids its approvals.
 	WorkEdit Endpoint = "admin.work.edit"
 	// WorkSkip finishes an item as done, so that its dependants go on, and cancels what is unfinished beneath it. It is
 	// refused while it or anything beneath it runs, or has an effect that is not settled.

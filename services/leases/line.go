@@ -72,12 +72,24 @@ func newLine(t *term) *line {
 
 func (l *line) empty() bool { return l.count == 0 }
 
-// awaits reports whether anybody has a place for any of the resources.
-func (l *line) awaits(resources []wire.Resource) bool {
-	for range l.wanted.Lists(resources...) {
-		return true
+// awaited returns nil unless somebody has a place for any of the resources. Otherwise it returns that path, and then
+// others that are waited for, so that work need not find out each by a refusal.
+func (l *line) awaited(resources []wire.Resource) (paths []wire.Resource) {
+	for path := range l.wanted.Lists(resources...) {
+		paths = append(paths, path)
+		break
 	}
-	return false
+	room := 32 << 10
+	for path := range l.wanted.Paths() {
+		room -= wire.TextSize(path) + len(`"",`)
+		if paths == nil || room < 0 {
+			break
+		}
+		if path != paths[0] {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func (l *line) find(r *wire.ResourcesRequest) *waiter {

@@ -62,7 +62,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 		writer: newWriter(s.Env, from.Position, uuid.NewString()[:13]), renewals: &renewals{},
 	}
 	t.state, t.line = rules.Load(from), newLine(t)
-	t.state.FrameBytes, t.state.Awaited = t.writer.frameBytes, t.line.awaits
+	t.state.FrameBytes, t.state.Awaited = t.writer.frameBytes, t.line.awaited
 	if s.Mirror.Position().Seq != from.Seq {
 		return role.ErrDeposed // Somebody is writing.
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// stalls times the sessions that have a limit on going without progress. Like silence, that counts only while we listen.
+// stalls times the sessions that have a limit on going without progress. Like silence, that counts only while we
+// listen.
 type stalls struct {
 	listened time.Duration
 	watched  map[wire.SessionID]*watched
@@ -21,6 +22,7 @@ type stalls struct {
 type watched struct {
 	// attempt is the one whose limit applies, or 0 for the session's own.
 	attempt wire.Fence
+	item    wire.ItemID
 	limit   time.Duration
 	// at is when it is due, on the clock of listening, or 0 if it is not.
 	at                 time.Duration
@@ -76,8 +78,9 @@ func (p *presence) followAttempt(item *wire.Item) {
 	case m == nil:
 	case last.Outcome == "" && !known:
 		p.setLimit(m, last.Fence, last.Stall)
+		p.watched[last.Session].item = item.ID
 	case last.Outcome != "" && known: // It stays stalled, if it was, until it shows that it has stopped.
-		w.attempt, w.limit = 0, m.Session.Stall.Duration()
+		w.attempt, w.item, w.limit = 0, "", m.Session.Stall.Duration()
 		if !w.stalled {
 			p.progress(m)
 		}
@@ -140,7 +143,7 @@ func (p *presence) countListening(period silence.Digest) {
 		w := p.watched[id]
 		w.stalled = true
 		p.schedule(id, 0)
-		stall := &role.Stall{For: wire.ToMillis(w.limit), Attempt: w.attempt}
+		stall := &role.Stall{For: wire.ToMillis(w.limit), Attempt: w.attempt, Item: w.item}
 		p.report(p.members[id], role.Status{Session: id, Stall: stall})
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/muster/muster/services/work/items"
 )
 
-// ageing decides when finished items are forgotten. Each is kept while an unfinished one has it among its inputs. A keyed
-// one outlasts all that come after it, or adding their plan again would run it a second time. A family goes with its root.
+// ageing decides when finished items are forgotten. A family goes with its root. An item is kept while an unfinished
+// one has it among its inputs, and a keyed one outlasts all that come after it, or adding their plan again would run
+// it a second time.
 type ageing struct {
 	// followers counts, for each item, those that have it as a prerequisite, met or not.
 	followers map[wire.ItemID]followers
@@ -150,7 +151,7 @@ func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
 			return nil, until
 		}
 		switch e := b.entries[id]; {
-		case e.parent() != nil || b.awaitedBeneath(e): // It is filed again when that follower finishes.
+		case e.parent() != nil || b.awaitedBeneath(e): // It is filed again when that follower finishes or goes.
 			e.unfile()
 		case b.archiveFor(e) != from: // It has yet to be tended since its followers changed.
 			b.file(e)
@@ -160,10 +161,18 @@ func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
 	}
 }
 
-func (b *backlog) awaitedBeneath(e *entry) bool {
-	for below := range e.descendants(func(*entry) bool { return true }) {
+// awaitedBeneath reports whether a family has an unfinished item's input, or a failure that an item of a later family
+// needs. Two families cannot then keep each other.
+func (b *backlog) awaitedBeneath(root *entry) bool {
+	for below := range root.descendants(func(*entry) bool { return true }) {
 		if b.followers[below.item.ID].unfinished > 0 {
 			return true
+		}
+		for dependant := range b.dependants[below.item.ID] {
+			other := dependant.root().item
+			if items.Broken(below.item) && (!other.State.Finished() || other.FinishedAt.After(root.item.FinishedAt)) {
+				return true
+			}
 		}
 	}
 	return false

@@ -144,7 +144,7 @@ func (b *backlog) wait(tx *txn.Tx, r *wire.WaitRequest) (wire.ItemReply, error) 
 	case r.Monitor != nil:
 		item.Awaits = wire.ForMonitor
 		monitor := monitors.Start(&item, r.Monitor, e.monitor, tx.Now)
-		if b.checkUpgraded() == nil {
+		if b.upgraded() {
 			monitors.Catch(monitor, b.signalOf(monitor.Target), e.monitor, item.Current().StartedAt)
 		}
 		with = append(with, monitorChange(wire.FactMonitorStarted, monitor))

@@ -100,10 +100,10 @@ func operatorsEnding(item *wire.Item) string {
 	return restoresHold(item)
 }
 
-// othersGate is for an item that is to be done without passing its gates. Those that an attempt asked for are its agent's.
+// othersGate is for an item that is to be done without passing its gates. An attempt's are its agent's.
 func othersGate(item *wire.Item, agent wire.Agent) string {
 	switch last := gates.Last(item); {
-	case last.State == wire.GateRejected:
+	case slices.ContainsFunc(item.Gates, func(gate wire.Gate) bool { return gate.State == wire.GateRejected }):
 		return "an operator's rejection"
 	case item.AddedBy != agent && item.Review:
 		return "the review"
@@ -118,12 +118,13 @@ func othersGate(item *wire.Item, agent wire.Agent) string {
 // othersHold is for an item beneath which, or in whose place, something is to be done.
 func (b *backlog) othersHold(e *entry, agent wire.Agent) string {
 	item := e.item
+	others := func(need wire.Prerequisite) bool { return items.SetterOf(item, need.ID) != agent }
 	switch {
 	case e.capped(item) && item.CappedBy != agent:
 		return "the cap"
 	case gates.HoldsStart(item) && item.AddedBy != agent:
 		return "a gate"
-	case slices.ContainsFunc(b.unmet(item), func(p wire.Prerequisite) bool { return items.SetterOf(item, p.ID) != agent }):
+	case slices.ContainsFunc(b.unmet(item), others):
 		return "a prerequisite"
 	}
 	return othersPause(item, agent)
@@ -135,14 +136,14 @@ func (b *backlog) maySkip(tx *txn.Tx, e *entry) error {
 		return nil
 	}
 	agent := tx.Actor.Agent
-	for at := range e.lineage() {
+	for at := range e.parent().lineage() {
 		if err := stepsRound(tx, at.item, b.othersHold(at, agent)); err != nil {
 			return err
 		}
 	}
 	for _, at := range slices.AppendSeq([]*entry{e}, e.undone()) {
 		item := at.item
-		what := []string{othersGate(item, agent), othersPause(item, agent), restoresHold(item)}
+		what := []string{othersGate(item, agent), b.othersHold(at, agent), restoresHold(item)}
 		if at == e || !item.WithParent {
 			what = append(what, operatorsEnding(item))
 		}

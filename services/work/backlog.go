@@ -13,6 +13,7 @@ import (
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/effects"
+	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/uploads"
 )
 
@@ -32,6 +33,8 @@ type entry struct {
 	family *family
 	// anyOpen counts the prerequisites that need only be finished, and are not.
 	anyOpen int
+	outlook
+	doubted bool
 	// candidacy is set while it is ready, if it has leases.
 	candidacy *candidacy
 	// revoked and stalled are the last attempts that were seen to lose their lease, and to stall.
@@ -57,8 +60,8 @@ type backlog struct {
 	ageing
 	signals
 	standing
-	// onlookers has, for an item, the parents outside its family that may or may not be stuck because of it.
-	onlookers  map[wire.ItemID]map[wire.ItemID]struct{}
+	// doubted has the entries whose outlooks are to be worked out again.
+	doubted    []*entry
 	blocked    map[wire.Key]blocked
 	unfinished quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
@@ -77,9 +80,8 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 		catalog: catalog{byKey: map[string]*entry{}, listing: newListing()},
 		ready:   newLanes(), queues: map[wire.Queue]*queue{}, dispatch: newDispatch(), needs: newNeeds(),
 		ageing: newAgeing(), signals: signals{watching: map[string]map[wire.ItemID]struct{}{}},
-		standing:  standing{raised: map[wire.Key]map[wire.AlarmKind]*role.Alarm{}},
-		onlookers: map[wire.ItemID]map[wire.ItemID]struct{}{},
-		running:   map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
+		standing: standing{raised: map[wire.Key]map[wire.AlarmKind]*role.Alarm{}},
+		running:  map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
@@ -136,7 +138,8 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.applyRole(c)
 	case wire.KindSettings:
 		settings := ledger.Is[wire.Settings](c.State)
-		b.retention, b.patience = settings.Retention, cmp.Or(settings.Patience, wire.DefaultSettings().Patience).Duration()
+		b.retention = settings.Retention
+		b.patience = cmp.Or(settings.Patience, wire.DefaultSettings().Patience).Duration()
 		b.core.Touch(keyAgeing)
 		b.touchUnraised()
 		b.touchQueues()
@@ -208,6 +211,7 @@ func (b *backlog) edit(id wire.ItemID, change func(*entry)) {
 		growth.add(e.share(), +1)
 	}
 	b.core.Touch(itemKey(id))
+	b.doubt(e)
 	b.carry(cmp.Or(e.up, up), growth)
 	b.prune(id, e)
 	if up != nil {
@@ -234,6 +238,10 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 	if item != nil {
 		b.index(e, true)
 		b.wakeAwaiting(item)
+		// The rules for families and gates ask which of two things came first.
+		if item.Parent != "" || len(item.Gates) > 0 || e.family != nil {
+			b.core.Pass(items.LastEvent(item))
+		}
 	}
 	b.recount(old, item)
 	b.enlist(e, old)
@@ -242,7 +250,6 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 		return
 	}
 	b.tellAnyFollowers(either.ID, old, item)
-	b.tellOnlookers(either.ID)
 	if len(either.Leases) > 0 {
 		b.contend(e, old)
 	}

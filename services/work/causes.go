@@ -22,10 +22,13 @@ func (e *entry) causes() (causes []cause) {
 	item := e.item
 	add := func(kind wire.AlarmKind, since time.Time, detail string) {
 		agent := cmp.Or(items.Last(item).Agent, item.AddedBy, wire.MeshAgent)
-		causes = append(causes, cause{role.Alarm{Kind: kind, Agent: agent, Detail: items.Label(item) + ": " + detail}, since})
+		alarm := role.Alarm{Kind: kind, Agent: agent, Detail: items.Label(item) + ": " + detail}
+		causes = append(causes, cause{alarm, since})
 	}
 	if item.Stuck {
 		add(wire.AlarmGoalStuck, time.Time{}, items.ExplainBroken(e.firstBroken()))
+	} else if e.childless() {
+		add(wire.AlarmGoalStuck, items.LastEvent(item), items.ExplainChildless(item))
 	}
 	if e.capped(item) && !item.State.Finished() {
 		add(wire.AlarmSpendCapped, time.Time{}, fmt.Sprintf(

@@ -22,9 +22,6 @@ func (b *backlog) becomes(tx *txn.Tx, e *entry, item *wire.Item) ledger.Change {
 	fact := wire.FactWorkUpdated
 	if item.State != e.item.State {
 		fact = arrivals[item.State]
-		if item.State.Finished() {
-			e.dateAfterLeads(item)
-		}
 		if len(item.Leases) > 0 && (item.State == wire.ItemRunning || e.item.State == wire.ItemRunning) {
 			reserveLease(tx, item)
 		}
@@ -86,7 +83,7 @@ func (b *backlog) conclude(tx *txn.Tx, e *entry, item *wire.Item, cost int64, ex
 			Kind: wire.AlarmWorkFailed, Agent: attempt.Agent, Session: attempt.Session, About: itemKey(item.ID),
 			Detail: items.Label(item) + ": " + item.Result,
 		}
-		if b.checkUpgraded() == nil {
+		if b.upgraded() {
 			alarm.ExitCode = exitCode
 		}
 		tx.Raise(alarm)

@@ -9,8 +9,9 @@ import (
 	"github.com/muster/muster/services/work/items"
 )
 
-// moment is an item's start or its end. A start comes after its prerequisites' ends and its parent's start. An end comes
-// after its own start and its children's ends. So an ancestor or a descendant as a prerequisite makes a cycle too.
+// moment is an item's start or its end. A start comes after its prerequisites' ends and its parent's start. An end
+// comes after its own start and its children's ends. So an ancestor or a descendant as a prerequisite makes a cycle
+// too.
 type moment struct {
 	id  wire.ItemID
 	end bool

@@ -16,8 +16,8 @@ import (
 const (
 	// keyLeases is tended to begin following leases, which a term does only once an item names any.
 	keyLeases wire.Key = "leases"
-	// kindLine is that of the key under which an item's resources count as held, for yieldFor, because a session
-	// was found to wait for them.
+	// kindLine is that of the key under which a resource counts as held for a while, because a session was found
+	// to wait for it.
 	kindLine wire.Kind = "line"
 	yieldFor           = time.Second
 )
@@ -29,9 +29,9 @@ type dispatch struct {
 	followsLeases bool
 	// aside has the items that are looked at again when a key changes.
 	aside map[wire.Key]map[*entry]struct{}
-	// granted has each item's lease, and yielded the resources of each key of [kindLine].
+	// granted has each item's lease, and yielded each key of [kindLine].
 	granted map[wire.ItemID]*wire.Lease
-	yielded map[wire.Key][]wire.Resource
+	yielded map[wire.Key]struct{}
 }
 
 // candidacy is where a ready item with leases is.
@@ -46,7 +46,7 @@ type candidacy struct {
 func newDispatch() dispatch {
 	return dispatch{
 		contention: newContention(), aside: map[wire.Key]map[*entry]struct{}{},
-		granted: map[wire.ItemID]*wire.Lease{}, yielded: map[wire.Key][]wire.Resource{},
+		granted: map[wire.ItemID]*wire.Lease{}, yielded: map[wire.Key]struct{}{},
 	}
 }
 
@@ -93,7 +93,7 @@ func (b *backlog) reoffer(e *entry) {
 
 // unblock puts back in their queues the items that were set aside for a key.
 func (b *backlog) unblock(key wire.Key) {
-	for _, e := range slices.SortedFunc(maps.Keys(b.aside[key]), func(x, y *entry) int { return turn(x.item, y.item) }) {
+	for _, e := range slices.SortedFunc(maps.Keys(b.aside[key]), bySerial) {
 		b.reoffer(e)
 	}
 }
@@ -147,9 +147,9 @@ func (b *backlog) applyHolding(c ledger.Change) {
 		b.applyGrant(lease, c.Removed)
 	case lease != nil:
 		b.held.Put(reservations.Owner{Key: c.Key}, lease.Resources, !c.Removed)
-		for _, key := range slices.Sorted(maps.Keys(b.yielded)) {
-			if slices.ContainsFunc(b.yielded[key], lease.Covers) { // Whoever waited has had its turn.
-				b.stopYielding(key)
+		for _, resource := range lease.Resources {
+			if !c.Removed { // Whoever waited has had its turn.
+				b.stopYielding(kindLine.Key(string(resource)))
 			}
 		}
 	case claim != nil:
@@ -183,17 +183,22 @@ func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
 
 // yield lets the sessions in leases' line go first. Any other cause of a refusal is in the facts by now.
 func (b *backlog) yield(refused ledger.RefusedCommit) {
-	if !refused.InLine {
-		return
+	// The more there are, the longer it takes to hear of them all, and the first must last until then.
+	until := b.core.Now().Add(yieldFor + time.Duration(len(b.yielded))*time.Millisecond)
+	for _, resource := range refused.Awaited {
+		key := kindLine.Key(string(resource))
+		b.yielded[key] = struct{}{}
+		b.held.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
+		b.core.TendAt(key, until)
 	}
-	key := kindLine.Key(strings.TrimPrefix(string(refused.Key), string(itemKey(""))))
-	b.yielded[key] = refused.Resources
-	b.held.Put(reservations.Owner{Key: key}, b.yielded[key], true)
-	b.core.TendAt(key, b.core.Now().Add(yieldFor))
 }
 
 func (b *backlog) stopYielding(key wire.Key) {
-	b.held.Put(reservations.Owner{Key: key}, b.yielded[key], false)
+	if _, yields := b.yielded[key]; !yields {
+		return
+	}
+	_, resource, _ := strings.Cut(string(key), "/")
+	b.held.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
 	delete(b.yielded, key)
 	b.unblock(key)
 }

@@ -20,6 +20,9 @@ func (b *backlog) editItem(tx *txn.Tx, r *wire.EditRequest) (wire.ItemReply, err
 	}
 	item := b.exact(e)
 	items.Change(item, &r.ItemChange, actor(tx))
+	if item.Goal && item.Stall != 0 {
+		return wire.ItemReply{}, wire.Errorf(wire.CodeInvalid, "a goal has no attempts, so it takes no stall")
+	}
 	if err := b.relink(tx, e, item, &r.ItemChange); err != nil {
 		return wire.ItemReply{}, err
 	}

@@ -2,6 +2,7 @@ package work
 
 import (
 	"iter"
+	"time"
 
 	"github.com/tidwall/btree"
 
@@ -22,11 +23,13 @@ type family struct {
 
 // tally sums up some items. A change costs a step for each ancestor, so no rule has to walk a family that is sound.
 type tally struct {
-	// moving counts those that run, or will without a person or another item. Broken counts those that failed or were
+	// moving counts those that run, or will without a person. Broken counts those that failed or were
 	// cancelled, unless an item above them is done all the same.
 	items, unfinished, moving, broken int
 	bytes                             int
 	spent                             budgets.Total
+	// lastBreak is no earlier than the end of any that is broken.
+	lastBreak time.Time
 }
 
 func (t *tally) add(other tally, sign int) {
@@ -36,6 +39,9 @@ func (t *tally) add(other tally, sign int) {
 	t.broken += sign * other.broken
 	t.bytes += sign * other.bytes
 	t.spent.Merge(other.spent, sign)
+	if other.lastBreak.After(t.lastBreak) {
+		t.lastBreak = other.lastBreak
+	}
 }
 
 // share returns the tally of an entry that has an item, and of all beneath it.
@@ -50,14 +56,23 @@ func (e *entry) share() (t tally) {
 	case item.State == wire.ItemDone:
 		t.broken = 0
 	case item.State.Finished():
-		t.broken++
-	case item.State != wire.ItemWaiting || item.WaitingFor == wire.ForTime || item.WaitingFor == wire.ForMonitor:
-		t.moving++
-		t.unfinished++
+		t.add(tally{broken: 1, lastBreak: item.FinishedAt}, 1)
 	default:
 		t.unfinished++
 	}
+	t.moving = e.moving()
 	return t
+}
+
+// moving counts those that move, of an item and all beneath it.
+func (e *entry) moving() (count int) {
+	if e.family != nil {
+		count = e.family.beneath.moving
+	}
+	if e.moves() {
+		count++
+	}
+	return count
 }
 
 // totalSpent returns what the entry's item and all beneath it have spent.
@@ -99,6 +114,7 @@ func (b *backlog) adopt(e *entry, add bool) {
 func (b *backlog) carry(up *entry, change tally) {
 	for ; up != nil; up = up.up {
 		f, item := up.family, up.item
+		wasStill := f.beneath.moving == 0
 		f.beneath.add(change, 1)
 		if item == nil {
 			return
@@ -106,20 +122,22 @@ func (b *backlog) carry(up *entry, change tally) {
 		if item.State == wire.ItemDone {
 			change.broken = 0
 		}
-		if up.capped(item) != f.restraints.capped || item.State.Finished() && f.beneath.unfinished == 0 {
+		if up.capped(item) != f.restraints.capped || item.State.Finished() && f.beneath.unfinished == 0 ||
+			change.items != 0 && item.Goal {
 			b.core.Touch(itemKey(item.ID))
 		}
-		if up.mayHaveSettled() {
-			b.core.TouchLast(familyKey(item.ID))
+		if wasStill || f.beneath.moving == 0 || up.allDone() || item.Stuck {
+			b.doubt(up)
+			b.tendLast(up)
 		}
 	}
 }
 
-// mayHaveSettled reports whether an item may be due to finish, wake, or become or stop being stuck.
-func (e *entry) mayHaveSettled() bool {
-	f := e.family
-	return items.WaitsForChildren(e.item) &&
-		(f == nil || e.item.Stuck || f.finished == f.children.Len() || f.beneath.moving == 0 && f.beneath.broken > 0)
+// tendLast has an item tended that may be due to finish, wake, or become or stop being stuck.
+func (b *backlog) tendLast(e *entry) {
+	if items.WaitsForChildren(e.item) {
+		b.core.TouchLast(familyKey(e.item.ID))
+	}
 }
 
 // parent returns nil if there is none, or a repair has lost it.

@@ -8,9 +8,11 @@ import (
 var errNotUpgraded = wire.Errorf(wire.CodeConflict,
 	"the copy that serves leases is too old to store that; upgrade every copy of the mesh first")
 
-// checkUpgraded must come before any commit with a kind or a field that an older leases would refuse.
+// upgraded must hold for any commit with a kind or a field that an older leases would refuse.
+func (b *backlog) upgraded() bool { return b.leasesFormat >= ledger.TeamsFormat }
+
 func (b *backlog) checkUpgraded() error {
-	if b.leasesFormat < ledger.TeamsFormat {
+	if !b.upgraded() {
 		return errNotUpgraded
 	}
 	return nil

@@ -20,30 +20,40 @@ func (b *backlog) tendFamily(tx *txn.Tx, e *entry) error {
 		return nil
 	}
 	item := b.exact(e)
-	item.Stuck = b.stuck(e)
-	switch {
-	case item.Goal && b.achieved(e):
-		items.Achieve(item, e.lastWord(), tx.Now)
-	case !item.Goal && (e.allDone() || e.hasNews(item.Stuck)):
+	item.Stuck = e.stuck()
+	switch ripe := e.ripe(); {
+	case ripe && !item.Goal:
 		item.AwaitsChildren, item.Stuck = false, false
+	case ripe && b.mayFinish(e):
+		items.Achieve(item, e.lastWord(), tx.Now)
 	case item.Stuck == e.item.Stuck:
 		return nil
 	}
 	return tx.Commit(b.becomes(tx, e, item))
 }
 
-func (e *entry) allDone() bool { return e.family == nil || e.family.done == e.family.children.Len() }
-
-// achieved reports whether a goal's children are done, and nothing but a cap holds it. One that was sent
-// back from its review needs another.
-func (b *backlog) achieved(e *entry) bool {
-	held := b.holds(e, e.item)
-	held.Cap = ""
-	if e.family == nil || !e.allDone() || e.item.Restored || held != (items.Holds{}) {
-		return false
+// ripe reports whether an item has no more to wait for from its children. A goal that was sent back from its review
+// needs another.
+func (e *entry) ripe() bool {
+	if !e.item.Goal {
+		return e.allDone() || e.hasNews()
 	}
 	last := gates.Last(e.item)
-	return last.State != wire.GateRejected || e.childFinishedAfter(last.DecidedAt)
+	return e.family != nil && e.allDone() && (last.State != wire.GateRejected || e.childFinishedAfter(last.DecidedAt))
+}
+
+func (e *entry) allDone() bool { return e.family == nil || e.family.done == e.family.children.Len() }
+
+// childless reports whether a goal waits for a child that somebody has yet to add.
+func (e *entry) childless() bool {
+	return e.item.Goal && e.item.BlockedBy == wire.ByChildren && e.allDone() && !e.ripe()
+}
+
+// mayFinish reports whether nothing but a cap holds a goal.
+func (b *backlog) mayFinish(e *entry) bool {
+	held := b.holds(e, e.item)
+	held.Cap = ""
+	return !e.item.Restored && held == items.Holds{}
 }
 
 func (e *entry) childFinishedAfter(at time.Time) bool {
@@ -77,12 +87,12 @@ func (e *entry) lastWord() string {
 
 // hasNews reports whether a lead that waits has something to act on that its last attempt was not told of: a
 // failure that leaves it stuck, or the end of its last child.
-func (e *entry) hasNews(stuck bool) bool {
-	told := items.Last(e.item).StartedAt
-	if f := e.family; f != nil && f.finished == f.children.Len() && e.childFinishedAfter(told) {
+func (e *entry) hasNews() bool {
+	f, told := e.family, items.Last(e.item).StartedAt
+	if f.finished == f.children.Len() && e.childFinishedAfter(told) {
 		return true
 	}
-	if !stuck {
+	if !e.stuck() || !f.beneath.lastBreak.After(told) {
 		return false
 	}
 	for below := range e.undone() {
@@ -105,16 +115,6 @@ func (e *entry) mustWaitForChildren() bool {
 		}
 	}
 	return false
-}
-
-// dateAfterLeads makes an item's end later than the start of any attempt above it, which one batch's time may not
-// be. That is how a lead is known not to have seen it.
-func (e *entry) dateAfterLeads(item *wire.Item) {
-	for up := range e.parent().lineage() {
-		if started := items.Last(up.item).StartedAt; !item.FinishedAt.After(started) {
-			item.FinishedAt = started.Add(time.Microsecond)
-		}
-	}
 }
 
 // followParent returns an item as it is once it is cancelled or started again with its parent, or else nil.

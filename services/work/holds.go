@@ -65,9 +65,7 @@ func (b *backlog) place(e *entry, item *wire.Item, now time.Time) {
 
 // tendBeneath has an item's descendants tended if what it holds them back with has changed.
 func (b *backlog) tendBeneath(e *entry) {
-	if e.mayHaveSettled() {
-		b.core.TouchLast(familyKey(e.item.ID))
-	}
+	b.tendLast(e)
 	if e.family == nil {
 		return
 	}

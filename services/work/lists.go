@@ -27,7 +27,7 @@ func (b *backlog) list(tx *txn.Tx, r *wire.ItemsRequest) (func() (wire.Items, er
 	}
 	l, limit, bytes := b.viewer(tx).snapshot(), *cmp.Or(r.Limit, new(100)), b.core.PageBytes()
 	show := func(item *wire.Item) *wire.Item {
-		if parent != "" && item.Parent != parent || !matches(l.standing(item), r) {
+		if parent != "" && item.Parent != parent || !matches(l.shown(item), r) {
 			return nil
 		}
 		return l.view(item)
@@ -125,7 +125,7 @@ func (v viewer) countIn(all map[wire.Queue]*wire.QueueStatus, item *wire.Item) {
 		status = &wire.QueueStatus{QueuePolicy: wire.QueuePolicy{Name: item.Queue}}
 		all[item.Queue] = status
 	}
-	switch v.standing(item).State {
+	switch v.shown(item).State {
 	case wire.ItemReady:
 		status.Ready++
 		status.OldestWait = max(status.OldestWait, wire.ToMillis(v.now.Sub(items.ReadySince(item, v.byID.Get))))

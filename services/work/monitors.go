@@ -75,7 +75,7 @@ func (b *backlog) commitMonitor(tx *txn.Tx, e *entry, monitor *wire.Monitor) err
 
 // signalFor returns one that a monitor has yet to take into account, or nil.
 func (b *backlog) signalFor(m *wire.Monitor) *wire.Signal {
-	if signal := b.signalOf(m.Target); signal != nil && signal.At.After(m.SignalAt) && b.checkUpgraded() == nil {
+	if signal := b.signalOf(m.Target); signal != nil && signal.At.After(m.SignalAt) && b.upgraded() {
 		return signal
 	}
 	return nil

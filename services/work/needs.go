@@ -12,7 +12,7 @@ import (
 const fewPrerequisites = 16
 
 // needs follows the stored needs of items. Those are never empty while a prerequisite is not done,
-// and name no item that has been forgotten.
+// and name no done item that has been forgotten.
 type needs struct {
 	// dependants has, for each item, those whose stored needs name it.
 	dependants map[wire.ItemID]map[*entry]struct{}

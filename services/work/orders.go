@@ -43,8 +43,9 @@ func (b *backlog) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*entry, *wire.I
 
 // unstick follows the commit of an item. It adds those above it that are no longer stuck, or leaves them to upkeep.
 func (b *backlog) unstick(tx *txn.Tx, e *entry) {
+	b.assessAll()
 	for up := range e.parent().lineage() {
-		if !up.item.Stuck || b.stuck(up) {
+		if !up.item.Stuck || up.stuck() {
 			continue
 		}
 		item := b.exact(up)

@@ -17,6 +17,7 @@ func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error)
 	}
 	v := b.viewer(tx)
 	c := v.circumstances(e.item)
+	c.Childless = e.childless()
 	if e.item.Stuck {
 		c.Broken = e.firstBroken()
 	}
@@ -44,6 +45,7 @@ func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error
 	}
 	v := b.viewer(tx)
 	c := v.circumstances(e.item)
+	c.Childless = e.childless()
 	if e.item.Stuck {
 		c.Broken = e.firstBroken()
 	} else if e.item.State == wire.ItemWaiting {

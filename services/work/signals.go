@@ -75,7 +75,7 @@ func (b *backlog) tendSignal(tx *txn.Tx, key wire.Key) (next time.Time, _ error)
 	if until := signal.At.Add(wire.SignalKept); tx.Now.Before(until) {
 		return until, nil
 	}
-	if b.checkUpgraded() != nil {
+	if !b.upgraded() {
 		return tx.Now.Add(time.Hour), nil
 	}
 	return next, tx.Commit(ledger.Change{

@@ -51,7 +51,7 @@ func (b *backlog) stand(tx *txn.Tx, about wire.Key, causes ...cause) (next time.
 		return next, nil
 	}
 	delete(b.unraised, about)
-	if b.checkUpgraded() != nil {
+	if !b.upgraded() {
 		b.unraised = upsert(b.unraised, about, struct{}{}, len(causes)+len(b.raised[about]) > 0)
 		return next, nil
 	}

@@ -86,7 +86,7 @@ func (t *tree) add(item *wire.Item, depth int) branch {
 
 func (t *tree) count(item *wire.Item) {
 	t.totals.Items++
-	t.totals.States[t.standing(item).State]++
+	t.totals.States[t.shown(item).State]++
 	if len(item.Attempts) > 0 {
 		t.totals.StartedAt = sooner(t.totals.StartedAt, item.Attempts[0].StartedAt)
 	}

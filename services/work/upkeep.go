@@ -52,6 +52,8 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 		return b.tendSession(tx, key)
 	case kind == kindLine:
 		b.stopYielding(key)
+	case key == keyOutlook:
+		b.assessAll()
 	case key == keyLeases:
 		b.followLeases()
 	case key == keyIntake:
@@ -84,7 +86,7 @@ func (b *backlog) tendItem(tx *txn.Tx, id wire.ItemID) (next time.Time, err erro
 	switch {
 	case e == nil:
 		return next, nil
-	case e.item == nil: // Only a repair leaves parts without their item.
+	case e.item == nil: // A repair may leave parts without their item, and half an import children.
 		return next, forget(tx, id, e)
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
 		return next, b.holdRestored(tx, e)

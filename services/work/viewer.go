@@ -32,20 +32,23 @@ func (v viewer) snapshot() viewer {
 	return viewer{v.listing.snapshot(), v.contention.snapshot(), v.budgets.Copy(), v.now}
 }
 
-// standing returns the item, or if it is ready but cannot be taken, a copy that waits. No fact says that, since it
+// shown returns the item, or if it is ready but cannot be taken, a copy that waits. No fact says that, since it
 // comes and goes with every lease.
-func (v viewer) standing(stored *wire.Item) *wire.Item {
+func (v viewer) shown(stored *wire.Item) *wire.Item {
 	if stored.State != wire.ItemReady {
 		return stored
 	}
 	budget, _ := v.budgets.Get(stored.Assignee)
-	switch {
-	case budgets.Stops(budgets.At(budget, v.now)):
-		return items.Blocked(*stored, wire.ByBudget)
-	case v.contender(stored) != "":
-		return items.Blocked(*stored, wire.ByLease)
+	by := wire.ByBudget
+	if !budgets.Stops(budgets.At(budget, v.now)) {
+		if v.contender(stored) == "" {
+			return stored
+		}
+		by = wire.ByLease
 	}
-	return stored
+	item := *stored
+	items.Block(&item, by)
+	return &item
 }
 
 // contender names what keeps a ready item from its resources, if anything does.
@@ -78,7 +81,7 @@ func (v viewer) circumstances(stored *wire.Item) items.Circumstances {
 		Needs: items.Unmet(stored, v.stateOf), Monitor: monitors.View(a.monitor, v.now), Unknown: a.unknown,
 	}
 	if stored.State == wire.ItemReady {
-		c.Contender, c.AssigneeStopped = v.contender(stored), v.standing(stored).BlockedBy == wire.ByBudget
+		c.Contender, c.AssigneeStopped = v.contender(stored), v.shown(stored).BlockedBy == wire.ByBudget
 	}
 	return c
 }
@@ -86,7 +89,7 @@ func (v viewer) circumstances(stored *wire.Item) items.Circumstances {
 func (v viewer) view(stored *wire.Item) *wire.Item { return v.explain(stored, v.circumstances(stored)) }
 
 func (v viewer) explain(stored *wire.Item, c items.Circumstances) *wire.Item {
-	item := *v.standing(stored)
+	item := *v.shown(stored)
 	item.Needs = nil
 	for _, need := range c.Needs {
 		item.Needs = append(item.Needs, need.ID)

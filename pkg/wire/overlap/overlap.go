@@ -60,6 +60,13 @@ func (x *Index[V]) At(resource wire.Resource) []V {
 	return values
 }
 
+// Paths yields each that has a value, in order.
+func (x *Index[V]) Paths() iter.Seq[wire.Resource] {
+	return func(yield func(wire.Resource) bool) {
+		x.paths.Scan(func(path wire.Resource, _ []V) bool { return yield(path) })
+	}
+}
+
 // Overlapping yields the values filed at, above or beneath any of the resources,
 // a value once for each pair that overlaps. Do not change the index meanwhile.
 func (x *Index[V]) Overlapping(resources ...wire.Resource) iter.Seq[V] {

@@ -156,6 +156,13 @@ func (c *Core) Settings() (settings *wire.Settings) {
 // Now returns the time of the batch.
 func (c *Core) Now() time.Time { return c.now.Wall }
 
+// Pass gives every later decision a later time than that, even in one batch, or while the clock stands still.
+func (c *Core) Pass(at time.Time) {
+	if !c.now.Wall.After(at) {
+		c.now.Wall = at.Add(time.Microsecond)
+	}
+}
+
 // Touch has the rules tend a key before the next request is decided.
 func (c *Core) Touch(key wire.Key) { c.touched.add(key) }
 

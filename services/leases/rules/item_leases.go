@@ -48,7 +48,7 @@ func (d *Decision) withItemLeases(changes []ledger.Change) ([]ledger.Change, *le
 			p.free(item.ID)
 		case change.Type == wire.FactWorkTaken:
 			if refused := p.grant(item); refused != nil {
-				refused.Key, refused.Resources = change.Key, item.Resources()
+				refused.Key = change.Key
 				return nil, refused
 			}
 		}
@@ -76,8 +76,8 @@ func (p *dispatch) grant(item *wire.Item) *ledger.RefusedCommit {
 	if holder == nil || p.restore != nil || p.unclaimed(attempt.Agent, resources) != nil || p.inUse(resources) {
 		return &ledger.RefusedCommit{}
 	}
-	if p.Awaited(resources) {
-		return &ledger.RefusedCommit{InLine: true}
+	if awaited := p.Awaited(resources); awaited != nil {
+		return &ledger.RefusedCommit{Awaited: awaited}
 	}
 	granted := &wire.Lease{
 		Fence: p.n + 1 + wire.Fence(len(p.changes)), Resources: resources, Agent: attempt.Agent,

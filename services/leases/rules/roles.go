@@ -132,9 +132,12 @@ func (d *Decision) SetStatuses(r *role.StatusesRequest) error {
 		}
 		if next.Stalled && status.Stall != nil {
 			next.StalledAt = d.Now
+			detail := fmt.Sprintf("it has shown no progress for %v", status.Stall.For.Duration())
+			if status.Stall.Item != "" {
+				detail += " on item " + status.Stall.Item.Short()
+			}
 			stalls = append(stalls, role.Alarm{
-				Kind: wire.AlarmAgentStalled, Agent: s.Agent, Session: s.ID,
-				Detail: fmt.Sprintf("it has shown no progress for %v", status.Stall.For.Duration()),
+				Kind: wire.AlarmAgentStalled, Agent: s.Agent, Session: s.ID, Detail: detail,
 			})
 		}
 		change := s.becomes(wire.FactSessionStatus, &next)

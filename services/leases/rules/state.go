@@ -15,8 +15,9 @@ import (
 type State struct {
 	// FrameBytes bounds one commit. Lower it if NATS takes no message of [ledger.MaxFrameBytes].
 	FrameBytes int
-	// Awaited reports whether a session waits in line for any of the resources. No attempt is granted those.
-	Awaited func([]wire.Resource) bool
+	// Awaited returns nil unless a session waits in line for any of the resources, and then no attempt is granted
+	// them. See [ledger.RefusedCommit].
+	Awaited func([]wire.Resource) []wire.Resource
 
 	n        wire.Fence
 	now      time.Time
@@ -81,7 +82,7 @@ func Load(from *ledger.State) *State {
 		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](), samples: map[wire.Key]*sample{},
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
-		FrameBytes: ledger.MaxFrameBytes, Awaited: func([]wire.Resource) bool { return false },
+		FrameBytes: ledger.MaxFrameBytes, Awaited: func([]wire.Resource) []wire.Resource { return nil },
 		itemLeases: map[wire.ItemID]*lease{},
 	}
 	for e := range from.All(ledger.KindsOf(wire.ServiceLeases)...) {

@@ -53,12 +53,13 @@ func Decide(item *wire.Item, state wire.GateState, revision wire.Revision, order
 
 // Reopen readies the gates of an item that starts again. Leave to start that was refused
 // is asked for afresh, and a pending review is dropped, since its result went with the item's ending.
-// So is a goal's rejected one, or that would wait for more children.
+// So is the rejection that failed a goal, or that would wait for more children.
 func Reopen(item *wire.Item, now time.Time) {
+	failedGoal := item.Goal && item.State == wire.ItemFailed
 	switch last := Last(item); {
 	case last.Stage == wire.StageStart && last.State == wire.GateRejected:
 		Ask(item, wire.StageStart, "", now)
-	case last.Stage == wire.StageReview && (last.State == wire.GatePending || item.Goal):
+	case last.Stage == wire.StageReview && (last.State == wire.GatePending || failedGoal):
 		item.Gates = item.Gates[:len(item.Gates)-1]
 	}
 }

@@ -20,6 +20,8 @@ type Circumstances struct {
 	// Contender names what keeps it from its resources, and Broken is what leaves it stuck, if that is known.
 	Contender string
 	Broken    *wire.Item
+	// Childless is set if it is a goal that has no child left to wait for, if that is known.
+	Childless bool
 	// AssigneeStopped is set if it is ready, but for its assignee's hard budget.
 	AssigneeStopped bool
 }
@@ -44,6 +46,14 @@ func ExplainBroken(broken *wire.Item) string {
 	}
 	return withNote(fmt.Sprintf("it is stuck, because %s is %s", Name(broken), broken.State),
 		wire.CutText(broken.Result, 200))
+}
+
+// ExplainChildless is for a goal that has no child left to wait for.
+func ExplainChildless(item *wire.Item) string {
+	if gate := gates.Last(item); gate.State == wire.GateRejected {
+		return withNote("it was sent back for rework, and needs another child", gate.Note)
+	}
+	return "it has no children"
 }
 
 // ExplainGate says what an item's pending gate asks.
@@ -137,6 +147,8 @@ func explainHold(item *wire.Item, c Circumstances) (why, next string) {
 		return who + " has reached its cap", fmt.Sprintf("muster work edit %s --max-spend N", holder)
 	case item.BlockedBy == wire.ByLease:
 		return "it waits for its resources, behind " + c.Contender, "a worker takes it once they are free"
+	case item.BlockedBy == wire.ByChildren && c.Childless:
+		return ExplainChildless(item), "muster work add --parent " + holder + " TITLE"
 	case item.BlockedBy == wire.ByChildren:
 		return "it waits for its children", "see them with: muster work tree " + holder
 	case item.WaitingFor == wire.ForGate:

@@ -18,9 +18,11 @@ func Restrain(item *wire.Item, h Holds) {
 	switch {
 	case item.Restored || item.WaitingFor == wire.ForGate:
 	case h.Pause != "":
-		*item, by = *Blocked(*item, wire.ByPause), h.Pause
+		Block(item, wire.ByPause)
+		by = h.Pause
 	case h.Cap != "":
-		*item, by = *Blocked(*item, wire.ByBudget), h.Cap
+		Block(item, wire.ByBudget)
+		by = h.Cap
 	case h.Gate != "":
 		item.State, item.WaitingFor, item.BlockedBy, by = wire.ItemWaiting, wire.ForGate, "", h.Gate
 	case h.Prerequisites != "":
@@ -31,13 +33,12 @@ func Restrain(item *wire.Item, h Holds) {
 	}
 }
 
-// Blocked returns the item as it is while it waits for that.
-func Blocked(item wire.Item, by wire.Blocker) *wire.Item {
+// Block has the item wait for that.
+func Block(item *wire.Item, by wire.Blocker) {
 	item.State, item.WaitingFor, item.BlockedBy = wire.ItemWaiting, wire.ForPrerequisites, by
 	if by == wire.ByPause || by == wire.ByBudget {
 		item.WaitingFor = wire.ForOperator
 	}
-	return &item
 }
 
 // WaitsAlike reports whether scheduling has made no difference between two states of an item.
@@ -101,6 +102,13 @@ func CancelWith(item, parent *wire.Item, now time.Time) {
 	}
 	_ = Cancel(item, fmt.Sprintf("its parent %s is %s", parent.ID.Short(), how), parent.CancelledBy, now)
 	item.WithParent, item.Restored = true, restored
+}
+
+// LastEvent returns when the item was last added, taken, finished, or at a gate.
+func LastEvent(item *wire.Item) time.Time {
+	gate := gates.Last(item)
+	times := []time.Time{item.AddedAt, Last(item).StartedAt, item.FinishedAt, gate.AskedAt, gate.DecidedAt}
+	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // TimeTaken returns how long the attempts that it keeps have run.

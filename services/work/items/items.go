@@ -24,12 +24,10 @@ func New(spec *wire.ItemSpec, adder wire.Agent, now time.Time) *wire.Item {
 		Backoff: *cmp.Or(spec.Backoff, new(wire.ToMillis(time.Second))),
 		Cost:    *cmp.Or(spec.Cost, new(int64(1))), Review: spec.Review, Revision: spec.Revision, AddedAt: now,
 		AddedBy: adder, Goal: spec.Goal, MaxSpend: spec.MaxSpend, State: wire.ItemWaiting,
+		Leases: leasesOf(spec), Stall: spec.Stall,
 	}
 	if spec.MaxSpend > 0 {
 		item.CappedBy = adder
-	}
-	if !spec.Goal { // A file's defaults are also those of its goals, which have no attempts.
-		item.Leases, item.Stall = leasesOf(spec), spec.Stall
 	}
 	if spec.Delay > 0 {
 		item.NotBefore = now.Add(spec.Delay.Duration())
@@ -81,6 +79,9 @@ func Finish(item *wire.Item, state wire.ItemState, result string, now time.Time)
 	item.State, item.Result, item.FinishedAt = state, wire.CutText(result, wire.MaxResultBytes), now
 	item.WaitingFor, item.Awaits, item.NotBefore, item.Restored = "", "", time.Time{}, false
 	item.BlockedBy, item.HeldBy, item.AwaitsChildren, item.Stuck = "", "", false, false
+	if state == wire.ItemDone { // An edit may have given it some while it ran.
+		item.Needs = nil
+	}
 }
 
 // Cancel ends an item, and its attempt if it has one. The agent is empty for an operator.

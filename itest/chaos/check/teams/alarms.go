@@ -44,7 +44,21 @@ func causes(it item, state *wire.Item) (kinds []wire.AlarmKind) {
 	return kinds
 }
 
+// childless reports whether an item is a goal with no child left to wait for, which is cause after the patience.
+func (s *fleet) childless(it *item) bool {
+	return it != nil && it.Goal && !it.State.Finished() && lastGate(it.Item).State != wire.GatePending &&
+		!slices.ContainsFunc(s.children[it.ID], func(child *item) bool { return child.State != wire.ItemDone })
+}
+
+// noteChildless comes before a change to an item, or a new child of it.
+func (r *Replay) noteChildless(it *item) {
+	if r.childless(it) {
+		r.alarms.lapsed = append(r.alarms.lapsed, subject{wire.AlarmGoalStuck, wire.KindItem.Key(string(it.ID))})
+	}
+}
+
 func (r *Replay) noteLapses(was *item, next *wire.Item) {
+	r.noteChildless(was)
 	a := &r.alarms
 	for _, kind := range causes(*was, was.Item) {
 		if slices.Contains(causes(*was, next), kind) {
@@ -68,7 +82,7 @@ func (s *fleet) hasCause(of subject) (has, known bool) {
 		return s.stopped(wire.Agent(id)), false
 	case it != nil && (of.kind == wire.AlarmGoalStuck || of.kind == wire.AlarmSpendCapped ||
 		of.kind == wire.AlarmGateWaiting):
-		return slices.Contains(causes(*it, it.Item), of.kind), true
+		return slices.Contains(causes(*it, it.Item), of.kind) || of.kind == wire.AlarmGoalStuck && s.childless(it), true
 	}
 	return false, false
 }

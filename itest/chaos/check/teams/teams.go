@@ -121,6 +121,7 @@ func (r *Replay) judge(f Fact) {
 func (r *Replay) judgeItem(was *item, next *wire.Item) {
 	if was == nil {
 		r.judgeAdding(next)
+		r.noteChildless(r.items[next.Parent])
 		return
 	}
 	r.judgeFamily(was, next)

@@ -76,7 +76,7 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 				c.fail("fact %d gives fence %d, which a later term could give again", e.N, attempt.Fence)
 			}
 		case e.Type == ledger.FactCommitRefused:
-			c.refusals[ledger.As[ledger.RefusedCommit](e).InLine]++
+			c.refusals[len(ledger.As[ledger.RefusedCommit](e).Awaited) > 0]++
 		case e.Type == wire.FactWorkDone:
 			c.once("the completion of %s", e.Key)
 		case e.Type == wire.FactMessageSent && message.ReplyTo != "":

@@ -176,13 +176,16 @@ func (c *client) contend() error {
 		got, err = d.Acquire(c.agent, wanted)
 		return err
 	}
-	c.leases.Awaited = func(asked []wire.Resource) bool {
-		return slices.ContainsFunc(asked, wanted.Resources[0].Overlaps)
+	c.leases.Awaited = func(asked []wire.Resource) []wire.Resource {
+		if !slices.ContainsFunc(asked, wanted.Resources[0].Overlaps) {
+			return nil
+		}
+		return wanted.Resources
 	}
 	for c.leases.Taken(c.agent, wanted) && c.pause(struct{}{}) {
 		continue
 	}
-	c.leases.Awaited = func([]wire.Resource) bool { return false }
+	c.leases.Awaited = func([]wire.Resource) []wire.Resource { return nil }
 	if err := c.decide(acquire); err != nil {
 		return err
 	}

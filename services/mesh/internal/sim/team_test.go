@@ -122,6 +122,7 @@ func (c *client) planGoal() error {
 		top.Title = toSplit + top.Title
 		plan = wire.Import{Items: []wire.ItemSpec{top}}
 	}
+	top.Leases = nil // A goal takes none.
 	if c.chance(3) {
 		return c.tell(wire.AdminWorkImport, &wire.AdminImportRequest{Order: c.order(), Import: plan})
 	}

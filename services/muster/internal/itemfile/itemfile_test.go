@@ -30,14 +30,14 @@ func wantSpecs(t *testing.T, text string, defaults wire.ItemSpec, want ...wire.I
 func TestEveryFieldIsReadInEveryForm(t *testing.T) {
 	t.Parallel()
 	want := wire.ItemSpec{
-		Title: "T", Body: "B", Queue: "q", Key: "007", Priority: -2, Assignee: "ann", Parent: "1.0", Goal: true,
+		Title: "T", Body: "B", Queue: "q", Key: "007", Priority: -2, Assignee: "ann", Parent: "1.0",
 		After: []wire.ItemRef{"1", "b"}, AfterAny: []wire.ItemRef{"c|d"},
 		Leases:   []wire.ItemLease{{Resource: "src/a"}, {Resource: "src/b"}},
 		MaxSpend: 30, Stall: 60000, Delay: 5, Timeout: 1000, MaxFailures: new(7), Backoff: new(wire.Millis(0)),
 		Cost: new(int64(3)), Gate: true, Review: true, Revision: "1e5",
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {
-		if value.IsZero() {
+		if value.IsZero() && field.Name != "Goal" { // A goal cannot have all the others.
 			t.Errorf("add the field %s to this test, and to docs/plans.md", field.Name)
 		}
 	}
@@ -47,13 +47,13 @@ func TestEveryFieldIsReadInEveryForm(t *testing.T) {
 	}
 	for _, text := range []string{
 		string(clean),
-		`[{"title":"T","body":"B","queue":"Q","key":"007","priority":-2.0,"assignee":"Ann","parent":"1.0","goal":true,
+		`[{"title":"T","body":"B","queue":"Q","key":"007","priority":-2.0,"assignee":"Ann","parent":"1.0","goal":false,
 		"after":["1","b"],"after_any":["c|d"],"leases":["src/a",{"resource":"src/b"}],"max_spend":30.00,
 		"stall_ms":6e4,"delay_ms":5,"timeout_ms":1000.0,"max_failures":7.0,"backoff_ms":0.0,"cost":3,"gate":true,
 		"review":true,"revision":"1e5"}]`,
 		"Title,BODY,queue,key,priority,assignee,parent,goal,after,After any,leases,max-spend,StallMs,delay_ms," +
 			"Timeout ms,max_failures,backoff_ms,cost,gate,review,revision\n" +
-			`T,B,Q,007,-2.0,Ann,1.0,TRUE,1 | b,"[""c|d""]",src/a|src/b,"30,00",6E+04,05,1000.000,+7,0,3,yes,1,1e5`,
+			`T,B,Q,007,-2.0,Ann,1.0,FALSE,1 | b,"[""c|d""]",src/a|src/b,"30,00",6E+04,05,1000.000,+7,0,3,yes,1,1e5`,
 	} {
 		wantSpecs(t, text, wire.ItemSpec{}, want)
 	}
@@ -140,6 +140,14 @@ func TestEachItemHasDefaultsOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestAGoalTakesNoDefaultThatIsForAttempts(t *testing.T) {
+	t.Parallel()
+	step := wire.ItemSpec{Title: "step", Queue: "q", Delay: 5, Stall: 9000, Leases: []wire.ItemLease{{Resource: "r"}}}
+	for _, text := range []string{"title,goal\ng,TRUE\nstep,\n", `{"title":"g","goal":true} {"title":"step"}`} {
+		wantSpecs(t, text, step, wire.ItemSpec{Title: "g", Queue: "q", Goal: true}, step)
+	}
+}
+
 // mistakes has the start of what is said of each, after "line ".
 var mistakes = map[string]string{
 	first + "\n{\"title\":\"x\"\n" + second:                 "2: it is not valid JSON: on line 3",
@@ -176,6 +184,8 @@ var mistakes = map[string]string{
 	"title;cost\na;1,5\n":                   `2: column "cost" has "1,5": write a whole number`,
 	"title;cost\na;0x10\n":                  `2: column "cost" has "0x10": write a whole number`,
 	"title;cost\na;1e30\n":                  `2: column "cost" has "1e30": the number is too large`,
+	"title;max_spend\na;0\n":                "2: max_spend is 0",
+	"title;goal;leases\na;yes;src\n":        "2: a goal has no attempts",
 	"title;gate\na;maybe\n":                 `2: column "gate" has "maybe": write true or false`,
 	"title;after\na;['b']\n":                `2: column "after" has "['b']": it is not a JSON array`,
 	"title;after\na;b||c\n":                 `2: column "after" has "b||c": an entry is empty`,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -16,10 +17,27 @@ import (
 
 var errNotUTF8 = invalidf("it is not UTF-8; save the file as UTF-8")
 
-// anyCase is a spec whose names are taken in any case, as those of flags are.
-type anyCase struct{ wire.ItemSpec }
+// written is a spec as a file has it. Its names are taken in any case, as those of flags are.
+type written struct {
+	wire.ItemSpec
+	// Cap tells a 0 from none, which the wire does not.
+	Cap      *int64 `json:"max_spend"`
+	defaults *wire.ItemSpec
+}
 
-func (s *anyCase) Check() error {
+func (s *written) Check() error {
+	if s.Cap != nil {
+		if *s.Cap == 0 {
+			return invalidf("max_spend is 0; give at least 1, or leave it out")
+		}
+		s.MaxSpend = *s.Cap
+	}
+	if s.Goal { // The defaults for attempts are not meant for it.
+		s.Delay, s.Stall = unlessDefault(s.Delay, s.defaults.Delay), unlessDefault(s.Stall, s.defaults.Stall)
+		if slices.Equal(s.Leases, s.defaults.Leases) {
+			s.Leases = nil
+		}
+	}
 	if queue, err := wire.ParseQueue(string(s.Queue)); err == nil {
 		s.Queue = queue
 	}
@@ -27,6 +45,13 @@ func (s *anyCase) Check() error {
 		s.Assignee = agent
 	}
 	return s.ItemSpec.Check()
+}
+
+func unlessDefault(value, byDefault wire.Millis) wire.Millis {
+	if value == byDefault {
+		return 0
+	}
+	return value
 }
 
 // parse decodes and checks one item, which must be a JSON object.
@@ -37,7 +62,7 @@ func parse(object []byte, defaults wire.ItemSpec) (wire.ItemSpec, error) {
 	if len(object) <= wire.MaxBodyBytes { // A larger one is about to be refused.
 		object = respell(object)
 	}
-	spec := anyCase{clone(defaults)}
+	spec := written{ItemSpec: clone(defaults), defaults: &defaults}
 	err := wire.ParseRequest(object, &spec)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		if rest, whole := strings.CutPrefix(refusal.Message, "the request "); whole {

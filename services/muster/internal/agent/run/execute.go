@@ -39,6 +39,9 @@ func (r *run) execute(ctx context.Context) session.Ending {
 	ctx, stopFor := context.WithCancelCause(ctx)
 	stop := func() { stopFor(nil) }
 	_ = r.keeper.Client.OnCapped(ctx, r.config.Agent, stopFor) // It fails only on a closed connection.
+	if cause := context.Cause(ctx); errors.Is(cause, muster.ErrCapped) {
+		return session.Ending{Err: r.notStarted(cause)}
+	}
 	var tasks sync.WaitGroup
 	var why error
 	var terminated bool

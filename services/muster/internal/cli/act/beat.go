@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 )
@@ -30,6 +31,7 @@ func beatCommand(g *base.Globals) *cobra.Command {
 		})
 	cobra.CheckErr(cmd.MarkFlagRequired("status"))
 	return base.ActorCommand(g, cmd, func(ctx context.Context, actor *muster.Actor) (wire.BeatReply, error) {
+		link.TellProgress(ctx) // In a run inside an attempt, this session is not the one that has the attempt.
 		return wire.BeatReply{Live: true}, actor.Beat(ctx, status, note)
 	}, func(*render.Screen, wire.BeatReply) {}) // Silent, since scripts call it between their own lines.
 }

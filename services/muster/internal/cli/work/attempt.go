@@ -124,13 +124,24 @@ func workDoneCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "done [RESULT]",
 		Short: "Complete the item now, with a result; exit 0 does so without one",
-		Args:  textArg("result"),
+		Long: `Complete the item now, with a result. A command that exits 0 does so without one.
+
+If a child is unfinished, or has failed since this attempt began, the item waits for
+its children instead. The result is then not kept, and like wait this exits 76.`,
+		Args: textArg("result"),
 	}
 	result := cmd.Flags().String("result", "", "`text` that says what came of it")
 	return base.AttemptCommand(g, cmd, func(ctx context.Context, attempt *muster.Attempt) (wire.ItemReply, error) {
 		item, err := attempt.Complete(ctx, *result)
 		return wire.ItemReply{Item: item}, err
-	}, printQuietly)
+	}, func(in *base.Invocation, reply wire.ItemReply) error {
+		if err := printQuietly(in, reply); err != nil || !reply.Item.AwaitsChildren {
+			return err
+		}
+		return exit.Error{
+			Code: exit.Stopped, Err: errors.New("the item waits for its children, so this result was not kept"),
+		}
+	})
 }
 
 func workFailCommand(g *base.Globals) *cobra.Command {

@@ -58,7 +58,7 @@ func workAwaitCommand(g *base.Globals) *cobra.Command {
 	})
 }
 
-// findAwaited refuses a wait that could not end.
+// findAwaited refuses the waits that plainly could not end.
 func findAwaited(ctx context.Context, in *base.Invocation, ref wire.ItemRef, limit time.Duration) (wire.Item, error) {
 	attempt, err := in.SurroundingAttempt()
 	if err != nil {
@@ -72,9 +72,13 @@ func findAwaited(ctx context.Context, in *base.Invocation, ref wire.ItemRef, lim
 		}
 		return in.Item(ctx, ref)
 	})
-	if attempt != nil && slices.Contains(append(detail.Ancestors, detail.Item.ID), attempt.Item()) {
+	switch {
+	case attempt == nil:
+	case slices.Contains(append(detail.Ancestors, detail.Item.ID), attempt.Item()):
 		err = base.UsageError("item %s is this attempt's, or beneath it, so awaiting it would keep a worker idle; "+
 			"use: muster work wait --children", detail.Item.ID.Short())
+	case slices.Contains(detail.Item.Needs, attempt.Item()):
+		err = base.UsageError("item %s comes after this attempt's, so that wait could not end", detail.Item.ID.Short())
 	}
 	return detail.Item, err
 }

@@ -25,7 +25,8 @@ func budgetCommand(g *base.Globals) *cobra.Command {
 
 You decide what a unit is. An attempt that completes or fails takes its item's
 --cost, and spend counts more. At 80% the agent is warned, and at 100% it gets no
-new work until the window ends. A --hard budget then also stops its running commands.`,
+new work until the window ends. A --hard budget then also stops its attempts and runs,
+and no run of that agent starts.`,
 	}
 	cmd.AddCommand(budgetSetCommand(g), budgetShowCommand(g), budgetRemoveCommand(g), budgetSpendCommand(g))
 	return cmd
@@ -47,7 +48,7 @@ func budgetSetCommand(g *base.Globals) *cobra.Command {
 	}
 	base.ParsedFlag(cmd, &request.Window, "window", "`duration` that the units are for (default: as it was, or 1d)",
 		base.Optional(base.MillisWithin(100*time.Millisecond)))
-	cmd.Flags().BoolFunc("hard", "at 100%, also stop its attempts; --hard=false undoes it (default: as it was)",
+	cmd.Flags().BoolFunc("hard", "at 100%, also stop its commands; --hard=false undoes it (default: as it was)",
 		func(value string) (err error) {
 			request.Hard, err = base.Optional(strconv.ParseBool)(value)
 			return err

@@ -82,15 +82,25 @@ func (p *outputPrinter) printKept(ctx context.Context) error {
 	for part := first; err == nil && len(part.Data) > 0 && part.End() < first.Size; {
 		part, err = p.printNext(ctx)
 	}
-	if err == nil && first.Attempt == 0 {
+	switch {
+	case err != nil:
+	case first.Attempt == 0:
 		p.Notice(fmt.Sprintf("item %s has had no attempt", first.Item.Short()))
+	case first.Ended && first.Size == 0:
+		p.Notice(fmt.Sprintf("attempt %d printed nothing that was kept", first.Attempt))
 	}
 	return err
 }
 
 func (p *outputPrinter) follow(ctx context.Context) error {
-	if first, err := p.begin(ctx); err != nil || first.Ended {
+	first, err := p.begin(ctx)
+	if err != nil || first.Ended {
 		return err
+	}
+	if first.Attempt == 0 {
+		if err := p.refuseGoal(ctx); err != nil {
+			return err
+		}
 	}
 	for part, err := range p.reader.FollowOutput(ctx, p.request) {
 		if err == nil {
@@ -101,6 +111,17 @@ func (p *outputPrinter) follow(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *outputPrinter) refuseGoal(ctx context.Context) error {
+	ctx, cancel := p.Bound(ctx, 0)
+	defer cancel()
+	detail, err := p.Item(ctx, p.request.Item)
+	if err == nil && detail.Item.Goal {
+		return base.UsageError("item %s is a goal, which has no attempts; find its children with: "+
+			"muster work tree %[1]s", detail.Item.ID.Short())
+	}
+	return err
 }
 
 func (p *outputPrinter) printNext(ctx context.Context) (wire.Output, error) {

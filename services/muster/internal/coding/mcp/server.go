@@ -17,6 +17,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/render"
 )
 
@@ -134,6 +135,8 @@ func add[In arguments](
 			var err error
 			c.Presence, err = s.Presence(ctx)
 			if err == nil {
+				c.Session.Progress()
+				link.TellProgress(ctx)
 				err = do(ctx, c, in)
 			}
 			if err != nil {
