@@ -103,6 +103,7 @@ func TestOutputOutlastsARestartAndGoesWithItsItem(t *testing.T) {
 	rig.Must(done.Complete(f.Ctx, ""))(t)
 
 	f.Mesh.Restart(t)
+	rig.Until(t, "the connection is back", func() bool { return f.Conn.FlushTimeout(time.Second) == nil })
 	rig.Same(t, "what is kept", string(keptOutput(f, done.Item())), "words")
 	rig.Must(f.ChangeSettings(f.Ctx, wire.SettingsRequest{
 		SettingsChange: wire.SettingsChange{Retention: new(wire.ToMillis(time.Second))},

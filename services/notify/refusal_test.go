@@ -59,6 +59,15 @@ func largest() (sum wire.AlarmSummary) {
 	return sum
 }
 
+func TestFullSampleHasEveryKind(t *testing.T) {
+	var kinds []wire.AlarmKind
+	for _, alarm := range largest().Sample {
+		kinds = append(kinds, alarm.Kind)
+	}
+	same(t, "its size", len(kinds), maxSample)
+	same(t, "its kinds", slices.Compact(kinds), wire.AlarmKinds())
+}
+
 func TestWebhookThatRefusesEverythingLosesNoCountInBoundedSpace(t *testing.T) {
 	t.Parallel()
 	alarmsOnly := largest()

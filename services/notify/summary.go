@@ -6,7 +6,24 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-const sampleSize = 10
+// A sample has the first sampleSize and the first of each other kind, but no more than maxSample, which a parcel holds.
+const sampleSize, maxSample = 10, 15
+
+// sampled returns a sample with one more, if that has a place. A new kind takes the place of the last repeat.
+func sampled[T wire.Alarm | wire.HeldBack](sample []T, next T, kindOf func(T) wire.AlarmKind) []T {
+	among := func(others []T, one T) bool {
+		return slices.ContainsFunc(others, func(other T) bool { return kindOf(other) == kindOf(one) })
+	}
+	if len(sample) >= sampleSize && among(sample, next) {
+		return sample
+	}
+	for i := len(sample) - 1; i > 0 && len(sample) >= maxSample; i-- {
+		if among(sample[:i], sample[i]) {
+			sample = slices.Concat(sample[:i], sample[i+1:])
+		}
+	}
+	return append(sample, next)
+}
 
 // merge adds one summary to another, whose Kinds and lists must be its own. Counts stay exact, and the size bounded.
 func merge(into *wire.AlarmSummary, from wire.AlarmSummary) {
@@ -14,16 +31,10 @@ func merge(into *wire.AlarmSummary, from wire.AlarmSummary) {
 		into.Kinds = map[wire.AlarmKind]int{}
 	}
 	for _, alarm := range from.Sample {
-		like := func(other wire.Alarm) bool { return other.Kind == alarm.Kind }
-		if len(into.Sample) < sampleSize || !slices.ContainsFunc(into.Sample, like) {
-			into.Sample = append(into.Sample, alarm)
-		}
+		into.Sample = sampled(into.Sample, alarm, func(a wire.Alarm) wire.AlarmKind { return a.Kind })
 	}
 	for _, held := range from.HeldBack {
-		like := func(other wire.HeldBack) bool { return other.Kind == held.Kind }
-		if len(into.HeldBack) < sampleSize || !slices.ContainsFunc(into.HeldBack, like) {
-			into.HeldBack = append(into.HeldBack, held)
-		}
+		into.HeldBack = sampled(into.HeldBack, held, func(h wire.HeldBack) wire.AlarmKind { return h.Kind })
 	}
 	for kind, n := range from.Kinds {
 		into.Kinds[kind] += n
