@@ -78,7 +78,8 @@ func (b *backlog) assess(e *entry) {
 		}
 	}
 	if e.halted != was.halted || e.broken != was.broken {
-		followers := slices.AppendSeq(slices.Collect(maps.Keys(b.dependants[item.ID])), maps.Keys(b.anyFollowers[item.ID]))
+		followers := slices.Collect(maps.Keys(b.dependants[item.ID]))
+		followers = slices.AppendSeq(followers, maps.Keys(b.anyFollowers[item.ID]))
 		slices.SortFunc(followers, bySerial)
 		for _, follower := range followers {
 			b.doubt(follower)
