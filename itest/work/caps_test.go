@@ -1,6 +1,7 @@
 package work
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -48,6 +49,19 @@ func TestHardBudgetStopsItsAgentsAttemptsAndLeavesTheirItemsToOthers(t *testing.
 	f.Clock.Step(25 * time.Hour)
 	f.wantStanding(wire.AlarmSpendCapped, 0, 1)
 	want(f, "own", wire.ItemReady)
+}
+
+func TestOnCappedAsksUntilWorkAnswers(t *testing.T) {
+	f := start(t)
+	rig.Must(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Units: new(int64(10)), Hard: new(true)}))(t)
+	f.add(spec("a"))
+	rig.Is(t, rig.ErrorOf(f.take(f.Session("alice")).Spend(f.Ctx, "all", 10)), muster.ErrCapped)
+	f.wantStanding(wire.AlarmSpendCapped, 1, 0)
+	f.Mesh.StopService(t, wire.ServiceWork)
+	ctx, stop := context.WithCancelCause(f.Ctx)
+	rig.Check(t, f.OnCapped(ctx, "alice", stop))
+	f.Mesh.StartService(t, wire.ServiceWork)
+	rig.Is(t, rig.Ended(t, ctx), muster.ErrCapped)
 }
 
 func TestAttemptWithNoProgressIsStoppedAndProgressAppendsNothing(t *testing.T) {

@@ -1,10 +1,14 @@
 package work
 
 import (
+	"bytes"
+	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/muster"
@@ -212,6 +216,28 @@ func TestFamiliesAndGatesKnowWhatCameFirstAfterTheClockStepsBack(t *testing.T) {
 	rig.Is(t, retries(f.Ctx, lead, "own"), muster.ErrDenied)
 }
 
+func TestLeadThatWasTakenUnderAFasterClockIsToldOfAFailure(t *testing.T) {
+	t.Parallel()
+	var skew atomic.Int64
+	f := another(t, mustertest.WithClock(func() time.Time {
+		if bytes.Contains(debug.Stack(), []byte("internal/txn.")) { // It is work that asks, as if on another machine.
+			return time.Now().Round(0).Add(time.Duration(skew.Load()))
+		}
+		return time.Now()
+	}))
+	lead, worker := f.Session("lead"), f.Session("worker")
+	f.add(spec("lead"))
+	skew.Store(int64(time.Hour))
+	a := f.takeKey(lead, "lead")
+	rig.Same(t, "it started ahead of the clock", a.Info().Attempt.StartedAt.After(time.Now()), true)
+	f.Mesh.StopService(t, wire.ServiceWork)
+	skew.Store(0)
+	f.Mesh.StartService(t, wire.ServiceWork)
+	f.add(child("lead", "broken"))
+	f.giveUp(worker, "broken")
+	rig.Same(t, "its state", rig.Must(a.Complete(f.Ctx, ""))(t).State, wire.ItemWaiting)
+}
+
 func TestAwaitEndsForWhatAFailureOutsideItsFamilyStrands(t *testing.T) {
 	f := start(t)
 	f.add(spec("outside"))
@@ -221,6 +247,41 @@ func TestAwaitEndsForWhatAFailureOutsideItsFamilyStrands(t *testing.T) {
 	for _, ref := range []wire.ItemRef{"step", "goal", "next"} {
 		rig.Says(t, rig.Must(f.AwaitItem(f.Ctx, ref))(t).Why, `"outside" is cancelled`)
 	}
+}
+
+func TestAwaitThatBeganBeforeAnOutsideFailureEndsWithIt(t *testing.T) {
+	f := start(t)
+	f.add(spec("outside"))
+	f.goal(wire.ItemSpec{}, spec("step", "outside"))
+	f.add(spec("next", "goal"))
+	for _, paused := range []bool{false, true} {
+		if paused {
+			rig.Must(f.Pause(f.Ctx, wire.PauseRequest{Item: "outside"}))(t)
+		}
+		for _, ref := range []wire.ItemRef{"step", "goal", "next"} {
+			look := wire.ItemRequest{Item: ref}
+			inbox := f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look, Wait: wire.ToMillis(wire.MaxWait)})
+			// One connection's requests to one endpoint are decided, and answered, in order.
+			settle := func() { rig.Next(t, f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look})) }
+			settle()
+			f.cancel("outside")
+			settle()
+			answers, _, _ := inbox.Pending()
+			rig.Same(t, "answers about "+string(ref), answers, 1)
+			rig.Says(t, next[wire.ItemReply](f, inbox).Item.Why, `"outside" is cancelled`)
+			rig.Must(f.RetryItem(f.Ctx, about("outside")))(t)
+		}
+	}
+}
+
+func TestGoalStaysStuckWhenAStrandedParentIsCancelledOrSkipped(t *testing.T) {
+	f := start(t)
+	f.goal(wire.ItemSpec{}, spec("a"), spec("one", "a"), child("one", "x"), spec("two", "a"), child("two", "y"))
+	f.giveUp(f.Session("alice"), "a")
+	f.cancel("one")
+	rig.Must(f.SkipItem(f.Ctx, about("two")))(t)
+	want(f, "y", wire.ItemCancelled)
+	f.wantStanding(wire.AlarmGoalStuck, 1, 0)
 }
 
 func TestChildrenAreCancelledWithTheirParentAndRetriedWithIt(t *testing.T) {
@@ -281,6 +342,32 @@ func TestCancelledChildIsKeptWhileALaterItemNeedsIt(t *testing.T) {
 	f.Clock.Step(2 * 24 * time.Hour)
 	rig.Same(t, "kept", f.titles(wire.ItemsRequest{}), []string{"goal", "needed", "later"})
 	f.Clock.Step(6 * 24 * time.Hour)
+	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
+}
+
+func TestFinishedFamiliesThatNeedEachOtherAgeOut(t *testing.T) {
+	f := start(t)
+	f.goal(wire.ItemSpec{}, spec("build"))
+	f.add(spec("outside", "build"))
+	f.add(child("goal", "report", "outside"))
+	f.cancel("goal")
+	f.Clock.Step(time.Hour)
+	f.cancel("outside")
+	f.Clock.Step(8 * 24 * time.Hour)
+	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
+}
+
+func TestCancelledChildIsKeptWhileAnUnfinishedFamilyNeedsIt(t *testing.T) {
+	f := start(t)
+	f.goal(wire.ItemSpec{}, spec("needed"))
+	f.add(spec("lead"))
+	f.add(child("lead", "later", "needed"))
+	f.cancel("later")
+	f.cancel("goal")
+	f.Clock.Step(30 * 24 * time.Hour)
+	want(f, "needed", wire.ItemCancelled)
+	f.cancel("lead")
+	f.Clock.Step(8 * 24 * time.Hour)
 	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
 }
 

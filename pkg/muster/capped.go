@@ -11,6 +11,9 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
+// maxBudgetPause is the longest between two unanswered looks at a budget. A mesh that serves no work answers none.
+const maxBudgetPause = 30 * time.Second
+
 // OnCapped has stop called, with an error that matches [ErrCapped], if an agent reaches a hard budget while ctx lasts.
 // If it already has, and the mesh answers promptly, that happens before OnCapped returns. Stop may be called again.
 func (c *Client) OnCapped(ctx context.Context, agent wire.Agent, stop func(error)) error {
@@ -23,16 +26,20 @@ func (c *Client) OnCapped(ctx context.Context, agent wire.Agent, stop func(error
 		return err
 	}
 	reconnected := c.conn.StatusChanged(nats.CONNECTED)
-	doubt := c.lookAtBudget(ctx, agent, stop) != nil
+	err = c.lookAtBudget(ctx, agent, stop)
 	c.spawn(func() {
 		defer func() { _ = subscription.Unsubscribe() }() // It fails only on a closed connection.
 		defer c.conn.RemoveStatusListener(reconnected)
-		for ; doubt || c.awaitDoubt(ctx, raised, reconnected); doubt = false {
-			trying, cancel := context.WithTimeout(ctx, retryFor)
-			_, _ = link.RetryFor(trying, func(ctx context.Context) (struct{}, error) {
-				return struct{}{}, c.lookAtBudget(ctx, agent, stop)
-			})
-			cancel()
+		for pauses, err := link.Backoff(maxBudgetPause), err; ; err = c.lookAtBudget(ctx, agent, stop) {
+			var again <-chan time.Time
+			if err != nil {
+				again = time.After(pauses.NextBackOff())
+			} else {
+				pauses.Reset()
+			}
+			if !c.awaitDoubt(ctx, raised, reconnected, again) {
+				return
+			}
 		}
 	})
 	return nil
@@ -60,13 +67,17 @@ func (c *Client) lookAtBudget(ctx context.Context, agent wire.Agent, stop func(e
 }
 
 // awaitDoubt reports true once a hard budget may have been reached, and false once nobody cares.
-func (c *Client) awaitDoubt(ctx context.Context, raised <-chan *nats.Msg, reconnected <-chan nats.Status) bool {
+func (c *Client) awaitDoubt(
+	ctx context.Context, raised <-chan *nats.Msg, reconnected <-chan nats.Status, again <-chan time.Time,
+) bool {
 	for {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-c.ctx.Done():
 			return false
+		case <-again:
+			return true
 		case <-reconnected:
 			return true
 		case msg := <-raised:

@@ -66,6 +66,10 @@ func TestFullSampleHasEveryKind(t *testing.T) {
 	}
 	same(t, "its size", len(kinds), maxSample)
 	same(t, "its kinds", slices.Compact(kinds), wire.AlarmKinds())
+
+	full := largest()
+	merge(&full, wire.AlarmSummary{Sample: []wire.Alarm{{Kind: "newer"}}})
+	same(t, "its size after an unknown kind", len(full.Sample), maxSample)
 }
 
 func TestWebhookThatRefusesEverythingLosesNoCountInBoundedSpace(t *testing.T) {

@@ -22,6 +22,9 @@ func sampled[T wire.Alarm | wire.HeldBack](sample []T, next T, kindOf func(T) wi
 			sample = slices.Concat(sample[:i], sample[i+1:])
 		}
 	}
+	if len(sample) >= maxSample { // A newer mesh may have more kinds.
+		return sample
+	}
 	return append(sample, next)
 }
 

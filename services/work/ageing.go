@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,15 +26,16 @@ type ageing struct {
 
 type followers struct{ all, unfinished int }
 
-// archive is finished items, in the order that they finished.
+// archive is finished items, oldest first.
 type archive struct {
 	deadline.Queue[wire.ItemID]
 	items, bytes int
 }
 
-// filing is the archive that an entry is in, if any, and what it counts for there.
+// filing is the archive that an entry is in, if any, the time that it ages from, and what it counts for there.
 type filing struct {
 	in           *archive
+	since        time.Time
 	items, bytes int
 }
 
@@ -94,12 +96,14 @@ func (b *backlog) archiveFor(e *entry) *archive {
 }
 
 // file moves an item with no parent to where it belongs now.
-func (b *backlog) file(e *entry) {
+func (b *backlog) file(e *entry) { b.fileSince(e, e.item.FinishedAt) }
+
+func (b *backlog) fileSince(e *entry, since time.Time) {
 	e.unfile()
 	if in := b.archiveFor(e); in != nil {
 		whole := e.share()
-		e.filed = filing{in: in, items: whole.items, bytes: whole.bytes}
-		in.Add(e.item.FinishedAt.UnixMicro(), e.item.ID)
+		e.filed = filing{in: in, since: since, items: whole.items, bytes: whole.bytes}
+		in.Add(since.UnixMicro(), e.item.ID)
 		in.items, in.bytes = in.items+whole.items, in.bytes+whole.bytes
 		b.core.Touch(keyAgeing)
 	}
@@ -107,7 +111,7 @@ func (b *backlog) file(e *entry) {
 
 func (e *entry) unfile() {
 	if in := e.filed.in; in != nil {
-		in.Remove(e.item.FinishedAt.UnixMicro(), e.item.ID)
+		in.Remove(e.filed.since.UnixMicro(), e.item.ID)
 		in.items, in.bytes = in.items-e.filed.items, in.bytes-e.filed.bytes
 		e.filed = filing{}
 	}
@@ -150,30 +154,35 @@ func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
 		if until := time.UnixMicro(at).Add(b.retention.Duration()); now.Before(until) && !from.overfull() {
 			return nil, until
 		}
-		switch e := b.entries[id]; {
-		case e.parent() != nil || b.awaitedBeneath(e): // It is filed again when that follower finishes or goes.
+		e := b.entries[id]
+		switch awaited, needed := b.useBeneath(e, now); {
+		case e.parent() != nil || awaited: // It is filed again when that follower finishes or goes.
 			e.unfile()
 		case b.archiveFor(e) != from: // It has yet to be tended since its followers changed.
 			b.file(e)
+		case needed.After(e.filed.since) && !from.overfull():
+			b.fileSince(e, needed)
 		default:
 			return e, next
 		}
 	}
 }
 
-// awaitedBeneath reports whether a family has an unfinished item's input, or a failure that an item of a later family
-// needs. Two families cannot then keep each other.
-func (b *backlog) awaitedBeneath(root *entry) bool {
+// useBeneath reports whether a family has an unfinished item's input. If not, it returns the last time when a family that
+// needs one of its failures was unfinished. A time runs out, so two finished families cannot keep each other.
+func (b *backlog) useBeneath(root *entry, now time.Time) (awaited bool, needed time.Time) {
 	for below := range root.descendants(func(*entry) bool { return true }) {
 		if b.followers[below.item.ID].unfinished > 0 {
-			return true
+			return true, now
+		}
+		if !items.Broken(below.item) {
+			continue
 		}
 		for dependant := range b.dependants[below.item.ID] {
-			other := dependant.root().item
-			if items.Broken(below.item) && (!other.State.Finished() || other.FinishedAt.After(root.item.FinishedAt)) {
-				return true
+			if until := cmp.Or(dependant.root().item.FinishedAt, now); until.After(needed) {
+				needed = until
 			}
 		}
 	}
-	return false
+	return false, needed
 }

@@ -242,6 +242,9 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 		if item.Parent != "" || len(item.Gates) > 0 || e.family != nil {
 			b.core.Pass(items.LastEvent(item))
 		}
+		if up := e.parent(); up != nil { // It may have had no family when it was applied.
+			b.core.Pass(items.LastEvent(up.item))
+		}
 	}
 	b.recount(old, item)
 	b.enlist(e, old)

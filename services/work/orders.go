@@ -44,8 +44,10 @@ func (b *backlog) amend(tx *txn.Tx, r *wire.ItemOrder, rule func(*entry, *wire.I
 // unstick follows the commit of an item. It adds those above it that are no longer stuck, or leaves them to upkeep.
 func (b *backlog) unstick(tx *txn.Tx, e *entry) {
 	b.assessAll()
+	// What is beneath it seems to move until it has been cancelled too.
+	settling := e.item.State.Finished() && e.share().unfinished > 0
 	for up := range e.parent().lineage() {
-		if !up.item.Stuck || up.stuck() {
+		if !up.item.Stuck || up.stuck() || settling && up.family.beneath.broken > 0 {
 			continue
 		}
 		item := b.exact(up)

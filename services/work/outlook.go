@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
 
@@ -71,6 +72,9 @@ func (b *backlog) assess(e *entry) {
 	e.halted, e.broken = !item.State.Finished() && e.moving() == 0, items.Broken(item)
 	if change.moving != 0 {
 		b.carry(e.up, change)
+	}
+	if e.halted && !was.halted { // Whoever awaits it must see whether a failure is why.
+		b.core.Wake(txn.Topic(itemKey(item.ID)), nil)
 	}
 	if e.stranded != was.stranded {
 		for child := range e.children() {

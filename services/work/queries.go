@@ -55,7 +55,7 @@ func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error
 	item.Stuck = c.Broken != nil
 	if !item.State.Finished() && !item.Stuck {
 		topics := []txn.Topic{txn.Topic(itemKey(item.ID))}
-		if b.holds(e, e.item).Prerequisites != "" {
+		if e.halted { // Otherwise it is woken when it halts.
 			topics = append(topics, topicBroken)
 		}
 		tx.Park(r.Wait, topics...)
