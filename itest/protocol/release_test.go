@@ -59,7 +59,7 @@ func TestSchemasKeepEveryReleasedFieldAndValue(t *testing.T) {
 
 // outline is a schema's fields by their paths, however its definitions are arranged.
 type outline struct {
-	// allowed has each field, and each value of an enum.
+	// allowed has each field, each value of an enum, and each set of fields that is one of several choices.
 	allowed map[string]bool
 	// required has the path of each required field's object.
 	required map[string]string
@@ -92,7 +92,17 @@ func (o outline) add(path string, schema *jsonschema.Schema) {
 		o.add(path+"{}", values)
 	}
 	single := []*jsonschema.Schema{schema.Ref, schema.Then, schema.Else}
-	for _, branch := range slices.Concat(single, schema.AllOf, schema.AnyOf, schema.OneOf) {
+	for _, branch := range slices.Concat(single, schema.AllOf) {
 		o.add(path, branch)
+	}
+	// A new alternative breaks nobody, but each old one must stay as it was.
+	for _, branch := range slices.Concat(schema.AnyOf, schema.OneOf) {
+		alternative := *branch
+		if len(alternative.Required) > 0 {
+			o.allowed[fmt.Sprint(path, " with ", alternative.Required)] = true
+			o.required[path+" to have one of several fields"] = path
+			alternative.Required = nil
+		}
+		o.add(path, &alternative)
 	}
 }

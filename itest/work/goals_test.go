@@ -260,7 +260,8 @@ func TestAwaitThatBeganBeforeAnOutsideFailureEndsWithIt(t *testing.T) {
 		}
 		for _, ref := range []wire.ItemRef{"step", "goal", "next"} {
 			look := wire.ItemRequest{Item: ref}
-			inbox := f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look, Wait: wire.ToMillis(wire.MaxWait)})
+			wait := wire.AwaitRequest{ItemRequest: look, Wait: wire.ToMillis(wire.MaxWait)}
+			inbox := f.send("", wire.QueryAwait, &wait)
 			// One connection's requests to one endpoint are decided, and answered, in order.
 			settle := func() { rig.Next(t, f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look})) }
 			settle()

@@ -54,7 +54,7 @@ func (m forest) stuckSince(item *wire.Item, after time.Time) bool {
 
 // oversleeps reports whether a lead waits though it has news.
 func (m forest) oversleeps(item *wire.Item) bool {
-	undone := slices.ContainsFunc(m.children[item.ID], func(child *wire.Item) bool { return child.State != wire.ItemDone })
+	undone := slices.ContainsFunc(m.children[item.ID], func(c *wire.Item) bool { return c.State != wire.ItemDone })
 	return items.WaitsForChildren(item) && !item.Goal && (!undone || m.stuckSince(item, items.Last(item).StartedAt))
 }
 

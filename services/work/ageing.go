@@ -168,8 +168,8 @@ func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
 	}
 }
 
-// useBeneath reports whether a family has an unfinished item's input. If not, it returns the last time when a family that
-// needs one of its failures was unfinished. A time runs out, so two finished families cannot keep each other.
+// useBeneath reports whether a family has an unfinished item's input. If not, it returns the last time when a family
+// that needs one of its failures was unfinished. A time runs out, so two finished families cannot keep each other.
 func (b *backlog) useBeneath(root *entry, now time.Time) (awaited bool, needed time.Time) {
 	for below := range root.descendants(func(*entry) bool { return true }) {
 		if b.followers[below.item.ID].unfinished > 0 {
