@@ -94,8 +94,6 @@ type Item struct {
 	Priority int    `json:"priority"`
 	Assignee Agent  `json:"assignee,omitzero"`
 	Parent   ItemID `json:"parent,omitzero"`
-	// Goal is set if no worker takes it. It is done once it has children and all are done.
-	Goal bool `json:"goal,omitzero"`
 	// After lists the prerequisites that must be done, and Needs those of them that are not. With more than 16,
 	// it gets no new fact until the last is, so its last fact may name some that are.
 	After []ItemID `json:"after,omitempty"`
@@ -115,6 +113,8 @@ type Item struct {
 	Backoff     Millis `json:"backoff_ms"`
 	Cost        int64  `json:"cost"`
 	Review      bool   `json:"review,omitzero"`
+	// Goal is set if no worker takes it. It is done once it has children and all are done.
+	Goal bool `json:"goal,omitzero"`
 
 	Revision Revision `json:"revision,omitzero"`
 	Gates    []Gate   `json:"gates,omitempty" schema:"max=KeptGates"`
@@ -127,24 +127,28 @@ type Item struct {
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Awaits is set while the last attempt's wait for a monitor or an effect lasts.
 	Awaits Obstacle `json:"awaits,omitzero" schema:"enum=monitor,effect"`
+	// PausedBy and CancelledBy are the agents that paused and cancelled it, and absent if an operator did.
+	PausedBy    Agent `json:"paused_by,omitzero"`
+	CancelledBy Agent `json:"cancelled_by,omitzero"`
+	// Edits counts the times that it was edited.
+	Edits int `json:"edits,omitzero"`
+
+	// These flags stand together so that they share one word: a mesh may hold a million items.
+
 	// AwaitsChildren is set while the last attempt's wait for its children lasts.
 	AwaitsChildren bool `json:"awaits_children,omitzero"`
 	// Stuck is set while it waits for its children, something beneath it has failed or was cancelled, and nothing
 	// else there can run without a person. [QueryAwait] also sets it for an item that is stranded by a prerequisite.
 	Stuck bool `json:"stuck,omitzero"`
-	// Paused is set for a pause of its own. PausedBy is the agent that paused it, and absent if an operator did.
-	Paused   bool  `json:"paused,omitzero"`
-	PausedBy Agent `json:"paused_by,omitzero"`
+	// Paused is set for a pause of its own.
+	Paused bool `json:"paused,omitzero"`
 	// Skipped is set if it is done without having been completed.
 	Skipped bool `json:"skipped,omitzero"`
-	// CancelledBy is set if an agent cancelled it. WithParent is set if it was cancelled because its parent finished,
-	// and then a retry of that starts it again too.
-	CancelledBy Agent `json:"cancelled_by,omitzero"`
-	WithParent  bool  `json:"with_parent,omitzero"`
-	// Edits counts the times that it was edited.
-	Edits int `json:"edits,omitzero"`
+	// WithParent is set if it was cancelled because its parent finished, and then a retry of that starts it again too.
+	WithParent bool `json:"with_parent,omitzero"`
 	// Restored is set from a restore until an operator retries the item.
 	Restored bool `json:"restored,omitzero"`
+
 	// Result is what the attempt that completed it said, or why it failed or was cancelled.
 	Result string `json:"result,omitzero" schema:"max=MaxResultBytes"`
 
