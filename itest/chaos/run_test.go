@@ -107,7 +107,9 @@ func (r *run) play(length time.Duration) {
 		return current && items+messages == 0
 	})
 	r.drained.Store(true)
+	unfollow = r.watcher.follow() // A finisher that stalled may still be waiting to see its session end.
 	finishers.Wait()
+	unfollow()
 	r.until("every session has ended", func() bool { return r.watcher.poll(pollWait) && r.watcher.allEnded() })
 	if r.await(warden.allNotified) && finished { // Otherwise the fleet may not be quiet, and the checkers say why.
 		r.until("a spell has passed without a failover", warden.beQuiet)
