@@ -259,8 +259,23 @@ func TestAFleetThatExistsIsServedWithFewSubscriptionsOnEachConnection(t *testing
 
 	again.Await("requirement=max_subscriptions")
 	again.Await("is up")
-	_, err := open(t, rig.Connect(t, o.as("anyone")), "alice").AddItem(rig.Context(t), wire.ItemSpec{Title: "served"})
+	client := rig.Connect(t, o.as("anyone"))
+	added, err := open(t, client, "alice").AddItem(rig.Context(t), wire.ItemSpec{Title: "served"})
 	rig.Check(t, err)
+	shell := rig.NewShell(t)
+	shell.OK("work", "cancel", string(added.Item.ID), "--server", o.as("anyone"))
+	out := shell.OK("work", "show", string(added.Item.ID), "--server", o.as("anyone"))
+	if !strings.Contains(out, "cancelled") {
+		t.Errorf("the item was not cancelled: %s", out)
+	}
+	conn := rig.Dial(t, o.as("anyone"))
+	for _, unknown := range []wire.Endpoint{"agent.work.juggle", "agent.work.*"} {
+		reply, err := conn.Request(unknown.Subject(wire.DefaultFleet, "alice"), nil, rig.Patience)
+		rig.Check(t, err)
+		if !strings.Contains(string(reply.Data), "does not serve") {
+			t.Errorf("%s gave %s", unknown, reply.Data)
+		}
+	}
 }
 
 func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {

@@ -36,6 +36,8 @@ type Env struct {
 	// Reachable reports whether Conn can be reached from Backstage, which a partition may
 	// part from it. While it cannot, the copy neither bids for a role nor renews one.
 	Reachable func() bool
+	// FewSubscriptions is set if NATS may not let Conn have one for each endpoint.
+	FewSubscriptions bool
 	// Local and Mirror are shared by the process's services.
 	Local  *Local
 	Mirror *ledger.Mirror

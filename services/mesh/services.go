@@ -89,8 +89,8 @@ func (m *Mesh) reconcile() {
 // runService gives a service a front of its own where connections cost nothing,
 // so that a flood for one delays no other, or where the shared one could not hold it.
 func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *ledger.Mirror) (err error) {
-	front := m.front
-	if front == nil || m.fewSubscriptions.Load() {
+	front, few := m.front, m.fewSubscriptions.Load()
+	if front == nil || few {
 		front, err = m.openFront(string(service))
 		if err != nil {
 			return err
@@ -100,6 +100,7 @@ func (m *Mesh) runService(ctx context.Context, service wire.Service, mirror *led
 	env := role.Env{
 		Service: service, Instance: m.instance, Conn: front.conn, Backstage: m.backstage, Reachable: front.reachable,
 		Local: &m.local, Mirror: mirror, Log: m.config.Log.With("service", service), Now: m.config.Now,
+		FewSubscriptions: few,
 	}
 	return map[wire.Service]interface{ Run(context.Context) error }{
 		wire.ServiceLeases:   leases.Service{Env: env, Initial: wire.DefaultSettings().With(m.config.Settings)},

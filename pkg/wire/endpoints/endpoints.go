@@ -85,6 +85,19 @@ func (e Entry) Trusted() bool { return e.Callers >= Operators }
 // Internal reports whether it is served on the connection that the services share, which no agent can flood.
 func (e Entry) Internal() bool { return e.Private() || e.Callers == Services }
 
+// Siblings returns a wildcard for the endpoints whose names differ from its own only in the last token, such as
+// "agent.work.*". It returns its own name if it has none, or if one of them is internal or another service's.
+func (e Entry) Siblings() wire.Endpoint {
+	all := slices.DeleteFunc(All(), func(o Entry) bool { return o.parent() != e.parent() })
+	if len(all) < 2 || slices.ContainsFunc(all, func(o Entry) bool { return o.Service != e.Service || o.Internal() }) {
+		return e.Name
+	}
+	return e.parent() + "*"
+}
+
+// parent returns its name without the last token.
+func (e Entry) parent() wire.Endpoint { return e.Name[:strings.LastIndexByte(string(e.Name), '.')+1] }
+
 // family returns the first token of its name.
 func (e Entry) family() string {
 	first, _, _ := strings.Cut(string(e.Name), ".")

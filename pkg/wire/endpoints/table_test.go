@@ -38,6 +38,30 @@ func TestEveryEntryIsComplete(t *testing.T) {
 	}
 }
 
+func TestSiblingsAreOfOneService(t *testing.T) {
+	for name, want := range map[wire.Endpoint]wire.Endpoint{
+		wire.WorkTake: "agent.work.*", wire.WorkCancel: "admin.work.*",
+		wire.Beat: wire.Beat, wire.QueryItem: wire.QueryItem, "sys.barrier": "sys.barrier",
+	} {
+		if entry, _ := Find(name); entry.Siblings() != want {
+			t.Errorf("%s has the siblings %s, want %s", name, entry.Siblings(), want)
+		}
+	}
+}
+
+func TestEachServiceFitsAConnectionOfFiftySubscriptions(t *testing.T) {
+	const others = 12 // Nine for `nats micro`, and the connection's own.
+	for _, service := range wire.Services() {
+		subjects := map[wire.Endpoint]bool{}
+		for _, entry := range Of(service) {
+			subjects[entry.Siblings()] = true
+		}
+		if count := len(subjects) + others; count > 50 {
+			t.Errorf("%s needs %d subscriptions", service, count)
+		}
+	}
+}
+
 func TestIncompleteEntriesAreFound(t *testing.T) {
 	empty := reflect.TypeFor[wire.EmptyReply]()
 	got := faults([]Entry{

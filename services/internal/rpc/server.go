@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -130,12 +131,41 @@ func (s *Server) Listen() {
 				s.env.Service, entry.Name))
 		}
 	}
+	if s.env.FewSubscriptions {
+		own = s.share(own)
+	}
 	for i := range own {
 		if err := s.subscribe(own[(i+1)%len(own)]); err != nil { // The first goes last, for readiness.
 			s.fail(err)
 			return
 		}
 	}
+}
+
+// share returns the entries with each set of siblings as one wildcard, to which it gives a handler.
+func (s *Server) share(own []endpoints.Entry) (shared []endpoints.Entry) {
+	handlers := maps.Clone(s.handlers) // Without the wildcards, or a request to one would be passed to itself.
+	for _, entry := range own {
+		name := entry.Siblings()
+		parent, wild := strings.CutSuffix(string(name), "*")
+		if wild && s.handlers[name] != nil {
+			continue
+		}
+		if wild {
+			s.handlers[name] = func(conn *nats.Conn, subject, reply string, body []byte) {
+				asked := wire.Endpoint(parent + subject[strings.LastIndexByte(subject, '.')+1:])
+				if serve := handlers[asked]; serve != nil {
+					serve(conn, subject, reply, body)
+					return
+				}
+				asker, _ := NewAsker(conn, subject, reply)
+				asker.Refuse(wire.Errorf(wire.CodeUnavailable, "this mesh does not serve %q", asked))
+			}
+		}
+		entry.Name = name
+		shared = append(shared, entry)
+	}
+	return shared
 }
 
 func (s *Server) subscribe(entry endpoints.Entry) error {
@@ -154,6 +184,7 @@ func (s *Server) subscribe(entry endpoints.Entry) error {
 		}
 		serve(s.env.Conn, msg.Subject(), msg.Reply(), body)
 	}
-	return s.service.AddEndpoint(strings.ReplaceAll(string(entry.Name), ".", "-"), micro.HandlerFunc(receive),
+	name := strings.NewReplacer(".", "-", "*", "all").Replace(string(entry.Name))
+	return s.service.AddEndpoint(name, micro.HandlerFunc(receive),
 		micro.WithEndpointSubject(subject), micro.WithEndpointPendingLimits(maxPending, maxPendingBytes))
 }
