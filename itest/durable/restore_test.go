@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/mesh"
 )
@@ -159,6 +160,26 @@ func TestLargeRestoreSpansFramesAndKeepsHistory(t *testing.T) {
 	}
 	rig.Same(t, "history", got, want)
 	f.Audit()
+}
+
+func TestRestoreOutwaitsASubscriberThatIsLeavingAndNotOneThatIsPaused(t *testing.T) {
+	t.Parallel()
+	f, dir := newDataDir(t), t.TempDir()
+	f.config.Data, f.config.Server = "", rig.StartNATS(t, 1, "").URLs()
+	f.start()
+	file := filepath.Join(dir, "fleet.backup")
+	run(t, 0, "backup", file, "--server", f.config.Server)
+	f.stop()
+	restore := []string{"restore", file, "--server", f.config.Server, "--force", "--save", filepath.Join(dir, "old")}
+	conn := rig.Dial(t, f.config.Server)
+	silent := rig.Overhear(t, conn, role.Pulse.Subject(wire.DefaultFleet, ""))
+
+	rig.Says(t, run(t, 1, restore...), "a mesh is serving")
+
+	rig.Check(t, silent.Unsubscribe())
+	rig.Check(t, rig.Overhear(t, conn, silent.Subject).AutoUnsubscribe(1))
+	rig.Check(t, conn.Flush())
+	run(t, 0, restore...)
 }
 
 func TestRestoreOnAClusterKeepsReplicasAndResetsWatchers(t *testing.T) {

@@ -120,8 +120,12 @@ func (v *offlineStore) outgoing(ctx context.Context, force bool) (outgoing, erro
 
 func (v *offlineStore) checkUnserved(ctx context.Context) error {
 	for _, endpoint := range []wire.Endpoint{role.Pulse, wire.QueryStatus} {
+		_, err := ask[struct{}](ctx, v, endpoint)
+		if errors.Is(err, context.DeadlineExceeded) { // Our server may not yet have heard that a copy on another left.
+			_, err = ask[struct{}](ctx, v, endpoint)
+		}
 		// One that is subscribed but silent may be paused, and would come back.
-		if _, err := ask[struct{}](ctx, v, endpoint); !errors.Is(err, nats.ErrNoResponders) {
+		if !errors.Is(err, nats.ErrNoResponders) {
 			return cmp.Or[error](ctx.Err(), wire.Errorf(wire.CodeConflict,
 				"a mesh is serving fleet %q, or something else subscribes to its subjects; "+
 					"stop every `muster serve` first, or stop `muster up` and give --data", v.config.Fleet))
