@@ -269,12 +269,14 @@ func TestAFleetThatExistsIsServedWithFewSubscriptionsOnEachConnection(t *testing
 		t.Errorf("the item was not cancelled: %s", out)
 	}
 	conn := rig.Dial(t, o.as("anyone"))
-	for _, unknown := range []wire.Endpoint{"agent.work.juggle", "agent.work.*"} {
-		reply, err := conn.Request(unknown.Subject(wire.DefaultFleet, "alice"), nil, rig.Patience)
-		rig.Check(t, err)
-		if !strings.Contains(string(reply.Data), "does not serve") {
-			t.Errorf("%s gave %s", unknown, reply.Data)
-		}
+	post := func(to wire.Endpoint) *nats.Subscription {
+		return rig.Post(t, conn, to.Subject(wire.DefaultFleet, "alice"), nil)
+	}
+	unknown := []*nats.Subscription{post("agent.work.juggle"), post("agent.work.*")}
+	rig.Next(t, post(wire.WorkTake)) // It shares their subscription, and so comes after them.
+	for _, inbox := range unknown {
+		answers, _, _ := inbox.Pending()
+		rig.Same(t, "answers from an unknown endpoint", answers, 0)
 	}
 }
 

@@ -154,12 +154,9 @@ func (s *Server) share(own []endpoints.Entry) (shared []endpoints.Entry) {
 		if wild {
 			s.handlers[name] = func(conn *nats.Conn, subject, reply string, body []byte) {
 				asked := wire.Endpoint(parent + subject[strings.LastIndexByte(subject, '.')+1:])
-				if serve := handlers[asked]; serve != nil {
+				if serve := handlers[asked]; serve != nil { // Others get no answer, since no intake would ration that.
 					serve(conn, subject, reply, body)
-					return
 				}
-				asker, _ := NewAsker(conn, subject, reply)
-				asker.Refuse(wire.Errorf(wire.CodeUnavailable, "this mesh does not serve %q", asked))
 			}
 		}
 		entry.Name = name
