@@ -2,6 +2,8 @@ package work
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
@@ -275,6 +277,25 @@ func TestAwaitThatBeganBeforeAnOutsideFailureEndsWithIt(t *testing.T) {
 	}
 }
 
+func TestAwaitOfAHaltedItemEndsWhenAnEditStrandsIt(t *testing.T) {
+	f := start(t)
+	f.add(spec("broken"))
+	f.cancel("broken")
+	f.add(spec("first"))
+	f.add(spec("second", "first"))
+	rig.Must(f.Pause(f.Ctx, wire.PauseRequest{Item: "first"}))(t)
+	look := wire.ItemRequest{Item: "second"}
+	inbox := f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look, Wait: wire.ToMillis(wire.MaxWait)})
+	settle := func() { rig.Next(t, f.send("", wire.QueryAwait, &wire.AwaitRequest{ItemRequest: look})) }
+	settle()
+	change := wire.ItemChange{After: &[]wire.ItemRef{"broken"}}
+	rig.Must(f.EditItem(f.Ctx, wire.EditRequest{ItemOrder: about("first"), ItemChange: change}))(t)
+	settle()
+	answers, _, _ := inbox.Pending()
+	rig.Same(t, "answers", answers, 1)
+	rig.Same(t, "stuck", next[wire.ItemReply](f, inbox).Item.Stuck, true)
+}
+
 func TestGoalStaysStuckWhenAStrandedParentIsCancelledOrSkipped(t *testing.T) {
 	f := start(t)
 	f.goal(wire.ItemSpec{}, spec("a"), spec("one", "a"), child("one", "x"), spec("two", "a"), child("two", "y"))
@@ -370,6 +391,30 @@ func TestCancelledChildIsKeptWhileAnUnfinishedFamilyNeedsIt(t *testing.T) {
 	f.cancel("lead")
 	f.Clock.Step(8 * 24 * time.Hour)
 	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
+}
+
+func TestFullArchiveKeepsWhatAnUnfinishedFamilyNeeds(t *testing.T) {
+	rig.Long(t, "it finishes 100,000 items")
+	f := start(t)
+	f.goal(wire.ItemSpec{}, spec("needed"))
+	f.add(spec("lead"))
+	f.add(child("lead", "later", "needed"))
+	f.cancel("later")
+	f.cancel("goal")
+	f.Clock.Step(time.Minute)
+	const each = 10_000
+	for i := range wire.KeptItems / each {
+		key := fmt.Sprint("filler-", i)
+		f.goal(wire.ItemSpec{Key: key}, slices.Repeat([]wire.ItemSpec{{Title: "filler"}}, each)...)
+		f.cancel(wire.ItemRef(key))
+	}
+	rig.Eventually(t, "the oldest that nothing needs is forgotten", func() error {
+		if _, err := f.Item(f.Ctx, "filler-0"); !errors.Is(err, muster.ErrNotFound) {
+			return fmt.Errorf("it is kept, or: %w", err)
+		}
+		return nil
+	})
+	want(f, "needed", wire.ItemCancelled)
 }
 
 func TestRestoreHoldsAFamilyAndKeepsItsFormat(t *testing.T) {

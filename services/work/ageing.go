@@ -160,7 +160,7 @@ func (b *backlog) nextToAge(now time.Time) (_ *entry, next time.Time) {
 			e.unfile()
 		case b.archiveFor(e) != from: // It has yet to be tended since its followers changed.
 			b.file(e)
-		case needed.After(e.filed.since) && !from.overfull():
+		case needed.Sub(e.filed.since) > time.Second: // Or an archive full of such would be gone through for each item.
 			b.fileSince(e, needed)
 		default:
 			return e, next

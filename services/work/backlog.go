@@ -237,7 +237,7 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 	e.item = item
 	if item != nil {
 		b.index(e, true)
-		b.wakeAwaiting(item)
+		b.wakeAwaiting(old, item)
 		// The rules for families and gates ask which of two things came first.
 		if item.Parent != "" || len(item.Gates) > 0 || e.family != nil {
 			b.core.Pass(items.LastEvent(item))

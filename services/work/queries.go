@@ -63,12 +63,13 @@ func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error
 	return wire.ItemReply{Item: *item}, nil
 }
 
-// wakeAwaiting takes an item that has changed.
-func (b *backlog) wakeAwaiting(item *wire.Item) {
+// wakeAwaiting takes an item that has changed from old, which is nil if it is new.
+func (b *backlog) wakeAwaiting(old, item *wire.Item) {
 	if item.State.Finished() || item.Stuck {
 		b.core.Wake(txn.Topic(itemKey(item.ID)), nil)
 	}
-	if items.Broken(item) || item.Stuck {
+	// An edit may have put it after a failure.
+	if items.Broken(item) || item.Stuck || old != nil && old.Edits != item.Edits {
 		b.core.Wake(topicBroken, nil)
 	}
 }
