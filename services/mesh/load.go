@@ -68,9 +68,11 @@ func (m *Mesh) tryLoad(store *ledger.Store, known ledger.Position) (state *ledge
 		return nil, "leases to create the fleet", err
 	}
 	if errors.Is(err, ledger.ErrNoFleet) {
-		// If another copy is first, the stream has its life, and that is what we load.
-		if err = m.createFleet(*store); err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			state, err = store.Load(m.ctx, known, m.config.Log)
+		// If another copy is first, we load its life, whatever we were told: an older server says that it is full.
+		creating := m.createFleet(*store)
+		state, err = store.Load(m.ctx, known, m.config.Log)
+		if creating != nil && errors.Is(err, ledger.ErrNoFleet) {
+			err = creating
 		}
 	}
 	if err == nil {
