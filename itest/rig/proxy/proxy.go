@@ -2,6 +2,7 @@
 package proxy
 
 import (
+	"bytes"
 	"net"
 	"slices"
 	"strings"
@@ -27,6 +28,9 @@ type Proxy struct {
 	holdSent, holdReplies bool
 	delay                 time.Duration
 	moved                 *sync.Cond
+	// reached is closed, and holdSent set, when a client sends holdAt.
+	holdAt  []byte
+	reached chan struct{}
 }
 
 type pair struct {
@@ -80,6 +84,13 @@ func (p *Proxy) Keep(count int) {
 // HoldSent keeps back what clients send, on present and new connections alike. As
 // over a real network, whatever was kept back arrives late, after Heal.
 func (p *Proxy) HoldSent() { p.each(func(*pair) {}, func() { p.holdSent = true }) }
+
+// HoldSentAt is HoldSent from the first write that has that text. The channel is closed then.
+func (p *Proxy) HoldSentAt(text string) <-chan struct{} {
+	reached := make(chan struct{})
+	p.each(func(*pair) {}, func() { p.holdAt, p.reached = []byte(text), reached })
+	return reached
+}
 
 // HoldReplies is HoldSent for what the server sends.
 func (p *Proxy) HoldReplies() { p.each(func(*pair) {}, func() { p.holdReplies = true }) }
@@ -157,6 +168,10 @@ func (p *Proxy) relay(c *pair, from, to net.Conn) {
 	p.tasks.Go(func() { read(from, chunks, done) })
 	for next := range chunks {
 		p.mu.Lock()
+		if p.holdAt != nil && to == c.server && bytes.Contains(next.data, p.holdAt) {
+			p.holdAt, p.holdSent = nil, true
+			close(p.reached)
+		}
 		for !p.closed && (p.holdSent && to == c.server || p.holdReplies && to == c.client) {
 			p.moved.Wait()
 		}
