@@ -379,13 +379,20 @@ func TestFinishedFamiliesThatNeedEachOtherAgeOut(t *testing.T) {
 	rig.Same(t, "left", len(f.titles(wire.ItemsRequest{})), 0)
 }
 
-func TestCancelledChildIsKeptWhileAnUnfinishedFamilyNeedsIt(t *testing.T) {
+// startWithNeededFailure cancels "needed" with its goal. Only a cancelled child of the unfinished "lead" needs it.
+func startWithNeededFailure(t *testing.T) *fleet {
+	t.Helper()
 	f := start(t)
 	f.goal(wire.ItemSpec{}, spec("needed"))
 	f.add(spec("lead"))
 	f.add(child("lead", "later", "needed"))
 	f.cancel("later")
 	f.cancel("goal")
+	return f
+}
+
+func TestCancelledChildIsKeptWhileAnUnfinishedFamilyNeedsIt(t *testing.T) {
+	f := startWithNeededFailure(t)
 	f.Clock.Step(30 * 24 * time.Hour)
 	want(f, "needed", wire.ItemCancelled)
 	f.cancel("lead")
@@ -395,12 +402,7 @@ func TestCancelledChildIsKeptWhileAnUnfinishedFamilyNeedsIt(t *testing.T) {
 
 func TestFullArchiveKeepsWhatAnUnfinishedFamilyNeeds(t *testing.T) {
 	rig.Long(t, "it finishes 100,000 items")
-	f := start(t)
-	f.goal(wire.ItemSpec{}, spec("needed"))
-	f.add(spec("lead"))
-	f.add(child("lead", "later", "needed"))
-	f.cancel("later")
-	f.cancel("goal")
+	f := startWithNeededFailure(t)
 	f.Clock.Step(time.Minute)
 	const each = 10_000
 	for i := range wire.KeptItems / each {
