@@ -16,11 +16,7 @@ func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error)
 		return wire.ItemDetail{}, err
 	}
 	v := b.viewer(tx)
-	c := v.circumstances(e.item)
-	c.Childless = e.childless()
-	if e.item.Stuck {
-		c.Broken = e.firstBroken()
-	}
+	c := e.circumstances(v)
 	detail := wire.ItemDetail{
 		Item: *v.explain(e.item, c), Handoff: e.handoff, Effects: e.effects.List(), Monitor: c.Monitor, Needs: c.Needs,
 		Spent: e.totalSpent(),
@@ -38,17 +34,24 @@ func (b *backlog) show(tx *txn.Tx, r *wire.ItemRequest) (wire.ItemDetail, error)
 	return detail, err
 }
 
+// circumstances adds to a viewer's what only the item's family can tell.
+func (e *entry) circumstances(v viewer) items.Circumstances {
+	c := v.circumstances(e.item)
+	c.Childless = e.childless()
+	if e.item.Stuck {
+		c.Broken = e.firstBroken()
+	}
+	return c
+}
+
 func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error) {
 	e, err := b.find(r.Item)
 	if err != nil {
 		return wire.ItemReply{}, err
 	}
 	v := b.viewer(tx)
-	c := v.circumstances(e.item)
-	c.Childless = e.childless()
-	if e.item.Stuck {
-		c.Broken = e.firstBroken()
-	} else if e.item.State == wire.ItemWaiting {
+	c := e.circumstances(v)
+	if !e.item.Stuck && e.item.State == wire.ItemWaiting {
 		c.Broken = b.strandedBy(e)
 	}
 	item := v.explain(e.item, c)
