@@ -3,8 +3,6 @@ package muster
 import (
 	"cmp"
 	"context"
-	"errors"
-	"time"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -61,7 +59,7 @@ func (a *Actor) ImportPlan(ctx context.Context, plan Plan) (wire.ImportReply, er
 	return upload(plan, wire.Mutation{}, send)
 }
 
-// upload sends a plan in as many parts as it needs, and starts again if a failover loses one.
+// upload sends a plan in as many parts as it needs.
 func upload(
 	plan Plan, last wire.Mutation, send func(wire.Mutation, wire.Import) (wire.ImportReply, error),
 ) (reply wire.ImportReply, err error) {
@@ -76,68 +74,46 @@ func upload(
 	if err != nil {
 		return reply, err
 	}
-	last = cmp.Or(last, newMutation())
-	var lastSent time.Time // When the last part, which is the one that adds, was first sent.
-	for range 5 {
-		sent := 0
-		for i, items := range parts {
-			part, mutation := wire.Import{Items: items, Part: i, More: i < len(parts)-1}, wire.Mutation{}
-			if len(parts) > 1 {
-				part.Batch = string(last.RequestID)
-			}
-			if !part.More {
-				part.Goal, mutation, lastSent = plan.Goal, last, cmp.Or(lastSent, time.Now())
-				if time.Since(lastSent) > retryFor/2 { // Its retries must still end while the mesh remembers it.
-					return reply, wire.Errorf(ErrUnavailable, "the import was interrupted, and may have been added")
-				}
-			}
-			sent += len(items)
-			if plan.Progress != nil {
-				plan.Progress(sent)
-			}
-			reply, err = send(mutation, part)
-			if err != nil {
-				break
-			}
+	sent := 0
+	return sendParts(len(parts), last, func(mutation wire.Mutation, at wire.Upload) (wire.ImportReply, error) {
+		part := wire.Import{Items: parts[at.Part], Batch: at.Batch, Part: at.Part, More: at.More}
+		if !part.More {
+			part.Goal = plan.Goal
 		}
-		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Code != ErrNotFound || refusal.Index != nil {
-			break
+		if part.Part == 0 {
+			sent = 0
 		}
-	}
-	return reply, err
+		sent += len(part.Items)
+		if plan.Progress != nil {
+			plan.Progress(sent)
+		}
+		return send(mutation, part)
+	})
 }
 
 // divide checks every spec before any is sent. It always returns at least one part.
 func divide(plan Plan) ([][]wire.ItemSpec, error) {
-	specs := plan.Items
-	const room = wire.MaxBodyBytes - 32<<10 // The rest is for an operator's note.
-	if len(specs) > wire.MaxImportItems {
-		return nil, wire.Errorf(ErrTooLarge, "there are %d items, and %d can be added at once", len(specs),
+	if len(plan.Items) > wire.MaxImportItems {
+		return nil, wire.Errorf(ErrTooLarge, "there are %d items, and %d can be added at once", len(plan.Items),
 			wire.MaxImportItems)
 	}
-	parts, bytes, total := [][]wire.ItemSpec{nil}, 0, 0
-	for i, spec := range specs {
-		if err := cmp.Or(lowerSpec(&spec), spec.Check()); err != nil {
+	divided := newPartition[wire.ItemSpec]()
+	for i, spec := range plan.Items {
+		err := cmp.Or(lowerSpec(&spec), spec.Check())
+		if err == nil {
+			err = divided.add(spec)
+		}
+		if err != nil {
 			return nil, wire.AtIndex(i, err)
 		}
-		encoded, _ := wire.Marshal(&spec) // It holds only text and numbers.
-		size := len(encoded) + 1
-		if size > room {
-			return nil, wire.AtIndex(i,
-				wire.Errorf(ErrTooLarge, "the item takes %d bytes; the limit is %d", size, room))
-		}
-		bytes, total = bytes+size, total+size
-		if bytes > room {
-			parts, bytes = append(parts, nil), size
-		}
-		parts[len(parts)-1] = append(parts[len(parts)-1], spec)
 	}
-	if goal, _ := wire.Marshal(plan.Goal); plan.Goal != nil && bytes > 0 && bytes+len(goal) > room {
-		parts = append(parts, nil)
+	if plan.Goal != nil {
+		goal, _ := wire.Marshal(plan.Goal)
+		divided.makeRoom(len(goal))
 	}
-	if total > wire.MaxImportBytes {
-		return nil, wire.Errorf(ErrTooLarge, "the items take %d bytes, and %d can be added at once", total,
+	if divided.total > wire.MaxImportBytes {
+		return nil, wire.Errorf(ErrTooLarge, "the items take %d bytes, and %d can be added at once", divided.total,
 			wire.MaxImportBytes)
 	}
-	return parts, nil
+	return divided.parts, nil
 }

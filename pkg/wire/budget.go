@@ -25,7 +25,8 @@ type Budget struct {
 	Spent  int64       `json:"spent"`
 	Level  BudgetLevel `json:"level"`
 	// Hard is set if the agent's attempts are stopped, as no failure, while it is exhausted.
-	Hard bool `json:"hard,omitzero"`
+	Hard  bool  `json:"hard,omitzero"`
+	Owner Owner `json:"owner,omitzero"`
 	// ResetsAt is when this window ends and the next begins.
 	ResetsAt time.Time `json:"resets_at"`
 	// ETag is only in the reply to [QueryBudgets].

@@ -25,7 +25,8 @@ type QueuePolicy struct {
 	Name   Queue `json:"name"`
 	Paused bool  `json:"paused,omitzero"`
 	// MaxRunning is how many of its items may run at once, across all workers.
-	MaxRunning int `json:"max_running,omitzero" schema:"max=maxRunning"`
+	MaxRunning int   `json:"max_running,omitzero" schema:"max=maxRunning"`
+	Owner      Owner `json:"owner,omitzero"`
 }
 
 // QueueRequest is sent to [QueueSet], and answered with a [QueueReply].

@@ -135,7 +135,7 @@ const (
 func (k AlarmKind) Stands() bool {
 	switch k {
 	case AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting, AlarmEffectUnknown, AlarmMonitorUnattended,
-		AlarmQueueUnserved, AlarmAgentBlocked:
+		AlarmQueueUnserved, AlarmAgentBlocked, AlarmAgentAbsent, AlarmScheduleRefused:
 		return true
 	default:
 		return false

@@ -135,8 +135,8 @@ type Import struct {
 
 // Check implements [Request]. Its refusal's Index counts within this part.
 func (r *Import) Check() error {
-	if r.Batch == "" && (r.More || r.Part != 0) {
-		return Errorf(CodeInvalid, "an import in several parts needs a batch")
+	if err := (Upload{r.Batch, r.Part, r.More}).check("an import"); err != nil {
+		return err
 	}
 	if r.Goal != nil && r.More {
 		return Errorf(CodeInvalid, "the goal goes in the last part")
@@ -153,8 +153,7 @@ func (r *Import) Check() error {
 			return AtIndex(i, err)
 		}
 	}
-	return cmp.Or(checkUTF8("batch", r.Batch), checkSize("batch", len(r.Batch), MaxRequestIDBytes),
-		checkRange("part", &r.Part, 0, MaxImportItems), checkCount("items", len(r.Items), MaxImportItems))
+	return checkCount("items", len(r.Items), MaxImportItems)
 }
 
 // ImportRequest is sent to [WorkImport], and answered with an [ImportReply].

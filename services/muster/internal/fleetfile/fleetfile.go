@@ -1,0 +1,41 @@
+// Package fleetfile reads the TOML file that says what a fleet should be running.
+package fleetfile
+
+import (
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// File is a fleet file that has been checked whole.
+type File struct {
+	// Path is absolute.
+	Path string
+	// Declaration is the part that the mesh keeps, with an expectation for each agent. It has no command or env.
+	Declaration wire.Declaration
+	// Agents is the part that hosts run, in the order of their names.
+	Agents []Agent
+}
+
+// Agent is a command of which the fleet keeps some replicas running.
+type Agent struct {
+	Name wire.Agent
+	// Command, Dir, Env, Lease and Creds may hold {replica}; see [Agent.Replica].
+	Command []string
+	// Queue makes it a worker, and Listen a listener. With neither it is a managed run.
+	Queue    wire.Queue
+	Listen   bool
+	Replicas int
+	// Dir is absolute, and so is Creds unless it is empty.
+	Dir, Creds string
+	Env        map[string]string
+	// Lease is what each replica holds while it runs. Slots is 0, or how many may hold its one resource.
+	Lease  []wire.Resource
+	Slots  int
+	Shared bool
+	// Stall is 0 for no limit.
+	Stall, StopTimeout time.Duration
+	Restart            bool
+	// Hosts has the names of those that may run it. If it is empty, any may.
+	Hosts []string
+}
