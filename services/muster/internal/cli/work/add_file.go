@@ -16,7 +16,7 @@ import (
 func (a *addition) readFile(stdin io.Reader) (err error) {
 	defaults := a.request.ItemSpec
 	if defaults.Goal {
-		a.goal, defaults = splitGoal(defaults)
+		a.goal, defaults = itemfile.SplitGoal(defaults)
 		if err := a.goal.Check(); err != nil {
 			return err
 		}
@@ -26,26 +26,6 @@ func (a *addition) readFile(stdin io.Reader) (err error) {
 		return fmt.Errorf("%s has no items, so nothing was added; for an empty goal, leave out --file", a.file.Name)
 	}
 	return err
-}
-
-// splitGoal divides the flags between a goal and the lines of its file.
-func splitGoal(flags wire.ItemSpec) (goal *wire.ItemSpec, defaults wire.ItemSpec) {
-	goal, defaults = &wire.ItemSpec{Queue: flags.Queue}, flags
-	move(&goal.Goal, &defaults.Goal)
-	move(&goal.Title, &defaults.Title)
-	move(&goal.Key, &defaults.Key)
-	move(&goal.Gate, &defaults.Gate)
-	move(&goal.Review, &defaults.Review)
-	move(&goal.After, &defaults.After)
-	move(&goal.AfterAny, &defaults.AfterAny)
-	move(&goal.Parent, &defaults.Parent)
-	move(&goal.MaxSpend, &defaults.MaxSpend)
-	return goal, defaults
-}
-
-func move[Value any](to, from *Value) {
-	var none Value
-	*to, *from = *from, none
 }
 
 // addFile adds as the actor, or with none as the operator.
