@@ -2,6 +2,10 @@
 package fleetfile
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -15,6 +19,11 @@ type File struct {
 	Declaration wire.Declaration
 	// Agents is the part that hosts run, in the order of their names.
 	Agents []Agent
+
+	name string // What messages call it.
+	// The places are kept apart, so that an agent or an entry that only moves in the file stays equal.
+	agentTables map[wire.Agent]*value
+	entryPlaces []place
 }
 
 // Agent is a command of which the fleet keeps some replicas running.
@@ -38,4 +47,24 @@ type Agent struct {
 	Restart            bool
 	// Hosts has the names of those that may run it. If it is empty, any may.
 	Hosts []string
+}
+
+const replicaMark = "{replica}"
+
+// Replica returns a copy in which i stands for each {replica}.
+func (a Agent) Replica(i int) Agent {
+	fill := func(text string) string { return strings.ReplaceAll(text, replicaMark, strconv.Itoa(i)) }
+	a.Dir, a.Creds = fill(a.Dir), fill(a.Creds)
+	a.Command, a.Env = slices.Clone(a.Command), maps.Clone(a.Env)
+	a.Lease, a.Hosts = slices.Clone(a.Lease), slices.Clone(a.Hosts)
+	for n, word := range a.Command {
+		a.Command[n] = fill(word)
+	}
+	for name, text := range a.Env {
+		a.Env[name] = fill(text)
+	}
+	for n, resource := range a.Lease {
+		a.Lease[n] = wire.Resource(fill(string(resource)))
+	}
+	return a
 }

@@ -89,7 +89,7 @@ func readBool(cell string) (any, error) {
 	return nil, errors.New("write true or false")
 }
 
-func readNumber(cell string) (any, error) { return wholeNumber(trim(cell)) }
+func readNumber(cell string) (any, error) { return WholeNumber(trim(cell)) }
 
 func readList(cell string) (any, error) {
 	cell = trim(cell)

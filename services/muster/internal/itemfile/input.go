@@ -22,6 +22,16 @@ func ReadBody(path string, stdin io.Reader) (string, error) {
 	return string(source.text), err
 }
 
+// ReadText returns the file at path, which must not be "-", with no byte order mark, and with each line ended by LF
+// alone. The caller checks that it is UTF-8.
+func ReadText(path string, limit int64) ([]byte, error) {
+	source, err := read(path, nil, limit)
+	if err != nil {
+		return nil, err
+	}
+	return []byte(lineEnds.Replace(string(source.text))), nil
+}
+
 // input is the text of a file, and whether that was decoded from UTF-16.
 type input struct {
 	name  string

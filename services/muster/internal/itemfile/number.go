@@ -15,8 +15,8 @@ var (
 	spelling = strings.NewReplacer(",", ".", "\u2212", "-")
 )
 
-// wholeNumber reads 2, 2.0, 2,0 or 2E+00 exactly, with no rounding.
-func wholeNumber(text string) (int64, error) {
+// WholeNumber reads 2, 2.0, 2,0 or 2E+00 exactly, with no rounding.
+func WholeNumber(text string) (int64, error) {
 	text = spelling.Replace(text)
 	if grouped.MatchString(text) {
 		return 0, errors.New("that is ambiguous; write a whole number with no point or comma")

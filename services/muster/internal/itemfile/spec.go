@@ -54,6 +54,9 @@ func unlessDefault(value, byDefault wire.Millis) wire.Millis {
 	return value
 }
 
+// Decode reads and checks one item, as a line of a file with no defaults.
+func Decode(object []byte) (wire.ItemSpec, error) { return parse(object, wire.ItemSpec{}) }
+
 // parse decodes and checks one item, which must be a JSON object.
 func parse(object []byte, defaults wire.ItemSpec) (wire.ItemSpec, error) {
 	if !utf8.Valid(object) {
@@ -93,7 +96,7 @@ func respell(object []byte) []byte {
 		end := decoder.InputOffset()
 		start := end - int64(len(value))
 		if kind == '0' {
-			if number, err := wholeNumber(string(value)); err == nil {
+			if number, err := WholeNumber(string(value)); err == nil {
 				value = strconv.AppendInt(nil, number, 10)
 			}
 		} else if decoder.StackDepth() == 2 && decoder.StackPointer().Parent() == "/leases" {
