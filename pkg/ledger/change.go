@@ -74,6 +74,16 @@ func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return json.UnmarshalDecode(decoder, v.typed)
 }
 
+// Typed returns a change that was read as JSON with its state as its kind's type.
+func (c Change) Typed() (Change, error) {
+	raw := Is[stdjson.RawMessage](c.State)
+	if raw == nil {
+		return c, nil
+	}
+	c.State = Value{typed: newState(c.Key)}
+	return c, json.Unmarshal(*raw, c.State.typed)
+}
+
 // Number makes the change a fact.
 func (c Change) Number(n wire.Fence, at time.Time) (*Entry, error) {
 	l := line{N: n, At: at, Change: c}

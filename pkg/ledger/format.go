@@ -15,7 +15,7 @@ import (
 // every copy reads, until it stores a state that an older copy would act wrongly on.
 const (
 	FirstFormat = 1
-	// TeamsFormat has families, pauses, caps, stalls and the leases of items.
+	// TeamsFormat has families, pauses, caps, stalls, the leases of items, schedules and expectations.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat
@@ -36,8 +36,8 @@ func needsTeams(e *Entry) bool {
 	case *wire.Session:
 		return state.Stall != 0
 	case *wire.Budget:
-		return state.Hard
-	case *wire.QueuePolicy:
+		return state.Hard || state.Owner != ""
+	case *wire.QueuePolicy, *wire.Schedule, *wire.Template, *wire.Expectation, *wire.Applied:
 		return true
 	default:
 		return false

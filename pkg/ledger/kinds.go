@@ -36,6 +36,12 @@ var kinds = []*Kind{
 	kind[wire.Spend](wire.KindSpend, wire.ServiceWork, Kept, "$Item $Units for $Key"),
 	kind[wire.QueuePolicy](wire.KindQueue, wire.ServiceWork, Kept, Custom),
 	kind[wire.Signal](wire.KindSignal, wire.ServiceWork, Kept, "$Target $Observation"),
+	kind[wire.Template](wire.KindTemplate, wire.ServiceWork, Kept, "$Name"),
+	kind[wire.Schedule](wire.KindSchedule, wire.ServiceWork, KeptPaused, Custom),
+	kind[wire.Expectation](wire.KindExpectation, wire.ServiceWork, Kept, Custom),
+	kind[wire.Applied](wire.KindApply, wire.ServiceWork, Kept, "$Owner ($Differences changed)"),
+	kind[private]("undo", wire.ServiceWork, Kept, ByKey),
+	kind[private]("listened", wire.ServiceWork, Kept, ByKey),
 	kind[private]("standing", wire.ServiceWork, Kept, ByKey),
 	kind[private]("intake", wire.ServiceWork, Kept, ByKey),
 
@@ -65,6 +71,7 @@ type RestoreRule string
 const (
 	Kept            RestoreRule = "kept"
 	KeptWithHistory RestoreRule = "kept, with its recent facts"
+	KeptPaused      RestoreRule = "kept, and paused"
 	Ended           RestoreRule = "ended as killed"
 	Dropped         RestoreRule = "dropped"
 )

@@ -110,7 +110,7 @@ func bid(ctx context.Context, env Env) *Term {
 func (t *Term) run(ctx context.Context, serve func(context.Context, *Term) error) error {
 	ctx, t.end = context.WithCancelCause(ctx)
 	t.wanted = make(chan struct{}, 1)
-	t.confirmed.Store(new(time.Now()))
+	t.touch.confirm(time.Now())
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	tasks.Go(func() { t.renew(ctx) })
@@ -127,7 +127,7 @@ func (t *Term) renew(ctx context.Context) {
 		}
 		if err == nil {
 			t.Mirror.Expect(head.Seq)
-			t.confirmed.Store(new(time.Now()))
+			t.touch.confirm(time.Now())
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -23,9 +22,9 @@ type Term struct {
 	Env
 	Fence wire.Fence
 
-	end       context.CancelCauseFunc
-	confirmed atomic.Pointer[time.Time]
-	commits   sync.Mutex
+	end     context.CancelCauseFunc
+	touch   touch
+	commits sync.Mutex
 
 	mu     sync.Mutex
 	next   *barrier
@@ -40,7 +39,10 @@ type barrier struct {
 }
 
 // InTouch reports whether leases has answered a renewal lately.
-func (t *Term) InTouch() bool { return time.Since(*t.confirmed.Load()) < Lapse }
+func (t *Term) InTouch() bool { return t.touch.lately(time.Now()) }
+
+// Listening returns for how long the term has been in touch.
+func (t *Term) Listening() Listening { return t.touch.listening(time.Now()) }
 
 // Barrier returns once the mirror has every commit that was acknowledged before
 // the call. It fails within about two seconds if that cannot be confirmed.
@@ -79,7 +81,7 @@ func (t *Term) passBarriers(ctx context.Context) {
 		cancel()
 		failed = r.err != nil
 		if !failed {
-			t.confirmed.Store(new(time.Now()))
+			t.touch.confirm(time.Now())
 		}
 		close(r.done)
 	}

@@ -39,16 +39,17 @@ func (b *backlog) addPart(tx *txn.Tx, part *wire.Import) (reply wire.ImportReply
 	if part.Batch != "" {
 		b.core.Touch(keyUploads)
 	}
-	if answer := b.uploads.Recall(actor(tx), part, tx.Seed()); answer != nil && tx.Repeat {
+	at := wire.Upload{Batch: part.Batch, Part: part.Part, More: part.More}
+	if answer := b.uploads.Recall(actor(tx), at, tx.Seed()); answer != nil && tx.Repeat {
 		return answer.Reply, nil
 	}
-	specs, err := b.uploads.Put(actor(tx), part, tx.Now)
+	specs, err := b.uploads.Put(actor(tx), at, part.Items, tx.Now)
 	if err != nil {
 		return reply, err
 	}
 	reply, last, err := b.addAll(tx, specs, part.Goal)
 	if last != "" && tx.Seed() != 0 {
-		b.uploads.Remember(actor(tx), part, uploads.Answer{Seed: tx.Seed(), Reply: reply, Last: last})
+		b.uploads.Remember(actor(tx), at, uploads.Answer{Seed: tx.Seed(), Reply: reply, Last: last})
 	}
 	return reply, err
 }
@@ -65,11 +66,8 @@ func (b *backlog) addAll(
 		specs[0].Goal = true
 	}
 	added, err := b.add(tx, specs, goal != nil)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && goal != nil && refusal.Index != nil {
-		*refusal.Index--
-		if *refusal.Index < 0 {
-			refusal.Index = nil
-		}
+	if goal != nil {
+		err = withinPlan(err)
 	}
 	if err != nil {
 		return reply, "", err
@@ -89,6 +87,17 @@ func (b *backlog) addAll(
 	return reply, last, nil
 }
 
+// withinPlan has the Index of a refusal count from the item after the first, which is the goal.
+func withinPlan(err error) error {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Index != nil {
+		*refusal.Index--
+		if *refusal.Index < 0 {
+			refusal.Index = nil
+		}
+	}
+	return err
+}
+
 // stored reports whether the ledger has an item, so that its adding will not be undone and decided again.
 func (b *backlog) stored(id wire.ItemID) (stored bool) {
 	b.core.Read(func(state *ledger.State) { stored = state.Get(itemKey(id)) != nil })
@@ -105,6 +114,15 @@ func actor(tx *txn.Tx) wire.Agent {
 
 // add decides on every spec before it commits any. With goal, the first is the parent of those that name none.
 func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec, goal bool) ([]addition, error) {
+	added, err := b.prepare(tx, specs, goal)
+	if err != nil || !slices.ContainsFunc(added, func(a addition) bool { return a.fresh }) {
+		return added, err
+	}
+	return added, b.store(tx, added)
+}
+
+// prepare is the deciding of [backlog.add]. It changes nothing.
+func (b *backlog) prepare(tx *txn.Tx, specs []wire.ItemSpec, goal bool) ([]addition, error) {
 	indexes := map[string]int{}
 	for i, spec := range specs {
 		if _, twice := indexes[spec.Key]; twice {
@@ -145,10 +163,7 @@ func (b *backlog) add(tx *txn.Tx, specs []wire.ItemSpec, goal bool) ([]addition,
 			return nil, err
 		}
 	}
-	if err := b.unfinished.Room(b.core.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes); err != nil {
-		return nil, err
-	}
-	return added, b.store(tx, added, last+1)
+	return added, b.unfinished.Room(b.core.Settings(), wire.QuotaItems, actor(tx), int(serial-last), bytes)
 }
 
 // identify returns the id for a request's ith item. It follows from the request's
@@ -167,11 +182,12 @@ func (b *backlog) identify(tx *txn.Tx, i int) (wire.ItemID, *entry) {
 	return wire.ItemID(b.core.NewID().String()), nil
 }
 
-// store commits the fresh items. If they take several commits, the first marks
-// the intake with their first serial and the last clears it, so that upkeep can undo half an import.
-func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
-	// Less an operator's words and a mark.
-	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10
+// store commits the fresh items, with any other changes first in the last commit. If they take several, the first
+// marks the intake with their first serial and the last clears it, so that upkeep can undo half an import.
+func (b *backlog) store(tx *txn.Tx, added []addition, with ...ledger.Change) error {
+	// Less an operator's words, a mark and a schedule.
+	const room = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes+wire.MaxCronBytes) - 2<<10
+	before, _, _ := b.byID.Last()
 	var parts [][]ledger.Change
 	bytes := room
 	put := func(change ledger.Change, size int) {
@@ -199,8 +215,9 @@ func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
 	}
 	last := len(parts) - 1
 	if last > 0 {
-		parts[0] = append(parts[0], b.markIntake(from))
+		parts[0] = append(parts[0], b.markIntake(before+1))
 	}
+	parts[last] = slices.Insert(parts[last], 0, with...)
 	if last > 0 || b.intake.Life != b.life {
 		parts[last] = append(parts[last], b.markIntake(0))
 	}

@@ -43,11 +43,12 @@ type entry struct {
 
 // backlog indexes all work.
 type backlog struct {
-	core      *txn.Core
-	life      wire.Life
-	intake    intake
-	retention wire.Millis
-	uploads   uploads.Pending
+	core         *txn.Core
+	life         wire.Life
+	intake       intake
+	retention    wire.Millis
+	uploads      uploads.Pending[wire.ItemSpec]
+	declarations uploads.Pending[wire.Declared]
 	// leasesFormat is the newest that the copy which serves leases can store.
 	leasesFormat int
 
@@ -60,6 +61,10 @@ type backlog struct {
 	ageing
 	signals
 	standing
+	scheduling
+	expecting
+	undoing
+	listening listening
 	// doubted has the entries whose outlooks are to be worked out again.
 	doubted    []*entry
 	blocked    map[wire.Key]blocked
@@ -85,8 +90,11 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
 		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
 	}
+	b.uploads.Most, b.declarations.Most = wire.MaxImportItems, wire.MaxDeclared
 	c.Refused = b.yield
+	c.Touch(keyApply)
 	c.Follow(state, b, append(ledger.KindsOf(wire.ServiceWork), wire.KindSettings, wire.KindSession, wire.KindRole)...)
+	b.listening.before = b.listening.highest
 	c.Touch(keyIntake) // It is tended after every item, so a restore is marked as dealt with only once it is.
 	return b
 }
@@ -126,10 +134,20 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.applyPolicy(c)
 	case wire.KindSignal:
 		b.applySignal(c)
+	case wire.KindSchedule:
+		b.applySchedule(c)
+	case wire.KindTemplate:
+		b.applyTemplate(c)
+	case wire.KindExpectation:
+		b.applyExpectation(c)
+	case kindReading:
+		b.applyReading(c)
+	case wire.KindApply, kindUndo:
+		b.applyUndoing(c)
 	case kindStanding:
 		alarm := ledger.Is[role.Alarm](c.State)
 		nest(b.raised, alarm.About, alarm.Kind, alarm, !c.Removed)
-		b.core.Touch(alarm.About)
+		b.touchAbout(alarm.About)
 	case wire.KindSession:
 		b.applySession(c)
 	case wire.KindLease, wire.KindClaim, ledger.KindRestore:

@@ -58,6 +58,7 @@ type blocked struct {
 
 func (b *backlog) applySession(c ledger.Change) {
 	session := ledger.Is[wire.Session](c.State)
+	b.noteSession(session, c.Removed)
 	e := b.running[session.ID]
 	if e != nil && session.StalledAttempt != 0 {
 		e.stalled = session.StalledAttempt

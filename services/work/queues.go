@@ -198,9 +198,13 @@ func (b *backlog) commitPolicy(tx *txn.Tx, policy *wire.QueuePolicy) error {
 	if err := b.checkUpgraded(); err != nil {
 		return err
 	}
+	return tx.Commit(policyChange(policy))
+}
+
+func policyChange(policy *wire.QueuePolicy) ledger.Change {
 	change := ledger.Change{Type: wire.FactQueueSet, Key: queueKey(policy.Name), State: ledger.Of(policy)}
 	if *policy == (wire.QueuePolicy{Name: policy.Name}) {
 		change.Type, change.Removed = wire.FactQueueReset, true
 	}
-	return tx.Commit(change)
+	return change
 }

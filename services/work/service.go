@@ -64,6 +64,9 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 	}, recallSignal)
 
 	b.handleOrders(c)
+	b.handleSchedules(c)
+	b.handleExpectations(c)
+	txn.Handle(c, wire.FleetApply, b.applyDeclaration, recallApply)
 
 	c.Waiting = append(c.Waiting, wire.QueryAwait)
 	txn.Handle(c, wire.QueryAwait, b.await, nil)

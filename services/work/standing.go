@@ -85,6 +85,15 @@ func (b *backlog) stand(tx *txn.Tx, about wire.Key, causes ...cause) (next time.
 // touchUnraised follows a change of the patience, or of leases.
 func (b *backlog) touchUnraised() {
 	for _, key := range slices.Sorted(maps.Keys(b.unraised)) {
+		b.touchAbout(key)
+	}
+}
+
+// touchAbout has an alarm's subject tended, in the turn that it always takes.
+func (b *backlog) touchAbout(key wire.Key) {
+	if kind := key.Kind(); kind == wire.KindSchedule || kind == wire.KindExpectation {
+		b.core.TouchLast(key)
+	} else {
 		b.core.Touch(key)
 	}
 }

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,7 +30,7 @@ func (b *backlog) Tend(tx *txn.Tx, key wire.Key) error {
 
 // tend returns when to look at the key again.
 func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
-	_, id, _ := strings.Cut(string(key), "/")
+	id := idOf(key)
 	switch kind := key.Kind(); {
 	case kind == wire.KindItem:
 		next, err = b.tendItem(tx, wire.ItemID(id))
@@ -50,6 +51,14 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 		return b.tendSignal(tx, key)
 	case kind == wire.KindSession:
 		return b.tendSession(tx, key)
+	case kind == wire.KindSchedule:
+		return b.tendSchedule(tx, wire.ScheduleName(id))
+	case kind == wire.KindExpectation:
+		return b.tendExpectation(tx, wire.Agent(id))
+	case key == keyReading:
+		return b.tendReading(tx)
+	case key == keyApply:
+		return next, b.tendApply(tx)
 	case kind == kindLine:
 		b.stopYielding(key)
 	case key == keyOutlook:
@@ -61,9 +70,14 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 	case key == keyAgeing:
 		return b.age(tx)
 	case key == keyUploads:
-		return b.uploads.Clear(tx.Now, b.stored), nil
+		return sooner(b.uploads.Clear(tx.Now, b.stored), b.declarations.Clear(tx.Now, b.stored)), nil
 	}
 	return next, nil
+}
+
+func idOf(key wire.Key) string {
+	_, id, _ := strings.Cut(string(key), "/")
+	return id
 }
 
 // session reports whether one is live, and otherwise how it ended, if that is still known.
@@ -90,6 +104,9 @@ func (b *backlog) tendItem(tx *txn.Tx, id wire.ItemID) (next time.Time, err erro
 		return next, forget(tx, id, e)
 	case b.intake.Life != b.life && !e.item.State.Finished() && !e.item.Restored:
 		return next, b.holdRestored(tx, e)
+	}
+	if err := cmp.Or(b.recordOutcome(tx, e.item), b.recordSuccess(tx, e.item)); err != nil {
+		return next, err
 	}
 	b.tendBeneath(e)
 	if item := b.followParent(e, tx.Now); item != nil {

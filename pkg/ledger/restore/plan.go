@@ -92,7 +92,7 @@ func Plan(old *ledger.State, terms Terms) (*Life, error) {
 func carried(old *ledger.State) []*ledger.Entry {
 	var facts []*ledger.Entry
 	for _, kind := range ledger.Kinds() {
-		if kind.Restore == ledger.Kept {
+		if kind.Restore == ledger.Kept || kind.Restore == ledger.KeptPaused {
 			facts = slices.AppendSeq(facts, old.All(kind.Name))
 		}
 	}
@@ -131,6 +131,12 @@ type builder struct {
 func (b *builder) carry(e *ledger.Entry) {
 	change, err := e.Change()
 	b.err, change.Receipt = cmp.Or(b.err, err), ledger.Receipt{} // No request was made of this life.
+	// It may have fired since the backup, and the old fleet may still run.
+	if schedule := ledger.As[wire.Schedule](e); schedule != nil && !schedule.Paused {
+		paused := *schedule
+		paused.Paused = true
+		change = ledger.Change{Type: wire.FactSchedulePaused, Key: e.Key, State: ledger.Of(&paused), By: endedBy}
+	}
 	b.add(change)
 }
 

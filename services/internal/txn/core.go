@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/muster/muster/pkg/ledger"
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -47,6 +48,8 @@ type Time struct {
 	Wall time.Time
 	// Elapsed is the time since the term began, on a clock that never steps.
 	Elapsed time.Duration
+	// Listening is how much of that the term has been in touch with leases.
+	Listening role.Listening
 }
 
 // Core is one term of a service. One goroutine at a time uses it.
@@ -155,6 +158,9 @@ func (c *Core) Settings() (settings *wire.Settings) {
 
 // Now returns the time of the batch.
 func (c *Core) Now() time.Time { return c.now.Wall }
+
+// Listening returns that of the batch.
+func (c *Core) Listening() role.Listening { return c.now.Listening }
 
 // Pass gives every later decision a later time than that, even in one batch, or while the clock stands still.
 func (c *Core) Pass(at time.Time) {

@@ -28,7 +28,8 @@ func (c *Core) Decide(now Time, next func() *Request) error {
 	var at ledger.Position
 	c.Read(func(state *ledger.State) { at = state.Position })
 	times := []time.Time{c.now.Wall, at.At, now.Wall.UTC().Truncate(time.Microsecond)}
-	c.now = Time{Wall: slices.MaxFunc(times, time.Time.Compare), Elapsed: now.Elapsed}
+	c.now = now
+	c.now.Wall = slices.MaxFunc(times, time.Time.Compare)
 	b := c.open
 	c.lastFence = max(c.lastFence, at.N)
 	for {

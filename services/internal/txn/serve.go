@@ -97,7 +97,9 @@ func ServeTerm(ctx context.Context, term *role.Term, open Open) error {
 	return d.loop(ctx)
 }
 
-func (d *driver) now() Time { return Time{Wall: d.Now(), Elapsed: time.Since(d.began)} }
+func (d *driver) now() Time {
+	return Time{Wall: d.Now(), Elapsed: time.Since(d.began), Listening: d.Listening()}
+}
 
 func (d *driver) enqueue(endpoint wire.Endpoint, a rpc.Asker, body wire.Request) {
 	queue := d.normal

@@ -63,7 +63,7 @@ func (tx *Tx) ActorLives() bool { return tx.ended == nil }
 func (tx *Tx) Forget() { tx.forgotten = true }
 
 // Seed returns a number that is the same for every copy of a request with an id, or else 0.
-func (tx *Tx) Seed() uint64 { return tx.request.receipt.ID ^ tx.request.receipt.Sum }
+func (tx *Tx) Seed() uint64 { return tx.receipt.ID ^ tx.receipt.Sum }
 
 // Confirm is for a decision that commits, but whose answer also rests on other roles' facts. If it
 // returns an error, return that: the request is decided again once the rules have all that came before it.

@@ -10,6 +10,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+// DefaultWindow is that of a budget that is given none.
+const DefaultWindow = 24 * time.Hour
+
 // At returns the budget in the window that now is in. A new window needs no fact.
 func At(b *wire.Budget, now time.Time) *wire.Budget {
 	if b == nil || now.Before(b.ResetsAt) {
@@ -22,8 +25,8 @@ func At(b *wire.Budget, now time.Time) *wire.Budget {
 
 // Set returns the budget that an operator asks for. The present window keeps its start, and what was spent in it.
 func Set(b *wire.Budget, r *wire.BudgetRequest, now time.Time) *wire.Budget {
-	const day = 24 * time.Hour
-	next := *cmp.Or(At(b, now), &wire.Budget{Agent: r.Agent, Window: wire.ToMillis(day), ResetsAt: now.Add(day)})
+	fresh := &wire.Budget{Agent: r.Agent, Window: wire.ToMillis(DefaultWindow), ResetsAt: now.Add(DefaultWindow)}
+	next := *cmp.Or(At(b, now), fresh)
 	window := *cmp.Or(r.Window, &next.Window)
 	next.Units, next.Window, next.ResetsAt = *r.Units, window, next.ResetsAt.Add((window - next.Window).Duration())
 	next.Hard = *cmp.Or(r.Hard, &next.Hard)

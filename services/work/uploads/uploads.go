@@ -1,4 +1,4 @@
-// Package uploads holds the early parts of imports, in memory, until the last
+// Package uploads holds the early parts of imports and declarations, in memory, until the last
 // part comes. It serves the mesh alone, and its API may change.
 package uploads
 
@@ -30,16 +30,16 @@ type name struct {
 	batch string
 }
 
-type part struct {
+type part[Entry any] struct {
 	sum   [sha256.Size]byte
-	items []wire.ItemSpec
+	items []Entry
 }
 
-type upload struct {
+type upload[Entry any] struct {
 	name
 	// number orders uploads by their beginning.
 	number uint64
-	parts  []part
+	parts  []part[Entry]
 	// held is how many of the first parts have their items, which come to so many, and so much JSON.
 	held, items, encoded int
 	// bytes is what it counts for.
@@ -59,26 +59,29 @@ type Answer struct {
 	Last wire.ItemID
 }
 
-// Pending is the uploads under way, and those that lately were. Its zero value is empty.
-type Pending struct {
-	uploads map[name]*upload
+// Pending is the uploads under way, and those that lately were.
+type Pending[Entry any] struct {
+	// Most is how many entries one may have.
+	Most int
+
+	uploads map[name]*upload[Entry]
 	begun   uint64
 	bytes   int
 	byAgent map[wire.Agent]int
 }
 
-// Put takes a part, however often it comes. For the last, it returns all of the import's items.
-func (s *Pending) Put(agent wire.Agent, next *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
+// Put takes a part, however often it comes. For the last, it returns all of the upload's entries.
+func (s *Pending[Entry]) Put(agent wire.Agent, next wire.Upload, items []Entry, now time.Time) ([]Entry, error) {
 	if next.Part == 0 && !next.More {
-		return next.Items, nil
+		return items, nil
 	}
 	u := s.uploads[name{agent, next.Batch}]
 	if u == nil {
 		s.begun++
-		u = &upload{name: name{agent, next.Batch}, number: s.begun}
+		u = &upload[Entry]{name: name{agent, next.Batch}, number: s.begun}
 	}
-	encoded, _ := wire.Marshal(next.Items) // They were decoded from JSON.
-	p := part{sum: sha256.Sum256(encoded), items: next.Items}
+	encoded, _ := wire.Marshal(items) // They were decoded from JSON.
+	p := part[Entry]{sum: sha256.Sum256(encoded), items: items}
 	if next.Part < len(u.parts) && u.parts[next.Part].sum != p.sum {
 		return nil, wire.Errorf(wire.CodeConflict,
 			"part %d of batch %q came before with other items; send a new batch with each new import",
@@ -98,7 +101,7 @@ func (s *Pending) Put(agent wire.Agent, next *wire.Import, now time.Time) ([]wir
 		return nil, nil
 	}
 	u.finished, u.answer = true, nil
-	specs := make([]wire.ItemSpec, 0, u.items)
+	specs := make([]Entry, 0, u.items)
 	for _, p := range u.parts[:next.Part+1] {
 		specs = append(specs, p.items...)
 	}
@@ -106,25 +109,25 @@ func (s *Pending) Put(agent wire.Agent, next *wire.Import, now time.Time) ([]wir
 }
 
 // hold adds the next part, whose items are so much JSON.
-func (s *Pending) hold(u *upload, p part, encoded int) error {
+func (s *Pending[Entry]) hold(u *upload[Entry], p part[Entry], encoded int) error {
 	// Each part may have a little that the whole would not.
-	if u.items+len(p.items) > wire.MaxImportItems || u.encoded+encoded > wire.MaxImportBytes+wire.MaxBodyBytes {
-		return wire.Errorf(wire.CodeTooLarge, "one import holds %d items, and %d bytes; split it",
-			wire.MaxImportItems, wire.MaxImportBytes)
+	if u.items+len(p.items) > s.Most || u.encoded+encoded > wire.MaxImportBytes+wire.MaxBodyBytes {
+		return wire.Errorf(wire.CodeTooLarge, "one upload holds %d entries, and %d bytes; split it",
+			s.Most, wire.MaxImportBytes)
 	}
 	u.finished = false
 	if !s.makeRoom(u, encoded+overhead) {
 		return errCrowded
 	}
 	if u.held == len(u.parts) {
-		u.parts = append(u.parts, part{})
+		u.parts = append(u.parts, part[Entry]{})
 	}
 	u.parts[u.held] = p
 	u.held++
 	u.items += len(p.items)
 	u.encoded += encoded
 	if s.uploads == nil {
-		s.uploads, s.byAgent = map[name]*upload{}, map[wire.Agent]int{}
+		s.uploads, s.byAgent = map[name]*upload[Entry]{}, map[wire.Agent]int{}
 	}
 	s.uploads[u.name] = u
 	s.resize(u, u.bytes+encoded+overhead)
@@ -132,7 +135,7 @@ func (s *Pending) hold(u *upload, p part, encoded int) error {
 }
 
 // makeRoom drops finished uploads until there is room for more of this one, and reports whether there is.
-func (s *Pending) makeRoom(u *upload, more int) bool {
+func (s *Pending[Entry]) makeRoom(u *upload[Entry], more int) bool {
 	for s.byAgent[u.agent]+more > maxBytes-s.bytes { // As in a queue, each may have as much as is left free.
 		finished := s.oldest(true)
 		if finished == nil {
@@ -143,7 +146,7 @@ func (s *Pending) makeRoom(u *upload, more int) bool {
 	return true
 }
 
-func (s *Pending) oldest(finished bool) (oldest *upload) {
+func (s *Pending[Entry]) oldest(finished bool) (oldest *upload[Entry]) {
 	for _, u := range s.uploads {
 		if u.finished == finished && (oldest == nil || u.number < oldest.number) {
 			oldest = u
@@ -152,7 +155,7 @@ func (s *Pending) oldest(finished bool) (oldest *upload) {
 	return oldest
 }
 
-func (s *Pending) resize(u *upload, bytes int) {
+func (s *Pending[Entry]) resize(u *upload[Entry], bytes int) {
 	s.bytes += bytes - u.bytes
 	s.byAgent[u.agent] += bytes - u.bytes
 	u.bytes = bytes
@@ -161,20 +164,20 @@ func (s *Pending) resize(u *upload, bytes int) {
 	}
 }
 
-func (s *Pending) drop(u *upload) {
+func (s *Pending[Entry]) drop(u *upload[Entry]) {
 	s.resize(u, 0)
 	delete(s.uploads, u.name)
 }
 
 // Remember keeps the answer to a last part, if it had others before it.
-func (s *Pending) Remember(agent wire.Agent, last *wire.Import, answer Answer) {
+func (s *Pending[Entry]) Remember(agent wire.Agent, last wire.Upload, answer Answer) {
 	if u := s.uploads[name{agent, last.Batch}]; u != nil && last.Part > 0 {
 		u.answer = &answer
 	}
 }
 
 // Recall returns the answer that was remembered for a request that has been applied, or nil.
-func (s *Pending) Recall(agent wire.Agent, last *wire.Import, seed uint64) *Answer {
+func (s *Pending[Entry]) Recall(agent wire.Agent, last wire.Upload, seed uint64) *Answer {
 	if u := s.uploads[name{agent, last.Batch}]; u != nil && u.answer != nil && u.answer.Seed == seed {
 		u.finished = true // Its earlier parts may have been sent again.
 		return u.answer
@@ -184,7 +187,7 @@ func (s *Pending) Recall(agent wire.Agent, last *wire.Import, seed uint64) *Answ
 
 // Clear drops the uploads that are too old, and lets go of the items of those that the ledger has stored.
 // It returns when to call it again, which is zero if no upload is left.
-func (s *Pending) Clear(now time.Time, stored func(wire.ItemID) bool) (next time.Time) {
+func (s *Pending[Entry]) Clear(now time.Time, stored func(wire.ItemID) bool) (next time.Time) {
 	for _, u := range s.uploads {
 		until := u.used.Add(keep)
 		switch {
@@ -205,7 +208,7 @@ func (s *Pending) Clear(now time.Time, stored func(wire.ItemID) bool) (next time
 }
 
 // letGo keeps only what a repeat needs.
-func (s *Pending) letGo(u *upload) {
+func (s *Pending[Entry]) letGo(u *upload[Entry]) {
 	for i := range u.parts {
 		u.parts[i].items = nil
 	}

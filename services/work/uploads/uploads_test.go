@@ -10,11 +10,24 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+// shelf takes each part as an import has it.
+type shelf struct{ Pending[wire.ItemSpec] }
+
+func newShelf() *shelf { return &shelf{Pending[wire.ItemSpec]{Most: wire.MaxImportItems}} }
+
+func placeOf(part *wire.Import) wire.Upload {
+	return wire.Upload{Batch: part.Batch, Part: part.Part, More: part.More}
+}
+
+func (s *shelf) put(agent wire.Agent, part *wire.Import, now time.Time) ([]wire.ItemSpec, error) {
+	return s.Put(agent, placeOf(part), part.Items, now)
+}
+
 func TestOneAgentsUnfinishedImportsLeaveRoomForAnothers(t *testing.T) {
-	var shelf Pending
+	shelf := newShelf()
 	var now time.Time
 	put := func(agent wire.Agent, batch int) error {
-		_, err := shelf.Put(agent, &wire.Import{Batch: fmt.Sprint(batch), More: true}, now)
+		_, err := shelf.put(agent, &wire.Import{Batch: fmt.Sprint(batch), More: true}, now)
 		return err
 	}
 	held := 0
@@ -40,10 +53,10 @@ func nominal(batch, number int, more bool) *wire.Import {
 const largest = 1100
 
 func TestFinishedImportsMakeWayForNewOnes(t *testing.T) {
-	var shelf Pending
+	shelf := newShelf()
 	for batch := range 10 {
 		for number := range largest {
-			if _, err := shelf.Put("", nominal(batch, number, number < largest-1), time.Time{}); err != nil {
+			if _, err := shelf.put("", nominal(batch, number, number < largest-1), time.Time{}); err != nil {
 				t.Fatalf("part %d of import %d: %v", number, batch, err)
 			}
 		}
@@ -51,7 +64,7 @@ func TestFinishedImportsMakeWayForNewOnes(t *testing.T) {
 }
 
 func TestImportsThatFillTheRoomTogetherAllFinish(t *testing.T) {
-	var shelf Pending
+	shelf := newShelf()
 	var sent [5]int
 	for moved := true; moved; {
 		moved = false
@@ -59,7 +72,7 @@ func TestImportsThatFillTheRoomTogetherAllFinish(t *testing.T) {
 			if number == largest {
 				continue
 			}
-			if _, err := shelf.Put("", nominal(batch, number, number < largest-1), time.Time{}); err == nil {
+			if _, err := shelf.put("", nominal(batch, number, number < largest-1), time.Time{}); err == nil {
 				sent[batch]++
 				moved = true
 			}
@@ -71,24 +84,24 @@ func TestImportsThatFillTheRoomTogetherAllFinish(t *testing.T) {
 }
 
 func TestStoredImportKeepsItsAnswerButNotItsItems(t *testing.T) {
-	var shelf Pending
+	shelf := newShelf()
 	var now time.Time
 	last := nominal(0, 1, false)
 	put := func(part *wire.Import) error {
-		_, err := shelf.Put("", part, now)
+		_, err := shelf.put("", part, now)
 		return err
 	}
 	if err := errors.Join(put(nominal(0, 0, true)), put(last)); err != nil {
 		t.Fatal(err)
 	}
-	shelf.Remember("", last, Answer{Seed: 7, Last: "last"})
+	shelf.Remember("", placeOf(last), Answer{Seed: 7, Last: "last"})
 	shelf.Clear(now, func(wire.ItemID) bool { return false })
 	if shelf.bytes < 2*overhead {
 		t.Error("the items were let go while their commit could still be refused")
 	}
 	shelf.Clear(now, func(wire.ItemID) bool { return true })
-	if shelf.bytes >= 2*overhead || shelf.Recall("", last, 7) == nil || shelf.Recall("", last, 8) != nil {
-		t.Errorf("%d bytes are held, with the answer %v", shelf.bytes, shelf.Recall("", last, 7))
+	if shelf.bytes >= 2*overhead || shelf.Recall("", placeOf(last), 7) == nil || shelf.Recall("", placeOf(last), 8) != nil {
+		t.Errorf("%d bytes are held, with the answer %v", shelf.bytes, shelf.Recall("", placeOf(last), 7))
 	}
 	if err := put(&wire.Import{Batch: "0", More: true}); !errors.Is(err, wire.CodeConflict) {
 		t.Errorf("other items in its batch gave %v", err)

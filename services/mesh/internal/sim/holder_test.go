@@ -33,7 +33,8 @@ type holder struct {
 }
 
 func (h *holder) now() txn.Time {
-	return txn.Time{Wall: h.world.now, Elapsed: h.world.now.Sub(h.began)}
+	elapsed := h.world.now.Sub(h.began)
+	return txn.Time{Wall: h.world.now, Elapsed: elapsed, Listening: role.Listening{Total: elapsed, Unbroken: elapsed}}
 }
 
 func (h *holder) read(through uint64) {

@@ -81,6 +81,10 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 		return fmt.Sprintf("%s %s: %s", state.Item.Short(), clip(state.Target, width), seen)
 	case *wire.QueuePolicy:
 		return join(": ", string(state.Name), policy(*state))
+	case *wire.Schedule:
+		return s.scheduleDetail(fact.Type, *state)
+	case *wire.Expectation:
+		return join(": ", string(state.Agent), expected(*state))
 	case *wire.Message:
 		return messageDetail(*state)
 	case *ledger.Outbox:

@@ -76,19 +76,15 @@ type addition struct {
 func (a *addition) parse(cmd *cobra.Command, args []string) (err error) {
 	given := cmd.Flags().Changed
 	switch {
-	case a.path == "-" && a.bodyPath == "-":
-		return errors.New("only one of --file and --body-file can read standard input")
 	case given("file") && len(args) > 0:
 		return errors.New("give either a title or --file, not both")
 	case given("goal") && len(args) > 0:
 		return errors.New("give either a title or --goal TITLE, not both")
 	case given("file") && given("key") && !given("goal"):
 		return errors.New("with --file, --key goes with --goal; give the items their keys in the file")
-	case given("body-file"):
-		a.request.Body, err = itemfile.ReadBody(a.bodyPath, cmd.InOrStdin())
-		if err != nil {
-			return err
-		}
+	}
+	if err := readBody(cmd, a.bodyPath, a.path, &a.request.ItemSpec); err != nil {
+		return err
 	}
 	a.request.Goal = given("goal")
 	if given("file") {

@@ -10,7 +10,7 @@ import (
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
 	return []*cobra.Command{
-		workCommand(g), queueCommand(g), effectCommand(g), monitorCommand(g), signalCommand(g), budgetCommand(g),
-		shouldRunCommand(g),
+		workCommand(g), queueCommand(g), scheduleCommand(g), expectCommand(g), effectCommand(g), monitorCommand(g),
+		signalCommand(g), budgetCommand(g), shouldRunCommand(g),
 	}
 }

@@ -1,0 +1,89 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/calendar"
+	"github.com/muster/muster/services/muster/internal/units"
+)
+
+// Schedules shows a table of schedules.
+func (s *Screen) Schedules(list wire.Schedules) {
+	if s.isEmpty(len(list.Schedules)) {
+		s.Line("There are no schedules. Add one with: muster schedule set NAME --cron LINE")
+		return
+	}
+	rows := []row{{"SCHEDULE", "WHEN", "QUEUE", "NEXT", "LAST", "ITEM", "OUTCOME"}}
+	for _, status := range list.Schedules {
+		next, last, item := cmp.Or(when(status.Paused, "paused"), blank), blank, blank
+		if len(status.Next) > 0 {
+			next = s.stamp(status.Next[0])
+		}
+		if status.Last != nil {
+			last, item = s.stamp(status.Last.For), status.Last.Item.Short()
+		}
+		state := cmp.Or(when(status.Stuck, "stuck"), string(status.LastState))
+		rows = append(rows, row{
+			string(status.Name), timing(status.Timing), string(status.Queue), next, last, item,
+			cmp.Or(join("; ", state, skipped(status.Skipped)), blank),
+		})
+	}
+	s.table(rows)
+}
+
+// ScheduleChanged says where an order has left a schedule. It gives the times in the schedule's own zone.
+func (s *Screen) ScheduleChanged(reply wire.ScheduleReply) {
+	schedule := reply.Schedule
+	if schedule.Paused {
+		s.Line("Schedule %s is paused. Let it go on with: muster schedule resume %[1]s", schedule.Name)
+		return
+	}
+	zone := s.now.Location()
+	if own, err := calendar.Zone(schedule.Zone); err == nil && schedule.Cron != "" {
+		zone = own
+	}
+	s.Line("Schedule %s (%s) runs next at:", schedule.Name, timing(schedule.Timing))
+	for _, at := range reply.Next {
+		s.Line("  %s", at.In(zone).Format("Mon "+time.DateTime+" MST"))
+	}
+}
+
+// ScheduleRemoved also says what would bring it back.
+func (s *Screen) ScheduleRemoved(reply wire.ScheduleReply) {
+	s.Line("Removed schedule %s.", reply.Schedule.Name)
+	if owner := reply.Schedule.Owner; owner != "" {
+		s.Line("The fleet file named %s brings it back when it is next applied.", owner)
+	}
+}
+
+func timing(t wire.Timing) string {
+	if t.Every != 0 {
+		return "every " + units.Duration(t.Every.Duration())
+	}
+	return clip(t.Cron, textWidth/2) + " " + cmp.Or(t.Zone, "UTC")
+}
+
+func skipped(times *wire.SkippedTimes) string {
+	if times == nil {
+		return ""
+	}
+	return join(": ", fmt.Sprintf("skipped %d (%s)", times.Count, times.Reason), clip(times.Refusal, textWidth))
+}
+
+func (s *Screen) scheduleDetail(happened wire.FactType, schedule wire.Schedule) string {
+	var news string
+	switch last := cmp.Or(schedule.Last, &wire.ScheduledRun{}); happened {
+	case wire.FactScheduleFired:
+		news = fmt.Sprintf("item %s for %s", last.Item.Short(), s.stamp(last.For))
+	case wire.FactScheduleFinished:
+		news = fmt.Sprintf("item %s %s", last.Item.Short(), cmp.Or(string(last.Outcome), "started again"))
+	case wire.FactScheduleSkipped:
+		news = skipped(schedule.Skipped)
+	default:
+		news = timing(schedule.Timing)
+	}
+	return join(": ", string(schedule.Name), news)
+}
