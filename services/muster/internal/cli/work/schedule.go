@@ -139,7 +139,7 @@ func (s *scheduling) parse(cmd *cobra.Command, args []string) (err error) {
 
 func (s *scheduling) readPlan(cmd *cobra.Command) (err error) {
 	s.request.Item.Goal = true
-	goal, defaults := splitGoal(s.request.Item)
+	goal, defaults := itemfile.SplitGoal(s.request.Item)
 	s.plan, err = itemfile.Read(s.path, cmd.InOrStdin(), defaults)
 	if err != nil {
 		return err
