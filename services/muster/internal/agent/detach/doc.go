@@ -11,6 +11,8 @@
 //
 // Reading that output never waits for a viewer, and nothing but a viewer's own
 // input is ever written to the command's.
+//
+// A host starts its replicas under the same supervisor, but keeps [Ties] to each.
 package detach
 
 import "os"
@@ -18,5 +20,5 @@ import "os"
 // supervisorName leaves out the binary's, so that stopping a mesh by name stops no agent.
 const supervisorName = "run-supervisor"
 
-// IsSupervisor reports whether [Launch] started this process.
+// IsSupervisor reports whether [Launch] or [Host] started this process.
 func IsSupervisor() bool { return os.Args[0] == supervisorName }

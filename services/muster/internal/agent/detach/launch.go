@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 
 	"github.com/creack/pty"
@@ -25,6 +26,8 @@ const (
 	masterFD = iota + 3
 	reportsFD
 )
+
+var defaultSize = pty.Winsize{Rows: 24, Cols: 80}
 
 // report is what the supervisor tells the launcher: any number of notices, and then one of the others.
 type report struct {
@@ -63,28 +66,20 @@ func (f *failure) Unwrap() error {
 // Launch starts a supervisor with this process's own arguments. It returns the
 // session once the command is running in it, or else the error that a plain run would have.
 func Launch() (wire.Session, error) {
-	master, tty, err := pty.Open()
+	size := defaultSize
+	if ours, err := pty.GetsizeFull(os.Stdin); err == nil && ours.Rows > 0 && ours.Cols > 0 {
+		size = *ours
+	}
+	reports, theirs, err := os.Pipe()
 	if err != nil {
-		return wire.Session{}, fmt.Errorf("open a terminal for the command: %w", err)
-	}
-	defer func() { _, _ = master.Close(), tty.Close() }()
-	size, err := pty.GetsizeFull(os.Stdin)
-	if err != nil || size.Rows == 0 || size.Cols == 0 {
-		size = &pty.Winsize{Rows: 24, Cols: 80}
-	}
-	reports, theirs, pipeErr := os.Pipe()
-	supervisor, err := proc.Daemon(supervisorName, os.Args[1:], tty)
-	if err = errors.Join(err, pipeErr, pty.Setsize(master, size)); err != nil {
 		return wire.Session{}, err
-	}
-	supervisor.ExtraFiles = []*os.File{master, theirs}
-	if os.Getenv("TERM") == "" { // As under cron. There is a terminal now.
-		supervisor.Env = append(os.Environ(), "TERM=xterm-256color")
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, proc.Signals()...)
-	if err := errors.Join(supervisor.Start(), theirs.Close(), tty.Close()); err != nil {
-		return wire.Session{}, fmt.Errorf("start the supervisor: %w", err)
+	supervisor, master, err := start(os.Args[1:], "", os.Environ(), size, theirs)
+	defer func() { _ = master.Close() }()
+	if err := errors.Join(err, theirs.Close()); err != nil {
+		return wire.Session{}, err
 	}
 	go func() {
 		for sig := range signals { // Ctrl-C gives up a wait, as in a plain run.
@@ -108,4 +103,25 @@ func Launch() (wire.Session, error) {
 		}
 		logpipe.Say("%s", r.Notice)
 	}
+}
+
+// start starts a supervisor on a new terminal, whose other end it returns. The files follow that end.
+func start(args []string, dir string, env []string, size pty.Winsize, files ...*os.File) (*exec.Cmd, *os.File, error) {
+	master, tty, err := pty.Open()
+	if err != nil {
+		return nil, nil, fmt.Errorf("open a terminal for the command: %w", err)
+	}
+	defer func() { _ = tty.Close() }()
+	supervisor, err := proc.Daemon(supervisorName, args, tty)
+	if err = errors.Join(err, pty.Setsize(master, &size)); err != nil {
+		return nil, nil, errors.Join(err, master.Close())
+	}
+	supervisor.Dir, supervisor.Env, supervisor.ExtraFiles = dir, env, append([]*os.File{master}, files...)
+	if os.Getenv("TERM") == "" { // As under cron. There is a terminal now.
+		supervisor.Env = append(supervisor.Env, "TERM=xterm-256color")
+	}
+	if err := supervisor.Start(); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("start the supervisor: %w", err), master.Close())
+	}
+	return supervisor, master, nil
 }

@@ -3,6 +3,7 @@
 package detach
 
 import (
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -58,11 +59,14 @@ func newScreen(master *os.File) *screen {
 }
 
 // read takes output until the terminal's other end is closed.
-func (s *screen) read(log *runs.Log) {
+func (s *screen) read(log *runs.Log, echo io.Writer) {
 	var cutter ansi.Cutter
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := s.master.Read(buffer)
 		log.Append(buffer[:n])
+		if echo != nil {
+			_, _ = echo.Write(buffer[:n]) // The log has it all.
+		}
 		if notice := s.printed.Load(); notice != nil {
 			(*notice)()
 		}

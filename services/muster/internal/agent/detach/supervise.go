@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"syscall"
@@ -33,6 +34,8 @@ type supervisor struct {
 	record   *runs.Run
 	settings *term.State
 	screen   *screen
+	// echo, if there is one, is also given the terminal's output. It must not block.
+	echo io.Writer
 
 	mu sync.Mutex
 	// launcher is nil once the work has started.
@@ -74,7 +77,7 @@ func (s *supervisor) run(config session.Config, work func(session.Supervisor) er
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		s.screen.read(s.record.Log())
+		s.screen.read(s.record.Log(), s.echo)
 	}()
 	go s.screen.accept(listener)
 

@@ -22,6 +22,7 @@ const leaveWithin = 10 * time.Second
 
 // attempt runs the command for one item, and ends the attempt as the command did.
 func (w *Worker) attempt(ctx context.Context, s *Server, a *muster.Attempt) {
+	defer s.activity.begin()()
 	code, stopped := w.execute(ctx, s, a)
 	ctx, cancel := link.Linger(ctx, s.Timeout)
 	defer cancel()

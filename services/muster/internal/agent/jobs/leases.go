@@ -3,9 +3,11 @@ package jobs
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 )
@@ -23,7 +25,7 @@ const (
 // the job before its limit, if it has one.
 func (s *Server) releaseLeases(limit time.Time) {
 	ctx, cancel := context.WithCancel(s.ctx)
-	client, actor := s.Client, &s.Session.Actor
+	client, actor, kept := s.Client, &s.Session.Actor, s.Kept(nil)
 	released, done := make(chan struct{}), make(chan struct{})
 	s.cancelRelease = func() {
 		cancel()
@@ -38,12 +40,12 @@ func (s *Server) releaseLeases(limit time.Time) {
 	}
 	go func() {
 		defer close(done)
-		if releaseAll(ctx, client, actor) == nil {
+		if releaseAll(ctx, client, actor, kept) == nil {
 			s.lookupIsSlow.Store(false)
 		}
 		close(released)
 		if link.Sleep(ctx, lateGrants) {
-			_ = releaseAll(ctx, client, actor) // Failing that, they end with the next job or the session.
+			_ = releaseAll(ctx, client, actor, kept) // Failing that, they end with the next job or the session.
 		}
 	}()
 	select {
@@ -52,11 +54,13 @@ func (s *Server) releaseLeases(limit time.Time) {
 	}
 }
 
-func releaseAll(ctx context.Context, client *muster.Client, actor *muster.Actor) error {
+// releaseAll spares the leases on what the server itself keeps.
+func releaseAll(ctx context.Context, client *muster.Client, actor *muster.Actor, kept []wire.Resource) error {
 	return link.Retry(ctx, func(ctx context.Context) error {
 		held, err := session.Leases(ctx, client, actor)
 		for _, lease := range held {
-			if lease.Item != "" { // The mesh frees it with its attempt.
+			// The mesh frees an item's with its attempt.
+			if lease.Item != "" || slices.ContainsFunc(kept, lease.Covers) {
 				continue
 			}
 			if _, err := actor.ReleaseFence(ctx, lease.Fence); errors.Is(err, muster.ErrUnavailable) {

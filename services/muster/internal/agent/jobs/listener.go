@@ -32,7 +32,9 @@ func (l listener) listen(ctx context.Context, handle func(context.Context, wire.
 	for {
 		letter, err := l.Session.Receive(ctx)
 		if err == nil {
+			end := l.activity.begin()
 			err = handle(ctx, letter)
+			end()
 		}
 		switch {
 		// Whoever read our output has left, and the message goes to the next listener.

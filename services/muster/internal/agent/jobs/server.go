@@ -19,6 +19,8 @@ const stoppedServing = "stopped serving"
 type Config struct {
 	session.Config
 	command.Program
+	// Drain, once it is closed, stops the server like a signal, but first gives its job the stop timeout to finish.
+	Drain <-chan struct{}
 }
 
 // Loop takes one job after another, in one session. If it returns while its context lasts, that is the
@@ -29,7 +31,8 @@ type Loop func(context.Context, *Server) error
 // Server is a serving process in one of its sessions.
 type Server struct {
 	*session.Keeper
-	program command.Program
+	program  command.Program
+	activity *activity
 	// ctx is the loop's, and end ends it.
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -58,11 +61,20 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 	ctx, stop := command.Interruptible(ctx)
 	defer stop(nil)
 	k := session.New(config.Config, "serve", command.Title(config.Args))
+	active := &activity{stop: stop}
+	go active.drainOn(ctx, config.Drain, config.StopTimeout)
+	if config.Stall > 0 && config.Supervisor != nil {
+		config.Supervisor.Printed(k.Progress)
+		go active.excuseIdleness(ctx, k)
+	}
+	serve := func() error {
+		return serveSession(ctx, &Server{Keeper: k, program: config.Program, activity: active}, loop)
+	}
 	var end session.Ending
 	err := begin(ctx, k)
 	for err == nil {
 		began := time.Now()
-		end = serveSessions(ctx, k, config.Program, loop)
+		end = serveSessions(ctx, k, serve)
 		if !config.Restart || !end.Restartable {
 			break
 		}
@@ -100,9 +112,9 @@ func open(ctx context.Context, k *session.Keeper) error {
 }
 
 // serveSessions serves in one session after another, until something other than time or silence ends that.
-func serveSessions(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) session.Ending {
+func serveSessions(ctx context.Context, k *session.Keeper, serve func() error) session.Ending {
 	for {
-		err := serveSession(ctx, k, program, loop)
+		err := serve()
 		fault, isBroken := errors.AsType[broken](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
@@ -123,11 +135,11 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 	}
 }
 
-func serveSession(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) error {
-	s := &Server{Keeper: k, program: program, cancelRelease: func() {}}
-	s.ctx, s.end = k.UntilRetired(ctx)
+func serveSession(ctx context.Context, s *Server, loop Loop) error {
+	s.cancelRelease = func() {}
+	s.ctx, s.end = s.UntilRetired(ctx)
 	defer s.end(nil)
-	k.Report(session.Status{Value: wire.StatusIdle})
+	s.Report(session.Status{Value: wire.StatusIdle})
 	err := loop(s.ctx, s)
 	if errors.Is(err, muster.ErrLapsed) || errors.Is(err, muster.ErrNotLive) {
 		<-s.ctx.Done() // The session's end is near, or the next beat will tell of it.

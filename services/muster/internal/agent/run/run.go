@@ -50,14 +50,15 @@ func Run(ctx context.Context, config Config) error {
 
 	r := &run{config: config, signals: signals, hadTerminal: onTerminal()}
 	r.keeper = session.New(config.Config, "run", command.Title(config.Args))
-	hooks := socket.New(r.keeper, socket.Run{Kept: config.Resources, InAttempt: r.attempt() != ""})
+	hooks := socket.New(r.keeper, socket.Run{Kept: config.Kept(config.Resources), InAttempt: r.attempt() != ""})
 	_ = hooks.Listen() // Most commands never look for it, and a hook or muster mcp says so if it finds none.
 	var end session.Ending
 	err := r.interruptibly(ctx, r.begin)
 	for err == nil {
 		began := time.Now()
 		end = r.execute(ctx)
-		if !config.Restart || !r.started || !end.Restartable {
+		// Nobody waits to hear that a replica cannot start, so that is a crash like any other.
+		if !config.Restart || !r.started && config.Replica == nil || !end.Restartable {
 			break
 		}
 		err = r.interruptibly(ctx, func(ctx context.Context) error { return r.restart(ctx, &end, time.Since(began)) })

@@ -66,7 +66,8 @@ func (k *Keeper) checkEnding(ctx context.Context) error {
 		k.ended = ended
 	}
 	ours := k.ended.Reason == wire.ReasonSignedOut && k.left == k.Session
-	if !deliberate(k.ended.Reason) || ours || k.ended.Frozen && k.Config.Restart {
+	waitsOutFreeze := k.Config.Restart && k.Replica == nil // A replica leaves that to its host.
+	if !deliberate(k.ended.Reason) || ours || k.ended.Frozen && waitsOutFreeze {
 		return nil
 	}
 	return Dismissal{Session: k.ended.ID, Reason: k.ended.Reason, Frozen: k.ended.Frozen}
@@ -107,6 +108,9 @@ func (k *Keeper) SignOut(ctx context.Context, end Ending) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
+	if k.Replica != nil && k.Session.Context().Err() == nil {
+		k.Replica.Leave(ctx, k.Session)
+	}
 	if err := k.signOut(ctx, end); err != nil {
 		k.Say("could not sign out, so session %s will end as abandoned: %v", k.Session.ID().Short(), err)
 	}

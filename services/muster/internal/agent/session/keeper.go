@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"time"
@@ -48,6 +49,8 @@ type Config struct {
 	Restart bool
 	// Supervisor is nil unless the process is detached.
 	Supervisor Supervisor
+	// Replica is nil unless a host runs the process.
+	Replica Replica
 }
 
 // Supervisor follows a process that has no user watching it. It is safe for concurrent use.
@@ -91,6 +94,9 @@ func New(config Config, kind, title string) *Keeper {
 	labels := map[string]string{"host": host, "pid": strconv.Itoa(os.Getpid())}
 	if config.Supervisor != nil {
 		labels[DetachedLabel] = "true"
+	}
+	if config.Replica != nil {
+		maps.Copy(labels, config.Replica.Labels())
 	}
 	return &Keeper{Config: config, linger: openLinger, Opening: muster.SessionConfig{
 		Agent: config.Agent, Interval: config.Interval, Lifetime: config.Lifetime, Stall: config.Stall,
@@ -136,6 +142,9 @@ func (k *Keeper) Open(ctx context.Context) error {
 
 func (k *Keeper) open(ctx context.Context) error {
 	session, err := k.Client.Open(ctx, k.Opening)
+	if err == nil {
+		err = k.enter(ctx, session)
+	}
 	if err != nil {
 		return err
 	}

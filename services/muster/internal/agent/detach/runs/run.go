@@ -33,6 +33,8 @@ type Run struct {
 	Fleet  wire.Fleet `json:"fleet"`
 	Agent  wire.Agent `json:"agent"`
 	Seat   wire.Seat  `json:"seat,omitzero"`
+	// Replica is its number, if a host runs it.
+	Replica *int `json:"replica,omitzero"`
 	// Sessions are its first and its latest, oldest first.
 	Sessions   []wire.SessionID `json:"sessions"`
 	Host       string           `json:"host"`

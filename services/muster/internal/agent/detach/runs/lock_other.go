@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package runs
+
+import "errors"
+
+func lockForDescendants(string) error { return errors.ErrUnsupported }
