@@ -89,7 +89,7 @@ func (g *guard) start(l launch) launched {
 	}
 	leader, _ := lookup(pid) // The start time matters only if the guard dies.
 	g.family.leader, g.family.pinned = identity{PID: pid, Started: leader.Started}, true
-	g.job.started()
+	g.job.started(g.deadline.Term)
 	return launched{Leader: g.family.leader}
 }
 

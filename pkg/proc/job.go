@@ -4,6 +4,7 @@ package proc
 
 import (
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -51,10 +52,16 @@ func (j *job) lendAtStart() *terminal {
 	return j.tty
 }
 
-func (j *job) started() {
-	if j != nil && j.watcher != nil {
-		j.watcher.join(j.family.leader.PID)
+// started returns before the command's deadline, which is 0 if it has none.
+func (j *job) started(deadline instant) {
+	if j == nil || j.watcher == nil {
+		return
 	}
+	patience := time.Second
+	if deadline != 0 {
+		patience = min(patience, time.Duration(deadline-now()))
+	}
+	j.watcher.join(j.family.leader.PID, patience)
 }
 
 // finish gives the terminal back. A command that was cut short had no chance to

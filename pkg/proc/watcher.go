@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // watcher is the guard's end of a process that sits in the command's group and
@@ -17,6 +18,7 @@ import (
 type watcher struct {
 	socket  *os.File
 	signals chan syscall.Signal // Closed when the watcher is gone.
+	joined  chan struct{}       // Closed when it is in the group, or gone.
 }
 
 // startWatcher returns once the watcher is ready to join a group, or nil if it
@@ -26,11 +28,15 @@ func startWatcher() *watcher {
 	if err != nil {
 		return nil
 	}
-	w := &watcher{socket: os.NewFile(uintptr(fd), "watcher"), signals: make(chan syscall.Signal)}
+	w := &watcher{
+		socket: os.NewFile(uintptr(fd), "watcher"), signals: make(chan syscall.Signal), joined: make(chan struct{}),
+	}
 	var report [1]byte
 	_, _ = w.socket.Read(report[:]) // If it has died, the next read says so too.
 	go func() {
 		defer close(w.signals)
+		_, _ = w.socket.Read(report[:])
+		close(w.joined)
 		for {
 			if _, err := w.socket.Read(report[:]); err != nil {
 				return
@@ -41,7 +47,15 @@ func startWatcher() *watcher {
 	return w
 }
 
-func (w *watcher) join(group int) { _ = binary.Write(w.socket, binary.BigEndian, int64(group)) }
+// join returns once the watcher is in the group. Until then a key is lost on what a quick command has left running. The
+// patience is for a command that stops its own group first.
+func (w *watcher) join(group int, patience time.Duration) {
+	_ = binary.Write(w.socket, binary.BigEndian, int64(group))
+	select {
+	case <-w.joined:
+	case <-time.After(patience):
+	}
+}
 
 // dismiss asks the watcher to report what it still has, and exit.
 func (w *watcher) dismiss() { _, _ = w.socket.Write([]byte{0}) }
@@ -56,6 +70,7 @@ func runWatcher(guard *os.File) {
 	if binary.Read(guard, binary.BigEndian, &group) != nil || syscall.Setpgid(0, int(group)) != nil {
 		return
 	}
+	_, _ = guard.Write([]byte{0})
 	reported := make(chan struct{})
 	go func() {
 		defer close(reported)
