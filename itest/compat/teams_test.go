@@ -26,10 +26,18 @@ var teamsParts = []part{
 	{name: "hard budget", write: func(f *fleet) { f.ask(wire.BudgetSet, `"agent":"hard","units":5,"hard":true`) }},
 	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
 	{name: "leases", write: writeRefusedCommit},
+	teamsLease("slot", `"slots":2`),
+	teamsLease("shared", `"shared":true`),
 }
 
 func teamsItem(name string, fields ...string) part {
 	return part{name: name, write: func(f *fleet) { f.add(name, fields...) }}
+}
+
+func teamsLease(name, kind string) part {
+	return part{name: name + " lease", write: func(f *fleet) {
+		f.open(wire.Agent(name)).ask(wire.LeaseAcquire, `"resources":["teams/`+name+`"]`, kind)
+	}}
 }
 
 func teamsOrder(name string, endpoint wire.Endpoint, fields ...string) part {
@@ -89,6 +97,19 @@ func TestReleaseLeavesAFleetWithEveryKindAlone(t *testing.T) {
 	rig.Same(t, "the pause", f.item("pause").Item.BlockedBy, wire.ByPause)
 	f.use(slices.Concat(releasedParts, addedParts))
 	in.verify(today(), f)
+}
+
+func TestReleaseGivesNoPlainLeaseForASlotOrASharedOne(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), "--server", url)
+	f := connect(t, url, wire.DefaultFleet, nil)
+	for _, kind := range []string{"--slots=2", "--shared"} {
+		run := today().start(t, "run", "--server", url, "--agent", "alice", "--lease", "r", kind, "--", "true")
+		rig.Same(t, "exit code", run.Exit(), 64)
+		rig.Says(t, run.Output(), "too old for slots and shared leases")
+	}
+	rig.Same(t, "leases", f.status().Counts.Leases, 0)
 }
 
 func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {

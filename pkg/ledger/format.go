@@ -15,7 +15,7 @@ import (
 // every copy reads, until it stores a state that an older copy would act wrongly on.
 const (
 	FirstFormat = 1
-	// TeamsFormat has families, pauses, caps, stalls and the leases of items.
+	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases and the leases of items.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat
@@ -35,6 +35,8 @@ func needsTeams(e *Entry) bool {
 		return ItemFormat(state) == TeamsFormat
 	case *wire.Session:
 		return state.Stall != 0
+	case *wire.Lease:
+		return !state.Plain()
 	case *wire.Budget:
 		return state.Hard
 	case *wire.QueuePolicy:

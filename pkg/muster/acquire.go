@@ -16,16 +16,31 @@ import (
 // or another goroutine of this one holds any, it fails at once with [ErrHeld].
 // If only a waiter that may have gone is ahead, it takes about a second to find out.
 func (s *Session) Acquire(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
-	return s.acquire(ctx, 0, resources)
+	return s.acquire(ctx, 0, wire.Sharing{}, resources)
 }
 
 // Await is [Session.Acquire], but waits in line until ctx or the session ends.
 func (s *Session) Await(ctx context.Context, resources ...wire.Resource) (*Lease, error) {
-	return s.acquire(ctx, math.MaxInt64, resources)
+	return s.acquire(ctx, math.MaxInt64, wire.Sharing{}, resources)
 }
 
-func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []wire.Resource) (*Lease, error) {
-	request := s.over(resources)
+// AcquireAs is [Session.Acquire] for a slot of one resource, or for a shared lease. It fails with [ErrConflict] if the
+// holders have another number of slots, or if this session holds any of the resources as another kind.
+//
+// A session is one holder, so its goroutines take turns at a slot, and at sharing the very same resources.
+func (s *Session) AcquireAs(ctx context.Context, kind wire.Sharing, resources ...wire.Resource) (*Lease, error) {
+	return s.acquire(ctx, 0, kind, resources)
+}
+
+// AwaitAs is [Session.AcquireAs], but waits in line until ctx or the session ends.
+func (s *Session) AwaitAs(ctx context.Context, kind wire.Sharing, resources ...wire.Resource) (*Lease, error) {
+	return s.acquire(ctx, math.MaxInt64, kind, resources)
+}
+
+func (s *Session) acquire(
+	ctx context.Context, wait time.Duration, kind wire.Sharing, resources []wire.Resource,
+) (*Lease, error) {
+	request := wire.AcquireRequest{ResourcesRequest: s.over(resources), Sharing: kind}
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
@@ -33,7 +48,7 @@ func (s *Session) acquire(ctx context.Context, wait time.Duration, resources []w
 	defer cancel()
 
 	// Other goroutines read the reservation, and each send puts the request in order afresh.
-	lease := &Lease{session: s, resources: slices.Clone(request.Resources), freed: make(chan struct{})}
+	lease := &Lease{session: s, kind: kind, resources: slices.Clone(request.Resources), freed: make(chan struct{})}
 	if err := s.reserve(ctx, lease, wait > 0); err != nil {
 		return nil, s.orEnded(err)
 	}
@@ -78,18 +93,31 @@ func (s *Session) orEnded(err error) error {
 	return wire.Errorf(ErrNotLive, "session %s was closed", s.id)
 }
 
-// reserve makes lease the only one of this session that overlaps its resources.
+// rivalOf returns a reservation that keeps the lease from being asked for, or nil. The session must be locked.
+func (s *Session) rivalOf(lease *Lease) *Lease {
+	for other := range s.reserved.Overlapping(lease.resources...) {
+		// The mesh would give two readers of the same resources one lease, which either could release.
+		if !lease.kind.Shared || !other.kind.Shared || slices.Equal(lease.resources, other.resources) {
+			return other
+		}
+	}
+	return nil
+}
+
+// reserve makes lease the only one of this session that overlaps its resources, but for other readers.
 func (s *Session) reserve(ctx context.Context, lease *Lease, patient bool) error {
 	for {
 		s.mu.Lock()
-		var rival *Lease
-		for rival = range s.reserved.Overlapping(lease.resources...) {
-			break
-		}
+		rival := s.rivalOf(lease)
 		if rival == nil {
 			s.reserved.Add(lease, lease.resources...)
 			s.mu.Unlock()
 			return nil
+		}
+		if rival.kind != lease.kind && rival.info.Fence != 0 && !rival.leaving {
+			s.mu.Unlock()
+			return wire.Errorf(ErrConflict, "this session holds %q as another kind of lease; release that first",
+				rival.resources[0])
 		}
 		held := wire.Errorf(ErrHeld, "%q is held or awaited by another goroutine of this session", rival.resources[0])
 		if rival.info.Fence != 0 {
@@ -133,9 +161,9 @@ func (s *Session) adopt(ctx context.Context, lease *Lease, granted wire.Lease) e
 // withdraw undoes an acquire whose outcome is unknown. Cancelling under the
 // acquire's own id means that a copy of it still in flight can never be granted.
 // If that is a conflict, the acquire came first, and repeating it tells the fence.
-func (s *Session) withdraw(ctx context.Context, acquire wire.ResourcesRequest) error {
+func (s *Session) withdraw(ctx context.Context, acquire wire.AcquireRequest) error {
 	_, err := call[wire.EmptyReply](ctx, s.client, s.to(wire.LeaseCancel),
-		&wire.CancelRequest{ResourcesRequest: acquire, WaitOnly: true})
+		&wire.CancelRequest{ResourcesRequest: acquire.ResourcesRequest, WaitOnly: true})
 	if !errors.Is(err, ErrConflict) {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -129,7 +130,14 @@ func (a *Actor) PutRecord(ctx context.Context, fence wire.Fence, write Write) (w
 func (a *Actor) AcquireUnwatched(
 	ctx context.Context, wait time.Duration, resources ...wire.Resource,
 ) (wire.Lease, error) {
-	return a.ask(ctx, a.over(resources), wait, nil)
+	return a.AcquireUnwatchedAs(ctx, wait, wire.Sharing{}, resources...)
+}
+
+// AcquireUnwatchedAs is [Actor.AcquireUnwatched] for a slot or a shared lease. Prefer [Session.AcquireAs].
+func (a *Actor) AcquireUnwatchedAs(
+	ctx context.Context, wait time.Duration, kind wire.Sharing, resources ...wire.Resource,
+) (wire.Lease, error) {
+	return a.ask(ctx, wire.AcquireRequest{ResourcesRequest: a.over(resources), Sharing: kind}, wait, nil)
 }
 
 // ReleaseFence frees the session's lease with that fence. Release a [Lease]
@@ -143,16 +151,18 @@ func (a *Actor) ReleaseFence(ctx context.Context, fence wire.Fence) (wire.Lease,
 
 // ask repeats one request, under one id, until it is granted or wait has passed.
 func (a *Actor) ask(
-	ctx context.Context, request wire.ResourcesRequest, wait time.Duration, astray *bool,
+	ctx context.Context, request wire.AcquireRequest, wait time.Duration, astray *bool,
 ) (wire.Lease, error) {
 	var held error
 	for start := time.Now(); ; {
 		to := route{endpoint: wire.LeaseAcquire, agent: a.agent, astray: astray}
 		to.wait = max(0, min(waitRound, wait-time.Since(start))).Round(time.Millisecond)
-		reply, err := call[wire.LeaseReply](ctx, a.client, to, &wire.AcquireRequest{
-			ResourcesRequest: request, Wait: wire.ToMillis(to.wait),
-		})
+		request.Wait = wire.ToMillis(to.wait)
+		reply, err := call[wire.LeaseReply](ctx, a.client, to, &request)
 		switch {
+		case errors.Is(err, ErrInvalid) && !request.Plain() && strings.Contains(err.Error(), "unknown field"):
+			return wire.Lease{}, wire.Errorf(ErrInvalid,
+				"the mesh is too old for slots and shared leases; upgrade every copy of it first")
 		case errors.Is(err, ErrHeld) && to.wait == waitRound:
 			held = err
 		case errors.Is(err, ErrUnavailable) && ctx.Err() != nil && held != nil:

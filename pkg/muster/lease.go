@@ -7,11 +7,12 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// Lease is exclusive use of resources for as long as its context lasts. Always
-// call [Lease.Release], also after the context has ended: that is how the SDK
-// learns that the holder has stopped.
+// Lease is the use of resources for as long as its context lasts, which is exclusive unless it has slots or is
+// shared. Always call [Lease.Release], also after the context has ended: that is how the SDK learns that the holder
+// has stopped.
 type Lease struct {
 	session   *Session
+	kind      wire.Sharing
 	resources []wire.Resource
 	info      wire.Lease
 	ctx       context.Context
@@ -23,6 +24,14 @@ type Lease struct {
 // Fence is higher than that of every earlier holder. Pass it to whatever the
 // lease protects, so that a holder that was paused can be refused there.
 func (l *Lease) Fence() wire.Fence { return l.info.Fence }
+
+// Slot returns which of its resource's slots it holds, from 0, or -1 if it is of another kind.
+func (l *Lease) Slot() int {
+	if l.info.Slot == nil {
+		return -1
+	}
+	return *l.info.Slot
+}
 
 // Info returns the lease as it was granted.
 func (l *Lease) Info() wire.Lease { return l.info }
@@ -36,7 +45,7 @@ func (l *Lease) Context() context.Context {
 	return l.ctx
 }
 
-// Put writes a record that the lease covers. It fails with [ErrStaleFence] or
+// Put writes a record that the lease authorises: see [wire.Lease.MayWrite]. It fails with [ErrStaleFence] or
 // [ErrNotLive] once the lease is gone, whatever this process believes.
 func (l *Lease) Put(ctx context.Context, write Write) (wire.Record, error) {
 	record, err := l.session.PutRecord(ctx, l.info.Fence, write)

@@ -154,10 +154,13 @@ func (r *ResourcesRequest) Check() error {
 type AcquireRequest struct {
 	ResourcesRequest
 	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
+	Sharing
 }
 
 // Check implements [Request].
-func (r *AcquireRequest) Check() error { return cmp.Or(r.ResourcesRequest.Check(), checkWait(&r.Wait)) }
+func (r *AcquireRequest) Check() error {
+	return cmp.Or(r.ResourcesRequest.Check(), checkWait(&r.Wait), r.CheckFor(len(r.Resources)))
+}
 
 // CancelRequest is sent to [LeaseCancel], and answered with an [EmptyReply].
 type CancelRequest struct {

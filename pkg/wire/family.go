@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -21,6 +22,7 @@ const (
 	// all of it they are only counted. Those that failed or were cancelled are the last to be left out.
 	MaxInputsBytes = 256 << 10
 	MaxItemLeases  = 256 // The resources that an item names.
+	MaxItemSlots   = 16  // Those of them that have slots.
 	// MaxItemLeasesBytes bounds the resources that an item names, together.
 	MaxItemLeasesBytes = 16 << 10
 )
@@ -40,19 +42,49 @@ const (
 	ByLease Blocker = "lease"
 )
 
-// ItemLease is a resource that each attempt at an item holds, from its start to its end.
+// ItemLease is a resource that each attempt at an item holds, from its start to its end. Those of one item may overlap
+// only if they are all plain, or all shared.
 type ItemLease struct {
 	Resource Resource `json:"resource"`
+	Sharing
 }
 
 func checkItemLeases(leases []ItemLease) error {
-	err, size := checkCount("leases", len(leases), MaxItemLeases), 0
-	for i := 0; err == nil && i < len(leases); i++ {
-		var resource Resource
-		resource, err = ParseResource(string(leases[i].Resource))
-		size += TextSize(resource)
+	if err := checkCount("leases", len(leases), MaxItemLeases); err != nil {
+		return err
 	}
-	return cmp.Or(err, checkSize("leases", size, MaxItemLeasesBytes))
+	size, parsed := 0, slices.Clone(leases)
+	for i, lease := range leases {
+		resource, err := ParseResource(string(lease.Resource))
+		if err := cmp.Or(err, lease.CheckFor(1)); err != nil {
+			return err
+		}
+		parsed[i].Resource, size = resource, size+TextSize(resource)
+	}
+	return cmp.Or(checkSize("leases", size, MaxItemLeasesBytes), checkItemKinds(parsed))
+}
+
+// checkItemKinds refuses leases that one session could not hold together.
+func checkItemKinds(leases []ItemLease) error {
+	slotted := 0
+	for i, a := range leases {
+		if a.Plain() || slices.Contains(leases[:i], a) {
+			continue
+		}
+		if a.Slots > 0 {
+			slotted++
+		}
+		for _, b := range leases {
+			if a != b && a.Resource.Overlaps(b.Resource) && (!a.Shared || !b.Shared) {
+				return Errorf(CodeInvalid, "the leases on %q and %q overlap, so both must be plain, or both shared",
+					a.Resource, b.Resource)
+			}
+		}
+	}
+	if slotted > MaxItemSlots {
+		return Errorf(CodeTooLarge, "%d leases have slots; the limit is %d", slotted, MaxItemSlots)
+	}
+	return nil
 }
 
 // Imposition is prerequisites of an item that somebody other than its adder gave it.

@@ -157,7 +157,8 @@ func (r *FenceRequest) Check() error {
 	return cmp.Or(checkResource(&r.Resource), checkFence("fence", r.Fence))
 }
 
-// FenceReply says whether a live session holds a lease with that fence which covers the resource.
+// FenceReply says whether a live session holds a lease with that fence which authorises a write to the resource.
+// A shared lease authorises none, and a slot of R only those at and beneath R/<slot>.
 type FenceReply struct {
 	Current bool `json:"current"`
 }

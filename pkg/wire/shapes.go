@@ -28,7 +28,7 @@ type Edge struct {
 	At   time.Time `json:"at"`
 }
 
-// Lease is a session's exclusive hold on resources.
+// Lease is a session's hold on resources. It is exclusive unless it has slots or is shared.
 type Lease struct {
 	Fence     Fence      `json:"fence"`
 	Resources []Resource `json:"resources" schema:"min=1 unique"`
@@ -38,9 +38,12 @@ type Lease struct {
 	// Item and Attempt, which is a fence, are set if it lasts exactly as long as that attempt.
 	Item    ItemID `json:"item,omitzero"`
 	Attempt Fence  `json:"attempt,omitzero"`
+	Sharing
+	// Slot is which of the slots it holds, from 0. It is set exactly if Slots is.
+	Slot *int `json:"slot,omitzero" schema:"max=MaxSlots"`
 }
 
-// Covers reports whether one of the lease's resources covers resource.
+// Covers reports whether one of the lease's resources covers resource. See also [Lease.MayWrite].
 func (l Lease) Covers(resource Resource) bool {
 	return slices.ContainsFunc(l.Resources, func(r Resource) bool { return r.Covers(resource) })
 }

@@ -36,6 +36,9 @@ type TakeReply struct {
 	InputsOmitted int     `json:"inputs_omitted,omitzero"`
 	// Lease is the attempt's on the item's resources, if that names any. It is absent if it has been revoked already.
 	Lease *Lease `json:"lease,omitzero"`
+	// OtherLeases has the rest, if one lease cannot hold them all. In order, an attempt has one for all of the plain
+	// resources, one for each that has slots, and one for all that are shared.
+	OtherLeases []Lease `json:"other_leases,omitempty"`
 	// Budget is the agent's, if it has one.
 	Budget *Budget `json:"budget,omitzero"`
 	// Idle says why nothing was taken.

@@ -31,6 +31,8 @@ type ItemChange struct {
 	// After and AfterAny each replace that list of prerequisites.
 	After    *[]ItemRef `json:"after,omitzero" schema:"max=MaxPrerequisites"`
 	AfterAny *[]ItemRef `json:"after_any,omitzero" schema:"max=MaxPrerequisites"`
+	// Leases replaces them all. It is refused while the item runs.
+	Leases *[]ItemLease `json:"leases,omitzero" schema:"max=MaxItemLeases"`
 	// Timeout, Stall and MaxSpend are 0 for no limit. A new timeout or stall applies from the next attempt.
 	Timeout     *Millis `json:"timeout_ms,omitzero" schema:"max=MaxLifetime"`
 	Stall       *Millis `json:"stall_ms,omitzero" schema:"max=MaxLifetime"`
@@ -54,7 +56,7 @@ func (c *ItemChange) Check() error {
 		Title: *cmp.Or(c.Title, new("unchanged")), Body: valueOf(c.Body), Priority: valueOf(c.Priority),
 		Queue: c.Queue, Assignee: c.Assignee, After: valueOf(c.After), AfterAny: valueOf(c.AfterAny),
 		Timeout: valueOf(c.Timeout), Stall: valueOf(c.Stall), MaxSpend: valueOf(c.MaxSpend),
-		MaxFailures: c.MaxFailures, Backoff: c.Backoff, Cost: c.Cost,
+		MaxFailures: c.MaxFailures, Backoff: c.Backoff, Cost: c.Cost, Leases: valueOf(c.Leases),
 	}
 	return spec.Check()
 }

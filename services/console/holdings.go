@@ -19,6 +19,8 @@ type holding struct {
 	Session wire.SessionID `json:"session,omitzero"`
 	Fence   wire.Fence     `json:"fence,omitzero"`
 	Others  int            `json:"others,omitzero"`
+	wire.Sharing
+	Slot *int `json:"slot,omitzero"`
 }
 
 type holdings struct {

@@ -87,6 +87,7 @@ func (x *index) updateLease(lease *wire.Lease, removed bool) {
 		known = x.leased.update(&holding{
 			Resource: resource, Agent: lease.Agent, At: lease.GrantedAt,
 			Session: lease.Session, Fence: lease.Fence, Others: len(lease.Resources) - 1,
+			Sharing: lease.Sharing, Slot: lease.Slot,
 		}, removed)
 	}
 	if known {

@@ -57,16 +57,15 @@ func (t *term) close(a rpc.Asker, r *wire.CloseRequest) {
 }
 
 func (t *term) acquire(a rpc.Asker, r *wire.AcquireRequest) {
-	wanted := &r.ResourcesRequest
 	m := &mutation[wire.LeaseReply]{
 		asker: a, endpoint: wire.LeaseAcquire, session: r.Session,
 		again: func(d *rules.Decision, n wire.Fence) (wire.LeaseReply, error) {
-			return d.Reacquire(a.Agent, wanted, n)
+			return d.Reacquire(a.Agent, r, n)
 		},
 	}
 	ask := newAsk(m, r)
 	m.decide = func(d *rules.Decision) (wire.LeaseReply, error) { return t.line.acquire(d, ask) }
-	submit(t, m, r.RequestID, wanted)
+	submit(t, m, r.RequestID, wire.AcquireRequest{ResourcesRequest: r.ResourcesRequest, Sharing: r.Sharing})
 }
 
 func (t *term) cancel(a rpc.Asker, r *wire.CancelRequest) {

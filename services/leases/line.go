@@ -3,6 +3,7 @@ package leases
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -24,21 +25,22 @@ const (
 
 // line is the sessions that wait for leases, in the order that they first asked.
 type line struct {
-	t         *term
-	tickets   uint64
-	count     int
-	used      quota.Load
-	wanted    overlap.Index[*waiter]
-	bySession map[wire.SessionID][]*waiter
+	t       *term
+	tickets uint64
+	count   int
+	used    quota.Load
+	// reading has the places for shared leases, which pass each other, and wanted all the rest.
+	wanted, reading overlap.Index[*waiter]
+	bySession       map[wire.SessionID][]*waiter
 	// queued has the waiters of each session and of its descendants, of those that no lease held up when last seen.
 	queued map[wire.SessionID]map[*waiter]struct{}
 }
 
-// waiter is one session's turn for one set of resources.
+// waiter is one session's turn for one kind of lease on one set of resources.
 type waiter struct {
 	ticket  uint64
 	agent   wire.Agent
-	request *wire.ResourcesRequest
+	request *wire.AcquireRequest
 	bytes   int
 	// lineage is its session and that one's ancestors, and holder the last that it was seen to wait for.
 	lineage []wire.SessionID
@@ -72,29 +74,38 @@ func newLine(t *term) *line {
 
 func (l *line) empty() bool { return l.count == 0 }
 
+func (l *line) indexOf(r *wire.AcquireRequest) *overlap.Index[*waiter] {
+	if r.Shared {
+		return &l.reading
+	}
+	return &l.wanted
+}
+
 // awaited returns nil unless somebody has a place for any of the resources. Otherwise it returns that path, and then
 // others that are waited for, so that work need not find out each by a refusal.
 func (l *line) awaited(resources []wire.Resource) (paths []wire.Resource) {
-	for path := range l.wanted.Lists(resources...) {
+	for path := range l.rivals(wire.Sharing{}, resources) {
 		paths = append(paths, path)
 		break
 	}
 	room := 32 << 10
-	for path := range l.wanted.Paths() {
-		room -= wire.TextSize(path) + len(`"",`)
-		if paths == nil || room < 0 {
-			break
-		}
-		if path != paths[0] {
-			paths = append(paths, path)
+	for _, index := range []*overlap.Index[*waiter]{&l.wanted, &l.reading} {
+		for path := range index.Paths() {
+			room -= wire.TextSize(path) + len(`"",`)
+			if paths == nil || room < 0 {
+				return paths
+			}
+			if path != paths[0] {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return paths
 }
 
-func (l *line) find(r *wire.ResourcesRequest) *waiter {
+func (l *line) find(r *wire.AcquireRequest) *waiter {
 	for _, p := range l.bySession[r.Session] {
-		if slices.Equal(p.request.Resources, r.Resources) {
+		if p.request.Sharing == r.Sharing && slices.Equal(p.request.Resources, r.Resources) {
 			return p
 		}
 	}
@@ -103,7 +114,7 @@ func (l *line) find(r *wire.ResourcesRequest) *waiter {
 
 // acquire grants, refuses, or has the request wait and returns errInLine.
 func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
-	name, r := a.mutation.asker.Agent, &a.request.ResourcesRequest
+	name, r := a.mutation.asker.Agent, a.request
 	if l.empty() && a.request.Wait == 0 {
 		return d.Acquire(name, r)
 	}
@@ -130,6 +141,7 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 			return wire.LeaseReply{}, full
 		}
 		p = l.join(name, r, a.mutation.asker.Bytes)
+		l.waitsForSeveral(p)
 	}
 	if len(p.asks) == maxAsks {
 		return wire.LeaseReply{}, wire.Errorf(wire.CodeOverloaded,
@@ -161,6 +173,20 @@ func (l *line) waitsFor(p *waiter, holder wire.SessionID) {
 	}
 }
 
+// waitsForSeveral is waitsFor for the readers or the holders of slots, of whom a refusal names only one. Only the
+// first to wait for a path looks, since they hold somebody up from then on.
+func (l *line) waitsForSeveral(p *waiter) {
+	opens := func(resource wire.Resource) bool { return l.indexOf(p.request).At(resource)[0] == p }
+	if len(l.queued) == 0 || !slices.ContainsFunc(p.request.Resources, opens) {
+		return
+	}
+	for held := range l.t.state.Overlapping(p.request.Resources) {
+		if !held.Plain() && len(l.queued[held.Session]) > 0 {
+			l.t.later(func() { l.serve(maps.Keys(l.queued[held.Session])) })
+		}
+	}
+}
+
 // passing reports whether waiting may get past a refusal.
 func passing(err error) bool {
 	return errors.Is(err, wire.CodeHeld) || errors.Is(err, wire.CodeUnavailable)
@@ -170,7 +196,7 @@ func passing(err error) bool {
 // went to whoever came next, one that waits for several might never get them all.
 // It is unsure if that hangs on whether a vacant place is asked for again.
 func (l *line) obstacle(
-	d *rules.Decision, name wire.Agent, r *wire.ResourcesRequest, own *waiter,
+	d *rules.Decision, name wire.Agent, r *wire.AcquireRequest, own *waiter,
 ) (unsure bool, _ error) {
 	if err := d.Obstacle(name, r); err != nil {
 		return false, err
@@ -189,9 +215,23 @@ func (l *line) obstacle(
 	return len(ahead.asks) == 0 || l.unblocked(d, ahead), behind
 }
 
-// ahead returns an earlier place that wants any of the same resources, and one that is not vacant if it can.
-func (l *line) ahead(r *wire.ResourcesRequest, own *waiter) (ahead *waiter) {
-	for _, places := range l.wanted.Lists(r.Resources...) {
+// rivals yields, a path at a time, the places that a lease of that kind on the resources would keep waiting.
+func (l *line) rivals(kind wire.Sharing, resources []wire.Resource) iter.Seq2[wire.Resource, []*waiter] {
+	return func(yield func(wire.Resource, []*waiter) bool) {
+		for path, places := range l.wanted.Lists(resources...) {
+			if !yield(path, places) {
+				return
+			}
+		}
+		if !kind.Shared {
+			l.reading.Lists(resources...)(yield)
+		}
+	}
+}
+
+// ahead returns an earlier rival for any of the same resources, and one that is not vacant if it can.
+func (l *line) ahead(r *wire.AcquireRequest, own *waiter) (ahead *waiter) {
+	for _, places := range l.rivals(r.Sharing, r.Resources) {
 		for _, p := range places {
 			if own != nil && own.ticket <= p.ticket {
 				break
@@ -223,9 +263,10 @@ func (l *line) unblocked(d *rules.Decision, p *waiter) bool {
 // waiting for it to finish. Such a session must not wait behind them, or each would wait for the other.
 func (l *line) holdsUp(id wire.SessionID) bool {
 	for _, holder := range l.t.state.SelfAndAncestors(id) {
-		for resources := range l.t.state.Held(holder) {
-			for p := range l.wanted.Overlapping(resources...) {
-				if p.request.Session != id && p.request.Session != holder {
+		another := func(p *waiter) bool { return p.request.Session != id && p.request.Session != holder }
+		for held := range l.t.state.Held(holder) {
+			for _, places := range l.rivals(held.Sharing, held.Resources) {
+				if slices.ContainsFunc(places, another) {
 					return true
 				}
 			}
@@ -234,14 +275,14 @@ func (l *line) holdsUp(id wire.SessionID) bool {
 	return false
 }
 
-func (l *line) join(name wire.Agent, r *wire.ResourcesRequest, bytes int) *waiter {
+func (l *line) join(name wire.Agent, r *wire.AcquireRequest, bytes int) *waiter {
 	l.tickets++
 	p := &waiter{
 		ticket: l.tickets, agent: name, request: r, bytes: bytes, lineage: l.t.state.SelfAndAncestors(r.Session),
 	}
 	l.count++
 	l.used.Add(name, 1, bytes)
-	l.wanted.Add(p, r.Resources...)
+	l.indexOf(r).Add(p, r.Resources...)
 	l.bySession[r.Session] = append(l.bySession[r.Session], p)
 	return p
 }
@@ -274,7 +315,7 @@ func (l *line) leave(p *waiter) []*ask {
 	}
 	l.count--
 	l.used.Add(p.agent, -1, -p.bytes)
-	l.wanted.RemoveOne(p, p.request.Resources...)
+	l.indexOf(p.request).RemoveOne(p, p.request.Resources...)
 	l.bySession[id] = slices.DeleteFunc(l.bySession[id], func(other *waiter) bool { return other == p })
 	if len(l.bySession[id]) == 0 {
 		delete(l.bySession, id)
@@ -298,7 +339,7 @@ func (l *line) dismiss(p *waiter) {
 		for _, a := range asks {
 			a.mutation.run(l.t)
 		}
-		l.offer(p.request.Resources)
+		l.offer(p.request)
 	})
 }
 
@@ -345,12 +386,15 @@ func (l *line) keep(p *waiter) {
 	l.t.writer.after(rpc.Asker{}, func() { time.AfterFunc(keepPlace, func() { l.t.post(giveUp) }) })
 }
 
-// withdraw ends a session's wait for these resources.
+// withdraw ends a session's waits for these resources, of whatever kind.
 func (l *line) withdraw(r *wire.ResourcesRequest) {
-	if p := l.find(r); p != nil {
+	for _, p := range slices.Clone(l.bySession[r.Session]) {
+		if !slices.Equal(p.request.Resources, r.Resources) {
+			continue
+		}
 		for _, a := range l.leave(p) {
 			answer(l.t, a.mutation.asker, struct{}{}, p.refusal)
 		}
-		l.t.later(func() { l.offer(r.Resources) })
+		l.t.later(func() { l.offer(p.request) })
 	}
 }

@@ -39,7 +39,7 @@ func (s *snapshot) fence(_ context.Context, q query, r *wire.FenceRequest) (wire
 	s.follower.RLock()
 	defer s.follower.RUnlock()
 	lease := ledger.As[wire.Lease](s.state.Get(wire.KindLease.Key(r.Fence.String())))
-	current := lease != nil && lease.Covers(r.Resource) &&
+	current := lease != nil && lease.MayWrite(r.Resource) &&
 		s.state.At.Before(s.state.Session(lease.Session).ExpiresAt) && s.frozen[lease.Agent] == nil
 	return wire.FenceReply{Current: current}, nil
 }

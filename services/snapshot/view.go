@@ -73,7 +73,7 @@ func (v *view) index(e *ledger.Entry) {
 func (v *view) indexHolding(e *ledger.Entry, owner wire.Agent, resources ...wire.Resource) {
 	v.agents.apply(owner, e)
 	if e.Removed {
-		v.holdings.Remove(e.Key, resources...)
+		v.holdings.RemoveOne(e.Key, resources...)
 	} else {
 		v.holdings.Add(e.Key, resources...)
 	}

@@ -191,6 +191,9 @@ func (b *backlog) store(tx *txn.Tx, added []addition, from uint64) error {
 			80*(len(item.After)+len(item.AfterAny))
 		for _, lease := range item.Leases {
 			size += len(`{"resource":""},`) + wire.TextSize(lease.Resource)
+			if !lease.Plain() {
+				size += len(`,"shared":true`) // No number of slots is longer.
+			}
 		}
 		put(itemChange(wire.FactWorkAdded, item), size)
 		if a.body != "" {

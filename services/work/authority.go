@@ -164,11 +164,14 @@ func (b *backlog) othersLimit(item, next *wire.Item, agent wire.Agent) string {
 			return !slices.Contains(kept, id) && items.SetterOf(item, id) != agent
 		})
 	}
+	lacks := func(lease wire.ItemLease) bool { return !slices.Contains(next.Leases, lease) }
 	switch policy := b.policy(item.Queue); {
 	case item.MaxSpend != 0 && item.CappedBy != agent && (next.MaxSpend == 0 || next.MaxSpend > item.MaxSpend):
 		return "the cap"
 	case dropped(item.After, next.After), dropped(item.AfterAny, items.Prerequisites(next)):
 		return "a prerequisite"
+	case item.AddedBy != agent && slices.ContainsFunc(item.Leases, lacks):
+		return "a lease"
 	case next.Queue != item.Queue && (policy.Paused || policy.MaxRunning > 0):
 		return "the paused or capped queue"
 	}

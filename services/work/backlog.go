@@ -253,7 +253,7 @@ func (b *backlog) applyItem(e *entry, item *wire.Item) {
 		return
 	}
 	b.tellAnyFollowers(either.ID, old, item)
-	if len(either.Leases) > 0 {
+	if len(either.Leases) > 0 || old != nil && len(old.Leases) > 0 {
 		b.contend(e, old)
 	}
 }

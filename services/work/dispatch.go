@@ -29,8 +29,8 @@ type dispatch struct {
 	followsLeases bool
 	// aside has the items that are looked at again when a key changes.
 	aside map[wire.Key]map[*entry]struct{}
-	// granted has each item's lease, and yielded each key of [kindLine].
-	granted map[wire.ItemID]*wire.Lease
+	// granted has each item's leases in order, and yielded each key of [kindLine].
+	granted map[wire.ItemID][]*wire.Lease
 	yielded map[wire.Key]struct{}
 }
 
@@ -46,7 +46,7 @@ type candidacy struct {
 func newDispatch() dispatch {
 	return dispatch{
 		contention: newContention(), aside: map[wire.Key]map[*entry]struct{}{},
-		granted: map[wire.ItemID]*wire.Lease{}, yielded: map[wire.Key]struct{}{},
+		granted: map[wire.ItemID][]*wire.Lease{}, yielded: map[wire.Key]struct{}{},
 	}
 }
 
@@ -66,7 +66,7 @@ func (b *backlog) next(queue wire.Queue, agent wire.Agent) *wire.Item {
 		b.withdraw(e)
 		e.candidacy.behind, e.candidacy.passed = obstacle, true
 		nest(b.aside, obstacle, e, struct{}{}, true)
-		b.passed.Put(placeInLine(e.item), e.item.Resources(), true)
+		b.keepPlace(e.item, true)
 		if claimant != "" {
 			own := *e.item
 			own.Assignee, e.candidacy.offered = claimant, &own
@@ -98,24 +98,44 @@ func (b *backlog) unblock(key wire.Key) {
 	}
 }
 
-// contend takes an entry whose item has leases, and has changed from old. Either may be nil.
+// putHolder adds or removes a lease of a running item, or of a session.
+func (b *backlog) putHolder(holder wire.Key, lease *wire.Lease, present bool) {
+	for _, slots := range b.held.put(holder, lease, present) {
+		b.unblock(slots)
+	}
+}
+
+// contend takes an entry whose item has changed from old, if either has leases. Either may be nil.
 func (b *backlog) contend(e *entry, old *wire.Item) {
-	is := func(item *wire.Item, state wire.ItemState) bool { return item != nil && item.State == state }
+	is := func(item *wire.Item, state wire.ItemState) bool {
+		return item != nil && item.State == state && len(item.Leases) > 0
+	}
 	item, either := e.item, cmp.Or(e.item, old)
-	if is(old, wire.ItemRunning) && is(item, wire.ItemRunning) {
+	same := old != nil && item != nil && slices.Equal(old.Leases, item.Leases)
+	if same && is(old, wire.ItemRunning) && is(item, wire.ItemRunning) {
 		return
 	}
-	key, resources, passed := itemKey(either.ID), either.Resources(), false
-	b.held.Put(reservations.Owner{Key: key}, resources, is(item, wire.ItemRunning))
+	key, passed := itemKey(either.ID), false
+	hold := func(running *wire.Item, holds bool) {
+		for _, lease := range ledger.LeasesFor(running) {
+			b.putHolder(key, &lease, holds)
+		}
+	}
+	if is(old, wire.ItemRunning) {
+		hold(old, false)
+	}
 	if is(old, wire.ItemReady) {
 		b.withdraw(e)
-		b.passed.Put(placeInLine(old), resources, false)
+		b.keepPlace(old, false)
 		passed, e.candidacy = e.candidacy.passed, nil
+	}
+	if is(item, wire.ItemRunning) {
+		hold(item, true)
 	}
 	if is(item, wire.ItemReady) {
 		// In another queue, or for another agent, it may have no worker.
-		e.candidacy = &candidacy{passed: passed && old.Queue == item.Queue && old.Assignee == item.Assignee}
-		b.passed.Put(placeInLine(item), resources, e.candidacy.passed)
+		e.candidacy = &candidacy{passed: passed && same && old.Queue == item.Queue && old.Assignee == item.Assignee}
+		b.keepPlace(item, e.candidacy.passed)
 		b.reoffer(e)
 	}
 	b.unblock(key)
@@ -133,7 +153,7 @@ func (b *backlog) followLeases() {
 	b.core.FollowAlso(wire.KindLease, wire.KindClaim, ledger.KindRestore)
 	var revoked []wire.ItemID
 	for _, e := range b.running {
-		if len(e.item.Leases) > 0 && b.granted[e.item.ID] == nil {
+		if len(b.granted[e.item.ID]) < len(ledger.LeasesFor(e.item)) {
 			e.revoked, revoked = e.item.Current().Fence, append(revoked, e.item.ID)
 		}
 	}
@@ -146,7 +166,7 @@ func (b *backlog) applyHolding(c ledger.Change) {
 	case lease != nil && lease.Item != "":
 		b.applyGrant(lease, c.Removed)
 	case lease != nil:
-		b.held.Put(reservations.Owner{Key: c.Key}, lease.Resources, !c.Removed)
+		b.putHolder(c.Key, lease, !c.Removed)
 		for _, resource := range lease.Resources {
 			if !c.Removed { // Whoever waited has had its turn.
 				b.stopYielding(kindLine.Key(string(resource)))
@@ -170,11 +190,19 @@ func (b *backlog) applyHolding(c ledger.Change) {
 }
 
 func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
-	b.granted[lease.Item] = lease
+	leases := b.granted[lease.Item]
+	i, known := slices.BinarySearchFunc(leases, lease, func(a, b *wire.Lease) int { return cmp.Compare(a.Fence, b.Fence) })
+	switch {
+	case !freed && !known:
+		b.granted[lease.Item] = slices.Insert(leases, i, lease)
+	case freed && known && len(leases) > 1:
+		b.granted[lease.Item] = slices.Delete(leases, i, i+1)
+	case freed && known:
+		delete(b.granted, lease.Item)
+	}
 	if !freed {
 		return
 	}
-	delete(b.granted, lease.Item)
 	if e := b.entries[lease.Item]; e != nil {
 		e.revoked = lease.Attempt // That is nothing to an attempt that is over.
 		b.core.Touch(itemKey(lease.Item))
@@ -188,7 +216,7 @@ func (b *backlog) yield(refused ledger.RefusedCommit) {
 	for _, resource := range refused.Awaited {
 		key := kindLine.Key(string(resource))
 		b.yielded[key] = struct{}{}
-		b.held.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
+		b.held.plain.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
 		b.core.TendAt(key, until)
 	}
 }
@@ -198,15 +226,15 @@ func (b *backlog) stopYielding(key wire.Key) {
 		return
 	}
 	_, resource, _ := strings.Cut(string(key), "/")
-	b.held.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
+	b.held.plain.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
 	delete(b.yielded, key)
 	b.unblock(key)
 }
 
-// reserveLease keeps room for the fact that grants or frees an item's lease.
+// reserveLease keeps room for the facts that grant or free an item's leases.
 func reserveLease(tx *txn.Tx, item *wire.Item) {
 	const framing = 800
-	tx.Reserve(framing)
+	tx.Reserve(framing * len(ledger.LeasesFor(item)))
 	for _, lease := range item.Leases {
 		tx.Reserve(wire.TextSize(lease.Resource) + len(`"",`))
 	}
@@ -217,7 +245,12 @@ func (b *backlog) addLease(reply *wire.TakeReply) {
 	if reply == nil || reply.Attempt == nil {
 		return
 	}
-	if lease := b.granted[reply.Item.ID]; lease != nil && lease.Attempt == reply.Attempt.Fence {
-		reply.Lease = lease
+	leases := b.granted[reply.Item.ID]
+	if len(leases) == 0 || leases[0].Attempt != reply.Attempt.Fence || len(leases) < len(ledger.LeasesFor(reply.Item)) {
+		return
+	}
+	reply.Lease, reply.OtherLeases = leases[0], nil
+	for _, other := range leases[1:] {
+		reply.OtherLeases = append(reply.OtherLeases, *other)
 	}
 }

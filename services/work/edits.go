@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -20,8 +21,8 @@ func (b *backlog) editItem(tx *txn.Tx, r *wire.EditRequest) (wire.ItemReply, err
 	}
 	item := b.exact(e)
 	items.Change(item, &r.ItemChange, actor(tx))
-	if item.Goal && item.Stall != 0 {
-		return wire.ItemReply{}, wire.Errorf(wire.CodeInvalid, "a goal has no attempts, so it takes no stall")
+	if err := checkEdited(e.item, item); err != nil {
+		return wire.ItemReply{}, err
 	}
 	if err := b.relink(tx, e, item, &r.ItemChange); err != nil {
 		return wire.ItemReply{}, err
@@ -41,6 +42,20 @@ func (b *backlog) editItem(tx *txn.Tx, r *wire.EditRequest) (wire.ItemReply, err
 		b.unstick(tx, e)
 	}
 	return reply, err
+}
+
+func checkEdited(old, item *wire.Item) error {
+	switch {
+	case item.Goal && item.Stall != 0:
+		return wire.Errorf(wire.CodeInvalid, "a goal has no attempts, so it takes no stall")
+	case item.Goal && len(item.Leases) > 0:
+		return wire.Errorf(wire.CodeInvalid, "a goal has no attempts, so it takes no lease")
+	case old.State == wire.ItemRunning && !slices.Equal(old.Leases, item.Leases):
+		return wire.Errorf(wire.CodeConflict,
+			"item %s is running, so its leases cannot change; pause it, and edit it once the attempt has ended",
+			item.ID.Short())
+	}
+	return nil
 }
 
 // relink replaces an item's prerequisites.

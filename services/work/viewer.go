@@ -68,6 +68,8 @@ func (v viewer) contender(item *wire.Item) string {
 		return "the lease with fence " + id
 	case wire.KindClaim:
 		return "the claim on " + strconv.Quote(id)
+	case kindPool, kindSlot:
+		return describeSlots(key, item)
 	case kindLine:
 		return "a session that waits in line"
 	default:

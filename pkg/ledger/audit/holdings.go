@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"slices"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -20,14 +22,41 @@ func (c *Checker) lease(e *ledger.Entry, lease *wire.Lease) {
 	if c.live[ledger.KeyRestore] != nil {
 		c.fail(OneHolder, "lease %d is granted while a restore holds leases back", lease.Fence)
 	}
-	for held := range c.leases.Overlapping(lease.Resources...) {
-		if other := ledger.As[wire.Lease](held); other.Session != lease.Session {
-			c.fail(OneHolder, "lease %d of session %s overlaps lease %d of session %s", lease.Fence, lease.Session,
-				other.Fence, other.Session)
-			break
+	if other := c.rival(lease); other != nil {
+		c.fail(OneHolder, "lease %d of session %s overlaps lease %d of session %s", lease.Fence, lease.Session,
+			other.Fence, other.Session)
+	}
+	c.slot(lease)
+	c.unclaimed(e, lease.Agent, lease.Resources...)
+}
+
+// rival returns a lease that is held, and may not be together with this one.
+func (c *Checker) rival(lease *wire.Lease) *wire.Lease {
+	for _, held := range c.leases.Lists(lease.Resources...) {
+		if !lease.Plain() { // The rest of a path's holders were held against its first.
+			held = held[:1]
+		}
+		for _, e := range held {
+			other := ledger.As[wire.Lease](e)
+			if other.Sharing != lease.Sharing || lease.Plain() && other.Session != lease.Session ||
+				lease.Slots > 0 && !slices.Equal(other.Resources, lease.Resources) {
+				return other
+			}
 		}
 	}
-	c.unclaimed(e, lease.Agent, lease.Resources...)
+	return nil
+}
+
+// slot checks what keeps a resource to its number of holders: each has its own slot, below that number.
+func (c *Checker) slot(lease *wire.Lease) {
+	switch {
+	case lease.Slot == nil && lease.Slots == 0:
+	case lease.Slot == nil || *lease.Slot < 0 || *lease.Slot >= lease.Slots || lease.CheckFor(len(lease.Resources)) != nil:
+		c.fail(OneHolder, "lease %d does not hold one of %d slots of one resource", lease.Fence, lease.Slots)
+	case c.slots[slotOf(lease)] != 0:
+		c.fail(OneHolder, "lease %d is granted slot %d of %q, which lease %d holds", lease.Fence, *lease.Slot,
+			lease.Resources[0], c.slots[slotOf(lease)])
+	}
 }
 
 func (c *Checker) claim(e *ledger.Entry, claim *wire.Claim) {
@@ -54,7 +83,7 @@ func (c *Checker) record(e *ledger.Entry, record *wire.Record) {
 	c.acts(e, record.Session)
 	key := wire.KindLease.Key(record.Fence.String())
 	if lease := ledger.As[wire.Lease](c.live[key]); c.absent(key) ||
-		lease != nil && (lease.Session != record.Session || !lease.Covers(record.Resource)) {
+		lease != nil && (lease.Session != record.Session || !lease.MayWrite(record.Resource)) {
 		c.fail(OneHolder, "record %q is written under fence %d, which is no current lease of its session on it",
 			record.Resource, record.Fence)
 	}

@@ -19,6 +19,7 @@ type knowledge struct {
 
 	leases, claims overlap.Index[*ledger.Entry]
 	leasesOf       map[wire.SessionID]int
+	slots          map[slot]wire.Fence
 
 	// working has the item of each current attempt, and lastAttempt the highest fence that any attempt has had.
 	working     map[wire.SessionID]wire.ItemID
@@ -27,10 +28,23 @@ type knowledge struct {
 	unsettled map[wire.ItemID]map[string]wire.EffectState
 }
 
+type slot struct {
+	resource wire.Resource
+	number   int
+}
+
+// slotOf returns the zero slot for a lease that has none.
+func slotOf(lease *wire.Lease) slot {
+	if lease.Slot == nil || len(lease.Resources) == 0 {
+		return slot{}
+	}
+	return slot{lease.Resources[0], *lease.Slot}
+}
+
 func newKnowledge(whole bool) *knowledge {
 	return &knowledge{
 		whole: whole, live: map[wire.Key]*ledger.Entry{}, gone: map[uint64]struct{}{},
-		seed: maphash.MakeSeed(), leasesOf: map[wire.SessionID]int{},
+		seed: maphash.MakeSeed(), leasesOf: map[wire.SessionID]int{}, slots: map[slot]wire.Fence{},
 		working: map[wire.SessionID]wire.ItemID{}, unsettled: map[wire.ItemID]map[string]wire.EffectState{},
 	}
 }
@@ -49,7 +63,8 @@ func (k *knowledge) learn(e *ledger.Entry) {
 	old := k.live[e.Key]
 	k.learnWork(old, e)
 	if lease := ledger.As[wire.Lease](old); lease != nil {
-		k.leases.Remove(old, lease.Resources...)
+		k.leases.RemoveOne(old, lease.Resources...)
+		delete(k.slots, slotOf(lease))
 		k.leasesOf[lease.Session]--
 		if k.leasesOf[lease.Session] == 0 {
 			delete(k.leasesOf, lease.Session)
@@ -67,6 +82,9 @@ func (k *knowledge) learn(e *ledger.Entry) {
 	k.live[e.Key] = e
 	if lease := ledger.As[wire.Lease](e); lease != nil {
 		k.leases.Add(e, lease.Resources...)
+		if lease.Slot != nil {
+			k.slots[slotOf(lease)] = lease.Fence
+		}
 		k.leasesOf[lease.Session]++
 	} else if claim := ledger.As[wire.Claim](e); claim != nil {
 		k.claims.Add(e, claim.Resource)

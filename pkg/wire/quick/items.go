@@ -117,7 +117,7 @@ func (w *writer) addReply(r *wire.AddReply) {
 
 func (w *writer) takeReply(r *wire.TakeReply) {
 	if r.Attempt == nil || r.Handoff != nil || len(r.Effects) > 0 || r.Monitor != nil || r.Budget != nil ||
-		r.Idle != nil || r.Lease != nil {
+		r.Idle != nil || r.Lease != nil || len(r.OtherLeases) > 0 {
 		w.unusual = true
 		return
 	}

@@ -3,7 +3,7 @@ package quick
 import "github.com/muster/muster/pkg/wire"
 
 func (w *writer) lease(l *wire.Lease) {
-	if l == nil || l.Item != "" || l.Attempt != 0 {
+	if l == nil || l.Item != "" || l.Attempt != 0 || !l.Plain() || l.Slot != nil {
 		w.unusual = true
 		return
 	}

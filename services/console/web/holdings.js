@@ -1,12 +1,12 @@
 import {h} from './dom.js';
 import {revoke} from './orders.js';
-import {actions, age, agentLink, card, heading, line, nothing, number, pager, plural, searchBox, short, table} from './parts.js';
+import {actions, age, agentLink, card, heading, leased, line, nothing, number, pager, plural, searchBox, short, table} from './parts.js';
 
 const resource = held => line(held.resource, 'mono'), holder = held => agentLink(held.agent), since = held => age(held.at), undo = held => actions(revoke(held));
 
 export const leaseCard = (leases, none) => card('Leases', {count: leases.total > 0 && plural(leases.total, 'resource')},
   leases.total === 0 ? nothing(none) : table(leases.rows, lease => `${lease.fence} ${lease.resource}`, {
-    'Resource.wide': resource, 'Agent.fit': holder, 'Session.fit': lease => short(lease.session),
+    'Resource.wide': lease => line(leased(lease), 'mono'), 'Agent.fit': holder, 'Session.fit': lease => short(lease.session),
     'Fence.fit': lease => h('code', lease.fence), 'Held for.fit': since, 'Actions.end': undo,
   }), pager(leases, 'leases'));
 

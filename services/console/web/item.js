@@ -2,7 +2,7 @@ import {h} from './dom.js';
 import {now} from './live.js';
 import {cancel, decide, resolve, retry} from './orders.js';
 import {output} from './output.js';
-import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, number, prose, sentence, short, table} from './parts.js';
+import {actions, agentLink, ago, badge, card, duration, facts, heading, itemLink, leased, number, prose, sentence, short, table} from './parts.js';
 import {atGate, itemBadge} from './work.js';
 
 const code = text => text && h('code', text);
@@ -58,7 +58,7 @@ export const item = {
       h('div', card('Details', {}, facts({
         Id: code(item.id), Key: code(item.key), Queue: item.queue, Revision: code(item.revision), Priority: String(item.priority),
         Parent: item.parent && itemLink(item.parent), Children: detail.children && number(detail.children),
-        Leases: item.leases && prose(item.leases.map(lease => lease.resource).join('\n')),
+        Leases: item.leases && prose(item.leases.map(leased).join('\n')),
         Spent: item.max_spend ? `${number(detail.spent ?? 0)} of ${number(item.max_spend)}` : detail.spent && number(detail.spent),
         Assignee: item.assignee && agentLink(item.assignee), Failures: `${item.failures ?? 0} of ${item.max_failures}`,
         Added: [ago(item.added_at), ' by ', item.added_by ? agentLink(item.added_by) : 'an operator'], Finished: item.finished_at && ago(item.finished_at),

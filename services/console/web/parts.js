@@ -5,6 +5,9 @@ import {address, here, narrow, route} from './route.js';
 
 export const number = n => n.toLocaleString('en');
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+// leased is a resource and how it is held. An item's has slots, but no slot until it runs.
+export const leased = ({resource, shared, slots, slot}) =>
+  shared ? `${resource} (shared)` : !slots ? resource : `${resource} (${slot === undefined ? plural(slots, 'slot') : `slot ${slot} of ${slots}`})`;
 export const words = name => name.replaceAll('_', ' ');
 export const sentence = text => text?.replace(/^./, letter => letter.toUpperCase());
 export const short = id => h('code.id', {title: id}, id.slice(-8));

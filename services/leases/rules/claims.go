@@ -15,7 +15,7 @@ func (d *Decision) TakeClaims(name wire.Agent, r *wire.ResourcesRequest) (wire.C
 	if err != nil {
 		return wire.ClaimsReply{}, err
 	}
-	for l := range d.held.Overlapping(r.Resources...) {
+	for l := range d.Overlapping(r.Resources) {
 		if l.Agent != name {
 			return wire.ClaimsReply{}, held(l, r.Resources)
 		}

@@ -3,21 +3,20 @@ package rules
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/overlap"
 )
 
-// dispatch works out the leases that one commit grants and frees, as it starts and ends attempts.
+// dispatch works out the leases that one commit grants and frees, as it starts and ends attempts. It tries each on
+// the holdings, since the next depends on it, and must put those back before anything is committed.
 type dispatch struct {
 	*Decision
 	changes []ledger.Change
-	// granted has the leases that the commit has granted and not freed, and freed the older ones that it has freed.
-	granted map[wire.ItemID]*wire.Lease
-	taken   overlap.Index[*wire.Lease]
-	freed   map[wire.Fence]bool
+	// current has the leases of each item whose leases the commit has changed so far.
+	current map[wire.ItemID][]*lease
 }
 
 // leasedItem returns the item that a change stores, if that names resources. From another process it comes as JSON.
@@ -33,13 +32,14 @@ func leasedItem(change ledger.Change) *wire.Item {
 	return item
 }
 
-// withItemLeases puts a grant after each change that starts an attempt at an item with leases, and a release after
+// withItemLeases puts grants after each change that starts an attempt at an item with leases, and releases after
 // each that ends one. The result must be the next facts. If a grant is not possible, it says why instead.
 func (d *Decision) withItemLeases(changes []ledger.Change) ([]ledger.Change, *ledger.RefusedCommit) {
 	if !slices.ContainsFunc(changes, func(change ledger.Change) bool { return leasedItem(change) != nil }) {
 		return changes, nil
 	}
-	p := dispatch{Decision: d, granted: map[wire.ItemID]*wire.Lease{}, freed: map[wire.Fence]bool{}}
+	p := dispatch{Decision: d, current: map[wire.ItemID][]*lease{}}
+	defer p.putBack()
 	for _, change := range changes {
 		p.changes = append(p.changes, change)
 		switch item := leasedItem(change); {
@@ -56,48 +56,57 @@ func (d *Decision) withItemLeases(changes []ledger.Change) ([]ledger.Change, *le
 	return p.changes, nil
 }
 
-// free finds nothing if the session has ended, or the lease was revoked.
-func (p *dispatch) free(id wire.ItemID) {
-	held := p.granted[id]
-	if held != nil {
-		delete(p.granted, id)
-		p.taken.Remove(held, held.Resources...)
-	} else if old := p.itemLeases[id]; old != nil && !p.freed[old.Fence] {
-		held, p.freed[old.Fence] = old.Lease, true
-	} else {
-		return
+func (p *dispatch) leasesOf(id wire.ItemID) []*lease {
+	if leases, changed := p.current[id]; changed {
+		return leases
 	}
-	p.changes = append(p.changes, p.sessions[held.Session].releases(&lease{Lease: held}))
+	return p.itemLeases[id]
+}
+
+// free finds nothing if the session has ended, and none that was revoked.
+func (p *dispatch) free(id wire.ItemID) {
+	for _, l := range p.leasesOf(id) {
+		p.held.remove(l)
+		p.changes = append(p.changes, p.sessions[l.Session].releases(l))
+	}
+	p.current[id] = nil
 }
 
 func (p *dispatch) grant(item *wire.Item) *ledger.RefusedCommit {
-	attempt, resources := item.Current(), item.Resources()
+	attempt, resources, wanted := item.Current(), item.Resources(), ledger.LeasesFor(item)
 	holder := p.sessions[attempt.Session]
-	if holder == nil || p.restore != nil || p.unclaimed(attempt.Agent, resources) != nil || p.inUse(resources) {
+	inUse := slices.ContainsFunc(wanted, func(l wire.Lease) bool {
+		return p.held.rival(l.Sharing, l.Resources, "") != nil
+	})
+	if holder == nil || p.restore != nil || p.unclaimed(attempt.Agent, resources) != nil || inUse {
 		return &ledger.RefusedCommit{}
 	}
 	if awaited := p.Awaited(resources); awaited != nil {
 		return &ledger.RefusedCommit{Awaited: awaited}
 	}
-	granted := &wire.Lease{
-		Fence: p.n + 1 + wire.Fence(len(p.changes)), Resources: resources, Agent: attempt.Agent,
-		Session: attempt.Session, GrantedAt: p.Now, Item: item.ID, Attempt: attempt.Fence,
+	for _, l := range wanted {
+		l.Fence, l.Slot = p.n+1+wire.Fence(len(p.changes)), p.held.slotFor(l.Sharing, l.Resources[0])
+		l.Agent, l.Session, l.GrantedAt = attempt.Agent, attempt.Session, p.Now
+		l.Item, l.Attempt = item.ID, attempt.Fence
+		granted := &lease{Lease: &l}
+		p.held.add(granted)
+		p.current[item.ID] = append(slices.Clip(p.leasesOf(item.ID)), granted)
+		p.changes = append(p.changes,
+			holder.did(ledger.Change{Type: wire.FactLeaseGranted, Key: leaseKey(&l), State: ledger.Of(&l)}))
 	}
-	p.granted[item.ID] = granted
-	p.taken.Add(granted, resources...)
-	p.changes = append(p.changes,
-		holder.did(ledger.Change{Type: wire.FactLeaseGranted, Key: leaseKey(granted), State: ledger.Of(granted)}))
 	return nil
 }
 
-func (p *dispatch) inUse(resources []wire.Resource) bool {
-	for range p.taken.Overlapping(resources...) {
-		return true
-	}
-	for l := range p.held.Overlapping(resources...) {
-		if !p.freed[l.Fence] {
-			return true
+// putBack leaves the holdings as the ledger has them. All go before any returns, since they may have one slot.
+func (p *dispatch) putBack() {
+	for _, leases := range p.current {
+		for _, l := range leases {
+			p.held.remove(l)
 		}
 	}
-	return false
+	for _, id := range slices.Sorted(maps.Keys(p.current)) {
+		for _, l := range p.itemLeases[id] {
+			p.held.add(l)
+		}
+	}
 }

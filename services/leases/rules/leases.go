@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -17,30 +18,40 @@ const (
 	maxEndingBytes = ledger.MaxFrameBytes - 6*(3*wire.MaxNoteBytes+3*wire.MaxByBytes) - 4<<10
 )
 
-// Holding returns the session's lease on exactly these resources, or nil. That of
+// Holding returns the session's lease of that kind on exactly these resources, or nil. That of
 // an attempt does not count. It refuses a session that cannot act.
-func (d *Decision) Holding(name wire.Agent, r *wire.ResourcesRequest) (*wire.Lease, error) {
+func (d *Decision) Holding(name wire.Agent, r *wire.AcquireRequest) (*wire.Lease, error) {
+	l, err := d.holdingOfAnyKind(name, &r.ResourcesRequest)
+	if l == nil || l.Sharing != r.Sharing {
+		return nil, err
+	}
+	return l.Lease, nil
+}
+
+func (d *Decision) holdingOfAnyKind(name wire.Agent, r *wire.ResourcesRequest) (*lease, error) {
 	s, err := d.live(name, r.Session)
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range d.held.At(r.Resources[0]) {
+	among := s.leases
+	if s.sharing == 0 {
+		among = d.held.plain.At(r.Resources[0])
+	}
+	for _, l := range among {
 		if l.Session == s.ID && l.Item == "" && slices.Equal(l.Resources, r.Resources) {
-			return l.Lease, nil
+			return l, nil
 		}
 	}
 	return nil, nil //nolint:nilnil // It holds none.
 }
 
 // Obstacle returns why the session cannot have a lease on the resources now, or nil.
-func (d *Decision) Obstacle(name wire.Agent, r *wire.ResourcesRequest) error {
-	if err := d.unclaimed(name, r.Resources); err != nil {
+func (d *Decision) Obstacle(name wire.Agent, r *wire.AcquireRequest) error {
+	if err := d.forbids(name, r); err != nil {
 		return err
 	}
-	for l := range d.held.Overlapping(r.Resources...) {
-		if l.Session != r.Session {
-			return held(l, r.Resources)
-		}
+	if l := d.held.rival(r.Sharing, r.Resources, r.Session); l != nil {
+		return held(l.Lease, r.Resources)
 	}
 	if d.restore != nil {
 		return wire.Errorf(wire.CodeUnavailable,
@@ -50,37 +61,82 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.ResourcesRequest) error {
 	return nil
 }
 
-// Taken reports whether the obstacle is another session's lease, without the cost of describing it.
-func (s *State) Taken(name wire.Agent, r *wire.ResourcesRequest) bool {
-	for l := range s.held.Overlapping(r.Resources...) {
-		if l.Session != r.Session {
-			return s.unclaimed(name, r.Resources) == nil
+// Taken reports whether the obstacle is a lease that can be waited for, without the cost of describing it.
+func (s *State) Taken(name wire.Agent, r *wire.AcquireRequest) bool {
+	return s.held.rival(r.Sharing, r.Resources, r.Session) != nil && s.forbids(name, r) == nil
+}
+
+// forbids returns an obstacle that nobody may wait in line for, or nil.
+func (s *State) forbids(name wire.Agent, r *wire.AcquireRequest) error {
+	if err := s.unclaimed(name, r.Resources); err != nil {
+		return err
+	}
+	if own := s.ownOfAnotherKind(r); own != nil {
+		return wire.Errorf(wire.CodeConflict,
+			"this session holds %q %s (fence %d), and cannot hold what overlaps it in another way; release that first",
+			overlapping(own.Lease, r.Resources), manner(own.Lease), own.Fence)
+	}
+	if r.Slots == 0 {
+		return nil
+	}
+	if slots, _ := s.Slots(r.Resources[0]); slots != 0 && slots != r.Slots {
+		return wire.Errorf(wire.CodeConflict,
+			"the holders of %q set its slots to %d, not %d; ask for %d, or wait until all of them have released it",
+			r.Resources[0], slots, r.Slots, slots)
+	}
+	return nil
+}
+
+// ownOfAnotherKind returns a lease of the session's that the request would wait for in vain, or nil.
+func (s *State) ownOfAnotherKind(r *wire.AcquireRequest) *lease {
+	own := s.sessions[r.Session]
+	if own == nil || own.sharing == 0 && r.Plain() {
+		return nil
+	}
+	for _, l := range own.leases {
+		alike := l.Sharing == r.Sharing && (r.Slots == 0 || l.Resources[0] == r.Resources[0])
+		if !alike && overlapping(l.Lease, r.Resources) != "" {
+			return l
 		}
 	}
-	return false
+	return nil
 }
 
-// Lessee returns a session with a lease that overlaps the resource, if there is one. No other can have the resource.
-func (s *State) Lessee(resource wire.Resource) (wire.SessionID, bool) {
-	for l := range s.held.Overlapping(resource) {
-		return l.Session, true
+// overlapping returns the first of a lease's resources that overlaps any of those wanted, if there is one.
+func overlapping(l *wire.Lease, wanted []wire.Resource) wire.Resource {
+	for _, resource := range l.Resources {
+		if slices.ContainsFunc(wanted, resource.Overlaps) {
+			return resource
+		}
 	}
-	return "", false
+	return ""
 }
 
-func held(l *lease, wanted []wire.Resource) error {
-	resource := l.Resources[max(0, slices.IndexFunc(l.Resources, func(r wire.Resource) bool {
-		return slices.ContainsFunc(wanted, r.Overlaps)
-	}))]
-	refusal := wire.Errorf(wire.CodeHeld, "%q is held by agent %q (session %s, fence %d)", resource, l.Agent,
-		l.Session.Short(), l.Fence)
-	refusal.Holder = &wire.Holder{Lease: l.Lease}
+// manner completes "it is held".
+func manner(l *wire.Lease) string {
+	switch {
+	case l.Shared:
+		return "as a reader"
+	case l.Slot != nil:
+		return fmt.Sprintf("in slot %d of %d", *l.Slot, l.Slots)
+	}
+	return "exclusively"
+}
+
+func held(l *wire.Lease, wanted []wire.Resource) error {
+	how := ""
+	if !l.Plain() {
+		how = " " + manner(l)
+	}
+	refusal := wire.Errorf(wire.CodeHeld, "%q is held by agent %q%s (session %s, fence %d)", overlapping(l, wanted),
+		l.Agent, how, l.Session.Short(), l.Fence)
+	refusal.Holder = &wire.Holder{Lease: l}
 	return refusal
 }
 
 // Acquire grants a lease on all of the resources or on none. A session that
-// already holds exactly these gets that lease again.
-func (d *Decision) Acquire(name wire.Agent, r *wire.ResourcesRequest) (wire.LeaseReply, error) {
+// already holds exactly these, and of that kind, gets that lease again.
+func (d *Decision) Acquire(name wire.Agent, r *wire.AcquireRequest) (wire.LeaseReply, error) {
 	granted, err := d.Holding(name, r)
 	if granted != nil {
 		return wire.LeaseReply{Lease: *granted}, nil
@@ -92,7 +148,10 @@ func (d *Decision) Acquire(name wire.Agent, r *wire.ResourcesRequest) (wire.Leas
 		return wire.LeaseReply{}, err
 	}
 	s := d.sessions[r.Session]
-	granted = &wire.Lease{Fence: d.n + 1, Resources: r.Resources, Agent: name, Session: s.ID, GrantedAt: d.Now}
+	granted = &wire.Lease{
+		Fence: d.n + 1, Resources: r.Resources, Agent: name, Session: s.ID, GrantedAt: d.Now,
+		Sharing: r.Sharing, Slot: d.held.slotFor(r.Sharing, r.Resources[0]),
+	}
 	entries, err := d.number([]ledger.Change{
 		s.did(ledger.Change{Type: wire.FactLeaseGranted, Key: leaseKey(granted), State: ledger.Of(granted)}),
 	})
@@ -109,7 +168,7 @@ func (d *Decision) Acquire(name wire.Agent, r *wire.ResourcesRequest) (wire.Leas
 }
 
 // Reacquire answers a repeat of the acquire that made fact n.
-func (d *Decision) Reacquire(name wire.Agent, r *wire.ResourcesRequest, n wire.Fence) (wire.LeaseReply, error) {
+func (d *Decision) Reacquire(name wire.Agent, r *wire.AcquireRequest, n wire.Fence) (wire.LeaseReply, error) {
 	l, err := d.Holding(name, r)
 	if err != nil {
 		return wire.LeaseReply{}, err
@@ -134,21 +193,21 @@ func (d *Decision) Release(name wire.Agent, r *wire.ReleaseRequest) (wire.LeaseR
 	return wire.LeaseReply{Lease: *l.Lease}, d.commit(s.releases(l))
 }
 
-// Cancel frees the session's lease on exactly these resources, if it has one.
+// Cancel frees the session's lease on exactly these resources, of whatever kind, if it has one.
 func (d *Decision) Cancel(name wire.Agent, r *wire.CancelRequest) (wire.EmptyReply, error) {
-	l, err := d.Holding(name, &r.ResourcesRequest)
+	l, err := d.holdingOfAnyKind(name, &r.ResourcesRequest)
 	if l != nil && !r.WaitOnly {
-		err = d.commit(d.sessions[r.Session].releases(d.leases[l.Fence]))
+		err = d.commit(d.sessions[r.Session].releases(l))
 	}
 	return wire.EmptyReply{}, err
 }
 
-// Held yields the resources on which a session has leases.
-func (s *State) Held(id wire.SessionID) iter.Seq[[]wire.Resource] {
-	return func(yield func([]wire.Resource) bool) {
+// Held yields a session's leases.
+func (s *State) Held(id wire.SessionID) iter.Seq[*wire.Lease] {
+	return func(yield func(*wire.Lease) bool) {
 		if live := s.sessions[id]; live != nil {
 			for _, l := range live.leases {
-				if !yield(l.Resources) {
+				if !yield(l.Lease) {
 					return
 				}
 			}
@@ -176,34 +235,3 @@ func (s *session) releases(l *lease) ledger.Change {
 }
 
 func leaseKey(l *wire.Lease) wire.Key { return wire.KindLease.Key(l.Fence.String()) }
-
-// Put writes a record under a lease that covers it.
-func (d *Decision) Put(name wire.Agent, r *wire.PutRequest) (wire.RecordReply, error) {
-	s, l, err := d.holder(name, r.Session, r.Fence)
-	if err != nil {
-		return wire.RecordReply{}, err
-	}
-	if !l.Covers(r.Resource) {
-		return wire.RecordReply{}, wire.Errorf(wire.CodeStaleFence, "the lease with fence %d does not cover %q",
-			r.Fence, r.Resource)
-	}
-	version, more, bytes := uint64(0), 1, len(r.Value)
-	if old := ledger.As[wire.Record](d.records[r.Resource]); old != nil { // What does not grow can always be written.
-		version, more, bytes = old.Version, 0, bytes-len(old.Value)
-	}
-	if err := d.used.records.Room(&d.settings, wire.QuotaRecords, name, more, bytes); err != nil {
-		return wire.RecordReply{}, err
-	}
-	if r.IfVersion != nil && *r.IfVersion != version {
-		return wire.RecordReply{}, wire.Errorf(wire.CodeConflict, "record %q is at version %d, not %d; read it again",
-			r.Resource, version, *r.IfVersion)
-	}
-	record := &wire.Record{
-		Resource: r.Resource, Value: r.Value, Version: version + 1, Fence: r.Fence, Agent: name,
-		Session: s.ID, At: d.Now,
-	}
-	change := ledger.Change{
-		Type: wire.FactRecordPut, Key: wire.KindRecord.Key(string(r.Resource)), State: ledger.Of(record),
-	}
-	return wire.RecordReply{Record: *record}, d.commit(s.did(change))
-}

@@ -155,7 +155,9 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 					Parent: s.ID, Lifetime: new(wire.ToMillis(10 * time.Minute)),
 				}))
 			}
-			acquire := func() error { return errOf(f.decide().Acquire(s.Agent, wanted)) }
+			acquire := func() error {
+				return errOf(f.decide().Acquire(s.Agent, &wire.AcquireRequest{ResourcesRequest: *wanted}))
+			}
 			requests := []func() error{
 				open, acquire, open, acquire,
 				func() error {
@@ -224,9 +226,9 @@ func TestTheLargestEndingFitsInOneFrame(t *testing.T) {
 	escaped := func(n int) string { return strings.Repeat("\x01", n) }
 	s, err := f.open("a", wire.OpenRequest{Title: escaped(wire.MaxTitleBytes)})
 	for i := 0; err == nil; i++ {
-		_, err = f.decide().Acquire("a", &wire.ResourcesRequest{
+		_, err = f.decide().Acquire("a", &wire.AcquireRequest{ResourcesRequest: wire.ResourcesRequest{
 			Session: s.ID, Resources: []wire.Resource{wire.Resource(fmt.Sprint("file/", i))},
-		})
+		}})
 	}
 	if held := f.replayed.Count(wire.KindLease); !errors.Is(err, wire.CodeTooLarge) || held < 1000 {
 		t.Fatalf("after %d leases: %v", held, err)

@@ -36,8 +36,8 @@ type State struct {
 	samples map[wire.Key]*sample
 
 	leases     map[wire.Fence]*lease
-	held       overlap.Index[*lease]
-	itemLeases map[wire.ItemID]*lease
+	held       holdings
+	itemLeases map[wire.ItemID][]*lease
 	claims     overlap.Index[*wire.Claim]
 	records    map[wire.Resource]*ledger.Entry
 	used       usage
@@ -65,6 +65,8 @@ type agent struct {
 type session struct {
 	*wire.Session
 	leases []*lease
+	// sharing counts those of its leases that are not plain.
+	sharing int
 	// bytes is the size of its last fact and those of its leases, and so about that of its ending.
 	bytes, ownBytes int
 }
@@ -83,7 +85,7 @@ func Load(from *ledger.State) *State {
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
 		FrameBytes: ledger.MaxFrameBytes, Awaited: func([]wire.Resource) []wire.Resource { return nil },
-		itemLeases: map[wire.ItemID]*lease{},
+		itemLeases: map[wire.ItemID][]*lease{},
 	}
 	for e := range from.All(ledger.KindsOf(wire.ServiceLeases)...) {
 		s.apply(e)
@@ -202,22 +204,35 @@ func (s *State) applyLease(e *ledger.Entry, state *wire.Lease) {
 		l := &lease{Lease: state, bytes: e.Size() + releaseGrowth}
 		s.leases[l.Fence] = l
 		if l.Item != "" {
-			s.itemLeases[l.Item] = l
+			s.itemLeases[l.Item] = append(s.itemLeases[l.Item], l)
 		}
-		s.held.Add(l, l.Resources...)
+		s.held.add(l)
 		s.used.leases.Add(l.Agent, len(l.Resources))
 		holder.leases, holder.bytes = append(holder.leases, l), holder.bytes+l.bytes
+		if !l.Plain() {
+			holder.sharing++
+		}
 		return
 	}
 	l := s.leases[state.Fence]
 	delete(s.leases, l.Fence)
-	delete(s.itemLeases, l.Item)
-	s.held.Remove(l, l.Resources...)
+	if l.Item != "" {
+		rest := without(s.itemLeases[l.Item], l)
+		upsert(s.itemLeases, l.Item, rest, len(rest) == 0)
+	}
+	s.held.remove(l)
 	s.used.leases.Add(l.Agent, -len(l.Resources))
 	if holder != nil { // An ending comes before the releases that it causes.
-		holder.leases = slices.DeleteFunc(holder.leases, func(other *lease) bool { return other == l })
+		holder.leases = without(holder.leases, l)
 		holder.bytes -= l.bytes
+		if !l.Plain() {
+			holder.sharing--
+		}
 	}
+}
+
+func without(leases []*lease, l *lease) []*lease {
+	return slices.DeleteFunc(leases, func(other *lease) bool { return other == l })
 }
 
 func (s *State) applyClaim(e *ledger.Entry, claim *wire.Claim) {

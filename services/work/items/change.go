@@ -18,6 +18,9 @@ func Change(item *wire.Item, c *wire.ItemChange, editor wire.Agent) {
 	set(&item.Backoff, c.Backoff)
 	set(&item.Cost, c.Cost)
 	item.Queue, item.Assignee = cmp.Or(c.Queue, item.Queue), cmp.Or(c.Assignee, item.Assignee)
+	if c.Leases != nil {
+		item.Leases = leasesOf(*c.Leases)
+	}
 	if c.Unassign {
 		item.Assignee = ""
 	}

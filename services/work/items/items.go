@@ -24,7 +24,7 @@ func New(spec *wire.ItemSpec, adder wire.Agent, now time.Time) *wire.Item {
 		Backoff: *cmp.Or(spec.Backoff, new(wire.ToMillis(time.Second))),
 		Cost:    *cmp.Or(spec.Cost, new(int64(1))), Review: spec.Review, Revision: spec.Revision, AddedAt: now,
 		AddedBy: adder, Goal: spec.Goal, MaxSpend: spec.MaxSpend, State: wire.ItemWaiting,
-		Leases: leasesOf(spec), Stall: spec.Stall,
+		Leases: leasesOf(spec.Leases), Stall: spec.Stall,
 	}
 	if spec.MaxSpend > 0 {
 		item.CappedBy = adder
@@ -39,9 +39,9 @@ func New(spec *wire.ItemSpec, adder wire.Agent, now time.Time) *wire.Item {
 }
 
 // leasesOf returns each resource once, in its one spelling, and in order.
-func leasesOf(spec *wire.ItemSpec) (leases []wire.ItemLease) {
-	for _, lease := range spec.Leases {
-		lease.Resource, _ = wire.ParseResource(string(lease.Resource)) // The spec has been checked.
+func leasesOf(given []wire.ItemLease) (leases []wire.ItemLease) {
+	for _, lease := range given {
+		lease.Resource, _ = wire.ParseResource(string(lease.Resource)) // They have been checked.
 		leases = append(leases, lease)
 	}
 	slices.SortFunc(leases, func(a, b wire.ItemLease) int { return cmp.Compare(a.Resource, b.Resource) })

@@ -167,9 +167,11 @@ func (c *client) revoke() error {
 // may not have read of that, and then leases refuses its commit.
 func (c *client) contend() error {
 	c.idle(20)
-	wanted := &wire.ResourcesRequest{Session: c.session, Resources: []wire.Resource{pick(c.random, resources)}}
+	wanted := &wire.AcquireRequest{
+		ResourcesRequest: wire.ResourcesRequest{Session: c.session, Resources: []wire.Resource{pick(c.random, resources)}},
+	}
 	if c.chance(4) {
-		return c.claim(wanted)
+		return c.claim(&wanted.ResourcesRequest)
 	}
 	var got wire.LeaseReply
 	acquire := func(d *rules.Decision) (err error) {

@@ -52,6 +52,9 @@ func (s *Screen) reading(fact wire.Fact) string {
 			return fmt.Sprint(field)
 		}
 	})
+	if lease, ok := state.Interface().(*wire.Lease); ok {
+		line = join(" ", line, sharing(*lease))
+	}
 	return strings.TrimLeft(line, " ")
 }
 

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -56,7 +58,7 @@ func (s *Screen) Holders(holders wire.Holders, resource wire.Resource) {
 // LeasesChanged says what was done to leases, as a verb in the past tense.
 func (s *Screen) LeasesChanged(done string, leases ...wire.Lease) {
 	for _, lease := range leases {
-		s.Line("%s %s's lease %d on %s.", done, lease.Agent, lease.Fence, some(lease.Resources, 10))
+		s.Line("%s %s's lease %d on %s.", done, lease.Agent, lease.Fence, some(leased(lease), 10))
 	}
 }
 
@@ -81,12 +83,42 @@ func (s *Screen) RecordWritten(reply wire.RecordReply) {
 	s.Line("Wrote version %d of %s.", reply.Record.Version, reply.Record.Resource)
 }
 
+// sharing says how a lease is held, unless it is plain.
+func sharing(lease wire.Lease) string {
+	switch {
+	case lease.Shared:
+		return "(shared)"
+	case lease.Slot != nil:
+		return fmt.Sprintf("(slot %d of %d)", *lease.Slot, lease.Slots)
+	case lease.Slots > 0:
+		return "(" + count(lease.Slots, "slot") + ")"
+	}
+	return ""
+}
+
+// leased returns a lease's resources, each with how it is held.
+func leased(lease wire.Lease) []string {
+	names := make([]string, len(lease.Resources))
+	for i, resource := range lease.Resources {
+		names[i] = join(" ", string(resource), sharing(lease))
+	}
+	return names
+}
+
+// leasedBy returns an item's resources, each with how its attempts hold it.
+func leasedBy(item wire.Item) (names []string) {
+	for _, lease := range item.Leases {
+		names = append(names, join(" ", string(lease.Resource), sharing(wire.Lease{Sharing: lease.Sharing})))
+	}
+	return names
+}
+
 func (s *Screen) leaseTable(leases []wire.Lease) {
 	rows := []row{{"FENCE", "AGENT", "SESSION", "GRANTED", "RESOURCES"}}
 	for _, lease := range leases {
 		rows = append(rows, row{
 			lease.Fence.String(), string(lease.Agent), lease.Session.Short(), s.ago(lease.GrantedAt),
-			join(" ", some(lease.Resources, 10), prefixed("for item ", lease.Item.Short())),
+			join(" ", some(leased(lease), 10), prefixed("for item ", lease.Item.Short())),
 		})
 	}
 	s.table(rows)

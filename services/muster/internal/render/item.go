@@ -25,7 +25,7 @@ func (s *Screen) Item(detail wire.ItemDetail) {
 		row{"Added", s.stamp(item.AddedAt) + " by " + cmp.Or(string(item.AddedBy), "an operator")},
 		row{"Key", item.Key}, row{"Revision", string(item.Revision)}, row{"Family", family(detail)},
 		row{"After", shortIDs(item.After)}, row{"After any", shortIDs(item.AfterAny)}, row{"Needs", some(needs, 10)},
-		row{"Held by", item.HeldBy.Short()}, row{"Leases", some(item.Resources(), 10)},
+		row{"Held by", item.HeldBy.Short()}, row{"Leases", some(leasedBy(item), 10)},
 		row{"Paused", when(item.Paused, "by "+cmp.Or(string(item.PausedBy), "an operator"))},
 		row{"Edited", when(item.Edits > 0, count(item.Edits, "time"))}, row{"Spent", spent(detail)},
 		row{"Limits", limits(item)}, row{"ETag", string(item.ETag)}, row{"Body", item.Body}, row{"Result", item.Result},

@@ -35,9 +35,9 @@ func (s *Screen) Roster(snapshot wire.Snapshot, agent wire.Agent) {
 }
 
 func (s *Screen) sessionTree(snapshot wire.Snapshot) {
-	held := map[wire.SessionID][]wire.Resource{}
+	held := map[wire.SessionID][]string{}
 	for _, lease := range snapshot.Leases {
-		held[lease.Session] = append(held[lease.Session], lease.Resources...)
+		held[lease.Session] = append(held[lease.Session], leased(lease)...)
 	}
 	rows := []row{{"AGENT", "SESSION", "STATUS", "AGE", "LAST BEAT", "HOLDS", "ITEM", "DOING"}}
 	for _, node := range spawnTree(snapshot.Sessions) {

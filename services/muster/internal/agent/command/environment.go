@@ -4,8 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
@@ -27,10 +29,22 @@ func Environment(k *session.Keeper, more ...string) []string {
 		"MUSTER_SESSION=" + string(k.Session.ID()),
 		"MUSTER_SEAT=" + string(k.Opening.Seat),
 		"MUSTER_FENCE=",
+		"MUSTER_SLOT=",
 		"MUSTER_FLEET=" + string(k.Mesh.Fleet),
 		"NATS_URL=" + k.Mesh.Server,
 		"NATS_CREDS=" + creds,
 	}, more...)...)
+}
+
+// LeaseVariables returns those that tell a command what it holds: the first lease's fence, and the first slot.
+func LeaseVariables(first wire.Lease, others ...wire.Lease) []string {
+	variables := []string{"MUSTER_FENCE=" + first.Fence.String()}
+	for _, lease := range append([]wire.Lease{first}, others...) {
+		if lease.Slot != nil {
+			return append(variables, "MUSTER_SLOT="+strconv.Itoa(*lease.Slot))
+		}
+	}
+	return variables
 }
 
 // WithVariables changes env to have those, as NAME=VALUE, and none of their names that has no value.

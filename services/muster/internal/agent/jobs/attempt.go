@@ -75,7 +75,7 @@ func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (int
 		Limit: proc.Deadline{At: a.Deadline(), KillAfter: stopTime / 3}, // As for a lapse, the rest is slack.
 	}
 	if lease := a.Info().Lease; lease != nil {
-		job.Env = append(job.Env, "MUSTER_FENCE="+lease.Fence.String())
+		job.Env = append(job.Env, command.LeaseVariables(*lease, a.Info().OtherLeases...)...)
 	}
 	w.watchOutput(&job, a)
 	result, err := s.Execute(ctx, job)

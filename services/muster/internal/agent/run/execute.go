@@ -26,15 +26,15 @@ var errTerminated = errors.New("the run was told to stop")
 // execute runs the command, and returns when it and all that it started have ended.
 func (r *run) execute(ctx context.Context) session.Ending {
 	cmd := command.Command{Program: r.config.Program, Stdin: os.Stdin, Stdout: os.Stdout}
-	keep, fence := r.keeper.Keep, ""
+	keep, variables := r.keeper.Keep, []string{"MUSTER_ATTEMPT=" + r.attempt()}
 	if r.lease != nil {
 		if cause := context.Cause(r.lease.Context()); cause != nil {
 			return session.Ending{Err: r.notStarted(cause), Restartable: !errors.Is(cause, muster.ErrRevoked)}
 		}
-		keep, fence = r.keepLease, r.lease.Fence().String()
+		keep, variables = r.keepLease, append(variables, command.LeaseVariables(r.lease.Info())...)
 		cmd.Trust = &command.Trust{Session: r.keeper.Session, Held: r.lease.Context}
 	}
-	cmd.Env = command.Environment(r.keeper, "MUSTER_FENCE="+fence, "MUSTER_ATTEMPT="+r.attempt())
+	cmd.Env = command.Environment(r.keeper, variables...)
 
 	ctx, stopFor := context.WithCancelCause(ctx)
 	stop := func() { stopFor(nil) }

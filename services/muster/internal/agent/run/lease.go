@@ -43,7 +43,7 @@ func (r *run) hold(ctx context.Context, acquire, reopen func(context.Context) er
 
 // acquire takes the lease, waiting in line until the given time.
 func (r *run) acquire(ctx context.Context, until time.Time) (err error) {
-	r.lease, err = r.keeper.Session.Acquire(ctx, r.config.Resources...)
+	r.lease, err = r.keeper.Session.AcquireAs(ctx, r.config.Sharing, r.config.Resources...)
 	if !time.Now().Before(until) || !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrUnavailable) {
 		return err
 	}
@@ -55,7 +55,7 @@ func (r *run) acquire(ctx context.Context, until time.Time) (err error) {
 		r.keeper.Report(session.Status{Value: wire.StatusStarting, Note: note})
 		r.keeper.Say("%s", note)
 	}
-	r.lease, err = r.keeper.Session.Await(ctx, r.config.Resources...)
+	r.lease, err = r.keeper.Session.AwaitAs(ctx, r.config.Sharing, r.config.Resources...)
 	if errors.Is(err, muster.ErrUnavailable) && !errors.Is(err, muster.ErrHeld) {
 		return first // The wait ended before a second answer.
 	}

@@ -24,6 +24,7 @@ type Config struct {
 	command.Program
 	// Resources, if any, are held as one lease. The wait for it is part of Wait.
 	Resources []wire.Resource
+	Sharing   wire.Sharing
 }
 
 // run is one command with its successive sessions.

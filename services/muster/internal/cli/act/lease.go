@@ -2,6 +2,7 @@ package act
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 )
 
 func leaseCommand(g *base.Globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "lease", Short: "List, take and free a session's exclusive holds on resources"}
+	cmd := &cobra.Command{Use: "lease", Short: "List, take and free a session's holds on resources"}
 	cmd.AddCommand(leaseLsCommand(g), leaseWhoCommand(g), leaseAcquireCommand(g), leaseReleaseCommand(g),
 		leaseRevokeCommand(g))
 	return cmd
@@ -44,6 +45,7 @@ func leaseWhoCommand(g *base.Globals) *cobra.Command {
 func leaseAcquireCommand(g *base.Globals) *cobra.Command {
 	var resources []wire.Resource
 	var wait time.Duration
+	var sharing wire.Sharing
 	cmd := &cobra.Command{
 		Use:   "acquire RESOURCE...",
 		Short: "Take a lease for the surrounding session, and print its fence",
@@ -51,12 +53,17 @@ func leaseAcquireCommand(g *base.Globals) *cobra.Command {
 
 The surrounding session holds it until it is released or the session ends.
 Nothing stops your command if it is lost, so pass the fence to whatever you
-change. To be stopped instead, use: muster run --lease RESOURCE`,
+change. To be stopped instead, use: muster run --lease RESOURCE
+
+With --slots, standard error says which slot it is, and --json has it as "slot".`,
 		Example: `  fence=$(muster lease acquire --wait 1m deploy/prod) || exit
   muster record put --fence "$fence" deploy/prod '{"version":"1.4"}'
   muster lease release "$fence"`,
-		Args: base.ResourceArgs(&resources),
+		Args: cobra.MatchAll(base.ResourceArgs(&resources), func(*cobra.Command, []string) error {
+			return sharing.CheckFor(len(resources))
+		}),
 	}
+	base.SharingFlags(cmd, &sharing)
 	base.ParsedFlag(cmd, &wait, "wait", "wait in line for this `duration`, or \"forever\" (default not at all)",
 		base.ParseWait)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
@@ -68,9 +75,12 @@ change. To be stopped instead, use: muster run --lease RESOURCE`,
 		}
 		waiting, cancel := in.Bound(ctx, wait)
 		defer cancel()
-		lease, err := actor.AcquireUnwatched(waiting, wait, resources...)
+		lease, err := actor.AcquireUnwatchedAs(waiting, wait, sharing, resources...)
 		if err != nil {
 			return err
+		}
+		if lease.Slot != nil && !in.JSON {
+			in.Notice(fmt.Sprintf("holding slot %d of %d", *lease.Slot, lease.Slots))
 		}
 		return base.PrintReply(in, wire.LeaseReply{Lease: lease}, func(screen *render.Screen, reply wire.LeaseReply) {
 			screen.Line("%d", reply.Lease.Fence)

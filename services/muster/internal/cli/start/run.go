@@ -18,6 +18,8 @@ const runHelp = `Run a command in a session, which is on the roster for as long 
 The command gets the terminal and signals, and its exit code is passed on. It is
 stopped, with everything it started, if the session is killed or the lease is lost.
 A lease keeps two commands from overlapping, not from running one after the other.
+With --slots N, that many may hold it, and each finds its own number from 0 in
+MUSTER_SLOT. With --shared, any number of readers may.
 
 With --detach it runs on a terminal of its own, and this returns once it has
 started. See it with attach and logs, and stop it with retire.
@@ -28,9 +30,12 @@ Exit codes besides the command's own:
 
 const runExamples = `  muster run --agent alice -- ./agent.sh
   muster run --agent deployer --lease deploy/prod --wait 5m -- make deploy
+  muster run --agent trainer --lease gpu --slots 4 --wait forever -- ./train.sh
   muster run --agent alice --detach --restart -- ./agent.sh`
 
 func runCommand(g *base.Globals) *cobra.Command {
+	var resources []wire.Resource
+	var sharing wire.Sharing
 	cmd := &cobra.Command{
 		Use:     "run [flags] -- COMMAND [ARG...]",
 		Short:   "Run a command in a session",
@@ -40,15 +45,15 @@ func runCommand(g *base.Globals) *cobra.Command {
 			if len(args) == 0 {
 				return errors.New("no command to run; put it after --, as in: muster run --agent alice -- sleep 60")
 			}
-			return nil
+			return base.CheckSharing(sharing, len(resources))
 		},
 	}
-	var resources []wire.Resource
 	var stall time.Duration
 	flags := base.AddAgentFlags(cmd, 0)
 	base.ParsedFlag(cmd, &stall, "stall", "raise an alarm after this `duration` with no output, status or hook event",
 		base.DurationWithin(wire.MinStall, wire.MaxLifetime))
 	base.LeaseFlag(cmd, &resources)
+	base.SharingFlags(cmd, &sharing)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, program, err := flags.Describe(g, args)
 		if err := cmp.Or(err, flags.CheckJSON()); err != nil {
@@ -63,7 +68,8 @@ func runCommand(g *base.Globals) *cobra.Command {
 		}
 		return flags.Start(cmd, config, func(supervisor session.Supervisor) error {
 			config.Supervisor = supervisor
-			return run.Run(cmd.Context(), run.Config{Config: config, Program: program, Resources: resources})
+			return run.Run(cmd.Context(),
+				run.Config{Config: config, Program: program, Resources: resources, Sharing: sharing})
 		})
 	}
 	return cmd

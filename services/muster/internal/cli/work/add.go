@@ -24,7 +24,8 @@ It may also be a JSON array, indented JSON, or CSV with a header. The fields are
 title, body, queue, key, priority, assignee, parent, goal, after, after_any, leases,
 delay_ms, timeout_ms, stall_ms, max_failures, backoff_ms, cost, max_spend, gate,
 review and revision. Flags give their defaults. If any line is refused, nothing is
-added. The limit is %d items and %s.
+added. The limit is %d items and %s. Each of leases is a resource, or an object
+such as {"resource":"gpu","slots":4} or {"resource":"src","shared":true}.
 
 No worker takes a --goal: it is done once it has children and all are done. With
 --file, it is the parent of each item that names none, and only its id is printed.
@@ -43,6 +44,7 @@ func workAddCommand(g *base.Globals) *cobra.Command {
   muster work add --goal "Ship 1.4" --key ship-1.4 --max-spend 5000 --file plan.csv`,
 	}
 	specFlags(cmd, &a.request.ItemSpec)
+	a.leases.add(cmd, "repeat for several")
 	flags := cmd.Flags()
 	flags.StringVar(&a.request.Title, "goal", "", "add a goal of this `title`, with the items of any --file beneath it")
 	flags.StringVar(&a.bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
@@ -68,6 +70,7 @@ func workAddCommand(g *base.Globals) *cobra.Command {
 type addition struct {
 	request        wire.AdminAddRequest
 	path, bodyPath string
+	leases         leaseFlags
 	// file is nil for one item, and goal unless a file has one.
 	file *itemfile.File
 	goal *wire.ItemSpec
@@ -75,7 +78,10 @@ type addition struct {
 
 func (a *addition) parse(cmd *cobra.Command, args []string) (err error) {
 	given := cmd.Flags().Changed
+	a.request.Leases, err = a.leases.parse()
 	switch {
+	case err != nil:
+		return err
 	case a.path == "-" && a.bodyPath == "-":
 		return errors.New("only one of --file and --body-file can read standard input")
 	case given("file") && len(args) > 0:
@@ -107,11 +113,6 @@ func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 	base.ParsedFlag(cmd, &spec.Parent, "parent", "make it a child of this `item`", parseItemRef)
 	itemsFlag(cmd, &spec.After, "after", "wait until this `item` is done")
 	itemsFlag(cmd, &spec.AfterAny, "after-any", "wait until this `item` has finished, however it ended")
-	flags.Func("lease", "hold this `resource` during each attempt; repeat for several", func(path string) error {
-		resource, err := wire.ParseResource(path)
-		spec.Leases = append(spec.Leases, wire.ItemLease{Resource: resource})
-		return err
-	})
 	flags.StringVar(&spec.Key, "key", "", "add nothing if an item has this `key`, and print that one's id")
 	base.ParsedFlag(cmd, &spec.Priority, "priority", "a higher `number` goes first (default 0)",
 		base.WholeNumber(-wire.MaxPriority, wire.MaxPriority))

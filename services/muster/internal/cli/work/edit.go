@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,7 +17,8 @@ import (
 const workEditHelp = `Change an item that is not done.
 
 What is not given stays as it is. A failed or cancelled item stays so until it is
-retried. A new title or body voids its approvals.`
+retried. A new title or body voids its approvals. Its leases cannot change while
+it runs.`
 
 func workEditCommand(g *base.Globals) *cobra.Command {
 	var request wire.EditRequest
@@ -27,9 +29,12 @@ func workEditCommand(g *base.Globals) *cobra.Command {
 		Example: `  muster work edit lint --body "Use the new linter" && muster work retry lint
   muster work edit release --max-spend 5000
   muster work edit deploy --after build --after test
-  muster work edit deploy --after ""`,
+  muster work edit deploy --after ""
+  muster work edit train --lease gpu --slots 8`,
 	}
 	changeFlags(cmd, &request.ItemChange)
+	var leases leaseFlags
+	leases.add(cmd, `repeat to give the whole list, or give "" for none`)
 	bodyPath := cmd.Flags().String("body-file", "", "read the new body from this `file`, or with - from standard input")
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
 	base.OrderFlags(cmd, &request.Order)
@@ -42,7 +47,9 @@ func workEditCommand(g *base.Globals) *cobra.Command {
 			}
 			request.Body = &body
 		}
-		return request.Check()
+		var err error
+		request.Leases, err = leases.parseChange()
+		return cmp.Or(err, request.Check())
 	})
 	return base.LeadCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		item, err := base.OrderWork(ctx, in, func(ctx context.Context, as base.Authority) (wire.Item, error) {

@@ -15,7 +15,8 @@ import (
 const workServeHelp = `Run a command for each item of a queue, one at a time, until Ctrl-C.
 
 The command reads one line of JSON: {item, attempt, handoff, effects, monitor,
-inputs, lease}. If the item names leases, MUSTER_FENCE is their fence.
+inputs, lease}. If the item names leases, MUSTER_FENCE is their fence, and
+MUSTER_SLOT its slot if one has slots.
 Exit 0 completes the item, and any other fails the attempt. It is stopped, with
 all that it started, if the item is cancelled, stalls, reaches a cap or runs out
 of time, or if the session can no longer be trusted. Inside it, use: muster work

@@ -25,6 +25,8 @@ type plannedItem struct {
 	Priority     int            `json:"priority,omitempty"`
 	Files        []string       `json:"files,omitempty"`
 	Resources    []string       `json:"resources,omitempty"`
+	Slots        int            `json:"slots,omitempty"`
+	Shared       bool           `json:"shared,omitempty"`
 	MaxSpend     int64          `json:"max_spend,omitempty"`
 	StallSeconds int32          `json:"stall_seconds,omitempty"`
 }
@@ -33,7 +35,7 @@ func (a workArguments) planned() plannedItem {
 	return plannedItem{
 		Title: a.Title, Text: a.Text, Key: a.Key, Queue: a.Queue, Parent: a.Parent, Goal: a.Goal, After: a.After,
 		AfterAny: a.AfterAny, Assignee: a.Assignee, Priority: a.Priority, Files: a.Files, Resources: a.Resources,
-		MaxSpend: a.MaxSpend, StallSeconds: a.StallSeconds,
+		Slots: a.Slots, Shared: a.Shared, MaxSpend: a.MaxSpend, StallSeconds: a.StallSeconds,
 	}
 }
 
@@ -43,14 +45,18 @@ func (s *server) spec(in plannedItem) (wire.ItemSpec, error) {
 		AfterAny: in.AfterAny, Assignee: in.Assignee, Priority: in.Priority, MaxSpend: in.MaxSpend,
 		Stall: wire.Millis(in.StallSeconds) * 1000,
 	}
+	kind := wire.Sharing{Slots: in.Slots, Shared: in.Shared}
 	if len(in.Files)+len(in.Resources) == 0 {
+		if !kind.Plain() {
+			return spec, errors.New("slots and shared go with files or resources")
+		}
 		return spec, nil
 	}
 	resources, err := s.targets(claimArguments{Files: in.Files, Resources: in.Resources})
 	for _, resource := range resources {
-		spec.Leases = append(spec.Leases, wire.ItemLease{Resource: resource})
+		spec.Leases = append(spec.Leases, wire.ItemLease{Resource: resource, Sharing: kind})
 	}
-	return spec, err
+	return spec, cmp.Or(err, kind.CheckFor(len(resources)))
 }
 
 func (s *server) addWork(ctx context.Context, c *call, in workArguments) error {

@@ -42,7 +42,9 @@ type claimArguments struct {
 
 type leaseArguments struct {
 	claimArguments
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"acquire: wait in line for this long, at most 45"`
+	WaitSeconds int  `json:"wait_seconds,omitempty" jsonschema:"acquire: wait in line for this long, at most 45"`
+	Slots       int  `json:"slots,omitempty" jsonschema:"acquire: be one of this many holders of one resource"`
+	Shared      bool `json:"shared,omitempty" jsonschema:"acquire: only read, beside other readers"`
 }
 
 func (rosterArguments) wait() time.Duration  { return 0 }
@@ -126,7 +128,8 @@ func (s *server) leases(ctx context.Context, c *call, in leaseArguments) error {
 		}
 		return nil
 	case "acquire":
-		lease, err := c.Session.AcquireUnwatched(ctx, in.wait(), resources...)
+		kind := wire.Sharing{Slots: in.Slots, Shared: in.Shared}
+		lease, err := c.Session.AcquireUnwatchedAs(ctx, in.wait(), kind, resources...)
 		c.screen.LeasesChanged("Acquired", lease)
 		return err
 	}
@@ -156,7 +159,7 @@ func (s *server) release(ctx context.Context, c *call, resources []wire.Resource
 			continue
 		}
 		if len(rest) > 0 {
-			if _, err := c.Session.AcquireUnwatched(ctx, 0, rest...); err != nil {
+			if _, err := c.Session.AcquireUnwatchedAs(ctx, 0, lease.Sharing, rest...); err != nil {
 				return err
 			}
 		}

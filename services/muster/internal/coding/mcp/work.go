@@ -45,6 +45,8 @@ type workArguments struct {
 	AfterAny     []wire.ItemRef `json:"after_any,omitempty" jsonschema:"add: items that must finish first, even badly"`
 	Files        []string       `json:"files,omitempty" jsonschema:"add: paths that it has to itself while it runs"`
 	Resources    []string       `json:"resources,omitempty" jsonschema:"add: as files, for names such as deploy/prod"`
+	Slots        int            `json:"slots,omitempty" jsonschema:"add: it is one of this many holders of its one resource"`
+	Shared       bool           `json:"shared,omitempty" jsonschema:"add: it only reads its files and resources, beside others"`
 	MaxSpend     int64          `json:"max_spend,omitempty" jsonschema:"add: a cap on it and all beneath it"`
 	StallSeconds int32          `json:"stall_seconds,omitempty" jsonschema:"add: no progress for this long fails an attempt"`                                                                                                               //nolint:lll // A tag cannot be broken.
 	Items        []plannedItem  `json:"items,omitempty" jsonschema:"add: a plan, all or none, whose items may name each other by key. With a title, the other fields make a goal above them; without, parent and queue are their defaults"` //nolint:lll // A tag cannot be broken.
@@ -135,8 +137,12 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	c.screen.Item(wire.ItemDetail{
 		Item: *info.Item, Handoff: info.Handoff, Effects: info.Effects, Monitor: info.Monitor,
 	})
-	if info.Lease != nil {
+	switch {
+	case info.Lease == nil:
+	case info.Lease.Plain() && len(info.OtherLeases) == 0:
 		c.screen.Line("Its leases are yours until then, with fence %d.", info.Lease.Fence)
+	default:
+		c.screen.LeasesChanged("Granted", append([]wire.Lease{*info.Lease}, info.OtherLeases...)...)
 	}
 	c.screen.Inputs(info.Inputs, info.InputsOmitted)
 	return nil

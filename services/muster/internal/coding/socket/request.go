@@ -157,11 +157,29 @@ func (s *Server) protect(ctx context.Context, files []wire.Resource) error {
 		return err
 	}
 	if len(files) > 1 { // Or each new combination of the same files would be one more lease.
-		held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
-		files = slices.DeleteFunc(files, func(file wire.Resource) bool {
-			return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.Covers(file) })
-		})
+		files = unprotected(ctx, p, files)
 	}
+	err = leaseAll(ctx, p, files)
+	if errors.Is(err, muster.ErrConflict) { // The session reads them, or holds a slot, which may be all that it needs.
+		err = leaseAll(ctx, p, unprotected(ctx, p, files))
+	}
+	if errors.Is(err, muster.ErrConflict) {
+		return fmt.Errorf("%w: %w", errNotWriter, err)
+	}
+	return err
+}
+
+var errNotWriter = errors.New("your lease does not let you write there")
+
+// unprotected returns those of the files that no lease of the session lets it write.
+func unprotected(ctx context.Context, p mcp.Presence, files []wire.Resource) []wire.Resource {
+	held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
+	return slices.DeleteFunc(files, func(file wire.Resource) bool {
+		return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
+	})
+}
+
+func leaseAll(ctx context.Context, p mcp.Presence, files []wire.Resource) error {
 	for some := range slices.Chunk(files, wire.MaxResources) {
 		if _, err := p.Session.AcquireUnwatched(ctx, 0, some...); err != nil {
 			return err
@@ -176,7 +194,7 @@ func killed(err error) bool {
 }
 
 // Judge turns a failure to lease files into a refusal of their edit, or else a warning:
-// only another's hold and an operator's order stand in an agent's way.
+// only another's hold, its own as a reader or in a slot, and an operator's order stand in an agent's way.
 func Judge(err error) (refusal, warning string) {
 	switch {
 	case err == nil:
@@ -184,7 +202,7 @@ func Judge(err error) (refusal, warning string) {
 	case killed(err):
 		err = dismissed(err)
 	case !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrClaimed) && !errors.Is(err, muster.ErrFrozen) &&
-		!errors.Is(err, errDismissed):
+		!errors.Is(err, errDismissed) && !errors.Is(err, errNotWriter):
 		return "", "this edit is not protected: " + err.Error()
 	}
 	return "Muster refused this edit: " + err.Error() + "." + mcp.Advice(err), ""
