@@ -61,6 +61,7 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 	want := slices.DeleteFunc(slices.Collect(maps.Keys(rig.Must(schemas())(t))), func(file schemaFile) bool {
 		return slices.Contains([]schemaFile{
 			"values.json", "shapes.json", "work.json", "inbox.json", "notify.json", "quotas.json",
+			"fleet-file.json", // It describes a file, not a message.
 		}, file)
 	})
 	for _, file := range want {

@@ -15,6 +15,8 @@ import (
 type File struct {
 	// Path is absolute.
 	Path string
+	// Bytes is the size of its text and its plans.
+	Bytes int
 	// Declaration is the part that the mesh keeps, with an expectation for each agent. It has no command or env.
 	Declaration wire.Declaration
 	// Agents is the part that hosts run, in the order of their names.

@@ -19,7 +19,7 @@ import (
 // form is one way to write a value: how it is read, and the schema that says the same.
 type form[Value any] struct {
 	schema jsonschema.Schema
-	// read tells the reader of each mistake. What it then returns is not used.
+	// read tells the reader of each mistake, and then returns a stand-in so that the reading can go on.
 	read func(*reader, *value) Value
 }
 
@@ -99,6 +99,7 @@ func number[Number int | int64](least, most Number) form[Number] {
 		n, err := wholeNumber(v)
 		if r.check(v, err) && (n < int64(least) || n > int64(most)) {
 			r.refuse(v, "it must be from %d to %d, not %d", least, most, n)
+			return least // What is worked out from it must not be refused too.
 		}
 		return Number(n)
 	}}

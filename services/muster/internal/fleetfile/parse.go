@@ -168,8 +168,6 @@ func (p *parser) addSyntax(table *value, broken *unstable.ParserError) {
 		cause += `; write a backslash as \\, or put the text in 'single quotes'`
 	case strings.Contains(cause, "start of value"), strings.Contains(cause, "keyword"):
 		cause = "a value must be text in quotes, a number, true, false, an [array] or a {table}"
-	case strings.Contains(cause, "newline") && unicode.IsLetter(next):
-		cause += `; text goes in quotes, and so does a duration such as "15m"`
 	}
 	p.add(place{line: line, path: table.path()}, "it is not valid TOML at column %d: %s", column, cause)
 }

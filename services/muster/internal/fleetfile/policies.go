@@ -51,7 +51,7 @@ var expectTable = table[wire.ExpectationSpec]{keys: []key[wire.ExpectationSpec]{
 
 func (r *reader) readExpectation(agent wire.Agent, table *value) {
 	replicas, declared := r.replicas[agent]
-	expectation := &wire.ExpectationSpec{Agent: agent, Live: min(max(replicas, 0), MaxReplicas)}
+	expectation := &wire.ExpectationSpec{Agent: agent, Live: replicas}
 	r.expected[agent] = true
 	if !expectTable.read(r, table, expectation) {
 		return

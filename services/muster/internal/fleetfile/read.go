@@ -23,9 +23,8 @@ type reader struct {
 	dir string
 	// expected has the agents that have an expect table.
 	expected map[wire.Agent]bool
-	// replicas has the number of each declared agent.
-	replicas  map[wire.Agent]int
-	planBytes int
+	// replicas has how many each declared agent has.
+	replicas map[wire.Agent]int
 }
 
 // top returns the keys outside any table. They are read in this order, and expect relies on agent.
@@ -60,7 +59,7 @@ func Read(path string) (*File, error) {
 	}
 	r := &reader{
 		mistakes: mistakes{file: path}, dir: filepath.Dir(absolute),
-		File:     &File{Path: absolute, name: path, agentTables: map[wire.Agent]*value{}},
+		File:     &File{Path: absolute, Bytes: len(text), name: path, agentTables: map[wire.Agent]*value{}},
 		expected: map[wire.Agent]bool{}, replicas: map[wire.Agent]int{},
 	}
 	if root := parse(text, &r.mistakes); root != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/calendar"
@@ -70,10 +71,12 @@ func (r *reader) readSchedule(name wire.ScheduleName, table *value) {
 	if scheduleTable.read(r, table, &s) {
 		r.checkTiming(table, &s.Timing)
 	}
-	if s.plan != "" { // It is a goal whatever it says, and its leases and delays are for the plan's items.
-		s.fields = slices.DeleteFunc(s.fields, func(f givenField) bool {
-			return f.name == "goal" && string(f.json) == "true"
-		})
+	if goal := table.get("goal"); s.plan != "" && goal != nil && goal.kind == unstable.Bool {
+		if goal.text == "false" {
+			r.refuse(goal, "a schedule with a plan always adds a goal")
+		}
+		// A goal would refuse the leases and delays that are meant for the plan's items.
+		s.fields = slices.DeleteFunc(s.fields, func(f givenField) bool { return f.from == goal })
 	}
 	spec := &wire.ScheduleSpec{Timing: s.Timing, Template: wire.Template{Name: name}}
 	spec.Item = r.decodeItem(table, string(name), s.fields)
@@ -101,7 +104,7 @@ func (r *reader) checkTiming(table *value, timing *wire.Timing) {
 
 // readPlan divides a template's item between a goal and the items of a plan.
 func (r *reader) readPlan(at *value, path string, template *wire.Template) {
-	if r.planBytes > wire.MaxImportBytes { // That has been reported.
+	if r.Bytes > wire.MaxImportBytes { // That has been reported.
 		return
 	}
 	template.Item.Goal = true
@@ -115,12 +118,13 @@ func (r *reader) readPlan(at *value, path string, template *wire.Template) {
 		return
 	}
 	template.Item, template.Plan = *goal, plan.Specs
-	r.planBytes += plan.Bytes
+	r.Bytes += plan.Bytes
 	switch {
 	case len(plan.Specs) == 0:
 		r.refuse(at, "%s has no items, so its goal would never be done", quote(path))
-	case r.planBytes > wire.MaxImportBytes:
-		r.refuse(at, "the plans up to here take more than %s, which is the limit", units.Size(wire.MaxImportBytes))
+	case r.Bytes > wire.MaxImportBytes:
+		r.refuse(at, "the file and its plans up to here take more than %s, which is the limit",
+			units.Size(wire.MaxImportBytes))
 	default:
 		r.check(at, plan.Locate(template.Check()))
 	}

@@ -27,7 +27,10 @@ func (f itemField) schema(onWire *jsonschema.Schema) *jsonschema.Schema {
 	case f.isDuration():
 		schema = anyMillis.schema
 	case f.isLeases():
-		schema = *oneOrArrayOf(&jsonschema.Schema{AnyOf: []*jsonschema.Schema{&resource.schema, onWire.Items}})
+		lease := onWire.Items
+		schema = *oneOrArrayOf(&jsonschema.Schema{AnyOf: []*jsonschema.Schema{lease.Properties["resource"], lease}})
+	case f.name == "max_spend": // A plan refuses 0, which on the wire means no cap.
+		schema.Minimum = new(1.0)
 	case f.goType == reflect.TypeFor[wire.Queue](), f.goType == reflect.TypeFor[wire.Agent]():
 		schema.Pattern = namePattern
 	}

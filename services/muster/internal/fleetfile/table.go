@@ -50,7 +50,11 @@ func (t table[Table]) read(r *reader, v *value, into *Table) bool {
 		meant = r.refuseUnknown(v, names)
 	}
 	for _, k := range t.keys {
-		if k.required && v.get(k.name) == nil && !meant[k.name] {
+		switch {
+		case !k.required || v.get(k.name) != nil || meant[k.name]:
+		case v.parent == nil:
+			r.refuse(v, "%s is required, above the first table", k.name)
+		default:
 			r.refuse(v, "%s is required", k.name)
 		}
 	}

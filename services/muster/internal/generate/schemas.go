@@ -30,6 +30,7 @@ func (s *schemas) files() files {
 	add("fact.json", "Fact", s.fact())
 	add("refusal.json", "Refusal", s.described(reflect.TypeFor[wire.Refusal]()))
 	add("bucket.json", "Value of the sessions bucket", &jsonschema.Schema{Ref: s.variant("live_session")})
+	add("fleet-file.json", "Fleet file", s.fleetFile())
 	for _, e := range endpoints.Public() {
 		request, reply := s.endpoint(e)
 		add("request/"+string(e.Name)+".json", "Request to "+string(e.Name), request)
