@@ -9,5 +9,7 @@ import (
 
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
-	return []*cobra.Command{upCommand(g), serveCommand(g), runCommand(g), bridgeCommand(g)}
+	return []*cobra.Command{
+		initCommand(), upCommand(g), applyCommand(g), serveCommand(g), runCommand(g), bridgeCommand(g),
+	}
 }
