@@ -100,6 +100,7 @@ var notTOML = []badFile{
 	{inAgent + "queue = “q”", "4: agent.a: it is not valid TOML at column 9: a quote is curly"},
 	{inAgent + "queue\u00a0= 'q'", "4: agent.a: it is not valid TOML at column 6: there is an invisible character"},
 	{inAgent + `dir = "C:\src"`, `4: agent.a: it is not valid TOML at column 10: invalid escape character; write a`},
+	{"```toml\nname = 'x'\n```", "1: it is not valid TOML at column 1: this line is a fence of Markdown"},
 	{inAgent + "hosts = ['a',", "4: agent.a: it is not valid TOML"},
 	{inAgent + "replicas = 010", "4: agent.a: it is not valid TOML"},
 	{inAgent + "# caf\xe9", "4: it is not UTF-8 text; save the file as UTF-8"},

@@ -162,6 +162,8 @@ func (p *parser) addSyntax(table *value, broken *unstable.ParserError) {
 	switch next, _ := utf8.DecodeRune(text[at.Offset:]); {
 	case strings.ContainsRune("“”„‘’", next):
 		cause = `a quote is curly; write it as "`
+	case column == 1 && bytes.HasPrefix(text[at.Offset:], []byte("```")):
+		cause = "this line is a fence of Markdown; remove it"
 	case next > unicode.MaxASCII && (unicode.IsSpace(next) || unicode.Is(unicode.Cf, next)):
 		cause = "there is an invisible character, such as a no-break space; remove it"
 	case strings.Contains(cause, "escape"):
