@@ -38,6 +38,7 @@ var workloads = []workload{
 	{name: "chain", run: on(plans(1, chain))},
 	{name: "contended", run: on(plans(1, contended))},
 	{name: "contended-many", run: on(plans(queueWorkers, contended))},
+	{name: "schedules", run: on(schedules)},
 	{name: "reopen", run: on(reopen)},
 	{name: "flood", run: on(flood)},
 	{name: "restart", peers: []systemName{etcdName}, once: true, run: on(restart)},

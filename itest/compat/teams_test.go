@@ -24,6 +24,13 @@ var teamsParts = []part{
 	{name: "after any", write: func(f *fleet) { f.add("any"); f.add("after", `"after_any":["any"]`) }},
 	{name: "queue", write: func(f *fleet) { f.ask(wire.QueueSet, `"queue":"capped","max_running":1`) }},
 	{name: "hard budget", write: func(f *fleet) { f.ask(wire.BudgetSet, `"agent":"hard","units":5,"hard":true`) }},
+	{name: "schedule", write: func(f *fleet) {
+		f.ask(wire.ScheduleSet, `"name":"yearly","every_ms":31536000000,"item":{"title":"yearly"}`)
+	}},
+	{name: "expectation", write: func(f *fleet) { f.ask(wire.ExpectSet, `"agent":"due","succeeds_every_ms":86400000`) }},
+	{name: "owned budget", write: func(f *fleet) {
+		f.ask(wire.FleetApply, `"owner":"shop","entries":[{"budget":{"agent":"owned","units":5}}]`)
+	}},
 	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
 	{name: "leases", write: writeRefusedCommit},
 }
@@ -109,6 +116,9 @@ func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 		f.send(wire.WorkPause, "", `"item":"plain"`),
 		f.send(wire.WorkPause, "", `"queue":"plain"`),
 		f.send(wire.AdminSignalSend, "", `"target":"ci"`),
+		f.send(wire.ScheduleSet, "", `"name":"daily","cron":"@daily","item":{"title":"daily"}`),
+		f.send(wire.ExpectSet, "", `"agent":"due","live":1`),
+		f.send(wire.FleetApply, "", `"owner":"shop","entries":[{"budget":{"agent":"owned","units":5}}]`),
 	} {
 		f.refused(wire.CodeConflict, refused)
 		rig.Says(t, refused.Error.Message, "upgrade")

@@ -44,7 +44,8 @@ func AlarmKinds() []AlarmKind {
 	return []AlarmKind{
 		AlarmSessionSilent, AlarmSessionFailed, AlarmWorkFailed, AlarmBudgetLow, AlarmBudgetExhausted,
 		AlarmMessageUnanswered, AlarmAgentStalled, AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting,
-		AlarmEffectUnknown, AlarmMonitorUnattended, AlarmQueueUnserved, AlarmAgentBlocked,
+		AlarmEffectUnknown, AlarmMonitorUnattended, AlarmQueueUnserved, AlarmAgentBlocked, AlarmAgentAbsent,
+		AlarmScheduleRefused,
 	}
 }
 

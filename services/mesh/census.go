@@ -34,10 +34,7 @@ type Tally struct {
 
 // newTally has a zero for all that it knows of, so that a first occurrence shows as a rise.
 func newTally() Tally {
-	alarms := zeros[uint64](wire.AlarmSessionSilent, wire.AlarmSessionFailed,
-		wire.AlarmWorkFailed, wire.AlarmBudgetLow, wire.AlarmBudgetExhausted, wire.AlarmMessageUnanswered,
-		wire.AlarmAgentStalled, wire.AlarmGoalStuck, wire.AlarmSpendCapped, wire.AlarmGateWaiting,
-		wire.AlarmEffectUnknown, wire.AlarmMonitorUnattended, wire.AlarmQueueUnserved, wire.AlarmAgentBlocked)
+	alarms := zeros[uint64](wire.AlarmKinds()...)
 	return Tally{
 		Endings: zeros[uint64](wire.ReasonSignedOut, wire.ReasonAbandoned, wire.ReasonExpired, wire.ReasonKilled),
 		Alarms:  alarms, Suppressed: maps.Clone(alarms),

@@ -73,13 +73,14 @@ func firstReached(face time.Time, zone *time.Location) time.Time {
 		_, offset := from.Zone()
 		at := face.Add(-time.Duration(offset) * time.Second)
 		_, end := from.ZoneBounds()
+		if !end.IsZero() && !end.After(from) { // Beyond a zone's table, Go ends a leap year's last period a day early.
+			end = from.Add(time.Hour)
+		}
 		switch {
 		case at.Before(from):
 			return from.UTC()
 		case end.IsZero() || at.Before(end):
 			return at
-		case !end.After(from): // Beyond a zone's table, Go ends a leap year's last period a day early.
-			end = from.Add(time.Hour)
 		}
 		from = end
 	}

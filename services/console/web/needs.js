@@ -12,13 +12,13 @@ const unfolded = new Set();
 const alarmTexts = {
   agent_session_silent: 'went silent', agent_session_failed: 'exited with an error', work_failed: 'failed an item',
   budget_low: 'is low on budget', budget_exhausted: 'has spent its budget', message_unanswered: 'left a message unanswered',
-  agent_stalled: 'has stalled', agent_blocked: 'is blocked',
+  agent_stalled: 'has stalled', agent_blocked: 'is blocked', agent_absent: 'is absent',
 };
 
 // These are about an item or a queue, and no doing of the agent that they are raised under.
 const waitTexts = {
   goal_stuck: 'A goal is stuck', spend_capped: 'A cap is reached', gate_waiting: 'A gate is waiting', effect_unknown: 'An effect is unknown',
-  monitor_unattended: 'A monitor is unattended', queue_unserved: 'A queue has no worker',
+  monitor_unattended: 'A monitor is unattended', queue_unserved: 'A queue has no worker', schedule_refused: 'A schedule could not add its item',
 };
 
 // The mesh does not know who has seen an alarm, so that is this browser's own note.

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
+	"github.com/muster/muster/services/work/schedules"
 )
 
 // checker has what the promises are checked against, and the first that was broken.
@@ -67,7 +68,11 @@ func (c *checker) checkFrame(frame *ledger.Frame) {
 		switch message := ledger.As[wire.Message](e); {
 		case e.Type == wire.FactWorkAdded:
 			item := ledger.As[wire.Item](e)
-			c.once("the adding of %s", item.Title)
+			if schedules.Of(item) != "" { // A schedule's items share a title.
+				c.once("the adding of %s", item.Key)
+			} else {
+				c.once("the adding of %s", item.Title)
+			}
 			c.added = append(c.added, item.ID)
 		case e.Type == wire.FactWorkTaken:
 			attempt := *ledger.As[wire.Item](e).Current()

@@ -52,6 +52,14 @@ var commands = map[string]func(*script, []string){
 		s.now = s.now.Add(d)
 		s.settle(nil)
 	},
+	// down DURATION: has work run nowhere for that long, and then a new copy settle.
+	"down": func(s *script, args []string) {
+		d, err := time.ParseDuration(args[0])
+		s.Check(err)
+		s.now = s.now.Add(d)
+		s.grant(wire.ServiceWork)
+		s.settle(nil)
+	},
 }
 
 func TestTranscripts(t *testing.T) {
