@@ -162,14 +162,14 @@ func (p *parser) addSyntax(table *value, broken *unstable.ParserError) {
 	switch next, _ := utf8.DecodeRune(text[at.Offset:]); {
 	case strings.ContainsRune("“”„‘’", next):
 		cause = `a quote is curly; write it as "`
+	case column == 1 && bytes.HasPrefix(text[at.Offset:], []byte("```")):
+		cause = "this line is a fence of Markdown; remove it"
 	case next > unicode.MaxASCII && (unicode.IsSpace(next) || unicode.Is(unicode.Cf, next)):
 		cause = "there is an invisible character, such as a no-break space; remove it"
 	case strings.Contains(cause, "escape"):
 		cause += `; write a backslash as \\, or put the text in 'single quotes'`
 	case strings.Contains(cause, "start of value"), strings.Contains(cause, "keyword"):
 		cause = "a value must be text in quotes, a number, true, false, an [array] or a {table}"
-	case strings.Contains(cause, "newline") && unicode.IsLetter(next):
-		cause += `; text goes in quotes, and so does a duration such as "15m"`
 	}
 	p.add(place{line: line, path: table.path()}, "it is not valid TOML at column %d: %s", column, cause)
 }
