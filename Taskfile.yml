@@ -32,7 +32,8 @@ tasks:
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
     cmds:
-      - MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/notify ./itest/sdk ./itest/secure ./itest/worker
+      - MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/fleet ./itest/notify ./itest/sdk ./itest/secure
+        ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run FullArchive
 
   oldest:

@@ -49,6 +49,7 @@ func TestEveryDeploymentGivesFlagsThatTheBinaryTakes(t *testing.T) {
 		"compose.yaml": `(?m)^ +- (serve|--\S+)$`, "kubernetes/muster.yaml": `(?m)^ +- (serve|--\S+)$`,
 		"Dockerfile":             `(?m)^CMD \[(.*)\]$`,
 		"systemd/muster.service": `bin/muster (.*) \$`, "systemd/muster-serve.service": `bin/muster (.*) \$`,
+		"systemd/muster-host.service": `bin/muster (.*) \$`,
 	} {
 		line := strings.NewReplacer(`", "`, " ", `"`,
 			"").Replace(strings.Join(matches(t, pattern, read(t, "deploy/"+file)), " "))

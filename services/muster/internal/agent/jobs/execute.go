@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
@@ -104,7 +105,8 @@ func (s *Server) run(ctx context.Context, job Job) (result Result, cause proc.Ca
 		defer s.Supervisor.CommandEnded()
 	}
 	cmd := command.Command{
-		Program: s.program, Env: command.Environment(s.Keeper, job.Env...), Stdin: stdin, Stdout: os.Stdout,
+		Program: s.config.Program, Stdin: stdin, Stdout: os.Stdout,
+		Env:   command.Environment(s.Keeper, slices.Concat(s.leaseVariables, job.Env)...),
 		Trust: &command.Trust{Session: s.Session, Held: s.Session.Context, Limit: job.Limit},
 	}
 	var ended proc.Exit

@@ -25,7 +25,7 @@ const (
 // the job before its limit, if it has one.
 func (s *Server) releaseLeases(limit time.Time) {
 	ctx, cancel := context.WithCancel(s.ctx)
-	client, actor, kept := s.Client, &s.Session.Actor, s.Kept(nil)
+	client, actor, kept := s.Client, &s.Session.Actor, s.Kept(s.config.Resources)
 	released, done := make(chan struct{}), make(chan struct{})
 	s.cancelRelease = func() {
 		cancel()

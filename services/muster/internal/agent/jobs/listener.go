@@ -16,7 +16,7 @@ import (
 func Listener(show func(wire.Letter) error) Loop {
 	return func(ctx context.Context, s *Server) error {
 		l := listener{Server: s, show: show}
-		if len(s.program.Args) == 0 {
+		if len(s.config.Args) == 0 {
 			return l.listen(ctx, l.print)
 		}
 		return l.listen(ctx, l.answer)

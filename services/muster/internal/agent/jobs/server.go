@@ -19,6 +19,9 @@ const stoppedServing = "stopped serving"
 type Config struct {
 	session.Config
 	command.Program
+	// Resources, if any, are held as one lease for as long as it serves. It waits in line for them.
+	Resources []wire.Resource
+	Sharing   wire.Sharing
 	// Drain, once it is closed, stops the server like a signal, but first gives its job the stop timeout to finish.
 	Drain <-chan struct{}
 }
@@ -31,8 +34,10 @@ type Loop func(context.Context, *Server) error
 // Server is a serving process in one of its sessions.
 type Server struct {
 	*session.Keeper
-	program  command.Program
+	config   Config
 	activity *activity
+	// leaseVariables tell commands of the server's own lease.
+	leaseVariables []string
 	// ctx is the loop's, and end ends it.
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -68,7 +73,7 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 		go active.excuseIdleness(ctx, k)
 	}
 	serve := func() error {
-		return serveSession(ctx, &Server{Keeper: k, program: config.Program, activity: active}, loop)
+		return serveSession(ctx, &Server{Keeper: k, config: config, activity: active}, loop)
 	}
 	var end session.Ending
 	err := begin(ctx, k)
@@ -116,6 +121,7 @@ func serveSessions(ctx context.Context, k *session.Keeper, serve func() error) s
 	for {
 		err := serve()
 		fault, isBroken := errors.AsType[broken](err)
+		lost, isLost := errors.AsType[leaseLost](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
 		case k.Retired() != nil, ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
@@ -125,6 +131,8 @@ func serveSessions(ctx context.Context, k *session.Keeper, serve func() error) s
 			return session.Ending{}
 		case ended == nil && err == nil:
 			return session.Ending{}
+		case ended == nil && isLost:
+			return lost.ending()
 		case ended == nil, isBroken:
 			return session.Ending{Err: err, Recorded: true, Note: err.Error(), Restartable: !fault.lasting}
 		}
@@ -139,8 +147,11 @@ func serveSession(ctx context.Context, s *Server, loop Loop) error {
 	s.cancelRelease = func() {}
 	s.ctx, s.end = s.UntilRetired(ctx)
 	defer s.end(nil)
-	s.Report(session.Status{Value: wire.StatusIdle})
-	err := loop(s.ctx, s)
+	err := s.hold()
+	if err == nil {
+		s.Report(session.Status{Value: wire.StatusIdle})
+		err = loop(s.ctx, s)
+	}
 	if errors.Is(err, muster.ErrLapsed) || errors.Is(err, muster.ErrNotLive) {
 		<-s.ctx.Done() // The session's end is near, or the next beat will tell of it.
 	}

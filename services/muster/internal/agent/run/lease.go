@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
-	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
@@ -43,22 +42,7 @@ func (r *run) hold(ctx context.Context, acquire, reopen func(context.Context) er
 
 // acquire takes the lease, waiting in line until the given time.
 func (r *run) acquire(ctx context.Context, until time.Time) (err error) {
-	r.lease, err = r.keeper.Session.AcquireAs(ctx, r.config.Sharing, r.config.Resources...)
-	if !time.Now().Before(until) || !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrUnavailable) {
-		return err
-	}
-	first := err
-	ctx, cancel := context.WithDeadline(ctx, until)
-	defer cancel()
-	if ctx.Err() == nil {
-		note := "waiting for the lease: " + first.Error()
-		r.keeper.Report(session.Status{Value: wire.StatusStarting, Note: note})
-		r.keeper.Say("%s", note)
-	}
-	r.lease, err = r.keeper.Session.AwaitAs(ctx, r.config.Sharing, r.config.Resources...)
-	if errors.Is(err, muster.ErrUnavailable) && !errors.Is(err, muster.ErrHeld) {
-		return first // The wait ended before a second answer.
-	}
+	r.lease, err = r.keeper.Acquire(ctx, until, r.config.Sharing, r.config.Resources)
 	return err
 }
 

@@ -2,10 +2,35 @@ package session
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
+
+// Acquire takes a lease in the present session, waiting in line until the given time.
+func (k *Keeper) Acquire(
+	ctx context.Context, until time.Time, sharing wire.Sharing, resources []wire.Resource,
+) (*muster.Lease, error) {
+	lease, err := k.Session.AcquireAs(ctx, sharing, resources...)
+	if !time.Now().Before(until) || !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrUnavailable) {
+		return lease, err
+	}
+	first := err
+	ctx, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
+	if ctx.Err() == nil {
+		note := "waiting for the lease: " + first.Error()
+		k.Report(Status{Value: wire.StatusStarting, Note: note})
+		k.Say("%s", note)
+	}
+	lease, err = k.Session.AwaitAs(ctx, sharing, resources...)
+	if errors.Is(err, muster.ErrUnavailable) && !errors.Is(err, muster.ErrHeld) {
+		return nil, first // The wait ended before a second answer.
+	}
+	return lease, err
+}
 
 // Leases returns those that a session holds, whichever process asked for them.
 func Leases(ctx context.Context, client *muster.Client, actor *muster.Actor) ([]wire.Lease, error) {

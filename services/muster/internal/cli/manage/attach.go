@@ -25,7 +25,8 @@ func attachCommand(g *base.Globals) *cobra.Command {
 		Long: `View a detached run's terminal, and type into it.
 
 Ctrl-] detaches. Closing or killing the viewer changes nothing for the agent.
-Every other key, Ctrl-C included, goes to it.`,
+Every other key, Ctrl-C included, goes to it.
+Name one of a host's replicas as AGENT/NUMBER.`,
 		Args: base.OneArg(&target, parseRunTarget),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			run, err := target.find(cmd.Context(), g)
@@ -54,9 +55,10 @@ func logsCommand(g *base.Globals) *cobra.Command {
 	var target runTarget
 	var follow, raw bool
 	cmd := &cobra.Command{
-		Use:   "logs AGENT|SESSION",
-		Short: "Print a detached run's output, also after it has ended",
-		Args:  base.OneArg(&target, parseRunTarget),
+		Use:     "logs AGENT|SESSION",
+		Short:   "Print a detached run's output, also after it has ended",
+		Example: "  muster logs alice\n  muster logs -f builder/0   # one of a host's replicas",
+		Args:    base.OneArg(&target, parseRunTarget),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			run, err := target.find(cmd.Context(), g)
 			if err != nil {

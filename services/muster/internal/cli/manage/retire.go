@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 	"github.com/muster/muster/services/muster/internal/units"
@@ -24,6 +25,7 @@ const retireHelp = `Ask an agent, or one session, to stop and sign out, and wait
 This is the graceful kill, from any machine. A run stops its command and all that
 it started, closes its viewers, signs out with no alarm and does not restart.
 The agent may be started again afterwards; to prevent that, use: muster freeze AGENT
+Name one of a host's replicas as AGENT/NUMBER. Hosts start it again after a grace.
 
 Inside a session, an agent needs only its own credentials to retire a descendant
 session. A whole agent needs an operator's.`
@@ -71,6 +73,8 @@ func (r *retirement) retire(ctx context.Context, g *base.Globals, in *base.Invoc
 	r.stopLocal(g, named.ID == "" || between, append(slices.Clone(reply.Sessions), named)...)
 	switch {
 	case err == nil || len(r.local) > 0:
+	case r.target.replica != nil:
+		return r.target.notHosted()
 	case named.ID != "":
 		return fmt.Errorf("%w; if its run is waiting to restart, use: muster retire %s", err, named.Agent)
 	default:
@@ -102,7 +106,7 @@ func (r *retirement) ask(
 	bounded, cancel := in.Bound(ctx, 0)
 	defer cancel()
 	var denied error
-	if r.target.agent != "" {
+	if r.target.agent != "" && r.target.replica == nil {
 		reply, err = in.Retire(bounded, wire.RetireRequest{Order: r.order, Agent: r.target.agent})
 		if errors.Is(err, muster.ErrDenied) { // The end of a session's id also reads as an agent's name.
 			denied = fmt.Errorf("only an operator retires a whole agent; name a session instead: %w", err)
@@ -111,7 +115,11 @@ func (r *retirement) ask(
 			return named, reply, cmp.Or(denied, err)
 		}
 	}
-	named, err = in.FindSession(bounded, *r.target.session)
+	if r.target.replica != nil {
+		named, err = r.target.holder(bounded, in.Client)
+	} else {
+		named, err = in.FindSession(bounded, *r.target.session)
+	}
 	if errors.Is(err, muster.ErrNotFound) {
 		err = cmp.Or(denied, err)
 	}
@@ -196,6 +204,11 @@ func (r *retirement) show(screen *render.Screen, reply wire.SessionsReply) {
 			screen.Line("Session %s of %s ended as %s before it could retire.", session.ID.Short(), session.Agent,
 				session.Reason)
 		}
+	}
+	isReplica := func(s wire.Session) bool { return s.Labels[session.ReplicaLabel] != "" }
+	if i := slices.IndexFunc(reply.Sessions, isReplica); i >= 0 {
+		screen.Line("Hosts start a replica again after %v, unless it has restart = false. "+
+			"To keep the agent down, use: muster freeze %s", reply.Sessions[i].Grace.Duration(), reply.Sessions[i].Agent)
 	}
 	if reply.Omitted > 0 {
 		screen.Line("Asked %d more, without waiting for them.", reply.Omitted)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,16 +21,27 @@ import (
 // leastSuffix keeps a mistyped name such as "db" from being taken for the end of some session's id.
 const leastSuffix = 4
 
-// runTarget is an argument that names an agent or, failing that, a session.
+// runTarget is an argument that names a replica, an agent or, failing that, a session.
 type runTarget struct {
 	typed string
 	agent wire.Agent
+	// replica is nil unless the argument is AGENT/NUMBER.
+	replica *int
 	// session is nil if the argument cannot be one.
 	session *wire.SessionRequest
 }
 
 func parseRunTarget(s string) (t runTarget, err error) {
 	t.typed = strings.ToLower(s)
+	if agent, digits, cut := strings.Cut(s, "/"); cut {
+		number, err := strconv.ParseUint(digits, 10, 16)
+		if err != nil {
+			return t, fmt.Errorf("%q is no replica; name one as AGENT/NUMBER, such as builder/0", s)
+		}
+		t.replica = new(int(number))
+		t.agent, err = wire.ParseAgent(agent)
+		return t, err
+	}
 	if session, err := base.ParseSessionSuffix(t.typed); err == nil && len(s) >= leastSuffix {
 		t.session = &session
 	}
@@ -44,8 +56,10 @@ func (t runTarget) String() string { return t.typed }
 
 // among returns those of this machine's runs that it names, with no help from the mesh.
 func (t runTarget) among(all []*runs.Run, mesh muster.Config) []*runs.Run {
-	if named := runsWhere(all, func(r *runs.Run) bool { return r.In(mesh) && r.Agent == t.agent }); len(named) > 0 ||
-		t.session == nil {
+	named := runsWhere(all, func(r *runs.Run) bool {
+		return r.In(mesh) && r.Agent == t.agent && (t.replica == nil || r.Replica != nil && *r.Replica == *t.replica)
+	})
+	if len(named) > 0 || t.session == nil {
 		return named
 	}
 	return runsWhere(all, func(r *runs.Run) bool {
@@ -90,6 +104,8 @@ func (t runTarget) find(ctx context.Context, g *base.Globals) (*runs.Run, error)
 			found = here
 		case err == nil && (session.Live() || len(found) == 0):
 			return nil, notHere(session)
+		case len(found) == 0 && errors.Is(err, muster.ErrNotFound) && t.replica != nil:
+			return nil, t.notHosted()
 		case len(found) == 0 && errors.Is(err, muster.ErrNotFound):
 			return nil, fmt.Errorf(
 				"no agent or session matches %q; start one with: muster run --detach --agent NAME -- COMMAND", t)
@@ -100,14 +116,40 @@ func (t runTarget) find(ctx context.Context, g *base.Globals) (*runs.Run, error)
 	}
 	running := runsWhere(found, (*runs.Run).Running)
 	if len(running) > 1 {
-		var sessions []string
-		for _, r := range running {
-			sessions = append(sessions, r.Session().Short())
-		}
-		return nil, fmt.Errorf("%q matches %d detached runs; name one of their sessions: %s", t, len(running),
-			strings.Join(sessions, ", "))
+		return nil, t.ambiguous(running)
 	}
 	return append(running, found...)[0], nil
+}
+
+// ambiguous lists what to type instead.
+func (t runTarget) ambiguous(running []*runs.Run) error {
+	var sessions, replicas []string
+	for _, r := range running {
+		sessions = append(sessions, r.Session().Short())
+		if r.Replica != nil {
+			replicas = append(replicas, fmt.Sprintf("%s/%d", r.Agent, *r.Replica))
+		}
+	}
+	if replicas = slices.Compact(slices.Sorted(slices.Values(replicas))); len(replicas) == len(running) {
+		return fmt.Errorf("%q matches %d replicas; name one: %s", t, len(running), strings.Join(replicas, ", "))
+	}
+	return fmt.Errorf("%q matches %d detached runs; name one of their sessions: %s", t, len(running),
+		strings.Join(sessions, ", "))
+}
+
+// holder returns the session that runs the replica that it names.
+func (t runTarget) holder(ctx context.Context, client *muster.Client) (wire.Session, error) {
+	place := session.Place(t.agent, *t.replica)
+	holders, err := client.Holders(ctx, place)
+	if err != nil {
+		return wire.Session{}, err
+	}
+	for _, lease := range holders.Leases {
+		if lease.Agent == t.agent && slices.Contains(lease.Resources, place) {
+			return client.FindSession(ctx, wire.SessionRequest{Session: lease.Session})
+		}
+	}
+	return wire.Session{}, muster.ErrNotFound
 }
 
 // ask returns the session that it names, or the agent's latest, with a live one
@@ -124,6 +166,9 @@ func (t runTarget) ask(ctx context.Context, g *base.Globals, optional bool) (wir
 		return wire.Session{}, err
 	}
 	defer client.Close()
+	if t.replica != nil {
+		return t.holder(ctx, client)
+	}
 	if t.agent != "" {
 		history, err := client.History(ctx, wire.HistoryRequest{Agent: t.agent})
 		if len(history.Sessions) > 0 {
@@ -137,6 +182,10 @@ func (t runTarget) ask(ctx context.Context, g *base.Globals, optional bool) (wir
 		return wire.Session{}, muster.ErrNotFound
 	}
 	return client.FindSession(ctx, *t.session)
+}
+
+func (t runTarget) notHosted() error {
+	return wire.Errorf(wire.CodeNotFound, "no host runs replica %s; `muster lease ls` lists those that run", t)
 }
 
 // notHere explains why this machine has no run for a session.

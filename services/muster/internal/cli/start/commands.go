@@ -10,6 +10,6 @@ import (
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
 	return []*cobra.Command{
-		initCommand(), upCommand(g), applyCommand(g), serveCommand(g), runCommand(g), bridgeCommand(g),
+		initCommand(), upCommand(g), applyCommand(g), hostCommand(g), serveCommand(g), runCommand(g), bridgeCommand(g),
 	}
 }

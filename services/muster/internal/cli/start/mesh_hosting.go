@@ -35,6 +35,8 @@ type hosting struct {
 	settings func() (wire.SettingsChange, error)
 	jsonLog  bool
 	level    slog.Level
+	// replicas is nil unless it hosts those of a fleet file too.
+	replicas *replicaHosting
 }
 
 func newHosting(cmd *cobra.Command, http string) *hosting {
@@ -104,13 +106,17 @@ func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	if hosted.Ready(ctx) == nil {
 		ready(hosted)
 		h.console.announce(h.cmd.OutOrStdout())
+		if h.replicas != nil {
+			err = hostBeside(h, h.replicas, hosted)
+			stop() // The replicas have gone, so now the mesh may.
+		}
 	}
 	select {
 	case <-ctx.Done():
 		stop() // A second signal ends the process at once.
 	case <-hosted.Done():
 	}
-	return hosted.Stop()
+	return errors.Join(err, hosted.Stop())
 }
 
 func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {

@@ -22,6 +22,9 @@ func upCommand(g *base.Globals) *cobra.Command {
 		Short: "Run a whole mesh, on an embedded NATS server",
 		Long: `Run a whole mesh, on an embedded NATS server.
 
+With -f it also applies a fleet file and hosts its agents, as apply and host do, and
+again on HUP. It stops them before the mesh. With --auth, it issues their credentials.
+
 Here --tls-cert and --tls-key are the server's own, and are not read from the environment.
 With --tls-ca as well, it lets in only clients whose certificates that authority signed.`,
 		Args: cobra.NoArgs,
@@ -39,6 +42,7 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 		"let in only the holders of credentials from \"muster creds issue\"; it then stays on for that data")
 	insecure := flags.Bool("insecure", false,
 		"listen beyond loopback without --auth, where anyone who connects is an operator")
+	replicas := replicaFlags(cmd, g, "fleet `file` to apply, and whose agents to host")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := g.Config()
 		if err == nil {
@@ -57,6 +61,14 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 			return wire.Errorf(wire.CodeInvalid,
 				"anyone who can reach %q could act as any agent or as the operator; pass --auth, "+
 					"or listen on 127.0.0.1, or pass --insecure", h.config.Listen)
+		}
+		if replicas.wanted() {
+			h.replicas = replicas
+			if err := replicas.begin(); err != nil {
+				return err
+			}
+		} else if replicas.name != "" {
+			return base.UsageError("--name is a host's, and needs -f FILE")
 		}
 		return h.run(func(hosted *mesh.Mesh) {
 			if exposed && g.Access.Cert == "" {
