@@ -58,3 +58,19 @@ func TestTLSChecksBothSidesAndReachesACommandsOwnCalls(t *testing.T) {
 	awaitUp(t, rig.Muster(t,
 		slices.Concat(trusting, own, []string{"serve", "--server", g.URL, "--creds", g.Issue(t, "--service")})...), 1)
 }
+
+func TestReplicasOfUpReachItsServerOverTLS(t *testing.T) {
+	rig.Long(t, "it starts two meshes")
+	t.Parallel()
+	cert, key := selfSigned(t)
+	file := rig.WriteFile(t, filepath.Join(t.TempDir(), "muster.toml"),
+		"name = \"tls\"\n[agent.a]\ncommand = [\"muster\", \"beat\", \"--status\", \"done\"]\n")
+	for _, more := range [][]string{{"--auth"}, {"--tls-ca", cert}} {
+		up := rig.NewShell(t).With("XDG_STATE_HOME=" + t.TempDir()).Joined().Start(slices.Concat([]string{
+			"up", "-f", file, "--http", "off", "--listen", "127.0.0.1:0", "--data", t.TempDir(),
+			"--tls-cert", cert, "--tls-key", key,
+		}, more)...)
+		up.Await("a/0 exited with 0")
+		rig.Same(t, "the exit code", up.Stop(), 0)
+	}
+}

@@ -52,7 +52,7 @@ type host struct {
 }
 
 // Run keeps this host's share of the replicas running until ctx ends, and returns once they have stopped.
-// It waits for a mesh that is away, and fails only if the mesh refuses it for every one of its agents.
+// It waits for a mesh that is away, and fails only if that refuses it from the start, for all of its agents.
 func Run(ctx context.Context, config Config) error {
 	h := &host{
 		Config: config, plan: newPlan(identify(config.Name, os.Getpid())),
@@ -135,7 +135,7 @@ func (h *host) see(s sighting) {
 	h.stop(stops)
 }
 
-// noteTrouble tells of an outage once for all agents, and of a refusal once for each. It returns one that all have had.
+// noteTrouble tells of an outage once for all agents, and of a refusal once for each, unless that ends the host.
 func (h *host) noteTrouble(t trouble) error {
 	if h.watchers[t.agent] == nil {
 		return nil
@@ -151,7 +151,7 @@ func (h *host) noteTrouble(t trouble) error {
 		}
 	}
 	switch {
-	case refused == len(h.watchers):
+	case refused == len(h.watchers) && h.plan.firstSeen.IsZero():
 		return t.err
 	case errors.Is(t.err, muster.ErrUnavailable):
 		if away == 1 && before == nil {

@@ -37,7 +37,11 @@ func (w *watcher) reclaim(ctx context.Context, held map[int]wire.Session) (ended
 			local, _ = runs.List() // With no records, nothing is proved.
 		}
 		i := slices.IndexFunc(local, func(r *runs.Run) bool { return r.Seat != "" && r.Seat == holder.Seat })
-		if i >= 0 && !local[i].Running() && awaitGone(dying, local[i]) && w.closeDead(ctx, holder) == nil {
+		switch {
+		case i < 0 || local[i].Running():
+		case !awaitGone(dying, local[i]):
+			w.ask() // Until it has gone, or its session has.
+		case w.closeDead(ctx, holder) == nil:
 			w.reclaimed[holder.ID], ended = true, true
 		}
 	}

@@ -103,8 +103,9 @@ func (t *tenant) watchHost(s *muster.Session) {
 	}
 }
 
-func (t *tenant) Leave(ctx context.Context, s *muster.Session) {
+func (t *tenant) LastNote() string {
 	if t.handingOver.Load() {
-		_ = s.SetStatus(ctx, wire.StatusDone, handedOverNote) // Failing that, others wait for a grace.
+		return handedOverNote
 	}
+	return ""
 }

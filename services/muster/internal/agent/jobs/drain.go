@@ -34,13 +34,16 @@ func (a *activity) change(apply func()) {
 }
 
 // drainOn stops the server once order is closed: when it has no job, or when that has had so long to finish.
-func (a *activity) drainOn(ctx context.Context, order <-chan struct{}, patience time.Duration) {
+func (a *activity) drainOn(ctx context.Context, k *session.Keeper, order <-chan struct{}, patience time.Duration) {
 	select {
 	case <-ctx.Done():
 		return
 	case <-order:
 	}
 	a.change(func() { a.draining = true })
+	if ctx.Err() == nil {
+		k.Say("waiting up to %v for the running job to finish", patience)
+	}
 	link.Sleep(ctx, patience)
 	a.stop(command.ErrInterrupted)
 }

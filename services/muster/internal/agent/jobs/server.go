@@ -67,7 +67,7 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 	defer stop(nil)
 	k := session.New(config.Config, "serve", command.Title(config.Args))
 	active := &activity{stop: stop}
-	go active.drainOn(ctx, config.Drain, config.StopTimeout)
+	go active.drainOn(ctx, k, config.Drain, config.StopTimeout)
 	if config.Stall > 0 && config.Supervisor != nil {
 		config.Supervisor.Printed(k.Progress)
 		go active.excuseIdleness(ctx, k)

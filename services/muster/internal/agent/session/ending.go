@@ -108,9 +108,7 @@ func (k *Keeper) SignOut(ctx context.Context, end Ending) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	if k.Replica != nil && k.Session.Context().Err() == nil {
-		k.Replica.Leave(ctx, k.Session)
-	}
+	k.storeLastNote(ctx)
 	if err := k.signOut(ctx, end); err != nil {
 		k.Say("could not sign out, so session %s will end as abandoned: %v", k.Session.ID().Short(), err)
 	}

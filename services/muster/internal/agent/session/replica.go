@@ -24,8 +24,8 @@ type Replica interface {
 	Place() wire.Resource
 	// Enter is given each new session before any use is made of it. After an error that session is closed.
 	Enter(context.Context, *muster.Session) error
-	// Leave is given the session that is about to be the last to sign out.
-	Leave(context.Context, *muster.Session)
+	// LastNote, unless it is empty, is stored as the last session's note before that signs out.
+	LastNote() string
 }
 
 // Kept returns those resources, and the process's place if it has one.
@@ -48,4 +48,19 @@ func (k *Keeper) enter(ctx context.Context, session *muster.Session) error {
 		_ = session.Close(ctx) // Failing that, it is abandoned.
 	}
 	return err
+}
+
+// storeLastNote waits until a replica's is stored, after any earlier status, or until ctx ends.
+func (k *Keeper) storeLastNote(ctx context.Context) {
+	if k.Replica == nil || k.Replica.LastNote() == "" {
+		return
+	}
+	k.Report(Status{Value: wire.StatusDone, Note: k.Replica.LastNote()})
+	k.status.mu.Lock()
+	stored := k.status.done
+	k.status.mu.Unlock()
+	select {
+	case <-stored:
+	case <-ctx.Done():
+	}
 }

@@ -96,7 +96,17 @@ func (r *replicaHosting) read() (*fleetfile.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, file.CheckPrograms(r.runs)
+	if err := file.CheckPrograms(r.runs); err != nil {
+		return nil, err
+	}
+	for _, agent := range file.Agents {
+		for number := 0; r.runs(agent) && agent.Creds != "" && number < agent.Replicas; number++ {
+			if _, err := link.ReadCreds(agent.Replica(number).Creds); err != nil {
+				return nil, fmt.Errorf("agent %s: %w", agent.Name, err)
+			}
+		}
+	}
+	return file, nil
 }
 
 func (r *replicaHosting) runs(agent fleetfile.Agent) bool { return host.Runs(r.name, agent) }
