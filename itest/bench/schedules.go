@@ -50,7 +50,7 @@ func schedules(ctx context.Context, m *musterSystem) ([]figure, error) {
 		{"idle with, peak MiB", with[0].value}, {"applying them, s", applied.Seconds()},
 		{"one due item is stored after, worst ms", millis(load.Quantile(alone, 1))},
 		{"all due at once are stored after, ms", millis(together)},
-	}, errors.Join(err, wantTally(ctx, m, tally{ready: count + len(alone)}))
+	}, errors.Join(err, wantTally(ctx, m, tally{other: count + len(alone)}))
 }
 
 func schedule(name wire.ScheduleName, timing wire.Timing) wire.ScheduleSpec {
