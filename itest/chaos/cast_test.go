@@ -38,6 +38,9 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 	for _, agent := range workers {
 		exposed = append(exposed, add(agent, work))
 	}
+	for _, agent := range []wire.Agent{"pooler-0", "pooler-1", "pooler-2"} {
+		exposed = append(exposed, add(agent, share))
+	}
 	for i, counter := range check.Counters() {
 		for _, suffix := range []wire.Resource{"-0", "-1"} {
 			exposed = append(exposed, add(wire.Agent(counter+suffix), count(counter)))
@@ -55,7 +58,7 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 		add("planner", plan), addFinisher("builder-0", build), addFinisher("builder-1", build),
 		add("heir", handOver), add("reviser", revise), add("spender", overspend),
 		add("lead", leadTeam(r.connect("hand"))), add("runaway", runAway), add("sharer", shareFiles),
-		add("tinker", tinker),
+		add("tinker", tinker), add("fitter", shareTools), add("librarian", takeTurns),
 		add("asker", ask), addFinisher("asker", listen), addFinisher("helper", listen), addFinisher("helper", listen),
 		add("diarist", writeToSelf))
 }

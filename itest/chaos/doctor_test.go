@@ -59,6 +59,9 @@ func allForgeries() map[string][]forgery {
 	maps.Copy(joined, workForgeries)
 	maps.Copy(joined, goalForgeries)
 	maps.Copy(joined, messageForgeries)
+	for checker, more := range sharingForgeries {
+		joined[checker] = slices.Concat(joined[checker], more)
+	}
 	return joined
 }
 

@@ -122,8 +122,9 @@ var goalForgeries = map[string][]forgery{
 			d.follow(d.fact(wire.FactLeaseGranted, leased)).Type = wire.FactLeaseReleased
 		}},
 		{"a lease over a session's", "overlaps lease", func(d doctor) {
-			d.fact(wire.FactLeaseGranted).Lease.Resources = []wire.Resource{"desk"}
-			erase(d.fact(wire.FactLeaseReleased))
+			kept := d.fact(wire.FactLeaseGranted, func(f *check.Fact) bool { return f.Lease.Item == "" }).Lease
+			kept.Resources = []wire.Resource{"desk"}
+			erase(d.fact(wire.FactLeaseReleased, func(f *check.Fact) bool { return f.Lease.Fence == kept.Fence }))
 		}},
 		{"two items on one file", "run together", func(d doctor) {
 			taken := d.fact(wire.FactWorkTaken, of("sharer"), func(f *check.Fact) bool { return f.Item.Leases == nil })

@@ -163,15 +163,11 @@ func runAway(c *client) bool {
 // third session then waits in line for what those need, so that leases refuses to pass it from one to the other.
 func shareFiles(c *client) bool {
 	c.rest()
-	var sessions [3]session
-	for i := range sessions {
-		s, ok := c.open(check.Call{Interval: calmInterval})
-		if !ok {
-			return false
-		}
-		defer s.close(0)
-		sessions[i] = s
+	sessions := c.openCalm(3)
+	if sessions == nil {
+		return false
 	}
+	defer closeAll(sessions)
 	c.insist(check.Call{Endpoint: wire.QueueSet, Queue: c.ownQueue(), Units: 2})
 	added := sessions[0].adding(c.ownQueue(), 4)
 	added.Part.Items[0].Leases = []wire.ItemLease{{Resource: "desk/a"}}
@@ -208,7 +204,7 @@ func tinker(c *client) bool {
 	c.sleep(between(c.random, 200*time.Millisecond, 800*time.Millisecond))
 	s, ok := c.open(check.Call{Interval: calmInterval})
 	if ok {
-		s.acquire(bench, idleWait)
+		c.try(s.wanting(c.anyKind(), bench, idleWait))
 		s.close(0)
 	}
 	return ok

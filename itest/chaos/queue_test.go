@@ -63,7 +63,9 @@ func plan(c *client) bool {
 	}
 	good, bad := s.adding(jobs, 2), s.adding(jobs, 3)
 	good.Part.Items[1].After = []wire.ItemRef{wire.ItemRef(added.Reply.Item.ID)}
-	good.Part.Items[0].Leases = []wire.ItemLease{{Resource: oneOf(c.random, bench, bench+"/a", bench+"/b")}}
+	good.Part.Items[0].Leases = []wire.ItemLease{
+		{Resource: oneOf(c.random, bench, bench+"/a", bench+"/b"), Sharing: c.anyKind()},
+	}
 	good.Part.Goal = &wire.ItemSpec{Title: c.unique("goal")}
 	bad.Part.Items[2].After = []wire.ItemRef{"no such item"}
 	return c.try(losing(good)).OK() && c.try(bad).Answered()

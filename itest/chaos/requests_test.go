@@ -29,7 +29,7 @@ func request(c check.Call) wire.Request {
 		return &wire.CloseRequest{Mutation: id, Session: c.Session, ExitCode: c.ExitCode}
 	case wire.LeaseAcquire:
 		wanted := wire.ResourcesRequest{Mutation: id, Session: c.Session, Resources: []wire.Resource{c.Resource}}
-		return &wire.AcquireRequest{ResourcesRequest: wanted, Wait: wire.ToMillis(c.Wait)}
+		return &wire.AcquireRequest{ResourcesRequest: wanted, Wait: wire.ToMillis(c.Wait), Sharing: c.Sharing}
 	case wire.LeaseRelease:
 		return &wire.ReleaseRequest{Mutation: id, Session: c.Session, Fence: c.Fence}
 	case wire.RecordPut:

@@ -59,6 +59,23 @@ func TestAFileIsHeldFromItsFirstEditUntilReleased(t *testing.T) {
 	awaitRoster(f, "working")
 }
 
+func TestAReaderEditsNothingAndASlotOnlyWhatIsBeneathIt(t *testing.T) {
+	t.Parallel()
+	f := rig.Start(t)
+	main, _ := worktrees(t)
+	a := startAgent(t, f.URL, main)
+	s := a.mcp("--agent alice")
+	s.call("leases", `{"action":"acquire","files":["src","docs"],"shared":true}`, "src (shared)")
+	s.call("leases", `{"action":"release","files":["docs"]}`, "docs")
+	s.call("leases", `{"action":"acquire","files":["out"],"slots":2}`, "out (slot 0 of 2)")
+	allowed(t, a.edit("docs/a.md"))
+	allowed(t, a.edit("out/0/a.go"))
+	rig.Says(t, a.edit("src/a.go"), "does not let you write", "as a reader")
+	rig.Says(t, a.edit("out/1/a.go"), "does not let you write", "in slot 0 of 2")
+	s.call("work", `{"action":"add","title":"Train","resources":["gpu"],"slots":3}`)
+	s.call("work", `{"action":"take"}`, "gpu (3 slots)", "gpu (slot 0 of 3)")
+}
+
 func TestTwoAgentsInOneWorktreeStayApart(t *testing.T) {
 	t.Parallel()
 	f := rig.Start(t)

@@ -138,10 +138,12 @@ func TestHoldingsAreRevokedAndAFreezeIsLifted(t *testing.T) {
 	f, ctx := startFleet(t, ""), t.Context()
 	alice := f.agent("alice")
 	rig.Must(alice.Acquire(ctx, "deploy/prod"))(t)
+	rig.Must(alice.AcquireAs(ctx, wire.Sharing{Slots: 4}, "gpu"))(t)
+	rig.Must(alice.AcquireAs(ctx, wire.Sharing{Shared: true}, "src"))(t)
 	rig.Must(alice.TakeClaims(ctx, "docs/guide"))(t)
 	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "bob"}))(t)
 	b := browse(t, f.server.URL+"/#/holdings")
-	for _, resource := range []string{"deploy/prod", "docs/guide"} {
+	for _, resource := range []string{"deploy/prod", "gpu (slot 0 of 4)", "src (shared)", "docs/guide"} {
 		b.sees(resource)
 		b.activate("Revoke")
 		b.confirm("")

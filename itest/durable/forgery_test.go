@@ -47,6 +47,15 @@ func granted(s wire.Session, fence wire.Fence, resource wire.Resource) ledger.Ch
 	})
 }
 
+// sharing is granted for a lease of that kind, in that slot if it has any.
+func sharing(s wire.Session, fence wire.Fence, resource wire.Resource, kind wire.Sharing, slot int) ledger.Change {
+	lease := wire.Lease{Fence: fence, Resources: []wire.Resource{resource}, Agent: s.Agent, Session: s.ID, Sharing: kind}
+	if kind.Slots > 0 {
+		lease.Slot = &slot
+	}
+	return by(s, wire.FactLeaseGranted, wire.KindLease.Key(fence.String()), lease)
+}
+
 func removing(change ledger.Change, fact wire.FactType) ledger.Change {
 	change.Type, change.Removed = fact, true
 	return change
@@ -77,6 +86,8 @@ func forgeries(s story) []forgery {
 	killed, unchanged := ends(bob, wire.ReasonKilled, ""), func(*wire.Session) {}
 	released := removing(granted(alice, s.lease.Fence, "deploy/prod"), wire.FactLeaseReleased)
 	malloryID := s.state.Get("agent/mallory").AgentID
+	shared, two := wire.Sharing{Shared: true}, wire.Sharing{Slots: 2}
+	reader, slot := sharing(alice, next, "r", shared, 0), sharing(alice, next, "r", two, 0)
 	impostor, overdue := bob, bob
 	impostor.Agent, overdue.ID, overdue.ExpiresAt = "alice", "overdue", s.state.At
 	return []forgery{
@@ -103,6 +114,14 @@ func forgeries(s story) []forgery {
 		one(audit.OneAlarm, "is summarized, but", alarm(wire.FactAlarmRaised), alarm(wire.FactAlarmSummarized)),
 		one(audit.OneAlarm, "neither raises nor suppresses", ends(bob, wire.ReasonAbandoned, wire.ServiceSweeper)),
 		one(audit.OneHolder, "overlaps lease", granted(bob, next, "deploy/prod/db")),
+		one(audit.OneHolder, "overlaps lease", sharing(bob, next, "deploy", shared, 0)),
+		one(audit.OneHolder, "overlaps lease", reader, granted(bob, next+1, "r/a")),
+		one(audit.OneHolder, "overlaps lease", slot, sharing(bob, next+1, "r", wire.Sharing{Slots: 3}, 1)),
+		one(audit.OneHolder, "overlaps lease", slot, sharing(bob, next+1, "r/1", two, 1)),
+		one(audit.OneHolder, `is granted slot 0 of "r"`, slot, sharing(bob, next+1, "r", two, 0)),
+		one(audit.OneHolder, "does not hold one of 2 slots", sharing(bob, next, "r", two, 2)),
+		one(audit.OneHolder, `"r" is written under`, reader, put(alice, next, "r", 1)),
+		one(audit.OneHolder, `"r/1" is written under`, slot, put(alice, next, "r/1", 1)),
 		one(audit.OneHolder, "a lease was granted fence 1,", granted(bob, 1, "free")),
 		one(audit.OneHolder, `role "sweeper" was granted fence`, sweeper),
 		one(audit.OneHolder, "was not held", released, released),

@@ -39,6 +39,22 @@ func TestHeldLeaseIsNoFailure(t *testing.T) {
 	f.WantAlarms()
 }
 
+func TestEachRunGetsItsOwnSlotAndTheNextWaitsForOne(t *testing.T) {
+	f := newFleet(t, longGrace)
+	inSlot := func(agent string, flags ...string) *proctest.Child {
+		return startRun(f, agent, `echo "slot=$MUSTER_SLOT."; read line`, append(flags, "--lease", "gpu")...)
+	}
+	inSlot("first", "--slots", "2").Expect(`slot=0\.`)
+	second := inSlot("second", "--slots", "2")
+	second.Expect(`slot=1\.`)
+	inSlot("plain").ExpectExit(75)
+	inSlot("other", "--slots", "3").ExpectExit(1)
+	third := inSlot("third", "--slots", "2", "--wait", "forever")
+	awaitWaiting(f, "third")
+	second.Signal(syscall.SIGTERM)
+	third.Expect(`slot=1\.`)
+}
+
 func TestCutOffHolderStopsBeforeItsSuccessorStarts(t *testing.T) {
 	f := newFleet(t, shortGrace)
 	link := proxy.Start(t, f.URL)

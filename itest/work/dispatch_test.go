@@ -120,27 +120,41 @@ type dispatchModel struct {
 	ready   []*modelItem
 	running map[*muster.Session]*modelItem
 	// outside has the leases that no item has.
-	outside map[wire.Fence][]wire.Resource
+	outside map[wire.Fence]wire.ItemLease
 }
 
 type modelItem struct {
 	wire.ItemSpec
-	serial    int
-	resources []wire.Resource
-	passed    bool
-	attempt   wire.AttemptRequest
+	serial  int
+	passed  bool
+	attempt wire.AttemptRequest
 }
 
-func overlap(a, b []wire.Resource) bool {
-	return slices.ContainsFunc(a, func(r wire.Resource) bool { return slices.ContainsFunc(b, r.Overlaps) })
+// rivals reports whether any two overlap, but for readers.
+func rivals(a, b []wire.ItemLease) bool {
+	return slices.ContainsFunc(a, func(x wire.ItemLease) bool {
+		return slices.ContainsFunc(b, func(y wire.ItemLease) bool {
+			return x.Resource.Overlaps(y.Resource) && (!x.Shared || !y.Shared)
+		})
+	})
 }
 
-func (m *dispatchModel) held(resources []wire.Resource) bool {
-	all := slices.Collect(maps.Values(m.outside))
+func (m *dispatchModel) held(wanted ...wire.ItemLease) bool {
+	holders := slices.Collect(slices.Chunk(slices.Collect(maps.Values(m.outside)), 1))
 	for _, item := range m.running {
-		all = append(all, item.resources)
+		holders = append(holders, item.Leases)
 	}
-	return overlap(slices.Concat(all...), resources)
+	return slices.ContainsFunc(wanted, func(lease wire.ItemLease) bool {
+		taken := 0
+		for _, holder := range holders {
+			if lease.Slots > 0 && slices.Contains(holder, lease) {
+				taken++
+			} else if rivals(holder, []wire.ItemLease{lease}) {
+				return true
+			}
+		}
+		return lease.Slots > 0 && taken >= lease.Slots
+	})
 }
 
 func (m *dispatchModel) offer(item *modelItem) {
@@ -155,9 +169,9 @@ func (m *dispatchModel) take(queue wire.Queue) *modelItem {
 			continue
 		}
 		reserved := slices.ContainsFunc(m.ready[:i], func(ahead *modelItem) bool {
-			return ahead.passed && overlap(ahead.resources, item.resources)
+			return ahead.passed && rivals(ahead.Leases, item.Leases)
 		})
-		if !reserved && !m.held(item.resources) {
+		if !reserved && !m.held(item.Leases...) {
 			m.ready = slices.Delete(m.ready, i, i+1)
 			return item
 		}
@@ -174,6 +188,8 @@ type dispatchRun struct {
 	workers  []*muster.Session
 	outsider *muster.Session
 	added    int
+	paths    []wire.Resource
+	kinds    []wire.Sharing
 }
 
 var (
@@ -183,13 +199,20 @@ var (
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
+func (r *dispatchRun) drawLease() wire.ItemLease {
+	return wire.ItemLease{Resource: pick(r.random, r.paths), Sharing: pick(r.random, r.kinds)}
+}
+
 func (r *dispatchRun) addItem() {
 	r.added++
-	item := &modelItem{serial: r.added}
+	item := &modelItem{serial: r.added, ItemSpec: spec(fmt.Sprint(r.added))}
 	for range r.random.IntN(4) {
-		item.resources = append(item.resources, pick(r.random, dispatchPaths))
+		more := item.ItemSpec
+		more.Leases = append(slices.Clip(more.Leases), r.drawLease())
+		if more.Check() == nil {
+			item.Leases = more.Leases
+		}
 	}
-	item.ItemSpec = leasing(fmt.Sprint(r.added), item.resources...)
 	item.Queue, item.Priority = pick(r.random, dispatchQueues), r.random.IntN(5)/4
 	r.add(item.ItemSpec)
 	r.offer(item)
@@ -202,8 +225,8 @@ func (r *dispatchRun) started(s *muster.Session, queue wire.Queue, got *wire.Tak
 		rig.SameJSON(r.T, "taken", got.Item, nil)
 		return
 	}
-	if got.Item == nil || got.Item.Key != item.Key || (got.Lease == nil) != (item.resources == nil) {
-		r.T.Fatalf("item %s can run, on %v, but the worker got %s", item.Key, item.resources, rig.Encode(r.T, got))
+	if got.Item == nil || got.Item.Key != item.Key || (got.Lease == nil) != (item.Leases == nil) {
+		r.T.Fatalf("item %s can run, on %v, but the worker got %s", item.Key, item.Leases, rig.Encode(r.T, got))
 	}
 	item.attempt = wire.AttemptRequest{Acting: acting(s), Item: got.Item.ID, Fence: got.Attempt.Fence}
 	r.running[s] = item
@@ -243,9 +266,9 @@ func (r *dispatchRun) moveOutside() {
 		r.titles(wire.ItemsRequest{Queue: "none"}) // Work has now heard of it.
 		return
 	}
-	wanted := []wire.Resource{pick(r.random, dispatchPaths)}
-	lease, err := r.outsider.AcquireUnwatched(r.Ctx, 0, wanted...)
-	rig.Same(r.T, "held", errors.Is(err, muster.ErrHeld), r.held(wanted))
+	wanted := r.drawLease()
+	lease, err := r.outsider.AcquireUnwatchedAs(r.Ctx, 0, wanted.Sharing, wanted.Resource)
+	rig.Same(r.T, "held", errors.Is(err, muster.ErrHeld) || errors.Is(err, muster.ErrConflict), r.held(wanted))
 	if err == nil {
 		r.outside[lease.Fence] = wanted
 		r.titles(wire.ItemsRequest{Queue: "none"})
@@ -254,10 +277,15 @@ func (r *dispatchRun) moveOutside() {
 
 func TestDispatchNeverOverlapsStarvesDeadlocksOrIdles(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(4) {
+	for seed := range uint64(7) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := dispatchRun{fleet: start(t), random: rand.New(rand.NewPCG(seed, 0))}
-			r.running, r.outside = map[*muster.Session]*modelItem{}, map[wire.Fence][]wire.Resource{}
+			r.running, r.outside = map[*muster.Session]*modelItem{}, map[wire.Fence]wire.ItemLease{}
+			r.paths, r.kinds = dispatchPaths, []wire.Sharing{{}}
+			if seed >= 4 {
+				r.paths = []wire.Resource{"a", "a/x", "b", "b", "c"}
+				r.kinds = []wire.Sharing{{}, shared, shared, {Slots: 2}, {Slots: 2}, {Slots: 2}, {Slots: 3}}
+			}
 			r.outsider = r.Session("outsider")
 			for range 4 {
 				r.workers = append(r.workers, r.Session("worker"))
@@ -282,6 +310,7 @@ func TestDispatchNeverOverlapsStarvesDeadlocksOrIdles(t *testing.T) {
 				}
 			}
 			rig.Same(t, "items done", r.counts().Done, r.added)
+			rig.Same(t, "commits that leases refused", r.count(ledger.FactCommitRefused), 0)
 		})
 	}
 }

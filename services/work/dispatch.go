@@ -137,6 +137,8 @@ func (b *backlog) contend(e *entry, old *wire.Item) {
 		e.candidacy = &candidacy{passed: passed && same && old.Queue == item.Queue && old.Assignee == item.Assignee}
 		b.keepPlace(item, e.candidacy.passed)
 		b.reoffer(e)
+	} else if item != nil && item.State == wire.ItemReady { // It has lost its leases, and was withdrawn with them.
+		b.offer(item)
 	}
 	b.unblock(key)
 	if !b.followsLeases && !either.State.Finished() {

@@ -31,6 +31,7 @@ func All() []Checker {
 		{"P6_OneAlarmPerWindow", OneAlarmPerWindow},
 		{"P6_HeldBackIsTold", HeldBackIsTold},
 		{"P7_OneHolderAtATime", OneHolderAtATime},
+		{"P7_NobodyIsPassedInLine", NobodyIsPassedInLine},
 		{"P8_ActionsCarryIdentity", ActionsCarryIdentity},
 		{"P9_AcknowledgedIsKept", AcknowledgedIsKept},
 		{"P10_ViewsAreCurrentOrStale", ViewsAreCurrentOrStale},

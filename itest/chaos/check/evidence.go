@@ -52,13 +52,16 @@ type Call struct {
 	Agent     wire.Agent     `json:",omitzero"`
 	Session   wire.SessionID `json:",omitzero"`
 	Resource  wire.Resource  `json:",omitzero"`
+	Sharing   wire.Sharing   `json:",omitzero"`
 	Fence     wire.Fence     `json:",omitzero"`
 	Value     int64          `json:",omitzero"`
 	IfVersion *uint64        `json:",omitzero"`
 	Interval  time.Duration  `json:",omitzero"`
 	Lifetime  time.Duration  `json:",omitzero"`
 	Wait      time.Duration  `json:",omitzero"`
-	ExitCode  *int           `json:",omitzero"`
+	// Behind is a session that may be in line for the resource, so that it is refused though it is free.
+	Behind   wire.SessionID `json:",omitzero"`
+	ExitCode *int           `json:",omitzero"`
 	// Target is the parent of a session to open, or the session that an agent kills.
 	Target wire.SessionID `json:",omitzero"`
 	// Settings is what an operator changes.

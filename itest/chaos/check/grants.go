@@ -5,43 +5,47 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/muster/muster/itest/chaos/check/teams"
 	"github.com/muster/muster/pkg/wire"
 )
 
-// OneHolderAtATime checks P7: no two sessions' leases ever overlap, every fence is
-// higher than all before it, and each record is written under a lease that is held.
+// OneHolderAtATime checks P7: leases overlap only as readers, as different slots of the same number, or as one
+// session's plain ones. Every fence is higher than all before it, and each record is written under a lease that is
+// held and authorises it.
 func OneHolderAtATime(e *Evidence) error {
 	held := map[wire.Fence]*wire.Lease{}
 	var top wire.Fence
+	var readers, lastSlot bool
 	for _, f := range e.Facts() {
-		switch f.Type {
+		switch l := f.Lease; f.Type {
 		case wire.FactLeaseGranted:
-			if f.Lease.Fence <= top {
-				return fmt.Errorf("fact %d grants fence %d after %d", f.N, f.Lease.Fence, top)
+			if l.Fence <= top {
+				return fmt.Errorf("fact %d grants fence %d after %d", f.N, l.Fence, top)
+			}
+			if teams.OutOfRange(l) {
+				return fmt.Errorf("lease %d is in none of its %d slots", l.Fence, l.Slots)
 			}
 			for _, other := range held {
-				if other.Session != f.Lease.Session && overlap(other, f.Lease) {
-					return fmt.Errorf("lease %d on %q overlaps lease %d on %q", f.Lease.Fence, f.Lease.Resources,
+				own := other.Session == l.Session && other.Plain() && l.Plain()
+				if !own && teams.Clash(other, l) {
+					return fmt.Errorf("lease %d on %q overlaps lease %d on %q", l.Fence, l.Resources,
 						other.Fence, other.Resources)
 				}
+				readers = readers || l.Shared && other.Covers(l.Resources[0])
 			}
-			held[f.Lease.Fence], top = f.Lease, f.Lease.Fence
+			lastSlot = lastSlot || l.Slots > 1 && *l.Slot == l.Slots-1
+			held[l.Fence], top = l, l.Fence
 		case wire.FactLeaseReleased:
-			delete(held, f.Lease.Fence)
+			delete(held, l.Fence)
 		case wire.FactRecordPut:
-			if l := held[f.Record.Fence]; l == nil || l.Session != f.Record.Session || !l.Covers(f.Record.Resource) {
+			if l := held[f.Record.Fence]; l == nil || l.Session != f.Record.Session || !l.MayWrite(f.Record.Resource) {
 				return fmt.Errorf("fact %d writes %q without lease %d", f.N, f.Record.Resource, f.Record.Fence)
 			}
 		}
 	}
 	contended := slices.ContainsFunc(e.Calls, func(c Call) bool { return c.Code == wire.CodeHeld })
-	return need(top != 0 && contended, "contention for a lease")
-}
-
-func overlap(a, b *wire.Lease) bool {
-	return slices.ContainsFunc(a.Resources, func(r wire.Resource) bool {
-		return slices.ContainsFunc(b.Resources, r.Overlaps)
-	})
+	return cmp.Or(need(top != 0 && contended, "contention for a lease"), need(readers, "two readers of one resource"),
+		need(lastSlot, "a resource with every slot taken"))
 }
 
 // ActionsCarryIdentity checks P8: every grant and write names its agent and a live

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ const ending wire.Endpoint = "ending"
 // ended, and which acquires in doubt were never applied. Leaving those out can
 // only make it stricter, and keeps a long outage from making the search exponential.
 // Trees that items name are left to G3 and P7, since no call shows when their leases come and go.
+// A refusal for the sake of a waiter is left to [NobodyIsPassedInLine].
 func LeasesAreLinearizable(e *Evidence) error {
 	type user struct {
 		tree    wire.Resource
@@ -33,7 +35,7 @@ func LeasesAreLinearizable(e *Evidence) error {
 	}
 	for _, c := range e.Calls {
 		acquires := c.Endpoint == wire.LeaseAcquire && granted[grant{session: c.Session, resource: c.Resource}]
-		telling := c.Answered() && c.Code != wire.CodeNotLive
+		telling := c.Answered() && c.Code != wire.CodeNotLive && (c.Behind == "" || c.Code != wire.CodeHeld)
 		if c.InDoubt {
 			telling = acquires || c.Endpoint == wire.LeaseRelease
 		}
@@ -61,6 +63,15 @@ type grant struct {
 	session  wire.SessionID
 	resource wire.Resource
 	fence    wire.Fence
+	kind     wire.Sharing
+	slot     int
+}
+
+func (g grant) mayWrite(resource wire.Resource) bool {
+	if g.kind.Slots > 0 {
+		return wire.Resource(fmt.Sprintf("%s/%d", g.resource, g.slot)).Covers(resource)
+	}
+	return !g.kind.Shared && g.resource.Covers(resource)
 }
 
 type treeState struct {
@@ -78,7 +89,7 @@ func (s treeState) without(match func(grant) bool) treeState {
 
 func (s treeState) after(c Call) (treeState, bool) {
 	named := func(g grant) bool {
-		return g.session == c.Session && g.fence == c.Fence && g.resource.Covers(c.Resource)
+		return g.session == c.Session && g.fence == c.Fence && (c.Endpoint != wire.RecordPut || g.mayWrite(c.Resource))
 	}
 	switch {
 	case c.Endpoint == ending:
@@ -93,25 +104,45 @@ func (s treeState) after(c Call) (treeState, bool) {
 	return s, slices.ContainsFunc(s.held, named) // A write that got as far as its version.
 }
 
+// refusal returns the code that an acquire must get, or else the slot.
+func (s treeState) refusal(c Call) (code wire.Code, slot int) {
+	var taken []int
+	for _, g := range s.held {
+		own, pool := g.session == c.Session, g.kind.Slots > 0 && c.Sharing.Slots > 0 && g.resource == c.Resource
+		switch alike := g.kind == c.Sharing && (pool || g.kind.Slots == 0); {
+		case !g.resource.Overlaps(c.Resource):
+		case !alike && (own || pool):
+			return wire.CodeConflict, 0
+		case pool:
+			taken = append(taken, g.slot)
+		case !alike || !own && !g.kind.Shared:
+			code = wire.CodeHeld
+		}
+	}
+	for slices.Contains(taken, slot) {
+		slot++
+	}
+	if c.Sharing.Slots > 0 && slot == c.Sharing.Slots {
+		code = wire.CodeHeld
+	}
+	return code, slot
+}
+
 func (s treeState) acquire(c Call) (treeState, bool) {
-	if slices.ContainsFunc(s.held, func(g grant) bool {
-		return g.session != c.Session && g.resource.Overlaps(c.Resource)
-	}) {
-		return s, c.Code == wire.CodeHeld
-	}
-	if !c.OK() {
-		return s, false
-	}
-	granted := grant{session: c.Session, resource: c.Resource}
-	if !c.InDoubt {
-		granted.fence = c.Reply.Lease.Fence
+	granted := grant{session: c.Session, resource: c.Resource, kind: c.Sharing}
+	if l := c.Reply.Lease; l != nil && !c.InDoubt {
+		granted.fence, granted.kind, granted.slot = l.Fence, l.Sharing, *cmp.Or(l.Slot, new(0))
 	}
 	if i := slices.IndexFunc(s.held, func(g grant) bool {
-		return g.session == c.Session &&
-			g.resource == c.Resource
+		return g.session == c.Session && g.resource == c.Resource && g.kind == c.Sharing
 	}); i >= 0 {
-		return s, s.held[i] == granted
+		return s, c.OK() && s.held[i] == granted
 	}
-	return treeState{append(slices.Clip(s.held), granted), max(s.top, granted.fence)}, c.InDoubt ||
-		granted.fence > s.top
+	code, slot := s.refusal(c)
+	if code != "" || !c.OK() {
+		return s, c.Code == code
+	}
+	told := granted.fence > s.top && granted.kind == c.Sharing && granted.slot == slot
+	granted.slot = slot
+	return treeState{append(slices.Clip(s.held), granted), max(s.top, granted.fence)}, c.InDoubt || told
 }

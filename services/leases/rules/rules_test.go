@@ -95,7 +95,7 @@ func (f *fleet) checkHoldings() {
 		}
 		overlaps := func(r wire.Resource) bool { return slices.ContainsFunc(lease.Resources, r.Overlaps) }
 		for _, other := range earlier {
-			if other.Session != lease.Session && slices.ContainsFunc(other.Resources, overlaps) {
+			if slices.ContainsFunc(other.Resources, overlaps) && !mayOverlap(lease, other) {
 				f.t.Fatalf("leases %d and %d overlap", other.Fence, lease.Fence)
 			}
 		}
@@ -106,6 +106,16 @@ func (f *fleet) checkHoldings() {
 		}
 		earlier = append(earlier, lease)
 	}
+}
+
+func mayOverlap(a, b *wire.Lease) bool {
+	switch {
+	case a.Sharing != b.Sharing:
+		return false
+	case a.Slots > 0:
+		return a.Resources[0] == b.Resources[0] && *a.Slot != *b.Slot && max(*a.Slot, *b.Slot) < a.Slots
+	}
+	return a.Shared || a.Session == b.Session
 }
 
 func (f *fleet) checkHistory() {
@@ -141,6 +151,7 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 	agents := rapid.SampledFrom([]wire.Agent{"a", "b", "c"})
 	paths := rapid.SliceOfNDistinct(rapid.SampledFrom([]wire.Resource{"x", "x/1", "x/1/a", "x/2", "x2", "y"}),
 		1, 2, rapid.ID)
+	kinds := rapid.SampledFrom([]wire.Sharing{{}, {Slots: 2}, {Shared: true}, {}, {Slots: 3}})
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFleet(t)
 		_, _ = f.open("a", wire.OpenRequest{})
@@ -156,7 +167,11 @@ func TestAnySequenceOfRequestsKeepsThePromises(t *testing.T) {
 				}))
 			}
 			acquire := func() error {
-				return errOf(f.decide().Acquire(s.Agent, &wire.AcquireRequest{ResourcesRequest: *wanted}))
+				r := &wire.AcquireRequest{ResourcesRequest: *wanted, Sharing: kinds.Draw(t, "kind")}
+				if r.Slots > 0 {
+					r.Resources = r.Resources[:1]
+				}
+				return errOf(f.decide().Acquire(s.Agent, r))
 			}
 			requests := []func() error{
 				open, acquire, open, acquire,
@@ -273,5 +288,26 @@ func TestARelayOfSuccessorsHasABoundedLineageThatAFreezeStillReaches(t *testing.
 	reply, err := f.decide().Freeze(&wire.FreezeRequest{Agent: "founder", Tree: true})
 	if err != nil || len(reply.Sessions) != 1 || len(last.Ancestors) != maxAncestors {
 		t.Fatalf("the freeze ended %d (%v); the last has %d ancestors", len(reply.Sessions), err, len(last.Ancestors))
+	}
+}
+
+func TestEverySlotOfTheMostIsGivenOnce(t *testing.T) {
+	var h holdings
+	kind, resources := wire.Sharing{Slots: wire.MaxSlots}, []wire.Resource{"r"}
+	var held []*lease
+	for fence := range wire.Fence(wire.MaxSlots) {
+		l := &lease{Lease: &wire.Lease{Fence: fence, Resources: resources, Sharing: kind, Slot: h.slotFor(kind, "r")}}
+		if h.rival(kind, resources, "") != nil || *l.Slot != len(held) {
+			t.Fatalf("holder %d is refused, or given slot %d", len(held), *l.Slot)
+		}
+		h.add(l)
+		held = append(held, l)
+	}
+	if h.rival(kind, resources, "") == nil {
+		t.Error("there is room for one more")
+	}
+	h.remove(held[4096])
+	if slot := *h.slotFor(kind, "r"); slot != 4096 {
+		t.Errorf("slot %d is next, where only 4096 is free", slot)
 	}
 }

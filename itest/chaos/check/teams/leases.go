@@ -8,7 +8,7 @@ import (
 
 type leases struct {
 	held []*wire.Lease
-	// started has the items with leases as their attempts began in this frame, until those are granted.
+	// started has the items with leases as their attempts began in this frame, each with those yet to be granted.
 	started []*wire.Item
 	// freed has the leases of items that this frame has freed, and nobody revoked.
 	freed []*wire.Lease
@@ -23,10 +23,12 @@ func (r *Replay) judgeOverlap(next *wire.Item) {
 	if len(next.Leases) == 0 {
 		return
 	}
-	r.leases.started = append(r.leases.started, next)
+	owed := *next
+	owed.Leases = slices.Clone(next.Leases)
+	r.leases.started = append(r.leases.started, &owed)
 	rival := func(state wire.ItemState) *item {
 		return r.first(func(it *item) bool {
-			return it.ID != next.ID && it.State == state && overlap(it.Resources(), next.Resources())
+			return it.ID != next.ID && it.State == state && rivals(it.Item, next)
 		})
 	}
 	if other := rival(wire.ItemRunning); other != nil {
@@ -56,19 +58,32 @@ func (r *Replay) judgeLease(f Fact, lease *wire.Lease) {
 func (r *Replay) judgeGrant(lease *wire.Lease) {
 	l := &r.leases
 	i := slices.IndexFunc(l.started, func(it *wire.Item) bool {
-		return it.ID == lease.Item && it.Current().Fence == lease.Attempt && it.Current().Session == lease.Session &&
-			slices.Equal(it.Resources(), lease.Resources)
+		return it.ID == lease.Item && it.Current().Fence == lease.Attempt && it.Current().Session == lease.Session
 	})
-	if i < 0 {
+	if i < 0 || !settle(l.started[i], lease) || OutOfRange(lease) {
 		r.fail(ItemLeases, "lease %d is not that of an attempt that its frame starts", lease.Fence)
 		return
 	}
-	l.started = slices.Delete(l.started, i, i+1)
+	if len(l.started[i].Leases) == 0 {
+		l.started = slices.Delete(l.started, i, i+1)
+	}
 	for _, other := range l.held {
-		if overlap(other.Resources, lease.Resources) {
+		if Clash(other, lease) {
 			r.fail(ItemLeases, "lease %d of item %s overlaps lease %d", lease.Fence, lease.Item, other.Fence)
 		}
+		beside := overlap(other.Resources, lease.Resources)
+		r.Seen.note(besideReader, beside && lease.Shared)
+		r.Seen.note(besideSlot, beside && lease.Slots > 0)
 	}
+}
+
+// settle takes a lease's resources from those that an item is owed, and reports whether it was owed them all.
+func settle(owed *wire.Item, lease *wire.Lease) bool {
+	before := len(owed.Leases)
+	owed.Leases = slices.DeleteFunc(owed.Leases, func(named wire.ItemLease) bool {
+		return named.Sharing == lease.Sharing && slices.Contains(lease.Resources, named.Resource)
+	})
+	return before-len(owed.Leases) == len(lease.Resources)
 }
 
 // runs reports whether the attempt that a lease is for is still current.

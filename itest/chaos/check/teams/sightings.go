@@ -14,6 +14,8 @@ const (
 	queueFilled  Sight = "a queue that ran all that it may, with more ready"
 	contended    Sight = "an attempt with resources that a ready item wanted"
 	leaseFreed   Sight = "a lease that was freed with its attempt"
+	besideReader Sight = "an attempt that shared a resource with another reader"
+	besideSlot   Sight = "an attempt that held a slot beside another"
 	cappedFromUp Sight = "an attempt that an ancestor's cap stopped"
 	hardStop     Sight = "an attempt that a hard budget stopped"
 	capRaised    Sight = "a cap that was reached, and raised"
@@ -28,7 +30,7 @@ const (
 var needed = map[Promise][]Sight{
 	Families:       {goalDone, goalStuck, leadWoken, endedWithIt},
 	Holds:          {heldByPause, heldFromUp, heldByAny, queueFilled},
-	ItemLeases:     {contended, leaseFreed},
+	ItemLeases:     {contended, leaseFreed, besideReader, besideSlot},
 	Caps:           {cappedFromUp, hardStop, capRaised},
 	Authority:      {ownOrder, leadsOrder, leadsChild, leadsKill},
 	StandingAlarms: {stuckCleared, capCleared},

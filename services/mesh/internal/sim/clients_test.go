@@ -40,6 +40,8 @@ type cast struct {
 	patience wire.Millis
 	// expected are the refusals that are no fault, besides the ends of sessions, attempts and deliveries.
 	expected []error
+	// shares is set if its leases are of every kind.
+	shares bool
 }
 
 type part struct {

@@ -59,6 +59,9 @@ func (c *client) command(v verb, item *wire.Item, asOperator bool) error {
 
 // change draws an edit. Its prerequisites may make a cycle, which must then be refused for the run to finish.
 func (c *client) change(item *wire.Item) wire.ItemChange {
+	if c.cast.shares && !item.Goal && c.chance(2) {
+		return wire.ItemChange{Leases: new(c.itemLeases())}
+	}
 	other := &[]wire.ItemRef{wire.ItemRef(pick(c.random, c.added[max(0, len(c.added)-maxBacklog):]))}
 	none := &[]wire.ItemRef{}
 	return pick(c.random, []wire.ItemChange{
@@ -167,8 +170,10 @@ func (c *client) revoke() error {
 // may not have read of that, and then leases refuses its commit.
 func (c *client) contend() error {
 	c.idle(20)
+	drawn := c.lease()
 	wanted := &wire.AcquireRequest{
-		ResourcesRequest: wire.ResourcesRequest{Session: c.session, Resources: []wire.Resource{pick(c.random, resources)}},
+		ResourcesRequest: wire.ResourcesRequest{Session: c.session, Resources: []wire.Resource{drawn.Resource}},
+		Sharing:          drawn.Sharing,
 	}
 	if c.chance(4) {
 		return c.claim(&wanted.ResourcesRequest)

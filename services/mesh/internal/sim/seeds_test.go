@@ -23,10 +23,12 @@ func TestSimulationKeepsEveryPromise(t *testing.T) {
 	t.Run(team.name, func(t *testing.T) {
 		t.Parallel()
 		seen, refusals := teams.Sightings{}, map[bool]int{}
-		runSeeds(t, &team, 10, func(s *simulation) {
+		count := func(s *simulation) {
 			addCounts(seen, s.replay.Seen)
 			addCounts(refusals, s.refusals)
-		})
+		}
+		runSeeds(t, &team, 10, count)
+		runSeeds(t, &sharers, 10, count)
 		t.Logf("leases refused %d commits for a holder and %d for its line, and the runs had: %v", refusals[false],
 			refusals[true], seen)
 		if *onlySeed != 0 {
@@ -56,7 +58,7 @@ func runSeeds(t *testing.T, c *cast, usual uint64, passed func(*simulation)) {
 			t.Log(strings.Join(s.trace, "\n"))
 		}
 		if s.broken != nil {
-			t.Errorf("seed %d, step %d: %v", seed, s.steps, s.broken)
+			t.Errorf("seed %d of the %s, step %d: %v", seed, c.name, s.steps, s.broken)
 			continue
 		}
 		addCounts(faults, s.faults)
@@ -77,8 +79,8 @@ func addCounts[K comparable](total, more map[K]int) {
 
 func TestASeedReplaysARunExactly(t *testing.T) {
 	t.Parallel()
-	leastLines := map[*cast]int{&crowd: faultySteps / 2, &team: faultySteps / 3}
-	for seed, c := range []*cast{&crowd, &crowd, &crowd, &team} {
+	leastLines := map[*cast]int{&crowd: faultySteps / 2, &team: faultySteps / 3, &sharers: faultySteps / 3}
+	for seed, c := range []*cast{&crowd, &crowd, &crowd, &team, &sharers} {
 		first, again := simulate(c, uint64(seed), "").trace, simulate(c, uint64(seed), "").trace
 		if len(first) < leastLines[c] || len(first) != len(again) {
 			t.Errorf("seed %d of the %s made %d lines, and then %d", seed, c.name, len(first), len(again))

@@ -79,9 +79,7 @@ func (c *client) spec() wire.ItemSpec {
 	if c.chance(5) {
 		spec.MaxSpend = 1 + c.random.Int64N(6)
 	}
-	for range c.random.IntN(3) {
-		spec.Leases = append(spec.Leases, wire.ItemLease{Resource: pick(c.random, resources)})
-	}
+	spec.Leases = c.itemLeases()
 	if c.chance(6) && !c.healed {
 		spec.Title = toSplit + name
 	}
