@@ -4,5 +4,6 @@
 # shellcheck disable=SC2016 # The inner shells expand these.
 set -eu
 export PASSED="${PASSED:-passed.log}"
-muster effect record --readback 'grep -s "$MUSTER_ITEM" "$PASSED" || exit 1' -- \
+touch "$PASSED"
+muster effect record --readback 'grep "$MUSTER_ITEM" "$PASSED"' -- \
   sh -c 'echo "$(date) passed, item $MUSTER_ITEM" | tee -a "$PASSED"'
