@@ -1,165 +1,62 @@
 package start
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"net"
-	"net/http"
-	"net/http/pprof"
-	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/mesh"
-	"github.com/muster/muster/services/muster/internal/build"
+	"github.com/muster/muster/services/muster/internal/agent/detach"
+	"github.com/muster/muster/services/muster/internal/agent/host"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/logpipe"
-	"github.com/muster/muster/services/muster/internal/metrics"
 )
 
-// hosting is what `up` and `serve` share.
-type hosting struct {
-	cmd      *cobra.Command
-	config   mesh.Config
-	http     string
-	pprof    bool
-	console  *consoleHosting
-	settings func() (wire.SettingsChange, error)
-	jsonLog  bool
-	level    slog.Level
-}
+const hostHelp = `Keep this machine's share of a fleet file's agents running, in the foreground.
 
-func newHosting(cmd *cobra.Command, http string) *hosting {
-	h := &hosting{cmd: cmd, settings: base.SettingsFlags(cmd), console: consoleFlags(cmd)}
-	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for the console, /healthz, /readyz and /metrics, or off")
-	cmd.Flags().BoolVar(&h.pprof, "pprof", false, "also serve Go's profiles at /debug/pprof/")
-	base.ParsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)",
-		func(format string) (bool, error) {
-			if format != "text" && format != "json" {
-				return false, errors.New("give text or json")
-			}
-			return format == "json", nil
-		})
-	base.ParsedFlag(cmd, &h.level, "log-level", "least `level` to log: debug, info, warn or error (default info)",
-		func(name string) (level slog.Level, _ error) {
-			if level.UnmarshalText([]byte(name)) != nil {
-				return level, errors.New("give debug, info, warn or error")
-			}
-			return level, nil
-		})
-	webhookFlags(cmd, &h.config)
-	return h
-}
+Run it on as many machines as you like, with the same file. They share the replicas
+out, and take up those of one that dies. It waits for a mesh that is not there yet,
+and does not apply the file: muster apply does.
 
-// run hosts the mesh until a signal comes or it stops by itself, and calls ready once the whole fleet is served.
-func (h *hosting) run(ready func(*mesh.Mesh)) error {
-	outliveReaders(h.cmd)
-	out, options := h.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: h.level}
-	if !h.jsonLog {
-		h.config.Log = slog.New(slog.NewTextHandler(out, options))
-		return h.host(ready)
-	}
-	// A collector takes both streams, and wants every line of them to be a record.
-	h.config.Log = slog.New(slog.NewJSONHandler(out, options))
-	logpipe.Stderr.OnDrop(func(lines int) {
-		h.config.Log.Warn("lines were dropped, since nothing read them", "lines", lines)
-	})
-	h.cmd.SetOut(io.Discard)
-	err := h.host(func(hosted *mesh.Mesh) {
-		h.config.Log.Info("the fleet is up", "fleet", h.config.Fleet, "version", build.Read().Version)
-		ready(hosted)
-	})
-	if err != nil {
-		h.config.Log.Error("stopped", "error", err)
-		return exit.Error{Code: exit.For(err)}
-	}
-	return nil
-}
+Replicas' output is printed here. Name one as AGENT/NUMBER to attach, logs or retire.
+One that is retired or killed starts again after a grace; freeze keeps an agent down.
 
-func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
-	ctx, stop := signal.NotifyContext(h.cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	h.config.Settings, err = h.settings()
-	if err != nil {
-		return err
-	}
-	h.config.PaceGC = true
-	hosted, err := mesh.Start(h.config)
-	if err != nil {
-		return err
-	}
-	closeHTTP, err := h.serveHTTP(hosted)
-	if err != nil {
-		return errors.Join(err, hosted.Stop())
-	}
-	defer closeHTTP()
-	if hosted.Ready(ctx) == nil {
-		ready(hosted)
-		h.console.announce(h.cmd.OutOrStdout())
-	}
-	select {
-	case <-ctx.Done():
-		stop() // A second signal ends the process at once.
-	case <-hosted.Done():
-	}
-	return hosted.Stop()
-}
+HUP reads the file again, and restarts only what has changed. TERM or Ctrl-C lets
+running jobs finish within their stop timeout, and hands the replicas over. A second
+one hurries.`
 
-func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
-	if h.http == "off" {
-		return func() {}, nil
+func hostCommand(g *base.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "host -f FILE",
+		Short:   "Keep this machine's share of a fleet file's agents running",
+		Long:    hostHelp,
+		Example: "  muster host -f muster.toml\n  muster host -f muster.toml --name build-1 --server nats://mesh:4222",
 	}
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", h.http)
-	if err != nil && !h.cmd.Flags().Changed("http") { // Another mesh on this machine is no reason to refuse this one.
-		h.config.Log.Warn("serving no HTTP; choose another address with --http", "error", err)
-		return func() {}, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--http: %w", err)
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := hosted.CheckStore(r.Context()); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
+	r := replicaFlags(cmd, g, "the fleet `file`, such as muster init writes")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case detach.IsSupervisor(): // Its argument is only for ps to show.
+			return nil
+		case !r.wanted():
+			return errors.New("name the fleet file with -f FILE; muster init writes one")
 		}
-		if !hosted.Loaded() {
-			http.Error(w, "waiting for NATS or reading the ledger", http.StatusServiceUnavailable)
-			return
+		return base.ExactArgs(0)(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if detach.IsSupervisor() {
+			return host.Supervise(cmd.Context())
 		}
-		fmt.Fprintln(w, "ok")
-	})
-	routes.Handle("GET /metrics", metrics.Handler(h.config.Fleet, hosted.NewMeter()))
-	if h.pprof {
-		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
-		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		mesh, err := g.Config()
+		if err != nil {
+			return err
+		}
+		if err := r.begin(); err != nil {
+			return err
+		}
+		outliveReaders(cmd)
+		r.say = func(message string) { logpipe.Say("%s", message) }
+		r.output = func(replica, line string) { fmt.Fprintf(cmd.OutOrStdout(), outputFormat, replica, line) }
+		return r.run(mesh, nil)
 	}
-	closeConsole, err := h.console.mount(routes, hosted, h.config.Fleet, listener.Addr())
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	server := &http.Server{
-		// A profile extends its own deadline. An idle connection outlasts the usual time between scrapes.
-		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
-	}
-	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
-	return func() { _ = server.Close(); closeConsole() }, nil
-}
-
-// outliveReaders is for a command that only logs: it carries on if its output is closed, or nobody reads it.
-func outliveReaders(cmd *cobra.Command) {
-	logpipe.SurviveClosed()
-	cmd.Root().SetOut(logpipe.Stdout)
-	cmd.Root().SetErr(logpipe.Stderr)
+	return cmd
 }
