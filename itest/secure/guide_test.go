@@ -10,9 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
@@ -20,35 +18,6 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
-
-// terminal is one shell, into which blocks are pasted in turn.
-type terminal struct {
-	t      *testing.T
-	input  io.Writer
-	screen rig.Buffer
-	pasted int
-}
-
-func openTerminal(t *testing.T, shell rig.Shell) *terminal {
-	term := &terminal{t: t}
-	cmd := shell.Program("bash").Cmd(t.Context(), "-e")
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &term.screen, &term.screen, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	term.input = rig.Must(cmd.StdinPipe())(t)
-	rig.Check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // It has been killed.
-	return term
-}
-
-// paste returns what a block printed. Each of its commands must succeed.
-func (term *terminal) paste(block string) string {
-	term.t.Helper()
-	term.pasted++
-	before, end := len(term.screen.String()), fmt.Sprintf("(end of block %d)", term.pasted)
-	rig.Must(fmt.Fprintf(term.input, "{\n%s} </dev/null\necho '%s'\n", block, end))(term.t)
-	rig.Appears(term.t, term.screen.String, end)
-	return term.screen.String()[before:]
-}
 
 func TestTeamFinishesItsGoalAsTheGuideSays(t *testing.T) {
 	rig.Long(t, "it waits for a death and a stall")
@@ -60,17 +29,16 @@ func TestTeamFinishesItsGoalAsTheGuideSays(t *testing.T) {
 	}))
 	defer webhook.Close()
 	dir, address := t.TempDir(), rig.FreeAddr(t)
-	term := openTerminal(t, rig.NewShell(t).Dir(dir).With(binary.OnPath(), "MUSTER_WEBHOOK_URL="+webhook.URL,
-		"MUSTER_WEBHOOK_SECRET=whsec_"+strings.Repeat("A", 32)))
+	term := rig.NewShell(t).Dir(dir).With(binary.OnPath(), "MUSTER_WEBHOOK_URL="+webhook.URL,
+		"MUSTER_WEBHOOK_SECRET=whsec_"+strings.Repeat("A", 32)).Terminal()
 	guide := strings.ReplaceAll(string(rig.Must(os.ReadFile("../../docs/goals.md"))(t)), "127.0.0.1:4222", address)
 
 	checked := 0
-	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(guide, -1) {
-		block := match[1]
+	for _, block := range rig.ShellBlocks(guide) {
 		if strings.Contains(block, "muster alarms") {
 			rig.Appears(t, told.String, `"kind":"spend_capped"`)
 		}
-		switch printed := term.paste(block); {
+		switch printed := term.Paste(block); {
 		case strings.Contains(block, "work output spelling"):
 			rig.Says(t, printed, "links\n", "good spelling\n", "not found")
 			checked++

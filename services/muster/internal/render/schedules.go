@@ -16,7 +16,7 @@ func (s *Screen) Schedules(list wire.Schedules) {
 		s.Line("There are no schedules. Add one with: muster schedule set NAME --cron LINE")
 		return
 	}
-	rows := []row{{"SCHEDULE", "WHEN", "QUEUE", "NEXT", "LAST", "ITEM", "OUTCOME"}}
+	rows := []row{{"SCHEDULE", "WHEN", "ADDS", "NEXT", "LAST", "ITEM", "OUTCOME"}}
 	for _, status := range list.Schedules {
 		next, last, item := cmp.Or(when(status.Paused, "paused"), blank), blank, blank
 		if len(status.Next) > 0 {
@@ -25,9 +25,13 @@ func (s *Screen) Schedules(list wire.Schedules) {
 		if status.Last != nil {
 			last, item = s.stamp(status.Last.For), status.Last.Item.Short()
 		}
+		adds := "to " + string(status.Queue)
+		if status.Steps > 0 {
+			adds = count(status.Steps, "step")
+		}
 		state := cmp.Or(when(status.Stuck, "stuck"), string(status.LastState))
 		rows = append(rows, row{
-			string(status.Name), timing(status.Timing), string(status.Queue), next, last, item,
+			string(status.Name), timing(status.Timing), adds, next, last, item,
 			cmp.Or(join("; ", state, skipped(status.Skipped)), blank),
 		})
 	}

@@ -1,0 +1,98 @@
+//go:build linux || darwin
+
+package fleet
+
+import (
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/muster/muster/itest/rig"
+	"github.com/muster/muster/pkg/wire"
+)
+
+// example is the README's first command, on addresses and in directories of the test's own.
+type example struct {
+	*rig.Fleet
+	up              *rig.Process
+	console, passed string
+}
+
+func startExample(t *testing.T) *example {
+	line, _, _ := strings.Cut(rig.ShellBlocks(rig.ReadFile(t, "../../README.md"))[0], "#")
+	command := strings.Fields(line)
+	rig.Same(t, "the command", strings.Join(command, " "), "go run ./services/muster up -f docs/examples/team/muster.toml")
+	e := &example{console: rig.FreeAddr(t), passed: filepath.Join(t.TempDir(), "passed.log")}
+	listen := rig.FreeAddr(t)
+	shell := rig.NewShell(t).Program(command[0]).Dir("../..").With("PASSED="+e.passed, "XDG_STATE_HOME="+t.TempDir())
+	e.up = shell.Joined().Start(append(command[1:], "--data", t.TempDir(), "--listen", listen, "--http", e.console)...)
+	t.Cleanup(func() { e.killEverything(t) })
+	e.Fleet = rig.Join(t, "nats://"+listen, wire.DefaultFleet)
+	return e
+}
+
+func (e *example) killEverything(t *testing.T) {
+	all := append(hostDescendants(t, e.up.PID()), e.up.PID())
+	hostSignal(syscall.SIGKILL, all...)
+	e.up.Exit()
+	hostAwaitGone(t, all...)
+}
+
+// awaitSteps returns the items once at least so many are done.
+func (e *example) awaitSteps(done int) (items []wire.Item) {
+	e.T.Helper()
+	rig.Until(e.T, "steps are done", func() bool {
+		page, _ := e.Items(rig.Context(e.T), wire.ItemsRequest{}) // The mesh may be starting.
+		items = page.Items
+		return len(slices.DeleteFunc(slices.Clone(items), func(i wire.Item) bool { return i.State != wire.ItemDone })) >= done
+	})
+	return items
+}
+
+func TestExampleTeamCarriesOnAfterEverythingIsKilled(t *testing.T) {
+	rig.Long(t, "it builds muster, and vets and tests three packages")
+	t.Parallel()
+	e := startExample(t)
+	before := e.awaitSteps(2)
+	e.killEverything(t)
+	e.up.Start()
+
+	items := e.awaitSteps(6)
+	rig.Same(t, "items, all of one round", len(items), 8)
+	for i, item := range before {
+		if item.State == wire.ItemDone {
+			rig.SameJSON(t, "the attempts of a step that was done", items[i].Attempts, item.Attempts)
+		}
+	}
+	goal, report := wire.ItemRef(items[0].ID), wire.ItemRef(items[7].ID)
+	rig.Same(t, "the report waits for", e.Show(report).Item.WaitingFor, wire.ForGate)
+	rig.Says(t, e.Shell().OK("work", "output", items[4].Key), "slot", "ok  ")
+	rig.Same(t, "what is recorded before the approval", rig.Peek(e.passed), "")
+
+	rig.AwaitHTTP(t, "http://"+e.console+"/api/attention", http.StatusOK)
+	rig.Says(t, rig.Must(rig.Get("http://"+e.console+"/api/attention"))(t).Body, "Record that the checks passed")
+	e.Shell().OK("work", "approve", string(report))
+	e.Shell().OK("work", "await", string(goal))
+	rig.Same(t, "lines for this round", strings.Count(rig.ReadFile(t, e.passed), string(report)), 1)
+	rig.Same(t, "checks at once", e.mostSlotsHeld() <= 2, true)
+	e.Audit()
+}
+
+func (e *example) mostSlotsHeld() (most int) {
+	held := 0
+	for _, fact := range e.Facts(wire.FactLeaseGranted, wire.FactLeaseReleased) {
+		switch lease := rig.Decode[wire.Lease](e.T, []byte(fact.State)); {
+		case lease.Slots == 0:
+		case fact.Removed:
+			held--
+		default:
+			held++
+		}
+		most = max(most, held)
+	}
+	rig.Same(e.T, "a slot was held", most > 0, true)
+	return most
+}

@@ -1,0 +1,51 @@
+//go:build unix
+
+package rig
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"syscall"
+	"testing"
+)
+
+// Terminal is one shell, into which a guide's blocks are pasted in turn.
+type Terminal struct {
+	t      testing.TB
+	input  io.Writer
+	screen Buffer
+	pasted int
+}
+
+// Terminal starts one. It is killed when the test ends, with its background jobs.
+func (s Shell) Terminal() *Terminal {
+	term := &Terminal{t: s.t}
+	cmd := s.Program("bash").Cmd(s.t.Context(), "-e")
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &term.screen, &term.screen, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	term.input = Must(cmd.StdinPipe())(s.t)
+	Check(s.t, cmd.Start())
+	s.t.Cleanup(func() { _ = cmd.Wait() }) // It has been killed.
+	return term
+}
+
+// Paste returns what a block printed. Each of its commands must succeed.
+func (term *Terminal) Paste(block string) string {
+	term.t.Helper()
+	term.pasted++
+	before, end := len(term.screen.String()), fmt.Sprintf("(end of block %d)", term.pasted)
+	Must(fmt.Fprintf(term.input, "{\n%s} </dev/null\necho '%s'\n", block, end))(term.t)
+	Appears(term.t, term.screen.String, end)
+	return term.screen.String()[before:]
+}
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// ShellBlocks returns those of a page of Markdown.
+func ShellBlocks(page string) (blocks []string) {
+	for _, match := range shellBlock.FindAllStringSubmatch(page, -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
