@@ -88,7 +88,8 @@ func TestApplyThatIsRefusedNamesTheLineAndChangesNothing(t *testing.T) {
 	f, saved := applying(t)
 	saved("name = 'other'\n[budget.builder]\nunits = 5").OK()
 
-	saved(shopToApply).Fails(1, `muster.toml:22: budget.builder: budget builder belongs to the fleet file named "other"`)
+	saved(shopToApply).
+		Fails(1, `muster.toml:22: budget.builder: budget builder belongs to the fleet file named "other"`)
 	mistaken := saved(strings.NewReplacer("replicas", "replica", "= 3", "= 'three'").Replace(shopToApply)).Exits(64)
 	rig.HasLine(t, mistaken.Stderr, "muster.toml:6: agent.builder.replica", "did you mean replicas?")
 	rig.HasLine(t, mistaken.Stderr, "muster.toml:14: queue.builds.max_running", "whole number")

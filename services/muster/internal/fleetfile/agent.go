@@ -11,8 +11,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// MaxReplicas is how many replicas one agent may have.
-const MaxReplicas = 1000
+// maxReplicas is how many replicas one agent may have.
+const maxReplicas = 1000
 
 const (
 	maxSlots           = 10_000
@@ -27,7 +27,7 @@ var agentTable = table[Agent]{
 			"Run the command for each item of this queue, as `work serve` does."),
 		newKey("listen", boolean, func(a *Agent) *bool { return &a.Listen },
 			"Run the command for each message, as `inbox listen` does."),
-		newKey("replicas", number(0, MaxReplicas), func(a *Agent) *int { return &a.Replicas },
+		newKey("replicas", number(0, maxReplicas), func(a *Agent) *int { return &a.Replicas },
 			"How many run in the whole fleet; 1 by default. Each gets MUSTER_REPLICA, from 0."),
 		newKey("dir", path, func(a *Agent) *string { return &a.Dir },
 			"Where it runs, relative to this file, whose directory is the default. It may hold {replica}."),

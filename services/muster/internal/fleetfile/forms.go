@@ -25,10 +25,15 @@ type form[Value any] struct {
 
 // is reports whether v is of a kind, and otherwise says what was wanted.
 func (r *reader) is(v *value, kind unstable.Kind, wanted string) bool {
-	if v.kind != kind {
-		r.refuse(v, "it must be %s, not %s", wanted, v.describe())
+	if v.kind == kind {
+		return true
 	}
-	return v.kind == kind
+	subject := "it"
+	if v.parent.kind == unstable.Array {
+		subject = "each element"
+	}
+	r.refuse(v, "%s must be %s, not %s", subject, wanted, v.describe())
+	return false
 }
 
 // parsed is the form of a string that means something. The errors of parse are shown, so env must not use them.

@@ -10,8 +10,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// MaxMistakes is how many mistakes one error lists.
-const MaxMistakes = 50
+// maxMistakes is how many mistakes one error lists.
+const maxMistakes = 50
 
 // place is a line of the file, and the dotted key that is there.
 type place struct {
@@ -42,7 +42,7 @@ type mistakes struct {
 func (m *mistakes) count() int { return len(m.found) }
 
 // full reports that there are more than will be listed, so that looking further is of no use.
-func (m *mistakes) full() bool { return m.count() > MaxMistakes }
+func (m *mistakes) full() bool { return m.count() > maxMistakes }
 
 func (m *mistakes) add(at place, format string, args ...any) {
 	if !m.full() {
@@ -67,11 +67,11 @@ func (m *mistakes) err() error {
 	}
 	slices.SortStableFunc(m.found, func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
 	var lines []string
-	for _, found := range m.found[:min(m.count(), MaxMistakes)] {
+	for _, found := range m.found[:min(m.count(), maxMistakes)] {
 		lines = append(lines, found.say(m.file, found.message))
 	}
 	if m.full() {
-		lines = append(lines, fmt.Sprintf("%s has more mistakes than these %d", m.file, MaxMistakes))
+		lines = append(lines, fmt.Sprintf("%s has more mistakes than these %d", m.file, maxMistakes))
 	}
 	return wire.Errorf(wire.CodeInvalid, "%s", strings.Join(lines, "\n"))
 }

@@ -24,7 +24,7 @@ type badFile struct{ text, want string }
 var misshapen = []badFile{
 	{"", "1: name is required, above the first table"},
 	{"name = 'a b'", `1: name: fleet file name "a b" must be`},
-	{"nmae = 'x'", "1: nmae: unknown key; did you mean name?"},
+	{"naem = 'x'", "1: naem: unknown key; did you mean name?"},
 	{inQueue + "[agents.a]", "4: agents: unknown key; did you mean agent?"},
 	{inQueue + "[channel.team]", "4: channel: unknown key; the keys here are name, agent, queue, schedule, expect,"},
 	{inQueue + "[[agent]]", "4: agent: it must be a table with a name, as in [agent.NAME], not an array"},
@@ -37,7 +37,7 @@ var misshapen = []badFile{
 	{inQueue + "[agent.a]\ncommand = 'make all'", `5: agent.a.command: it must be an array, not a string: ` +
 		`["./build.sh", "--fast"] runs a program, and ["sh", "-c", `},
 	{inQueue + "[agent.a]\ncommand = []", "5: agent.a.command: it must begin with a program"},
-	{inQueue + "[agent.a]\ncommand = [\n'sleep',\n5]", "7: agent.a.command: it must be a string in quotes, not a number"},
+	{inQueue + "[agent.a]\ncommand = [\n'sleep',\n5]", "7: agent.a.command: each element must be a string"},
 	{inAgent + "replicas = '4'", "4: agent.a.replicas: it must be a whole number, not a string"},
 	{inAgent + "replicas = 1001", "4: agent.a.replicas: it must be from 0 to 1000, not 1001"},
 	{inAgent + "replicas = -1\n[expect.a]\ngrace = '1m'", "4: agent.a.replicas: it must be from 0"},
@@ -149,11 +149,11 @@ func TestAllMistakesAreListedInTheOrderOfTheFileUpToALimit(t *testing.T) {
 		"1: name", "2: budget.b.units", "4: schedule.s.cron", "5: schedule.s.cost", "6: schedule.s.gate", "7: agent.a")
 
 	text := "name = 'x'\n"
-	for i := range 2 * MaxMistakes {
+	for i := range 2 * maxMistakes {
 		text += fmt.Sprintf("[agent.a%d]\n", i)
 	}
 	lines := refusal(t, readText(t, text))
-	same(t, lines[MaxMistakes-1:], []string{
+	same(t, lines[maxMistakes-1:], []string{
 		"muster.toml:51: agent.a49: command is required", "muster.toml has more mistakes than these 50",
 	})
 }

@@ -20,7 +20,8 @@ func (f *File) CheckPrograms(runs func(Agent) bool) error {
 		}
 		table := f.agentTables[agent.Name]
 		found.check(table.placeOf("creds"), eachReplica(agent, checkCreds))
-		if found.check(table.placeOf("dir"), eachReplica(agent, checkDir)) || !strings.Contains(agent.Command[0], "/") {
+		hasDir := found.check(table.placeOf("dir"), eachReplica(agent, checkDir))
+		if hasDir || !strings.Contains(agent.Command[0], "/") { // A missing directory is one mistake, not two.
 			found.check(table.placeOf("command"), eachReplica(agent, checkProgram))
 		}
 	}

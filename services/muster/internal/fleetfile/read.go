@@ -27,7 +27,8 @@ type reader struct {
 	replicas map[wire.Agent]int
 }
 
-// top returns the keys outside any table. They are read in this order, and expect relies on agent.
+// top returns the keys outside any table, given the schema of a schedule.
+// They are read in this order, and expect relies on agent.
 func top(schedule *jsonschema.Schema) table[File] {
 	return table[File]{keys: []key[File]{
 		required(newKey("name", name(wire.ParseOwner), func(f *File) *wire.Owner { return &f.Declaration.Owner },

@@ -41,12 +41,14 @@ func TestSchemaAndReaderAgree(t *testing.T) {
 	}
 	save(t, "")
 	for _, text := range good {
-		if bySchema, byReader := validate(t, schema, text), readText(t, text); bySchema != nil || byReader != nil {
+		bySchema, byReader := validate(t, schema, text), readText(t, text)
+		if bySchema != nil || byReader != nil {
 			t.Errorf("the schema says %v, and the reader %v, of\n%s", bySchema, byReader, text)
 		}
 	}
 	for _, file := range misshapen {
-		if bySchema, byReader := validate(t, schema, file.text), readText(t, file.text); bySchema == nil || byReader == nil {
+		bySchema, byReader := validate(t, schema, file.text), readText(t, file.text)
+		if bySchema == nil || byReader == nil {
 			t.Errorf("the schema says %v, and the reader %v, of\n%s", bySchema, byReader, file.text)
 		}
 	}

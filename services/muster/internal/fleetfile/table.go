@@ -77,7 +77,8 @@ func (t table[Table]) schema() *jsonschema.Schema {
 
 // section is a key of the top, such as agent, with a table for each name.
 func section[Name ~string](
-	kind string, each *jsonschema.Schema, parse func(string) (Name, error), read func(*reader, Name, *value), doc string,
+	kind string, each *jsonschema.Schema, parse func(string) (Name, error), read func(*reader, Name, *value),
+	doc string,
 ) key[File] {
 	each.Description = doc
 	schema := jsonschema.Schema{
@@ -95,11 +96,13 @@ func section[Name ~string](
 				continue
 			}
 			name, err := parse(member.name)
-			if !r.check(member, err) {
+			switch first := seen[name]; {
+			case err != nil:
+				r.refuse(member, "%v", err)
 				name = "unnamed" // Its keys are still worth checking.
-			} else if first := seen[name]; first != nil {
+			case first != nil:
 				r.refuse(member, "names are read in lower case, so it repeats %s on line %d", first.path(), first.line)
-			} else {
+			default:
 				seen[name] = member
 			}
 			read(r, name, member)
