@@ -15,7 +15,8 @@ import (
 // every copy reads, until it stores a state that an older copy would act wrongly on.
 const (
 	FirstFormat = 1
-	// TeamsFormat has families, pauses, caps, stalls, the leases of items, schedules and expectations.
+	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules
+	// and expectations.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat
@@ -35,6 +36,8 @@ func needsTeams(e *Entry) bool {
 		return ItemFormat(state) == TeamsFormat
 	case *wire.Session:
 		return state.Stall != 0
+	case *wire.Lease:
+		return !state.Plain()
 	case *wire.Budget:
 		return state.Hard || state.Owner != ""
 	case *wire.QueuePolicy, *wire.Schedule, *wire.Template, *wire.Expectation, *wire.Applied:

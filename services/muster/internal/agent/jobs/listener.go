@@ -16,7 +16,7 @@ import (
 func Listener(show func(wire.Letter) error) Loop {
 	return func(ctx context.Context, s *Server) error {
 		l := listener{Server: s, show: show}
-		if len(s.program.Args) == 0 {
+		if len(s.config.Args) == 0 {
 			return l.listen(ctx, l.print)
 		}
 		return l.listen(ctx, l.answer)
@@ -32,7 +32,9 @@ func (l listener) listen(ctx context.Context, handle func(context.Context, wire.
 	for {
 		letter, err := l.Session.Receive(ctx)
 		if err == nil {
+			end := l.activity.begin()
 			err = handle(ctx, letter)
+			end()
 		}
 		switch {
 		// Whoever read our output has left, and the message goes to the next listener.

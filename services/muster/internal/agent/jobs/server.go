@@ -19,6 +19,11 @@ const stoppedServing = "stopped serving"
 type Config struct {
 	session.Config
 	command.Program
+	// Resources, if any, are held as one lease for as long as it serves. It waits in line for them.
+	Resources []wire.Resource
+	Sharing   wire.Sharing
+	// Drain, once it is closed, stops the server like a signal, but first gives its job the stop timeout to finish.
+	Drain <-chan struct{}
 }
 
 // Loop takes one job after another, in one session. If it returns while its context lasts, that is the
@@ -29,7 +34,10 @@ type Loop func(context.Context, *Server) error
 // Server is a serving process in one of its sessions.
 type Server struct {
 	*session.Keeper
-	program command.Program
+	config   Config
+	activity *activity
+	// leaseVariables tell commands of the server's own lease.
+	leaseVariables []string
 	// ctx is the loop's, and end ends it.
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -58,11 +66,20 @@ func Serve(ctx context.Context, config Config, loop Loop) error {
 	ctx, stop := command.Interruptible(ctx)
 	defer stop(nil)
 	k := session.New(config.Config, "serve", command.Title(config.Args))
+	active := &activity{stop: stop}
+	go active.drainOn(ctx, config.Drain, config.StopTimeout)
+	if config.Stall > 0 && config.Supervisor != nil {
+		config.Supervisor.Printed(k.Progress)
+		go active.excuseIdleness(ctx, k)
+	}
+	serve := func() error {
+		return serveSession(ctx, &Server{Keeper: k, config: config, activity: active}, loop)
+	}
 	var end session.Ending
 	err := begin(ctx, k)
 	for err == nil {
 		began := time.Now()
-		end = serveSessions(ctx, k, config.Program, loop)
+		end = serveSessions(ctx, k, serve)
 		if !config.Restart || !end.Restartable {
 			break
 		}
@@ -100,10 +117,11 @@ func open(ctx context.Context, k *session.Keeper) error {
 }
 
 // serveSessions serves in one session after another, until something other than time or silence ends that.
-func serveSessions(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) session.Ending {
+func serveSessions(ctx context.Context, k *session.Keeper, serve func() error) session.Ending {
 	for {
-		err := serveSession(ctx, k, program, loop)
+		err := serve()
 		fault, isBroken := errors.AsType[broken](err)
+		lost, isLost := errors.AsType[leaseLost](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
 		case k.Retired() != nil, ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
@@ -113,6 +131,8 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 			return session.Ending{}
 		case ended == nil && err == nil:
 			return session.Ending{}
+		case ended == nil && isLost:
+			return lost.ending()
 		case ended == nil, isBroken:
 			return session.Ending{Err: err, Recorded: true, Note: err.Error(), Restartable: !fault.lasting}
 		}
@@ -123,12 +143,15 @@ func serveSessions(ctx context.Context, k *session.Keeper, program command.Progr
 	}
 }
 
-func serveSession(ctx context.Context, k *session.Keeper, program command.Program, loop Loop) error {
-	s := &Server{Keeper: k, program: program, cancelRelease: func() {}}
-	s.ctx, s.end = k.UntilRetired(ctx)
+func serveSession(ctx context.Context, s *Server, loop Loop) error {
+	s.cancelRelease = func() {}
+	s.ctx, s.end = s.UntilRetired(ctx)
 	defer s.end(nil)
-	k.Report(session.Status{Value: wire.StatusIdle})
-	err := loop(s.ctx, s)
+	err := s.hold()
+	if err == nil {
+		s.Report(session.Status{Value: wire.StatusIdle})
+		err = loop(s.ctx, s)
+	}
 	if errors.Is(err, muster.ErrLapsed) || errors.Is(err, muster.ErrNotLive) {
 		<-s.ctx.Done() // The session's end is near, or the next beat will tell of it.
 	}
