@@ -14,10 +14,7 @@ import (
 // maxReplicas is how many replicas one agent may have.
 const maxReplicas = 1000
 
-const (
-	maxSlots           = 10_000
-	defaultStopTimeout = 10 * time.Second
-)
+const defaultStopTimeout = 10 * time.Second
 
 var agentTable = table[Agent]{
 	keys: []key[Agent]{
@@ -35,7 +32,7 @@ var agentTable = table[Agent]{
 			"Variables to add to its environment. Their values may hold {replica}, and never reach the mesh."),
 		newKey("lease", oneOrMore(resource), func(a *Agent) *[]wire.Resource { return &a.Lease },
 			"The resources that each replica holds while it runs. They may hold {replica}."),
-		newKey("slots", number(1, maxSlots), func(a *Agent) *int { return &a.Slots },
+		newKey("slots", number(1, wire.MaxSlots), func(a *Agent) *int { return &a.Slots },
 			"How many sessions may hold its one lease at once."),
 		newKey("shared", boolean, func(a *Agent) *bool { return &a.Shared },
 			"Hold its leases together with any number of other readers."),

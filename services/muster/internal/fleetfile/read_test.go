@@ -89,7 +89,8 @@ func TestEveryKeyReachesItsFieldHoweverItsTableIsWritten(t *testing.T) {
 	})
 	same(t, entriesOf(file), `{"queue":{"name":"builds","max_running":16}}
 {"schedule":{"name":"tidy","item":{"title":"tidy","body":"one\ntwo","queue":"builds","priority":-2,`+
-		`"assignee":"writer","after":["setup"],"leases":[{"resource":"db"},{"resource":"cache"}],"delay_ms":2000,`+
+		`"assignee":"writer","after":["setup"],`+
+		`"leases":[{"resource":"db","slots":2},{"resource":"cache","shared":true}],"delay_ms":2000,`+
 		`"timeout_ms":60000,"max_failures":2,"backoff_ms":0},"every_ms":86400000,"overlap":"queue","missed":"none"}}
 {"schedule":{"name":"release","item":{"title":"Release","goal":true,"max_spend":50,"gate":true},"plan":[`+
 		`{"title":"Build","key":"build","leases":[{"resource":"src"}],"stall_ms":600000},`+
