@@ -15,8 +15,8 @@ import (
 // every copy reads, until it stores a state that an older copy would act wrongly on.
 const (
 	FirstFormat = 1
-	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules and
-	// expectations.
+	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules
+	// and expectations.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat

@@ -11,13 +11,10 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// MaxReplicas is how many replicas one agent may have.
-const MaxReplicas = 1000
+// maxReplicas is how many replicas one agent may have.
+const maxReplicas = 1000
 
-const (
-	maxSlots           = 10_000
-	defaultStopTimeout = 10 * time.Second
-)
+const defaultStopTimeout = 10 * time.Second
 
 var agentTable = table[Agent]{
 	keys: []key[Agent]{
@@ -27,7 +24,7 @@ var agentTable = table[Agent]{
 			"Run the command for each item of this queue, as `work serve` does."),
 		newKey("listen", boolean, func(a *Agent) *bool { return &a.Listen },
 			"Run the command for each message, as `inbox listen` does."),
-		newKey("replicas", number(0, MaxReplicas), func(a *Agent) *int { return &a.Replicas },
+		newKey("replicas", number(0, maxReplicas), func(a *Agent) *int { return &a.Replicas },
 			"How many run in the whole fleet; 1 by default. Each gets MUSTER_REPLICA, from 0."),
 		newKey("dir", path, func(a *Agent) *string { return &a.Dir },
 			"Where it runs, relative to this file, whose directory is the default. It may hold {replica}."),
@@ -35,7 +32,7 @@ var agentTable = table[Agent]{
 			"Variables to add to its environment. Their values may hold {replica}, and never reach the mesh."),
 		newKey("lease", oneOrMore(resource), func(a *Agent) *[]wire.Resource { return &a.Lease },
 			"The resources that each replica holds while it runs. They may hold {replica}."),
-		newKey("slots", number(1, maxSlots), func(a *Agent) *int { return &a.Slots },
+		newKey("slots", number(1, wire.MaxSlots), func(a *Agent) *int { return &a.Slots },
 			"How many sessions may hold its one lease at once."),
 		newKey("shared", boolean, func(a *Agent) *bool { return &a.Shared },
 			"Hold its leases together with any number of other readers."),

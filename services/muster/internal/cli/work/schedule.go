@@ -76,6 +76,7 @@ func scheduleLsCommand(g *base.Globals) *cobra.Command {
 type scheduling struct {
 	request        wire.ScheduleRequest
 	path, bodyPath string
+	leases         leaseFlags
 	// plan is nil without a file.
 	plan *itemfile.File
 }
@@ -104,6 +105,7 @@ func scheduleSetCommand(g *base.Globals) *cobra.Command {
 	flags.StringVar(&s.bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
 	flags.StringVar(&s.path, "file", "", "add the items in this `file` of JSON or CSV each time, as a goal")
 	specFlags(cmd, &s.request.Item)
+	s.leases.add(cmd, "repeat for several")
 	cobra.CheckErr(flags.MarkHidden("key")) // The check says why it takes none.
 	base.OrderFlags(cmd, &s.request.Order)
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
@@ -122,7 +124,8 @@ func (s *scheduling) parse(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	spec.Item.Title = cmp.Or(spec.Item.Title, string(spec.Name))
-	if err := readBody(cmd, s.bodyPath, s.path, &spec.Item); err != nil {
+	spec.Item.Leases, err = s.leases.parse()
+	if err := cmp.Or(err, readBody(cmd, s.bodyPath, s.path, &spec.Item)); err != nil {
 		return err
 	}
 	if cmd.Flags().Changed("file") {
