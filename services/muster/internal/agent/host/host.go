@@ -194,7 +194,7 @@ func (h *host) exited(at place) {
 func (h *host) stop(stops []stop) {
 	for _, stop := range stops {
 		s := h.supervisors[stop.place]
-		h.Say("stopping " + stop.place.String())
+		h.Say("stopping " + stop.String())
 		s.stop(stop.order, s.patience)
 	}
 }

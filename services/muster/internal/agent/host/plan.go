@@ -209,7 +209,11 @@ func (s *placeState) judge(now time.Time, last wire.Session, restart bool) seque
 	if s.judged.session == last.ID {
 		next.cause = "" // It was told when the place was lost.
 	}
-	s.judged, s.due, s.finished, s.exits = judged{last.ID, last.Live()}, now.Add(next.pause), next.final, 0
+	due := now.Add(next.pause)
+	if last.EndNote == diedNote {
+		due = latest(due, s.due) // A supervisor that keeps dying is still paced.
+	}
+	s.judged, s.due, s.finished, s.exits = judged{last.ID, last.Live()}, due, next.final, 0
 	s.leftBy = ""
 	if next.hostLeft {
 		s.leftBy = hostOf(last)

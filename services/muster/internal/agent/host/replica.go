@@ -39,13 +39,13 @@ func Supervise(ctx context.Context) error {
 			return err
 		}
 		config.Supervisor = supervisor
-		return a.run(ctx, config, t.stopping)
+		return a.run(ctx, t.stopping, config)
 	}
 	return detach.SuperviseReplica(config, a.Number, ties.Output, work)
 }
 
 // run does what run, work serve or inbox listen would. Once stopping has ended, only a job is waited for.
-func (a assignment) run(ctx context.Context, config session.Config, stopping context.Context) error {
+func (a assignment) run(ctx, stopping context.Context, config session.Config) error {
 	program := command.Program{Args: a.Agent.Command, StopTimeout: a.Agent.StopTimeout}
 	sharing := wire.Sharing{Slots: a.Agent.Slots, Shared: a.Agent.Shared}
 	server := jobs.Config{

@@ -13,7 +13,7 @@ import (
 )
 
 // Hosts know of each other only by the replicas that they run. So one that runs none takes a vacant place at once,
-// and the others wait until it would have shown itself. Each then deals out the rest in the same way, and takes its own.
+// and the others wait until it would have shown itself. Each then deals out the rest alike, and takes its own.
 const (
 	// startWait is that wait after the mesh first answers, when other hosts may be starting too.
 	startWait = time.Second

@@ -240,8 +240,8 @@ func (w *watcher) look(ctx context.Context) (s sighting, err error) {
 			delete(w.latest, number)
 		case err != nil:
 			return s, err
-		case last.Live() && lease.Fence != known[number].Fence: // It may be newer than the answer. Another look follows.
-			s.held[number] = last
+		case last.Live() && lease.Fence != known[number].Fence:
+			s.held[number] = last // It may be newer than the answer. Another look follows.
 		default:
 			s.left[number], s.reclaimed[last.ID] = last, w.reclaimed[last.ID]
 		}

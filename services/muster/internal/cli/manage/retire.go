@@ -207,8 +207,9 @@ func (r *retirement) show(screen *render.Screen, reply wire.SessionsReply) {
 	}
 	isReplica := func(s wire.Session) bool { return s.Labels[session.ReplicaLabel] != "" }
 	if i := slices.IndexFunc(reply.Sessions, isReplica); i >= 0 {
+		replica := reply.Sessions[i]
 		screen.Line("Hosts start a replica again after %v, unless it has restart = false. "+
-			"To keep the agent down, use: muster freeze %s", reply.Sessions[i].Grace.Duration(), reply.Sessions[i].Agent)
+			"To keep the agent down, use: muster freeze %s", replica.Grace.Duration(), replica.Agent)
 	}
 	if reply.Omitted > 0 {
 		screen.Line("Asked %d more, without waiting for them.", reply.Omitted)
