@@ -120,7 +120,11 @@ func takeTurns(c *client) bool {
 	var probe, passing, read check.Call
 	for c.sleep(pace) && !answered.Load() {
 		probe = behind(late.wanting(wire.Sharing{}, path+"/free", 0))
-		if !probe.OK() || !(lease{session: late, resource: probe.Resource, fence: probe.Reply.Lease.Fence}).release().OK() {
+		if !probe.OK() {
+			break
+		}
+		early := lease{session: late, resource: probe.Resource, fence: probe.Reply.Lease.Fence}
+		if !early.release().OK() {
 			break
 		}
 	}
@@ -133,5 +137,5 @@ func takeTurns(c *client) bool {
 	}
 	first.close(0)
 	waiters.Wait()
-	return wrote.OK() && read.Reply.Lease != nil || passing.Reply.Lease != nil
+	return wrote.OK() && (read.Reply.Lease != nil || passing.Reply.Lease != nil)
 }

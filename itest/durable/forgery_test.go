@@ -49,7 +49,9 @@ func granted(s wire.Session, fence wire.Fence, resource wire.Resource) ledger.Ch
 
 // sharing is granted for a lease of that kind, in that slot if it has any.
 func sharing(s wire.Session, fence wire.Fence, resource wire.Resource, kind wire.Sharing, slot int) ledger.Change {
-	lease := wire.Lease{Fence: fence, Resources: []wire.Resource{resource}, Agent: s.Agent, Session: s.ID, Sharing: kind}
+	lease := wire.Lease{
+		Fence: fence, Resources: []wire.Resource{resource}, Agent: s.Agent, Session: s.ID, Sharing: kind,
+	}
 	if kind.Slots > 0 {
 		lease.Slot = &slot
 	}

@@ -32,7 +32,8 @@ func (s session) queueAs(kind wire.Sharing, resources ...wire.Resource) pending[
 
 func (f *fleet) wantHolders(resource wire.Resource, want ...wire.Agent) {
 	f.T.Helper()
-	sameSet(f.T, "holders", each(f.holder(resource).ok().Leases, func(l wire.Lease) wire.Agent { return l.Agent }), want)
+	holders := each(f.holder(resource).ok().Leases, func(l wire.Lease) wire.Agent { return l.Agent })
+	sameSet(f.T, "holders", holders, want)
 }
 
 func TestEachSlotHasOneHolderAndTheLowestIsGivenNext(t *testing.T) {

@@ -88,7 +88,8 @@ func TestLeadDropsNoLeaseOfAnothersItem(t *testing.T) {
 	f.takeKey(lead, "parent")
 	f.add(step)
 	edit := func(leases ...wire.ItemLease) (wire.Item, error) {
-		return lead.EditItem(f.Ctx, wire.EditRequest{ItemOrder: about("step"), ItemChange: wire.ItemChange{Leases: &leases}})
+		change := wire.ItemChange{Leases: &leases}
+		return lead.EditItem(f.Ctx, wire.EditRequest{ItemOrder: about("step"), ItemChange: change})
 	}
 	if _, err := edit(reading("src")); !errors.Is(err, muster.ErrDenied) {
 		t.Errorf("got %v, want it denied", err)

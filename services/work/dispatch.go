@@ -193,7 +193,8 @@ func (b *backlog) applyHolding(c ledger.Change) {
 
 func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
 	leases := b.granted[lease.Item]
-	i, known := slices.BinarySearchFunc(leases, lease, func(a, b *wire.Lease) int { return cmp.Compare(a.Fence, b.Fence) })
+	byFence := func(a, b *wire.Lease) int { return cmp.Compare(a.Fence, b.Fence) }
+	i, known := slices.BinarySearchFunc(leases, lease, byFence)
 	switch {
 	case !freed && !known:
 		b.granted[lease.Item] = slices.Insert(leases, i, lease)

@@ -36,7 +36,9 @@ func newHolders() holders {
 }
 
 func (h holders) snapshot() holders {
-	return holders{plain: h.plain.Snapshot(), shared: h.shared.Snapshot(), pools: h.pools.Snapshot(), taken: h.taken.Copy()}
+	return holders{
+		plain: h.plain.Snapshot(), shared: h.shared.Snapshot(), pools: h.pools.Snapshot(), taken: h.taken.Copy(),
+	}
 }
 
 func slotsKey(kind wire.Kind, lease *wire.Lease) wire.Key {

@@ -51,7 +51,8 @@ func (c *Checker) rival(lease *wire.Lease) *wire.Lease {
 func (c *Checker) slot(lease *wire.Lease) {
 	switch {
 	case lease.Slot == nil && lease.Slots == 0:
-	case lease.Slot == nil || *lease.Slot < 0 || *lease.Slot >= lease.Slots || lease.CheckFor(len(lease.Resources)) != nil:
+	case lease.Slot == nil || *lease.Slot < 0 || *lease.Slot >= lease.Slots,
+		lease.CheckFor(len(lease.Resources)) != nil:
 		c.fail(OneHolder, "lease %d does not hold one of %d slots of one resource", lease.Fence, lease.Slots)
 	case c.slots[slotOf(lease)] != 0:
 		c.fail(OneHolder, "lease %d is granted slot %d of %q, which lease %d holds", lease.Fence, *lease.Slot,

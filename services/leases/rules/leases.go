@@ -51,7 +51,11 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.AcquireRequest) error {
 		return err
 	}
 	if l := d.held.rival(r.Sharing, r.Resources, r.Session); l != nil {
-		return held(l.Lease, r.Resources)
+		refusal := held(l.Lease, r.Resources)
+		if r.Slots > 1 && l.Slots == r.Slots && l.Resources[0] == r.Resources[0] {
+			refusal.Message += ", and every other slot is taken too"
+		}
+		return refusal
 	}
 	if d.restore != nil {
 		return wire.Errorf(wire.CodeUnavailable,
@@ -123,7 +127,7 @@ func manner(l *wire.Lease) string {
 	return "exclusively"
 }
 
-func held(l *wire.Lease, wanted []wire.Resource) error {
+func held(l *wire.Lease, wanted []wire.Resource) *wire.Error {
 	how := ""
 	if !l.Plain() {
 		how = " " + manner(l)

@@ -12,7 +12,7 @@ import (
 func SharingFlags(cmd *cobra.Command, into *wire.Sharing) {
 	ParsedFlag(cmd, &into.Slots, "slots", "hold one of this `number` of slots of the resource, beside other holders",
 		WholeNumber(1, wire.MaxSlots))
-	cmd.Flags().BoolVar(&into.Shared, "shared", false, "hold the lease beside any number of readers, with no right to write")
+	cmd.Flags().BoolVar(&into.Shared, "shared", false, "hold the lease beside other readers, with no right to write")
 }
 
 // CheckSharing refuses those flags where they do not fit that many uses of --lease.

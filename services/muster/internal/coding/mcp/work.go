@@ -45,8 +45,8 @@ type workArguments struct {
 	AfterAny     []wire.ItemRef `json:"after_any,omitempty" jsonschema:"add: items that must finish first, even badly"`
 	Files        []string       `json:"files,omitempty" jsonschema:"add: paths that it has to itself while it runs"`
 	Resources    []string       `json:"resources,omitempty" jsonschema:"add: as files, for names such as deploy/prod"`
-	Slots        int            `json:"slots,omitempty" jsonschema:"add: it is one of this many holders of its one resource"`
-	Shared       bool           `json:"shared,omitempty" jsonschema:"add: it only reads its files and resources, beside others"`
+	Slots        int            `json:"slots,omitempty" jsonschema:"add: this many may hold its one resource"`
+	Shared       bool           `json:"shared,omitempty" jsonschema:"add: it only reads its files and resources"`
 	MaxSpend     int64          `json:"max_spend,omitempty" jsonschema:"add: a cap on it and all beneath it"`
 	StallSeconds int32          `json:"stall_seconds,omitempty" jsonschema:"add: no progress for this long fails an attempt"`                                                                                                               //nolint:lll // A tag cannot be broken.
 	Items        []plannedItem  `json:"items,omitempty" jsonschema:"add: a plan, all or none, whose items may name each other by key. With a title, the other fields make a goal above them; without, parent and queue are their defaults"` //nolint:lll // A tag cannot be broken.
