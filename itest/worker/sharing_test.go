@@ -10,6 +10,7 @@ import (
 )
 
 func TestACommandIsToldItsSlotAndANestedOneIsNot(t *testing.T) {
+	rig.Long(t, "it starts some twenty processes")
 	f := start(t, longGrace)
 	f.write("plan", `{"title":"mixed","leases":["out",{"resource":"gpu","slots":2},{"resource":"src","shared":true}]}
 		{"title":"by default","key":"second"}`)
