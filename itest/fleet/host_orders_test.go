@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/binary"
@@ -31,11 +32,12 @@ func TestHostsWaitAGraceAfterAnOrderAndOnlyAFreezeKeepsAnAgentDown(t *testing.T)
 		},
 	} {
 		before := s.settle(2, hosts...)["sleeper/1"]
+		ordered := time.Now()
 		order(before)
 		next := s.successor("sleeper/1", before)
 		ended := rig.Must(s.FindSession(s.Ctx, wire.SessionRequest{Session: before.ID}))(t)
-		if pause := next.StartedAt.Sub(ended.EndedAt); ended.Live() || pause < hostShortGrace {
-			t.Errorf("it started again %v after %+v", pause, ended)
+		if pause := next.StartedAt.Sub(ordered); ended.Live() || pause < hostShortGrace {
+			t.Errorf("it started again %v after the order for %+v", pause, ended)
 		}
 		s.awaitSleepers(2)
 	}
