@@ -32,7 +32,8 @@ func schedules(ctx context.Context, m *musterSystem) ([]figure, error) {
 	var alone []time.Duration
 	for i := range 5 {
 		name := wire.ScheduleName(fmt.Sprint("alone", i))
-		_, err := m.client.SetSchedule(ctx, wire.ScheduleRequest{ScheduleSpec: schedule(name, wire.Timing{Every: 2000})})
+		request := wire.ScheduleRequest{ScheduleSpec: schedule(name, wire.Timing{Every: 2000})}
+		_, err := m.client.SetSchedule(ctx, request)
 		late, lateErr := m.lateness(ctx, name)
 		_, removeErr := m.client.RemoveSchedule(ctx, wire.ScheduleOrder{Name: name})
 		if err := errors.Join(err, lateErr, removeErr); err != nil {
@@ -61,7 +62,8 @@ func schedule(name wire.ScheduleName, timing wire.Timing) wire.ScheduleSpec {
 func (m *musterSystem) declare(ctx context.Context, count int, timing wire.Timing) error {
 	day, declaration := wire.ToMillis(24*time.Hour), wire.Declaration{Owner: "bench"}
 	for i := range count {
-		expectation := wire.ExpectationSpec{Agent: wire.Agent(fmt.Sprint("a", i)), Live: 1, SucceedsEvery: day, Grace: &day}
+		agent := wire.Agent(fmt.Sprint("a", i))
+		expectation := wire.ExpectationSpec{Agent: agent, Live: 1, SucceedsEvery: day, Grace: &day}
 		declaration.Entries = append(declaration.Entries, wire.Declared{Expectation: &expectation},
 			wire.Declared{Schedule: new(schedule(wire.ScheduleName(fmt.Sprint("s", i)), timing))})
 	}

@@ -27,7 +27,7 @@ var teamsParts = []part{
 	{name: "schedule", write: func(f *fleet) {
 		f.ask(wire.ScheduleSet, `"name":"yearly","every_ms":31536000000,"item":{"title":"yearly"}`)
 	}},
-	{name: "expectation", write: func(f *fleet) { f.ask(wire.ExpectSet, `"agent":"due","succeeds_every_ms":86400000`) }},
+	{name: "expectation", write: func(f *fleet) { f.ask(wire.ExpectSet, `"agent":"due","live":1`) }},
 	{name: "owned budget", write: func(f *fleet) {
 		f.ask(wire.FleetApply, `"owner":"shop","entries":[{"budget":{"agent":"owned","units":5}}]`)
 	}},

@@ -24,7 +24,8 @@ type example struct {
 func startExample(t *testing.T) *example {
 	line, _, _ := strings.Cut(rig.ShellBlocks(rig.ReadFile(t, "../../README.md"))[0], "#")
 	command := strings.Fields(line)
-	rig.Same(t, "the command", strings.Join(command, " "), "go run ./services/muster up -f docs/examples/team/muster.toml")
+	rig.Same(t, "the command", strings.Join(command, " "),
+		"go run ./services/muster up -f docs/examples/team/muster.toml")
 	e := &example{console: rig.FreeAddr(t), passed: filepath.Join(t.TempDir(), "passed.log")}
 	listen := rig.FreeAddr(t)
 	shell := rig.NewShell(t).Program(command[0]).Dir("../..").With("PASSED="+e.passed, "XDG_STATE_HOME="+t.TempDir())
@@ -47,7 +48,8 @@ func (e *example) awaitSteps(done int) (items []wire.Item) {
 	rig.Until(e.T, "steps are done", func() bool {
 		page, _ := e.Items(rig.Context(e.T), wire.ItemsRequest{}) // The mesh may be starting.
 		items = page.Items
-		return len(slices.DeleteFunc(slices.Clone(items), func(i wire.Item) bool { return i.State != wire.ItemDone })) >= done
+		undone := func(item wire.Item) bool { return item.State != wire.ItemDone }
+		return len(slices.DeleteFunc(slices.Clone(items), undone)) >= done
 	})
 	return items
 }

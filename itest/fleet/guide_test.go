@@ -16,7 +16,8 @@ func TestCronAndFlockAreReplacedAsTheGuideSays(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	term := rig.NewShell(t).Dir(dir).With(binary.OnPath(), "XDG_STATE_HOME="+t.TempDir()).Terminal()
-	blocks := rig.ShellBlocks(strings.ReplaceAll(rig.ReadFile(t, "../../docs/cron.md"), "127.0.0.1:4222", rig.FreeAddr(t)))
+	guide := rig.ReadFile(t, "../../docs/cron.md")
+	blocks := rig.ShellBlocks(strings.ReplaceAll(guide, "127.0.0.1:4222", rig.FreeAddr(t)))
 	rig.Same(t, "blocks", len(blocks), 5)
 
 	rig.HasLine(t, term.Paste(blocks[0]), "backup", "30 2 * * * Europe/Berlin", "to backups")

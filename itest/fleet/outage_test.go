@@ -17,7 +17,8 @@ func TestOutageLongerThanAnExpectationRaisesNoAbsence(t *testing.T) {
 	for name, outage := range map[string]func(*testing.T) (f *rig.Fleet, begin, end func()){
 		"leases is down": func(t *testing.T) (*rig.Fleet, func(), func()) {
 			f := rig.Start(t)
-			return f, func() { f.Mesh.StopService(t, wire.ServiceLeases) }, func() { f.Mesh.StartService(t, wire.ServiceLeases) }
+			return f, func() { f.Mesh.StopService(t, wire.ServiceLeases) },
+				func() { f.Mesh.StartService(t, wire.ServiceLeases) }
 		},
 		"the mesh is paused": func(t *testing.T) (*rig.Fleet, func(), func()) {
 			up := rig.StartUp(t)

@@ -46,7 +46,8 @@ func TestApplyChangesOnlyWhatDiffersAndRemovesOnlyItsOwn(t *testing.T) {
 		declaration := wire.Declaration{Owner: "shop", Entries: shop(), CheckOnly: true}
 		return describe(rig.Must(f.Apply(f.Ctx, wire.Order{}, declaration))(t))
 	}
-	const first = "change queue builds max_running owner, add schedule nightly, add expectation builder, add budget builder"
+	const first = "change queue builds max_running owner, add schedule nightly, " +
+		"add expectation builder, add budget builder"
 	rig.Same(t, "the check", check(), first)
 	rig.Same(t, "the apply", f.apply("shop", shop()...), first)
 

@@ -149,7 +149,8 @@ func (r *ApplyRequest) Check() error {
 // ApplyReply says how the fleet differed from a declaration. It is empty for a part that has More.
 type ApplyReply struct {
 	Differences []Difference `json:"differences" schema:"max=MaxListLimit"`
-	// Omitted counts the differences that are not listed: those that do not fit, or all of them in the answer to a repeat.
+	// Omitted counts the differences that are not listed: those that do not fit, or all of them if the request
+	// is a repeat.
 	Omitted int `json:"omitted,omitzero"`
 }
 

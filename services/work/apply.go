@@ -186,13 +186,15 @@ func (c *comparison) dropUnnamed() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.queues)) {
 		policy := c.policy(name)
-		drop(wire.KindQueue, string(name), policy.Owner, policyChange(&wire.QueuePolicy{Name: name, Paused: policy.Paused}))
+		left := &wire.QueuePolicy{Name: name, Paused: policy.Paused}
+		drop(wire.KindQueue, string(name), policy.Owner, policyChange(left))
 	}
 	for _, s := range c.schedules.Values() {
 		drop(wire.KindSchedule, string(s.Name), s.Owner, c.removal(s)...)
 	}
 	for _, x := range c.expected.Values() {
-		drop(wire.KindExpectation, string(x.Agent), x.Owner, expectationChange(wire.FactExpectationRemoved, x.Expectation))
+		drop(wire.KindExpectation, string(x.Agent), x.Owner,
+			expectationChange(wire.FactExpectationRemoved, x.Expectation))
 	}
 	for _, budget := range c.budgets.Values() {
 		drop(wire.KindBudget, string(budget.Agent), budget.Owner, budgetChange(wire.FactBudgetRemoved, budget))

@@ -107,7 +107,8 @@ func (b *backlog) tendExpectation(tx *txn.Tx, agent wire.Agent) (next time.Time,
 		return next, err
 	}
 	if verdict.Why != "" {
-		return b.stand(tx, key, cause{Alarm: role.Alarm{Kind: wire.AlarmAgentAbsent, Agent: agent, Detail: verdict.Why}})
+		alarm := role.Alarm{Kind: wire.AlarmAgentAbsent, Agent: agent, Detail: verdict.Why}
+		return b.stand(tx, key, cause{Alarm: alarm})
 	}
 	if verdict.Left > 0 {
 		next = tx.Now.Add(max(verdict.Left, listenAgain))

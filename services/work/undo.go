@@ -124,8 +124,8 @@ var removals = map[wire.Kind]wire.FactType{
 	wire.KindBudget: wire.FactBudgetRemoved,
 }
 
-// tendApply takes back one that was cut short, and forgets the undos of any. It is one step, and a term's first, so that
-// no other upkeep acts on half an apply.
+// tendApply takes back one that was cut short, and forgets the undos of any. It is one step, and a term's first,
+// so that no other upkeep acts on half an apply.
 func (b *backlog) tendApply(tx *txn.Tx) error {
 	keys := slices.Sorted(maps.Keys(b.undos))
 	if b.begun != nil {

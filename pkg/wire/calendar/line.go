@@ -57,7 +57,8 @@ func parseLine(text string) (l line, err error) {
 	}
 	parts := strings.Fields(text)
 	if len(parts) != 5 {
-		return l, fmt.Errorf("it needs five fields (minute, hour, day of the month, month, weekday), not %d", len(parts))
+		return l, fmt.Errorf("it needs five fields (minute, hour, day of the month, month, weekday), not %d",
+			len(parts))
 	}
 	sets := []*set{&l.minutes, &l.hours, &l.days, &l.months, &l.weekdays}
 	for i, f := range []field{minute, hour, day, month, weekday} {

@@ -94,7 +94,8 @@ func Judge(x *wire.Expectation, seen Seen, clock Clock) (v Verdict) {
 			left = 0
 		}
 		weigh(left, func() string {
-			return fmt.Sprintf("agent %s has %d of the %d live sessions that are expected", x.Agent, seen.Sessions, x.Live)
+			return fmt.Sprintf("agent %s has %d of the %d live sessions that are expected",
+				x.Agent, seen.Sessions, x.Live)
 		})
 	}
 	if x.SucceedsEvery != 0 {

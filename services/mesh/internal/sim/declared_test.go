@@ -3,7 +3,6 @@ package sim
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +40,8 @@ func declaration(from int, flavour string) wire.Declaration {
 	d := wire.Declaration{Owner: "shop"}
 	for i := from; i < from+220; i++ {
 		name := fmt.Sprint("n", i)
-		template := wire.Template{Name: wire.ScheduleName(name), Item: wire.ItemSpec{Title: strings.Repeat(flavour, 150)}}
+		item := wire.ItemSpec{Title: strings.Repeat(flavour, 150)}
+		template := wire.Template{Name: wire.ScheduleName(name), Item: item}
 		d.Entries = append(d.Entries,
 			wire.Declared{Schedule: &wire.ScheduleSpec{Template: template, Timing: wire.Timing{Cron: "@yearly"}}},
 			wire.Declared{Queue: &wire.QueueSpec{Name: wire.Queue(name), MaxRunning: len(flavour)}},
@@ -56,8 +56,10 @@ func TestApplyIsAllOrNoneWhereverItsHolderAndTheNextDie(t *testing.T) {
 	before, after, undone := declaration(0, "old"), declaration(100, "newer"), 0
 	for commits, cutShort := 1, true; cutShort; commits++ {
 		w := newWorld(func(frame *ledger.Frame) {
-			if slices.ContainsFunc(frame.Entries, func(e *ledger.Entry) bool { return e.Type == wire.FactApplyUndone }) {
-				undone++
+			for _, e := range frame.Entries {
+				if e.Type == wire.FactApplyUndone {
+					undone++
+				}
 			}
 		})
 		differences := func(d wire.Declaration) int {

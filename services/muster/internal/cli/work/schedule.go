@@ -100,7 +100,8 @@ func scheduleSetCommand(g *base.Globals) *cobra.Command {
 		"`policy` while its last item is unfinished: skip the time, or queue an item behind that (default skip)",
 		lowered[wire.OverlapPolicy])
 	base.ParsedFlag(cmd, &timing.Missed, "missed",
-		"`policy` for times that an outage missed: run the latest, or none (default latest)", lowered[wire.MissedPolicy])
+		"`policy` for times that an outage missed: run the latest, or none (default latest)",
+		lowered[wire.MissedPolicy])
 	flags.StringVar(&s.request.Item.Title, "title", "", "its items' `title` (default: its name)")
 	flags.StringVar(&s.bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
 	flags.StringVar(&s.path, "file", "", "add the items in this `file` of JSON or CSV each time, as a goal")
