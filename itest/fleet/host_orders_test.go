@@ -113,7 +113,9 @@ shared = true
 		return lease
 	}
 	first := holder("printer", 0)
-	s.AwaitSession("worker", "in line", func(w wire.Session) bool { return strings.Contains(w.Note, "waiting for the") })
+	s.AwaitSession("worker", "in line", func(w wire.Session) bool {
+		return strings.Contains(w.Note, "waiting for the")
+	})
 	s.awaitDone(s.add("one"))
 	s.awaitDone(s.add("two"))
 	rig.Same(t, "the fences", rig.Peek(s.path("fences")), fmt.Sprintf("%d/0\n%[1]d/0\n", first.Fence))

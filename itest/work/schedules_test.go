@@ -101,6 +101,8 @@ func TestRestorePausesEveryScheduleAndApplyLiftsNoPause(t *testing.T) {
 	restored.Clock.Step(2 * time.Hour)
 	status := restored.schedules()[0]
 	rig.Same(t, "paused, with no run", status.Paused && status.Last == nil, true)
+	check := wire.Declaration{Owner: "shop", Entries: []wire.Declared{declared}, CheckOnly: true}
+	rig.Same(t, "told of", rig.Must(restored.Apply(f.Ctx, wire.Order{}, check))(t).Paused, 1)
 }
 
 func TestBadScheduleIsRefusedAndLeavesTheOldOne(t *testing.T) {

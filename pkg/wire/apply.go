@@ -152,6 +152,8 @@ type ApplyReply struct {
 	// Omitted counts the differences that are not listed: those that do not fit, or all of them if the request
 	// is a repeat.
 	Omitted int `json:"omitted,omitzero"`
+	// Paused counts the declared schedules that stay paused.
+	Paused int `json:"paused,omitzero"`
 }
 
 // Remedy is what makes an entry match its declaration.

@@ -43,7 +43,7 @@ const (
 	FactTemplateRemoved  FactType = "template.removed" //schema:fact removes
 )
 
-// AlarmScheduleRefused stands while a schedule's last item could not be added.
+// AlarmScheduleRefused stands while a schedule that is not paused could not add the item of its latest time.
 const AlarmScheduleRefused AlarmKind = "schedule_refused"
 
 // Limits on schedules.
@@ -214,9 +214,10 @@ type ScheduleStatus struct {
 	Title string `json:"title" schema:"max=MaxTitleBytes"`
 	Queue Queue  `json:"queue"`
 	Steps int    `json:"steps,omitzero"`
-	// LastState is that of the last item that it added. Stuck is set if that is a goal which needs a person.
-	LastState ItemState `json:"last_state,omitzero"`
-	Stuck     bool      `json:"stuck,omitzero"`
+	// LastState and WaitingFor are those of the last item that it added. Stuck is set if that is a goal which needs a person.
+	LastState  ItemState `json:"last_state,omitzero"`
+	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
+	Stuck      bool      `json:"stuck,omitzero"`
 	// Next has its next three times, unless it is paused.
 	Next []time.Time `json:"next" schema:"max=3"`
 }

@@ -40,6 +40,8 @@ type Restored struct {
 	// Ended counts the sessions that were live, and Counts what was carried over.
 	Ended  int         `json:"ended"`
 	Counts wire.Counts `json:"counts"`
+	// Paused counts the schedules, of which it pauses all.
+	Paused int `json:"paused,omitzero"`
 	// Replaced is the backup that was made of what the store held, if it held anything.
 	Replaced *Saved `json:"replaced,omitzero"`
 	// Damage is why that could not be resumed, and Losses what its backup lacks.
@@ -144,6 +146,7 @@ func (v *offlineStore) replace(
 	terms.FrameBytes = v.store.FrameBytes()
 	done := Restored{
 		Life: terms.Life, From: from.Life, Ended: from.Count(wire.KindSession), Damage: old.damage, Losses: old.Losses,
+		Paused: from.Count(wire.KindSchedule),
 	}
 	if old.State != nil {
 		terms.Above, terms.Hold = max(terms.Above, old.State.N), max(terms.Hold, restore.Hold(old.State))

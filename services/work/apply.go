@@ -3,7 +3,6 @@ package work
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -26,6 +25,8 @@ type comparison struct {
 	named       map[wire.Key]bool
 	differences []wire.Difference
 	changes     []ledger.Change
+	// paused counts the declared schedules that are.
+	paused int
 }
 
 func (b *backlog) applyDeclaration(tx *txn.Tx, r *wire.ApplyRequest) (reply wire.ApplyReply, _ error) {
@@ -45,7 +46,7 @@ func (b *backlog) applyDeclaration(tx *txn.Tx, r *wire.ApplyRequest) (reply wire
 	c.dropUnnamed()
 	listed := c.differences[:min(len(c.differences), wire.MaxListLimit)]
 	reply.Differences, _ = index.Fit(listed, b.core.PageBytes(), func(d wire.Difference) string { return d.Name })
-	reply.Omitted = len(c.differences) - len(reply.Differences)
+	reply.Omitted, reply.Paused = len(c.differences)-len(reply.Differences), c.paused
 	if r.CheckOnly || len(c.differences) == 0 {
 		tx.Forget()
 		return reply, nil
@@ -119,17 +120,19 @@ func (c *comparison) compareSchedule(want *wire.ScheduleSpec) error {
 	if old != nil {
 		template := cmp.Or(c.templates[old.Name], &wire.Template{})
 		have = declared.Of(wire.ScheduleSpec{Template: *template, Timing: old.Timing}, old.Owner)
+		if old.Paused {
+			c.paused++
+		}
 	}
 	changed, err := differs(c, wire.KindSchedule, want.Name, have, *want)
 	if !changed {
 		return err
 	}
 	if refusal, ok := errors.AsType[*wire.Error](c.checkSchedule(c.tx, want)); ok {
-		place := "schedule " + string(want.Name)
-		if refusal.Index != nil {
-			place += fmt.Sprintf(", item %d of its plan", *refusal.Index+1)
+		if refusal.Index == nil {
+			return refusal
 		}
-		return wire.Errorf(refusal.Code, "%s: %s", place, refusal.Message)
+		return wire.Errorf(refusal.Code, "item %d of its plan: %s", *refusal.Index+1, refusal.Message)
 	}
 	s := schedules.Set(old, want, c.tx.Now)
 	s.Owner = c.owner

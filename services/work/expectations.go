@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -28,7 +29,7 @@ type expected struct {
 	// short is set while those are too few, which they have been since that reading of the listening clock.
 	short     bool
 	shortFrom time.Duration
-	// exitedAt is when one last signed out with exit code 0.
+	// exitedAt is when one last signed out with exit code 0, until that has been dealt with.
 	exitedAt time.Time
 }
 
@@ -85,36 +86,49 @@ func (b *backlog) countSessions() {
 	})
 }
 
-func (b *backlog) tendExpectation(tx *txn.Tx, agent wire.Agent) (next time.Time, err error) {
+func (b *backlog) tendExpectation(tx *txn.Tx, agent wire.Agent) error {
 	key := expectationKey(agent)
-	x, ok := b.expected.Get(agent)
-	if !ok {
-		return b.stand(tx, key)
+	b.core.TendAfter(key, 0)
+	var causes []cause
+	if x, ok := b.expected.Get(agent); ok {
+		if err := b.catchUp(tx, x); err != nil {
+			return err
+		}
+		switch verdict := b.judgeExpected(x); {
+		case verdict.Why != "":
+			causes = []cause{{Alarm: role.Alarm{Kind: wire.AlarmAgentAbsent, Agent: agent, Detail: verdict.Why}}}
+		case verdict.Left > 0:
+			b.core.TendAfter(key, max(verdict.Left, listenAgain))
+		}
 	}
+	_, err := b.stand(tx, key, causes...)
+	return err
+}
+
+// catchUp takes account of what an expected agent's sessions have done.
+func (b *backlog) catchUp(tx *txn.Tx, x *expected) error {
 	if b.uncounted {
 		b.countSessions()
 	}
-	clock := b.clock()
-	if met := expectations.Succeed(x.Expectation, x.exitedAt, clock); met != nil {
-		return next, tx.Commit(expectationChange(wire.FactExpectationMet, met))
-	}
 	if !x.short {
-		x.shortFrom = clock.Listened
+		x.shortFrom = b.clock().Listened
 	}
 	x.short = len(x.sessions) < x.Live
-	verdict := b.judgeExpected(x)
-	if err := b.keepReading(tx, x.Expectation); err != nil {
-		return next, err
+	stored, err := b.succeed(tx, x, x.exitedAt)
+	if !stored { // Otherwise it is kept, in case that commit is refused.
+		x.exitedAt = time.Time{}
 	}
-	if verdict.Why != "" {
-		alarm := role.Alarm{Kind: wire.AlarmAgentAbsent, Agent: agent, Detail: verdict.Why}
-		return b.stand(tx, key, cause{Alarm: alarm})
+	return cmp.Or(err, b.keepReading(tx, x.Expectation))
+}
+
+// succeed stores a success, unless that changes nothing.
+func (b *backlog) succeed(tx *txn.Tx, x *expected, at time.Time) (stored bool, _ error) {
+	met := expectations.Succeed(x.Expectation, at, b.clock())
+	if met == nil {
+		return false, nil
 	}
-	if verdict.Left > 0 {
-		next = tx.Now.Add(max(verdict.Left, listenAgain))
-	}
-	_, err = b.stand(tx, key)
-	return next, err
+	b.core.Pass(at) // The next must have a later time, even if the clock stands still.
+	return true, tx.Commit(expectationChange(wire.FactExpectationMet, met))
 }
 
 func (b *backlog) absence(agent wire.Agent) *role.Alarm {
@@ -140,10 +154,8 @@ func (b *backlog) recordSuccess(tx *txn.Tx, item *wire.Item) error {
 		if !ok {
 			continue
 		}
-		if met := expectations.Succeed(x.Expectation, item.FinishedAt, b.clock()); met != nil {
-			if err := tx.Commit(expectationChange(wire.FactExpectationMet, met)); err != nil {
-				return err
-			}
+		if _, err := b.succeed(tx, x, item.FinishedAt); err != nil {
+			return err
 		}
 	}
 	return nil

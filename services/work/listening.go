@@ -66,7 +66,7 @@ func (b *backlog) keepReading(tx *txn.Tx, x *wire.Expectation) error {
 		return b.storeReading(tx)
 	case l.storeEvery == 0 || storeEvery(x) < l.storeEvery:
 		l.storeEvery = storeEvery(x)
-		b.core.TendAt(keyReading, tx.Now.Add(l.storeEvery))
+		b.core.TendAfter(keyReading, l.storeEvery)
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ func (b *backlog) storeReading(tx *txn.Tx) error {
 }
 
 // tendReading stores one, unless no success is awaited any more.
-func (b *backlog) tendReading(tx *txn.Tx) (next time.Time, _ error) {
+func (b *backlog) tendReading(tx *txn.Tx) error {
 	l := &b.listening
 	l.storeEvery = 0
 	b.expected.Scan(func(_ wire.Agent, x *expected) bool {
@@ -87,12 +87,9 @@ func (b *backlog) tendReading(tx *txn.Tx) (next time.Time, _ error) {
 		}
 		return true
 	})
-	if l.storeEvery == 0 {
-		return next, nil
+	b.core.TendAfter(keyReading, l.storeEvery)
+	if l.storeEvery == 0 || b.clock().Listened <= l.stored { // In an outage it stands still.
+		return nil
 	}
-	next = tx.Now.Add(l.storeEvery)
-	if b.clock().Listened <= l.stored { // It is an outage.
-		return next, nil
-	}
-	return next, b.storeReading(tx)
+	return b.storeReading(tx)
 }

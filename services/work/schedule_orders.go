@@ -128,6 +128,9 @@ func (b *backlog) scheduleStatus(s *wire.Schedule) wire.ScheduleStatus {
 	status.LastState = s.Last.Outcome
 	if e := b.entries[s.Last.Item]; e != nil && e.item != nil {
 		status.LastState, status.Stuck = e.item.State, e.item.Stuck
+		if e.item.BlockedBy == "" { // Otherwise it is only the nearest cause.
+			status.WaitingFor = e.item.WaitingFor
+		}
 	}
 	return status
 }

@@ -67,7 +67,7 @@ func (b *backlog) tendSchedule(tx *txn.Tx, name wire.ScheduleName) (next time.Ti
 			next = times.Next(s.Through)
 		}
 	}
-	if s != nil && s.Skipped != nil {
+	if s != nil && s.Skipped != nil && !s.Paused {
 		refusal = cmp.Or(refusal, s.Skipped.Refusal)
 	}
 	var causes []cause

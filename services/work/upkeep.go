@@ -54,9 +54,9 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 	case kind == wire.KindSchedule:
 		return b.tendSchedule(tx, wire.ScheduleName(id))
 	case kind == wire.KindExpectation:
-		return b.tendExpectation(tx, wire.Agent(id))
+		return next, b.tendExpectation(tx, wire.Agent(id))
 	case key == keyReading:
-		return b.tendReading(tx)
+		return next, b.tendReading(tx)
 	case key == keyApply:
 		return next, b.tendApply(tx)
 	case kind == kindLine:

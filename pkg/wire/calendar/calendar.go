@@ -3,6 +3,7 @@ package calendar
 
 import (
 	"cmp"
+	"path"
 	"sync"
 	"time"
 	_ "time/tzdata" // For a machine that has no zone data of its own.
@@ -42,7 +43,7 @@ func Zone(name string) (*time.Location, error) {
 		return known.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(cmp.Or(name, "UTC"))
-	if err != nil || name == "Local" || name == "localtime" { // Those would differ from one copy to the next.
+	if err != nil || name == "Local" || path.Base(name) == "localtime" { // Those would differ from copy to copy.
 		return nil, wire.Errorf(wire.CodeInvalid,
 			`zone %q is unknown; give an IANA name with its capitals, such as "Europe/Berlin"`, name)
 	}

@@ -89,7 +89,7 @@ func TestLinesAreReadAsPeopleWriteThem(t *testing.T) {
 		"0 0 * * Monday-Friday": "0 0 * * 1,2,3,4,5", "0 0 * * Tues,thurs": "0 0 * * 2,4", "0 0 * * 0-7": "0 0 * * *",
 		"0 0 * * sat-sun": "0 0 * * 0,6", "0 0 * * fri-mon/2": "0 0 * * 0,5", "0 0 * * */2": "0 0 * * 0,2,4,6",
 		"0 0 1 JAN,July,sept *": "0 0 1 1,7,9 *", "0 0 1 nov-feb *": "0 0 1 1,2,11,12 *",
-		"0 22-1 * * *": "0 0,1,22,23 * * *",
+		"0 22-1 * * *":     "0 0,1,22,23 * * *",
 		"10-40/15 * * * *": "10,25,40 * * * *", "5/20 * * * *": "5,25,45 * * * *", "*/60 */24 * * *": "0 0 * * *",
 		" 05\t09  ? * *\r\n": "5 9 * * *", "@Daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *",
 		"@annually": "0 0 1 1 *",
@@ -106,11 +106,12 @@ func TestABadLineOrZoneIsRefusedWithItsCause(t *testing.T) {
 		{Cron: "0 0 * * * ./backup.sh"}: "not 6", {Cron: "60 * * * *"}: "minute must be from 0 to 59",
 		{Cron: "0 24 * * *"}: "hour must", {Cron: "0 0 0 * *"}: "day of the month must",
 		{Cron: "0 0 * ju *"}: "such as jan",
-		{Cron: "0 0 * * 8"}: "weekday must be from 0 to 7", {Cron: "*/0 * * * *"}: "step",
+		{Cron: "0 0 * * 8"}:  "weekday must be from 0 to 7", {Cron: "*/0 * * * *"}: "step",
 		{Cron: "*/90 * * * *"}: "use every",
 		{Cron: "1,,2 * * * *"}: `not ""`, {Cron: "*-5 * * * *"}: `not "*"`, {Cron: "@reboot"}: "declare an agent",
 		{Cron: "@every 5m"}: "use every", {Cron: "CRON_TZ=UTC 0 0 * * *"}: "as zone", {Cron: " "}: "not 0",
 		{Cron: "@daily", Zone: "Local"}: "IANA", {Cron: "@daily", Zone: "Mars/Olympus"}: "IANA",
+		{Cron: "@daily", Zone: "./localtime"}: "IANA",
 	} {
 		if _, err := calendar.New(timing); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%+v gave %v, want %q", timing, err, cause)

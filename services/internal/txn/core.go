@@ -9,7 +9,6 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
-	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -79,8 +78,7 @@ type Core struct {
 	lastFence wire.Fence
 
 	touched, touchedLast touches
-	timers               deadline.Queue[wire.Key]
-	timerAt              map[wire.Key]int64
+	byWall, byElapsed    timers
 	parking
 }
 
@@ -90,7 +88,7 @@ func New(config Config, state *ledger.State, open Open) *Core {
 		Config: config, Digests: map[wire.Endpoint]func(wire.Request) []byte{},
 		handlers: map[wire.Endpoint]handler{}, slow: map[wire.Endpoint]bool{}, parking: newParking(),
 		outside: map[wire.Endpoint]func(wire.Request) errand{},
-		timers:  deadline.New[wire.Key](), timerAt: map[wire.Key]int64{},
+		byWall:  newTimers(), byElapsed: newTimers(),
 	}
 	c.open = newBatch(c)
 	c.rules = open(c, state)
@@ -144,8 +142,11 @@ func (c *Core) Idle(now Time) time.Duration {
 		return 0
 	}
 	idle := c.untilExpiry(now.Elapsed)
-	if at, _, ok := c.timers.First(); ok {
+	if at, _, ok := c.byWall.First(); ok {
 		idle = min(idle, longestSleep, time.UnixMicro(at).Sub(now.Wall))
+	}
+	if at, _, ok := c.byElapsed.First(); ok {
+		idle = min(idle, time.Duration(at)-now.Elapsed)
 	}
 	return idle
 }
@@ -177,13 +178,20 @@ func (c *Core) TouchLast(key wire.Key) { c.touchedLast.add(key) }
 
 // TendAt has the rules tend a key at a time, in place of any that they asked for before. The zero time is never.
 func (c *Core) TendAt(key wire.Key, at time.Time) {
-	if old, ok := c.timerAt[key]; ok {
-		c.timers.Remove(old, key)
-		delete(c.timerAt, key)
+	if at.IsZero() {
+		c.byWall.stop(key)
+	} else {
+		c.byWall.set(key, at.UnixMicro())
 	}
-	if !at.IsZero() {
-		c.timerAt[key] = at.UnixMicro()
-		c.timers.Add(at.UnixMicro(), key)
+}
+
+// TendAfter is [Core.TendAt] for a wait that no step of the wall clock changes. A wait of 0 is never. A key may have
+// one of each.
+func (c *Core) TendAfter(key wire.Key, wait time.Duration) {
+	if wait == 0 {
+		c.byElapsed.stop(key)
+	} else {
+		c.byElapsed.set(key, int64(c.now.Elapsed+wait))
 	}
 }
 
@@ -195,10 +203,8 @@ func (c *Core) nextToTend() (wire.Key, bool) {
 	if key, ok := c.touchedLast.take(); ok {
 		return key, true
 	}
-	at, key, ok := c.timers.First()
-	if !ok || at > c.now.Wall.UnixMicro() {
-		return "", false
+	if key, ok := c.byWall.take(c.now.Wall.UnixMicro()); ok {
+		return key, true
 	}
-	c.TendAt(key, time.Time{})
-	return key, true
+	return c.byElapsed.take(int64(c.now.Elapsed))
 }

@@ -45,7 +45,13 @@ func coarseness(x *wire.Expectation) time.Duration {
 
 // Succeed returns the expectation after a success at that time, or nil if that changes nothing.
 func Succeed(x *wire.Expectation, at time.Time, clock Clock) *wire.Expectation {
-	if x.SucceedsEvery == 0 || at.Before(x.Since) || !at.After(x.SucceededAt.Add(coarseness(x))) {
+	if x.SucceedsEvery == 0 || at.Before(x.Since) || !at.After(x.SucceededAt) {
+		return nil
+	}
+	// After a step back the time stands still, so only the listening clock shows that one which is new is not close.
+	coarse := coarseness(x)
+	isNew, listened := clock.Now.Sub(at) <= coarse, clock.Listened-x.CountedFrom.Duration()
+	if at.Sub(x.SucceededAt) <= coarse && (!isNew || listened <= coarse) {
 		return nil
 	}
 	next := *x

@@ -100,7 +100,8 @@ func TestStoredImportKeepsItsAnswerButNotItsItems(t *testing.T) {
 		t.Error("the items were let go while their commit could still be refused")
 	}
 	shelf.Clear(now, func(wire.ItemID) bool { return true })
-	if shelf.bytes >= 2*overhead || shelf.Recall("", placeOf(last), 7) == nil || shelf.Recall("", placeOf(last), 8) != nil {
+	if shelf.bytes >= 2*overhead || shelf.Recall("", placeOf(last), 7) == nil ||
+		shelf.Recall("", placeOf(last), 8) != nil {
 		t.Errorf("%d bytes are held, with the answer %v", shelf.bytes, shelf.Recall("", placeOf(last), 7))
 	}
 	if err := put(&wire.Import{Batch: "0", More: true}); !errors.Is(err, wire.CodeConflict) {

@@ -112,7 +112,7 @@ func TestScheduleAddsEachTimeOnceAndWholeThroughCrashesAndClockSteps(t *testing.
 		want["often@"+w.now.Format(time.RFC3339)] = 1 + steps
 		for _, commits := range []int{minute % 3, minute % 4} {
 			w.crashAfter(commits)
-			w.now = w.now.Add(-time.Duration(random.IntN(150)) * time.Second)
+			w.step(-time.Duration(random.IntN(150)) * time.Second)
 		}
 		mustBeNil(w.settle(w.current()...))
 		w.now = began.Add(time.Duration(minute)*time.Minute + time.Second)

@@ -33,7 +33,7 @@ type holder struct {
 }
 
 func (h *holder) now() txn.Time {
-	elapsed := h.world.now.Sub(h.began)
+	elapsed := h.world.now.Sub(h.began) - h.world.stepped
 	return txn.Time{Wall: h.world.now, Elapsed: elapsed, Listening: role.Listening{Total: elapsed, Unbroken: elapsed}}
 }
 

@@ -52,6 +52,12 @@ var commands = map[string]func(*script, []string){
 		s.now = s.now.Add(d)
 		s.settle(nil)
 	},
+	// step DURATION: sets the wall clock on or back, while no time passes.
+	"step": func(s *script, args []string) {
+		d, err := time.ParseDuration(args[0])
+		s.Check(err)
+		s.world.step(d)
+	},
 	// down DURATION: has work run nowhere for that long, and then a new copy settle.
 	"down": func(s *script, args []string) {
 		d, err := time.ParseDuration(args[0])

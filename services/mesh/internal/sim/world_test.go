@@ -28,10 +28,12 @@ var (
 
 // world is leases and its ledger, the time, and the copy that each role was last granted to.
 type world struct {
-	now    time.Time
-	ids    uint64
-	leases *rules.State
-	frames []*ledger.Frame
+	now time.Time
+	// stepped is how much of that is steps of the clock, and no passing of time.
+	stepped time.Duration
+	ids     uint64
+	leases  *rules.State
+	frames  []*ledger.Frame
 	// head is the state after the last frame.
 	head    *ledger.State
 	holders map[wire.Service]*holder
@@ -54,6 +56,8 @@ func newWorld(appended func(*ledger.Frame)) *world {
 	}
 	return w
 }
+
+func (w *world) step(by time.Duration) { w.now, w.stepped = w.now.Add(by), w.stepped+by }
 
 func (w *world) newID() uuid.UUID {
 	w.ids++
@@ -103,7 +107,7 @@ func (w *world) kill(session wire.SessionID) error {
 
 // grant gives a role to a new copy. The last holder carries on until it finds out.
 func (w *world) grant(service wire.Service) *holder {
-	h := &holder{world: w, service: service, began: w.now, mirror: ledger.NewState(life), aside: txn.Answer.Send}
+	h := &holder{world: w, service: service, began: w.now.Add(-w.stepped), mirror: ledger.NewState(life), aside: txn.Answer.Send}
 	w.must(func(d *rules.Decision) (err error) {
 		h.fence, err = d.GrantRole(service, "copy")
 		return err

@@ -37,6 +37,13 @@ func (s *Screen) Expectations(list wire.Expectations) {
 func (s *Screen) ExpectationSet(reply wire.ExpectationReply) {
 	x := reply.Expectation
 	s.Line("Expecting of %s: %s, with a grace of %s.", x.Agent, expected(x), units.Duration(x.Grace.Duration()))
+	s.owned(x.Owner)
+}
+
+// ExpectationRemoved also says what would bring it back.
+func (s *Screen) ExpectationRemoved(reply wire.ExpectationReply) {
+	s.Line("Nothing more is expected of %s.", reply.Expectation.Agent)
+	s.owned(reply.Expectation.Owner)
 }
 
 func expected(x wire.Expectation) string {

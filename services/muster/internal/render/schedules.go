@@ -29,7 +29,7 @@ func (s *Screen) Schedules(list wire.Schedules) {
 		if status.Steps > 0 {
 			adds = count(status.Steps, "step")
 		}
-		state := cmp.Or(when(status.Stuck, "stuck"), string(status.LastState))
+		state := cmp.Or(when(status.Stuck, "stuck"), join(":", string(status.LastState), string(status.WaitingFor)))
 		rows = append(rows, row{
 			string(status.Name), timing(status.Timing), adds, next, last, item,
 			cmp.Or(join("; ", state, skipped(status.Skipped)), blank),
@@ -53,14 +53,34 @@ func (s *Screen) ScheduleChanged(reply wire.ScheduleReply) {
 	for _, at := range reply.Next {
 		s.Line("  %s", at.In(zone).Format("Mon "+time.DateTime+" MST"))
 	}
+	if last := schedule.Last; last != nil && last.Outcome == "" {
+		s.Line("None runs until its last item is finished; see: muster work show %s", last.Item.Short())
+	}
+}
+
+// ScheduleSet is [Screen.ScheduleChanged] for a change that a fleet file would take back.
+func (s *Screen) ScheduleSet(reply wire.ScheduleReply) {
+	s.ScheduleChanged(reply)
+	s.owned(reply.Schedule.Owner)
+}
+
+// PausedSchedules is the notice that so many are.
+func PausedSchedules(paused int) string {
+	return fmt.Sprintf("paused: %s; see them with muster schedule ls, and let them go on with: "+
+		"muster schedule resume --all", count(paused, "schedule"))
+}
+
+// owned follows a change by hand.
+func (s *Screen) owned(by wire.Owner) {
+	if by != "" {
+		s.Line("The fleet file named %s undoes this when it is next applied.", by)
+	}
 }
 
 // ScheduleRemoved also says what would bring it back.
 func (s *Screen) ScheduleRemoved(reply wire.ScheduleReply) {
 	s.Line("Removed schedule %s.", reply.Schedule.Name)
-	if owner := reply.Schedule.Owner; owner != "" {
-		s.Line("The fleet file named %s brings it back when it is next applied.", owner)
-	}
+	s.owned(reply.Schedule.Owner)
 }
 
 func timing(t wire.Timing) string {

@@ -79,5 +79,9 @@ func showRestored(screen *render.Screen, r mesh.Restored) {
 	screen.Line("Life %s follows life %s, from fact %d", r.Life, r.From, r.First)
 	screen.Line("Agents: %d, claims: %d, records: %d; sessions ended: %d", r.Counts.Agents, r.Counts.Claims,
 		r.Counts.Records, r.Ended)
+	if r.Paused > 0 {
+		screen.Line("Paused schedules: %d. Once the mesh is up, let them go on with: muster schedule resume --all",
+			r.Paused)
+	}
 	screen.Line("Start the mesh. It grants no lease in its first %s.", units.Duration(r.Hold.Duration()))
 }

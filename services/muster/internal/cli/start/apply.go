@@ -21,8 +21,9 @@ const applyHelp = `Make the fleet's queues, schedules, expectations and budgets 
 
 The file is checked whole first, and each mistake is named with its line. So is a
 missing directory or program of an agent that has no hosts list. Then all changes
-are made, or none. It removes only entries of the file's own name, refuses one that
-another name owns, and never lifts a pause. It starts no agent: muster host does.
+are made, or none. It removes only entries of the file's own name, takes over one
+that was set by hand, refuses one that another name owns, and never lifts a pause.
+It starts no agent: muster host does.
 The limit is %d entries and %s.
 
 Exit codes: 0 once the fleet matches, 1 if --check finds a difference or the mesh
@@ -73,6 +74,9 @@ func (a *application) run(ctx context.Context, in *base.Invocation) error {
 	reply, err := applyFile(ctx, in.Client, a.file, a.order)
 	if err != nil {
 		return err
+	}
+	if reply.Paused > 0 && !in.JSON {
+		in.Notice(render.PausedSchedules(reply.Paused))
 	}
 	if !a.check {
 		return base.PrintReply(in, reply, (*render.Screen).Applied)

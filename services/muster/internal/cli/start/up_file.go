@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/services/mesh/access"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/fleetfile"
+	"github.com/muster/muster/services/muster/internal/render"
 )
 
 // upFile is the part of `up -f` that runs beside its mesh.
@@ -76,6 +77,9 @@ func (u upFile) prepare(ctx context.Context, file *fleetfile.File) error {
 	reply, err := applyFile(ctx, client, file, wire.Order{By: base.UserName()})
 	if err == nil {
 		u.config.Log.Info("applied the fleet file", "file", u.path, "changes", len(reply.Differences)+reply.Omitted)
+	}
+	if reply.Paused > 0 {
+		u.config.Log.Warn(render.PausedSchedules(reply.Paused))
 	}
 	return err
 }

@@ -60,9 +60,7 @@ func expectRmCommand(g *base.Globals) *cobra.Command {
 		func(ctx context.Context, in *base.Invocation) (wire.ExpectationReply, error) {
 			expectation, err := in.RemoveExpectation(ctx, request)
 			return wire.ExpectationReply{Expectation: expectation}, err
-		}, func(screen *render.Screen, reply wire.ExpectationReply) {
-			screen.Line("Nothing more is expected of %s.", reply.Expectation.Agent)
-		}))
+		}, (*render.Screen).ExpectationRemoved))
 }
 
 func expectLsCommand(g *base.Globals) *cobra.Command {

@@ -1,30 +1,15 @@
 package work
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/calendar"
 	"github.com/muster/muster/services/muster/internal/cli/base"
-	"github.com/muster/muster/services/muster/internal/itemfile"
 	"github.com/muster/muster/services/muster/internal/render"
 )
-
-const scheduleSetHelp = `Create a schedule, or replace all that was set for it, and print its next three times.
-
-At each time it adds one item, keyed NAME@TIME, for a worker of its queue to take.
---cron takes the five fields of a crontab line, or a word such as @daily. A local
-time that daylight saving skips runs once, at the jump, and one that it repeats
-runs once. The other flags are those of work add. With --file, each time adds a
-goal with the file's items beneath it.`
 
 func scheduleCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "schedule", Short: "Add work on time, once for each time"}
@@ -33,8 +18,7 @@ func scheduleCommand(g *base.Globals) *cobra.Command {
 			(*muster.Client).RemoveSchedule, (*render.Screen).ScheduleRemoved),
 		scheduleOrder(g, "pause", "Stop a schedule from adding items",
 			(*muster.Client).PauseSchedule, (*render.Screen).ScheduleChanged),
-		scheduleOrder(g, "resume", "Let a schedule go on from its next time",
-			(*muster.Client).ResumeSchedule, (*render.Screen).ScheduleChanged),
+		scheduleResumeCommand(g),
 		scheduleOrder(g, "run", "Add a schedule's item now, behind any unfinished one, and print its id",
 			(*muster.Client).RunSchedule, func(screen *render.Screen, reply wire.ScheduleReply) {
 				screen.Line("%s", reply.Schedule.Last.Item)
@@ -56,119 +40,62 @@ func scheduleOrder(
 		}, show))
 }
 
+func scheduleResumeCommand(g *base.Globals) *cobra.Command {
+	var request wire.ScheduleOrder
+	cmd := &cobra.Command{Use: "resume NAME | --all", Short: "Let a schedule go on from its next time"}
+	all := cmd.Flags().Bool("all", false, "resume every schedule that is paused, as after a restore")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *all {
+			return base.ExactArgs(0)(cmd, args)
+		}
+		return base.OneArg(&request.Name, wire.ParseScheduleName)(cmd, args)
+	}
+	base.OrderFlags(cmd, &request.Order)
+	return base.OperatorOnly(base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
+		if !*all {
+			return resumeSchedule(ctx, in, request)
+		}
+		read := func(page wire.Page) ([]wire.ScheduleStatus, wire.Page, error) { return readSchedules(ctx, in, page) }
+		for page, err := range muster.Pages(read) {
+			for _, s := range page {
+				if s.Paused && err == nil {
+					err = resumeSchedule(ctx, in, wire.ScheduleOrder{Order: request.Order, Name: s.Name})
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
+func resumeSchedule(ctx context.Context, in *base.Invocation, request wire.ScheduleOrder) error {
+	ctx, cancel := in.Bound(ctx, 0)
+	defer cancel()
+	reply, err := in.ResumeSchedule(ctx, request)
+	if err != nil {
+		return err
+	}
+	return base.PrintReply(in, reply, (*render.Screen).ScheduleChanged)
+}
+
+func readSchedules(ctx context.Context, in *base.Invocation, page wire.Page) ([]wire.ScheduleStatus, wire.Page, error) {
+	ctx, cancel := in.Bound(ctx, 0)
+	defer cancel()
+	reply, err := in.Schedules(ctx, wire.SchedulesRequest{Page: page})
+	return reply.Schedules, reply.NextPage, err
+}
+
 func scheduleLsCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "ls", Short: "Show each schedule's last outcome and next time", Args: base.ExactArgs(0)}
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		return base.List[wire.ScheduleStatus, wire.Schedules]{
 			Read: func(ctx context.Context, page wire.Page) ([]wire.ScheduleStatus, wire.Page, error) {
-				ctx, cancel := in.Bound(ctx, 0)
-				defer cancel()
-				reply, err := in.Schedules(ctx, wire.SchedulesRequest{Page: page})
-				return reply.Schedules, reply.NextPage, err
+				return readSchedules(ctx, in, page)
 			},
 			Reply: func(schedules []wire.ScheduleStatus) wire.Schedules { return wire.Schedules{Schedules: schedules} },
 			Show:  (*render.Screen).Schedules,
 		}.Print(ctx, in)
 	})
-}
-
-// scheduling is one run of schedule set.
-type scheduling struct {
-	request        wire.ScheduleRequest
-	path, bodyPath string
-	leases         leaseFlags
-	// plan is nil without a file.
-	plan *itemfile.File
-}
-
-func scheduleSetCommand(g *base.Globals) *cobra.Command {
-	var s scheduling
-	cmd := &cobra.Command{
-		Use:   "set NAME --cron LINE | --every DURATION",
-		Short: "Create or replace a schedule, and print its next three times",
-		Long:  scheduleSetHelp,
-		Example: `  muster schedule set backup --cron "30 2 * * mon-fri" --zone Europe/Berlin --queue backups
-  muster schedule set tests --every 15m --file plan.jsonl`,
-		Args: s.parse,
-	}
-	flags, timing := cmd.Flags(), &s.request.Timing
-	flags.StringVar(&timing.Cron, "cron", "", "its times, as a crontab `line` has them")
-	flags.StringVar(&timing.Zone, "zone", "", "the time `zone` of --cron, such as Europe/Berlin (default UTC)")
-	base.ParsedFlag(cmd, &timing.Every, "every", "the `duration` between its times, counted from now",
-		base.MillisWithin(time.Second))
-	base.ParsedFlag(cmd, &timing.Overlap, "overlap",
-		"`policy` while its last item is unfinished: skip the time, or queue an item behind that (default skip)",
-		lowered[wire.OverlapPolicy])
-	base.ParsedFlag(cmd, &timing.Missed, "missed",
-		"`policy` for times that an outage missed: run the latest, or none (default latest)",
-		lowered[wire.MissedPolicy])
-	flags.StringVar(&s.request.Item.Title, "title", "", "its items' `title` (default: its name)")
-	flags.StringVar(&s.bodyPath, "body-file", "", "read the body from this `file`, or with - from standard input")
-	flags.StringVar(&s.path, "file", "", "add the items in this `file` of JSON or CSV each time, as a goal")
-	specFlags(cmd, &s.request.Item)
-	s.leases.add(cmd, "repeat for several")
-	cobra.CheckErr(flags.MarkHidden("key")) // The check says why it takes none.
-	base.OrderFlags(cmd, &s.request.Order)
-	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
-	return base.OperatorOnly(base.ReplyCommand(g, cmd,
-		func(ctx context.Context, in *base.Invocation) (wire.ScheduleReply, error) {
-			reply, err := in.SetSchedule(ctx, s.request)
-			return reply, s.locate(err)
-		}, (*render.Screen).ScheduleChanged))
-}
-
-func lowered[Word ~string](s string) (Word, error) { return Word(strings.ToLower(s)), nil }
-
-func (s *scheduling) parse(cmd *cobra.Command, args []string) (err error) {
-	spec := &s.request.ScheduleSpec
-	if err := base.OneArg(&spec.Name, wire.ParseScheduleName)(cmd, args); err != nil {
-		return err
-	}
-	spec.Item.Title = cmp.Or(spec.Item.Title, string(spec.Name))
-	spec.Item.Leases, err = s.leases.parse()
-	if err := cmp.Or(err, readBody(cmd, s.bodyPath, s.path, &spec.Item)); err != nil {
-		return err
-	}
-	if cmd.Flags().Changed("file") {
-		if err := s.readPlan(cmd); err != nil {
-			return err
-		}
-	}
-	if err := spec.Check(); err != nil {
-		return s.locate(err)
-	}
-	_, err = calendar.New(spec.Timing)
-	return err
-}
-
-func (s *scheduling) readPlan(cmd *cobra.Command) (err error) {
-	s.request.Item.Goal = true
-	goal, defaults := itemfile.SplitGoal(s.request.Item)
-	s.plan, err = itemfile.Read(s.path, cmd.InOrStdin(), defaults)
-	if err != nil {
-		return err
-	}
-	if len(s.plan.Specs) == 0 {
-		return fmt.Errorf("%s has no items, so its goal would never be done", s.plan.Name)
-	}
-	s.request.Item, s.request.Plan = *goal, s.plan.Specs
-	return nil
-}
-
-func (s *scheduling) locate(err error) error {
-	if s.plan == nil {
-		return err
-	}
-	return s.plan.Locate(err)
-}
-
-// readBody follows --body-file, if that was given.
-func readBody(cmd *cobra.Command, path, planPath string, spec *wire.ItemSpec) (err error) {
-	switch {
-	case path == "-" && planPath == "-":
-		return errors.New("only one of --file and --body-file can read standard input")
-	case cmd.Flags().Changed("body-file"):
-		spec.Body, err = itemfile.ReadBody(path, cmd.InOrStdin())
-	}
-	return err
 }
