@@ -47,6 +47,8 @@ type RefusedCommit struct {
 	// Awaited is set if the cause is in no fact. It has what sessions wait for in line, as much as fits, and first
 	// what is in that item's way.
 	Awaited []wire.Resource `json:"awaited,omitempty"`
+	// First has the items that are ahead of those sessions in line, and so must not wait for them.
+	First []wire.ItemID `json:"first,omitempty"`
 }
 
 // Trim says that frames before Seq may be gone. Any others that are gone were lost.

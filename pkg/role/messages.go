@@ -14,6 +14,7 @@ const (
 	Resign   wire.Endpoint = "sys.role.resign" // [Claimant], answered with a [Head]
 	Commit   wire.Endpoint = "sys.commit"      // [CommitRequest], answered with a [Head]
 	Statuses wire.Endpoint = "sys.statuses"    // [StatusesRequest], answered with a [Head]
+	Places   wire.Endpoint = "sys.places"      // [PlacesRequest], answered with a [wire.EmptyReply]
 	Barrier  wire.Endpoint = "sys.barrier"     // Answered with a [Head]
 	Pulse    wire.Endpoint = "sys.pulse"       // Answered with [PulseReply]
 )
@@ -91,6 +92,28 @@ type Alarm struct {
 	// At is when one of a kind that stands was raised. With Cleared, its cause is gone. The role dedupes those itself.
 	At      time.Time `json:"at,omitzero"`
 	Cleared bool      `json:"cleared,omitzero"`
+}
+
+const (
+	// PlaceLapse is how long an item keeps its place in line without being asked for again.
+	PlaceLapse = 2 * time.Second
+	// MaxPlaces bounds the items of one [PlacesRequest].
+	MaxPlaces = 256
+)
+
+// PlacesRequest asks for items to have places in the line for leases, or to keep those that they have.
+type PlacesRequest struct {
+	// Fence is that of work's role.
+	Fence wire.Fence    `json:"fence"`
+	Items []wire.ItemID `json:"items"`
+}
+
+// Check implements [wire.Request].
+func (r *PlacesRequest) Check() error {
+	if len(r.Items) > MaxPlaces {
+		return wire.Errorf(wire.CodeInvalid, "at most %d items have places in line", MaxPlaces)
+	}
+	return nil
 }
 
 // StatusesRequest reports what beats said. Sessions that have ended are passed over.

@@ -23,12 +23,14 @@ const (
 	maxAsks = 64
 )
 
-// line is the sessions that wait for leases, in the order that they first asked.
+// line is the sessions and the items that wait for leases, in the order that they first asked.
 type line struct {
 	t       *term
 	tickets uint64
-	count   int
-	used    quota.Load
+	// count and used are of the places of sessions.
+	count int
+	used  quota.Load
+	items map[wire.Key]*itemTurn
 	// reading has the places for shared leases, which pass each other, and wanted all the rest.
 	wanted, reading overlap.Index[*waiter]
 	bySession       map[wire.SessionID][]*waiter
@@ -36,12 +38,14 @@ type line struct {
 	queued map[wire.SessionID]map[*waiter]struct{}
 }
 
-// waiter is one session's turn for one kind of lease on one set of resources.
+// waiter is one session's turn for one kind of lease on one set of resources, or a part of an item's.
 type waiter struct {
 	ticket  uint64
-	agent   wire.Agent
 	request *wire.AcquireRequest
-	bytes   int
+	// item is set in an item's place, which has none of the rest.
+	item  *itemTurn
+	agent wire.Agent
+	bytes int
 	// lineage is its session and that one's ancestors, and holder the last that it was seen to wait for.
 	lineage []wire.SessionID
 	holder  wire.SessionID
@@ -57,6 +61,8 @@ type waiter struct {
 	queued bool
 }
 
+func (p *waiter) ofSession() bool { return p.item == nil }
+
 type ask struct {
 	mutation *mutation[wire.LeaseReply]
 	request  *wire.AcquireRequest
@@ -69,38 +75,19 @@ func newAsk(m *mutation[wire.LeaseReply], r *wire.AcquireRequest) *ask {
 }
 
 func newLine(t *term) *line {
-	return &line{t: t, bySession: map[wire.SessionID][]*waiter{}, queued: map[wire.SessionID]map[*waiter]struct{}{}}
+	return &line{
+		t: t, items: map[wire.Key]*itemTurn{},
+		bySession: map[wire.SessionID][]*waiter{}, queued: map[wire.SessionID]map[*waiter]struct{}{},
+	}
 }
 
-func (l *line) empty() bool { return l.count == 0 }
+func (l *line) empty() bool { return l.count+len(l.items) == 0 }
 
 func (l *line) indexOf(r *wire.AcquireRequest) *overlap.Index[*waiter] {
 	if r.Shared {
 		return &l.reading
 	}
 	return &l.wanted
-}
-
-// awaited returns nil unless somebody has a place for any of the resources. Otherwise it returns that path, and then
-// others that are waited for, so that work need not find out each by a refusal.
-func (l *line) awaited(resources []wire.Resource) (paths []wire.Resource) {
-	for path := range l.rivals(wire.Sharing{}, resources) {
-		paths = append(paths, path)
-		break
-	}
-	room := 32 << 10
-	for _, index := range []*overlap.Index[*waiter]{&l.wanted, &l.reading} {
-		for path := range index.Paths() {
-			room -= wire.TextSize(path) + len(`"",`)
-			if paths == nil || room < 0 {
-				return paths
-			}
-			if path != paths[0] {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
 }
 
 func (l *line) find(r *wire.AcquireRequest) *waiter {
@@ -162,12 +149,16 @@ func (l *line) acquire(d *rules.Decision, a *ask) (wire.LeaseReply, error) {
 	return wire.LeaseReply{}, errInLine
 }
 
-// waitsFor looks again at the places of a holder and its descendants, which now hold somebody up and need not queue.
+// waitsFor notes whom a place waits for.
 func (l *line) waitsFor(p *waiter, holder wire.SessionID) {
-	if p.holder == holder {
-		return
+	if p.holder != holder {
+		p.holder = holder
+		l.letPass(holder)
 	}
-	p.holder = holder
+}
+
+// letPass looks again at the places of a holder and its descendants, which now hold somebody up and need not queue.
+func (l *line) letPass(holder wire.SessionID) {
 	if len(l.queued[holder]) > 0 {
 		l.t.later(func() { l.serve(maps.Keys(l.queued[holder])) })
 	}
@@ -181,8 +172,8 @@ func (l *line) waitsForSeveral(p *waiter) {
 		return
 	}
 	for held := range l.t.state.Overlapping(p.request.Resources) {
-		if !held.Plain() && len(l.queued[held.Session]) > 0 {
-			l.t.later(func() { l.serve(maps.Keys(l.queued[held.Session])) })
+		if !held.Plain() {
+			l.letPass(held.Session)
 		}
 	}
 }
@@ -204,6 +195,9 @@ func (l *line) obstacle(
 	ahead := l.ahead(r, own)
 	if ahead == nil || l.holdsUp(r.Session) {
 		return false, nil
+	}
+	if !ahead.ofSession() {
+		return l.behindItem(d, ahead)
 	}
 	refusal, ok := errors.AsType[*wire.Error](ahead.refusal)
 	if !ok {
@@ -239,7 +233,7 @@ func (l *line) ahead(r *wire.AcquireRequest, own *waiter) (ahead *waiter) {
 			if p.request.Session == r.Session {
 				continue
 			}
-			if len(p.asks) > 0 {
+			if len(p.asks) > 0 || !p.ofSession() {
 				return p
 			}
 			ahead = p
@@ -249,14 +243,19 @@ func (l *line) ahead(r *wire.AcquireRequest, own *waiter) (ahead *waiter) {
 }
 
 // unblocked reports whether no lease holds up a place or those ahead of it. The
-// first of them is then vacant, and will soon be either served or given up.
-func (l *line) unblocked(d *rules.Decision, p *waiter) bool {
-	for ; p != nil; p = l.ahead(p.request, p) {
-		if d.Obstacle(p.agent, p.request) != nil {
-			return false
+// first of them is then vacant or an item's, and will soon be either served or given up.
+func (l *line) unblocked(d *rules.Decision, p *waiter) bool { return l.firstObstacle(d, p) == nil }
+
+// firstObstacle returns what the rules refuse a place, or else those ahead of it.
+func (l *line) firstObstacle(d *rules.Decision, p *waiter) (err error) {
+	for p != nil && err == nil {
+		if p.ofSession() {
+			err, p = d.Obstacle(p.agent, p.request), l.ahead(p.request, p)
+		} else {
+			err, p = p.item.heldFrom(d), l.aheadOfItem(p.item)
 		}
 	}
-	return true
+	return err
 }
 
 // holdsUp reports whether anyone waits for what a session holds, or for what an ancestor does, which may be

@@ -41,6 +41,7 @@ func (l *line) react(facts []*ledger.Entry) {
 		case wire.FactClaimTaken:
 			claimed = append(claimed, ledger.As[wire.Claim](e).Resource)
 		default:
+			l.dropItem(e.Key)
 		}
 	}
 	for resource, count := range freed {

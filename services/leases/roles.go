@@ -69,6 +69,15 @@ func (t *term) serveRoles(server *rpc.Server) {
 	})
 	fenced(t, server, role.Commit, false, (*rules.Decision).Commit)
 	fenced(t, server, role.Statuses, false, (*rules.Decision).SetStatuses)
+	rpc.Handle(server, role.Places, func(a rpc.Asker, r *role.PlacesRequest) {
+		t.admit(a, true, func() {
+			err := t.state.CheckRole(wire.ServiceWork, r.Fence)
+			if err == nil {
+				t.line.keepItems(r.Items)
+			}
+			rpc.Answer(a, wire.EmptyReply{}, err) // It waits for no frame, so that a waiting item appends nothing.
+		})
+	})
 	rpc.Handle(server, wire.Sweep, func(a rpc.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)

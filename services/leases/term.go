@@ -174,6 +174,7 @@ func (t *term) tick() {
 		return
 	}
 	t.renewals.tick(t.Backstage.IsConnected())
+	t.line.dropLapsedItems()
 	d := t.decide(ledger.Receipt{})
 	err := d.WarnExpiring()
 	if err == nil {

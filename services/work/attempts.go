@@ -21,7 +21,9 @@ func (b *backlog) take(tx *txn.Tx, r *wire.TakeRequest) (wire.TakeReply, error) 
 	next, verdict := b.judge(agent, queue, tx.Now)
 	if !verdict.Run || tx.Repeat {
 		b.enrol(queue, agent, tx.Actor.ID)
-		tx.Park(r.Wait, awaited(verdict, queue, agent)...)
+		if tx.Park(r.Wait, awaited(verdict, queue, agent)...) {
+			b.reviewPlaces()
+		}
 		return wire.TakeReply{Idle: &verdict, Budget: verdict.Budget}, nil
 	}
 	return b.start(tx, b.entries[next.ID], tx.Commit)

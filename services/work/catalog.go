@@ -75,6 +75,19 @@ func newLanes() lanes {
 	}, btree.Options{NoLocks: true}), &wire.Item{Priority: wire.MaxPriority}}
 }
 
+// firstOf returns the first items with exactly that assignee, up to a number.
+func (q lanes) firstOf(queue wire.Queue, assignee wire.Agent, most int) (first []*wire.Item) {
+	q.first.Queue, q.first.Assignee = queue, assignee
+	q.Ascend(q.first, func(item *wire.Item) bool {
+		if item.Queue != queue || item.Assignee != assignee {
+			return false
+		}
+		first = append(first, item)
+		return len(first) < most
+	})
+	return first
+}
+
 // head returns the first item with exactly that assignee, or nil.
 func (q lanes) head(queue wire.Queue, assignee wire.Agent) (head *wire.Item) {
 	q.first.Queue, q.first.Assignee = queue, assignee

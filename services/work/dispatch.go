@@ -26,6 +26,7 @@ const (
 // holder begins with all in their queues, and its first takes pass over them again.
 type dispatch struct {
 	contention
+	places
 	followsLeases bool
 	// aside has the items that are looked at again when a key changes.
 	aside map[wire.Key]map[*entry]struct{}
@@ -41,12 +42,15 @@ type candidacy struct {
 	// behind is its key in aside, if it has one.
 	behind wire.Key
 	passed bool
+	// first is set once leases has said that no session is ahead of it in line.
+	first bool
 }
 
 func newDispatch() dispatch {
 	return dispatch{
 		contention: newContention(), aside: map[wire.Key]map[*entry]struct{}{},
 		granted: map[wire.ItemID][]*wire.Lease{}, yielded: map[wire.Key]struct{}{},
+		places: places{heldUp: newLanes(), askLeases: func([]wire.ItemID) {}},
 	}
 }
 
@@ -59,7 +63,7 @@ func (b *backlog) next(queue wire.Queue, agent wire.Agent) *wire.Item {
 			return head
 		}
 		e := b.entries[head.ID]
-		obstacle, claimant := b.obstacle(e.item)
+		obstacle, claimant := b.obstacle(e.item, e.candidacy.first)
 		if obstacle == "" || claimant == agent {
 			return e.item
 		}
@@ -67,6 +71,7 @@ func (b *backlog) next(queue wire.Queue, agent wire.Agent) *wire.Item {
 		e.candidacy.behind, e.candidacy.passed = obstacle, true
 		nest(b.aside, obstacle, e, struct{}{}, true)
 		b.keepPlace(e.item, true)
+		b.notePassed(e.item)
 		if claimant != "" {
 			own := *e.item
 			own.Assignee, e.candidacy.offered = claimant, &own
@@ -127,6 +132,7 @@ func (b *backlog) contend(e *entry, old *wire.Item) {
 	if is(old, wire.ItemReady) {
 		b.withdraw(e)
 		b.keepPlace(old, false)
+		b.heldUp.Delete(old)
 		passed, e.candidacy = e.candidacy.passed, nil
 	}
 	if is(item, wire.ItemRunning) {
@@ -219,8 +225,16 @@ func (b *backlog) yield(refused ledger.RefusedCommit) {
 	for _, resource := range refused.Awaited {
 		key := kindLine.Key(string(resource))
 		b.yielded[key] = struct{}{}
-		b.held.plain.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
+		b.awaited.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
 		b.core.TendAt(key, until)
+	}
+	for _, id := range refused.First { // Those sessions wait for these items.
+		if e := b.entries[id]; e != nil && e.candidacy != nil {
+			e.candidacy.first = true
+			if e.candidacy.behind.Kind() == kindLine {
+				b.reoffer(e)
+			}
+		}
 	}
 }
 
@@ -229,7 +243,7 @@ func (b *backlog) stopYielding(key wire.Key) {
 		return
 	}
 	_, resource, _ := strings.Cut(string(key), "/")
-	b.held.plain.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
+	b.awaited.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
 	delete(b.yielded, key)
 	b.unblock(key)
 }

@@ -15,14 +15,17 @@ import (
 // serveTerm serves the rules, and beside them the attempts' output, which is no part of the ledger.
 func serveTerm(ctx context.Context, term *role.Term) error {
 	store := output.New(term.Env)
-	var sweeping sync.WaitGroup
-	defer sweeping.Wait()
+	asker := make(placeAsker, 1)
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	sweeping.Go(func() { store.Sweep(ctx) })
+	tasks.Go(func() { store.Sweep(ctx) })
+	tasks.Go(func() { asker.run(ctx, term) })
 
 	return txn.ServeTerm(ctx, term, func(c *txn.Core, state *ledger.State) txn.Rules {
 		b := Open(c, state).(*backlog)
+		b.askLeases = asker.ask
 		read := func(tx *txn.Tx, r *wire.OutputRequest) (txn.Job[wire.Output], error) {
 			return b.readOutput(tx, store, *r)
 		}

@@ -63,6 +63,8 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 		b.stopYielding(key)
 	case key == keyOutlook:
 		b.assessAll()
+	case key == keyPlaces:
+		return b.tendPlaces(tx.Now), nil
 	case key == keyLeases:
 		b.followLeases()
 	case key == keyIntake:

@@ -56,7 +56,7 @@ func (v viewer) contender(item *wire.Item) string {
 	if len(item.Leases) == 0 {
 		return ""
 	}
-	key, claimant := v.contention.obstacle(item)
+	key, claimant := v.contention.obstacle(item, false)
 	if key == "" || claimant != "" {
 		return ""
 	}

@@ -124,6 +124,7 @@ var table = []Entry{
 	private("sys.role.resign", wire.ServiceLeases, Services),
 	private("sys.commit", wire.ServiceLeases, Services),
 	private("sys.statuses", wire.ServiceLeases, Services),
+	private("sys.places", wire.ServiceLeases, Services),
 	private("sys.pulse", wire.ServiceLeases, Services),
 	private("sys.barrier", wire.ServiceLeases, Operators), // A backup needs it.
 }

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"time"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/quota"
@@ -40,6 +41,23 @@ func (p *parking) Wake(topic Topic, while func() bool) {
 	if p.lines[topic] != nil {
 		p.wakes = append(p.wakes, wake{topic, while})
 	}
+}
+
+// Parked returns the agent of each request that waits for a topic, but for those that were called off by a copy.
+func (c *Core) Parked(topic Topic) (agents []wire.Agent) {
+	line := c.lines[topic]
+	if line == nil {
+		return nil
+	}
+	c.Read(func(state *ledger.State) {
+		for position := line.Front(); position != nil; position = position.Next() {
+			r := position.Value.(*Request)
+			if _, answered := state.Answer(r.receipt); !answered {
+				agents = append(agents, r.Agent)
+			}
+		}
+	})
+	return agents
 }
 
 // park keeps the positions that a request already has.

@@ -56,6 +56,9 @@ func (d *Decision) withItemLeases(changes []ledger.Change) ([]ledger.Change, *le
 	return p.changes, nil
 }
 
+// HasLeases reports whether an attempt at the item holds any.
+func (s *State) HasLeases(id wire.ItemID) bool { return len(s.itemLeases[id]) > 0 }
+
 func (p *dispatch) leasesOf(id wire.ItemID) []*lease {
 	if leases, changed := p.current[id]; changed {
 		return leases
@@ -81,8 +84,8 @@ func (p *dispatch) grant(item *wire.Item) *ledger.RefusedCommit {
 	if holder == nil || p.restore != nil || p.unclaimed(attempt.Agent, resources) != nil || inUse {
 		return &ledger.RefusedCommit{}
 	}
-	if awaited := p.Awaited(resources); awaited != nil {
-		return &ledger.RefusedCommit{Awaited: awaited}
+	if refused := p.Awaited(item); refused != nil {
+		return refused
 	}
 	for _, l := range wanted {
 		l.Fence, l.Slot = p.n+1+wire.Fence(len(p.changes)), p.held.slotFor(l.Sharing, l.Resources[0])

@@ -50,12 +50,8 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.AcquireRequest) error {
 	if err := d.forbids(name, r); err != nil {
 		return err
 	}
-	if l := d.held.rival(r.Sharing, r.Resources, r.Session); l != nil {
-		refusal := held(l.Lease, r.Resources)
-		if r.Slots > 1 && l.Slots == r.Slots && l.Resources[0] == r.Resources[0] {
-			refusal.Message += ", and every other slot is taken too"
-		}
-		return refusal
+	if err := d.InUse(r); err != nil {
+		return err
 	}
 	if d.restore != nil {
 		return wire.Errorf(wire.CodeUnavailable,
@@ -63,6 +59,19 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.AcquireRequest) error {
 				"while earlier holders may still trust theirs", d.restore.Hold.Duration())
 	}
 	return nil
+}
+
+// InUse returns a refusal that names a lease in the request's way, or nil.
+func (s *State) InUse(r *wire.AcquireRequest) error {
+	l := s.held.rival(r.Sharing, r.Resources, r.Session)
+	if l == nil {
+		return nil
+	}
+	refusal := held(l.Lease, r.Resources)
+	if r.Slots > 1 && l.Slots == r.Slots && l.Resources[0] == r.Resources[0] {
+		refusal.Message += ", and every other slot is taken too"
+	}
+	return refusal
 }
 
 // Taken reports whether the obstacle is a lease that can be waited for, without the cost of describing it.

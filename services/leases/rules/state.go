@@ -15,9 +15,9 @@ import (
 type State struct {
 	// FrameBytes bounds one commit. Lower it if NATS takes no message of [ledger.MaxFrameBytes].
 	FrameBytes int
-	// Awaited returns nil unless a session waits in line for any of the resources, and then no attempt is granted
-	// them. See [ledger.RefusedCommit].
-	Awaited func([]wire.Resource) []wire.Resource
+	// Awaited returns nil unless a session is ahead of the item in line, and then no attempt at it is granted its
+	// leases.
+	Awaited func(*wire.Item) *ledger.RefusedCommit
 
 	n        wire.Fence
 	now      time.Time
@@ -84,7 +84,7 @@ func Load(from *ledger.State) *State {
 		holding: map[wire.Key]*wire.Alarm{}, windows: deadline.New[wire.Key](), samples: map[wire.Key]*sample{},
 		leases: map[wire.Fence]*lease{}, records: map[wire.Resource]*ledger.Entry{},
 		roles: map[wire.Service]*wire.Role{}, lastByRole: from.LastByRole, n: from.N, now: from.At,
-		FrameBytes: ledger.MaxFrameBytes, Awaited: func([]wire.Resource) []wire.Resource { return nil },
+		FrameBytes: ledger.MaxFrameBytes, Awaited: func(*wire.Item) *ledger.RefusedCommit { return nil },
 		itemLeases: map[wire.ItemID][]*lease{},
 	}
 	for e := range from.All(ledger.KindsOf(wire.ServiceLeases)...) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/leases/rules"
 )
@@ -183,16 +184,16 @@ func (c *client) contend() error {
 		got, err = d.Acquire(c.agent, wanted)
 		return err
 	}
-	c.leases.Awaited = func(asked []wire.Resource) []wire.Resource {
-		if !slices.ContainsFunc(asked, wanted.Resources[0].Overlaps) {
+	c.leases.Awaited = func(item *wire.Item) *ledger.RefusedCommit {
+		if !slices.ContainsFunc(item.Resources(), wanted.Resources[0].Overlaps) {
 			return nil
 		}
-		return wanted.Resources
+		return &ledger.RefusedCommit{Awaited: wanted.Resources}
 	}
 	for c.leases.Taken(c.agent, wanted) && c.pause(struct{}{}) {
 		continue
 	}
-	c.leases.Awaited = func([]wire.Resource) []wire.Resource { return nil }
+	c.leases.Awaited = func(*wire.Item) *ledger.RefusedCommit { return nil }
 	if err := c.decide(acquire); err != nil {
 		return err
 	}

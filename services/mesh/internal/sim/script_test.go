@@ -110,15 +110,15 @@ func (s *script) open(args []string) {
 
 func (s *script) line(args []string) {
 	looks := 0
-	s.leases.Awaited = func(resources []wire.Resource) []wire.Resource {
+	s.leases.Awaited = func(item *wire.Item) *ledger.RefusedCommit {
 		looks++
 		if looks > 100 {
 			s.Fatalf("leases is sent the same commit without end")
 		}
-		if len(args) == 0 || !slices.ContainsFunc(resources, wire.Resource(args[0]).Overlaps) {
+		if len(args) == 0 || !slices.ContainsFunc(item.Resources(), wire.Resource(args[0]).Overlaps) {
 			return nil
 		}
-		return []wire.Resource{wire.Resource(args[0])}
+		return &ledger.RefusedCommit{Awaited: []wire.Resource{wire.Resource(args[0])}}
 	}
 }
 
