@@ -75,7 +75,12 @@ func TestItemKeepsToOthersLeasesAndClaims(t *testing.T) {
 // joinLine returns once a session waits for a resource that is held, with where its grant will come.
 func (f *fleet) joinLine(s *muster.Session, resource wire.Resource) *nats.Subscription {
 	f.T.Helper()
-	acquire := wire.AcquireRequest{Wait: wire.ToMillis(wire.MaxWait)}
+	return f.joinLineAs(s, wire.Sharing{}, resource)
+}
+
+func (f *fleet) joinLineAs(s *muster.Session, kind wire.Sharing, resource wire.Resource) *nats.Subscription {
+	f.T.Helper()
+	acquire := wire.AcquireRequest{Sharing: kind, Wait: wire.ToMillis(wire.MaxWait)}
 	acquire.Session, acquire.Resources = s.ID(), []wire.Resource{resource}
 	granted := f.send(s.Agent(), wire.LeaseAcquire, &acquire)
 	acquire.Wait = 0

@@ -17,7 +17,7 @@ const ending wire.Endpoint = "ending"
 // of resources against one order of events. From the ledger it takes when sessions
 // ended, and which acquires in doubt were never applied. Leaving those out can
 // only make it stricter, and keeps a long outage from making the search exponential.
-// Trees that items name are left to G3 and P7, since no call shows when their leases come and go.
+// Trees that items name are left to G3 and P7, since no call shows when their leases and places come and go.
 // A refusal for the sake of a waiter is left to [NobodyIsPassedInLine].
 func LeasesAreLinearizable(e *Evidence) error {
 	type user struct {
@@ -27,10 +27,14 @@ func LeasesAreLinearizable(e *Evidence) error {
 	parts, users := map[wire.Resource][]Call{}, map[user]bool{}
 	x, known, granted := e.index(), e.knownEndings(), map[grant]bool{}
 	ofItems := map[wire.Resource]bool{}
-	for _, f := range x.granted {
-		if f.Lease.Item != "" {
-			ofItems[treeOf(f.Lease.Resources[0])] = true
+	for _, f := range e.Facts() {
+		if f.Item != nil { // One that never ran may still have had a place in line.
+			for _, lease := range f.Item.Leases {
+				ofItems[treeOf(lease.Resource)] = true
+			}
 		}
+	}
+	for _, f := range x.granted {
 		granted[grant{session: f.Lease.Session, resource: f.Lease.Resources[0]}] = true
 	}
 	for _, c := range e.Calls {
