@@ -214,6 +214,25 @@ func TestItemGoesBeforeASessionThatAnotherItemWaitsBehind(t *testing.T) {
 	f.granted(between)
 }
 
+func TestUrgentItemDoesNotDeadlockWithASessionBehindTheItemThatItOvertook(t *testing.T) {
+	f := start(t)
+	f.hold(f.Session("keeper"), wire.Sharing{}, "kept")
+	f.add(marked("early", wire.ItemLease{Resource: "db"}, wire.ItemLease{Resource: "kept"}))
+	workers := []*muster.Session{f.Session("worker"), f.Session("worker")}
+	waiting := f.queue(workers[0])
+	f.queue(workers[1]) // It passes over the early one whenever the other is about to be given the urgent one.
+	f.awaitPlace("early")
+	bob := f.Session("bob")
+	between := f.joinLine(bob, "db")
+	urgent := marked("urgent", wire.ItemLease{Resource: "db"})
+	urgent.Priority = 1
+	f.add(urgent)
+	lease := f.granted(between)
+	f.KillSession(workers[1].ID())
+	rig.Must(bob.ReleaseFence(f.Ctx, lease.Fence))(t)
+	f.started(workers[0], waiting, "urgent")
+}
+
 func TestPlaceLapsesOnceNoWorkerCouldTakeTheItem(t *testing.T) {
 	rig.Long(t, "it waits for places to lapse")
 	t.Parallel()

@@ -97,7 +97,7 @@ type Alarm struct {
 const (
 	// PlaceLapse is how long an item keeps its place in line without being asked for again.
 	PlaceLapse = 2 * time.Second
-	// MaxPlaces bounds the items of one [PlacesRequest].
+	// MaxPlaces bounds each list of a [PlacesRequest].
 	MaxPlaces = 256
 )
 
@@ -106,11 +106,13 @@ type PlacesRequest struct {
 	// Fence is that of work's role.
 	Fence wire.Fence    `json:"fence"`
 	Items []wire.ItemID `json:"items"`
+	// Behind has items that are to lose their places, since they now wait for other items.
+	Behind []wire.ItemID `json:"behind,omitempty"`
 }
 
 // Check implements [wire.Request].
 func (r *PlacesRequest) Check() error {
-	if len(r.Items) > MaxPlaces {
+	if max(len(r.Items), len(r.Behind)) > MaxPlaces {
 		return wire.Errorf(wire.CodeInvalid, "at most %d items have places in line", MaxPlaces)
 	}
 	return nil

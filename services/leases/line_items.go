@@ -15,7 +15,7 @@ import (
 )
 
 // itemTurn is an item's turn in line. The line grants it nothing: later sessions wait until work has started it.
-// It ends with any fact about the item, or when work has not asked for it for [role.PlaceLapse].
+// It ends with any fact about the item, or when work withdraws it or has not asked for it for [role.PlaceLapse].
 type itemTurn struct {
 	id     wire.ItemID
 	leases []wire.ItemLease
@@ -28,8 +28,11 @@ type itemTurn struct {
 func itemKey(id wire.ItemID) wire.Key { return wire.KindItem.Key(string(id)) }
 
 // keepItems gives each item a turn, or renews the one that it has. It passes over one that is no longer ready.
-func (l *line) keepItems(ids []wire.ItemID) {
-	for _, id := range ids {
+func (l *line) keepItems(r *role.PlacesRequest) {
+	for _, id := range r.Behind {
+		l.dropItem(itemKey(id))
+	}
+	for _, id := range r.Items {
 		var item *wire.Item
 		l.t.Mirror.Read(func(state *ledger.State) {
 			if e := state.Get(itemKey(id)); e != nil {

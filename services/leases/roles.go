@@ -73,7 +73,7 @@ func (t *term) serveRoles(server *rpc.Server) {
 		t.admit(a, true, func() {
 			err := t.state.CheckRole(wire.ServiceWork, r.Fence)
 			if err == nil {
-				t.line.keepItems(r.Items)
+				t.line.keepItems(r)
 			}
 			rpc.Answer(a, wire.EmptyReply{}, err) // It waits for no frame, so that a waiting item appends nothing.
 		})

@@ -50,7 +50,7 @@ func newDispatch() dispatch {
 	return dispatch{
 		contention: newContention(), aside: map[wire.Key]map[*entry]struct{}{},
 		granted: map[wire.ItemID][]*wire.Lease{}, yielded: map[wire.Key]struct{}{},
-		places: places{heldUp: newLanes(), askLeases: func([]wire.ItemID) {}},
+		places: newPlaces(),
 	}
 }
 

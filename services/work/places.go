@@ -19,13 +19,19 @@ const (
 )
 
 // places has leases keep a place in its line for each item that a waiting worker would take, but for a lease or a
-// session in that line. Nothing is stored and nothing is withdrawn: a place that is not asked for again lapses.
+// session in that line. Nothing is stored: a place that is not asked for again lapses.
 type places struct {
 	// heldUp has the ready items that were last passed over for a lease or for the line.
 	heldUp lanes
+	// named has when a place was last asked for each item that may still have one.
+	named map[wire.ItemID]time.Time
 	// askLeases must not block, and may lose what it is given.
-	askLeases   func([]wire.ItemID)
+	askLeases   func(role.PlacesRequest)
 	placesAsked time.Time
+}
+
+func newPlaces() places {
+	return places{heldUp: newLanes(), named: map[wire.ItemID]time.Time{}, askLeases: func(role.PlacesRequest) {}}
 }
 
 // notePassed takes an item that a worker has passed over.
@@ -54,16 +60,30 @@ func (b *backlog) tendPlaces(now time.Time) (next time.Time) {
 			wanted = append(wanted, b.wantedIn(name, now)...)
 		}
 	}
-	if len(wanted) == 0 {
+	slices.SortFunc(wanted, turn)
+	request := role.PlacesRequest{Behind: b.overtaken(now)}
+	for _, item := range wanted[:min(len(wanted), role.MaxPlaces)] {
+		request.Items, b.named[item.ID] = append(request.Items, item.ID), now
+	}
+	if len(request.Items)+len(request.Behind) == 0 {
 		return next
 	}
-	slices.SortFunc(wanted, turn)
-	var ids []wire.ItemID
-	for _, item := range wanted[:min(len(wanted), role.MaxPlaces)] {
-		ids = append(ids, item.ID)
-	}
-	b.askLeases(ids)
+	b.askLeases(request)
 	return now.Add(renewPlaces)
+}
+
+// overtaken returns the items that may have places, and now wait for other items. Those places cannot be left to
+// lapse: each time that leases refuses to start the item ahead, they are for a moment first again, and asked for.
+func (b *backlog) overtaken(now time.Time) (behind []wire.ItemID) {
+	for id, at := range b.named {
+		switch e := b.entries[id]; {
+		case e == nil || e.item == nil || now.Sub(at) > role.PlaceLapse:
+			delete(b.named, id)
+		case e.candidacy != nil && len(behind) < role.MaxPlaces && b.itemAhead(e.item) != "":
+			behind = append(behind, id)
+		}
+	}
+	return behind
 }
 
 // wantedIn returns the first of a queue's items that are to have places. One that waits for another item has none,
@@ -88,15 +108,15 @@ func (b *backlog) wantedIn(queue wire.Queue, now time.Time) (wanted []*wire.Item
 }
 
 // placeAsker carries a term's requests for places to leases, outside the loop.
-type placeAsker chan []wire.ItemID
+type placeAsker chan role.PlacesRequest
 
 // ask replaces a request that has not been sent yet. Only one goroutine may call it.
-func (a placeAsker) ask(items []wire.ItemID) {
+func (a placeAsker) ask(request role.PlacesRequest) {
 	select {
 	case <-a:
 	default:
 	}
-	a <- items
+	a <- request
 }
 
 func (a placeAsker) run(ctx context.Context, term *role.Term) {
@@ -104,9 +124,9 @@ func (a placeAsker) run(ctx context.Context, term *role.Term) {
 		select {
 		case <-ctx.Done():
 			return
-		case items := <-a:
+		case request := <-a:
 			soon, cancel := context.WithTimeout(ctx, renewPlaces)
-			request := role.PlacesRequest{Fence: term.Fence, Items: items}
+			request.Fence = term.Fence
 			_, _ = role.Ask[wire.EmptyReply](soon, term.Env, role.Places, request) // The next renewal makes up for it.
 			cancel()
 		}
