@@ -158,6 +158,18 @@ func TestItemThatNoWorkerCouldTakeHasNoPlace(t *testing.T) {
 	rig.Check(t, f.tryMark(probe, "claimed"))
 }
 
+func TestItemLeavesTheLineAsItStarts(t *testing.T) {
+	f := start(t)
+	release := f.hold(f.Session("keeper"), wire.Sharing{}, "gpu")
+	f.add(marked("train", slotOf("gpu", 2)))
+	worker := f.Session("worker")
+	waiting := f.queue(worker)
+	f.awaitPlace("train")
+	release()
+	f.started(worker, waiting, "train")
+	rig.Must(f.Session("bob").AcquireUnwatchedAs(f.Ctx, 0, wire.Sharing{Slots: 2}, "gpu"))(t)
+}
+
 func TestItemThatChangesLosesItsPlace(t *testing.T) {
 	f := start(t)
 	f.hold(f.Session("reader"), shared, "db")
@@ -227,6 +239,8 @@ func TestUrgentItemDoesNotDeadlockWithASessionBehindTheItemThatItOvertook(t *tes
 	urgent := marked("urgent", wire.ItemLease{Resource: "db"})
 	urgent.Priority = 1
 	f.add(urgent)
+	f.awaitPlace("urgent")
+	rig.Check(t, f.tryMark(bob, "early"))
 	lease := f.granted(between)
 	f.KillSession(workers[1].ID())
 	rig.Must(bob.ReleaseFence(f.Ctx, lease.Fence))(t)
