@@ -34,7 +34,9 @@ func (f *fleet) tryMark(s *muster.Session, name string) error {
 func (f *fleet) awaitPlace(name string) {
 	f.T.Helper()
 	probe := f.Session("probe")
-	rig.Until(f.T, "item "+name+" has a place", func() bool { return errors.Is(f.tryMark(probe, name), muster.ErrHeld) })
+	rig.Until(f.T, "item "+name+" has a place", func() bool {
+		return errors.Is(f.tryMark(probe, name), muster.ErrHeld)
+	})
 }
 
 // hold returns what releases the lease.
@@ -266,7 +268,8 @@ func TestPlaceLapsesOnceNoWorkerCouldTakeTheItem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			f.hold(f.Session("reader"), shared, "db")
-			rig.Must(f.AddItems(f.Ctx, wire.Order{}, spec("other"), marked("backup", wire.ItemLease{Resource: "db"})))(t)
+			f.add(spec("other"))
+			f.add(marked("backup", wire.ItemLease{Resource: "db"}))
 			f.look(f.Session("busy"))
 			worker := f.Session("worker")
 			f.send("worker", wire.WorkTake, namedTake(worker, wire.MaxWait))

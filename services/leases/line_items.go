@@ -121,7 +121,8 @@ func (turn *itemTurn) heldFrom(d *rules.Decision) error {
 
 // behindItem is [line.obstacle] for a request that comes after an item's place.
 func (l *line) behindItem(d *rules.Decision, ahead *waiter) (unsure bool, _ error) {
-	behind := wire.Errorf(wire.CodeHeld, "item %s waits for these resources, and is ahead in line", ahead.item.id.Short())
+	behind := wire.Errorf(wire.CodeHeld,
+		"item %s waits for these resources, and is ahead in line", ahead.item.id.Short())
 	cause := l.firstObstacle(d, ahead)
 	if refusal, ok := errors.AsType[*wire.Error](cause); ok && refusal.Code == wire.CodeHeld {
 		behind.Holder = refusal.Holder

@@ -21,7 +21,7 @@ const (
 // places has leases keep a place in its line for each item that a waiting worker would take, but for a lease or a
 // session in that line. Nothing is stored: a place that is not asked for again lapses.
 type places struct {
-	// heldUp has the ready items that were last passed over for a lease or for the line.
+	// heldUp has the ready items that had no other ahead of them when they were last passed over.
 	heldUp lanes
 	// named has when a place was last asked for each item that may still have one.
 	named map[wire.ItemID]time.Time
