@@ -34,7 +34,7 @@ tasks:
     cmds:
       - MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/fleet ./itest/notify ./itest/sdk ./itest/secure
         ./itest/worker
-      - MUSTER_LONG=1 go test ./itest/work -run FullArchive
+      - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
 
   oldest:
     desc: Run a fleet on the oldest nats-server that Muster supports, and see an older one refused
