@@ -2,6 +2,7 @@ package fleetfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
 // maxReplicas is how many replicas one agent may have.
@@ -74,6 +76,23 @@ func (r *reader) readAgent(name wire.Agent, table *value) {
 		r.refuse(table.get("lease"), "it has %d resources; the limit is %d", len(agent.Lease), wire.MaxResources)
 	}
 	r.Agents, r.agentTables[name], r.replicas[name] = append(r.Agents, agent), table, agent.Replicas
+}
+
+// checkLeases refuses one that would keep replicas out of their places.
+func (r *reader) checkLeases() {
+	for _, holder := range r.Agents {
+		for _, lease := range holder.Lease {
+			if !session.AllPlaces.Covers(lease) {
+				continue
+			}
+			i := slices.IndexFunc(r.Agents, func(a Agent) bool { return lease.Overlaps(session.Places(a.Name)) })
+			if i >= 0 {
+				r.refuse(r.agentTables[holder.Name].get("lease"),
+					"%q overlaps %q, where hosts keep that agent's replicas; choose another name",
+					lease, session.Places(r.Agents[i].Name))
+			}
+		}
+	}
 }
 
 var resource = parsed(text.schema, `a resource in quotes, such as "deploy/prod"`, wire.ParseResource)

@@ -67,6 +67,7 @@ func Read(path string) (*File, error) {
 		top(scheduleTable.schema()).read(r, root, r.File)
 		slices.SortFunc(r.Agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 		r.expectAgents()
+		r.checkLeases()
 	}
 	if err := r.err(); err != nil {
 		return nil, err

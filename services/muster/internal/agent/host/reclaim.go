@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
 const (
@@ -52,6 +53,27 @@ func awaitGone(ctx context.Context, run *runs.Run) bool {
 	for !run.Gone() {
 		if !link.Sleep(ctx, 10*time.Millisecond) {
 			return false
+		}
+	}
+	return true
+}
+
+// awaitSurvivors waits for what an earlier copy of a replica has left running on this machine, as a command may if its
+// guard was killed too. The mesh has freed that one's lease, which so keeps nothing out. It reports false if ctx ends.
+func awaitSurvivors(ctx context.Context, config session.Config, number int) bool {
+	local, _ := runs.List() // With no records, nothing is known.
+	for _, run := range local {
+		if !run.In(config.Mesh) || run.Agent != config.Agent || run.Replica == nil || *run.Replica != number {
+			continue
+		}
+		for told := false; run.Outlived(); told = true {
+			if !link.Sleep(ctx, dyingTime) {
+				return false
+			}
+			if !told && run.Outlived() {
+				config.Supervisor.Notice("waiting for the last copy's command, which still runs; to end it, use: " +
+					"fuser -k " + run.LockPath())
+			}
 		}
 	}
 	return true

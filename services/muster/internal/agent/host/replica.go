@@ -39,6 +39,9 @@ func Supervise(ctx context.Context) error {
 			return err
 		}
 		config.Supervisor = supervisor
+		if len(a.Agent.Lease) > 0 && !awaitSurvivors(t.stopping, config, a.Number) {
+			return nil
+		}
 		return a.run(ctx, t.stopping, config)
 	}
 	return detach.SuperviseReplica(config, a.Number, ties.Output, work)

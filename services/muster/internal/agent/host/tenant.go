@@ -77,7 +77,7 @@ func (t *tenant) Enter(ctx context.Context, s *muster.Session) error {
 	case errors.Is(err, muster.ErrNotLive): // Another session may do better.
 		return wire.Errorf(muster.ErrUnavailable, "the session ended before it had its place")
 	case errors.Is(err, muster.ErrHeld):
-		return fmt.Errorf("it runs elsewhere: %w", err)
+		return fmt.Errorf("its place is taken: %w", err)
 	case err == nil:
 		go t.watchHost(s)
 	}
@@ -102,6 +102,8 @@ func (t *tenant) watchHost(s *muster.Session) {
 		}
 	}
 }
+
+func (t *tenant) Wanted() context.Context { return t.stopping }
 
 func (t *tenant) LastNote() string {
 	if t.handingOver.Load() {

@@ -10,7 +10,22 @@ import (
 )
 
 // Acquire takes a lease in the present session, waiting in line until the given time.
+//
+// A replica also waits for holders with another number of slots, since they are about to read the same file.
 func (k *Keeper) Acquire(
+	ctx context.Context, until time.Time, sharing wire.Sharing, resources []wire.Resource,
+) (lease *muster.Lease, err error) {
+	if k.Replica == nil {
+		return k.acquire(ctx, until, sharing, resources)
+	}
+	err = k.WaitOut(ctx, muster.ErrConflict, func(ctx context.Context) error {
+		lease, err = k.acquire(ctx, until, sharing, resources)
+		return err
+	})
+	return lease, err
+}
+
+func (k *Keeper) acquire(
 	ctx context.Context, until time.Time, sharing wire.Sharing, resources []wire.Resource,
 ) (*muster.Lease, error) {
 	lease, err := k.Session.AcquireAs(ctx, sharing, resources...)

@@ -6,15 +6,22 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // ReplicaLabel has the number of the replica that a session is.
 const ReplicaLabel = "replica"
 
+// AllPlaces covers the places of every agent.
+const AllPlaces wire.Resource = "replica"
+
 // Place returns the resource whose holder is that replica of an agent.
 func Place(agent wire.Agent, number int) wire.Resource {
-	return wire.Resource(fmt.Sprintf("replica/%s/%d", agent, number))
+	return wire.Resource(fmt.Sprintf("%s/%d", Places(agent), number))
 }
+
+// Places returns the resource that covers all those of an agent.
+func Places(agent wire.Agent) wire.Resource { return AllPlaces + "/" + wire.Resource(agent) }
 
 // Replica is the part of a process that a host runs. Each of its sessions holds its place.
 type Replica interface {
@@ -26,6 +33,8 @@ type Replica interface {
 	Enter(context.Context, *muster.Session) error
 	// LastNote, unless it is empty, is stored as the last session's note before that signs out.
 	LastNote() string
+	// Wanted ends when the process is told to stop.
+	Wanted() context.Context
 }
 
 // Kept returns those resources, and the process's place if it has one.
@@ -48,6 +57,16 @@ func (k *Keeper) enter(ctx context.Context, session *muster.Session) error {
 		_ = session.Close(ctx) // Failing that, it is abandoned.
 	}
 	return err
+}
+
+// reportEnding has a replica that ended by itself wait out an outage to sign out. Hosts would otherwise take it for
+// dead, and run its command again.
+func (k *Keeper) reportEnding(end Ending) {
+	if k.Replica == nil || k.Client == nil || k.Session == nil || k.Replica.Wanted().Err() != nil {
+		return
+	}
+	// After a failure it is tried once more, and that tells of it.
+	_ = link.Retry(k.Replica.Wanted(), func(ctx context.Context) error { return k.signOut(ctx, end) })
 }
 
 // storeLastNote waits until a replica's is stored, after any earlier status, or until ctx ends.
