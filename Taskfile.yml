@@ -26,14 +26,14 @@ tasks:
     cmds: [go run ./services/muster/internal/generate]
 
   test:
-    desc: Run the tests, which include a short chaos run and a short soak
+    desc: Run the tests, which include a short chaos run
     cmds: [go test ./...]
 
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
     cmds:
       - MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/fleet ./itest/notify ./itest/sdk ./itest/secure
-        ./itest/worker
+        ./itest/soak ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
 
   oldest:
@@ -95,7 +95,8 @@ tasks:
   soak:
     desc: "Churn, rest and crash one mesh for a long time (TIME=30m SEED=1)"
     cmds:
-      - go test -count 1 -timeout 0 -v ./itest/soak -soak.time {{.TIME | default "30m"}} -soak.seed {{.SEED | default 1}}
+      - MUSTER_LONG=1 go test -count 1 -timeout 0 -v ./itest/soak -soak.time {{.TIME | default "30m"}}
+        -soak.seed {{.SEED | default 1}}
 
   bench:
     desc: "Measure Muster beside etcd, River (needs PostgreSQL) and bare NATS, as in: task bench -- -run pairs"

@@ -109,6 +109,7 @@ func TestHostsThatStartTogetherShareAndOneThatStopsHandsOverWithoutAGrace(t *tes
 }
 
 func TestHostTakesItsReplicasAndTheirItemsBackWithoutAGrace(t *testing.T) {
+	rig.Long(t, "it starts a host twice")
 	s := hostFleet(t, hostLongGrace, hostGatedWorker)
 	item, host := s.add("interrupted"), s.host()
 	s.awaitFile("trail", "began\n")

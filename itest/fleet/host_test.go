@@ -151,6 +151,7 @@ func TestHostRestartsOnlyWhatChangedOnHupAndNothingForABadFile(t *testing.T) {
 }
 
 func TestHostsBackOffACrashLoopWithOneAlarm(t *testing.T) {
+	rig.Long(t, "it waits for the delays to grow")
 	noDedupe := func(c *mesh.Config) { c.Settings.AlarmDedupe = new(wire.Millis(0)) }
 	s := hostFleet(t, hostLongGrace, "[agent.crasher]\ncommand = [\"sh\", \"-c\", \"exit 3\"]", noDedupe)
 	first := s.host()

@@ -37,6 +37,7 @@ type soak struct {
 }
 
 func TestAFleetStaysSoundThroughChurnRestAndACrash(t *testing.T) {
+	rig.Long(t, "it churns and rests for ten seconds at least")
 	s := start(t)
 	life := rig.Ready(t, s.client).Life
 	cycles := max(2, int(*length/(3*time.Minute)))

@@ -43,10 +43,13 @@ func TestEveryKindIsRestoredByItsRule(t *testing.T) {
 	for key, rule := range rules {
 		want, known := map[ledger.RestoreRule]struct{ written, live bool }{
 			ledger.Kept: {true, true}, ledger.KeptWithHistory: {true, true}, ledger.Ended: {true, false},
-			ledger.Dropped: {},
+			ledger.KeptPaused: {true, true}, ledger.Dropped: {},
 		}[rule]
 		if live := life.State.Get(key) != nil; !known || live != want.live || written[key] != want.written {
 			t.Errorf("%s should be %q, but written is %v and live is %v", key, rule, written[key], live)
+		}
+		if s := ledger.As[wire.Schedule](life.State.Get(key)); rule == ledger.KeptPaused && (s == nil || !s.Paused) {
+			t.Errorf("%s is not paused", key)
 		}
 	}
 }
