@@ -214,7 +214,8 @@ type ScheduleStatus struct {
 	Title string `json:"title" schema:"max=MaxTitleBytes"`
 	Queue Queue  `json:"queue"`
 	Steps int    `json:"steps,omitzero"`
-	// LastState and WaitingFor are those of the last item that it added. Stuck is set if that is a goal which needs a person.
+	// LastState and WaitingFor are those of the last item that it added. Stuck is set if that is a goal which needs
+	// a person.
 	LastState  ItemState `json:"last_state,omitzero"`
 	WaitingFor Obstacle  `json:"waiting_for,omitzero"`
 	Stuck      bool      `json:"stuck,omitzero"`

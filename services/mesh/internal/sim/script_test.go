@@ -56,7 +56,7 @@ var commands = map[string]func(*script, []string){
 	"step": func(s *script, args []string) {
 		d, err := time.ParseDuration(args[0])
 		s.Check(err)
-		s.world.step(d)
+		s.step(d)
 	},
 	// down DURATION: has work run nowhere for that long, and then a new copy settle.
 	"down": func(s *script, args []string) {

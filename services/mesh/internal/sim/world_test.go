@@ -107,7 +107,9 @@ func (w *world) kill(session wire.SessionID) error {
 
 // grant gives a role to a new copy. The last holder carries on until it finds out.
 func (w *world) grant(service wire.Service) *holder {
-	h := &holder{world: w, service: service, began: w.now.Add(-w.stepped), mirror: ledger.NewState(life), aside: txn.Answer.Send}
+	h := &holder{
+		world: w, service: service, began: w.now.Add(-w.stepped), mirror: ledger.NewState(life), aside: txn.Answer.Send,
+	}
 	w.must(func(d *rules.Decision) (err error) {
 		h.fence, err = d.GrantRole(service, "copy")
 		return err
