@@ -19,7 +19,8 @@ func TestReleaseOpensWhatTodayWrote(t *testing.T) {
 	t.Parallel()
 	old := released(t)
 	files := os.DirFS(install(t, today(), slices.Concat(releasedParts, addedParts)).dir)
-	holdsEveryKind(t, files, os.DirFS(repository), "queue", "refusal") // They come only with teamsParts.
+	holdsEveryKind(t, files, os.DirFS(repository), // These come only with teamsParts.
+		"queue", "refusal", "schedule", "template", "expectation", "apply")
 
 	t.Run("data", func(t *testing.T) {
 		in := unpack(t, files)
