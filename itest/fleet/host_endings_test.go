@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -34,6 +35,24 @@ restart = false
 	host.Await("migrates/0 exited with 0, and stays down")
 	host.Await("holds/0 was stopped, and stays down")
 	rig.Same(t, "the runs", rig.Peek(s.path("migrates"))+rig.Peek(s.path("holds")), "ran\nran\nstopped\n")
+}
+
+func TestSupervisorThatWaitsToReportItsEndingObeysTerm(t *testing.T) {
+	rig.Long(t, "it waits out an outage")
+	s := hostFleet(t, hostLongGrace, `
+[agent.brief]
+command = ["sh", "-c", "echo $$ >> pids; until [ -e open ]; do sleep 0.02; done"]
+`)
+	host := s.host("--timeout", "500ms")
+	supervisor := rig.Must(strconv.Atoi(s.settle(1, host)["brief/0"].Labels["pid"]))(t)
+	command := s.awaitSleepers(1)
+	s.Mesh.Stop(t)
+	rig.WriteFile(t, s.path("open"), "")
+	hostAwaitGone(t, command...)
+	rig.Until(t, "it ends", func() bool {
+		hostSignal(syscall.SIGTERM, supervisor) // The first may still be passed on to the command's guard.
+		return hostProcesses(t)[supervisor] == 0
+	})
 }
 
 func TestReplicaWithALeaseWaitsForACommandThatOutlivedItsGuard(t *testing.T) {
@@ -72,7 +91,7 @@ stop_timeout = "5m"
 	s.awaitFile("ran.1", "ran\n")
 	s.declare(agent + "slots = 3")
 	host.Signal(syscall.SIGHUP)
-	host.Await("set its slots to 2")
+	rig.Appears(t, func() string { return s.Shell().OK("ls", "--json") }, "set its slots to 2")
 	rig.WriteFile(t, s.path("open"), "")
 	s.awaitFile("ran.0", "ran\nran\n")
 	s.awaitFile("ran.1", "ran\nran\n")

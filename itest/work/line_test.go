@@ -305,6 +305,7 @@ func TestPlaceIsKeptWithoutAppendingAndFoundAgainAfterFailovers(t *testing.T) {
 	f.awaitPlace("backup")
 	behind := f.joinLineAs(f.Session("reader"), shared, "db")
 
+	f.Clock.Step(-time.Hour) // The mesh's time then stands still.
 	renewals := rig.Overhear(t, f.Conn, role.Places.Subject(wire.DefaultFleet, ""))
 	head := f.head()
 	for since := time.Now(); time.Since(since) < role.PlaceLapse+time.Second; {

@@ -221,12 +221,12 @@ func (b *backlog) applyGrant(lease *wire.Lease, freed bool) {
 // yield lets the sessions in leases' line go first. Any other cause of a refusal is in the facts by now.
 func (b *backlog) yield(refused ledger.RefusedCommit) {
 	// The more there are, the longer it takes to hear of them all, and the first must last until then.
-	until := b.core.Now().Add(yieldFor + time.Duration(len(b.yielded))*time.Millisecond)
+	wait := yieldFor + time.Duration(len(b.yielded))*time.Millisecond
 	for _, resource := range refused.Awaited {
 		key := kindLine.Key(string(resource))
 		b.yielded[key] = struct{}{}
 		b.awaited.Put(reservations.Owner{Key: key}, []wire.Resource{resource}, true)
-		b.core.TendAt(key, until)
+		b.core.TendAfter(key, wait)
 	}
 	for _, id := range refused.First { // Those sessions wait for these items.
 		if e := b.entries[id]; e != nil && e.candidacy != nil {

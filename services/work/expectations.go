@@ -29,7 +29,7 @@ type expected struct {
 	// short is set while those are too few, which they have been since that reading of the listening clock.
 	short     bool
 	shortFrom time.Duration
-	// exitedAt is when one last signed out with exit code 0, until that has been dealt with.
+	// exitedAt is when one last signed out with exit code 0.
 	exitedAt time.Time
 }
 
@@ -114,21 +114,21 @@ func (b *backlog) catchUp(tx *txn.Tx, x *expected) error {
 		x.shortFrom = b.clock().Listened
 	}
 	x.short = len(x.sessions) < x.Live
-	stored, err := b.succeed(tx, x, x.exitedAt)
-	if !stored { // Otherwise it is kept, in case that commit is refused.
+	err := b.succeed(tx, x, x.exitedAt)
+	if x.exitedAt.After(x.SucceededAt) { // It was too close. One that was not is kept, in case its commit is refused.
 		x.exitedAt = time.Time{}
 	}
 	return cmp.Or(err, b.keepReading(tx, x.Expectation))
 }
 
 // succeed stores a success, unless that changes nothing.
-func (b *backlog) succeed(tx *txn.Tx, x *expected, at time.Time) (stored bool, _ error) {
+func (b *backlog) succeed(tx *txn.Tx, x *expected, at time.Time) error {
 	met := expectations.Succeed(x.Expectation, at, b.clock())
 	if met == nil {
-		return false, nil
+		return nil
 	}
 	b.core.Pass(at) // The next must have a later time, even if the clock stands still.
-	return true, tx.Commit(expectationChange(wire.FactExpectationMet, met))
+	return tx.Commit(expectationChange(wire.FactExpectationMet, met))
 }
 
 func (b *backlog) absence(agent wire.Agent) *role.Alarm {
@@ -154,7 +154,7 @@ func (b *backlog) recordSuccess(tx *txn.Tx, item *wire.Item) error {
 		if !ok {
 			continue
 		}
-		if _, err := b.succeed(tx, x, item.FinishedAt); err != nil {
+		if err := b.succeed(tx, x, item.FinishedAt); err != nil {
 			return err
 		}
 	}

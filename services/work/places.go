@@ -23,15 +23,15 @@ const (
 type places struct {
 	// heldUp has the ready items that had no other ahead of them when they were last passed over.
 	heldUp lanes
-	// named has when a place was last asked for each item that may still have one.
-	named map[wire.ItemID]time.Time
+	// named has when in the term a place was last asked for each item that may still have one.
+	named map[wire.ItemID]time.Duration
 	// askLeases must not block, and may lose what it is given.
 	askLeases   func(role.PlacesRequest)
-	placesAsked time.Time
+	placesAsked time.Duration
 }
 
 func newPlaces() places {
-	return places{heldUp: newLanes(), named: map[wire.ItemID]time.Time{}, askLeases: func(role.PlacesRequest) {}}
+	return places{heldUp: newLanes(), named: map[wire.ItemID]time.Duration{}, askLeases: func(role.PlacesRequest) {}}
 }
 
 // notePassed takes an item that a worker has passed over.
@@ -47,13 +47,13 @@ func (b *backlog) notePassed(item *wire.Item) {
 // reviewPlaces follows whatever may have earned an item a place.
 func (b *backlog) reviewPlaces() {
 	if b.heldUp.Len() > 0 {
-		b.core.TendAt(keyPlaces, b.placesAsked.Add(askForPlaces))
+		b.core.TendAfter(keyPlaces, max(b.placesAsked+askForPlaces-b.core.Elapsed(), time.Nanosecond))
 	}
 }
 
-// tendPlaces returns when to ask again, if there was anything to ask for.
-func (b *backlog) tendPlaces(now time.Time) (next time.Time) {
-	b.placesAsked = now
+// tendPlaces asks, and does so again later if there was anything to ask for.
+func (b *backlog) tendPlaces(now time.Time) {
+	b.placesAsked = b.core.Elapsed()
 	var wanted []*wire.Item
 	for name, q := range b.queues {
 		if !b.restoring && q.ready > 0 && !q.full() && !q.policy.Paused {
@@ -61,23 +61,22 @@ func (b *backlog) tendPlaces(now time.Time) (next time.Time) {
 		}
 	}
 	slices.SortFunc(wanted, turn)
-	request := role.PlacesRequest{Behind: b.overtaken(now)}
+	request := role.PlacesRequest{Behind: b.overtaken()}
 	for _, item := range wanted[:min(len(wanted), role.MaxPlaces)] {
-		request.Items, b.named[item.ID] = append(request.Items, item.ID), now
+		request.Items, b.named[item.ID] = append(request.Items, item.ID), b.placesAsked
 	}
-	if len(request.Items)+len(request.Behind) == 0 {
-		return next
+	if len(request.Items)+len(request.Behind) > 0 {
+		b.askLeases(request)
+		b.core.TendAfter(keyPlaces, renewPlaces)
 	}
-	b.askLeases(request)
-	return now.Add(renewPlaces)
 }
 
 // overtaken returns the items that may have places, and now wait for other items. Those places cannot be left to
 // lapse: each time that leases refuses to start the item ahead, they are for a moment first again, and asked for.
-func (b *backlog) overtaken(now time.Time) (behind []wire.ItemID) {
+func (b *backlog) overtaken() (behind []wire.ItemID) {
 	for id, at := range b.named {
 		switch e := b.entries[id]; {
-		case e == nil || e.item == nil || now.Sub(at) > role.PlaceLapse:
+		case e == nil || e.item == nil || b.core.Elapsed()-at > role.PlaceLapse:
 			delete(b.named, id)
 		case e.candidacy != nil && len(behind) < role.MaxPlaces && b.itemAhead(e.item) != "":
 			behind = append(behind, id)

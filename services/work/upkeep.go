@@ -64,7 +64,7 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 	case key == keyOutlook:
 		b.assessAll()
 	case key == keyPlaces:
-		return b.tendPlaces(tx.Now), nil
+		b.tendPlaces(tx.Now)
 	case key == keyLeases:
 		b.followLeases()
 	case key == keyIntake:

@@ -160,6 +160,9 @@ func (c *Core) Settings() (settings *wire.Settings) {
 // Now returns the time of the batch.
 func (c *Core) Now() time.Time { return c.now.Wall }
 
+// Elapsed returns that of the batch.
+func (c *Core) Elapsed() time.Duration { return c.now.Elapsed }
+
 // Listening returns that of the batch.
 func (c *Core) Listening() role.Listening { return c.now.Listening }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/endpoints"
+	"github.com/muster/muster/services/leases/rules"
 )
 
 // commands are those of a transcript, besides testscript's own. Each prints the facts and answers that it leads to.
@@ -22,6 +23,8 @@ var commands = map[string]func(*script, []string){
 	"open": (*script).open,
 	// end NAME: kills that session.
 	"end": func(s *script, args []string) { s.Check(s.kill(wire.SessionID(s.Getenv(args[0])))) },
+	// exit NAME: has that session sign out with exit code 0.
+	"exit": (*script).exit,
 	// send [-old] NAME|- ENDPOINT [FIELD=VALUE...]: gives a request of that session, or of an operator, to the role's
 	// holder, or to the one before it. The answer sets $item, $fence and $message.
 	"send": (*script).send,
@@ -112,6 +115,14 @@ func (s *script) open(args []string) {
 	agent, name := wire.Agent(args[0]), args[len(args)-1]
 	s.agents[name] = agent
 	s.Setenv(name, string(s.world.open(agent, "")))
+}
+
+func (s *script) exit(args []string) {
+	request := &wire.CloseRequest{Session: wire.SessionID(s.Getenv(args[0])), ExitCode: new(0)}
+	s.must(func(d *rules.Decision) error {
+		_, err := d.Close(s.agents[args[0]], request)
+		return err
+	})
 }
 
 func (s *script) line(args []string) {

@@ -109,7 +109,8 @@ func TestTheChecksFindEachPlantedBug(t *testing.T) {
 	} {
 		var found []string
 		caught := false
-		for seed := uint64(1); seed <= 10 && !caught; seed++ {
+		// The last bug shows in about one run of twenty, and any change to the rules changes which.
+		for seed := uint64(1); seed <= 200 && !caught; seed++ {
 			if broken := simulate(test.cast, seed, test.planted).broken; broken != nil {
 				found, caught = append(found, broken.Error()), strings.Contains(broken.Error(), test.promise)
 			}

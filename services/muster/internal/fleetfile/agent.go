@@ -78,6 +78,22 @@ func (r *reader) readAgent(name wire.Agent, table *value) {
 	r.Agents, r.agentTables[name], r.replicas[name] = append(r.Agents, agent), table, agent.Replicas
 }
 
+// checkSlots refuses two numbers for one resource, since the agent that came second would wait for ever.
+func (r *reader) checkSlots() {
+	first := map[wire.Resource]Agent{}
+	for _, agent := range r.Agents {
+		if agent.Slots == 0 || len(agent.Lease) != 1 {
+			continue
+		}
+		if other, seen := first[agent.Lease[0]]; !seen {
+			first[agent.Lease[0]] = agent
+		} else if other.Slots != agent.Slots {
+			r.refuse(r.agentTables[agent.Name].get("slots"),
+				"agent %s gives %q %d slots, and all its holders must agree", other.Name, agent.Lease[0], other.Slots)
+		}
+	}
+}
+
 // checkLeases refuses one that would keep replicas out of their places.
 func (r *reader) checkLeases() {
 	for _, holder := range r.Agents {

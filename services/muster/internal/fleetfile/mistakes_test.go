@@ -71,6 +71,8 @@ var misshapen = []badFile{
 
 // unsound are the mistakes that only the reader finds.
 var unsound = []badFile{
+	{inAgent + "lease = 'gpu'\nslots = 2\n[agent.b]\ncommand = ['true']\nlease = 'gpu'\nslots = 3",
+		`9: agent.b.slots: agent a gives "gpu" 2 slots`},
 	{inAgent + "lease = 'replica'", `4: agent.a.lease: "replica" overlaps "replica/a"`},
 	{inQueue + "[queue.Q]", "4: queue.Q: names are read in lower case, so it repeats queue.q on line 3"},
 	{inQueue + "[expect.a]\ngrace = '1m'", "4: expect.a: give live, which is at least 1, or succeeds_every"},

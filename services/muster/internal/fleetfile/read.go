@@ -68,6 +68,7 @@ func Read(path string) (*File, error) {
 		slices.SortFunc(r.Agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 		r.expectAgents()
 		r.checkLeases()
+		r.checkSlots()
 	}
 	if err := r.err(); err != nil {
 		return nil, err

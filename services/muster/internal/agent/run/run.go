@@ -65,7 +65,10 @@ func Run(ctx context.Context, config Config) error {
 		err = r.interruptibly(ctx, func(ctx context.Context) error { return r.restart(ctx, &end, time.Since(began)) })
 	}
 	hooks.Close()
-	r.keeper.Leave(ctx, end) // A crash that restart could not report is still to be.
+	_ = r.interruptibly(ctx, func(ctx context.Context) error { // A signal ends only a replica's wait for the mesh.
+		r.keeper.Leave(ctx, end) // A crash that restart could not report is still to be.
+		return nil
+	})
 	return cmp.Or(err, end.Err)
 }
 

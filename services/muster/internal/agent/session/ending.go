@@ -93,7 +93,7 @@ type Ending struct {
 
 // Leave signs out for good, and disconnects.
 func (k *Keeper) Leave(ctx context.Context, end Ending) {
-	k.reportEnding(end)
+	k.reportEnding(ctx, end)
 	k.SignOut(ctx, end)
 	k.Disconnect()
 }

@@ -20,6 +20,9 @@ func (k *Keeper) Acquire(
 	}
 	err = k.WaitOut(ctx, muster.ErrConflict, func(ctx context.Context) error {
 		lease, err = k.acquire(ctx, until, sharing, resources)
+		if errors.Is(err, muster.ErrConflict) {
+			k.Report(Status{Value: wire.StatusStarting, Note: "waiting for the lease: " + err.Error()})
+		}
 		return err
 	})
 	return lease, err

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -61,12 +62,15 @@ func (k *Keeper) enter(ctx context.Context, session *muster.Session) error {
 
 // reportEnding has a replica that ended by itself wait out an outage to sign out. Hosts would otherwise take it for
 // dead, and run its command again.
-func (k *Keeper) reportEnding(end Ending) {
-	if k.Replica == nil || k.Client == nil || k.Session == nil || k.Replica.Wanted().Err() != nil {
+func (k *Keeper) reportEnding(ctx context.Context, end Ending) {
+	if k.Replica == nil || k.Client == nil || k.Session == nil || cmp.Or(ctx.Err(), k.Replica.Wanted().Err()) != nil {
 		return
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(k.Replica.Wanted(), cancel)()
 	// After a failure it is tried once more, and that tells of it.
-	_ = link.Retry(k.Replica.Wanted(), func(ctx context.Context) error { return k.signOut(ctx, end) })
+	_ = link.Retry(ctx, func(ctx context.Context) error { return k.signOut(ctx, end) })
 }
 
 // storeLastNote waits until a replica's is stored, after any earlier status, or until ctx ends.
