@@ -21,6 +21,9 @@ const (
 	// straggle is how long the news of a signal may trail the death it caused. A
 	// service manager signals the command, the guard and the caller one by one.
 	straggle = 50 * time.Millisecond
+	// fatalStraggle is that for a command which died of the very signal. On a busy machine, the thread that
+	// has taken ours can wait this long for a processor.
+	fatalStraggle = 500 * time.Millisecond
 	// leftoverGrace is how long what a command leaves running has to end by itself, as a filter of its output will.
 	leftoverGrace = 2 * time.Second
 )
@@ -151,7 +154,11 @@ func (g *guard) obey(o order) {
 
 // interrupt takes note of a signal that asks for a stop. One that comes too late to explain the exit only hastens it.
 func (g *guard) interrupt(sig syscall.Signal) {
-	if g.family.pinned || !g.exitedAt.add(straggle).passed() {
+	late := straggle
+	if g.exit.Code == signalBase+int(sig) {
+		late = fatalStraggle
+	}
+	if g.family.pinned || !g.exitedAt.add(late).passed() {
 		g.interrupted[sig] = now()
 	} else if sig != syscall.SIGHUP {
 		g.exit.InterruptedLate = true

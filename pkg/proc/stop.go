@@ -76,5 +76,5 @@ func (g *guard) over() bool {
 		return false
 	}
 	unexplained := g.exit.Cause == Finished && !g.wasInterrupted() && asksToStop(syscall.Signal(g.exit.Code-signalBase))
-	return !unexplained || g.exitedAt.add(straggle).passed()
+	return !unexplained || g.exitedAt.add(fatalStraggle).passed()
 }
