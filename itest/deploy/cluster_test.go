@@ -19,6 +19,7 @@ import (
 )
 
 func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
+	rig.Long(t, "it starts servers and copies of the mesh")
 	t.Parallel()
 	c, addrs := rig.StartShipped(t), []string{rig.FreeAddr(t), rig.FreeAddr(t)}
 	var copies []*rig.Process

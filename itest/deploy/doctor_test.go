@@ -143,6 +143,7 @@ func TestDoctorFindsJetStreamMissing(t *testing.T) {
 }
 
 func TestDoctorFindsOneReplicaInACluster(t *testing.T) {
+	rig.Long(t, "it starts servers and copies of the mesh")
 	t.Parallel()
 	c := rig.StartNATS(t, 2, "sync_interval: always")
 	rig.Muster(t, "serve", "--server", c.URLs())

@@ -83,6 +83,7 @@ queue = "jobs"
 `
 
 func TestHostLetsARunningAttemptFinishOnTermAndTakesNoOther(t *testing.T) {
+	rig.Long(t, "it starts and stops replicas")
 	s := hostFleet(t, hostLongGrace, hostGatedWorker+`stop_timeout = "5m"`)
 	first, second := s.add("first"), s.add("second")
 	host := s.host()
@@ -97,6 +98,7 @@ func TestHostLetsARunningAttemptFinishOnTermAndTakesNoOther(t *testing.T) {
 }
 
 func TestHostGivesAnAttemptBackAfterTheStopTimeoutOrASecondSignal(t *testing.T) {
+	rig.Long(t, "it starts and stops replicas")
 	t.Parallel()
 	for timeout, hurried := range map[string]bool{"100ms": false, "5m": true} {
 		t.Run(timeout, func(t *testing.T) {
@@ -116,6 +118,7 @@ func TestHostGivesAnAttemptBackAfterTheStopTimeoutOrASecondSignal(t *testing.T) 
 }
 
 func TestHostRestartsOnlyWhatChangedOnHupAndNothingForABadFile(t *testing.T) {
+	rig.Long(t, "it starts and stops replicas")
 	agents := func(replicas, version, last string) string {
 		return "[agent.same]\n" + hostSleeper + "replicas = " + replicas + "\n" +
 			"[agent.changed]\n" + hostSleeper + "env = { VERSION = \"" + version + "\" }\n" +

@@ -107,6 +107,7 @@ func TestAListHasEveryPage(t *testing.T) {
 }
 
 func TestRetryLiftsARestoresHoldFromEveryItemThoughNobodyReadsItsOutput(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	f.add("one")
 	f.add("two --gate")

@@ -91,6 +91,7 @@ func TestACommandDiesWithAKilledEffect(t *testing.T) {
 }
 
 func TestAnAttemptsCommandsWaitOutAnOutageUnlessGivenATimeout(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.add("deliver --max-failures 1")
 	worker := f.serve(`

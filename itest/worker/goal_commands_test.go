@@ -52,6 +52,7 @@ func TestAnAttemptIsToldThatItsResultOrItsWaitWouldComeToNothing(t *testing.T) {
 }
 
 func TestALeadSplitsItsItemRepairsAChildAndIsAwaited(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.add("lead --key lead")
 	f.fails(75, "muster work await lead --for 0", "the time is up", "ready")

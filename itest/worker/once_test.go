@@ -80,6 +80,7 @@ func TestWithoutTheEffectAKilledWorkersLineIsAppendedTwice(t *testing.T) {
 }
 
 func TestWithoutTheReadbackAKilledWorkersItemStopsRatherThanRepeat(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	o := ordeal{script: noReadback, items: 3, workers: 1, after: 1}.run(t)
 	rig.HasLine(t, strings.Join(o.faults(), "\n"), string(o.after[0]), "is failed")
 	rig.Same(t, "lines", len(o.lines), 3)

@@ -67,6 +67,7 @@ func TestOutputIsStoredBeforeTheCommandEndsItsOwnAttempt(t *testing.T) {
 }
 
 func TestAFollowerSeesOutputAsItComesAndTheLastWordsOfAStalledCommand(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.addSpec(wire.ItemSpec{Title: "job", Stall: 1500, MaxFailures: new(1)})
 	follower := f.Shell().Start("work", "output", string(id), "-f")

@@ -46,6 +46,7 @@ func TestACommandMayIgnoreAnInputLargerThanAPipe(t *testing.T) {
 }
 
 func TestAKilledWorkerRaisesOneAlarmAndItsItemIsReadyWithItsHandoff(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, shortGrace)
 	id := f.add("repair")
 	worker := f.serve(`muster work note edited --evidence "tests pass" --revision r1 --next deliver; ` + hold)
@@ -66,6 +67,7 @@ func TestAKilledWorkerRaisesOneAlarmAndItsItemIsReadyWithItsHandoff(t *testing.T
 }
 
 func TestAPausedWorkersCommandIsStoppedAndTheWorkerComesBack(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, shortGrace)
 	id := f.add("slow")
 	worker := f.serve(`[ ! -e log ] || exit 0; echo $$ > pid; ` + hold)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestALeaseThatIsGrantedToAJobAfterItsEndIsFreed(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	other := f.Session("other")
 	held := rig.Must(other.Acquire(f.Ctx, "prod"))(t)

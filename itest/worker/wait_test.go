@@ -11,6 +11,7 @@ import (
 )
 
 func TestAGateStopsAScriptUntilThatRevisionIsApproved(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.add("deploy --key item --gate --review")
 	const script = `muster work wait --gate "Deploy?" --revision "$(cat revision)"; echo deployed >> log; ` +
@@ -73,6 +74,7 @@ func TestACommandThatEndsItsAttemptIsLeftToExit(t *testing.T) {
 }
 
 func TestAnObserverWakesAnItemWhenItsTargetChanges(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.add("ci")
 	f.drain("muster work wait --monitor build --revision r1 --seen pending --every 50ms --max-every 50ms")

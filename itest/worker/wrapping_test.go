@@ -174,6 +174,7 @@ func TestAWorkerThatIsItselfBrokenStopsAndFailsNoItem(t *testing.T) {
 }
 
 func TestWhatACommandLeavesHasAMomentToFinishAndIsNamedIfStopped(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	f.write("job", `exec > >(sleep 0.3; cat >> "$1"); seq 30`)
 	f.add("filtered")
@@ -188,6 +189,7 @@ func TestWhatACommandLeavesHasAMomentToFinishAndIsNamedIfStopped(t *testing.T) {
 }
 
 func TestAnAttemptHasTheWholeOfItsLimit(t *testing.T) {
+	rig.Long(t, "it takes seconds, with real workers")
 	f := start(t, longGrace)
 	id := f.add("slow --attempt-timeout 3s --max-failures 1")
 	f.serve(`trap 'touch stopped; exit' TERM; sleep 600 & wait`)
