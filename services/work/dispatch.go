@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/ledger"
@@ -242,7 +241,7 @@ func (b *backlog) stopYielding(key wire.Key) {
 	if _, yields := b.yielded[key]; !yields {
 		return
 	}
-	_, resource, _ := strings.Cut(string(key), "/")
+	resource := idOf(key)
 	b.awaited.Put(reservations.Owner{Key: key}, []wire.Resource{wire.Resource(resource)}, false)
 	delete(b.yielded, key)
 	b.unblock(key)

@@ -100,7 +100,7 @@ func (h holders) rival(lease *wire.Lease) wire.Key {
 
 // describeSlots names the holders of the slots that an item waits behind.
 func describeSlots(key wire.Key, item *wire.Item) string {
-	_, id, _ := strings.Cut(string(key), "/")
+	id := idOf(key)
 	slots, resource, _ := strings.Cut(id, "/")
 	if key.Kind() == kindSlot {
 		return fmt.Sprintf("the holders of %q, who have taken every slot of %s", resource, slots)

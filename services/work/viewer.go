@@ -2,7 +2,6 @@ package work
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -60,7 +59,7 @@ func (v viewer) contender(item *wire.Item) string {
 	if key == "" || claimant != "" {
 		return ""
 	}
-	_, id, _ := strings.Cut(string(key), "/")
+	id := idOf(key)
 	switch key.Kind() {
 	case wire.KindItem:
 		return "item " + wire.ItemID(id).Short()
