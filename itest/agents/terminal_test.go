@@ -1,0 +1,90 @@
+//go:build linux
+
+package agents
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/itest/rig"
+)
+
+// terminal is a window of tmux, whose screen the test can read.
+type terminal struct {
+	t    *testing.T
+	tmux rig.Shell
+}
+
+// open runs a command in a new one. If the test fails, its last screen is logged.
+func (u *user) open(dir string, command ...string) *terminal {
+	u.t.Helper()
+	term := &terminal{u.t, u.shell(dir).Args("tmux", "-f", "/dev/null", "-S", u.home+"/"+newID("tmux"))}
+	term.tmux.OK(append([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
+		"new-session", "-d", "-x", "160", "-y", "50", "env"}, command...)...)
+	u.t.Cleanup(func() {
+		if u.t.Failed() { // The test's context has ended by now.
+			screen, _ := term.tmux.Cmd(context.Background(), "capture-pane", "-p", "-J").Output()
+			u.t.Logf("the screen of %q:\n%s", command, strings.TrimSpace(string(screen)))
+		}
+	})
+	return term
+}
+
+func (term *terminal) screen() string { return term.tmux.OK("capture-pane", "-p", "-J", "-S", "-") }
+
+// shows waits until the screen, or what has scrolled off it, has the text.
+func (term *terminal) shows(text string) {
+	term.t.Helper()
+	rig.Appears(term.t, term.screen, text)
+}
+
+// press takes tmux's names of keys.
+func (term *terminal) press(keys ...string) { term.tmux.OK(append([]string{"send-keys"}, keys...)...) }
+
+// draft types a text, and does not send it.
+func (term *terminal) draft(text string) {
+	term.t.Helper()
+	term.tmux.OK("set-buffer", text, ";", "paste-buffer", "-p")
+	term.shows(text)
+}
+
+func (term *terminal) enter(text string) {
+	term.t.Helper()
+	term.draft(text)
+	term.press("Enter")
+}
+
+// exits waits for the command to end with that code.
+func (term *terminal) exits(code int) {
+	term.t.Helper()
+	rig.Appears(term.t, func() string {
+		return term.tmux.OK("display-message", "-p", "status #{pane_dead_status}.")
+	}, fmt.Sprintf("status %d.", code))
+}
+
+// close hangs up, as closing a window does.
+func (term *terminal) close() { term.tmux.OK("kill-server") }
+
+// setUp runs `muster setup` for a program, in dir. For Codex it then trusts the hooks, as its user is asked to.
+func (u *user) setUp(dir, program string, flags ...string) {
+	u.t.Helper()
+	u.shell(dir).OK(append([]string{"muster", "setup", program, "--write"}, flags...)...)
+	if program == "codex" {
+		u.trustHooks(dir)
+	}
+}
+
+func (u *user) trustHooks(dir string) {
+	u.t.Helper()
+	term := u.open(dir, "NATS_URL=nats://"+rig.FreeAddr(u.t), "codex", "--no-daemon") // It is not to join the fleet.
+	term.shows("Trust all and continue")
+	term.press("Down", "Enter")
+	term.shows(codexReady)
+	rig.Appears(u.t, func() string { return rig.Peek(u.home + "/.codex/config.toml") }, "trusted_hash")
+	term.close()
+}
+
+// What each program shows once it takes a prompt.
+const claudeReady, codexReady = "? for shortcuts", "Ask Codex to do anything"
