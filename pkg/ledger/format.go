@@ -15,8 +15,8 @@ import (
 // every copy reads, until it stores a state that an older copy would act wrongly on.
 const (
 	FirstFormat = 1
-	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules
-	// and expectations.
+	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules,
+	// expectations, channels, and messages to the operator.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat
@@ -40,7 +40,10 @@ func needsTeams(e *Entry) bool {
 		return !state.Plain()
 	case *wire.Budget:
 		return state.Hard || state.Owner != ""
-	case *wire.QueuePolicy, *wire.Schedule, *wire.Template, *wire.Expectation, *wire.Applied:
+	case *wire.Message:
+		return state.ForOperator()
+	case *wire.QueuePolicy, *wire.Schedule, *wire.Template, *wire.Expectation, *wire.Applied, *wire.Lineup,
+		*wire.ChannelState, *wire.PostHeader, *wire.Member:
 		return true
 	default:
 		return false

@@ -39,6 +39,7 @@ var kinds = []*Kind{
 	kind[wire.Template](wire.KindTemplate, wire.ServiceWork, Kept, "$Name"),
 	kind[wire.Schedule](wire.KindSchedule, wire.ServiceWork, KeptPaused, Custom),
 	kind[wire.Expectation](wire.KindExpectation, wire.ServiceWork, Kept, Custom),
+	kind[wire.Lineup](wire.KindLineup, wire.ServiceWork, Kept, "$Name $Members"),
 	kind[wire.Applied](wire.KindApply, wire.ServiceWork, Kept, "$Owner ($Differences changed)"),
 	kind[private]("undo", wire.ServiceWork, Kept, ByKey),
 	kind[private]("listened", wire.ServiceWork, Kept, ByKey),
@@ -47,6 +48,9 @@ var kinds = []*Kind{
 
 	kind[wire.MessageText](wire.KindText, wire.ServiceInbox, Kept, ByKey),
 	kind[wire.Message](wire.KindMessage, wire.ServiceInbox, Kept, Custom),
+	kind[wire.ChannelState](wire.KindChannel, wire.ServiceInbox, Kept, "$Name"),
+	kind[wire.PostHeader](wire.KindPost, wire.ServiceInbox, Kept, Custom),
+	kind[wire.Member](wire.KindMember, wire.ServiceInbox, Kept, "$Agent in $Channel, after post $Place"),
 
 	kind[wire.Mute](wire.KindMute, wire.ServiceNotify, Kept, ByKey),
 	kind[Outbox](KindWebhook, wire.ServiceNotify, Kept, Custom),

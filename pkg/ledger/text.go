@@ -4,7 +4,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Text is the part of a fact that no rule looks at: an item's body, or what a message says, which is private.
+// Text is the part of a fact that no rule looks at: an item's body, or what a message or a post says, which is private.
 // An entry has it only in its line, so that it need not be in memory. Its zero value is empty.
 type Text struct {
 	// Size is what it counts for in quotas and limits.

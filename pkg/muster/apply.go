@@ -6,8 +6,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Apply makes the fleet's queues, schedules, expectations and budgets match a declaration, all or none, and returns how
-// they differed. If one entry is at fault, the refusal's Index says which.
+// Apply makes the fleet's queues, schedules, expectations, budgets and channels match a declaration, all or none, and
+// returns how they differed. If one entry is at fault, the refusal's Index says which.
 func (c *Client) Apply(ctx context.Context, by wire.Order, declaration wire.Declaration) (wire.ApplyReply, error) {
 	parts, err := divideEntries(declaration.Entries)
 	if err != nil {

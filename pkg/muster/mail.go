@@ -9,23 +9,26 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// Mail sends, reads and answers messages, as a session or as the operator.
-type Mail struct {
+// party is a session, or the operator.
+type party struct {
 	client *Client
 	actor  *Actor // Nil for the operator.
 	by     string
 }
 
+func (p party) order() wire.Order { return wire.Order{Mutation: newMutation(), By: p.by} }
+
+// Mail sends, reads and answers messages, as a session or as the operator.
+type Mail struct{ party }
+
 // Mail acts as the operator, who may read and answer every message. By names that person for the
 // record, and may be empty.
-func (c *Client) Mail(by string) Mail { return Mail{client: c, by: by} }
+func (c *Client) Mail(by string) Mail { return Mail{party{client: c, by: by}} }
 
 // Mail acts as this session, which sees the messages that its agent sent or was sent.
-func (a *Actor) Mail() Mail { return Mail{client: a.client, actor: a} }
+func (a *Actor) Mail() Mail { return Mail{party{client: a.client, actor: a}} }
 
-func (m Mail) order() wire.Order { return wire.Order{Mutation: newMutation(), By: m.by} }
-
-// Send stores a message in an agent's inbox, or fails with [ErrFull].
+// Send stores a message in an agent's inbox, or with ToOperator in a person's, or fails with [ErrFull].
 func (m Mail) Send(ctx context.Context, draft wire.Draft) (wire.SendReply, error) {
 	if err := lower(&draft.To); err != nil {
 		return wire.SendReply{}, err

@@ -10,20 +10,48 @@ import (
 // Receive waits through outages for the agent's next message, until ctx or the session ends.
 // It returns the same one until that is accepted or closed, so call it from one goroutine.
 func (s *Session) Receive(ctx context.Context) (wire.Letter, error) {
+	return await(ctx, s, func(ctx context.Context) (wire.Letter, bool, error) {
+		reply, err := s.receive(ctx, false)
+		if reply.Message == nil {
+			return wire.Letter{}, false, err
+		}
+		return *reply.Message, true, nil
+	})
+}
+
+// Listen is [Session.Receive] for a member of channels. It returns also when [Session.Unread] has something, and then
+// the reply has Posts, with or without a message.
+func (s *Session) Listen(ctx context.Context) (wire.ReceiveReply, error) {
+	return await(ctx, s, func(ctx context.Context) (wire.ReceiveReply, bool, error) {
+		reply, err := s.receive(ctx, true)
+		if errors.Is(err, ErrInvalid) { // The mesh is older than channels, and may not be so in the next round.
+			reply, err = s.receive(ctx, false)
+		}
+		return reply, reply != wire.ReceiveReply{}, err
+	})
+}
+
+// receive needs no id: whatever a lost or late copy is given, the next one is given too.
+func (s *Session) receive(ctx context.Context, posts bool) (wire.ReceiveReply, error) {
+	return call[wire.ReceiveReply](ctx, s.client, route{endpoint: wire.InboxReceive, agent: s.agent, wait: waitRound},
+		&wire.ReceiveRequest{Acting: wire.Acting{Session: s.id}, Wait: wire.ToMillis(waitRound), Posts: posts})
+}
+
+// await asks round after round, and through outages, until something comes or ctx or the session ends.
+func await[Reply any](
+	ctx context.Context, s *Session, round func(context.Context) (_ Reply, came bool, _ error),
+) (Reply, error) {
 	ctx, cancel := s.within(ctx)
 	defer cancel()
-	to := route{endpoint: wire.InboxReceive, agent: s.agent, wait: waitRound}
-	// It needs no id: whatever a lost or late copy is given, the next one is given too.
-	request := &wire.ReceiveRequest{Acting: wire.Acting{Session: s.id}, Wait: wire.ToMillis(waitRound)}
 	for {
-		reply, err := call[wire.ReceiveReply](ctx, s.client, to, request)
+		reply, came, err := round(ctx)
 		switch {
-		case reply.Message != nil:
-			return *reply.Message, nil
+		case came:
+			return reply, nil
 		case ctx.Err() != nil:
-			return wire.Letter{}, s.orEnded(ctx.Err())
+			return reply, s.orEnded(ctx.Err())
 		case err != nil && !errors.Is(err, ErrUnavailable):
-			return wire.Letter{}, s.notice(err)
+			return reply, s.notice(err)
 		}
 	}
 }

@@ -2,8 +2,9 @@ package wire
 
 import "cmp"
 
-// FleetApply makes the fleet's queues, schedules, expectations and budgets match a declaration, all or none. It removes
-// only entries of the same owner, takes over those that have none, refuses another owner's, and never lifts a pause.
+// FleetApply makes the fleet's queues, schedules, expectations, budgets and channels match a declaration, all or none.
+// It removes only entries of the same owner, takes over those that have none, refuses another owner's, and never lifts
+// a pause.
 const FleetApply Endpoint = "admin.fleet.apply"
 
 // KindApply is the kind of key that tells of an apply which changed something.
@@ -73,12 +74,13 @@ func (s *BudgetSpec) Check() error {
 // Declared is one entry of a declaration. It has exactly one of its fields.
 //
 //schema:rule {"oneOf": [{"required": ["queue"]}, {"required": ["schedule"]}, {"required": ["expectation"]},
-//schema:rule  {"required": ["budget"]}]}
+//schema:rule  {"required": ["budget"]}, {"required": ["channel"]}]}
 type Declared struct {
 	Queue       *QueueSpec       `json:"queue,omitzero"`
 	Schedule    *ScheduleSpec    `json:"schedule,omitzero"`
 	Expectation *ExpectationSpec `json:"expectation,omitzero"`
 	Budget      *BudgetSpec      `json:"budget,omitzero"`
+	Channel     *ChannelSpec     `json:"channel,omitzero"`
 }
 
 // Check implements [Request].
@@ -96,8 +98,11 @@ func (d *Declared) Check() error {
 	if d.Budget != nil {
 		specs = append(specs, d.Budget)
 	}
+	if d.Channel != nil {
+		specs = append(specs, d.Channel)
+	}
 	if len(specs) != 1 {
-		return Errorf(CodeInvalid, "an entry must have exactly one of queue, schedule, expectation and budget")
+		return Errorf(CodeInvalid, "an entry must have exactly one of queue, schedule, expectation, budget and channel")
 	}
 	return specs[0].Check()
 }
@@ -170,7 +175,7 @@ const (
 
 // Difference is one entry that did not match.
 type Difference struct {
-	// Kind is queue, schedule, expectation or budget.
+	// Kind is queue, schedule, expectation, budget or channel.
 	Kind   Kind   `json:"kind"`
 	Name   string `json:"name" schema:"max=MaxNameBytes"`
 	Remedy Remedy `json:"remedy"`

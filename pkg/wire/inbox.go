@@ -55,6 +55,9 @@ const (
 // AlarmMessageUnanswered is raised for the recipient of a message that is open past its deadline.
 const AlarmMessageUnanswered AlarmKind = "message_unanswered"
 
+// AlarmOperatorMessaged is raised for the sender of a message to the operator, and stands until that is closed.
+const AlarmOperatorMessaged AlarmKind = "operator_messaged"
+
 // Limits on messages. Text is measured as JSON, so a quote or a line end counts twice.
 const (
 	MaxMessageBytes = 160 << 10 // The text of a message or a reply.
@@ -64,6 +67,8 @@ const (
 	// MaxInboxMessages and MaxInboxBytes bound one agent's open messages.
 	MaxInboxMessages = 1000
 	MaxInboxBytes    = 16 << 20
+	// MaxOperatorMessages bounds one sender's open messages to the operator, whose inbox is as large as an agent's.
+	MaxOperatorMessages = 100
 	// KeptMessages and KeptMessageBytes bound the closed messages, however young.
 	KeptMessages     = 100_000
 	KeptMessageBytes = 64 << 20
@@ -116,7 +121,7 @@ type Message struct {
 	// Serial rises in the order of sending.
 	Serial uint64       `json:"serial" schema:"min=1"`
 	State  MessageState `json:"state"`
-	// From and FromSession are empty if the operator sent it, and To if it is a reply to the operator.
+	// From and FromSession are empty if the operator sent it, and To if it is for the operator.
 	From        Agent     `json:"from,omitzero"`
 	FromSession SessionID `json:"from_session,omitzero"`
 	To          Agent     `json:"to,omitzero"`
@@ -151,6 +156,9 @@ type Message struct {
 	ClosedBy Agent     `json:"closed_by,omitzero"`
 	Reply    MessageID `json:"reply,omitzero"`
 }
+
+// ForOperator reports whether it was sent to the operator, other than as a reply.
+func (m *Message) ForOperator() bool { return m.To == "" && m.ReplyTo == "" }
 
 // MessageText is the state of the key whose fact has a message's text as its private part.
 type MessageText struct {

@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// Draft is a message that is yet to be sent.
+// Draft is a message that is yet to be sent. It has either To or ToOperator.
 type Draft struct {
-	To   Agent  `json:"to"`
+	To   Agent  `json:"to,omitzero"`
 	Text string `json:"text" schema:"min=1 max=MaxMessageBytes"`
 	// Deadline is how long it may stay open before it raises an alarm. It defaults to [DefaultDeadline].
 	Deadline Millis `json:"deadline_ms,omitzero" schema:"max=MaxLifetime"`
@@ -17,6 +17,8 @@ type Draft struct {
 	FYI bool `json:"fyi,omitzero"`
 	// Awaited says that the sender will wait for the reply and close it, so that its listeners need not be woken.
 	Awaited bool `json:"awaited,omitzero"`
+	// ToOperator sends it to a person, and raises [AlarmOperatorMessaged]. "operator" is a name like any other.
+	ToOperator bool `json:"to_operator,omitzero"`
 }
 
 // Check implements [Request].
@@ -24,10 +26,13 @@ func (d *Draft) Check() error {
 	if d.FYI && d.Deadline != 0 {
 		return Errorf(CodeInvalid, "a message for information only has no deadline; give fyi or deadline_ms, not both")
 	}
-	if d.To == "" {
+	if d.To == "" && !d.ToOperator {
 		return Errorf(CodeInvalid, "to is required")
 	}
-	return cmp.Or(d.To.Check(), checkRequired("text", d.Text, MaxMessageBytes),
+	if d.To != "" && d.ToOperator {
+		return Errorf(CodeInvalid, "a message has one recipient; give to or to_operator, not both")
+	}
+	return cmp.Or(checkOptionalName("agent", d.To), checkRequired("text", d.Text, MaxMessageBytes),
 		checkMillis("deadline_ms", &d.Deadline, 0, MaxLifetime))
 }
 
@@ -35,6 +40,9 @@ func (d *Draft) Check() error {
 func (d *Draft) Within() time.Duration { return cmp.Or(d.Deadline.Duration(), DefaultDeadline) }
 
 // SendRequest is sent to [InboxSend], and answered with a [SendReply].
+//
+//schema:rule {"if": {"required": ["to_operator"], "properties": {"to_operator": {"const": true}}},
+//schema:rule  "then": {"not": {"required": ["to"]}}, "else": {"required": ["to"]}}
 type SendRequest struct {
 	Acting
 	Draft
@@ -44,6 +52,9 @@ type SendRequest struct {
 func (r *SendRequest) Check() error { return cmp.Or(r.Acting.Check(), r.Draft.Check()) }
 
 // AdminSendRequest is sent to [AdminInboxSend], and answered with a [SendReply]. The order's note is public.
+//
+//schema:rule {"if": {"required": ["to_operator"], "properties": {"to_operator": {"const": true}}},
+//schema:rule  "then": {"not": {"required": ["to"]}}, "else": {"required": ["to"]}}
 type AdminSendRequest struct {
 	Order
 	Draft
@@ -64,14 +75,18 @@ type SendReply struct {
 type ReceiveRequest struct {
 	Acting
 	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
+	// Posts ends the wait also when [ChannelUnread] has something for this session.
+	Posts bool `json:"posts,omitzero"`
 }
 
 // Check implements [Request].
 func (r *ReceiveRequest) Check() error { return cmp.Or(r.Acting.Check(), checkWait(&r.Wait)) }
 
-// ReceiveReply is empty if no message came.
+// ReceiveReply is empty if nothing came.
 type ReceiveReply struct {
 	Message *Letter `json:"message,omitzero"`
+	// Posts, if the request has it, says that [ChannelUnread] has something for this session.
+	Posts bool `json:"posts,omitzero"`
 }
 
 // Check refuses what is not an id, or at least the last four characters of one.
@@ -187,6 +202,8 @@ type MessagesQuery struct {
 	// Limit is the most to list; 100 if absent.
 	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
 	Page  Page `json:"page,omitzero"`
+	// ToOperator narrows it to those that were sent to the operator, other than replies.
+	ToOperator bool `json:"to_operator,omitzero"`
 }
 
 // Check implements [Request].

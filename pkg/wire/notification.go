@@ -32,7 +32,7 @@ type AlarmSummary struct {
 	Fleet Fleet             `json:"fleet"`
 	Count int               `json:"count"`
 	Kinds map[AlarmKind]int `json:"kinds"`
-	// Sample is the first ten, and the first of each other kind. Beyond sixteen in all, repeats of a kind give way.
+	// Sample is the first ten, and the first of each other kind. Beyond seventeen in all, repeats of a kind give way.
 	Sample []Alarm `json:"sample"`
 	// Repeats counts the alarms, beside these, that were held back by dedupe windows which have now ended.
 	Repeats int `json:"repeats,omitzero"`

@@ -45,7 +45,7 @@ func AlarmKinds() []AlarmKind {
 		AlarmSessionSilent, AlarmSessionFailed, AlarmWorkFailed, AlarmBudgetLow, AlarmBudgetExhausted,
 		AlarmMessageUnanswered, AlarmAgentStalled, AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting,
 		AlarmEffectUnknown, AlarmMonitorUnattended, AlarmQueueUnserved, AlarmAgentBlocked, AlarmAgentAbsent,
-		AlarmScheduleRefused,
+		AlarmScheduleRefused, AlarmOperatorMessaged,
 	}
 }
 

@@ -22,7 +22,7 @@ type Settings struct {
 	// HistoryAge and HistoryBytes bound the ledger. Live state is never trimmed.
 	HistoryAge   Millis `json:"history_ms" schema:"min=minKept max=maxHistoryAge"`
 	HistoryBytes int64  `json:"history_bytes" schema:"min=minHistoryBytes max=maxHistoryBytes"`
-	// Retention is how long finished items and closed messages are kept.
+	// Retention is how long finished items, closed messages and posts are kept.
 	Retention Millis `json:"retention_ms" schema:"min=minKept max=MaxLifetime"`
 	// AgentQuotas apply to each agent, and FleetQuotas to all together.
 	AgentQuotas Quotas `json:"agent_quotas"`

@@ -135,7 +135,7 @@ const (
 func (k AlarmKind) Stands() bool {
 	switch k {
 	case AlarmGoalStuck, AlarmSpendCapped, AlarmGateWaiting, AlarmEffectUnknown, AlarmMonitorUnattended,
-		AlarmQueueUnserved, AlarmAgentBlocked, AlarmAgentAbsent, AlarmScheduleRefused:
+		AlarmQueueUnserved, AlarmAgentBlocked, AlarmAgentAbsent, AlarmScheduleRefused, AlarmOperatorMessaged:
 		return true
 	default:
 		return false

@@ -35,7 +35,7 @@ func (b *mailboxes) compose(tx *txn.Tx, to wire.Agent) *wire.Message {
 	return m
 }
 
-// sending returns the changes that store a new message. This is the one place where text enters the ledger.
+// sending returns the changes that store a new message. This is the one place where its text enters the ledger.
 func sending(m *wire.Message, text string) []ledger.Change {
 	written := textChange(wire.FactMessageWritten, m.ID)
 	written.Private, _ = wire.Marshal(text) // Any string can be encoded.
@@ -52,5 +52,8 @@ func closedNow(tx *txn.Tx, m wire.Message) *wire.Message {
 }
 
 func commit(tx *txn.Tx, fact wire.FactType, m *wire.Message, with ...ledger.Change) (wire.MessageReply, error) {
+	if m.ForOperator() && fact == wire.FactMessageClosed {
+		tx.Raise(operatorAlarm(m))
+	}
 	return wire.MessageReply{Message: *m}, tx.Commit(append([]ledger.Change{messageChange(fact, m)}, with...)...)
 }

@@ -34,12 +34,24 @@ func deliveredTo(e *entry, session *wire.Session) bool {
 }
 
 func (b *mailboxes) receive(tx *txn.Tx, r *wire.ReceiveRequest) (wire.ReceiveReply, error) {
+	reply, err := b.deliver(tx)
+	var topics []txn.Topic
+	if r.Posts {
+		reply.Posts, topics = b.channels.Waiting(tx)
+	}
+	if reply == (wire.ReceiveReply{}) && err == nil {
+		tx.Park(r.Wait, append(topics, inboxTopic(tx.Actor.Agent))...)
+	}
+	return reply, err
+}
+
+// deliver gives the asker its agent's next message, if it may have one.
+func (b *mailboxes) deliver(tx *txn.Tx) (wire.ReceiveReply, error) {
 	e := b.head(tx.Actor.Agent)
 	if deliveredTo(e, tx.Actor) {
 		return redeliver(tx, e)
 	}
 	if !free(e, tx.Now) || tx.Repeat {
-		tx.Park(r.Wait, inboxTopic(tx.Actor.Agent))
 		return wire.ReceiveReply{}, nil
 	}
 	letter, err := e.letter(tx)

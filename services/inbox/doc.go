@@ -5,6 +5,8 @@
 // key's one fact, and leaves the service only in an answer to its sender, its
 // recipient or the operator. A reply is a message too, made in the commit that
 // closes the original. An agent has at most one message delivered but not accepted.
+// One for the operator has no recipient, and its alarm is raised and cleared in the
+// commits that send and close it. Package channels has the keys of channels.
 //
 // While no copy runs, nothing is sent, read or overdue. The next holder first puts
 // back in line what ended sessions had not finished with.

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/inbox/channels"
 	"github.com/muster/muster/services/internal/index"
 	"github.com/muster/muster/services/internal/quota"
 	"github.com/muster/muster/services/internal/txn"
@@ -52,7 +53,7 @@ type tally struct{ count, bytes int }
 
 func (t *tally) add(e *entry, sign int) { t.count, t.bytes = t.count+sign, t.bytes+sign*e.size }
 
-// box is an agent's open messages.
+// box is an agent's open messages. The operator's is under the empty name.
 type box struct {
 	all, replies tally
 	// line has the one that is delivered, and then those that are pending, by serial.
@@ -62,6 +63,7 @@ type box struct {
 // mailboxes indexes all messages.
 type mailboxes struct {
 	core      *txn.Core
+	channels  *channels.Channels
 	retention wire.Millis
 	// seen has the agents that have had a session since the term began.
 	seen map[wire.Agent]bool
@@ -81,15 +83,16 @@ func load(c *txn.Core, state *ledger.State) *mailboxes {
 	b := &mailboxes{
 		core: c, seen: map[wire.Agent]bool{}, entries: make(map[wire.MessageID]*entry, state.Count(wire.KindMessage)),
 		boxes: map[wire.Agent]*box{}, held: map[wire.SessionID][]wire.MessageID{}, ages: deadline.New[wire.MessageID](),
-		byID: index.New(func(s summary) wire.MessageID { return s.message.ID }),
+		byID: index.New(func(s summary) wire.MessageID { return s.message.ID }), channels: channels.Serve(c),
 	}
 	others := []wire.Kind{wire.KindSettings, wire.KindAgent, wire.KindSession}
-	c.Follow(state, b, append(others, ledger.KindsOf(wire.ServiceInbox)...)...)
+	c.Follow(state, b, slices.Concat(others, channels.Followed(), ledger.KindsOf(wire.ServiceInbox))...)
 	return b
 }
 
 // Apply implements [txn.Rules].
 func (b *mailboxes) Apply(c ledger.Change) {
+	b.channels.Apply(c)
 	switch c.Key.Kind() {
 	case wire.KindMessage:
 		message := ledger.Is[wire.Message](c.State)

@@ -66,6 +66,6 @@ func (b *mailboxes) list(tx *txn.Tx, q *wire.MessagesQuery) (func() (wire.Messag
 }
 
 func matches(m *wire.Message, q *wire.MessagesQuery) bool {
-	return (q.To == "" || q.To == m.To) && (q.From == "" || q.From == m.From) &&
+	return (q.To == "" || q.To == m.To) && (q.From == "" || q.From == m.From) && (!q.ToOperator || m.ForOperator()) &&
 		(len(q.States) == 0 || slices.Contains(q.States, m.State))
 }

@@ -23,6 +23,9 @@ func (b *mailboxes) send(tx *txn.Tx, draft *wire.Draft) (wire.SendReply, error) 
 	if !m.FYI {
 		m.Deadline = tx.Now.Add(draft.Within())
 	}
+	if m.ForOperator() {
+		tx.Raise(operatorAlarm(m))
+	}
 	return wire.SendReply{Message: *m, Warning: warning}, tx.Commit(sending(m, draft.Text)...)
 }
 
@@ -36,6 +39,11 @@ func (t tally) fits(size, count, bytes int) bool { return t.count < count && t.b
 // room refuses a message that would overfill something. A reply is never refused,
 // since that would hold up whoever answers: instead, who leaves replies unread may not ask for more.
 func (b *mailboxes) room(m *wire.Message, size int) error {
+	if m.ForOperator() {
+		if err := b.roomForOperator(m, size); err != nil {
+			return err
+		}
+	}
 	theirs, own := b.boxes[m.To], b.boxes[m.From]
 	switch {
 	case theirs != nil && !theirs.all.fits(size, wire.MaxInboxMessages, wire.MaxInboxBytes):
@@ -53,6 +61,9 @@ func (b *mailboxes) room(m *wire.Message, size int) error {
 
 // warning does not go by the identity alone, since an alarm about a mistyped name makes one.
 func (b *mailboxes) warning(to wire.Agent) (warning string) {
+	if to == "" {
+		return ""
+	}
 	b.core.Read(func(state *ledger.State) {
 		identity := ledger.As[wire.Identity](state.Get(wire.KindAgent.Key(string(to))))
 		if _, ended := state.LastEnding[to]; identity != nil && identity.Frozen != nil {
@@ -90,7 +101,7 @@ func (b *mailboxes) reply(tx *txn.Tx, ref wire.MessageRef, answer wire.Answer) (
 	reply.Awaited = original.Awaited
 	reply.FYI = true
 	reply.Failed = answer.Failed
-	if reply.To == "" { // The operator has no inbox, and reads it with the original.
+	if reply.To == "" { // The operator reads it with the original.
 		reply.State, reply.ClosedAt = wire.MessageClosed, tx.Now
 	}
 	original.Reply = reply.ID

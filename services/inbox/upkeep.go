@@ -21,6 +21,9 @@ func (b *mailboxes) Tend(tx *txn.Tx, key wire.Key) error {
 	if key == keyAgeing {
 		return b.age(tx)
 	}
+	if key.Kind() != wire.KindMessage {
+		return b.channels.Tend(tx, key)
+	}
 	b.core.TendAt(key, time.Time{})
 	id := wire.MessageID(strings.TrimPrefix(string(key), string(messageKey(""))))
 	switch e := b.entries[id]; {
@@ -29,7 +32,8 @@ func (b *mailboxes) Tend(tx *txn.Tx, key wire.Key) error {
 	case e.message == nil: // Only a repair leaves one part without the other.
 		return tx.Commit(textChange(wire.FactMessageForgotten, id))
 	case !e.hasText:
-		return tx.Commit(messageChange(wire.FactMessageClosed, closedNow(tx, *e.message)))
+		_, err := commit(tx, wire.FactMessageClosed, closedNow(tx, *e.message))
+		return err
 	default:
 		return b.tendOpen(tx, *e.message)
 	}
@@ -56,7 +60,7 @@ func (b *mailboxes) tendOpen(tx *txn.Tx, m wire.Message) error {
 	case !m.FYI && !m.Overdue && due(m.Deadline):
 		m.Overdue = true
 		tx.Raise(role.Alarm{
-			Kind: wire.AlarmMessageUnanswered, Agent: m.To, About: messageKey(m.ID),
+			Kind: wire.AlarmMessageUnanswered, Agent: cmp.Or(m.To, wire.MeshAgent), About: messageKey(m.ID),
 			Detail: fmt.Sprintf("message %s from %s is still %s after %v", m.ID.Short(),
 				cmp.Or(string(m.From), "the operator"), m.State, m.Deadline.Sub(m.SentAt)),
 		})

@@ -13,7 +13,7 @@ const (
 	maxOutboxBytes = role.MaxCommitBytes - 6*(wire.MaxNoteBytes+wire.MaxByBytes) - 1<<10
 	// maxParcelBytes holds any sample of alarms whole. The parcel that is being sent must not change, so this also
 	// leaves room for the rest of an outbox at its shortest.
-	maxParcelBytes = 56 << 10
+	maxParcelBytes = 60 << 10
 )
 
 // fit shortens what is not being sent until the outbox can be stored.

@@ -7,7 +7,7 @@ import (
 )
 
 // A sample has the first sampleSize and the first of each other kind, but no more than maxSample, which a parcel holds.
-const sampleSize, maxSample = 10, 16
+const sampleSize, maxSample = 10, 17
 
 // sampled returns a sample with one more, if that has a place. A new kind takes the place of the last repeat.
 func sampled[T wire.Alarm | wire.HeldBack](sample []T, next T, kindOf func(T) wire.AlarmKind) []T {

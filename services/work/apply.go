@@ -37,6 +37,9 @@ func (b *backlog) applyDeclaration(tx *txn.Tx, r *wire.ApplyRequest) (reply wire
 	if err != nil || r.More {
 		return reply, err
 	}
+	if err := b.admitChannels(tx, r.Owner, entries); err != nil {
+		return reply, err
+	}
 	c := comparison{backlog: b, tx: tx, owner: r.Owner, named: map[wire.Key]bool{}}
 	for i, entry := range entries {
 		if err := c.compare(entry); err != nil {
@@ -69,6 +72,8 @@ func (c *comparison) compare(entry wire.Declared) error {
 		return c.compareSchedule(entry.Schedule)
 	case entry.Expectation != nil:
 		return c.compareExpectation(entry.Expectation)
+	case entry.Channel != nil:
+		return c.compareChannel(entry.Channel)
 	default:
 		return c.compareBudget(entry.Budget)
 	}
@@ -201,5 +206,8 @@ func (c *comparison) dropUnnamed() {
 	}
 	for _, budget := range c.budgets.Values() {
 		drop(wire.KindBudget, string(budget.Agent), budget.Owner, budgetChange(wire.FactBudgetRemoved, budget))
+	}
+	for _, lineup := range c.lineups.Values() {
+		drop(wire.KindChannel, string(lineup.Name), lineup.Owner, lineupChange(wire.FactLineupRemoved, lineup))
 	}
 }

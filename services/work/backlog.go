@@ -74,6 +74,7 @@ type backlog struct {
 	// due has the monitors that are free to take: by queue, and all under "".
 	due map[wire.Queue]deadline.Queue[wire.ItemID]
 
+	lineups btree.Map[wire.Channel, *wire.Lineup]
 	budgets btree.Map[wire.Agent, *wire.Budget]
 	// spends has each agent's that belong to no item.
 	spends map[wire.Agent]map[wire.Key]*wire.Spend
@@ -140,6 +141,8 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.applyTemplate(c)
 	case wire.KindExpectation:
 		b.applyExpectation(c)
+	case wire.KindLineup:
+		b.applyLineup(c)
 	case kindReading:
 		b.applyReading(c)
 	case wire.KindApply, kindUndo:

@@ -3,17 +3,15 @@ package work
 import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/txn"
 )
-
-var errNotUpgraded = wire.Errorf(wire.CodeConflict,
-	"the copy that serves leases is too old to store that; upgrade every copy of the mesh first")
 
 // upgraded must hold for any commit with a kind or a field that an older leases would refuse.
 func (b *backlog) upgraded() bool { return b.leasesFormat >= ledger.TeamsFormat }
 
 func (b *backlog) checkUpgraded() error {
 	if !b.upgraded() {
-		return errNotUpgraded
+		return txn.ErrNotUpgraded
 	}
 	return nil
 }

@@ -110,6 +110,10 @@ func (b *backlog) declaredState(key wire.Key) (_ ledger.Change, exists bool) {
 		if x := b.expectation(wire.Agent(name)); x != nil {
 			return expectationChange(wire.FactExpectationSet, x), true
 		}
+	case wire.KindLineup:
+		if lineup, ok := b.lineups.Get(wire.Channel(name)); ok {
+			return lineupChange(wire.FactLineupSet, lineup), true
+		}
 	default:
 		if budget, ok := b.budgets.Get(wire.Agent(name)); ok {
 			return budgetChange(wire.FactBudgetSet, budget), true
@@ -121,7 +125,7 @@ func (b *backlog) declaredState(key wire.Key) (_ ledger.Change, exists bool) {
 var removals = map[wire.Kind]wire.FactType{
 	wire.KindQueue: wire.FactQueueReset, wire.KindSchedule: wire.FactScheduleRemoved,
 	wire.KindTemplate: wire.FactTemplateRemoved, wire.KindExpectation: wire.FactExpectationRemoved,
-	wire.KindBudget: wire.FactBudgetRemoved,
+	wire.KindBudget: wire.FactBudgetRemoved, wire.KindLineup: wire.FactLineupRemoved,
 }
 
 // tendApply takes back one that was cut short, and forgets the undos of any. It is one step, and a term's first,

@@ -41,6 +41,8 @@ func top(schedule *jsonschema.Schema) table[File] {
 		section("expect", expectTable.schema(), wire.ParseAgent, (*reader).readExpectation,
 			"What is expected of an agent. Falling short raises agent_absent."),
 		section("budget", budgetTable.schema(), wire.ParseAgent, (*reader).readBudget, "What an agent may spend."),
+		section("channel", channelTable.schema(), wire.ParseChannel, (*reader).readChannel,
+			"A channel, whose posts each of its members gets."),
 	}}
 }
 

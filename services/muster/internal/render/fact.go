@@ -46,6 +46,8 @@ func (s *Screen) reading(fact wire.Fact) string {
 			return field.Short()
 		case []wire.Resource:
 			return some(field, 10)
+		case []wire.Agent:
+			return some(field, 10)
 		case string:
 			return clip(field, textWidth/2)
 		default:
@@ -90,6 +92,8 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 		return join(": ", string(state.Agent), expected(*state))
 	case *wire.Message:
 		return messageDetail(*state)
+	case *wire.PostHeader:
+		return postDetail(*state)
 	case *ledger.Outbox:
 		if fact.Type != ledger.FactWebhookSetAside || state.SetAside == nil {
 			return string(fact.Key)

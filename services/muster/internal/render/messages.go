@@ -64,7 +64,11 @@ func (s *Screen) Exchange(exchange wire.Exchange) {
 	}
 	switch m.State {
 	case wire.MessagePending:
-		s.Line("Pending until a session of %s listens%s", m.To, due)
+		if m.ForOperator() {
+			s.Line("Pending until an operator answers or closes it%s", due)
+		} else {
+			s.Line("Pending until a session of %s listens%s", m.To, due)
+		}
 	case wire.MessageDelivered:
 		s.Line("Delivered to session %s %s, and not yet accepted%s", m.ToSession.Short(), s.ago(m.DeliveredAt), due)
 	case wire.MessageAccepted:

@@ -12,7 +12,9 @@ import (
 )
 
 // jobPrefixes begin the variables that describe one job. An outer server's must not show through.
-var jobPrefixes = []string{"MUSTER_ITEM", "MUSTER_ATTEMPT", "MUSTER_MONITOR", "MUSTER_MESSAGE"}
+var jobPrefixes = []string{
+	"MUSTER_ITEM", "MUSTER_ATTEMPT", "MUSTER_MONITOR", "MUSTER_MESSAGE", "MUSTER_CHANNEL", "MUSTER_POST",
+}
 
 // Environment returns ours, with the variables that tell a command where it is, and then
 // more, as NAME=VALUE. One with no value is removed, or an outer run's would show through.

@@ -12,29 +12,32 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Listener returns the loop of `inbox listen`. With a command it has that answer each message, and else it shows them.
-func Listener(show func(wire.Letter) error) Loop {
-	return func(ctx context.Context, s *Server) error {
-		l := listener{Server: s, show: show}
-		if len(s.config.Args) == 0 {
-			return l.listen(ctx, l.print)
-		}
-		return l.listen(ctx, l.answer)
-	}
+// Printers show what a listener without a command is given.
+type Printers struct {
+	Letter func(wire.Letter) error
+	Post   func(wire.Post) error
+}
+
+// Listener returns the loop of `inbox listen`. With a command it runs that for each message and post, and else it
+// shows them.
+func Listener(show *Printers) Loop {
+	return func(ctx context.Context, s *Server) error { return listener{Server: s, show: show}.listen(ctx) }
 }
 
 type listener struct {
 	*Server
-	show func(wire.Letter) error
+	show *Printers
 }
 
-func (l listener) listen(ctx context.Context, handle func(context.Context, wire.Letter) error) error {
+// listen takes messages and posts in turn, so that neither starves the other.
+func (l listener) listen(ctx context.Context) error {
 	for {
-		letter, err := l.Session.Receive(ctx)
-		if err == nil {
-			end := l.activity.begin()
-			err = handle(ctx, letter)
-			end()
+		came, err := l.Session.Listen(ctx)
+		if came.Message != nil {
+			err = l.asJob(func() error { return l.takeLetter(ctx, *came.Message) })
+		}
+		if came.Posts && err == nil {
+			err = l.asJob(func() error { return l.takePosts(ctx) })
 		}
 		switch {
 		// Whoever read our output has left, and the message goes to the next listener.
@@ -48,9 +51,21 @@ func (l listener) listen(ctx context.Context, handle func(context.Context, wire.
 	}
 }
 
+func (l listener) asJob(do func() error) error {
+	defer l.activity.begin()()
+	return do()
+}
+
+func (l listener) takeLetter(ctx context.Context, letter wire.Letter) error {
+	if len(l.config.Args) == 0 {
+		return l.print(ctx, letter)
+	}
+	return l.answer(ctx, letter)
+}
+
 // print prints before it accepts, so that a crash between the two shows a message twice and not never.
 func (l listener) print(ctx context.Context, letter wire.Letter) error {
-	if err := l.show(letter); err != nil {
+	if err := l.show.Letter(letter); err != nil {
 		return err
 	}
 	_, err := Record(ctx, l.Server, func(ctx context.Context) (wire.Message, error) {
@@ -95,8 +110,10 @@ func (l listener) answer(ctx context.Context, letter wire.Letter) error {
 	return err
 }
 
+// flag gives the value of a variable that is 1 or unset.
+var flag = map[bool]string{true: "1"}
+
 func messageJob(letter wire.Letter) Job {
-	flag := map[bool]string{true: "1"}
 	return Job{Stdin: []byte(letter.Text), Capture: wire.MaxMessageBytes, Env: []string{
 		"MUSTER_MESSAGE=" + string(letter.ID),
 		"MUSTER_MESSAGE_FROM=" + string(letter.From),

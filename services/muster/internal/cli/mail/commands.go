@@ -1,4 +1,4 @@
-// Package mail has the commands that send and receive messages.
+// Package mail has the commands that send and receive messages and posts.
 package mail
 
 import (
@@ -20,5 +20,5 @@ MESSAGE is an id, or any end of it that is unique, such as the one that ls shows
 	}
 	inbox.AddCommand(inboxListenCommand(g), inboxLsCommand(g), inboxShowCommand(g), inboxReplyCommand(g),
 		inboxCloseCommand(g))
-	return []*cobra.Command{sendCommand(g), inbox}
+	return []*cobra.Command{sendCommand(g), inbox, postCommand(g), channelCommand(g)}
 }

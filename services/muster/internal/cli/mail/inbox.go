@@ -53,6 +53,8 @@ func inboxLsCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "ls", Short: "List the open messages, oldest first", Args: base.ExactArgs(0)}
 	base.ParsedFlag(cmd, &query.To, "agent", "show only those to the agent of this `name`", wire.ParseAgent)
 	base.ParsedFlag(cmd, &query.From, "from", "show only those from the agent of this `name`", wire.ParseAgent)
+	cmd.Flags().BoolVar(&query.ToOperator, "operator", false, "show only those to the operator")
+	cmd.MarkFlagsMutuallyExclusive("agent", "operator")
 	all := cmd.Flags().Bool("all", false, "show closed ones too")
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		if !*all {
@@ -103,7 +105,7 @@ func inboxReplyCommand(g *base.Globals) *cobra.Command {
 		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
 			message, err = parseMessageRef(args[0])
 			if err == nil {
-				answer.Text, err = messageText(args[1], cmd.InOrStdin())
+				answer.Text, err = readText(args[1], cmd.InOrStdin(), wire.MaxMessageBytes)
 			}
 			return err
 		}),

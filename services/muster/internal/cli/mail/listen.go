@@ -17,7 +17,10 @@ func inboxListenCommand(g *base.Globals) *cobra.Command {
 
 The command gets the text on standard input, the id in MUSTER_MESSAGE and the sender in
 MUSTER_MESSAGE_FROM. Its output is the reply, marked as failed unless it exits with 0.
-If the listener is stopped or killed meanwhile, the next one gets that message again.`,
+If the listener is stopped or killed meanwhile, the next one gets that message again.
+
+It also gets each post in the agent's channels, with the channel in MUSTER_CHANNEL.
+The output for a post is sent nowhere.`,
 		Example: `  muster inbox listen --agent reviewer
   muster inbox listen --agent shouter -- tr a-z A-Z`,
 	}
@@ -27,8 +30,9 @@ If the listener is stopped or killed meanwhile, the next one gets that message a
 				"--json is for printing messages, and a command is given them instead; leave one of the two out")
 		}
 		in := &base.Invocation{JSON: flags.JSON, Out: cmd.OutOrStdout()}
-		return jobs.Listener(func(letter wire.Letter) error {
-			return base.PrintReply(in, letter, (*render.Screen).Letter)
+		return jobs.Listener(&jobs.Printers{
+			Letter: func(letter wire.Letter) error { return base.PrintReply(in, letter, (*render.Screen).Letter) },
+			Post:   func(post wire.Post) error { return base.PrintReply(in, post, (*render.Screen).Post) },
 		}), nil
 	})
 	cmd.Flag("json").Usage = "print each message as a line of JSON; with --detach, the session too"

@@ -30,22 +30,26 @@ func sendCommand(g *base.Globals) *cobra.Command {
 		Long: `Send an agent a message, from the surrounding session or as the operator.
 
 TEXT is - to read it from standard input. The message waits until the agent listens.
-This prints its id, or with --wait the reply.`,
+This prints its id, or with --wait the reply.
+
+With --operator it goes to a person, who is told by an alarm, and finds it in the console and in inbox ls.`,
 		Example: `  muster send reviewer "Is the parser ready to merge?" --wait
-  git diff | muster send reviewer - --deadline 10m`,
-		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
-			draft.To, err = wire.ParseAgent(args[0])
+  git diff | muster send reviewer - --deadline 10m
+  muster send --operator "May I drop the old table?" --wait`,
+		Args: func(cmd *cobra.Command, args []string) (err error) {
+			draft.To, err = recipient(cmd, args, draft.ToOperator)
 			if err != nil {
 				return err
 			}
-			draft.Text, err = messageText(args[1], cmd.InOrStdin())
+			draft.Text, err = readText(args[len(args)-1], cmd.InOrStdin(), wire.MaxMessageBytes)
 			if err == nil && draft.Text == "" {
 				return errors.New("the text is empty, so nothing was sent")
 			}
 			draft.Deadline = wire.ToMillis(deadline)
 			return err
-		}),
+		},
 	}
+	cmd.Flags().BoolVar(&draft.ToOperator, "operator", false, "send it to a person, and name no AGENT")
 	cmd.Flags().BoolVar(&draft.Awaited, "wait", false, "wait until the deadline for the reply, and print it")
 	cmd.Flags().BoolVar(&draft.FYI, "fyi", false, "it needs no answer, so it has no deadline")
 	base.ParsedFlag(cmd, &deadline, "deadline",
@@ -57,6 +61,11 @@ This prints its id, or with --wait the reply.`,
 	by := senderFlag(cmd)
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		sent, err := withMail(ctx, in, *by, func(ctx context.Context, mail muster.Mail) (wire.SendReply, error) {
+			if draft.ToOperator {
+				if err := in.CheckUpgraded(ctx); err != nil {
+					return wire.SendReply{}, err
+				}
+			}
 			return mail.Send(ctx, draft)
 		})
 		if err != nil {
@@ -84,6 +93,20 @@ This prints its id, or with --wait the reply.`,
 		}
 		return errors.Join(base.PrintReply(in, exchange, (*render.Screen).ReplyText), disappointment(exchange))
 	})
+}
+
+// recipient returns the agent that the arguments name, which for the operator is none.
+func recipient(cmd *cobra.Command, args []string, operator bool) (wire.Agent, error) {
+	if operator && len(args) != 1 {
+		return "", errors.New("with --operator, give only the text, in quotes: muster send --operator TEXT")
+	}
+	if operator {
+		return "", nil
+	}
+	if err := base.ExactArgs(2)(cmd, args); err != nil {
+		return "", err
+	}
+	return wire.ParseAgent(args[0])
 }
 
 // awaitReply follows the surrounding seat into its next session, if one opens within --timeout.
@@ -123,21 +146,21 @@ func textMistakenForFlag(_ *cobra.Command, err error) error {
 	return err
 }
 
-// messageText returns an argument, or for "-" standard input. It refuses what could not be kept exactly.
-func messageText(arg string, stdin io.Reader) (string, error) {
+// readText returns an argument, or for "-" standard input. It refuses what could not be kept exactly.
+func readText(arg string, stdin io.Reader, most int) (string, error) {
 	if arg == "-" {
 		read, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)),
-			wire.MaxMessageBytes+1))
+			int64(most)+1))
 		if err != nil {
 			return "", fmt.Errorf("read the text from standard input: %w", err)
 		}
 		arg = string(read)
 	}
 	switch {
-	case len(arg) > wire.MaxMessageBytes || utf8.ValidString(arg) && wire.TextSize(arg) > wire.MaxMessageBytes:
+	case len(arg) > most || utf8.ValidString(arg) && wire.TextSize(arg) > most:
 		return "", fmt.Errorf(
 			"the text is over the limit of %d bytes, in which a quote or a line end counts twice; "+
-				"send the path of a file instead", wire.MaxMessageBytes)
+				"send the path of a file instead", most)
 	case !utf8.ValidString(arg):
 		return "", errors.New("the text is not UTF-8; convert it with iconv, or encode it with base64")
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/muster/muster/services/muster/internal/units"
 )
 
-const applyHelp = `Make the fleet's queues, schedules, expectations and budgets match a fleet file.
+const applyHelp = `Make the fleet's queues, schedules, expectations, budgets and channels match a fleet file.
 
 The file is checked whole first, and each mistake is named with its line. So is a
 missing directory or program of an agent that has no hosts list. Then all changes
@@ -33,7 +33,7 @@ func applyCommand(g *base.Globals) *cobra.Command {
 	var a application
 	cmd := &cobra.Command{
 		Use:     "apply -f FILE [--check]",
-		Short:   "Make the fleet's queues, schedules, expectations and budgets match a file",
+		Short:   "Make the fleet's queues, schedules, expectations, budgets and channels match a file",
 		Long:    fmt.Sprintf(applyHelp, wire.MaxDeclared, units.Size(fleetfile.MaxBytes)),
 		Example: "  muster apply -f muster.toml --check\n  muster apply -f muster.toml",
 		Args:    cobra.MatchAll(base.ExactArgs(0), a.read),
