@@ -52,6 +52,11 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 	add("outliver", outlive)
 	add("prober", probe)
 	add("crasher", crashAnew())
+	if r.evidence.Overflowed {
+		announcer := r.connect("announcer")
+		players.Go(announcer.overflow)
+		exposed = append(exposed, add(laggard, lag))
+	}
 	r.house(players, &rehearsal)
 
 	return append(exposed, add("operator", operate(workers)),
@@ -60,5 +65,6 @@ func (r *run) cast(players, finishers *sync.WaitGroup) (exposed []*client) {
 		add("lead", leadTeam(r.connect("hand"))), add("runaway", runAway), add("sharer", shareFiles),
 		add("tinker", tinker), add("fitter", shareTools), add("librarian", takeTurns),
 		add("asker", ask), addFinisher("asker", listen), addFinisher("helper", listen), addFinisher("helper", listen),
-		add("diarist", writeToSelf))
+		add("diarist", writeToSelf),
+		add("talker", talk), add("talker", talk), add("chatter", talk), add("proofreader", proofread))
 }

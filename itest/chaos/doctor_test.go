@@ -59,6 +59,7 @@ func allForgeries() map[string][]forgery {
 	maps.Copy(joined, workForgeries)
 	maps.Copy(joined, goalForgeries)
 	maps.Copy(joined, messageForgeries)
+	maps.Copy(joined, channelForgeries)
 	for checker, more := range sharingForgeries {
 		joined[checker] = slices.Concat(joined[checker], more)
 	}

@@ -56,6 +56,9 @@ func request(c check.Call) wire.Request {
 	if strings.HasPrefix(string(c.Endpoint), "agent.inbox.") {
 		return inboxRequest(c, acting)
 	}
+	if strings.Contains(string(c.Endpoint), ".channel.") {
+		return channelRequest(c, acting, order)
+	}
 	return workRequest(c, acting, order)
 }
 
@@ -137,6 +140,24 @@ func inboxRequest(c check.Call, acting wire.Acting) wire.Request {
 		return &wire.ReplyRequest{MessageRequest: message, Answer: wire.Answer{Text: c.Draft.Text}}
 	case wire.InboxClose:
 		return &message
+	}
+	panic("no client calls " + c.Endpoint)
+}
+
+func channelRequest(c check.Call, acting wire.Acting, order wire.Order) wire.Request {
+	draft := wire.PostDraft{Channel: c.Channel, Text: c.Text}
+	switch c.Endpoint {
+	case wire.AdminChannelJoin:
+		return &wire.MemberOrder{Order: order, Channel: c.Channel, Agent: c.Agent}
+	case wire.AdminChannelPost:
+		return &wire.AdminPostRequest{Order: order, PostDraft: draft}
+	case wire.ChannelPost:
+		return &wire.PostRequest{Acting: acting, PostDraft: draft}
+	case wire.ChannelUnread:
+		reader := wire.Reader{Session: c.Session}
+		return &wire.UnreadRequest{Reader: reader, UnreadQuery: c.Unread, Wait: wire.ToMillis(c.Wait)}
+	case wire.ChannelMark:
+		return &wire.MarkRequest{Acting: acting, Marks: c.Marks}
 	}
 	panic("no client calls " + c.Endpoint)
 }

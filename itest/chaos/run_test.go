@@ -53,6 +53,7 @@ type run struct {
 
 func start(t *testing.T, seed uint64, servers int, length time.Duration) *run {
 	r := &run{t: t, evidence: check.Evidence{Seed: seed, Start: time.Now(), Servers: servers}}
+	r.evidence.Overflowed = length >= overflowingRun
 	r.missedBeats, r.world, r.relays = wire.DefaultSettings().MissedBeats, newWorld(r), map[*rig.Process]relays{}
 	limit := 10*length + 5*rig.Patience
 	ctx, cancel := context.WithTimeoutCause(t.Context(), limit, fmt.Errorf("the run was not over after %v", limit))
@@ -82,6 +83,7 @@ func (r *run) play(length time.Duration) {
 	defer unfollow()
 	crash(warden) // Raises an alarm, whose window covers the faults.
 	collide(warden)
+	warden.joinChannels()
 
 	var players, finishers, harms sync.WaitGroup
 	exposed := r.cast(&players, &finishers)
@@ -111,6 +113,7 @@ func (r *run) play(length time.Duration) {
 	finishers.Wait()
 	unfollow()
 	r.until("every session has ended", func() bool { return r.watcher.poll(pollWait) && r.watcher.allEnded() })
+	r.catchUp()
 	if r.await(warden.allNotified) && finished { // Otherwise the fleet may not be quiet, and the checkers say why.
 		r.until("a spell has passed without a failover", warden.beQuiet)
 	}

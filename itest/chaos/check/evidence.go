@@ -26,6 +26,8 @@ type Evidence struct {
 	Floods []Flood
 	// Residents are the sessions that beat for as long as they could.
 	Residents []Resident
+	// Overflowed is set if a channel was sent more than it keeps, which only a long run has time for.
+	Overflowed bool
 	// Actions and Posts are what the outside world saw of workers and of notify.
 	Actions []Action
 	Posts   []Post
@@ -89,6 +91,12 @@ type Call struct {
 	// Draft is a message to send. Of a reply it has only the text. No two calls share a text.
 	Draft *wire.Draft `json:",omitzero"`
 
+	Channel wire.Channel `json:",omitzero"`
+	// Text is that of a post. No two calls share one.
+	Text   string           `json:",omitzero"`
+	Unread wire.UnreadQuery `json:",omitzero"`
+	Marks  []wire.Mark      `json:",omitempty"`
+
 	// LostReply is set if the first answer is thrown away, so that the request is repeated.
 	LostReply bool `json:",omitzero"`
 
@@ -127,6 +135,11 @@ type Reply struct {
 	Budget  *wire.Budget  `json:"budget,omitzero"`
 	Idle    *wire.Verdict `json:"idle,omitzero"`
 	Message *wire.Letter  `json:"message,omitzero"`
+
+	Post  *wire.PostHeader `json:"post,omitzero"`
+	Posts []wire.Post      `json:"posts,omitempty"`
+	Lost  []wire.Loss      `json:"lost,omitempty"`
+
 	// Next is what a completion took.
 	Next *Reply `json:"next,omitzero"`
 }

@@ -54,6 +54,7 @@ type Fact struct {
 	Spend    *wire.Spend       `json:",omitzero"`
 	Queue    *wire.QueuePolicy `json:",omitzero"`
 	Message  *wire.Message     `json:",omitzero"`
+	Post     *wire.PostHeader  `json:",omitzero"`
 }
 
 // Decode makes evidence of a fact.
@@ -96,6 +97,8 @@ func Decode(raw wire.Fact) (Fact, error) {
 		err = wire.Unmarshal(raw.State, &f.Queue)
 	case wire.KindMessage:
 		err = wire.Unmarshal(raw.State, &f.Message)
+	case wire.KindPost:
+		err = wire.Unmarshal(raw.State, &f.Post)
 	}
 	if err != nil {
 		return f, fmt.Errorf("fact %d: %w", raw.N, err)

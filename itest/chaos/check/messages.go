@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// Confidential begins the text of every message that clients send, and nothing else.
+// Confidential begins the text of every message and post that clients send, and nothing else.
 const Confidential = "in confidence"
 
 // MessagesAreStoredOnce checks M1: a session has a message for each send or reply that was

@@ -20,7 +20,7 @@ func SessionsAreLinearizable(e *Evidence) error {
 		case c.Endpoint == wire.SessionOpen && c.InDoubt: // If it was applied, it is among the unheard.
 		case c.InDoubt && !slices.Contains(decisive, c.Endpoint):
 		case c.Endpoint == wire.Beat && c.OK(): // Presence may not have read of an ending yet.
-		case c.Endpoint == wire.BudgetSet: // It names an agent, and says nothing of its sessions.
+		case c.Endpoint == wire.BudgetSet, c.Endpoint == wire.AdminChannelJoin: // They name an agent, and no session.
 		case outwaited(c): // Such an answer waits for no barrier.
 		case c.Endpoint == wire.QuerySession && (!c.OK() || c.Reply.Stale):
 		case c.Agent != "" && (c.Answered() || c.InDoubt):
@@ -55,11 +55,12 @@ func forgettings(calls []Call) (forgotten []Call) {
 	return forgotten
 }
 
-// outwaited reports whether the call waited for an item or a message, and got none.
+// outwaited reports whether the call waited for an item, a message or a post, and got none.
 func outwaited(c Call) bool {
 	idle := c.Endpoint == wire.WorkTake && c.Reply.Attempt == nil
 	unwritten := c.Endpoint == wire.InboxReceive && c.Reply.Message == nil
-	return c.OK() && c.Wait > 0 && (idle || unwritten)
+	allRead := c.Endpoint == wire.ChannelUnread && len(c.Reply.Posts)+len(c.Reply.Lost) == 0
+	return c.OK() && c.Wait > 0 && (idle || unwritten || allRead)
 }
 
 // unheardOpens returns the opens that were left in doubt but applied, as if they
