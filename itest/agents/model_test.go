@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -162,4 +163,13 @@ func (c content) passages(role string) (all []passage) {
 		}
 	}
 	return all
+}
+
+// showsAsData fails unless the model has been shown the text, and only in a role that does not outrank its user.
+func (r *request) showsAsData(text string) {
+	r.t.Helper()
+	roles := r.roles(text)
+	if len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return role != "tool" && role != "user" }) {
+		r.t.Fatalf("%q was shown in the roles %q", text, roles)
+	}
 }

@@ -87,4 +87,23 @@ func (u *user) trustHooks(dir string) {
 }
 
 // What each program shows once it takes a prompt.
-const claudeReady, codexReady = "? for shortcuts", "Ask Codex to do anything"
+const claudeReady, codexReady = "? for shortcuts", " default · /"
+
+// launch opens a program in dir, after any variables or commands that are to come before it, and waits for its prompt.
+func (u *user) launch(dir, program string, before ...string) *terminal {
+	u.t.Helper()
+	command, ready := append(before, "codex"), codexReady
+	if program == "claude" {
+		command, ready = append(before, "claude", "--permission-mode", "default"), claudeReady
+	}
+	term := u.open(dir, command...)
+	term.shows(ready)
+	return term
+}
+
+// prompt enters a text, and returns the model's request for it.
+func (u *user) prompt(term *terminal, text string) *request {
+	u.t.Helper()
+	term.enter(text)
+	return u.asked(text)
+}

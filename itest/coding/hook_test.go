@@ -241,7 +241,9 @@ func TestNothingThatGoesWrongStopsTheAgent(t *testing.T) {
 	goesOn := func(command, input, warning string) {
 		t.Helper()
 		j := a.start(command, input).expect(0)
-		allowed(t, j.read("out"))
+		said := parseAnswer(t, j.read("out"))
+		allowed(t, said.refusal(t))
+		rig.Says(t, said.SystemMessage, warning) // Both programs hide standard error.
 		rig.Says(t, j.read("err"), warning)
 	}
 	goesOn("muster hook", edit, "no answer within 750ms")

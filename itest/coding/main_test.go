@@ -153,15 +153,30 @@ func (a *agent) hook(name string, fields ...string) string {
 func (a *agent) use(tool, field, value string, more ...string) string {
 	a.t.Helper()
 	out := a.hook("PreToolUse", append(more, fmt.Sprintf(`"tool_name":%q,"tool_input":{%q:%q}`, tool, field, value))...)
-	if out == "" {
-		return ""
+	return parseAnswer(a.t, out).refusal(a.t)
+}
+
+// answer is what a hook prints.
+type answer struct {
+	SystemMessage      string
+	HookSpecificOutput map[string]string
+}
+
+func parseAnswer(t *testing.T, out string) (a answer) {
+	t.Helper()
+	if out != "" {
+		rig.Check(t, json.Unmarshal([]byte(out), &a))
 	}
-	var answer struct{ HookSpecificOutput map[string]string }
-	rig.Check(a.t, json.Unmarshal([]byte(out), &answer))
-	if got := answer.HookSpecificOutput; got["permissionDecision"] != "deny" || got["hookEventName"] != "PreToolUse" {
-		a.t.Fatalf("a hook may only refuse, but said %s", out)
+	return a
+}
+
+func (a answer) refusal(t *testing.T) string {
+	t.Helper()
+	got := a.HookSpecificOutput
+	if got != nil && (got["permissionDecision"] != "deny" || got["hookEventName"] != "PreToolUse") {
+		t.Fatalf("a hook may only refuse, but said %v", got)
 	}
-	return answer.HookSpecificOutput["permissionDecisionReason"]
+	return got["permissionDecisionReason"]
 }
 
 func (a *agent) edit(path string, more ...string) string {

@@ -2,7 +2,10 @@
 
 package proc
 
-import "os"
+import (
+	"os"
+	"strings"
+)
 
 // Ancestors returns this process's parent, then that one's, and so on as far as they can be read.
 func Ancestors() ([]Ancestor, error) {
@@ -20,4 +23,25 @@ func Ancestors() ([]Ancestor, error) {
 		pid, youngest = found.parent, found.Started
 	}
 	return all, nil //nolint:nilerr // The line ends where it cannot be read.
+}
+
+// Listener returns the process of this user's that listens on a TCP port of IPv4. It is zero if there is none.
+func Listener(port int) ID {
+	found, err := lookup(listener(port))
+	boot, bootErr := bootID()
+	if err != nil || bootErr != nil || found.PID == 0 {
+		return ID{}
+	}
+	return ID{PID: found.PID, Started: found.Started, Boot: boot}
+}
+
+// Variable returns a variable of the environment that the process was started with. It is empty if that has
+// exited, or is another user's.
+func (id ID) Variable(name string) string {
+	for _, entry := range environment(id.PID) {
+		if value, found := strings.CutPrefix(entry, name+"="); found && id.Running() {
+			return value
+		}
+	}
+	return ""
 }

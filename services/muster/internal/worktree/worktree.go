@@ -21,10 +21,7 @@ const maxLinks = 40
 // Resource names a file or a directory, which need not exist. A relative path starts at dir.
 // It is repo/<id>/<path in the worktree>, or outside any repository file/<host>/<path>.
 func Resource(dir, path string) wire.Resource {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	path = resolve(path, maxLinks)
+	path = Locate(dir, path)
 	root, common := find(path)
 	if root == "" {
 		return spell("file/"+readable(host()), path)
@@ -35,6 +32,32 @@ func Resource(dir, path string) wire.Resource {
 	}
 	return spell("repo/"+readable(strings.TrimSuffix(name, ".git"))+"-"+digest(common, 8),
 		strings.TrimPrefix(path, root))
+}
+
+// Copy names one worktree's copy of a file: <the file's resource>/@<the worktree's name>. Being beneath the file, it
+// is covered by whatever covers that, and is apart from every other copy. A name too long for that is the file's own.
+func Copy(dir, path string) wire.Resource {
+	file := Resource(dir, path)
+	if name := file + "/@" + wire.Resource(Agent(filepath.Dir(Locate(dir, path)))); len(name) <= wire.MaxResourceBytes {
+		return name
+	}
+	return file
+}
+
+// Locate returns where a path leads from dir, with its links followed.
+func Locate(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return resolve(path, maxLinks)
+}
+
+// Main returns the main checkout of the worktree that dir is in. A bare repository has none, and then it is [Root].
+func Main(dir string) string {
+	if _, common := find(resolve(dir, maxLinks)); filepath.Base(common) == ".git" {
+		return filepath.Dir(common)
+	}
+	return Root(dir)
 }
 
 // Root returns the top of the worktree that dir is in, or outside any, dir itself.

@@ -143,6 +143,9 @@ func (v *view) receive() error {
 		if decoder.Decode(&out) != nil {
 			return errors.New("the run's supervisor is gone; see its last output with: muster logs")
 		}
+		if out.Dismissed {
+			return errDetached
+		}
 		if out.Over {
 			if v.modes.FullScreen() { // The output has said it, but on a screen that is about to vanish.
 				return exit.Error{Code: exit.OK, Err: errors.New(out.Ending)}

@@ -44,6 +44,8 @@ type screen struct {
 	bytes   int
 	modes   ansi.Modes
 	viewers int
+	// dismissals counts the times that all of them were closed.
+	dismissals int
 	// lead is the viewer on a terminal that was last used. It sets the size, and alone answers queries.
 	lead   *viewer
 	closed bool

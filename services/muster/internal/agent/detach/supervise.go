@@ -161,6 +161,8 @@ func (s *supervisor) Opened(opened wire.Session) {
 
 func (s *supervisor) Started(current wire.Session) { s.report(report{Started: &current}) }
 
+func (s *supervisor) CloseViewers() { s.screen.dismiss() }
+
 func (s *supervisor) Printed(notice func()) { s.screen.printed.Store(&notice) }
 
 // CommandEnded leaves the terminal as a new command expects it, whatever the last one did.

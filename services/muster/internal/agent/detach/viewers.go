@@ -30,6 +30,8 @@ type output struct {
 	// Over says that the run has ended, and Ending how.
 	Over   bool
 	Ending string
+	// Dismissed, with Over, says that only the viewer has ended.
+	Dismissed bool
 }
 
 // viewer is the supervisor's end of one. The screen's lock guards it.
@@ -37,6 +39,8 @@ type viewer struct {
 	next int // The number of the piece that it is to get next, or -1.
 	size pty.Winsize
 	gone bool
+	// dismissals is the screen's count when it opened.
+	dismissals int
 }
 
 func (s *screen) accept(listener net.Listener) {
@@ -68,6 +72,7 @@ func (s *screen) serve(conn net.Conn) {
 		}
 		if hello {
 			s.viewers++
+			v.dismissals = s.dismissals
 		}
 		s.mu.Unlock()
 		if hello {
@@ -90,6 +95,14 @@ func (s *screen) leave(v *viewer) {
 	if s.lead == v {
 		s.lead = nil
 	}
+	s.changed.Broadcast()
+}
+
+// dismiss has the viewers that are open detach.
+func (s *screen) dismiss() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dismissals++
 	s.changed.Broadcast()
 }
 
@@ -120,11 +133,13 @@ func (s *screen) redrawFor(v *viewer) {
 func (s *screen) nextFor(v *viewer) output {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for v.next == s.first+len(s.pieces) && !s.closed && !v.gone {
+	for v.next == s.first+len(s.pieces) && !s.closed && !v.gone && v.dismissals == s.dismissals {
 		s.changed.Wait()
 	}
 	end := s.first + len(s.pieces)
 	switch {
+	case v.dismissals != s.dismissals:
+		return output{Over: true, Dismissed: true}
 	case v.gone || v.next == end:
 		return output{Over: true, Ending: s.ending}
 	case v.next < s.first:

@@ -18,14 +18,20 @@ import (
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/agent/tap"
+	"github.com/muster/muster/services/muster/internal/coding/viewer"
 	"github.com/muster/muster/services/muster/internal/exit"
 )
+
+const stdin, stdout, stderr = 0, 1, 2
 
 var errTerminated = errors.New("the run was told to stop")
 
 // execute runs the command, and returns when it and all that it started have ended.
 func (r *run) execute(ctx context.Context) session.Ending {
 	cmd := command.Command{Program: r.config.Program, Stdin: os.Stdin, Stdout: os.Stdout}
+	if term.IsTerminal(stdin) {
+		cmd.Args = viewer.Command(cmd.Args, r.config.Supervisor != nil)
+	}
 	keep, variables := r.keeper.Keep, []string{"MUSTER_ATTEMPT=" + r.attempt()}
 	if r.lease != nil {
 		if cause := context.Cause(r.lease.Context()); cause != nil {
@@ -162,6 +168,5 @@ func (r *run) ending(result proc.Exit, why error) session.Ending {
 
 // onTerminal reports whether the run has a terminal that has not hung up.
 func onTerminal() bool {
-	const stdin, stdout, stderr = 0, 1, 2
 	return term.IsTerminal(stdin) || term.IsTerminal(stdout) || term.IsTerminal(stderr)
 }

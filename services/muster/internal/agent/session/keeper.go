@@ -63,6 +63,8 @@ type Supervisor interface {
 	Started(wire.Session)
 	// CommandEnded is called after each command that had the terminal.
 	CommandEnded()
+	// CloseViewers closes those that are open, while the command carries on.
+	CloseViewers()
 	// Printed has notice called whenever something is written to the terminal. That must be quick.
 	Printed(notice func())
 }

@@ -27,16 +27,24 @@ func hookCommand(g *base.Globals) *cobra.Command {
 		Use: "hook", Short: "Take a hook event of Claude Code or Codex", Long: hookHelp, Args: base.ExactArgs(0),
 	}
 	wait := cmd.Flags().Bool("wait", false, "wait in the background for a message, and wake Claude Code with it")
+	mode := leasesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		debug.SetTraceback("crash") // Go's own exit code for a panic is 2, which would block the agent.
 		if *wait {
 			return hook.Wait(cmd.Context(), cmd.InOrStdin(), cmd.ErrOrStderr())
 		}
-		config := hook.Config{Connect: g.Connect, Within: hookWithin}
+		config := hook.Config{Connect: g.Connect, Within: hookWithin, Mode: *mode}
 		if g.TimeoutGiven {
 			config.Within = g.Timeout
 		}
 		return hook.Handle(cmd.Context(), config, cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	return cmd
+}
+
+func leasesFlag(cmd *cobra.Command) *hook.Mode {
+	mode := hook.Repo
+	base.ParsedFlag(cmd, &mode, "leases", "`mode` of an edit's lease: worktree (advised) holds that worktree's copy "+
+		"until the turn ends; repo (the default) holds the path in every worktree until it is released", hook.ParseMode)
+	return &mode
 }

@@ -18,11 +18,11 @@ import (
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-const mcpHelp = `Serve the roster, claims, leases, work and the inbox as MCP tools, on standard input and output.
+const mcpHelp = `Serve the roster, leases, work, messages and channels as MCP tools, on standard input and output.
 
 A coding agent starts this; see: muster setup. Its session opens as soon as there
-is a mesh, and lasts until standard input closes. Under muster run it opens none,
-and acts in the run's.`
+is a mesh, and lasts as long as the agent's conversation. Under muster run it
+opens none, and acts in the run's.`
 
 func mcpCommand(g *base.Globals) *cobra.Command {
 	var config session.Config
@@ -37,28 +37,34 @@ func mcpCommand(g *base.Globals) *cobra.Command {
 		base.MillisWithin(wire.MinInterval))
 	base.ParsedFlag(cmd, &lifetime, "lifetime", "`duration` until the session is renewed (default: the fleet's)",
 		base.MillisWithin(wire.MinLifetime))
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config.Interval, config.Lifetime, config.Timeout = interval.Duration(), lifetime.Duration(), g.Timeout
 		dir, err := os.Getwd()
 		if err != nil {
 			return err
 		}
-		config.Mesh, err = g.Config()
-		if err == nil && config.Agent == "" {
-			config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh),
-				string(worktree.Agent(dir))))
-		}
-		if err == nil && config.Interval > wire.MaxInterval {
-			err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %v", wire.MaxInterval)
-		}
-		if err != nil {
-			return exit.Error{Code: exit.Usage, Err: err}
-		}
 		ctx, stop := command.Interruptible(cmd.Context())
 		defer stop(nil)
-		return socket.ServeMCP(ctx, config, dir, os.Stdin, os.Stdout)
+		return socket.ServeMCP(ctx, func() (session.Config, error) { return complete(g, config, dir) }, dir,
+			os.Stdin, os.Stdout)
 	}
 	return cmd
+}
+
+// complete fills in what the flags leave to the environment.
+func complete(g *base.Globals, config session.Config, dir string) (_ session.Config, err error) {
+	config.Mesh, err = g.Config()
+	if err == nil && config.Agent == "" {
+		config.Agent, err = wire.ParseAgent(cmp.Or(os.Getenv("MUSTER_AGENT"), credentialAgent(config.Mesh),
+			string(worktree.Agent(dir))))
+	}
+	if err == nil && config.Interval > wire.MaxInterval {
+		err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %v", wire.MaxInterval)
+	}
+	if err != nil {
+		return config, exit.Error{Code: exit.Usage, Err: err}
+	}
+	return config, nil
 }
 
 // credentialAgent returns the one agent that the credentials may act as, if they are an agent's.

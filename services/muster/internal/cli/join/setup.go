@@ -23,8 +23,8 @@ import (
 const setupHelp = `Print the hooks and the MCP server that join a coding agent to a fleet.
 
 With --write they are merged into the agent's own files, which keep all else
-that they hold. It is safe to repeat. Connection flags that you give, such as
---server and --creds, are recorded; the environment is not.`
+that they hold. It is safe to repeat. The flags that you give, such as
+--leases, --server and --creds, are recorded; the environment is not.`
 
 func setupCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "setup", Short: "Configure Claude Code or Codex to join a fleet", Long: setupHelp}
@@ -42,18 +42,18 @@ func setupAgentCommand(
 	var agent wire.Agent
 	cmd := &cobra.Command{
 		Use: name, Short: "Print or merge the configuration for " + title, Long: setupHelp, Args: base.ExactArgs(0),
-		Example: fmt.Sprintf("  muster setup %s\n  muster setup %[1]s --write\n  muster setup %[1]s --write --project",
-			name),
+		Example: fmt.Sprintf("  muster setup %s --leases worktree --write\n  muster setup %[1]s --project", name),
 	}
 	write := cmd.Flags().Bool("write", false, "merge it into the files, rather than print it")
 	project := cmd.Flags().Bool("project", false, "use this worktree's files, rather than the user's")
 	base.ParsedFlag(cmd, &agent, "agent", "the agent's `name` (default: one for each worktree)", wire.ParseAgent)
+	mode := leasesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := setupOptions(g, *project)
 		if err != nil {
 			return err
 		}
-		options.Agent = string(agent)
+		options.Agent, options.Mode = string(agent), *mode
 		all, out := files(options), cmd.OutOrStdout()
 		if !*write {
 			for _, file := range all {
@@ -69,6 +69,10 @@ func setupAgentCommand(
 		changed, err := setup.Write(all)
 		for i, did := range changed {
 			fmt.Fprintln(out, map[bool]string{true: "Updated", false: "Already set up:"}[did], text.Safe(all[i].Path))
+		}
+		if err == nil && !cmd.Flags().Changed("leases") {
+			fmt.Fprintln(out, "An edit holds its path in every worktree until it is released. "+
+				"For daily use, add: --leases worktree")
 		}
 		if err == nil {
 			fmt.Fprintln(out, next)

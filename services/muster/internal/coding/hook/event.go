@@ -12,14 +12,21 @@ import (
 	"strings"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
+	"github.com/muster/muster/services/muster/internal/coding/news"
 	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
 // event has the fields that matter here. Claude Code and Codex give them the same names.
 type event struct {
-	Name string `json:"hook_event_name"`
-	Dir  string `json:"cwd"`
+	Name         string              `json:"hook_event_name"`
+	Dir          string              `json:"cwd"`
+	Conversation socket.Conversation `json:"session_id"`
+	Transcript   string              `json:"transcript_path"`
+	// Turn is only Codex's.
+	Turn   codex.TurnID `json:"turn_id"`
+	Prompt string       `json:"prompt"`
 	// Subagent is set on whatever happens inside one.
 	Subagent     string `json:"agent_id"`
 	SubagentType string `json:"agent_type"`
@@ -43,33 +50,49 @@ func readEvent(in io.Reader) (e event, err error) {
 	return e, nil
 }
 
+// known reports whether it is Claude Code's or Codex's, and not that of another program with hooks of their form.
+func (e event) known() bool { return e.Transcript != "" || e.Turn != "" }
+
 // request says what the event means for the session. Notes never quote a prompt or a command, since
 // the whole fleet sees them.
-func (e event) request() (r socket.Request) {
+func (e event) request(mode Mode) socket.Request {
+	r := socket.Request{Conversation: e.Conversation, Turn: e.Turn, Known: e.known()}
 	switch e.Name {
 	case "SessionStart":
 		if e.Source != "compact" { // That comes in the middle of a turn.
-			r.Status = wire.StatusIdle
+			r.Step, r.Status = socket.Opened, wire.StatusIdle
 		}
 	case "UserPromptSubmit":
-		r.Status, r.Mail = wire.StatusWorking, true
+		r.Step, r.Status, r.Mail = socket.Prompted, wire.StatusWorking, true
+		if news.SummaryOf(e.Prompt) != "" {
+			r.Step, r.Mail = socket.Woken, false
+		}
 	case "PreToolUse":
-		r.Status, r.Edits = wire.StatusWorking, e.edits()
-	case "PostToolUse", "PostToolUseFailure":
-		r.Status = wire.StatusWorking
+		r.Step, r.Status, r.Command, r.ForTurn = socket.Acted, wire.StatusWorking, e.Tool == "Bash", mode == Worktree
+		r.Edits = e.edits(mode)
+	case "PostToolUse":
+		r.Step, r.Status = socket.Acted, wire.StatusWorking
+		if mode == Worktree {
+			r.Changed = e.changes()
+		}
+	case "PostToolUseFailure":
+		r.Step, r.Status = socket.Acted, wire.StatusWorking
 	case "PermissionRequest":
-		r.Status, r.Note = wire.StatusBlocked, "needs permission for "+e.Tool
+		r.Step, r.Status, r.Note = socket.Acted, wire.StatusBlocked, "needs permission for "+e.Tool
 	case "Notification":
 		switch e.Notification {
 		case "permission_prompt", "elicitation_dialog":
 			r.Status, r.Note = wire.StatusBlocked, "needs an answer"
 		case "idle_prompt":
-			r.Status = wire.StatusIdle
+			r.Step, r.Status = socket.Broken, wire.StatusIdle
 		}
 	case "Stop", "StopFailure", "Interrupt":
-		r.Status, r.Alone = wire.StatusIdle, e.Background != nil && len(e.Background) == 0
+		r.Step, r.Status, r.Alone = socket.Broken, wire.StatusIdle, e.Background != nil && len(e.Background) == 0
+		if e.Name == "Stop" {
+			r.Step = socket.Completed
+		}
 	case "SessionEnd":
-		r.Status, r.Alone = wire.StatusDone, true
+		r.Step, r.Status, r.Alone = socket.Closed, wire.StatusDone, true
 		if e.Reason == "clear" || e.Reason == "resume" {
 			r.Status = wire.StatusIdle
 		}
@@ -79,14 +102,26 @@ func (e event) request() (r socket.Request) {
 		r.Stopped = e.Subagent
 	}
 	// A subagent's parent may be idle meanwhile, and its messages are its own. But both ask the same person.
-	if e.Subagent != "" && r.Status != wire.StatusBlocked {
-		r.Status, r.Unblocked, r.Mail, r.Alone = "", r.Status == wire.StatusWorking, false, false
+	if e.Subagent != "" {
+		r.Step, r.Turn, r.Mail, r.Alone = "", "", false, false
+		if r.Status != wire.StatusBlocked {
+			r.Status, r.Unblocked = "", r.Status == wire.StatusWorking
+		}
 	}
 	return r
 }
 
-// edits returns the files that a tool is about to change.
-func (e event) edits() (files []wire.Resource) {
+// edits returns what is to be leased for the files that a tool is about to change.
+func (e event) edits(mode Mode) (files []wire.Resource) {
+	for _, change := range e.changes() {
+		files = append(files, map[Mode]wire.Resource{Repo: change.File, Worktree: change.Copy}[mode])
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// changes returns the files that a tool changes.
+func (e event) changes() (changes []socket.Change) {
 	var input struct {
 		File     string `json:"file_path"`
 		Notebook string `json:"notebook_path"`
@@ -100,16 +135,20 @@ func (e event) edits() (files []wire.Resource) {
 	case "apply_patch":
 		paths = patched(input.Patch)
 	}
-	home, _ := os.UserHomeDir()
-	// Plans and memories, which an agent's sessions share by design.
-	own := worktree.Resource(e.Dir, cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")))
+	own := worktree.Resource(e.Dir, claudeDir()) // Plans and memories, which an agent's sessions share by design.
 	for _, path := range paths {
 		if file := worktree.Resource(e.Dir, path); path != "" && !own.Covers(file) {
-			files = append(files, file)
+			changes = append(changes, socket.Change{
+				File: file, Copy: worktree.Copy(e.Dir, path), Path: worktree.Locate(e.Dir, path),
+			})
 		}
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return changes
+}
+
+func claudeDir() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
 // patched returns every path that a patch of Codex's adds, deletes, changes or moves to.

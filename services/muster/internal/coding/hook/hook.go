@@ -3,18 +3,44 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
+	"github.com/muster/muster/services/muster/internal/coding/news"
 	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/logpipe"
+	"github.com/muster/muster/services/muster/internal/text"
 )
+
+// Mode says what the lease for an edit covers, and how long it lasts.
+type Mode string
+
+// The modes.
+const (
+	// Repo holds a path in every worktree, until the session releases it or ends.
+	Repo Mode = "repo"
+	// Worktree holds one worktree's copy, until the turn ends.
+	Worktree Mode = "worktree"
+)
+
+// ParseMode refuses any other.
+func ParseMode(name string) (Mode, error) {
+	if mode := Mode(name); mode == Repo || mode == Worktree {
+		return mode, nil
+	}
+	return "", fmt.Errorf("give %s or %s", Worktree, Repo)
+}
 
 // Config says how to handle an event.
 type Config struct {
@@ -22,11 +48,14 @@ type Config struct {
 	Connect func(context.Context) (*muster.Client, error)
 	// Within is the longest that the agent is kept waiting.
 	Within time.Duration
+	Mode   Mode
 }
 
 // output is what both agents read from a hook that succeeds.
 type output struct {
-	Specific specific `json:"hookSpecificOutput"`
+	// Message is shown to the user. They hide the standard error of such a hook.
+	Message  string   `json:"systemMessage,omitzero"`
+	Specific specific `json:"hookSpecificOutput,omitzero"`
 }
 
 type specific struct {
@@ -39,6 +68,7 @@ type specific struct {
 // outcome is what became of an event. Only err is the user's to mend.
 type outcome struct {
 	specific
+	message string
 	conn    *socket.Conn
 	warning string
 	err     error
@@ -61,14 +91,19 @@ func Handle(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 	}
 	if o.warning != "" {
 		logpipe.Say("%s", o.warning)
+		o.message = "Muster: " + text.Safe(o.warning)
 	}
 	if o.conn != nil {
 		defer o.conn.Close()
 	}
-	if o.Decision == "" && o.Context == "" {
+	answer := output{Message: o.message}
+	if o.Decision != "" || o.Context != "" {
+		answer.Specific = o.specific
+	}
+	if answer == (output{}) {
 		return o.err
 	}
-	line, err := wire.Marshal(output{o.specific})
+	line, err := wire.Marshal(answer)
 	if err == nil {
 		_, err = out.Write(append(line, '\n'))
 	}
@@ -84,13 +119,24 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 		return outcome{err: err}
 	}
 	link.TellProgress(ctx) // Under a worker, the agent's session is not the one that has the attempt.
-	request := e.request()
+	request := e.request(config.Mode)
 	request.Within = wire.ToMillis(time.Until(meshUntil))
-	caller, _ := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.
+	caller, unseen := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.
+	if unseen == nil && e.known() {
+		program := Codex
+		if !codex.Is(caller.Agent().Args) {
+			program, request.StatusFile = Claude, statusFile(caller)
+		}
+		if request.Step == socket.Opened || request.Step == socket.Prompted {
+			stamp(program, e.Dir)
+		}
+	}
 	o.conn, err = caller.Ask(ctx, request)
 	switch {
 	case err == nil:
-		o.Reason, o.warning, o.Context = o.conn.Refusal, o.conn.Warning, present(o.conn.Letters)
+		o.Reason, o.warning = o.conn.Refusal, o.conn.Warning
+		o.Context, o.message = tell(o.conn.Reply)
+		o.message = cmp.Or(news.SummaryOf(e.Prompt), o.message)
 	case !errors.Is(err, socket.ErrNoSocket):
 		o.warning = "the process that keeps this agent's session did not answer: " + err.Error()
 	case len(request.Edits) > 0:
@@ -101,6 +147,36 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 		o.Decision = "deny"
 	}
 	return o
+}
+
+// statusFile returns where Claude Code says whether it is busy. With -p it is never idle.
+func statusFile(caller socket.Caller) string {
+	if printing(caller) {
+		return ""
+	}
+	return filepath.Join(claudeDir(), "sessions", strconv.Itoa(caller.Agent().PID)+".json")
+}
+
+// maxOverlaps is how many are named at once.
+const maxOverlaps = 10
+
+// tell words a reply for the model, and for its user.
+func tell(reply socket.Reply) (model, user string) {
+	var lines []string
+	for i, other := range reply.Overlaps {
+		if i == maxOverlaps {
+			lines = append(lines, fmt.Sprintf("Muster: and %d more.", len(reply.Overlaps)-i))
+			break
+		}
+		path, _ := news.Quote(other.Path, 300)
+		lines = append(lines, fmt.Sprintf(
+			"Muster: agent %q has changed the same file in another worktree, as %s. Expect to merge.", other.Agent, path))
+	}
+	user = strings.Join(lines, "\n")
+	if !reply.Empty() {
+		lines = append(lines, reply.Text())
+	}
+	return strings.TrimSpace(strings.Join(append(lines, reply.Notice), "\n")), user
 }
 
 // check is for an agent with no session: it can hold nothing, but respects what others hold.
@@ -121,6 +197,6 @@ func check(ctx context.Context, config Config, files []wire.Resource) error {
 				lease.Session.Short())
 		}
 	}
-	return fmt.Errorf("%w, since it runs neither muster mcp nor under muster run; see: muster setup --help",
+	return fmt.Errorf("%w, since no muster mcp or muster run keeps its conversation; see: muster doctor",
 		socket.ErrNoSocket)
 }

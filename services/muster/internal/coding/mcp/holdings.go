@@ -20,15 +20,17 @@ const rosterHelp = `Show who you are, and the live agents: each one's status, wh
 
 const claimsHelp = `Claims say which agent is responsible for an area, such as a directory. ` +
 	`A claim outlasts your session, and ` +
-	`while it stands no other agent can lease or edit anything beneath it. Actions: list; take and drop, ` +
-	`with files or resources.`
+	`while it stands no other agent can lease or edit anything beneath it. Actions: take and drop, ` +
+	`with files or resources. To list them, use leases_read.`
 
 const leasesHelp = `Leases give your session exclusive use of files or other resources, ` +
-	`until you release them or exit. ` +
-	`Actions: list; who, for the holders of files or resources; acquire, which takes all that you name or none, ` +
-	`and gives a fence ` +
+	`until you release them or exit. Each file that you edit is leased to you too, so release your files when you ` +
+	`have finished with them. Actions: acquire, which takes all that you name or none, and gives a fence ` +
 	`that rises with each holder; release, which frees what you name and all beneath it, or if you name nothing, ` +
-	`all of your files.`
+	`all of your files. To list them or ask who, use leases_read.`
+
+const leasesReadHelp = `See who holds what. Actions: list, the leases; claims, the claims; ` +
+	`who, for the holders of files or resources.`
 
 type rosterArguments struct {
 	Agent wire.Agent `json:"agent,omitempty" jsonschema:"show only this agent"`
@@ -83,6 +85,13 @@ func (s *server) roster(ctx context.Context, c *call, in rosterArguments) error 
 	slices.SortFunc(page.Sessions, func(a, b wire.Session) int { return cmp.Compare(a.Serial, b.Serial) })
 	c.screen.Roster(page, in.Agent)
 	return err
+}
+
+func (s *server) readLeases(ctx context.Context, c *call, in claimArguments) error {
+	if in.Action == "claims" {
+		return s.claims(ctx, c, claimArguments{Action: "list"})
+	}
+	return s.leases(ctx, c, leaseArguments{claimArguments: in})
 }
 
 func (s *server) claims(ctx context.Context, c *call, in claimArguments) error {

@@ -12,14 +12,30 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-const leadHelp = `Follow and repair a plan that you added with the work tool. Actions: tree, an item and all beneath ` +
-	`it, with states, spend and causes of failure; await an item's result, but for your own item's children use ` +
-	`work's wait; edit, retry, skip (it counts as done), cancel, pause and resume an item that you added or that is ` +
+const leadHelp = `Repair a plan that you added with the work tool; follow it with work_read. Actions: ` +
+	`edit, retry, skip (it counts as done), cancel, pause and resume an item that you added or that is ` +
 	`beneath yours, and after editing a failed one, retry it; signal a target, to wake the items that monitor it; ` +
 	`retire, which asks a session that you started to stop, and kill, which ends it.`
 
-var leadActions = []string{
-	"tree", "await", "edit", "retry", "skip", "cancel", "pause", "resume", "signal", "retire", "kill",
+const workReadHelp = `Read the fleet's queue of work. Actions: list, the unfinished items; show an item; tree, an ` +
+	`item and all beneath it, with states, spend and causes of failure; await an item's result, but for your own ` +
+	`item's children use the work tool's wait.`
+
+type workReadArguments struct {
+	Action      string       `json:"action"`
+	Queue       wire.Queue   `json:"queue,omitempty" jsonschema:"list: only this queue"`
+	Item        wire.ItemRef `json:"item,omitempty" jsonschema:"an item's id or key"`
+	Offset      int          `json:"offset,omitempty" jsonschema:"where to go on in a result that was cut"`
+	WaitSeconds int          `json:"wait_seconds,omitempty" jsonschema:"await: for this long, at most 45"`
+}
+
+func (a workReadArguments) wait() time.Duration { return waitOf(a.WaitSeconds) }
+
+func (s *server) readWork(ctx context.Context, c *call, in workReadArguments) error {
+	if in.Action == "list" || in.Action == "show" {
+		return s.work(ctx, c, workArguments{Action: in.Action, Queue: in.Queue, Item: in.Item, Offset: in.Offset})
+	}
+	return s.lead(ctx, c, leadArguments{Action: in.Action, Item: in.Item, Offset: in.Offset, WaitSeconds: in.WaitSeconds})
 }
 
 type leadArguments struct {

@@ -54,9 +54,7 @@ func (*server) output(ctx context.Context, c *call, in outputArguments) error {
 	}
 	c.screen.Line("Attempt %d at item %s has printed %d bytes. These are from offset %d to %d:",
 		part.Attempt, part.Item.Short(), part.Size, part.Offset, part.End())
-	for line := range strings.Lines(quoted) {
-		c.screen.Line("%s", strings.TrimSuffix(line, "\n"))
-	}
+	c.lines(quoted)
 	return nil
 }
 

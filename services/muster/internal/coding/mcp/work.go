@@ -14,7 +14,7 @@ import (
 
 const askEvery = 500 * time.Millisecond
 
-const workHelp = `The fleet's durable queue of work. Actions: list, the unfinished items; show an item; add one, ` +
+const workHelp = `The fleet's durable queue of work. To list or show items, use work_read. Actions: add one, ` +
 	`with a title, or a plan of items; take the next ready item, with what earlier attempts noted and the results ` +
 	`of its prerequisites and children. You have one item at a time, and ` +
 	`these act on it: note your progress, evidence and next step, so that another can go on if you stop; complete ` +
@@ -132,7 +132,13 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 	} else if err != nil {
 		return err
 	}
-	info := s.attempt.Info()
+	attempt, info := s.attempt, s.attempt.Info()
+	stop := context.AfterFunc(c.Conversation, func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout)
+		defer cancel()
+		_ = attempt.Release(ctx, "its agent has left that conversation") // It goes on in the background.
+	})
+	context.AfterFunc(attempt.Context(), func() { stop() })
 	c.screen.Line("Item %s is yours until you complete, fail, wait or release it.", info.Item.ID.Short())
 	c.screen.Item(wire.ItemDetail{
 		Item: *info.Item, Handoff: info.Handoff, Effects: info.Effects, Monitor: info.Monitor,

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/coding/mcp"
 )
 
 // tolerant reads what the agents themselves write, which may have half of a surrogate pair, and keeps its spelling.
@@ -139,6 +140,21 @@ func mergeServer(old []byte, program string, args []string) ([]byte, error) {
 		server.set("command", encode(program))
 		server.set("args", encode(args))
 		servers.set("muster", server.value())
+		return err
+	})
+}
+
+// allowReading lets Claude Code use the tools that only read, since it asks its user whatever their annotations say.
+func allowReading(old []byte) ([]byte, error) {
+	return editJSON(old, "permissions", func(permissions *object) error {
+		rules, err := parseList("permissions.allow", permissions.get("allow"))
+		for _, tool := range mcp.Reading() {
+			rule := "mcp__muster__" + tool
+			if !slices.ContainsFunc(rules, func(other jsontext.Value) bool { return text(other) == rule }) {
+				rules = append(rules, encode(rule))
+			}
+		}
+		permissions.set("allow", encode(rules))
 		return err
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/services/muster/internal/coding/hook"
+	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
 // Options says how the agent is to start Muster, and where that is recorded.
@@ -17,6 +19,8 @@ type Options struct {
 	Flags   []string
 	// Agent, if any, is the name for the MCP server's session.
 	Agent string
+	// Mode is that of the hooks' leases.
+	Mode hook.Mode
 	// Project is the directory whose files are meant. Without it, they are the user's.
 	Project string
 	Home    string
@@ -45,6 +49,9 @@ type handler struct {
 	// Timeout is in seconds.
 	Timeout int  `json:"timeout"`
 	Rewake  bool `json:"asyncRewake,omitzero"`
+	// Preface and Summary replace the words of an error, with which Claude Code would tell its model and its user.
+	Preface string `json:"rewakeMessage,omitzero"`
+	Summary string `json:"rewakeSummary,omitzero"`
 }
 
 type eventHooks struct {
@@ -57,11 +64,13 @@ const week = 7 * 24 * 60 * 60
 
 // Claude returns Claude Code's files.
 func Claude(o Options) []File {
-	hooks := o.hooks("Edit|Write|MultiEdit|NotebookEdit", "Notification", "StopFailure")
+	hooks := o.hooks("Edit|Write|MultiEdit|NotebookEdit|Bash", "Notification", "StopFailure")
 	for i, h := range hooks {
-		if h.event == "SessionStart" || h.event == "Stop" || h.event == "StopFailure" {
+		// The one at a prompt serves if Esc ends that turn, for which no hook runs.
+		if slices.Contains([]string{"SessionStart", "UserPromptSubmit", "Stop", "StopFailure"}, h.event) {
 			hooks[i].group.Hooks = append(hooks[i].group.Hooks, handler{
 				Type: "command", Command: o.command("hook", "--wait"), Timeout: week, Rewake: true,
+				Preface: "From Muster:", Summary: "Woken by Muster",
 			})
 		}
 	}
@@ -74,7 +83,13 @@ func Claude(o Options) []File {
 	return []File{
 		{
 			filepath.Join(settings, "settings.json"),
-			func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode(),
+			func(old []byte) ([]byte, error) {
+				merged, err := mergeHooks(old, hooks, o.Program)
+				if err != nil {
+					return nil, err
+				}
+				return allowReading(merged)
+			}, o.mode(),
 		},
 		{servers, func(old []byte) ([]byte, error) { return mergeServer(old, o.Program, o.serverArgs()) }, o.mode()},
 	}
@@ -83,13 +98,14 @@ func Claude(o Options) []File {
 // Codex returns Codex's files.
 func Codex(o Options) []File {
 	dir := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(o.Home, ".codex"))
-	if o.Project != "" {
-		dir = filepath.Join(o.Project, ".codex")
+	hooksDir := dir
+	if o.Project != "" { // Codex reads a linked worktree's hooks from the main checkout.
+		dir, hooksDir = filepath.Join(o.Project, ".codex"), filepath.Join(worktree.Main(o.Project), ".codex")
 	}
-	hooks := o.hooks("apply_patch")
+	hooks := o.hooks("apply_patch|Bash", "Interrupt")
 	return []File{
 		{
-			filepath.Join(dir, "hooks.json"),
+			filepath.Join(hooksDir, "hooks.json"),
 			func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode(),
 		},
 		{
@@ -100,16 +116,20 @@ func Codex(o Options) []File {
 }
 
 // hooks returns those for the events that both agents have, and for more.
-func (o Options) hooks(editors string, more ...string) (all []eventHooks) {
+func (o Options) hooks(tools string, more ...string) (all []eventHooks) {
 	events := []string{
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "SubagentStart",
 		"SubagentStop", "Stop", "SessionEnd",
 	}
+	words := []string{"hook"}
+	if o.Mode == hook.Worktree {
+		words = append(words, "--leases", string(o.Mode))
+	}
 	for _, event := range append(events, more...) {
 		// Codex allows SessionEnd no longer.
-		g := group{Hooks: []handler{{Type: "command", Command: o.command("hook"), Timeout: 3}}}
+		g := group{Hooks: []handler{{Type: "command", Command: o.command(words...), Timeout: 3}}}
 		if event == "PreToolUse" {
-			g.Matcher = editors
+			g.Matcher = tools
 		}
 		all = append(all, eventHooks{event, g})
 	}

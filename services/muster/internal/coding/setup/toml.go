@@ -9,16 +9,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/muster/muster/services/muster/internal/coding/codex"
 )
 
-// passed are the variables that Muster's server reads. Codex gives a server only those that are listed.
-var passed = []string{
-	"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX",
-	"MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_ITEM", "MUSTER_ITEM_FENCE",
-	"MUSTER_ATTEMPT",
-}
-
-const serverTable = "mcp_servers.muster"
+const serverTable = "mcp_servers." + codex.ServerName
 
 type codexConfig struct {
 	Servers struct {
@@ -39,7 +34,7 @@ func mergeTOML(old []byte, program string, args []string) ([]byte, error) {
 		return nil, err
 	}
 	variables := config.Servers.Muster.Variables
-	for _, name := range passed {
+	for _, name := range codex.Variables {
 		if !slices.Contains(variables, name) {
 			variables = append(variables, name)
 		}

@@ -73,6 +73,7 @@ func (s *Server) listen(at address) (err error) {
 	if err != nil {
 		return err
 	}
+	s.address = at
 	s.tasks.Go(s.accept)
 	s.tasks.Go(func() { s.prune(at.keeper.Boot) })
 	return nil

@@ -5,8 +5,9 @@
 // under a run relays its protocol to it. So the agent has one session, and a hook needs no address,
 // credential or variable.
 //
-// A socket has one owner at a time, which is the agent's process. An agent that the owner starts is a
-// guest: the session leases its edits, and ignores all else.
+// A socket has one owner at a time, which is the agent's process, and follows one of its conversations. Codex starts
+// a `muster mcp` for each, so a hook goes to the socket that has its conversation's id. An agent that the owner
+// starts is a guest: the session leases its edits, and ignores all else.
 //
 // The server beats for subagents, and signs them out before its own session. If it is killed they are
 // abandoned with it, under one name and so with one alarm.

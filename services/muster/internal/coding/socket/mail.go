@@ -4,147 +4,195 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
-	"github.com/muster/muster/services/muster/internal/coding/mcp"
+	"github.com/muster/muster/services/muster/internal/coding/news"
 )
 
-// maxLetters is how many messages a model is shown at once.
-const maxLetters = 4
-
-// mail is what has been accepted for the model, and not yet shown to it. A message is
-// accepted only while its session lives, so the mesh has it if this process dies too.
+// mail is what has been accepted for the model, and is not known to have reached it. Messages and posts are the
+// session's only while it lives, so the mesh has them if this process dies too.
 type mail struct {
-	// turn is full while one hook has the fields below.
-	turn    chan struct{}
-	unshown []wire.Letter
+	// lock is held from gathering news until it has been handed over. It guards the next fields.
+	lock    lock
 	session *muster.Session
+	letters []wire.Letter
+	// What was handed over before may not have arrived, so it is offered again. But it wakes nobody, or a user could
+	// not interrupt the turn that it began, and a provider that fails would be asked for ever.
+	triedLetters map[wire.MessageID]bool
+	triedPosts   map[news.Position]bool
 
-	mu sync.Mutex
+	// The server's lock guards the rest. Seen has reached the model, and is yet to be closed.
+	seen []handover
 	// relieve sends the waiting hook away.
 	relieve context.CancelFunc
 }
 
-// awaitMail waits for messages, in place of any hook that was waiting before.
-func (s *Server) awaitMail(ctx context.Context, show func([]wire.Letter) bool) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	m := &s.mail
-	m.mu.Lock()
-	if m.relieve != nil {
-		m.relieve()
-	}
-	m.relieve = cancel
-	m.mu.Unlock()
-	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	case <-ctx.Done():
-		return
-	}
-	for {
-		if p, err := s.present(ctx, true); err == nil {
-			m.collect(ctx, p, true)
-			if len(m.unshown) > 0 && ctx.Err() == nil {
-				s.hand(p, func(letters []wire.Letter) bool {
-					s.setStatus(wire.StatusWorking, "") // First, so that it cannot follow the end of that turn.
-					shown := show(letters)
-					if !shown {
-						s.setStatus(wire.StatusIdle, "")
-					}
-					return shown
-				})
+// handover is news that has been given to an agent.
+type handover struct {
+	news.News
+	session *muster.Session
+	// late is set if it joined a turn that had begun, so that only the turn's completion shows that it arrived.
+	late bool
+}
+
+// settle takes what was handed over as seen, now that the model has answered. The caller holds the lock.
+func (s *Server) settle(completed bool) {
+	s.turn.handed = slices.DeleteFunc(s.turn.handed, func(h handover) bool {
+		if completed || !h.late {
+			s.saw(h)
+		}
+		return completed || !h.late
+	})
+}
+
+// saw closes what needs no answer, and marks posts as read. The caller holds the lock.
+func (s *Server) saw(h handover) {
+	s.mail.seen = append(s.mail.seen, h)
+	s.spawn(func() {
+		ctx, cancel := link.Linger(s.ctx, linger) // An agent may exit as its turn ends.
+		defer cancel()
+		for s.mail.lock.acquire(ctx) {
+			done := s.closeSeen(ctx)
+			s.mail.lock.release()
+			if done || !link.Sleep(s.ctx, pause) {
 				return
 			}
 		}
-		if !link.Sleep(ctx, pause) {
-			return
-		}
-	}
+	})
 }
 
-// offerMail shows the messages that are there now, unless a waiting hook will.
-func (s *Server) offerMail(ctx context.Context, show func([]wire.Letter) bool) {
+// closeSeen reports whether the mesh has answered about all of it. The caller holds the lock of the mail.
+func (s *Server) closeSeen(ctx context.Context) (done bool) {
 	m := &s.mail
-	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	default:
-		return
-	}
-	now, cancel := context.WithCancel(ctx)
-	cancel() // A turn does not wait for a session.
-	if p, err := s.present(now, false); err == nil {
-		m.collect(ctx, p, false)
-		if len(m.unshown) > 0 {
-			s.hand(p, show)
+	var seen []handover
+	s.change(func() { seen, m.seen = m.seen, nil })
+	ctx, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	seen = slices.DeleteFunc(seen, func(h handover) bool {
+		// A refusal means that it is closed already, or that the next session is shown it too.
+		err := h.session.MarkRead(ctx, h.Unread)
+		for _, letter := range h.Letters {
+			m.forget(letter.ID)
+			if letter.FYI {
+				_, failed := h.session.Mail().Close(ctx, letter.ID.Ref())
+				err = errors.Join(err, failed)
+			}
 		}
-	}
+		if (errors.Is(err, muster.ErrUnavailable) || ctx.Err() != nil) && h.session.Context().Err() == nil {
+			return false
+		}
+		for _, post := range h.Unread.Posts {
+			delete(m.triedPosts, news.PositionOf(post))
+		}
+		return true
+	})
+	s.change(func() { m.seen = append(seen, m.seen...) })
+	return len(seen) == 0
 }
 
-// collect adds to the unshown what is in line. With wait, it waits for the first.
-func (m *mail) collect(ctx context.Context, p mcp.Presence, wait bool) {
-	if m.session != p.Session {
-		m.session, m.unshown = p.Session, nil // The mesh has put them back in line.
-	}
-	for len(m.unshown) < maxLetters && (wait && len(m.unshown) == 0 || inLine(ctx, p)) {
-		letter, err := receive(ctx, p.Session, len(m.unshown) > 0)
-		if err != nil {
-			return
-		}
-		// If the outcome is unknown, showing it twice is better than never.
-		_, err = p.Session.AcceptWhileLive(ctx, letter.ID)
-		if (err == nil || errors.Is(err, muster.ErrUnavailable)) &&
-			!slices.ContainsFunc(m.unshown, func(l wire.Letter) bool { return l.ID == letter.ID }) {
-			m.unshown = append(m.unshown, letter)
-		}
-		if err != nil {
-			return
-		}
-	}
+func (m *mail) forget(id wire.MessageID) {
+	m.letters = slices.DeleteFunc(m.letters, func(l wire.Letter) bool { return l.ID == id })
+	delete(m.triedLetters, id)
 }
 
-// receive waits only briefly for a further message, which another session may have been given meanwhile.
-func receive(ctx context.Context, session *muster.Session, further bool) (wire.Letter, error) {
-	if further {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, linger)
-		defer cancel()
+// calls are the news that may wake an agent: messages, and posts that mention it.
+type calls struct {
+	letters  []wire.Letter
+	mentions []wire.Post
+	// fresh is set if any has not been handed over before.
+	fresh bool
+}
+
+// gatherCalls accepts what is in line. The caller holds the lock of the mail.
+func (s *Server) gatherCalls(ctx context.Context, session *muster.Session) (c calls) {
+	m := &s.mail
+	s.closeSeen(ctx)
+	if m.session != session { // The mesh has put them back in line.
+		m.session, m.letters = session, nil
+		m.triedLetters, m.triedPosts = map[wire.MessageID]bool{}, map[news.Position]bool{}
 	}
-	return session.Receive(ctx)
+	for _, letter := range slices.Clone(m.letters) { // The model may have found one by itself, and replied.
+		if now, _ := session.Mail().Show(ctx, letter.ID.Ref()); now.Message.State == wire.MessageClosed {
+			m.forget(letter.ID)
+		}
+	}
+	for len(m.letters)-len(m.triedLetters) < news.MaxLetters && inLine(ctx, session) && m.accept(ctx) {
+		continue
+	}
+	for _, tried := range []bool{false, true} {
+		for _, letter := range m.letters {
+			if m.triedLetters[letter.ID] == tried {
+				c.letters, c.fresh = append(c.letters, letter), c.fresh || !tried
+			}
+		}
+	}
+	c.mentions = unread(ctx, session, wire.UnreadQuery{Mentions: true, WhileLive: true}).Posts
+	c.fresh = c.fresh || slices.ContainsFunc(c.mentions, func(p wire.Post) bool {
+		return !m.triedPosts[news.PositionOf(p)]
+	})
+	return c
+}
+
+// with returns the calls with as many other posts as fit. Keep has those kept from the agent's other sessions.
+func (c calls) with(ctx context.Context, session *muster.Session, keep bool) news.News {
+	posts := unread(ctx, session, wire.UnreadQuery{Limit: news.MaxPosts, WhileLive: keep})
+	return news.Choose(c.letters, c.mentions, posts)
+}
+
+func unread(ctx context.Context, session *muster.Session, query wire.UnreadQuery) wire.Unread {
+	ctx, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	posts, _ := session.Unread(ctx, query) // Without an answer there are none.
+	return posts
+}
+
+// accept takes the next message. It waits only briefly, since another session may have been given it meanwhile.
+func (m *mail) accept(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	letter, err := m.session.Receive(ctx)
+	if err != nil {
+		return false
+	}
+	// If the outcome is unknown, showing it twice is better than never.
+	_, err = m.session.AcceptWhileLive(ctx, letter.ID)
+	if (err == nil || errors.Is(err, muster.ErrUnavailable) || ctx.Err() != nil) &&
+		!slices.ContainsFunc(m.letters, func(l wire.Letter) bool { return l.ID == letter.ID }) {
+		m.letters = append(m.letters, letter)
+	}
+	return err == nil
 }
 
 // inLine reports whether asking for a message would bring one at once.
-func inLine(ctx context.Context, p mcp.Presence) bool {
-	list, _ := p.Session.Mail().List(ctx, wire.MessagesQuery{ // Without an answer there is none.
-		To: p.Session.Agent(), States: []wire.MessageState{wire.MessagePending, wire.MessageDelivered},
-		Limit: new(maxLetters),
+func inLine(ctx context.Context, session *muster.Session) bool {
+	list, _ := session.Mail().List(ctx, wire.MessagesQuery{ // Without an answer there is none.
+		To: session.Agent(), States: []wire.MessageState{wire.MessagePending, wire.MessageDelivered},
+		Limit: new(news.MaxLetters),
 	})
 	return slices.ContainsFunc(list.Messages, func(l wire.Letter) bool {
 		return l.State == wire.MessagePending && (l.ReplyTo == "" || !l.Awaited) ||
-			l.State == wire.MessageDelivered && l.ToSession == p.Session.ID()
+			l.State == wire.MessageDelivered && l.ToSession == session.ID()
 	})
 }
 
-// hand forgets the unshown if a hook confirms that it has shown them, and closes what needs no answer.
-func (s *Server) hand(p mcp.Presence, show func([]wire.Letter) bool) {
-	letters := s.mail.unshown
-	if !show(letters) {
-		return
+// try notes that news has been handed over. The caller holds the lock of the mail.
+func (m *mail) try(n news.News) {
+	for _, letter := range n.Letters {
+		m.triedLetters[letter.ID] = true
 	}
-	s.mail.unshown = nil
-	s.change(func() {
-		s.spawn(func() {
-			ctx, cancel := context.WithTimeout(p.Session.Context(), linger)
-			defer cancel()
-			for _, letter := range letters {
-				if letter.FYI {
-					_, _ = p.Session.Mail().Close(ctx, letter.ID.Ref()) // Otherwise the next session is shown it too.
-				}
-			}
-		})
-	})
+	for _, post := range n.Unread.Posts {
+		m.triedPosts[news.PositionOf(post)] = true
+	}
+}
+
+// awaitClosing gives what has been seen a moment to be closed, since the next session would be shown it again.
+func (s *Server) awaitClosing(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	if s.mail.lock.acquire(ctx) {
+		s.closeSeen(ctx)
+		s.mail.lock.release()
+	}
 }

@@ -9,34 +9,41 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 
-var errDismissed = errors.New(
-	"an operator has stopped this agent, so stop working and tell your user, who can start it again")
-
-func dismissed(why error) error { return fmt.Errorf("%w (%s)", errDismissed, why.Error()) }
+// Configure says whose sessions to keep, by this process's flags and its environment as that is now.
+type Configure func() (session.Config, error)
 
 // ServeMCP speaks MCP for the agent in dir, until its input or ctx ends: in the
-// session of the run around the agent, or else in one of its own that config describes.
-func ServeMCP(ctx context.Context, config session.Config, dir string, in io.ReadCloser, out io.WriteCloser) error {
+// session of the run around the agent, or else in one of its own.
+func ServeMCP(ctx context.Context, configure Configure, dir string, in io.ReadCloser, out io.WriteCloser) error {
+	caller, unreachable := NewCaller(dir)
+	var host proc.Ancestor
+	if unreachable == nil {
+		host = caller.Agent()
+	}
+	if codex.IsDaemon(host.Args) {
+		codex.TakeVariables(proc.ID{})
+	}
+	config, err := configure()
+	if err != nil {
+		return err
+	}
 	config.Restart = true
 	k := session.New(config, "mcp", strings.ToValidUTF8(worktree.Root(dir), "?"))
-	caller, unreachable := NewCaller(dir)
 	// Another server of the same agent is a sibling, with a life of its own.
-	above := slices.DeleteFunc(caller.sockets(), func(a address) bool {
-		return a.ancestor == caller.Agent().ID && a.ancestor != a.keeper
-	})
+	sibling := func(a address) bool { return a.ancestor == host.ID && a.ancestor != a.keeper }
+	sockets := caller.sockets()
+	first := !slices.ContainsFunc(sockets, func(a address) bool { return sibling(a) && a.keeper.Running() })
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
-	conn, err := caller.ask(asking, Request{Tools: dir}, above)
+	conn, err := caller.ask(asking, Request{Tools: dir}, slices.DeleteFunc(sockets, sibling))
 	cancel()
 	if err == nil && !conn.Guest {
 		return conn.relay(ctx, in, out)
@@ -49,11 +56,10 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	}
 
 	s := New(k, Run{})
-	s.hosted = true
+	s.hosted, s.host, s.owner, s.server = true, host, host.ID, codex.Socket(host)
 	s.setStatus(wire.StatusIdle, "")
 	if unreachable == nil {
 		self, _ := proc.Self() // The caller has been identified the same way.
-		s.owner = caller.Agent().ID
 		unreachable = s.listen(address{ancestor: s.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
 	}
 	if unreachable != nil {
@@ -63,9 +69,15 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	left := make(chan struct{})
 	go func() {
 		defer close(left)
-		s.stay(staying)
+		if !codex.Is(host.Args) || s.joinCodex(configure, first) {
+			s.attend(staying)
+		}
 	}()
-	err = mcp.Serve(ctx, s.tools(dir), in, out)
+	tools := s.tools(dir)
+	tools.Route = func(ctx context.Context, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
+		return s.route(ctx, caller, thread, root)
+	}
+	err = mcp.Serve(ctx, tools, in, out)
 	s.Close()
 	leave()
 	<-left
@@ -75,57 +87,60 @@ func ServeMCP(ctx context.Context, config session.Config, dir string, in io.Read
 	return err
 }
 
-// stay keeps the socket in a session whenever a mesh allows it, until ctx ends or an operator dismisses it.
-func (s *Server) stay(ctx context.Context) {
-	k := s.keeper
-	defer k.Leave(ctx, session.Ending{})
-	for {
-		err := k.Connect(ctx)
-		if err == nil {
-			err = s.keep(ctx)
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		delay := pause
-		switch {
-		case errors.Is(err, muster.ErrRetired), errors.Is(err, muster.ErrNotLive):
-			k.SignOut(ctx, session.Ending{})
-			err, delay = dismissed(err), session.Forever // Subagents are still signing out on this connection.
-		case errors.Is(err, muster.ErrFrozen):
-			delay = 2 * time.Second // Each refusal costs the mesh a write.
-		case !errors.Is(err, muster.ErrUnavailable):
-			k.Disconnect() // The credentials may be replaced.
-			delay = 5 * time.Second
-		}
+// joinCodex reports whether Codex started this process for a conversation, and not for a subagent. Without a server
+// to ask, only its first is taken for one, and any other waits for a hook or a call.
+func (s *Server) joinCodex(configure Configure, first bool) bool {
+	threads, err := dialCodex(s.ctx, s.server)
+	if err != nil {
+		s.change(func() { s.server = "" })
+		return first || s.await(s.ctx, func() bool { return s.conversation.id != "" })
+	}
+	thread, found := s.identify(threads)
+	if !found || thread.Ephemeral || thread.Root != thread.ID {
+		threads.Close()
+		return false
+	}
+	s.change(func() { s.turnTo(Conversation(thread.ID)) })
+	terminal := s.findTerminal(threads)
+	s.occupy(terminal)
+	s.change(func() {
+		s.spawn(func() { s.followCodex(threads, func(context.Context) {}) })
+		s.spawn(func() { s.watchTerminal(threads) })
+	})
+	if !codex.IsDaemon(s.host.Args) {
+		return true
+	}
+	codex.TakeVariables(terminal)
+	config, err := configure()
+	if err != nil {
 		s.setAbsence(err)
-		if !link.Sleep(ctx, delay) {
-			return
-		}
+		return false
 	}
+	s.keeper.Mesh, s.keeper.Agent, s.keeper.Opening.Agent = config.Mesh, config.Agent, config.Agent
+	return true
 }
 
-// keep returns why the socket has no session, and can get none now.
-func (s *Server) keep(ctx context.Context) error {
-	err := s.keeper.Open(ctx)
-	for err == nil {
-		err = s.keeper.Keep(ctx)
-		if dismissal, ok := errors.AsType[session.Dismissal](err); ok { // Only the mesh can tell it from a freeze.
-			unsure := time.AfterFunc(session.LookupTimeout, func() { s.setAbsence(dismissed(dismissal)) })
-			err = s.keeper.Open(ctx)
-			unsure.Stop()
+// route notes whose call this is. For a subagent's, it connects to the tools of its conversation's session.
+func (s *Server) route(ctx context.Context, caller Caller, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
+	subagent := root != "" && root != thread
+	s.change(func() {
+		c := &s.conversation
+		c.caller, c.subagent = thread, c.subagent || subagent
+		if root == thread {
+			s.turnTo(Conversation(root))
 		}
+	})
+	if !subagent {
+		return nil, nil //nolint:nilnil // It is this process's to answer.
 	}
-	return err
-}
-
-// setAbsence says why there is no session, unless it has said that already.
-func (s *Server) setAbsence(why error) {
-	var before error
-	s.change(func() { before, s.absence = s.absence, why })
-	if before == nil || before.Error() != why.Error() {
-		s.keeper.Say("no session: %v", why)
+	conn, err := caller.Ask(ctx, Request{Tools: caller.Dir, Conversation: Conversation(root)})
+	if err != nil {
+		return nil, fmt.Errorf("reach the session of this subagent's conversation: %w", err)
 	}
+	return struct {
+		io.Reader
+		io.WriteCloser
+	}{conn.in, conn.conn}, nil
 }
 
 // relay joins an MCP client to the socket's MCP server, until either ends.

@@ -4,56 +4,29 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
-	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
+	"github.com/muster/muster/services/muster/internal/coding/news"
 )
 
-// Request is the first line on a connection: what has happened, and what the caller needs.
-type Request struct {
-	// Agent is the agent's process, and Seat the one in its environment, if any. [Caller.Ask] fills them in.
-	Agent proc.ID   `json:"agent"`
-	Seat  wire.Seat `json:"seat,omitzero"`
-	// Within is how long the mesh may take over Edits and Mail.
-	Within wire.Millis `json:"within_ms,omitzero"`
-
-	Status wire.Status `json:"status,omitzero"`
-	Note   string      `json:"note,omitzero"`
-	// Unblocked makes the status working, if it is blocked.
-	Unblocked bool `json:"unblocked,omitzero"`
-	// Started and Stopped are ids of subagents, and Title describes the one that started.
-	Started string `json:"started,omitzero"`
-	Title   string `json:"title,omitzero"`
-	Stopped string `json:"stopped,omitzero"`
-	// Alone says that no subagent is running.
-	Alone bool `json:"alone,omitzero"`
-
-	// At most one of the rest is set. Edits are to be leased.
-	Edits []wire.Resource `json:"edits,omitempty"`
-	// Mail asks for the messages that are there, and Wait waits for some.
-	Mail bool `json:"mail,omitzero"`
-	Wait bool `json:"wait,omitzero"`
-	// Tools is the directory for which the rest of the connection speaks MCP.
-	Tools string `json:"tools,omitzero"`
-}
-
-// Reply is the line that answers a request.
-type Reply struct {
-	// Guest is set if the socket is another agent's. Session is the socket's, if it has had one.
-	Guest   bool           `json:"guest,omitzero"`
-	Session wire.SessionID `json:"session,omitzero"`
-	// Refusal says why the edits must not be made, and Warning why they are not protected.
-	Refusal string `json:"refusal,omitzero"`
-	Warning string `json:"warning,omitzero"`
-	// Letters are offered again unless the caller calls [Conn.Confirm].
-	Letters []wire.Letter `json:"letters,omitempty"`
+// accept serves until the listener closes.
+func (s *Server) accept() {
+	for {
+		conn, err := s.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(pause) // Descriptors may come free.
+			continue
+		}
+		s.change(func() { s.spawn(func() { s.serve(conn) }) })
+	}
 }
 
 func (s *Server) serve(conn net.Conn) {
@@ -65,17 +38,20 @@ func (s *Server) serve(conn net.Conn) {
 	if readLine(in, &r) != nil {
 		return
 	}
-	reply := Reply{Guest: !s.admit(r)}
-	s.mu.Lock()
-	if s.presence.Session != nil {
-		reply.Session = s.presence.Session.ID()
+	if r.Aside != nil {
+		_ = writeLine(conn, s.hear(*r.Aside)) // The caller may have given up.
+		return
 	}
-	s.mu.Unlock()
+	reply := s.admit(r)
+	if reply.Declined {
+		_ = writeLine(conn, reply)
+		return
+	}
 	s.keeper.Progress() // A guest was started by the agent, so its events count too.
 	if !reply.Guest {
 		s.heed(r)
 	}
-	if r.Tools != "" && !reply.Guest && !s.hosted {
+	if r.Tools != "" && !reply.Guest && (!s.hosted || r.Conversation != "") {
 		if writeLine(conn, reply) == nil {
 			_ = mcp.Serve(ctx, s.tools(r.Tools), readCloser{in, conn}, conn) // Its client sees how it ended.
 		}
@@ -91,23 +67,37 @@ func (s *Server) serve(conn net.Conn) {
 		confirmed <- err == nil
 		gone()
 	}()
-	show := func(letters []wire.Letter) bool {
-		reply.Letters = letters
+	s.answer(wanted, r, &reply, func(n news.News) bool {
+		reply.News = n
 		return writeLine(conn, reply) == nil && <-confirmed
+	})
+	if reply.Empty() {
+		_ = writeLine(conn, reply)
 	}
-	bounded, stop := context.WithTimeout(wanted, r.Within.Duration())
-	defer stop()
+}
+
+// answer fills in the reply. Show sends it with news, and reports whether the hook has printed that.
+func (s *Server) answer(ctx context.Context, r Request, reply *Reply, show func(news.News) bool) {
+	bounded, cancel := context.WithTimeout(ctx, r.Within.Duration())
+	defer cancel()
+	reply.Overlaps = s.announce(bounded, r.Changed)
+	if !reply.Guest && (r.Mail || r.Step == Acted && r.Status == wire.StatusWorking && len(r.Edits) == 0 && !r.Command) {
+		reply.Overlaps = append(reply.Overlaps, s.takeOverlaps()...)
+	}
 	switch {
 	case len(r.Edits) > 0:
-		reply.Refusal, reply.Warning = Judge(s.protect(bounded, r.Edits))
+		reply.Refusal, reply.Warning = Judge(s.protect(bounded, r.Edits, r.ForTurn))
+	case r.Command:
+		reply.Refusal = s.vetCommand(bounded)
 	case reply.Guest:
 	case r.Wait:
-		s.awaitMail(wanted, show)
+		s.awaitNews(ctx, r.Known, show)
+	case r.Mail && r.Known:
+		reply.Notice = s.noticeNews(bounded)
 	case r.Mail:
-		s.offerMail(bounded, show)
-	}
-	if reply.Letters == nil {
-		_ = writeLine(conn, reply) // The caller may have given up.
+		s.offerNews(bounded, show)
+	default:
+		s.awaitRelease(bounded) // So that a turn's files are free by the time that it has ended.
 	}
 }
 
@@ -126,127 +116,38 @@ func (s *Server) tools(dir string) mcp.Config {
 		return s.present(ctx, true)
 	}
 	return mcp.Config{
-		Presence: presence, Dir: dir, Timeout: s.keeper.Timeout, Kept: s.run.Kept, Served: s.hosted || s.run.InAttempt,
+		Presence: presence, Unread: s.readNews, Dir: dir, Timeout: s.keeper.Timeout, Kept: s.run.Kept,
+		Served: s.hosted || s.run.InAttempt,
 	}
 }
 
 // heed takes in what the owner says has happened.
 func (s *Server) heed(r Request) {
-	s.mu.Lock()
-	if r.Unblocked && s.blocked {
-		r.Status = wire.StatusWorking
-	}
-	s.mu.Unlock()
-	if r.Status != "" {
-		s.setStatus(r.Status, r.Note)
-	}
 	switch {
 	case r.Started != "":
 		s.startChild(r.Started, r.Title)
 	case r.Stopped != "":
 		s.stopChild(r.Stopped)
-	case r.Alone:
-		s.change(s.dismissChildren)
 	}
-}
-
-// protect leases all of the files or none. It asks each time, since an operator may have revoked a lease.
-func (s *Server) protect(ctx context.Context, files []wire.Resource) error {
-	p, err := s.present(ctx, false)
-	if err != nil {
-		return err
-	}
-	if len(files) > 1 { // Or each new combination of the same files would be one more lease.
-		files = unprotected(ctx, p, files)
-	}
-	err = leaseAll(ctx, p, files)
-	if errors.Is(err, muster.ErrConflict) { // The session reads them, or holds a slot, which may be all that it needs.
-		err = leaseAll(ctx, p, unprotected(ctx, p, files))
-	}
-	if errors.Is(err, muster.ErrConflict) {
-		return fmt.Errorf("%w: %w", errNotWriter, err)
-	}
-	return err
-}
-
-var errNotWriter = errors.New("your lease does not let you write there")
-
-// unprotected returns those of the files that no lease of the session lets it write.
-func unprotected(ctx context.Context, p mcp.Presence, files []wire.Resource) []wire.Resource {
-	held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
-	return slices.DeleteFunc(files, func(file wire.Resource) bool {
-		return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
+	s.change(func() {
+		if r.Alone {
+			s.dismissChildren()
+		}
+		s.follow(r)
+		s.advance(r)
 	})
 }
 
-func leaseAll(ctx context.Context, p mcp.Presence, files []wire.Resource) error {
-	for some := range slices.Chunk(files, wire.MaxResources) {
-		if _, err := p.Session.AcquireUnwatched(ctx, 0, some...); err != nil {
-			return err
-		}
+// hear answers another of Muster's processes.
+func (s *Server) hear(aside Aside) (reply Reply) {
+	if aside.ViewerClosed && s.keeper.Supervisor != nil {
+		s.keeper.Supervisor.CloseViewers()
 	}
-	return nil
-}
-
-func killed(err error) bool {
-	refusal, ok := errors.AsType[*wire.Error](err)
-	return ok && refusal.Reason == wire.ReasonKilled
-}
-
-// Judge turns a failure to lease files into a refusal of their edit, or else a warning:
-// only another's hold, its own as a reader or in a slot, and an operator's order stand in an agent's way.
-func Judge(err error) (refusal, warning string) {
-	switch {
-	case err == nil:
-		return "", ""
-	case killed(err):
-		err = dismissed(err)
-	case !errors.Is(err, muster.ErrHeld) && !errors.Is(err, muster.ErrClaimed) && !errors.Is(err, muster.ErrFrozen) &&
-		!errors.Is(err, errDismissed) && !errors.Is(err, errNotWriter):
-		return "", "this edit is not protected: " + err.Error()
-	}
-	return "Muster refused this edit: " + err.Error() + "." + mcp.Advice(err), ""
-}
-
-// accept serves until the listener closes.
-func (s *Server) accept() {
-	for {
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
+	s.change(func() {
+		reply.Conversation, reply.Overlaps = s.conversation.id, s.changes.compare(aside.Changed)
+		if aside.Terminal.PID != 0 && aside.Terminal == s.conversation.terminal {
+			s.conversation.unseen = true
 		}
-		if err != nil {
-			time.Sleep(pause) // Descriptors may come free.
-			continue
-		}
-		s.change(func() { s.spawn(func() { s.serve(conn) }) })
-	}
-}
-
-// maxLineBytes is far above the largest request or reply.
-const maxLineBytes = 64 << 20
-
-var errLongLine = fmt.Errorf("a line on the socket is over %d bytes", maxLineBytes)
-
-// readLine takes no more from in than that line, since MCP may follow it.
-func readLine[T any](in *bufio.Reader, message *T) error {
-	for line := []byte(nil); len(line) <= maxLineBytes; {
-		part, err := in.ReadSlice('\n')
-		line = append(line, part...)
-		if err == nil {
-			return wire.Unmarshal(line, message)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-	}
-	return errLongLine
-}
-
-func writeLine[T any](out io.Writer, message T) error {
-	line, err := wire.Marshal(message)
-	if err == nil {
-		_, err = out.Write(append(line, '\n'))
-	}
-	return err
+	})
+	return reply
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
 )
 
@@ -35,30 +35,43 @@ type Server struct {
 	stop   context.CancelFunc
 	tasks  sync.WaitGroup
 	mail   mail
+	edits  edits
 	// listener is nil if hooks cannot reach the socket.
 	listener net.Listener
-	// hosted is set if the owner is the agent that started this process, for good.
+	address  address
+	// hosted is set if the owner is the agent that started this process, for good. Host is then that agent.
 	hosted bool
+	host   proc.Ancestor
 
-	mu       sync.Mutex
-	changed  chan struct{} // Closed and replaced when any of the below changes.
-	presence mcp.Presence
-	absence  error // Why there is no session, once that is known.
-	owner    proc.ID
-	blocked  bool // The owner last said that it waits for its user.
-	children map[string]context.CancelFunc
+	mu           sync.Mutex
+	changed      chan struct{} // Closed and replaced when any of the below changes.
+	presence     mcp.Presence
+	name         wire.Agent // That of its last session.
+	absence      error      // Why there is no session, once that is known.
+	owner        proc.ID
+	conversation conversation
+	turn         turn
+	changes      changes
+	children     map[string]context.CancelFunc
+	// server is the socket of the owner, if that is Codex's app-server. Threads has no client unless it is reached.
+	server  string
+	threads codex.Threads
 }
 
 // New returns a server for the sessions that the keeper is yet to open. Nobody can reach it yet.
 func New(keeper *session.Keeper, run Run) *Server {
 	s := &Server{
-		keeper: keeper, seat: keeper.Opening.Seat, run: run,
+		keeper: keeper, seat: keeper.Opening.Seat, run: run, name: keeper.Agent,
 		changed: make(chan struct{}), children: map[string]context.CancelFunc{},
+		mail: mail{lock: newLock()}, edits: edits{lock: newLock(), held: map[wire.Fence]editLease{}},
 	}
-	s.mail.turn = make(chan struct{}, 1)
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.conversation.begin()
 	keeper.Opened = func() {
-		s.change(func() { s.presence, s.absence = mcp.Presence{Client: keeper.Client, Session: keeper.Session}, nil })
+		s.change(func() {
+			s.presence, s.absence = mcp.Presence{Client: keeper.Client, Session: keeper.Session}, nil
+			s.name = keeper.Session.Agent()
+		})
 	}
 	return s
 }
@@ -87,57 +100,74 @@ func (s *Server) change(apply func()) {
 	s.changed = make(chan struct{})
 }
 
-// present returns the live session. It waits for one that may be about to open, and with patience for any.
-func (s *Server) present(ctx context.Context, patient bool) (mcp.Presence, error) {
+// look calls read under the lock, and returns what is closed at the next change.
+func (s *Server) look(read func()) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	read()
+	return s.changed
+}
+
+// await reports whether a condition, which is tried under the lock, has come to hold before ctx ended.
+func (s *Server) await(ctx context.Context, condition func() bool) (holds bool) {
 	for {
-		s.mu.Lock()
-		presence, absence, changed := s.presence, s.absence, s.changed
-		s.mu.Unlock()
-		if presence.Session != nil && presence.Session.Context().Err() == nil {
-			return presence, nil
-		}
-		if absence != nil && !patient {
-			return mcp.Presence{}, absence
+		changed := s.look(func() { holds = condition() })
+		if holds {
+			return true
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return mcp.Presence{}, cmp.Or[error](absence,
-				wire.Errorf(muster.ErrUnavailable, "no mesh has given this agent a session yet"))
+			return false
 		}
 	}
 }
 
-// admit reports whether the caller owns the socket. At a run's, the first agent to come does, until it exits.
-func (s *Server) admit(r Request) (owns bool) {
-	s.change(func() {
-		// Another seat means that some server stands between the run and this agent.
-		if !s.hosted && r.Agent != s.owner && (r.Seat == "" || r.Seat == s.seat) && !s.owner.Running() {
-			s.dismissChildren()
-			s.owner, s.blocked = r.Agent, false
-			s.spawn(func() { s.watch(r.Agent) })
-		}
-		owns = r.Agent == s.owner
-	})
-	return owns
+// while returns a context that also ends once the condition does not hold.
+func (s *Server) while(ctx context.Context, condition func() bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		s.await(ctx, func() bool { return !condition() })
+	}()
+	return ctx, cancel
 }
 
-// watch signs out an owner's subagents once it has exited, since it may not say goodbye.
-func (s *Server) watch(owner proc.ID) {
-	for owner.Running() && link.Sleep(s.ctx, pause) {
-		continue
+// present returns the live session. It waits for one that may be about to open, and with patience for any.
+func (s *Server) present(ctx context.Context, patient bool) (p mcp.Presence, absence error) {
+	s.await(ctx, func() bool {
+		p, absence = s.presence, s.absence
+		p.Conversation = s.conversation.ctx
+		if p.Session != nil {
+			ending := context.Cause(p.Session.Context())
+			if ending == nil {
+				return true
+			}
+			if absence == nil && killed(ending) { // A run's command may take a while to stop.
+				absence = dismissed(ending)
+			}
+		}
+		p = mcp.Presence{}
+		return absence != nil && !patient
+	})
+	if p.Session != nil {
+		return p, nil
 	}
-	s.change(func() {
-		if s.owner == owner {
-			s.dismissChildren()
-		}
-	})
+	return p, cmp.Or[error](absence, wire.Errorf(muster.ErrUnavailable, "no mesh has given this agent a session yet"))
 }
 
-// setStatus does not wait for the mesh to store it, so that no hook does.
-func (s *Server) setStatus(value wire.Status, note string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.blocked = value == wire.StatusBlocked
-	s.keeper.Report(session.Status{Value: value, Note: note})
+// lock is a mutex that can be given up on.
+type lock chan struct{}
+
+func newLock() lock { return make(lock, 1) }
+
+func (l lock) acquire(ctx context.Context) bool {
+	select {
+	case l <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
+
+func (l lock) release() { <-l }

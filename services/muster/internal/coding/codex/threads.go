@@ -1,0 +1,191 @@
+package codex
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/muster/muster/pkg/proc"
+)
+
+// ThreadID is a conversation's, which its hooks carry as their session_id.
+type ThreadID string
+
+// TurnID is a turn's. A later turn has a greater one.
+type TurnID string
+
+// Thread is a conversation, or a subagent of one.
+type Thread struct {
+	ID ThreadID `json:"id"`
+	// Root is the conversation that it belongs to.
+	Root ThreadID `json:"sessionId"`
+	Dir  string   `json:"cwd"`
+	// Ephemeral is set on one that Codex keeps to itself, such as for a title.
+	Ephemeral bool `json:"ephemeral"`
+	Status    struct {
+		Type string `json:"type"`
+	} `json:"status"`
+}
+
+// Active reports whether a turn is running.
+func (t Thread) Active() bool { return t.Status.Type == "active" }
+
+// Turn is a prompt, and all that is done about it.
+type Turn struct {
+	ID     TurnID `json:"id"`
+	Status string `json:"status"`
+}
+
+// Running reports whether it has yet to end.
+func (t Turn) Running() bool { return t.Status == "inProgress" }
+
+// Completed reports whether it has ended, with neither an interruption nor a failure.
+func (t Turn) Completed() bool { return t.Status == "completed" }
+
+// Threads is a connection that follows a server's threads.
+type Threads struct {
+	*Client
+	// Changed has a value once any of them has begun, ended or changed its status.
+	Changed chan struct{}
+}
+
+// Follow connects to the server that listens on a socket.
+func Follow(ctx context.Context, socket string) (t Threads, err error) {
+	t.Changed = make(chan struct{}, 1)
+	recheck := t.Recheck
+	t.Client, err = Dial(ctx, socket, func(m Message) {
+		if strings.HasPrefix(m.Method, "thread/") {
+			recheck()
+		}
+	})
+	return t, err
+}
+
+// Recheck gives Changed a value.
+func (t Threads) Recheck() {
+	select {
+	case t.Changed <- struct{}{}:
+	default:
+	}
+}
+
+// about is what the calls here say of a thread.
+type about struct {
+	Thread     ThreadID     `json:"threadId"`
+	Turn       TurnID       `json:"turnId,omitzero"`
+	Server     string       `json:"server,omitzero"`
+	Tool       string       `json:"tool,omitzero"`
+	ServerName string       `json:"serverName,omitzero"`
+	Detail     string       `json:"detail,omitzero"`
+	Limit      int          `json:"limit,omitzero"`
+	ItemsView  string       `json:"itemsView,omitzero"`
+	Input      []struct{}   `json:"input,omitzero"`
+	ToolOutput *toolOutput  `json:"toolOutput,omitzero"`
+	Items      []toolOutput `json:"items,omitzero"`
+}
+
+type toolOutput struct {
+	Type      string `json:"type,omitzero"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Output    string `json:"output"`
+}
+
+// ServerName is what Muster's MCP server is called in Codex's configuration.
+const ServerName = "muster"
+
+// ProbeTool is what [Threads.Probe] calls. No server lists it.
+const ProbeTool = "identify"
+
+// Loaded returns the ids of those that the server has in memory.
+func (t Threads) Loaded(ctx context.Context) ([]ThreadID, error) {
+	list, err := Call[struct{ Data []ThreadID }](ctx, t.Client, "thread/loaded/list", struct{}{})
+	return list.Data, err
+}
+
+// Read describes one.
+func (t Threads) Read(ctx context.Context, id ThreadID) (Thread, error) {
+	read, err := Call[struct{ Thread Thread }](ctx, t.Client, "thread/read", about{Thread: id})
+	return read.Thread, err
+}
+
+// LastTurn returns a thread's latest. Before its first, Codex refuses.
+func (t Threads) LastTurn(ctx context.Context, id ThreadID) (Turn, error) {
+	list, err := Call[struct{ Data []Turn }](ctx, t.Client, "thread/turns/list",
+		about{Thread: id, Limit: 1, ItemsView: "notLoaded"})
+	if len(list.Data) == 0 {
+		return Turn{}, err
+	}
+	return list.Data[0], err
+}
+
+// Probe has Codex call a thread's own Muster server, which it starts if it has put that off. Codex names the thread
+// in every call, and tells a server in no other way whose it is.
+func (t Threads) Probe(ctx context.Context, id ThreadID) error {
+	_, err := Call[struct{}](ctx, t.Client, "mcpServer/tool/call", about{Thread: id, Server: ServerName, Tool: ProbeTool})
+	return err
+}
+
+// Terminal returns the process that shows a thread, or zero. Each serves its threads some tools, on a port of its own.
+func (t Threads) Terminal(ctx context.Context, id ThreadID) proc.ID {
+	list, _ := Call[struct{ Data []struct{ HTTPOrigin string } }](ctx, t.Client, "mcpServerStatus/list",
+		about{Thread: id, ServerName: "codex_tui", Detail: "toolsAndAuthOnly"}) // Other clients serve none.
+	for _, server := range list.Data {
+		if origin, err := url.Parse(server.HTTPOrigin); err == nil {
+			port, _ := strconv.Atoi(origin.Port()) // Nothing listens on 0.
+			return proc.Listener(port)
+		}
+	}
+	return proc.ID{}
+}
+
+// Wake starts a turn that has no prompt, with a text as the output of one of Muster's tools. It leaves a draft alone.
+func (t Threads) Wake(ctx context.Context, id ThreadID, tool, text string) (TurnID, error) {
+	started, err := Call[struct{ Turn Turn }](ctx, t.Client, "turn/start", about{
+		Thread: id, Input: []struct{}{}, ToolOutput: &toolOutput{Namespace: ServerName, Name: tool, Output: text},
+	})
+	return started.Turn.ID, err
+}
+
+// Add gives such a text to the running turn, which does not complete before its model has been shown it.
+func (t Threads) Add(ctx context.Context, id ThreadID, tool, text string) error {
+	_, err := Call[struct{}](ctx, t.Client, "thread/inject_items", about{
+		Thread: id, Items: []toolOutput{{Type: "function_call_output", Namespace: ServerName, Name: tool, Output: text}},
+	})
+	return err
+}
+
+// Halt interrupts the turns of a conversation and its subagents, and ends the commands that they left running.
+// With no root it halts all. It does what it can, since any of them may end meanwhile.
+func (t Threads) Halt(ctx context.Context, root ThreadID) {
+	loaded, _ := t.Loaded(ctx)
+	for _, id := range loaded {
+		if thread, _ := t.Read(ctx, id); root != "" && thread.Root != root {
+			continue
+		}
+		if turn, _ := t.LastTurn(ctx, id); turn.Running() {
+			_, _ = Call[struct{}](ctx, t.Client, "turn/interrupt", about{Thread: id, Turn: turn.ID})
+		}
+		_, _ = Call[struct{}](ctx, t.Client, "thread/backgroundTerminals/clean", about{Thread: id})
+	}
+}
+
+// Hook is one that Codex has found in its configuration.
+type Hook struct {
+	Command string `json:"command"`
+	Enabled bool   `json:"enabled"`
+	Trust   string `json:"trustStatus"`
+}
+
+// Runs reports whether Codex would run it. It skips the others without a word.
+func (h Hook) Runs() bool { return h.Enabled && (h.Trust == "trusted" || h.Trust == "managed") }
+
+// Hooks returns those that apply in a directory.
+func (c *Client) Hooks(ctx context.Context, dir string) ([]Hook, error) {
+	list, err := Call[struct{ Data []struct{ Hooks []Hook } }](ctx, c, "hooks/list", map[string][]string{"cwds": {dir}})
+	if len(list.Data) == 0 {
+		return nil, err
+	}
+	return list.Data[0].Hooks, err
+}

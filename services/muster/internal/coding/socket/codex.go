@@ -1,0 +1,232 @@
+package socket
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
+	"github.com/muster/muster/services/muster/internal/coding/news"
+)
+
+// codexWithin bounds a call to Codex's server.
+const codexWithin = 5 * time.Second
+
+func dialCodex(ctx context.Context, socket string) (codex.Threads, error) {
+	ctx, cancel := context.WithTimeout(ctx, codexWithin)
+	defer cancel()
+	return codex.Follow(ctx, socket)
+}
+
+// followRunsCodex follows the server of a run's Codex. Its latest conversation is the run's.
+func (s *Server) followRunsCodex(socket string) {
+	threads, err := dialCodex(s.ctx, socket)
+	if err != nil {
+		s.keeper.Say("nothing will wake Codex: %v", err)
+		return
+	}
+	var before []codex.ThreadID
+	s.followCodex(threads, func(ctx context.Context) {
+		loaded, err := threads.Loaded(ctx)
+		if err != nil {
+			return
+		}
+		slices.Sort(loaded) // By age.
+		for _, id := range loaded {
+			if slices.Contains(before, id) {
+				continue
+			}
+			if thread, err := threads.Read(ctx, id); err == nil && !thread.Ephemeral && thread.Root == id {
+				s.change(func() {
+					if s.conversation.id != Conversation(id) {
+						s.turnTo(Conversation(id))
+						s.setStatus(wire.StatusIdle, "")
+					}
+				})
+			}
+		}
+		before = loaded
+	})
+}
+
+// followCodex keeps the turn in step with Codex's server, and wakes it with news, until either ends. It calls
+// refresh whenever a thread may have changed.
+func (s *Server) followCodex(threads codex.Threads, refresh func(context.Context)) {
+	defer threads.Close()
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	s.change(func() {
+		s.threads = threads
+		s.spawn(func() { s.wakeCodex(ctx, threads) })
+	})
+	defer s.change(func() {
+		if s.threads == threads {
+			s.threads = codex.Threads{}
+		}
+	})
+	for {
+		once, cancel := context.WithTimeout(ctx, codexWithin)
+		refresh(once)
+		running := s.readTurn(once, threads)
+		cancel()
+		var again <-chan time.Time
+		if running { // Word of a turn's end may come before its record does.
+			again = time.After(2 * pause)
+		}
+		select {
+		case <-threads.Changed:
+		case <-again:
+		case <-threads.Done():
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// readTurn makes up for hooks that are missing or untrusted, and reports whether a turn is running.
+func (s *Server) readTurn(ctx context.Context, threads codex.Threads) (running bool) {
+	var id Conversation
+	s.look(func() { id = s.conversation.id })
+	thread, _ := threads.Read(ctx, codex.ThreadID(id))
+	last, _ := threads.LastTurn(ctx, codex.ThreadID(id)) // There may be neither.
+	s.change(func() {
+		switch t := &s.turn; {
+		case id != s.conversation.id || last.ID == "":
+		case last.Running() && last.ID > t.id:
+			t.id, t.running = last.ID, true
+			s.setStatus(wire.StatusWorking, "")
+		case !last.Running() && last.ID >= t.id && t.running && !t.waking:
+			t.id = last.ID
+			s.endTurn(last.Completed())
+			s.setStatus(wire.StatusIdle, "")
+		}
+		running = s.turn.running || thread.Active()
+	})
+	return running
+}
+
+// wakeCodex starts a turn whenever the conversation is idle and has been called.
+func (s *Server) wakeCodex(ctx context.Context, threads codex.Threads) {
+	for s.await(ctx, func() bool { return s.conversation.id != "" }) && ctx.Err() == nil {
+		taken := false
+		s.awaitNews(ctx, true, func(n news.News) bool {
+			taken = s.startTurn(ctx, threads, n)
+			return taken
+		})
+		if !taken {
+			link.Sleep(ctx, pause/5)
+		}
+	}
+}
+
+func (s *Server) startTurn(ctx context.Context, threads codex.Threads, n news.News) bool {
+	ctx, cancel := context.WithTimeout(ctx, codexWithin)
+	defer cancel()
+	var id codex.ThreadID
+	s.look(func() { id = codex.ThreadID(s.conversation.id) })
+	var started codex.TurnID
+	if thread, err := threads.Read(ctx, id); err == nil && !thread.Active() { // Or it would only join that turn.
+		started, _ = threads.Wake(ctx, id, news.Tool, n.Text())
+	}
+	s.change(func() {
+		s.turn.id = max(s.turn.id, started)
+		s.turn.waking = started == "" && len(s.turn.handed) > 0 // Until the turn that was to be is ended.
+	})
+	threads.Recheck()
+	return started != ""
+}
+
+// identify returns the thread for which Codex started this process. It fails once either has ended.
+func (s *Server) identify(threads codex.Threads) (codex.Thread, bool) {
+	probed := map[codex.ThreadID]bool{}
+	for {
+		ctx, cancel := context.WithTimeout(s.ctx, codexWithin)
+		loaded, _ := threads.Loaded(ctx) // It is asked again.
+		slices.Sort(loaded)
+		for _, id := range slices.Backward(loaded) {
+			if s.called() == "" && !probed[id] {
+				probed[id] = threads.Probe(ctx, id) == nil
+			}
+		}
+		thread, err := threads.Read(ctx, s.called())
+		cancel()
+		if err == nil {
+			return thread, true
+		}
+		select {
+		case <-threads.Changed:
+		case <-time.After(pause):
+		case <-threads.Done():
+			return thread, false
+		case <-s.ctx.Done():
+			return thread, false
+		}
+	}
+}
+
+func (s *Server) called() (id codex.ThreadID) {
+	s.look(func() { id = s.conversation.caller })
+	return id
+}
+
+// findTerminal returns the process that shows the conversation, or zero.
+func (s *Server) findTerminal(threads codex.Threads) proc.ID {
+	if !codex.IsServer(s.host.Args) {
+		return s.host.ID
+	}
+	if threads.Client == nil {
+		return proc.ID{}
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, codexWithin)
+	defer cancel()
+	return threads.Terminal(ctx, s.called())
+}
+
+// occupy notes that a terminal shows the conversation, and so shows no other.
+func (s *Server) occupy(terminal proc.ID) {
+	s.change(func() { s.conversation.terminal, s.conversation.unseen = terminal, false })
+	if terminal.PID != 0 {
+		s.tellOthers(s.ctx, Aside{Terminal: terminal})
+	}
+}
+
+// regainTerminal is for a prompt, which shows that some terminal has the conversation. The caller holds the lock.
+func (s *Server) regainTerminal() {
+	if c, threads := &s.conversation, s.threads; s.hosted && codex.Is(s.host.Args) && (c.unseen || c.terminal.PID == 0) {
+		c.terminal, c.unseen = proc.ID{}, false
+		s.spawn(func() { s.occupy(s.findTerminal(threads)) })
+	}
+}
+
+// watchTerminal notes its exit, and the conversation's return in another.
+func (s *Server) watchTerminal(threads codex.Threads) {
+	for link.Sleep(s.ctx, pause) {
+		var c conversation
+		s.look(func() { c = s.conversation })
+		if c.terminal.PID == 0 || c.terminal.Running() {
+			continue
+		}
+		if next := s.findTerminal(threads); next.PID != 0 {
+			s.occupy(next)
+		} else {
+			s.change(func() { s.conversation.unseen = s.conversation.terminal == c.terminal })
+		}
+	}
+}
+
+// haltCodex stops what the conversation is doing, if Codex's server can be told to.
+func (s *Server) haltCodex() {
+	s.change(func() {
+		if threads, id := s.threads, codex.ThreadID(s.conversation.id); threads.Client != nil && id != "" {
+			s.spawn(func() {
+				ctx, cancel := context.WithTimeout(s.ctx, codexWithin)
+				defer cancel()
+				threads.Halt(ctx, id)
+			})
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package socket
+
+import (
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
+)
+
+// turn is what the conversation is doing. The server's lock guards it, and every method here is called under that.
+type turn struct {
+	running bool
+	// id is that of Codex's latest.
+	id codex.TurnID
+	// blocked is set if the owner last said that it waits for its user.
+	blocked bool
+	// heard is when the owner last said anything of it.
+	heard time.Time
+	// handed is what its model is being shown.
+	handed []handover
+	// waking is set from the decision to wake Codex until its server has named the new turn.
+	waking bool
+	// background is set if the last one left tasks running.
+	background bool
+	// statusFile is Claude Code's, once that is being watched.
+	statusFile string
+}
+
+func (t *turn) idle() bool { return !t.running && !t.blocked }
+
+// advance takes in an event of the conversation.
+func (s *Server) advance(r Request) {
+	t := &s.turn
+	if r.Step == Opened && len(t.handed) > 0 { // It was woken before this arrived.
+		return
+	}
+	if r.Step != "" || r.Status != "" {
+		t.id, t.heard = max(t.id, r.Turn), time.Now()
+	}
+	switch r.Step {
+	case Prompted:
+		t.running, t.handed = true, nil // This prompt overtook them, and Esc would drop them.
+		s.regainTerminal()
+	case Woken:
+		t.running = true
+	case Acted:
+		t.running = true
+		s.settle(false)
+	case Opened, Completed, Broken, Closed:
+		s.conversation.closed, t.background = r.Step == Closed, r.Step == Completed && !r.Alone
+		s.endTurn(r.Step == Completed)
+	}
+	if r.Unblocked && t.blocked {
+		r.Status = wire.StatusWorking
+	}
+	if r.Status != "" {
+		s.setStatus(r.Status, r.Note)
+	}
+	if r.Stopped != "" && !t.running { // The last subagent may have outlasted its turn.
+		s.endTurn(false)
+	}
+}
+
+// endTurn may be called again, since both a hook and a look at the agent may tell of it.
+func (s *Server) endTurn(completed bool) {
+	if completed {
+		s.settle(true)
+	}
+	if s.turn.running {
+		s.turn.running, s.turn.waking, s.turn.handed = false, false, nil
+	}
+	if len(s.children) == 0 {
+		s.releaseEdits(false)
+	}
+}
+
+// setStatus does not wait for the mesh to store it, so that no hook does.
+func (s *Server) setStatus(value wire.Status, note string) {
+	s.turn.blocked = value == wire.StatusBlocked
+	s.keeper.Report(session.Status{Value: value, Note: note})
+}
+
+// follow begins to look at the agent itself, for what its hooks leave untold.
+func (s *Server) follow(r Request) {
+	if r.Server != "" && s.server == "" && !s.hosted {
+		s.server = r.Server
+		s.spawn(func() { s.followRunsCodex(r.Server) })
+	}
+	if r.StatusFile != "" && s.turn.statusFile == "" {
+		s.turn.statusFile = r.StatusFile
+		talk, owner := s.conversation.ctx, s.owner
+		s.spawn(func() {
+			current := func() bool { return talk.Err() == nil && s.owner == owner }
+			for s.await(s.ctx, func() bool { return !s.turn.idle() || !current() }) && link.Sleep(s.ctx, pause/2) {
+				going := true
+				s.change(func() {
+					going = current()
+					if going {
+						s.noticeEsc()
+					}
+				})
+				if !going {
+					return
+				}
+			}
+		})
+	}
+}
+
+// noticeEsc ends a turn that Claude Code's user has interrupted, for which it runs no hook.
+func (s *Server) noticeEsc() {
+	const lag = time.Second // The file is written after a turn's first hook has begun.
+	if !s.turn.idle() && time.Since(s.turn.heard) > lag && s.claudeSays() == "idle" {
+		s.dismissChildren()
+		s.endTurn(false)
+		s.setStatus(wire.StatusIdle, "")
+	}
+}
+
+// claudeSays returns Claude Code's own word for what it is doing, if it has one.
+func (s *Server) claudeSays() string {
+	var file struct{ Status string }
+	content, _ := os.ReadFile(s.turn.statusFile)
+	_ = json.Unmarshal(content, &file) // It may be missing, or half written.
+	return file.Status
+}
