@@ -46,8 +46,7 @@ func TestEachTerminalOfTheDaemonHasItsOwnSession(t *testing.T) {
 	awaitRoster(f, "a:idle b:idle")
 	began := time.Now()
 	a.enter("/new")
-	a.shows("Where should")
-	a.press("Enter")
+	a.pressWhile("Where should", "Enter")
 	if next := awaitRoster(f, "b:idle a:idle")[1]; next.ID == first.ID {
 		t.Error("the new conversation has the old session")
 	}
@@ -85,8 +84,6 @@ func TestARunOwnsItsCodexAndNoOther(t *testing.T) {
 	awaitRoster(f, "run:idle plain:idle")
 	awaitLeases(f, 1)
 	run.enter("/new")
-	run.shows("Where should")
-	run.press("Enter")
 	awaitLeases(f, 0)
 	tell(f, "run", "to the new one")
 	r := u.asked("to the new one")

@@ -71,8 +71,7 @@ func TestAMissingMeshIsShownToTheUser(t *testing.T) {
 		term := u.launch(dir, program, "NATS_URL=nats://"+rig.FreeAddr(t))
 		u.prompt(term, "Write it").write(dir+"/a.go", "package a")
 		if program == "claude" {
-			term.shows("Do you want")
-			term.press("Enter")
+			term.pressWhile("Do you want", "Enter")
 		}
 		u.asked().say("Written.")
 		term.shows("Written.")
@@ -87,11 +86,7 @@ func TestAStoppedAgentRunsNoFurtherCommand(t *testing.T) {
 		r := u.prompt(u.launch(dir, program, "MUSTER_AGENT=a", "NATS_URL="+f.URL), "Go on")
 		f.KillSession(awaitRoster(f, "a:working")[0].ID)
 		r.shell("touch late")
-		select {
-		case r = <-u.requests:
-			rig.Says(t, r.news(), "Muster refused this command", "operator has stopped")
-		case <-t.Context().Done():
-		}
+		u.asked("Muster refused this command", "operator has stopped")
 		unwritten(t, dir+"/late")
 	})
 }
@@ -109,15 +104,14 @@ func TestWorktreesAreToldOfEachOthersChanges(t *testing.T) {
 	f.AwaitStatus("a", wire.StatusBlocked)
 	awaitLeases(f, 1)
 	held := tell(f, "a", "while you were asking")
-	claude.press("Escape")
+	claude.pressWhile("Do you want", "Escape")
 	r := a.asked("while you were asking")
 	rig.Same(t, "its state", held(), "accepted")
 	claude.shows("Muster: messages from the fleet's operator")
 	awaitLeases(f, 0)
 
 	r.write(trees[0]+"/a.go", "package a")
-	claude.shows("Do you want to create a.go")
-	claude.press("Enter")
+	claude.pressWhile("Do you want to create a.go", "Enter")
 	r = a.asked("a.go")
 	b.prompt(codex, "Change both").write("b.go", "package b")
 	other := b.asked()

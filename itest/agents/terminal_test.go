@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/itest/rig"
 )
@@ -42,6 +43,22 @@ func (term *terminal) shows(text string) {
 
 // press takes tmux's names of keys.
 func (term *terminal) press(keys ...string) { term.tmux.OK(append([]string{"send-keys"}, keys...)...) }
+
+// pressWhile answers a dialog, which ignores the keys that come in its first moments.
+func (term *terminal) pressWhile(text, key string) {
+	term.t.Helper()
+	term.shows(text)
+	for range rig.Patience / time.Second {
+		term.press(key)
+		for range 20 {
+			time.Sleep(50 * time.Millisecond)
+			if !strings.Contains(term.tmux.OK("capture-pane", "-p", "-J"), text) {
+				return
+			}
+		}
+	}
+	term.t.Fatalf("%q stays on the screen", text)
+}
 
 // draft types a text, and does not send it.
 func (term *terminal) draft(text string) {
@@ -79,8 +96,8 @@ func (u *user) setUp(dir, program string, flags ...string) {
 func (u *user) trustHooks(dir string) {
 	u.t.Helper()
 	term := u.open(dir, "NATS_URL=nats://"+rig.FreeAddr(u.t), "codex", "--no-daemon") // It is not to join the fleet.
-	term.shows("Trust all and continue")
-	term.press("Down", "Enter")
+	term.pressWhile("› 1. Review hooks", "Down")
+	term.pressWhile("› 2. Trust all", "Enter")
 	term.shows(codexReady)
 	rig.Appears(u.t, func() string { return rig.Peek(u.home + "/.codex/config.toml") }, "trusted_hash")
 	term.close()

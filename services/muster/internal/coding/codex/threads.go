@@ -35,9 +35,11 @@ func (t Thread) Active() bool { return t.Status.Type == "active" }
 type Turn struct {
 	ID     TurnID `json:"id"`
 	Status string `json:"status"`
+	// EndedAt is in Unix seconds. Without it, a turn that is called interrupted may only be starting.
+	EndedAt int64 `json:"completedAt"`
 }
 
-// Running reports whether it has yet to end.
+// Running reports whether it has begun, and has yet to end.
 func (t Turn) Running() bool { return t.Status == "inProgress" }
 
 // Completed reports whether it has ended, with neither an interruption nor a failure.
@@ -164,7 +166,7 @@ func (t Threads) Halt(ctx context.Context, root ThreadID) {
 		if thread, _ := t.Read(ctx, id); root != "" && thread.Root != root {
 			continue
 		}
-		if turn, _ := t.LastTurn(ctx, id); turn.Running() {
+		if turn, _ := t.LastTurn(ctx, id); turn.ID != "" && turn.EndedAt == 0 {
 			_, _ = Call[struct{}](ctx, t.Client, "turn/interrupt", about{Thread: id, Turn: turn.ID})
 		}
 		_, _ = Call[struct{}](ctx, t.Client, "thread/backgroundTerminals/clean", about{Thread: id})

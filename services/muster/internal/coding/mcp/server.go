@@ -49,8 +49,8 @@ type Config struct {
 	Presence func(context.Context) (Presence, error)
 	// Unread returns messages and posts for the model, and takes them as shown.
 	Unread func(context.Context) news.News
-	// Route is nil unless Codex may have started this process for a subagent.
-	Route Route
+	// Thread is nil unless Codex has started this process, which is to serve one of its threads.
+	Thread *Thread
 	// Dir is where relative paths start.
 	Dir string
 	// Timeout is how long the mesh has to answer.
@@ -93,13 +93,13 @@ func waitOf(seconds int) time.Duration {
 // Serve speaks MCP until its input or ctx ends, and then gives back any item that the model had taken.
 func Serve(ctx context.Context, config Config, in io.ReadCloser, out io.WriteCloser) error {
 	s := &server{Config: config}
-	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "muster", Version: "1"}, &mcp.ServerOptions{
-		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Experimental: startAtOnce},
-	})
-	s.addTools(ctx)
-	router := &router{route: config.Route}
+	options := &mcp.ServerOptions{Instructions: instructions}
+	router := &router{Thread: config.Thread}
 	defer router.close()
+	router.configure(options)
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "muster", Version: "1"}, options)
 	s.mcp.AddReceivingMiddleware(router.intercept)
+	s.addTools(ctx)
 	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: in, Writer: out})
 
 	s.working.Lock()

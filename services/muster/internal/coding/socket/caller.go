@@ -23,6 +23,8 @@ import (
 // agent, or for one above it.
 var ErrNoSocket = errors.New("the agent has no session")
 
+var errNoParent = errors.New("cannot tell which process started this one")
+
 // wrappers are the programs that may stand between an agent and a command that it starts.
 var wrappers = []string{
 	"sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh", "env", "timeout", "time",
@@ -41,7 +43,7 @@ type Caller struct {
 func NewCaller(dir string) (Caller, error) {
 	ancestors, err := proc.Ancestors()
 	if len(ancestors) == 0 {
-		return Caller{Dir: dir}, cmp.Or(err, errors.New("cannot tell which process started this one"))
+		return Caller{Dir: dir}, cmp.Or(err, errNoParent)
 	}
 	agent := slices.IndexFunc(ancestors, func(a proc.Ancestor) bool {
 		return len(a.Args) == 0 || !slices.Contains(wrappers, strings.TrimPrefix(filepath.Base(a.Args[0]), "-"))
@@ -55,8 +57,13 @@ func NewCaller(dir string) (Caller, error) {
 	return Caller{Dir: dir, ancestors: ancestors, agent: agent}, nil
 }
 
-// Agent returns the agent's process.
-func (c Caller) Agent() proc.Ancestor { return c.ancestors[c.agent] }
+// Agent returns the agent's process, which is zero if it is not known.
+func (c Caller) Agent() proc.Ancestor {
+	if len(c.ancestors) == 0 {
+		return proc.Ancestor{}
+	}
+	return c.ancestors[c.agent]
+}
 
 // Orphaned reports whether the agent has exited, or a shell through which it would hear of this process.
 func (c Caller) Orphaned() bool {

@@ -95,13 +95,14 @@ func (s *Server) readTurn(ctx context.Context, threads codex.Threads) (running b
 	last, _ := threads.LastTurn(ctx, codex.ThreadID(id)) // There may be neither.
 	s.change(func() {
 		switch t := &s.turn; {
-		case id != s.conversation.id || last.ID == "":
+		case id != s.conversation.id || thread.ID == "":
 		case last.Running() && last.ID > t.id:
-			t.id, t.running = last.ID, true
+			t.id, t.running, t.heard = last.ID, true, time.Now()
 			s.setStatus(wire.StatusWorking, "")
-		case !last.Running() && last.ID >= t.id && t.running && !t.waking:
-			t.id = last.ID
-			s.endTurn(last.Completed())
+		case !t.running || t.waking:
+		case last.EndedAt != 0 && last.ID >= t.id, !thread.Active() && time.Since(t.heard) > codexWithin:
+			t.id = max(t.id, last.ID)
+			s.endTurn(last.Completed() && last.ID == t.id)
 			s.setStatus(wire.StatusIdle, "")
 		}
 		running = s.turn.running || thread.Active()

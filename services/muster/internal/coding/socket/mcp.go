@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
@@ -24,11 +25,8 @@ type Configure func() (session.Config, error)
 // ServeMCP speaks MCP for the agent in dir, until its input or ctx ends: in the
 // session of the run around the agent, or else in one of its own.
 func ServeMCP(ctx context.Context, configure Configure, dir string, in io.ReadCloser, out io.WriteCloser) error {
-	caller, unreachable := NewCaller(dir)
-	var host proc.Ancestor
-	if unreachable == nil {
-		host = caller.Agent()
-	}
+	caller, _ := NewCaller(dir) // One that knows no ancestor finds no socket, and cannot listen.
+	host := caller.Agent()
 	if codex.IsDaemon(host.Args) {
 		codex.TakeVariables(proc.ID{})
 	}
@@ -38,12 +36,8 @@ func ServeMCP(ctx context.Context, configure Configure, dir string, in io.ReadCl
 	}
 	config.Restart = true
 	k := session.New(config, "mcp", strings.ToValidUTF8(worktree.Root(dir), "?"))
-	// Another server of the same agent is a sibling, with a life of its own.
-	sibling := func(a address) bool { return a.ancestor == host.ID && a.ancestor != a.keeper }
-	sockets := caller.sockets()
-	first := !slices.ContainsFunc(sockets, func(a address) bool { return sibling(a) && a.keeper.Running() })
 	asking, cancel := context.WithTimeout(ctx, config.Timeout)
-	conn, err := caller.ask(asking, Request{Tools: dir}, slices.DeleteFunc(sockets, sibling))
+	conn, err := caller.ask(asking, Request{Tools: dir}, slices.DeleteFunc(caller.sockets(), caller.sibling))
 	cancel()
 	if err == nil && !conn.Guest {
 		return conn.relay(ctx, in, out)
@@ -58,34 +52,58 @@ func ServeMCP(ctx context.Context, configure Configure, dir string, in io.ReadCl
 	s := New(k, Run{})
 	s.hosted, s.host, s.owner, s.server = true, host, host.ID, codex.Socket(host)
 	s.setStatus(wire.StatusIdle, "")
-	if unreachable == nil {
-		self, _ := proc.Self() // The caller has been identified the same way.
-		unreachable = s.listen(address{ancestor: s.owner, keeper: self, parent: os.Getppid(), tree: treeOf(dir)})
-	}
-	if unreachable != nil {
-		k.Say("hooks will not find this session: %v", unreachable)
-	}
-	staying, leave := context.WithCancel(context.WithoutCancel(ctx))
-	left := make(chan struct{})
-	go func() {
-		defer close(left)
-		if !codex.Is(host.Args) || s.joinCodex(configure, first) {
-			s.attend(staying)
-		}
-	}()
-	tools := s.tools(dir)
-	tools.Route = func(ctx context.Context, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
-		return s.route(ctx, caller, thread, root)
-	}
-	err = mcp.Serve(ctx, tools, in, out)
-	s.Close()
-	leave()
-	<-left
+	err = s.serveHost(ctx, caller, configure, in, out)
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil //nolint:nilerr // Both are ordinary ways to end.
 	}
 	return err
 }
+
+// serveHost speaks MCP to the agent that started this process, and keeps its sessions meanwhile.
+func (s *Server) serveHost(
+	ctx context.Context, caller Caller, configure Configure, in io.ReadCloser, out io.WriteCloser,
+) error {
+	staying, leave := context.WithCancel(context.WithoutCancel(ctx))
+	var attending sync.WaitGroup
+	defer attending.Wait()
+	defer leave()
+	defer s.Close()
+	begin := sync.OnceFunc(func() {
+		first := !slices.ContainsFunc(caller.sockets(), func(a address) bool {
+			return caller.sibling(a) && a.keeper.Running()
+		})
+		self, err := proc.Self()
+		if err == nil && s.host.PID == 0 {
+			err = errNoParent
+		}
+		if err == nil {
+			err = s.listen(address{ancestor: s.host.ID, keeper: self, parent: os.Getppid(), tree: treeOf(caller.Dir)})
+		}
+		if err != nil {
+			s.keeper.Say("hooks will not find this session: %v", err)
+		}
+		attending.Go(func() {
+			if !codex.Is(s.host.Args) || s.joinCodex(configure, first) {
+				s.attend(staying)
+			}
+		})
+	})
+	tools := s.tools(caller.Dir)
+	if codex.Is(s.host.Args) {
+		tools.Thread = &mcp.Thread{
+			Greeted: begin,
+			Route: func(ctx context.Context, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
+				return s.route(ctx, caller, thread, root)
+			},
+		}
+	} else {
+		begin()
+	}
+	return mcp.Serve(ctx, tools, in, out)
+}
+
+// sibling reports whether a socket is that of another server of the same agent, which has a life of its own.
+func (c Caller) sibling(a address) bool { return a.ancestor == c.Agent().ID && a.ancestor != a.keeper }
 
 // joinCodex reports whether Codex started this process for a conversation, and not for a subagent. Without a server
 // to ask, only its first is taken for one, and any other waits for a hook or a call.
@@ -123,6 +141,10 @@ func (s *Server) joinCodex(configure Configure, first bool) bool {
 // route notes whose call this is. For a subagent's, it connects to the tools of its conversation's session.
 func (s *Server) route(ctx context.Context, caller Caller, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
 	subagent := root != "" && root != thread
+	if own := s.called(); own != "" && own != thread && !subagent {
+		return nil, errors.New("this server belongs to another conversation; " +
+			"tell your user to set features.mcp_connection_sharing = false in Codex's config.toml")
+	}
 	s.change(func() {
 		c := &s.conversation
 		c.caller, c.subagent = thread, c.subagent || subagent
