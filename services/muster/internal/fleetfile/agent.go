@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/coding/preset"
 )
 
 // maxReplicas is how many replicas one agent may have.
@@ -18,10 +19,17 @@ const maxReplicas = 1000
 
 const defaultStopTimeout = 10 * time.Second
 
+var commandKey = newKey("command", command(), func(a *Agent) *[]string { return &a.Command },
+	"The program and its arguments. No shell reads them. {replica} stands for the replica's number.")
+
+// plainAgentTable reads an agent that has no preset.
+var plainAgentTable = table[Agent]{keys: slices.Concat([]key[Agent]{required(commandKey)}, agentTable.keys[1:])}
+
 var agentTable = table[Agent]{
 	keys: []key[Agent]{
-		required(newKey("command", command(), func(a *Agent) *[]string { return &a.Command },
-			"The program and its arguments. No shell reads them. {replica} stands for the replica's number.")),
+		commandKey,
+		newKey("preset", choice(preset.Claude, preset.Codex), func(a *Agent) *preset.Name { return &a.Preset },
+			"Have this coding agent do each item of the queue. Then command is optional, and has more flags for it."),
 		newKey("queue", name(wire.ParseQueue), func(a *Agent) *wire.Queue { return &a.Queue },
 			"Run the command for each item of this queue, as `work serve` does."),
 		newKey("listen", boolean, func(a *Agent) *bool { return &a.Listen },
@@ -50,6 +58,7 @@ var agentTable = table[Agent]{
 			"Its credentials file, relative to this file. It may hold {replica}."),
 	},
 	rules: []*jsonschema.Schema{
+		{If: has("preset"), Then: has("queue"), Else: has("command")},
 		{If: isTrue("listen"), Then: lacks("queue")},
 		{If: isTrue("shared"), Then: &jsonschema.Schema{AllOf: []*jsonschema.Schema{has("lease"), lacks("slots")}}},
 		{If: has("slots"), Then: &jsonschema.Schema{
@@ -61,7 +70,12 @@ var agentTable = table[Agent]{
 
 func (r *reader) readAgent(name wire.Agent, table *value) {
 	agent := Agent{Name: name, Replicas: 1, Dir: r.dir, Restart: true, StopTimeout: defaultStopTimeout}
-	agentTable.read(r, table, &agent)
+	if table.get("preset") == nil {
+		plainAgentTable.read(r, table, &agent)
+	} else {
+		agentTable.read(r, table, &agent)
+		r.applyPreset(&agent, table)
+	}
 	if agent.Listen && table.get("queue") != nil {
 		r.refuse(table.get("listen"), "an agent takes either queue or listen, not both")
 	}
@@ -76,6 +90,17 @@ func (r *reader) readAgent(name wire.Agent, table *value) {
 		r.refuse(table.get("lease"), "it has %d resources; the limit is %d", len(agent.Lease), wire.MaxResources)
 	}
 	r.Agents, r.agentTables[name], r.replicas[name] = append(r.Agents, agent), table, agent.Replicas
+}
+
+// applyPreset puts the preset's program in the agent's command.
+func (r *reader) applyPreset(agent *Agent, table *value) {
+	if table.get("queue") == nil {
+		r.refuse(table.get("preset"), "preset needs a queue")
+	}
+	command, err := agent.Preset.Command(agent.Command)
+	if r.check(table.get("command"), err) {
+		agent.Command = command
+	}
 }
 
 // checkSlots refuses two numbers for one resource, since the agent that came second would wait for ever.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/muster/internal/coding/preset"
 )
 
 // File is a fleet file that has been checked whole.
@@ -49,6 +50,8 @@ type Agent struct {
 	Restart            bool
 	// Hosts has the names of those that may run it. If it is empty, any may.
 	Hosts []string
+	// Preset, if set, is the coding agent that a worker's command is.
+	Preset preset.Name
 }
 
 const replicaMark = "{replica}"

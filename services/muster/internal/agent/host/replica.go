@@ -56,7 +56,7 @@ func (a assignment) run(ctx, stopping context.Context, config session.Config) er
 	}
 	switch {
 	case a.Agent.Queue != "":
-		return jobs.Serve(ctx, server, (&jobs.Worker{Queue: a.Agent.Queue}).Loop)
+		return jobs.Serve(ctx, server, (&jobs.Worker{Queue: a.Agent.Queue, Preset: a.Agent.Preset}).Loop)
 	case a.Agent.Listen:
 		return jobs.Serve(ctx, server, jobs.Listener(nil))
 	}

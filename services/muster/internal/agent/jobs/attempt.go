@@ -20,17 +20,24 @@ import (
 // leaveWithin is how long a command that has ended its own attempt has to exit by itself.
 const leaveWithin = 10 * time.Second
 
+// verdict is what a command that nobody stopped made of its item.
+type verdict struct {
+	code int
+	// failure says why the attempt has failed. Without one, the item is complete, with that result.
+	failure, result string
+}
+
 // attempt runs the command for one item, and ends the attempt as the command did.
 func (w *Worker) attempt(ctx context.Context, s *Server, a *muster.Attempt) {
 	defer s.activity.begin()()
-	code, stopped := w.execute(ctx, s, a)
+	ran, stopped := w.execute(ctx, s, a)
 	ctx, cancel := link.Linger(ctx, s.Timeout)
 	defer cancel()
 	w.storeOutput(ctx, s, a)
 	var item wire.Item
 	switch {
 	case stopped == nil:
-		item, stopped = conclude(ctx, a, code)
+		item, stopped = conclude(ctx, a, ran)
 	case errors.Is(stopped, muster.ErrTimedOut):
 		<-a.Context().Done() // The guard may be a moment ahead, and a release before this would count as no failure.
 	}
@@ -49,12 +56,8 @@ func (w *Worker) attempt(ctx context.Context, s *Server, a *muster.Attempt) {
 	}
 }
 
-// execute returns the command's exit code, or why it has none.
-func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (int, error) {
-	var input bytes.Buffer
-	if err := render.JSON(&input, a.Info()); err != nil {
-		return 0, err
-	}
+// execute returns the command's verdict, or why it has none.
+func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (verdict, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(a.Context(), func() {
@@ -67,7 +70,6 @@ func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (int
 	named := link.Attempt{Agent: s.Agent, Session: s.Session.ID(), Item: a.Item(), Fence: a.Fence()}
 	stopTime := link.StopTime(new(s.Session.Info()), a.Info().Item.Timeout.Duration())
 	job := Job{
-		Stdin: input.Bytes(),
 		Env: []string{
 			"MUSTER_ITEM=" + string(a.Item()),
 			"MUSTER_ITEM_FENCE=" + a.Fence().String(),
@@ -79,22 +81,37 @@ func (w *Worker) execute(ctx context.Context, s *Server, a *muster.Attempt) (int
 		job.Env = append(job.Env, command.LeaseVariables(*lease, a.Info().OtherLeases...)...)
 	}
 	w.watchOutput(&job, a)
+	if w.Preset != "" {
+		return w.runPreset(ctx, s, a, job)
+	}
+	var input bytes.Buffer
+	if err := render.JSON(&input, a.Info()); err != nil {
+		return verdict{}, err
+	}
+	job.Stdin = input.Bytes()
 	result, err := s.Execute(ctx, job)
-	return result.Code, err
+	if result.Code != 0 {
+		return verdict{code: result.Code, failure: fmt.Sprintf("the command exited with %d", result.Code)}, err
+	}
+	return verdict{}, err
 }
 
-// conclude reports an exit code. It waits out an outage, since the mesh alone knows whether the result still counts.
-func conclude(ctx context.Context, a *muster.Attempt, code int) (wire.Item, error) {
-	note := fmt.Sprintf("the command exited with %d", code)
-	if code == 0 {
-		item, err := link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Complete(ctx, "") })
+// conclude reports a verdict. It waits out an outage, since the mesh alone knows whether the result still counts.
+func conclude(ctx context.Context, a *muster.Attempt, ran verdict) (wire.Item, error) {
+	note := ran.failure
+	if note == "" {
+		item, err := link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) {
+			return a.Complete(ctx, ran.result)
+		})
 		if !errors.Is(err, muster.ErrConflict) {
 			return item, err
 		}
-		note += ", but " + err.Error()
+		note = "the command exited with 0, but " + err.Error()
+	}
+	if ran.code == 0 {
 		return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Fail(ctx, note) })
 	}
-	return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Exit(ctx, code, note) })
+	return link.RetryFor(ctx, func(ctx context.Context) (wire.Item, error) { return a.Exit(ctx, ran.code, note) })
 }
 
 func releaseNote(why error) string {

@@ -35,6 +35,8 @@ type Job struct {
 	Flush func(context.Context) error
 	// Limit, if there is one, stops it even while the session is trusted.
 	Limit proc.Deadline
+	// Dialogue, if there is one, takes the place of Stdin. It does not go with Capture.
+	Dialogue *Dialogue
 }
 
 // Result is how a command that nobody stopped ended.
@@ -120,7 +122,7 @@ func (s *Server) run(ctx context.Context, job Job) (result Result, cause proc.Ca
 	case job.Output != nil:
 		ended, result.lostOutput, err = s.runTapped(ctx, cmd, job)
 	default:
-		ended, err = cmd.Run(ctx)
+		ended, err = s.start(ctx, cmd, job)
 	}
 	result.Code = ended.Code
 	return result, ended.Cause, err

@@ -48,7 +48,7 @@ func (s *Server) runTapped(
 	path, stop := s.serveFlushes(ctx, t, job.Flush)
 	defer stop()
 	cmd.Env = command.WithVariables(cmd.Env, link.WorkerVariable+"="+path)
-	ended, err = cmd.Run(ctx)
+	ended, err = s.start(ctx, cmd, job)
 	t.Close(ctx)
 	return ended, t.Lost(), err
 }

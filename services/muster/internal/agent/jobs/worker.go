@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/coding/preset"
 	"github.com/muster/muster/services/muster/internal/coding/socket"
 	"github.com/muster/muster/services/muster/internal/render"
 )
@@ -27,16 +28,22 @@ type Worker struct {
 	Idle *time.Duration
 	// NoOutput keeps nothing of what the command prints.
 	NoOutput bool
+	// Preset, if set, is the coding agent that the command is. That must come from [preset.Name.Command].
+	Preset preset.Name
 
 	attempts int
 	warned   wire.Budget // The level and the window that it last warned of.
 	// saidUnkept is set once it has said that some output was not stored.
 	saidUnkept bool
+	// suggested is set once it has said that a preset would do better.
+	suggested bool
+	rest      rest
 }
 
 // Loop is for [Serve].
 func (w *Worker) Loop(ctx context.Context, s *Server) error {
 	socket.PruneWorkers()
+	w.suggestPreset(s)
 	w.checkBudget(ctx, s)
 	for (w.Limit == 0 || w.attempts < w.Limit) && ctx.Err() == nil {
 		attempt, err := w.take(ctx, s)
@@ -58,6 +65,9 @@ func (w *Worker) Loop(ctx context.Context, s *Server) error {
 }
 
 func (w *Worker) take(ctx context.Context, s *Server) (*muster.Attempt, error) {
+	if err := w.sitOutRest(ctx, s); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if w.Idle != nil {

@@ -16,6 +16,8 @@ type server struct {
 	cmd   *cobra.Command
 	flags *AgentFlags
 	loop  func(flags *AgentFlags, args []string) (jobs.Loop, error)
+	// complete, if set, makes the command to run from the arguments.
+	complete func(args []string) ([]string, error)
 }
 
 // ServerCommand makes cmd a server. Once flags are parsed, loop checks them and returns what it does.
@@ -42,7 +44,18 @@ func CommandServer(g *Globals, cmd *cobra.Command, loop jobs.Loop) {
 	})
 }
 
-func (s *server) prepare(g *Globals, args []string) (session.Config, func(session.Supervisor) error, error) {
+// CompleteCommand has a server's command made from its arguments by complete, once its flags are parsed.
+func (g *Globals) CompleteCommand(cmd *cobra.Command, complete func(args []string) ([]string, error)) {
+	g.servers[cmd].complete = complete
+}
+
+func (s *server) prepare(g *Globals, args []string) (_ session.Config, _ func(session.Supervisor) error, err error) {
+	if s.complete != nil {
+		args, err = s.complete(args)
+		if err != nil {
+			return session.Config{}, nil, UsageError("%v", err)
+		}
+	}
 	loop, err := s.loop(s.flags, args)
 	if err != nil {
 		return session.Config{}, nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/muster/internal/agent/jobs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/services/muster/internal/coding/preset"
 	"github.com/muster/muster/services/muster/internal/units"
 )
 
@@ -24,18 +25,32 @@ note, muster work wait, and muster effect.
 
 What it prints is passed on, and the last 256 KiB are kept for muster work output.
 
+With --preset, Claude Code or Codex does each item: the item is its prompt, its
+final answer is the result, and each token is a unit of spend. It may edit this
+directory and use Muster's tools. What follows -- is then optional: more flags
+for it, after its path if that is not on the PATH. A run whose tools were all
+denied fails. At a rate limit, the item is given back and the worker rests.
+
 Exit codes: 0 when told to stop, 76 when its session is killed or retired, 77 when
 its agent is frozen, and 126 or 127 if the command cannot start.`
 
 func workServeCommand(g *base.Globals) *cobra.Command {
 	w := &jobs.Worker{Queue: wire.DefaultQueue}
 	cmd := &cobra.Command{
-		Use:     "serve [flags] -- COMMAND [ARG...]",
-		Short:   "Run a command for each item of a queue",
-		Long:    workServeHelp,
-		Example: "  muster work serve --agent fixer --queue repairs -- ./repair.sh",
+		Use:   "serve [flags] -- COMMAND [ARG...]",
+		Short: "Run a command for each item of a queue",
+		Long:  workServeHelp,
+		Example: `  muster work serve --agent fixer --queue repairs -- ./repair.sh
+  muster work serve --agent coder --preset claude -- --allowedTools 'Bash(go test *)'`,
 	}
 	base.CommandServer(g, cmd, w.Loop)
+	g.CompleteCommand(cmd, func(args []string) ([]string, error) {
+		if w.Preset == "" {
+			return args, nil
+		}
+		return w.Preset.Command(args)
+	})
+	base.ParsedFlag(cmd, &w.Preset, "preset", "have this coding `agent` do each item: claude or codex", preset.Parse)
 	base.ParsedFlag(cmd, &w.Queue, "queue", "the queue's `name` (default \"default\")", wire.ParseQueue)
 	base.ParsedFlag(cmd, &w.Limit, "limit", "exit after `N` attempts", base.WholeNumber(1, math.MaxInt32))
 	base.ParsedFlag(cmd, &w.Idle, "idle",
