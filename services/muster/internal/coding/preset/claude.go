@@ -39,7 +39,7 @@ type claudeRun struct {
 
 func (r *claudeRun) begin() {
 	// Unless it is marked as composed, each @path in it is replaced by that file, with no permission asked.
-	r.send(`{"type":"user","client_composed":true,"message":{"role":"user","content":` + quote(r.prompt) + `}}`)
+	r.sendLong(`{"type":"user","client_composed":true,"message":{"role":"user","content":` + quote(r.prompt) + `}}`)
 }
 
 func (r *claudeRun) hear(line []byte) {

@@ -37,7 +37,7 @@ func (r *codexRun) begin() {
 }
 
 func (r *codexRun) call(id, method, params string) {
-	r.send(fmt.Sprintf(`{"id":%s,"method":%q,"params":%s}`, id, method, params))
+	r.sendLong(fmt.Sprintf(`{"id":%s,"method":%q,"params":%s}`, id, method, params))
 }
 
 func (r *codexRun) hear(line []byte) {

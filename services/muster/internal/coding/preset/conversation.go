@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -51,7 +52,8 @@ type conversation struct {
 	// spent is the tokens that the watcher has been given.
 	spent int64
 	// tools has each call that counts as work, in order.
-	tools []toolCall
+	tools   []toolCall
+	sending sync.WaitGroup
 }
 
 type toolCall struct {
@@ -60,6 +62,7 @@ type toolCall struct {
 }
 
 // Converse gives the prompt to a program that was started with [Name.Args], and returns when its output ends.
+// Its input must be safe for concurrent use, as a file is.
 func (n Name) Converse(prompt string, streams Streams, watcher Watcher) Outcome {
 	c := &conversation{Streams: streams, watcher: watcher, prompt: prompt}
 	var d dialect = &claudeRun{conversation: c, responses: map[string]claudeUsage{}}
@@ -79,6 +82,7 @@ func (n Name) Converse(prompt string, streams Streams, watcher Watcher) Outcome 
 		}
 	}
 	d.end()
+	c.sending.Wait()
 	if denied := c.allDenied(); denied != "" && c.outcome.Ending == Answered {
 		return Outcome{Ending: Failed, Text: "every tool that it called was denied (" + denied + ")"}
 	}
@@ -101,6 +105,9 @@ func quote(text string) string {
 func (c *conversation) send(line string) {
 	_, _ = io.WriteString(c.Stdin, line+"\n") // If the program has gone, its output ends too.
 }
+
+// sendLong does not wait, since the program may print more than a pipe holds before it reads as much.
+func (c *conversation) sendLong(line string) { c.sending.Go(func() { c.send(line) }) }
 
 // finish closes the program's input, at which it exits.
 func (c *conversation) finish(outcome Outcome) {
