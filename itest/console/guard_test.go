@@ -23,7 +23,7 @@ var (
 	}
 	orders = []string{
 		"freeze", "unfreeze", "kill", "approve", "reject", "send", "resolve", "retry", "cancel", "revoke-lease",
-		"revoke-claim",
+		"revoke-claim", "reply", "close",
 	}
 )
 

@@ -21,6 +21,7 @@ type attention struct {
 	HeldBack   []wire.HeldBack      `json:"held_back"`
 	MoreAlarms bool                 `json:"more_alarms"`
 	Blocked    roster               `json:"blocked"`
+	Mail       wire.Messages        `json:"mail"`
 	Gates      wire.Items           `json:"gates"`
 	Unknown    wire.Items           `json:"unknown"`
 	Restored   wire.Items           `json:"restored"`
@@ -67,6 +68,7 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	list(a.Work.UnknownEffects, &a.Unknown, wire.ItemsRequest{Unknown: true})
 	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Restored: hasGoals(status)})
 	if hasGoals(status) {
+		p.read("messages", func() (err error) { a.Mail, err = w.operatorMail(); return err })
 		list(a.Work.Waiting, &a.Stuck, wire.ItemsRequest{Stuck: true})
 		list(a.Work.Waiting+a.Work.Ready, &a.Capped, // One whose assignee has reached a hard budget counts as ready.
 			wire.ItemsRequest{WaitingFor: wire.ForOperator, BlockedBy: wire.ByBudget, Own: true})
@@ -87,6 +89,17 @@ func (w *watch) status() (wire.FleetStatus, error) {
 	return recall(w, "status", kinds, func(ctx context.Context, _ wire.FleetStatus) (wire.FleetStatus, error) {
 		return w.client.Status(ctx)
 	})
+}
+
+// operatorMail returns the oldest open messages to the operator.
+func (w *watch) operatorMail() (wire.Messages, error) {
+	// Each raises an alarm and clears it, so the mail between agents need not have this read again.
+	return recall(w, "operator's mail", []wire.Kind{wire.KindAlarm},
+		func(ctx context.Context, _ wire.Messages) (wire.Messages, error) {
+			return w.client.Mail(by).List(ctx, wire.MessagesQuery{
+				ToOperator: true, States: []wire.MessageState{wire.MessagePending}, Limit: new(pageRows),
+			})
+		})
 }
 
 // unattended also has the watch look again when the next of the others falls due.

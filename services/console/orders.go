@@ -33,6 +33,12 @@ func routeOrders(c *Console) {
 	order(c, "send", func(client *muster.Client, ctx context.Context, draft wire.Draft) (wire.SendReply, error) {
 		return client.Mail(by).Send(ctx, draft)
 	})
+	order(c, "reply", func(client *muster.Client, ctx context.Context, r wire.AdminReplyRequest) (wire.Message, error) {
+		return client.Mail(by).Reply(ctx, r.Message, r.Answer)
+	})
+	order(c, "close", func(client *muster.Client, ctx context.Context, r wire.MessageOrder) (wire.Message, error) {
+		return client.Mail(by).Close(ctx, r.Message)
+	})
 	order(c, "approve", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
 		if err := d.pin(ctx, client); err != nil {
 			return wire.Item{}, err

@@ -49,7 +49,7 @@ function state(letter) {
 }
 
 export function messages(name, letters, none) {
-  const party = agent => !agent ? 'operator' : agent === name ? agent : agentLink(agent);
+  const party = agent => !agent ? '(operator)' : agent === name ? agent : agentLink(agent);
   return card('Messages', {}, composer(name), letters.length === 0 ? none : h('ul', letters.map(letter =>
     h('li.row.letter', {key: letter.id},
       h('div.pair', h('span.line', party(letter.from), ' → ', party(letter.to)), state(letter), ago(letter.sent_at)),

@@ -1,7 +1,7 @@
 // What needs a person, in the order in which it is shown.
 import {h} from './dom.js';
 import {live, now} from './live.js';
-import {decide, retry} from './orders.js';
+import {answer, decide, retry} from './orders.js';
 import {actions, agentLink, ago, badge, button, itemLink, number, sentence, words} from './parts.js';
 import {address} from './route.js';
 
@@ -28,7 +28,7 @@ const seenKey = () => `seen ${live.pulse?.fleet}`;
 function newAlarms({alarms, held_back}) {
   const seen = Math.max(Number(localStorage.getItem(seenKey())), now() - alarmsFor);
   return [...alarms, ...held_back.map(held => ({...held, at: held.summarized_at}))]
-    .filter(alarm => Date.parse(alarm.at) > seen)
+    .filter(alarm => Date.parse(alarm.at) > seen && alarm.kind !== 'operator_messaged') // The message itself is shown.
     .sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
 }
 
@@ -67,6 +67,8 @@ function gateEntry(item) {
   return entry(item.id, itemLink(item.id, item.title), [h('bdi', question), gate.revision && [' · ', h('code', gate.revision)]], ago(gate.asked_at), actions(decide(item)));
 }
 
+const mailEntry = letter => entry(letter.id, letter.from ? agentLink(letter.from) : 'An operator', h('bdi', letter.text), ago(letter.sent_at), actions(answer(letter)));
+
 function groups(a) {
   const alarms = newAlarms(a), items = (list, count = list.items.length) => ({rows: list.items, count, more: list.next_page && count === list.items.length});
   const standing = alarms.filter(alarm => !alarm.cleared_at), cleared = alarms.filter(alarm => alarm.cleared_at);
@@ -83,6 +85,7 @@ function groups(a) {
       title: 'Blocked agents', rows: a.blocked.rows, count: a.blocked.total, all: address('agents', '', {status: 'blocked'}),
       show: s => entry(s.id, [agentLink(s.agent), ' ', h('bdi.quiet', s.title)], h('bdi', s.note ?? 'It gave no reason'), open('Message', address('agent', s.agent, {write: 1}))),
     },
+    {title: 'Messages for you', rows: a.mail.messages, count: a.mail.messages.length, more: a.mail.next_page, show: mailEntry},
     {title: 'Gates', ...items(a.gates, a.work.gates), more: false, all: address('work', '', {state: 'waiting', for: 'gate'}), show: gateEntry},
     {title: 'Stuck goals', ...items(a.stuck), show: item => entry(item.id, itemLink(item.id, item.title), ['Find what failed: ', h('code', `muster work tree ${item.id.slice(-8)}`)])},
     {title: 'At their cap', ...items(a.capped), show: item => entry(item.id, itemLink(item.id, item.title), [sentence(item.why), ' · ', h('code', item.next)])},

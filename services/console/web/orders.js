@@ -1,6 +1,6 @@
 // An operator's orders. Each is confirmed in a dialog, which keeps what the person saw however the fleet moves on.
 // The order names that, by an id, a fence or an etag, and is refused if it has changed.
-import {post, Refusal} from './api.js';
+import {post, read, Refusal} from './api.js';
 import {h} from './dom.js';
 import {button, facts, line, prose} from './parts.js';
 
@@ -19,7 +19,7 @@ export const explain = error => error instanceof Refusal && error.status < 500 ?
 const choice = (name, text, type = 'checkbox', value = 'on') => h('label.choice', h('input', {type, name, value, required: type === 'radio'}), text);
 const field = (name, text) => h('label', text, h('input', {name, autocomplete: 'off', maxlength: 1000}));
 
-function confirm({title, about, fields, verb, danger, order, body, done}) {
+function confirm({title, about, fields, verb, danger, order, body, done, noted = true}) {
   const problem = h('p.problem', {role: 'alert'});
   let sending = false;
   async function onsubmit(event) {
@@ -43,10 +43,10 @@ function confirm({title, about, fields, verb, danger, order, body, done}) {
   // An Enter that is still held down from opening the dialog confirms nothing.
   const onkeydown = event => !(event.repeat && event.key === 'Enter');
   const submit = h('button', {class: danger ? 'danger solid' : 'solid'}, verb);
-  dialog.replaceChildren(h('form', {onsubmit, onkeydown}, h('h2', {id: 'dialog-title'}, title), about, fields, field('note', 'Note for the record (optional)'),
+  dialog.replaceChildren(h('form', {onsubmit, onkeydown}, h('h2', {id: 'dialog-title'}, title), about, fields, noted && field('note', 'Note for the record (optional)'),
     problem, h('div.actions', button('Back', () => dialog.close()), submit)));
   dialog.showModal();
-  dialog.querySelector('[type=radio], [name=note]').focus();
+  (dialog.querySelector('[type=radio], textarea, [name=note]') ?? submit).focus();
 }
 
 // offer returns the button that opens a dialog.
@@ -116,3 +116,21 @@ export const cancel = item => offer('Cancel item', item.title, 'danger', {
   verb: 'Cancel item', order: 'cancel', body: () => ({item: item.id, if_match: item.etag}),
   done: 'The item is cancelled.',
 });
+
+// A list has only the start of a text, so these read the whole before they ask.
+export function answer({id, from, fyi}) {
+  const sender = from ?? 'an operator';
+  const offerWhole = (text, kind, describe) => button(text, () => read('message', {id}).then(
+    ({message}) => confirm({about: prose(message.text), noted: false, ...describe}),
+    error => say(`The message could not be read: ${error.message}`)), {of: `the message from ${sender}`, kind});
+  return [
+    !fyi && offerWhole('Answer', 'solid', {
+      title: `Answer ${sender}`, fields: h('textarea', {name: 'text', rows: 4, required: true, dir: 'auto', 'aria-label': 'Your answer'}),
+      verb: 'Send answer', order: 'reply', body: form => ({message: id, text: form.text}), done: 'The answer is sent.',
+    }),
+    offerWhole(fyi ? 'Read' : 'Close', '', {
+      title: fyi ? `From ${sender}` : 'Close this without an answer?', verb: 'Close message', order: 'close', body: () => ({message: id}),
+      done: 'The message is closed.',
+    }),
+  ];
+}
