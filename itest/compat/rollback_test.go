@@ -20,7 +20,7 @@ func TestReleaseOpensWhatTodayWrote(t *testing.T) {
 	old := released(t)
 	files := os.DirFS(install(t, today(), slices.Concat(releasedParts, addedParts)).dir)
 	holdsEveryKind(t, files, os.DirFS(repository), // These come only with teamsParts.
-		"queue", "refusal", "schedule", "template", "expectation", "apply")
+		"queue", "refusal", "schedule", "template", "expectation", "apply", "lineup", "channel", "member", "post")
 
 	t.Run("data", func(t *testing.T) {
 		in := unpack(t, files)

@@ -31,6 +31,14 @@ var teamsParts = []part{
 	{name: "owned budget", write: func(f *fleet) {
 		f.ask(wire.FleetApply, `"owner":"shop","entries":[{"budget":{"agent":"owned","units":5}}]`)
 	}},
+	{name: "member", write: func(f *fleet) { f.open("joiner").ask(wire.ChannelJoin, `"channel":"joined"`) }},
+	{name: "post", write: func(f *fleet) { f.ask(wire.AdminChannelPost, `"channel":"posted","text":"hello"`) }},
+	{name: "declared channel", write: func(f *fleet) {
+		f.ask(wire.FleetApply, `"owner":"talk","entries":[{"channel":{"name":"declared"}}]`)
+	}},
+	{name: "mail to the operator", write: func(f *fleet) {
+		f.open("pleader").ask(wire.InboxSend, `"to_operator":true,"text":"may I?"`)
+	}},
 	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
 	{name: "leases", write: writeRefusedCommit},
 	teamsLease("slot", `"slots":2`),
@@ -122,13 +130,7 @@ func TestReleaseGivesNoPlainLeaseForASlotOrASharedOne(t *testing.T) {
 func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 	t.Parallel()
 	url := rig.StartNATS(t, 1, "")[0].URL
-	old := []string{"--server", url}
-	for _, service := range releasedServices {
-		if service != wire.ServiceWork {
-			old = append(old, string(service))
-		}
-	}
-	serve(t, released(t), old...)
+	serve(t, released(t), releasedBut(url, wire.ServiceWork)...)
 	serve(t, today(), "--server", url, "work")
 	f := connect(t, url, wire.DefaultFleet, nil)
 	f.add("plain", `"max_failures":1`)
@@ -145,4 +147,45 @@ func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 		rig.Says(t, refused.Error.Message, "upgrade")
 	}
 	rig.Same(t, "state", f.attempt("plain").ask(wire.WorkFail, `"exit_code":3`).Item.State, wire.ItemFailed)
+}
+
+func TestTodaysInboxRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), releasedBut(url, wire.ServiceInbox)...)
+	serve(t, today(), "--server", url, "inbox")
+	f := connect(t, url, wire.DefaultFleet, nil)
+	f.ask(wire.AdminInboxSend, `"to":"bob","text":"plain"`)
+	for _, refused := range []reply{
+		f.send(wire.AdminChannelJoin, "", `"channel":"team","agent":"bob"`),
+		f.send(wire.AdminChannelPost, "", `"channel":"team","text":"hello"`),
+		f.send(wire.AdminInboxSend, "", `"to_operator":true,"text":"hello"`),
+	} {
+		f.refused(wire.CodeConflict, refused)
+		rig.Says(t, refused.Error.Message, "upgrade")
+	}
+}
+
+func TestTodaysListenerGetsMailFromTheReleaseAndChannelsSayThatItIsTooOld(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), "--server", url)
+	f := connect(t, url, wire.DefaultFleet, nil)
+	listener := today().start(t, "inbox", "listen", "--server", url, "--agent", "bob")
+	f.ask(wire.AdminInboxSend, `"to":"bob","text":"a letter"`)
+	listener.Await("a letter")
+	for _, args := range [][]string{{"post", "team", "hello"}, {"channel", "ls"}, {"send", "--operator", "hello"}} {
+		today().start(t, append(args, "--server", url)...).Await("upgrade")
+	}
+}
+
+// releasedBut returns the arguments with which the release serves all but one service.
+func releasedBut(url string, but wire.Service) []string {
+	args := []string{"--server", url}
+	for _, service := range releasedServices {
+		if service != but {
+			args = append(args, string(service))
+		}
+	}
+	return args
 }

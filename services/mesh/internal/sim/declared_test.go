@@ -37,7 +37,7 @@ func (w *world) crashAfter(commits int) (cutShort bool) {
 
 // declaration has entries of every kind from a number on, which take several commits.
 func declaration(from int, flavour string) wire.Declaration {
-	d := wire.Declaration{Owner: "shop"}
+	d, members := wire.Declaration{Owner: "shop"}, []wire.Agent{wire.Agent(flavour)}
 	for i := from; i < from+220; i++ {
 		name := fmt.Sprint("n", i)
 		item := wire.ItemSpec{Title: strings.Repeat(flavour, 150)}
@@ -46,7 +46,8 @@ func declaration(from int, flavour string) wire.Declaration {
 			wire.Declared{Schedule: &wire.ScheduleSpec{Template: template, Timing: wire.Timing{Cron: "@yearly"}}},
 			wire.Declared{Queue: &wire.QueueSpec{Name: wire.Queue(name), MaxRunning: len(flavour)}},
 			wire.Declared{Expectation: &wire.ExpectationSpec{Agent: wire.Agent(name), Live: len(flavour)}},
-			wire.Declared{Budget: &wire.BudgetSpec{Agent: wire.Agent(name), Units: int64(len(flavour))}})
+			wire.Declared{Budget: &wire.BudgetSpec{Agent: wire.Agent(name), Units: int64(len(flavour))}},
+			wire.Declared{Channel: &wire.ChannelSpec{Name: wire.Channel(name), Members: members}})
 	}
 	return d
 }
@@ -55,10 +56,14 @@ func TestApplyIsAllOrNoneWhereverItsHolderAndTheNextDie(t *testing.T) {
 	t.Parallel()
 	before, after, undone := declaration(0, "old"), declaration(100, "newer"), 0
 	for commits, cutShort := 1, true; cutShort; commits++ {
+		done := 0
 		w := newWorld(func(frame *ledger.Frame) {
 			for _, e := range frame.Entries {
 				if e.Type == wire.FactApplyUndone {
 					undone++
+				}
+				if e.Type == wire.FactApplyDone {
+					done++
 				}
 			}
 		})
@@ -73,7 +78,7 @@ func TestApplyIsAllOrNoneWhereverItsHolderAndTheNextDie(t *testing.T) {
 		order[wire.ApplyReply](w, wire.FleetApply, wire.ApplyRequest{Declaration: after})
 		cutShort = w.crashAfter(commits)
 		want := after
-		if w.head.Count(wire.KindApply) > 0 {
+		if done < 2 {
 			want = before
 		}
 		w.crashAfter(1)
