@@ -3,10 +3,9 @@
 package agents
 
 import (
-	"fmt"
+	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
@@ -32,6 +31,8 @@ func (u *user) servers() (count int) {
 
 func TestEachTerminalOfTheDaemonHasItsOwnSession(t *testing.T) {
 	f, u, dir := startCodex(t)
+	config := u.home + "/.codex/config.toml"
+	rig.WriteFile(t, config, "thread_unload_delay_secs = 3600\n"+rig.ReadFile(t, config))
 	a := u.launch(dir, "codex", "MUSTER_AGENT=a")
 	awaitRoster(f, "a:idle")
 	b := u.launch(dir, "codex", "MUSTER_AGENT=b")
@@ -42,9 +43,8 @@ func TestEachTerminalOfTheDaemonHasItsOwnSession(t *testing.T) {
 	u.asked(`held by agent "a"`).say("It is held.")
 	rig.Same(t, "the file", rig.ReadFile(t, dir+"/a.go"), "package a\n")
 
-	// Codex keeps a thread loaded for a minute after its terminal has left it.
+	// Codex keeps a thread loaded after its terminal has left it, here for longer than the test.
 	awaitRoster(f, "a:idle b:idle")
-	began := time.Now()
 	a.enter("/new")
 	a.pressWhile("Where should", "Enter")
 	if next := awaitRoster(f, "b:idle a:idle")[1]; next.ID == first.ID {
@@ -53,11 +53,10 @@ func TestEachTerminalOfTheDaemonHasItsOwnSession(t *testing.T) {
 	awaitLeases(f, 0)
 	b.enter("/quit")
 	awaitRoster(f, "a:idle")
-	t.Logf("both had signed out after %v", time.Since(began))
 
 	// A kill interrupts the turn, and does not keep out a fresh Codex.
 	r := u.prompt(a, "Go on")
-	f.Shell().OK("kill", "a")
+	f.KillSession(awaitRoster(f, "a:working")[0].ID)
 	rig.Receive(t, "the turn is interrupted", r.dropped)
 	u.prompt(u.launch(dir, "codex", "MUSTER_AGENT=a"), "Begin again").write("c.go", "package c")
 	u.asked().say("Begun.")
@@ -90,7 +89,7 @@ func TestARunOwnsItsCodexAndNoOther(t *testing.T) {
 	rig.Same(t, "the roles of the old prompt", r.roles("Write it"), nil)
 	rig.Same(t, "its session", awaitRoster(f, "run:working plain:idle")[0].ID, first.ID)
 
-	f.Shell().OK("kill", "run")
+	f.KillSession(first.ID)
 	r.write("late.go", "package a")
 	run.exits(76)
 	unwritten(t, dir+"/late.go")
@@ -111,7 +110,7 @@ func TestACodexThatAScriptStartsIsStoppedWithItsRun(t *testing.T) {
 	r := u.prompt(run, "Go on")
 	sessions := awaitRoster(f, "plain:idle run:working run:working")
 	rig.Same(t, "the conversation's parent", sessions[2].Parent, sessions[1].ID)
-	f.Shell().OK("kill", "run")
+	f.KillSession(sessions[1].ID)
 	rig.Receive(t, "the turn is interrupted", r.dropped)
 	awaitRoster(f, "plain:idle")
 }
@@ -123,13 +122,8 @@ func TestASubagentActsInItsConversationsSession(t *testing.T) {
 			term := u.open(dir, append([]string{"MUSTER_AGENT=a", "codex"}, flags...)...)
 			term.shows(codexReady)
 			session := awaitRoster(f, "a:idle")[0]
-			u.prompt(term, "Delegate").answer <- stream(openAI{}.response(fmt.Sprintf(
-				`{"type":"function_call","namespace":"collaboration","name":"spawn_agent","call_id":%q,"arguments":%s}`,
-				newID("call_"), quote(`{"task_name":"look","message":"Look around"}`))))
-			parent, child := u.asked(), u.asked()
-			if !strings.Contains(parent.news(), "[tool]") {
-				parent, child = child, parent
-			}
+			u.prompt(term, "Delegate").delegate("Look around")
+			parent, child := u.parentAndChild()
 			rig.Same(t, "the subagent's parent", awaitRoster(f, "a:working a:working")[1].Parent, session.ID)
 			child.muster("roster", `{}`)
 			u.asked("You are agent a, session " + session.ID.Short()).say("I have looked.")
@@ -150,4 +144,22 @@ func TestCodexWithNoServerFetchesItsMessages(t *testing.T) {
 	r.muster("unread", `{}`)
 	u.asked("a word").showsAsData("a word")
 	rig.Appears(t, state, "closed")
+}
+
+func TestCodexIsFollowedThroughItsServerWhereHooksAreMissing(t *testing.T) {
+	f, dir := start(t), repository(t)[0]
+	u := newUser(f, t, dir)
+	u.shell(dir).OK("muster", "setup", "codex", "--write")
+	rig.Check(t, os.Remove(u.home+"/.codex/hooks.json"))
+	term := u.launch(dir, "codex", "MUSTER_AGENT=a")
+	r := u.prompt(term, "Go on")
+	awaitRoster(f, "a:working")
+	state := tell(f, "a", "a word")
+	term.pressWhile("esc to interrupt", "Escape")
+	rig.Receive(t, "the request is dropped", r.dropped)
+	r = u.asked("a word")
+	rig.Same(t, "its state", state(), "accepted")
+	r.say("Noted.")
+	rig.Appears(t, state, "closed")
+	awaitRoster(f, "a:idle")
 }

@@ -59,6 +59,10 @@ func (a anthropic) muster(tool, arguments string) string {
 	return a.call("mcp__muster__"+tool, arguments)
 }
 
+func (a anthropic) delegate(task string) string {
+	return a.call("Agent", `{"description":"Help","run_in_background":true,"prompt":`+quote(task)+`}`)
+}
+
 // openAI is the Responses API, with Codex's tools.
 type openAI struct{}
 
@@ -111,4 +115,10 @@ func (o openAI) shell(command string) string {
 
 func (o openAI) muster(tool, arguments string) string {
 	return o.call("mcp__muster__"+tool, arguments)
+}
+
+func (o openAI) delegate(task string) string {
+	return o.response(fmt.Sprintf(
+		`{"type":"function_call","namespace":"collaboration","name":"spawn_agent","call_id":%q,"arguments":%s}`,
+		newID("call_"), quote(`{"task_name":"help","message":`+quote(task)+`}`)))
 }

@@ -34,6 +34,7 @@ type dialect interface {
 	write(path, content string) string
 	shell(command string) string
 	muster(tool, arguments string) string
+	delegate(task string) string
 }
 
 // passage is a text that a model is shown. The role of a tool's result is "tool".
@@ -117,10 +118,25 @@ func (r *request) roles(text string) (roles []string) {
 }
 
 // say ends the turn. The other answers call a tool.
-func (r *request) say(text string)               { r.answer <- stream(r.dialect.say(text)) }
-func (r *request) write(path, content string)    { r.answer <- stream(r.dialect.write(path, content)) }
-func (r *request) shell(command string)          { r.answer <- stream(r.dialect.shell(command)) }
-func (r *request) muster(tool, arguments string) { r.answer <- stream(r.dialect.muster(tool, arguments)) }
+func (r *request) say(text string)            { r.answer <- stream(r.dialect.say(text)) }
+func (r *request) write(path, content string) { r.answer <- stream(r.dialect.write(path, content)) }
+func (r *request) shell(command string)       { r.answer <- stream(r.dialect.shell(command)) }
+func (r *request) muster(tool, arguments string) {
+	r.answer <- stream(r.dialect.muster(tool, arguments))
+}
+
+// delegate starts a subagent, which runs beside its parent.
+func (r *request) delegate(task string) { r.answer <- stream(r.dialect.delegate(task)) }
+
+// parentAndChild waits for the request of each, after a delegation.
+func (m *model) parentAndChild() (parent, child *request) {
+	m.t.Helper()
+	parent, child = m.asked(), m.asked()
+	if !strings.Contains(parent.news(), "[tool]") {
+		return child, parent
+	}
+	return parent, child
+}
 
 var serial atomic.Int64
 

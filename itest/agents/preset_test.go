@@ -66,17 +66,6 @@ func (w *presetWorker) ended(key wire.ItemRef, n int, outcome wire.Outcome) (ite
 	return item
 }
 
-// trustEveryHook answers Codex's question, which ignores the keys that come just after it appears.
-func (w *presetWorker) trustEveryHook() {
-	term := w.open(w.dir, "NATS_URL=nats://"+rig.FreeAddr(w.t), "codex", "--no-daemon")
-	term.shows("Trust all and continue")
-	rig.Until(w.t, "the hooks are trusted", func() bool {
-		term.press("2", "Enter")
-		return strings.Contains(rig.Peek(w.home+"/.codex/config.toml"), "trusted_hash")
-	})
-	term.close()
-}
-
 func (r *request) refuse(status int, body string, header http.Header) {
 	r.answer <- func(w http.ResponseWriter, _ *http.Request) {
 		maps.Copy(w.Header(), header)
@@ -111,10 +100,7 @@ func TestPresetDoesAnItemWithoutSetup(t *testing.T) {
 
 func TestPresetLeadsChildrenWithSetup(t *testing.T) {
 	withEachPreset(t, func(t *testing.T, w *presetWorker) {
-		w.shell(w.dir).OK("muster", "setup", w.program, "--write")
-		if w.program == "codex" {
-			w.trustEveryHook()
-		}
+		w.setUp(w.dir, w.program)
 		w.muster("work", "add", "Lead", "--key", "k")
 		server := w.serve("--limit", "3")
 		w.asked("> Lead").muster("work", `{"action":"add","title":"Part","parent":"k"}`)

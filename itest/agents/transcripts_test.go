@@ -12,7 +12,7 @@ import (
 	"github.com/muster/muster/itest/rig"
 )
 
-var recordTranscripts = flag.Bool("record", false, "rewrite the transcripts that the presets' own tests replay")
+var record = flag.Bool("record", false, "rewrite the transcripts and hook events that other tests replay")
 
 const transcripts = "../../services/muster/internal/coding/preset/testdata/"
 
@@ -22,7 +22,7 @@ var unrecorded = regexp.MustCompile(`(?m)^.*("rawResponseItem/completed".*"role"
 
 // recorded ends the worker's flags. With -record, it adds a program that keeps what the real one prints.
 func (w *presetWorker) recorded(name string, flags ...string) []string {
-	if !*recordTranscripts {
+	if !*record {
 		return append(flags, "--")
 	}
 	wrapper := w.home + "/record"

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ func Main(m *testing.M) {
 var setup sync.Once
 
 // Setup is the part of [Main] that a package without processes needs. It keeps the tests from the
-// developer's own mesh and webhooks, and lets so many run at once, since they mostly wait. Only the
+// developer's own mesh, webhooks and coding agents, and lets so many run at once, since they mostly wait. Only the
 // first call counts, and a -parallel on the command line still wins.
 func Setup(parallel int) {
 	if os.Getenv(configVariable) != "" {
@@ -40,6 +41,9 @@ func Setup(parallel int) {
 			if name, _, _ := strings.Cut(entry, "="); isSetting(name) {
 				_ = os.Unsetenv(name)
 			}
+		}
+		for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+			_ = os.Setenv(name, filepath.Join(os.DevNull, name))
 		}
 		if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
 			log.Fatal(err)

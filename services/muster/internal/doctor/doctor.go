@@ -32,6 +32,7 @@ const (
 	Sync        Check = "sync"
 	Storage     Check = "storage"
 	Clock       Check = "clock"
+	Hooks       Check = "hooks"
 )
 
 // Verdict is how a check came out.
@@ -124,6 +125,7 @@ func Examine(ctx context.Context, patient Target) Report {
 		e.checkStorage()
 		e.checkClocks()
 	}
+	e.checkHooks(ctx)
 	return Report{Findings: e.findings, OK: !slices.ContainsFunc(e.findings, func(f Finding) bool {
 		return f.Verdict == Failed
 	})}

@@ -17,6 +17,9 @@ func doctorCommand(g *base.Globals) *cobra.Command {
 		Short: "Check the connection, permissions, servers and roles, and say how to mend each",
 		Long: `Check the connection, permissions, servers and roles, and say how to mend each.
 
+If you have Claude Code or Codex, it also checks that Muster's hooks are installed,
+trusted and firing in this worktree. It starts Codex to ask what that trusts.
+
 It changes nothing, and exits with 1 if any check failed. It finds out what the
 credentials may do by trying, so the server logs each thing that they may not.`,
 		Example: "  muster doctor --nats-monitor http://n0:8222,http://n1:8222,http://n2:8222",

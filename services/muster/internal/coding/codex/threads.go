@@ -172,22 +172,3 @@ func (t Threads) Halt(ctx context.Context, root ThreadID) {
 		_, _ = Call[struct{}](ctx, t.Client, "thread/backgroundTerminals/clean", about{Thread: id})
 	}
 }
-
-// Hook is one that Codex has found in its configuration.
-type Hook struct {
-	Command string `json:"command"`
-	Enabled bool   `json:"enabled"`
-	Trust   string `json:"trustStatus"`
-}
-
-// Runs reports whether Codex would run it. It skips the others without a word.
-func (h Hook) Runs() bool { return h.Enabled && (h.Trust == "trusted" || h.Trust == "managed") }
-
-// Hooks returns those that apply in a directory.
-func (c *Client) Hooks(ctx context.Context, dir string) ([]Hook, error) {
-	list, err := Call[struct{ Data []struct{ Hooks []Hook } }](ctx, c, "hooks/list", map[string][]string{"cwds": {dir}})
-	if len(list.Data) == 0 {
-		return nil, err
-	}
-	return list.Data[0].Hooks, err
-}

@@ -162,12 +162,16 @@ func allowReading(old []byte) ([]byte, error) {
 // ours matches a command that an earlier setup wrote, wherever the binary was then.
 var ours = regexp.MustCompile(`^(?:(?:[^\s']*/)?muster|'(?:[^']|'\\'')*/muster') hook(?: --[^;&|<>]*)?$`)
 
+// IsHook reports whether a command is Muster's hook: by that name, or that of the program.
+func IsHook(line, program string) bool {
+	return ours.MatchString(line) || strings.HasPrefix(line+" --", command.Line([]string{program, "hook"})+" --")
+}
+
 // mergeHooks puts each of Muster's groups where its hooks were, or else last.
 func mergeHooks(old []byte, hooks []eventHooks, program string) ([]byte, error) {
 	isOurs := func(handler jsontext.Value) bool {
 		fields, _ := parseObject("", handler) // What is no object is not ours.
-		line := text(fields.get("command"))
-		return ours.MatchString(line) || strings.HasPrefix(line+" --", command.Line([]string{program, "hook"})+" --")
+		return IsHook(text(fields.get("command")), program)
 	}
 	return editJSON(old, "hooks", func(events *object) error {
 		for _, h := range hooks {

@@ -32,6 +32,8 @@ type File struct {
 	// merge returns the content with Muster's part. Both have LF line ends and no byte order mark.
 	merge func(old []byte) ([]byte, error)
 	mode  os.FileMode // For a new one.
+	// events are those that it is to have hooks for. The file of the MCP server has none.
+	events []string
 }
 
 // Snippet returns Muster's part alone.
@@ -89,9 +91,12 @@ func Claude(o Options) []File {
 					return nil, err
 				}
 				return allowReading(merged)
-			}, o.mode(),
+			}, o.mode(), eventsOf(hooks),
 		},
-		{servers, func(old []byte) ([]byte, error) { return mergeServer(old, o.Program, o.serverArgs()) }, o.mode()},
+		{
+			servers, func(old []byte) ([]byte, error) { return mergeServer(old, o.Program, o.serverArgs()) },
+			o.mode(), nil,
+		},
 	}
 }
 
@@ -107,10 +112,11 @@ func Codex(o Options) []File {
 		{
 			filepath.Join(hooksDir, "hooks.json"),
 			func(old []byte) ([]byte, error) { return mergeHooks(old, hooks, o.Program) }, o.mode(),
+			eventsOf(hooks),
 		},
 		{
 			filepath.Join(dir, "config.toml"),
-			func(old []byte) ([]byte, error) { return mergeTOML(old, o.Program, o.serverArgs()) }, o.mode(),
+			func(old []byte) ([]byte, error) { return mergeTOML(old, o.Program, o.serverArgs()) }, o.mode(), nil,
 		},
 	}
 }
@@ -134,6 +140,13 @@ func (o Options) hooks(tools string, more ...string) (all []eventHooks) {
 		all = append(all, eventHooks{event, g})
 	}
 	return all
+}
+
+func eventsOf(hooks []eventHooks) (events []string) {
+	for _, h := range hooks {
+		events = append(events, h.event)
+	}
+	return events
 }
 
 func (o Options) command(words ...string) string {

@@ -18,6 +18,7 @@ const serverTable = "mcp_servers." + codex.ServerName
 type codexConfig struct {
 	Servers struct {
 		Muster struct {
+			Command   string   `toml:"command"`
 			Variables []string `toml:"env_vars"`
 		} `toml:"muster"`
 	} `toml:"mcp_servers"`

@@ -12,6 +12,8 @@ import (
 	"github.com/muster/muster/services/internal/disk"
 )
 
+const byteOrderMark = "\ufeff"
+
 // Write merges Muster's part into each file, and reports which ones that changed.
 // If any cannot be read, it changes none.
 func Write(files []File) (changed []bool, err error) {
@@ -37,7 +39,7 @@ func Write(files []File) (changed []bool, err error) {
 
 // merged returns the file's new content, with the line ends and the mark that it had, or nil if it needs no change.
 func (f File) merged() ([]byte, error) {
-	const mark, lf, crlf = "\ufeff", "\n", "\r\n"
+	const mark, lf, crlf = byteOrderMark, "\n", "\r\n"
 	saved, err := os.ReadFile(f.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
