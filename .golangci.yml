@@ -40,7 +40,7 @@ linters:
             - pkg: github.com/muster/muster/services
         service:
           list-mode: lax
-          files: ["**/services/**", "!**/services/{leases,work,bridge,mesh,muster}/**", "!$test"]
+          files: ["**/services/**", "!**/services/{leases,work,inbox,bridge,mesh,muster}/**", "!$test"]
           allow:
             - github.com/muster/muster/services/internal
           deny:
@@ -59,6 +59,14 @@ linters:
           allow:
             - github.com/muster/muster/services/internal
             - github.com/muster/muster/services/work
+          deny:
+            - pkg: github.com/muster/muster/services
+        inbox:
+          list-mode: lax
+          files: ["**/services/inbox/**", "!$test"]
+          allow:
+            - github.com/muster/muster/services/internal
+            - github.com/muster/muster/services/inbox
           deny:
             - pkg: github.com/muster/muster/services
         bridge:

@@ -77,6 +77,22 @@ func TestChannelGoesWithItsLastMemberAndPost(t *testing.T) {
 	rig.Same(t, "keys", state.Count(wire.KindChannel)+state.Count(wire.KindMember)+state.Count(wire.KindPost), 0)
 }
 
+func TestDesertedChannelGivesWayWhenTheFleetHasTooMany(t *testing.T) {
+	f := start(t)
+	f.flood(f.operator, team, "deserted first", 2)
+	f.flood(f.operator, "second", "deserted next", 1)
+	members := agents(wire.MaxChannels - 2)
+	f.times(len(members), func(i int) error {
+		return rig.ErrorOf(f.operator.Join(f.Ctx, wire.Channel(members[i]), members[i]))
+	})
+	f.join("new", "bob")
+	rig.Is(t, rig.ErrorOf(f.operator.Read(f.Ctx, wire.PostsQuery{Channel: team})), muster.ErrNotFound)
+	f.wantTexts("the other", rig.Must(f.operator.Read(f.Ctx, wire.PostsQuery{Channel: "second"}))(t).Posts,
+		"deserted next")
+	f.join("second", "bob")
+	rig.Refused(f.operator.Join(f.Ctx, team, "bob"))(t, wire.CodeFull)
+}
+
 func TestTwoAgentsThatWakeEachOtherAreStopped(t *testing.T) {
 	f := start(t, rig.NoBeats)
 	speaker, hearer := f.member("alice"), f.member("bob")

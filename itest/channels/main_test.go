@@ -18,10 +18,9 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-const (
-	team   wire.Channel = "team"
-	secret              = "swordfish"
-)
+const team wire.Channel = "team"
+
+const secret = "swordfish"
 
 // fleet is a mesh whose wall clock a test can move on, and whose ledger is audited afterwards.
 type fleet struct {

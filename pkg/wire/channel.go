@@ -61,17 +61,14 @@ const (
 	MaxPostBytes = 64 << 10 // The text of a post.
 	MaxMentions  = 100      // The members that one post mentions by name.
 
-	// MaxPostsPerHour is how many posts an agent may write in one channel in any hour. MaxMentionsPerHour is how many
-	// of those may mention the same member, and how many may mention all.
-	MaxPostsPerHour    = 1000
-	MaxMentionsPerHour = 60
+	MaxPostsPerHour    = 1000 // The posts that one agent writes in one channel.
+	MaxMentionsPerHour = 60   // Those of them that mention the same member, and those that mention all.
 
-	KeptChannelPosts = 10_000 // The posts of one channel, however young.
-	// KeptPosts and KeptPostBytes bound a fleet's posts. The channel that has most gives up its oldest.
-	KeptPosts     = 100_000
-	KeptPostBytes = 128 << 20
+	KeptChannelPosts = 10_000    // The posts of one channel, however young.
+	KeptPosts        = 100_000   // A fleet's posts. The channel that has most gives up its oldest.
+	KeptPostBytes    = 128 << 20 // Their text, likewise.
 
-	MaxChannels      = 10_000  // A fleet's channels.
+	MaxChannels      = 10_000  // A fleet's channels. One that has no members gives way to a new one.
 	MaxMemberships   = 100_000 // The members of all of a fleet's channels together.
 	MaxAgentChannels = 100     // The channels that one agent has joined.
 	// ListedMembers is how many of each channel's members a list names.

@@ -70,7 +70,7 @@ type Loss struct {
 // Mark is what a member has read of one channel.
 type Mark struct {
 	Channel Channel `json:"channel"`
-	// Posts must leave no earlier post unread, or for a mention no earlier mention. One that is read already is ignored.
+	// Posts must leave no earlier post unread, or for a mention no earlier mention. One that is read is ignored.
 	Posts []PostNumber `json:"posts,omitempty" schema:"max=2*MaxListLimit"`
 	// Told is the Total of a [Loss].
 	Told int `json:"told,omitzero"`

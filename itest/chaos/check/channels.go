@@ -53,9 +53,10 @@ func (e *Evidence) channels() channels {
 		tried: moments[receipt]{}, marked: moments[receipt]{},
 	}
 	for _, f := range e.Facts() {
-		if f.Type == wire.FactPostWritten {
+		switch f.Type {
+		case wire.FactPostWritten:
 			x.written[f.Post.Channel] = append(x.written[f.Post.Channel], f.Post)
-		} else if f.Type == wire.FactPostForgotten {
+		case wire.FactPostForgotten:
 			x.forgotten.note(idOf(f.Post), e.since(f.At))
 		}
 	}

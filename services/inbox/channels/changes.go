@@ -32,9 +32,9 @@ func (x *Channels) opening(c *channel) (changes []ledger.Change, _ error) {
 	if c.state != nil {
 		return changes, nil
 	}
-	if x.byName.Len() >= wire.MaxChannels {
+	if x.byName.Len() >= wire.MaxChannels && x.longestDeserted() == nil {
 		return nil, wire.Errorf(wire.CodeFull,
-			"the fleet has %d channels, which is the limit; one goes when it has neither members nor posts",
+			"the fleet has %d channels, which is the limit; one gives way once it has no members",
 			x.byName.Len())
 	}
 	return append(changes, channelChange(wire.FactChannelUpdated, c.stored())), x.core.CheckUpgraded()

@@ -88,6 +88,7 @@ func (x *Channels) edit(name wire.Channel, change func(*channel)) {
 		x.byName.Set(name, c)
 	}
 	x.core.Touch(name.Key())
+	x.core.TouchLast(keyExcess)
 }
 
 func (x *Channels) applyMember(c *channel, m *wire.Member, removed bool) {
@@ -120,7 +121,6 @@ func (x *Channels) applyPost(c *channel, p post, removed bool) {
 		return
 	}
 	c.add(p)
-	x.core.Touch(keyExcess)
 	x.core.Wake(postsTopic(c.name), nil)
 	if p.All {
 		x.core.Wake(allTopic(c.name), nil)

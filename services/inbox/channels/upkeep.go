@@ -60,18 +60,37 @@ func (c *channel) forgetOldest(tx *txn.Tx) error {
 }
 
 // shed forgets a post while the fleet has too many. It is of the largest channel, so a busy one costs no quiet one any.
+// While there are too many channels it is of a deserted one, or an agent could use them all up by posting and leaving.
 func (x *Channels) shed(tx *txn.Tx) error {
-	var bySize func(a, b *channel) int
+	var from *channel
 	switch {
 	case x.bytes > wire.KeptPostBytes:
-		bySize = func(a, b *channel) int { return cmp.Compare(a.bytes, b.bytes) }
+		from = x.largest(func(c *channel) int { return c.bytes })
 	case x.posts > wire.KeptPosts:
-		bySize = func(a, b *channel) int { return cmp.Compare(a.posts.Len(), b.posts.Len()) }
-	default:
+		from = x.largest(func(c *channel) int { return c.posts.Len() })
+	case x.byName.Len() > wire.MaxChannels:
+		from = x.longestDeserted()
+	}
+	if from == nil {
 		return nil
 	}
-	x.core.Touch(keyExcess)
-	return slices.MaxFunc(x.byName.Values(), bySize).forgetOldest(tx)
+	return from.forgetOldest(tx)
+}
+
+func (x *Channels) largest(size func(*channel) int) *channel {
+	return slices.MaxFunc(x.byName.Values(), func(a, b *channel) int { return cmp.Compare(size(a), size(b)) })
+}
+
+// longestDeserted returns, of the channels that have nothing but posts, the one that has been quiet longest, or nil.
+func (x *Channels) longestDeserted() (found *channel) {
+	var since time.Time
+	for _, c := range x.byName.Values() {
+		_, newest, ok := c.posts.Max()
+		if ok && c.members.Len() == 0 && c.lineup == nil && (found == nil || newest.At.Before(since)) {
+			found, since = c, newest.At
+		}
+	}
+	return found
 }
 
 // tendMember tells the agent's other sessions when a hold on its posts has lapsed.

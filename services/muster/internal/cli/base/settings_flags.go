@@ -51,7 +51,7 @@ func SettingsFlags(cmd *cobra.Command) func() (wire.SettingsChange, error) {
 	duration("lifetime", "longest `duration` of a session that asks for none", &change.Lifetime, defaults.Lifetime)
 	duration("edge-window", "`duration` for which a prompt edge lasts", &change.EdgeWindow, defaults.EdgeWindow)
 	duration("history-age", "`duration` for which the ledger keeps history", &change.HistoryAge, defaults.HistoryAge)
-	duration("retention", "`duration` for which finished items and closed messages are kept", &change.Retention,
+	duration("retention", "`duration` for which finished items, closed messages and posts are kept", &change.Retention,
 		defaults.Retention)
 	add("history-size", "`size` to which the ledger's history may grow", units.Size(defaults.HistoryBytes),
 		func(value string) error {

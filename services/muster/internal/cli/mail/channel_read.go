@@ -34,7 +34,8 @@ It marks none as read, so a member's listener still gets them.`,
 	base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		r := channelReader{in: in, query: query}
 		if last > 0 {
-			if err := r.seek(ctx, wire.PostNumber(last)); err != nil && (!*follow || !errors.Is(err, muster.ErrNotFound)) {
+			err := r.seek(ctx, wire.PostNumber(last))
+			if err != nil && !errors.Is(err, muster.ErrNotFound) { // A follower waits for the channel to be made.
 				return err
 			}
 		}
@@ -85,9 +86,9 @@ func (r *channelReader) printKept(ctx context.Context) error {
 func (r *channelReader) follow(ctx context.Context) error {
 	r.query.Wait = wire.ToMillis(followRound)
 	for {
-		channels, err := withChannels(ctx, r.in, "", func(_ context.Context, c muster.Channels) (muster.Channels, error) {
-			return c, nil
-		})
+		lookup, cancel := r.in.Bound(ctx, 0)
+		channels, err := surroundingChannels(lookup, r.in, "")
+		cancel()
 		if err != nil {
 			return err
 		}
