@@ -19,6 +19,7 @@ tasks:
       - task: slow
       - task: oldest
       - task: compat
+      - task: agents:short
       - task: race
 
   generate:
@@ -32,8 +33,8 @@ tasks:
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
     cmds:
-      - MUSTER_LONG=1 go test ./itest/console ./itest/deploy ./itest/fleet ./itest/notify ./itest/sdk ./itest/secure
-        ./itest/soak ./itest/worker
+      - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
+        ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
 
   oldest:
@@ -56,6 +57,23 @@ tasks:
       - tar -xzf itest/compat/testdata/release.tar.gz -C {{.TOOLS}}/release
       - go build -C {{.TOOLS}}/release -buildvcs=false -ldflags=-w -o muster ./services/muster
       - go test -count 1 -p 1 ./itest/compat {{if not .CLI_ARGS}}./itest/protocol{{end}} {{.CLI_ARGS}}
+
+  agents:
+    desc: "Test with the real Claude Code and Codex, offline and in namespaces; test flags go after --"
+    platforms: [linux]
+    vars:
+      PREFIX: {sh: mktemp -du}
+    cmds:
+      - defer: rm -rf {{.PREFIX}}
+      - mkdir {{.PREFIX}} && cp itest/agents/package.json itest/agents/package-lock.json {{.PREFIX}}
+      - npm ci --prefix {{.PREFIX}} --no-audit --no-fund
+      - MUSTER_TEST_AGENTS={{.PREFIX}} go test -count 1 -timeout 30m ./itest/agents -run '{{.RUN}}' {{.CLI_ARGS}}
+
+  agents:short:
+    desc: Run the part of `task agents` that CI does
+    cmds:
+      - task: agents
+        vars: {RUN: TestALead|TestEachTerminal|TestARunOwns|TestWorktrees|TestHooksSend|TestPresetDoes|TestPresetFails}
 
   race:
     desc: Run the tests under the race detector

@@ -111,7 +111,9 @@ func TestACodexThatAScriptStartsIsStoppedWithItsRun(t *testing.T) {
 	sessions := awaitRoster(f, "plain:idle run:working run:working")
 	rig.Same(t, "the conversation's parent", sessions[2].Parent, sessions[1].ID)
 	f.KillSession(sessions[1].ID)
-	rig.Receive(t, "the turn is interrupted", r.dropped)
+	r.write("late.go", "package a")
+	rig.Receive(t, "the turn is interrupted", u.asked("Muster refused this edit").dropped)
+	unwritten(t, dir+"/late.go")
 	awaitRoster(f, "plain:idle")
 }
 

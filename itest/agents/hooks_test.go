@@ -61,7 +61,7 @@ func TestHooksSendWhatTheStandInsReplay(t *testing.T) {
 			file := "../coding/testdata/" + program + ".jsonl"
 			if *record {
 				scrubbed := strings.NewReplacer(dir, "/shop", u.home, "/home").Replace(strings.Join(lines, ""))
-				rig.WriteFile(t, file, regexp.MustCompile(`projects/[^/]*`).ReplaceAllString(scrubbed, "projects/-shop"))
+				rig.WriteFile(t, file, regexp.MustCompile(`/-[^/]*-shop/`).ReplaceAllString(scrubbed, "/-shop/"))
 			}
 			for _, replayed := range rig.DecodeLines[hookEvent](t, rig.ReadFile(t, file)) {
 				if !slices.Contains(kinds, replayed.kind()) {

@@ -166,7 +166,7 @@ func TestSubagentsAreChildrenThatShareTheHoldAndRaiseNoAlarm(t *testing.T) {
 func TestAMessageWakesTheOneWaitingHook(t *testing.T) {
 	t.Parallel()
 	f := rig.Start(t)
-	a := startAgent(t, f.URL, t.TempDir())
+	a := startProgram(t, "", f.URL, t.TempDir()) // It tells nothing of what its model has seen.
 	a.mcp("--agent a")
 	wait := func() job { return a.start("muster hook --wait", a.event("Stop")) }
 	// survivor starts two, and returns the one that is left.
@@ -218,10 +218,10 @@ func TestAMessageWakesTheOneWaitingHook(t *testing.T) {
 	waiter.expect(0)
 }
 
-func TestCodexGetsMessagesAtItsNextTurn(t *testing.T) {
+func TestAnotherProgramGetsMessagesAtItsNextTurn(t *testing.T) {
 	t.Parallel()
 	f := rig.Start(t)
-	a, b := startAgent(t, f.URL, t.TempDir()), startAgent(t, f.URL, t.TempDir()).mcp("--agent bob")
+	a, b := startProgram(t, "", f.URL, t.TempDir()), startAgent(t, f.URL, t.TempDir()).mcp("--agent bob")
 	a.mcp("--agent a").call("roster", `{}`)
 	b.call("inbox", `{"action":"send","to":"a","text":"one"}`)
 	b.call("inbox", `{"action":"send","to":"a","text":"two"}`)

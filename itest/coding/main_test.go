@@ -4,12 +4,16 @@ package coding
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,6 +28,14 @@ import (
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "stand-in" {
+		if os.Getenv("STAND_IN_IGNORES_TERM") != "" {
+			signals := make(chan os.Signal, 1)
+			signal.Notify(signals, syscall.SIGTERM)
+			go func() {
+				<-signals
+				_ = os.WriteFile("terminated", []byte("TERM"), 0o600) // Its test waits for this.
+			}()
+		}
 		// Like a coding agent, it starts each command through a shell.
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			go exec.Command("sh", "-c", lines.Text()).Run() //nolint:errcheck // The command records how it ended.
@@ -67,6 +79,11 @@ type agent struct {
 	t        *testing.T
 	dir      string
 	commands *os.File
+	// program names the recording whose events it replays. Without one, they have only what a test gives.
+	program      string
+	conversation string
+	// flags go to its hooks.
+	flags string
 }
 
 func fifo(t *testing.T) string {
@@ -75,9 +92,14 @@ func fifo(t *testing.T) string {
 	return path
 }
 
-// startAgent starts a stand-in, under the given arguments of muster if there are any.
+// startAgent starts a stand-in for Claude Code, under the given arguments of muster if there are any.
 func startAgent(t *testing.T, url, dir string, under ...string) *agent {
-	args := []string{rig.Must(os.Executable())(t), "stand-in"}
+	return startProgram(t, "claude", url, dir, under...)
+}
+
+func startProgram(t *testing.T, program, url, dir string, under ...string) *agent {
+	args := []string{filepath.Join(t.TempDir(), cmp.Or(program, "other")), "stand-in"}
+	rig.Check(t, os.Symlink(rig.Must(os.Executable())(t), args[0]))
 	if len(under) > 0 {
 		args = append(append([]string{binary.Path()}, under...), args...)
 	}
@@ -89,16 +111,24 @@ func startAgent(t *testing.T, url, dir string, under ...string) *agent {
 	rig.Check(t, cmd.Start())
 	_ = in.Close()
 	t.Cleanup(func() { _, _ = commands.Close(), cmd.Wait() })
-	return &agent{t: t, dir: dir, commands: commands}
+	return &agent{t: t, dir: dir, commands: commands, program: program, conversation: rand.Text()}
 }
 
 // nested starts another stand-in from this one's shell.
 func (a *agent) nested() *agent {
 	path := fifo(a.t)
 	fmt.Fprintf(a.commands, "'%s' stand-in <'%s'\n", rig.Must(os.Executable())(a.t), path)
-	inner := &agent{t: a.t, dir: a.dir, commands: rig.Must(os.OpenFile(path, os.O_WRONLY, 0))(a.t)}
+	inner := a.another()
+	inner.commands = rig.Must(os.OpenFile(path, os.O_WRONLY, 0))(a.t)
 	a.t.Cleanup(inner.exit)
 	return inner
+}
+
+// another returns the same process, in a new conversation.
+func (a *agent) another() *agent {
+	other := *a
+	other.conversation = rand.Text()
+	return &other
 }
 
 func (a *agent) exit() { _ = a.commands.Close() }
@@ -138,15 +168,28 @@ func (j job) expect(code int) job {
 	return j
 }
 
+// event returns the first of that name that the real program sent, with these fields in place of its own.
 func (a *agent) event(name string, fields ...string) string {
-	return fmt.Sprintf(`{%s}`,
-		strings.Join(append(fields, fmt.Sprintf(`"session_id":"s","cwd":%q,"hook_event_name":%q`, a.dir, name)), ","))
+	type event map[string]json.RawMessage
+	e := event{}
+	if a.program != "" {
+		recorded := rig.DecodeLines[event](a.t, rig.ReadFile(a.t, "testdata/"+a.program+".jsonl"))
+		e["transcript_path"] = recorded[0]["transcript_path"]
+		for _, sent := range slices.Backward(recorded) {
+			if string(sent["hook_event_name"]) == strconv.Quote(name) {
+				e = sent
+			}
+		}
+	}
+	own := fmt.Sprintf(`"session_id":%q,"cwd":%q,"hook_event_name":%q`, a.conversation, a.dir, name)
+	rig.Check(a.t, json.Unmarshal([]byte("{"+strings.Join(append(fields, own), ",")+"}"), &e))
+	return string(rig.Must(json.Marshal(e))(a.t))
 }
 
 // hook returns what the hook printed. It is given time, so that a loaded machine cannot make it give up.
 func (a *agent) hook(name string, fields ...string) string {
 	a.t.Helper()
-	return a.start("muster hook --timeout 1m", a.event(name, fields...)).expect(0).read("out")
+	return a.start("muster hook --timeout 1m "+a.flags, a.event(name, fields...)).expect(0).read("out")
 }
 
 // use returns why a tool was refused, or nothing.

@@ -147,7 +147,10 @@ func TestAnAgentsCredentialIsEnough(t *testing.T) {
 	allowed(t, a.edit("a.go"))
 	s.call("leases", `{"action":"list"}`, "a.go", "alice")
 	s.call("inbox", `{"action":"send","to":"alice","text":"note to self"}`)
-	rig.Says(t, a.hook("UserPromptSubmit"), "note to self")
+	s.call("channels", `{"action":"join","channel":"team"}`)
+	s.call("channels", `{"action":"post","channel":"team","text":"to the team"}`)
+	s.call("channels_read", `{"action":"read","channel":"team"}`, "to the team")
+	s.call("unread", `{}`, "note to self")
 	rig.Eventually(t, "the subagent is on the roster", func() error {
 		if roster := s.call("roster", `{}`); !strings.Contains(roster, "Explore") {
 			return fmt.Errorf("it is %s", roster)

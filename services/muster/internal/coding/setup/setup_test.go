@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/services/muster/internal/coding/hook"
 )
 
 func check(t *testing.T, err error) {
@@ -121,4 +123,27 @@ func TestAFileThatCannotBeReadLeavesAllUntouched(t *testing.T) {
 			t.Errorf("%q left %v", c.content, left)
 		}
 	}
+}
+
+func TestOnlyReadingIsAllowedAndTheModeReachesEachHook(t *testing.T) {
+	t.Parallel()
+	files := Claude(Options{Program: "muster", Project: t.TempDir(), Mode: hook.Worktree})
+	put(t, files[0].Path, `{"permissions": {"allow": ["Bash(ls)", "mcp__muster__roster"], "deny": ["Read"]}}`)
+	write(t, files, true, true)
+	write(t, files, false, false)
+	got := read(t, files[0].Path)
+	inOrder(t, got, `"Bash(ls)"`, `"mcp__muster__roster"`, `"mcp__muster__work_read"`, `"deny"`)
+	if strings.Count(got, "__roster") != 1 || strings.Contains(got, `__work"`) || strings.Contains(got, `hook"`) {
+		t.Errorf("it wrote:\n%s", got)
+	}
+}
+
+func TestCodexsHooksGoToTheMainCheckout(t *testing.T) {
+	t.Parallel()
+	main, linked := t.TempDir(), t.TempDir()
+	put(t, main+"/.git/worktrees/fix/commondir", "../..\n")
+	put(t, linked+"/.git", "gitdir: "+main+"/.git/worktrees/fix\n")
+	write(t, Codex(Options{Program: "muster", Project: linked}), true, true)
+	inOrder(t, read(t, main+"/.codex/hooks.json"), `"Interrupt"`)
+	inOrder(t, read(t, linked+"/.codex/config.toml"), "[mcp_servers.muster]")
 }

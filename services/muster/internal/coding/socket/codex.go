@@ -213,8 +213,11 @@ func (s *Server) watchTerminal(threads codex.Threads) {
 		}
 		if next := s.findTerminal(threads); next.PID != 0 {
 			s.occupy(next)
-		} else {
+		} else if !c.unseen {
 			s.change(func() { s.conversation.unseen = s.conversation.terminal == c.terminal })
+			if c.inRun { // Whatever a run has started ends with it.
+				s.haltCodex()
+			}
 		}
 	}
 }

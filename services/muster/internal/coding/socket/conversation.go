@@ -22,6 +22,8 @@ type conversation struct {
 	// Codex keeps it loaded for a minute more.
 	terminal proc.ID
 	unseen   bool
+	// inRun is set if that terminal is in a run, which the daemon that does its turns is not.
+	inRun bool
 	// caller is the thread that Codex has named in a call of a tool. Subagent is set if that is one, whose
 	// conversation another socket follows.
 	caller   codex.ThreadID

@@ -30,7 +30,7 @@ type editLease struct {
 
 // protect leases all of the files or none. It asks each time, since an operator may have revoked a lease.
 func (s *Server) protect(ctx context.Context, files []wire.Resource, forTurn bool) error {
-	p, err := s.present(ctx, false)
+	p, err := s.acting(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (s *Server) freeDue(ctx context.Context) bool {
 
 // vetCommand returns a refusal if the agent has been stopped. It asks, since the next beat may be seconds away.
 func (s *Server) vetCommand(ctx context.Context) string {
-	p, err := s.present(ctx, false)
+	p, err := s.acting(ctx)
 	if err == nil {
 		err = p.Session.Beat(ctx, "", nil)
 	}
@@ -144,6 +144,21 @@ func (s *Server) vetCommand(ctx context.Context) string {
 		return "Muster refused this command: " + why
 	}
 	return ""
+}
+
+// acting returns the live session, unless it stands in for that of a run which has been killed.
+func (s *Server) acting(ctx context.Context) (mcp.Presence, error) {
+	p, err := s.present(ctx, false)
+	var inRun bool
+	s.look(func() { inRun = s.conversation.inRun })
+	if err != nil || !inRun {
+		return p, err
+	}
+	run, _ := p.Client.FindSession(ctx, wire.SessionRequest{Session: p.Session.Info().Parent}) // It may have aged out.
+	if run.Reason == wire.ReasonKilled {
+		return p, wire.NotLive(run.ID, run.Reason)
+	}
+	return p, nil
 }
 
 func killed(err error) bool {

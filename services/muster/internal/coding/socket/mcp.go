@@ -129,6 +129,7 @@ func (s *Server) joinCodex(configure Configure, first bool) bool {
 		return true
 	}
 	codex.TakeVariables(terminal)
+	s.change(func() { s.conversation.inRun = os.Getenv("MUSTER_SEAT") != "" })
 	config, err := configure()
 	if err != nil {
 		s.setAbsence(err)
