@@ -35,8 +35,8 @@ func TestALeadAndTwoWorkersFinishAGoal(t *testing.T) {
 	desk := lead.open(trees[0], "muster", "run", "--agent", "lead", "--",
 		"claude", "--permission-mode", "default", "--allowedTools", "mcp__muster,Bash")
 	desk.shows(claudeReady)
-	lead.prompt(desk, "Build the checkout").muster("work", `{"action":"add","title":"Checkout","key":"checkout","items":[`+
-		`{"title":"Cart","key":"cart","queue":"cart"},{"title":"Payment","key":"pay","queue":"pay"}]}`)
+	lead.prompt(desk, "Build the checkout").muster("work", `{"action":"add","title":"Checkout","key":"checkout",`+
+		`"items":[{"title":"Cart","key":"cart","queue":"cart"},{"title":"Payment","key":"pay","queue":"pay"}]}`)
 	lead.asked("Added 2 of 2").shell(codex.starter(trees[1], "cart", "codex -c '"+unattended+"'"))
 	lead.asked("Started cart").shell(claude.starter(trees[2], "pay",
 		"claude --permission-mode acceptEdits --allowedTools mcp__muster,Bash"))

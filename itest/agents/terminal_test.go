@@ -5,6 +5,8 @@ package agents
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +20,8 @@ type terminal struct {
 	tmux rig.Shell
 }
 
+var blank = regexp.MustCompile(`\s*\n`)
+
 // open runs a command in a new one. If the test fails, its last screen is logged.
 func (u *user) open(dir string, command ...string) *terminal {
 	u.t.Helper()
@@ -27,7 +31,7 @@ func (u *user) open(dir string, command ...string) *terminal {
 	u.t.Cleanup(func() {
 		if u.t.Failed() { // The test's context has ended by now.
 			screen, _ := term.tmux.Cmd(context.Background(), "capture-pane", "-p", "-J").Output()
-			u.t.Logf("the screen of %q:\n%s", command, strings.TrimSpace(string(screen)))
+			u.t.Logf("the screen of %q:\n%s", command, blank.ReplaceAll(screen, []byte("\n")))
 		}
 	})
 	return term
@@ -109,11 +113,11 @@ const claudeReady, codexReady = "? for shortcuts", " default · /"
 // launch opens a program in dir, after any variables or commands that are to come before it, and waits for its prompt.
 func (u *user) launch(dir, program string, before ...string) *terminal {
 	u.t.Helper()
-	command, ready := append(before, "codex"), codexReady
+	command, ready := []string{"codex"}, codexReady
 	if program == "claude" {
-		command, ready = append(before, "claude", "--permission-mode", "default"), claudeReady
+		command, ready = []string{"claude", "--permission-mode", "default"}, claudeReady
 	}
-	term := u.open(dir, command...)
+	term := u.open(dir, slices.Concat(before, command)...)
 	term.shows(ready)
 	return term
 }

@@ -125,7 +125,8 @@ func (t Threads) LastTurn(ctx context.Context, id ThreadID) (Turn, error) {
 // Probe has Codex call a thread's own Muster server, which it starts if it has put that off. Codex names the thread
 // in every call, and tells a server in no other way whose it is.
 func (t Threads) Probe(ctx context.Context, id ThreadID) error {
-	_, err := Call[struct{}](ctx, t.Client, "mcpServer/tool/call", about{Thread: id, Server: ServerName, Tool: ProbeTool})
+	_, err := Call[struct{}](ctx, t.Client, "mcpServer/tool/call",
+		about{Thread: id, Server: ServerName, Tool: ProbeTool})
 	return err
 }
 
@@ -153,7 +154,8 @@ func (t Threads) Wake(ctx context.Context, id ThreadID, tool, text string) (Turn
 // Add gives such a text to the running turn, which does not complete before its model has been shown it.
 func (t Threads) Add(ctx context.Context, id ThreadID, tool, text string) error {
 	_, err := Call[struct{}](ctx, t.Client, "thread/inject_items", about{
-		Thread: id, Items: []toolOutput{{Type: "function_call_output", Namespace: ServerName, Name: tool, Output: text}},
+		Thread: id,
+		Items:  []toolOutput{{Type: "function_call_output", Namespace: ServerName, Name: tool, Output: text}},
 	})
 	return err
 }

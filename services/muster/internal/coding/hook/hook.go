@@ -170,7 +170,8 @@ func tell(reply socket.Reply) (model, user string) {
 		}
 		path, _ := news.Quote(other.Path, 300)
 		lines = append(lines, fmt.Sprintf(
-			"Muster: agent %q has changed the same file in another worktree, as %s. Expect to merge.", other.Agent, path))
+			"Muster: agent %q has changed the same file in another worktree, as %s. Expect to merge.",
+			other.Agent, path))
 	}
 	user = strings.Join(lines, "\n")
 	if !reply.Empty() {

@@ -56,7 +56,8 @@ func (r *router) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		case call.Params.Name == codex.ProbeTool:
 			return &mcp.CallToolResult{Content: []mcp.Content{}}, nil
 		case elsewhere != nil:
-			return elsewhere.CallTool(ctx, &mcp.CallToolParams{Name: call.Params.Name, Arguments: call.Params.Arguments})
+			return elsewhere.CallTool(ctx,
+				&mcp.CallToolParams{Name: call.Params.Name, Arguments: call.Params.Arguments})
 		}
 		return next(ctx, method, request)
 	}

@@ -35,7 +35,9 @@ func (s *server) readWork(ctx context.Context, c *call, in workReadArguments) er
 	if in.Action == "list" || in.Action == "show" {
 		return s.work(ctx, c, workArguments{Action: in.Action, Queue: in.Queue, Item: in.Item, Offset: in.Offset})
 	}
-	return s.lead(ctx, c, leadArguments{Action: in.Action, Item: in.Item, Offset: in.Offset, WaitSeconds: in.WaitSeconds})
+	return s.lead(ctx, c, leadArguments{
+		Action: in.Action, Item: in.Item, Offset: in.Offset, WaitSeconds: in.WaitSeconds,
+	})
 }
 
 type leadArguments struct {

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// MaxLetters is how many messages a model is shown at once, and MaxPosts how many posts.
+	// MaxLetters is how many messages a model is shown at once.
 	MaxLetters = 4
-	MaxPosts   = 20
+	// MaxPosts is how many posts are asked for at once.
+	MaxPosts = 20
 	// maxText is where one text is cut. It lets MaxLetters fit in maxBytes.
 	maxText = 1800
 	// maxBytes keeps all of it, with its heading, within the 10,000 characters that Claude Code takes from a hook.
@@ -53,7 +54,8 @@ func Choose(letters []wire.Letter, mentions []wire.Post, unread wire.Unread) (n 
 	}
 	take := func(posts []wire.Post) {
 		for _, post := range posts {
-			if slices.ContainsFunc(n.Unread.Posts, func(p wire.Post) bool { return PositionOf(p) == PositionOf(post) }) {
+			at := PositionOf(post)
+			if slices.ContainsFunc(n.Unread.Posts, func(p wire.Post) bool { return PositionOf(p) == at }) {
 				continue
 			}
 			if !fits(wordPost(post)) {
