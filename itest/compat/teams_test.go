@@ -127,6 +127,18 @@ func TestReleaseGivesNoPlainLeaseForASlotOrASharedOne(t *testing.T) {
 	rig.Same(t, "leases", f.status().Counts.Leases, 0)
 }
 
+func TestChannelsAndOperatorMailSayThatTheReleaseIsTooOld(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), "--server", url)
+	connect(t, url, wire.DefaultFleet, nil)
+	for _, args := range []string{"post team hello", "channel ls", "send --operator hello", "inbox ls --operator"} {
+		command := today().start(t, append(strings.Fields(args), "--server", url)...)
+		rig.Same(t, "exit code of "+args, command.Exit(), 1)
+		rig.Says(t, command.Output(), "too old")
+	}
+}
+
 func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 	t.Parallel()
 	url := rig.StartNATS(t, 1, "")[0].URL

@@ -33,6 +33,15 @@ func (s *Screen) Channels(list wire.Channels) {
 	s.table(rows)
 }
 
+// ChannelsOf is [Screen.Channels] for a list that may be narrowed to one agent's.
+func (s *Screen) ChannelsOf(agent wire.Agent, list wire.Channels) {
+	if agent != "" && s.isEmpty(len(list.Channels)) {
+		s.Line("Agent %s is in no channel. Add it with: muster channel join NAME --agent %[1]s", agent)
+		return
+	}
+	s.Channels(list)
+}
+
 // Post shows one post. Its text is indented, so that it cannot pass for the heading of another.
 func (s *Screen) Post(post wire.Post) {
 	s.Line("%s", join(", ", fmt.Sprintf("Post %d in %s from %s", post.Number, post.Channel, party(post.From)),

@@ -96,7 +96,7 @@ func channelLsCommand(g *base.Globals) *cobra.Command {
 				return list.Channels, list.NextPage, err
 			},
 			Reply: func(rows []wire.ChannelSummary) wire.Channels { return wire.Channels{Channels: rows} },
-			Show:  (*render.Screen).Channels,
+			Show:  func(s *render.Screen, list wire.Channels) { s.ChannelsOf(query.Agent, list) },
 		}.Print(ctx, in)
 	})
 }

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,11 @@ It marks none as read, so a member's listener still gets them.`,
 		base.WholeNumber(1, wire.KeptChannelPosts))
 	base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		r := channelReader{in: in, query: query}
-		if last > 0 {
-			err := r.seek(ctx, wire.PostNumber(last))
-			if err != nil && !errors.Is(err, muster.ErrNotFound) { // A follower waits for the channel to be made.
+		if last > 0 || *follow {
+			err := r.seek(ctx, wire.PostNumber(cmp.Or(last, wire.KeptChannelPosts)))
+			if *follow && errors.Is(err, muster.ErrNotFound) {
+				in.Notice(fmt.Sprintf("there is no channel %s yet, so this waits for its first post", query.Channel))
+			} else if err != nil {
 				return err
 			}
 		}

@@ -64,6 +64,11 @@ func inboxLsCommand(g *base.Globals) *cobra.Command {
 			Read: func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
 				query.Page = page
 				list, err := withMail(ctx, in, "", func(ctx context.Context, mail muster.Mail) (wire.Messages, error) {
+					if query.ToOperator {
+						if err := in.CheckUpgraded(ctx); err != nil {
+							return wire.Messages{}, err
+						}
+					}
 					return mail.List(ctx, query)
 				})
 				return list.Messages, list.NextPage, err
