@@ -60,3 +60,21 @@ func TestFollowPrintsEachPostOnceThroughAFailover(t *testing.T) {
 	follower.Stop()
 	f.wantTexts("posts", rig.DecodeLines[wire.Post](t, follower.Stdout.String()), "one", "two")
 }
+
+func TestNameInCodeWakesNobodyAndItsWriterIsTold(t *testing.T) {
+	f := start(t)
+	bob := f.member("bob")
+	f.Shell().Fails(0, "@bob is written as code", "post", "team", "ask `@bob`, who wrote:\n```\n@all\n```")
+	rig.Same(t, "warning", f.post(f.operator, "@bob see `@bob`").Warning, "")
+	f.wantTexts("mentions", f.peek(bob, wire.UnreadQuery{Mentions: true}).Posts, "@bob see `@bob`")
+}
+
+func TestWhatWouldReachNobodySaysWhy(t *testing.T) {
+	f := start(t)
+	f.join(team, "bob")
+	f.Shell().Prints(0, "Agent carol is in no channel", "channel", "ls", "--agent", "carol")
+	f.Shell().OK("freeze", "bob")
+	f.Shell().Fails(0, "muster unfreeze bob", "post", "team", "@bob hello")
+	follower := f.Shell().Start("channel", "read", "taem", "-f")
+	rig.Appears(t, follower.Stderr.String, "no channel taem yet")
+}

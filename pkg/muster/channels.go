@@ -50,7 +50,7 @@ func (c Channels) changeMember(
 }
 
 // Post stores a post for all of a channel's members. Its text mentions one with @name, and all with @all.
-// Beyond an agent's rate it fails with [ErrFull].
+// Beyond an agent's rate, or [wire.MaxChain], it fails with [ErrFull].
 func (c Channels) Post(ctx context.Context, channel wire.Channel, text string) (wire.PostReply, error) {
 	if err := lowerChannel(&channel); err != nil {
 		return wire.PostReply{}, err

@@ -11,7 +11,8 @@ const (
 	ChannelJoin Endpoint = "agent.channel.join"
 	// ChannelLeave ends the agent's membership, and forgets its place.
 	ChannelLeave Endpoint = "agent.channel.leave"
-	// ChannelPost stores a post, once for all members. Beyond the agent's rate it is refused with [CodeFull].
+	// ChannelPost stores a post, once for all members. Beyond the agent's rate, or [MaxChain], it is
+	// refused with [CodeFull].
 	ChannelPost Endpoint = "agent.channel.post"
 	// ChannelUnread waits for the agent's unread posts, in all its channels. They stay unread until they are marked.
 	ChannelUnread Endpoint = "agent.channel.unread"
@@ -63,6 +64,9 @@ const (
 
 	MaxPostsPerHour    = 1000 // The posts that one agent writes in one channel.
 	MaxMentionsPerHour = 60   // Those of them that mention the same member, and those that mention all.
+
+	MaxChain   = 200           // The posts in a row of which each answers the one before.
+	ChainLapse = 6 * time.Hour // How long after a mention its agent's posts are taken for answers to it.
 
 	KeptChannelPosts = 10_000    // The posts of one channel, however young.
 	KeptPosts        = 100_000   // A fleet's posts. The channel that has most gives up its oldest.
@@ -145,6 +149,8 @@ type Given struct {
 	Through PostExtent `json:"through,omitzero"`
 	// Until, if it is set, is when another session may have them anyway.
 	Until time.Time `json:"until,omitzero"`
+	// Answering is set if the session asked with it.
+	Answering bool `json:"answering,omitzero"`
 }
 
 // PostHeader is all that anyone may know of a post, which is all but its text.
@@ -159,6 +165,8 @@ type PostHeader struct {
 	// Mentioned has the members that its text names as @name. All is set if it says @all.
 	Mentioned []Agent `json:"mentioned,omitempty" schema:"max=MaxMentions"`
 	All       bool    `json:"all,omitzero"`
+	// Chain is one more than that of the post that woke its writer, and 0 if none did.
+	Chain int `json:"chain,omitzero"`
 }
 
 // Mentions reports whether the post is meant to wake a member. It never wakes its writer.

@@ -64,7 +64,8 @@ func (r *AdminPostRequest) Check() error { return cmp.Or(r.Order.Check(), r.Post
 // PostReply carries a post that was stored.
 type PostReply struct {
 	Post PostHeader `json:"post"`
-	// Warning says whom it does not reach: there is no other member, or it names an agent that is none.
+	// Warning says whom it does not reach: there is no other member, or it names an agent that is none or is
+	// frozen, or a member only in code. Or it says that its chain is about to be stopped.
 	Warning string `json:"warning,omitzero"`
 }
 

@@ -14,6 +14,9 @@ type UnreadQuery struct {
 	// WhileLive keeps them from the agent's other sessions for as long as this one lives, and not only for
 	// [MarkWithin].
 	WhileLive bool `json:"while_live,omitzero"`
+	// Answering says that any post wakes this session, and not only a mention. What it posts until it has marked them
+	// answers the last, and counts towards [MaxChain].
+	Answering bool `json:"answering,omitzero"`
 }
 
 // UnreadRequest is sent to [ChannelUnread], and answered with [Unread]. It needs no id: until the session marks what

@@ -18,7 +18,7 @@ func (x *Channels) heldByAnother(given *wire.Given, asker wire.SessionID, now ti
 
 // newGiven returns the hold that the asker gets with one channel's answer to a query.
 func newGiven(tx *txn.Tx, q wire.UnreadQuery, posts []wire.PostNumber) wire.Given {
-	given := wire.Given{Session: tx.Actor.ID}
+	given := wire.Given{Session: tx.Actor.ID, Answering: q.Answering}
 	if !q.WhileLive {
 		given.Until = tx.Now.Add(wire.MarkWithin)
 	}
@@ -39,7 +39,7 @@ func holding(m wire.Member, next wire.Given) *wire.Member {
 	case old.Session != next.Session:
 		m.Unmarked = union(m.Unmarked, old.Through)
 	default:
-		next.Through = union(next.Through, old.Through)
+		next.Through, next.Answering = union(next.Through, old.Through), next.Answering || old.Answering
 		if old.Until.IsZero() {
 			next.Until = old.Until
 		}

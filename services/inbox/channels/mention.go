@@ -9,7 +9,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// names yields each name that a text has after an @, other than in an e-mail address, a URL or a longer word.
+// names yields each name that a text has after an @, other than in an e-mail address, a URL, a path or a longer word.
 // Hyphens and underscores may be punctuation, so each comes with the shorter spellings that it may stand for.
 func names(text string) iter.Seq[[]wire.Agent] {
 	return func(yield func([]wire.Agent) bool) {
@@ -44,7 +44,9 @@ func standsAlone(before, after string) bool {
 	domain, dotted := strings.CutPrefix(after, ".")
 	afterDot, _ := utf8.DecodeRuneInString(domain)
 	address := before != "" && dotted && inName(afterDot)
-	return !inWord(previous) && !inWord(next) && !address
+	// A slash between two mentions is no path.
+	inPath := previous == '/' && !strings.Contains(before, "@") || next == '/' && !strings.HasPrefix(after, "/@")
+	return !inWord(previous) && !inWord(next) && !address && !inPath
 }
 
 // spellings returns the longest first.

@@ -24,6 +24,14 @@ func TestOnlyAMembersNameThatStandsAloneIsAMention(t *testing.T) {
 		"@allison":                  "[] false",
 		"me@bob me+@bob.example":    "[] false",
 		"https://example.com/@bob":  "[] false",
+		"example.com/@bob @all/pkg": "[] false",
+		"@bob/@bob-2":               "[bob bob-2] false",
+
+		"write `@all`, or `` `@bob` ``":       "[] false",
+		"`a`@bob, and a stray ` to @bob-2":    "[bob bob-2] false",
+		"```make\n@all\n```\n@bob":            "[bob] false",
+		"~~~~\n~~~\n@all\n ~~~~\r\n@bob":      "[bob] false",
+		"```@all``` @bob\n@bob-2\n```\n@all ": "[bob bob-2] false",
 	} {
 		p := &wire.PostHeader{From: "writer"}
 		c.address(p, text)

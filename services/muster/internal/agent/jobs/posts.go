@@ -14,7 +14,7 @@ import (
 func (l listener) takePosts(ctx context.Context) error {
 	query, handle := wire.UnreadQuery{WhileLive: true}, l.printPosts
 	if len(l.config.Args) > 0 {
-		query.Limit, handle = 1, l.runForFirst
+		query.Limit, query.Answering, handle = 1, true, l.runForFirst
 	}
 	unread, err := l.Session.Unread(ctx, query)
 	if errors.Is(err, muster.ErrUnavailable) && ctx.Err() == nil {
