@@ -98,9 +98,9 @@ func TestALeaseForDailyUseHoldsOneCopyForOneTurn(t *testing.T) {
 	main, second := worktrees(t)
 	a, beside, b, released := startAgent(t, f.URL, main), startAgent(t, f.URL, main), startAgent(t, f.URL, second),
 		startAgent(t, f.URL, second)
+	servers := map[string]tools{}
 	for name, agent := range map[string]*agent{"a": a, "beside": beside, "b": b} {
-		agent.flags = "--leases worktree"
-		agent.mcp("--agent "+name).call("roster", `{}`)
+		agent.flags, servers[name] = "--leases worktree", agent.mcp("--agent "+name)
 	}
 	s := released.mcp("--agent released")
 	allowed(t, a.edit("a.go"))
@@ -120,6 +120,8 @@ func TestALeaseForDailyUseHoldsOneCopyForOneTurn(t *testing.T) {
 	rig.Says(t, changed(b), `agent \"a\" has changed the same file`)
 	rig.Says(t, a.hook("UserPromptSubmit"), `agent \"b\" has changed the same file`, "shop-fix/a.go")
 	rig.Same(t, "what they are told again", changed(a)+changed(b), "")
+	allowed(t, b.use("apply_patch", "command", "*** Add File: one.go\n*** Add File: two.go"))
+	servers["b"].call("leases", `{"action":"release","files":["one.go"]}`, "one.go")
 	b.hook("StopFailure")
 	beside.hook("SessionEnd")
 	rig.Same(t, "the leases", len(leasesOf(f)), 0)

@@ -31,6 +31,9 @@ type Thread struct {
 // Active reports whether a turn is running.
 func (t Thread) Active() bool { return t.Status.Type == "active" }
 
+// Ready reports whether it is loaded, and could begin one.
+func (t Thread) Ready() bool { return t.Status.Type == "idle" || t.Status.Type == "systemError" }
+
 // Turn is a prompt, and all that is done about it.
 type Turn struct {
 	ID     TurnID `json:"id"`

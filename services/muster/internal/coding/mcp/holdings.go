@@ -168,9 +168,11 @@ func (s *server) release(ctx context.Context, c *call, resources []wire.Resource
 			continue
 		}
 		if len(rest) > 0 {
-			if _, err := c.Session.AcquireUnwatchedAs(ctx, 0, lease.Sharing, rest...); err != nil {
+			narrower, err := c.Session.AcquireUnwatchedAs(ctx, 0, lease.Sharing, rest...)
+			if err != nil {
 				return err
 			}
+			s.Narrowed(lease.Fence, narrower.Fence)
 		}
 		if _, err := c.Session.ReleaseFence(ctx, lease.Fence); err != nil && !errors.Is(err, muster.ErrStaleFence) {
 			return err

@@ -49,6 +49,8 @@ type Config struct {
 	Presence func(context.Context) (Presence, error)
 	// Unread returns messages and posts for the model, and takes them as shown.
 	Unread func(context.Context) news.News
+	// Narrowed is told when a lease is replaced by one on fewer of its resources.
+	Narrowed func(from, to wire.Fence)
 	// Thread is nil unless Codex has started this process, which is to serve one of its threads.
 	Thread *Thread
 	// Dir is where relative paths start.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
@@ -35,6 +34,11 @@ func (s *Server) followRunsCodex(socket string) {
 			return
 		}
 		slices.Sort(loaded) // By age.
+		s.look(func() {
+			if !slices.Contains(loaded, codex.ThreadID(s.conversation.id)) { // Its user went back to an earlier one.
+				before = nil
+			}
+		})
 		for _, id := range loaded {
 			if slices.Contains(before, id) {
 				continue
@@ -112,14 +116,17 @@ func (s *Server) readTurn(ctx context.Context, threads codex.Threads) (running b
 
 // wakeCodex starts a turn whenever the conversation is idle and has been called.
 func (s *Server) wakeCodex(ctx context.Context, threads codex.Threads) {
+	delay := pause
 	for s.await(ctx, func() bool { return s.conversation.id != "" }) && ctx.Err() == nil {
 		taken := false
 		s.awaitNews(ctx, true, func(n news.News) bool {
 			taken = s.startTurn(ctx, threads, n)
 			return taken
 		})
-		if !taken {
-			link.Sleep(ctx, pause/5)
+		if taken {
+			delay = pause
+		} else if link.Sleep(ctx, delay) {
+			delay = min(2*delay, time.Minute) // Each try costs the mesh two writes.
 		}
 	}
 }
@@ -130,7 +137,7 @@ func (s *Server) startTurn(ctx context.Context, threads codex.Threads, n news.Ne
 	var id codex.ThreadID
 	s.look(func() { id = codex.ThreadID(s.conversation.id) })
 	var started codex.TurnID
-	if thread, err := threads.Read(ctx, id); err == nil && !thread.Active() { // Or it would only join that turn.
+	if thread, _ := threads.Read(ctx, id); thread.Ready() { // Or it would only join that turn.
 		started, _ = threads.Wake(ctx, id, news.Tool, n.Text())
 	}
 	s.change(func() {
@@ -139,87 +146,6 @@ func (s *Server) startTurn(ctx context.Context, threads codex.Threads, n news.Ne
 	})
 	threads.Recheck()
 	return started != ""
-}
-
-// identify returns the thread for which Codex started this process. It fails once either has ended.
-func (s *Server) identify(threads codex.Threads) (codex.Thread, bool) {
-	probed := map[codex.ThreadID]bool{}
-	for {
-		ctx, cancel := context.WithTimeout(s.ctx, codexWithin)
-		loaded, _ := threads.Loaded(ctx) // It is asked again.
-		slices.Sort(loaded)
-		for _, id := range slices.Backward(loaded) {
-			if s.called() == "" && !probed[id] {
-				probed[id] = threads.Probe(ctx, id) == nil
-			}
-		}
-		thread, err := threads.Read(ctx, s.called())
-		cancel()
-		if err == nil {
-			return thread, true
-		}
-		select {
-		case <-threads.Changed:
-		case <-time.After(pause):
-		case <-threads.Done():
-			return thread, false
-		case <-s.ctx.Done():
-			return thread, false
-		}
-	}
-}
-
-func (s *Server) called() (id codex.ThreadID) {
-	s.look(func() { id = s.conversation.caller })
-	return id
-}
-
-// findTerminal returns the process that shows the conversation, or zero.
-func (s *Server) findTerminal(threads codex.Threads) proc.ID {
-	if !codex.IsServer(s.host.Args) {
-		return s.host.ID
-	}
-	if threads.Client == nil {
-		return proc.ID{}
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, codexWithin)
-	defer cancel()
-	return threads.Terminal(ctx, s.called())
-}
-
-// occupy notes that a terminal shows the conversation, and so shows no other.
-func (s *Server) occupy(terminal proc.ID) {
-	s.change(func() { s.conversation.terminal, s.conversation.unseen = terminal, false })
-	if terminal.PID != 0 {
-		s.tellOthers(s.ctx, Aside{Terminal: terminal})
-	}
-}
-
-// regainTerminal is for a prompt, which shows that some terminal has the conversation. The caller holds the lock.
-func (s *Server) regainTerminal() {
-	if c, threads := &s.conversation, s.threads; s.hosted && codex.Is(s.host.Args) && (c.unseen || c.terminal.PID == 0) {
-		c.terminal, c.unseen = proc.ID{}, false
-		s.spawn(func() { s.occupy(s.findTerminal(threads)) })
-	}
-}
-
-// watchTerminal notes its exit, and the conversation's return in another.
-func (s *Server) watchTerminal(threads codex.Threads) {
-	for link.Sleep(s.ctx, pause) {
-		var c conversation
-		s.look(func() { c = s.conversation })
-		if c.terminal.PID == 0 || c.terminal.Running() {
-			continue
-		}
-		if next := s.findTerminal(threads); next.PID != 0 {
-			s.occupy(next)
-		} else if !c.unseen {
-			s.change(func() { s.conversation.unseen = s.conversation.terminal == c.terminal })
-			if c.inRun { // Whatever a run has started ends with it.
-				s.haltCodex()
-			}
-		}
-	}
 }
 
 // haltCodex stops what the conversation is doing, if Codex's server can be told to.

@@ -38,7 +38,7 @@ func (s *Server) awaitNews(ctx context.Context, known bool, show func(news.News)
 func (s *Server) wakeWhileIdle(ctx context.Context, known bool, show func(news.News) bool) bool {
 	for waited := false; ; waited = true {
 		p, err := s.present(ctx, true)
-		if err != nil || !s.awaitClaudeIdle(ctx) || !s.mail.lock.acquire(ctx) {
+		if err != nil || !s.awaitReady(ctx) || !s.mail.lock.acquire(ctx) {
 			return false
 		}
 		c := s.gatherCalls(ctx, p.Session)
@@ -52,11 +52,21 @@ func (s *Server) wakeWhileIdle(ctx context.Context, known bool, show func(news.N
 	}
 }
 
-// awaitClaudeIdle waits out what Claude Code does between turns, since it would take news for a part of that.
-func (s *Server) awaitClaudeIdle(ctx context.Context) bool {
-	for busy := false; ; {
-		s.look(func() { busy = !s.turn.background && s.claudeSays() == "busy" })
-		if !busy || !link.Sleep(ctx, pause/5) {
+// awaitReady waits until the agent itself says that it is idle, or it would take news for a part of what it is doing.
+func (s *Server) awaitReady(ctx context.Context) bool {
+	for delay := pause / 10; ; delay = min(2*delay, 2*pause) {
+		var busy bool
+		var threads codex.Threads
+		var id codex.ThreadID
+		s.look(func() {
+			busy = !s.turn.background && s.claudeSays() == "busy"
+			threads, id = s.threads, codex.ThreadID(s.conversation.id)
+		})
+		if threads.Client != nil {
+			thread, _ := threads.Read(ctx, id) // One that cannot be read is not ready.
+			busy = !thread.Ready()
+		}
+		if !busy || !link.Sleep(ctx, delay) {
 			return !busy
 		}
 	}
@@ -86,7 +96,7 @@ func awaitCall(ctx context.Context, session *muster.Session, mentioned bool) {
 func (s *Server) wake(ctx context.Context, h handover, known bool, show func(news.News) bool) (offered bool) {
 	// The turn begins first, so that this cannot follow its end.
 	s.change(func() {
-		offered = ctx.Err() == nil && s.turn.idle() && s.presence.Session == h.session
+		offered = ctx.Err() == nil && s.turn.idle() && !s.conversation.unseen && s.presence.Session == h.session
 		if offered {
 			s.setStatus(wire.StatusWorking, "")
 		}

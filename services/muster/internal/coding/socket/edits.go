@@ -79,6 +79,15 @@ func (s *Server) leaseAll(ctx context.Context, p mcp.Presence, files []wire.Reso
 	return nil
 }
 
+// narrowEdit has a lease last as long as the one that it replaces, if that was an edit's.
+func (s *Server) narrowEdit(from, to wire.Fence) {
+	s.change(func() {
+		if lease, ok := s.edits.held[from]; ok {
+			s.edits.held[to] = lease
+		}
+	})
+}
+
 // releaseEdits frees those that last a turn, or all. The caller holds the lock.
 func (s *Server) releaseEdits(all bool) {
 	for fence, lease := range s.edits.held {

@@ -3,7 +3,6 @@ package socket
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -104,67 +103,6 @@ func (s *Server) serveHost(
 
 // sibling reports whether a socket is that of another server of the same agent, which has a life of its own.
 func (c Caller) sibling(a address) bool { return a.ancestor == c.Agent().ID && a.ancestor != a.keeper }
-
-// joinCodex reports whether Codex started this process for a conversation, and not for a subagent. Without a server
-// to ask, only its first is taken for one, and any other waits for a hook or a call.
-func (s *Server) joinCodex(configure Configure, first bool) bool {
-	threads, err := dialCodex(s.ctx, s.server)
-	if err != nil {
-		s.change(func() { s.server = "" })
-		return first || s.await(s.ctx, func() bool { return s.conversation.id != "" })
-	}
-	thread, found := s.identify(threads)
-	if !found || thread.Ephemeral || thread.Root != thread.ID {
-		threads.Close()
-		return false
-	}
-	s.change(func() { s.turnTo(Conversation(thread.ID)) })
-	terminal := s.findTerminal(threads)
-	s.occupy(terminal)
-	s.change(func() {
-		s.spawn(func() { s.followCodex(threads, func(context.Context) {}) })
-		s.spawn(func() { s.watchTerminal(threads) })
-	})
-	if !codex.IsDaemon(s.host.Args) {
-		return true
-	}
-	codex.TakeVariables(terminal)
-	s.change(func() { s.conversation.inRun = os.Getenv("MUSTER_SEAT") != "" })
-	config, err := configure()
-	if err != nil {
-		s.setAbsence(err)
-		return false
-	}
-	s.keeper.Mesh, s.keeper.Agent, s.keeper.Opening.Agent = config.Mesh, config.Agent, config.Agent
-	return true
-}
-
-// route notes whose call this is. For a subagent's, it connects to the tools of its conversation's session.
-func (s *Server) route(ctx context.Context, caller Caller, thread, root codex.ThreadID) (io.ReadWriteCloser, error) {
-	subagent := root != "" && root != thread
-	if own := s.called(); own != "" && own != thread && !subagent {
-		return nil, errors.New("this server belongs to another conversation; " +
-			"tell your user to set features.mcp_connection_sharing = false in Codex's config.toml")
-	}
-	s.change(func() {
-		c := &s.conversation
-		c.caller, c.subagent = thread, c.subagent || subagent
-		if root == thread {
-			s.turnTo(Conversation(root))
-		}
-	})
-	if !subagent {
-		return nil, nil //nolint:nilnil // It is this process's to answer.
-	}
-	conn, err := caller.Ask(ctx, Request{Tools: caller.Dir, Conversation: Conversation(root)})
-	if err != nil {
-		return nil, fmt.Errorf("reach the session of this subagent's conversation: %w", err)
-	}
-	return struct {
-		io.Reader
-		io.WriteCloser
-	}{conn.in, conn.conn}, nil
-}
 
 // relay joins an MCP client to the socket's MCP server, until either ends.
 func (v *Conn) relay(ctx context.Context, in io.Reader, out io.Writer) error {

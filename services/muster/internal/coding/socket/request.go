@@ -116,8 +116,8 @@ func (s *Server) tools(dir string) mcp.Config {
 		return s.present(ctx, true)
 	}
 	return mcp.Config{
-		Presence: presence, Unread: s.readNews, Dir: dir, Timeout: s.keeper.Timeout, Kept: s.run.Kept,
-		Served: s.hosted || s.run.InAttempt,
+		Presence: presence, Unread: s.readNews, Narrowed: s.narrowEdit, Dir: dir, Timeout: s.keeper.Timeout,
+		Kept: s.run.Kept, Served: s.hosted || s.run.InAttempt,
 	}
 }
 

@@ -38,6 +38,9 @@ func (s *Server) advance(r Request) {
 	if r.Step == Opened && len(t.handed) > 0 { // It was woken before this arrived.
 		return
 	}
+	if r.Turn != "" && (r.Turn < t.id || r.Turn == t.id && t.waking) { // It is of a turn that is over.
+		return
+	}
 	if r.Step != "" || r.Status != "" {
 		t.id, t.heard = max(t.id, r.Turn), time.Now()
 	}
@@ -48,6 +51,9 @@ func (s *Server) advance(r Request) {
 	case Woken:
 		t.running = true
 	case Acted:
+		if !t.running {
+			s.threads.Recheck() // A command may have outlasted its turn.
+		}
 		t.running = true
 		s.settle(false)
 	case Opened, Completed, Broken, Closed:
