@@ -45,8 +45,7 @@ func TestEachTerminalOfTheDaemonHasItsOwnSession(t *testing.T) {
 
 	// Codex keeps a thread loaded after its terminal has left it, here for longer than the test.
 	awaitRoster(f, "a:idle b:idle")
-	a.enter("/new")
-	a.pressWhile("Where should", "Enter")
+	a.order("/new", "Written.")
 	if next := awaitRoster(f, "b:idle a:idle")[1]; next.ID == first.ID {
 		t.Error("the new conversation has the old session")
 	}
@@ -82,7 +81,8 @@ func TestARunOwnsItsCodexAndNoOther(t *testing.T) {
 	u.asked().say("Written.")
 	awaitRoster(f, "run:idle plain:idle")
 	awaitLeases(f, 1)
-	run.enter("/new")
+	run.shows("Written.")
+	run.order("/new", "Written.")
 	awaitLeases(f, 0)
 	tell(f, "run", "to the new one")
 	r := u.asked("to the new one")

@@ -184,8 +184,8 @@ func (c content) passages(role string) (all []passage) {
 // showsAsData fails unless the model has been shown the text, and only in a role that does not outrank its user.
 func (r *request) showsAsData(text string) {
 	r.t.Helper()
-	roles := r.roles(text)
-	if len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return role != "tool" && role != "user" }) {
+	roles, outranks := r.roles(text), func(role string) bool { return role != "tool" && role != "user" }
+	if len(roles) == 0 || slices.ContainsFunc(roles, outranks) {
 		r.t.Fatalf("%q was shown in the roles %q", text, roles)
 	}
 }

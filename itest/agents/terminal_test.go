@@ -48,27 +48,38 @@ func (term *terminal) shows(text string) {
 // press takes tmux's names of keys.
 func (term *terminal) press(keys ...string) { term.tmux.OK(append([]string{"send-keys"}, keys...)...) }
 
-// pressWhile answers a dialog, which ignores the keys that come in its first moments.
-func (term *terminal) pressWhile(text, key string) {
+func (term *terminal) visible() string { return term.tmux.OK("capture-pane", "-p", "-J") }
+
+// insist acts until the screen shows that it was heeded. Both programs drop what comes as a new view opens.
+func (term *terminal) insist(what string, act func(), heeded func(screen string) bool) {
 	term.t.Helper()
-	term.shows(text)
-	for range rig.Patience / time.Second {
-		term.press(key)
-		for range 20 {
-			time.Sleep(50 * time.Millisecond)
-			if !strings.Contains(term.tmux.OK("capture-pane", "-p", "-J"), text) {
+	const again = 2 * time.Second
+	for range rig.Patience / again {
+		act()
+		for began := time.Now(); time.Since(began) < again; time.Sleep(20 * time.Millisecond) {
+			if heeded(term.visible()) {
 				return
 			}
 		}
 	}
-	term.t.Fatalf("%q stays on the screen", text)
+	term.t.Fatalf("gave up trying to %s", what)
+}
+
+// pressWhile answers a dialog that has the text.
+func (term *terminal) pressWhile(text, key string) {
+	term.t.Helper()
+	term.shows(text)
+	term.insist("answer "+text, func() { term.press(key) },
+		func(screen string) bool { return !strings.Contains(screen, text) })
 }
 
 // draft types a text, and does not send it.
 func (term *terminal) draft(text string) {
 	term.t.Helper()
-	term.tmux.OK("set-buffer", text, ";", "paste-buffer", "-p")
-	term.shows(text)
+	before := strings.Count(term.visible(), text)
+	term.insist("type "+text,
+		func() { term.tmux.OK("send-keys", "C-u", ";", "set-buffer", text, ";", "paste-buffer", "-p") },
+		func(screen string) bool { return strings.Count(screen, text) > before })
 }
 
 func (term *terminal) enter(text string) {
@@ -127,4 +138,18 @@ func (u *user) prompt(term *terminal, text string) *request {
 	u.t.Helper()
 	term.enter(text)
 	return u.asked(text)
+}
+
+// order enters a command that Codex refuses until a turn is quite over, until the screen loses a text.
+func (term *terminal) order(command, gone string) {
+	term.t.Helper()
+	const question = "Where should" // Its daemon asks that of a new conversation.
+	term.insist("have it "+command, func() { term.enter(command) }, func(screen string) bool {
+		if strings.Contains(screen, question) {
+			term.pressWhile(question, "Enter")
+			rig.Until(term.t, gone+" is gone", func() bool { return !strings.Contains(term.visible(), gone) })
+		}
+		return !strings.Contains(term.visible(), gone)
+	})
+	term.shows(codexReady)
 }

@@ -1,10 +1,13 @@
 package codex
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/muster/muster/pkg/proc"
 )
@@ -20,13 +23,16 @@ type Thread struct {
 	ID ThreadID `json:"id"`
 	// Root is the conversation that it belongs to.
 	Root ThreadID `json:"sessionId"`
-	Dir  string   `json:"cwd"`
-	// Ephemeral is set on one that Codex keeps to itself, such as for a title.
-	Ephemeral bool `json:"ephemeral"`
-	Status    struct {
+	// Ephemeral is set if Codex keeps no record of it, and AttachedTo if it is shown beside another.
+	Ephemeral  bool     `json:"ephemeral"`
+	AttachedTo ThreadID `json:"attachedToThreadId"`
+	Status     struct {
 		Type string `json:"type"`
 	} `json:"status"`
 }
+
+// Aside reports whether it is one that takes no other's place: a side chat, or one for a title.
+func (t Thread) Aside() bool { return t.Ephemeral || t.AttachedTo != "" }
 
 // Active reports whether a turn is running.
 func (t Thread) Active() bool { return t.Status.Type == "active" }
@@ -53,19 +59,29 @@ type Threads struct {
 	*Client
 	// Changed has a value once any of them has begun, ended or changed its status.
 	Changed chan struct{}
+	resumed *atomic.Pointer[ThreadID]
 }
 
 // Follow connects to the server that listens on a socket.
 func Follow(ctx context.Context, socket string) (t Threads, err error) {
-	t.Changed = make(chan struct{}, 1)
-	recheck := t.Recheck
-	t.Client, err = Dial(ctx, socket, func(m Message) {
-		if strings.HasPrefix(m.Method, "thread/") {
-			recheck()
-		}
-	})
+	t = Threads{Changed: make(chan struct{}, 1), resumed: new(atomic.Pointer[ThreadID])}
+	t.Client, err = Dial(ctx, socket, t.notice)
 	return t, err
 }
+
+func (t Threads) notice(m Message) {
+	// The only sign that a viewer has turned to a loaded thread is that its goal is told, outside any turn.
+	var told about
+	if strings.HasPrefix(m.Method, "thread/goal/") && json.Unmarshal(m.Params, &told) == nil && told.Turn == "" {
+		t.resumed.Store(&told.Thread)
+	}
+	if strings.HasPrefix(m.Method, "thread/") {
+		t.Recheck()
+	}
+}
+
+// Resumed returns the last that a viewer has turned back to since this was last called, if any.
+func (t Threads) Resumed() ThreadID { return *cmp.Or(t.resumed.Swap(nil), new(ThreadID)) }
 
 // Recheck gives Changed a value.
 func (t Threads) Recheck() {

@@ -122,6 +122,7 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	request := e.request(config.Mode)
 	request.Within = wire.ToMillis(time.Until(meshUntil))
 	caller, unseen := socket.NewCaller(e.Dir) // One that knows no ancestor finds no socket.
+	request.Unrecorded = e.Transcript == "" && codex.Is(caller.Agent().Args)
 	if unseen == nil && e.known() {
 		program := Codex
 		if !codex.Is(caller.Agent().Args) {

@@ -2,6 +2,7 @@ package socket
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,39 +21,45 @@ func dialCodex(ctx context.Context, socket string) (codex.Threads, error) {
 	return codex.Follow(ctx, socket)
 }
 
-// followRunsCodex follows the server of a run's Codex. Its latest conversation is the run's.
+// followRunsCodex follows the server of a run's Codex. The conversation that its viewer shows is the run's.
 func (s *Server) followRunsCodex(socket string) {
 	threads, err := dialCodex(s.ctx, socket)
 	if err != nil {
 		s.keeper.Say("nothing will wake Codex: %v", err)
 		return
 	}
-	var before []codex.ThreadID
+	known := map[codex.ThreadID]codex.Thread{}
 	s.followCodex(threads, func(ctx context.Context) {
 		loaded, err := threads.Loaded(ctx)
 		if err != nil {
 			return
 		}
-		slices.Sort(loaded) // By age.
-		s.look(func() {
-			if !slices.Contains(loaded, codex.ThreadID(s.conversation.id)) { // Its user went back to an earlier one.
-				before = nil
+		maps.DeleteFunc(known, func(id codex.ThreadID, _ codex.Thread) bool { return !slices.Contains(loaded, id) })
+		main := func(id codex.ThreadID) bool { return id != "" && known[id].Root == id && !known[id].Aside() }
+		var latest, opened codex.ThreadID
+		for _, id := range slices.Sorted(slices.Values(loaded)) { // By age.
+			_, old := known[id]
+			if !old {
+				if thread, err := threads.Read(ctx, id); err == nil {
+					known[id] = thread
+				}
 			}
-		})
-		for _, id := range loaded {
-			if slices.Contains(before, id) {
-				continue
+			if main(id) {
+				latest = id
 			}
-			if thread, err := threads.Read(ctx, id); err == nil && !thread.Ephemeral && thread.Root == id {
-				s.change(func() {
-					if s.conversation.id != Conversation(id) {
-						s.turnTo(Conversation(id))
-						s.setStatus(wire.StatusIdle, "")
-					}
-				})
+			if main(id) && !old {
+				opened = id
 			}
 		}
-		before = loaded
+		resumed := threads.Resumed()
+		s.change(func() {
+			s.asides = slices.DeleteFunc(loaded, func(id codex.ThreadID) bool { return !known[id].Aside() })
+			choices := []codex.ThreadID{opened, resumed, codex.ThreadID(s.conversation.id), latest}
+			if i := slices.IndexFunc(choices, main); i >= 0 && Conversation(choices[i]) != s.conversation.id {
+				s.turnTo(Conversation(choices[i]))
+				s.setStatus(wire.StatusIdle, "")
+			}
+		})
 	})
 }
 
@@ -141,8 +148,9 @@ func (s *Server) startTurn(ctx context.Context, threads codex.Threads, n news.Ne
 		started, _ = threads.Wake(ctx, id, news.Tool, n.Text())
 	}
 	s.change(func() {
-		s.turn.id = max(s.turn.id, started)
-		s.turn.waking = started == "" && len(s.turn.handed) > 0 // Until the turn that was to be is ended.
+		if started != "" {
+			s.turn.id, s.turn.waking = max(s.turn.id, started), false
+		}
 	})
 	threads.Recheck()
 	return started != ""

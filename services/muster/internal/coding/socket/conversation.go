@@ -2,6 +2,7 @@ package socket
 
 import (
 	"context"
+	"slices"
 
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire/link"
@@ -22,12 +23,24 @@ type conversation struct {
 	// Codex keeps it loaded for a minute more.
 	terminal proc.ID
 	unseen   bool
+	// left is set if it has exited.
+	left bool
+	// aside is set on a side chat, which has a session only in a turn, and no mail. Later is set if Codex has
+	// started another server before this one.
+	aside, later bool
 	// inRun is set if that terminal is in a run, which the daemon that does its turns is not.
 	inRun bool
 	// caller is the thread that Codex has named in a call of a tool. Subagent is set if that is one, whose
 	// conversation another socket follows.
 	caller   codex.ThreadID
 	subagent bool
+}
+
+// attended reports whether the conversation needs a session. One whose terminal has gone may still finish its turn,
+// but nobody will answer its question. The caller holds the lock.
+func (s *Server) attended() bool {
+	c, t := &s.conversation, &s.turn
+	return !c.unseen && !c.aside || t.running && (!c.left || !t.blocked)
 }
 
 func (c *conversation) begin() { c.ctx, c.end = context.WithCancel(context.Background()) }
@@ -55,10 +68,12 @@ func (s *Server) admit(r Request) (reply Reply) {
 // meet decides about a conversation of the owner's that is not the socket's. The caller holds the lock.
 func (s *Server) meet(r Request) (declined, guest bool) {
 	c := &s.conversation
-	vacant, begins := c.id == "" || c.closed, r.Step == Opened || r.Step == Prompted
+	aside := r.Unrecorded || slices.Contains(s.asides, codex.ThreadID(r.Conversation))
+	vacant, begins := c.id == "" || c.closed, (r.Step == Opened || r.Step == Prompted) && !aside
 	switch {
 	case s.hosted && codex.Is(s.host.Args): // It has one for good, which a server will name if there is one.
 		declined = r.Claim == ownOnly || c.id != "" || c.subagent || s.server != ""
+		c.aside = c.aside || !declined && aside && c.later
 	case s.hosted && (r.Claim == ownOnly || r.Claim == ifVacant && !vacant):
 		declined = true
 	default:

@@ -98,11 +98,12 @@ func (s *Server) wake(ctx context.Context, h handover, known bool, show func(new
 	s.change(func() {
 		offered = ctx.Err() == nil && s.turn.idle() && !s.conversation.unseen && s.presence.Session == h.session
 		if offered {
+			s.turn.overtaken = false
 			s.setStatus(wire.StatusWorking, "")
 		}
 		if offered && known {
 			s.turn.running, s.turn.handed, s.turn.heard = true, []handover{h}, time.Now()
-			s.turn.waking = s.threads.Client != nil
+			s.turn.waking, s.turn.woke = s.threads.Client != nil, []handover{h}
 		}
 	})
 	if !offered {
@@ -116,7 +117,9 @@ func (s *Server) wake(ctx context.Context, h handover, known bool, show func(new
 		switch {
 		case taken && !known:
 			s.saw(h)
-		case !taken && (!known || len(s.turn.handed) > 0): // Otherwise a prompt has begun a turn.
+		case !taken && s.turn.overtaken:
+			s.turn.handed, s.turn.waking = nil, false
+		case !taken:
 			s.endTurn(false)
 			s.setStatus(wire.StatusIdle, "")
 		}
@@ -152,7 +155,14 @@ func (s *Server) offerNews(ctx context.Context, show func(news.News) bool) {
 func (s *Server) noticeNews(ctx context.Context) (notice string) {
 	var threads codex.Threads
 	var thread codex.ThreadID
-	s.look(func() { threads, thread = s.threads, codex.ThreadID(s.conversation.id) })
+	var needless bool
+	s.look(func() {
+		threads, thread = s.threads, codex.ThreadID(s.conversation.id)
+		needless = s.turn.overtaken || s.conversation.aside
+	})
+	if needless {
+		return ""
+	}
 	s.withNews(ctx, threads.Client != nil, func(h handover) {
 		if threads.Client == nil || threads.Add(ctx, thread, news.Tool, h.Text()) != nil {
 			notice = h.Notice()

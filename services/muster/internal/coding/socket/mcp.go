@@ -68,9 +68,10 @@ func (s *Server) serveHost(
 	defer leave()
 	defer s.Close()
 	begin := sync.OnceFunc(func() {
-		first := !slices.ContainsFunc(caller.sockets(), func(a address) bool {
+		later := slices.ContainsFunc(caller.sockets(), func(a address) bool {
 			return caller.sibling(a) && a.keeper.Running()
 		})
+		s.change(func() { s.conversation.later = later })
 		self, err := proc.Self()
 		if err == nil && s.host.PID == 0 {
 			err = errNoParent
@@ -82,7 +83,7 @@ func (s *Server) serveHost(
 			s.keeper.Say("hooks will not find this session: %v", err)
 		}
 		attending.Go(func() {
-			if !codex.Is(s.host.Args) || s.joinCodex(configure, first) {
+			if !codex.Is(s.host.Args) || s.joinCodex(configure) {
 				s.attend(staying)
 			}
 		})

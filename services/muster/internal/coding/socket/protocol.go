@@ -60,6 +60,8 @@ type Request struct {
 	// Known is set if the agent is Claude Code or Codex. Those tell when their model has answered, and give it what
 	// a hook adds to a prompt in a role above their user's.
 	Known bool `json:"known,omitzero"`
+	// Unrecorded is set if Codex keeps no transcript of the conversation, as of a side chat.
+	Unrecorded bool `json:"unrecorded,omitzero"`
 	// StatusFile is where Claude Code says whether it is busy.
 	StatusFile string `json:"status_file,omitzero"`
 

@@ -56,6 +56,8 @@ type Server struct {
 	// server is the socket of the owner, if that is Codex's app-server. Threads has no client unless it is reached.
 	server  string
 	threads codex.Threads
+	// asides are the side chats of a run's server.
+	asides []codex.ThreadID
 }
 
 // New returns a server for the sessions that the keeper is yet to open. Nobody can reach it yet.

@@ -17,14 +17,13 @@ var errDismissed = errors.New(
 
 func dismissed(why error) error { return fmt.Errorf("%w (%s)", errDismissed, why.Error()) }
 
-// attend gives each conversation a session of its own, for as long as it is on a terminal or in a turn, until ctx ends.
+// attend gives each conversation a session of its own, for as long as it needs one, until ctx ends.
 func (s *Server) attend(ctx context.Context) {
 	defer s.keeper.Leave(ctx, session.Ending{})
-	wanted := func() bool { return !s.conversation.unseen || s.turn.running }
-	for s.await(ctx, wanted) && ctx.Err() == nil {
+	for s.await(ctx, s.attended) && ctx.Err() == nil {
 		var talk context.Context
 		s.look(func() { talk = s.conversation.ctx })
-		term, end := s.while(ctx, func() bool { return wanted() && talk.Err() == nil })
+		term, end := s.while(ctx, func() bool { return s.attended() && talk.Err() == nil })
 		s.stay(term)
 		end()
 		s.change(func() {

@@ -23,16 +23,18 @@ func (s *Server) findTerminal(threads codex.Threads) proc.ID {
 
 // occupy notes that a terminal shows the conversation, and so shows no other.
 func (s *Server) occupy(terminal proc.ID) {
-	s.change(func() { s.conversation.terminal, s.conversation.unseen = terminal, false })
+	s.change(func() { s.conversation.terminal, s.conversation.unseen, s.conversation.left = terminal, false, false })
 	if terminal.PID != 0 {
 		s.tellOthers(s.ctx, Aside{Terminal: terminal})
 	}
 }
 
-// regainTerminal is for a prompt, which shows that some terminal has the conversation. The caller holds the lock.
+// regainTerminal is for a prompt or a resumption, which show that some terminal has the conversation. The caller holds
+// the lock.
 func (s *Server) regainTerminal() {
-	if c, threads := &s.conversation, s.threads; s.hosted && codex.Is(s.host.Args) && (c.unseen || c.terminal.PID == 0) {
-		c.terminal, c.unseen = proc.ID{}, false
+	c, threads := &s.conversation, s.threads
+	if s.hosted && codex.Is(s.host.Args) && !c.aside && (c.unseen || c.terminal.PID == 0) {
+		c.terminal, c.unseen, c.left = proc.ID{}, false, false
 		s.spawn(func() { s.occupy(s.findTerminal(threads)) })
 	}
 }
@@ -47,8 +49,12 @@ func (s *Server) watchTerminal(threads codex.Threads) {
 		}
 		if next := s.findTerminal(threads); next.PID != 0 {
 			s.occupy(next)
-		} else if !c.unseen {
-			s.change(func() { s.conversation.unseen = s.conversation.terminal == c.terminal })
+		} else if !c.left {
+			s.change(func() {
+				if now := &s.conversation; now.terminal == c.terminal {
+					now.unseen, now.left = true, true
+				}
+			})
 			if c.inRun { // Whatever a run has started ends with it.
 				s.haltCodex()
 			}

@@ -14,24 +14,37 @@ import (
 
 // joinCodex reports whether Codex started this process for a conversation, and not for a subagent. Without a server
 // to ask, only its first is taken for one, and any other waits for a hook or a call.
-func (s *Server) joinCodex(configure Configure, first bool) bool {
+func (s *Server) joinCodex(configure Configure) bool {
 	threads, err := dialCodex(s.ctx, s.server)
 	if err != nil {
 		s.change(func() { s.server = "" })
-		return first || s.await(s.ctx, func() bool { return s.conversation.id != "" })
+		return s.await(s.ctx, func() bool { return !s.conversation.later || s.conversation.id != "" })
 	}
 	thread, found := s.identify(threads)
-	if !found || thread.Ephemeral || thread.Root != thread.ID {
+	if !found || thread.Root != thread.ID {
 		threads.Close()
 		return false
 	}
-	s.change(func() { s.turnTo(Conversation(thread.ID)) })
-	terminal := s.findTerminal(threads)
-	s.occupy(terminal)
 	s.change(func() {
-		s.spawn(func() { s.followCodex(threads, func(context.Context) {}) })
-		s.spawn(func() { s.watchTerminal(threads) })
+		s.conversation.aside = thread.Aside()
+		s.turnTo(Conversation(thread.ID))
 	})
+	terminal := s.findTerminal(threads)
+	if thread.Aside() {
+		threads.Close()
+	} else {
+		s.occupy(terminal)
+		s.change(func() {
+			s.spawn(func() { s.watchTerminal(threads) })
+			s.spawn(func() {
+				s.followCodex(threads, func(context.Context) {
+					if threads.Resumed() == thread.ID {
+						s.change(s.regainTerminal)
+					}
+				})
+			})
+		})
+	}
 	if !codex.IsDaemon(s.host.Args) {
 		return true
 	}

@@ -22,6 +22,9 @@ type turn struct {
 	heard time.Time
 	// handed is what its model is being shown.
 	handed []handover
+	// woke is what Claude Code was last woken with, until it says so. Overtaken is set if a prompt came before that.
+	woke      []handover
+	overtaken bool
 	// waking is set from the decision to wake Codex until its server has named the new turn.
 	waking bool
 	// background is set if the last one left tasks running.
@@ -38,7 +41,7 @@ func (s *Server) advance(r Request) {
 	if r.Step == Opened && len(t.handed) > 0 { // It was woken before this arrived.
 		return
 	}
-	if r.Turn != "" && (r.Turn < t.id || r.Turn == t.id && t.waking) { // It is of a turn that is over.
+	if r.Turn != "" && (r.Turn < t.id || r.Turn == t.id && t.waking && !t.overtaken) { // It is of a turn that is over.
 		return
 	}
 	if r.Step != "" || r.Status != "" {
@@ -46,10 +49,20 @@ func (s *Server) advance(r Request) {
 	}
 	switch r.Step {
 	case Prompted:
-		t.running, t.handed = true, nil // This prompt overtook them, and Esc would drop them.
+		// What this prompt has overtaken joins Codex's turn. Claude Code says when it comes to it.
+		for i := range t.handed {
+			t.handed[i].late = true
+		}
+		t.running, t.overtaken = true, len(t.handed) > 0
+		if r.Turn == "" {
+			t.handed = nil
+		}
 		s.regainTerminal()
 	case Woken:
 		t.running = true
+		if t.woke != nil {
+			t.handed, t.woke = t.woke, nil
+		}
 	case Acted:
 		if !t.running {
 			s.threads.Recheck() // A command may have outlasted its turn.

@@ -18,8 +18,8 @@ var (
 	asGiven = strings.Fields(`agents exec e review login logout mcp mcp-server plugin app-server remote-control app
 		completion update doctor sandbox debug apply a queue archive delete unarchive migrate-rollouts migrate-nfs-db
 		cloud exec-server features help -h --help -V --version --no-daemon --remote --cloud`)
-	// local are the flags that a viewer refuses.
-	local = []string{"--add-dir", "--worktree"}
+	// local are the flags that a viewer refuses, or that its server does.
+	local = []string{"--add-dir", "--worktree", "-p", "--profile"}
 	// opening are those that are only about the first prompt, or the choice of a conversation.
 	opening = []string{"-i", "--image", "--last", "--all", "--include-non-interactive"}
 	// configuring are the flags that its server needs too, and valued the others that take a value.
@@ -51,7 +51,7 @@ func Command(args []string, detached bool) []string {
 type line struct {
 	// words has the names of its flags, and its first other argument.
 	words []string
-	// configuration has the flags for its server, and lasting those for a later viewer, with their values.
+	// configuration has the flags for its server, and lasting those for a later conversation, with their values.
 	configuration, lasting []string
 }
 

@@ -14,7 +14,7 @@ func TestOnlyACodexThatWouldUseTheDaemonGetsAServer(t *testing.T) {
 	}
 	const viewed = Name + " --reopen -- codex "
 	for given, want := range map[string]string{
-		"": viewed, "resume --last": viewed + "resume --last", "-p review fix review": viewed + "-p review fix review",
+		"": viewed, "resume --last": viewed + "resume --last", "-m review fix review": viewed + "-m review fix review",
 		"-- exec": viewed + "-- exec", "--model=m exec x": "--model=m exec x", "-m m e x": "-m m e x", "-V": "-V",
 		"--remote=unix://s": "--remote=unix://s", "--add-dir /a": "--no-daemon --add-dir /a",
 	} {

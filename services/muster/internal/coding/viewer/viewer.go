@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -26,9 +27,12 @@ const (
 	startWithin = 30 * time.Second
 	// stopWithin is how long it has to put its threads away. Told to stop, it would wait for their turns to end.
 	stopWithin = time.Second
+	// maxDelay is the longest wait before a viewer that has failed is opened again. It is well within the minute for
+	// which Codex keeps a thread that has none.
+	maxDelay = 20 * time.Second
 )
 
-// Run runs Codex's command line until its viewer or its server exits. With reopen, a viewer that its user leaves is
+// Run runs Codex's command line until its viewer or its server exits. With reopen, a viewer that exits is
 // opened again on the same conversation, for whoever attaches next.
 func Run(ctx context.Context, args []string, reopen bool) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
@@ -49,20 +53,40 @@ func Run(ctx context.Context, args []string, reopen bool) error {
 		cancel(errServerExited)
 	}()
 	remote := []string{args[0], "--remote", "unix://" + s.socket}
-	for next := append(slices.Clone(remote), args[1:]...); ; {
+	for next, delay := slices.Concat(remote, args[1:]), time.Second; ; {
 		err := view(ctx, next)
 		if errors.Is(context.Cause(ctx), errServerExited) {
 			return errServerExited
 		}
-		if err != nil || !reopen || ctx.Err() != nil {
+		if !reopen || ctx.Err() != nil {
 			return err
 		}
-		next = slices.Concat(remote, parse(args[1:]).lasting)
 		id := codex.ThreadID(socket.ViewerClosed(ctx))
-		if turn, _ := s.threads.LastTurn(ctx, id); turn.ID != "" { // Codex cannot resume one that has had none.
-			next = append(next, "resume", string(id))
+		switch {
+		case s.resumable(ctx, id): // The thread has its settings, and Codex refuses to be given some of them again.
+			next = slices.Concat(remote, []string{"resume", string(id)})
+		case err != nil:
+			return err
+		default:
+			next = slices.Concat(remote, parse(args[1:]).lasting)
+		}
+		if err == nil {
+			delay = time.Second
+		} else if link.Sleep(ctx, delay) {
+			delay = min(2*delay, maxDelay)
 		}
 	}
+}
+
+// resumable reports whether a thread has had a turn, without which Codex cannot resume it.
+func (s *server) resumable(ctx context.Context, id codex.ThreadID) bool {
+	threads, err := codex.Follow(ctx, s.socket)
+	if err != nil {
+		return false
+	}
+	defer threads.Close()
+	turn, _ := threads.LastTurn(ctx, id)
+	return turn.ID != ""
 }
 
 var errServerExited = errors.New("the server of this Codex has exited")
@@ -86,10 +110,9 @@ func view(ctx context.Context, args []string) error {
 
 // server is an app-server in a process group of its own.
 type server struct {
-	socket  string
-	group   int
-	exited  chan struct{}
-	threads codex.Threads
+	socket string
+	group  int
+	exited chan struct{}
 }
 
 func startServer(ctx context.Context, args []string) (*server, error) {
@@ -113,8 +136,10 @@ func startServer(ctx context.Context, args []string) (*server, error) {
 		_ = cmd.Wait() // It is not meant to exit by itself, with any code.
 	}()
 	for {
-		s.threads, err = codex.Follow(ctx, path)
+		// It does not greet the server, which would then tell the provider that its client is Muster.
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 		if err == nil {
+			_ = conn.Close()
 			return s, nil
 		}
 		if !link.Sleep(ctx, 20*time.Millisecond) {
@@ -127,9 +152,9 @@ func startServer(ctx context.Context, args []string) (*server, error) {
 func (s *server) stop(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
 	defer cancel()
-	if s.threads.Client != nil {
-		s.threads.Halt(ctx, "")
-		s.threads.Close()
+	if threads, err := codex.Follow(ctx, s.socket); err == nil {
+		threads.Halt(ctx, "")
+		threads.Close()
 	}
 	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		select {
