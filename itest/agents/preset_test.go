@@ -130,9 +130,62 @@ func TestPresetFailsARunWhoseToolsWereAllDenied(t *testing.T) {
 		server := w.serve(w.recorded("denied", "--limit", "1")...)
 		w.asked().write(w.outside+"/cart.txt", "empty")
 		w.asked().shell("touch " + w.outside + "/cart.txt")
+		w.asked().shell("sleep 1; touch " + w.outside + "/cart.txt") // Codex tells of a slow one in another way.
 		w.asked().say("I was not allowed.")
 		server.Exits(0)
 		rig.Says(t, w.ended("k", 1, wire.OutcomeFailed).Attempts[0].Note, "every tool that it called was denied")
+	})
+}
+
+func TestPresetFailsARunThatOnlyNotedItsDenial(t *testing.T) {
+	withEachPreset(t, func(t *testing.T, w *presetWorker) {
+		w.muster("work", "add", "Try", "--key", "k")
+		server := w.serve(w.recorded("noted", "--limit", "1")...)
+		const note = `{"action":"note","text":"trying"}`
+		w.asked().muster("unread", "{}")
+		if w.program == "claude" {
+			w.asked().muster("work", note)
+			w.asked("Noted on item").write(w.outside+"/cart.txt", "empty")
+		} else { // One script makes both calls.
+			patch := quote("*** Begin Patch\n*** Add File: " + w.outside + "/cart.txt\n+empty\n*** End Patch")
+			w.asked().muster("work", note+"));text(await tools.apply_patch("+patch)
+		}
+		w.asked().say("I was not allowed.")
+		server.Exits(0)
+		rig.Same(t, "the progress", w.fleet.Show("k").Handoff.Progress, "trying")
+		rig.Says(t, w.ended("k", 1, wire.OutcomeFailed).Attempts[0].Note, "every tool that it called was denied")
+	})
+}
+
+func TestPresetFailsARunWhoseToolItsUserHasWithheld(t *testing.T) {
+	withEachPreset(t, func(t *testing.T, w *presetWorker) {
+		w.muster("work", "add", "Try", "--key", "k")
+		server := w.serve("--limit", "1", "--", w.either("--disallowedTools=Write", "--sandbox=read-only"))
+		w.asked().write(w.dir+"/cart.txt", "empty")
+		w.asked(w.either("No such tool", "patch rejected")).say("I was not allowed.")
+		server.Exits(0)
+		rig.Says(t, w.ended("k", 1, wire.OutcomeFailed).Attempts[0].Note, "every tool that it called was denied")
+	})
+}
+
+func TestPresetDoesNotWaitForWhatItsRunLeavesBehind(t *testing.T) {
+	withEachPreset(t, func(t *testing.T, w *presetWorker) {
+		w.muster("work", "add", "Start a server", "--key", "k")
+		server := w.serve(strings.Fields("--limit 1 -- " + w.either("--allowedTools Bash,CronCreate", ""))...)
+		calls := []string{openAI{}.call("exec_command", `{"cmd":"sleep 600","yield_time_ms":250}`)}
+		if w.program == "claude" {
+			calls = []string{
+				anthropic{}.call("Bash", `{"command":"sleep 600","run_in_background":true}`),
+				anthropic{}.call("CronCreate", `{"cron":"0 0 1 1 *","prompt":"Look again."}`),
+			}
+		}
+		for _, call := range calls {
+			w.asked().answer <- stream(call)
+		}
+		w.asked().say("It is up.")
+		server.Exits(0)
+		rig.Same(t, "the result", w.ended("k", 1, wire.OutcomeCompleted).Result, "It is up.")
+		rig.Same(t, "the processes left", w.processes(), map[int]string{})
 	})
 }
 
@@ -184,18 +237,24 @@ func TestPresetRestsUntilItsLimitIsReset(t *testing.T) {
 }
 
 func TestPresetGivesBackItsItemToAProviderThatRefuses(t *testing.T) {
-	statuses := map[string]int{"throttled": http.StatusTooManyRequests, "locked": http.StatusUnauthorized}
-	for name, status := range statuses {
+	for name, refusal := range map[string]struct {
+		status int
+		note   string
+	}{
+		"throttled":  {http.StatusTooManyRequests, "is rate-limited"},
+		"locked":     {http.StatusUnauthorized, "needs a person"},
+		"overloaded": {http.StatusServiceUnavailable, "finds its provider unavailable"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			withEachPreset(t, func(t *testing.T, w *presetWorker) {
 				w.env = append(w.env, "CLAUDE_CODE_MAX_RETRIES=0")
 				w.muster("work", "add", "Try", "--key", "k")
-				once := w.either("--verbose", "--config=model_providers.scripted.stream_max_retries=0")
-				server := w.serve(append(w.recorded(name, "--limit", "1"), once)...)
-				w.asked().refuse(status, `{"type":"error","error":{"message":"No."}}`, nil)
+				once := strings.Fields(w.either("", "-c model_providers.scripted.stream_max_retries=0 "+
+					"-c model_providers.scripted.request_max_retries=0"))
+				server := w.serve(append(w.recorded(name, "--limit", "1"), once...)...)
+				w.asked().refuse(refusal.status, `{"type":"error","error":{"message":"No."}}`, nil)
 				server.Exits(0)
-				rig.Says(t, w.ended("k", 1, wire.OutcomeReleased).Attempts[0].Note,
-					map[string]string{"throttled": "is rate-limited", "locked": "needs a person"}[name])
+				rig.Says(t, w.ended("k", 1, wire.OutcomeReleased).Attempts[0].Note, refusal.note)
 			})
 		})
 	}

@@ -23,8 +23,9 @@ func (w *Worker) runPreset(ctx context.Context, s *Server, a *muster.Attempt, jo
 	}
 	var outcome preset.Outcome
 	watcher := &codingWatcher{ctx: ctx, server: s, attempt: a}
+	job.Env = append(job.Env, w.Preset.Variables()...)
 	job.Dialogue = &Dialogue{
-		Args:  func(env []string) []string { return w.Preset.Args(s.config.Args, thisProgram(), env) },
+		Args:  w.Preset.Args(s.config.Args, thisProgram()),
 		Speak: func(streams preset.Streams) { outcome = w.Preset.Converse(prompt, streams, watcher) },
 	}
 	result, err := s.Execute(ctx, job)
@@ -38,7 +39,7 @@ func (w *Worker) runPreset(ctx context.Context, s *Server, a *muster.Attempt, jo
 			"check its flags, its settings and its version", w.Preset, cmp.Or(outcome.Text, exited))}
 		s.end(err)
 		return verdict{}, err
-	case preset.RateLimited, preset.Locked:
+	case preset.RateLimited, preset.Unavailable, preset.Locked:
 		w.rest = restAfter(w.Preset, outcome, time.Now())
 		return verdict{}, errors.New(w.rest.status.Note)
 	case preset.Answered:

@@ -13,8 +13,8 @@ import (
 
 // Dialogue is a job's that speaks to its command, where others only feed it.
 type Dialogue struct {
-	// Args returns what to run in place of the server's command, given the environment that it will have.
-	Args func(env []string) []string
+	// Args is what to run in place of the server's command.
+	Args []string
 	// Speak must read the command's standard output to its end. Its steps are passed on and kept in place of that.
 	Speak func(preset.Streams)
 }
@@ -39,7 +39,7 @@ func (s *Server) start(ctx context.Context, cmd command.Command, job Job) (proc.
 		defer close(spoken)
 		job.Dialogue.Speak(streams)
 	}()
-	cmd.Args, cmd.Stdin, cmd.Stdout = job.Dialogue.Args(cmd.Env), stdin, stdout
+	cmd.Args, cmd.Stdin, cmd.Stdout = job.Dialogue.Args, stdin, stdout
 	ended, err := cmd.Run(ctx)
 	_, _ = stdin.Close(), stdout.Close()
 	if len(ended.Survivors) > 0 { // They may keep both pipes open.

@@ -16,6 +16,8 @@ const (
 	unstatedRest = 5 * time.Minute
 	// longestRest is that of a weekly limit.
 	longestRest = 7 * 24 * time.Hour
+	// outageRest follows a provider's outage, which the program has tried to wait out already.
+	outageRest = time.Minute
 	// lockedRest outlasts the fleet's default patience, so that the alarm is raised before the next try.
 	lockedRest = 30 * time.Minute
 	// restRecheck paces looks at the wall clock, since timers stand still while a machine sleeps.
@@ -33,6 +35,8 @@ func restAfter(name preset.Name, outcome preset.Outcome, now time.Time) rest {
 	switch {
 	case outcome.Ending == preset.Locked:
 		until, status, why = now.Add(lockedRest), wire.StatusBlocked, "needs a person, and rests"
+	case outcome.Ending == preset.Unavailable:
+		until, why = now.Add(outageRest), "finds its provider unavailable, and rests"
 	case !until.After(now):
 		until = now.Add(unstatedRest)
 	case until.Sub(now) > longestRest:

@@ -19,6 +19,7 @@ func TestARestLastsUntilABelievableReset(t *testing.T) {
 		{preset.Outcome{Ending: preset.RateLimited}, 5 * time.Minute, wire.StatusIdle},
 		{preset.Outcome{Ending: preset.RateLimited, Reset: now.Add(-time.Second)}, 5 * time.Minute, wire.StatusIdle},
 		{preset.Outcome{Ending: preset.RateLimited, Reset: now.AddDate(900, 0, 0)}, 168 * time.Hour, wire.StatusIdle},
+		{preset.Outcome{Ending: preset.Unavailable}, time.Minute, wire.StatusIdle},
 		{preset.Outcome{Ending: preset.Locked}, 30 * time.Minute, wire.StatusBlocked},
 	} {
 		got := restAfter(preset.Claude, want.outcome, now)

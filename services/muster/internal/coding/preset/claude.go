@@ -23,6 +23,9 @@ var claudeChores = []string{
 	"ToolSearch", "Skill", "Agent", "Task", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet",
 }
 
+// claudeWithheld begins the result of a tool that the user has disallowed, which is not listed among the denials.
+const claudeWithheld = "<tool_use_error>Error: No such tool available"
+
 // claudeLocks are the errors that only a person can mend.
 var claudeLocks = []string{"authentication_failed", "oauth_org_not_allowed", "billing_error", "model_not_found"}
 
@@ -104,7 +107,7 @@ func (r *claudeRun) hearResponse(e claudeEvent) {
 			r.showText(block.Text)
 		case block.Type == "tool_use":
 			r.showLine("> "+block.Name+" ", claudeSubject(block.Input))
-			if !slices.Contains(claudeChores, block.Name) {
+			if !slices.Contains(claudeChores, block.Name) && !bookkeeping(block.Name, block.Input) {
 				r.tools = append(r.tools, toolCall{id: block.ID, name: block.Name})
 			}
 		}
@@ -127,8 +130,12 @@ func claudeSubject(input json.RawMessage) string {
 
 func (r *claudeRun) hearToolResults(e claudeEvent) {
 	for _, block := range e.Message.Content {
-		if block.Type == "tool_result" && block.IsError {
-			r.showLine("  failed: ", string(block.Content))
+		if block.Type != "tool_result" || !block.IsError {
+			continue
+		}
+		r.showLine("  failed: ", string(block.Content))
+		if strings.HasPrefix(string(block.Content), claudeWithheld) {
+			r.deny(block.CallID)
 		}
 	}
 }
@@ -161,6 +168,8 @@ func (r *claudeRun) hearResult(e claudeEvent) {
 		r.finish(Outcome{Ending: Answered, Text: e.Result})
 	case r.apiError == "rate_limit":
 		r.finish(Outcome{Ending: RateLimited, Text: cause, Reset: r.reset})
+	case e.APIError == "connection_failed", outage(e.APIStatus):
+		r.finish(Outcome{Ending: Unavailable, Text: cause})
 	case slices.Contains(claudeLocks, r.apiError):
 		r.finish(Outcome{Ending: Locked, Text: cause})
 	default:

@@ -33,6 +33,9 @@ type claudeEvent struct {
 	Denials []struct {
 		ID string `json:"tool_use_id"`
 	} `json:"permission_denials"`
+	// APIStatus is the status of HTTP with which the provider refused. APIError says why there was none.
+	APIStatus int    `json:"api_error_status"`
+	APIError  string `json:"api_error"`
 	// ModelUsage is the whole run's, with what no response told of, such as compaction.
 	ModelUsage map[string]struct {
 		InputTokens, CacheCreationInputTokens, CacheReadInputTokens, OutputTokens int64
@@ -46,7 +49,8 @@ type claudeMessage struct {
 		Type, Text, ID, Name string
 		Input                json.RawMessage
 		Content              blockText
-		IsError              bool `json:"is_error"`
+		CallID               string `json:"tool_use_id"`
+		IsError              bool   `json:"is_error"`
 	}
 }
 

@@ -3,21 +3,18 @@ package preset
 import (
 	"slices"
 	"strings"
+
+	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/coding/codex"
 )
 
 // codexArgs starts Codex's server, since `codex exec` tells its usage only at the end, and a limit's reset in prose.
-func codexArgs(muster string, env []string) []string {
-	var passed []string // Codex gives an MCP server only the variables that are listed.
-	for _, variable := range env {
-		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "MUSTER_") || strings.HasPrefix(name, "NATS_") {
-			passed = append(passed, quote(name))
-		}
-	}
+func codexArgs(muster string) []string {
+	passed := slices.Concat(codex.Variables, []string{link.WorkerVariable})
 	return []string{
 		"app-server", "-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="never"`,
-		"-c", `mcp_servers.muster={command=` + quote(muster) + `,args=["mcp"],env_vars=[` + strings.Join(passed, ",") +
-			`],enabled=true,required=true,default_tools_approval_mode="approve"}`,
+		"-c", `mcp_servers.muster={command=` + quote(muster) + `,args=["mcp"],env_vars=` + quote(passed) +
+			`,enabled=true,required=true,default_tools_approval_mode="approve"}`,
 	}
 }
 
@@ -43,7 +40,7 @@ func codexSettings(flags []string) (args []string) {
 		case key == "" || value == "":
 			args = append(args, flags[:words]...)
 		case key == codexRoots:
-			roots = append(roots, quote(value))
+			roots = append(roots, value)
 		default:
 			args = append(args, "-c", key+"="+quote(value))
 		}
@@ -52,5 +49,5 @@ func codexSettings(flags []string) (args []string) {
 	if roots == nil {
 		return args
 	}
-	return slices.Concat(args, []string{"-c", codexRoots + "=[" + strings.Join(roots, ",") + "]"})
+	return append(args, "-c", codexRoots+"="+quote(roots))
 }

@@ -31,6 +31,7 @@ type codexItem struct {
 	Arguments              json.RawMessage
 	Changes                []struct{ Path string }
 	ExitCode               int
+	AggregatedOutput       string
 	Error                  codexError
 	Result                 struct{ Content blockText }
 
@@ -81,6 +82,8 @@ func (e codexError) ending() Ending {
 	switch {
 	case kind == "usageLimitExceeded", kind == "rateLimitExceeded", status == http.StatusTooManyRequests:
 		return RateLimited
+	case kind == "serverOverloaded", outage(status):
+		return Unavailable
 	case slices.Contains(codexLocks, kind), status == http.StatusUnauthorized:
 		return Locked
 	}

@@ -9,7 +9,11 @@ import (
 )
 
 // codexActs finds the tools that do work, in a call's name or in the script that it runs.
-var codexActs = regexp.MustCompile(`(?:^|\btools\.)(exec_command|shell_command|apply_patch|mcp__\w+)\b`)
+var codexActs = regexp.MustCompile(`\btools\.(exec_command|shell_command|apply_patch|mcp__\w+)\b`)
+
+// sandboxRefusal finds the line in which a command tells that the sandbox stopped it. Codex hides the step of such a
+// command only if it ends at once.
+var sandboxRefusal = regexp.MustCompile(`(?i).*(read-only file system|operation not permitted|permission denied).*`)
 
 // startStep takes a tool's start.
 func (r *codexRun) startStep(thread *codexThread, step codexItem) {
@@ -29,16 +33,22 @@ func (r *codexRun) startStep(thread *codexThread, step codexItem) {
 	default:
 		return
 	}
-	thread.unseen = nil
-	r.tools = append(r.tools, toolCall{id: step.ID, name: name})
 	r.showLine("> "+name+" ", subject)
+	if !bookkeeping(name, step.Arguments) {
+		thread.unseen = nil
+		r.tools = append(r.tools, toolCall{id: step.ID, name: name})
+	}
 }
 
 func (r *codexRun) endStep(step codexItem) {
 	switch {
 	case step.Status != "declined" && step.Status != "failed":
 	case step.Type == "commandExecution" && step.Status == "failed":
-		r.showLine("  failed: ", fmt.Sprint("exit code ", step.ExitCode))
+		refusal := sandboxRefusal.FindString(step.AggregatedOutput)
+		if refusal != "" {
+			r.deny(step.ID)
+		}
+		r.showLine("  failed: ", cmp.Or(refusal, fmt.Sprint("exit code ", step.ExitCode)))
 	case step.Result.Content != "":
 		r.showLine("  failed: ", string(step.Result.Content))
 	default:
@@ -50,8 +60,8 @@ func (r *codexRun) endStep(step codexItem) {
 // hearRaw finds the calls that the sandbox, the policy or a hook refused, of which Codex makes no step at all.
 func (r *codexRun) hearRaw(thread *codexThread, raw codexItem) {
 	if strings.HasSuffix(raw.Type, "_call") {
-		for _, text := range []string{raw.Name, raw.Input} {
-			if found := codexActs.FindStringSubmatch(text); found != nil {
+		for _, found := range codexActs.FindAllStringSubmatch("tools."+raw.Name+" "+raw.Input, -1) {
+			if found[1] != workTool && found[1] != unreadTool { // Their steps tell what they were for.
 				thread.unseen = append(thread.unseen, toolCall{id: raw.CallID, name: found[1], denied: true})
 				return
 			}

@@ -18,6 +18,8 @@ import (
 // detailBytes is how much is shown of a tool's arguments or of its error.
 const detailBytes = 300
 
+const workTool, unreadTool = "mcp__muster__work", "mcp__muster__unread"
+
 // Watcher follows a run. Its methods are called one at a time, and the run is not read meanwhile.
 type Watcher interface {
 	// Progress is called for each line that the program prints.
@@ -96,8 +98,8 @@ func decode[Event any](data []byte) (event Event, ok bool) {
 	return event, err == nil || mistyped
 }
 
-// quote returns a string of JSON, which is also one of TOML.
-func quote(text string) string {
+// quote returns JSON, which for these types is also TOML.
+func quote[Text string | []string](text Text) string {
 	quoted, _ := json.Marshal(text) // Any string can be.
 	return string(quoted)
 }
@@ -127,6 +129,12 @@ func (c *conversation) spendUpTo(total int64) {
 func (c *conversation) waitForPerson(what string) {
 	c.showLine("  waits for ", what)
 	c.watcher.Blocked("waits for " + what)
+}
+
+// bookkeeping reports whether a call is one that Muster itself asks of every run, and so shows nothing of its work.
+func bookkeeping(tool string, input json.RawMessage) bool {
+	arguments, _ := decode[struct{ Action string }](input)
+	return tool == unreadTool || tool == workTool && arguments.Action == "note"
 }
 
 func (c *conversation) deny(id string) {

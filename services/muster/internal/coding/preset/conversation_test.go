@@ -73,14 +73,18 @@ func TestRecordedRunsEndAsTheyShould(t *testing.T) {
 	}{
 		{Claude, "done", Answered, "The cart is empty.", []int64{110, 110, 110, 110}},
 		{Codex, "done", Answered, "The cart is empty.", []int64{110, 110, 110, 110}},
-		{Claude, "denied", Failed, "was denied (Bash, Write)", []int64{110, 110, 110}},
-		{Codex, "denied", Failed, "was denied (apply_patch, exec_command)", []int64{110, 110, 110}},
+		{Claude, "denied", Failed, "was denied (Bash, Write)", []int64{110, 110, 110, 110}},
+		{Codex, "denied", Failed, "was denied (apply_patch, exec_command)", []int64{110, 110, 110, 110}},
+		{Claude, "noted", Failed, "was denied (Write)", []int64{110, 110, 110, 110}},
+		{Codex, "noted", Failed, "was denied (apply_patch)", []int64{110, 110, 110}},
 		{Claude, "subagent", Answered, "There are three.", []int64{110, 101, 110, 9}},
 		{Codex, "subagent", Answered, "There are three.", []int64{110, 110, 110}},
 		{Claude, "limited", RateLimited, "5-hour limit", nil},
 		{Codex, "limited", RateLimited, "usage limit", nil},
 		{Claude, "throttled", RateLimited, "429", nil},
 		{Codex, "throttled", RateLimited, "429", nil},
+		{Claude, "overloaded", Unavailable, "503", nil},
+		{Codex, "overloaded", Unavailable, "503", nil},
 		{Claude, "locked", Locked, "401", nil},
 		{Codex, "locked", Locked, "401", nil},
 	} {
@@ -102,6 +106,22 @@ func TestRecordedRunsEndAsTheyShould(t *testing.T) {
 				t.Errorf("reset %v, want %v; closed %v; blocked %q", got.Reset, reset, got.closed, got.blocked)
 			}
 		})
+	}
+}
+
+func TestAnErrorThatAnItemMayHaveCausedIsAFailure(t *testing.T) {
+	for _, name := range []Name{Claude, Codex} {
+		got := replay(name, strings.ReplaceAll(transcript(t, name, "overloaded"), ":503", ":500"))
+		if got.Ending != Failed {
+			t.Errorf("%s ends with %+v", name, got.Outcome)
+		}
+	}
+}
+
+func TestACommandThatFailsByItselfWasNotDenied(t *testing.T) {
+	got := replay(Codex, strings.ReplaceAll(transcript(t, Codex, "denied"), "Read-only file system", "No such file"))
+	if got.Ending != Answered || !strings.Contains(got.steps.String(), "failed: exit code 1") {
+		t.Errorf("it ends with %+v, after\n%s", got.Outcome, &got.steps)
 	}
 }
 
@@ -184,7 +204,7 @@ func TestCodexUsageIsCountedWithoutItsExperimentalEvents(t *testing.T) {
 func TestClaudesCachedTokensCount(t *testing.T) {
 	got := replay(Claude, strings.ReplaceAll(transcript(t, Claude, "denied"), `"input_tokens":100,`,
 		`"input_tokens":100,"cache_read_input_tokens":2000,"cache_creation_input_tokens":30000,`))
-	if !slices.Equal(got.spends, []int64{32110, 32110, 32110}) {
+	if !slices.Equal(got.spends, []int64{32110, 32110, 32110, 32110}) {
 		t.Errorf("it spent %v", got.spends)
 	}
 }

@@ -1,6 +1,9 @@
 package preset
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // Ending is how a run ended.
 type Ending int
@@ -16,9 +19,18 @@ const (
 	Failed
 	// RateLimited means that its provider will take no more for now.
 	RateLimited
+	// Unavailable means that its provider is overloaded, or cannot be reached.
+	Unavailable
 	// Locked means that its provider will take no more until a person signs in, pays or picks another model.
 	Locked
 )
+
+// outage reports whether a status of HTTP would meet any item alike. A 500 may be the doing of one, which would then
+// be tried for ever.
+func outage(status int) bool {
+	const overloaded = 529
+	return status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout || status == overloaded
+}
 
 // Outcome is what became of a run.
 type Outcome struct {

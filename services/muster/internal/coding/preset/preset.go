@@ -38,12 +38,21 @@ func (n Name) Command(words []string) ([]string, error) {
 }
 
 // Args returns what to run, for a result of [Name.Command]. The user's flags come last, and so override the
-// preset's. Muster is the path of that program, and env is the environment that both are to have.
-func (n Name) Args(command []string, muster string, env []string) []string {
+// preset's. Muster is the path of that program.
+func (n Name) Args(command []string, muster string) []string {
 	if n == Codex {
-		return slices.Concat(command[:1], codexArgs(muster, env), codexSettings(command[1:]))
+		return slices.Concat(command[:1], codexArgs(muster), codexSettings(command[1:]))
 	}
 	return slices.Concat(command[:1], claudeArgs(muster), command[1:])
+}
+
+// Variables returns those to add to the program's environment, as NAME=VALUE.
+func (n Name) Variables() []string {
+	if n == Codex {
+		return nil
+	}
+	// After its answer, Claude Code would wait for what it has left running or scheduled, which may never end.
+	return []string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_CRON=1"}
 }
 
 // Suggest returns the preset that would do better than a plain command, if there is one.

@@ -34,15 +34,17 @@ func TestCodexsCommonFlagsBecomeSettings(t *testing.T) {
 }
 
 func TestArgsEndWithTheUsersAndHoldNoValueOfAVariable(t *testing.T) {
-	env := []string{"NATS_URL=nats://me:secret@mesh", "MUSTER_ATTEMPT=secret", "OTHER=secret"}
+	t.Setenv("NATS_URL", "nats://me:secret@mesh")
 	for _, name := range []Name{Claude, Codex} {
-		args := name.Args([]string{"/opt/it", "--mine"}, "/bin/muster", env)
+		args := name.Args([]string{"/opt/it", "--mine"}, "/bin/muster")
 		line := strings.Join(args, " ")
 		if args[0] != "/opt/it" || args[len(args)-1] != "--mine" || strings.Contains(line, "secret") {
 			t.Errorf("%s runs as %s", name, line)
 		}
-		if name == Codex && !strings.Contains(line, `env_vars=["NATS_URL","MUSTER_ATTEMPT"]`) {
-			t.Errorf("%s runs as %s", name, line)
+		for _, passed := range []string{`env_vars=["NATS_URL",`, `"MUSTER_ATTEMPT"`, `"MUSTER_WORKER_SOCKET"]`} {
+			if name == Codex && !strings.Contains(line, passed) {
+				t.Errorf("%s runs as %s, without %s", name, line, passed)
+			}
 		}
 	}
 }
