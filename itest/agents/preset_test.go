@@ -124,6 +124,19 @@ func TestPresetLeadsChildrenWithSetup(t *testing.T) {
 	})
 }
 
+func TestPresetEditsWhatItsItemHasLeased(t *testing.T) {
+	withEachPreset(t, func(t *testing.T, w *presetWorker) {
+		w.setUp(w.dir, w.program, "--leases", "worktree")
+		w.muster("work", "add", "Edit", "--key", "k", "--lease", "repo")
+		server := w.serve("--limit", "1")
+		w.asked().write(w.dir+"/cart.txt", "empty")
+		w.asked().say("Done.")
+		server.Exits(0)
+		w.ended("k", 1, wire.OutcomeCompleted)
+		rig.Same(t, "the file", rig.ReadFile(t, w.dir+"/cart.txt"), "empty\n")
+	})
+}
+
 func TestPresetFailsARunWhoseToolsWereAllDenied(t *testing.T) {
 	withEachPreset(t, func(t *testing.T, w *presetWorker) {
 		w.muster("work", "add", "Try", "--key", "k")

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
 )
 
@@ -39,6 +40,11 @@ func (s *Server) protect(ctx context.Context, files []wire.Resource, forTurn boo
 	}
 	defer s.edits.lock.release()
 	s.freeDue(ctx)
+	// The worker's session has the item's leases, and the agent would be refused its own item's files.
+	if attempt, err := p.Client.SurroundingAttempt(); err == nil && (s.hosted || s.run.InAttempt) {
+		held, _ := session.Leases(ctx, p.Client, attempt.Actor())
+		files = slices.DeleteFunc(files, func(file wire.Resource) bool { return mayWrite(held, file) })
+	}
 	if len(files) > 1 { // Or each new combination of the same files would be one more lease.
 		files = unprotected(ctx, p, files)
 	}
@@ -57,9 +63,11 @@ var errNotWriter = errors.New("your lease does not let you write there")
 // unprotected returns those of the files that no lease of the session lets it write.
 func unprotected(ctx context.Context, p mcp.Presence, files []wire.Resource) []wire.Resource {
 	held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
-	return slices.DeleteFunc(files, func(file wire.Resource) bool {
-		return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
-	})
+	return slices.DeleteFunc(files, func(file wire.Resource) bool { return mayWrite(held, file) })
+}
+
+func mayWrite(held []wire.Lease, file wire.Resource) bool {
+	return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
 }
 
 func (s *Server) leaseAll(ctx context.Context, p mcp.Presence, files []wire.Resource, forTurn bool) error {
