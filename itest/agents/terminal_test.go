@@ -27,7 +27,7 @@ func (u *user) open(dir string, command ...string) *terminal {
 	u.t.Helper()
 	term := &terminal{u.t, u.shell(dir).Args("tmux", "-f", "/dev/null", "-S", u.home+"/"+newID("tmux"))}
 	term.tmux.OK(append([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
-		"new-session", "-d", "-x", "160", "-y", "50", "env"}, command...)...)
+		"new-session", "-d", "-x", "160", "-y", "50", "sh", "-c", `env "$@"; echo "It exited with $?."`, "sh"}, command...)...)
 	u.t.Cleanup(func() {
 		if u.t.Failed() { // The test's context has ended by now.
 			screen, _ := term.tmux.Cmd(context.Background(), "capture-pane", "-p", "-J").Output()
@@ -91,9 +91,7 @@ func (term *terminal) enter(text string) {
 // exits waits for the command to end with that code.
 func (term *terminal) exits(code int) {
 	term.t.Helper()
-	rig.Appears(term.t, func() string {
-		return term.tmux.OK("display-message", "-p", "status #{pane_dead_status}.")
-	}, fmt.Sprintf("status %d.", code))
+	term.shows(fmt.Sprintf("It exited with %d.", code))
 }
 
 // close hangs up, as closing a window does.
@@ -144,7 +142,12 @@ func (u *user) prompt(term *terminal, text string) *request {
 func (term *terminal) order(command, gone string) {
 	term.t.Helper()
 	const question = "Where should" // Its daemon asks that of a new conversation.
-	term.insist("have it "+command, func() { term.enter(command) }, func(screen string) bool {
+	term.insist("have it "+command, func() {
+		if !strings.Contains(term.visible(), "› "+command) { // A refusal may leave it there.
+			term.draft(command)
+		}
+		term.press("Enter")
+	}, func(screen string) bool {
 		if strings.Contains(screen, question) {
 			term.pressWhile(question, "Enter")
 			rig.Until(term.t, gone+" is gone", func() bool { return !strings.Contains(term.visible(), gone) })
