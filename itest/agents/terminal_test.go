@@ -27,7 +27,8 @@ func (u *user) open(dir string, command ...string) *terminal {
 	u.t.Helper()
 	term := &terminal{u.t, u.shell(dir).Args("tmux", "-f", "/dev/null", "-S", u.home+"/"+newID("tmux"))}
 	term.tmux.OK(append([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
-		"new-session", "-d", "-x", "160", "-y", "50", "sh", "-c", `env "$@"; echo "It exited with $?."`, "sh"}, command...)...)
+		"new-session", "-d", "-x", "160", "-y", "50",
+		"sh", "-c", `env "$@"; echo "It exited with $?."`, "sh"}, command...)...)
 	u.t.Cleanup(func() {
 		if u.t.Failed() { // The test's context has ended by now.
 			screen, _ := term.tmux.Cmd(context.Background(), "capture-pane", "-p", "-J").Output()

@@ -56,7 +56,7 @@ func (e event) known() bool { return e.Transcript != "" || e.Turn != "" }
 // request says what the event means for the session. Notes never quote a prompt or a command, since
 // the whole fleet sees them.
 func (e event) request(mode Mode) socket.Request {
-	r := socket.Request{Conversation: e.Conversation, Turn: e.Turn, Known: e.known()}
+	r := socket.Request{Conversation: e.Conversation, Turn: e.Turn, Known: e.known(), Subagent: e.Subagent}
 	switch e.Name {
 	case "SessionStart":
 		if e.Source != "compact" { // That comes in the middle of a turn.

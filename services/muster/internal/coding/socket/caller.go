@@ -51,7 +51,8 @@ func NewCaller(dir string) (Caller, error) {
 	if agent < 0 {
 		agent = len(ancestors) - 1
 	}
-	if daemon := slices.IndexFunc(ancestors, func(a proc.Ancestor) bool { return codex.IsDaemon(a.Args) }); daemon >= 0 {
+	daemon := slices.IndexFunc(ancestors, func(a proc.Ancestor) bool { return codex.IsDaemon(a.Args) })
+	if daemon >= 0 {
 		ancestors = ancestors[:daemon+1] // Those above it are only of the terminal that happened to start it.
 	}
 	return Caller{Dir: dir, ancestors: ancestors, agent: agent}, nil

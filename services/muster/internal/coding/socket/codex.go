@@ -149,7 +149,7 @@ func (s *Server) startTurn(ctx context.Context, threads codex.Threads, n news.Ne
 	}
 	s.change(func() {
 		if started != "" {
-			s.turn.id, s.turn.waking = max(s.turn.id, started), false
+			s.turn.id, s.turn.waking = started, false
 		}
 	})
 	threads.Recheck()

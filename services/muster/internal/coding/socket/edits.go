@@ -25,12 +25,14 @@ type edits struct {
 type editLease struct {
 	session *muster.Session
 	forTurn bool
+	// subagent is the one that last asked for it, if any.
+	subagent string
 	// due is set once it is to be freed.
 	due bool
 }
 
 // protect leases all of the files or none. It asks each time, since an operator may have revoked a lease.
-func (s *Server) protect(ctx context.Context, files []wire.Resource, forTurn bool) error {
+func (s *Server) protect(ctx context.Context, r Request) error {
 	p, err := s.acting(ctx)
 	if err != nil {
 		return err
@@ -40,17 +42,13 @@ func (s *Server) protect(ctx context.Context, files []wire.Resource, forTurn boo
 	}
 	defer s.edits.lock.release()
 	s.freeDue(ctx)
-	// The worker's session has the item's leases, and the agent would be refused its own item's files.
-	if attempt, err := p.Client.SurroundingAttempt(); err == nil && (s.hosted || s.run.InAttempt) {
-		held, _ := session.Leases(ctx, p.Client, attempt.Actor())
-		files = slices.DeleteFunc(files, func(file wire.Resource) bool { return mayWrite(held, file) })
-	}
+	files := s.beyondItem(ctx, p, r.Edits)
 	if len(files) > 1 { // Or each new combination of the same files would be one more lease.
-		files = unprotected(ctx, p, files)
+		files = unprotected(ctx, p.Client, &p.Session.Actor, files)
 	}
-	err = s.leaseAll(ctx, p, files, forTurn)
+	err = s.leaseAll(ctx, p, files, r)
 	if errors.Is(err, muster.ErrConflict) { // The session reads them, or holds a slot, which may be all that it needs.
-		err = s.leaseAll(ctx, p, unprotected(ctx, p, files), forTurn)
+		err = s.leaseAll(ctx, p, unprotected(ctx, p.Client, &p.Session.Actor, files), r)
 	}
 	if errors.Is(err, muster.ErrConflict) {
 		return fmt.Errorf("%w: %w", errNotWriter, err)
@@ -60,17 +58,25 @@ func (s *Server) protect(ctx context.Context, files []wire.Resource, forTurn boo
 
 var errNotWriter = errors.New("your lease does not let you write there")
 
-// unprotected returns those of the files that no lease of the session lets it write.
-func unprotected(ctx context.Context, p mcp.Presence, files []wire.Resource) []wire.Resource {
-	held, _ := p.Leases(ctx) // Without them, it only asks for more than it needs.
-	return slices.DeleteFunc(files, func(file wire.Resource) bool { return mayWrite(held, file) })
+// beyondItem leaves out the files that the surrounding item's leases cover. Its worker's session has those, and so
+// would refuse the agent its own item's files.
+func (s *Server) beyondItem(ctx context.Context, p mcp.Presence, files []wire.Resource) []wire.Resource {
+	attempt, err := p.Client.SurroundingAttempt()
+	if err != nil || !s.hosted && !s.run.InAttempt {
+		return files
+	}
+	return unprotected(ctx, p.Client, attempt.Actor(), files)
 }
 
-func mayWrite(held []wire.Lease, file wire.Resource) bool {
-	return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
+// unprotected returns those of the files that no lease of a session lets it write.
+func unprotected(ctx context.Context, client *muster.Client, of *muster.Actor, files []wire.Resource) []wire.Resource {
+	held, _ := session.Leases(ctx, client, of) // Without them, it only asks for more than it needs.
+	return slices.DeleteFunc(files, func(file wire.Resource) bool {
+		return slices.ContainsFunc(held, func(lease wire.Lease) bool { return lease.MayWrite(file) })
+	})
 }
 
-func (s *Server) leaseAll(ctx context.Context, p mcp.Presence, files []wire.Resource, forTurn bool) error {
+func (s *Server) leaseAll(ctx context.Context, p mcp.Presence, files []wire.Resource, r Request) error {
 	ctx, cancel := link.Linger(ctx, linger) // A grant that went unheard would never be freed.
 	defer cancel()
 	for some := range slices.Chunk(files, wire.MaxResources) {
@@ -78,10 +84,11 @@ func (s *Server) leaseAll(ctx context.Context, p mcp.Presence, files []wire.Reso
 		if err != nil {
 			return err
 		}
-		if lease.Item == "" && !slices.ContainsFunc(some, func(r wire.Resource) bool {
-			return slices.Contains(s.run.Kept, r)
+		if lease.Item == "" && !slices.ContainsFunc(some, func(file wire.Resource) bool {
+			return slices.Contains(s.run.Kept, file)
 		}) {
-			s.change(func() { s.edits.held[lease.Fence] = editLease{session: p.Session, forTurn: forTurn} })
+			held := editLease{session: p.Session, forTurn: r.ForTurn, subagent: r.Subagent}
+			s.change(func() { s.edits.held[lease.Fence] = held })
 		}
 	}
 	return nil
@@ -96,10 +103,10 @@ func (s *Server) narrowEdit(from, to wire.Fence) {
 	})
 }
 
-// releaseEdits frees those that last a turn, or all. The caller holds the lock.
+// releaseEdits frees those that last a turn, but for a running subagent's, or all. The caller holds the lock.
 func (s *Server) releaseEdits(all bool) {
 	for fence, lease := range s.edits.held {
-		lease.due = lease.due || all || lease.forTurn
+		lease.due = lease.due || all || lease.forTurn && s.children[lease.subagent] == nil
 		s.edits.held[fence] = lease
 	}
 	if !s.anyDue() {

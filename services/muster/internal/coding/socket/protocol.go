@@ -73,6 +73,8 @@ type Request struct {
 	Started string `json:"started,omitzero"`
 	Title   string `json:"title,omitzero"`
 	Stopped string `json:"stopped,omitzero"`
+	// Subagent is the one that the event is of, if any.
+	Subagent string `json:"subagent,omitzero"`
 	// Alone says that no subagent is running.
 	Alone bool `json:"alone,omitzero"`
 	// Changed has the files that a tool has just changed.

@@ -81,12 +81,13 @@ func (s *Server) answer(ctx context.Context, r Request, reply *Reply, show func(
 	bounded, cancel := context.WithTimeout(ctx, r.Within.Duration())
 	defer cancel()
 	reply.Overlaps = s.announce(bounded, r.Changed)
-	if !reply.Guest && (r.Mail || r.Step == Acted && r.Status == wire.StatusWorking && len(r.Edits) == 0 && !r.Command) {
+	afterTool := r.Step == Acted && r.Status == wire.StatusWorking && len(r.Edits) == 0 && !r.Command
+	if !reply.Guest && (r.Mail || afterTool) {
 		reply.Overlaps = append(reply.Overlaps, s.takeOverlaps()...)
 	}
 	switch {
 	case len(r.Edits) > 0:
-		reply.Refusal, reply.Warning = Judge(s.protect(bounded, r.Edits, r.ForTurn))
+		reply.Refusal, reply.Warning = Judge(s.protect(bounded, r))
 	case r.Command:
 		reply.Refusal = s.vetCommand(bounded)
 	case reply.Guest:

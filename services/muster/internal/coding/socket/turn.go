@@ -35,17 +35,22 @@ type turn struct {
 
 func (t *turn) idle() bool { return !t.running && !t.blocked }
 
+// past reports whether a turn of Codex's is over. Its last hook may come after its server has told of that.
+func (t *turn) past(id codex.TurnID) bool {
+	return id != "" && (id < t.id || id == t.id && t.waking && !t.overtaken)
+}
+
 // advance takes in an event of the conversation.
 func (s *Server) advance(r Request) {
 	t := &s.turn
 	if r.Step == Opened && len(t.handed) > 0 { // It was woken before this arrived.
 		return
 	}
-	if r.Turn != "" && (r.Turn < t.id || r.Turn == t.id && t.waking && !t.overtaken) { // It is of a turn that is over.
+	if r.Step != Prompted && t.past(r.Turn) {
 		return
 	}
 	if r.Step != "" || r.Status != "" {
-		t.id, t.heard = max(t.id, r.Turn), time.Now()
+		t.heard = time.Now()
 	}
 	switch r.Step {
 	case Prompted:
@@ -53,7 +58,7 @@ func (s *Server) advance(r Request) {
 		for i := range t.handed {
 			t.handed[i].late = true
 		}
-		t.running, t.overtaken = true, len(t.handed) > 0
+		t.id, t.running, t.overtaken = r.Turn, true, len(t.handed) > 0
 		if r.Turn == "" {
 			t.handed = nil
 		}
@@ -79,8 +84,8 @@ func (s *Server) advance(r Request) {
 	if r.Status != "" {
 		s.setStatus(r.Status, r.Note)
 	}
-	if r.Stopped != "" && !t.running { // The last subagent may have outlasted its turn.
-		s.endTurn(false)
+	if r.Stopped != "" && !t.running { // The subagent has outlasted its turn.
+		s.releaseEdits(false)
 	}
 }
 
@@ -92,9 +97,7 @@ func (s *Server) endTurn(completed bool) {
 	if s.turn.running {
 		s.turn.running, s.turn.waking, s.turn.handed = false, false, nil
 	}
-	if len(s.children) == 0 {
-		s.releaseEdits(false)
-	}
+	s.releaseEdits(false)
 }
 
 // setStatus does not wait for the mesh to store it, so that no hook does.
