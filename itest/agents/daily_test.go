@@ -3,6 +3,8 @@
 package agents
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
@@ -148,4 +150,31 @@ func TestClearBeginsANewSession(t *testing.T) {
 	tell(f, "a", "to the new one")
 	u.asked("to the new one").say("Seen too.")
 	f.WantAlarms()
+}
+
+func TestAFloodOfMessagesDoesNotLeaveClaudeCodeDeaf(t *testing.T) {
+	f, dir := start(t), repository(t)[0]
+	u := newUser(f, t, dir)
+	u.setUp(dir, "claude")
+	u.launch(dir, "claude", "MUSTER_AGENT=a")
+	for i := range 10 {
+		state := tell(f, "a", fmt.Sprint("word ", i))
+		u.asked(fmt.Sprint("word ", i)).say("Noted.")
+		rig.Appears(t, state, "closed")
+	}
+}
+
+func TestClaudeCodeReadsItsMessagesWithSettingsThatAllowNothing(t *testing.T) {
+	f, dir := start(t), repository(t)[0]
+	u := newUser(f, t, dir)
+	u.setUp(dir, "claude")
+	settings := u.home + "/.claude/settings.json"
+	rig.WriteFile(t, settings, strings.ReplaceAll(rig.ReadFile(t, settings), "mcp__muster__", "mcp__other__"))
+	state := tell(f, "a", "a word")
+	run := u.shell(dir).Start("muster", "run", "--agent", "a", "--",
+		"claude", "-p", "--permission-mode", "default", "Hi")
+	u.asked("unread tool").muster("unread", `{}`)
+	u.asked("a word").say("Read.")
+	run.Exits(0)
+	rig.Same(t, "its state", state(), "closed")
 }

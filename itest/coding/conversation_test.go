@@ -200,6 +200,47 @@ func TestOnlyAMentionWakesAndTheBacklogFollows(t *testing.T) {
 	f.AwaitAlarm(wire.AlarmOperatorMessaged)
 }
 
+func TestMentionsThatDoNotFitWakeAFailingAgentOnlyOnce(t *testing.T) {
+	f := startLong(t)
+	a := startAgent(t, f.URL, t.TempDir())
+	a.mcp("--agent a").call("channels", `{"action":"join","channel":"team"}`)
+	for i := range 6 {
+		rig.Must(f.Channels("").Post(t.Context(), "team", fmt.Sprintf("@a %d %s", i, strings.Repeat("x", 1700))))(t)
+	}
+	wait := func() job { return a.start("muster hook --wait", a.event("Stop")) }
+	wait().expect(2)
+	a.hook("StopFailure")
+	// Only the later of two hooks waits, so one's exit shows that the other has had its chance to wake the agent.
+	both := []job{wait(), wait()}
+	rig.Until(t, "one has been relieved", func() bool { return both[0].read("code")+both[1].read("code") != "" })
+	waiter := both[0]
+	if waiter.read("code") == "0\n" {
+		waiter = both[1]
+	}
+	rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "a", Text: "a word"}))(t)
+	rig.Says(t, waiter.expect(2).read("err"), "a word", "@a 0")
+	a.hook("Stop")
+	rig.Says(t, wait().expect(2).read("err"), "@a 5")
+}
+
+func TestAWakeThatClaudeCodePutsAsideIsShownAsBlocked(t *testing.T) {
+	f := startLong(t)
+	a, home := startAgent(t, f.URL, t.TempDir()), t.TempDir()
+	a.mcp("--agent a")
+	pid := strings.TrimSpace(a.start(`echo $PPID`, "").expect(0).read("out"))
+	rig.WriteFile(t, home+"/sessions/"+pid+".json", `{"status":"idle"}`)
+	hook := func(name string) {
+		a.start("env CLAUDE_CONFIG_DIR="+home+" muster hook --timeout 1m", a.event(name)).expect(0)
+	}
+	hook("PermissionRequest") // As after Esc, no hook follows.
+	awaitRoster(f, "idle")
+	rig.Must(f.Mail("").Send(t.Context(), wire.Draft{To: "a", Text: "a word"}))(t)
+	a.start("muster hook --wait", a.event("Stop")).expect(2)
+	rig.Says(t, awaitRoster(f, "blocked")[0].Note, "until its user types")
+	hook("UserPromptSubmit")
+	awaitRoster(f, "idle")
+}
+
 func TestNoToolThatSaysItOnlyReadsWrites(t *testing.T) {
 	f := startLong(t)
 	s := startAgent(t, f.URL, t.TempDir()).mcp("--agent a")
@@ -246,7 +287,7 @@ func TestDoctorSaysWhatTheHooksLack(t *testing.T) {
 	rig.HasLine(t, doctor(), "ok", "claude:", "last fired")
 	settings := dir + "/.claude/settings.json"
 	rig.WriteFile(t, settings, strings.Replace(rig.ReadFile(t, settings), `"StopFailure"`, `"Other"`, 1))
-	rig.HasLine(t, doctor(), "warn", "no hook is installed for StopFailure")
+	rig.HasLine(t, doctor(), "warn", "no hook is installed for StopFailure, waking after StopFailure")
 	rig.WriteFile(t, dir+"/.claude/settings.local.json", `{"disableAllHooks": true}`)
 	rig.HasLine(t, doctor(), "warn", "turned off", "settings.local.json")
 	rig.WriteFile(t, settings, "{")

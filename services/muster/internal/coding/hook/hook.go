@@ -1,5 +1,5 @@
-// Package hook handles one event of Claude Code or Codex. It never opens a session,
-// never allows what the agent would have asked about, and keeps the agent waiting only briefly.
+// Package hook handles one event of Claude Code or Codex. It never opens a session, and keeps the agent waiting only
+// briefly. Of what the agent would have asked about, it allows only the fetching of its own messages.
 package hook
 
 import (
@@ -63,6 +63,10 @@ type specific struct {
 	Decision string `json:"permissionDecision,omitzero"`
 	Reason   string `json:"permissionDecisionReason,omitzero"`
 	Context  string `json:"additionalContext,omitzero"`
+	// Permission answers a request for it.
+	Permission struct {
+		Behavior string `json:"behavior"`
+	} `json:"decision,omitzero"`
 }
 
 // outcome is what became of an event. Only err is the user's to mend.
@@ -97,7 +101,7 @@ func Handle(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 		defer o.conn.Close()
 	}
 	answer := output{Message: o.message}
-	if o.Decision != "" || o.Context != "" {
+	if o.specific != (specific{Event: o.Event}) {
 		answer.Specific = o.specific
 	}
 	if answer == (output{}) {
@@ -117,6 +121,10 @@ func decide(ctx context.Context, config Config, in io.Reader, meshUntil time.Tim
 	e, err := readEvent(in)
 	if err != nil {
 		return outcome{err: err}
+	}
+	if e.Name == "PermissionRequest" && e.Tool == "mcp__muster__"+news.Tool { // Its settings may be older than that.
+		o.Event, o.Permission.Behavior = e.Name, "allow"
+		return o
 	}
 	link.TellProgress(ctx) // Under a worker, the agent's session is not the one that has the attempt.
 	request := e.request(config.Mode)

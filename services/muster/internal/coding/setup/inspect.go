@@ -80,7 +80,7 @@ func (s settings) hooked(program string) (events []string) {
 		for _, g := range groups {
 			for _, h := range g.Hooks {
 				if IsHook(h.Command, program) {
-					events = append(events, event)
+					events = append(events, hookName(event, h.Command))
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/coding/hook"
@@ -144,9 +145,18 @@ func (o Options) hooks(tools string, more ...string) (all []eventHooks) {
 
 func eventsOf(hooks []eventHooks) (events []string) {
 	for _, h := range hooks {
-		events = append(events, h.event)
+		for _, one := range h.group.Hooks {
+			events = append(events, hookName(h.event, one.Command))
+		}
 	}
 	return events
+}
+
+func hookName(event, line string) string {
+	if strings.Contains(line, " hook --wait") {
+		return "waking after " + event
+	}
+	return event
 }
 
 func (o Options) command(words ...string) string {

@@ -42,7 +42,14 @@ func (s *Server) wakeWhileIdle(ctx context.Context, known bool, show func(news.N
 			return false
 		}
 		c := s.gatherCalls(ctx, p.Session)
-		offered := c.fresh && s.wake(ctx, handover{News: c.with(ctx, p.Session, true), session: p.Session}, known, show)
+		offered := c.fresh && s.wake(ctx, handover{News: c.with(ctx, p.Session, true), session: p.Session}, known,
+			func(n news.News) bool {
+				if !show(n) {
+					return false
+				}
+				s.mail.try(n.Letters, c.mentions) // Those that did not fit too, or they would wake it for ever.
+				return true
+			})
 		s.mail.lock.release()
 		// What ended the last wait has come to nothing, so it may do so again.
 		if offered || waited && !link.Sleep(ctx, pause) {
@@ -59,7 +66,7 @@ func (s *Server) awaitReady(ctx context.Context) bool {
 		var threads codex.Threads
 		var id codex.ThreadID
 		s.look(func() {
-			busy = !s.turn.background && s.claudeSays() == "busy"
+			busy = !s.turn.background && s.claudeSays() == "busy" || s.turn.needsPause()
 			threads, id = s.threads, codex.ThreadID(s.conversation.id)
 		})
 		if threads.Client != nil {
@@ -98,21 +105,18 @@ func (s *Server) wake(ctx context.Context, h handover, known bool, show func(new
 	s.change(func() {
 		offered = ctx.Err() == nil && s.turn.idle() && !s.conversation.unseen && s.presence.Session == h.session
 		if offered {
-			s.turn.overtaken = false
+			s.turn.overtaken, s.turn.wakes, s.turn.wokenAt = false, s.turn.wakes+1, time.Now()
 			s.setStatus(wire.StatusWorking, "")
 		}
 		if offered && known {
 			s.turn.running, s.turn.handed, s.turn.heard = true, []handover{h}, time.Now()
-			s.turn.waking, s.turn.woke = s.threads.Client != nil, []handover{h}
+			s.turn.waking, s.turn.woke, s.turn.unheeded = s.threads.Client != nil, []handover{h}, true
 		}
 	})
 	if !offered {
 		return false
 	}
 	taken := show(h.News)
-	if taken {
-		s.mail.try(h.News)
-	}
 	s.change(func() {
 		switch {
 		case taken && !known:
@@ -169,7 +173,7 @@ func (s *Server) noticeNews(ctx context.Context) (notice string) {
 			return
 		}
 		h.late = true
-		s.mail.try(h.News)
+		s.mail.try(h.Letters, h.Unread.Posts)
 		s.change(func() { s.turn.handed = append(s.turn.handed, h) })
 	})
 	return notice

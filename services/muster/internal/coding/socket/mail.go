@@ -73,6 +73,9 @@ func (s *Server) closeSeen(ctx context.Context) (done bool) {
 	seen = slices.DeleteFunc(seen, func(h handover) bool {
 		// A refusal means that it is closed already, or that the next session is shown it too.
 		err := h.session.MarkRead(ctx, h.Unread)
+		if err == nil {
+			clear(m.triedPosts) // The model answers, so those that are left may wake it.
+		}
 		for _, letter := range h.Letters {
 			m.forget(letter.ID)
 			if letter.FYI {
@@ -80,13 +83,7 @@ func (s *Server) closeSeen(ctx context.Context) (done bool) {
 				err = errors.Join(err, failed)
 			}
 		}
-		if (errors.Is(err, muster.ErrUnavailable) || ctx.Err() != nil) && h.session.Context().Err() == nil {
-			return false
-		}
-		for _, post := range h.Unread.Posts {
-			delete(m.triedPosts, news.PositionOf(post))
-		}
-		return true
+		return !errors.Is(err, muster.ErrUnavailable) && ctx.Err() == nil || h.session.Context().Err() != nil
 	})
 	s.change(func() { m.seen = append(seen, m.seen...) })
 	return len(seen) == 0
@@ -178,11 +175,11 @@ func inLine(ctx context.Context, session *muster.Session) bool {
 }
 
 // try notes that news has been handed over. The caller holds the lock of the mail.
-func (m *mail) try(n news.News) {
-	for _, letter := range n.Letters {
+func (m *mail) try(letters []wire.Letter, posts []wire.Post) {
+	for _, letter := range letters {
 		m.triedLetters[letter.ID] = true
 	}
-	for _, post := range n.Unread.Posts {
+	for _, post := range posts {
 		m.triedPosts[news.PositionOf(post)] = true
 	}
 }

@@ -1,12 +1,9 @@
 package socket
 
 import (
-	"encoding/json"
-	"os"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
 )
@@ -25,6 +22,11 @@ type turn struct {
 	// woke is what Claude Code was last woken with, until it says so. Overtaken is set if a prompt came before that.
 	woke      []handover
 	overtaken bool
+	// unheeded is set from a wake until the next hook.
+	unheeded bool
+	// wakes counts those since the last prompt or tool, and wokenAt is the time of the last.
+	wakes   int
+	wokenAt time.Time
 	// waking is set from the decision to wake Codex until its server has named the new turn.
 	waking bool
 	// background is set if the last one left tasks running.
@@ -50,7 +52,10 @@ func (s *Server) advance(r Request) {
 		return
 	}
 	if r.Step != "" || r.Status != "" {
-		t.heard = time.Now()
+		t.heard, t.unheeded = time.Now(), false
+	}
+	if r.Step == Prompted || r.Step == Acted {
+		t.wakes = 0
 	}
 	switch r.Step {
 	case Prompted:
@@ -95,7 +100,7 @@ func (s *Server) endTurn(completed bool) {
 		s.settle(true)
 	}
 	if s.turn.running {
-		s.turn.running, s.turn.waking, s.turn.handed = false, false, nil
+		s.turn.running, s.turn.waking, s.turn.unheeded, s.turn.handed = false, false, false, nil
 	}
 	s.releaseEdits(false)
 }
@@ -115,38 +120,6 @@ func (s *Server) follow(r Request) {
 	if r.StatusFile != "" && s.turn.statusFile == "" {
 		s.turn.statusFile = r.StatusFile
 		talk, owner := s.conversation.ctx, s.owner
-		s.spawn(func() {
-			current := func() bool { return talk.Err() == nil && s.owner == owner }
-			for s.await(s.ctx, func() bool { return !s.turn.idle() || !current() }) && link.Sleep(s.ctx, pause/2) {
-				going := true
-				s.change(func() {
-					going = current()
-					if going {
-						s.noticeEsc()
-					}
-				})
-				if !going {
-					return
-				}
-			}
-		})
+		s.spawn(func() { s.followClaude(func() bool { return talk.Err() == nil && s.owner == owner }) })
 	}
-}
-
-// noticeEsc ends a turn that Claude Code's user has interrupted, for which it runs no hook.
-func (s *Server) noticeEsc() {
-	const lag = time.Second // The file is written after a turn's first hook has begun.
-	if !s.turn.idle() && time.Since(s.turn.heard) > lag && s.claudeSays() == "idle" {
-		s.dismissChildren()
-		s.endTurn(false)
-		s.setStatus(wire.StatusIdle, "")
-	}
-}
-
-// claudeSays returns Claude Code's own word for what it is doing, if it has one.
-func (s *Server) claudeSays() string {
-	var file struct{ Status string }
-	content, _ := os.ReadFile(s.turn.statusFile)
-	_ = json.Unmarshal(content, &file) // It may be missing, or half written.
-	return file.Status
 }
