@@ -75,6 +75,10 @@ func restoresBackup(in *installation) {
 	rig.Check(in.t, os.RemoveAll(in.path(dataDir+"/jetstream")))
 	rig.Must(mesh.Restore(in.t.Context(), config, in.path(backupFile), mesh.RestoreOptions{}))(in.t)
 	f := in.host(config)
+	rig.Until(in.t, "work has held the restored items", func() bool { // It does so after the mesh is ready.
+		work := f.status().Work
+		return work.Ready+work.Running+work.Gates == 0
+	})
 	agree(in.t, in.Views[restoredFleet].without(ofOneRestore), f.views())
 	f.useRestored(releasedParts)
 	in.verify(today(), f)

@@ -168,13 +168,7 @@ func (v *offlineStore) replace(
 	}
 	life, err := restore.Plan(from, terms)
 	if err == nil {
-		err = v.store.Replicate(ctx, v.store.Replicas, false)
-	}
-	if err == nil && v.store.Replicas > 1 && v.store.Conn.ConnectedClusterName() == "" {
-		err = wire.Errorf(wire.CodeInvalid, "%d replicas need a NATS cluster of as many servers", v.store.Replicas)
-	}
-	if err == nil {
-		err = v.makeRoom(ctx, life, old.State != nil)
+		err = v.checkFit(ctx, life, old.State != nil)
 	}
 	if err != nil {
 		return Restored{}, err
@@ -186,4 +180,24 @@ func (v *offlineStore) replace(
 	}
 	done.First, done.Hold, done.Counts = life.Frames[0].First, terms.Hold, life.State.Counts()
 	return done, nil
+}
+
+// checkFit sizes the store for a life, and writes nothing. JetStream has answered by now, so it asks again if
+// a question finds nobody to answer it.
+func (v *offlineStore) checkFit(ctx context.Context, life *restore.Life, replacing bool) (refusal error) {
+	unanswered := v.outlast(ctx, func() error {
+		refusal = v.store.Replicate(ctx, v.store.Replicas, false)
+		if refusal == nil && v.store.Replicas > 1 && v.store.Conn.ConnectedClusterName() == "" {
+			refusal = wire.Errorf(wire.CodeInvalid, "%d replicas need a NATS cluster of as many servers",
+				v.store.Replicas)
+		}
+		if refusal == nil {
+			refusal = v.makeRoom(ctx, life, replacing)
+		}
+		if errors.Is(refusal, nats.ErrNoResponders) {
+			return refusal
+		}
+		return nil
+	})
+	return cmp.Or(unanswered, refusal)
 }
