@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -28,33 +27,6 @@ Elsewhere they act as the operator, who joins anyone and reads anywhere.`,
 		memberCommand(g, leave, muster.Channels.Leave, (*render.Screen).Left),
 		channelLsCommand(g), channelReadCommand(g))
 	return cmd
-}
-
-// withChannels makes one request within --timeout. It is the operator's only outside any session, as mail is.
-func withChannels[Reply any](
-	ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Channels) (Reply, error),
-) (reply Reply, err error) {
-	ctx, cancel := in.Bound(ctx, 0)
-	defer cancel()
-	channels, err := surroundingChannels(ctx, in, by)
-	if err != nil {
-		return reply, err
-	}
-	return ask(ctx, channels)
-}
-
-func surroundingChannels(ctx context.Context, in *base.Invocation, by string) (muster.Channels, error) {
-	if err := in.CheckUpgraded(ctx); err != nil {
-		return muster.Channels{}, err
-	}
-	actor, err := in.Surrounding(ctx)
-	if errors.Is(err, muster.ErrNoSession) {
-		return in.Channels(by), nil
-	}
-	if err != nil {
-		return muster.Channels{}, err
-	}
-	return actor.Channels(), nil
 }
 
 // memberChange is [muster.Channels.Join] or [muster.Channels.Leave].

@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -11,31 +10,6 @@ import (
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 )
-
-// surroundingMail is the operator's only outside any session. One that has ended must not gain the operator's voice.
-func surroundingMail(ctx context.Context, in *base.Invocation, by string) (muster.Mail, error) {
-	actor, err := in.Surrounding(ctx)
-	if errors.Is(err, muster.ErrNoSession) {
-		return in.Mail(by), nil
-	}
-	if err != nil {
-		return muster.Mail{}, err
-	}
-	return actor.Mail(), nil
-}
-
-// withMail makes one request within --timeout.
-func withMail[Reply any](
-	ctx context.Context, in *base.Invocation, by string, ask func(context.Context, muster.Mail) (Reply, error),
-) (reply Reply, err error) {
-	ctx, cancel := in.Bound(ctx, 0)
-	defer cancel()
-	mail, err := surroundingMail(ctx, in, by)
-	if err != nil {
-		return reply, err
-	}
-	return ask(ctx, mail)
-}
 
 // senderFlag adds --by without --note, which is public and would pass for part of the message.
 func senderFlag(cmd *cobra.Command) *string {

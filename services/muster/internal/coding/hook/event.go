@@ -113,8 +113,12 @@ func (e event) request(mode Mode) socket.Request {
 
 // edits returns what is to be leased for the files that a tool is about to change.
 func (e event) edits(mode Mode) (files []wire.Resource) {
-	for _, change := range e.changes() {
-		files = append(files, map[Mode]wire.Resource{Repo: change.File, Worktree: change.Copy}[mode])
+	name := worktree.Resource
+	if mode == Worktree {
+		name = worktree.Copy
+	}
+	for _, path := range e.paths() {
+		files = append(files, name(e.Dir, path))
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
@@ -122,6 +126,16 @@ func (e event) edits(mode Mode) (files []wire.Resource) {
 
 // changes returns the files that a tool changes.
 func (e event) changes() (changes []socket.Change) {
+	for _, path := range e.paths() {
+		changes = append(changes, socket.Change{
+			File: worktree.Resource(e.Dir, path), Copy: worktree.Copy(e.Dir, path), Path: worktree.Locate(e.Dir, path),
+		})
+	}
+	return changes
+}
+
+// paths returns those that a tool writes, as it names them.
+func (e event) paths() []string {
 	var input struct {
 		File     string `json:"file_path"`
 		Notebook string `json:"notebook_path"`
@@ -136,14 +150,9 @@ func (e event) changes() (changes []socket.Change) {
 		paths = patched(input.Patch)
 	}
 	own := worktree.Resource(e.Dir, claudeDir()) // Plans and memories, which an agent's sessions share by design.
-	for _, path := range paths {
-		if file := worktree.Resource(e.Dir, path); path != "" && !own.Covers(file) {
-			changes = append(changes, socket.Change{
-				File: file, Copy: worktree.Copy(e.Dir, path), Path: worktree.Locate(e.Dir, path),
-			})
-		}
-	}
-	return changes
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return path == "" || own.Covers(worktree.Resource(e.Dir, path))
+	})
 }
 
 func claudeDir() string {

@@ -44,10 +44,7 @@ func (n News) Notice() string {
 		" tool."
 }
 
-// Summary is one line for the agent's user.
-func (n News) Summary() string { return "Muster: messages from " + n.senders() }
-
-// SummaryOf returns the [News.Summary] of the [News.Text] in a prompt, if that has one.
+// SummaryOf returns one line for the agent's user about the [News.Text] in a prompt, if that has one.
 func SummaryOf(prompt string) string {
 	_, rest, _ := strings.Cut(prompt, heading)
 	senders, _, found := strings.Cut(rest, caution[:len(". Each quoted text")])

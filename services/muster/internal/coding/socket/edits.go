@@ -109,18 +109,9 @@ func (s *Server) releaseEdits(all bool) {
 		lease.due = lease.due || all || lease.forTurn && s.children[lease.subagent] == nil
 		s.edits.held[fence] = lease
 	}
-	if !s.anyDue() {
-		return
+	if s.anyDue() {
+		s.spawn(func() { s.repeat(s.ctx, s.edits.lock, s.freeDue) })
 	}
-	s.spawn(func() {
-		for s.edits.lock.acquire(s.ctx) {
-			done := s.freeDue(s.ctx)
-			s.edits.lock.release()
-			if done || !link.Sleep(s.ctx, pause) {
-				return
-			}
-		}
-	})
 }
 
 func (s *Server) anyDue() bool {

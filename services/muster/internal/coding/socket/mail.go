@@ -53,13 +53,7 @@ func (s *Server) saw(h handover) {
 	s.spawn(func() {
 		ctx, cancel := link.Linger(s.ctx, linger) // An agent may exit as its turn ends.
 		defer cancel()
-		for s.mail.lock.acquire(ctx) {
-			done := s.closeSeen(ctx)
-			s.mail.lock.release()
-			if done || !link.Sleep(s.ctx, pause) {
-				return
-			}
-		}
+		s.repeat(ctx, s.mail.lock, s.closeSeen)
 	})
 }
 

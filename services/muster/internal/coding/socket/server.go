@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
@@ -173,3 +174,15 @@ func (l lock) acquire(ctx context.Context) bool {
 }
 
 func (l lock) release() { <-l }
+
+// repeat calls try under the lock until that reports that it is done, or ctx ends. Once the server is closing, it
+// makes no further try.
+func (s *Server) repeat(ctx context.Context, l lock, try func(context.Context) (done bool)) {
+	for l.acquire(ctx) {
+		done := try(ctx)
+		l.release()
+		if done || !link.Sleep(s.ctx, pause) {
+			return
+		}
+	}
+}
