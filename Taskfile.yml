@@ -3,6 +3,11 @@ version: "3"
 vars:
   TOOLS: "{{.ROOT_DIR}}/.tools"
 
+includes:
+  deploy: {taskfile: deploy, dir: deploy}
+  python: {taskfile: pkg/python, dir: pkg/python, optional: true}
+  typescript: {taskfile: pkg/typescript, dir: pkg/typescript, optional: true}
+
 tasks:
   default:
     cmds: ["{{.TASK_EXE}} --list"]
@@ -100,6 +105,20 @@ tasks:
     desc: Install the nats CLI into .tools
     cmds: ["GOBIN={{.TOOLS}} go install github.com/nats-io/natscli/nats@v0.5.0"]
 
+  programs:
+    desc: Install from conda-forge, into .tools/programs, what the checks of Python, HTTP and deploy/ need
+    run: once
+    vars:
+      PACKAGES: >-
+        python=3.11 pip python-build flit-core=4 ruff=0.16.9 mypy=2.3.0 traefik=3.7.1
+        etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3 docker-compose=5.5.1 shellcheck=0.11.0
+    preconditions: [{sh: command -v micromamba, msg: "install micromamba first"}]
+    status: ['test "$(cat {{.TOOLS}}/programs/packages)" = "{{.PACKAGES}}"']
+    cmds:
+      - rm -rf {{.TOOLS}}/programs
+      - micromamba create -y -p {{.TOOLS}}/programs -c conda-forge {{.PACKAGES}}
+      - echo "{{.PACKAGES}}" > {{.TOOLS}}/programs/packages
+
   chaos:
     desc: "Run the long fault tests (SEED=1 RUNS=3 TIME=1m SERVERS=1,3)"
     vars:
@@ -147,16 +166,3 @@ tasks:
           -ldflags "-s -w -X github.com/muster/muster/services/muster/internal/build.stamp={{.STAMP}}"
           -o dist/muster-{{.STAMP}}-{{.ITEM.OS}}-{{.ITEM.ARCH}}{{if eq .ITEM.OS "windows"}}.exe{{end}} ./services/muster
       - cd dist && {{if eq OS "darwin"}}shasum -a 256{{else}}sha256sum{{end}} muster-* > SHA256SUMS
-
-  deploy:permissions:
-    desc: Write the rules that deploy/nats/nats.conf includes, from `muster creds permissions`
-    dir: deploy/nats
-    cmds:
-      - go build -o {{.TOOLS}}/muster ../../services/muster
-      - for: [service, operator, viewer]
-        cmd: "{{.TOOLS}}/muster creds permissions --fleet default --{{.ITEM}} > {{.ITEM}}.conf"
-      - "{{.TOOLS}}/muster creds permissions --fleet default --agent worker > agent-worker.conf"
-
-  deploy:check:
-    desc: Check deploy/ with promtool, shellcheck, docker compose, kubectl and systemd-analyze, which must be on the PATH
-    cmds: [deploy/check.sh]

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -83,4 +84,15 @@ func Need(t testing.TB, what string, missing error) {
 	} else if missing != nil {
 		t.Skipf("this test needs %s: %v", what, missing)
 	}
+}
+
+// Program returns the path of a program that `task programs` installs, or else of one on the PATH. See [Need].
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(filepath.Join(binary.Root(), ".tools", "programs", "bin", name))
+	if err != nil {
+		path, err = exec.LookPath(name)
+	}
+	Need(t, name+", from `task programs`", err)
+	return path
 }

@@ -56,3 +56,6 @@ var dependOnSource = sync.OnceFunc(func() {
 		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
 	}
 })
+
+// Root returns the top directory of the clone, once [Build] has run.
+func Root() string { return root }
