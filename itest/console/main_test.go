@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/console"
+	"github.com/muster/muster/services/mesh"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -34,7 +35,9 @@ type fleet struct {
 func startFleet(t testing.TB, token string, options ...mustertest.Option) *fleet {
 	f := &fleet{Fleet: rig.Start(t, options...)}
 	handler := console.New(console.Config{
-		Token: token, Locked: func() bool { return token != "" }, Hosts: []string{"Muster.example.com"},
+		Guard: mesh.HTTPGuard{
+			Token: token, Locked: func() bool { return token != "" }, Hosts: []string{"Muster.example.com"},
+		},
 		Join: func() string { return "muster run --agent alice -- sleep 1000" },
 		Connect: func(ctx context.Context) (*muster.Client, error) {
 			conn := f.Mesh.Conn(t)

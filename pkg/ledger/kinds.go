@@ -18,6 +18,7 @@ var kinds = []*Kind{
 	kind[wire.Claim](wire.KindClaim, wire.ServiceLeases, Kept, "$Resource"),
 	kind[wire.Record](wire.KindRecord, wire.ServiceLeases, Kept, "$Resource (version $Version)"),
 	kind[wire.Alarm](wire.KindAlarm, wire.ServiceLeases, KeptWithHistory, Custom),
+	kind[wire.Token](wire.KindToken, wire.ServiceLeases, Dropped, "$ID for $User"), // Or a revoked one could return.
 	kind[private]("sample", wire.ServiceLeases, Kept, ByKey),
 	kind[private]("bar", wire.ServiceLeases, Kept, ByKey),
 	kind[Checkpoint](KindCheckpoint, wire.ServiceLeases, Dropped, ByKey),

@@ -13,6 +13,8 @@ import (
 type Local struct {
 	// Embedded is set if NATS is in the process too. Otherwise a renewal must show that NATS can be reached.
 	Embedded bool
+	// HasKeys is set if that NATS has authentication. Its tokens are then kept with its keys, and not in the ledger.
+	HasKeys bool
 	active   atomic.Pointer[Leases]
 }
 

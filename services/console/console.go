@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/internal/guard"
 )
 
 // linger keeps the watch between one request of a page and its next. It is long, because
@@ -23,12 +24,7 @@ var web embed.FS
 type Config struct {
 	// Connect returns a new client with an operator's rights. The console closes it.
 	Connect func(context.Context) (*muster.Client, error)
-	// Token is what a browser must present whenever Locked reports true.
-	Token  string
-	Locked func() bool
-	// Hosts are the names by which browsers reach it, besides localhost and IP
-	// addresses. Each has a port if the browser's address has one.
-	Hosts []string
+	Guard   guard.Rules
 	// Join returns the command that adds an agent, for the page of an empty fleet.
 	Join func() string
 }
@@ -70,7 +66,7 @@ func New(config Config) *Console {
 // ServeHTTP implements [http.Handler].
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	protect(w.Header())
-	if err := c.checkSource(r); err != nil {
+	if err := c.config.Guard.CheckSource(r); err != nil {
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return
 	}
@@ -122,7 +118,7 @@ func (c *Console) leave() {
 // route serves what answer returns as JSON, to those who may have it.
 func route[Reply any](c *Console, pattern string, answer func(*watch, *http.Request) (Reply, error)) {
 	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if !c.admits(r) {
+		if !c.config.Guard.Admits(r) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "the console needs its token; open the address that muster printed when it started",
 				http.StatusUnauthorized)

@@ -3,13 +3,13 @@ package console
 import (
 	"context"
 	"io"
-	"mime"
 	"net/http"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/services/internal/guard"
 )
 
 const (
@@ -59,8 +59,7 @@ func order[R, Reply any, P interface {
 	wire.Request
 }](c *Console, name string, give func(*muster.Client, context.Context, R) (Reply, error)) {
 	route(c, "POST /api/"+name, func(w *watch, r *http.Request) (reply Reply, err error) {
-		// No form can send this type, so it stops even a browser that names no origin.
-		if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		if !guard.IsJSON(r) {
 			return reply, wire.Errorf(wire.CodeInvalid, "send the order as application/json")
 		}
 		body, err := io.ReadAll(io.LimitReader(r.Body, wire.MaxBodyBytes+1))

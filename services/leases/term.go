@@ -86,6 +86,7 @@ func serve(ctx context.Context, s Service, won func()) error {
 	})
 	t.serveAgents(server)
 	t.serveOperators(server)
+	t.serveTokens(server)
 	t.serveRoles(server)
 	server.Listen()
 	t.tasks.Go(func() { t.fail(t.writer.run(t.ctx)) })

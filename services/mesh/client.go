@@ -20,7 +20,8 @@ func (m *Mesh) Client(ctx context.Context) (*muster.Client, error) {
 	return client, err
 }
 
-// Guarded reports whether the mesh's NATS asks for credentials. While that is not known, it is taken to.
+// Guarded reports whether the mesh's NATS asks for credentials. Until it is first reached, it is taken to.
 func (m *Mesh) Guarded() bool {
-	return !m.conn.IsConnected() || m.conn.AuthRequired() || m.config.Access.Cert != ""
+	unreached := m.conn.MaxPayload() == 0 // What a server last said of itself is kept through an outage.
+	return unreached || m.conn.AuthRequired() || m.config.Access.Cert != ""
 }

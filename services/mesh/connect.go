@@ -36,7 +36,7 @@ func (m *Mesh) dial() (err error) {
 		return err
 	}
 	if m.server != nil {
-		m.local.Embedded = true
+		m.local.Embedded, m.local.HasKeys = true, m.server.keys != nil
 		m.conn, err = m.connectOrStop("ledger")
 		return err
 	}

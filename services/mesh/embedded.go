@@ -19,6 +19,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/services/mesh/access"
 )
 
 // embedded is a NATS server, and the lock on its data directory.
@@ -28,6 +29,8 @@ type embedded struct {
 	// admission lets this process's own connections in.
 	admission []nats.Option
 	unwatch   func()
+	// keys is nil unless it has authentication.
+	keys *access.Keyring
 	// claims keeps Jsz and UpdateAccountClaims apart, since the first reads an account's name without its lock.
 	claims sync.Mutex
 }

@@ -49,7 +49,7 @@ func (e *embedded) guard(options *server.Options, config Config) (*access.Resolv
 	if err != nil {
 		return nil, err
 	}
-	e.admission = []nats.Option{nats.UserJWTAndSeed(token, string(seed))}
+	e.keys, e.admission = keys, []nats.Option{nats.UserJWTAndSeed(token, string(seed))}
 	return keys.Guard(options)
 }
 

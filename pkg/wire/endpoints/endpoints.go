@@ -1,6 +1,6 @@
 // Package endpoints is the table of all that can be asked of a fleet. Permissions, subscriptions, the operators'
-// priority, readiness, the schemas and the reference follow from it. It serves this module alone, and its API may
-// change.
+// priority, readiness, the HTTP routes, the schemas and the reference follow from it. It serves this module alone,
+// and its API may change.
 package endpoints
 
 import (

@@ -40,6 +40,9 @@ var table = []Entry{
 	public[wire.RevokeLeaseRequest, wire.LeasesReply](wire.LeaseRevoke, wire.ServiceLeases, Operators),
 	public[wire.RevokeClaimRequest, wire.ClaimsReply](wire.ClaimRevoke, wire.ServiceLeases, Operators),
 	public[wire.SettingsRequest, wire.SettingsReply](wire.SettingsSet, wire.ServiceLeases, Operators),
+	public[wire.AddTokenRequest, wire.TokenReply](wire.TokenAdd, wire.ServiceLeases, Operators),
+	public[wire.RevokeTokensRequest, wire.Tokens](wire.TokenRevoke, wire.ServiceLeases, Operators),
+	public[wire.TokensRequest, wire.Tokens](wire.TokenList, wire.ServiceLeases, Operators),
 
 	public[wire.AddRequest, wire.AddReply](wire.WorkAdd, wire.ServiceWork, Agents),
 	public[wire.ImportRequest, wire.ImportReply](wire.WorkImport, wire.ServiceWork, Agents),

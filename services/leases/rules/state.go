@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/silence/deadline"
 	"github.com/muster/muster/pkg/wire"
@@ -41,6 +43,7 @@ type State struct {
 	claims     overlap.Index[*wire.Claim]
 	records    map[wire.Resource]*ledger.Entry
 	used       usage
+	tokens     btree.Map[wire.TokenID, *wire.Token]
 
 	roles      map[wire.Service]*wire.Role
 	lastByRole map[wire.Service]wire.Fence
@@ -128,6 +131,8 @@ func (s *State) apply(e *ledger.Entry) {
 		s.applyRecord(e, ledger.As[wire.Record](e))
 	case wire.KindAlarm:
 		s.applyAlarm(e, ledger.As[wire.Alarm](e))
+	case wire.KindToken:
+		s.applyToken(e, ledger.As[wire.Token](e))
 	case wire.KindRole:
 		role := ledger.As[wire.Role](e)
 		upsert(s.roles, role.Service, role, e.Removed)

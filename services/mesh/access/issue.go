@@ -19,7 +19,7 @@ const maxSubscriptions = 10_000
 
 // Issued is the record of a credential. It holds nothing secret.
 type Issued struct {
-	// ID is the credential's public key.
+	// ID is the credential's public key, or the [wire.TokenID] of a token.
 	ID string `json:"id"`
 	User
 	IssuedAt  time.Time `json:"issued_at"`
@@ -65,10 +65,7 @@ func (k *Keyring) amend(fleet wire.Fleet, change func([]Issued) []Issued) error 
 
 // Issue records a new credential, and returns its .creds file. With no lifetime it lasts until it is revoked.
 func (k *Keyring) Issue(user User, lifetime time.Duration) (Issued, []byte, error) {
-	issued := Issued{User: user, IssuedAt: time.Now().UTC().Truncate(time.Second)}
-	if lifetime > 0 {
-		issued.ExpiresAt = issued.IssuedAt.Add(lifetime + time.Second).Truncate(time.Second)
-	}
+	issued := issuedNow(user, lifetime)
 	token, seed, err := k.sign(&issued)
 	if err == nil {
 		err = k.amend(user.Fleet, func(all []Issued) []Issued { return append(all, issued) })
@@ -78,6 +75,14 @@ func (k *Keyring) Issue(user User, lifetime time.Duration) (Issued, []byte, erro
 	}
 	file, err := jwt.FormatUserConfig(token, seed)
 	return issued, file, err
+}
+
+func issuedNow(user User, lifetime time.Duration) Issued {
+	issued := Issued{User: user, IssuedAt: time.Now().UTC().Truncate(time.Second)}
+	if lifetime > 0 {
+		issued.ExpiresAt = issued.IssuedAt.Add(lifetime + time.Second).Truncate(time.Second)
+	}
+	return issued
 }
 
 // Lend returns a credential that is on no list, for this process to use and never to store.

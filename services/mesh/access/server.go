@@ -105,7 +105,7 @@ func (r *Resolver) claims(fleet wire.Fleet, s *served) (*jwt.AccountClaims, stri
 		MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit,
 	}
 	for _, issued := range all {
-		if !issued.RevokedAt.IsZero() {
+		if !issued.RevokedAt.IsZero() && !issued.IsToken() {
 			claims.RevokeAt(issued.ID, time.Unix(math.MaxInt32*2, 0)) // Whatever the clock said when it was issued.
 		}
 	}
@@ -138,8 +138,7 @@ func (r *Resolver) changed(log *slog.Logger) (accounts []*jwt.AccountClaims) {
 	defer r.mu.Unlock()
 	for fleet, s := range r.served {
 		now, err := os.Stat(r.keys.path(registerName(fleet)))
-		if err == nil &&
-			(s.register == nil || now.Size() != s.register.Size() || !now.ModTime().Equal(s.register.ModTime())) {
+		if err == nil && !sameContent(now, s.register) {
 			s.repeats = repeats
 		}
 		if s.repeats == 0 {

@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/nats-io/jwt/v2"
 
@@ -14,14 +13,14 @@ import (
 )
 
 // Kind is what a credential is for.
-type Kind string
+type Kind = wire.UserKind
 
 // The kinds.
 const (
-	Agent    Kind = "agent"
-	Viewer   Kind = "viewer"
-	Operator Kind = "operator"
-	Service  Kind = "service"
+	Agent    = wire.UserAgent
+	Viewer   = wire.UserViewer
+	Operator = wire.UserOperator
+	Service  = wire.UserService
 )
 
 // User is whom a credential is for.
@@ -32,7 +31,10 @@ type User struct {
 	Agent wire.Agent `json:"agent,omitzero"`
 }
 
-func (u User) String() string { return strings.TrimSpace(string(u.Kind) + " " + string(u.Agent)) }
+func (u User) String() string { return u.InFleet().String() }
+
+// InFleet returns it without its fleet.
+func (u User) InFleet() wire.TokenUser { return wire.TokenUser{Kind: u.Kind, Agent: u.Agent} }
 
 // Inbox returns the prefix of the subjects on which it gets replies.
 func (u User) Inbox() string {

@@ -25,7 +25,11 @@ func (s *Screen) Credentials(all []access.Issued) {
 		default:
 			state = "valid until " + c.ExpiresAt.In(s.now.Location()).Format(time.DateTime)
 		}
-		rows = append(rows, row{c.ID, c.String(), c.IssuedAt.In(s.now.Location()).Format(time.DateTime), state})
+		user := c.String()
+		if c.IsToken() {
+			user += ", over HTTP"
+		}
+		rows = append(rows, row{c.ID, user, c.IssuedAt.In(s.now.Location()).Format(time.DateTime), state})
 	}
 	s.table(rows)
 }

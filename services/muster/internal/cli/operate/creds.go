@@ -2,7 +2,6 @@ package operate
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -70,46 +69,40 @@ func oneUserFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, erro
 	}
 }
 
-// keyringCommand makes cmd work on the keys of a data directory, whether or not its mesh is running.
-func keyringCommand(
-	cmd *cobra.Command, user func() (access.User, error), run func(*access.Keyring, access.User) error,
+// registerCommand makes cmd work on the register that its flags name.
+func registerCommand(
+	flags *registerFlags, user func() (access.User, error), run func(register, access.User) error,
 ) *cobra.Command {
-	data := base.DataFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	flags.cmd.RunE = func(*cobra.Command, []string) error {
 		who, err := user()
 		if err != nil {
 			return err
 		}
-		dir, err := data()
-		if err != nil {
-			return err
-		}
-		keys, err := access.Open(dir)
-		if errors.Is(err, access.ErrNoKeys) {
-			return fmt.Errorf("%s has no keys; make them with `muster up --auth`, or name its directory with --data",
-				dir)
-		}
-		if err != nil {
-			return err
-		}
-		return run(keys, who)
+		return flags.use(func(r register) error { return run(r, who) })
 	}
-	return cmd
+	return flags.cmd
 }
 
 func issueCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "issue",
-		Short: "Print a new NATS credentials file",
-		Example: "  muster creds issue --agent alice --out alice.creds\n  muster run --creds alice.creds --agent " +
-			"alice -- ./agent",
+		Short: "Print a new NATS credentials file, or a token for HTTP",
+		Long: `Print a new NATS credentials file, or a token for HTTP.
+
+Both are recorded with the keys of "up --auth", in its data directory. Any other mesh
+keeps its tokens in the fleet: name it with --server, and connect as an operator.`,
+		Example: `  muster creds issue --agent alice --out alice.creds
+  muster run --creds alice.creds --agent alice -- ./agent
+  MUSTER_TOKEN=$(muster creds issue --http --agent alice) python worker.py`,
 		Args: base.ExactArgs(0),
 	}
 	var lifetime time.Duration
 	base.ParsedFlag(cmd, &lifetime, "expires", "`duration` after which it stops working (default: never)",
 		units.ParseDuration)
 	path := cmd.Flags().String("out", "", "write it to this new `file`, which only you can read")
-	return keyringCommand(cmd, oneUserFlags(g, cmd), func(keys *access.Keyring, user access.User) (err error) {
+	flags := newRegisterFlags(g, cmd, "a bearer token for HTTP, with the rights of that credential on NATS")
+	flags.issuing = true
+	return registerCommand(flags, oneUserFlags(g, cmd), func(r register, user access.User) (err error) {
 		if cmd.Flags().Changed("expires") && lifetime <= 0 {
 			return wire.Errorf(wire.CodeInvalid, "--expires must be above zero")
 		}
@@ -126,44 +119,43 @@ func issueCommand(g *base.Globals) *cobra.Command {
 				}
 			}()
 		}
-		_, creds, err := keys.Issue(user, lifetime)
+		secret, err := r.issue(user, lifetime)
 		if err == nil {
-			_, err = out.Write(creds)
+			_, err = out.Write(secret)
 		}
 		return err
 	})
 }
 
 func revokeCredsCommand(g *base.Globals) *cobra.Command {
-	var named string
 	cmd := &cobra.Command{
 		Use:   "revoke [FILE|ID]",
-		Short: "Revoke one credential, or with a flag all of a user's, and drop their connections",
-		Long: `Revoke one credential, or with a flag all of a user's, and drop their connections.
+		Short: "Revoke one credential or token, or with a flag all of a user's, and drop their connections",
+		Long: `Revoke one credential or token, or with a flag all of a user's, and drop their connections.
 
 Their sessions end once they have been silent for their grace. To end them now, freeze the agent too.`,
 		Example: "  muster creds revoke alice.creds\n  muster creds revoke --agent alice",
 		Args: func(cmd *cobra.Command, args []string) error {
-			named = strings.Join(args, "")
 			return base.ExactArgs(min(len(args), 1))(cmd, args)
 		},
 	}
-	show := issuedPrinter(cmd)
-	return keyringCommand(cmd, userFlags(g, cmd), func(keys *access.Keyring, user access.User) error {
-		if (named == "") == (user.Kind == "") {
-			return wire.Errorf(wire.CodeInvalid,
+	show, flags, given := issuedPrinter(cmd), newRegisterFlags(g, cmd, "only tokens for HTTP"), userFlags(g, cmd)
+	var id string
+	whose := func() (access.User, error) {
+		user, err := given()
+		named := cmd.Flags().Arg(0)
+		if err == nil && (named == "") == (user.Kind == "") {
+			err = wire.Errorf(wire.CodeInvalid,
 				"give one of: a credentials file, its id, --agent NAME, --viewer, --operator or --service")
 		}
-		if named != "" && !nkeys.IsValidPublicUserKey(named) {
-			claims, err := link.ReadCreds(named)
-			if err != nil {
-				return err
-			}
-			named = claims.Subject
+		if err == nil && named != "" {
+			id, err = credentialID(named)
+			flags.tokens = flags.tokens || access.Issued{ID: id}.IsToken()
 		}
-		revoked, err := keys.Revoke(user.Fleet, func(issued access.Issued) bool {
-			return issued.ID == named || issued.User == user
-		})
+		return user, err
+	}
+	return registerCommand(flags, whose, func(r register, user access.User) error {
+		revoked, err := r.revoke(id, user)
 		if err == nil && len(revoked) == 0 {
 			err = wire.Errorf(wire.CodeNotFound,
 				"fleet %q has issued no such credential; check --fleet, and see: muster creds ls", user.Fleet)
@@ -176,11 +168,30 @@ Their sessions end once they have been silent for their grace. To end them now, 
 	})
 }
 
+// credentialID returns the id of what is named by that, by a token, or by a file with a credential or a token.
+func credentialID(named string) (string, error) {
+	if nkeys.IsValidPublicUserKey(named) || wire.TokenID(named).Check() == nil {
+		return named, nil
+	}
+	token := named
+	if content, err := os.ReadFile(named); err == nil {
+		token = strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	}
+	if link.IsToken(token) {
+		return string(link.TokenID(token)), nil
+	}
+	claims, err := link.ReadCreds(named)
+	if err != nil {
+		return "", err
+	}
+	return claims.Subject, nil
+}
+
 func listCredsCommand(g *base.Globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the credentials that were issued", Args: base.ExactArgs(0)}
-	show := issuedPrinter(cmd)
-	return keyringCommand(cmd, userFlags(g, cmd), func(keys *access.Keyring, user access.User) error {
-		all, err := keys.List(user.Fleet)
+	cmd := &cobra.Command{Use: "ls", Short: "List the credentials and tokens that were issued", Args: base.ExactArgs(0)}
+	show, flags := issuedPrinter(cmd), newRegisterFlags(g, cmd, "only tokens for HTTP")
+	return registerCommand(flags, userFlags(g, cmd), func(r register, user access.User) error {
+		all, err := r.list(user.Fleet)
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ const consoleTokenVariable = "MUSTER_CONSOLE_TOKEN"
 // consoleToken is what passes unchanged through an address and a header. It allows base64 and hex.
 var consoleToken = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{16,512}$`)
 
-// consoleHosting is the console's part of `up` and `serve`.
+// consoleHosting is the part of `up` and `serve` that the console and the gateway share.
 type consoleHosting struct {
 	hosts []string
 	// fileToken is the one from --console-token-file.
@@ -38,7 +38,7 @@ type consoleHosting struct {
 func consoleFlags(cmd *cobra.Command) *consoleHosting {
 	c := &consoleHosting{announce: func(io.Writer) {}}
 	cmd.Flags().Func("console-host",
-		"`NAME[:PORT]` by which browsers reach the console, as behind a proxy; may be repeated",
+		"`NAME[:PORT]` by which callers reach the console and /v1/, as behind a proxy; may be repeated",
 		func(host string) error {
 			if parsed, err := url.Parse("//" + host); err != nil || parsed.Host != host || parsed.Hostname() == "" ||
 				strings.ContainsAny(host, "*,") {
@@ -69,7 +69,7 @@ func parseConsoleToken(text string) (string, error) {
 	return token, nil
 }
 
-// mount serves the console at / of routes, which listen at addr.
+// mount serves the console at / of routes, which listen at addr, and the gateway at /v1/.
 func (c *consoleHosting) mount(
 	routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr,
 ) (stop func(), err error) {
@@ -85,10 +85,9 @@ func (c *consoleHosting) mount(
 		return nil, err
 	}
 	exposed := !net.ParseIP(host).IsLoopback() || len(c.hosts) > 0
-	config := console.Config{
-		Connect: hosted.Client, Hosts: c.hosts, Token: cmp.Or(given, rand.Text()),
+	guard := mesh.HTTPGuard{
+		Hosts: c.hosts, Token: cmp.Or(given, rand.Text()),
 		Locked: func() bool { return exposed || given != "" || hosted.Guarded() },
-		Join:   func() string { return joinCommand(hosted, fleet) },
 	}
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
@@ -97,14 +96,21 @@ func (c *consoleHosting) mount(
 		address := "http://" + net.JoinHostPort(host, port) + "/"
 		if given != "" {
 			address += " (it asks for the token that you gave)"
-		} else if config.Locked() {
-			address += "#token=" + config.Token
+		} else if guard.Locked() {
+			address += "#token=" + guard.Token
 		}
 		fmt.Fprintf(out, "Console:       %s\n", address)
 	}
-	handler := console.New(config)
-	routes.Handle("/", handler)
-	return handler.Close, nil
+	api, closeAPI, err := hosted.Gateway(guard)
+	if err != nil {
+		return nil, err
+	}
+	pages := console.New(console.Config{
+		Connect: hosted.Client, Guard: guard, Join: func() string { return joinCommand(hosted, fleet) },
+	})
+	routes.Handle("/v1/", api)
+	routes.Handle("/", pages)
+	return func() { closeAPI(); pages.Close() }, nil
 }
 
 // joinCommand returns the command that adds an agent to the fleet.

@@ -41,7 +41,8 @@ type hosting struct {
 
 func newHosting(cmd *cobra.Command, http string) *hosting {
 	h := &hosting{cmd: cmd, settings: base.SettingsFlags(cmd), console: consoleFlags(cmd)}
-	cmd.Flags().StringVar(&h.http, "http", http, "`HOST:PORT` for the console, /healthz, /readyz and /metrics, or off")
+	cmd.Flags().StringVar(&h.http, "http", http,
+		"`HOST:PORT` for the console, the API at /v1/, /healthz, /readyz and /metrics, or off")
 	cmd.Flags().BoolVar(&h.pprof, "pprof", false, "also serve Go's profiles at /debug/pprof/")
 	base.ParsedFlag(cmd, &h.jsonLog, "log-format", "`format` of the log: text or json (default text)",
 		func(format string) (bool, error) {
