@@ -4,7 +4,11 @@ package worker
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/itest/rig/proxy"
@@ -85,6 +89,36 @@ func TestADetachedProcessSaysThatItWasRetiredThoughTheTermComesBeforeTheOrder(t 
 			relay.Heal()
 
 			rig.Says(t, f.ok(state+"muster logs -f w --server "+relay.URL()), `retired by "ann"`)
+		})
+	}
+}
+
+// A command that is itself a muster of that agent gets the same order, and may hear it first.
+func TestACommandThatObeysARetirementBeforeItsSupervisorHearsOfItHasNotFailed(t *testing.T) {
+	for _, command := range []string{"work serve --no-output", "run"} {
+		t.Run(command, func(t *testing.T) {
+			f := start(t, longGrace)
+			relay := proxy.Start(t, f.URL)
+			f.ok("muster work add job --key job")
+			outer := rig.Muster(t, slices.Concat(strings.Fields(command),
+				[]string{"--agent", "w", "--server", relay.URL(), "--"}, f.script("echo begun; await stop; exit 76"))...)
+			outer.Await("begun")
+			spoke := make(chan *nats.Msg, 16)
+			for _, endpoint := range []wire.Endpoint{wire.QuerySession, wire.SessionClose, wire.WorkFail} {
+				rig.Must(f.Conn.ChanSubscribe(endpoint.Subject(wire.DefaultFleet, "w"), spoke))(t)
+			}
+			rig.Check(t, f.Conn.Flush())
+
+			relay.HoldReplies()
+			rig.Must(f.Retire(f.Ctx, wire.RetireRequest{Agent: "w"}))(t)
+			f.ok("touch stop")
+			rig.Receive(t, "it has seen its command end", spoke)
+			relay.Heal()
+
+			outer.Exits(76)
+			rig.Says(t, outer.Output(), "retired")
+			f.WantAlarms()
+			rig.Same(t, "the item's failures", f.Show("job").Item.Failures, 0)
 		})
 	}
 }

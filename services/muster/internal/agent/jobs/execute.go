@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
+	"github.com/muster/muster/services/muster/internal/exit"
 )
 
 // idleAfter keeps a server that goes from one job to the next from committing a status for each.
@@ -55,7 +56,7 @@ type Result struct {
 //
 // With an error the command has no result, whatever it exited with, so give back what it was run for.
 // That is the cause of ctx, [muster.ErrLapsed], [muster.ErrTimedOut] for the job's limit, or else it
-// also ends the loop's context: a signal, or a fault of the server's own.
+// also ends the loop's context: a signal, a retirement, or a fault of the server's own.
 func (s *Server) Execute(ctx context.Context, job Job) (Result, error) {
 	for !time.Now().Before(s.Session.TrustedUntil()) && ctx.Err() == nil {
 		link.Sleep(ctx, 20*time.Millisecond) // After an outage, a job can come before a beat's answer.
@@ -84,7 +85,7 @@ func (s *Server) Execute(ctx context.Context, job Job) (Result, error) {
 	case cause == proc.Unguarded:
 		err = broken{error: errors.New("killed the command, because its guard process died")}
 	case result.Code != 0, result.lostOutput:
-		err = ownFault(job)
+		err = cmp.Or(s.RetiredOnExit(ctx, exit.Code(result.Code)), ownFault(job))
 	}
 	if err != nil {
 		s.end(err)

@@ -124,6 +124,8 @@ func serveSessions(ctx context.Context, k *session.Keeper, serve func() error) s
 		lost, isLost := errors.AsType[leaseLost](err)
 		ended := context.Cause(k.Session.Context())
 		switch {
+		case errors.Is(err, muster.ErrRetired):
+			return session.Ending{Err: session.Stopped(stoppedServing, err)}
 		case k.Retired() != nil, ctx.Err() != nil, errors.Is(err, command.ErrInterrupted):
 			if order := k.RetiredOnSignal(ctx); order != nil {
 				return session.Ending{Err: session.Stopped(stoppedServing, order)}

@@ -82,6 +82,10 @@ func (r *run) execute(ctx context.Context) session.Ending {
 		end := r.ending(result, cmp.Or(r.keeper.RetiredOnSignal(ctx), errTerminated))
 		end.Restartable = false
 		return end
+	case result.Cause == proc.Finished:
+		if order := r.keeper.RetiredOnExit(ctx, exit.Code(result.Code)); order != nil {
+			return session.Ending{Err: session.Stopped("the command has stopped", order)}
+		}
 	}
 	return r.ending(result, cmp.Or(r.keeper.Retired(), why))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/logpipe"
 )
 
@@ -200,7 +201,23 @@ func (k *Keeper) Retired() error {
 // RetiredOnSignal is [Keeper.Retired] for a process that a signal has stopped. One that is detached asks the mesh,
 // since retire sends a TERM to those of its own machine, and that can overtake the order.
 func (k *Keeper) RetiredOnSignal(ctx context.Context) error {
-	if k.Supervisor != nil && k.Retired() == nil {
+	if k.Supervisor == nil {
+		return k.Retired()
+	}
+	return k.askIfRetired(ctx)
+}
+
+// RetiredOnExit returns the order, if a command has ended by itself because its agent was retired. One that says that
+// Muster stopped it may have heard that order before this process does, so this asks the mesh.
+func (k *Keeper) RetiredOnExit(ctx context.Context, code exit.Code) error {
+	if code != exit.Stopped {
+		return nil
+	}
+	return k.askIfRetired(ctx)
+}
+
+func (k *Keeper) askIfRetired(ctx context.Context) error {
+	if k.Retired() == nil {
 		if session, _ := find(context.WithoutCancel(ctx), k.Client, k.Session); session.Retiring != nil {
 			return link.Ordered(muster.ErrRetired, session.Retiring)
 		}
