@@ -19,7 +19,7 @@ func TestReleaseOpensWhatTodayWrote(t *testing.T) {
 	t.Parallel()
 	old := released(t)
 	files := os.DirFS(install(t, today(), slices.Concat(releasedParts, addedParts)).dir)
-	holdsEveryKind(t, files, os.DirFS(repository), // These come only with teamsParts.
+	holdsEveryKind(t, files, os.DirFS(repository), keptWithoutKeys, // The rest come only with teamsParts.
 		"queue", "refusal", "schedule", "template", "expectation", "apply", "lineup", "channel", "member", "post")
 
 	t.Run("data", func(t *testing.T) {

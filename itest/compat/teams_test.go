@@ -92,7 +92,7 @@ func TestReleaseLeavesAFleetWithEveryKindAlone(t *testing.T) {
 	t.Parallel()
 	old := released(t)
 	files := os.DirFS(install(t, today(), slices.Concat(teamsParts, releasedParts, addedParts)).dir)
-	holdsEveryKind(t, files, os.DirFS(repository))
+	holdsEveryKind(t, files, os.DirFS(repository), keptWithoutKeys)
 	in := unpack(t, files)
 	data := in.path(dataDir)
 	for _, remove := range []string{"", "/default.head.json"} { // The stream says so too.

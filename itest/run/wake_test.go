@@ -78,8 +78,8 @@ func expectAllSignedOut(f *rig.Fleet, agent wire.Agent, count int) {
 	f.T.Helper()
 	sessions := f.SessionsOf(agent)
 	for _, s := range sessions {
-		if len(sessions) != count || s.Reason != wire.ReasonSignedOut {
-			f.T.Errorf("one of %d sessions is %+v", len(sessions), s)
+		if len(sessions) != count || s.Reason != wire.ReasonSignedOut || s.ExitCode != nil {
+			f.T.Errorf("one of %d sessions is %s", len(sessions), rig.Encode(f.T, s))
 		}
 	}
 	f.WantAlarms()

@@ -106,9 +106,7 @@ func (s *schemas) openAPI() []byte {
 	names := map[string]string{"fact.json": "Fact"}
 	for ref, d := range s.defined {
 		names[ref] = componentName(d.heading)
-		if d.goType != reflect.TypeFor[wire.Notification]() {
-			add(names[ref], d.schema)
-		}
+		add(names[ref], d.schema)
 	}
 	encoded, err := json.MarshalIndent(doc, "", " ")
 	if err != nil {

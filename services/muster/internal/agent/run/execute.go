@@ -78,14 +78,15 @@ func (r *run) execute(ctx context.Context) session.Ending {
 		return session.Ending{Err: r.notStarted(muster.ErrLapsed), Restartable: true}
 	case err != nil:
 		return session.Ending{Err: err, Recorded: true, Note: err.Error(), Restartable: true}
-	case terminated:
-		end := r.ending(result, cmp.Or(r.keeper.RetiredOnSignal(ctx), errTerminated))
-		end.Restartable = false
-		return end
-	case result.Cause == proc.Finished:
+	case result.Cause == proc.Finished: // Also if a TERM came too late to be the cause, as that of retire may.
 		if order := r.keeper.RetiredOnExit(ctx, exit.Code(result.Code)); order != nil {
 			return session.Ending{Err: session.Stopped("the command has stopped", order)}
 		}
+	}
+	if terminated {
+		end := r.ending(result, cmp.Or(r.keeper.RetiredOnSignal(ctx), errTerminated))
+		end.Restartable = false
+		return end
 	}
 	return r.ending(result, cmp.Or(r.keeper.Retired(), why))
 }
