@@ -126,3 +126,18 @@ func TestAnOutageIsUnavailableAndNeverAMissingToken(t *testing.T) {
 	})
 	rig.Same(t, "the stream goes on with", events.fact().Type, wire.FactSessionOpened)
 }
+
+func TestACopyTakesNoConnectionForHTTPUntilItIsAskedSomething(t *testing.T) {
+	rig.Long(t, "it starts NATS")
+	t.Parallel()
+	f := rig.StartNATS(t, 1, "").Fleet(t)
+	_, a := serve(f)
+	f.Ready()
+	connected := func() bool {
+		return strings.Contains(rig.Must(rig.Get(f.Servers[0].Monitor+"/connz"))(t).Body, "muster-gateway")
+	}
+	rig.AwaitHTTP(t, a.url+"/readyz", http.StatusOK)
+	rig.Same(t, "it is connected at first", connected(), false)
+	ok[wire.FleetStatus](t, a.get("query/status"))
+	rig.Same(t, "it is connected after a request", connected(), true)
+}

@@ -85,7 +85,11 @@ func readBody(w http.ResponseWriter, r *http.Request, to route) ([]byte, error) 
 
 // ask sends a request once. Its error is a [*wire.Error], or the cause of ctx's end.
 func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
-	msg, err := g.exchange.Ask(ctx, link.Request{
+	exchange, err := g.connection.get(g.ctx)
+	if err != nil {
+		return nil, wire.Errorf(wire.CodeUnavailable, "this copy has no connection to NATS: %v", err)
+	}
+	msg, err := exchange.Ask(ctx, link.Request{
 		Subject: r.endpoint.Subject(g.config.Fleet, r.agent), Body: r.body, Timeout: r.wait + patience,
 	})
 	switch {
@@ -94,8 +98,7 @@ func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, wire.Errorf(wire.CodeTooLarge, "the request is %d bytes, and NATS's max_payload is %d",
-			len(r.body), g.config.Conn.MaxPayload())
+		return nil, wire.Errorf(wire.CodeTooLarge, "the request is %d bytes, which is over NATS's max_payload", len(r.body))
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, wire.Errorf(wire.CodeUnavailable, "no mesh serves %s just now; try again shortly", r.endpoint)
 	default:

@@ -10,7 +10,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/internal/guard"
 	"github.com/muster/muster/services/internal/rpc"
 )
@@ -30,9 +29,9 @@ var openAPI []byte
 // Config says which fleet to serve, and to whom.
 type Config struct {
 	Fleet wire.Fleet
-	// Conn may do all that an operator may. Its owner keeps it in reach of the mesh, and closes it after the gateway.
-	Conn  *nats.Conn
-	Guard guard.Rules
+	// Connect returns a connection that may do all that an operator may, and keeps it in reach of the mesh until stop.
+	Connect func() (conn *nats.Conn, stop func(), err error)
+	Guard   guard.Rules
 	// FindToken returns nil for a token that was never issued or is revoked, and an error while it cannot tell.
 	// It must be quick.
 	FindToken func(wire.TokenID) (*wire.Token, error)
@@ -41,7 +40,7 @@ type Config struct {
 // Gateway is the handler. It is mounted at /v1/.
 type Gateway struct {
 	config        Config
-	exchange      *link.Exchange
+	connection    connection
 	callers       *callers
 	open, streams *rpc.Share
 	waits         waits
@@ -55,23 +54,12 @@ type Gateway struct {
 // New returns a gateway. Close it.
 func New(config Config) *Gateway {
 	g := &Gateway{
-		config: config, exchange: link.NewExchange(config.Conn),
+		config: config, connection: connection{open: config.Connect},
 		open: rpc.NewShare(maxOpen, maxOpenBytes), streams: rpc.NewShare(maxStreams, maxOpenBytes),
 	}
 	g.ctx, g.stop = context.WithCancelCause(context.Background())
 	g.callers = newCallers(g.ctx, config.Guard, config.FindToken)
-	drops := config.Conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
 	g.tasks.Go(g.callers.watch)
-	g.tasks.Go(func() {
-		for {
-			select {
-			case <-g.ctx.Done():
-				return
-			case <-drops:
-				g.exchange.Interrupt()
-			}
-		}
-	})
 	return g
 }
 
@@ -79,6 +67,7 @@ func New(config Config) *Gateway {
 func (g *Gateway) Close() {
 	g.stop(wire.Errorf(wire.CodeUnavailable, "this copy of the mesh is stopping; ask again"))
 	g.tasks.Wait()
+	g.connection.awaitClose()
 }
 
 // ServeHTTP implements [http.Handler].

@@ -21,7 +21,7 @@ const (
 	LeastSubscriptions = 200
 	// LeastConsumers lets leases, two other copies and a backup read checkpoints at once.
 	LeastConsumers = 4
-	// CopyConnections is how many connections a copy has, apart from its console's.
+	// CopyConnections is how many connections a copy has, apart from its console's and its gateway's.
 	CopyConnections = 2
 )
 

@@ -1,0 +1,54 @@
+package gateway
+
+import (
+	"context"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/pkg/wire/link"
+)
+
+// connection is opened for the first request, since a NATS may limit connections,
+// and many a copy has an HTTP address only for its probes.
+type connection struct {
+	open func() (conn *nats.Conn, stop func(), err error)
+
+	mu       sync.Mutex
+	exchange *link.Exchange
+	tasks    sync.WaitGroup
+}
+
+// get returns what sends requests. The connection lasts as long as ctx, which must be the same each time.
+func (c *connection) get(ctx context.Context) (*link.Exchange, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.exchange != nil || ctx.Err() != nil {
+		return c.exchange, context.Cause(ctx)
+	}
+	conn, stop, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	exchange, drops := link.NewExchange(conn), conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
+	c.exchange = exchange
+	c.tasks.Go(func() {
+		defer stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-drops:
+				exchange.Interrupt()
+			}
+		}
+	})
+	return exchange, nil
+}
+
+// awaitClose is for once the context of get has ended.
+func (c *connection) awaitClose() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tasks.Wait()
+}
