@@ -1,0 +1,138 @@
+"""An attempt's life, from its grant until the mesh is known to have ended it."""
+
+import asyncio
+from collections.abc import Mapping
+
+from muster import wire
+from muster._clock import NEVER, Moment
+from muster._core.session import SessionState
+from muster._core.waiting import LINGER, insist, poll
+from muster._errors import AttemptLost, MusterError, NotLive, StaleFence, Why
+from muster._latch import Latch, raise_if_set, until, wait
+from muster._link import Reply
+from muster._text import cut
+
+WATCH_AFTER = 0.2
+"""Spares a quick attempt the request that would tell it of a cancellation."""
+
+
+class AttemptState:
+    """It has its session's turn until it is over."""
+
+    def __init__(self, session: SessionState, taken: wire.AgentWorkTakeReply) -> None:
+        self.session = session
+        self.taken = taken
+        self.lost: Latch[MusterError] = Latch(self._look)
+        self.over: Latch[MusterError] = Latch()
+        """Set once the mesh is known to have ended it."""
+        self.leaving = False
+        self.deadline = NEVER
+        if "timeout_ms" in taken["item"]:  # The mesh adds time to stop in, which is not for working.
+            to_stop = min(taken["item"]["timeout_ms"] / 1000 / 10, session.trust.margin)
+            self.deadline = Moment.after(taken.get("left_ms", 0) / 1000 - to_stop)
+        self._concluding = asyncio.Lock()
+        """Held by each request that may end the attempt, or that must arrive before its end."""
+
+    def _look(self) -> None:
+        self.session.trust.look()
+        if self.deadline.passed():
+            self._lose("timed_out", "the attempt ran out of time")
+
+    def _lose(self, why: Why, message: str) -> None:
+        self.lost.set(AttemptLost(message, why))
+
+    def why_lost(self) -> Why | None:
+        """Any thread may call it."""
+        cause = self.lost.get()
+        return cause.why if isinstance(cause, AttemptLost) else None
+
+    async def begin(self, deadline: Moment) -> None:
+        await self.session.take_into_trust(self.lost, AttemptLost, deadline)
+        self.session.spawn(self._keep_time())
+        self.session.spawn(self._watch())
+
+    async def _keep_time(self) -> None:
+        retired = self.session.retired
+        with retired.listening(lambda: self._lose("retired", str(retired.get()))):
+            await wait(self.lost, self.deadline)
+
+    async def _watch(self) -> None:
+        """Learn at once when the mesh ends the attempt."""
+
+        async def ask(wait_ms: int, give_up: Moment) -> None:
+            await self._send("agent.work.watch", {"wait_ms": wait_ms}, give_up)
+
+        if await wait(self.over, Moment.after(WATCH_AFTER)):
+            return
+        try:
+            async with until(self.over):
+                await poll(ask)
+        except MusterError as error:
+            async with self._concluding:  # The news may be of our own conclusion, whose answer is still to come.
+                self._finish("revoked", f"the attempt is over: {error}")
+
+    async def _send(self, endpoint: str, fields: Mapping[str, object], give_up: Moment = NEVER) -> Reply:
+        own = {"item": self.taken["item"]["id"], "fence": self.taken["attempt"]["fence"]}
+        return await self.session.call(self.session.request(endpoint, {**own, **fields}), give_up)
+
+    async def write(self, endpoint: str, fields: Mapping[str, object]) -> Reply:
+        try:
+            return await self._send(endpoint, fields)
+        except (StaleFence, NotLive) as error:
+            self._finish("revoked", f"the attempt is over: {error}")
+            raise
+
+    async def conclude(self, endpoint: str, fields: Mapping[str, object]) -> wire.Item:
+        """Send a request that may end the attempt."""
+        async with self._concluding:
+            item: wire.Item = (await self.write(endpoint, fields))["item"]
+            if item["state"] != "running":
+                self._finish("released", "the attempt was ended by its worker")
+            return item
+
+    async def spend(self, key: str, units: int) -> wire.AgentBudgetSpendReply:
+        async with self._concluding:
+            reply: wire.AgentBudgetSpendReply = await self.write("agent.budget.spend", {"key": key, "units": units})
+            if reply.get("capped"):
+                self._finish("capped", "the spend was counted, and has reached a cap or a hard budget")
+                raise_if_set(self.over)
+            return reply
+
+    async def settle_effect(self, fields: Mapping[str, object]) -> None:
+        async with self._concluding:
+            await self.write("agent.effect.settle", fields)
+
+    def let_go(self, note: str) -> None:
+        """Stop trusting the attempt, and give its item back in the background."""
+        if self.leaving or self.over.is_set():
+            return
+        self.leaving = True
+        if self.why_lost() != "timed_out":  # That one is left for the mesh to end, as the failure that it is.
+            self._lose("released", "the attempt was given back")
+            self.session.spawn(self._give_back(cut(note, wire.MAX_NOTE_BYTES)))
+
+    async def _give_back(self, note: str) -> None:
+        try:
+            async with self._concluding:
+                await insist(lambda: self._send("agent.work.release", {"note": note}))
+        finally:
+            self._finish("released", "the attempt was given back")
+
+    async def release(self, note: str) -> None:
+        """Let go, and wait a little for the mesh to confirm it, unless the mesh is known to be away."""
+        self.let_go(note)
+        if self.session.trust.look():
+            with self.session.ended.listening(lambda: self._finish("session_ended", "the session has ended")):
+                await wait(self.over, Moment.after(LINGER))
+
+    def _finish(self, why: Why, message: str) -> None:
+        """Let the session take another item."""
+        if self.over.is_set():
+            return
+        self._look()
+        self._lose(why, message)
+        self.over.set(AttemptLost(message, why))
+        self.session.trust.drop(self.lost)
+        self.session.turn.release()
+        if why == "revoked" and "stall_ms" in self.taken["attempt"]:  # The session may show as stalled by it.
+            self.session.show_progress(self.taken["attempt"]["stall_ms"])
