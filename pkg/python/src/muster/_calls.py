@@ -36,6 +36,9 @@ REQUESTS: Final[Mapping[str, type]] = {
     "admin.lease.revoke": wire.AdminLeaseRevokeRequest,
     "admin.claim.revoke": wire.AdminClaimRevokeRequest,
     "admin.settings.set": wire.AdminSettingsSetRequest,
+    "admin.token.add": wire.AdminTokenAddRequest,
+    "admin.token.revoke": wire.AdminTokenRevokeRequest,
+    "admin.token.list": wire.AdminTokenListRequest,
     "agent.work.add": wire.AgentWorkAddRequest,
     "agent.work.import": wire.AgentWorkImportRequest,
     "agent.work.take": wire.AgentWorkTakeRequest,
@@ -304,6 +307,24 @@ class BlockingCalls(ABC):
         endpoint: Literal["admin.settings.set"],
         request: wire.AdminSettingsSetRequest = ...,
     ) -> wire.AdminSettingsSetReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["admin.token.add"],
+        request: wire.AdminTokenAddRequest,
+    ) -> wire.AdminTokenAddReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["admin.token.revoke"],
+        request: wire.AdminTokenRevokeRequest = ...,
+    ) -> wire.AdminTokenRevokeReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["admin.token.list"],
+        request: wire.AdminTokenListRequest = ...,
+    ) -> wire.AdminTokenListReply: ...
     @overload
     def call(
         self,
@@ -1072,6 +1093,24 @@ class AsyncCalls(ABC):
         endpoint: Literal["admin.settings.set"],
         request: wire.AdminSettingsSetRequest = ...,
     ) -> wire.AdminSettingsSetReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["admin.token.add"],
+        request: wire.AdminTokenAddRequest,
+    ) -> wire.AdminTokenAddReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["admin.token.revoke"],
+        request: wire.AdminTokenRevokeRequest = ...,
+    ) -> wire.AdminTokenRevokeReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["admin.token.list"],
+        request: wire.AdminTokenListRequest = ...,
+    ) -> wire.AdminTokenListReply: ...
     @overload
     async def call(
         self,

@@ -135,6 +135,10 @@ MAX_CRON_BYTES: Final = 1_024
 """A cron line."""
 MAX_SLOTS: Final = 10_000
 """Bounds the slots of one resource."""
+MAX_TOKENS: Final = 100_000
+"""The tokens that a fleet keeps."""
+MAX_TOKEN_LIFETIME_MS: Final = 3_162_240_000_000
+"""A token's lifetime, if it has one."""
 MAX_ITEM_BODY_BYTES: Final = 131_072
 """An item's body."""
 MAX_KEY_BYTES: Final = 512
@@ -1255,6 +1259,89 @@ class AdminSettingsSetReply(TypedDict):
     """The reply from `admin.settings.set`."""
 
     settings: Settings
+
+
+UserKind: TypeAlias = Literal["viewer", "agent", "operator", "service"]
+"""Says what a credential may do."""
+
+
+class GivenTokenUser(TypedDict):
+    """Whom a token is for."""
+
+    kind: UserKind
+    agent: NotRequired[str]
+    """Set for that kind alone."""
+
+
+class AdminTokenAddRequest(TypedDict):
+    """Lets in whoever has the token with that id. The token itself is never sent to the mesh."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    id: str
+    user: GivenTokenUser
+    lifetime_ms: NotRequired[int]
+    """For how long it works. With none, it works until it is revoked."""
+
+
+class TokenUser(TypedDict):
+    """Whom a token is for."""
+
+    kind: UserKind
+    agent: NotRequired[str]
+    """Set for that kind alone."""
+
+
+class Token(TypedDict):
+    """The record of a bearer token. It holds nothing secret."""
+
+    id: str
+    user: TokenUser
+    issued_at: str
+    expires_at: NotRequired[str]
+
+
+class AdminTokenAddReply(TypedDict):
+    """The reply from `admin.token.add`."""
+
+    token: Token
+
+
+class AdminTokenRevokeRequest(TypedDict):
+    """Revokes one token, or all of a user's, and is refused as `not_found` if there is none."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    id: NotRequired[str]
+    user: NotRequired[GivenTokenUser]
+
+
+class AdminTokenRevokeReply(TypedDict):
+    """The reply from `admin.token.revoke`."""
+
+    tokens: list[Token]
+    omitted: NotRequired[int]
+    """Counts those that were revoked too, but are not listed."""
+    next_page: NotRequired[str]
+
+
+class AdminTokenListRequest(TypedDict):
+    """Lists the tokens that have not been revoked, by id."""
+
+    page: NotRequired[str]
+
+
+class AdminTokenListReply(TypedDict):
+    """The reply from `admin.token.list`."""
+
+    tokens: list[Token]
+    omitted: NotRequired[int]
+    """Counts those that were revoked too, but are not listed."""
+    next_page: NotRequired[str]
 
 
 class AgentWorkAddRequest(TypedDict):

@@ -12,10 +12,6 @@ const pythonCallDoc = "Send a request to any endpoint, again and again until it 
 	"is up. It gets a `request_id` if it takes one and has none. An agent's endpoint needs `agent` and the field " +
 	"`session`, both of which a session fills in. Nothing watches a lease or an attempt that is got this way."
 
-func servedOverHTTP() []endpoints.Entry {
-	return slices.DeleteFunc(endpoints.Public(), endpoints.Entry.Internal)
-}
-
 func isAgents(e endpoints.Entry) bool { return strings.HasPrefix(string(e.Name), "agent.") }
 
 func pythonRequest(e endpoints.Entry) string { return pythonClass(string(e.Name)) + "Request" }
@@ -27,7 +23,7 @@ func pythonCallsModule(s *schemas) []byte {
 	m.line("\nfrom abc import ABC, abstractmethod\nfrom collections.abc import Mapping")
 	m.line("from typing import Any, Final, Literal, overload\n\nfrom muster import wire\n")
 	var requests []string
-	for _, e := range servedOverHTTP() {
+	for _, e := range endpoints.OverHTTP() {
 		requests = append(requests, fmt.Sprintf("%q: wire.%s", e.Name, pythonRequest(e)))
 	}
 	m.list("", "REQUESTS: Final[Mapping[str, type]] = {", requests, "}")
@@ -44,7 +40,7 @@ func (m *pythonModule) writeCalls(s *schemas, class, def, await string) {
 		"self", "endpoint: str", "request: Mapping[str, object]", "agent: str | None",
 	}, ") -> object: ...")
 	m.line("")
-	for _, e := range servedOverHTTP() {
+	for _, e := range endpoints.OverHTTP() {
 		parameter := "request: wire." + pythonRequest(e)
 		request, _ := s.endpoint(e)
 		if !slices.ContainsFunc(request.Required, func(key string) bool { return key != "session" || !isAgents(e) }) {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/endpoints"
 )
 
 // pythonKeywords cannot be the names of a class's attributes.
@@ -35,7 +36,7 @@ func pythonTypesModule(s *schemas) []byte {
 	p.declare("Fact", s.fact())
 	p.declare("Refusal", s.described(reflect.TypeFor[wire.Refusal]()))
 	p.declare("ItemOptions", p.itemOptions())
-	for _, e := range servedOverHTTP() {
+	for _, e := range endpoints.OverHTTP() {
 		request, reply := s.endpoint(e)
 		if isAgents(e) {
 			request.Required = slices.DeleteFunc(request.Required, func(key string) bool { return key == "session" })
