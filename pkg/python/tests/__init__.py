@@ -1,0 +1,3 @@
+import logging
+
+logging.getLogger("muster").addHandler(logging.NullHandler())  # The tests cause many warnings on purpose.

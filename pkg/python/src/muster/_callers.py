@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from muster._clock import NEVER, Moment
 from muster._errors import MusterError, NotStarted
-from muster._latch import Latch, block, until, wait
+from muster._latch import Latch, block, raise_if_set, until, wait
 
 T = TypeVar("T")
 
@@ -48,7 +48,8 @@ class ThreadCaller:
     async def wait(self, latch: Latch[T], deadline: Moment = NEVER) -> bool:
         return block(latch, deadline)
 
-    async def invoke(self, function: Callable[[], object], *_stops: Latch[MusterError]) -> object:
+    async def invoke(self, function: Callable[[], object], *stops: Latch[MusterError]) -> object:
+        raise_if_set(*stops)
         result = function()
         if inspect.iscoroutine(result):
             result.close()

@@ -43,7 +43,7 @@ async def settle(
 
 async def _complete(attempt: _Attempt, state: AttemptState, result: str) -> MusterError | None:
     """Offer the result even after a lapse, since the mesh knows whether it still counts."""
-    if state.leaving or state.why_lost() == "released":
+    if state.ended_by_worker:
         return None
     if state.session.ended.is_set():
         return _loss(state)

@@ -38,7 +38,7 @@ async def _run(state: AttemptState, handler: Callable[[], object]) -> str:
 
     with state.lost.listening(stop_unless_it_ended_itself):
         result = await state.session.engine.caller.invoke(handler, stop)
-    if state.why_lost() == "released":
+    if state.ended_by_worker:
         return ""
     if not isinstance(result, str | None):
         raise TypeError(f"a handler must return its result as a str, or None, not {type(result).__name__}")

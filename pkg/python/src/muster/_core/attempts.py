@@ -25,7 +25,8 @@ class AttemptState:
         self.lost: Latch[MusterError] = Latch(self._look)
         self.over: Latch[MusterError] = Latch()
         """Set once the mesh is known to have ended it."""
-        self.leaving = False
+        self.ended_by_worker = False
+        """Set once its worker has concluded it or let it go, even if it was lost before that."""
         self.deadline = NEVER
         if "timeout_ms" in taken["item"]:  # The mesh adds time to stop in, which is not for working.
             to_stop = min(taken["item"]["timeout_ms"] / 1000 / 10, session.trust.margin)
@@ -37,6 +38,8 @@ class AttemptState:
         self.session.trust.look()
         if self.deadline.passed():
             self._lose("timed_out", "the attempt ran out of time")
+        if self.session.retired.is_set():
+            self._lose("retired", str(self.session.retired.get()))
 
     def _lose(self, why: Why, message: str) -> None:
         self.lost.set(AttemptLost(message, why))
@@ -52,8 +55,8 @@ class AttemptState:
         self.session.spawn(self._watch())
 
     async def _keep_time(self) -> None:
-        retired = self.session.retired
-        with retired.listening(lambda: self._lose("retired", str(retired.get()))):
+        """Wake the worker when its time is up, or its session is retired."""
+        with self.session.retired.listening(self._look):
             await wait(self.lost, self.deadline)
 
     async def _watch(self) -> None:
@@ -87,6 +90,7 @@ class AttemptState:
         async with self._concluding:
             item: wire.Item = (await self.write(endpoint, fields))["item"]
             if item["state"] != "running":
+                self.ended_by_worker = True
                 self._finish("released", "the attempt was ended by its worker")
             return item
 
@@ -104,9 +108,9 @@ class AttemptState:
 
     def let_go(self, note: str) -> None:
         """Stop trusting the attempt, and give its item back in the background."""
-        if self.leaving or self.over.is_set():
+        if self.ended_by_worker or self.over.is_set():
             return
-        self.leaving = True
+        self.ended_by_worker = True
         if self.why_lost() != "timed_out":  # That one is left for the mesh to end, as the failure that it is.
             self._lose("released", "the attempt was given back")
             self.session.spawn(self._give_back(cut(note, wire.MAX_NOTE_BYTES)))

@@ -43,13 +43,15 @@ async def keep_beating(session: SessionState) -> None:
 
 async def _beat(session: SessionState, link: Link, sent: Moment) -> None:
     progress = session.progress_made
-    session.progress_made = False
+    if progress:  # Otherwise this could clear what another thread has just set.
+        session.progress_made = False
     request = session.request("agent.beat", given(fences=list(session.fences) or None, progress=progress or None))
     spare = (session.info["grace_ms"] - session.info["interval_ms"]) / 1000
     try:  # Half of what is spare leaves time to connect and beat again within the grace.
         reply: wire.AgentBeatReply = await link.send(request.path, encode(request.fields), min(spare / 2, FIRST_TRY))
     except MusterError:
-        session.progress_made |= progress
+        if progress:
+            session.progress_made = True
         raise
     if reply.get("live") is not True:
         raise Unavailable("what answered the beat is not a gateway")

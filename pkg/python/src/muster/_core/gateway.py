@@ -16,6 +16,8 @@ MAX_TIMEOUT = 55.0
 """Retries stop within a minute, which is half the time for which the mesh remembers a request's id."""
 FIRST_TRY = 2.0
 """The time for an answer, beyond the request's own wait. It doubles after each silence, for the sake of slow links."""
+SHORTEST_TRY = 0.5
+"""Lets the last try end in its real cause, rather than in a silence of no length."""
 MAX_PAUSE = 0.5
 
 
@@ -62,8 +64,9 @@ class Gateway:
         pauses = backoff(MAX_PAUSE)
         failures: list[MusterError] = []
         while not failures or not last_send.passed():
+            seconds = min(request.wait() + patience, max(deadline.left(), SHORTEST_TRY))
             try:
-                return await self._send(request, body, min(request.wait() + patience, deadline.left()))
+                return await self._send(request, body, seconds)
             except TRANSIENT as error:
                 failures.append(error)
             latest = failures[-1]

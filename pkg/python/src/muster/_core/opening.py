@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from weakref import WeakSet
 
 from muster import wire
 from muster._clock import Moment
@@ -17,7 +18,7 @@ class Sessions:
     def __init__(self, engine: Engine, gateway: Gateway) -> None:
         self._engine = engine
         self._gateway = gateway
-        self._open: set[SessionState] = set()
+        self._open: WeakSet[SessionState] = WeakSet()  # Its tasks keep each one until it has signed out.
         self._openings: set[Latch[None]] = set()
         self._closing = False
 
@@ -41,7 +42,7 @@ class Sessions:
                 raise Retired(str(error)) from error
             raise
         session = SessionState(self._engine, self._gateway, reply["session"], sent)
-        self._open = {other for other in self._open if not other.is_settled()} | {session}
+        self._open.add(session)
         session.spawn(keep_beating(session))
         session.spawn(keep_time(session))
         return session

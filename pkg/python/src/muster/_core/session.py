@@ -95,10 +95,6 @@ class SessionState:
         for task in self._tasks:
             task.cancel()
 
-    def is_settled(self) -> bool:
-        """Report whether it has ended, and has nothing more to tell the mesh."""
-        return self.ended.is_set() and (self._signing_out is None or self._signing_out.done())
-
     async def close(self, fields: Mapping[str, object]) -> None:
         """Tell every holder, stop beating and sign out. Only the first call's fields count."""
         if not self.ended.is_set():
