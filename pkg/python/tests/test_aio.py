@@ -1,9 +1,11 @@
 import asyncio
+import random
 import threading
 import time
 import unittest
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import muster
 from muster import aio
@@ -164,3 +166,36 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
             await asyncio.gather(*(client.send(session.agent, session.id) for session in sessions))
             letters = await asyncio.gather(*waiters)
         self.assertEqual([letter["text"] for letter in letters], [session.id for session in sessions])
+
+    async def test_cancellations_at_random_moments_leave_nothing_held_and_repeat_no_action(self) -> None:
+        chance = random.Random(1)  # noqa: S311 (It must be seeded.)
+        items = [self.add() for _ in range(10)]
+        performed: list[str] = []
+        holding: list[int] = []
+
+        async def step(session: aio.Session) -> None:
+            async with session.lease(self.name, wait=None) as lease:
+                holding.append(lease.fence)
+                try:
+                    async with session.take(self.name, wait=0) as attempt:
+                        item = attempt.item["id"]
+                        await attempt.effect(
+                            "act", lambda: performed.append(item), check=lambda: "" if item in performed else None
+                        )
+                finally:
+                    self.assertEqual(holding, [lease.fence])
+                    holding.clear()
+
+        async def keep_trying(session: aio.Session) -> None:
+            longest = 0.005
+            while not all(self.show(item)["item"]["state"] == "done" for item in items):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(step(session), chance.uniform(0, longest))
+                longest *= 1.2
+
+        sessions = [await self.aio.open(self.name), await self.aio.open(self.name)]
+        async with asyncio.timeout(2 * PATIENCE):
+            await asyncio.gather(*(keep_trying(session) for session in sessions * 2))
+        await soon(lambda: not self.holders())
+        self.assertCountEqual(performed, items)
+        self.assertFalse(any(session.ended.is_set() for session in sessions))
