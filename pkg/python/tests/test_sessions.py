@@ -5,7 +5,7 @@ from unittest import mock
 
 import muster
 from tests.mesh import BRISK, PATIENCE, Mesh, MeshTest, eventually, in_thread
-from tests.proxy import Exchange
+from tests.proxy import Exchange, in_turn
 
 
 class Sessions(MeshTest):
@@ -98,6 +98,19 @@ class Sessions(MeshTest):
             self.assertTrue(lease.lost.is_set())
         self.await_beats(2)
         self.assertRaises(muster.LeaseLost, lease.check)
+
+    def test_trust_counts_from_the_send_of_a_beat_and_not_from_its_reply(self) -> None:
+        lease = self.client.open(self.name, interval=60).lease(self.name)  # Trust lasts 540 s.
+        start = time.time()
+        wall = mock.Mock(return_value=start + 200)
+        self.proxy.once("/beat", in_turn(lambda _: wall.configure_mock(return_value=start + 400), Exchange.pass_on))
+        self.proxy.always("/beat", Exchange.hang)
+        with mock.patch("time.time", wall):
+            eventually(lambda: len(self.proxy.saw("/beat")) > 1)
+            wall.return_value = start + 739
+            self.assertFalse(lease.lost.is_set())
+            wall.return_value = start + 741
+            self.assertTrue(lease.lost.is_set())
 
     def test_closing_the_client_ends_its_waits_its_sessions_and_its_thread(self) -> None:
         before = set(threading.enumerate())

@@ -3,6 +3,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import muster
 from tests.mesh import BRISK, MeshTest, eventually, free_port
@@ -78,6 +79,12 @@ class Transport(MeshTest):
         self.proxy.always("", lambda exchange: exchange.answer(504, b"<html>"))
         with self.assertRaisesRegex(muster.Unavailable, "admin.work.add.* 504"), self.assertLogs("muster", "WARNING"):
             client.add("perhaps applied")
+
+    def test_request_is_not_repeated_after_a_suspend_in_which_its_id_may_be_forgotten(self) -> None:
+        wall = self.enterContext(mock.patch("time.time", return_value=time.time()))
+        self.proxy.once("/add", in_turn(Exchange.forward, lambda _: wall.configure_mock(return_value=wall() + 60)))
+        self.assertRaises(muster.Unavailable, self.client.add, "once")
+        self.assertEqual(len(self.proxy.seen), 1)
 
     def test_requests_and_beats_move_to_an_address_that_works(self) -> None:
         second = self.enterContext(Proxy(self.mesh.port))
