@@ -22,3 +22,4 @@ tasks:
     deps: [":programs"]
     cmds:
       - "{{.PYTHON_BIN}}/python -m build --wheel --no-isolation --outdir {{.ROOT_DIR}}/dist"
+      - chmod 644 {{.ROOT_DIR}}/dist/muster_sdk-*.whl # Flit leaves it readable by its owner alone.
