@@ -19,9 +19,11 @@ tasks:
       - task: vet
       - task: lint
       - task: nats
+      - task: programs
       - npm ci --prefix docs/examples/javascript --no-audit --no-fund
       - task: test
       - task: slow
+      - task: python:check
       - task: oldest
       - task: compat
       - task: agents:short
@@ -39,7 +41,7 @@ tasks:
     desc: Run the packages that have slower tests too, such as the console's in a browser
     cmds:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
-        ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
+        ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
 
   oldest:

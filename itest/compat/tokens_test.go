@@ -34,7 +34,8 @@ func TestTokensComeThroughAWhileUnderTheRelease(t *testing.T) {
 				return strings.TrimSpace(v.run(t, 0, args...))
 			}
 			up := start(today())
-			kept, revoked := creds(today(), "issue", "--http", "--viewer"), creds(today(), "issue", "--http", "--viewer")
+			kept := creds(today(), "issue", "--http", "--viewer")
+			revoked := creds(today(), "issue", "--http", "--viewer")
 			creds(today(), "revoke", revoked)
 			stop(t, up)
 

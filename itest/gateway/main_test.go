@@ -107,14 +107,14 @@ func ok[Reply any](t testing.TB, response rig.Response) Reply {
 }
 
 // refused wants a refusal in the protocol's form, whose message has those words.
-func refused(t testing.TB, response rig.Response, status int, code wire.Code, words string) *wire.Error {
+func refused(t testing.TB, response rig.Response, status int, code wire.Code, words string) wire.Error {
 	t.Helper()
 	var refusal wire.Refusal
 	if wire.Unmarshal([]byte(response.Body), &refusal) != nil || refusal.Error == nil || response.Status != status ||
 		refusal.Error.Code != code || !strings.Contains(refusal.Error.Message, words) {
 		t.Fatalf("want %d, %s and %q, got %d: %s", status, code, words, response.Status, response.Body)
 	}
-	return refusal.Error
+	return *refusal.Error
 }
 
 func denied(t testing.TB, response rig.Response, status int, words string) {

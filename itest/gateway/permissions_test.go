@@ -110,7 +110,8 @@ func TestEveryPermissionIsTheSameOverBothTransports(t *testing.T) {
 				t.Errorf("of %d requests:\n%s", asked, strings.Join(wrong, "\n"))
 			}
 		}
-		if wrong, _ := differences("viewer", dial("viewer"), overHTTP(login("worker"), http.MethodPost)); len(wrong) < 30 {
+		wrong, _ := differences("viewer", dial("viewer"), overHTTP(login("worker"), http.MethodPost))
+		if len(wrong) < 30 {
 			t.Errorf("a viewer with an agent's token differs in only %q", wrong)
 		}
 	}

@@ -100,7 +100,8 @@ func TestAMistakenRequestIsToldItsCauseAndChangesNothing(t *testing.T) {
 	refused(t, rig.Must(a.try(chunked))(t), http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "262144")
 
 	rig.Same(t, "what was done", len(up.Fleet().Facts(wire.FactWorkAdded, wire.FactSessionOpened)), 0)
-	ok[wire.AddReply](t, a.with("Origin: "+a.url, "Content-Type: Application/JSON; charset=utf-8").post(add, "%s", atLimit))
+	own := a.with("Origin: "+a.url, "Content-Type: Application/JSON; charset=utf-8")
+	ok[wire.AddReply](t, own.post(add, "%s", atLimit))
 }
 
 func TestAnOutageIsUnavailableAndNeverAMissingToken(t *testing.T) {

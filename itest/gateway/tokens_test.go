@@ -106,8 +106,8 @@ func TestUnderServeEveryCopyHonoursATokenUntilItIsRevoked(t *testing.T) {
 	revokeInUse(t, creds, first, second)
 
 	token := creds.OK("issue", "--http", "--viewer")
-	creds.Fails(77, "permission denied", "issue", "--http", "--operator", "--server", f.Login("viewer", f.Servers.URLs()),
-		"--inbox-prefix", "_INBOX_default._viewer")
+	creds.Fails(77, "permission denied", "issue", "--http", "--operator",
+		"--server", f.Login("viewer", f.Servers.URLs()), "--inbox-prefix", "_INBOX_default._viewer")
 	for _, process := range f.Copies {
 		process.Kill()
 	}

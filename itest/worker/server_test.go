@@ -4,7 +4,6 @@ package worker
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -100,8 +99,8 @@ func TestACommandThatObeysARetirementBeforeItsSupervisorHearsOfItHasNotFailed(t 
 			f := start(t, longGrace)
 			relay := proxy.Start(t, f.URL)
 			f.ok("muster work add job --key job")
-			outer := rig.Muster(t, slices.Concat(strings.Fields(command),
-				[]string{"--agent", "w", "--server", relay.URL(), "--"}, f.script("echo begun; await stop; exit 76"))...)
+			args := append(strings.Fields(command), "--agent", "w", "--server", relay.URL(), "--")
+			outer := rig.Muster(t, append(args, f.script("echo begun; await stop; exit 76")...)...)
 			outer.Await("begun")
 			spoke := make(chan *nats.Msg, 16)
 			for _, endpoint := range []wire.Endpoint{wire.QuerySession, wire.SessionClose, wire.WorkFail} {

@@ -71,7 +71,7 @@ func readBody(w http.ResponseWriter, r *http.Request, to route) ([]byte, error) 
 	if r.URL.RawQuery != "" {
 		return nil, wire.Errorf(wire.CodeInvalid, "a POST has its fields in the body, not in the address")
 	}
-	if r.ContentLength != 0 { // With no body, the server is watching for a hang-up already, and this would cut that short.
+	if r.ContentLength != 0 { // With no body, the server's next read is its watch for a hang-up.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes))
@@ -98,7 +98,7 @@ func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, wire.Errorf(wire.CodeTooLarge, "the request is %d bytes, which is over NATS's max_payload", len(r.body))
+		return nil, wire.Errorf(wire.CodeTooLarge, "%d bytes is over NATS's max_payload", len(r.body))
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, wire.Errorf(wire.CodeUnavailable, "no mesh serves %s just now; try again shortly", r.endpoint)
 	default:

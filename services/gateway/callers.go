@@ -70,7 +70,7 @@ func newCallers(ctx context.Context, rules guard.Rules, find func(wire.TokenID) 
 	}
 }
 
-// identify holds an issued token to its rights even where none is needed, so that what is tried there is true elsewhere.
+// identify holds an issued token to its rights even where none is needed, so that a trial there tells the truth.
 func (cs *callers) identify(r *http.Request) (wire.Token, error) {
 	bearer := guard.Bearer(r)
 	if !link.IsToken(bearer) && cs.rules.Admits(r) {
@@ -122,7 +122,7 @@ func (cs *callers) leave(c *caller) {
 	c.requests--
 }
 
-// count refuses a request that is over the caller's rate. Presence sheds a flood of beats itself, without ending anyone.
+// count refuses a request that is over the caller's rate. Presence itself sheds beats, and ends nobody for it.
 func (cs *callers) count(c *caller, to route) error {
 	if to.entry.Name == wire.Beat {
 		return nil

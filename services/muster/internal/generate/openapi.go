@@ -15,8 +15,8 @@ import (
 
 const openAPIFile = "services/gateway/openapi/openapi.json"
 
-const aboutAPI = "Presence, leases, work and inboxes of one fleet. Each route takes the JSON of the NATS subject that " +
-	"it is named after. Give each request that changes something a random `request_id`, and keep it for that " +
+const aboutAPI = "Presence, leases, work and inboxes of one fleet. Each route takes the JSON of the NATS subject " +
+	"that it is named after. Give each request that changes something a random `request_id`, and keep it for that " +
 	"request's retries. Ignore the fields of a reply that you do not know."
 
 // The parts of OpenAPI 3.1 that the document uses.
@@ -74,8 +74,9 @@ func (s *schemas) openAPI() []byte {
 		Paths: map[string]map[string]apiOperation{
 			"/v1/events": {"get": s.eventsOperation()},
 			"/v1/openapi.json": {"get": {
-				ID: "getOpenAPI", Tags: []string{"query"}, Summary: "openapi.json", Description: "Returns this document.",
-				Responses: responses("application/json", &jsonschema.Schema{Type: "object"}),
+				ID: "getOpenAPI", Tags: []string{"query"}, Summary: "openapi.json",
+				Description: "Returns this document.",
+				Responses:   responses("application/json", &jsonschema.Schema{Type: "object"}),
 			}},
 		},
 		Components: apiComponents{
