@@ -27,7 +27,7 @@ import (
 )
 
 // outputs are the directories in which every file is generated, but for a README.
-var outputs = []string{"schemas", "docs/reference"}
+var outputs = []string{"schemas", "docs/reference", typescriptDir}
 
 // files has contents by their paths from the module's root.
 type files map[string][]byte
@@ -50,6 +50,7 @@ func generate(root string) (files, error) {
 	schemas := newSchemas(src)
 	generated := schemas.files()
 	maps.Copy(generated, reference(schemas))
+	maps.Copy(generated, schemas.typescript())
 	return generated, errors.Join(src.problems...)
 }
 
