@@ -20,7 +20,10 @@ export function setting(given: string | undefined, variable: string): string | u
  * Returns what lets a client into its servers. It reads the files, and names the one that is at fault.
  * `dialled` gives the address of the server that a reconnect has chosen.
  */
-export function admission(options: ConnectOptions, dialled: () => string | undefined): ConnectionOptions {
+export function admission(
+  options: ConnectOptions,
+  dialled: () => string | undefined,
+): ConnectionOptions & { servers: string[] } {
   const servers = (setting(options.server, "NATS_URL") ?? DEFAULT_SERVER).split(",").map(parseServer);
   const path = setting(options.creds, "NATS_CREDS");
   const credentials = path === undefined ? undefined : new Credentials(path);

@@ -1,4 +1,5 @@
 import type { Assignment } from "./assignment.js";
+import { withChildrenDone } from "./children.js";
 import { Effect, type EffectOptions, type Perform } from "./effect.js";
 import * as wire from "./generated/wire.js";
 import type { CallOptions } from "./signals.js";
@@ -94,13 +95,18 @@ export class Attempt implements AsyncDisposable {
 
   /**
    * Ends the attempt, and has the item wait with no worker; a later attempt starts from the top. If what it would wait
-   * for is already so, the item that this returns is still `running`, and the attempt goes on.
+   * for is already so, the item that this returns is still `running`, and the attempt goes on. Call {@link check} next
+   * to leave the handler unless it does.
    */
   async wait(wait: Wait, options: CallOptions = {}): Promise<wire.Item> {
-    return await this.#assignment.conclude("agent.work.wait", wait, options.signal);
+    const goesOn = wait.children ? await withChildrenDone(this.#assignment, options.signal) : undefined;
+    return goesOn ?? (await this.#assignment.conclude("agent.work.wait", wait, options.signal));
   }
 
-  /** Is {@link wait} for the item's children. The attempt that follows has their results in {@link inputs}. */
+  /**
+   * Is {@link wait} for the item's children. The attempt goes on only if {@link inputs} has them all as done. Otherwise
+   * the next begins once they are, or once a failure among them leaves the item stuck.
+   */
   async waitForChildren(options: CallOptions = {}): Promise<wire.Item> {
     return await this.wait({ children: true }, options);
   }

@@ -36,8 +36,18 @@ export async function dial(options: ConnectOptions): Promise<nats.NatsConnection
     dialling.then(hangUp, ignore);
     throw error;
   }
-  protocolOf(connection).options.timeout = REDIAL_MS;
+  prepareToRedial(connection, admitted.servers);
   return connection;
+}
+
+/** The library forgets for good a server that was down at the first try, and has one timeout for every try. */
+function prepareToRedial(connection: nats.NatsConnection, addresses: string[]): void {
+  const { options, servers } = protocolOf(connection);
+  options.timeout = REDIAL_MS;
+  const known = servers.getServers().map((server) => server.src);
+  for (const address of addresses.filter((address) => !known.includes(address))) {
+    servers.addServer(address);
+  }
 }
 
 function explain(cause: unknown): MusterError {

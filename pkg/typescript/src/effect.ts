@@ -25,7 +25,11 @@ export interface EffectOptions {
   intent?: string | undefined;
 }
 
-/** One action of an item, which is taken at most once. */
+/**
+ * One action of an item, which is taken at most once.
+ *
+ * @internal
+ */
 export class Effect {
   readonly #assignment: Assignment;
   readonly #signal: AbortSignal;

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+
 import * as nats from "@nats-io/transport-node";
 
 import { now } from "./clock.js";
@@ -91,7 +93,8 @@ export class Link {
 
   /** After the event loop was blocked, timers run before sockets are read. So a late answer gets one more turn. */
   async #comes(answer: Promise<unknown>, timeoutMs: number, signal: AbortSignal): Promise<boolean> {
-    return (await waitUntil(now() + timeoutMs, answer, signal)) || (await waitUntil(now(), answer, signal));
+    const inTime = await waitUntil(now() + timeoutMs, answer, signal);
+    return inTime || (await Promise.race([answer.then(() => true), setImmediate(false)]));
   }
 
   /** Writes a message before it returns, for a process that is about to exit. */

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { InvalidError, TooLargeError } from "./errors.js";
 import { type Endpoints, TAKES_REQUEST_ID } from "./generated/endpoints.js";
 import { MAX_BODY_BYTES } from "./generated/wire.js";
-import { describe, parseName, quote } from "./text.js";
+import { describe, lowerAscii, parseName, quote } from "./text.js";
 
 /** The name of something that can be asked of a fleet. */
 export type Endpoint = keyof Endpoints;
@@ -32,7 +32,7 @@ const REPEATABLE = new Set<Endpoint>(["agent.beat", "agent.work.watch", "agent.i
 /** In these fields half of a surrogate pair becomes U+FFFD. In a name that would make two alike, so it is refused. */
 const PROSE = ["title", "body", "text", "note", "result", "receipt", "intent", "progress", "next"];
 /** The fields that name an agent or a queue, whose case is lowered. */
-const NAMES = { agent: "agent", assignee: "agent", queue: "queue", to: "agent" } as const;
+const NAMES = ["agent", "assignee", "queue", "to"];
 
 export function newRequestId(): string {
   return randomUUID();
@@ -69,15 +69,11 @@ function tidy(request: unknown): Record<string, unknown> {
     throw new InvalidError(`a request must be an object, not ${quote(request)}`);
   }
   const fields: Record<string, unknown> = { ...request };
-  for (const key of PROSE) {
-    const text = fields[key];
-    if (typeof text === "string") {
-      fields[key] = text.toWellFormed();
-    }
-  }
-  for (const [key, what] of Object.entries(NAMES)) {
-    if (fields[key]) {
-      fields[key] = parseName(what, fields[key]);
+  for (const [key, value] of Object.entries(fields)) {
+    if (typeof value === "string" && PROSE.includes(key)) {
+      fields[key] = value.toWellFormed();
+    } else if (typeof value === "string" && NAMES.includes(key)) {
+      fields[key] = lowerAscii(value);
     }
   }
   return fields;

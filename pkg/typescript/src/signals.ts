@@ -1,5 +1,3 @@
-import { setMaxListeners } from "node:events";
-
 import { now, Timer } from "./clock.js";
 
 /** What every call that waits takes. */
@@ -8,14 +6,37 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** Each signal gets one listener for all of ours, since Node warns of a leak when eleven calls share a signal. */
+const listeners = new WeakMap<EventTarget, Set<() => void>>();
+
+const NO_LINK: Disposable = { [Symbol.dispose]: ignore };
+
+function callListeners(this: AbortSignal): void {
+  for (const listener of listeners.get(this) ?? []) {
+    listener();
+  }
+}
+
 /** Calls `listener` when the signal aborts, or now if it has, until the result is disposed of. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): Disposable {
-  if (signal?.aborted) {
-    listener();
-  } else {
-    signal?.addEventListener("abort", listener, { once: true });
+  if (!signal) {
+    return NO_LINK;
   }
-  return { [Symbol.dispose]: () => signal?.removeEventListener("abort", listener) };
+  if (signal.aborted) {
+    listener();
+    return NO_LINK;
+  }
+  const all = listeners.get(signal) ?? new Set();
+  listeners.set(signal, all.add(listener));
+  signal.addEventListener("abort", callListeners);
+  return {
+    [Symbol.dispose]: () => {
+      all.delete(listener);
+      if (all.size === 0) {
+        signal.removeEventListener("abort", callListeners);
+      }
+    },
+  };
 }
 
 /** A signal that also aborts with any of its parents. Unlike AbortSignal.any on Node 20, it leaves nothing in them. */
@@ -25,7 +46,6 @@ export class Scope implements Disposable {
   readonly signal: AbortSignal = this.#controller.signal;
 
   constructor(...parents: (AbortSignal | undefined)[]) {
-    setMaxListeners(0, this.signal);
     for (const parent of parents) {
       this.whenAborts(parent, () => {
         this.abort(parent?.reason);

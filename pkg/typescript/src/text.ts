@@ -16,10 +16,14 @@ export function describe(thrown: unknown): string {
   return typeof thrown === "string" ? thrown : quote(thrown);
 }
 
+/** Leaves other letters alone: Unicode would lower the Kelvin sign to "k". */
+export function lowerAscii(text: string): string {
+  return text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+}
+
 /** Lowers the case of a name, and checks that it is fit for a subject. */
 export function parseName(what: "fleet" | "agent" | "queue", name: unknown): string {
-  // Unicode would lower the Kelvin sign to "k".
-  const lower = typeof name === "string" ? name.replace(/[A-Z]/g, (letter) => letter.toLowerCase()) : "";
+  const lower = typeof name === "string" ? lowerAscii(name) : "";
   if (!NAME_PATTERN.test(lower)) {
     throw new InvalidError(
       `${what} name ${quote(name)} must be 1-${MAX_NAME_BYTES} of a-z 0-9 _ -, starting with a letter or digit`,

@@ -6,11 +6,18 @@ import { abortable, ignore, Latch, linger, Scope } from "./signals.js";
 import type { Taker } from "./taker.js";
 import { describe, quote } from "./text.js";
 
-/** Does an item. Unless it ends the attempt itself, returning completes the item and throwing fails the attempt. */
+/**
+ * Does an item. Unless it ends the attempt itself, returning completes the item and throwing fails the attempt. To stop
+ * early once the attempt's signal has aborted, throw, as `attempt.check()` does: returning says that the work is done.
+ */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- A handler need not return anything.
 export type Handler = (attempt: Attempt) => string | undefined | void | Promise<string | undefined | void>;
 
-/** Passes one item after another to a handler, until the caller's signal or the session's `wanted` aborts. */
+/**
+ * Passes one item after another to a handler, until the caller's signal or the session's `wanted` aborts.
+ *
+ * @internal
+ */
 export async function work(
   taker: Taker,
   queue: string,
