@@ -8,7 +8,7 @@ tasks:
     cmds:
       - npm run lint
       - go build -C {{.ROOT_DIR}} -buildvcs=false -ldflags=-w -o "$MUSTER_TEST_BINARY" ./services/muster
-      - npm test
+      - rm -rf build && npm test
 
   pack:
     desc: Build the TypeScript SDK's package into dist/

@@ -58,7 +58,7 @@ export class Client implements AsyncDisposable {
     }
   }
 
-  /** Calls `use` in a new session, and closes that. If `use` throws, the session exits with 1, which raises an alarm. */
+  /** Calls `use` in a new session, and closes that. If `use` throws, it exits with 1, which raises an alarm. */
   async withSession<T>(
     agent: string,
     use: (session: Session) => T | Promise<T>,

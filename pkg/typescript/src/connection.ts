@@ -1,10 +1,15 @@
+import assert from "node:assert";
+
 import * as nats from "@nats-io/transport-node";
 
 import { admission } from "./access.js";
-import { DeniedError, type MusterError, UnavailableError } from "./errors.js";
+import { DeniedError, UnavailableError } from "./errors.js";
 import type { ConnectOptions } from "./options.js";
 import { abortable, ignore } from "./signals.js";
 import { describe } from "./text.js";
+
+/** Its `protocol` and `options` are not the library's public API, which is why package.json names one version. */
+export type Connection = nats.NatsConnectionImpl;
 
 /** Notice a dead server within seconds, and never give up. */
 const PERSISTENT = {
@@ -23,13 +28,11 @@ const FIRST_DIAL_MS = 5000;
 const REDIAL_MS = 1000;
 
 /** Connects, or says at once why it cannot. */
-export async function dial(options: ConnectOptions): Promise<nats.NatsConnection> {
+export async function dial(options: ConnectOptions): Promise<Connection> {
   options.signal?.throwIfAborted();
-  let connection: nats.NatsConnection | undefined;
+  let connection: Connection | undefined;
   const admitted = admission(options, () => connection?.getServer());
-  const dialling = nats.connect({ ...PERSISTENT, ...admitted, timeout: FIRST_DIAL_MS }).catch((error: unknown) => {
-    throw explain(error);
-  });
+  const dialling = reach(admitted);
   try {
     connection = await abortable(dialling, options.signal);
   } catch (error) {
@@ -40,9 +43,15 @@ export async function dial(options: ConnectOptions): Promise<nats.NatsConnection
   return connection;
 }
 
+async function reach(admitted: nats.ConnectionOptions): Promise<Connection> {
+  const connection = await nats.connect({ ...PERSISTENT, ...admitted, timeout: FIRST_DIAL_MS }).catch(throwExplained);
+  assert.ok(connection instanceof nats.NatsConnectionImpl);
+  return connection;
+}
+
 /** The library forgets for good a server that was down at the first try, and has one timeout for every try. */
-function prepareToRedial(connection: nats.NatsConnection, addresses: string[]): void {
-  const { options, servers } = protocolOf(connection);
+function prepareToRedial(connection: Connection, addresses: string[]): void {
+  const { options, servers } = connection.protocol;
   options.timeout = REDIAL_MS;
   const known = servers.getServers().map((server) => server.src);
   for (const address of addresses.filter((address) => !known.includes(address))) {
@@ -50,15 +59,15 @@ function prepareToRedial(connection: nats.NatsConnection, addresses: string[]): 
   }
 }
 
-function explain(cause: unknown): MusterError {
+function throwExplained(cause: unknown): never {
   if (refusesEntry(cause)) {
-    return entryDenied(cause);
+    throw entryDenied(cause);
   }
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const what = /CERT|SIGNATURE/.test(code)
     ? "the server's certificate is not trusted; name its authority with ca or NATS_CA"
     : "cannot reach a NATS server; start one with `muster up`, or name one with server or NATS_URL";
-  return new UnavailableError(`${what} (${describe(cause)})`, { cause });
+  throw new UnavailableError(`${what} (${describe(cause)})`, { cause });
 }
 
 /** Says whether an error is the server's refusal of the credentials themselves. */
@@ -79,8 +88,8 @@ export function entryDenied(cause: unknown): DeniedError {
  * Reconnects, to another server if there is one. The library's own reconnect() first waits for unsent bytes, which a
  * dark connection never takes, and the first time it goes back to the same server.
  */
-export function drop(connection: nats.NatsConnection): void {
-  const { servers, transport } = protocolOf(connection);
+export function drop(connection: Connection): void {
+  const { servers, transport } = connection.protocol;
   if (servers.next() === servers.getCurrentServer()) {
     servers.selectServer();
   }
@@ -88,12 +97,7 @@ export function drop(connection: nats.NatsConnection): void {
 }
 
 /** Closes for good, and also the socket of a handshake under way, which would keep the process alive. */
-export async function hangUp(connection: nats.NatsConnection): Promise<void> {
+export async function hangUp(connection: Connection): Promise<void> {
   await connection.close();
-  protocolOf(connection).transport.discard();
-}
-
-/** This is not the library's public API, which is why package.json names one version of it. */
-function protocolOf(connection: nats.NatsConnection): nats.NatsConnectionImpl["protocol"] {
-  return (connection as nats.NatsConnectionImpl).protocol;
+  connection.protocol.transport.discard();
 }

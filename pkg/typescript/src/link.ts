@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import * as nats from "@nats-io/transport-node";
 
 import { now } from "./clock.js";
-import { drop, entryDenied, hangUp, refusesEntry } from "./connection.js";
+import { type Connection, drop, entryDenied, hangUp, refusesEntry } from "./connection.js";
 import { ClosedError, DeniedError, type MusterError, TooLargeError, UnavailableError } from "./errors.js";
 import { ignore, Latch, Scope, waitUntil } from "./signals.js";
 
@@ -32,7 +32,7 @@ export class Link {
   readonly signal: AbortSignal = this.#life.signal;
   /** Each is called when the connection is back. */
   readonly onReconnect = new Set<() => void>();
-  readonly #connection: nats.NatsConnection;
+  readonly #connection: Connection;
   readonly #inbox: string;
   readonly #pending = new Map<string, Pending>();
   #serial = 0;
@@ -41,9 +41,9 @@ export class Link {
   /** Set once the subscription to replies is refused, so that none can come. */
   #deaf: DeniedError | undefined;
 
-  constructor(connection: nats.NatsConnection) {
+  constructor(connection: Connection) {
     this.#connection = connection;
-    this.#inbox = nats.createInbox((connection as nats.NatsConnectionImpl).options.inboxPrefix);
+    this.#inbox = nats.createInbox(connection.options.inboxPrefix);
     void this.#observe();
     this.listen(`${this.#inbox}.*`, (message) => {
       const nobody = message.data.length === 0 && message.headers?.code === 503;

@@ -73,6 +73,7 @@ export class Trust {
     grant.own({ [Symbol.dispose]: () => this.#grants.delete(grant) });
     grant.beforeEachLook(this.#check);
     grant.whenAborts(ended, () => {
+      this.#check(); // A lapse that came first is the cause, whichever timer ran first.
       grant.lose("session_ended", ended.reason);
     });
   }

@@ -15,7 +15,10 @@ test("after the event loop was blocked past the grace, the first look at a lease
     (lease) => lease.signal.aborted,
     (_, kept) => kept.aborted,
     (_, kept) => isLost("lapsed")(kept.reason),
-    (_, kept) => throws(() => kept.throwIfAborted.call(kept)),
+    (_, kept) =>
+      throws(() => {
+        kept.throwIfAborted();
+      }),
     (lease) => throws(lease.check.bind(lease)),
   ];
   // Each look has a session of its own, so that none does another's work.

@@ -50,6 +50,12 @@ test("requests and replies are typed by their endpoint", async (t) => {
   await assert.rejects(client.call("query.>", {}), /is no endpoint/);
 });
 
+test("names are lowered in a request's fields", async (t) => {
+  const client = await mesh.connect(t);
+  const { item } = await client.add({ title: "Title", queue: "Mixed", assignee: "Bob" });
+  assert.deepEqual([item.title, item.queue, item.assignee], ["Title", "mixed", "bob"]);
+});
+
 test("bad input is refused by name, and nothing is sent", async (t) => {
   const proxy = await Proxy.start(t, mesh.port);
   const client = await mesh.connect(t, { server: proxy.url });

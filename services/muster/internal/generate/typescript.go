@@ -21,7 +21,7 @@ const (
 	typescriptHeader = "// Code generated from package wire by `task generate`. DO NOT EDIT.\n"
 )
 
-// typescript returns the TypeScript SDK's types and constants. It must follow [schemas.files], which defines the shapes.
+// typescript returns the TypeScript SDK's types and constants. Call it after [schemas.files] has defined the shapes.
 func (s *schemas) typescript() files {
 	return files{
 		typescriptDir + "/wire.ts":      []byte(typescriptHeader + s.tsConstants() + s.tsTypes()),
