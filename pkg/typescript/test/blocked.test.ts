@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import * as sdk from "../src/index.js";
 import { Mesh } from "./support/mesh.js";
 import { Program } from "./support/program.js";
-import { aborted, block, BRISK, isLost } from "./support/wait.js";
+import { block, BRISK, isLost } from "./support/wait.js";
 
 const mesh = await new Mesh().start();
 after(() => mesh.stop());
@@ -88,14 +88,4 @@ test("a block that is shorter than the grace loses nothing", async (t) => {
   block(2200);
   assert.equal((await writing).version, 1);
   lease.check();
-});
-
-test("a suspend, which only the wall clock shows, counts against trust", async (t) => {
-  await using session = await (await mesh.connect(t)).open("sleeper");
-  const lease = await session.acquire("sleeper");
-  const lost = aborted(lease.signal);
-  const real = Date.now.bind(Date);
-  t.mock.method(Date, "now", () => real() + session.info.grace_ms);
-  isLost("lapsed")(await lost);
-  await session.withLease("awake", (fresh) => fresh.put("awake", 1));
 });

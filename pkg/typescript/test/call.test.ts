@@ -112,7 +112,7 @@ test("a request that was given up during an outage is not sent after it", async 
   const proxy = await Proxy.start(t, mesh.port);
   const client = await mesh.connect(t, { server: proxy.url });
   proxy.cut();
-  proxy.admits = "ignoring";
+  proxy.admits = "holding";
   await until("it dials again", () => proxy.accepted > 1);
   await assert.rejects(client.add({ title: "stale" }, { signal: AbortSignal.timeout(50) }), { name: "TimeoutError" });
   proxy.mend();

@@ -129,7 +129,7 @@ test("a process exits after close, even in a handshake with a frozen server", as
   );
   const [, pid] = await program.prints(/pid (\d+)/);
   proxy.cut();
-  proxy.admits = "ignoring";
+  proxy.admits = "holding";
   await until("it dials again", () => proxy.accepted > 1);
   process.kill(Number(pid), "SIGTERM");
   await program.exits(0);

@@ -16,12 +16,15 @@ export class Proxy {
   sent = "";
   accepted = 0;
   /** What becomes of a new connection. */
-  admits: "passing" | "refusing" | "ignoring" = "passing";
+  admits: "passing" | "refusing" | "holding" = "passing";
   /** Has the server seem to be one of a cluster. */
   inCluster = false;
+  /** Sees what a client sends, and returns what the server gets. */
+  relay: ((text: string) => string) | undefined;
   url = "";
   readonly #sockets = new Set<Socket>();
   readonly #pairs: Pair[] = [];
+  readonly #held: (() => void)[] = [];
   #trap: { text: string; spring: (pair: Pair) => void } | undefined;
 
   static async start(t: TestContext, port: number): Promise<Proxy> {
@@ -44,8 +47,12 @@ export class Proxy {
     this.#sockets.forEach((socket) => socket.destroy());
   }
 
+  /** Passes new connections again, and those that it was holding. */
   mend(): void {
     this.admits = "passing";
+    for (const pass of this.#held.splice(0)) {
+      pass();
+    }
   }
 
   /** Has the present connections carry nothing more, without closing. */
@@ -76,10 +83,15 @@ export class Proxy {
   #accept(client: Socket, port: number): void {
     this.accepted++;
     this.#keep(client);
+    const pass = (): void => {
+      this.#join({ client, server: this.#keep(connect(port, "127.0.0.1")), deaf: false });
+    };
     if (this.admits === "refusing") {
       client.destroy();
-    } else if (this.admits === "passing") {
-      this.#join({ client, server: this.#keep(connect(port, "127.0.0.1")), deaf: false });
+    } else if (this.admits === "holding") {
+      this.#held.push(pass);
+    } else {
+      pass();
     }
   }
 
@@ -99,7 +111,7 @@ export class Proxy {
         this.#trap.spring(pair);
         this.#trap = undefined;
       }
-      server.write(data);
+      server.write(this.relay?.(data.toString()) ?? data);
     });
     server.on("data", (data) => {
       if (!pair.deaf) {
