@@ -45,7 +45,7 @@ function read(path: string): Contents {
     throw new InvalidError(`cannot read the credentials: ${describe(cause)}`, { cause });
   }
   try {
-    const [jwt = "", seed = ""] = Array.from(text.matchAll(/-{3}BEGIN [^\n]*\n\s*(\S+)/g), (match) => match[1]);
+    const [jwt = "", seed = ""] = Array.from(text.matchAll(/-{3}BEGIN [A-Z ]+-+\s*(\S+)/g), (match) => match[1]);
     const payload = Buffer.from(jwt.split(".")[1] ?? "", "base64url").toString();
     const claims = JSON.parse(payload) as { nats: { sub?: { allow?: string[] } } };
     const authenticator = jwtAuthenticator(jwt, Buffer.from(seed));

@@ -13,7 +13,7 @@ export type Perform = (signal: AbortSignal) => unknown;
 
 /**
  * Finds out whether an earlier try happened. It returns the receipt or true if so, and false or null if not. It must
- * throw rather than guess.
+ * throw rather than guess. An empty string is refused, since it could mean either.
  */
 export type ReadBack = (signal: AbortSignal) => string | boolean | null | Promise<string | boolean | null>;
 
@@ -70,10 +70,10 @@ export class Effect {
       throw refusal;
     }
     const found: unknown = await check(this.#signal);
-    if (typeof found === "string" || found === true) {
+    if (found === true || (typeof found === "string" && found !== "")) {
       return await this.#settle("committed", found);
     }
-    // A check that forgot to return must not have the action taken twice.
+    // An empty string or a forgotten return could mean either, and a wrong guess skips the action or takes it twice.
     if (found !== false && found !== null) {
       throw new InvalidError(
         `the check of effect ${quote(this.#key)} returned ${quote(found)}; ` +

@@ -94,7 +94,8 @@ test("a renewed credentials file is used at the next reconnect", async (t) => {
 
 test("a credentials file is read however an editor saved it", async (t) => {
   const text = await readFile(alice, "utf8");
-  for (const variant of [text.replaceAll("\n", "\r\n"), `\ufeff${text}`, text.replaceAll("\n", " \n\n").trim()]) {
+  const lineEnds = ["\r\n", "\r", " \n\n"];
+  for (const variant of [`\ufeff${text}`, ...lineEnds.map((end) => text.replaceAll("\n", end).trim())]) {
     const client = await mesh.connect(t, { creds: await saved(variant) });
     await client.call("query.status", {});
   }

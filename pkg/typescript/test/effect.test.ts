@@ -61,6 +61,7 @@ test("an unknown effect that nothing decides is left to a person", async (t) => 
   await assert.rejects(attempt.effect("charge", never), unknown);
   await assert.rejects(attempt.effect("another", never, { check: never }), unknown);
   await assert.rejects(attempt.effect("charge", never, { check: () => Promise.reject(new Error("down")) }), /down/);
+  await assert.rejects(attempt.effect("charge", never, { check: () => "" }), /returned ''/);
   // @ts-expect-error -- It forgets to return.
   await assert.rejects(attempt.effect("charge", never, { check: () => undefined }), /returned undefined/);
   await assert.rejects(attempt.complete(), unknown);
