@@ -63,6 +63,12 @@ export interface Endpoints {
   "admin.claim.revoke": { request: wire.RevokeClaimRequest; reply: wire.ClaimsReply };
   /** Changes the settings that it names. Live sessions keep their grace and expiry. */
   "admin.settings.set": { request: wire.SettingsRequest; reply: wire.SettingsReply };
+  /** Lets in whoever has the token with that id. The token itself is never sent to the mesh. */
+  "admin.token.add": { request: wire.AddTokenRequest; reply: wire.TokenReply };
+  /** Revokes one token, or all of a user's, and is refused as `not_found` if there is none. */
+  "admin.token.revoke": { request: wire.RevokeTokensRequest; reply: wire.Tokens };
+  /** Lists the tokens that have not been revoked, by id. */
+  "admin.token.list": { request: wire.TokensRequest; reply: wire.Tokens };
   /** Adds an item. */
   "agent.work.add": { request: wire.AddRequest; reply: wire.AddReply };
   /** Adds all of the items, or none. */
@@ -287,6 +293,9 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "admin.lease.revoke": true,
   "admin.claim.revoke": true,
   "admin.settings.set": true,
+  "admin.token.add": true,
+  "admin.token.revoke": true,
+  "admin.token.list": false,
   "agent.work.add": true,
   "agent.work.import": true,
   "agent.work.take": true,
