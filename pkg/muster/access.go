@@ -14,7 +14,7 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// Access is what a secured NATS server may need besides credentials. Each field may be empty.
+// Access is what a secured NATS server may need besides a credentials file. Each field may be empty.
 type Access struct {
 	// CA is a file with the authority that signed the server's certificate, in place of the system's.
 	CA string
@@ -23,16 +23,20 @@ type Access struct {
 	// InboxPrefix starts the subjects of replies. It defaults to the one that a credentials
 	// file allows, so it is needed only where a server's own configuration confines a user.
 	InboxPrefix string
+	// TLSFirst starts TLS before the server's greeting, for a server with handshake_first.
+	TLSFirst bool
+	// User and Password, Token, or NKey, which is the file of a seed, say who the client is,
+	// unless a credentials file or the server's URL does.
+	User, Password, Token, NKey string
 }
 
 // OrEnvironment fills in what is empty from $NATS_CA, $NATS_CERT, $NATS_KEY and
 // $MUSTER_INBOX_PREFIX, as [Connect] does.
 func (a Access) OrEnvironment() Access {
-	return Access{
-		CA: cmp.Or(a.CA, os.Getenv("NATS_CA")), Cert: cmp.Or(a.Cert, os.Getenv("NATS_CERT")),
-		Key:         cmp.Or(a.Key, os.Getenv("NATS_KEY")),
-		InboxPrefix: cmp.Or(a.InboxPrefix, os.Getenv("MUSTER_INBOX_PREFIX")),
-	}
+	a.CA = cmp.Or(a.CA, os.Getenv("NATS_CA"))
+	a.Cert, a.Key = cmp.Or(a.Cert, os.Getenv("NATS_CERT")), cmp.Or(a.Key, os.Getenv("NATS_KEY"))
+	a.InboxPrefix = cmp.Or(a.InboxPrefix, os.Getenv("MUSTER_INBOX_PREFIX"))
+	return a
 }
 
 // refusedEntry is [ErrDenied] for the credentials themselves.
@@ -41,7 +45,8 @@ type refusedEntry struct{ cause error }
 func (e refusedEntry) Error() string {
 	return fmt.Sprintf(
 		"permission denied: the credentials are missing, wrong, expired or revoked (%v); "+
-			"set --creds or NATS_CREDS to a file from: muster creds issue", e.cause)
+			"check any context, user, token or NKey, or set --creds or NATS_CREDS to a file from: muster creds issue",
+		e.cause)
 }
 
 func (e refusedEntry) Unwrap() []error { return []error{ErrDenied, e.cause} }
@@ -50,14 +55,20 @@ func dial(ctx context.Context, config Config) (*nats.Conn, error) {
 	if config.Conn != nil {
 		return config.Conn, nil
 	}
-	servers := cmp.Or(config.Server, os.Getenv("NATS_URL"), nats.DefaultURL)
-	admitted, err := link.Access(config.Access.OrEnvironment()).Options(servers,
-		cmp.Or(config.Creds, os.Getenv("NATS_CREDS")))
+	target, err := link.Resolve(
+		link.Target{Server: config.Server, Creds: config.Creds, Access: link.Access(config.Access)}, config.Context)
+	if err != nil {
+		return nil, err
+	}
+	if without := target.WithoutLogin(); without != target.Access && link.Identifies(config.Options) {
+		target.Access = without
+	}
+	admitted, err := target.Options(target.Server, target.Creds)
 	if err != nil {
 		return nil, err
 	}
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}) // By default they are printed.
-	conn, err := link.Dial(ctx, servers,
+	conn, err := link.Dial(ctx, target.Server,
 		slices.Concat(link.Options("muster-client"), admitted, []nats.Option{quiet}, config.Options))
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, fmt.Errorf(

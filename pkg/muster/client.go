@@ -21,14 +21,18 @@ type Config struct {
 	Server string
 	// Creds is the path of a NATS credentials file. It defaults to $NATS_CREDS.
 	Creds string
-	// Access is for TLS, and for a server whose permissions confine replies.
+	// Access is for TLS, for other credentials, and for a server whose permissions confine replies. If nothing
+	// else gives a credential, $NATS_USER and $NATS_PASSWORD, $NATS_TOKEN or $NATS_NKEY does.
 	Access Access
 	// Fleet defaults to $MUSTER_FLEET, then "default".
 	Fleet wire.Fleet
 	// Options are applied to the NATS connection after the SDK's own.
 	Options []nats.Option
-	// Conn is a connection to use in place of all the above but Fleet. The client takes it over, and closes it.
+	// Conn is a connection to use in place of all the others but Fleet. The client takes it over, and closes it.
 	Conn *nats.Conn
+	// Context names a context of the nats command, which fills in Server, Creds and Access before the environment
+	// does. Without it, the one that $MUSTER_CONTEXT names fills in what the environment leaves.
+	Context string
 }
 
 // Client is a connection to one fleet.

@@ -16,6 +16,9 @@ import (
 
 // secure gives an embedded server its certificate, if there is one.
 func secure(options *server.Options, files muster.Access) (err error) {
+	if files.TLSFirst {
+		return wire.Errorf(wire.CodeInvalid, "TLS first is for reaching another NATS; the embedded one greets first")
+	}
 	if files.Cert == "" && files.Key == "" && files.CA == "" {
 		return nil
 	}

@@ -17,7 +17,11 @@ import (
 func Inbox(fleet wire.Fleet, holder string) string { return "_INBOX_" + string(fleet) + "." + holder }
 
 // Access is the SDK's type of that name.
-type Access struct{ CA, Cert, Key, InboxPrefix string }
+type Access struct {
+	CA, Cert, Key, InboxPrefix  string
+	TLSFirst                    bool
+	User, Password, Token, NKey string
+}
 
 // Options returns what lets a client into those servers, with the credentials in a file if one is named.
 // It reads the files, and names the one that is at fault.
@@ -25,7 +29,12 @@ func (a Access) Options(servers, creds string) (options []nats.Option, err error
 	if err := checkServers(servers); err != nil {
 		return nil, err
 	}
-	if creds != "" {
+	if creds == "" {
+		options, err = a.login()
+		if err != nil {
+			return nil, err
+		}
+	} else {
 		claims, err := ReadCreds(creds)
 		if err != nil {
 			return nil, err
@@ -37,6 +46,9 @@ func (a Access) Options(servers, creds string) (options []nats.Option, err error
 			}
 		}
 		options = append(options, nats.UserCredentials(creds))
+	}
+	if a.TLSFirst {
+		options = append(options, nats.TLSHandshakeFirst())
 	}
 	if (a.Cert == "") != (a.Key == "") {
 		return nil, wire.Errorf(wire.CodeInvalid, "give a TLS certificate and its key together")

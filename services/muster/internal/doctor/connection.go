@@ -4,7 +4,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
+	"os"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -35,10 +37,14 @@ func (e *exam) connect() {
 			"name its authority with --tls-ca, and the server by a name that the certificate has")
 	case link.Refused(err):
 		e.found(Connection, Failed, fmt.Sprintf("the credentials are missing, wrong, expired or revoked: %v", err),
-			"give --creds a file from `muster creds issue`, or put the user and password in --server")
+			"give --creds a file from `muster creds issue`, or check the context, NATS_USER and NATS_PASSWORD, "+
+				"NATS_TOKEN or NATS_NKEY")
 	case errors.Is(err, nats.ErrTLS), errors.Is(err, nats.ErrSecureConnWanted):
 		e.found(Connection, Failed, err.Error(),
 			"give --tls-ca only if the server has TLS, and --tls-cert and --tls-key if it wants a client's certificate")
+	case !e.Access.TLSFirst && (os.IsTimeout(err) || errors.Is(err, io.EOF)):
+		e.found(Connection, Failed, fmt.Sprintf("cannot reach a NATS server: no greeting came: %v", err),
+			"check --server or NATS_URL; if the server has handshake_first, give --tlsfirst")
 	case err != nil:
 		e.found(Connection, Failed, fmt.Sprintf("cannot reach a NATS server: %v", err),
 			"start one with `muster up`, or name yours with --server or NATS_URL")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 )
 
@@ -19,23 +20,23 @@ var jobPrefixes = []string{
 // Environment returns ours, with the variables that tell a command where it is, and then
 // more, as NAME=VALUE. One with no value is removed, or an outer run's would show through.
 func Environment(k *session.Keeper, more ...string) []string {
-	creds := k.Mesh.Creds
-	if creds != "" && !filepath.IsAbs(creds) {
-		creds = filepath.Join(startDir, creds) // The command may change directory.
+	mesh := link.Target{Server: k.Mesh.Server, Creds: k.Mesh.Creds, Access: link.Access(k.Mesh.Access)}
+	for _, path := range mesh.Files() {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(startDir, *path) // The command may change directory.
+		}
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return slices.ContainsFunc(jobPrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
-	return WithVariables(env, append([]string{
+	return WithVariables(env, slices.Concat([]string{
 		"MUSTER_AGENT=" + string(k.Session.Agent()),
 		"MUSTER_SESSION=" + string(k.Session.ID()),
 		"MUSTER_SEAT=" + string(k.Opening.Seat),
 		"MUSTER_FENCE=",
 		"MUSTER_SLOT=",
 		"MUSTER_FLEET=" + string(k.Mesh.Fleet),
-		"NATS_URL=" + k.Mesh.Server,
-		"NATS_CREDS=" + creds,
-	}, more...)...)
+	}, mesh.Environ(), more)...)
 }
 
 // LeaseVariables returns those that tell a command what it holds: the first lease's fence, and the first slot.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/detach"
 	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
@@ -38,6 +39,12 @@ func Supervise(ctx context.Context) error {
 		if err := a.export(record); err != nil {
 			return err
 		}
+		// The agent's variables count, so its commands must be told of what they add.
+		mesh, err := link.Resolve(link.Target{Server: a.Server, Creds: a.Agent.Creds, Access: link.Access(a.Access)}, "")
+		if err != nil {
+			return err
+		}
+		config.Mesh.Creds, config.Mesh.Access = mesh.Creds, muster.Access(mesh.Access)
 		config.Supervisor = supervisor
 		if len(a.Agent.Lease) > 0 && !awaitSurvivors(t.stopping, config, a.Number) {
 			return nil
@@ -72,14 +79,7 @@ func (a assignment) export(record *runs.Run) error {
 	if rest := os.Getenv("PATH"); rest != "" {
 		bin += string(filepath.ListSeparator) + rest
 	}
-	for name, value := range map[string]string{
-		"PATH": bin, "MUSTER_REPLICA": strconv.Itoa(a.Number), "MUSTER_INBOX_PREFIX": a.Access.InboxPrefix,
-		"NATS_CA": a.Access.CA, "NATS_CERT": a.Access.Cert, "NATS_KEY": a.Access.Key,
-	} {
-		if value != "" {
-			err = cmp.Or(err, os.Setenv(name, value))
-		}
-	}
+	err = cmp.Or(err, os.Setenv("PATH", bin), os.Setenv("MUSTER_REPLICA", strconv.Itoa(a.Number)))
 	if err != nil {
 		return fmt.Errorf("prepare the command's environment: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/agent/detach"
 )
 
@@ -51,8 +52,7 @@ func startSupervisor(a assignment, output func(line string), ended func()) (*sup
 func environment(dir string) []string {
 	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, "MUSTER_") ||
-			slices.Contains([]string{"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY"}, name)
+		return strings.HasPrefix(name, "MUSTER_") || slices.Contains(link.Variables(), name)
 	}), "PWD="+dir)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/muster/internal/units"
 )
 
@@ -23,6 +24,7 @@ const defaultTimeout = 5 * time.Second
 type Globals struct {
 	Server  string
 	Creds   string
+	Context string
 	Fleet   string
 	Access  muster.Access
 	Timeout time.Duration
@@ -32,15 +34,19 @@ type Globals struct {
 	servers map[*cobra.Command]*server
 }
 
-// Config returns the connection that the flags, then the environment, then the defaults name.
+// FleetName returns the fleet that the flag, then the environment, then the default names.
+func (g *Globals) FleetName() (wire.Fleet, error) {
+	return wire.ParseFleet(cmp.Or(g.Fleet, os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
+}
+
+// Config returns the connection that the flags name, with the rest as [link.Resolve] finds it.
 func (g *Globals) Config() (muster.Config, error) {
-	fleet, err := wire.ParseFleet(cmp.Or(g.Fleet, os.Getenv("MUSTER_FLEET"), string(wire.DefaultFleet)))
+	fleet, badFleet := g.FleetName()
+	target, err := link.Resolve(link.Target{Server: g.Server, Creds: g.Creds, Access: link.Access(g.Access)}, g.Context)
 	return muster.Config{
-		Server: cmp.Or(g.Server, os.Getenv("NATS_URL"), nats.DefaultURL),
-		Creds:  cmp.Or(g.Creds, os.Getenv("NATS_CREDS")),
-		Access: g.Access.OrEnvironment(),
-		Fleet:  fleet,
-	}, err
+		Server: target.Server, Creds: target.Creds, Access: muster.Access(target.Access), Fleet: fleet,
+		Context: g.Context, // Otherwise the SDK would add what the environment's has.
+	}, cmp.Or(badFleet, err)
 }
 
 // ExportAccess hands the TLS files and the inbox prefix down to any command that this one starts,
@@ -84,11 +90,15 @@ func AddGlobals(root *cobra.Command) *Globals {
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.Server, "server", "", "NATS `URL`s, with commas (default $NATS_URL, then "+nats.DefaultURL+")")
 	flags.StringVar(&g.Creds, "creds", "", "NATS credentials `file` (default $NATS_CREDS)")
+	flags.StringVar(&g.Context, "context", "",
+		"`name` of a context of the nats command, for the server and the way in (default $MUSTER_CONTEXT)")
 	flags.StringVar(&g.Fleet, "fleet", "", "fleet `name` (default $MUSTER_FLEET, then \"default\")")
 	flags.StringVar(&g.Access.CA, "tls-ca", "",
 		"`file` of the authority that signed the other side's certificate (default $NATS_CA)")
 	flags.StringVar(&g.Access.Cert, "tls-cert", "", "`file` of this side's certificate (default $NATS_CERT)")
 	flags.StringVar(&g.Access.Key, "tls-key", "", "`file` of that certificate's key (default $NATS_KEY)")
+	flags.BoolVar(&g.Access.TLSFirst, "tlsfirst", false,
+		"start TLS before the server's greeting (default $MUSTER_TLS_FIRST)")
 	flags.StringVar(&g.Access.InboxPrefix, "inbox-prefix", "",
 		"`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
 	flags.Func("timeout",

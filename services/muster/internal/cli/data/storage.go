@@ -23,18 +23,24 @@ func storageCommand[Result any](g *base.Globals, cmd *cobra.Command,
 	data := cmd.Flags().String("data", "", "data `directory` of a stopped \"muster up\", to use instead of a server")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := g.Config()
+		fleet, err := g.FleetName()
 		if err != nil {
 			return err
 		}
 		config := mesh.Config{
-			Fleet: client.Fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+			Fleet: fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 		}
 		// An empty --data, as from an unset variable, must not mean the default server.
 		if !cmd.Flags().Changed("data") {
+			client, err := g.Config()
+			if err != nil {
+				return err
+			}
 			config.Server, config.Creds, config.Access = client.Server, client.Creds, client.Access
 		} else if g.Server != "" {
 			return wire.Errorf(wire.CodeInvalid, "give either --data or --server")
+		} else if g.Context != "" {
+			return wire.Errorf(wire.CodeInvalid, "give either --data or --context")
 		}
 		in := &base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}
 		result, err := run(cmd.Context(), config)

@@ -135,6 +135,7 @@ func connectionFlags(g *base.Globals) (flags []string, err error) {
 		{"--server", g.Server, false}, {"--fleet", g.Fleet, false}, {"--creds", g.Creds, true}, {
 			"--inbox-prefix", g.Access.InboxPrefix, false,
 		},
+		{"--context", g.Context, link.IsContextFile(g.Context)},
 		{"--tls-ca", g.Access.CA, true}, {"--tls-cert", g.Access.Cert, true}, {"--tls-key", g.Access.Key, true},
 	} {
 		if flag.value == "" {
@@ -150,6 +151,9 @@ func connectionFlags(g *base.Globals) (flags []string, err error) {
 			}
 		}
 		flags = append(flags, flag.name, flag.value)
+	}
+	if g.Access.TLSFirst {
+		flags = append(flags, "--tlsfirst")
 	}
 	return flags, nil
 }

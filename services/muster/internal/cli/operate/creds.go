@@ -52,8 +52,8 @@ func userFlags(g *base.Globals, cmd *cobra.Command) func() (access.User, error) 
 				user.Kind = kind
 			}
 		}
-		config, err := g.Config()
-		user.Fleet = config.Fleet
+		fleet, err := g.FleetName()
+		user.Fleet = fleet
 		return user, err
 	}
 }

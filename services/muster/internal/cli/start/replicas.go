@@ -115,10 +115,11 @@ func (r *replicaHosting) runs(agent fleetfile.Agent) bool { return host.Runs(r.n
 func (r *replicaHosting) run(mesh muster.Config, prepare preparation) error {
 	defer signal.Stop(r.stops)
 	defer r.stop()
-	if err := makeAbsolute(&mesh.Creds, &mesh.Access.CA, &mesh.Access.Cert, &mesh.Access.Key); err != nil {
+	if _, err := link.Access(mesh.Access).Options(mesh.Server, mesh.Creds); err != nil {
 		return err
 	}
-	if _, err := link.Access(mesh.Access).Options(mesh.Server, mesh.Creds); err != nil {
+	err := makeAbsolute(&mesh.Creds, &mesh.Access.CA, &mesh.Access.Cert, &mesh.Access.Key, &mesh.Access.NKey)
+	if err != nil {
 		return err
 	}
 	if prepare != nil {

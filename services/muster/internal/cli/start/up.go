@@ -44,7 +44,10 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 		"listen beyond loopback without --auth, where anyone who connects is an operator")
 	replicas := replicaFlags(cmd, g, "fleet `file` to apply, and whose agents to host")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := g.Config()
+		if g.Context != "" {
+			return base.UsageError("up starts a NATS of its own; for the one in a context, use: muster serve")
+		}
+		fleet, err := g.FleetName()
 		if err == nil {
 			h.config.Data, err = data()
 		}
@@ -52,7 +55,7 @@ With --tls-ca as well, it lets in only clients whose certificates that authority
 			return err
 		}
 		_, err = access.Open(h.config.Data)
-		h.config.Fleet = client.Fleet
+		h.config.Fleet = fleet
 		h.config.Access = g.Access
 		h.config.Auth = h.config.Auth || !errors.Is(err, access.ErrNoKeys)
 		host, _, malformed := net.SplitHostPort(h.config.Listen) // The mesh refuses that.

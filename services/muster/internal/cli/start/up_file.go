@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/mesh"
 	"github.com/muster/muster/services/mesh/access"
 	"github.com/muster/muster/services/muster/internal/cli/base"
@@ -32,7 +33,7 @@ func hostBeside(h *hosting, r *replicaHosting, hosted *mesh.Mesh) error {
 	if h.jsonLog {
 		r.output = func(replica, line string) { h.config.Log.Info("output", "replica", replica, "line", line) }
 	}
-	for _, name := range []string{"NATS_CREDS", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX"} {
+	for _, name := range link.Variables() {
 		_ = os.Unsetenv(name) // The SDK would fall back on them, and they are not for clients of this server.
 	}
 	go func() {

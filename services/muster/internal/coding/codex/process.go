@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/muster/muster/pkg/proc"
+	"github.com/muster/muster/pkg/wire/link"
 )
 
 // Variables are those that Muster's MCP server reads. Codex gives a server only those that are listed for it.
-var Variables = []string{
-	"NATS_URL", "NATS_CREDS", "NATS_CA", "NATS_CERT", "NATS_KEY", "MUSTER_INBOX_PREFIX",
+var Variables = append(link.Variables(),
+	"XDG_CONFIG_HOME", // Contexts are kept there.
 	"MUSTER_FLEET", "MUSTER_AGENT", "MUSTER_SESSION", "MUSTER_SEAT", "MUSTER_ITEM", "MUSTER_ITEM_FENCE",
 	"MUSTER_ATTEMPT",
-}
+)
 
 // Is reports whether a command line is Codex's. A download has its system in its name.
 func Is(args []string) bool {
