@@ -171,3 +171,36 @@ func TestWhatChangesWhileTheMeshIsAwayIsCaughtUp(t *testing.T) {
 		t.Errorf("it ended as %+v", s)
 	}
 }
+
+func TestATitleFallsBackToTheTerminals(t *testing.T) {
+	t.Parallel()
+	f, h := newFleet(t, patient), newStandIn(t, false)
+	window := `"terminal_title":"✳ Fix the build","terminal_title_stripped":"Fix the build"`
+	h.list(pane("a", "w1:p1", "idle", window), pane("b", "w1:p2", "idle", window, `"title":"Review"`),
+		pane("c", "w1:p3", "idle"))
+	h.start()
+	f.herdr(h, time.Hour)
+	for name, want := range map[string]string{"a": "Fix the build", "b": "Review", "c": "c"} {
+		rig.Same(t, "the title of "+name, f.terminal(name, live).Title, want)
+	}
+}
+
+func TestWithoutAReplayAMissedSpawnIsFoundAndMissedPromptsAreOwnedUpTo(t *testing.T) {
+	t.Parallel()
+	f, h := newFleet(t, patient), newStandIn(t, true)
+	h.replays = false
+	h.list(pane("a", "w1:p1", "idle"))
+	h.start()
+	f.herdr(h, time.Hour)
+	a := f.terminal("a", live)
+	f.until("it subscribes", h.subscribed)
+	h.hangUp("")
+	h.list(pane("a", "w1:p1", "idle"), pane("b", "w1:p2", "idle", `"parent_pane_id":"w1:p1"`))
+	b := f.terminal("b", live)
+	f.until("it subscribes again", h.subscribed)
+	h.emit(prompted("w1:p1", "w1:p2"))
+	f.until("both edges show", func() bool {
+		return f.edges(wire.EdgeKindSpawn, a, b) == 1 && f.edges(wire.EdgeKindPrompt, a, b) == 1
+	})
+	rig.Same(t, "warnings", f.logged("prompts meanwhile get no edge"), 1)
+}

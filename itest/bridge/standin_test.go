@@ -16,11 +16,13 @@ import (
 	"github.com/muster/muster/itest/rig"
 )
 
-// standIn answers as Herdr does: one request to a connection, and every old event again to each subscriber.
+// standIn answers as Herdr does: one request to a connection.
 type standIn struct {
 	t      *testing.T
 	socket string
 	fork   bool
+	// replays has it send every old event to each subscriber, which today's fork does not.
+	replays bool
 
 	mu          sync.Mutex
 	listener    net.Listener
@@ -32,7 +34,7 @@ type standIn struct {
 func newStandIn(t *testing.T, fork bool) *standIn {
 	//nolint:usetesting // A test's own directory is too long for a socket.
 	dir := rig.Must(os.MkdirTemp("", "herdr"))(t)
-	h := &standIn{t: t, socket: filepath.Join(dir, "herdr.sock"), fork: fork}
+	h := &standIn{t: t, socket: filepath.Join(dir, "herdr.sock"), fork: fork, replays: true}
 	t.Cleanup(func() { h.stop(); rig.Check(t, os.RemoveAll(dir)) })
 	return h
 }
@@ -79,10 +81,18 @@ func (h *standIn) list(agents ...string) {
 func (h *standIn) emit(events ...string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.events = append(h.events, events...)
+	if h.replays {
+		h.events = append(h.events, events...)
+	}
 	for _, conn := range h.subscribers {
 		fmt.Fprintln(conn, strings.Join(events, "\n"))
 	}
+}
+
+func (h *standIn) subscribed() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.subscribers) > 0
 }
 
 func (h *standIn) hangUp(lastLine string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -38,6 +39,10 @@ type seat struct {
 
 	session  *wire.Session // With the status and note that the ledger is known to have.
 	retiring *nats.Subscription
+	// askedToRetire is set until a beat has gone for the details.
+	askedToRetire atomic.Bool
+	// beatAt is when the last beat that was taken was sent, and relayed the sign of life that it stood for.
+	beatAt, relayed time.Time
 	// unsure is set while an open may have succeeded unseen.
 	unsure bool
 	// barred is set once an operator has killed or retired it.
@@ -127,17 +132,20 @@ func (s *seat) step(ctx context.Context, desired desired) (time.Duration, error)
 	case s.session.Parent == "" && s.roster.standing(desired.Parent).live:
 		return 0, s.signOut(ctx, "its parent became known")
 	}
+	if pause := s.untilBeat(desired.Appearance); pause > 0 {
+		return pause, nil
+	}
 	return s.beat(ctx, desired.Appearance)
 }
 
 func (s *seat) beat(ctx context.Context, appearance Appearance) (time.Duration, error) {
-	session, note := s.session, wire.CutText(appearance.Note, wire.MaxNoteBytes)
+	session, note := s.session, wire.CutText(s.note(appearance), wire.MaxNoteBytes)
 	request := wire.BeatRequest{Session: session.ID}
 	if session.Status != appearance.Status || session.Note != note {
 		request.Status, request.Note = appearance.Status, &note
 		session.Status = "" // Unknown, until the mesh says that it has this one.
 	}
-	interval := session.Interval.Duration()
+	interval, sent := session.Interval.Duration(), time.Now()
 	reply, err := ask[wire.BeatReply](ctx, s.roster, wire.Beat, s.Agent, &request, min(interval, askTimeout))
 	if errors.Is(err, wire.CodeNotLive) {
 		s.hold(nil)
@@ -152,5 +160,6 @@ func (s *seat) beat(ctx context.Context, appearance Appearance) (time.Duration, 
 		return wire.MinInterval, nil
 	}
 	session.Status, session.Note = appearance.Status, note
+	s.beatAt, s.relayed = sent, appearance.Heard
 	return min(interval, max(time.Until(session.ExpiresAt), wire.MinInterval)), nil
 }

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -102,8 +103,10 @@ func (s *seat) hold(session *wire.Session) {
 		_ = s.retiring.Unsubscribe() // It fails only on a closed connection.
 	}
 	s.session, s.retiring, s.unsure = session, nil, false
+	s.relayed = time.Time{}
 	if session != nil { // Without the subscription, the next beat brings the news.
 		s.retiring, _ = s.roster.conn.Subscribe(s.roster.fleet.RetiringSubject(s.Agent, session.ID), func(*nats.Msg) {
+			s.askedToRetire.Store(true)
 			s.rouse()
 		})
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxAge is the age beyond which an event is ignored. It is under the two minutes for which the mesh
-	// remembers a request id, and over the 51 s that Herdr takes to replay 512 events of one type.
+	// remembers a request id, and over the 51 s that a Herdr which replays takes for 512 events of one type.
 	maxAge = 90 * time.Second
 	// maxActions bounds those that are remembered, and those that wait.
 	maxActions = 1 << 14
@@ -54,16 +54,18 @@ type events struct {
 	forgot time.Time
 }
 
+// run subscribes again at once, unless it has only just done so, since the fork replays nothing that is missed.
 func (ev *events) run(ctx context.Context) {
 	for {
+		began := time.Now()
 		err := ev.follow(ctx)
 		_, away := errors.AsType[*net.OpError](err) // The listing reports an absence.
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "events_lost" {
 			ev.log.Warn("Herdr dropped events; some prompt edges may be missing")
 		} else if !away && ctx.Err() == nil {
-			ev.log.Warn("Herdr's events stopped; subscribing again", "err", err)
+			ev.log.Warn("Herdr's events stopped; subscribing again, but prompts meanwhile get no edge", "err", err)
 		}
-		if !link.Sleep(ctx, poll) {
+		if !link.Sleep(ctx, poll-time.Since(began)) || ctx.Err() != nil {
 			return
 		}
 	}

@@ -108,7 +108,8 @@ func (m *mirror) show(caveat string) {
 		}
 		done[t] = true
 		appearance := bridge.Appearance{
-			Title: cmp.Or(t.Title, t.Name, t.Program), Status: wire.Status(t.Status), Note: "pane " + string(t.Pane),
+			Title:  cmp.Or(t.Title, t.WindowTitle, t.Name, t.Program),
+			Status: wire.Status(t.Status), Note: "pane " + string(t.Pane),
 			Labels: map[string]string{
 				"herdr.name": t.Name, "herdr.agent": t.Program, "herdr.socket": m.socket, "cwd": t.Dir,
 			},

@@ -73,6 +73,8 @@ type agent struct {
 	Program  string     `json:"agent"`
 	Title    string     `json:"title"`
 	Dir      string     `json:"cwd"`
+	// WindowTitle is what the program has called its terminal, less any spinner. Few agents report a Title.
+	WindowTitle string `json:"terminal_title_stripped"`
 }
 
 var errMalformed = errors.New("not a line of Herdr's protocol")

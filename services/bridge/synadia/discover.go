@@ -30,7 +30,7 @@ type registration struct {
 }
 
 // discover reports the running instances without waiting for their heartbeats. Any that it misses are found by those.
-func discover(ctx context.Context, conn *nats.Conn, found chan<- sighting) {
+func discover(ctx context.Context, conn *nats.Conn, owners Owners, found chan<- sighting) {
 	replies, err := conn.SubscribeSync(conn.NewInbox())
 	if err != nil {
 		return
@@ -50,7 +50,7 @@ func discover(ctx context.Context, conn *nats.Conn, found chan<- sighting) {
 			return
 		}
 		asking.Go(func() error {
-			if seen, ok := identify(ctx, conn, reply.Data); ok {
+			if seen, ok := identify(ctx, conn, owners, reply.Data); ok {
 				select {
 				case found <- seen:
 				case <-ctx.Done():
@@ -63,7 +63,7 @@ func discover(ctx context.Context, conn *nats.Conn, found chan<- sighting) {
 
 // identify reads a registration, which has no interval, and asks the status endpoint for one.
 // Instances share that endpoint, so a sibling may answer; its interval is then the best guess.
-func identify(ctx context.Context, conn *nats.Conn, data []byte) (sighting, bool) {
+func identify(ctx context.Context, conn *nats.Conn, owners Owners, data []byte) (sighting, bool) {
 	var r registration
 	if wire.Unmarshal(data, &r) != nil {
 		return sighting{}, false
@@ -72,7 +72,7 @@ func identify(ctx context.Context, conn *nats.Conn, data []byte) (sighting, bool
 	own.Instance, own.Seconds = r.ID, usualSeconds
 	for _, endpoint := range r.Endpoints {
 		// Only a default subject gives the name. Nor may a stranger choose where our credentials publish.
-		if !strings.HasPrefix(endpoint.Subject, "agents."+endpoint.Name+".") {
+		if !strings.HasPrefix(endpoint.Subject, "agents."+endpoint.Name+".") || !owners.selects(endpoint.Subject) {
 			continue
 		}
 		switch endpoint.Name {

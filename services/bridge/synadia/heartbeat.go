@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	heartbeats = "agents.hb.*.*.*"
 	// maxInterval keeps an absurd interval from overflowing, or holding a session for years.
 	maxInterval = 24 * time.Hour
 	maxText     = 256

@@ -41,11 +41,10 @@ func (in *instances) see(seen sighting) {
 		seen = known.sighting
 		seen.appearance.Overdue = false
 	}
+	// The mesh must not take it for silent before the bridge does, unless that is to raise the alarm.
+	seen.appearance.Heard, seen.appearance.Covered = time.Now(), !in.alarm || seen.interval > seen.appearance.Interval
 	in.all[seen.seatID] = &instance{sighting: seen, heard: true}
-	if known == nil || known.interval != seen.interval || known.appearance.Guessed != seen.appearance.Guessed ||
-		known.appearance.Overdue {
-		in.roster.Show(seen.seatID, seen.appearance)
-	}
+	in.roster.Show(seen.seatID, seen.appearance)
 }
 
 // pass ends a period, which counts as silence only if the bridge listened throughout.
@@ -54,6 +53,8 @@ func (in *instances) pass(period time.Duration, listened bool) {
 		switch {
 		case !listened && !i.excused:
 			i.silent, i.excused = -reconnectTime, true
+			i.appearance.Heard = time.Time{} // It may be beating unheard.
+			in.roster.Show(seatID, i.appearance)
 		case listened && !i.heard:
 			i.silent += period
 		}

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,12 +37,17 @@ var ErrUnreachable = errors.New("cannot connect to the agents' NATS")
 type Config struct {
 	bridge.Config
 	Agents bridge.Server
+	Owners Owners
 	// Alarm has a silent instance abandoned, with an alarm, rather than signed out.
 	Alarm bool
 }
 
 // Run bridges until ctx ends, or either NATS refuses it.
 func Run(ctx context.Context, config Config) error {
+	if err := config.Owners.Check(); err != nil {
+		return err
+	}
+	heartbeats := config.Owners.heartbeats()
 	return bridge.Run(ctx, config.Config, Kind, func(ctx context.Context, roster *bridge.Roster) error {
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
@@ -50,9 +57,9 @@ func Run(ctx context.Context, config Config) error {
 					cmp.Or(conn.LastError(), nats.ErrConnectionClosed)))
 			}),
 			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-				if denial := link.Denied(err); denial != nil && denial.Subject == heartbeats {
-					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds",
-						err))
+				if denial := link.Denied(err); denial != nil && slices.Contains(heartbeats, denial.Subject) {
+					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds, "+
+						"or the owners that may be heard with --owner", err))
 				} else {
 					roster.Log.Warn("the agents' NATS reported an error", "err", err)
 				}
@@ -61,20 +68,25 @@ func Run(ctx context.Context, config Config) error {
 			return fmt.Errorf("%w: %w; check --agents-server and --agents-creds", ErrUnreachable, err)
 		}
 		defer conn.Close()
-		return listen(ctx, conn, &instances{roster: roster, alarm: config.Alarm, all: map[bridge.SeatID]*instance{}})
+		in := &instances{roster: roster, alarm: config.Alarm, all: map[bridge.SeatID]*instance{}}
+		return listen(ctx, conn, config.Owners, in)
 	})
 }
 
 // listen cuts time into periods, each ended by a round trip to the server: that
 // proves the link, and that every earlier heartbeat has arrived.
-func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
+func listen(ctx context.Context, conn *nats.Conn, owners Owners, in *instances) error {
 	log, found := in.roster.Log, make(chan sighting, maxAsking)
-	subscription, err := conn.SubscribeSync(heartbeats)
-	if err != nil {
-		return err
-	}
-	if err := subscription.SetPendingLimits(backlog, backlogBytes); err != nil {
-		return err
+	var subscriptions []*nats.Subscription
+	for _, subject := range owners.heartbeats() {
+		subscription, err := conn.SubscribeSync(subject)
+		if err != nil {
+			return err
+		}
+		if err := subscription.SetPendingLimits(backlog, backlogBytes); err != nil {
+			return err
+		}
+		subscriptions = append(subscriptions, subscription)
 	}
 	hear := func(msg *nats.Msg) {
 		if seen, err := parseHeartbeat(msg.Subject, msg.Data); err != nil {
@@ -93,7 +105,7 @@ func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
 			case <-ctx.Done():
 				return
 			case <-search:
-				discover(ctx, conn, found)
+				discover(ctx, conn, owners, found)
 			}
 		}
 	})
@@ -108,20 +120,13 @@ func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
 		case <-ticker.C:
 			now := time.Now()
 			answered := conn.IsConnected() && conn.FlushTimeout(maxPeriod/2) == nil
-			waiting, _, _ := subscription.Pending() // It fails only on a closed connection.
-			for range waiting {
-				if msg, err := subscription.NextMsg(0); err == nil { // An error is a drop, which counts below.
-					hear(msg)
-				}
-			}
-			dropped, _ := subscription.Dropped()
-			lost := conn.Stats().Reconnects + uint64(max(dropped, 0))
+			lost := drain(subscriptions, hear) + conn.Stats().Reconnects
 			listened := answered && lost == losses && now.Sub(last) <= maxPeriod
 			in.pass(now.Sub(last), listened)
 			if !listened {
 				log.Warn("cannot hear the agents; their silence does not count meanwhile")
 			} else if !listening {
-				log.Info("listening for heartbeats", "subject", heartbeats)
+				log.Info("listening for heartbeats", "subject", strings.Join(owners.heartbeats(), ","))
 				select {
 				case search <- struct{}{}:
 				default:
@@ -130,4 +135,19 @@ func listen(ctx context.Context, conn *nats.Conn, in *instances) error {
 			last, losses, listening = now, lost, listened
 		}
 	}
+}
+
+// drain passes on the messages that have arrived, and returns how many have ever been dropped.
+func drain(subscriptions []*nats.Subscription, hear func(*nats.Msg)) (lost uint64) {
+	for _, subscription := range subscriptions {
+		waiting, _, _ := subscription.Pending() // It fails only on a closed connection.
+		for range waiting {
+			if msg, err := subscription.NextMsg(0); err == nil { // An error is a drop, which counts below.
+				hear(msg)
+			}
+		}
+		dropped, _ := subscription.Dropped()
+		lost += uint64(max(dropped, 0))
+	}
+	return lost
 }

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/bridge"
@@ -59,22 +57,32 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 		Example: "  muster bridge synadia\n  muster bridge synadia --agents-server nats://agents.example:4222 " +
 			"--agents-creds agents.creds",
 	}
-	var agents bridge.Server
+	var agents link.Target
 	flags := cmd.Flags()
 	alarm := flags.Bool("alarm", false, "end a silent instance as abandoned, with an alarm")
-	flags.StringVar(&agents.URLs, "agents-server", "", "`URL`s of the agents' NATS (default: the mesh's)")
+	owners := flags.StringSlice("owner", nil, "bridge only the agents whose subjects have this `owner`; repeatable")
+	saved := flags.String("agents-context", "", "as --context, a `name` for the agents' NATS")
+	flags.StringVar(&agents.Server, "agents-server", "", "`URL`s of the agents' NATS (default: the mesh's)")
 	flags.StringVar(&agents.Creds, "agents-creds", "", "credentials `file` for the agents' NATS")
 	flags.StringVar(&agents.Access.CA, "agents-tls-ca", "", "as --tls-ca, a `file` for the agents' NATS")
 	flags.StringVar(&agents.Access.Cert, "agents-tls-cert", "", "as --tls-cert, a `file` for the agents' NATS")
 	flags.StringVar(&agents.Access.Key, "agents-tls-key", "", "as --tls-key, a `file` for the agents' NATS")
+	flags.BoolVar(&agents.Access.TLSFirst, "agents-tlsfirst", false, "as --tlsfirst, for the agents' NATS")
 	flags.StringVar(&agents.Access.InboxPrefix, "agents-inbox-prefix", "",
 		"as --inbox-prefix, a `prefix` for the agents' NATS")
 	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
-		if agents == (bridge.Server{}) {
-			agents = config.Mesh
+		fromContext, err := link.ReadContext(*saved)
+		if err != nil {
+			return err
 		}
-		agents.URLs = cmp.Or(agents.URLs, config.Mesh.URLs)
-		err := synadia.Run(ctx, synadia.Config{Config: config, Agents: agents, Alarm: *alarm})
+		server := config.Mesh
+		if agents != (link.Target{}) || *saved != "" {
+			own := link.Merge(agents, fromContext)
+			server = bridge.Server{
+				URLs: cmp.Or(own.Server, config.Mesh.URLs), Creds: own.Creds, Access: muster.Access(own.Access),
+			}
+		}
+		err = synadia.Run(ctx, synadia.Config{Config: config, Agents: server, Owners: *owners, Alarm: *alarm})
 		_, unreadable := errors.AsType[*fs.PathError](err)
 		if errors.Is(err, synadia.ErrUnreachable) && !unreadable && !link.Refused(err) &&
 			!errors.Is(err, wire.CodeInvalid) {
@@ -91,20 +99,18 @@ func herdrCommand(g *base.Globals) *cobra.Command {
 		Example: "  muster bridge herdr\n  muster bridge herdr --socket ~/.config/herdr/sessions/work/herdr.sock",
 	}
 	socket := cmd.Flags().String("socket", "",
-		"Herdr's socket `file` (default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
+		"Herdr's socket `file` (default $HERDR_SOCKET_PATH, then that of $HERDR_SESSION in Herdr's directory)")
 	linger := 15 * time.Second
 	base.ParsedFlag(cmd, &linger, "linger",
 		"`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")",
 		units.ParseDuration)
-	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
-		path := cmp.Or(*socket, os.Getenv("HERDR_SOCKET_PATH"))
-		if path == "" {
-			home, err := os.UserHomeDir()
+	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) (err error) {
+		if *socket == "" {
+			*socket, err = herdr.DefaultSocket()
 			if err != nil {
-				return fmt.Errorf("%w; name Herdr's socket with --socket", err)
+				return err
 			}
-			path = filepath.Join(home, ".config", "herdr", "herdr.sock")
 		}
-		return herdr.Run(ctx, herdr.Config{Config: config, Socket: path, Linger: linger})
+		return herdr.Run(ctx, herdr.Config{Config: config, Socket: *socket, Linger: linger})
 	})
 }
