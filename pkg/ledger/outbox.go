@@ -33,9 +33,11 @@ type Outbox struct {
 	// Sending is fixed before its first attempt, so that every attempt is the same.
 	Sending *Parcel `json:"sending,omitzero"`
 	// Queued has what follows Sending: notifications that the webhook refused, and the parts of one that was split.
-	Queued  []*Parcel         `json:"queued,omitempty"`
-	Waiting wire.AlarmSummary `json:"waiting"`
-	// Unqueued is set in a stored outbox whose Waiting also counts Queued, and is what waits beside that.
+	Queued []*Parcel `json:"queued,omitempty"`
+	// Incidents are for a webhook that resolves them. Each is kept until that has been accepted.
+	Incidents []Incident        `json:"incidents,omitempty"`
+	Waiting   wire.AlarmSummary `json:"waiting"`
+	// Unqueued is set in a stored outbox whose Waiting also counts Queued and Incidents, and is what waits beside.
 	Unqueued *wire.AlarmSummary `json:"unqueued,omitzero"`
 	// Held counts the alarms of each mute that has not ended.
 	Held map[wire.Key]int `json:"held,omitempty"`
@@ -66,6 +68,16 @@ type Parcel struct {
 	// Refusal is the webhook's last of this body, or of the one that it was split from.
 	Refusal *Refusal `json:"refusal,omitzero"`
 	wire.Notification
+}
+
+// Incident is what a webhook knows, or is to be told, of one alarm that stands.
+type Incident struct {
+	ID string `json:"id"`
+	// Alarm is kept until the webhook has accepted it, or it is cleared.
+	Alarm *wire.Alarm `json:"alarm,omitzero"`
+	// Tried is set before the first attempt, from when the incident may be open.
+	Tried   bool `json:"tried,omitzero"`
+	Cleared bool `json:"cleared,omitzero"`
 }
 
 // Refusal is a webhook's answer that it will not take a body.

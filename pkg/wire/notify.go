@@ -172,6 +172,8 @@ type WebhookStatus struct {
 	RetryAt     time.Time    `json:"retry_at,omitzero"`
 	LastTest    *WebhookTest `json:"last_test,omitzero"`
 	SetAside    *SetAside    `json:"set_aside,omitzero"`
+	// Warning says why what it accepts may reach nobody.
+	Warning string `json:"warning,omitzero"`
 }
 
 // SetAside counts the notifications that a webhook refused while it accepted others. They are not tried again.

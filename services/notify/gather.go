@@ -28,13 +28,15 @@ type gatherer struct {
 	first, last, unsaved time.Time
 	// test is the serial of a test that is to be sent, or 0.
 	test uint64
+	// pages is set if each alarm that stands gets an incident of its own.
+	pages bool
 }
 
 func newGatherer(box ledger.Outbox, quiet time.Duration, state *ledger.State, now time.Time) gatherer {
 	waiting, held := wire.AlarmSummary{}, map[wire.Key]int{}
 	merge(&waiting, box.Waiting)
 	maps.Copy(held, box.Held)
-	box.Waiting, box.Held = waiting, held
+	box.Waiting, box.Held, box.Incidents = waiting, held, slices.Clone(box.Incidents)
 	g := gatherer{
 		box: box, quiet: quiet, interval: state.Settings().Interval.Duration(), mutes: map[wire.Key]*ledger.Entry{},
 	}
@@ -60,6 +62,8 @@ func (g *gatherer) apply(frame *ledger.Frame, now time.Time) {
 			g.take(e, now)
 		case e.Type == wire.FactAlarmSuppressed:
 			g.repeat(e, now)
+		case e.Type == wire.FactAlarmCleared:
+			g.resolve(ledger.As[wire.Alarm](e), now)
 		case e.Type == wire.FactMuteSet:
 			g.mutes[e.Key] = e
 		case e.Type == wire.FactMuteLifted || e.Type == wire.FactMuteExpired:
@@ -83,7 +87,7 @@ func (g *gatherer) take(e *ledger.Entry, now time.Time) {
 	}
 	g.box.Read.N = e.N
 	alarm := *ledger.As[wire.Alarm](e)
-	news := wire.AlarmSummary{Count: 1, Kinds: map[wire.AlarmKind]int{alarm.Kind: 1}, Sample: []wire.Alarm{alarm}}
+	news := summaryOf(alarm)
 	if held := ledger.Summary(e); held != nil {
 		news = wire.AlarmSummary{Repeats: held.Count, HeldBack: []wire.HeldBack{*held}}
 	}
@@ -95,6 +99,9 @@ func (g *gatherer) take(e *ledger.Entry, now time.Time) {
 			g.unsaved = cmp.Or(g.unsaved, now)
 			return
 		}
+	}
+	if news.Count > 0 && g.follow(alarm, now) {
+		return
 	}
 	merge(&g.box.Waiting, news)
 	g.grew(now)
@@ -148,6 +155,7 @@ func (g *gatherer) seal(fleet wire.Fleet, at time.Time) {
 // catchUp takes the news between the bookmark and the state. It reads the
 // ledger only if there has been more than the state keeps.
 func (c *sender) catchUp(ctx context.Context, state *ledger.State) error {
+	from := c.box.Read.Seq
 	var whole wire.Fence // The state has all the news from this fact on.
 	for _, kept := range [][]*ledger.Entry{state.Alarms, state.Summaries} {
 		if len(kept) == wire.MaxListLimit && !c.box.Read.Covers(kept[0]) {
@@ -177,6 +185,8 @@ func (c *sender) catchUp(ctx context.Context, state *ledger.State) error {
 			for _, e := range frame.Entries {
 				if isNews(e) {
 					c.take(e, time.Now())
+				} else if e.Type == wire.FactAlarmCleared { // It makes room for the next.
+					c.resolve(ledger.As[wire.Alarm](e), time.Now())
 				}
 			}
 		}
@@ -186,7 +196,10 @@ func (c *sender) catchUp(ctx context.Context, state *ledger.State) error {
 		c.repeat(e, time.Now())
 	}
 	c.box.Read.Seq, c.box.Read.N = state.Seq, state.N
-	return nil
+	if len(c.box.Incidents) == 0 {
+		return nil
+	}
+	return c.catchUpClearings(ctx, state, from)
 }
 
 // earliest passes over the zero time, which is never.

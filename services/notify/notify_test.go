@@ -138,7 +138,7 @@ func TestBadConfigurationIsNamedButNotQuoted(t *testing.T) {
 		url + "MUSTER_WEBHOOK_A_SECERT=private": "line 2",
 		url:                                     "needs a SECRET",
 		url + "MUSTER_WEBHOOK_A_SECRET=whsec_private": "24 to 64 bytes",
-		url + "MUSTER_WEBHOOK_A_FORMAT=private":       "standard or slack",
+		url + "MUSTER_WEBHOOK_A_FORMAT=private":       "standard, slack, teams or pagerduty",
 		"MUSTER_WEBHOOK_A_URL=https://private:port/":  "needs a URL",
 	} {
 		if _, err := Parse(file, nil); err == nil || !strings.Contains(err.Error(), want) ||

@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/nats-io/nuid"
+
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
@@ -39,10 +41,23 @@ var client = &http.Client{
 
 // post makes one attempt. Its error is fit for anyone to read: it quotes neither the URL nor the receiver.
 func (w Webhook) post(ctx context.Context, parcel *ledger.Parcel, now time.Time) (retryAfter time.Duration, err error) {
-	body, err := w.body(parcel.Notification)
+	body, err := w.body(parcel)
 	if err != nil {
 		return 0, err
 	}
+	return w.postBody(ctx, parcel.ID, body, now)
+}
+
+// postEvent is post for one of PagerDuty's events.
+func (w Webhook) postEvent(ctx context.Context, event pagerEvent, now time.Time) (retryAfter time.Duration, err error) {
+	body, err := w.eventBody(event)
+	if err != nil {
+		return 0, err
+	}
+	return w.postBody(ctx, "msg_"+nuid.Next(), body, now)
+}
+
+func (w Webhook) postBody(ctx context.Context, id string, body []byte, now time.Time) (time.Duration, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
 	if err != nil {
 		return 0, discreet(err)
@@ -50,10 +65,10 @@ func (w Webhook) post(ctx context.Context, parcel *ledger.Parcel, now time.Time)
 	timestamp := strconv.FormatInt(now.Unix(), 10)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "muster")
-	request.Header.Set("Webhook-Id", parcel.ID)
+	request.Header.Set("Webhook-Id", id)
 	request.Header.Set("Webhook-Timestamp", timestamp)
 	if len(w.Secrets) > 0 {
-		request.Header.Set("Webhook-Signature", w.sign(parcel.ID, timestamp, body))
+		request.Header.Set("Webhook-Signature", w.sign(id, timestamp, body))
 	}
 	response, err := client.Do(request)
 	if err != nil {
@@ -67,7 +82,7 @@ func (w Webhook) post(ctx context.Context, parcel *ledger.Parcel, now time.Time)
 	case 3:
 		return 0, errors.New(status + "; redirects are not followed, so give the final URL")
 	}
-	retryAfter = parseRetryAfter(response.Header.Get("Retry-After"), now)
+	retryAfter := parseRetryAfter(response.Header.Get("Retry-After"), now)
 	if retryAfter == 0 && slices.Contains(bodyRefused, response.StatusCode) {
 		return 0, refusal(status)
 	}
@@ -82,11 +97,22 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-func (w Webhook) body(n wire.Notification) ([]byte, error) {
-	if w.Format == FormatSlack {
-		return wire.Marshal(forSlack(n))
+func (w Webhook) body(parcel *ledger.Parcel) ([]byte, error) {
+	switch w.Format {
+	case FormatSlack:
+		return wire.Marshal(forSlack(parcel.Notification))
+	case FormatTeams:
+		return teamsBody(parcel.Notification)
+	case FormatPagerDuty:
+		return w.eventBody(notificationEvent(parcel))
+	default:
+		return wire.Marshal(parcel.Notification)
 	}
-	return wire.Marshal(n)
+}
+
+func (w Webhook) eventBody(event pagerEvent) ([]byte, error) {
+	event.RoutingKey = w.RoutingKey
+	return wire.Marshal(event)
 }
 
 // sign returns a Standard Webhooks signature for each secret.

@@ -86,7 +86,7 @@ func TestWebhookThatRefusesEverythingLosesNoCountInBoundedSpace(t *testing.T) {
 		merge(&c.box.Waiting, waiting)
 		alarms += waiting.Count + waiting.Repeats
 		sending := *c.box.Sending
-		c.fit()
+		c.fit(epoch)
 		if size := encodedBytes(toStored(c.box)); size > maxOutboxBytes {
 			t.Fatalf("the outbox takes %d bytes, of %d", size, maxOutboxBytes)
 		}

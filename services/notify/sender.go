@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,8 @@ type sender struct {
 	attemptAt time.Time
 	// refusing is set if the last attempt was answered with a refusal of its body, so that another body may pass.
 	refusing bool
+	// parcelsTurn has a notification and an incident take turns, so that neither holds the other up.
+	parcelsTurn bool
 	// shown is the only field that another goroutine may read.
 	shown atomic.Pointer[wire.WebhookStatus]
 }
@@ -41,6 +44,10 @@ func newSender(term *role.Term, webhook Webhook, quiet time.Duration, state *led
 		delays: backoff.NewExponentialBackOff(
 			backoff.WithInitialInterval(firstRetry), backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.2),
 			backoff.WithMaxInterval(longestRetry), backoff.WithMaxElapsedTime(0)),
+	}
+	c.pages = webhook.Format == FormatPagerDuty
+	for !c.pages && len(c.box.Incidents) > 0 { // Its format was changed.
+		c.unfollow(time.Now())
 	}
 	if box.Deferred { // Otherwise it tries at once, since a restart is how a webhook is mended.
 		c.attemptAt = c.attemptAt.Add(min(box.RetryAt.Sub(term.Now()), maxRetryAfter))
@@ -92,8 +99,12 @@ func (c *sender) step(ctx context.Context, now time.Time) error {
 		return c.sendTest(ctx)
 	case due(c.sealAt()):
 		c.seal(c.term.Fleet(), c.now())
-		c.attemptAt = now
+		if !c.box.Deferred {
+			c.attemptAt = now
+		}
 		return c.save(ctx, ledger.FactWebhookQueued)
+	case due(c.sendAt()) && slices.ContainsFunc(c.box.Incidents, unsent) && (c.box.Sending == nil || !c.parcelsTurn):
+		return c.attemptIncident(ctx)
 	case due(c.sendAt()):
 		return c.attempt(ctx)
 	case due(c.saveAt()):
@@ -110,7 +121,7 @@ func (c *sender) sealAt() time.Time {
 }
 
 func (c *sender) sendAt() time.Time {
-	if c.box.Sending == nil {
+	if c.box.Sending == nil && !slices.ContainsFunc(c.box.Incidents, unsent) {
 		return time.Time{}
 	}
 	return c.attemptAt
@@ -129,18 +140,12 @@ func (c *sender) attempt(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	_, c.refusing = errors.AsType[refusal](err)
+	c.noteAttempt(err)
+	c.parcelsTurn = false
 	if err == nil {
-		if box.Failures > 0 {
-			c.term.Log.Info("a webhook works again", "webhook", box.Name)
-		}
-		box.LastSuccess = c.now()
-		box.Accepted++
 		c.advance()
-		c.goOn()
 		return c.save(ctx, ledger.FactWebhookDelivered)
 	}
-	box.LastError, box.LastErrorAt = err.Error(), c.now()
 	if c.refusing && c.refuse(err.Error(), c.now(), time.Now()) {
 		c.term.Log.Warn(
 			"a webhook refuses one notification and accepts others, so it is set aside; see: muster notify ls",
@@ -154,8 +159,31 @@ func (c *sender) attempt(ctx context.Context) error {
 	}
 	var delay time.Duration
 	if !c.refusing || c.inDoubt(box.Sending) { // Otherwise the next attempt is of another body.
-		delay = max(c.delays.NextBackOff(), retryAfter).Round(time.Millisecond)
+		delay = max(c.delays.NextBackOff(), retryAfter)
 	}
+	return c.retryIn(ctx, delay, retryAfter, err)
+}
+
+// noteAttempt records how the webhook answered.
+func (c *sender) noteAttempt(err error) {
+	box := &c.box
+	_, c.refusing = errors.AsType[refusal](err)
+	if err != nil {
+		box.LastError, box.LastErrorAt = err.Error(), c.now()
+		return
+	}
+	if box.Failures > 0 {
+		c.term.Log.Info("a webhook works again", "webhook", box.Name)
+	}
+	box.LastSuccess = c.now()
+	box.Accepted++
+	c.goOn()
+}
+
+// retryIn commits a failure, and puts the next attempt off.
+func (c *sender) retryIn(ctx context.Context, delay, retryAfter time.Duration, err error) error {
+	box := &c.box
+	delay = delay.Round(time.Millisecond)
 	box.Failures++
 	box.RetryAt, box.Deferred = c.now().Add(delay), retryAfter > 0
 	c.attemptAt = time.Now().Add(delay)
@@ -171,8 +199,16 @@ func (c *sender) goOn() {
 
 // sendTest goes ahead of the backlog, and if it succeeds has that tried at once.
 func (c *sender) sendTest(ctx context.Context) error {
-	_, err := c.webhook.post(ctx,
-		newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()}), c.now())
+	test := newParcel(wire.NotificationTest, c.now(), wire.AlarmSummary{Fleet: c.term.Fleet()})
+	var err error
+	if c.pages {
+		if err := c.queueTestResolution(ctx); err != nil {
+			return err
+		}
+		_, err = c.webhook.postEvent(ctx, testEvent(test.Notification), c.now())
+	} else {
+		_, err = c.webhook.post(ctx, test, c.now())
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -190,7 +226,7 @@ func (c *sender) sendTest(ctx context.Context) error {
 // save may share the outbox's maps with the change, which is encoded before Commit returns and not kept.
 func (c *sender) save(ctx context.Context, fact wire.FactType) error {
 	c.box.Backlog, c.unsaved = c.backlog(), time.Time{}
-	c.fit()
+	c.fit(time.Now())
 	if err := c.term.Commit(ctx, nil, []ledger.Change{outboxChange(fact, toStored(c.box))}); err != nil {
 		return err
 	}
@@ -200,7 +236,7 @@ func (c *sender) save(ctx context.Context, fact wire.FactType) error {
 
 func (c *sender) show() {
 	status := c.box.WebhookStatus
-	status.Backlog = c.backlog()
+	status.Backlog, status.Warning = c.backlog(), c.webhook.misfit()
 	c.shown.Store(&status)
 }
 
@@ -209,6 +245,11 @@ func (c *sender) backlog() int {
 	for _, parcel := range append([]*ledger.Parcel{c.box.Sending}, c.box.Queued...) {
 		if parcel != nil {
 			alarms += parcel.Data.Count + parcel.Data.Repeats
+		}
+	}
+	for _, incident := range c.box.Incidents {
+		if unsent(incident) {
+			alarms++
 		}
 	}
 	return alarms

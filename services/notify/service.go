@@ -26,7 +26,14 @@ type Service struct {
 }
 
 // Run stands by or serves until ctx ends.
-func (s Service) Run(ctx context.Context) error { return role.Hold(ctx, s.Env, s.serve) }
+func (s Service) Run(ctx context.Context) error {
+	for _, w := range s.Webhooks {
+		if misfit := w.misfit(); misfit != "" {
+			s.Log.Warn("alarms may not reach anyone through a webhook", "webhook", w.Name, "cause", misfit)
+		}
+	}
+	return role.Hold(ctx, s.Env, s.serve)
+}
 
 func (s Service) serve(ctx context.Context, term *role.Term) error {
 	if err := s.enrol(ctx, term); err != nil {

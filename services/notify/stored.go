@@ -2,6 +2,7 @@ package notify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
@@ -17,9 +18,9 @@ const (
 )
 
 // fit shortens what is not being sent until the outbox can be stored.
-func (g *gatherer) fit() {
+func (g *gatherer) fit(now time.Time) {
 	for encodedBytes(toStored(g.box)) > maxOutboxBytes {
-		if !shorten(&g.box.Waiting) && !g.shortenQueued() {
+		if !shorten(&g.box.Waiting) && !g.shortenQueued() && !g.unfollow(now) {
 			return
 		}
 	}
@@ -46,13 +47,18 @@ func encodedBytes[T ledger.Outbox | wire.AlarmSummary](value T) int {
 	return len(data)
 }
 
-// toStored also counts an outbox's queued notifications as waiting. A copy of a version that
-// knows of no queue drops it on taking over, and then still tells the webhook of their alarms.
+// toStored also counts an outbox's queued notifications and unsent incidents as waiting. A copy of a version
+// that knows of neither drops them on taking over, and the webhook is then still told of their alarms.
 func toStored(box ledger.Outbox) ledger.Outbox {
-	if len(box.Queued) == 0 {
+	var all wire.AlarmSummary
+	for _, incident := range box.Incidents {
+		if incident.Alarm != nil {
+			merge(&all, summaryOf(*incident.Alarm))
+		}
+	}
+	if len(box.Queued)+all.Count == 0 {
 		return box
 	}
-	var all wire.AlarmSummary
 	for _, parcel := range box.Queued {
 		merge(&all, parcel.Data)
 	}

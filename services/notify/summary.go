@@ -28,6 +28,10 @@ func sampled[T wire.Alarm | wire.HeldBack](sample []T, next T, kindOf func(T) wi
 	return append(sample, next)
 }
 
+func summaryOf(alarm wire.Alarm) wire.AlarmSummary {
+	return wire.AlarmSummary{Count: 1, Kinds: map[wire.AlarmKind]int{alarm.Kind: 1}, Sample: []wire.Alarm{alarm}}
+}
+
 // merge adds one summary to another, whose Kinds and lists must be its own. Counts stay exact, and the size bounded.
 func merge(into *wire.AlarmSummary, from wire.AlarmSummary) {
 	if into.Kinds == nil {

@@ -1,9 +1,8 @@
 package notify
 
 import (
+	"cmp"
 	"encoding/base64"
-	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -14,28 +13,39 @@ import (
 
 // No error in this file may quote a value, since any of them may be a secret.
 
-const (
-	maxWebhooks = 32
-	prefix      = "MUSTER_WEBHOOK_"
-)
+const maxWebhooks = 32
 
 // Format is the form of a webhook's body.
 type Format string
 
 // The formats.
 const (
-	FormatStandard Format = "standard"
-	FormatSlack    Format = "slack"
+	FormatStandard  Format = "standard"
+	FormatSlack     Format = "slack"
+	FormatTeams     Format = "teams"
+	FormatPagerDuty Format = "pagerduty"
+)
+
+// setting is the end of the name of a webhook's variable.
+type setting string
+
+const (
+	settingURL        setting = "URL"
+	settingSecret     setting = "SECRET"
+	settingFormat     setting = "FORMAT"
+	settingRoutingKey setting = "ROUTING_KEY"
 )
 
 // Webhook is somewhere to send notifications.
 type Webhook struct {
 	Name wire.WebhookName
 	URL  string
-	// Format defaults to "standard", which needs a secret. The other is "slack".
+	// Format defaults to "standard", which needs a secret. The others are "slack", "teams" and "pagerduty".
 	Format Format
 	// Secrets each sign every notification. Each is "whsec_" and 24 to 64 bytes in base64.
 	Secrets []string
+	// RoutingKey is the integration key that "pagerduty" needs. It is as secret as the URL.
+	RoutingKey string
 }
 
 // Check refuses webhooks that cannot work.
@@ -48,7 +58,7 @@ func Check(webhooks []Webhook) error {
 		if err := w.Name.Check(); err != nil {
 			return err
 		}
-		problem := w.problem()
+		_, problem := w.problem()
 		if seen[w.Name] {
 			problem = "another has the same name"
 		}
@@ -60,19 +70,50 @@ func Check(webhooks []Webhook) error {
 	return nil
 }
 
-func (w Webhook) problem() string {
+var routingKey = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
+
+// problem returns the setting that is wrong or missing and what to do about it, or nothing.
+func (w Webhook) problem() (setting, string) {
+	const makeSecret = `echo "whsec_$(openssl rand -base64 32)"`
 	parsed, err := url.Parse(w.URL)
+	format := cmp.Or(w.Format, FormatStandard)
 	switch {
 	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" ||
 		strings.Contains(w.URL, " "):
-		return "it needs a URL that starts with https:// or http://, and has no spaces"
-	case w.Format != "" && w.Format != FormatStandard && w.Format != FormatSlack:
-		return "its FORMAT must be standard or slack"
-	case len(w.Secrets) == 0 && w.Format != FormatSlack:
-		return `it needs a SECRET, or the FORMAT slack; make a secret with: echo "whsec_$(openssl rand -base64 32)"`
+		return settingURL, "it needs a URL that starts with https:// or http://, and has no spaces"
+	case !slices.Contains([]Format{FormatStandard, FormatSlack, FormatTeams, FormatPagerDuty}, format):
+		return settingFormat, "its FORMAT must be standard, slack, teams or pagerduty"
+	case format != FormatPagerDuty && w.RoutingKey != "":
+		return settingRoutingKey, "a ROUTING_KEY needs the FORMAT pagerduty"
+	case format == FormatPagerDuty && !routingKey.MatchString(w.RoutingKey):
+		return settingRoutingKey, "it needs a ROUTING_KEY: the 32 letters and digits of an Events API v2 integration key"
+	case format == FormatStandard && len(w.Secrets) == 0:
+		return settingSecret, cmp.Or(w.misfit(),
+			"it needs a SECRET, or the FORMAT slack, teams or pagerduty; make a secret with: "+makeSecret)
 	case slices.ContainsFunc(w.Secrets, func(secret string) bool { return signingKey(secret) == nil }):
-		return `its SECRET must be whsec_ and 24 to 64 bytes in base64; make one with: ` +
-			`echo "whsec_$(openssl rand -base64 32)"`
+		return settingSecret, "its SECRET must be whsec_ and 24 to 64 bytes in base64; make one with: " + makeSecret
+	}
+	return "", ""
+}
+
+// misfit says so if the URL is of a service that does not take the webhook's format. That is only a
+// warning, since a workflow of one's own may read any body.
+func (w Webhook) misfit() string {
+	parsed, err := url.Parse(w.URL)
+	if err != nil {
+		return ""
+	}
+	host := "." + strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
+	within := func(domains ...string) bool {
+		return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
+	}
+	switch {
+	case w.Format != FormatTeams && within("api.powerplatform.com", "logic.azure.com", "webhook.office.com"):
+		return "its URL looks like one of Microsoft Teams, which accepts this format and shows nothing; " +
+			"set its FORMAT to teams"
+	case w.Format != FormatPagerDuty && within("events.pagerduty.com", "events.eu.pagerduty.com"):
+		return "its URL is PagerDuty's, whose Events API does not take this format; " +
+			"set its FORMAT to pagerduty, and give it a ROUTING_KEY"
 	}
 	return ""
 }
@@ -85,65 +126,4 @@ func signingKey(secret string) []byte {
 		return nil
 	}
 	return key
-}
-
-var variable = regexp.MustCompile(`^` + prefix + `(?:(\w+)_)?(URL|SECRET|FORMAT)$`)
-
-// Parse reads webhooks from the text of a file of variables, and then from an environment, which overrides it.
-func Parse(file string, environ []string) ([]Webhook, error) {
-	const expected = prefix + "<NAME>_URL, _SECRET or _FORMAT"
-	found := map[wire.WebhookName]Webhook{}
-	set := func(key, value string) bool {
-		match := variable.FindStringSubmatch(key)
-		if match == nil {
-			return false
-		}
-		name := wire.WebhookName(strings.ToLower(match[1]))
-		if name == "" {
-			name = "default"
-		}
-		value = strings.TrimSpace(value)
-		if value == "" { // As a template leaves one that is not wanted.
-			return true
-		}
-		w := found[name]
-		w.Name = name
-		switch match[2] {
-		case "URL":
-			w.URL = value
-		case "SECRET":
-			w.Secrets = strings.Fields(value)
-		case "FORMAT":
-			w.Format = Format(strings.ToLower(value))
-		}
-		found[name] = w
-		return true
-	}
-	for i, line := range strings.Split(strings.TrimPrefix(file, "\ufeff"), "\n") {
-		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		key, value, assigns := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-		if !assigns || !set(strings.TrimSpace(key), unquote(strings.TrimSpace(value))) {
-			return nil, fmt.Errorf("line %d of the webhooks file must be UTF-8 text that sets %s", i+1, expected)
-		}
-	}
-	for _, entry := range environ {
-		if key, value, _ := strings.Cut(entry, "="); strings.HasPrefix(key, prefix) && !set(key, value) {
-			return nil, fmt.Errorf("the variable %s is unknown; a webhook takes %s", key, expected)
-		}
-	}
-	var webhooks []Webhook
-	for _, name := range slices.Sorted(maps.Keys(found)) {
-		webhooks = append(webhooks, found[name])
-	}
-	return webhooks, Check(webhooks)
-}
-
-func unquote(value string) string {
-	if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsRune(`"'`, rune(value[0])) {
-		return value[1:last]
-	}
-	return value
 }

@@ -32,6 +32,9 @@ func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 	} else {
 		s.table(rows)
 	}
+	for _, w := range status.Webhooks {
+		s.WebhookWarning(w)
+	}
 	rows = []row{{"SET ASIDE FOR", "NOTIFICATIONS", "ALARMS", "LAST"}}
 	for _, w := range status.Webhooks {
 		if aside := w.SetAside; aside != nil {
@@ -50,6 +53,13 @@ func (s *Screen) NotifyStatus(status wire.NotifyStatus) {
 		})
 	}
 	s.section(rows)
+}
+
+// WebhookWarning says why what a webhook accepts may reach nobody, if there is a reason.
+func (s *Screen) WebhookWarning(w wire.WebhookStatus) {
+	if w.Warning != "" {
+		s.Line("Warning for webhook %s: %s.", w.Name, w.Warning)
+	}
 }
 
 // Muted says what is now muted, and how to undo that.

@@ -23,7 +23,12 @@ func Commands(g *base.Globals) []*cobra.Command {
   MUSTER_WEBHOOK_OPS_URL=https://example.com/hooks/muster
   MUSTER_WEBHOOK_OPS_SECRET=whsec_...
   MUSTER_WEBHOOK_CHAT_URL=https://hooks.slack.com/services/...
-  MUSTER_WEBHOOK_CHAT_FORMAT=slack`,
+  MUSTER_WEBHOOK_CHAT_FORMAT=slack
+  MUSTER_WEBHOOK_PAGE_URL=https://events.pagerduty.com/v2/enqueue
+  MUSTER_WEBHOOK_PAGE_FORMAT=pagerduty
+  MUSTER_WEBHOOK_PAGE_ROUTING_KEY=...
+
+The formats are standard, slack, teams and pagerduty.`,
 	}
 	list := base.ReplyCommand(g, &cobra.Command{
 		Use: "ls", Short: "Show each webhook's state, and what is muted", Args: base.ExactArgs(0),

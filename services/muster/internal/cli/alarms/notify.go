@@ -17,13 +17,16 @@ func notifyTestCommand(g *base.Globals) *cobra.Command {
 	var request wire.WebhookRequest
 	cmd := &cobra.Command{
 		Use: "test WEBHOOK", Short: "Send a test notification, and say how it went",
+		Long: "Send a test notification, and say how it went.\n\n" +
+			"At PagerDuty it opens an incident, which may page somebody, and then resolves it.",
 		Args: base.OneArg(&request.Webhook, parseWebhookName),
 	}
 	base.OrderFlags(cmd, &request.Order)
 	return base.OperatorOnly(base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		reachable, cancel := in.Bound(ctx, 0) // The long wait below is for the receiver, not for a missing mesh.
 		defer cancel()
-		if _, err := in.NotifyStatus(reachable); err != nil {
+		status, err := in.NotifyStatus(reachable)
+		if err != nil {
 			return err
 		}
 		ctx, cancel = in.Bound(ctx, 2*notify.Timeout) // An attempt may be under way.
@@ -35,6 +38,11 @@ func notifyTestCommand(g *base.Globals) *cobra.Command {
 		err = base.PrintReply(in, outcome, func(screen *render.Screen, outcome wire.WebhookTest) {
 			if outcome.Error == "" {
 				screen.Line("Webhook %s accepted a test notification.", request.Webhook)
+			}
+			for _, w := range status.Webhooks {
+				if w.Name == request.Webhook {
+					screen.WebhookWarning(w)
+				}
 			}
 		})
 		if outcome.Error != "" {
