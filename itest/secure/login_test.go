@@ -32,7 +32,8 @@ func ownNATS(t *testing.T, more string) string {
 
 func TestTheSDKTakesALoginFromTheEnvironmentOnlyIfItHasNoOther(t *testing.T) {
 	user := rig.Must(nkeys.CreateUser())(t)
-	url := ownNATS(t, fmt.Sprintf("authorization {users: [{user: ops, password: %q}, {user: b, password: b}, {nkey: %s}]}",
+	url := ownNATS(t, fmt.Sprintf(
+		"authorization {users: [{user: ops, password: %q}, {user: b, password: b}, {nkey: %s}]}",
 		password, rig.Must(user.PublicKey())(t)))
 	seed := rig.WriteFile(t, filepath.Join(t.TempDir(), "seed"), string(rig.Must(user.Seed())(t))+"\r\n")
 	try := func(config muster.Config) error {

@@ -49,6 +49,7 @@ type Config struct {
 	Creds string
 	// Access is how to reach it. For an embedded server, Cert and Key are instead that
 	// server's own, and with a CA it lets in only clients whose certificates that signed.
+	// Nothing is taken from the environment.
 	Access muster.Access
 	// Replicas is how many of its servers store each stream. It defaults to what the ledger has, or 1.
 	Replicas int

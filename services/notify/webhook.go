@@ -86,7 +86,8 @@ func (w Webhook) problem() (setting, string) {
 	case format != FormatPagerDuty && w.RoutingKey != "":
 		return settingRoutingKey, "a ROUTING_KEY needs the FORMAT pagerduty"
 	case format == FormatPagerDuty && !routingKey.MatchString(w.RoutingKey):
-		return settingRoutingKey, "it needs a ROUTING_KEY: the 32 letters and digits of an Events API v2 integration key"
+		return settingRoutingKey,
+			"it needs a ROUTING_KEY: the 32 letters and digits of an Events API v2 integration key"
 	case format == FormatStandard && len(w.Secrets) == 0:
 		return settingSecret, cmp.Or(w.misfit(),
 			"it needs a SECRET, or the FORMAT slack, teams or pagerduty; make a secret with: "+makeSecret)

@@ -39,6 +39,7 @@ func setVariables(t *testing.T, variables []string) {
 
 func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 	const local, login = nats.DefaultURL, "NATS_USER=u NATS_PASSWORD=p "
+	user := Target{Server: local, Access: Access{User: "u", Password: "p"}}
 	prod := Access{User: "ops", Password: "saved", TLSFirst: true, CA: "ca.pem"}
 	for name, c := range map[string]struct {
 		given                Target
@@ -46,7 +47,7 @@ func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 		want                 Target
 	}{
 		"a selected context is not used": {environment: "NATS_CONTEXT=prod", want: Target{Server: local}},
-		"a user":                         {environment: login, want: Target{local, "", Access{User: "u", Password: "p"}}},
+		"a user":                         {environment: login, want: user},
 		"a lone user is a token":         {environment: "NATS_USER=t", want: Target{local, "", Access{Token: "t"}}},
 		"a lone password is nothing":     {environment: "NATS_PASSWORD=p", want: Target{Server: local}},
 		"a file of credentials wins":     {environment: login + "NATS_CREDS=c", want: Target{Server: local, Creds: "c"}},
@@ -59,19 +60,24 @@ func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 			environment: "MUSTER_CONTEXT=prod NATS_URL=h NATS_TOKEN=t",
 			want:        Target{"h", "", Access{Token: "t", TLSFirst: true, CA: "ca.pem"}},
 		},
-		"only one context is read": {context: "open", environment: "MUSTER_CONTEXT=prod", want: Target{Server: "open:1"}},
+		"only one context is read": {
+			context: "open", environment: "MUSTER_CONTEXT=prod", want: Target{Server: "open:1"},
+		},
 		"flags are before a context": {
 			given: Target{Server: "h", Creds: "c"}, context: "prod", want: Target{"h", "c", prod.WithoutLogin()},
 		},
 		"a password need not be saved": {
-			context: "unsaved", environment: "NATS_PASSWORD=p", want: Target{local, "", Access{User: "u", Password: "p"}},
+			context: "unsaved", environment: "NATS_PASSWORD=p", want: user,
 		},
-		"paths are expanded": {context: "paths", environment: "KEYS=/keys", want: Target{Server: local, Creds: "/keys/c"}},
+		"paths are expanded": {
+			context: "paths", environment: "KEYS=/keys", want: Target{Server: local, Creds: "/keys/c"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withContexts(t, map[string]string{
 				"prod": `{"url":"prod:1","user":"ops","password":"saved","tls_first":true,"ca":"ca.pem"}`,
-				"open": "\ufeff{\r\n\"url\":\"open:1\"}", "unsaved": `{"user":"u"}`, "paths": `{"creds":"file://$KEYS/c"}`,
+				"open": "\ufeff{\r\n\"url\":\"open:1\"}", "unsaved": `{"user":"u"}`,
+				"paths": `{"creds":"file://$KEYS/c"}`,
 			})
 			setVariables(t, strings.Fields(c.environment))
 			resolves := func(what string, given Target, context string) {

@@ -16,7 +16,8 @@ func (o Owners) Check() error {
 	for _, owner := range o {
 		if owner == "" || strings.ContainsAny(owner, ".*>") || strings.ContainsFunc(owner, unicode.IsSpace) {
 			return wire.Errorf(wire.CodeInvalid,
-				"%q cannot be an owner; give it as in agents.hb.AGENT.OWNER.NAME, with no dot, wildcard or space", owner)
+				"%q cannot be an owner; give it as in agents.hb.AGENT.OWNER.NAME, with no dot, wildcard or space",
+				owner)
 		}
 	}
 	return nil

@@ -58,8 +58,8 @@ func Run(ctx context.Context, config Config) error {
 			}),
 			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 				if denial := link.Denied(err); denial != nil && slices.Contains(heartbeats, denial.Subject) {
-					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and --agents-creds, "+
-						"or the owners that may be heard with --owner", err))
+					stop(fmt.Errorf("%w\nName the agents' own NATS or account with --agents-server and "+
+						"--agents-creds, or the owners that may be heard with --owner", err))
 				} else {
 					roster.Log.Warn("the agents' NATS reported an error", "err", err)
 				}

@@ -30,16 +30,16 @@ func storageCommand[Result any](g *base.Globals, cmd *cobra.Command,
 		config := mesh.Config{
 			Fleet: fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 		}
-		// An empty --data, as from an unset variable, must not mean the default server.
-		if !cmd.Flags().Changed("data") {
+		switch {
+		case !cmd.Flags().Changed("data"): // An empty one, as from an unset variable, must not mean the default server.
 			client, err := g.Config()
 			if err != nil {
 				return err
 			}
 			config.Server, config.Creds, config.Access = client.Server, client.Creds, client.Access
-		} else if g.Server != "" {
+		case g.Server != "":
 			return wire.Errorf(wire.CodeInvalid, "give either --data or --server")
-		} else if g.Context != "" {
+		case g.Context != "":
 			return wire.Errorf(wire.CodeInvalid, "give either --data or --context")
 		}
 		in := &base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}

@@ -64,11 +64,11 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 	saved := flags.String("agents-context", "", "as --context, a `name` for the agents' NATS")
 	flags.StringVar(&agents.Server, "agents-server", "", "`URL`s of the agents' NATS (default: the mesh's)")
 	flags.StringVar(&agents.Creds, "agents-creds", "", "credentials `file` for the agents' NATS")
-	flags.StringVar(&agents.Access.CA, "agents-tls-ca", "", "as --tls-ca, a `file` for the agents' NATS")
-	flags.StringVar(&agents.Access.Cert, "agents-tls-cert", "", "as --tls-cert, a `file` for the agents' NATS")
-	flags.StringVar(&agents.Access.Key, "agents-tls-key", "", "as --tls-key, a `file` for the agents' NATS")
-	flags.BoolVar(&agents.Access.TLSFirst, "agents-tlsfirst", false, "as --tlsfirst, for the agents' NATS")
-	flags.StringVar(&agents.Access.InboxPrefix, "agents-inbox-prefix", "",
+	flags.StringVar(&agents.CA, "agents-tls-ca", "", "as --tls-ca, a `file` for the agents' NATS")
+	flags.StringVar(&agents.Cert, "agents-tls-cert", "", "as --tls-cert, a `file` for the agents' NATS")
+	flags.StringVar(&agents.Key, "agents-tls-key", "", "as --tls-key, a `file` for the agents' NATS")
+	flags.BoolVar(&agents.TLSFirst, "agents-tlsfirst", false, "as --tlsfirst, for the agents' NATS")
+	flags.StringVar(&agents.InboxPrefix, "agents-inbox-prefix", "",
 		"as --inbox-prefix, a `prefix` for the agents' NATS")
 	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) error {
 		fromContext, err := link.ReadContext(*saved)
