@@ -141,3 +141,12 @@ func TestAContextThatIsMissingStopsOnlyWhatWouldConnect(t *testing.T) {
 	shell.Fails(64, "muster serve", "up", "--context", "gone", "--data", t.TempDir(), "--listen", "127.0.0.1:0",
 		"--http", "off")
 }
+
+func TestSetupWritesAContextsNameAndNoneOfItsSecrets(t *testing.T) {
+	t.Parallel()
+	saved := rig.WriteFile(t, filepath.Join(t.TempDir(), "work.json"), fmt.Sprintf(`{"token":%q}`, password))
+	shell := rig.NewShell(t).With("HOME=" + t.TempDir()).Dir(filepath.Dir(saved))
+	printed := shell.OK("setup", "codex", "--context", "work.json", "--tlsfirst")
+	rig.Says(t, printed, "--context", filepath.Base(filepath.Dir(saved))+"/work.json", "--tlsfirst", "NATS_TOKEN")
+	rig.Same(t, "the token is written", strings.Contains(printed, password), false)
+}

@@ -71,7 +71,7 @@ func ReadContext(name string) (Target, error) {
 }
 
 // IsContextFile reports whether a context is named by the path of its file.
-func IsContextFile(name string) bool { return strings.HasSuffix(name, ".json") }
+func IsContextFile(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 
 // reference matches a setting that the nats command would fetch from elsewhere, or decode.
 var reference = regexp.MustCompile(`(?i)^(?:(?:op|nsc|env|file)://|data:)`)
