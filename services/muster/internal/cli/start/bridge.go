@@ -99,7 +99,8 @@ func herdrCommand(g *base.Globals) *cobra.Command {
 		Example: "  muster bridge herdr\n  muster bridge herdr --socket ~/.config/herdr/sessions/work/herdr.sock",
 	}
 	socket := cmd.Flags().String("socket", "",
-		"Herdr's socket `file` (default $HERDR_SOCKET_PATH, then that of $HERDR_SESSION in Herdr's directory)")
+		"Herdr's socket `file`, which $XDG_CONFIG_HOME and $HERDR_SESSION move as they do for Herdr "+
+			"(default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
 	linger := 15 * time.Second
 	base.ParsedFlag(cmd, &linger, "linger",
 		"`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")",
