@@ -4242,6 +4242,8 @@ class WebhookStatus(TypedDict):
     retry_at: NotRequired[str]
     last_test: NotRequired[WebhookTest]
     set_aside: NotRequired[SetAside]
+    warning: NotRequired[str]
+    """Says why what it accepts may reach nobody."""
 
 
 class QueryNotifyReply(TypedDict):
