@@ -5,8 +5,8 @@ vars:
 
 includes:
   deploy: {taskfile: deploy, dir: deploy}
-  python: {taskfile: pkg/python, dir: pkg/python, optional: true}
-  typescript: {taskfile: pkg/typescript, dir: pkg/typescript, optional: true}
+  python: {taskfile: pkg/python, dir: pkg/python}
+  typescript: {taskfile: pkg/typescript, dir: pkg/typescript}
 
 tasks:
   default:
@@ -24,6 +24,7 @@ tasks:
       - task: test
       - task: slow
       - task: python:check
+      - task: typescript:check
       - task: oldest
       - task: compat
       - task: agents:short

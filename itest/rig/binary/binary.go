@@ -53,7 +53,12 @@ func OnPath() string {
 // cached result until something that the test has opened changes, and it notes only what tests open.
 var dependOnSource = sync.OnceFunc(func() {
 	for _, dir := range []string{"pkg", "services"} {
-		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
+		_ = filepath.WalkDir(filepath.Join(root, dir), func(path string, _ fs.DirEntry, _ error) error {
+			if path == filepath.Join(root, "pkg", "python") || path == filepath.Join(root, "pkg", "typescript") {
+				return filepath.SkipDir
+			}
+			return nil
+		})
 	}
 })
 

@@ -3585,6 +3585,8 @@ export interface WebhookStatus {
   retry_at?: Time;
   last_test?: WebhookTest;
   set_aside?: SetAside;
+  /** Says why what it accepts may reach nobody. */
+  warning?: string;
 }
 
 /** The outcome of a test notification. */
