@@ -1,5 +1,8 @@
 # Scrape every copy of the services. Each reports the whole fleet, so the rules take the
 # maximum over copies, never the sum. docs/operations.md says what to do about each alert.
+#
+# Prometheus Operator gives every series its own "service", so the rules go by "role". They also go by
+# "namespace", where there is one, so that a sound fleet does not hide the faults of another of its name.
 groups:
   - name: muster-mesh
     rules:
@@ -16,45 +19,46 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach NATS, or has not read the ledger of fleet {{ $labels.fleet }}."
       - alert: MusterNoStandby
+        # A copy that is scraped through two Services is still one.
         expr: |
-          count by (fleet, service) (muster_role_held) < 2
-          and on (fleet) max by (fleet) (muster_ledger_replicas) > 1
+          count by (namespace, fleet, role) (group by (namespace, fleet, role, instance) (muster_role_held)) < 2
+          and on (namespace, fleet) max by (namespace, fleet) (muster_ledger_replicas) > 1
         for: 10m
-        labels: {severity: warning}
+        labels: {severity: warning, service: "{{ $labels.role }}"}
         annotations:
-          summary: "Fleet {{ $labels.fleet }} is replicated, but has only one copy of {{ $labels.service }}."
+          summary: "Fleet {{ $labels.fleet }} is replicated, but has only one copy of {{ $labels.role }}."
       - alert: MusterRoleVacant
-        expr: min by (fleet, service) (muster_role_vacant) == 1
+        expr: min by (namespace, fleet, role) (muster_role_vacant) == 1
         for: 1m
-        labels: {severity: critical}
+        labels: {severity: critical, service: "{{ $labels.role }}"}
         annotations:
-          summary: "No copy of {{ $labels.service }} serves fleet {{ $labels.fleet }}."
+          summary: "No copy of {{ $labels.role }} serves fleet {{ $labels.fleet }}."
       - alert: MusterRoleLagging
-        expr: max by (fleet, service) (muster_role_lag_facts) > 10000
+        expr: max by (namespace, fleet, role) (muster_role_lag_facts) > 10000
         for: 5m
-        labels: {severity: warning}
+        labels: {severity: warning, service: "{{ $labels.role }}"}
         annotations:
-          summary: "{{ $labels.service }} of fleet {{ $labels.fleet }} is {{ $value }} facts behind."
+          summary: "{{ $labels.role }} of fleet {{ $labels.fleet }} is {{ $value }} facts behind."
       - alert: MusterNotListening
-        expr: max by (fleet) (muster_presence_listening) == 0
+        expr: max by (namespace, fleet) (muster_presence_listening) == 0
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "Fleet {{ $labels.fleet }} counts no silence, so dead sessions keep their leases."
       - alert: MusterLedgerUnavailable
-        expr: max by (fleet) (muster_ledger_available) == 0
+        expr: max by (namespace, fleet) (muster_ledger_available) == 0
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "The ledger of fleet {{ $labels.fleet }} cannot be reached or written."
       - alert: MusterReplicaOffline
-        expr: max by (fleet) (muster_ledger_replicas - muster_ledger_replicas_online) > 0
+        expr: max by (namespace, fleet) (muster_ledger_replicas - muster_ledger_replicas_online) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "A server that stores fleet {{ $labels.fleet }} is offline."
       - alert: MusterLedgerNotTrimmed
-        expr: max by (fleet) (muster_ledger_bytes / muster_ledger_limit_bytes) > 1.5
+        expr: max by (namespace, fleet) (muster_ledger_bytes / muster_ledger_limit_bytes) > 1.5
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -62,20 +66,20 @@ groups:
   - name: muster-fleet
     rules:
       - alert: MusterAlarm
-        expr: max by (fleet, kind) (increase(muster_alarms_total[10m])) > 0
+        expr: max by (namespace, fleet, kind) (increase(muster_alarms_total[10m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "Fleet {{ $labels.fleet }} raised {{ $labels.kind }}. See which agent with: muster alarms"
       - alert: MusterEffectsUnknown
-        expr: max by (fleet) (muster_work_unknown_effects) > 0
+        expr: max by (namespace, fleet) (muster_work_unknown_effects) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Fleet {{ $labels.fleet }} has effects whose outcome an operator must establish."
       - alert: MusterWorkUnattended
         expr: |
-          max by (fleet) (muster_work_items{state="ready"}) > 0
-          and max by (fleet) (muster_work_items{state="running"}) == 0
+          max by (namespace, fleet) (muster_work_items{state="ready"}) > 0
+          and max by (namespace, fleet) (muster_work_items{state="running"}) == 0
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -24,36 +24,36 @@ tests:
             exp_annotations: {summary: "a cannot reach NATS, or has not read the ledger of fleet f."}
   - interval: 1m
     input_series:
-      - {series: 'muster_role_held{fleet="f", instance="a", service="leases"}', values: 1x60}
-      - {series: 'muster_role_held{fleet="f", instance="b", service="leases"}', values: 0x10}
+      - {series: 'muster_role_held{fleet="f", instance="a", role="leases", service="leases"}', values: 1x60}
+      - {series: 'muster_role_held{fleet="f", instance="b", role="leases", service="leases"}', values: 0x10}
       - {series: 'muster_ledger_replicas{fleet="f", instance="a"}', values: 3x60}
     alert_rule_test:
       - {alertname: MusterNoStandby, eval_time: 10m}
       - alertname: MusterNoStandby
         eval_time: 50m
         exp_alerts:
-          - exp_labels: {severity: warning, fleet: f, service: leases}
+          - exp_labels: {severity: warning, fleet: f, role: leases, service: leases}
             exp_annotations: {summary: "Fleet f is replicated, but has only one copy of leases."}
   - interval: 1m
     input_series:
-      - {series: 'muster_role_vacant{fleet="f", instance="a", service="sweeper"}', values: 0x10 1x50}
-      - {series: 'muster_role_vacant{fleet="f", instance="b", service="sweeper"}', values: 1x60}
+      - {series: 'muster_role_vacant{fleet="f", instance="a", role="sweeper", service="sweeper"}', values: 0x10 1x50}
+      - {series: 'muster_role_vacant{fleet="f", instance="b", role="sweeper", service="sweeper"}', values: 1x60}
     alert_rule_test:
       - {alertname: MusterRoleVacant, eval_time: 10m}
       - alertname: MusterRoleVacant
         eval_time: 50m
         exp_alerts:
-          - exp_labels: {severity: critical, fleet: f, service: sweeper}
+          - exp_labels: {severity: critical, fleet: f, role: sweeper, service: sweeper}
             exp_annotations: {summary: "No copy of sweeper serves fleet f."}
   - interval: 1m
     input_series:
-      - {series: 'muster_role_lag_facts{fleet="f", instance="a", service="edges"}', values: 500x10 20000x50}
+      - {series: 'muster_role_lag_facts{fleet="f", instance="a", role="edges", service="edges"}', values: 500x10 20000x50}
     alert_rule_test:
       - {alertname: MusterRoleLagging, eval_time: 10m}
       - alertname: MusterRoleLagging
         eval_time: 50m
         exp_alerts:
-          - exp_labels: {severity: warning, fleet: f, service: edges}
+          - exp_labels: {severity: warning, fleet: f, role: edges, service: edges}
             exp_annotations: {summary: "edges of fleet f is 20000 facts behind."}
   - interval: 1m
     input_series:

@@ -35,8 +35,8 @@ func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 	t.Parallel()
 	up, client, addr := startUp(t)
 	before := awaitMetrics(t, addr, samples{
-		"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{service=work}": 0,
-		"muster_role_lag_facts{service=work}": 0,
+		"muster_presence_listening": 1, "muster_ledger_available": 1, "muster_role_vacant{role=work,service=work}": 0,
+		"muster_role_lag_facts{role=work,service=work}": 0,
 	})
 	muster := func(args ...string) {
 		t.Log(args, rig.NewShell(t).Run(append([]string{"--server", up.URL}, args...)...))
@@ -72,11 +72,11 @@ func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 	awaitMetrics(t, addr, state)
 	after := awaitMetrics(t, addr, samples{
 		"muster_session_endings_total{reason=killed}": 1, "muster_session_endings_total{reason=signed_out}": 4,
-		"muster_role_held{service=leases}":                          1,
+		"muster_role_held{role=leases,service=leases}":              1,
 		"muster_alarms_total{kind=agent_session_failed}":            1,
 		"muster_alarms_suppressed_total{kind=agent_session_failed}": 1,
 		"muster_presence_listening":                                 1, "muster_ledger_available": 1,
-		"muster_role_vacant{service=work}": 0,
+		"muster_role_vacant{role=work,service=work}": 0,
 	})
 	if after["muster_facts_total"] <= before["muster_facts_total"] ||
 		after["muster_ledger_bytes"] <= before["muster_ledger_bytes"] {
@@ -98,7 +98,9 @@ func TestMetricsFollowTheFleetAndSurviveARestart(t *testing.T) {
 func TestAlertsAndTheManualUseExactlyTheMetricsThatExist(t *testing.T) {
 	t.Parallel()
 	_, _, addr := startUp(t)
-	got := awaitMetrics(t, addr, samples{"muster_ledger_available": 1, "muster_role_vacant{service=leases}": 0})
+	got := awaitMetrics(t, addr, samples{
+		"muster_ledger_available": 1, "muster_role_vacant{role=leases,service=leases}": 0,
+	})
 	manual, names := read(t, "docs/operations.md"), map[string]bool{}
 	for series := range got {
 		name, _, _ := strings.Cut(series, "{")
@@ -124,6 +126,25 @@ func TestAlertsAndTheManualUseExactlyTheMetricsThatExist(t *testing.T) {
 	for _, series := range want {
 		if _, ok := got[bare.Replace(series)]; !ok {
 			t.Errorf("there is no series %s", series)
+		}
+	}
+}
+
+func TestPrometheusOperatorRenamesOnlyALabelThatIsRepeated(t *testing.T) {
+	t.Parallel()
+	_, _, addr := startUp(t)
+	taken := []string{"container", "endpoint", "instance", "job", "namespace", "node", "pod", "service"}
+	for series := range awaitMetrics(t, addr, samples{"muster_role_lag_facts{role=work,service=work}": 0}) {
+		_, list, _ := strings.Cut(strings.TrimSuffix(series, "}"), "{")
+		labels := map[string]string{}
+		for label := range strings.SplitSeq(list, ",") {
+			name, value, _ := strings.Cut(label, "=")
+			labels[name] = value
+		}
+		for name, value := range labels {
+			if slices.Contains(taken, name) && (name != "service" || labels["role"] != value) {
+				t.Errorf("%s would lose its %s", series, name)
+			}
 		}
 	}
 }
@@ -182,16 +203,16 @@ func TestProbesAndMetricsTellWhatIsDown(t *testing.T) {
 	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusOK)
 	open(t, rig.Connect(t, server.URL), "alice")
 	awaitMetrics(t, addr, samples{
-		"muster_role_held{service=snapshot}": 1, "muster_role_vacant{service=leases}": 0,
-		"muster_role_vacant{service=presence}": 1, "muster_presence_listening": 0,
+		"muster_role_held{role=snapshot,service=snapshot}": 1, "muster_role_vacant{role=leases,service=leases}": 0,
+		"muster_role_vacant{role=presence,service=presence}": 1, "muster_presence_listening": 0,
 	})
 	leases.Kill()
-	awaitMetrics(t, addr, samples{"muster_role_vacant{service=leases}": 1})
+	awaitMetrics(t, addr, samples{"muster_role_vacant{role=leases,service=leases}": 1})
 
 	server.Kill()
 	awaitMetrics(t, addr, samples{
 		"muster_connected": 0, "muster_loaded": 1, "muster_sessions{status=starting}": 1,
-		"muster_role_held{service=snapshot}": 0,
+		"muster_role_held{role=snapshot,service=snapshot}": 0,
 	})
 	rig.AwaitHTTP(t, "http://"+addr+"/readyz", http.StatusServiceUnavailable)
 	rig.AwaitHTTP(t, "http://"+addr+"/healthz", http.StatusOK)

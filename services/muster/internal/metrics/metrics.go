@@ -38,8 +38,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.gauge("connected", "Whether this process is connected to NATS.", truth(r.Connected))
 	s.gauge("loaded", "Whether this process has read the ledger.", truth(r.Census != nil))
 	for service, held := range r.Held {
-		s.gauge("role_held", "Whether this process's copy of a service is the one that serves.", truth(held),
-			"service", string(service))
+		s.role("role_held", "Whether this process's copy of a service is the one that serves.", truth(held), service)
 	}
 	s.tally(r.Tally)
 	if r.Census != nil {
@@ -103,14 +102,19 @@ func (s scrape) roles(roles map[wire.Service]wire.RoleStatus) {
 	for _, service := range wire.Services() {
 		// Only leases knows who renews a role, so without it the others are unknown.
 		if roles != nil || service == wire.ServiceLeases {
-			s.gauge("role_vacant", "Whether no copy of a service is serving.", truth(!roles[service].Live), "service",
-				string(service))
+			s.role("role_vacant", "Whether no copy of a service is serving.", truth(!roles[service].Live), service)
 		}
 		if roles[service].Live {
-			s.gauge("role_lag_facts", "Facts that a role's holder had yet to read when it last renewed.",
-				float64(roles[service].Lag), "service", string(service))
+			s.role("role_lag_facts", "Facts that a role's holder had yet to read when it last renewed.",
+				float64(roles[service].Lag), service)
 		}
 	}
+}
+
+// role names the service twice. Prometheus Operator takes the label "service" for Kubernetes' own, and renames ours.
+func (s scrape) role(name, help string, value float64, service wire.Service) {
+	labels := prometheus.Labels{"role": string(service), "service": string(service)}
+	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 }
 
 // gauge and counter take at most one label, as a name and a value.
