@@ -51,7 +51,7 @@ func RulesOf(user access.User) Rules {
 // Rules shows them as a block of nats.conf, or as flags for nsc.
 func (s *Screen) Rules(r Rules, nsc bool) {
 	if nsc {
-		s.Line("--allow-pub '%s' --allow-sub '%s'", strings.Join(r.Publish, ","), strings.Join(r.Subscribe, ","))
+		s.Line("--allow-pub %s --allow-sub %s", nscList(r.Publish), nscList(r.Subscribe))
 		return
 	}
 	s.Line("# Fleet %s, %s. Its inbox prefix is %s", r.Fleet, r.User, r.InboxPrefix)
@@ -66,4 +66,24 @@ func (s *Screen) Rules(r Rules, nsc bool) {
 	list("publish", r.Publish)
 	list("subscribe", r.Subscribe)
 	s.Line("}")
+}
+
+// nscList returns one word that gives nsc the subjects, whether a shell reads it and removes its quotes, or $(...)
+// passes them on. nsc reads the word as CSV, and so removes double quotes itself.
+//
+// Only single quotes keep a shell from expanding $JS, and CSV does not know them. So each stands in a field of its
+// own: an empty one, which nsc drops, or through $(...) the subject ', which nothing uses.
+func nscList(subjects []string) string {
+	var fields, system []string
+	for _, subject := range subjects {
+		if strings.Contains(subject, "$") {
+			system = append(system, subject)
+		} else {
+			fields = append(fields, `"`+subject+`"`)
+		}
+	}
+	if len(system) > 0 {
+		fields = append(fields, "'", strings.Join(system, ","), "'")
+	}
+	return strings.Join(fields, ",")
 }

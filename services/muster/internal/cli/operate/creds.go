@@ -234,6 +234,10 @@ With no user, it prints those of each kind, for an agent named alice.`,
 				{Fleet: fleet, Kind: access.Agent, Agent: "alice"}, {Fleet: fleet, Kind: access.Viewer},
 				{Fleet: fleet, Kind: access.Operator}, {Fleet: fleet, Kind: access.Service},
 			}
+			if *nsc { // Through $(...), one user would get them all.
+				cmd.PrintErrln("muster: these are the flags of four users, one a line: agent alice, viewer, operator " +
+					"and service; for nsc, name one, as with --agent NAME")
+			}
 		}
 		for i := 0; err == nil && i < len(users); i++ {
 			err = base.PrintReply(&base.Invocation{JSON: *asJSON, Out: cmd.OutOrStdout()}, render.RulesOf(users[i]),
