@@ -1,22 +1,28 @@
 #!/usr/bin/env bash
-# Checks these files with their own tools, and starts nothing. `go test ./itest/deploy` starts nats/.
+# Checks these files with their own tools, and starts none of them. The tests in itest/deploy do that.
 set -euo pipefail
 cd "$(dirname "$0")"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 set -x
 
-shellcheck check.sh nats/secrets.sh
+shellcheck ./*.sh ./*/*.sh ../itest/deploy/testdata/bin/*
 promtool check rules --lint-fatal prometheus/alerts.yaml
-promtool test rules prometheus/alerts_test.yaml
-kubectl kustomize kubernetes >/dev/null
+promtool test rules prometheus/*_test.yaml
 
 nats/secrets.sh >"$scratch/.env"
-docker compose --file compose.yaml --project-directory "$scratch" config --quiet
+docker-compose --file compose.yaml --project-directory "$scratch" config --quiet
+docker-compose --file compose.yaml --file compose.tls.yaml --project-directory "$scratch" config --quiet
 
 # It wants each unit's program to exist, and only warns of a setting that it does not know.
-for unit in systemd/*.service; do
-  sed 's|^ExecStart=[^ ]*|ExecStart=/bin/true|' "$unit" >"$scratch/${unit##*/}"
-  systemd-analyze security --offline=true --threshold=20 "$scratch/${unit##*/}" >/dev/null
-done
-systemd-analyze verify --recursive-errors=no "$scratch"/*.service
+check_units() {
+  find "$scratch/units" -type f -exec sed -i -E 's|^(Exec[A-Za-z]+)=[^ ]+|\1=/bin/true|' {} +
+  for unit in "$scratch"/units/*.service; do
+    systemd-analyze security --offline=true --threshold=20 "$unit" >/dev/null
+  done
+  systemd-analyze verify --recursive-errors=no "$scratch"/units/*.service
+}
+install -D -m 644 -t "$scratch/units" systemd/*.service
+check_units
+cp -r systemd/tls/* "$scratch/units"
+check_units
