@@ -1,6 +1,6 @@
 # Three NATS servers and two copies of the services, on one machine. In this directory:
 #   (umask 077; set -C; nats/secrets.sh > .env)
-#   docker compose up --build --detach
+#   docker compose up --build --wait
 name: muster
 
 x-hardened: &hardened
@@ -26,8 +26,9 @@ x-nats: &nats
   command: [nats-server, --config, /etc/nats/nats.conf]
   env_file: .env
   stop_grace_period: 1m
+  # It passes once the streams have caught up, so `up --wait` paces an upgrade.
   healthcheck:
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz?js-server-only=true"]
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
     interval: 10s
     start_period: 1m
 
@@ -38,12 +39,17 @@ x-muster: &muster
     - serve
     - --replicas=3
     - --http=:4280
+    - --console-host=muster0
+    - --console-host=muster1
     - --log-format=json
     - --nats-monitor=http://n0:8222,http://n1:8222,http://n2:8222
   environment:
     NATS_URL: "nats://service:${NATS_SERVICE_PASSWORD:?write the passwords to .env with nats/secrets.sh}@n0:4222,\
       nats://service:${NATS_SERVICE_PASSWORD}@n1:4222,\
       nats://service:${NATS_SERVICE_PASSWORD}@n2:4222"
+    # For commands that are run in the container, such as doctor.
+    MUSTER_INBOX_PREFIX: _INBOX_default._service
+    MUSTER_CONSOLE_TOKEN: ${MUSTER_CONSOLE_TOKEN:-}
     TMPDIR: /data
   # For the bodies of items and the text of mail, which would otherwise stay in memory.
   volumes: [/data]

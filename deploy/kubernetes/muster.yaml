@@ -1,4 +1,4 @@
-# Agents talk only to NATS. This service is for finding each copy's metrics, also while it is not ready.
+# This service is for finding each copy's metrics, also while it is not ready.
 apiVersion: v1
 kind: Service
 metadata:
@@ -7,6 +7,16 @@ metadata:
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/name: muster}
+  ports:
+    - {name: http, port: 4280}
+---
+# This one leads to a copy that is ready, for the HTTP API and the console. Both ask for a token.
+apiVersion: v1
+kind: Service
+metadata:
+  name: muster-api
+spec:
   selector: {app.kubernetes.io/name: muster}
   ports:
     - {name: http, port: 4280}
@@ -46,14 +56,27 @@ spec:
             - serve
             - --replicas=3
             - --http=:4280
+            # Any other name is refused. Add an Ingress's.
+            - --console-host=muster-api
+            - --console-host=muster-api.$(NAMESPACE)
+            - --console-host=muster-api.$(NAMESPACE).svc
+            - --console-host=muster-api.$(NAMESPACE).svc.cluster.local
             - --log-format=json
             - --nats-monitor=http://nats-0.nats:8222,http://nats-1.nats:8222,http://nats-2.nats:8222
           env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
             - name: PASSWORD
               valueFrom:
                 secretKeyRef: {name: muster, key: NATS_SERVICE_PASSWORD}
             - name: NATS_URL
               value: nats://service:$(PASSWORD)@nats-0.nats:4222,nats://service:$(PASSWORD)@nats-1.nats:4222,nats://service:$(PASSWORD)@nats-2.nats:4222
+            # For commands that are run in the container, such as doctor.
+            - {name: MUSTER_INBOX_PREFIX, value: _INBOX_default._service}
+            - name: MUSTER_CONSOLE_TOKEN
+              valueFrom:
+                secretKeyRef: {name: muster, key: MUSTER_CONSOLE_TOKEN, optional: true}
           ports:
             - {name: http, containerPort: 4280}
           # It answers from the start and whether or not NATS does, so an outage restarts no copy.

@@ -17,3 +17,15 @@ spec:
       from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: muster}
+---
+# Workers may be in any namespace. Only the probes and the metrics, which name no agent, answer without a token.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: muster
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: muster}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 4280}]

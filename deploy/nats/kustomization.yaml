@@ -3,4 +3,4 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 configMapGenerator:
   - name: nats
-    files: [nats.conf, service.conf, operator.conf, viewer.conf, agent-worker.conf]
+    files: [nats.conf, tls.conf, service.conf, operator.conf, viewer.conf, agent-worker.conf]

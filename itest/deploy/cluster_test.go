@@ -77,11 +77,11 @@ func TestShippedConfigurationServesAFleetAndConfinesAnAgent(t *testing.T) {
 	held := awaitMetrics(t, addrs[0], samples{
 		"muster_ledger_replicas": 3, "muster_ledger_replicas_online": 3, "muster_leases": 1,
 	})
-	active := 1 - int(held["muster_role_held{service=leases}"])
-	awaitMetrics(t, addrs[1-active], samples{"muster_role_held{service=leases}": 0})
+	active := 1 - int(held["muster_role_held{role=leases,service=leases}"])
+	awaitMetrics(t, addrs[1-active], samples{"muster_role_held{role=leases,service=leases}": 0})
 	copies[active].Signal(syscall.SIGTERM)
 	awaitMetrics(t, addrs[1-active], samples{
-		"muster_role_held{service=leases}": 1, "muster_role_held{service=presence}": 1,
+		"muster_role_held{role=leases,service=leases}": 1, "muster_role_held{role=presence,service=presence}": 1,
 	})
 	c.Cluster[0].Signal(syscall.SIGTERM)
 	awaitMetrics(t, addrs[1-active], samples{"muster_ledger_replicas_online": 2, "muster_presence_listening": 1})
@@ -105,6 +105,7 @@ func TestShippedConfigurationHasNoDefaultPassword(t *testing.T) {
 	}) {
 		t.Errorf("secrets.sh gave %q and then %q", secrets, again)
 	}
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return strings.HasPrefix(s, "MUSTER_CONSOLE_TOKEN=") })
 	if users := matches(t, `password: (\S+)`, read(t, "deploy/nats/nats.conf")); len(users) != len(secrets) {
 		t.Errorf("the passwords are %q, and secrets.sh made %d", users, len(secrets))
 	}

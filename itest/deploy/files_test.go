@@ -32,6 +32,16 @@ func TestShippedPermissionsAreWhatCredsPrints(t *testing.T) {
 	}
 }
 
+func TestServersWithTLSKeepEverySettingOfTheCluster(t *testing.T) {
+	t.Parallel()
+	settings := func(file string) []string {
+		block := matches(t, `(?ms)^cluster \{(.*?)^\}`, read(t, "deploy/nats/"+file))[0]
+		return matches(t, `(?m)^ +([^# ].*)$`, block)
+	}
+	withTLS := settings("tls.conf")
+	rig.Same(t, "tls.conf's, apart from the last", withTLS[:len(withTLS)-1], settings("nats.conf"))
+}
+
 func TestEveryDeploymentSetsEveryVariableOfTheConfiguration(t *testing.T) {
 	t.Parallel()
 	for _, name := range matches(t, `\$(NATS_\w+)`, read(t, "deploy/nats/nats.conf")) {
