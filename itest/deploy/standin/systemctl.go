@@ -12,6 +12,9 @@ import (
 )
 
 func systemctl(args []string) {
+	if slices.Equal(args, []string{"daemon-reload"}) {
+		return // Each start reads the unit anew.
+	}
 	name := args[len(args)-1] + ".service"
 	switch verb := strings.Join(args[:len(args)-1], " "); verb {
 	case "enable --now", "restart":
