@@ -25,6 +25,7 @@ tasks:
       - task: slow
       - task: python:check
       - task: typescript:check
+      - task: deploy:check
       - task: oldest
       - task: compat
       - task: agents:short
@@ -40,6 +41,7 @@ tasks:
 
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
+    deps: [programs]
     cmds:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
         ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
