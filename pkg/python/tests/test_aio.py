@@ -3,7 +3,7 @@ import random
 import threading
 import time
 import unittest
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -29,11 +29,11 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
     async def asyncSetUp(self) -> None:
         asyncio.get_running_loop().slow_callback_duration = PATIENCE  # These tests block it on purpose.
         self.aio = await self.enterAsyncContext(aio.Client(self.proxy.url, token=""))
-        self.session = await self.aio.open(self.name, interval=0.3)
+        self.session = await self.aio.open(self.name)
 
     async def test_lease_outlasts_a_loop_that_is_blocked_past_the_grace(self) -> None:
-        async with self.session.lease(self.name) as lease:
-            time.sleep(self.session.info["grace_ms"] / 1000 + 0.5)  # noqa: ASYNC251 (That is the test.)
+        async with self.aio.open(self.name, interval=0.5) as session, session.lease(self.name) as lease:
+            time.sleep(session.info["grace_ms"] / 1000 + 0.5)  # noqa: ASYNC251 (That is the test.)
             self.assertEqual((await lease.put(self.name, 1))["version"], 1)
 
     async def test_loss_wakes_a_task_and_leaving_raises(self) -> None:
@@ -141,6 +141,46 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
         await asyncio.wait_for(acting.wait(), PATIENCE)
         await cancel(worker)
         self.assertEqual((self.outcomes(item), self.show(item)["effects"][0]["state"]), (["released"], "unknown"))
+
+    async def retire_amid(self, perform: Callable[[], Awaitable[None]]) -> tuple[str, asyncio.Task[None]]:
+        """Return an item and its worker, once the handler has been told in the midst of that action."""
+        told = asyncio.Event()
+
+        async def step(attempt: aio.Attempt) -> None:
+            async def act() -> None:
+                self.session.retire()
+                await attempt.lost.wait()
+                await self.aio.call("query.status")  # A cancellation would have come by its answer.
+                told.set()
+                await perform()
+
+            await attempt.effect("charge", act)
+            await asyncio.Event().wait()
+
+        item = self.add()
+        worker = asyncio.create_task(self.session.work(self.name, step))
+        await soon(lambda: told.is_set() or worker.done())
+        self.assertEqual(self.outcomes(item), [None])
+        return item, worker
+
+    async def test_retirement_keeps_the_item_until_an_action_in_a_thread_is_recorded(self) -> None:
+        charged = threading.Event()
+        self.addCleanup(charged.set)
+
+        async def perform() -> None:
+            await asyncio.to_thread(charged.wait, PATIENCE)
+
+        item, worker = await self.retire_amid(perform)
+        charged.set()
+        await asyncio.wait_for(worker, PATIENCE)
+        self.assertEqual((self.outcomes(item), self.show(item)["effects"][0]["state"]), (["released"], "committed"))
+
+    async def test_action_that_retirement_spared_is_cancelled_when_trust_lapses(self) -> None:
+        item, worker = await self.retire_amid(lambda: asyncio.sleep(2 * PATIENCE))
+        self.proxy.always("/beat", Exchange.forward)
+        await asyncio.wait_for(worker, PATIENCE)
+        await soon(lambda: self.outcomes(item) == ["released"])
+        self.assertEqual(self.show(item)["effects"][0]["state"], "unknown")
 
     async def test_action_that_happened_is_recorded_though_its_worker_is_cancelled(self) -> None:
         item = self.add()

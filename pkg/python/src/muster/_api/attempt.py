@@ -60,7 +60,6 @@ class Attempt(AttemptView):
     def __init__(self, state: AttemptState) -> None:
         super().__init__(state)
         self._engine = state.session.engine
-        self._effects: dict[str, Effect] = {}
         self.lost = Event(state.lost, self._engine.caller)
         """Set once it is over, or can no longer be trusted."""
 
@@ -80,12 +79,14 @@ class Attempt(AttemptView):
         effect is left to a person. `key` and `intent` must be the same in every attempt.
         """
         effect = Effect(self._state, key, intent)
-        if self._effects.setdefault(key, effect) is not effect:  # Two that both read it back as absent would both act.
+        under_way = self._state.effects
+        if under_way.setdefault(key, effect) is not effect:  # Two that both read it back as absent would both act.
             raise Conflict(f"effect {key!r} is being taken by another thread or task of this attempt")
         try:
             return await effect.take(perform, check)
         finally:
-            del self._effects[key]
+            del under_way[key]
+            self._state.look()
 
     async def add(self, title: str, **options: Unpack[wire.ItemOptions]) -> wire.Item:
         """Add a child of the item. Give it a `key`, so that a later attempt does not add it again."""

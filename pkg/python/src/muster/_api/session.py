@@ -92,7 +92,8 @@ class Session(SessionView, Inbox, AsyncCalls):
         """Pass one item after another to the handler, through outages, until the session is retired or closed.
 
         What the handler returns completes the item, and an exception fails the attempt. The handler is cancelled
-        when its attempt is lost, and the item is then given back. If the mesh ends the session, this raises `NotLive`.
+        when its attempt is lost, and the item is then given back. Retirement first lets an effect finish. If the mesh
+        ends the session, this raises `NotLive`.
         """
         await self._work(queue, handler)
 

@@ -7,8 +7,7 @@ from muster._api.outcome import settle
 from muster._callers import NotAwaited
 from muster._core.attempts import AttemptState
 from muster._engine import log
-from muster._errors import AttemptLost, MusterError
-from muster._latch import Latch
+from muster._errors import AttemptLost
 
 
 async def handle(state: AttemptState, handler: Callable[[Attempt], object]) -> None:
@@ -29,15 +28,7 @@ async def handle(state: AttemptState, handler: Callable[[Attempt], object]) -> N
 
 
 async def _run(state: AttemptState, handler: Callable[[], object]) -> str:
-    stop: Latch[MusterError] = Latch()
-
-    def stop_unless_it_ended_itself() -> None:
-        cause = state.lost.get()
-        if cause is not None and state.why_lost() != "released":
-            stop.set(cause)
-
-    with state.lost.listening(stop_unless_it_ended_itself):
-        result = await state.session.engine.caller.invoke(handler, stop)
+    result = await state.session.engine.caller.invoke(handler, state.stop)
     if state.ended_by_worker:
         return ""
     if not isinstance(result, str | None):

@@ -22,7 +22,13 @@ class AttemptState:
     def __init__(self, session: SessionState, taken: wire.AgentWorkTakeReply) -> None:
         self.session = session
         self.taken = taken
-        self.lost: Latch[MusterError] = Latch(self._look)
+        self._void: Latch[MusterError] = Latch()
+        """Set once it is lost for any cause but retirement, which alone lets no successor start."""
+        self.lost: Latch[MusterError] = Latch(self.look)
+        self.stop: Latch[MusterError] = Latch(self.look)
+        """Set once its handler should be interrupted."""
+        self.effects: dict[str, object] = {}
+        """Those that are being taken, by key. Call `look` after removing one."""
         self.over: Latch[MusterError] = Latch()
         """Set once the mesh is known to have ended it."""
         self.ended_by_worker = False
@@ -34,15 +40,29 @@ class AttemptState:
         self._concluding = asyncio.Lock()
         """Held by each request that may end the attempt, or that must arrive before its end."""
 
-    def _look(self) -> None:
+    def look(self) -> None:
+        """Read the clocks, and bring `lost` and `stop` up to date. Any thread may call it.
+
+        Retirement waits for an effect. If it cancelled one, the action could run on in a thread or a remote server
+        while a successor read it back as absent.
+        """
         self.session.trust.look()
         if self.deadline.passed():
-            self._lose("timed_out", "the attempt ran out of time")
-        if self.session.retired.is_set():
-            self._lose("retired", str(self.session.retired.get()))
+            self._void.set(AttemptLost("the attempt ran out of time", "timed_out"))
+        if void := self._void.get():
+            self.lost.set(void)
+            if not (isinstance(void, AttemptLost) and void.why == "released"):  # Its worker knows, and may go on.
+                self.stop.set(void)
+        elif order := self.session.retired.get():
+            retired = AttemptLost(str(order), "retired")
+            self.lost.set(retired)
+            if not self.effects:
+                self.stop.set(retired)
 
     def _lose(self, why: Why, message: str) -> None:
-        self.lost.set(AttemptLost(message, why))
+        self.look()
+        self._void.set(AttemptLost(message, why))
+        self.look()
 
     def why_lost(self) -> Why | None:
         """Any thread may call it."""
@@ -50,14 +70,15 @@ class AttemptState:
         return cause.why if isinstance(cause, AttemptLost) else None
 
     async def begin(self, deadline: Moment) -> None:
-        await self.session.take_into_trust(self.lost, AttemptLost, deadline)
+        await self.session.take_into_trust(self._void, AttemptLost, deadline)
         self.session.spawn(self._keep_time())
         self.session.spawn(self._watch())
 
     async def _keep_time(self) -> None:
-        """Wake the worker when its time is up, or its session is retired."""
-        with self.session.retired.listening(self._look):
-            await wait(self.lost, self.deadline)
+        """Wake the worker when its time is up, its session is retired, or trust ends."""
+        with self.session.retired.listening(self.look), self._void.listening(self.look):
+            await wait(self._void, self.deadline)
+            self.look()
 
     async def _watch(self) -> None:
         """Learn at once when the mesh ends the attempt."""
@@ -133,10 +154,9 @@ class AttemptState:
         """Let the session take another item."""
         if self.over.is_set():
             return
-        self._look()
         self._lose(why, message)
         self.over.set(AttemptLost(message, why))
-        self.session.trust.drop(self.lost)
+        self.session.trust.drop(self._void)
         self.session.turn.release()
         if why == "revoked" and "stall_ms" in self.taken["attempt"]:  # The session may show as stalled by it.
             self.session.show_progress(self.taken["attempt"]["stall_ms"])
