@@ -6,6 +6,7 @@ import unittest
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import muster
 from muster import aio
@@ -99,6 +100,13 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
         self.assertEqual((await self.aio.await_item(second, wait=PATIENCE))["result"], "done")
         self.assertTrue(stopped.is_set())
         await cancel(worker)
+
+    async def test_plain_handler_stops_the_worker_and_completes_no_item(self) -> None:
+        item = self.add()
+        handler: Any = lambda _: "done"  # noqa: E731 (It is the mistake.)
+        with self.assertRaisesRegex(TypeError, "must be async"):
+            await asyncio.wait_for(self.session.work(self.name, handler), PATIENCE)
+        await soon(lambda: self.outcomes(item) == ["released"])
 
     async def test_handler_that_ends_its_own_attempt_is_not_cancelled(self) -> None:
         went_on = asyncio.Event()

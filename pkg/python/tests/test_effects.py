@@ -1,3 +1,4 @@
+from concurrent.futures import Future
 from typing import Any
 from unittest import mock
 
@@ -84,6 +85,21 @@ class Effects(MeshTest):
         for action in actions:
             self.assertRaises(muster.NotStarted, self.attempt.effect, "charge", action)
             self.assertEqual(self.states(), ["absent"])
+
+    def test_action_or_check_that_cannot_be_called_begins_nothing(self) -> None:
+        effect: Any = self.attempt.effect
+        self.assertRaisesRegex(TypeError, "without calling it", effect, "charge", "its result")
+        self.assertRaisesRegex(TypeError, r"perform\(\).*order", effect, "charge", lambda order: order)
+        self.assertRaisesRegex(TypeError, r"check\(\)", effect, "charge", self.perform, check=lambda order: order)
+        self.assertEqual(self.proxy.saw("/begin"), [])
+
+    def test_action_that_has_only_been_started_is_not_committed(self) -> None:
+        results: list[Any] = [Future(), (step for step in "ab")]
+        for result in results:
+            self.perform.return_value = result
+            with self.assertRaisesRegex(TypeError, "wait for the action"):
+                self.attempt.effect("charge", self.perform, check=lambda: None)
+            self.assertEqual(self.states(), ["unknown"])
 
     def test_attempt_that_is_lost_while_it_asks_leave_does_not_act(self) -> None:
         self.proxy.once("/begin", in_turn(lambda _: self.session.retire(), Exchange.pass_on))

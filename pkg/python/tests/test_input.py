@@ -28,6 +28,7 @@ class Input(MeshTest):
             ("another agent", lambda: session.call("agent.beat", agent="bob")),
             ("interval", lambda: self.client.open("alice", interval=math.nan)),
             ("wait", lambda: session.lease("a", wait=-1)),
+            ("None for ever", lambda: session.lease("a", wait=True)),
             ("JSON", lambda: lease.put(self.name, {1, 2})),
             ("JSON", lambda: lease.put(self.name, math.inf)),
             ("surrogate", lambda: self.client.add("t", key="caf\udce9")),

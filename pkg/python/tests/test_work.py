@@ -68,6 +68,20 @@ class Work(MeshTest):
         self.assertRegex(str(self.serve(step).exception(PATIENCE)), "muster.aio")
         self.assertEqual(self.outcomes(item), ["released"])
 
+    def test_handler_that_cannot_take_an_attempt_is_refused_before_any_item_is(self) -> None:
+        item = self.add()
+        handler: Any = lambda: "done"  # noqa: E731 (It is the mistake.)
+        self.assertRegex(str(self.serve(handler).exception(PATIENCE)), r"handler\(attempt\)")
+        self.assertNotIn("attempts", self.show(item)["item"])
+
+    def test_item_is_given_back_or_failed_with_an_exception_for_its_note(self) -> None:
+        item = self.add()
+        session = self.client.open(self.name)
+        note: Any = OSError("no disk")
+        session.take(self.name).release(note)
+        session.take(self.name, wait=PATIENCE).fail(note)
+        self.assertEqual([each["note"] for each in self.show(item)["item"]["attempts"]], ["no disk"] * 2)
+
     def test_parent_waits_for_its_children_and_gets_their_results(self) -> None:
         def step(attempt: muster.Attempt) -> str:
             if "parent" in attempt.item:

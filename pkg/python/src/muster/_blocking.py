@@ -14,7 +14,7 @@ from muster._api.attempt import AttemptView
 from muster._api.event import EventView
 from muster._api.lease import LeaseView
 from muster._api.session import SessionView
-from muster._callers import ThreadCaller, finish
+from muster._callers import ThreadCaller, finish, require_function
 from muster._calls import BlockingCalls
 from muster._core.gateway import MAX_TIMEOUT
 
@@ -118,6 +118,7 @@ class Session(SessionView, BlockingCalls, _Entered):
         thread, so a long handler must call `check` or watch `lost`. To stop early it must raise, as `check` does; the
         item of a lost attempt is then given back. If the mesh ends the session, this raises `NotLive`.
         """
+        require_function("handler", handler, "attempt")
         finish(self._inner._work(queue, lambda attempt: handler(Attempt(attempt))))
 
     def _call(self, endpoint: str, request: Mapping[str, object], agent: str | None) -> object:

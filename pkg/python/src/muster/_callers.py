@@ -41,7 +41,19 @@ class TaskCaller:
 
 
 class NotAwaited(NotStarted, TypeError):
-    """An async function was given to the blocking API."""
+    """An async function was given to the blocking API, or a plain handler to the async one."""
+
+
+def require_function(name: str, function: object, *parameters: str) -> None:
+    """Refuse what cannot be called with those parameters, before an item or an effect is made to pay for it."""
+    if not callable(function):
+        raise TypeError(f"{name} must be a function, not {type(function).__name__}; pass it without calling it")
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*parameters)
+    except ValueError:
+        return  # Some built-ins have no signature.
+    except TypeError as error:
+        raise TypeError(f"{name} must be a function to call as {name}({', '.join(parameters)}): {error}") from None
 
 
 class ThreadCaller:

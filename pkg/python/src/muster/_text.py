@@ -42,9 +42,9 @@ def encode(request: Mapping[str, object]) -> bytes:
     return body
 
 
-def cut(text: str, most: int) -> str:
+def cut(value: object, most: int) -> str:
     """Return as much of a text as takes `most` bytes in JSON, for what must be recorded whatever it holds."""
-    text = re.sub("[\ud800-\udfff]", "\ufffd", text[: most + 1])
+    text = re.sub("[\ud800-\udfff]", "\ufffd", str(value)[: most + 1])
     if _size(text) <= most:
         return text
     room = most - _size("…")

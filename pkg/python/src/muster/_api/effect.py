@@ -1,9 +1,11 @@
 """Takes an outside action at most once."""
 
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from concurrent.futures import Future
 from contextlib import suppress
 
 from muster import wire
+from muster._callers import require_function
 from muster._core.attempts import AttemptState
 from muster._errors import Conflict, MusterError, NotStarted
 from muster._latch import raise_if_set
@@ -21,6 +23,9 @@ class Effect:
 
     async def take(self, perform: Callable[[], object], check: Callable[[], object] | None) -> str:
         """Return the receipt, once the effect is committed."""
+        require_function("perform", perform)
+        if check is not None:
+            require_function("check", check)
         try:
             effect = await self._begin()
         except Conflict as refusal:
@@ -55,12 +60,12 @@ class Effect:
         try:
             raise_if_set(self._attempt.lost)  # The leave to act may have been slow to come.
             state = "unknown"
-            receipt = await self._engine.caller.invoke(perform)
+            receipt = _receipt(await self._engine.caller.invoke(perform))
         except BaseException as error:
             with suppress(MusterError):  # It stays open, and so becomes unknown when the attempt ends.
                 await self._settle("absent" if isinstance(error, NotStarted) else state)
             raise
-        return await self._settle("committed", "" if receipt is None else str(receipt))
+        return await self._settle("committed", receipt)
 
     async def _begin(self) -> wire.Effect:
         fields = given(key=self._key, intent=self._intent or None)
@@ -73,3 +78,10 @@ class Effect:
         fields = given(key=self._key, state=state, receipt=receipt or None)
         await self._engine.run(self._attempt.settle_effect(fields), lasting=True)
         return receipt
+
+
+def _receipt(result: object) -> str:
+    """Take any result for a receipt, since the action has happened, unless it says that the action is yet to."""
+    if isinstance(result, Awaitable | Future | Generator | AsyncGenerator):
+        raise TypeError(f"perform returned a {type(result).__name__}; it must wait for the action, and then return")
+    return "" if result is None else str(result)

@@ -1,5 +1,6 @@
 """A session, as its owner sees it."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from types import TracebackType
 from typing import Self, Unpack
@@ -13,6 +14,7 @@ from muster._api.inbox import Inbox
 from muster._api.lease import Lease
 from muster._api.outcome import is_orderly_stop
 from muster._api.work import handle
+from muster._callers import NotAwaited, require_function
 from muster._calls import AsyncCalls
 from muster._clock import NEVER, Moment, end_of_wait
 from muster._core.attempts import AttemptState
@@ -95,7 +97,15 @@ class Session(SessionView, Inbox, AsyncCalls):
         when its attempt is lost, and the item is then given back. Retirement first lets an effect finish. If the mesh
         ends the session, this raises `NotLive`.
         """
-        await self._work(queue, handler)
+        require_function("handler", handler, "attempt")
+
+        def start(attempt: Attempt) -> object:
+            started: object = handler(attempt)
+            if not inspect.isawaitable(started):  # Whatever it asked of the attempt was never done.
+                raise NotAwaited("a handler of muster.aio must be async; a plain one needs muster.Client")
+            return started
+
+        await self._work(queue, start)
 
     async def _work(self, queue: str, handler: Callable[[Attempt], object]) -> None:
         while True:
