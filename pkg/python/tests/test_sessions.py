@@ -20,7 +20,14 @@ class Sessions(MeshTest):
         self.assertIsInstance(session.ended.cause, muster.Closed)
 
     def test_crash_closes_with_a_code_and_an_orderly_stop_does_not(self) -> None:
-        cases = [(ValueError("secret"), 1), (SystemExit(3), 3), (SystemExit(0), None), (KeyboardInterrupt(), None)]
+        cases = [
+            (ValueError("secret"), 1),
+            (SystemExit(3), 3),
+            (SystemExit(0), None),
+            (KeyboardInterrupt(), None),
+            (ExceptionGroup("tasks", [muster.Retired("enough")]), None),
+            (ExceptionGroup("tasks", [muster.Retired("enough"), ValueError("secret")]), 1),
+        ]
         for error, code in cases:
             with self.subTest(error=error):
                 with self.assertRaises(type(error)), self.client.open(self.name):

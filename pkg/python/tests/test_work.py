@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
+from unittest import mock
 
 import muster
 from tests.mesh import BRISK, PATIENCE, MeshTest, eventually, in_thread
@@ -52,6 +53,23 @@ class Work(MeshTest):
         self.assertEqual(
             [each["note"] for each in self.show(item)["item"]["attempts"]], ["PermanentFailure: no such order"]
         )
+
+    def test_group_of_exceptions_fails_by_what_is_in_it_even_if_one_cannot_be_shown(self) -> None:
+        class Unprintable(Exception):
+            def __str__(self) -> str:
+                raise AttributeError
+
+        errors = {
+            "Unprintable": Unprintable(),
+            "OSError: no disk; PermanentFailure: no order": ExceptionGroup(
+                "tasks", [OSError("no disk"), ExceptionGroup("more", [muster.PermanentFailure("no order")])]
+            ),
+        }
+        self.serve(lambda attempt: mock.Mock(side_effect=errors[attempt.item["title"]])())
+        for tries, cause in zip((2, 1), errors, strict=True):
+            item = self.operator.add(cause, queue=self.name, max_failures=2, backoff=0)["id"]
+            self.assertIn(cause, self.finished(item)["result"])
+            self.assertEqual(self.outcomes(item), ["failed"] * tries)
 
     def test_result_that_cannot_be_stored_fails_the_attempt_with_its_cause(self) -> None:
         results = {"must return its result as a str": {"a": 1}, "limit": "x" * 20_000, "surrogate": "\udcff"}

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from traceback import TracebackException
 from typing import Protocol
 
 from muster._core.attempts import AttemptState
@@ -14,6 +15,18 @@ class _Attempt(Protocol):
     async def complete(self, result: str) -> object: ...
     async def fail(self, note: str, *, final: bool) -> object: ...
     async def release(self, note: str) -> None: ...
+
+
+def causes(error: BaseException) -> list[BaseException]:
+    """Return the exception, or all that are in it if it is a group, such as a `TaskGroup` raises."""
+    if isinstance(error, BaseExceptionGroup):
+        return [cause for member in error.exceptions for cause in causes(member)]
+    return [error]
+
+
+def _describe(error: BaseException) -> str:
+    message = TracebackException.from_exception(error, limit=0)  # Its str stands in for one that raises.
+    return f"{type(error).__name__}: {message}".removesuffix(": ")
 
 
 def is_orderly_stop(error: BaseException) -> bool:
@@ -33,9 +46,10 @@ async def settle(
             if isinstance(error, TRANSIENT):
                 return error  # The work did not fail.
         if error is not None and not is_orderly_stop(error) and not state.lost.is_set():
-            note = f"{type(error).__name__}: {error}".removesuffix(": ")
+            note = "; ".join(map(_describe, causes(error)))
+            final = any(isinstance(cause, PermanentFailure) for cause in causes(error))
             with suppress(MusterError):  # Then it is given back.
-                await attempt.fail(note, final=isinstance(error, PermanentFailure))
+                await attempt.fail(note, final=final)
         return error
     finally:
         await attempt.release(INTERRUPTED)

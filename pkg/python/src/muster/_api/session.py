@@ -12,7 +12,7 @@ from muster._api.event import Event
 from muster._api.fields import item_fields
 from muster._api.inbox import Inbox
 from muster._api.lease import Lease
-from muster._api.outcome import is_orderly_stop
+from muster._api.outcome import causes, is_orderly_stop
 from muster._api.work import handle
 from muster._callers import NotAwaited, require_function
 from muster._calls import AsyncCalls
@@ -161,7 +161,7 @@ class Session(SessionView, Inbox, AsyncCalls):
 
 def farewell(error: BaseException | None) -> dict[str, object]:
     """Return the fields with which a session closes when that leaves its block. The note is public, so it is bare."""
-    if error is None or is_orderly_stop(error) or isinstance(error, Retired):
+    if error is None or all(is_orderly_stop(cause) or isinstance(cause, Retired) for cause in causes(error)):
         return {}
     if isinstance(error, SystemExit) and isinstance(error.code, int):
         return {"exit_code": int(error.code) % 256 or 1}
