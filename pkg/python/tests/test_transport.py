@@ -1,3 +1,4 @@
+import socket
 import ssl
 import subprocess
 import tempfile
@@ -6,7 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 import muster
-from tests.mesh import BRISK, MeshTest, eventually, free_port
+from muster._core.gateway import FIRST_TRY
+from tests.mesh import BRISK, PATIENCE, MeshTest, eventually, free_port
 from tests.proxy import Exchange, Proxy, Rule, in_turn
 
 
@@ -93,6 +95,20 @@ class Transport(MeshTest):
             self.proxy.always("", Exchange.hang)
             lease.put(self.name, 1)
             eventually(lambda: second.saw("/beat"))
+
+    def test_name_whose_first_address_is_dark_is_reached_at_its_second(self) -> None:
+        dark = self.enterContext(socket.create_server(("127.0.0.1", 0), backlog=0))
+        self.enterContext(socket.create_connection(dark.getsockname()))  # That fills the backlog.
+        places = (dark.getsockname(), ("127.0.0.1", self.mesh.port))
+        found = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", place) for place in places]
+        with mock.patch("socket.getaddrinfo", return_value=found):
+            self.assertIn("life", self.connect(f"http://localhost:{self.mesh.port}").call("query.status"))
+
+    def test_beats_get_through_a_link_that_is_slower_than_their_first_try(self) -> None:
+        self.proxy.always("/beat", in_turn(lambda _: time.sleep(FIRST_TRY + 0.1), Exchange.pass_on))
+        session = self.client.open(self.name, interval=2)
+        self.operator.call("admin.session.retire", {"agent": self.name})
+        self.assertTrue(session.retired.wait(PATIENCE))  # Only a beat's answer tells it.
 
     def test_redirect_is_reported_at_once_and_never_followed(self) -> None:
         elsewhere = self.enterContext(Proxy(self.mesh.port))

@@ -10,6 +10,8 @@ from muster._address import Address, Token
 
 MAX_REPLY_BYTES = 16 << 20
 """Well above any reply of the mesh's, so that only a stranger's meets it."""
+NEXT_ADDRESS_AFTER = 0.25
+"""How long one of a name's addresses may be silent before the next is tried too."""
 
 
 class BrokenReply(OSError):
@@ -35,7 +37,10 @@ class Connection:
 
     @classmethod
     async def open(cls, address: Address) -> Self:
-        return cls(address, *await asyncio.open_connection(address.host, address.port, ssl=address.tls))
+        streams = await asyncio.open_connection(
+            address.host, address.port, ssl=address.tls, happy_eyeballs_delay=NEXT_ADDRESS_AFTER
+        )
+        return cls(address, *streams)
 
     def close(self) -> None:
         self._writer.transport.abort()  # A polite close of TLS would wait for the other side.

@@ -7,7 +7,7 @@ from muster._core.session import SessionState
 from muster._engine import log
 from muster._errors import Denied, LeaseLost, MusterError, NotLive, Retired, Unavailable
 from muster._latch import Latch, wait
-from muster._link import Link
+from muster._link import Link, Silent
 from muster._text import encode, given
 
 
@@ -15,6 +15,9 @@ async def keep_beating(session: SessionState) -> None:
     interval = session.info["interval_ms"] / 1000
     longest_pause = min(interval / 2, FIRST_TRY)
     pauses = backoff(longest_pause)
+    # Half of what is spare leaves time to connect and beat again within the grace.
+    most_patience = (session.info["grace_ms"] / 1000 - interval) / 2
+    patience = FIRST_TRY
     failures = 0
     due = session.opened.plus(interval)
     link = session.gateway.link.another()  # No other request's trouble may move it, or close its connection.
@@ -24,31 +27,33 @@ async def keep_beating(session: SessionState) -> None:
             session.beat_wanted = Latch()
             sent = Moment.after()
             try:
-                await _beat(session, link, sent)
+                await _beat(session, link, sent, min(patience, most_patience))
             except (NotLive, Denied) as error:
                 session.end(error)
                 return
             except MusterError as error:
                 failures += 1
+                if isinstance(error, Silent):
+                    patience = min(patience * 2, most_patience)
                 if failures == len(link.addresses) + 1:
                     log.warning("the beats of session %s go unanswered: %s", session.info["id"], error)
                 due = Moment.after(next(pauses))
             else:
                 failures = 0
+                patience = FIRST_TRY
                 pauses = backoff(longest_pause)
                 due = sent.plus(interval)
     finally:
         link.close()
 
 
-async def _beat(session: SessionState, link: Link, sent: Moment) -> None:
+async def _beat(session: SessionState, link: Link, sent: Moment, seconds: float) -> None:
     progress = session.progress_made
     if progress:  # Otherwise this could clear what another thread has just set.
         session.progress_made = False
     request = session.request("agent.beat", given(fences=list(session.fences) or None, progress=progress or None))
-    spare = (session.info["grace_ms"] - session.info["interval_ms"]) / 1000
-    try:  # Half of what is spare leaves time to connect and beat again within the grace.
-        reply: wire.AgentBeatReply = await link.send(request.path, encode(request.fields), min(spare / 2, FIRST_TRY))
+    try:
+        reply: wire.AgentBeatReply = await link.send(request.path, encode(request.fields), seconds)
     except MusterError:
         if progress:
             session.progress_made = True
