@@ -10,6 +10,7 @@ from typing import Any
 
 import muster
 from muster import aio
+from muster._clock import TICK
 from tests.mesh import PATIENCE, MeshTest, eventually
 from tests.proxy import Exchange, in_turn
 
@@ -43,6 +44,19 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
                 self.assertFalse(await lease.lost.wait(0.01))
                 await self.aio.call("admin.lease.revoke", {"fence": lease.fence})
                 self.assertTrue(await lease.lost.wait(PATIENCE))
+
+    async def test_task_that_was_cancelled_still_waits_for_its_sign_out(self) -> None:
+        async def live() -> None:
+            async with self.aio.open(self.name):
+                opened.set()
+                await asyncio.Event().wait()
+
+        opened = asyncio.Event()
+        self.proxy.always("/close", in_turn(lambda _: time.sleep(TICK + 0.2), Exchange.pass_on))
+        living = asyncio.create_task(live())
+        await asyncio.wait_for(opened.wait(), PATIENCE)
+        await cancel(living)
+        self.assertEqual(self.last_session().get("reason"), "signed_out")
 
     async def test_cancelled_wait_for_a_lease_is_withdrawn(self) -> None:
         held = self.rival().lease(self.name)

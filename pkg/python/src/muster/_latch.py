@@ -83,12 +83,11 @@ def block(latch: Latch[T], deadline: Moment = NEVER) -> bool:
 
 async def wait(latch: Latch[T], deadline: Moment = NEVER) -> bool:
     """Do as `block` does, but for a task."""
-    woken = asyncio.Event()
-    with latch.listening(on_this_loop(woken.set)):
+    woken = asyncio.get_running_loop().create_future()
+    with latch.listening(on_this_loop(woken.cancel)):
         while not latch.is_set() and not deadline.passed():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(TICK, deadline.left())):
-                    await woken.wait()
+            # Before Python 3.11.3, asyncio.timeout fails in a task that is cleaning up after a cancellation.
+            await asyncio.wait([woken], timeout=min(TICK, deadline.left()))
     return latch.is_set()
 
 
