@@ -90,7 +90,7 @@ class Work(MeshTest):
         item = self.add()
         handler: Any = lambda: "done"  # noqa: E731 (It is the mistake.)
         self.assertRegex(str(self.serve(handler).exception(PATIENCE)), r"handler\(attempt\)")
-        self.assertNotIn("attempts", self.show(item)["item"])
+        self.assertEqual(self.outcomes(item), [])
 
     def test_item_is_given_back_or_failed_with_an_exception_for_its_note(self) -> None:
         item = self.add()

@@ -47,7 +47,7 @@ def end_of_wait(wait: float | None) -> Moment:
     """Return when a wait that a caller gave in seconds is up. None is for ever."""
     if wait is None:
         return NEVER
-    if wait is True or not wait >= 0:  # True would be one second.
+    if not wait >= 0 or (isinstance(wait, bool) and wait):  # True would be one second.
         raise Invalid(f"wait must be a number of seconds from 0, or None for ever, not {wait!r}")
     return Moment.after(wait)
 
