@@ -70,8 +70,11 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
 
     async def test_grant_that_comes_as_its_task_is_cancelled_is_given_back(self) -> None:
         item = self.add()
+        suspended = threading.Event()  # A task that is answered sooner would finish in its first step.
+        self.proxy.always("", in_turn(lambda _: suspended.wait(PATIENCE), Exchange.pass_on))
         waits = [asyncio.create_task(self.session.lease(self.name)), asyncio.create_task(self.session.take(self.name))]
         await asyncio.sleep(0)
+        suspended.set()
         eventually(lambda: self.holders() and self.proxy.saw("/watch"))  # The loop is blocked, so neither task knows.
         await cancel(*waits)
         await soon(lambda: not self.holders() and self.outcomes(item) == ["released"])
