@@ -1,5 +1,6 @@
 """Where the gateway is, and how to be let in."""
 
+import ipaddress
 import os
 import re
 import ssl
@@ -19,6 +20,14 @@ class Address:
     authority: str
     base_path: str
     tls: ssl.SSLContext | None = field(repr=False)
+
+    def is_name(self) -> bool:
+        """Report whether the host is a name, and so may stand for several machines."""
+        try:
+            ipaddress.ip_address(self.host)
+        except ValueError:
+            return True
+        return False
 
     def __str__(self) -> str:
         return f"{'https' if self.tls else 'http'}://{self.authority}{self.base_path}"

@@ -37,9 +37,9 @@ class Connection:
 
     @classmethod
     async def open(cls, address: Address) -> Self:
-        streams = await asyncio.open_connection(
-            address.host, address.port, ssl=address.tls, happy_eyeballs_delay=NEXT_ADDRESS_AFTER
-        )
+        # A race that is cancelled can leave its socket to the collector, so only a name has one.
+        delay = NEXT_ADDRESS_AFTER if address.is_name() else None
+        streams = await asyncio.open_connection(address.host, address.port, ssl=address.tls, happy_eyeballs_delay=delay)
         return cls(address, *streams)
 
     def close(self) -> None:
