@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
+from unittest import mock
 
 import muster
 from tests.mesh import BRISK, PATIENCE, MeshTest, eventually, in_thread
@@ -53,6 +54,23 @@ class Work(MeshTest):
             [each["note"] for each in self.show(item)["item"]["attempts"]], ["PermanentFailure: no such order"]
         )
 
+    def test_group_of_exceptions_fails_by_what_is_in_it_even_if_one_cannot_be_shown(self) -> None:
+        class Unprintable(Exception):
+            def __str__(self) -> str:
+                raise AttributeError
+
+        errors = {
+            "Unprintable": Unprintable(),
+            "OSError: no disk; PermanentFailure: no order": ExceptionGroup(
+                "tasks", [OSError("no disk"), ExceptionGroup("more", [muster.PermanentFailure("no order")])]
+            ),
+        }
+        self.serve(lambda attempt: mock.Mock(side_effect=errors[attempt.item["title"]])())
+        for tries, cause in zip((2, 1), errors, strict=True):
+            item = self.operator.add(cause, queue=self.name, max_failures=2, backoff=0)["id"]
+            self.assertIn(cause, self.finished(item)["result"])
+            self.assertEqual(self.outcomes(item), ["failed"] * tries)
+
     def test_result_that_cannot_be_stored_fails_the_attempt_with_its_cause(self) -> None:
         results = {"must return its result as a str": {"a": 1}, "limit": "x" * 20_000, "surrogate": "\udcff"}
         self.serve(lambda attempt: results[attempt.item["title"]])
@@ -67,6 +85,20 @@ class Work(MeshTest):
         item = self.add()
         self.assertRegex(str(self.serve(step).exception(PATIENCE)), "muster.aio")
         self.assertEqual(self.outcomes(item), ["released"])
+
+    def test_handler_that_cannot_take_an_attempt_is_refused_before_any_item_is(self) -> None:
+        item = self.add()
+        handler: Any = lambda: "done"  # noqa: E731 (It is the mistake.)
+        self.assertRegex(str(self.serve(handler).exception(PATIENCE)), r"handler\(attempt\)")
+        self.assertEqual(self.outcomes(item), [])
+
+    def test_item_is_given_back_or_failed_with_an_exception_for_its_note(self) -> None:
+        item = self.add()
+        session = self.client.open(self.name)
+        note: Any = OSError("no disk")
+        session.take(self.name).release(note)
+        session.take(self.name, wait=PATIENCE).fail(note)
+        self.assertEqual([each["note"] for each in self.show(item)["item"]["attempts"]], ["no disk"] * 2)
 
     def test_parent_waits_for_its_children_and_gets_their_results(self) -> None:
         def step(attempt: muster.Attempt) -> str:
