@@ -61,7 +61,8 @@ func followDockerfile(clone, root string) (built image) {
 			}
 		case line == "COPY go.mod go.sum ./", line == "RUN go mod download": // These only fill a cache.
 		case line == "COPY . .":
-			run(slices.Concat([]string{"cp", "-a", "-t", source}, buildContext(clone))...)
+			run(slices.Concat([]string{"tar", "-cf", stage + "/context.tar", "-C", clone}, buildContext(clone))...)
+			run("tar", "-xf", stage+"/context.tar", "-C", source)
 		case instruction == "RUN":
 			run("sh", "-c", `umask 022 && cd "$0" && `+staged.Replace(rest), source)
 		case instruction == "COPY" && words[0] == "--from=build":
@@ -79,16 +80,21 @@ func followDockerfile(clone, root string) (built image) {
 	return built
 }
 
-// buildContext returns what .dockerignore lets through.
-func buildContext(clone string) (paths []string) {
+// buildContext returns the arguments with which tar takes what .dockerignore lets through.
+func buildContext(clone string) []string {
 	rules := lines(read(clone + "/.dockerignore"))
 	understand(rules[0] == "*", rules)
+	var kept, excluded []string
 	for _, rule := range rules[1:] {
-		name, kept := strings.CutPrefix(rule, "!")
-		understand(kept && !strings.ContainsAny(name, "*?[/"), rule)
-		paths = append(paths, filepath.Join(clone, name))
+		understand(!strings.ContainsAny(rule, "*?["), rule)
+		if path, isKept := strings.CutPrefix(rule, "!"); isKept {
+			understand(excluded == nil, rule) // The last rule wins for Docker, and an exclusion for tar.
+			kept = append(kept, path)
+		} else {
+			excluded = append(excluded, "--exclude="+path)
+		}
 	}
-	return paths
+	return slices.Concat([]string{"--anchored"}, excluded, kept)
 }
 
 func copyFromStage(words []string, root string) {
