@@ -30,9 +30,10 @@ func makeSite(args []string) {
 
 // furnish makes a machine on which nothing is installed but the real one's /usr.
 func furnish(root string) {
-	for dir := range strings.FieldsSeq("/ /dev /etc/systemd/system /home /local/bin /root /run /var/log " + stateDir) {
+	for dir := range strings.FieldsSeq("/ /dev /etc/systemd/system /home /local/bin /run /var/log " + stateDir) {
 		makeDir(root+dir, user{}, 0o755)
 	}
+	makeDir(root+"/root", user{}, 0o700) // So `sudo -u` starts in a directory that it cannot read, as in a real home.
 	makeDir(root+"/tmp", user{}, os.ModeSticky|0o777)
 	for dir := range strings.FieldsSeq("bin sbin lib lib64") {
 		check(os.Symlink("usr/"+dir, filepath.Join(root, dir)))
