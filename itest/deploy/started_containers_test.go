@@ -5,6 +5,7 @@ package deploy
 import (
 	"fmt"
 	"strings"
+	"testing"
 
 	"github.com/muster/muster/itest/rig"
 )
@@ -37,6 +38,17 @@ func startKubernetes(s *site, secure bool) cluster {
 	}
 }
 
+const composeUpgrade = "(set -e; for s in n0 n1 n2 muster0 muster1; do " +
+	"docker compose up --build --wait --force-recreate $s; done)"
+
+// A site's scripts stop at any failure, which a terminal does not.
+func TestComposeUpgradeLeavesTheRestRunningIfAServerFails(t *testing.T) {
+	t.Parallel()
+	const failingDocker = `PATH=; docker() { echo "${!#}"; return 1; }; `
+	upgrade := rig.NewShell(t).Program("bash").Exits(1, "-c", failingDocker+quoted(t, composeUpgrade))
+	rig.Same(t, "what it replaced", upgrade.Stdout, "n0\n")
+}
+
 func startCompose(s *site, secure bool) cluster {
 	t := s.t
 	if secure {
@@ -54,8 +66,7 @@ func startCompose(s *site, secure bool) cluster {
 		urls: []string{
 			"http://127.0.0.1:4280", "http://127.0.0.1:4281", "http://muster0:4280", "http://muster1:4280",
 		},
-		doctor: "cd deploy\n" + doctor,
-		upgrade: disown + "cd deploy\n" + quoted(t,
-			"for s in n0 n1 n2 muster0 muster1; do docker compose up --build --wait --force-recreate $s; done"),
+		doctor:  "cd deploy\n" + doctor,
+		upgrade: disown + "cd deploy\n" + quoted(t, composeUpgrade),
 	}
 }

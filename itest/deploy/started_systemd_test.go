@@ -35,6 +35,7 @@ END
 	s.await(logs, "confined as muster-host")
 	s.run("sed -i s/confined/reloaded/ /etc/muster/muster.toml; systemctl reload muster-host")
 	s.await(logs, "reloaded as muster-host")
+	rig.Same(t, "what everyone can read", s.run("find /etc/muster -type f -perm -o=r"), "/etc/muster/ca.crt\n")
 
 	s.run(quoted(t, "sudo systemctl restart muster"))
 	s.await(doctor, "ok +roles")
