@@ -42,7 +42,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request, who *caller, to r
 	if err != nil {
 		return err
 	}
-	msg, err := g.askUntilLeft(r.Context(), newRequest(to, body))
+	msg, err := g.askUntilLeft(r.Context(), newRequest(who, to, body))
 	if err != nil {
 		return err
 	}
@@ -91,6 +91,7 @@ func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
 	}
 	msg, err := exchange.Ask(ctx, link.Request{
 		Subject: r.endpoint.Subject(g.config.Fleet, r.agent), Body: r.body, Timeout: r.wait + patience,
+		OnBehalfOf: r.caller,
 	})
 	switch {
 	case err == nil:

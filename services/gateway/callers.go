@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -43,9 +44,12 @@ type caller struct {
 	rates    map[wire.Agent]*rate.Limiter
 }
 
+// name tells it from every other caller.
+func (c *caller) name() string { return cmp.Or(string(c.id), "operator") }
+
 // asker returns whose share a request counts against. Beats have their own, so that no other request keeps them out.
 func (c *caller) asker(to route, bytes int) rpc.Asker {
-	name := string(c.id) + "/" + string(to.agent)
+	name := c.name() + "/" + string(to.agent)
 	if to.entry.Name == wire.Beat {
 		name += "/beat"
 	}

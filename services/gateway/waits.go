@@ -17,6 +17,8 @@ type request struct {
 	endpoint wire.Endpoint
 	agent    wire.Agent
 	body     []byte
+	// caller names whose share of the mesh it takes, if it has no agent.
+	caller string
 	// wait is for how long the mesh may rightly keep it.
 	wait time.Duration
 	// withdrawal is set for a wait that may be granted something. It ends that wait, and gives nothing back:
@@ -25,8 +27,8 @@ type request struct {
 }
 
 // newRequest leaves a body as it is, unless HTTP needs it otherwise. One that is malformed is the mesh's to refuse.
-func newRequest(to route, body []byte) request {
-	r := request{endpoint: to.entry.Name, agent: to.agent, body: body}
+func newRequest(who *caller, to route, body []byte) request {
+	r := request{endpoint: to.entry.Name, agent: to.agent, body: body, caller: who.name()}
 	if !mayWait[r.endpoint] {
 		return r
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,9 @@ import (
 
 // crowded is how many requests must be unanswered for the next to wait for company.
 const crowded = 16
+
+// BehalfMark comes before a [Request.OnBehalfOf], at the end of the reply subject.
+const BehalfMark = "~"
 
 // Exchange sends a connection's requests, and passes back their replies. Unlike [nats.Conn.Request], it
 // lets requests that are made together share a write, and ends one that the server has denied.
@@ -39,6 +43,9 @@ type Request struct {
 	Subject string
 	Body    []byte
 	Timeout time.Duration
+	// OnBehalfOf, if a service sets it, names the caller whose share of the mesh the request counts against, in place
+	// of the connection's. It must be fit for a token of a subject.
+	OnBehalfOf string
 	// Slow, if there is one, is called in the background once it has been unanswered for SlowAfter.
 	Slow      func()
 	SlowAfter time.Duration
@@ -156,7 +163,11 @@ func (x *Exchange) send(request Request) *exchanged {
 	x.unsent = nil
 	x.mu.Unlock()
 	for _, u := range unsent {
-		if err := x.conn.PublishRequest(u.Subject, x.inbox+strconv.FormatUint(u.serial, 36), u.Body); err != nil {
+		reply := x.inbox + strconv.FormatUint(u.serial, 36)
+		if u.OnBehalfOf != "" {
+			reply += BehalfMark + u.OnBehalfOf
+		}
+		if err := x.conn.PublishRequest(u.Subject, reply, u.Body); err != nil {
 			x.settle(u.serial, nil, err)
 		}
 	}
@@ -164,7 +175,8 @@ func (x *Exchange) send(request Request) *exchanged {
 }
 
 func (x *Exchange) receive(msg *nats.Msg) {
-	serial, _ := strconv.ParseUint(msg.Subject[min(len(x.inbox), len(msg.Subject)):], 36, 64) // None has 0.
+	digits, _, _ := strings.Cut(msg.Subject[min(len(x.inbox), len(msg.Subject)):], BehalfMark)
+	serial, _ := strconv.ParseUint(digits, 36, 64) // None has 0.
 	if len(msg.Data) == 0 && msg.Header.Get("Status") == "503" {
 		x.settle(serial, nil, nats.ErrNoResponders)
 	} else if !x.pass(serial, msg) {

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/pkg/wire/quick"
 )
 
@@ -52,12 +53,16 @@ func (a Asker) checkAgent() error {
 type Who string
 
 // Who returns the agent, or for a query the start of its inbox, which a credential or a connection has to itself.
+// A service may ask on behalf of others, and each of those is then an asker.
 func (a Asker) Who() Who {
 	if a.Agent != "" {
 		return Who(a.Agent)
 	}
 	first, rest, _ := strings.Cut(a.inbox, ".")
 	second, _, _ := strings.Cut(rest, ".")
+	if mark := strings.Index(rest, link.BehalfMark); mark >= 0 && second == "_"+string(wire.UserService) {
+		return Who(rest[mark:])
+	}
 	return Who(a.inbox[:min(len(a.inbox), len(first)+1+len(second))])
 }
 
