@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -13,18 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-const (
-	// quietFor is how long a read waits. A stream is never silent for twice that, and proxies allow a minute.
-	quietFor = 15 * time.Second
-	// gatherFor is the least time between two reads of a stream that has caught up, so a busy fleet's come in bulk.
-	gatherFor = 20 * time.Millisecond
-)
+// gatherFor is the least time between two reads of a stream that has caught up, so a busy fleet's come in bulk.
+const gatherFor = 20 * time.Millisecond
 
 var errTooManyStreams = wire.Errorf(wire.CodeOverloaded, "too many streams are open; close some, or try again later")
 
@@ -44,25 +37,11 @@ func (r *eventsRequest) Check() error {
 }
 
 // wants takes a type such as "work" for all that begin with "work.".
-func (r *eventsRequest) wants(fact factHead) bool {
+func (r *eventsRequest) wants(fact fact) bool {
 	return (r.Agent == "" || fact.Agent == r.Agent) && (r.Types == nil ||
 		slices.ContainsFunc(r.Types, func(t wire.FactType) bool {
 			return fact.Type == t || strings.HasPrefix(string(fact.Type), string(t)+".")
 		}))
-}
-
-// factHead is what a stream reads of a [wire.Fact], which it sends as it came.
-type factHead struct {
-	N     wire.Fence    `json:"n"`
-	Type  wire.FactType `json:"type"`
-	Agent wire.Agent    `json:"agent"`
-}
-
-// changes is what a stream reads of [wire.Changes].
-type changes struct {
-	Cursor wire.Cursor      `json:"cursor"`
-	Facts  []jsontext.Value `json:"facts"`
-	More   bool             `json:"more"`
 }
 
 // place is an event's id. The mesh has a cursor only for the end of a reply, so a place
@@ -109,7 +88,7 @@ func (g *Gateway) stream(w http.ResponseWriter, r *http.Request, who *caller) er
 	}
 	defer g.streams.Give(share)
 	ctx := r.Context()
-	first, err := s.begin(ctx) // Before the headers, so that a bad cursor is a refusal.
+	first, err := s.begin(ctx, who) // Before the headers, so that a bad cursor is a refusal.
 	if err != nil {
 		return err
 	}
@@ -138,26 +117,27 @@ func (s *stream) parse(r *http.Request, user wire.TokenUser) error {
 	return err
 }
 
-// begin reads the first facts. With no place to go on from, it starts with the next.
-func (s *stream) begin(ctx context.Context) (changes, error) {
+// begin reads the first facts. With no place to go on from, it starts after them, since they could be given no ids.
+func (s *stream) begin(ctx context.Context, who *caller) (batch, error) {
 	if s.at.cursor != "" {
-		return s.read(ctx, wire.ChangesRequest{Cursor: s.at.cursor})
+		return s.gateway.readFacts(ctx, who.name(), wire.ChangesRequest{Cursor: s.at.cursor})
 	}
-	return s.read(ctx, wire.ChangesRequest{Last: new(uint64)})
+	now, err := s.gateway.readFacts(ctx, who.name(), wire.ChangesRequest{Last: new(uint64)})
+	return batch{cursor: now.cursor}, err
 }
 
 // follow outlasts an outage of the mesh. It returns why it ended.
-func (s *stream) follow(ctx context.Context, batch changes) error {
+func (s *stream) follow(ctx context.Context, next batch) error {
 	for {
-		if err := s.send(batch); err != nil {
+		if err := s.send(next); err != nil {
 			return err
 		}
-		if !batch.More {
+		if !next.more {
 			link.Sleep(ctx, gatherFor)
 		}
 		var err error
 		for delays := link.Backoff(2 * time.Second); ; link.Sleep(ctx, delays.NextBackOff()) {
-			batch, err = s.read(ctx, wire.ChangesRequest{Cursor: s.at.cursor, Wait: wire.ToMillis(quietFor)})
+			next, err = s.gateway.awaitFacts(ctx, s.at.cursor)
 			if err == nil {
 				break
 			}
@@ -168,34 +148,21 @@ func (s *stream) follow(ctx context.Context, batch changes) error {
 	}
 }
 
-func (s *stream) read(ctx context.Context, asked wire.ChangesRequest) (changes, error) {
-	r := request{endpoint: wire.QueryChanges, body: encode(&asked), wait: asked.Wait.Duration()}
-	msg, err := s.gateway.ask(ctx, r)
-	if err != nil {
-		return changes{}, err
-	}
-	return link.Read[changes](string(r.endpoint), msg)
-}
-
 // send writes the facts that are wanted. After a silence it writes only an id, which
 // is no event, but keeps the stream open and the caller's place in the history that is kept.
-func (s *stream) send(batch changes) error {
+func (s *stream) send(next batch) error {
 	var out bytes.Buffer
-	end := place{batch.Cursor, s.at.sent}
-	for i, line := range batch.Facts {
-		var fact factHead
-		if err := errors.Join(wire.Unmarshal(line, &fact), line.Compact()); err != nil {
-			return err
-		}
+	end := place{next.cursor, s.at.sent}
+	for i, fact := range next.facts {
 		if fact.N >= end.sent {
 			end.sent = 0
 		}
 		id := place{s.at.cursor, fact.N}
-		if i == len(batch.Facts)-1 {
+		if i == len(next.facts)-1 {
 			id = end
 		}
 		if fact.N > s.at.sent && s.wanted.wants(fact) {
-			fmt.Fprintf(&out, "id: %s\ndata: %s\n\n", id, line)
+			fmt.Fprintf(&out, "id: %s\ndata: %s\n\n", id, fact.line)
 		}
 	}
 	s.at = end

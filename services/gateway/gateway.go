@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/guard"
@@ -44,6 +45,8 @@ type Gateway struct {
 	callers       *callers
 	open, streams *rpc.Share
 	waits         waits
+	// reads has those that streams wait for, by their cursors.
+	reads singleflight.Group
 
 	// ctx ends when the gateway is closed.
 	ctx   context.Context
