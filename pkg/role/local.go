@@ -15,7 +15,7 @@ type Local struct {
 	Embedded bool
 	// HasKeys is set if that NATS has authentication. Its tokens are then kept with its keys, and not in the ledger.
 	HasKeys bool
-	active   atomic.Pointer[Leases]
+	active  atomic.Pointer[Leases]
 }
 
 // Leases is what an active copy offers to its own process.

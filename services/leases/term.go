@@ -74,6 +74,9 @@ func serve(ctx context.Context, s Service, won func()) error {
 	if err == nil {
 		t.fence, err = t.decide(ledger.Receipt{}).TakeOver(s.Instance, s.Initial)
 	}
+	if err == nil && s.Local.HasKeys {
+		err = t.decide(ledger.Receipt{}).RevokeAllTokens()
+	}
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,13 @@ func (d *Decision) RevokeTokens(r *wire.RevokeTokensRequest) (wire.Tokens, error
 	return Revoked(revoked), d.removeTokens(wire.FactTokenRevoked, r.Order, revoked)
 }
 
+// RevokeAllTokens is for a mesh that has keys. It could neither list nor revoke those from before it had them, or from
+// when another copy had this role, yet such a copy would honour them.
+func (d *Decision) RevokeAllTokens() error {
+	all := d.tokensWhere(func(*wire.Token) bool { return true })
+	return d.removeTokens(wire.FactTokenRevoked, wire.Order{Note: "the mesh keeps its tokens with its keys"}, all)
+}
+
 // Revoked returns the reply that lists as many of them as it may.
 func Revoked(tokens []wire.Token) wire.Tokens {
 	listed := min(len(tokens), wire.MaxListLimit)
