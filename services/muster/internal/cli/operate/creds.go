@@ -175,8 +175,9 @@ func credentialID(named string) (string, error) {
 	}
 	token := named
 	if content, err := os.ReadFile(named); err == nil {
-		token = strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+		token = string(content)
 	}
+	token = strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF")) // "$(cat FILE)" keeps these too.
 	if link.IsToken(token) {
 		return string(link.TokenID(token)), nil
 	}
