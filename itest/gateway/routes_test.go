@@ -102,6 +102,7 @@ func TestAMistakenRequestIsToldItsCauseAndChangesNothing(t *testing.T) {
 	rig.Same(t, "what was done", len(up.Fleet().Facts(wire.FactWorkAdded, wire.FactSessionOpened)), 0)
 	own := a.with("Origin: "+a.url, "Content-Type: Application/JSON; charset=utf-8")
 	ok[wire.AddReply](t, own.post(add, "%s", atLimit))
+	ok[wire.AddReply](t, own.post(add, "\uFEFF%s\r\n", item))
 }
 
 func TestAnOutageIsUnavailableAndNeverAMissingToken(t *testing.T) {
@@ -137,7 +138,7 @@ func TestACopyTakesNoConnectionForHTTPUntilItIsAskedSomething(t *testing.T) {
 	connected := func() bool {
 		return strings.Contains(rig.Must(rig.Get(f.Servers[0].Monitor+"/connz"))(t).Body, "muster-gateway")
 	}
-	rig.AwaitHTTP(t, a.url+"/readyz", http.StatusOK)
+	a.loaded()
 	rig.Same(t, "it is connected at first", connected(), false)
 	ok[wire.FleetStatus](t, a.get("query/status"))
 	rig.Same(t, "it is connected after a request", connected(), true)

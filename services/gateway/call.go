@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -80,7 +81,7 @@ func readBody(w http.ResponseWriter, r *http.Request, to route) ([]byte, error) 
 	} else if err != nil {
 		return nil, wire.Errorf(wire.CodeUnavailable, "the body did not all arrive, so nothing was done: %v", err)
 	}
-	return body, nil
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil // A body is often a file, as an editor saved it.
 }
 
 // ask sends a request once. Its error is a [*wire.Error], or the cause of ctx's end.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -15,23 +16,33 @@ type connection struct {
 	open func() (conn *nats.Conn, stop func(), err error)
 
 	mu       sync.Mutex
+	conn     *nats.Conn
 	exchange *link.Exchange
 	tasks    sync.WaitGroup
 }
 
-// get returns what sends requests. The connection lasts as long as ctx, which must be the same each time.
+// get returns what sends requests, or why nothing can be sent just now.
+// The connection lasts as long as ctx, which must be the same each time.
 func (c *connection) get(ctx context.Context) (*link.Exchange, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.exchange != nil || ctx.Err() != nil {
-		return c.exchange, context.Cause(ctx)
+	err := context.Cause(ctx)
+	if err == nil && c.conn == nil {
+		err = c.start(ctx)
 	}
+	if err == nil && !c.conn.IsConnected() {
+		err = cmp.Or(c.conn.LastError(), nats.ErrNoServers)
+	}
+	return c.exchange, err
+}
+
+func (c *connection) start(ctx context.Context) error {
 	conn, stop, err := c.open()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	exchange, drops := link.NewExchange(conn), conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
-	c.exchange = exchange
+	c.conn, c.exchange = conn, exchange
 	c.tasks.Go(func() {
 		defer stop()
 		for {
@@ -43,7 +54,7 @@ func (c *connection) get(ctx context.Context) (*link.Exchange, error) {
 			}
 		}
 	})
-	return exchange, nil
+	return nil
 }
 
 // awaitClose is for once the context of get has ended.
