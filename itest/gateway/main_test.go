@@ -47,6 +47,13 @@ func serve(f *rig.Fleet, flags ...string) (*rig.Process, api) {
 	return f.Serve(append(flags, "--http", addr, "--interval", "1h")...), newAPI(f.T, addr)
 }
 
+// loaded waits until the copy has read the ledger, and so knows the tokens. A standby says that it is up before that.
+func (a api) loaded() api {
+	a.t.Helper()
+	rig.AwaitHTTP(a.t, a.url+"/readyz", http.StatusOK)
+	return a
+}
+
 func (a api) with(headers ...string) api {
 	a.headers = append(a.headers[:len(a.headers):len(a.headers)], headers...)
 	return a

@@ -44,6 +44,12 @@ func TestATokenIsNeededWheneverTheConsoleNeedsOne(t *testing.T) {
 	}
 }
 
+func TestTheConsolesTokenIsAnOperatorsThoughItLooksLikeAnIssuedOne(t *testing.T) {
+	token := link.NewToken()
+	_, a := start(t, "--console-token-file", rig.WriteFile(t, filepath.Join(t.TempDir(), "token"), token))
+	ok[wire.AddReply](t, a.as(token).post("admin/work/add", `{"title":"as an operator"}`))
+}
+
 // revokeInUse wants a revocation to end a token's stream and its wait, and to leave another token alone.
 func revokeInUse(t *testing.T, creds rig.Shell, gateways ...api) {
 	file := filepath.Join(t.TempDir(), "alice.token")
@@ -90,6 +96,7 @@ func TestUnderAuthATokenIsKeptWithTheKeysAndNeverInTheClear(t *testing.T) {
 	}))
 	remote := rig.NewShell(t).Args("--server", up.URL, "--creds", nats)
 	remote.Fails(1, "with its --data", "creds", "issue", "--http", "--viewer")
+	creds.OK("revoke", "\uFEFF"+strings.TrimSpace(creds.OK("issue", "--http", "--viewer"))+"\r")
 	creds.OK("revoke", "--http", "--operator")
 	denied(t, a.as(token).get("query/status"), http.StatusUnauthorized, "revoked")
 	remote.OK("status")
@@ -103,7 +110,7 @@ func TestUnderServeEveryCopyHonoursATokenUntilItIsRevoked(t *testing.T) {
 	_, second := serve(f, "--replicas", "3")
 	f.Ready()
 	creds := f.Shell().With("HOME="+t.TempDir()).Args("creds", "--timeout", "1m")
-	revokeInUse(t, creds, first, second)
+	revokeInUse(t, creds, first.loaded(), second.loaded())
 
 	token := creds.OK("issue", "--http", "--viewer")
 	creds.Fails(77, "permission denied", "issue", "--http", "--operator",

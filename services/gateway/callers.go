@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/muster/muster/pkg/wire"
@@ -58,9 +59,11 @@ func (c *caller) asker(to route, bytes int) rpc.Asker {
 
 // callers knows who is calling, how fast, and whether they still may.
 type callers struct {
-	ctx   context.Context
-	rules guard.Rules
-	find  func(wire.TokenID) (*wire.Token, error)
+	ctx    context.Context
+	rules  guard.Rules
+	tokens Tokens
+	// catchingUp keeps a flood of wrong tokens to one question at a time.
+	catchingUp singleflight.Group
 	// arrived wakes the watch, which rests while there is nobody.
 	arrived chan struct{}
 
@@ -68,20 +71,20 @@ type callers struct {
 	known map[wire.TokenID]*caller
 }
 
-func newCallers(ctx context.Context, rules guard.Rules, find func(wire.TokenID) (*wire.Token, error)) *callers {
+func newCallers(ctx context.Context, rules guard.Rules, tokens Tokens) *callers {
 	return &callers{
-		ctx: ctx, rules: rules, find: find, arrived: make(chan struct{}, 1), known: map[wire.TokenID]*caller{},
+		ctx: ctx, rules: rules, tokens: tokens, arrived: make(chan struct{}, 1), known: map[wire.TokenID]*caller{},
 	}
 }
 
 // identify holds an issued token to its rights even where none is needed, so that a trial there tells the truth.
 func (cs *callers) identify(r *http.Request) (wire.Token, error) {
 	bearer := guard.Bearer(r)
-	if !link.IsToken(bearer) && cs.rules.Admits(r) {
+	if cs.rules.HasToken(r) || !link.IsToken(bearer) && !cs.rules.Locked() {
 		return wire.Token{User: wire.TokenUser{Kind: wire.UserOperator}}, nil
 	}
 	// It asks even with no token, since a copy that is starting does not know yet whether one is needed.
-	token, err := cs.find(link.TokenID(bearer))
+	token, err := cs.find(bearer)
 	switch {
 	case err != nil:
 		return wire.Token{}, err
@@ -92,6 +95,22 @@ func (cs *callers) identify(r *http.Request) (wire.Token, error) {
 	default:
 		return *token, nil
 	}
+}
+
+// find looks again for a token that may be newer than this copy knows, since a caller takes a 401 as final.
+func (cs *callers) find(bearer string) (*wire.Token, error) {
+	id := link.TokenID(bearer)
+	token, err := cs.tokens.Find(id)
+	if token != nil || err != nil || bearer == "" || cs.tokens.CatchUp == nil {
+		return token, err
+	}
+	for range 2 { // The first that it joins may have begun before the token was issued.
+		_, err, _ = cs.catchingUp.Do("", func() (any, error) { return nil, cs.tokens.CatchUp(cs.ctx) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return cs.tokens.Find(id)
 }
 
 // enter returns a request's caller. Unless it fails, call leave.
@@ -179,6 +198,6 @@ func (cs *callers) lapsed(c *caller) bool {
 	if c.id == "" {
 		return false
 	}
-	token, err := cs.find(c.id)
+	token, err := cs.tokens.Find(c.id)
 	return err == nil && (token == nil || token.User != c.user || token.Expired(time.Now()))
 }

@@ -14,7 +14,7 @@ import (
 // offline returns a gateway for requests that it refuses before they would be sent.
 func offline(t *testing.T) *Gateway {
 	g := &Gateway{open: rpc.NewShare(maxOpen, maxOpenBytes)}
-	g.callers = newCallers(t.Context(), guard.Rules{Locked: func() bool { return false }}, nil)
+	g.callers = newCallers(t.Context(), guard.Rules{Locked: func() bool { return false }}, Tokens{})
 	return g
 }
 

@@ -33,9 +33,16 @@ type Config struct {
 	// Connect returns a connection that may do all that an operator may, and keeps it in reach of the mesh until stop.
 	Connect func() (conn *nats.Conn, stop func(), err error)
 	Guard   guard.Rules
-	// FindToken returns nil for a token that was never issued or is revoked, and an error while it cannot tell.
+	Tokens  Tokens
+}
+
+// Tokens are those that were issued.
+type Tokens struct {
+	// Find returns nil for a token that was never issued or is revoked, and an error while it cannot tell.
 	// It must be quick.
-	FindToken func(wire.TokenID) (*wire.Token, error)
+	Find func(wire.TokenID) (*wire.Token, error)
+	// CatchUp returns once Find knows of all that were issued before the call. It is nil if Find is never behind.
+	CatchUp func(context.Context) error
 }
 
 // Gateway is the handler. It is mounted at /v1/.
@@ -61,7 +68,7 @@ func New(config Config) *Gateway {
 		open: rpc.NewShare(maxOpen, maxOpenBytes), streams: rpc.NewShare(maxStreams, maxOpenBytes),
 	}
 	g.ctx, g.stop = context.WithCancelCause(context.Background())
-	g.callers = newCallers(g.ctx, config.Guard, config.FindToken)
+	g.callers = newCallers(g.ctx, config.Guard, config.Tokens)
 	g.tasks.Go(g.callers.watch)
 	return g
 }

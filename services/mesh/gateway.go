@@ -1,8 +1,10 @@
 package mesh
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -12,6 +14,11 @@ import (
 	"github.com/muster/muster/services/internal/guard"
 	"github.com/muster/muster/services/mesh/access"
 )
+
+// catchUpWithin is how long a caller waits to hear whether its token is a new one.
+const catchUpWithin = 2 * time.Second
+
+var errBehind = errors.New("this copy of the mesh is waiting for NATS or reading the ledger; try again shortly")
 
 // HTTPGuard says who may use the HTTP API. Set Locked, which reports whether a caller needs a token. Token is an
 // operator's, and Hosts are the names by which callers reach it, besides localhost and IP addresses.
@@ -30,11 +37,11 @@ func (m *Mesh) Gateway(rules HTTPGuard) (api http.Handler, stop func(), err erro
 		}
 		return f.conn, f.close, nil
 	}
-	find := m.findToken
+	tokens := gateway.Tokens{Find: m.findToken, CatchUp: m.catchUp}
 	if m.server != nil && m.server.keys != nil {
-		find = (&access.Tokens{Keys: m.server.keys, Fleet: m.config.Fleet}).Find
+		tokens = gateway.Tokens{Find: (&access.Tokens{Keys: m.server.keys, Fleet: m.config.Fleet}).Find}
 	}
-	g := gateway.New(gateway.Config{Fleet: m.config.Fleet, Connect: connect, Guard: rules, FindToken: find})
+	g := gateway.New(gateway.Config{Fleet: m.config.Fleet, Connect: connect, Guard: rules, Tokens: tokens})
 	return g, g.Close, nil
 }
 
@@ -42,7 +49,7 @@ func (m *Mesh) Gateway(rules HTTPGuard) (api http.Handler, stop func(), err erro
 func (m *Mesh) findToken(id wire.TokenID) (token *wire.Token, _ error) {
 	mirror := m.currentMirror()
 	if mirror == nil || !m.Loaded() {
-		return nil, errors.New("this copy of the mesh is waiting for NATS or reading the ledger; try again shortly")
+		return nil, errBehind
 	}
 	mirror.Read(func(state *ledger.State) {
 		if e := state.Get(wire.KindToken.Key(string(id))); e != nil {
@@ -50,4 +57,19 @@ func (m *Mesh) findToken(id wire.TokenID) (token *wire.Token, _ error) {
 		}
 	})
 	return token, nil
+}
+
+// catchUp waits until that copy has all that the ledger has now. Its error is for anyone to read, so it has no cause.
+func (m *Mesh) catchUp(ctx context.Context) error {
+	mirror := m.currentMirror()
+	if mirror == nil {
+		return errBehind
+	}
+	ctx, cancel := context.WithTimeout(ctx, catchUpWithin)
+	defer cancel()
+	info, err := mirror.Store.LeaderInfo(ctx)
+	if err != nil || mirror.Reach(ctx, info.State.LastSeq) != nil {
+		return errBehind
+	}
+	return nil
 }

@@ -52,11 +52,14 @@ func (g Rules) owns(origin, host string) bool {
 
 func hostName(host string) string { return strings.ToLower((&url.URL{Host: host}).Hostname()) }
 
-// Admits reports whether a request has the operator's token, or needs none. It compares
+// Admits reports whether a request has the operator's token, or needs none.
+func (g Rules) Admits(r *http.Request) bool { return g.HasToken(r) || !g.Locked() }
+
+// HasToken reports whether a request has the operator's token. It compares
 // digests, so that the time it takes does not tell even the token's length.
-func (g Rules) Admits(r *http.Request) bool {
+func (g Rules) HasToken(r *http.Request) bool {
 	given, wanted := sha256.Sum256([]byte(Bearer(r))), sha256.Sum256([]byte(g.Token))
-	return g.Token != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1 || !g.Locked()
+	return g.Token != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
 }
 
 // Bearer returns a request's token, or "".
