@@ -16,8 +16,12 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// gatherFor is the least time between two reads of a stream that has caught up, so a busy fleet's come in bulk.
-const gatherFor = 20 * time.Millisecond
+const (
+	// quietFor is the silence after which a stream writes at the end of its next read. Proxies allow a minute.
+	quietFor = 10 * time.Second
+	// gatherFor is the least time between two reads of a stream that has caught up, so a busy fleet's come in bulk.
+	gatherFor = 20 * time.Millisecond
+)
 
 var errTooManyStreams = wire.Errorf(wire.CodeOverloaded, "too many streams are open; close some, or try again later")
 
@@ -166,7 +170,7 @@ func (s *stream) send(next batch) error {
 		}
 	}
 	s.at = end
-	if out.Len() == 0 && time.Since(s.written) < quietFor/2 {
+	if out.Len() == 0 && time.Since(s.written) < quietFor {
 		return nil
 	} else if out.Len() == 0 {
 		fmt.Fprintf(&out, "id: %s\n\n", end)

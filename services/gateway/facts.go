@@ -11,8 +11,9 @@ import (
 	"github.com/muster/muster/pkg/wire/link"
 )
 
-// quietFor is how long a read waits. A stream is never silent for three times that, and proxies allow a minute.
-const quietFor = 15 * time.Second
+// readWait is how long a read waits. It is short, since one that a failover has lost holds up its streams until
+// its time and the gateway's patience are both over.
+const readWait = 3 * time.Second
 
 // fact is what a stream reads of a [wire.Fact], and the line that it sends.
 type fact struct {
@@ -34,7 +35,7 @@ type batch struct {
 // or each page would cross the connection, which beats use too, once for each of them.
 func (g *Gateway) awaitFacts(ctx context.Context, after wire.Cursor) (batch, error) {
 	shared := g.reads.DoChan(string(after), func() (any, error) {
-		return g.readFacts(g.ctx, "streams", wire.ChangesRequest{Cursor: after, Wait: wire.ToMillis(quietFor)})
+		return g.readFacts(g.ctx, "streams", wire.ChangesRequest{Cursor: after, Wait: wire.ToMillis(readWait)})
 	})
 	select {
 	case read := <-shared:
