@@ -28,6 +28,14 @@ func TestAnAgentDoesOverHTTPWhatItDoesOnNATS(t *testing.T) {
 	refused(t, a.post("agent/bob/session/open", ""), http.StatusForbidden, wire.CodeFrozen, "frozen")
 }
 
+func TestARouteWithASlashTooManyIsServedAndNotRedirected(t *testing.T) {
+	_, a := start(t)
+	a.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	ok[wire.AddReply](t, a.post("/admin/work/add/", `{"title":"x"}`))
+	a.url += "/"
+	ok[wire.FleetStatus](t, a.get("query/status"))
+}
+
 func TestAQueryTakesItsFieldsFromTheAddress(t *testing.T) {
 	_, a := start(t)
 	const key = "50% of a&b=c+d ü/1"
@@ -68,7 +76,7 @@ func TestAMistakenRequestIsToldItsCauseAndChangesNothing(t *testing.T) {
 	up, a := start(t)
 	const add, item = "admin/work/add", `{"title":"x"}`
 	for _, path := range []string{
-		"sys/sweep", "sys/commit", "sys/barrier", "admin/work.add", "admin/work/add/", "admin/work/*", "agent/alice",
+		"sys/sweep", "sys/commit", "sys/barrier", "admin/work.add", "admin/work/*", "agent/alice",
 		"event/alice/session/opened", "agent/a/b/session/open", "",
 	} {
 		refused(t, a.post(path, item), http.StatusNotFound, wire.CodeNotFound, "/v1/openapi.json")

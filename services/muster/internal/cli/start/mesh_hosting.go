@@ -11,6 +11,8 @@ import (
 	"net/http/pprof"
 	"os"
 	"os/signal"
+	"path"
+	"strings"
 	"syscall"
 	"time"
 
@@ -156,12 +158,24 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 	}
 	server := &http.Server{
 		// A profile extends its own deadline. An idle connection outlasts the usual time between scrapes.
-		Handler: routes, ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
+		ReadTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: cleanAPIPaths(routes), MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(h.config.Log.Handler(), slog.LevelWarn),
 	}
 	go server.Serve(listener) //nolint:errcheck // It ends only when it is closed.
 	return func() { _ = server.Close(); closeConsole() }, nil
+}
+
+// cleanAPIPaths serves a route of the API that has a slash too many, as a joined address often does. Routes would
+// redirect it, and curl would then succeed with nothing done.
+func cleanAPIPaths(routes http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if clean := path.Clean(r.URL.Path); clean != r.URL.Path && strings.HasPrefix(clean, "/v1/") {
+			r = r.Clone(r.Context())
+			r.URL.Path, r.URL.RawPath = clean, ""
+		}
+		routes.ServeHTTP(w, r)
+	})
 }
 
 // outliveReaders is for a command that only logs: it carries on if its output is closed, or nobody reads it.
