@@ -7,7 +7,9 @@ tasks:
     env: {MUSTER_TEST_BINARY: "{{.TOOLS}}/test/muster{{exeExt}}"}
     cmds:
       - npm run lint
-      - go build -C {{.ROOT_DIR}} -buildvcs=false -ldflags=-w -o "$MUSTER_TEST_BINARY" ./services/muster
+      - >-
+        go build -C {{.ROOT_DIR}} -buildvcs=false -ldflags=-w -o "{{.TOOLS}}/test/"
+        ./services/muster github.com/nats-io/nats-server/v2
       - rm -rf build && npm test
 
   pack:

@@ -4,8 +4,9 @@ import { checkServerIdentity, createSecureContext, type PeerCertificate } from "
 
 import type { ConnectionOptions, TlsOptions } from "@nats-io/transport-node";
 
-import { Credentials } from "./credentials.js";
+import { readCredentials } from "./credentials.js";
 import { InvalidError } from "./errors.js";
+import { identityOf, login } from "./login.js";
 import type { ConnectOptions } from "./options.js";
 import { describe, quote } from "./text.js";
 
@@ -24,15 +25,17 @@ export function admission(
   options: ConnectOptions,
   dialled: () => string | undefined,
 ): ConnectionOptions & { servers: string[] } {
-  const servers = (setting(options.server, "NATS_URL") ?? DEFAULT_SERVER).split(",").map(parseServer);
-  const path = setting(options.creds, "NATS_CREDS");
-  const credentials = path === undefined ? undefined : new Credentials(path);
+  const servers = serversOf(options);
+  const identity = identityOf(options);
+  const credentials = identity.creds ? readCredentials(identity.creds) : undefined;
+  const inUrl = servers.find((server) => server.login)?.login;
   const inboxPrefix = setting(options.inboxPrefix, "MUSTER_INBOX_PREFIX") ?? credentials?.inboxPrefix ?? "_INBOX";
   if (!/^[^\s.*>]+(\.[^\s.*>]+)*$/.test(inboxPrefix)) {
     throw new InvalidError(`the inbox prefix ${quote(inboxPrefix)} must be a NATS subject with no wildcard`);
   }
   const files = tlsFiles(options);
-  const secure = Object.keys(files).length > 0 || servers.some((server) => server.scheme === "tls:");
+  const handshakeFirst = options.tlsFirst ?? tlsFirstVariable();
+  const secure = handshakeFirst || Object.keys(files).length > 0 || servers.some((server) => server.scheme === "tls:");
   // The library would check the certificate of a server that it knows by its IP address against "localhost".
   const identify = (_name: string, certificate: PeerCertificate): Error | undefined => {
     const addresses = [...servers.map((server) => server.address), dialled()].filter((a) => a !== undefined);
@@ -42,10 +45,26 @@ export function admission(
   return {
     servers: servers.map((server) => server.address),
     inboxPrefix,
-    ...servers.find((server) => server.login)?.login,
-    ...(credentials && { authenticator: credentials.authenticate }),
-    ...(secure && { tls: { ...files, checkServerIdentity: identify } as TlsOptions }),
+    ...(inUrl ?? (credentials ? {} : login(identity))),
+    ...(credentials && { authenticator: credentials.authenticator }),
+    ...(secure && { tls: { ...files, handshakeFirst, checkServerIdentity: identify } as TlsOptions }),
   };
+}
+
+function serversOf(options: ConnectOptions): Server[] {
+  const urls = setting(options.server, "NATS_URL");
+  if (urls === undefined && process.env.MUSTER_CONTEXT) {
+    throw new InvalidError("MUSTER_CONTEXT is set, but this SDK reads no context; set NATS_URL, or use `muster run`");
+  }
+  return (urls ?? DEFAULT_SERVER).replace(/,\s*$/, "").split(",").map(parseServer);
+}
+
+function tlsFirstVariable(): boolean {
+  const value = setting(undefined, "MUSTER_TLS_FIRST") ?? "false";
+  if (!/^(1|t|true|0|f|false)$/i.test(value)) {
+    throw new InvalidError("MUSTER_TLS_FIRST must be true or false");
+  }
+  return /^[1t]/i.test(value);
 }
 
 interface Server {

@@ -79,7 +79,7 @@ export function refusesEntry(error: unknown): boolean {
 export function entryDenied(cause: unknown): DeniedError {
   return new DeniedError(
     `permission denied: the credentials are missing, wrong, expired or revoked (${describe(cause)}); ` +
-      "set creds or NATS_CREDS to a file from: muster creds issue",
+      "check any user, token or NKey, or set creds or NATS_CREDS to a file from: muster creds issue",
     { cause },
   );
 }

@@ -5,39 +5,35 @@ import { type Authenticator, jwtAuthenticator } from "@nats-io/transport-node";
 import { InvalidError } from "./errors.js";
 import { describe } from "./text.js";
 
-interface Contents {
+/** What a NATS credentials file gives. */
+export interface Credentials {
   authenticator: Authenticator;
-  allowed: string[];
+  /** The prefix of the replies that the file may listen to, if it is confined to one. */
+  inboxPrefix: string | undefined;
 }
 
-/** A NATS credentials file. No error quotes it. */
-export class Credentials {
-  /** The prefix of the replies that the file may listen to, if it is confined to one. */
-  readonly inboxPrefix: string | undefined;
-  readonly #path: string;
-  #contents: Contents;
-
-  constructor(path: string) {
-    if (path.includes("-----BEGIN")) {
-      throw new InvalidError("give the path of a credentials file, not its contents");
-    }
-    this.#path = path;
-    this.#contents = read(path);
-    this.inboxPrefix = this.#contents.allowed.find((subject) => /^_INBOX_[^*]*\.>$/.test(subject))?.slice(0, -2);
+/** Reads a NATS credentials file. No error quotes it. */
+export function readCredentials(path: string): Credentials {
+  if (path.includes("-----BEGIN")) {
+    throw new InvalidError("give the path of a credentials file, not its contents");
   }
+  return { ...read(path), authenticator: renewing(() => read(path).authenticator) };
+}
 
-  /** Reads the file again for each connection, so that renewed credentials need no restart. */
-  readonly authenticate: Authenticator = (nonce) => {
+/** Loads now, and again for each connection, so that a renewed file needs no restart. */
+export function renewing(load: () => Authenticator): Authenticator {
+  let authenticate = load();
+  return (nonce) => {
     try {
-      this.#contents = read(this.#path);
+      authenticate = load();
     } catch {
       // It may be half written, and an error here would stop the reconnecting for good.
     }
-    return this.#contents.authenticator(nonce);
+    return authenticate(nonce);
   };
 }
 
-function read(path: string): Contents {
+function read(path: string): Credentials {
   let text;
   try {
     text = readFileSync(path, "utf8");
@@ -50,7 +46,8 @@ function read(path: string): Contents {
     const claims = JSON.parse(payload) as { nats: { sub?: { allow?: string[] } } };
     const authenticator = jwtAuthenticator(jwt, Buffer.from(seed));
     authenticator(); // It throws if the seed is none.
-    return { authenticator, allowed: claims.nats.sub?.allow ?? [] };
+    const inboxes = claims.nats.sub?.allow?.find((subject) => /^_INBOX_[^*]*\.>$/.test(subject));
+    return { authenticator, inboxPrefix: inboxes?.slice(0, -2) };
   } catch {
     throw new InvalidError(
       `${path} is not a NATS credentials file, which is UTF-8 text with a user's JWT and seed; ` +

@@ -1,6 +1,11 @@
 import type { CallOptions } from "./signals.js";
 
-/** Which fleet to connect to. Without any of it, that is the environment's, and then a mesh on this machine. */
+/**
+ * Which fleet to connect to. Without any of it, that is the environment's, and then a mesh on this machine.
+ *
+ * The credential comes whole from the options, or else from the environment. A user, token or NKey is used only if
+ * there is no credentials file, and none in the URL.
+ */
 export interface ConnectOptions extends CallOptions {
   /** A NATS URL, or several with commas. It defaults to $NATS_URL. */
   server?: string | undefined;
@@ -8,6 +13,16 @@ export interface ConnectOptions extends CallOptions {
   fleet?: string | undefined;
   /** The path of a NATS credentials file. It defaults to $NATS_CREDS. */
   creds?: string | undefined;
+  /** It defaults to $NATS_USER, which is a token if there is no $NATS_PASSWORD. */
+  user?: string | undefined;
+  /** It defaults to $NATS_PASSWORD. */
+  password?: string | undefined;
+  /** A NATS token. It defaults to $NATS_TOKEN. */
+  token?: string | undefined;
+  /** The path of a file with the seed of an NKey. It defaults to $NATS_NKEY. */
+  nkey?: string | undefined;
+  /** Starts TLS before the greeting, for a server with handshake_first. It defaults to $MUSTER_TLS_FIRST. */
+  tlsFirst?: boolean | undefined;
   /** The path of the authority that signed the server's certificate. It defaults to $NATS_CA, then the system's. */
   ca?: string | undefined;
   /** The path of the client's certificate. It defaults to $NATS_CERT. */

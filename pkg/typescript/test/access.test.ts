@@ -1,23 +1,16 @@
 import assert from "node:assert/strict";
-import { copyFile, readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { copyFile, readFile } from "node:fs/promises";
 import { after, test } from "node:test";
 import { inspect } from "node:util";
 
 import * as sdk from "../src/index.js";
-import { Mesh, run, temporaryDirectory } from "./support/mesh.js";
+import { certificate, Mesh, saved } from "./support/mesh.js";
 import { Proxy } from "./support/proxy.js";
 import { aborted, isLost } from "./support/wait.js";
 
 const mesh = await new Mesh("--auth").start();
 after(() => mesh.stop());
 const alice = await mesh.issue("--agent", "alice");
-
-async function saved(contents: string | Buffer): Promise<string> {
-  const path = join(temporaryDirectory(), "file");
-  await writeFile(path, contents);
-  return path;
-}
 
 test("an agent's credentials are enough for leases, work, mail and retirement", async (t) => {
   const operator = await mesh.connect(t, { creds: await mesh.issue("--operator") });
@@ -130,15 +123,6 @@ test("a user and a password in the URL are sent to the server", async (t) => {
   await assert.rejects(mesh.connect(t, { server: proxy.url.replace("//", "//me:p%40ss@") }), sdk.DeniedError);
   assert.match(proxy.sent, /"user":"me","pass":"p@ss"/);
 });
-
-/** Makes a certificate that is its own authority. */
-async function certificate(name: string): Promise<{ cert: string; key: string }> {
-  const directory = temporaryDirectory();
-  const [cert, key] = [join(directory, "cert.pem"), join(directory, "key.pem")];
-  const kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=test"];
-  await run("openssl", ["req", "-x509", ...kind, "-addext", `subjectAltName=${name}`, "-out", cert, "-keyout", key]);
-  return { cert, key };
-}
 
 test("TLS checks the server by its address, shows the client's certificate, and is never skipped", async (t) => {
   const [own, theirs] = [await certificate("DNS:client"), await certificate("IP:127.0.0.1")];

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { TestContext } from "node:test";
 import { promisify } from "node:util";
 
@@ -12,7 +13,7 @@ import { Program } from "./program.js";
 export const run = promisify(execFile);
 
 const binary = process.env.MUSTER_TEST_BINARY ?? "";
-assert.ok(binary, "set MUSTER_TEST_BINARY to a muster binary, or run: task typescript:check");
+assert.ok(binary, "set MUSTER_TEST_BINARY to a muster with a nats-server beside it, or run: task typescript:check");
 
 // Nothing in the developer's environment may point a test at a real fleet.
 for (const name of Object.keys(process.env).filter((name) => /^(NATS|MUSTER)_/.test(name))) {
@@ -27,6 +28,31 @@ process.on("exit", () => {
 /** Makes a directory that is removed when the tests end. */
 export function temporaryDirectory(): string {
   return mkdtempSync(join(scratch, "d"));
+}
+
+/** Returns the path of a new file. */
+export async function saved(contents: string | Buffer): Promise<string> {
+  const path = join(temporaryDirectory(), "file");
+  await writeFile(path, contents);
+  return path;
+}
+
+/** Makes a certificate that is its own authority. */
+export async function certificate(name: string): Promise<{ cert: string; key: string }> {
+  const directory = temporaryDirectory();
+  const [cert, key] = [join(directory, "cert.pem"), join(directory, "key.pem")];
+  const kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=test"];
+  await run("openssl", ["req", "-x509", ...kind, "-addext", `subjectAltName=${name}`, "-out", cert, "-keyout", key]);
+  return { cert, key };
+}
+
+/** Runs a stock NATS server, with no mesh, on a free port until the test ends. It returns the URL. */
+export async function startNats(t: TestContext, config: string): Promise<string> {
+  const file = await saved(`listen: "127.0.0.1:-1"\n${config}`);
+  const server = new Program(join(dirname(binary), "nats-server"), ["--config", file]);
+  t.after(() => server.kill());
+  const [, address = ""] = await server.prints(/client connections on (\S+)\s[^]*Server is ready/);
+  return `nats://${address}`;
 }
 
 /** A real `muster up`, on a free port. */
