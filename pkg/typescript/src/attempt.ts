@@ -1,5 +1,4 @@
 import type { Assignment } from "./assignment.js";
-import { withChildrenDone } from "./children.js";
 import { Effect, type EffectOptions, type Perform } from "./effect.js";
 import * as wire from "./generated/wire.js";
 import type { CallOptions } from "./signals.js";
@@ -94,18 +93,35 @@ export class Attempt implements AsyncDisposable {
   }
 
   /**
-   * Ends the attempt, and has the item wait with no worker; a later attempt starts from the top. If what it would wait
-   * for is already so, the item that this returns is still `running`, and the attempt goes on. Call {@link check} next
-   * to leave the handler unless it does.
+   * Ends the attempt, and has the item wait with no worker; a later attempt starts from the top. Only if the gate
+   * stands approved, or no effect is unknown, is the item that this returns still `running`, and the attempt goes on.
+   * Call {@link check} next to leave the handler unless it does.
    */
   async wait(wait: Wait, options: CallOptions = {}): Promise<wire.Item> {
-    const goesOn = wait.children ? await withChildrenDone(this.#assignment, options.signal) : undefined;
-    return goesOn ?? (await this.#assignment.conclude("agent.work.wait", wait, options.signal));
+    return await this.#assignment.conclude("agent.work.wait", wait, options.signal);
   }
 
   /**
-   * Is {@link wait} for the item's children. The attempt goes on only if {@link inputs} has them all as done. Otherwise
-   * the next begins once they are, or once a failure among them leaves the item stuck.
+   * Always ends the attempt, even if all of the item's children are done, so return from the handler next. Another
+   * begins from the top once they are done, or once a failure leaves the item stuck, and has them in {@link inputs}.
+   *
+   * Give each child a key, or an attempt that follows a crash adds it again. Keys are the fleet's, so include the id.
+   *
+   * ```ts
+   * const key = `${attempt.item.id}/draft`;
+   * const draft = attempt.inputs.find((input) => input.key === key);
+   * if (!draft) {
+   *   await attempt.add({ title: "Draft it", key });
+   *   await attempt.waitForChildren();
+   *   return;
+   * }
+   * if (draft.state !== "done") {
+   *   throw new PermanentError("the draft failed");
+   * }
+   * return draft.result;
+   * ```
+   *
+   * With several children, look for every key: a crash may have come between two adds.
    */
   async waitForChildren(options: CallOptions = {}): Promise<wire.Item> {
     return await this.wait({ children: true }, options);

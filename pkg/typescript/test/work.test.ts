@@ -73,28 +73,34 @@ test("a result that the mesh refuses fails the attempt with the cause", async (t
   assert.match(item.attempts[0]?.note ?? "", /result/);
 });
 
-test("a parent waits for each round of children once, and then has their results", async (t) => {
+test("a lead tells its first attempt from the next by its inputs", async (t) => {
   const job = await Job.add(t);
-  await job.client.add({ title: "parent", queue: job.queue, key: "parent", after: [job.queue] });
-  const stop = new AbortController();
-  const handler = async (attempt: sdk.Attempt): Promise<string> => {
-    if (attempt.item.key !== "parent") {
-      return attempt.item.title.toUpperCase();
+  const item = await job.workUntil("done", async (attempt) => {
+    if (attempt.item.parent) {
+      return "drafted";
     }
-    if (attempt.item.attempts.length > 3) {
-      stop.abort();
-    }
-    for (const title of ["a", "b"]) {
-      await attempt.add({ title, queue: job.queue, key: `${attempt.item.id}/${title}` });
+    const key = `${attempt.item.id}/draft`;
+    const draft = attempt.inputs.find((input) => input.key === key);
+    if (!draft) {
+      await attempt.add({ title: "Draft it", key, queue: job.queue });
       await attempt.waitForChildren();
-      attempt.check();
+      return;
     }
-    stop.abort();
-    return attempt.inputs.map((input) => input.result).join("+");
-  };
-  await job.session.work(job.queue, handler, { signal: stop.signal });
-  const { item } = await job.client.call("query.item", { item: "parent" });
-  assert.deepEqual([outcomes(item), item.result], [["waited", "waited", "completed"], "JOB+A+B"]);
+    return draft.result;
+  });
+  assert.deepEqual([outcomes(item), item.result], [["waited", "completed"], "drafted"]);
+});
+
+test("a wait for children ends the attempt even if all are done", async (t) => {
+  const job = await Job.add(t);
+  const first = await job.session.take(job.queue);
+  await first.add({ title: "child", queue: job.queue });
+  await first.waitForChildren();
+  await (await job.session.take(job.queue)).complete();
+  const second = await job.session.take(job.queue);
+  assert.equal(second.inputs[0]?.state, "done");
+  assert.deepEqual(outcomes(await second.waitForChildren()), ["waited", "waited"]);
+  assert.ok(second.signal.reason instanceof sdk.ClosedError);
 });
 
 test("a parent that a failed child woke waits again, and does not go on", async (t) => {
