@@ -27,6 +27,8 @@ export class Assignment {
   readonly open: Scope;
   /** Aborts when the worker is told to stop. What has happened then gets only a little longer to be recorded. */
   readonly stop: AbortSignal | undefined;
+  /** The keys of the effects that are under way. */
+  readonly performing = new Set<string>();
   readonly #presence: Presence;
   /** The requests under way that may end the attempt. */
   readonly #ending = new Set<Promise<unknown>>();

@@ -48,9 +48,19 @@ export class Effect {
     if (typeof perform !== "function") {
       throw new InvalidError(`effect ${quote(this.#key)} needs a function to call, not ${quote(perform)}`);
     }
-    const begun = await this.#begin().catch((error: unknown) => this.#readBack(error));
-    const effect = begun.state === "committed" ? begun : await this.#perform(perform);
-    return effect.receipt ?? "";
+    // Two tasks could both read back that it is absent, and the slower would settle the other's open effect so.
+    const { performing } = this.#assignment;
+    if (performing.has(this.#key)) {
+      throw new ConflictError(`effect ${quote(this.#key)} is under way in another task of this attempt`);
+    }
+    performing.add(this.#key);
+    try {
+      const begun = await this.#begin().catch((error: unknown) => this.#readBack(error));
+      const effect = begun.state === "committed" ? begun : await this.#perform(perform);
+      return effect.receipt ?? "";
+    } finally {
+      performing.delete(this.#key);
+    }
   }
 
   async #begin(): Promise<wire.Effect> {

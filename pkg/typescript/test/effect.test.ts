@@ -5,6 +5,7 @@ import * as sdk from "../src/index.js";
 import { Mesh } from "./support/mesh.js";
 import { Program } from "./support/program.js";
 import { Proxy } from "./support/proxy.js";
+import { until } from "./support/wait.js";
 
 const mesh = await new Mesh().start();
 after(() => mesh.stop());
@@ -79,6 +80,24 @@ test("two tasks that begin one effect together perform it once", async (t) => {
   const perform = t.mock.fn();
   await Promise.allSettled([attempt.effect("charge", perform), attempt.effect("charge", perform, { check: never })]);
   assert.equal(perform.mock.callCount(), 1);
+});
+
+test("two tasks that read one effect back together perform it once", async (t) => {
+  const attempt = await secondAttempt(t, doubt);
+  let othersOver = false;
+  const perform = t.mock.fn(() => until("the other task acts or ends", () => othersOver || acts() > 1));
+  const acts = (): number => perform.mock.callCount();
+  const lateAnswer = async (): Promise<boolean> => {
+    await until("the first task acts", acts);
+    return false; // That was so when it looked.
+  };
+  await Promise.allSettled([
+    attempt.effect("charge", perform, { check: () => false }),
+    attempt.effect("charge", perform, { check: lateAnswer }).finally(() => {
+      othersOver = true;
+    }),
+  ]);
+  assert.equal(acts(), 1);
 });
 
 test("an effect is performed once though the replies to its begin and its settle are lost", async (t) => {
