@@ -2,12 +2,12 @@ import type { Actor } from "./actor.js";
 import { CONFIRM_MS, ROUND_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { ClosedError, NotLiveError, StaleFenceError } from "./errors.js";
-import * as wire from "./generated/wire.js";
+import type * as wire from "./generated/wire.js";
 import { Grant } from "./grant.js";
 import type { Presence } from "./presence.js";
 import type { ReplyOf, SessionEndpoint, SessionRequestOf } from "./request.js";
 import { ignore, Scope, waitUntil } from "./signals.js";
-import { cut } from "./text.js";
+import { noteOf } from "./text.js";
 
 /** A take that got an item, with all that is known of it. */
 export type Taken = wire.TakeReply & { item: wire.Item; attempt: wire.Attempt };
@@ -130,7 +130,7 @@ export class Assignment {
     if (this.leftMs === 0) {
       await this.#watch(this.open.signal).catch(ignore); // The mesh is about to end it as timed out.
     } else if (!this.open.signal.aborted) {
-      const request = { ...this.#name, note: cut(note, wire.MAX_NOTE_BYTES) };
+      const request = { ...this.#name, note: noteOf(note) };
       await this.actor.insist("agent.work.release", request).catch(ignore);
     }
     this.#finish();

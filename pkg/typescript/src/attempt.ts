@@ -1,8 +1,8 @@
 import type { Assignment } from "./assignment.js";
 import { Effect, type EffectOptions, type Perform } from "./effect.js";
-import * as wire from "./generated/wire.js";
+import type * as wire from "./generated/wire.js";
 import type { CallOptions } from "./signals.js";
-import { cut } from "./text.js";
+import { noteOf } from "./text.js";
 
 type Unfenced<Request> = Omit<Request, "request_id" | "session" | "item" | "fence">;
 
@@ -137,13 +137,13 @@ export class Attempt implements AsyncDisposable {
 
   /** Ends the attempt as a failure. The item is tried again after its backoff, up to its limit. */
   async fail(note: string, options: CallOptions = {}): Promise<wire.Item> {
-    const request = { note: cut(note, wire.MAX_NOTE_BYTES) };
+    const request = { note: noteOf(note) };
     return await this.#assignment.conclude("agent.work.fail", request, options.signal);
   }
 
   /** Fails the item at once, since trying again cannot help. */
   async giveUp(note: string, options: CallOptions = {}): Promise<wire.Item> {
-    const request = { note: cut(note, wire.MAX_NOTE_BYTES), final: true };
+    const request = { note: noteOf(note), final: true };
     return await this.#assignment.conclude("agent.work.fail", request, options.signal);
   }
 

@@ -10,7 +10,7 @@ import type { ConnectOptions, OpenOptions } from "./options.js";
 import { type AgentEndpoint, encode, type Endpoint, type ReplyOf, type RequestOf } from "./request.js";
 import { Session } from "./session.js";
 import { type CallOptions, ignore } from "./signals.js";
-import { describe, parseName } from "./text.js";
+import { noteOf, parseName } from "./text.js";
 
 /** How to call one of an agent's endpoints. */
 export interface AgentCallOptions extends CallOptions {
@@ -70,7 +70,7 @@ export class Client implements AsyncDisposable {
       result = await use(session);
     } catch (error) {
       const retired = session.untilRetired.aborted && isCausedBy(error, session.untilRetired.reason);
-      await session.close(retired ? {} : { exitCode: 1, note: describe(error) }).catch(ignore);
+      await session.close(retired ? {} : { exitCode: 1, note: noteOf(error) }).catch(ignore);
       throw error;
     }
     await session.close();

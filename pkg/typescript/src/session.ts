@@ -13,7 +13,7 @@ import { Presence } from "./presence.js";
 import type { ReplyOf, SessionEndpoint, SessionRequestOf } from "./request.js";
 import { abortable, type CallOptions } from "./signals.js";
 import { Taker } from "./taker.js";
-import { cut, quote } from "./text.js";
+import { noteOf, quote } from "./text.js";
 import { type Handler, work } from "./work.js";
 
 /** A live session. It beats by itself, for as long as the event loop turns. */
@@ -141,7 +141,7 @@ export class Session extends Mail implements AsyncDisposable {
     if (this.signal.aborted) {
       return;
     }
-    const request = { exit_code: exitCode, note: cut(note, wire.MAX_NOTE_BYTES) };
+    const request = { exit_code: exitCode, note: noteOf(note) };
     this.#actor.life.abort(new ClosedError(`session ${this.id} was closed`));
     try {
       await this.#actor.caller.call(this.#actor.encode("agent.session.close", request));

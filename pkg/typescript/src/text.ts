@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 
 import { InvalidError } from "./errors.js";
-import { MAX_NAME_BYTES, MAX_RESOURCES, NAME_PATTERN } from "./generated/wire.js";
+import { MAX_NAME_BYTES, MAX_NOTE_BYTES, MAX_RESOURCES, NAME_PATTERN } from "./generated/wire.js";
 
 /** Makes a user's value safe and short enough to repeat in a message. */
 export function quote(value: unknown): string {
@@ -10,10 +10,18 @@ export function quote(value: unknown): string {
 
 /** Returns what was thrown, in words. */
 export function describe(thrown: unknown): string {
-  if (thrown instanceof Error) {
-    return thrown.message || thrown.name;
-  }
-  return typeof thrown === "string" ? thrown : quote(thrown);
+  const message = thrown instanceof Error ? thrown.message || thrown.name : thrown;
+  return typeof message === "string" ? message : quote(message);
+}
+
+/**
+ * Returns anything as a note that the mesh will take, since a request that gives something up must not be refused for
+ * its note. An error's cause is added: all that fetch itself says is that it failed.
+ */
+export function noteOf(given: unknown): string {
+  const text = describe(given);
+  const cause = given instanceof Error && given.cause !== undefined ? describe(given.cause) : "";
+  return cut(text.includes(cause) ? text : `${text}: ${cause}`, MAX_NOTE_BYTES);
 }
 
 /** Leaves other letters alone: Unicode would lower the Kelvin sign to "k". */

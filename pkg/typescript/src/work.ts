@@ -4,7 +4,7 @@ import { ANSWER_MS } from "./caller.js";
 import { ClosedError, InvalidError, isPassing, LostError, PermanentError, RetiredError } from "./errors.js";
 import { abortable, ignore, Latch, linger, Scope } from "./signals.js";
 import type { Taker } from "./taker.js";
-import { describe, quote } from "./text.js";
+import { noteOf, quote } from "./text.js";
 
 /**
  * Does an item. Unless it ends the attempt itself, returning completes the item and throwing fails the attempt. To stop
@@ -70,12 +70,22 @@ async function handle(assignment: Assignment, handler: Handler): Promise<void> {
   // Even after a lapse, since the mesh knows whether a result still counts.
   using patience = linger(assignment.stop, ANSWER_MS);
   try {
-    await attempt.complete(result ?? undefined, { signal: patience.signal });
+    await attempt.complete(asResult(result), { signal: patience.signal });
   } catch (error) {
     if (!isPassing(error)) {
       await fail(assignment, attempt, error);
     }
   }
+}
+
+function asResult(returned: unknown): string | undefined {
+  const result = returned ?? undefined;
+  if (result !== undefined && typeof result !== "string") {
+    throw new InvalidError(
+      `the handler returned ${quote(result)}; return nothing, or a string such as JSON.stringify gives`,
+    );
+  }
+  return result;
 }
 
 /** What a handler throws once it has been interrupted is no failure of the item. */
@@ -85,6 +95,6 @@ async function fail(assignment: Assignment, attempt: Attempt, error: unknown): P
   }
   using patience = linger(assignment.stop, ANSWER_MS);
   const options = { signal: patience.signal };
-  const note = describe(error);
+  const note = noteOf(error);
   await (error instanceof PermanentError ? attempt.giveUp(note, options) : attempt.fail(note, options)).catch(ignore);
 }

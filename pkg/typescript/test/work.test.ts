@@ -59,6 +59,32 @@ test("what a handler throws fails the attempt, and the next gets its note and co
   assert.match(item.attempts[0]?.note ?? "", /^"😀\n[^\ufffd]*…$/u);
 });
 
+test("whatever a handler throws, or wrongly returns, is one failure whose note names the cause", async (t) => {
+  const cases: [() => unknown, RegExp][] = [
+    [() => Promise.reject(Object.assign(new Error(), { message: { status: 500 } })), /status: 500/],
+    [() => Promise.reject(new TypeError("fetch failed", { cause: new Error("refused") })), /^fetch failed: refused$/],
+    [() => ({ total: 1 }), /handler returned { total: 1 }.*JSON.stringify/],
+  ];
+  for (const [handler, cause] of cases) {
+    const job = await Job.add(t, { max_failures: 1 });
+    const item = await job.workUntil("failed", handler as sdk.Handler);
+    assert.deepEqual(outcomes(item), ["failed"]);
+    assert.match(item.attempts[0]?.note ?? "", cause);
+  }
+});
+
+test("an error in place of a note still gives the item back, and still signs out", async (t) => {
+  const job = await Job.add(t);
+  const attempt = await job.session.take(job.queue);
+  // @ts-expect-error -- JavaScript passes what it caught.
+  await attempt.release(new Error("no disk"));
+  await until("it is given back", async () => (await job.item()).attempts[0]?.note === "no disk");
+  // @ts-expect-error -- The same.
+  await job.session.close({ note: new Error("no disk") });
+  const { session } = await job.client.call("query.session", { session: job.session.id });
+  assert.equal(session.end_note, "no disk");
+});
+
 test("a PermanentError fails the item at once", async (t) => {
   const job = await Job.add(t);
   const item = await job.workUntil("failed", () => {
