@@ -77,6 +77,13 @@ export class Assignment {
     }
   };
 
+  /** Tells the worker to stop. If that is because the session has ended, the grant reports its own loss. */
+  interrupt(reason: unknown): void {
+    if (!this.actor.life.signal.aborted) {
+      this.grant.abort(reason);
+    }
+  }
+
   progress(): void {
     const limits = [this.taken.attempt.stall_ms, this.actor.info.stall_ms].filter((ms) => ms !== undefined);
     this.#presence.progress(limits.length > 0 ? Math.min(...limits) : undefined);

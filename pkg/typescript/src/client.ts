@@ -9,7 +9,7 @@ import { Link } from "./link.js";
 import type { ConnectOptions, OpenOptions } from "./options.js";
 import { type AgentEndpoint, encode, type Endpoint, type ReplyOf, type RequestOf } from "./request.js";
 import { Session } from "./session.js";
-import { type CallOptions, ignore } from "./signals.js";
+import { type CallOptions, ignore, isAbortOf } from "./signals.js";
 import { noteOf, parseName } from "./text.js";
 
 /** How to call one of an agent's endpoints. */
@@ -69,7 +69,7 @@ export class Client implements AsyncDisposable {
     try {
       result = await use(session);
     } catch (error) {
-      const retired = session.untilRetired.aborted && isCausedBy(error, session.untilRetired.reason);
+      const retired = isAbortOf(session.untilRetired, error);
       await session.close(retired ? {} : { exitCode: 1, note: noteOf(error) }).catch(ignore);
       throw error;
     }
@@ -112,9 +112,4 @@ export class Client implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.close();
   }
-}
-
-/** Node's own calls reject with an AbortError whose cause is their signal's reason. */
-function isCausedBy(error: unknown, reason: unknown): boolean {
-  return error === reason || (error instanceof Error && error.cause === reason);
 }

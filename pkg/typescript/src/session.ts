@@ -11,7 +11,7 @@ import { Mail } from "./mail.js";
 import type { AcquireOptions, CloseOptions } from "./options.js";
 import { Presence } from "./presence.js";
 import type { ReplyOf, SessionEndpoint, SessionRequestOf } from "./request.js";
-import { abortable, type CallOptions } from "./signals.js";
+import { abortable, type CallOptions, isAbortOf } from "./signals.js";
 import { Taker } from "./taker.js";
 import { noteOf, quote } from "./text.js";
 import { type Handler, work } from "./work.js";
@@ -61,7 +61,7 @@ export class Session extends Mail implements AsyncDisposable {
     return await this.#acquirer.acquire(resources, options);
   }
 
-  /** Calls `use` under a lease, and releases that. If it was lost before `use` returned, this rejects. */
+  /** Calls `use` under a lease, and releases that. A loss is a LostError, unless `use` throws for another reason. */
   async withLease<T>(
     resources: string | readonly string[],
     use: (lease: Lease) => T | Promise<T>,
@@ -74,6 +74,8 @@ export class Session extends Mail implements AsyncDisposable {
         lease.check();
       }
       return result;
+    } catch (error) {
+      throw isAbortOf(lease.signal, error) ? lease.signal.reason : error;
     } finally {
       await lease.release();
     }

@@ -125,6 +125,11 @@ export async function sleep(ms: number, signal: AbortSignal): Promise<void> {
   await waitUntil(now() + ms, new Latch().opened, signal);
 }
 
+/** Says whether an error is a signal's reason, or has that as its cause, as the AbortError of Node's own calls does. */
+export function isAbortOf(signal: AbortSignal, error: unknown): boolean {
+  return signal.aborted && (error === signal.reason || (error instanceof Error && error.cause === signal.reason));
+}
+
 /** For a rejection that leaves nothing to do, and nobody to tell. */
 export function ignore(): undefined {
   return undefined;

@@ -33,7 +33,7 @@ export async function work(
     for (;;) {
       const assignment = await taker.take(queue, stop.signal, stop.signal);
       assignment.grant.whenAborts(stop.signal, () => {
-        assignment.grant.abort(stop.signal.reason);
+        assignment.interrupt(stop.signal.reason);
       });
       await handle(assignment, handler);
       await assignment.release("its worker was interrupted");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 
 import * as sdk from "../src/index.js";
 import { Mesh } from "./support/mesh.js";
@@ -100,6 +100,16 @@ test("a revoked lease aborts, and leaving its block says so once", async (t) => 
       }
     }, isLost("revoked"));
   }
+});
+
+test("withLease reports a loss as such when a call of Node's was aborted by it", async (t) => {
+  const client = await mesh.connect(t);
+  const session = await client.open("napper");
+  const nap = async (lease: sdk.Lease): Promise<void> => {
+    await session.close();
+    await setTimeout(0, undefined, { signal: lease.signal });
+  };
+  await assert.rejects(session.withLease("nap", nap), isLost("session_ended"));
 });
 
 test("a holder that is cut off is told before its successor starts", async (t) => {

@@ -200,6 +200,16 @@ for (const how of ["aborted", "retired"]) {
   });
 }
 
+test("an attempt under work is told of its session's end as a loss", async (t) => {
+  const job = await Job.add(t);
+  let reason: unknown;
+  await job.session.work(job.queue, async (attempt) => {
+    await job.session.close();
+    reason = attempt.signal.reason;
+  });
+  isLost("session_ended")(reason);
+});
+
 test("a result still counts if work was stopped while the handler ran", async (t) => {
   const job = await Job.add(t);
   const stop = new AbortController();
