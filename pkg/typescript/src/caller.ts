@@ -31,6 +31,8 @@ export class Caller {
   readonly link: Link;
   readonly fleet: string;
   readonly mover: Mover;
+  /** The sign-outs that are under way, which closing the link would cut short. */
+  readonly signOuts = new Set<Promise<unknown>>();
 
   constructor(link: Link, fleet: string) {
     this.link = link;

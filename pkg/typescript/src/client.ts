@@ -1,6 +1,6 @@
 import { setting } from "./access.js";
 import { Actor } from "./actor.js";
-import { Caller } from "./caller.js";
+import { Caller, CONFIRM_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { dial } from "./connection.js";
 import { NotLiveError, RetiredError } from "./errors.js";
@@ -9,7 +9,7 @@ import { Link } from "./link.js";
 import type { ConnectOptions, OpenOptions } from "./options.js";
 import { type AgentEndpoint, encode, type Endpoint, type ReplyOf, type RequestOf } from "./request.js";
 import { Session } from "./session.js";
-import { type CallOptions, ignore, isAbortOf } from "./signals.js";
+import { type CallOptions, ignore, isAbortOf, waitUntil } from "./signals.js";
 import { noteOf, parseName } from "./text.js";
 
 /** How to call one of an agent's endpoints. */
@@ -102,10 +102,11 @@ export class Client implements AsyncDisposable {
   }
 
   /**
-   * Disconnects, and aborts every signal that the client gave out. It signs nothing out: a session that was not closed
-   * first is abandoned after its grace.
+   * Disconnects, and aborts every signal that the client gave out. A session that is being closed gets five seconds to
+   * sign out. One that was not closed first is abandoned after its grace.
    */
   async close(): Promise<void> {
+    await waitUntil(now() + CONFIRM_MS, Promise.allSettled(this.#caller.signOuts));
     await this.#caller.link.close();
   }
 

@@ -96,8 +96,17 @@ export function drop(connection: Connection): void {
   transport.close().catch(ignore);
 }
 
-/** Closes for good, and also the socket of a handshake under way, which would keep the process alive. */
+/**
+ * Closes for good. The library would keep the process alive with the socket of a handshake under way, and would even
+ * finish a reconnect that is looking up its server's name.
+ */
 export async function hangUp(connection: Connection): Promise<void> {
+  const { protocol } = connection;
+  const discard = (): void => {
+    protocol.heartbeats.cancel();
+    protocol.transport.discard();
+  };
   await connection.close();
-  connection.protocol.transport.discard();
+  discard();
+  protocol.connectPromise?.then(discard, discard);
 }

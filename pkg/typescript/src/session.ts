@@ -144,13 +144,18 @@ export class Session extends Mail implements AsyncDisposable {
       return;
     }
     const request = { exit_code: exitCode, note: noteOf(note) };
-    this.#actor.life.abort(new ClosedError(`session ${this.id} was closed`));
+    const { caller, life } = this.#actor;
+    life.abort(new ClosedError(`session ${this.id} was closed`));
+    const signOut = caller.call(this.#actor.encode("agent.session.close", request));
+    caller.signOuts.add(signOut);
     try {
-      await this.#actor.caller.call(this.#actor.encode("agent.session.close", request));
+      await signOut;
     } catch (error) {
       if (!(error instanceof NotLiveError)) {
         throw error;
       }
+    } finally {
+      caller.signOuts.delete(signOut);
     }
   }
 

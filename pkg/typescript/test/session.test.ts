@@ -135,6 +135,41 @@ test("a process exits after close, even in a handshake with a frozen server", as
   await program.exits(0);
 });
 
+test("a process exits after close, even if a reconnect was looking up its server", async (t) => {
+  const proxy = await Proxy.start(t, mesh.port);
+  const program = Program.script(
+    proxy.url.replace("127.0.0.1", "localhost"),
+    `import dns from "node:dns";
+    let client;
+    dns.lookup = async (name, options, answer) => {
+      await client?.close();
+      answer(null, [{ address: "127.0.0.1" }]);
+    };
+    client = await sdk.connect({ server });
+    console.log("connected");`,
+  );
+  await program.prints(/connected/);
+  proxy.cut();
+  proxy.mend();
+  await program.exits(0);
+});
+
+test("a session that a signal's handler closes signs out, though the program closes the client at once", async (t) => {
+  const program = Program.script(
+    mesh.url,
+    `const client = await sdk.connect({ server });
+    const session = await client.open("terminated");
+    process.once("SIGTERM", () => session.close());
+    console.log("id", session.id);
+    process.kill(process.pid, "SIGTERM");
+    await session.work("terminated", () => {});
+    await client.close();`,
+  );
+  const [, id = ""] = await program.prints(/id (\S+)/);
+  await program.exits(0);
+  assert.equal((await stored(await mesh.connect(t), id)).reason, "signed_out");
+});
+
 test("calls leave no listener on a signal that outlives them", async (t) => {
   const client = await mesh.connect(t);
   const { signal } = new AbortController();
