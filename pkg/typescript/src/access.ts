@@ -14,6 +14,9 @@ const DEFAULT_SERVER = "nats://127.0.0.1:4222";
 
 /** Returns an option, or else its variable. An empty one is absent. */
 export function setting(given: string | undefined, variable: string): string | undefined {
+  if (given && typeof given !== "string") {
+    throw new InvalidError(`the option that stands for ${variable} must be one string`);
+  }
   return [given, process.env[variable]].find(Boolean);
 }
 

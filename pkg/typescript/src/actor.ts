@@ -1,3 +1,4 @@
+import { checkRequest } from "./arguments.js";
 import type { Caller, Sending } from "./caller.js";
 import { isPassing, NotLiveError } from "./errors.js";
 import type * as wire from "./generated/wire.js";
@@ -18,6 +19,7 @@ export class Actor {
   }
 
   encode<E extends SessionEndpoint>(endpoint: E, request: SessionRequestOf<E>): Encoded<E> {
+    checkRequest(request);
     return encode(this.caller.fleet, endpoint, this.info.agent, { ...request, session: this.info.id });
   }
 

@@ -1,4 +1,5 @@
 import type { Actor } from "./actor.js";
+import { checkRequest } from "./arguments.js";
 import { CONFIRM_MS, ROUND_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { ClosedError, NotLiveError, StaleFenceError } from "./errors.js";
@@ -91,6 +92,7 @@ export class Assignment {
 
   /** Sends a request under the attempt's fence. */
   async write<E extends SessionEndpoint>(endpoint: E, request: Fenced<E>, signal?: AbortSignal): Promise<ReplyOf<E>> {
+    checkRequest(request);
     const fenced: object = { ...request, ...this.#name };
     try {
       return await this.actor.call(endpoint, fenced as SessionRequestOf<E>, { signal });

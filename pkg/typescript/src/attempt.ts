@@ -1,3 +1,4 @@
+import { checkOptions, checkRequest } from "./arguments.js";
 import type { Assignment } from "./assignment.js";
 import { Effect, type EffectOptions, type Perform } from "./effect.js";
 import type * as wire from "./generated/wire.js";
@@ -62,12 +63,14 @@ export class Attempt implements AsyncDisposable {
    * item's effects is unknown, it rejects with ConflictError; `wait({ effect: true })` then waits for a person.
    */
   async effect(key: string, perform: Perform, options: EffectOptions = {}): Promise<string> {
+    checkOptions("effect", options, ["check", "intent"]);
     return await new Effect(this.#assignment, key, options).run(perform);
   }
 
   /** Adds a child of the item. Give it a `key`, so that a later attempt that adds it again gets the same one. */
   async add(spec: ItemSpec, options: CallOptions = {}): Promise<wire.AddReply> {
     this.check();
+    checkRequest(spec);
     const child = { ...spec, parent: spec.parent ?? this.item.id };
     return await this.#assignment.actor.call("agent.work.add", child, { signal: options.signal });
   }

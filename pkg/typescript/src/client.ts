@@ -1,12 +1,13 @@
 import { setting } from "./access.js";
 import { Actor } from "./actor.js";
+import { checkOptions } from "./arguments.js";
 import { Caller, CONFIRM_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { dial } from "./connection.js";
 import { NotLiveError, RetiredError } from "./errors.js";
 import * as wire from "./generated/wire.js";
 import { Link } from "./link.js";
-import type { ConnectOptions, OpenOptions } from "./options.js";
+import { CONNECT_OPTIONS, type ConnectOptions, OPEN_OPTIONS, type OpenOptions } from "./options.js";
 import { type AgentEndpoint, encode, type Endpoint, type ReplyOf, type RequestOf } from "./request.js";
 import { Session } from "./session.js";
 import { type CallOptions, ignore, isAbortOf, waitUntil } from "./signals.js";
@@ -22,6 +23,7 @@ export interface AgentCallOptions extends CallOptions {
  * for as long as its credentials are accepted. In a cluster it also leaves a server through which the mesh is silent.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  checkOptions("connect", options, CONNECT_OPTIONS);
   const fleet = parseName("fleet", setting(options.fleet, "MUSTER_FLEET") ?? wire.DEFAULT_FLEET);
   return new Client(new Caller(new Link(await dial(options)), fleet));
 }
@@ -42,6 +44,7 @@ export class Client implements AsyncDisposable {
 
   /** Starts a session, which lasts until it is closed or the mesh ends it. `signal` bounds only the opening. */
   async open(agent: string, options: OpenOptions = {}): Promise<Session> {
+    checkOptions("open", options, OPEN_OPTIONS);
     const { seat, parent, title, labels, follows, signal } = options;
     const times = { interval_ms: options.intervalMs, lifetime_ms: options.lifetimeMs, stall_ms: options.stallMs };
     const request = { ...times, seat, parent, title, labels, follows: follows?.info.serial };

@@ -33,6 +33,23 @@ export interface ConnectOptions extends CallOptions {
   inboxPrefix?: string | undefined;
 }
 
+/** @internal */
+export const CONNECT_OPTIONS = [
+  "server",
+  "fleet",
+  "creds",
+  "user",
+  "password",
+  "token",
+  "nkey",
+  "tlsFirst",
+  "ca",
+  "cert",
+  "key",
+  "inboxPrefix",
+  "signal",
+] as const;
+
 /** How to open a session. */
 export interface OpenOptions extends CallOptions {
   /** The time between beats. The grace is a multiple of it. It defaults to the fleet's setting. */
@@ -50,6 +67,19 @@ export interface OpenOptions extends CallOptions {
   /** The session that this one replaces. If that or its agent was retired, opening rejects with RetiredError. */
   follows?: { readonly info: { readonly serial: number } } | undefined;
 }
+
+/** @internal */
+export const OPEN_OPTIONS = [
+  "intervalMs",
+  "lifetimeMs",
+  "stallMs",
+  "seat",
+  "parent",
+  "title",
+  "labels",
+  "follows",
+  "signal",
+] as const;
 
 /** How to close a session. */
 export interface CloseOptions extends CallOptions {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 
+import { checkRequest } from "./arguments.js";
 import { InvalidError, TooLargeError } from "./errors.js";
 import { type Endpoints, TAKES_REQUEST_ID } from "./generated/endpoints.js";
 import { MAX_BODY_BYTES } from "./generated/wire.js";
@@ -30,7 +31,7 @@ export interface Encoded<E extends Endpoint> {
 /** These take an id, but are safe to repeat without one, which spares the mesh remembering it. */
 const REPEATABLE = new Set<Endpoint>(["agent.beat", "agent.work.watch", "agent.inbox.receive"]);
 /** In these fields half of a surrogate pair becomes U+FFFD. In a name that would make two alike, so it is refused. */
-const PROSE = ["title", "body", "text", "note", "result", "receipt", "intent", "progress", "next"];
+const PROSE = ["title", "body", "text", "note", "result", "receipt", "intent", "progress", "next", "gate"];
 /** The fields that name an agent or a queue, whose case is lowered. */
 const NAMES = ["agent", "assignee", "queue", "to"];
 
@@ -64,10 +65,8 @@ export function encode<E extends Endpoint>(
   return { endpoint, subject: subjectOf(fleet, endpoint, agent), body, waitMs };
 }
 
-function tidy(request: unknown): Record<string, unknown> {
-  if (typeof request !== "object" || Array.isArray(request)) {
-    throw new InvalidError(`a request must be an object, not ${quote(request)}`);
-  }
+function tidy(request: object): Record<string, unknown> {
+  checkRequest(request);
   const fields: Record<string, unknown> = { ...request };
   for (const [key, value] of Object.entries(fields)) {
     if (typeof value === "string" && PROSE.includes(key)) {
@@ -84,6 +83,9 @@ function toJson(fields: object): string {
     return JSON.stringify(fields, (key, value: unknown) => {
       if (typeof value === "number" && !Number.isFinite(value)) {
         throw new RangeError(`${quote(key)} is ${value}`); // It would become null, which the mesh reads as absent.
+      }
+      if (typeof value === "string" && !value.isWellFormed()) {
+        throw new RangeError(`${quote(key)} has half of a surrogate pair, as when slice() cuts an emoji`);
       }
       return value;
     });

@@ -1,5 +1,6 @@
 import { Acquirer } from "./acquirer.js";
 import type { Actor } from "./actor.js";
+import { checkOptions } from "./arguments.js";
 import { Attempt, type ItemSpec } from "./attempt.js";
 import { RETRY_FOR_MS } from "./caller.js";
 import { now } from "./clock.js";
@@ -58,6 +59,7 @@ export class Session extends Mail implements AsyncDisposable {
    * after `waitMs`, it rejects with HeldError. An acquire that is aborted is withdrawn.
    */
   async acquire(resources: string | readonly string[], options: AcquireOptions = {}): Promise<Lease> {
+    checkOptions("acquire", options, ["waitMs", "slots", "shared", "signal"]);
     return await this.#acquirer.acquire(resources, options);
   }
 
@@ -88,6 +90,7 @@ export class Session extends Mail implements AsyncDisposable {
    * Stopping aborts the attempt's signal. If the handler then throws, its item is given back as no failure.
    */
   async work(queue: string, handler: Handler, options: CallOptions = {}): Promise<void> {
+    checkOptions("work", options, ["signal"]);
     await work(this.#taker, queue, handler, options.signal, this.untilRetired);
   }
 
@@ -132,6 +135,7 @@ export class Session extends Mail implements AsyncDisposable {
 
   /** Signs out and frees the session's leases, so stop what they protect first. It is no error if it has ended. */
   async close(options: CloseOptions = {}): Promise<void> {
+    checkOptions("close", options, ["exitCode", "note", "signal"]);
     if (!Number.isSafeInteger(options.exitCode ?? 0)) {
       throw new InvalidError(`exitCode must be a whole number, not ${quote(options.exitCode)}`);
     }

@@ -80,6 +80,33 @@ test("bad input is refused by name, and nothing is sent", async (t) => {
   assert.deepEqual(proxy.requests(""), ["{}"]);
 });
 
+test("an argument that JavaScript would pass over is refused by name", async (t) => {
+  const client = await mesh.connect(t);
+  await using session = await client.open("untyped");
+  await session.add({ title: "t", queue: "untyped" });
+  await using attempt = await session.take("untyped");
+  const signal = AbortSignal.abort();
+  const act = (): never => assert.fail("it was called");
+  const cases: [() => Promise<unknown>, RegExp][] = [
+    [() => sdk.connect({ servers: mesh.url, signal } as never), /connect has no option 'servers'.*server, fleet/],
+    [() => sdk.connect({ server: [mesh.url] as never }), /NATS_URL must be one string/],
+    [() => client.open("a", { interval: 500 } as never), /open has no option 'interval'.*intervalMs/],
+    [() => session.acquire("a", "b" as never), /last argument of acquire must be an object/],
+    [() => session.acquire("a", { signal: new AbortController() as never }), /not the controller/],
+    [() => session.acquire("a\ud83d"), /half of a surrogate pair/],
+    [() => session.work("untyped", act, signal as never), /last argument of work.*signal/],
+    [() => session.close(1 as never), /last argument of close.*exitCode/],
+    [() => session.add("a title" as never), /must be an object.*'a title'/],
+    [() => attempt.add("a title" as never), /must be an object.*'a title'/],
+    [() => attempt.wait(5000 as never), /must be an object.*5000/],
+    [() => attempt.effect("e", act, act as never), /last argument of effect.*check/],
+  ];
+  for (const [call, message] of cases) {
+    await assert.rejects(call, { name: "InvalidError", message });
+  }
+  assert.equal((await attempt.wait({ gate: "ship \ud83d" })).waiting_for, "gate");
+});
+
 test("a request whose reply is lost is sent again as it was, and applied once", async (t) => {
   const proxy = await Proxy.start(t, mesh.port);
   const client = await mesh.connect(t, { server: proxy.url });
