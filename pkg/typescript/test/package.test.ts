@@ -17,6 +17,12 @@ const [archive] = JSON.parse(packed.stdout) as [{ filename: string; size: number
 await writeFile(join(project, "package.json"), '{ "type": "module" }');
 await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${archive.filename}`], { cwd: project });
 
+/** It sets no limit, since a compiler is slow on a busy machine. */
+async function compile(...args: string[]): Promise<void> {
+  const compiler = [join(root, "node_modules/typescript/bin/tsc"), "--skipDefaultLibCheck", "--target", "es2022"];
+  await run(process.execPath, [...compiler, ...args], { cwd: project });
+}
+
 test("the package is small, and holds only the built code, its types and the README", () => {
   const others = archive.files.map(({ path }) => path).filter((path) => !/^dist\/.*\.(js|d\.ts)$/.test(path));
   assert.deepEqual(others.sort(), ["README.md", "package.json"]);
@@ -42,8 +48,17 @@ test("the README's examples pass strict TypeScript, and run as plain JavaScript,
   assert.equal(items.length, 1);
 
   // With no skipLibCheck and no @types/node, so the package's own declarations must stand alone.
-  const compiler = [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "--skipDefaultLibCheck"];
-  const strict = ["--strict", "--exactOptionalPropertyTypes", "--module", "nodenext", "--target", "es2022"];
+  const strict = ["--strict", "--exactOptionalPropertyTypes", "--module", "nodenext"];
   const sources = examples.map((_, i) => `${i}.ts`);
-  await new Program(process.execPath, [...compiler, ...strict, ...sources], { cwd: project }).exits(0);
+  await compile(...strict, "--noEmit", ...sources);
+});
+
+test("a CommonJS project finds the types, and runs", async () => {
+  const code = `import { connect } from "@muster/sdk";
+    void connect().then((client) => client.close().then(() => console.log(client.fleet)));`;
+  await writeFile(join(project, "old.cts"), code);
+  await compile("--strict", "--module", "commonjs", "old.cts");
+  const env = { ...process.env, NATS_URL: mesh.url };
+  const { stdout } = await run(process.execPath, ["old.cjs"], { cwd: project, env });
+  assert.equal(stdout, "default\n");
 });
