@@ -7,6 +7,7 @@ tasks:
     env: {MUSTER_TEST_BINARY: "{{.TOOLS}}/test/muster{{exeExt}}"}
     cmds:
       - npm run lint
+      - task: lint-gateway-client
       - >-
         go build -C {{.ROOT_DIR}} -buildvcs=false -ldflags=-w -o "{{.TOOLS}}/test/"
         ./services/muster github.com/nats-io/nats-server/v2
@@ -18,6 +19,14 @@ tasks:
     cmds:
       - rm -rf dist && mkdir -p {{.ROOT_DIR}}/dist
       - npm pack --pack-destination {{.ROOT_DIR}}/dist
+
+  lint-gateway-client:
+    internal: true
+    vars: {CLIENT: "{{.ROOT_DIR}}/itest/gateway/client/agent.ts"}
+    cmds:
+      - npx prettier --check --config .prettierrc "{{.CLIENT}}"
+      # ESLint opens no file outside this directory.
+      - npx eslint --max-warnings 0 --stdin --stdin-filename gateway-agent.ts < "{{.CLIENT}}"
 
   install:
     internal: true
