@@ -3,12 +3,14 @@ import random
 import threading
 import time
 import unittest
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import muster
 from muster import aio
+from muster._clock import TICK
 from tests.mesh import PATIENCE, MeshTest, eventually
 from tests.proxy import Exchange, in_turn
 
@@ -29,11 +31,11 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
     async def asyncSetUp(self) -> None:
         asyncio.get_running_loop().slow_callback_duration = PATIENCE  # These tests block it on purpose.
         self.aio = await self.enterAsyncContext(aio.Client(self.proxy.url, token=""))
-        self.session = await self.aio.open(self.name, interval=0.3)
+        self.session = await self.aio.open(self.name)
 
     async def test_lease_outlasts_a_loop_that_is_blocked_past_the_grace(self) -> None:
-        async with self.session.lease(self.name) as lease:
-            time.sleep(self.session.info["grace_ms"] / 1000 + 0.5)  # noqa: ASYNC251 (That is the test.)
+        async with self.aio.open(self.name, interval=0.5) as session, session.lease(self.name) as lease:
+            time.sleep(session.info["grace_ms"] / 1000 + 0.5)  # noqa: ASYNC251 (That is the test.)
             self.assertEqual((await lease.put(self.name, 1))["version"], 1)
 
     async def test_loss_wakes_a_task_and_leaving_raises(self) -> None:
@@ -42,6 +44,19 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
                 self.assertFalse(await lease.lost.wait(0.01))
                 await self.aio.call("admin.lease.revoke", {"fence": lease.fence})
                 self.assertTrue(await lease.lost.wait(PATIENCE))
+
+    async def test_task_that_was_cancelled_still_waits_for_its_sign_out(self) -> None:
+        async def live() -> None:
+            async with self.aio.open(self.name):
+                opened.set()
+                await asyncio.Event().wait()
+
+        opened = asyncio.Event()
+        self.proxy.always("/close", in_turn(lambda _: time.sleep(TICK + 0.2), Exchange.pass_on))
+        living = asyncio.create_task(live())
+        await asyncio.wait_for(opened.wait(), PATIENCE)
+        await cancel(living)
+        self.assertEqual(self.last_session().get("reason"), "signed_out")
 
     async def test_cancelled_wait_for_a_lease_is_withdrawn(self) -> None:
         held = self.rival().lease(self.name)
@@ -55,8 +70,11 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
 
     async def test_grant_that_comes_as_its_task_is_cancelled_is_given_back(self) -> None:
         item = self.add()
+        suspended = threading.Event()  # A task that is answered sooner would finish in its first step.
+        self.proxy.always("", in_turn(lambda _: suspended.wait(PATIENCE), Exchange.pass_on))
         waits = [asyncio.create_task(self.session.lease(self.name)), asyncio.create_task(self.session.take(self.name))]
         await asyncio.sleep(0)
+        suspended.set()
         eventually(lambda: self.holders() and self.proxy.saw("/watch"))  # The loop is blocked, so neither task knows.
         await cancel(*waits)
         await soon(lambda: not self.holders() and self.outcomes(item) == ["released"])
@@ -100,6 +118,13 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
         self.assertTrue(stopped.is_set())
         await cancel(worker)
 
+    async def test_plain_handler_stops_the_worker_and_completes_no_item(self) -> None:
+        item = self.add()
+        handler: Any = lambda _: "done"  # noqa: E731 (It is the mistake.)
+        with self.assertRaisesRegex(TypeError, "must be async"):
+            await asyncio.wait_for(self.session.work(self.name, handler), PATIENCE)
+        await soon(lambda: self.outcomes(item) == ["released"])
+
     async def test_handler_that_ends_its_own_attempt_is_not_cancelled(self) -> None:
         went_on = asyncio.Event()
 
@@ -141,6 +166,46 @@ class Asyncio(MeshTest, unittest.IsolatedAsyncioTestCase):
         await asyncio.wait_for(acting.wait(), PATIENCE)
         await cancel(worker)
         self.assertEqual((self.outcomes(item), self.show(item)["effects"][0]["state"]), (["released"], "unknown"))
+
+    async def retire_amid(self, perform: Callable[[], Awaitable[None]]) -> tuple[str, asyncio.Task[None]]:
+        """Return an item and its worker, once the handler has been told in the midst of that action."""
+        told = asyncio.Event()
+
+        async def step(attempt: aio.Attempt) -> None:
+            async def act() -> None:
+                self.session.retire()
+                await attempt.lost.wait()
+                await self.aio.call("query.status")  # A cancellation would have come by its answer.
+                told.set()
+                await perform()
+
+            await attempt.effect("charge", act)
+            await asyncio.Event().wait()
+
+        item = self.add()
+        worker = asyncio.create_task(self.session.work(self.name, step))
+        await soon(lambda: told.is_set() or worker.done())
+        self.assertEqual(self.outcomes(item), [None])
+        return item, worker
+
+    async def test_retirement_keeps_the_item_until_an_action_in_a_thread_is_recorded(self) -> None:
+        charged = threading.Event()
+        self.addCleanup(charged.set)
+
+        async def perform() -> None:
+            await asyncio.to_thread(charged.wait, PATIENCE)
+
+        item, worker = await self.retire_amid(perform)
+        charged.set()
+        await asyncio.wait_for(worker, PATIENCE)
+        self.assertEqual((self.outcomes(item), self.show(item)["effects"][0]["state"]), (["released"], "committed"))
+
+    async def test_action_that_retirement_spared_is_cancelled_when_trust_lapses(self) -> None:
+        item, worker = await self.retire_amid(lambda: asyncio.sleep(2 * PATIENCE))
+        self.proxy.always("/beat", Exchange.forward)
+        await asyncio.wait_for(worker, PATIENCE)
+        await soon(lambda: self.outcomes(item) == ["released"])
+        self.assertEqual(self.show(item)["effects"][0]["state"], "unknown")
 
     async def test_action_that_happened_is_recorded_though_its_worker_is_cancelled(self) -> None:
         item = self.add()
