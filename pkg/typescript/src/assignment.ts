@@ -1,13 +1,14 @@
 import type { Actor } from "./actor.js";
+import { checkRequest } from "./arguments.js";
 import { CONFIRM_MS, ROUND_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { ClosedError, NotLiveError, StaleFenceError } from "./errors.js";
-import * as wire from "./generated/wire.js";
+import type * as wire from "./generated/wire.js";
 import { Grant } from "./grant.js";
 import type { Presence } from "./presence.js";
 import type { ReplyOf, SessionEndpoint, SessionRequestOf } from "./request.js";
 import { ignore, Scope, waitUntil } from "./signals.js";
-import { cut } from "./text.js";
+import { noteOf } from "./text.js";
 
 /** A take that got an item, with all that is known of it. */
 export type Taken = wire.TakeReply & { item: wire.Item; attempt: wire.Attempt };
@@ -27,6 +28,8 @@ export class Assignment {
   readonly open: Scope;
   /** Aborts when the worker is told to stop. What has happened then gets only a little longer to be recorded. */
   readonly stop: AbortSignal | undefined;
+  /** The keys of the effects that are under way. */
+  readonly performing = new Set<string>();
   readonly #presence: Presence;
   /** The requests under way that may end the attempt. */
   readonly #ending = new Set<Promise<unknown>>();
@@ -75,6 +78,13 @@ export class Assignment {
     }
   };
 
+  /** Tells the worker to stop. If that is because the session has ended, the grant reports its own loss. */
+  interrupt(reason: unknown): void {
+    if (!this.actor.life.signal.aborted) {
+      this.grant.abort(reason);
+    }
+  }
+
   progress(): void {
     const limits = [this.taken.attempt.stall_ms, this.actor.info.stall_ms].filter((ms) => ms !== undefined);
     this.#presence.progress(limits.length > 0 ? Math.min(...limits) : undefined);
@@ -82,6 +92,7 @@ export class Assignment {
 
   /** Sends a request under the attempt's fence. */
   async write<E extends SessionEndpoint>(endpoint: E, request: Fenced<E>, signal?: AbortSignal): Promise<ReplyOf<E>> {
+    checkRequest(request);
     const fenced: object = { ...request, ...this.#name };
     try {
       return await this.actor.call(endpoint, fenced as SessionRequestOf<E>, { signal });
@@ -128,7 +139,7 @@ export class Assignment {
     if (this.leftMs === 0) {
       await this.#watch(this.open.signal).catch(ignore); // The mesh is about to end it as timed out.
     } else if (!this.open.signal.aborted) {
-      const request = { ...this.#name, note: cut(note, wire.MAX_NOTE_BYTES) };
+      const request = { ...this.#name, note: noteOf(note) };
       await this.actor.insist("agent.work.release", request).catch(ignore);
     }
     this.#finish();

@@ -1,16 +1,17 @@
 import { setting } from "./access.js";
 import { Actor } from "./actor.js";
-import { Caller } from "./caller.js";
+import { checkOptions } from "./arguments.js";
+import { Caller, CONFIRM_MS } from "./caller.js";
 import { now } from "./clock.js";
 import { dial } from "./connection.js";
 import { NotLiveError, RetiredError } from "./errors.js";
 import * as wire from "./generated/wire.js";
 import { Link } from "./link.js";
-import type { ConnectOptions, OpenOptions } from "./options.js";
+import { CONNECT_OPTIONS, type ConnectOptions, OPEN_OPTIONS, type OpenOptions } from "./options.js";
 import { type AgentEndpoint, encode, type Endpoint, type ReplyOf, type RequestOf } from "./request.js";
 import { Session } from "./session.js";
-import { type CallOptions, ignore } from "./signals.js";
-import { describe, parseName } from "./text.js";
+import { type CallOptions, ignore, isAbortOf, waitUntil } from "./signals.js";
+import { noteOf, parseName } from "./text.js";
 
 /** How to call one of an agent's endpoints. */
 export interface AgentCallOptions extends CallOptions {
@@ -22,6 +23,7 @@ export interface AgentCallOptions extends CallOptions {
  * for as long as its credentials are accepted. In a cluster it also leaves a server through which the mesh is silent.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
+  checkOptions("connect", options, CONNECT_OPTIONS);
   const fleet = parseName("fleet", setting(options.fleet, "MUSTER_FLEET") ?? wire.DEFAULT_FLEET);
   return new Client(new Caller(new Link(await dial(options)), fleet));
 }
@@ -42,6 +44,7 @@ export class Client implements AsyncDisposable {
 
   /** Starts a session, which lasts until it is closed or the mesh ends it. `signal` bounds only the opening. */
   async open(agent: string, options: OpenOptions = {}): Promise<Session> {
+    checkOptions("open", options, OPEN_OPTIONS);
     const { seat, parent, title, labels, follows, signal } = options;
     const times = { interval_ms: options.intervalMs, lifetime_ms: options.lifetimeMs, stall_ms: options.stallMs };
     const request = { ...times, seat, parent, title, labels, follows: follows?.info.serial };
@@ -69,8 +72,8 @@ export class Client implements AsyncDisposable {
     try {
       result = await use(session);
     } catch (error) {
-      const retired = session.untilRetired.aborted && isCausedBy(error, session.untilRetired.reason);
-      await session.close(retired ? {} : { exitCode: 1, note: describe(error) }).catch(ignore);
+      const retired = isAbortOf(session.untilRetired, error);
+      await session.close(retired ? {} : { exitCode: 1, note: noteOf(error) }).catch(ignore);
       throw error;
     }
     await session.close();
@@ -102,19 +105,15 @@ export class Client implements AsyncDisposable {
   }
 
   /**
-   * Disconnects, and aborts every signal that the client gave out. It signs nothing out: a session that was not closed
-   * first is abandoned after its grace.
+   * Disconnects, and aborts every signal that the client gave out. A session that is being closed gets five seconds to
+   * sign out. One that was not closed first is abandoned after its grace.
    */
   async close(): Promise<void> {
+    await waitUntil(now() + CONFIRM_MS, Promise.allSettled(this.#caller.signOuts));
     await this.#caller.link.close();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.close();
   }
-}
-
-/** Node's own calls reject with an AbortError whose cause is their signal's reason. */
-function isCausedBy(error: unknown, reason: unknown): boolean {
-  return error === reason || (error instanceof Error && error.cause === reason);
 }

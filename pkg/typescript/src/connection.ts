@@ -79,7 +79,7 @@ export function refusesEntry(error: unknown): boolean {
 export function entryDenied(cause: unknown): DeniedError {
   return new DeniedError(
     `permission denied: the credentials are missing, wrong, expired or revoked (${describe(cause)}); ` +
-      "set creds or NATS_CREDS to a file from: muster creds issue",
+      "check any user, token or NKey, or set creds or NATS_CREDS to a file from: muster creds issue",
     { cause },
   );
 }
@@ -96,8 +96,17 @@ export function drop(connection: Connection): void {
   transport.close().catch(ignore);
 }
 
-/** Closes for good, and also the socket of a handshake under way, which would keep the process alive. */
+/**
+ * Closes for good. The library would keep the process alive with the socket of a handshake under way, and would even
+ * finish a reconnect that is looking up its server's name.
+ */
 export async function hangUp(connection: Connection): Promise<void> {
+  const { protocol } = connection;
+  const discard = (): void => {
+    protocol.heartbeats.cancel();
+    protocol.transport.discard();
+  };
   await connection.close();
-  connection.protocol.transport.discard();
+  discard();
+  protocol.connectPromise?.then(discard, discard);
 }

@@ -1,5 +1,6 @@
 import { Acquirer } from "./acquirer.js";
 import type { Actor } from "./actor.js";
+import { checkOptions } from "./arguments.js";
 import { Attempt, type ItemSpec } from "./attempt.js";
 import { RETRY_FOR_MS } from "./caller.js";
 import { now } from "./clock.js";
@@ -11,9 +12,9 @@ import { Mail } from "./mail.js";
 import type { AcquireOptions, CloseOptions } from "./options.js";
 import { Presence } from "./presence.js";
 import type { ReplyOf, SessionEndpoint, SessionRequestOf } from "./request.js";
-import { abortable, type CallOptions } from "./signals.js";
+import { abortable, type CallOptions, isAbortOf } from "./signals.js";
 import { Taker } from "./taker.js";
-import { cut, quote } from "./text.js";
+import { noteOf, quote } from "./text.js";
 import { type Handler, work } from "./work.js";
 
 /** A live session. It beats by itself, for as long as the event loop turns. */
@@ -58,10 +59,11 @@ export class Session extends Mail implements AsyncDisposable {
    * after `waitMs`, it rejects with HeldError. An acquire that is aborted is withdrawn.
    */
   async acquire(resources: string | readonly string[], options: AcquireOptions = {}): Promise<Lease> {
+    checkOptions("acquire", options, ["waitMs", "slots", "shared", "signal"]);
     return await this.#acquirer.acquire(resources, options);
   }
 
-  /** Calls `use` under a lease, and releases that. If it was lost before `use` returned, this rejects. */
+  /** Calls `use` under a lease, and releases that. A loss is a LostError, unless `use` throws for another reason. */
   async withLease<T>(
     resources: string | readonly string[],
     use: (lease: Lease) => T | Promise<T>,
@@ -74,6 +76,8 @@ export class Session extends Mail implements AsyncDisposable {
         lease.check();
       }
       return result;
+    } catch (error) {
+      throw isAbortOf(lease.signal, error) ? lease.signal.reason : error;
     } finally {
       await lease.release();
     }
@@ -86,6 +90,7 @@ export class Session extends Mail implements AsyncDisposable {
    * Stopping aborts the attempt's signal. If the handler then throws, its item is given back as no failure.
    */
   async work(queue: string, handler: Handler, options: CallOptions = {}): Promise<void> {
+    checkOptions("work", options, ["signal"]);
     await work(this.#taker, queue, handler, options.signal, this.untilRetired);
   }
 
@@ -130,6 +135,7 @@ export class Session extends Mail implements AsyncDisposable {
 
   /** Signs out and frees the session's leases, so stop what they protect first. It is no error if it has ended. */
   async close(options: CloseOptions = {}): Promise<void> {
+    checkOptions("close", options, ["exitCode", "note", "signal"]);
     if (!Number.isSafeInteger(options.exitCode ?? 0)) {
       throw new InvalidError(`exitCode must be a whole number, not ${quote(options.exitCode)}`);
     }
@@ -141,14 +147,19 @@ export class Session extends Mail implements AsyncDisposable {
     if (this.signal.aborted) {
       return;
     }
-    const request = { exit_code: exitCode, note: cut(note, wire.MAX_NOTE_BYTES) };
-    this.#actor.life.abort(new ClosedError(`session ${this.id} was closed`));
+    const request = { exit_code: exitCode, note: noteOf(note) };
+    const { caller, life } = this.#actor;
+    life.abort(new ClosedError(`session ${this.id} was closed`));
+    const signOut = caller.call(this.#actor.encode("agent.session.close", request));
+    caller.signOuts.add(signOut);
     try {
-      await this.#actor.caller.call(this.#actor.encode("agent.session.close", request));
+      await signOut;
     } catch (error) {
       if (!(error instanceof NotLiveError)) {
         throw error;
       }
+    } finally {
+      caller.signOuts.delete(signOut);
     }
   }
 

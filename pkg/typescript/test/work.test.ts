@@ -59,6 +59,32 @@ test("what a handler throws fails the attempt, and the next gets its note and co
   assert.match(item.attempts[0]?.note ?? "", /^"😀\n[^\ufffd]*…$/u);
 });
 
+test("whatever a handler throws, or wrongly returns, is one failure whose note names the cause", async (t) => {
+  const cases: [() => unknown, RegExp][] = [
+    [() => Promise.reject(Object.assign(new Error(), { message: { status: 500 } })), /status: 500/],
+    [() => Promise.reject(new TypeError("fetch failed", { cause: new Error("refused") })), /^fetch failed: refused$/],
+    [() => ({ total: 1 }), /handler returned { total: 1 }.*JSON.stringify/],
+  ];
+  for (const [handler, cause] of cases) {
+    const job = await Job.add(t, { max_failures: 1 });
+    const item = await job.workUntil("failed", handler as sdk.Handler);
+    assert.deepEqual(outcomes(item), ["failed"]);
+    assert.match(item.attempts[0]?.note ?? "", cause);
+  }
+});
+
+test("an error in place of a note still gives the item back, and still signs out", async (t) => {
+  const job = await Job.add(t);
+  const attempt = await job.session.take(job.queue);
+  // @ts-expect-error -- JavaScript passes what it caught.
+  await attempt.release(new Error("no disk"));
+  await until("it is given back", async () => (await job.item()).attempts[0]?.note === "no disk");
+  // @ts-expect-error -- The same.
+  await job.session.close({ note: new Error("no disk") });
+  const { session } = await job.client.call("query.session", { session: job.session.id });
+  assert.equal(session.end_note, "no disk");
+});
+
 test("a PermanentError fails the item at once", async (t) => {
   const job = await Job.add(t);
   const item = await job.workUntil("failed", () => {
@@ -73,28 +99,34 @@ test("a result that the mesh refuses fails the attempt with the cause", async (t
   assert.match(item.attempts[0]?.note ?? "", /result/);
 });
 
-test("a parent waits for each round of children once, and then has their results", async (t) => {
+test("a lead tells its first attempt from the next by its inputs", async (t) => {
   const job = await Job.add(t);
-  await job.client.add({ title: "parent", queue: job.queue, key: "parent", after: [job.queue] });
-  const stop = new AbortController();
-  const handler = async (attempt: sdk.Attempt): Promise<string> => {
-    if (attempt.item.key !== "parent") {
-      return attempt.item.title.toUpperCase();
+  const item = await job.workUntil("done", async (attempt) => {
+    if (attempt.item.parent) {
+      return "drafted";
     }
-    if (attempt.item.attempts.length > 3) {
-      stop.abort();
-    }
-    for (const title of ["a", "b"]) {
-      await attempt.add({ title, queue: job.queue, key: `${attempt.item.id}/${title}` });
+    const key = `${attempt.item.id}/draft`;
+    const draft = attempt.inputs.find((input) => input.key === key);
+    if (!draft) {
+      await attempt.add({ title: "Draft it", key, queue: job.queue });
       await attempt.waitForChildren();
-      attempt.check();
+      return;
     }
-    stop.abort();
-    return attempt.inputs.map((input) => input.result).join("+");
-  };
-  await job.session.work(job.queue, handler, { signal: stop.signal });
-  const { item } = await job.client.call("query.item", { item: "parent" });
-  assert.deepEqual([outcomes(item), item.result], [["waited", "waited", "completed"], "JOB+A+B"]);
+    return draft.result;
+  });
+  assert.deepEqual([outcomes(item), item.result], [["waited", "completed"], "drafted"]);
+});
+
+test("a wait for children ends the attempt even if all are done", async (t) => {
+  const job = await Job.add(t);
+  const first = await job.session.take(job.queue);
+  await first.add({ title: "child", queue: job.queue });
+  await first.waitForChildren();
+  await (await job.session.take(job.queue)).complete();
+  const second = await job.session.take(job.queue);
+  assert.equal(second.inputs[0]?.state, "done");
+  assert.deepEqual(outcomes(await second.waitForChildren()), ["waited", "waited"]);
+  assert.ok(second.signal.reason instanceof sdk.ClosedError);
 });
 
 test("a parent that a failed child woke waits again, and does not go on", async (t) => {
@@ -167,6 +199,16 @@ for (const how of ["aborted", "retired"]) {
     assert.equal(job.session.signal.aborted, false);
   });
 }
+
+test("an attempt under work is told of its session's end as a loss", async (t) => {
+  const job = await Job.add(t);
+  let reason: unknown;
+  await job.session.work(job.queue, async (attempt) => {
+    await job.session.close();
+    reason = attempt.signal.reason;
+  });
+  isLost("session_ended")(reason);
+});
 
 test("a result still counts if work was stopped while the handler ran", async (t) => {
   const job = await Job.add(t);
