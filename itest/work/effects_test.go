@@ -141,6 +141,31 @@ func TestReadbackDecidesAnUnknownEffect(t *testing.T) {
 	}
 }
 
+func TestTwoThatReadAnEffectBackAtOnceTakeItOnce(t *testing.T) {
+	f := start(t)
+	f.add(spec("push"))
+	world := &outside{}
+	quick, slow := world.action("push"), world.action("push")
+	f.crashIn(quick)
+	a := f.take(f.Session("bob"))
+	acting, mayFinish, finished := make(chan struct{}), make(chan struct{}), make(chan error)
+	quick.Do = func(context.Context) (string, error) {
+		close(acting)
+		<-mayFinish
+		return "the quicker one's", nil
+	}
+	slow.Readback = func(context.Context) (bool, string, error) {
+		go func() { finished <- rig.ErrorOf(a.Effect(f.Ctx, quick)) }()
+		rig.Receive(t, "the quicker one acts", acting)
+		return false, "", nil
+	}
+	_, err := a.Effect(f.Ctx, slow)
+	close(mayFinish)
+	rig.Check(t, rig.Receive(t, "the quicker one ends", finished))
+	rig.Same(t, "how often the slower one acted", world.times, 0)
+	rig.Is(t, err, muster.ErrConflict)
+}
+
 func TestActionThatFailsIsUnknownAndOneThatOutlivesItsContextIsStillRecorded(t *testing.T) {
 	f, world := start(t), &outside{broken: errBroken}
 	f.add(wire.ItemSpec{})

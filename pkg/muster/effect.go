@@ -34,10 +34,11 @@ func (a *Attempt) Effect(ctx context.Context, action Action) (wire.Effect, error
 		if failed != nil {
 			return *refusal.Effect, fmt.Errorf("%w; its readback could not tell: %w", refusal, failed)
 		}
+		seen := refusal.Effect.ETag // Of two that read it back at once, the slower must not undo what the other began.
 		if happened {
-			return action.settle(ctx, a, wire.EffectCommitted, receipt)
+			return action.settle(ctx, a, seen, wire.EffectCommitted, receipt)
 		}
-		effect, err = action.settle(ctx, a, wire.EffectAbsent, "")
+		effect, err = action.settle(ctx, a, seen, wire.EffectAbsent, "")
 		if err == nil {
 			effect, err = action.begin(ctx, a)
 		}
@@ -46,7 +47,7 @@ func (a *Attempt) Effect(ctx context.Context, action Action) (wire.Effect, error
 		return effect, err
 	}
 	state, receipt, err := action.take(ctx, a)
-	effect, unrecorded := action.settle(ctx, a, state, receipt)
+	effect, unrecorded := action.settle(ctx, a, "", state, receipt)
 	return effect, errors.Join(err, unrecorded)
 }
 
@@ -74,7 +75,7 @@ func (a Action) begin(ctx context.Context, attempt *Attempt) (wire.Effect, error
 
 // settle outlasts ctx, and cuts a long receipt, since what has happened must be recorded.
 func (a Action) settle(
-	ctx context.Context, attempt *Attempt, state wire.EffectState, receipt string,
+	ctx context.Context, attempt *Attempt, seen wire.ETag, state wire.EffectState, receipt string,
 ) (wire.Effect, error) {
 	ctx, release := link.Linger(ctx, attemptTimeout)
 	defer release()
@@ -82,7 +83,7 @@ func (a Action) settle(
 	defer cancel()
 	settlement := wire.Settlement{Key: a.Key, State: state, Receipt: wire.CutText(receipt, wire.MaxReceiptBytes)}
 	effect, err := link.RetryFor(ctx, func(ctx context.Context) (wire.Effect, error) {
-		return attempt.SettleEffect(ctx, settlement)
+		return attempt.settleEffect(ctx, settlement, seen)
 	})
 	if err != nil {
 		err = fmt.Errorf("could not record effect %q as %s: %w", a.Key, state, err)
@@ -105,8 +106,12 @@ func (a *Attempt) BeginEffect(ctx context.Context, key, intent string) (wire.Eff
 
 // SettleEffect records what became of an effect that is open or unknown.
 func (a *Attempt) SettleEffect(ctx context.Context, settlement wire.Settlement) (wire.Effect, error) {
+	return a.settleEffect(ctx, settlement, "")
+}
+
+func (a *Attempt) settleEffect(ctx context.Context, settlement wire.Settlement, seen wire.ETag) (wire.Effect, error) {
 	reply, err := write[wire.EffectReply](ctx, a, wire.EffectSettle, &wire.SettleRequest{
-		AttemptRequest: a.request(), Settlement: settlement,
+		AttemptRequest: a.request(), Settlement: settlement, IfMatch: seen,
 	})
 	return reply.Effect, err
 }

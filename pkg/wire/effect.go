@@ -37,7 +37,7 @@ type Effect struct {
 	SettledAt time.Time `json:"settled_at,omitzero"`
 	// ResolvedBy is set if an operator settled it.
 	ResolvedBy string `json:"resolved_by,omitzero" schema:"max=MaxByBytes"`
-	// ETag is only in the reply to [QueryItem].
+	// ETag is only in the reply to [QueryItem], and in a refusal.
 	ETag ETag `json:"etag,omitzero"`
 }
 
@@ -81,10 +81,14 @@ func (s *Settlement) Check() error {
 type SettleRequest struct {
 	AttemptRequest
 	Settlement
+	// IfMatch is the [ETag] of the effect that was read back. Another part of the attempt may have begun it since.
+	IfMatch ETag `json:"if_match,omitzero"`
 }
 
 // Check implements [Request].
-func (r *SettleRequest) Check() error { return cmp.Or(r.AttemptRequest.Check(), r.Settlement.Check()) }
+func (r *SettleRequest) Check() error {
+	return cmp.Or(r.AttemptRequest.Check(), r.Settlement.Check(), r.IfMatch.check())
+}
 
 // ResolveRequest is sent to [EffectResolve] about an unknown effect, and answered with an [EffectReply].
 //

@@ -45,6 +45,9 @@ func (b *backlog) settle(tx *txn.Tx, r *wire.SettleRequest) (wire.EffectReply, e
 		return wire.EffectReply{}, err
 	}
 	effect, err := e.effects.Settle(r.Settlement, tx.Now)
+	if earlier := e.effects[r.Key]; err == nil && effect != earlier {
+		err = etag.Check(r.IfMatch, earlier, etag.Effect, fmt.Sprintf("effect %q", r.Key))
+	}
 	if err != nil {
 		return wire.EffectReply{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/etag"
 )
 
 // Set is one item's effects, by key.
@@ -127,6 +128,8 @@ func unsettled(e *wire.Effect) error {
 
 func blocked(e *wire.Effect, format string, args ...any) error {
 	refusal := wire.Errorf(wire.CodeConflict, format, args...)
-	refusal.Effect = e
+	shown := *e
+	shown.ETag = etag.Effect(e)
+	refusal.Effect = &shown
 	return refusal
 }

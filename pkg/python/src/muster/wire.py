@@ -274,7 +274,7 @@ class Effect(TypedDict):
     resolved_by: NotRequired[str]
     """Set if an operator settled it."""
     etag: NotRequired[str]
-    """Only in the reply to `query.item`."""
+    """Only in the reply to `query.item`, and in a refusal."""
 
 
 class Error(TypedDict):
@@ -2028,6 +2028,8 @@ class AgentEffectSettleRequest(TypedDict):
     key: str
     state: EffectState
     receipt: NotRequired[str]
+    if_match: NotRequired[str]
+    """The etag of the effect that was read back. Another part of the attempt may have begun it since."""
 
 
 class AgentEffectSettleReply(TypedDict):

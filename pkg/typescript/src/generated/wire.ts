@@ -1121,7 +1121,7 @@ export interface Effect {
   settled_at?: Time;
   /** Set if an operator settled it. */
   resolved_by?: string;
-  /** Only in the reply to `query.item`. */
+  /** Only in the reply to `query.item`, and in a refusal. */
   etag?: Etag;
 }
 
@@ -3211,6 +3211,8 @@ export interface SettleRequest {
   key: string;
   state: "committed" | "absent" | "unknown";
   receipt?: string | undefined;
+  /** The etag of the effect that was read back. Another part of the attempt may have begun it since. */
+  if_match?: Etag | undefined;
 }
 
 export interface ShouldRunRequest {
