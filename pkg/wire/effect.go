@@ -37,7 +37,7 @@ type Effect struct {
 	SettledAt time.Time `json:"settled_at,omitzero"`
 	// ResolvedBy is set if an operator settled it.
 	ResolvedBy string `json:"resolved_by,omitzero" schema:"max=MaxByBytes"`
-	// ETag is only in the reply to [QueryItem], and in a refusal.
+	// ETag is only in the reply to [QueryItem], and in a refusal that says that it is unknown.
 	ETag ETag `json:"etag,omitzero"`
 }
 

@@ -121,15 +121,15 @@ func unsettled(e *wire.Effect) error {
 	if e.State == wire.EffectOpen {
 		return blocked(e, "effect %q is still open in this attempt; settle it first", e.Key)
 	}
-	return blocked(e,
+	shown := *e
+	shown.ETag = etag.Effect(e)
+	return blocked(&shown,
 		"it is unknown whether effect %q happened; read it back, or have an operator run: muster work resolve %s KEY",
 		e.Key, e.Item.Short())
 }
 
 func blocked(e *wire.Effect, format string, args ...any) error {
 	refusal := wire.Errorf(wire.CodeConflict, format, args...)
-	shown := *e
-	shown.ETag = etag.Effect(e)
-	refusal.Effect = &shown
+	refusal.Effect = e
 	return refusal
 }
