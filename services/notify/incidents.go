@@ -65,18 +65,30 @@ func (g *gatherer) incident(id string) int {
 	return slices.IndexFunc(g.box.Incidents, func(incident ledger.Incident) bool { return incident.ID == id })
 }
 
-// unfollow gives the last incident up, and reports whether there was one. An alarm that is unsent is summed up.
+// unfollow gives an incident up, and reports whether there was one. An alarm that is unsent is summed up.
 func (g *gatherer) unfollow(now time.Time) bool {
-	last := len(g.box.Incidents) - 1
-	if last < 0 {
+	if len(g.box.Incidents) == 0 {
 		return false
 	}
-	if alarm := g.box.Incidents[last].Alarm; alarm != nil {
-		merge(&g.box.Waiting, summaryOf(*alarm))
+	least := slices.MinFunc(g.box.Incidents, func(a, b ledger.Incident) int { return cmp.Compare(need(a), need(b)) })
+	if least.Alarm != nil {
+		merge(&g.box.Waiting, summaryOf(*least.Alarm))
 		g.grew(now)
 	}
-	g.box.Incidents = g.box.Incidents[:last]
+	i := g.incident(least.ID)
+	g.box.Incidents = slices.Delete(g.box.Incidents, i, i+1)
 	return true
+}
+
+// need ranks incidents by what is lost with them. One that is open, and takes next to no room, would stay open.
+func need(incident ledger.Incident) int {
+	switch {
+	case !incident.Tried:
+		return 0
+	case incident.Alarm != nil:
+		return 1
+	}
+	return 2
 }
 
 // catchUpClearings resolves what was cleared since a frame. It reads the ledger only for an incident whose

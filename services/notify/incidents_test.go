@@ -39,6 +39,19 @@ func TestIncidentsGiveWayBeforeAnOutboxIsTooLargeToStore(t *testing.T) {
 	same(t, "alarms", len(g.box.Incidents)+g.box.Waiting.Count, maxIncidents)
 }
 
+func TestAnIncidentThatMayBeOpenIsTheLastToGiveWay(t *testing.T) {
+	g := withStanding(t, maxIncidents-3, strings.Repeat("x", 2000))
+	failed := []ledger.Incident{ // Each that fails goes to the end.
+		{ID: "trigger", Tried: true, Alarm: g.box.Incidents[0].Alarm},
+		{ID: "open", Tried: true},
+		{ID: "resolution", Tried: true, Cleared: true},
+	}
+	g.box.Incidents = append(g.box.Incidents, failed...)
+	g.fit(epoch)
+	same(t, "some gave way", len(g.box.Incidents) < maxIncidents, true)
+	same(t, "the last", g.box.Incidents[len(g.box.Incidents)-3:], failed)
+}
+
 func TestOnlyAnIncidentThatMayBeOpenIsResolved(t *testing.T) {
 	g := withStanding(t, 2, "item/")
 	tried, untried := g.box.Incidents[0], g.box.Incidents[1]
