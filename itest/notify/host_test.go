@@ -84,6 +84,14 @@ func TestFailuresAreShownUnderAuthenticationAndNoSecretIs(t *testing.T) {
 	}
 }
 
+func TestASettingThatACommentHidesIsWarnedOfAndStopsNothing(t *testing.T) {
+	t.Parallel()
+	up := rig.StartUp(t, "--webhooks",
+		rig.WriteFile(t, filepath.Join(t.TempDir(), "webhooks.env"), "# One\n# Two\rMUSTER_WEBHOOK_FORMAT=slack\n"))
+	up.Await("is up at")
+	rig.Says(t, up.Output(), "line 2 of the webhooks file", "carriage return")
+}
+
 func TestStandbyResendsTheSameNotificationAfterItsSenderIsKilled(t *testing.T) {
 	t.Parallel()
 	ops := newReceiver(t, func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() })

@@ -157,18 +157,37 @@ func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
 		"MUSTER_WEBHOOK_A_ROUTING_KEY=private":        "needs the FORMAT pagerduty",
 		"MUSTER_WEBHOOK_A_SECRET=" + published + " #": "a comment after its value",
 	} {
-		_, err := Parse(url+"\r\n"+second+"\r\n", nil)
+		_, _, err := Parse(url+"\r\n"+second+"\r\n", nil)
 		if text := fmt.Sprint(err); !strings.Contains(text, "line 2 ") || !strings.Contains(text, want) ||
 			strings.Contains(text, "private") || strings.Contains(text, published) {
 			t.Errorf("%q gave %v; want %q", second, err, want)
 		}
 	}
 	for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
-		got, err := Parse(strings.Join([]string{
+		got, _, err := Parse(strings.Join([]string{
 			"\ufeff# Pager", url + "#part", format + "PagerDuty", "MUSTER_WEBHOOK_A_ROUTING_KEY='" + someKey + "'", "",
 		}, end), nil)
 		same(t, "error", err, nil)
 		same(t, "webhooks", got,
 			[]Webhook{{Name: "a", URL: "https://host/private#part", Format: FormatPagerDuty, RoutingKey: someKey}})
 	}
+}
+
+func TestAFileWhoseCommentHidesSomethingStillLoads(t *testing.T) {
+	environ := []string{"MUSTER_WEBHOOK_URL=https://host", "MUSTER_WEBHOOK_FORMAT=slack"}
+	for file, want := range map[string]string{
+		"# one\n# two\rMUSTER_WEBHOOK_A_URL=https://host/private\n":  "line 2 of the webhooks file hides a setting",
+		"# one\r export MUSTER_WEBHOOK_A_URL=https://private\n# two": "line 1 of the webhooks file hides a setting",
+		"# one\rMUSTER_WEBHOOK_A_URL=https://host/private\r":         "needs a SECRET",
+		"# one\rprivate\n": "carriage returns as line ends",
+		"# one\x00\n":      "",
+	} {
+		got, warning, err := Parse(file, environ)
+		if err != nil || len(got) != 1 || !strings.Contains(warning, want) || (warning == "") != (want == "") ||
+			strings.Contains(warning, "private") {
+			t.Errorf("%q gave %d webhooks, %q, %v; want %q", file, len(got), warning, err, want)
+		}
+	}
+	_, _, err := Parse("\xff\xfe#\x00\r\x00\n\x00M\x00", nil)
+	same(t, "UTF-16 is named", strings.Contains(fmt.Sprint(err), "UTF-16"), true)
 }

@@ -118,7 +118,7 @@ func TestRetryAfterIsReadInBothFormsAndBounded(t *testing.T) {
 }
 
 func TestEnvironmentOverridesTheFile(t *testing.T) {
-	got, err := Parse("export MUSTER_WEBHOOK_ON_CALL_URL='http://file'\nMUSTER_WEBHOOK_URL=http://chat\n",
+	got, _, err := Parse("export MUSTER_WEBHOOK_ON_CALL_URL='http://file'\nMUSTER_WEBHOOK_URL=http://chat\n",
 		[]string{
 			"HOME=/", "MUSTER_WEBHOOK_FORMAT=Slack", "MUSTER_WEBHOOK_ON_CALL_URL=http://env?a=b",
 			"MUSTER_WEBHOOK_ON_CALL_SECRET=" + published + "\n",
@@ -141,7 +141,7 @@ func TestBadConfigurationIsNamedButNotQuoted(t *testing.T) {
 		url + "MUSTER_WEBHOOK_A_FORMAT=private":       "standard, slack, teams or pagerduty",
 		"MUSTER_WEBHOOK_A_URL=https://private:port/":  "needs a URL",
 	} {
-		if _, err := Parse(file, nil); err == nil || !strings.Contains(err.Error(), want) ||
+		if _, _, err := Parse(file, nil); err == nil || !strings.Contains(err.Error(), want) ||
 			strings.Contains(err.Error(), "private") {
 			t.Errorf("%q gave %v; want %q", file, err, want)
 		}

@@ -18,6 +18,8 @@ var inlineComment = regexp.MustCompile(`(^|[\s"'])#`)
 // keySlip says why a line sets no variable of a webhook.
 func keySlip(key string) string {
 	switch {
+	case strings.ContainsRune(key, 0):
+		return "has zero bytes, as in UTF-16; save the file as UTF-8"
 	case strings.Contains(key, "\r"):
 		return strayReturn
 	case strings.ContainsFunc(key, isNotASCII):

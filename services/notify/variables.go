@@ -2,7 +2,6 @@ package notify
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -19,7 +18,10 @@ const (
 	expected = prefix + "<NAME>_URL, _SECRET, _FORMAT or _ROUTING_KEY"
 )
 
-var variable = regexp.MustCompile(`^` + prefix + `(?:(\w+)_)?(URL|SECRET|FORMAT|ROUTING_KEY)$`)
+var (
+	variable           = regexp.MustCompile(`^` + prefix + `(?:(\w+)_)?(URL|SECRET|FORMAT|ROUTING_KEY)$`)
+	settingAfterReturn = regexp.MustCompile(`\r\s*(?:export )?` + prefix)
+)
 
 // assignment is a value, and where it was set.
 type assignment struct{ value, place string }
@@ -28,7 +30,41 @@ type assignment struct{ value, place string }
 type assignments map[wire.WebhookName]map[setting]assignment
 
 // Parse reads webhooks from the text of a file of variables, and then from an environment, which overrides it.
-func Parse(file string, environ []string) ([]Webhook, error) {
+// The warning is of a setting that the file seems to have, and does not.
+func Parse(file string, environ []string) (_ []Webhook, warning string, _ error) {
+	var asLines error
+	if !strings.Contains(strings.TrimSpace(file), "\n") { // Then any carriage returns may be its line ends.
+		webhooks, err := parse(strings.ReplaceAll(file, "\r", "\n"), environ)
+		if err == nil {
+			return webhooks, "", nil
+		}
+		asLines = err
+	}
+	webhooks, err := parse(file, environ)
+	warning = hiddenSetting(file)
+	switch {
+	case err != nil && asLines != nil:
+		return nil, "", asLines
+	case err != nil && warning != "":
+		return nil, "", fmt.Errorf("%w\n%s", err, warning)
+	case asLines != nil:
+		return webhooks, fmt.Sprintf("the webhooks file is read as one line, since with its carriage returns as "+
+			"line ends: %v", asLines), nil
+	}
+	return webhooks, warning, err
+}
+
+// hiddenSetting names the first line in which a setting follows a carriage return, or returns "".
+func hiddenSetting(file string) string {
+	for i, line := range strings.Split(file, "\n") {
+		if settingAfterReturn.MatchString(strings.TrimSpace(line)) {
+			return fmt.Sprintf("line %d of the webhooks file hides a setting: it %s", i+1, strayReturn)
+		}
+	}
+	return ""
+}
+
+func parse(file string, environ []string) ([]Webhook, error) {
 	found := assignments{}
 	if err := found.readFile(file); err != nil {
 		return nil, err
@@ -51,18 +87,9 @@ func Parse(file string, environ []string) ([]Webhook, error) {
 }
 
 func (a assignments) readFile(file string) error {
-	if strings.ContainsRune(file, 0) && !strings.Contains(file, prefix) {
-		return errors.New("line 1 of the webhooks file has zero bytes, as in UTF-16; save the file as UTF-8")
-	}
-	if !strings.Contains(strings.TrimSpace(file), "\n") { // Then any carriage returns are its line ends.
-		file = strings.ReplaceAll(file, "\r", "\n")
-	}
 	for i, line := range strings.Split(file, "\n") {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		place := fmt.Sprintf("line %d of the webhooks file", i+1)
-		if strings.Contains(line, "\r"+prefix) || strings.Contains(line, "\rexport ") {
-			return fmt.Errorf("%s %s", place, strayReturn)
-		}
 		if line == "" || line[0] == '#' {
 			continue
 		}

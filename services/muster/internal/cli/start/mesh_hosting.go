@@ -35,6 +35,8 @@ type hosting struct {
 	settings func() (wire.SettingsChange, error)
 	jsonLog  bool
 	level    slog.Level
+	// webhooksWarning waits for the log, which is made after the webhooks are read.
+	webhooksWarning string
 	// replicas is nil unless it hosts those of a fleet file too.
 	replicas *replicaHosting
 }
@@ -58,7 +60,7 @@ func newHosting(cmd *cobra.Command, http string) *hosting {
 			}
 			return level, nil
 		})
-	webhookFlags(cmd, &h.config)
+	webhookFlags(h)
 	return h
 }
 
@@ -93,6 +95,9 @@ func (h *hosting) host(ready func(*mesh.Mesh)) (err error) {
 	h.config.Settings, err = h.settings()
 	if err != nil {
 		return err
+	}
+	if h.webhooksWarning != "" {
+		h.config.Log.Warn("alarms may not reach anyone through a webhook", "cause", h.webhooksWarning)
 	}
 	h.config.PaceGC = true
 	hosted, err := mesh.Start(h.config)

@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/muster/muster/services/mesh"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/notify"
 )
 
-// webhookFlags has a hosting command read its webhooks into config before it runs. No flag takes a
+// webhookFlags has a hosting command read its webhooks before it runs. No flag takes a
 // URL or a secret, which ps would show.
-func webhookFlags(cmd *cobra.Command, config *mesh.Config) {
+func webhookFlags(h *hosting) {
+	cmd, config := h.cmd, &h.config
 	path := cmd.Flags().String("webhooks", "",
 		"`file` of the webhooks that alarms are sent to; see: muster notify --help")
 	base.ParsedFlag(cmd, &config.NotifyQuiet, "notify-quiet",
@@ -30,7 +30,7 @@ func webhookFlags(cmd *cobra.Command, config *mesh.Config) {
 			file, err = os.ReadFile(*path)
 		}
 		if err == nil {
-			config.Webhooks, err = notify.Parse(string(file), os.Environ())
+			config.Webhooks, h.webhooksWarning, err = notify.Parse(string(file), os.Environ())
 		}
 		if err != nil {
 			return exit.Error{Code: exit.Usage, Err: err}
