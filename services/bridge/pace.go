@@ -12,12 +12,10 @@ func (s *seat) untilBeat(appearance Appearance) time.Duration {
 	if s.askedToRetire.Swap(false) || !s.repeats(appearance) || s.session.Status != appearance.Status {
 		return 0
 	}
-	pause := time.Until(s.session.ExpiresAt) // That beat learns that the session has expired.
-	if appearance.Covered {
-		interval, grace := s.session.Interval.Duration(), s.session.Grace.Duration()
-		pause = min(pause, time.Until(s.beatAt.Add(max(grace-interval, interval*3/2))))
-	}
-	return pause
+	interval, grace := s.session.Interval.Duration(), s.session.Grace.Duration()
+	// Only the bridge can tell silence from a link that hangs, so the grace must not run out before it has.
+	lastSafe := s.beatAt.Add(max(grace-interval, interval*3/2))
+	return min(time.Until(lastSafe), time.Until(s.session.ExpiresAt)) // A beat learns that the session has expired.
 }
 
 // note says so if a beat is the bridge's own, and comes when the process should have been heard again.

@@ -33,10 +33,8 @@ type Appearance struct {
 	Status wire.Status
 	Note   string
 	// Heard is the process's own last sign of life. Each gets one beat, so that the session's last beat is that.
-	// While it is zero, the bridge beats at every interval.
+	// The bridge adds one whenever the grace would run out, or at every interval while this is zero.
 	Heard time.Time
-	// Covered adds a beat whenever the grace would otherwise run out, with Heard in its note.
-	Covered bool
 	// Overdue withholds beats, so that the mesh's own grace runs.
 	Overdue bool
 }

@@ -41,8 +41,7 @@ func (in *instances) see(seen sighting) {
 		seen = known.sighting
 		seen.appearance.Overdue = false
 	}
-	// The mesh must not take it for silent before the bridge does, unless that is to raise the alarm.
-	seen.appearance.Heard, seen.appearance.Covered = time.Now(), !in.alarm || seen.interval > seen.appearance.Interval
+	seen.appearance.Heard = time.Now()
 	in.all[seen.seatID] = &instance{sighting: seen, heard: true}
 	in.roster.Show(seen.seatID, seen.appearance)
 }
