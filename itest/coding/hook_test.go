@@ -59,6 +59,20 @@ func TestAFileIsHeldFromItsFirstEditUntilReleased(t *testing.T) {
 	awaitRoster(f, "working")
 }
 
+func TestHooksAndToolsReachTheMeshThatAContextNames(t *testing.T) {
+	t.Parallel()
+	f := rig.Start(t)
+	main, _ := worktrees(t)
+	flags := "--context " + rig.WriteFile(t, t.TempDir()+"/work.json", fmt.Sprintf(`{"url":%q}`, f.URL))
+	nowhere := "nats://" + rig.FreeAddr(t)
+	a, bare := startAgent(t, nowhere, main), startAgent(t, nowhere, main)
+	a.flags, bare.flags = flags, flags
+	s := a.mcp("--agent alice " + flags)
+	allowed(t, a.edit("a.go"))
+	rig.Says(t, bare.edit("a.go"), `held by agent "alice"`) // With no session, the hook itself connects.
+	s.call("leases", `{"action":"release"}`, "a.go")
+}
+
 func TestAReaderEditsNothingAndASlotOnlyWhatIsBeneathIt(t *testing.T) {
 	t.Parallel()
 	f := rig.Start(t)

@@ -3,6 +3,7 @@
 package secure
 
 import (
+	"crypto/tls"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,82 @@ func TestTheSDKTakesALoginFromTheEnvironmentOnlyIfItHasNoOther(t *testing.T) {
 	rig.Check(t, try(muster.Config{Server: url}))
 }
 
+func TestAStrayLoginDoesNotShutOutTheUserOfACertificate(t *testing.T) {
+	cert, key := selfSigned(t)
+	pair := rig.Must(tls.LoadX509KeyPair(cert, key))(t)
+	url := ownNATS(t, fmt.Sprintf("authorization {users: [{user: %q}]}\n"+
+		"tls {cert_file: %q, key_file: %q, ca_file: %[2]q, verify_and_map: true, timeout: 30}",
+		pair.Leaf.Subject, cert, key))
+	config := muster.Config{Server: url, Access: muster.Access{CA: cert, Cert: cert, Key: key}}
+	t.Setenv("NATS_USER", "stray")
+	t.Setenv("NATS_PASSWORD", password)
+	connect(t, config)
+	t.Setenv("MUSTER_TLS_LOGIN", "true")
+	_, err := muster.Connect(rig.Context(t), config)
+	rig.Is(t, err, muster.ErrDenied)
+}
+
+func TestAnNKeyThatTheServerDoesNotTakeIsNoOutage(t *testing.T) {
+	t.Parallel()
+	seed := rig.Must(rig.Must(nkeys.CreateUser())(t).Seed())(t)
+	access := muster.Access{NKey: rig.WriteFile(t, filepath.Join(t.TempDir(), "seed"), seed)}
+	_, err := muster.Connect(rig.Context(t), muster.Config{Server: ownNATS(t, ""), Access: access})
+	rig.Is(t, err, muster.ErrDenied)
+}
+
+func TestAReplicaWithALoginOfItsOwnGetsNoneOfTheHosts(t *testing.T) {
+	rig.Long(t, "it starts a mesh and a host")
+	t.Parallel()
+	url := ownNATS(t,
+		fmt.Sprintf("authorization {users: [{user: ops, password: %q}, {user: a, password: b}]}", password))
+	saved := rig.WriteFile(t, filepath.Join(t.TempDir(), "ops.json"),
+		fmt.Sprintf(`{"url":%q,"user":"ops","password":%q}`, url, password))
+	shell := rig.NewShell(t).With("XDG_STATE_HOME="+t.TempDir()).Joined().Args("--context", saved, "--timeout", "1m")
+	awaitUp(t, shell.Start("serve"), 1)
+	host := shell.Start("host", "-f", rig.WriteFile(t, filepath.Join(t.TempDir(), "muster.toml"), `name = "f"
+[agent.a]
+command = ["sh", "-c", "muster ls --timeout 1m && echo got in as $NATS_USER:$NATS_PASSWORD"]
+env = {NATS_USER = "a", NATS_PASSWORD = "b"}
+`))
+	host.Await("a/0 exited with 0")
+	rig.Says(t, host.Output(), "got in as a:b")
+	rig.Same(t, "the exit code", host.Stop(), 0)
+}
+
+func TestABridgeReachesTheAgentsOwnNATSWithItsOwnFlags(t *testing.T) {
+	rig.Long(t, "it starts a server and three bridges")
+	t.Parallel()
+	cert, key := selfSigned(t)
+	url := ownNATS(t, fmt.Sprintf("authorization {token: %q}\n"+
+		"tls {cert_file: %q, key_file: %q, handshake_first: true, timeout: 30}", password, cert, key))
+	saved := rig.WriteFile(t, filepath.Join(t.TempDir(), "agents.json"),
+		fmt.Sprintf(`{"url":%q,"token":%q,"ca":%q}`, url, password, cert))
+	f := rig.Start(t)
+	bridge := f.Shell().Joined().Args("bridge", "synadia", "--agents-tlsfirst")
+	running := bridge.Start("--agents-context", saved)
+	running.Await("listening for heartbeats")
+	agent := dial(t, url, nats.Token(password), nats.RootCAs(cert), nats.TLSHandshakeFirst())
+	rig.Check(t, agent.Publish("agents.hb.cc.ops.web",
+		[]byte(`{"agent":"cc","owner":"ops","instance_id":"A","interval_s":600}`)))
+	rig.Appears(t, func() string { return f.Shell().OK("ls") }, "synadia--cc--ops--web")
+	rig.Same(t, "the exit code", running.Stop(), 0)
+
+	// The variables are the mesh's.
+	bridge.With("NATS_TOKEN="+password).Prints(77, "Authorization", "--agents-server", url, "--agents-tls-ca", cert)
+	bridge.With("XDG_CONFIG_HOME="+t.TempDir()).Prints(64, "nats context ls", "--agents-context", "gone")
+}
+
+func TestAContextNamesTheServerWhoseTokensAreListed(t *testing.T) {
+	t.Parallel()
+	f := rig.Start(t)
+	saved := rig.WriteFile(t, filepath.Join(t.TempDir(), "work.json"), fmt.Sprintf(`{"url":%q}`, f.URL))
+	shell := rig.NewShell(t).With("HOME="+t.TempDir(), "XDG_DATA_HOME="+t.TempDir(), "XDG_STATE_HOME="+t.TempDir()).
+		Dir(t.TempDir()).Args("--timeout", "1m", "creds")
+	shell.OK("issue", "--http", "--agent", "alice", "--context", saved)
+	rig.Says(t, shell.OK("ls", "--context", saved), "alice")
+	rig.Says(t, shell.With("MUSTER_CONTEXT="+saved).OK("ls"), "alice")
+}
+
 func TestEveryCommandGetsInAsTheNATSCommandWould(t *testing.T) {
 	rig.Long(t, "it runs the nats CLI, and many commands")
 	t.Parallel()
@@ -72,6 +149,11 @@ func TestEveryCommandGetsInAsTheNATSCommandWould(t *testing.T) {
 			config: fmt.Sprintf("authorization {user: ops, password: %q}\n"+
 				"tls {cert_file: %q, key_file: %q, handshake_first: true, timeout: 30}", password, cert, key),
 			saved: []string{"--user", "ops", "--password", password, "--tlsca", cert, "--tlsfirst"},
+		},
+		"a context with a token and a certificate": {
+			config: fmt.Sprintf("authorization {token: %q}\n"+
+				"tls {cert_file: %q, key_file: %q, ca_file: %[2]q, verify: true, timeout: 30}", password, cert, key),
+			saved: []string{"--user", password, "--tlsca", cert, "--tlscert", cert, "--tlskey", key},
 		},
 		"a context with an NKey": {
 			config: fmt.Sprintf("authorization {users: [{nkey: %s}]}", rig.Must(user.PublicKey())(t)),

@@ -22,7 +22,7 @@ type Config struct {
 	// Creds is the path of a NATS credentials file. It defaults to $NATS_CREDS.
 	Creds string
 	// Access is for TLS, for other credentials, and for a server whose permissions confine replies. If nothing
-	// else gives a credential, $NATS_USER and $NATS_PASSWORD, $NATS_TOKEN or $NATS_NKEY does.
+	// else gives a credential or a certificate, $NATS_USER and $NATS_PASSWORD, $NATS_TOKEN or $NATS_NKEY does.
 	Access Access
 	// Fleet defaults to $MUSTER_FLEET, then "default".
 	Fleet wire.Fleet
@@ -31,7 +31,8 @@ type Config struct {
 	// Conn is a connection to use in place of all the others but Fleet. The client takes it over, and closes it.
 	Conn *nats.Conn
 	// Context names a context of the nats command, which fills in Server, Creds and Access before the environment
-	// does. Without it, the one that $MUSTER_CONTEXT names fills in what the environment leaves.
+	// does. Without it, the one that $MUSTER_CONTEXT names fills in what the environment leaves, unless it is
+	// another server's.
 	Context string
 }
 

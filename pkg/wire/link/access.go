@@ -3,7 +3,6 @@ package link
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 
@@ -88,20 +87,4 @@ func ReadCreds(path string) (*jwt.UserClaims, error) {
 				"muster creds issue", path)
 	}
 	return claims, nil
-}
-
-// checkServers refuses a URL that NATS could not parse, since its own error would repeat the password.
-func checkServers(servers string) error {
-	for server := range strings.SplitSeq(servers, ",") {
-		server = strings.TrimSpace(server)
-		if !strings.Contains(server, "://") {
-			server = "nats://" + server
-		}
-		if _, err := url.Parse(server); err != nil {
-			return wire.Errorf(wire.CodeInvalid,
-				"a server must be a URL such as nats://host:4222, "+
-					"with any special character of a password escaped as %%XX")
-		}
-	}
-	return nil
 }

@@ -28,7 +28,8 @@ func (a Access) login() (options []nats.Option, err error) {
 	}
 	switch {
 	case a.User != "" && a.Password == "":
-		return nil, wire.Errorf(wire.CodeInvalid, "the NATS user has no password; set NATS_PASSWORD")
+		return nil, wire.Errorf(wire.CodeInvalid,
+			"the NATS user has no password; save one in its context or, for the mesh's NATS, set NATS_PASSWORD")
 	case a.User != "":
 		return append(options, nats.UserInfo(a.User, a.Password)), nil
 	case a.NKey != "":

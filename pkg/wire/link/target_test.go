@@ -50,16 +50,46 @@ func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 		"a user":                         {environment: login, want: user},
 		"a lone user is a token":         {environment: "NATS_USER=t", want: Target{local, "", Access{Token: "t"}}},
 		"a lone password is nothing":     {environment: "NATS_PASSWORD=p", want: Target{Server: local}},
-		"a file of credentials wins":     {environment: login + "NATS_CREDS=c", want: Target{Server: local, Creds: "c"}},
+		"a file of credentials wins":     {environment: login + "NATS_CREDS=c", want: Target{local, "c", Access{}}},
 		"a given file wins":              {Target{Creds: "c"}, "", "NATS_NKEY=k", Target{Server: local, Creds: "c"}},
 		"a URL's user wins":              {environment: "NATS_TOKEN=t NATS_URL=a:b@h", want: Target{Server: "a:b@h"}},
 		"a named context is before the variables": {
 			context: "prod", environment: login + "NATS_URL=h NATS_CREDS=c", want: Target{"prod:1", "", prod},
 		},
 		"the environment's context is after them": {
-			environment: "MUSTER_CONTEXT=prod NATS_URL=h NATS_TOKEN=t",
-			want:        Target{"h", "", Access{Token: "t", TLSFirst: true, CA: "ca.pem"}},
+			environment: "MUSTER_CONTEXT=prod NATS_URL=h,tls://Prod:1 NATS_TOKEN=t",
+			want:        Target{"h,tls://Prod:1", "", Access{Token: "t", TLSFirst: true, CA: "ca.pem"}},
 		},
+		"the environment's context is not for another server": {
+			environment: "MUSTER_CONTEXT=prod NATS_URL=h", want: Target{Server: "h"},
+		},
+		"nor for a given one": {Target{Server: "h"}, "", "MUSTER_CONTEXT=prod", Target{Server: "h"}},
+		"another server's variables do not join a context": {
+			context: "open", environment: "NATS_URL=h NATS_CREDS=c NATS_CA=a MUSTER_TLS_FIRST=1 " + login,
+			want: Target{Server: "open:1"},
+		},
+		"those of no server do": {
+			context: "open", environment: "NATS_TOKEN=t", want: Target{"open:1", "", Access{Token: "t"}},
+		},
+		"a given server gets another's files, and not its login": {
+			given: Target{Server: "g"}, environment: login + "NATS_URL=h NATS_CA=a MUSTER_TLS_FIRST=1",
+			want: Target{"g", "", Access{CA: "a"}},
+		},
+		"the same server in another spelling gets it": {
+			given: Target{Server: local}, environment: login + "NATS_URL=localhost", want: user,
+		},
+		"a certificate wins": {environment: login + "NATS_CERT=c", want: Target{local, "", Access{Cert: "c"}}},
+		"so does a context's": {
+			context: "mapped", environment: login, want: Target{local, "", Access{Cert: "c"}},
+		},
+		"unless a login is asked for": {
+			environment: "NATS_TOKEN=t NATS_CERT=c MUSTER_TLS_LOGIN=true",
+			want:        Target{local, "", Access{Cert: "c", Token: "t"}},
+		},
+		"a context's login goes with its certificate": {
+			context: "both", want: Target{local, "", Access{Cert: "c", Token: "t"}},
+		},
+		"a context's user takes its own password, as in a run": {context: "unsaved", environment: login, want: user},
 		"only one context is read": {
 			context: "open", environment: "MUSTER_CONTEXT=prod", want: Target{Server: "open:1"},
 		},
@@ -77,7 +107,8 @@ func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 			withContexts(t, map[string]string{
 				"prod": `{"url":"prod:1","user":"ops","password":"saved","tls_first":true,"ca":"ca.pem"}`,
 				"open": "\ufeff{\r\n\"url\":\"open:1\"}", "unsaved": `{"user":"u"}`,
-				"paths": `{"creds":"file://$KEYS/c"}`,
+				"paths": `{"creds":"file://$KEYS/c"}`, "both": `{"cert":"c","token":"t"}`,
+				"mapped": `{"cert":"c"}`,
 			})
 			setVariables(t, strings.Fields(c.environment))
 			resolves := func(what string, given Target, context string) {
@@ -90,6 +121,16 @@ func TestEachSettingComesFromTheFirstSourceAndIsHandedDownWhole(t *testing.T) {
 			setVariables(t, c.want.Environ())
 			resolves("in a child", Target{}, "")
 		})
+	}
+}
+
+func TestAContextsUserTakesNoPasswordOfAnotherUserOrServer(t *testing.T) {
+	for _, environment := range []string{"NATS_USER=other", "NATS_USER=u NATS_URL=other"} {
+		withContexts(t, map[string]string{"prod": `{"url":"prod","user":"u"}`})
+		setVariables(t, strings.Fields(environment+" NATS_PASSWORD=p"))
+		if got, err := Resolve(Target{}, "prod"); err != nil || got.Password != "" {
+			t.Errorf("with %s: got %+v, %v", environment, got, err)
+		}
 	}
 }
 

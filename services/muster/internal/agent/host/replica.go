@@ -39,8 +39,7 @@ func Supervise(ctx context.Context) error {
 		if err := a.export(record); err != nil {
 			return err
 		}
-		// The agent's variables count, so its commands must be told of what they add.
-		mesh, err := link.Resolve(link.Target{Server: a.Server, Creds: a.Agent.Creds, Access: link.Access(a.Access)}, "")
+		mesh, err := a.target()
 		if err != nil {
 			return err
 		}
@@ -52,6 +51,13 @@ func Supervise(ctx context.Context) error {
 		return a.run(ctx, t.stopping, config)
 	}
 	return detach.SuperviseReplica(config, a.Number, ties.Output, work)
+}
+
+// target adds what the agent's variables give, once they are exported. A credential there replaces the host's login.
+func (a assignment) target() (link.Target, error) {
+	hosts := link.Access(a.Access)
+	own, err := link.Resolve(link.Target{Server: a.Server, Creds: a.Agent.Creds, Access: hosts.WithoutLogin()}, "")
+	return link.Merge(own, link.Target{Access: hosts}), err
 }
 
 // run does what run, work serve or inbox listen would. Once stopping has ended, only a job is waited for.

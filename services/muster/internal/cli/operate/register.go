@@ -55,7 +55,7 @@ func (f *registerFlags) use(run func(register) error) error {
 		keys, err = access.Open(dir)
 	}
 	none := dir == "" || errors.Is(err, access.ErrNoKeys)
-	namedServer := f.g.Server != "" || os.Getenv("NATS_URL") != ""
+	namedServer := f.g.Server+f.g.Context != "" || os.Getenv("NATS_URL")+os.Getenv("MUSTER_CONTEXT") != ""
 	switch {
 	case err == nil:
 		return run(keyRegister{keys, f.tokens})

@@ -1,22 +1,17 @@
 package runs
 
 import (
-	"cmp"
 	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/services/internal/disk"
 )
 
@@ -104,22 +99,4 @@ func (r *Run) In(mesh muster.Config) bool {
 	return r.Fleet == mesh.Fleet && r.Server == address(mesh.Server)
 }
 
-// address gives one spelling to the commonest ways of naming the same servers.
-func address(servers string) string {
-	var hosts []string
-	for server := range strings.SplitSeq(strings.ToLower(servers), ",") {
-		server = strings.TrimSpace(server)
-		if !strings.Contains(server, "://") {
-			server = "nats://" + server
-		}
-		if u, err := url.Parse(server); err == nil {
-			host := u.Hostname()
-			if host == "localhost" {
-				host = "127.0.0.1"
-			}
-			hosts = append(hosts, net.JoinHostPort(host, cmp.Or(u.Port(), strconv.Itoa(nats.DefaultPort))))
-		}
-	}
-	slices.Sort(hosts)
-	return strings.Join(hosts, ",")
-}
+func address(servers string) string { return strings.Join(link.Addresses(servers), ",") }
