@@ -21,6 +21,7 @@ type Shell struct {
 	program    []string
 	env        []string
 	dir, stdin string
+	input      *os.File
 	joined     bool
 	limit      time.Duration
 }
@@ -67,6 +68,12 @@ func (s Shell) Reading(stdin string) Shell {
 	return s
 }
 
+// ReadingFrom is [Shell.Reading] for a pipe, which the test writes to while the command runs.
+func (s Shell) ReadingFrom(input *os.File) Shell {
+	s.input = input
+	return s
+}
+
 // Joined sends standard error to standard output, as 2>&1 does.
 func (s Shell) Joined() Shell {
 	s.joined = true
@@ -85,6 +92,8 @@ func (s Shell) Cmd(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
 	if s.stdin != "" {
 		cmd.Stdin = strings.NewReader(s.stdin)
+	} else if s.input != nil {
+		cmd.Stdin = s.input
 	}
 	return cmd
 }

@@ -31,6 +31,7 @@ type Proxy struct {
 	// reached is closed, and holdSent set, when a client sends holdAt.
 	holdAt  []byte
 	reached chan struct{}
+	traps   []*trap
 }
 
 type pair struct {
@@ -176,6 +177,11 @@ func (p *Proxy) relay(c *pair, from, to net.Conn) {
 			p.moved.Wait()
 		}
 		drop := c.dark || c.deaf && to == c.client
+		if to == c.server {
+			p.noteRequest(c, next.data)
+		} else if p.loseReply(c, next.data) {
+			drop = true
+		}
 		due := next.at.Add(p.delay)
 		p.mu.Unlock()
 		if to == c.server {
