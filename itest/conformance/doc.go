@@ -12,7 +12,7 @@
 //
 //	open AGENT INTERVAL_MS   Open the session that the other commands use. Answer its id.
 //	hold RESOURCE WAY        Wait for the lease, write under it, keep it, and release it.
-//	work QUEUE WAY           Work until the session ends. Each attempt takes the effect "first", and then "second",
+//	work QUEUE WAY           Work until the session ends. Each attempt takes the effect TITLE-1, and then TITLE-2,
 //	                         inside whose action it is kept. So a fault finds one effect committed and one open.
 //	finish                   End all keeping that looks, now and later, after a step.
 //	add TITLE                Add an item as the operator. Answer its id.

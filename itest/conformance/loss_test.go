@@ -30,7 +30,7 @@ func (r *run) contend(grace time.Duration, way string) {
 	r.holder.open(grace)
 	r.holder.tell("hold", resource, way)
 	r.holder.tell("work", "jobs", way)
-	r.holder.await("acted second")
+	r.holder.await("acted job-2")
 	rig.Until(r.t, "the holder has written", func() bool { return len(r.fleet.Facts(wire.FactRecordPut)) > 0 })
 	r.successor.do("finish")
 	r.successor.tell("hold", resource, look)

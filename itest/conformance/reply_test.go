@@ -63,7 +63,7 @@ func (r *run) loseEveryReply(loss proxy.Loss) {
 		wire.FactSessionOpened: 1, wire.FactLeaseGranted: 1, wire.FactLeaseReleased: 1,
 		wire.FactWorkAdded:   3, // The test's two, and the driver's.
 		wire.FactWorkTaken:   2,
-		wire.FactEffectBegun: 2, wire.FactEffectCommitted: 2,
+		wire.FactEffectBegun: 4, wire.FactEffectCommitted: 4, // Two for each item that it took.
 		wire.FactMessageSent: 3, // The test's, its reply, and the driver's.
 	} {
 		rig.Same(r.t, "facts of "+string(fact), len(r.fleet.Facts(fact)), want)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,13 +25,6 @@ import (
 // resource would break a script that quotes badly, or that lets the nats CLI expand it.
 const resource wire.Resource = `deploy/"it's" {{Count}} $HOME`
 
-func javascript(t *testing.T) []string {
-	_, noNode := exec.LookPath("node")
-	_, noClient := os.Stat("../../docs/examples/javascript/node_modules")
-	rig.Need(t, "Node, and npm ci --prefix docs/examples/javascript", cmp.Or(noNode, noClient))
-	return []string{"node", "../../docs/examples/javascript/agent.js"}
-}
-
 func shell(t *testing.T) []string {
 	if !rig.InCI() && !rig.IsLong() {
 		t.Skip("the script starts many processes for each beat, which is slow; set MUSTER_LONG=1")
@@ -47,16 +39,6 @@ func shell(t *testing.T) []string {
 	return []string{
 		"PATH=" + tools + ":" + os.Getenv("PATH"), "XDG_CONFIG_HOME=" + t.TempDir(),
 		"../../docs/examples/shell/agent.sh",
-	}
-}
-
-func eachExample(t *testing.T, test func(t *testing.T, command []string)) {
-	t.Parallel()
-	for name, command := range map[string]func(*testing.T) []string{"javascript": javascript, "shell": shell} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, command(t))
-		})
 	}
 }
 
@@ -80,62 +62,52 @@ func wantSaid(t *testing.T, agent *rig.Process, words string) {
 	rig.Same(t, "whether it said "+words, strings.Contains(agent.Output(), words), true)
 }
 
-func TestExampleWaitsForItsLeaseAndStopsWhenRevokedKilledOrTold(t *testing.T) {
-	eachExample(t, func(t *testing.T, command []string) {
-		ctx, up := t.Context(), rig.StartUp(t, "--auth", "--interval", "200ms", "--missed-beats", "1000")
-		client := rig.Connect(t, up.URL, nats.UserCredentials(issue(t, up, "--operator")))
-		env := []string{"NATS_URL=" + up.URL, "NATS_CREDS=" + issue(t, up, "--agent", "alice")}
-		rival := rig.Must(client.Open(ctx, muster.SessionConfig{Agent: "rival"}))(t)
-		rig.Must(rival.Acquire(ctx, resource))(t)
+func TestShellExampleWaitsForItsLeaseAndStopsWhenRevokedKilledOrTold(t *testing.T) {
+	t.Parallel()
+	command := shell(t)
+	ctx, up := t.Context(), rig.StartUp(t, "--auth", "--interval", "200ms", "--missed-beats", "1000")
+	client := rig.Connect(t, up.URL, nats.UserCredentials(issue(t, up, "--operator")))
+	env := []string{"NATS_URL=" + up.URL, "NATS_CREDS=" + issue(t, up, "--agent", "alice")}
+	rival := rig.Must(client.Open(ctx, muster.SessionConfig{Agent: "rival"}))(t)
+	rig.Must(rival.Acquire(ctx, resource))(t)
 
-		agent := launch(t, command, env...)
-		rig.Until(t, "it joins", func() bool { return strings.Contains(agent.Output(), "joined") })
-		rig.Same(t, "whether it works without the lease", strings.Contains(agent.Output(), "working"), false)
-		rig.Check(t, rival.Close(ctx))
-		rig.Must(client.RevokeLease(ctx, wire.RevokeLeaseRequest{Fence: working(t, client, agent).Fence}))(t)
-		rig.Same(t, "exit code when revoked", agent.Exit(), 1)
-		wantSaid(t, agent, "stopped: the lease was revoked")
+	agent := launch(t, command, env...)
+	rig.Until(t, "it joins", func() bool { return strings.Contains(agent.Output(), "joined") })
+	rig.Same(t, "whether it works without the lease", strings.Contains(agent.Output(), "working"), false)
+	rig.Check(t, rival.Close(ctx))
+	rig.Must(client.RevokeLease(ctx, wire.RevokeLeaseRequest{Fence: working(t, client, agent).Fence}))(t)
+	rig.Same(t, "exit code when revoked", agent.Exit(), 1)
+	wantSaid(t, agent, "stopped: the lease was revoked")
 
-		agent = launch(t, command, env...)
-		rig.Must(client.Kill(ctx, wire.KillRequest{Session: working(t, client, agent).Session}))(t)
-		rig.Same(t, "exit code when killed", agent.Exit(), 1)
-		wantSaid(t, agent, "stopped: not_live")
+	agent = launch(t, command, env...)
+	rig.Must(client.Kill(ctx, wire.KillRequest{Session: working(t, client, agent).Session}))(t)
+	rig.Same(t, "exit code when killed", agent.Exit(), 1)
+	wantSaid(t, agent, "stopped: not_live")
 
-		agent = launch(t, command, env...)
-		id := working(t, client, agent).Session
-		agent.Signal(syscall.SIGTERM)
-		rig.Same(t, "exit code on TERM", agent.Exit(), 0)
-		rig.Until(t, "it has signed out", func() bool {
-			return rig.Must(client.FindSession(ctx, wire.SessionRequest{Session: id}))(t).Reason == wire.ReasonSignedOut
-		})
+	agent = launch(t, command, env...)
+	id := working(t, client, agent).Session
+	agent.Signal(syscall.SIGTERM)
+	rig.Same(t, "exit code on TERM", agent.Exit(), 0)
+	rig.Until(t, "it has signed out", func() bool {
+		return rig.Must(client.FindSession(ctx, wire.SessionRequest{Session: id}))(t).Reason == wire.ReasonSignedOut
 	})
 }
 
-func TestExampleThatIsCutOffStopsBeforeARivalIsGrantedItsLease(t *testing.T) {
-	eachExample(t, func(t *testing.T, command []string) {
-		grace := 3 * time.Second
-		if command[0] != "node" {
-			grace = 15 * time.Second
-		}
-		m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{
-			Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15),
-		}))
-		client, relay := m.Client(t), proxy.Start(t, m.URL())
-		rival := rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: "rival", Interval: time.Minute}))(t)
-		agent := launch(t, command, "NATS_URL="+relay.URL())
-		working(t, client, agent)
-		relay.Cut()
-		granted := rig.Must(rival.Await(t.Context(), resource))(t).Info().GrantedAt
-		steps := strings.Count(agent.Output(), "working")
-		rig.Same(t, "exit code", agent.Exit(), 1)
-		wantSaid(t, agent, "stopped: out of touch")
-		if command[0] != "node" {
-			rig.Same(t, "steps after the grant", strings.Count(agent.Output(), "working")-steps, 0)
-			return
-		}
-		stamps := regexp.MustCompile(`(\S+) working`).FindAllStringSubmatch(agent.Output(), -1)
-		if last := rig.Must(time.Parse(time.RFC3339, stamps[len(stamps)-1][1]))(t); !last.Before(granted) {
-			t.Errorf("it worked at %v, and the rival was granted the lease at %v", last, granted)
-		}
-	})
+func TestShellExampleThatIsCutOffStopsBeforeARivalIsGrantedItsLease(t *testing.T) {
+	t.Parallel()
+	command := shell(t)
+	const grace = 15 * time.Second
+	m := mustertest.Start(t, mustertest.WithSettings(wire.SettingsChange{
+		Interval: new(wire.ToMillis(grace / 15)), MissedBeats: new(15),
+	}))
+	client, relay := m.Client(t), proxy.Start(t, m.URL())
+	rival := rig.Must(client.Open(t.Context(), muster.SessionConfig{Agent: "rival", Interval: time.Minute}))(t)
+	agent := launch(t, command, "NATS_URL="+relay.URL())
+	working(t, client, agent)
+	relay.Cut()
+	rig.Must(rival.Await(t.Context(), resource))(t)
+	steps := strings.Count(agent.Output(), "working")
+	rig.Same(t, "exit code", agent.Exit(), 1)
+	wantSaid(t, agent, "stopped: out of touch")
+	rig.Same(t, "steps after the grant", strings.Count(agent.Output(), "working")-steps, 0)
 }

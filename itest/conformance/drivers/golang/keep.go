@@ -41,10 +41,11 @@ func (d *driver) work(ctx context.Context, attempt *muster.Attempt, way string) 
 		_, err := attempt.Note(ctx, wire.Note{Progress: new(d.name)})
 		return err
 	}
-	if _, err := attempt.Effect(ctx, d.action("first", func() error { return nil })); err != nil {
+	title := attempt.Info().Item.Title
+	if _, err := attempt.Effect(ctx, d.action(title+"-1", func() error { return nil })); err != nil {
 		return err
 	}
-	_, err := attempt.Effect(ctx, d.action("second", func() error { return d.keep("attempt", attempt, way, write) }))
+	_, err := attempt.Effect(ctx, d.action(title+"-2", func() error { return d.keep("attempt", attempt, way, write) }))
 	return err
 }
 
