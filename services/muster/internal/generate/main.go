@@ -27,7 +27,7 @@ import (
 )
 
 // outputs are generated files, and the directories in which every file is generated, but for a README.
-var outputs = []string{"schemas", "docs/reference", "services/gateway/openapi", pythonWire, pythonCalls}
+var outputs = []string{"schemas", "docs/reference", "services/gateway/openapi", pythonWire, pythonCalls, typescriptDir}
 
 // files has contents by their paths from the module's root.
 type files map[string][]byte
@@ -52,6 +52,7 @@ func generate(root string) (files, error) {
 	generated[openAPIFile] = schemas.openAPI()
 	maps.Copy(generated, reference(schemas))
 	maps.Copy(generated, python(schemas))
+	maps.Copy(generated, schemas.typescript())
 	return generated, errors.Join(src.problems...)
 }
 
