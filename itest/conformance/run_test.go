@@ -87,23 +87,26 @@ func (r *run) addItem() {
 }
 
 // wantDone waits for the item, whose attempts must have ended in those ways, with both effects committed.
-func (r *run) wantDone(outcomes ...wire.Outcome) {
+func (r *run) wantDone(ended ...wire.Outcome) {
 	r.t.Helper()
 	var detail wire.ItemDetail
 	rig.Until(r.t, "the item is finished", func() bool {
 		detail = r.fleet.Show("job")
 		return !detail.Item.FinishedAt.IsZero()
 	})
-	var ended []wire.Outcome
-	for _, attempt := range detail.Item.Attempts {
-		ended = append(ended, attempt.Outcome)
-	}
-	rig.Same(r.t, "how its attempts ended", ended, outcomes)
+	rig.Same(r.t, "how its attempts ended", outcomes(detail.Item), ended)
 	rig.Same(r.t, "effects", len(detail.Effects), 2)
 	for _, effect := range detail.Effects {
 		rig.Same(r.t, "state of "+effect.Key, effect.State, wire.EffectCommitted)
 		rig.Same(r.t, "receipt of "+effect.Key, effect.Receipt, effect.Key)
 	}
+}
+
+func outcomes(item wire.Item) (ended []wire.Outcome) {
+	for _, attempt := range item.Attempts {
+		ended = append(ended, attempt.Outcome)
+	}
+	return ended
 }
 
 // ask sends the agent a message from the operator, and returns its id.
