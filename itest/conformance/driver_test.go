@@ -30,6 +30,14 @@ func (d *driver) tell(words ...any) {
 	rig.Must(fmt.Fprintln(d.input, words...))(d.run.t)
 }
 
+// begin gives a command, and waits only until the SDK has sent that request for it.
+func (d *driver) begin(request string, words ...any) {
+	d.run.t.Helper()
+	sent := d.relay.Carries(request)
+	d.tell(words...)
+	rig.Receive(d.run.t, d.name+" sends "+request, sent)
+}
+
 // answer waits for the answer to a command, which a scenario gives each driver only once.
 func (d *driver) answer(command string) string {
 	d.run.t.Helper()

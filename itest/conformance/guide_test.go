@@ -25,8 +25,8 @@ func TestCurlAddsAGoalThatTwoKilledWorkersFinishWithEachEffectOnce(t *testing.T)
 	}
 	addresses := strings.NewReplacer("127.0.0.1:4222", listen, "127.0.0.1:4280", rig.FreeAddr(t))
 	blocks := rig.ShellBlocks(addresses.Replace(rig.ReadFile(t, guide)))
-	rig.Same(t, "blocks", len(blocks), 4)
-	start, job, workers := blocks[1], blocks[2], blocks[3]
+	rig.Same(t, "blocks", len(blocks), 5)
+	start, job, workers, stop := blocks[1], blocks[2], blocks[3], blocks[4] // The first is in install.
 
 	term := rig.NewShell(t).Dir(dir).With(binary.OnPath(), "PYTHONPATH=").Terminal()
 	term.Paste(start)
@@ -35,7 +35,7 @@ func TestCurlAddsAGoalThatTwoKilledWorkersFinishWithEachEffectOnce(t *testing.T)
 	printed := term.Paste(workers)
 	term.Paste(job)
 
-	f := rig.Join(t, "nats://"+listen, wire.DefaultFleet, nats.UserCredentials(filepath.Join(dir, "operator.creds")))
+	f := rig.Join(t, "nats://"+listen, wire.DefaultFleet, nats.UserCredentials(filepath.Join(dir, "you.creds")))
 	rig.Same(t, "the goal", f.Show("release-2.14").Item.State, wire.ItemDone)
 	items := rig.Must(f.Items(f.Ctx, wire.ItemsRequest{}))(t).Items
 	rig.Same(t, "items, after three runs of the job", len(items), 5)
@@ -54,6 +54,8 @@ func TestCurlAddsAGoalThatTwoKilledWorkersFinishWithEachEffectOnce(t *testing.T)
 		rig.Same(t, "sessions of "+string(worker), len(sessions), 2)
 		rig.Same(t, "how its first ended", sessions[1].Reason, wire.ReasonAbandoned)
 	}
+	f.Audit()
+	term.Paste(stop + "wait\n") // Nothing is left running.
 }
 
 // wantDeployed wants a step to have lost one attempt if its worker was killed, and none otherwise.

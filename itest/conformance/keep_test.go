@@ -14,10 +14,10 @@ import (
 func (r *run) outlast(fault func()) {
 	r.t.Helper()
 	r.contend(longGrace, look)
-	r.holder.tell("receive")
-	graceOver := time.After(longGrace)
+	r.holder.begin("inbox.receive", "receive")
+	rig.Receive(r.t, "the beats have a connection", r.holder.relay.Carries(beat))
 	fault()
-	<-graceOver // Only a beat from after the fault can be the ground of any later step.
+	time.Sleep(longGrace * 9 / 10) // No later step can rest on a beat from before the fault.
 	for _, kind := range kinds {
 		rig.Same(r.t, "its stops", r.holder.said("stopped"), nil)
 		r.holder.awaitAfter(len(r.holder.said("stepped "+kind))+1, "stepped "+kind)

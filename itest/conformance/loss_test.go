@@ -17,12 +17,12 @@ const (
 	listen = "listen"
 )
 
-// beat matches the subject or the path of one.
-const beat = `ann.beat`
+// beat matches the subject or the path of one. So does every pattern of a request here, since a dot matches a slash.
+const beat = agent + ".beat"
 
 var kinds = []string{"lease", "attempt"}
 
-// contend returns once the holder has the lease and the item, with an effect open, and the successor has asked for both.
+// contend returns once the holder has the lease and the item, with an effect open, and the successor has asked.
 func (r *run) contend(grace time.Duration, way string) {
 	r.t.Helper()
 	r.addItem()
@@ -33,8 +33,8 @@ func (r *run) contend(grace time.Duration, way string) {
 	r.holder.await("acted job-2")
 	rig.Until(r.t, "the holder has written", func() bool { return len(r.fleet.Facts(wire.FactRecordPut)) > 0 })
 	r.successor.do("finish")
-	r.successor.tell("hold", resource, look)
-	r.successor.tell("work", "jobs", look)
+	r.successor.begin("lease.acquire", "hold", resource, look)
+	r.successor.begin("work.take", "work", "jobs", look)
 }
 
 // handOver is a scenario in which the holder's session ends, with a message delivered to it. Between
@@ -146,7 +146,7 @@ func TestHolderThatAnOperatorKillsIsToldByTheMeshAndItsWritesAreRefused(t *testi
 func TestHolderStopsInALongOutageAndThenGivesEverythingBack(t *testing.T) {
 	eachSDK(t, 3, func(r *run) {
 		r.contend(shortGrace, listen)
-		r.holder.tell("receive")
+		r.holder.begin("inbox.receive", "receive")
 		rig.Same(r.t, "its stops before the fault", len(r.holder.said("stopped")), 0)
 		r.mesh.Kill()
 		r.wantStopped("lapsed")

@@ -10,8 +10,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// lostReplies has a pattern for each request, whose dot matches in a subject and in a path,
-// and one for the reply that tells of its success and of no other request's.
+// lostReplies has, for each request, a pattern of the reply that tells of its success and of no other request's.
 var lostReplies = map[string]string{
 	"session.open":  `"grace_ms"`,
 	"lease.acquire": `"granted_at"`,

@@ -4,7 +4,7 @@
 #   deploy.sh SERVICE start FENCE    Deploy it and print a receipt, unless a higher fence has been here.
 #   deploy.sh SERVICE find           Print its receipt, if it was deployed.
 #
-# Having deployed a service that $CRASH_AFTER lists, it kills its caller, which so never learns of that.
+# Having deployed the service that $CRASH_AFTER names, it kills its caller before that can learn of it.
 set -eu
 touch deployed.log
 if [ "$2" = start ]; then
@@ -13,6 +13,6 @@ if [ "$2" = start ]; then
     exit 1
   fi
   echo "$1 under fence $3" >>deployed.log
-  case " ${CRASH_AFTER-} " in *" $1 "*) kill -9 "$PPID" ;; esac
+  if [ "$1" = "${CRASH_AFTER-}" ]; then kill -9 "$PPID"; fi
 fi
 SERVICE=$1 awk 'index($0, ENVIRON["SERVICE"] " under fence ") == 1' deployed.log

@@ -1,4 +1,4 @@
-"""Deploys each service of the queue "backend" once, and only while it holds the lease."""
+"""Deploys each service of the queue "backend" once, under a lease."""
 
 from subprocess import check_output
 

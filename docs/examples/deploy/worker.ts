@@ -1,4 +1,4 @@
-// Deploys each service of the queue "frontend" once, and only while it holds the lease.
+// Deploys each service of the queue "frontend" once, under a lease.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { connect } from "@muster/sdk";

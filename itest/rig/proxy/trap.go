@@ -17,8 +17,9 @@ const (
 
 // trap waits for one piece of traffic. Its patterns must match within one read, as a small message on loopback does.
 type trap struct {
-	// If reply is nil, it waits for a request that a dark connection drops.
+	// If reply is nil, it waits for the request alone, on a connection that is dark or is not.
 	request, reply *regexp.Regexp
+	dark           bool
 	loss           Loss
 	// asked has the connections that have carried the request.
 	asked  map[*pair]bool
@@ -31,10 +32,15 @@ func (p *Proxy) LoseReply(request, reply string, loss Loss) <-chan struct{} {
 	return p.set(&trap{request: regexp.MustCompile(request), reply: regexp.MustCompile(reply), loss: loss})
 }
 
-// Swallows returns a channel that is closed once [Proxy.Cut] or [Proxy.Blackhole]
-// has dropped something from a client that matches the regular expression.
-func (p *Proxy) Swallows(request string) <-chan struct{} {
+// Carries returns a channel that is closed once a client sends what matches
+// the regular expression, on a connection that works.
+func (p *Proxy) Carries(request string) <-chan struct{} {
 	return p.set(&trap{request: regexp.MustCompile(request)})
+}
+
+// Swallows is [Proxy.Carries] for what [Proxy.Cut] or [Proxy.Blackhole] drops.
+func (p *Proxy) Swallows(request string) <-chan struct{} {
+	return p.set(&trap{request: regexp.MustCompile(request), dark: true})
 }
 
 func (p *Proxy) set(t *trap) <-chan struct{} {
@@ -52,7 +58,7 @@ func (p *Proxy) noteRequest(c *pair, data []byte) {
 		case !t.request.Match(data):
 		case t.reply != nil:
 			t.asked[c] = true
-		case c.dark:
+		case c.dark == t.dark:
 			p.spring(t)
 		}
 	}
