@@ -30,7 +30,7 @@ tasks:
       - "{{.BIN}}/ruff format --config pyproject.toml --check {{.FILES}}"
       - "{{.BIN}}/mypy {{.FILES}}"
 
-  # They are checked inside a copy of the package, where its settings apply and its name resolves.
+  # They are checked inside a copy of the package, so that its settings apply, and import it as it is built.
   lint:typescript:
     internal: true
     dir: "{{.ROOT_DIR}}/pkg/typescript"
@@ -45,6 +45,8 @@ tasks:
         cd {{.COPY}}
         npm ci --no-audit --no-fund
         npm run build
+        mkdir node_modules/@muster && ln -s ../.. node_modules/@muster/sdk
+        echo '{"type": "module"}' > test/package.json
         npx tsc --noEmit
-        npx prettier --check test
+        npx prettier --check test/*.ts
         npx eslint --max-warnings 0 test

@@ -31,6 +31,7 @@ func (d *driver) tell(words ...any) {
 }
 
 // begin gives a command, and waits only until the SDK has sent that request for it.
+// Here and elsewhere a request is a pattern, whose dots match both in a subject and in a path.
 func (d *driver) begin(request string, words ...any) {
 	d.run.t.Helper()
 	sent := d.relay.Carries(request)
@@ -53,6 +54,17 @@ func (d *driver) do(command string, args ...any) string {
 func (d *driver) open(grace time.Duration) {
 	d.run.t.Helper()
 	d.session = wire.SessionID(d.do("open", agent, grace.Milliseconds()/missedBeats))
+}
+
+// loseBeat cuts the driver's connections, and waits until that has cost it a beat or the answer to one.
+func (d *driver) loseBeat(cut func()) {
+	t := d.run.t
+	t.Helper()
+	const beat, answer = agent + ".beat", `"live":true`
+	rig.Receive(t, "the beats have a connection", d.relay.Carries(beat))
+	swallowed := d.relay.Swallows(beat + "|" + answer)
+	cut()
+	rig.Receive(t, "a beat is lost", swallowed)
 }
 
 // mark records in the journal what the test does to the driver.

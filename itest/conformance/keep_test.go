@@ -15,7 +15,6 @@ func (r *run) outlast(fault func()) {
 	r.t.Helper()
 	r.contend(longGrace, look)
 	r.holder.begin("inbox.receive", "receive")
-	rig.Receive(r.t, "the beats have a connection", r.holder.relay.Carries(beat))
 	fault()
 	time.Sleep(longGrace * 9 / 10) // No later step can rest on a beat from before the fault.
 	for _, kind := range kinds {
@@ -45,9 +44,7 @@ func (r *run) wantStillListening() {
 func TestHolderKeepsEverythingThroughAShortCut(t *testing.T) {
 	eachSDK(t, 2, func(r *run) {
 		r.outlast(func() {
-			swallowed := r.holder.relay.Swallows(beat)
-			r.holder.relay.Cut()
-			rig.Receive(r.t, "a beat is lost", swallowed)
+			r.holder.loseBeat(r.holder.relay.Cut)
 			r.holder.relay.Heal()
 		})
 	})
@@ -56,11 +53,7 @@ func TestHolderKeepsEverythingThroughAShortCut(t *testing.T) {
 // Nothing closes such a connection, as when a firewall has forgotten it. The SDK has to leave it by itself.
 func TestHolderKeepsEverythingWhenItsConnectionsGoDark(t *testing.T) {
 	eachSDK(t, 0, func(r *run) {
-		r.outlast(func() {
-			swallowed := r.holder.relay.Swallows(beat)
-			r.holder.relay.Blackhole()
-			rig.Receive(r.t, "a beat is lost", swallowed)
-		})
+		r.outlast(func() { r.holder.loseBeat(r.holder.relay.Blackhole) })
 	})
 }
 

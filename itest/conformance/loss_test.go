@@ -17,9 +17,6 @@ const (
 	listen = "listen"
 )
 
-// beat matches the subject or the path of one. So does every pattern of a request here, since a dot matches a slash.
-const beat = agent + ".beat"
-
 var kinds = []string{"lease", "attempt"}
 
 // contend returns once the holder has the lease and the item, with an effect open, and the successor has asked.
@@ -76,11 +73,8 @@ func (r *run) wantStopped(why ...string) {
 
 // cutOff has the holder never look, so that only its SDK's own timer can stop it.
 func (r *run) cutOff() {
-	r.handOver(listen, wire.ReasonAbandoned, func() {
-		swallowed := r.holder.relay.Swallows(beat)
-		r.holder.relay.Cut()
-		rig.Receive(r.t, "a beat is lost", swallowed)
-	}, r.holder.relay.Heal)
+	relay := r.holder.relay
+	r.handOver(listen, wire.ReasonAbandoned, func() { r.holder.loseBeat(relay.Cut) }, relay.Heal)
 }
 
 func TestHolderThatIsCutOffIsToldBeforeItsSuccessorStarts(t *testing.T) {

@@ -4,8 +4,9 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable
 
-import muster
 from common import NAME, STEP_SECONDS, read_back, say, word_for
+
+import muster
 from muster import aio
 
 _Write = Callable[[], Awaitable[object]]
@@ -98,7 +99,7 @@ async def _main() -> None:
     driver = _Driver()
     async with asyncio.TaskGroup() as commands:
         while line := await asyncio.to_thread(sys.stdin.readline):
-            commands.create_task(driver.answer(*line.split()))
+            _ = commands.create_task(driver.answer(*line.split()))
         sys.exit()
 
 

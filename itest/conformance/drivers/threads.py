@@ -5,8 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 
-import muster
 from common import NAME, STEP_SECONDS, read_back, say, word_for
+
+import muster
 
 
 class _Driver:

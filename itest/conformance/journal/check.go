@@ -35,7 +35,7 @@ type checker struct {
 	steps   int
 }
 
-// Check judges the journal of a run with one resource, and one attempt at a time, and returns all that is wrong with it.
+// Check judges the journal of a run with one resource and one attempt at a time, and returns all that is wrong.
 //
 // A holder stops before its successor starts. There are two exceptions, since nothing can tell the holder in time:
 //

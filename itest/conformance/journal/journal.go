@@ -27,7 +27,7 @@ func (j Journal) Append(words ...any) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(fmt.Sprintln(words...))
+	_, err = fmt.Fprintln(file, words...)
 	return errors.Join(err, file.Close())
 }
 

@@ -31,7 +31,7 @@ type Proxy struct {
 	// reached is closed, and holdSent set, when a client sends holdAt.
 	holdAt  []byte
 	reached chan struct{}
-	traps   []*trap
+	traps   []trap
 }
 
 type pair struct {
@@ -176,12 +176,8 @@ func (p *Proxy) relay(c *pair, from, to net.Conn) {
 		for !p.closed && (p.holdSent && to == c.server || p.holdReplies && to == c.client) {
 			p.moved.Wait()
 		}
-		drop := c.dark || c.deaf && to == c.client
-		if to == c.server {
-			p.noteRequest(c, next.data)
-		} else if p.loseReply(c, next.data) {
-			drop = true
-		}
+		trapped := p.trapped(c, to == c.server, next.data)
+		drop := trapped || c.dark || c.deaf && to == c.client
 		due := next.at.Add(p.delay)
 		p.mu.Unlock()
 		if to == c.server {

@@ -58,7 +58,9 @@ func (d *driver) action(key string, then func() error) muster.Action {
 		},
 		Readback: func(context.Context) (bool, string, error) {
 			lines, err := d.journal.Lines()
-			acted := slices.ContainsFunc(lines, func(line string) bool { return strings.HasSuffix(line, " acted "+key) })
+			acted := slices.ContainsFunc(lines, func(line string) bool {
+				return strings.HasSuffix(line, " acted "+key)
+			})
 			return acted && d.flaw != GuessesAbsent, key, err
 		},
 	}
