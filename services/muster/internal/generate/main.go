@@ -26,8 +26,13 @@ import (
 	"path/filepath"
 )
 
+<<<<<<< HEAD
 // outputs are the directories in which every file is generated, but for a README.
 var outputs = []string{"schemas", "docs/reference", typescriptDir}
+=======
+// outputs are generated files, and the directories in which every file is generated, but for a README.
+var outputs = []string{"schemas", "docs/reference", "services/gateway/openapi", pythonWire, pythonCalls}
+>>>>>>> main
 
 // files has contents by their paths from the module's root.
 type files map[string][]byte
@@ -49,8 +54,13 @@ func generate(root string) (files, error) {
 	}
 	schemas := newSchemas(src)
 	generated := schemas.files()
+	generated[openAPIFile] = schemas.openAPI()
 	maps.Copy(generated, reference(schemas))
+<<<<<<< HEAD
 	maps.Copy(generated, schemas.typescript())
+=======
+	maps.Copy(generated, python(schemas))
+>>>>>>> main
 	return generated, errors.Join(src.problems...)
 }
 
