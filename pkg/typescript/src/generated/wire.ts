@@ -168,6 +168,12 @@ export const MAX_CRON_BYTES = 1024;
 /** Bounds the slots of one resource. */
 export const MAX_SLOTS = 10000;
 
+/** The tokens that a fleet keeps. */
+export const MAX_TOKENS = 100000;
+
+/** A token's lifetime, if it has one. */
+export const MAX_TOKEN_LIFETIME_MS = 3162240000000;
+
 /** An item's body. */
 export const MAX_ITEM_BODY_BYTES = 131072;
 
@@ -321,6 +327,17 @@ export interface AddRequest {
   /** `gate` holds it for an operator before it starts, and `review` before it is done. */
   review?: boolean | undefined;
   revision?: Revision | undefined;
+}
+
+export interface AddTokenRequest {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  by?: string | undefined;
+  note?: string | undefined;
+  id: TokenId;
+  user: GivenTokenUser;
+  /** For how long it works. With none, it works until it is revoked. */
+  lifetime_ms?: number | undefined;
 }
 
 export interface AdminAddRequest {
@@ -1583,6 +1600,13 @@ export interface GivenScheduleSpec {
 /** The UUID of a session. */
 export type GivenSessionId = string;
 
+/** Whom a token is for. */
+export interface GivenTokenUser {
+  kind: UserKind;
+  /** Set for that kind alone. */
+  agent?: Agent | undefined;
+}
+
 /** The reason for a verdict. */
 export type Grounds = "clear" | "budget_low" | "budget_exhausted" | "frozen" | "no_work";
 
@@ -2833,6 +2857,15 @@ export interface RevokeLeaseRequest {
   fence: Fence;
 }
 
+export interface RevokeTokensRequest {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  by?: string | undefined;
+  note?: string | undefined;
+  id?: TokenId | undefined;
+  user?: GivenTokenUser | undefined;
+}
+
 /** Says which copy of a service is the one that serves. */
 export interface Role {
   service: Service;
@@ -3383,6 +3416,41 @@ export interface TestReply {
 /** RFC 3339, in UTC. */
 export type Time = string;
 
+/** The record of a bearer token. It holds nothing secret. */
+export interface Token {
+  id: TokenId;
+  user: TokenUser;
+  issued_at: Time;
+  expires_at?: Time;
+}
+
+/** T and the first 32 hexadecimal digits of a token's SHA-256. It is no secret. */
+export type TokenId = string;
+
+/** Carries a token's record. */
+export interface TokenReply {
+  token: Token;
+}
+
+/** Whom a token is for. */
+export interface TokenUser {
+  kind: UserKind;
+  /** Set for that kind alone. */
+  agent?: Agent;
+}
+
+/** Carries the records of tokens. */
+export interface Tokens {
+  tokens: Array<Token>;
+  /** Counts those that were revoked too, but are not listed. */
+  omitted?: number;
+  next_page?: Page;
+}
+
+export interface TokensRequest {
+  page?: Page | undefined;
+}
+
 /** Sums up the items of a tree. */
 export interface Totals {
   items: number;
@@ -3448,6 +3516,9 @@ export interface UnreadRequest {
   answering?: boolean | undefined;
   wait_ms?: number | undefined;
 }
+
+/** Says what a credential may do. */
+export type UserKind = "viewer" | "agent" | "operator" | "service";
 
 /** Says whether an agent should start new work. */
 export interface Verdict {
