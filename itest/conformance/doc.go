@@ -28,7 +28,7 @@
 // The drivers and the test append lines to one file, each in one write, so the file's order is the order in which
 // things happened and no clocks are compared. A line starts with its writer's name. KIND is "lease" or "attempt".
 //
-//	answered COMMAND RESULT   RESULT is an id, "ok", or an ERROR.
+//	answered COMMAND RESULT   RESULT is an id, "ok", or an ERROR. A driver first answers "start", unasked.
 //	started KIND FENCE
 //	looking KIND FENCE        Written before the look.
 //	stepped KIND FENCE        Written after a look that found it still held.

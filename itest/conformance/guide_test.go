@@ -17,7 +17,7 @@ import (
 )
 
 func TestCurlAddsAGoalThatTwoKilledWorkersFinishWithEachEffectOnce(t *testing.T) {
-	slow(t)
+	rig.Long(t, "it builds the SDKs' packages, and waits out two graces")
 	rig.Program(t, "curl")
 	dir, listen := t.TempDir(), rig.FreeAddr(t)
 	for _, name := range []string{"venv", "node_modules", "worker.py", "worker.js", "deploy.sh"} {

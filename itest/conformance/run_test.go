@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,13 +41,18 @@ type run struct {
 	holder, successor *driver
 }
 
+// starting lets few runs start at once. That is all that takes much CPU, and it would starve those under way.
+var starting = make(chan struct{}, 2)
+
 func newRun(t *testing.T, holder, successor sdk) *run {
 	first, second := holder.command(t), successor.command(t)
+	starting <- struct{}{}
+	defer func() { <-starting }()
 	gateway := rig.FreeAddr(t)
 	r := &run{t: t, journal: journal.Journal(rig.WriteFile(t, filepath.Join(t.TempDir(), "journal"), ""))}
 	r.mesh = rig.StartUp(t, "--http", gateway, "--missed-beats", fmt.Sprint(missedBeats))
 	r.fleet = r.mesh.Fleet()
-	rig.AwaitHTTP(t, "http://"+gateway+"/readyz", 200)
+	rig.AwaitHTTP(t, "http://"+gateway+"/readyz", http.StatusOK)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the journal, without its steps:\n%s", strings.Join(slices.DeleteFunc(r.lines(), isStep), "\n"))
@@ -54,6 +60,8 @@ func newRun(t *testing.T, holder, successor sdk) *run {
 	})
 	r.holder = r.start("holder", first, holder.overHTTP, gateway)
 	r.successor = r.start("successor", second, successor.overHTTP, gateway)
+	r.holder.answer("start")
+	r.successor.answer("start")
 	return r
 }
 

@@ -99,6 +99,7 @@ async function obey(command: string, first = "", second = ""): Promise<string> {
   }
 }
 
+say("answered", "start", "ok");
 for await (const line of createInterface({ input: process.stdin })) {
   const [command = "", ...args] = line.split(" ");
   void obey(command, ...args)

@@ -97,6 +97,7 @@ async def _write_late(kind: str, fence: int, write: _Write) -> None:
 
 async def _main() -> None:
     driver = _Driver()
+    say("answered", "start", "ok")
     async with asyncio.TaskGroup() as commands:
         while line := await asyncio.to_thread(sys.stdin.readline):
             _ = commands.create_task(driver.answer(*line.split()))

@@ -92,5 +92,6 @@ def _outcome(write: Callable[[], object]) -> str:
 
 
 driver = _Driver()
+say("answered", "start", "ok")
 for line in sys.stdin:
     threading.Thread(target=driver.answer, args=line.split(), daemon=True).start()

@@ -43,6 +43,7 @@ func Run(name string, shared journal.Journal, flaw Flaw) {
 	client, err := muster.Connect(ctx, muster.Config{})
 	must(err)
 	d := &driver{name: name, journal: shared, flaw: flaw, client: client}
+	d.say("answered", "start", "ok")
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
 		words := strings.Fields(input.Text())
 		go func() {
