@@ -1,2 +1,2 @@
-// Package notify tests webhooks and mutes against real HTTP receivers, and runs the example agent of docs/examples/shell.
+// Package notify tests webhooks and mutes against real HTTP receivers, and runs the agent in docs/examples/shell.
 package notify
