@@ -5,8 +5,8 @@ vars:
 
 includes:
   deploy: {taskfile: deploy, dir: deploy}
-  python: {taskfile: pkg/python, dir: pkg/python, optional: true}
-  typescript: {taskfile: pkg/typescript, dir: pkg/typescript, optional: true}
+  python: {taskfile: pkg/python, dir: pkg/python}
+  typescript: {taskfile: pkg/typescript, dir: pkg/typescript}
 
 tasks:
   default:
@@ -24,6 +24,8 @@ tasks:
       - task: test
       - task: slow
       - task: python:check
+      - task: typescript:check
+      - task: deploy:check
       - task: oldest
       - task: compat
       - task: agents:short
@@ -39,6 +41,7 @@ tasks:
 
   slow:
     desc: Run the packages that have slower tests too, such as the console's in a browser
+    deps: [programs]
     cmds:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
         ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
