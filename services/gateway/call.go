@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -42,7 +43,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request, who *caller, to r
 	if err != nil {
 		return err
 	}
-	msg, err := g.askUntilLeft(r.Context(), newRequest(to, body))
+	msg, err := g.askUntilLeft(r.Context(), newRequest(who, to, body))
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func readBody(w http.ResponseWriter, r *http.Request, to route) ([]byte, error) 
 	} else if err != nil {
 		return nil, wire.Errorf(wire.CodeUnavailable, "the body did not all arrive, so nothing was done: %v", err)
 	}
-	return body, nil
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil // A body is often a file, as an editor saved it.
 }
 
 // ask sends a request once. Its error is a [*wire.Error], or the cause of ctx's end.
@@ -91,6 +92,7 @@ func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
 	}
 	msg, err := exchange.Ask(ctx, link.Request{
 		Subject: r.endpoint.Subject(g.config.Fleet, r.agent), Body: r.body, Timeout: r.wait + patience,
+		OnBehalfOf: r.caller,
 	})
 	switch {
 	case err == nil:

@@ -1,5 +1,6 @@
 """A session, as its owner sees it."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from types import TracebackType
 from typing import Self, Unpack
@@ -11,8 +12,9 @@ from muster._api.event import Event
 from muster._api.fields import item_fields
 from muster._api.inbox import Inbox
 from muster._api.lease import Lease
-from muster._api.outcome import is_orderly_stop
+from muster._api.outcome import causes, is_orderly_stop
 from muster._api.work import handle
+from muster._callers import NotAwaited, require_function
 from muster._calls import AsyncCalls
 from muster._clock import NEVER, Moment, end_of_wait
 from muster._core.attempts import AttemptState
@@ -92,9 +94,18 @@ class Session(SessionView, Inbox, AsyncCalls):
         """Pass one item after another to the handler, through outages, until the session is retired or closed.
 
         What the handler returns completes the item, and an exception fails the attempt. The handler is cancelled
-        when its attempt is lost, and the item is then given back. If the mesh ends the session, this raises `NotLive`.
+        when its attempt is lost, and the item is then given back. Retirement first lets an effect finish. If the mesh
+        ends the session, this raises `NotLive`.
         """
-        await self._work(queue, handler)
+        require_function("handler", handler, "attempt")
+
+        def start(attempt: Attempt) -> object:
+            started: object = handler(attempt)
+            if not inspect.isawaitable(started):  # Whatever it asked of the attempt was never done.
+                raise NotAwaited("a handler of muster.aio must be async; a plain one needs muster.Client")
+            return started
+
+        await self._work(queue, start)
 
     async def _work(self, queue: str, handler: Callable[[Attempt], object]) -> None:
         while True:
@@ -150,7 +161,7 @@ class Session(SessionView, Inbox, AsyncCalls):
 
 def farewell(error: BaseException | None) -> dict[str, object]:
     """Return the fields with which a session closes when that leaves its block. The note is public, so it is bare."""
-    if error is None or is_orderly_stop(error) or isinstance(error, Retired):
+    if error is None or all(is_orderly_stop(cause) or isinstance(cause, Retired) for cause in causes(error)):
         return {}
     if isinstance(error, SystemExit) and isinstance(error.code, int):
         return {"exit_code": int(error.code) % 256 or 1}
