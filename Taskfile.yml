@@ -4,6 +4,7 @@ vars:
   TOOLS: "{{.ROOT_DIR}}/.tools"
 
 includes:
+  conformance: {taskfile: itest/conformance, dir: itest/conformance}
   deploy: {taskfile: deploy, dir: deploy}
   python: {taskfile: pkg/python, dir: pkg/python}
   typescript: {taskfile: pkg/typescript, dir: pkg/typescript}
@@ -20,11 +21,12 @@ tasks:
       - task: lint
       - task: nats
       - task: programs
-      - npm ci --prefix docs/examples/javascript --no-audit --no-fund
       - task: test
       - task: slow
       - task: python:check
       - task: typescript:check
+      - task: conformance:lint
+      - task: conformance:test
       - task: deploy:check
       - task: oldest
       - task: compat
@@ -32,7 +34,7 @@ tasks:
       - task: race
 
   generate:
-    desc: Write schemas/ and docs/reference/ from the code
+    desc: Write schemas/, docs/reference/, the OpenAPI document and the SDKs' types from the code
     cmds: [go run ./services/muster/internal/generate]
 
   test:

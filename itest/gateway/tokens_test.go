@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/services/mesh/access"
 )
 
 func TestATokenIsNeededWheneverTheConsoleNeedsOne(t *testing.T) {
@@ -100,6 +101,17 @@ func TestUnderAuthATokenIsKeptWithTheKeysAndNeverInTheClear(t *testing.T) {
 	creds.OK("revoke", "--http", "--operator")
 	denied(t, a.as(token).get("query/status"), http.StatusUnauthorized, "revoked")
 	remote.OK("status")
+}
+
+func TestAFlagThatNamesAnotherMeshIssuesThereAndNotWithThisMachinesKeys(t *testing.T) {
+	up, a := start(t)
+	home := t.TempDir()
+	rig.Must(access.Create(filepath.Join(home, ".muster")))(t)
+	context := rig.WriteFile(t, filepath.Join(home, "other.json"), fmt.Sprintf(`{"url":%q}`, up.URL))
+	for flag, value := range map[string]string{"--server": up.URL, "--context": context} {
+		token := rig.NewShell(t).With("HOME="+home).OK("creds", "issue", "--http", "--viewer", flag, value)
+		ok[wire.FleetStatus](t, a.as(token).get("query/status"))
+	}
 }
 
 func TestUnderServeEveryCopyHonoursATokenUntilItIsRevoked(t *testing.T) {

@@ -274,7 +274,7 @@ class Effect(TypedDict):
     resolved_by: NotRequired[str]
     """Set if an operator settled it."""
     etag: NotRequired[str]
-    """Only in the reply to `query.item`, and in a refusal."""
+    """Only in the reply to `query.item`, and in a refusal that says that it is unknown."""
 
 
 class Error(TypedDict):

@@ -1121,7 +1121,7 @@ export interface Effect {
   settled_at?: Time;
   /** Set if an operator settled it. */
   resolved_by?: string;
-  /** Only in the reply to `query.item`, and in a refusal. */
+  /** Only in the reply to `query.item`, and in a refusal that says that it is unknown. */
   etag?: Etag;
 }
 

@@ -43,10 +43,10 @@ func newRegisterFlags(g *base.Globals, cmd *cobra.Command, httpUsage string) *re
 }
 
 // use passes run the keys of the data directory, whether or not its mesh is running. A mesh with no
-// keys has only tokens, and keeps those in the fleet; so does one that --server names in place of --data.
+// keys has only tokens, and keeps those in the fleet; so does one that a flag names in place of --data.
 func (f *registerFlags) use(run func(register) error) error {
-	namedData := f.cmd.Flags().Changed("data")
-	if f.tokens && f.g.Server != "" && !namedData {
+	namedData, byFlag := f.cmd.Flags().Changed("data"), f.g.Server != "" || f.g.Context != ""
+	if f.tokens && byFlag && !namedData {
 		return f.useFleet(run)
 	}
 	dir, err := f.data()
@@ -55,7 +55,7 @@ func (f *registerFlags) use(run func(register) error) error {
 		keys, err = access.Open(dir)
 	}
 	none := dir == "" || errors.Is(err, access.ErrNoKeys)
-	namedServer := f.g.Server+f.g.Context != "" || os.Getenv("NATS_URL")+os.Getenv("MUSTER_CONTEXT") != ""
+	namedServer := byFlag || os.Getenv("NATS_URL") != "" || os.Getenv("MUSTER_CONTEXT") != ""
 	switch {
 	case err == nil:
 		return run(keyRegister{keys, f.tokens})
