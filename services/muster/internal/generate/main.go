@@ -1,5 +1,5 @@
-// Generate writes schemas/ and docs/reference/ from the tables of kinds and endpoints, package wire, the
-// fleet file's keys and the command tree. Run it with `task generate`.
+// Generate writes schemas/, docs/reference/, the OpenAPI document and the other SDKs' types, from the tables of kinds
+// and endpoints, package wire, the fleet file's keys and the command tree. Run it with `task generate`.
 //
 // Descriptions are wire's doc comments. What a Go type cannot say is in a field's schema tag, or in a directive:
 //
