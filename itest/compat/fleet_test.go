@@ -3,6 +3,7 @@
 package compat
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -151,9 +152,19 @@ func (f *fleet) status() (status wire.FleetStatus) {
 	return status
 }
 
+// ledger asks again if it finds no responder. For two seconds after a start or a change of credentials, `up --auth`
+// updates the fleet's account, and NATS takes JetStream's API from an account for a moment at each update.
 func (f *fleet) ledger() *jetstream.StreamInfo {
 	f.t.Helper()
-	return rig.Must(rig.Must(jetstream.New(f.conn))(f.t).Stream(f.t.Context(), f.name.LedgerStream()))(f.t).CachedInfo()
+	js := rig.Must(jetstream.New(f.conn))(f.t)
+	var stream jetstream.Stream
+	var err error
+	rig.Until(f.t, "JetStream answers", func() bool {
+		stream, err = js.Stream(f.t.Context(), f.name.LedgerStream())
+		return !errors.Is(err, nats.ErrNoResponders)
+	})
+	rig.Check(f.t, err)
+	return stream.CachedInfo()
 }
 
 // session sends requests that begin with its fields.
