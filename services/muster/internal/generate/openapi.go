@@ -101,12 +101,12 @@ func (s *schemas) openAPI() []byte {
 	}
 	for _, e := range endpoints.OverHTTP() {
 		request, reply := s.endpoint(e)
-		add(componentName(string(e.Name)+"_reply"), reply)
+		add(pascal(string(e.Name)+"_reply"), reply)
 		doc.Paths[e.Path()] = s.operations(e, request)
 	}
 	names := map[string]string{"fact.json": "Fact"}
 	for ref, d := range s.defined {
-		names[ref] = componentName(d.heading)
+		names[ref] = pascal(d.heading)
 		add(names[ref], d.schema)
 	}
 	encoded, err := json.MarshalIndent(doc, "", " ")
@@ -123,7 +123,7 @@ var fileRef = regexp.MustCompile(`"\$ref": "([^"#][^"]*)"`)
 
 // operations returns an endpoint's, by their methods.
 func (s *schemas) operations(e endpoints.Entry, request *jsonschema.Schema) map[string]apiOperation {
-	name := componentName(string(e.Name))
+	name := pascal(string(e.Name))
 	family, _, _ := strings.Cut(string(e.Name), ".")
 	post := apiOperation{
 		ID: family + name[len(family):], Tags: []string{family}, Summary: string(e.Name),
@@ -184,12 +184,4 @@ func content(mediaType string, schema *jsonschema.Schema) map[string]map[string]
 
 func component(name string) *jsonschema.Schema {
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + name}
-}
-
-// componentName turns "agent.lease.acquire" or "given_item" into one capitalised word.
-func componentName(name string) (joined string) {
-	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '_' }) {
-		joined += strings.ToUpper(word[:1]) + word[1:]
-	}
-	return joined
 }

@@ -22,6 +22,14 @@ var (
 
 func snake(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}")) }
 
+// pascal turns "agent.lease.acquire" or "given_item" into one capitalised word.
+func pascal(name string) (joined string) {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '_' }) {
+		joined += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return joined
+}
+
 func code(text string) string { return "`" + text + "`" }
 
 // describe turns the comment of a type or a constant into words for a reader who has no Go.

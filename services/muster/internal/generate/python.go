@@ -67,11 +67,3 @@ func (m *pythonModule) list(indent, opening string, members []string, closing st
 	}
 	m.line("%s", indent+closing)
 }
-
-// pythonClass turns "agent.work.add" or "item_state" into the name of a class.
-func pythonClass(name string) (class string) {
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '_' }) {
-		class += strings.ToUpper(word[:1]) + word[1:]
-	}
-	return class
-}

@@ -14,9 +14,9 @@ const pythonCallDoc = "Send a request to any endpoint, again and again until it 
 
 func isAgents(e endpoints.Entry) bool { return strings.HasPrefix(string(e.Name), "agent.") }
 
-func pythonRequest(e endpoints.Entry) string { return pythonClass(string(e.Name)) + "Request" }
+func pythonRequest(e endpoints.Entry) string { return pascal(string(e.Name)) + "Request" }
 
-func pythonReply(e endpoints.Entry) string { return pythonClass(string(e.Name)) + "Reply" }
+func pythonReply(e endpoints.Entry) string { return pascal(string(e.Name)) + "Reply" }
 
 func pythonCallsModule(s *schemas) []byte {
 	m := newPythonModule("The table of endpoints, and `call` with a signature for each.")

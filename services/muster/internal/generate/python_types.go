@@ -100,7 +100,7 @@ func (p *pythonTypes) annotation(schema *jsonschema.Schema) string {
 	case schema.Ref != "":
 		d := p.defined[schema.Ref]
 		if d.schema.Ref == "" && (d.schema.Properties != nil || d.schema.Enum != nil) {
-			return p.declare(pythonClass(d.heading), d.schema)
+			return p.declare(pascal(d.heading), d.schema)
 		}
 		return p.annotation(d.schema)
 	case schema.Type == "array":

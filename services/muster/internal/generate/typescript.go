@@ -63,7 +63,7 @@ func (s *schemas) tsTypes() string {
 		named[e.Reply.Name()] = s.described(e.Reply)
 	}
 	for _, d := range s.defined {
-		name := tsName(d)
+		name := pascal(d.heading)
 		if other := named[name]; other != nil && (isClosed(other) || d.goType != nil && d.goType.Name() != name) {
 			s.complain("two types of package wire would both be %s in TypeScript; rename one", name)
 		}
@@ -133,7 +133,7 @@ func (s *schemas) tsType(schema *jsonschema.Schema, from side) string {
 	case schema.Ref == "fact.json":
 		return "Fact"
 	case schema.Ref != "":
-		return tsName(s.defined[schema.Ref])
+		return pascal(s.defined[schema.Ref].heading)
 	case schema.Examples != nil: // A later mesh may send others.
 		return tsUnion(schema.Examples) + " | (string & {})"
 	case schema.Type == "array" && from == given:

@@ -7,14 +7,6 @@ import (
 
 const tsColumns = 120
 
-func tsName(d *definition) string {
-	var name strings.Builder
-	for word := range strings.SplitSeq(d.heading, "_") {
-		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	return name.String()
-}
-
 func tsUnion(values []any) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
