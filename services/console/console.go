@@ -49,16 +49,7 @@ func New(config Config) *Console {
 	})
 	c.routes.HandleFunc("GET /web/{file}", serveAsset)
 
-	route(c, "GET /api/pulse", c.pulse)
-	route(c, "GET /api/attention", readAttention)
-	route(c, "GET /api/roster", readRoster)
-	route(c, "GET /api/graph", readGraph)
-	route(c, "GET /api/holdings", readHoldings)
-	route(c, "GET /api/agent", readAgent)
-	route(c, "GET /api/message", readMessage)
-	route(c, "GET /api/items", readItems)
-	route(c, "GET /api/item", readItem)
-	route(c, "GET /api/output", readOutput)
+	routeReads(c)
 	routeOrders(c)
 	return c
 }

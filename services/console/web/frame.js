@@ -1,12 +1,12 @@
 // What surrounds every page: the header, and the word on whether the page can be trusted.
-import {hasToken, setToken} from './api.js';
 import {h} from './dom.js';
 import {showKeys} from './keys.js';
-import {attention, content, follow, live} from './live.js';
+import {attention, content, live} from './live.js';
+import {sections} from './pages.js';
 import {clock} from './parts.js';
 import {address} from './route.js';
+import {asksForToken} from './token.js';
 
-const sections = {'': 'Overview', agents: 'Agents', graph: 'Graph', holdings: 'Holdings', work: 'Work'};
 const themes = ['auto', 'light', 'dark'];
 
 export const theme = () => localStorage.getItem('theme') ?? 'auto';
@@ -15,10 +15,6 @@ function nextTheme() {
   localStorage.setItem('theme', themes[(themes.indexOf(theme()) + 1) % themes.length]);
   live.draw();
 }
-
-// A mesh that has lost its NATS cannot tell whether it has authentication, and so
-// asks for a token. To a page that needed none, that is an outage like any other.
-export const asksForToken = () => live.state === 'locked' && (hasToken() || !live.pulse);
 
 // doubt says why the page may not show the fleet as it is, if there is a reason.
 export function doubt() {
@@ -43,20 +39,4 @@ export function header(section, count, stale) {
     h('div.actions',
       h('button.bare', {onclick: nextTheme}, `Theme: ${theme()}`), h('button.bare', {onclick: showKeys}, 'Keys'), h('span.badge', {id: 'state', class: kind}, word)),
   ];
-}
-
-let typed = '';
-
-export function tokenForm() {
-  function onsubmit(event) {
-    event.preventDefault();
-    setToken(typed.trim());
-    follow();
-  }
-  return h('form.card.welcome.narrow', {key: 'token', onsubmit},
-    h('h1', 'This console needs its token'),
-    h('p', 'Open the address that ', h('code', 'muster'), ' printed when it started, or enter the token here.'),
-    h('label', 'Token', h('input', {type: 'password', name: 'token', required: true, autocomplete: 'off', value: typed, oninput: event => typed = event.target.value})),
-    h('p.problem', {role: 'alert'}, hasToken() && 'That token was refused. A random one changes whenever muster starts.'),
-    h('button.solid', 'Open the console'));
 }

@@ -1,21 +1,14 @@
-import {agent} from './agent.js';
 import {takeToken} from './api.js';
 import {h, patch} from './dom.js';
-import {asksForToken, doubt, header, theme, tokenForm} from './frame.js';
-import {graph} from './graph.js';
-import {holdings} from './holdings.js';
-import {item} from './item.js';
+import {doubt, header, theme} from './frame.js';
 import {onKey} from './keys.js';
 import {attention, content, follow, live} from './live.js';
 import {needCount} from './needs.js';
-import {overview} from './overview.js';
+import {pageAt} from './pages.js';
 import {nothing} from './parts.js';
-import {roster} from './roster.js';
 import {address, route} from './route.js';
-import {work} from './work.js';
+import {asksForToken, tokenForm} from './token.js';
 
-// A page has a title, asks one question, and draws the answer.
-const pages = new Map(Object.entries({agents: roster, agent, graph, holdings, work, item}));
 const main = document.querySelector('main');
 
 let at = null, page = null;
@@ -47,7 +40,7 @@ live.draw = () => {
 function navigate() {
   const unlocked = takeToken(), before = at;
   at = route();
-  page = pages.get(at.page) ?? overview;
+  page = pageAt(at.page);
   const same = before?.page === at.page && before.id === at.id;
   content.ask(...page.ask(at), same);
   if (before && !same) main.focus();
