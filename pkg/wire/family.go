@@ -119,7 +119,9 @@ func (r *AwaitRequest) Check() error { return cmp.Or(r.ItemRequest.Check(), chec
 // TreeRequest is sent to [QueryTree], and answered with a [Tree].
 type TreeRequest struct {
 	Item ItemRef `json:"item,omitzero"`
-	Page Page    `json:"page,omitzero"`
+	// Goals keeps only the items at the top that are goals or have children. The totals are still of all.
+	Goals bool `json:"goals,omitzero"`
+	Page  Page `json:"page,omitzero"`
 }
 
 // Check implements [Request].
@@ -160,6 +162,16 @@ type Branch struct {
 	TotalTime  Millis `json:"total_time_ms"`
 	TotalSpent int64  `json:"total_spent"`
 	MaxSpend   int64  `json:"max_spend,omitzero"`
+	// Beneath counts all that is beneath it, and DoneBeneath those of them that are done.
+	Beneath     int `json:"beneath,omitzero"`
+	DoneBeneath int `json:"done_beneath,omitzero"`
+
+	After    []ItemID  `json:"after,omitempty"`
+	AfterAny []ItemID  `json:"after_any,omitempty"`
+	AddedAt  time.Time `json:"added_at,omitzero"`
+	// StartedAt is when the first of its last [KeptAttempts] attempts began.
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
 }
 
 // Totals sums up the items of a [Tree].

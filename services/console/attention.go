@@ -1,38 +1,27 @@
 package console
 
 import (
-	"context"
+	"cmp"
 	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
-const (
-	maxAlarms = 200
-	// recheckMonitor is how long after a monitor falls due the mesh is asked whether anyone took it.
-	recheckMonitor = 2 * time.Second
-)
-
-// attention is what needs a person, and the counts that every page shows.
+// attention is the counts that every page shows.
 type attention struct {
-	Alarms     []wire.Alarm         `json:"alarms"`
-	HeldBack   []wire.HeldBack      `json:"held_back"`
-	MoreAlarms bool                 `json:"more_alarms"`
-	Blocked    roster               `json:"blocked"`
-	Mail       wire.Messages        `json:"mail"`
-	Gates      wire.Items           `json:"gates"`
-	Unknown    wire.Items           `json:"unknown"`
-	Restored   wire.Items           `json:"restored"`
-	Stuck      wire.Items           `json:"stuck"`
-	Capped     wire.Items           `json:"capped"`
-	Unattended window[wire.Monitor] `json:"unattended"`
-	Frozen     window[wire.Freeze]  `json:"frozen"`
-	Warnings   []string             `json:"warnings"`
-	Counts     wire.Counts          `json:"counts"`
-	Work       wire.WorkCounts      `json:"work"`
-	Missing    []string             `json:"missing"`
+	// Standing counts the needs that last until they are dealt with, and Events has the time of each of the others.
+	// Only a browser knows which of those it has seen.
+	Standing int         `json:"standing"`
+	Events   []time.Time `json:"events"`
+	// More is set if a list of needs was longer than is read.
+	More    bool            `json:"more"`
+	Counts  wire.Counts     `json:"counts"`
+	Work    wire.WorkCounts `json:"work"`
+	Missing []string        `json:"missing"`
 }
 
 func readAttention(w *watch, r *http.Request) (attention, error) {
@@ -40,89 +29,108 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	if err != nil {
 		return attention{}, err
 	}
-	status, err := w.status()
+	found, err := w.findings()
 	if err != nil {
 		return attention{}, err
 	}
-	a := attention{Blocked: s.roster(nil, wire.StatusBlocked, ""), Warnings: status.Warnings, Work: status.Work}
+	a := attention{More: found.more(), Work: found.status.Work, Missing: found.missing}
 	a.Counts = wire.Counts{Sessions: s.sessions[byAgent].Len(), Leases: s.leases, Claims: s.claimed[byResource].Len()}
-	a.Frozen = windowOf(listOf(status.Freezes), "", func(f wire.Freeze) wire.Freeze { return f })
-	a.Frozen.Total = len(status.Frozen)
-
-	var p parts
-	p.read("alarms", func() error {
-		alarms, err := recall(w, "alarms", []wire.Kind{wire.KindAlarm},
-			func(ctx context.Context, _ wire.Alarms) (wire.Alarms, error) {
-				return w.client.Alarms(ctx, wire.AlarmsRequest{Limit: new(maxAlarms)})
-			})
-		a.Alarms, a.MoreAlarms = alarms.Alarms, len(alarms.Alarms) == maxAlarms
-		a.HeldBack = alarms.HeldBack
-		return err
-	})
-	list := func(count int, into *wire.Items, request wire.ItemsRequest) {
-		if count > 0 {
-			p.read("work", func() (err error) { *into, err = w.items(request); return err })
+	for _, n := range found.needs(time.Now()) {
+		if n.Event {
+			a.Events = append(a.Events, n.At)
+		} else {
+			a.Standing++
 		}
 	}
-	list(a.Work.Gates, &a.Gates, wire.ItemsRequest{WaitingFor: wire.ForGate, Own: hasGoals(status)})
-	list(a.Work.UnknownEffects, &a.Unknown, wire.ItemsRequest{Unknown: true})
-	list(a.Work.Waiting, &a.Restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Restored: hasGoals(status)})
-	if hasGoals(status) {
-		p.read("messages", func() (err error) { a.Mail, err = w.operatorMail(); return err })
-		list(a.Work.Waiting, &a.Stuck, wire.ItemsRequest{Stuck: true})
-		list(a.Work.Waiting+a.Work.Ready, &a.Capped, // One whose assignee has reached a hard budget counts as ready.
-			wire.ItemsRequest{WaitingFor: wire.ForOperator, BlockedBy: wire.ByBudget, Own: true})
-	}
-	if a.Work.Waiting > 0 {
-		p.read("work", func() error {
-			monitors, err := recall(w, "unattended", []wire.Kind{wire.KindMonitor}, w.unattended)
-			a.Unattended = windowOf(listOf(monitors), "", func(m wire.Monitor) wire.Monitor { return m })
-			return err
-		})
-	}
-	a.Missing = p.wait()
 	return a, nil
 }
 
-func (w *watch) status() (wire.FleetStatus, error) {
-	kinds := []wire.Kind{wire.KindAgent, wire.KindItem, wire.KindEffect, wire.KindRole}
-	return recall(w, "status", kinds, func(ctx context.Context, _ wire.FleetStatus) (wire.FleetStatus, error) {
-		return w.client.Status(ctx)
-	})
+// overview is what the first page shows.
+type overview struct {
+	Needs filtered[need] `json:"needs"`
+	More  bool           `json:"more"`
+	// LatestEvent is the time of the newest that the browser has not seen, and Unseen counts those.
+	LatestEvent time.Time           `json:"latest_event,omitzero"`
+	Unseen      int                 `json:"unseen"`
+	Roster      roster              `json:"roster"`
+	Frozen      window[wire.Freeze] `json:"frozen"`
+	Missing     []string            `json:"missing"`
 }
 
-// operatorMail returns the oldest open messages to the operator.
-func (w *watch) operatorMail() (wire.Messages, error) {
-	// Each raises an alarm and clears it, so the mail between agents need not have this read again.
-	return recall(w, "operator's mail", []wire.Kind{wire.KindAlarm},
-		func(ctx context.Context, _ wire.Messages) (wire.Messages, error) {
-			return w.client.Mail(by).List(ctx, wire.MessagesQuery{
-				ToOperator: true, States: []wire.MessageState{wire.MessagePending}, Limit: new(pageRows),
-			})
+func readOverview(w *watch, r *http.Request) (overview, error) {
+	s, err := w.latest(r.Context())
+	if err != nil {
+		return overview{}, err
+	}
+	o := overview{Roster: s.roster(nil, "", "")}
+	found, err := w.findings()
+	if err != nil {
+		return overview{}, err
+	}
+	o.More, o.Missing = found.more(), found.missing
+	o.Frozen = windowOf(listOf(freezes(found.status, searchOf(r))), r.FormValue("frozen"),
+		func(f wire.Freeze) wire.Freeze { return f })
+
+	seen := seenUntil(r, w.client.Fleet())
+	needs := slices.DeleteFunc(found.needs(time.Now()), func(n need) bool { return n.Event && n.At.UnixMilli() <= seen })
+	kinds := filters[need]{}
+	for _, n := range needs {
+		if kind := n.Kind; kinds[string(kind)] == nil {
+			kinds[string(kind)] = func(n *need) bool { return n.Kind == kind }
+		}
+		if n.Event {
+			o.Unseen++
+			o.LatestEvent = later(o.LatestEvent, n.At)
+		}
+	}
+	o.Needs = filter(r, needs, (*need).text, kinds)
+	w.addExamples(o.Needs.Rows)
+	return o, nil
+}
+
+// seenUntil reads "<fleet> <Unix milliseconds>", a browser's own note, since the mesh does not know who has seen what.
+func seenUntil(r *http.Request, fleet wire.Fleet) int64 {
+	text, _ := strings.CutPrefix(r.FormValue("seen"), string(fleet)+" ")
+	millis, _ := strconv.ParseInt(text, 10, 64) // The note of another fleet hides nothing.
+	return millis
+}
+
+// freezes returns those that a search finds, by name. The status may have no room to say why for all of them.
+func freezes(status wire.FleetStatus, words search) (found []wire.Freeze) {
+	for _, agent := range status.Frozen {
+		freeze := wire.Freeze{Agent: agent}
+		i, explained := slices.BinarySearchFunc(status.Freezes, agent, func(f wire.Freeze, agent wire.Agent) int {
+			return cmp.Compare(f.Agent, agent)
 		})
+		if explained {
+			freeze = status.Freezes[i]
+		}
+		if words.finds(string(agent) + " " + strings.ToLower(freeze.Note)) {
+			found = append(found, freeze)
+		}
+	}
+	return found
 }
 
-// unattended also has the watch look again when the next of the others falls due.
-func (w *watch) unattended(ctx context.Context, _ []wire.Monitor) (unattended []wire.Monitor, _ error) {
-	var next time.Time
-	for monitors, err := range muster.Pages(func(page wire.Page) ([]wire.Monitor, wire.Page, error) {
-		reply, err := w.client.Monitors(ctx, wire.MonitorsRequest{Page: page})
-		return reply.Monitors, reply.NextPage, err
-	}) {
-		if err != nil {
-			return nil, err
+// addExamples gives each need that is about a queue the item that has been longest in it, to ask why of.
+func (w *watch) addExamples(needs []need) {
+	var p parts
+	for i := range needs {
+		n := &needs[i]
+		if n.Queue == nil {
+			continue
 		}
-		for _, m := range monitors {
-			if m.Unattended {
-				m.Observation = nil // No page shows it, and it may be large.
-				unattended = append(unattended, m)
-			} else if m.Observer == nil && (next.IsZero() || m.DueAt.Before(next)) {
-				next = m.DueAt
+		state := wire.ItemReady
+		if n.Queue.Paused {
+			state = wire.ItemWaiting
+		}
+		p.read("work", func() error {
+			list, err := w.someItems(wire.ItemsRequest{Queue: n.Queue.Name, States: []wire.ItemState{state}}, 1)
+			if len(list.Items) > 0 {
+				n.Example = list.Items[0].ID
 			}
-		}
+			return err
+		})
 	}
-	if !next.IsZero() {
-		w.monitorsDue.Reset(max(0, time.Until(next)) + recheckMonitor)
-	}
-	return unattended, nil
+	p.wait() // A row does without its example.
 }

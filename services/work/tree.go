@@ -17,6 +17,8 @@ type branch struct {
 	depth int
 	time  time.Duration
 	spent int64
+	// beneath counts all that is beneath it, and done those of them that are.
+	beneath, done int
 }
 
 // tree is items in the order that they are shown. A page is named by the serial of its first, so items that are added
@@ -27,6 +29,8 @@ type tree struct {
 	branches []branch
 	totals   wire.Totals
 	open     bool
+	// goalsOnly leaves out of the pages all but the items at the top that are goals or have children.
+	goalsOnly bool
 }
 
 func (b *backlog) tree(tx *txn.Tx, r *wire.TreeRequest) (func() (wire.Tree, error), error) {
@@ -38,7 +42,7 @@ func (b *backlog) tree(tx *txn.Tx, r *wire.TreeRequest) (func() (wire.Tree, erro
 		}
 		top = e.item
 	}
-	t, bytes := &tree{viewer: b.viewer(tx).snapshot()}, b.core.PageBytes()
+	t, bytes := &tree{viewer: b.viewer(tx).snapshot(), goalsOnly: r.Goals}, b.core.PageBytes()
 	return func() (reply wire.Tree, err error) {
 		t.grow(top)
 		reply.Totals = t.totals
@@ -73,11 +77,17 @@ func (t *tree) grow(top *wire.Item) {
 }
 
 func (t *tree) add(item *wire.Item, depth int) branch {
-	at, whole := len(t.branches), branch{item, depth, items.TimeTaken(item, t.now), t.annexOf(item).spent}
+	at := len(t.branches)
+	whole := branch{item: item, depth: depth, time: items.TimeTaken(item, t.now), spent: t.annexOf(item).spent}
 	t.branches = append(t.branches, branch{})
 	for _, child := range t.children[item.ID] {
 		part := t.add(child, depth+1)
 		whole.time, whole.spent = whole.time+part.time, budgets.Sum(whole.spent, part.spent)
+		whole.beneath += part.beneath + 1
+		whole.done += part.done
+		if child.State == wire.ItemDone {
+			whole.done++
+		}
 	}
 	t.branches[at] = whole
 	t.count(item)
@@ -109,12 +119,21 @@ func (t *tree) Ascend(from uint64, visit func(serial uint64, b branch) bool) {
 }
 
 func (t *tree) show(b branch) *wire.Branch {
+	if t.goalsOnly && (b.depth > 0 || !b.item.Goal && b.beneath == 0) {
+		return nil
+	}
 	item, last := t.view(b.item), items.Last(b.item)
+	var started time.Time
+	if len(item.Attempts) > 0 {
+		started = item.Attempts[0].StartedAt
+	}
 	return &wire.Branch{
 		ID: item.ID, Parent: item.Parent, Depth: b.depth, Key: item.Key, Title: item.Title, Goal: item.Goal,
 		State: item.State, WaitingFor: item.WaitingFor, BlockedBy: item.BlockedBy, Stuck: item.Stuck,
 		Skipped: item.Skipped, Why: item.Why, Worker: last.Agent, Tries: last.Number,
 		Time: wire.ToMillis(items.TimeTaken(item, t.now)), Spent: t.annexOf(item).spent,
 		TotalTime: wire.ToMillis(b.time), TotalSpent: b.spent, MaxSpend: item.MaxSpend,
+		Beneath: b.beneath, DoneBeneath: b.done, After: item.After, AfterAny: item.AfterAny,
+		AddedAt: item.AddedAt, StartedAt: started, FinishedAt: item.FinishedAt,
 	}
 }

@@ -1,0 +1,138 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/pkg/wire"
+)
+
+// maxSteps is how many of a goal's steps are read. The rest are reached through the goals beneath it.
+const maxSteps = 20_000
+
+// step is an item beneath a goal.
+type step struct {
+	wire.Branch
+	// Critical is set on the critical path, and on the parents of what is.
+	Critical bool `json:"critical,omitzero"`
+	// Began is when the first attempt at it or beneath it did.
+	Began  time.Time `json:"began,omitzero"`
+	Folded bool      `json:"folded,omitzero"`
+}
+
+// plan is all the steps of a goal, each before its children.
+type plan struct {
+	steps  []step
+	totals wire.Totals
+	// chain is the length of the critical path. A plan that is cut at [maxSteps] has none.
+	chain int
+	cut   bool
+}
+
+// goal is what a goal's page shows.
+type goal struct {
+	Item   wire.Item      `json:"item"`
+	Totals wire.Totals    `json:"totals"`
+	Steps  filtered[step] `json:"steps"`
+	Chain  int            `json:"chain"`
+	Cut    bool           `json:"cut"`
+}
+
+var stepFilters = filters[step]{
+	"critical": func(s *step) bool { return s.Critical },
+	"running":  func(s *step) bool { return s.State == wire.ItemRunning },
+	"ready":    func(s *step) bool { return s.State == wire.ItemReady },
+	"waiting":  func(s *step) bool { return s.State == wire.ItemWaiting },
+	"done":     func(s *step) bool { return s.State == wire.ItemDone },
+	"failed":   func(s *step) bool { return isBroken(&s.Branch) },
+}
+
+func readGoal(w *watch, r *http.Request) (goal, error) {
+	detail, err := readItem(w, r)
+	if err != nil {
+		return goal{}, err
+	}
+	id := detail.Item.ID
+	p, err := recallCostly(w, "plan "+string(id), treeKinds, func(context.Context) (plan, error) {
+		return w.plan(id)
+	})
+	if err != nil {
+		return goal{}, err
+	}
+	g := goal{Item: detail.Item, Totals: p.totals, Chain: p.chain, Cut: p.cut}
+	text := func(s *step) []string { return branchText(&s.Branch) }
+	g.Steps = filter(r, p.steps, text, stepFilters)
+	if folds := r.FormValue("fold"); folds != "" && g.Steps.Total == len(p.steps) { // A fold hides no match.
+		g.Steps.window = filter(r, fold(p.steps, strings.Split(folds, ",")), text, nil).window
+	}
+	return g, nil
+}
+
+func (w *watch) plan(id wire.ItemID) (plan, error) {
+	ctx, cancel := context.WithTimeout(w.ctx, costlyTimeout)
+	defer cancel()
+	var tree []wire.Branch
+	for request := (wire.TreeRequest{Item: wire.ItemRef(id)}); ; {
+		reply, err := w.client.Tree(ctx, request)
+		if err != nil {
+			return plan{}, err
+		}
+		tree = append(tree, reply.Items...)
+		request.Page = reply.NextPage
+		if reply.NextPage == "" || len(tree) > maxSteps {
+			return newPlan(tree, reply.Totals, reply.NextPage != ""), nil
+		}
+	}
+}
+
+// newPlan takes a tree with its goal first.
+func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
+	p := plan{totals: totals, cut: cut}
+	if len(tree) == 0 {
+		return p
+	}
+	p.steps = make([]step, len(tree)-1)
+	byID := make(map[wire.ItemID]*step, len(tree))
+	for i, branch := range tree[1:] {
+		p.steps[i] = step{Branch: withoutPrerequisites(branch), Began: branch.StartedAt}
+		byID[branch.ID] = &p.steps[i]
+	}
+	if !cut {
+		for _, id := range criticalPath(tree, time.Now()) {
+			byID[id].Critical = true
+			p.chain++
+		}
+	}
+	for i := range slices.Backward(p.steps) {
+		child := &p.steps[i]
+		parent := byID[child.Parent]
+		if parent == nil {
+			continue
+		}
+		parent.Critical = parent.Critical || child.Critical
+		if !child.Began.IsZero() && (parent.Began.IsZero() || child.Began.Before(parent.Began)) {
+			parent.Began = child.Began
+		}
+	}
+	return p
+}
+
+// fold leaves out what is beneath the steps with those short ids. The word "all" turns that round.
+func fold(steps []step, ids []string) (shown []step) {
+	all, hideBelow := slices.Contains(ids, "all"), wire.MaxDepth+1
+	for _, s := range steps {
+		if s.Depth > hideBelow {
+			continue
+		}
+		hideBelow = wire.MaxDepth + 1
+		s.Folded = s.Beneath > 0 && slices.Contains(ids, s.ID.Short()) != all
+		if s.Folded {
+			hideBelow = s.Depth
+		}
+		shown = append(shown, s)
+	}
+	return shown
+}
