@@ -121,11 +121,15 @@ type TreeRequest struct {
 	Item ItemRef `json:"item,omitzero"`
 	// Goals keeps only the items at the top that are goals or have children. The totals are still of all.
 	Goals bool `json:"goals,omitzero"`
-	Page  Page `json:"page,omitzero"`
+	// Schedule keeps only the items that it added, without their plans. The totals are still of all.
+	Schedule ScheduleName `json:"schedule,omitzero"`
+	Page     Page         `json:"page,omitzero"`
 }
 
 // Check implements [Request].
-func (r *TreeRequest) Check() error { return checkIdentifier("item", r.Item, MaxKeyBytes) }
+func (r *TreeRequest) Check() error {
+	return cmp.Or(checkIdentifier("item", r.Item, MaxKeyBytes), checkOptionalName("schedule", r.Schedule))
+}
 
 // Tree carries items, each before its children, and siblings oldest first.
 type Tree struct {

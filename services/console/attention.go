@@ -65,7 +65,8 @@ func readOverview(w *watch, r *http.Request) (overview, error) {
 	o := overview{Roster: s.roster(nil, "", "")}
 	found, err := w.findings()
 	if err != nil {
-		return overview{}, err
+		o.Missing = []string{"its status"}
+		return o, nil //nolint:nilerr // The page shows the sessions, and says that the rest is missing.
 	}
 	o.More, o.Missing = found.more(), found.missing
 	o.Frozen = windowOf(listOf(freezes(found.status, searchOf(r))), r.FormValue("frozen"),

@@ -48,7 +48,7 @@ func (w *watch) findings() (*findings, error) {
 	f, work, teams := &findings{status: status}, status.Work, hasGoals(status)
 	var p parts
 	p.read("sessions", func() (err error) { f.halted, err = w.halted(); return err })
-	p.read("work", func() (err error) { f.budgets, err = w.budgets(); return err })
+	p.read("work", func() (err error) { f.budgets, err = w.budgets(status.At); return err })
 	p.read("alarms", func() (err error) {
 		f.alarms, err = w.alarms()
 		if err == nil {

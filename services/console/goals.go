@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -28,17 +29,24 @@ func branchText(b *wire.Branch) []string {
 
 // readGoals lists the items that have no parent, and are goals or have children, newest first.
 func readGoals(w *watch, r *http.Request) (filtered[wire.Branch], error) {
-	goals, err := recallAll(w, "goals", treeKinds,
+	goals, err := w.branches(wire.TreeRequest{Goals: true})
+	return filter(r, goals, branchText, goalFilters), err
+}
+
+// branches returns all that a request keeps of the fleet's tree, the last first.
+func (w *watch) branches(request wire.TreeRequest) ([]wire.Branch, error) {
+	branches, err := recallAll(w, fmt.Sprintf("tree %#v", request), treeKinds,
 		func(ctx context.Context, page wire.Page) ([]wire.Branch, wire.Page, error) {
-			reply, err := w.client.Tree(ctx, wire.TreeRequest{Goals: true, Page: page})
+			request.Page = page
+			reply, err := w.client.Tree(ctx, request)
 			for i := range reply.Items {
 				reply.Items[i] = withoutPrerequisites(reply.Items[i])
 			}
 			return reply.Items, reply.NextPage, err
 		})
-	goals = slices.Clone(goals)
-	slices.Reverse(goals)
-	return filter(r, goals, branchText, goalFilters), err
+	branches = slices.Clone(branches)
+	slices.Reverse(branches)
+	return branches, err
 }
 
 // withoutPrerequisites drops what no page shows, and may be long.

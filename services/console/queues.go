@@ -53,7 +53,8 @@ var budgetFilters = filters[wire.Budget]{
 	"exhausted": func(b *wire.Budget) bool { return b.Level == wire.BudgetExhausted },
 }
 
-func (w *watch) budgets() ([]wire.Budget, error) {
+// budgets takes the time on the mesh's clock, which ends their windows.
+func (w *watch) budgets(now time.Time) ([]wire.Budget, error) {
 	const key = "budgets"
 	budgets, err := recallAll(w, key, []wire.Kind{wire.KindBudget},
 		func(ctx context.Context, page wire.Page) ([]wire.Budget, wire.Page, error) {
@@ -61,7 +62,7 @@ func (w *watch) budgets() ([]wire.Budget, error) {
 			return reply.Budgets, reply.NextPage, err
 		})
 	// No fact says that a window has ended.
-	ended := func(b wire.Budget) bool { return b.Spent > 0 && time.Now().After(b.ResetsAt) }
+	ended := func(b wire.Budget) bool { return b.Spent > 0 && now.After(b.ResetsAt) }
 	if err == nil && slices.ContainsFunc(budgets, ended) {
 		w.forget(key)
 	}
@@ -69,6 +70,7 @@ func (w *watch) budgets() ([]wire.Budget, error) {
 }
 
 func readBudgets(w *watch, r *http.Request) (filtered[wire.Budget], error) {
-	budgets, err := w.budgets()
+	status, _ := w.status() // Without it, a window that has ended is shown for longer.
+	budgets, err := w.budgets(status.At)
 	return filter(r, budgets, func(b *wire.Budget) []string { return []string{string(b.Agent)} }, budgetFilters), err
 }

@@ -36,6 +36,7 @@ func routeQueues(c *Console) {
 
 func routeSchedules(c *Console) {
 	route(c, "GET /api/schedules", readSchedules)
+	route(c, "GET /api/schedule", readSchedule)
 	route(c, "GET /api/expectations", readExpectations)
 	order(c, "run-schedule", (*muster.Client).RunSchedule)
 	order(c, "pause-schedule", (*muster.Client).PauseSchedule)

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -28,6 +29,30 @@ func readSchedules(w *watch, r *http.Request) (filtered[wire.ScheduleStatus], er
 	schedules, err := w.schedules()
 	text := func(s *wire.ScheduleStatus) []string { return []string{string(s.Name), s.Title, string(s.Queue)} }
 	return filter(r, schedules, text, scheduleFilters), err
+}
+
+// schedule is what a schedule's page shows.
+type schedule struct {
+	Schedule wire.ScheduleStatus `json:"schedule"`
+	// Runs has those of its items that have not aged out, newest first.
+	Runs filtered[wire.Branch] `json:"runs"`
+}
+
+func readSchedule(w *watch, r *http.Request) (schedule, error) {
+	name, err := wire.ParseScheduleName(r.FormValue("name"))
+	if err != nil {
+		return schedule{}, err
+	}
+	schedules, err := w.schedules()
+	if err != nil {
+		return schedule{}, err
+	}
+	i := slices.IndexFunc(schedules, func(s wire.ScheduleStatus) bool { return s.Name == name })
+	if i < 0 {
+		return schedule{}, wire.Errorf(wire.CodeNotFound, "there is no schedule %s", name)
+	}
+	runs, err := w.branches(wire.TreeRequest{Schedule: name})
+	return schedule{schedules[i], filter(r, runs, branchText, goalFilters)}, err
 }
 
 func isAbsent(e *wire.ExpectationStatus) bool { return !e.AbsentSince.IsZero() }

@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/budgets"
 	"github.com/muster/muster/services/work/items"
+	"github.com/muster/muster/services/work/schedules"
 )
 
 // branch is an item in its place in a tree, with the sums of it and all beneath it.
@@ -29,8 +30,7 @@ type tree struct {
 	branches []branch
 	totals   wire.Totals
 	open     bool
-	// goalsOnly leaves out of the pages all but the items at the top that are goals or have children.
-	goalsOnly bool
+	request  *wire.TreeRequest
 }
 
 func (b *backlog) tree(tx *txn.Tx, r *wire.TreeRequest) (func() (wire.Tree, error), error) {
@@ -42,7 +42,7 @@ func (b *backlog) tree(tx *txn.Tx, r *wire.TreeRequest) (func() (wire.Tree, erro
 		}
 		top = e.item
 	}
-	t, bytes := &tree{viewer: b.viewer(tx).snapshot(), goalsOnly: r.Goals}, b.core.PageBytes()
+	t, bytes := &tree{viewer: b.viewer(tx).snapshot(), request: r}, b.core.PageBytes()
 	return func() (reply wire.Tree, err error) {
 		t.grow(top)
 		reply.Totals = t.totals
@@ -118,8 +118,15 @@ func (t *tree) Ascend(from uint64, visit func(serial uint64, b branch) bool) {
 	}
 }
 
+func (t *tree) keeps(b branch) bool {
+	if t.request.Goals && (b.depth > 0 || !b.item.Goal && b.beneath == 0) {
+		return false
+	}
+	return t.request.Schedule == "" || t.request.Schedule == schedules.Of(b.item)
+}
+
 func (t *tree) show(b branch) *wire.Branch {
-	if t.goalsOnly && (b.depth > 0 || !b.item.Goal && b.beneath == 0) {
+	if !t.keeps(b) {
 		return nil
 	}
 	item, last := t.view(b.item), items.Last(b.item)

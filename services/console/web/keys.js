@@ -5,8 +5,13 @@ import {button, facts} from './parts.js';
 const dialog = document.querySelector('dialog');
 
 const help = {
-  '1 to 5': 'Go to a page', '/': 'Search', 'j and k': 'Next and previous row', 'Tab': 'Next link or button',
-  'Ctrl+Enter': 'Send a message', 'Esc': 'Leave a field, or close a dialog', '?': 'This list',
+  '1 to 9': 'Go to a page',
+  '/': 'Search',
+  'j and k': 'Next and previous row',
+  'Tab': 'Next link or button',
+  'Ctrl+Enter': 'Send a message or a post',
+  'Esc': 'Leave a field, or close a dialog',
+  '?': 'This list',
 };
 
 export function showKeys() {

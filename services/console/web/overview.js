@@ -1,40 +1,65 @@
 import {h} from './dom.js';
-import {attention, live} from './live.js';
-import {needCount, needs} from './needs.js';
+import {attention, content, live} from './live.js';
+import {counted, kindTabs, markSeen, needRow, seenNote} from './needs.js';
 import {unfreeze} from './orders.js';
-import {actions, agentLink, badge, card, line, nothing, number} from './parts.js';
+import {actions, agentLink, badge, card, line, nothing, number, pager, searchBox} from './parts.js';
 import {welcome} from './roster.js';
 import {address} from './route.js';
 
+// glance is how many live sessions are named.
 const glance = 12;
 
-const figure = (label, value, href) => h('a.figure', {key: label, href}, h('b', number(value)), h('span', value === 1 ? label.replace(/s\b/, '') : label));
+const figure = (label, value, href) =>
+  h('a.figure', {key: label, href}, h('b', number(value)), h('span', value === 1 ? label.replace(/s\b/, '') : label));
 
-const frozen = ({rows, total}) => total > 0 && card('Frozen', {count: number(total)}, h('ul', rows.map(freeze =>
-  h('li.row', {key: freeze.agent}, h('div.what', h('div.line', agentLink(freeze.agent)), line(freeze.note, 'quiet')), actions(unfreeze(freeze))))));
+const figures = (roster, {counts, work}) => h('nav.figures', {'aria-label': 'Counts'},
+  figure('live sessions', roster.total, address('agents')),
+  figure('working', roster.statuses.working ?? 0, address('agents', '', {status: 'working'})),
+  figure('leases', counts.leases, address('holdings')),
+  figure('claims', counts.claims, address('holdings')),
+  figure('items running', work.running, address('work', '', {state: 'running'})),
+  figure('items ready', work.ready, address('work', '', {state: 'ready'})));
 
-const sessions = ({rows, total}) => card('Live sessions', {tools: h('a.button.bare', {href: address('agents')}, total > glance ? `All ${number(total)}` : 'Search')},
-  h('ul', rows.slice(0, glance).map(s =>
-    h('li.row', {key: s.id}, h('div.what', h('div.line', agentLink(s.agent)), line(s.note ?? s.title, 'quiet')), badge(s.stalled ? 'stalled' : s.status)))));
+const agentRow = (key, agent, note, end) =>
+  h('li.row', {key}, h('div.what', h('div.line', agentLink(agent)), line(note, 'quiet')), end);
 
-function needed(a) {
-  if (!a) return card('Needs a person', {}, nothing(attention.error ? 'This could not be read.' : 'Reading…'));
-  const count = needCount(a), sure = live.state === 'current' && !attention.error && a.missing.length === 0;
-  return card('Needs a person', {count}, count ? needs(a) : nothing(sure ? 'Nothing needs you right now.' : 'Nothing that is known of, but this may be out of date.'));
+const frozenCard = frozen => frozen.total > 0 && card('Frozen', {count: number(frozen.total)},
+  h('ul', frozen.rows.map(freeze => agentRow(freeze.agent, freeze.agent, freeze.note, actions(unfreeze(freeze))))),
+  pager(frozen, 'frozen'));
+
+function sessionCard({rows, total}) {
+  const all = h('a.button.bare', {href: address('agents')}, total > glance ? `All ${number(total)}` : 'Search');
+  const row = s => agentRow(s.id, s.agent, s.note ?? s.title, badge(s.stalled ? 'stalled' : s.status));
+  return total > 0 && card('Live sessions', {tools: all}, h('ul', rows.slice(0, glance).map(row)));
+}
+
+function noNeeds({needs, missing}) {
+  if (needs.listed > 0) return 'Nothing matches.';
+  const sure = live.state === 'current' && !content.error && missing.length === 0;
+  return sure ? 'Nothing needs you right now.' : 'Nothing that is known of, but this may be out of date.';
+}
+
+function needCard(page, {q, show}) {
+  const {needs, more, frozen} = page;
+  const tools = [
+    page.unseen > 0 && markSeen(page.latest_event),
+    (needs.listed > 0 || frozen.total > frozen.size || q) && searchBox('Search these, and frozen agents'),
+  ];
+  return h('div.needs', card('Needs a person', {count: counted(needs.listed, more), tools},
+    needs.listed > 0 && kindTabs(needs, show),
+    more && h('p.cut', 'There are more of some kinds. These are the oldest, and the rest follow as you deal with them.'),
+    needs.total > 0 ? h('ul', needs.rows.map(needRow)) : nothing(noNeeds(page)),
+    pager(needs, 'from')));
 }
 
 export const overview = {
   title: () => 'Overview',
-  ask: () => ['roster', {}],
-  draw(roster) {
-    const a = attention.data;
-    return [
-      h('h1.unseen', 'Overview'),
-      a && h('nav.figures', {'aria-label': 'Counts'},
-        figure('live sessions', roster.total, address('agents')), figure('working', roster.statuses.working ?? 0, address('agents', '', {status: 'working'})),
-        figure('leases', a.counts.leases, address('holdings')), figure('claims', a.counts.claims, address('holdings')),
-        figure('items running', a.work.running, address('work', '', {state: 'running'})), figure('items ready', a.work.ready, address('work', '', {state: 'ready'}))),
-      h('div.columns', h('div', needed(a), roster.total === 0 && welcome()), h('div', {key: 'side'}, roster.total > 0 && sessions(roster), a && frozen(a.frozen))),
-    ];
-  },
+  ask: ({values}) => ['overview', {...values, seen: seenNote()}],
+  draw: (page, {values}) => [
+    h('h1.unseen', 'Overview'),
+    attention.data && figures(page.roster, attention.data),
+    h('div.columns.overview',
+      h('div', needCard(page, values), page.roster.total === 0 && welcome()),
+      h('div', {key: 'side'}, sessionCard(page.roster), frozenCard(page.frozen))),
+  ],
 };
