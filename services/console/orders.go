@@ -27,6 +27,10 @@ func routeOrders(c *Console) {
 	order(c, "resolve", (*muster.Client).ResolveEffect)
 	order(c, "retry", (*muster.Client).RetryItem)
 	order(c, "cancel", (*muster.Client).CancelItem)
+	order(c, "skip", (*muster.Client).SkipItem)
+	order(c, "edit", (*muster.Client).EditItem)
+	order(c, "pause", (*muster.Client).Pause) // Of an item or a queue.
+	order(c, "resume", (*muster.Client).Resume)
 	order(c, "unfreeze", func(client *muster.Client, ctx context.Context, r wire.FreezeRequest) (struct{}, error) {
 		return struct{}{}, client.Unfreeze(ctx, r)
 	})

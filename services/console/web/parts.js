@@ -9,7 +9,6 @@ export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const leased = ({resource, shared, slots, slot}) =>
   shared ? `${resource} (shared)` : !slots ? resource : `${resource} (${slot === undefined ? plural(slots, 'slot') : `slot ${slot} of ${slots}`})`;
 export const words = name => name.replaceAll('_', ' ');
-export const sentence = text => text?.replace(/^./, letter => letter.toUpperCase());
 export const short = id => h('code.id', {title: id}, id.slice(-8));
 
 export function duration(ms) {
@@ -22,7 +21,17 @@ export function duration(ms) {
 const timeOfDay = new Intl.DateTimeFormat(undefined, {timeStyle: 'medium'});
 const dateAndTime = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeStyle: 'medium'});
 
-export const clock = ms => (now() - ms < 12 * 3600e3 ? timeOfDay : dateAndTime).format(ms);
+export const clock = ms => (Math.abs(now() - ms) < 12 * 3600e3 ? timeOfDay : dateAndTime).format(ms);
+
+// localTimes puts the times in a text from the mesh into the browser's zone. What the mesh quotes is left as it is.
+const quotesAndTimes = /"(?:[^"\\]|\\.)*"|\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/g;
+export const localTimes = text => text?.replace(quotesAndTimes, found => {
+  const ms = found.startsWith('"') ? NaN : Date.parse(found);
+  return Number.isNaN(ms) ? found : dateAndTime.format(ms);
+});
+
+// sentence shows a text from the mesh.
+export const sentence = text => localTimes(text)?.replace(/^./, letter => letter.toUpperCase());
 
 const time = (at, text) => h('time', {datetime: at, title: dateAndTime.format(Date.parse(at))}, text);
 export const age = at => time(at, duration(now() - Date.parse(at)));

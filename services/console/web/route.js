@@ -1,14 +1,23 @@
 // A page's address is #/page/id?values, so every view of the fleet can be linked to.
 import {query} from './api.js';
 
+// An address that was typed may have a percent sign that escapes nothing.
+function decode(id) {
+  try {
+    return decodeURIComponent(id);
+  } catch {
+    return id;
+  }
+}
+
 export function route() {
   const [, page = '', id = '', values = ''] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
-  return {page, id, values: Object.fromEntries(new URLSearchParams(values))};
+  return {page, id: decode(id), values: Object.fromEntries(new URLSearchParams(values))};
 }
 
 export function address(page, id = '', values = {}) {
   const search = query(values);
-  return `#/${page}${id && '/' + id}${search && '?' + search}`;
+  return `#/${page}${id && '/' + encodeURIComponent(id)}${search && '?' + search}`;
 }
 
 // here returns this page's address with some of its values changed.
