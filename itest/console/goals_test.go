@@ -3,7 +3,10 @@
 package console
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,23 +35,66 @@ func TestOnlyWhatHoldsAPlanNeedsAPerson(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "")
 	f.heldPlans()
-	titles := func(list wire.Items) (all []string) {
-		for _, item := range list.Items {
-			all = append(all, item.Title)
-		}
-		return all
+	f.needsAre("", "goal_stuck Stuck goal", "spend_capped Capped goal", "gate_waiting Gated goal", "paused Paused goal")
+	gates := rig.Decode[wire.Items](t, f.api("items?for=gate", "").body).Items
+	if len(gates) != 1 || gates[0].Title != "Gated goal" {
+		t.Errorf("the list of gates is %+v", gates)
 	}
-	rig.Appears(t, func() string {
-		lists := rig.Decode[struct {
-			Gates    wire.Items `json:"gates"`
-			Restored wire.Items `json:"restored"`
-			Stuck    wire.Items `json:"stuck"`
-			Capped   wire.Items `json:"capped"`
-		}](t, f.api("attention", "").body)
-		return fmt.Sprint(titles(lists.Gates), titles(lists.Restored), titles(lists.Stuck), titles(lists.Capped))
-	}, "[Gated goal] [] [Stuck goal] [Capped goal]")
-	rig.Same(t, "the list of gates", titles(rig.Decode[wire.Items](t, f.api("items?for=gate", "").body)),
-		[]string{"Gated goal"})
+}
+
+// addPlan adds a goal whose steps are keyed by their titles.
+func (f *fleet) addPlan(goal wire.ItemSpec, steps ...wire.ItemSpec) {
+	goal.Goal = true
+	for i := range steps {
+		steps[i].Key = steps[i].Title
+		steps[i].Parent = cmp.Or(steps[i].Parent, wire.ItemRef(goal.Key))
+	}
+	rig.Must(f.AddItems(f.T.Context(), wire.Order{}, append([]wire.ItemSpec{goal}, steps...)...))(f.T)
+}
+
+// titles returns those on one page of a list of items, and how many there are on all.
+func (f *fleet) titles(path, list string) string {
+	type page struct {
+		Rows  []wire.Branch `json:"rows"`
+		Total int           `json:"total"`
+	}
+	body := f.api(path, "").body
+	if list != "" {
+		body = string(rig.Decode[map[string]json.RawMessage](f.T, body)[list])
+	}
+	found := rig.Decode[page](f.T, body)
+	var titles []string
+	for _, row := range found.Rows {
+		titles = append(titles, row.Title)
+	}
+	return fmt.Sprintf("%s of %d", strings.Join(titles, ","), found.Total)
+}
+
+func TestAGoalIsSearchedFilteredAndFolded(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "")
+	f.add(wire.ItemSpec{Title: "no goal"})
+	f.addPlan(wire.ItemSpec{Title: "older", Key: "older"}, wire.ItemSpec{Title: "only"})
+	f.addPlan(wire.ItemSpec{Title: "ship", Key: "ship"},
+		wire.ItemSpec{Title: "build", Goal: true},
+		wire.ItemSpec{Title: "compile", Parent: "build"},
+		wire.ItemSpec{Title: "link", Parent: "build", After: []wire.ItemRef{"compile"}},
+		wire.ItemSpec{Title: "notes"},
+		wire.ItemSpec{Title: "deploy", After: []wire.ItemRef{"notes", "build"}})
+	rig.Same(t, "the goals", f.titles("goals", ""), "ship,older of 2")
+	rig.Same(t, "a search of them", f.titles("goals?q=OLD", ""), "older of 1")
+	build := f.item("build").Item.ID.Short()
+	for query, want := range map[string]string{
+		"":                  "build,compile,link,notes,deploy of 5",
+		"show=critical":     "build,compile,link,deploy of 4",
+		"show=ready&q=no":   "notes of 1",
+		"fold=" + build:     "build,notes,deploy of 3",
+		"fold=all":          "build,notes,deploy of 3",
+		"fold=all," + build: "build,compile,link,notes,deploy of 5",
+		"fold=all&q=link":   "link of 1",
+	} {
+		rig.Same(t, query, f.titles("goal?id=ship&"+query, "steps"), want)
+	}
 }
 
 func TestPagesSayWhatHoldsAPlan(t *testing.T) {
@@ -58,11 +104,11 @@ func TestPagesSayWhatHoldsAPlan(t *testing.T) {
 	f.heldPlans()
 	f.open(muster.SessionConfig{Agent: "idler", Stall: 500 * time.Millisecond})
 	b := browse(t, f.server.URL)
-	b.sees("Stuck goals", "At their cap", "--max-spend N", "exit 3", "A goal is stuck", "has stalled")
+	b.sees("Stuck goals", "At their cap", "Failed step failed", "exit 3", "has stalled")
 	b.lacks("Held after a restore")
 	b.picture("goals")
-	rig.Must(f.SkipItem(t.Context(), wire.ItemOrder{Item: "failed"}))(t)
-	b.sees("cleared")
+	b.activate("Skip")
+	b.confirm("")
 	b.lacks("Stuck goals")
 
 	b.goTo("#/agents")
