@@ -71,6 +71,19 @@ func (m *Mirror) Room(agent wire.Agent, receipt Receipt) error {
 	return m.state.Room(agent, receipt)
 }
 
+// Part captures the keys of some kinds, and the latest endings, at no cost for each key.
+func (m *Mirror) Part(kinds ...wire.Kind) *State {
+	m.mu.Lock() // Copying a table writes to it.
+	defer m.mu.Unlock()
+	part := &State{Position: m.state.Position, Endings: m.state.Endings.clone(), tables: map[wire.Kind]*table{}}
+	for _, kind := range kinds {
+		if t := m.state.tables[kind]; t != nil {
+			part.tables[kind] = t.Copy()
+		}
+	}
+	return part
+}
+
 // Image captures the state.
 func (m *Mirror) Image() *Image {
 	m.mu.Lock() // Copying a table writes to it.

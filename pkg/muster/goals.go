@@ -14,10 +14,19 @@ import (
 //
 // An attempt that awaits its own descendant keeps a worker idle, and perhaps the only one. It should wait for its
 // children with [Attempt.Wait].
-func (c *Client) AwaitItem(ctx context.Context, item wire.ItemRef) (last wire.Item, _ error) {
+func (c *Client) AwaitItem(ctx context.Context, item wire.ItemRef) (wire.Item, error) {
+	return c.await(ctx, item, "")
+}
+
+// AwaitItem is [Client.AwaitItem], and lets [Client.Why] see that this session waits for the item.
+func (a *Actor) AwaitItem(ctx context.Context, item wire.ItemRef) (wire.Item, error) {
+	return a.client.await(ctx, item, a.id)
+}
+
+func (c *Client) await(ctx context.Context, item wire.ItemRef, session wire.SessionID) (last wire.Item, _ error) {
 	for wait := time.Duration(0); ; wait = waitRound {
 		reply, err := call[wire.ItemReply](ctx, c, route{endpoint: wire.QueryAwait, wait: wait},
-			&wire.AwaitRequest{ItemRequest: wire.ItemRequest{Item: item}, Wait: wire.ToMillis(wait)})
+			&wire.AwaitRequest{ItemRequest: wire.ItemRequest{Item: item}, Wait: wire.ToMillis(wait), Session: session})
 		switch {
 		case err == nil && (reply.Item.State.Finished() || reply.Item.Stuck):
 			return reply.Item, nil
@@ -32,6 +41,14 @@ func (c *Client) AwaitItem(ctx context.Context, item wire.ItemRef) (last wire.It
 // Tree returns one page of an item and all beneath it, or of every item, with their time and spend.
 func (c *Client) Tree(ctx context.Context, request wire.TreeRequest) (wire.Tree, error) {
 	return call[wire.Tree](ctx, c, route{endpoint: wire.QueryTree}, &request)
+}
+
+// Why follows the wait of an item, an agent or a resource to its cause, and says what would free it.
+func (c *Client) Why(ctx context.Context, request wire.WhyRequest) (wire.Why, error) {
+	if err := lower(&request.Agent); err != nil {
+		return wire.Why{}, err
+	}
+	return call[wire.Why](ctx, c, route{endpoint: wire.QueryWhy}, &request)
 }
 
 // EditItem changes an item that is not done.

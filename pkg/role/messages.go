@@ -15,6 +15,7 @@ const (
 	Commit   wire.Endpoint = "sys.commit"      // [CommitRequest], answered with a [Head]
 	Statuses wire.Endpoint = "sys.statuses"    // [StatusesRequest], answered with a [Head]
 	Places   wire.Endpoint = "sys.places"      // [PlacesRequest], answered with a [wire.EmptyReply]
+	Line     wire.Endpoint = "sys.line"        // [LineRequest], answered with a [LineReply]
 	Barrier  wire.Endpoint = "sys.barrier"     // Answered with a [Head]
 	Pulse    wire.Endpoint = "sys.pulse"       // Answered with [PulseReply]
 )
@@ -116,6 +117,31 @@ func (r *PlacesRequest) Check() error {
 		return wire.Errorf(wire.CodeInvalid, "at most %d items have places in line", MaxPlaces)
 	}
 	return nil
+}
+
+// LineRequest asks who waits for leases.
+type LineRequest struct {
+	// Agent's places are the last to be left out.
+	Agent wire.Agent `json:"agent,omitzero"`
+}
+
+// Check implements [wire.Request].
+func (*LineRequest) Check() error { return nil }
+
+// LineReply has the places in the line for leases, the earliest first, and counts those that did not fit.
+type LineReply struct {
+	Places  []Place `json:"places"`
+	Omitted int     `json:"omitted,omitzero"`
+}
+
+// Place is a session's turn for some resources, or a part of an item's.
+type Place struct {
+	Session   wire.SessionID  `json:"session,omitzero"`
+	Item      wire.ItemID     `json:"item,omitzero"`
+	Resources []wire.Resource `json:"resources"`
+	wire.Sharing
+	// Behind is the position of an earlier place that must go first.
+	Behind *int `json:"behind,omitzero"`
 }
 
 // StatusesRequest reports what beats said. Sessions that have ended are passed over.

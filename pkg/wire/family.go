@@ -111,10 +111,18 @@ type Input struct {
 type AwaitRequest struct {
 	ItemRequest
 	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
+	// Session is the one that waits, if any does. Only [QueryWhy] uses it, and takes it on trust.
+	Session SessionID `json:"session,omitzero"`
 }
 
 // Check implements [Request].
-func (r *AwaitRequest) Check() error { return cmp.Or(r.ItemRequest.Check(), checkWait(&r.Wait)) }
+func (r *AwaitRequest) Check() error {
+	err := cmp.Or(r.ItemRequest.Check(), checkWait(&r.Wait))
+	if r.Session != "" {
+		err = cmp.Or(err, checkSessionID("session", &r.Session))
+	}
+	return err
+}
 
 // TreeRequest is sent to [QueryTree], and answered with a [Tree].
 type TreeRequest struct {

@@ -78,6 +78,9 @@ func (t *term) serveRoles(server *rpc.Server) {
 			rpc.Answer(a, wire.EmptyReply{}, err) // It waits for no frame, so that a waiting item appends nothing.
 		})
 	})
+	rpc.Handle(server, role.Line, func(a rpc.Asker, r *role.LineRequest) {
+		t.admit(a, true, func() { rpc.Answer(a, t.line.report(r.Agent, t.Mirror.Store.PageBytes()), nil) })
+	})
 	rpc.Handle(server, wire.Sweep, func(a rpc.Asker, r *wire.SweepRequest) {
 		t.admit(a, true, func() {
 			reply, err := t.decide(ledger.Receipt{}).Sweep(r)

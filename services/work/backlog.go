@@ -68,6 +68,7 @@ type backlog struct {
 	// doubted has the entries whose outlooks are to be worked out again.
 	doubted    []*entry
 	blocked    map[wire.Key]blocked
+	awaiting   awaiting
 	unfinished quota.Load
 	// running and observing have the item at which a session has an attempt, and whose monitor it has taken.
 	running, observing map[wire.SessionID]*entry
@@ -89,7 +90,7 @@ func load(c *txn.Core, state *ledger.State) *backlog {
 		standing: standing{raised: map[wire.Key]map[wire.AlarmKind]*role.Alarm{}},
 		running:  map[wire.SessionID]*entry{}, observing: map[wire.SessionID]*entry{},
 		due:    map[wire.Queue]deadline.Queue[wire.ItemID]{},
-		spends: map[wire.Agent]map[wire.Key]*wire.Spend{},
+		spends: map[wire.Agent]map[wire.Key]*wire.Spend{}, awaiting: awaiting{},
 	}
 	b.uploads.Most, b.declarations.Most = wire.MaxImportItems, wire.MaxDeclared
 	c.Refused = b.yield

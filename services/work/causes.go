@@ -22,7 +22,8 @@ func (e *entry) causes() (causes []cause) {
 	item := e.item
 	add := func(kind wire.AlarmKind, since time.Time, detail string) {
 		agent := cmp.Or(items.Last(item).Agent, item.AddedBy, wire.MeshAgent)
-		alarm := role.Alarm{Kind: kind, Agent: agent, Detail: items.Label(item) + ": " + detail}
+		detail = withHint(items.Label(item)+": "+detail, item.ID.Short())
+		alarm := role.Alarm{Kind: kind, Agent: agent, Detail: detail}
 		causes = append(causes, cause{alarm, since})
 	}
 	if item.Stuck {
@@ -49,6 +50,12 @@ func (e *entry) causes() (causes []cause) {
 	return causes
 }
 
+// withHint ends an alarm's detail with the command that explains it, and cuts the rest to leave room for that.
+func withHint(detail, subject string) string {
+	hint := "; see: muster why " + subject
+	return wire.CutText(detail, txn.MaxDetailBytes-len(hint)) + hint
+}
+
 // blocked is a session that says so.
 type blocked struct {
 	session *wire.Session
@@ -59,6 +66,9 @@ type blocked struct {
 func (b *backlog) applySession(c ledger.Change) {
 	session := ledger.Is[wire.Session](c.State)
 	b.noteSession(session, c.Removed)
+	if c.Removed {
+		delete(b.awaiting, session.ID)
+	}
 	e := b.running[session.ID]
 	if e != nil && session.StalledAttempt != 0 {
 		e.stalled = session.StalledAttempt
@@ -95,6 +105,7 @@ func (b *backlog) tendSession(tx *txn.Tx, key wire.Key) (next time.Time, _ error
 	if s.Note != "" {
 		detail += ": " + s.Note
 	}
+	detail = withHint(detail, "--agent "+string(s.Agent))
 	alarm := role.Alarm{Kind: wire.AlarmAgentBlocked, Agent: s.Agent, Session: s.ID, Detail: detail}
 	return b.stand(tx, key, cause{alarm, found.since})
 }

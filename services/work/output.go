@@ -34,6 +34,10 @@ func serveTerm(ctx context.Context, term *role.Term) error {
 		txn.HandleAside(c, wire.OutputRead, func(tx *txn.Tx, r *wire.AgentOutputRequest) (txn.Job[wire.Output], error) {
 			return read(tx, &r.OutputRequest)
 		})
+		x := explainer{term: term, turn: make(chan struct{}, 1)}
+		txn.HandleAside(c, wire.QueryWhy, func(tx *txn.Tx, r *wire.WhyRequest) (txn.Job[wire.Why], error) {
+			return x.prepare(b, tx, *r)
+		})
 		return b
 	})
 }

@@ -61,7 +61,9 @@ func (b *backlog) await(tx *txn.Tx, r *wire.AwaitRequest) (wire.ItemReply, error
 		if e.halted { // Otherwise it is woken when it halts.
 			topics = append(topics, topicBroken)
 		}
-		tx.Park(r.Wait, topics...)
+		if tx.Park(r.Wait, topics...) {
+			b.noteAwait(r, item.ID)
+		}
 	}
 	return wire.ItemReply{Item: *item}, nil
 }

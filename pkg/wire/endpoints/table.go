@@ -71,6 +71,7 @@ var table = []Entry{
 	public[wire.ItemRequest, wire.ItemDetail](wire.QueryItem, wire.ServiceWork, Viewers),
 	public[wire.ItemsRequest, wire.Items](wire.QueryItems, wire.ServiceWork, Viewers),
 	public[wire.AwaitRequest, wire.ItemReply](wire.QueryAwait, wire.ServiceWork, Viewers),
+	public[wire.WhyRequest, wire.Why](wire.QueryWhy, wire.ServiceWork, Viewers),
 	public[wire.TreeRequest, wire.Tree](wire.QueryTree, wire.ServiceWork, Viewers),
 	public[wire.QueuesRequest, wire.Queues](wire.QueryQueues, wire.ServiceWork, Viewers),
 	public[wire.MonitorsRequest, wire.Monitors](wire.QueryMonitors, wire.ServiceWork, Viewers),
@@ -140,6 +141,7 @@ var table = []Entry{
 	private("sys.commit", wire.ServiceLeases, Services),
 	private("sys.statuses", wire.ServiceLeases, Services),
 	private("sys.places", wire.ServiceLeases, Services),
+	private("sys.line", wire.ServiceLeases, Services),
 	private("sys.pulse", wire.ServiceLeases, Services),
 	private("sys.barrier", wire.ServiceLeases, Operators), // A backup needs it.
 }

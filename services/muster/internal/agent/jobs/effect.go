@@ -19,6 +19,7 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/shell"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/exit"
@@ -46,7 +47,7 @@ type Effect struct {
 // Intent returns a command line as the intent of an effect. One that cannot be stored whole, or has a secret, is told
 // from others by its hash.
 func Intent(args []string) string {
-	line, shown := command.Line(args), command.Title(args)
+	line, shown := shell.Line(args...), command.Title(args)
 	if slices.Equal(args, text.Redact(args)) && utf8.ValidString(line) && wire.TextSize(line) <= wire.MaxIntentBytes {
 		return line
 	}

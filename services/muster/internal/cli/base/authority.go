@@ -103,7 +103,7 @@ func (in *Invocation) lead(ctx context.Context) (*muster.Actor, error) {
 	}
 	ctx, cancel := in.Bound(ctx, 0)
 	defer cancel()
-	actor, err := in.acting(ctx)
+	actor, err := in.Acting(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +114,9 @@ func (in *Invocation) lead(ctx context.Context) (*muster.Actor, error) {
 	return actor, nil
 }
 
-// acting prefers the attempt's session, which a detached run inside it may have outlived.
-func (in *Invocation) acting(ctx context.Context) (*muster.Actor, error) {
+// Acting returns the live session that this command runs in. It prefers the attempt's, which a detached run inside
+// that may have outlived.
+func (in *Invocation) Acting(ctx context.Context) (*muster.Actor, error) {
 	if attempt, err := in.SurroundingAttempt(); err == nil && in.checkLive(ctx, attempt.Actor()) == nil {
 		return attempt.Actor(), nil
 	}

@@ -10,6 +10,7 @@ import (
 // Commands returns them in the order of the help.
 func Commands(g *base.Globals) []*cobra.Command {
 	return []*cobra.Command{
-		lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g), statusCommand(g),
+		whyCommand(g), lsCommand(g), watchCommand(g), historyCommand(g), logCommand(g), alarmsCommand(g),
+		statusCommand(g),
 	}
 }

@@ -86,9 +86,15 @@ func findAwaited(ctx context.Context, in *base.Invocation, ref wire.ItemRef, lim
 // awaitUntil returns the item as it was last seen. However near the deadline is, the mesh has --timeout for one
 // answer, since only that tells whether a failed prerequisite has stranded the item.
 func awaitUntil(ctx context.Context, in *base.Invocation, item wire.Item, deadline time.Time) (wire.Item, error) {
+	await := in.AwaitItem
+	lookUp, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if actor, err := in.Acting(lookUp); err == nil { // Without it, only `muster why` knows less.
+		await = actor.AwaitItem
+	}
 	for least := 50 * time.Millisecond; ; least *= 2 {
 		round, cancel := context.WithTimeout(ctx, max(time.Until(deadline), least))
-		seen, err := in.AwaitItem(round, wire.ItemRef(item.ID))
+		seen, err := await(round, wire.ItemRef(item.ID))
 		cancel()
 		switch {
 		case !errors.Is(err, muster.ErrUnavailable):

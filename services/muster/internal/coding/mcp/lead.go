@@ -140,7 +140,7 @@ func (s *server) await(ctx context.Context, c *call, in leadArguments) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, max(in.wait(), time.Second))
 	defer cancel()
-	item, err := c.Client.AwaitItem(waiting, in.Item)
+	item, err := c.Session.AwaitItem(waiting, in.Item)
 	if item.ID == "" || err != nil && !errors.Is(err, muster.ErrUnavailable) {
 		return err
 	}

@@ -38,6 +38,7 @@ var (
 	rosterTool       = tool{"roster", rosterHelp, reads, nil}
 	leasesReadTool   = tool{"leases_read", leasesReadHelp, reads, []string{"list", "claims", "who"}}
 	workReadTool     = tool{"work_read", workReadHelp, reads, []string{"list", "show", "tree", "await"}}
+	whyTool          = tool{"why", whyHelp, reads, nil}
 	outputTool       = tool{"output", outputHelp, reads, nil}
 	inboxReadTool    = tool{"inbox_read", inboxReadHelp, reads, []string{"list", "read"}}
 	channelsReadTool = tool{"channels_read", channelsReadHelp, reads, []string{"list", "read"}}
@@ -59,7 +60,7 @@ var (
 // Reading returns the names of the tools that need nobody's permission.
 func Reading() (names []string) {
 	for _, t := range []tool{
-		rosterTool, leasesReadTool, workReadTool, outputTool, inboxReadTool, channelsReadTool, unreadTool,
+		rosterTool, leasesReadTool, workReadTool, whyTool, outputTool, inboxReadTool, channelsReadTool, unreadTool,
 	} {
 		names = append(names, t.name)
 	}
@@ -70,6 +71,7 @@ func (s *server) addTools(ctx context.Context) {
 	add(ctx, s, rosterTool, s.roster)
 	add(ctx, s, leasesReadTool, s.readLeases)
 	add(ctx, s, workReadTool, s.readWork)
+	add(ctx, s, whyTool, s.why)
 	add(ctx, s, outputTool, s.output)
 	add(ctx, s, inboxReadTool, s.readInbox)
 	add(ctx, s, channelsReadTool, s.readChannels)

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/pkg/wire/shell"
 	"github.com/muster/muster/services/muster/internal/coding/mcp"
 )
 
@@ -164,7 +164,7 @@ var ours = regexp.MustCompile(`^(?:(?:[^\s']*/)?muster|'(?:[^']|'\\'')*/muster')
 
 // IsHook reports whether a command is Muster's hook: by that name, or that of the program.
 func IsHook(line, program string) bool {
-	return ours.MatchString(line) || strings.HasPrefix(line+" --", command.Line([]string{program, "hook"})+" --")
+	return ours.MatchString(line) || strings.HasPrefix(line+" --", shell.Line(program, "hook")+" --")
 }
 
 // mergeHooks puts each of Muster's groups where its hooks were, or else last.

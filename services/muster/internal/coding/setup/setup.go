@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/services/muster/internal/agent/command"
+	"github.com/muster/muster/pkg/wire/shell"
 	"github.com/muster/muster/services/muster/internal/coding/hook"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
@@ -160,7 +160,7 @@ func hookName(event, line string) string {
 }
 
 func (o Options) command(words ...string) string {
-	return command.Line(slices.Concat([]string{o.Program}, words, o.Flags))
+	return shell.Line(slices.Concat([]string{o.Program}, words, o.Flags)...)
 }
 
 func (o Options) serverArgs() []string {
