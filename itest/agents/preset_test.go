@@ -245,7 +245,7 @@ func TestPresetRestsUntilItsLimitIsReset(t *testing.T) {
 		})
 		rig.Same(t, "the failures", w.ended("k", 1, wire.OutcomeReleased).Failures, 0)
 		rig.Appears(t, func() string { return w.muster("ls", "--json") },
-			"rate-limited until "+reset.UTC().Format(time.DateTime))
+			"rate-limited until "+reset.UTC().Format(time.RFC3339))
 	})
 }
 

@@ -21,7 +21,7 @@ func TestAModelReadsTheEndOfWhatItsItemPrinted(t *testing.T) {
 	_, _ = a.Output().Write([]byte("first\n" + swelling + "\x1b[31mno such file\x05\n"))
 	rig.Must(a.GiveUp(f.Ctx, ""))(t)
 
-	lead.call("output", `{"item":"build"}`, "has printed 50025 bytes", `| no such file\x05`)
+	lead.call("output", `{"item":"build"}`, "has printed 50025B", `| no such file\x05`)
 	lead.call("output", `{"item":"build","offset":0}`, "| first")
 	startAgent(t, f.URL, t.TempDir()).mcp("--agent other").refused("output", `{"item":"build"}`, "did not add")
 }

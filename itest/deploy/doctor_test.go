@@ -87,7 +87,7 @@ func TestDoctorPassesASoundMeshAndWritesNoFact(t *testing.T) {
 func TestDoctorFindsAMeshWhoseClockIsWrong(t *testing.T) {
 	t.Parallel()
 	m := mustertest.Start(t, mustertest.WithClock(func() time.Time { return time.Now().Add(time.Hour) }))
-	diagnose(t, []string{"--server", m.URL()}, "fail clock: the mesh is 1h0m0s ahead")
+	diagnose(t, []string{"--server", m.URL()}, "fail clock: the mesh is 1h ahead")
 }
 
 func TestDoctorFindsWhatIsWrongWithAServer(t *testing.T) {

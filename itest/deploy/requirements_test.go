@@ -54,9 +54,9 @@ func TestEveryMissedLimitIsNamedBeforeAnythingIsCreated(t *testing.T) {
 	_, err := js.CreateStream(rig.Context(t), jetstream.StreamConfig{Name: "theirs", MaxBytes: 60 << 20})
 	rig.Check(t, err)
 	words := []string{
-		"max_payload: a message may have 256 KiB", "max_subscriptions",
+		"max_payload: a message may have 256KiB", "max_subscriptions",
 		"max_streams: the streams that the account has left are 3",
-		"max_consumers", "max_file: the account has 40 MiB",
+		"max_consumers", "max_file: the account has 40MiB",
 	}
 	refused(t, js, []string{"--server", o.as("service")}, words...)
 	var findings []string
@@ -91,7 +91,7 @@ func TestAnAccountWithTiersServesTheReplicasThatItHasATierFor(t *testing.T) {
 	url, creds = startTiered(t, jwt.JetStreamTieredLimits{"R1": tier})
 	flags = []string{"--server", url, "--creds", creds}
 	rig.Muster(t, append([]string{"serve"}, flags...)...).Await("is up")
-	diagnose(t, flags, "ok limits", "ok ledger", "ok storage: max_bytes is 16 MiB")
+	diagnose(t, flags, "ok limits", "ok ledger", "ok storage: max_bytes is 16MiB")
 }
 
 // startTiered starts a server with an operator, since only an account's JWT can have tiers.
@@ -318,7 +318,7 @@ func TestABackupTooLargeForTheAccountIsRefusedBeforeAnythingIsRemoved(t *testing
 	life := rig.Ready(t, rig.Connect(t, o.as("anyone"))).Life
 	stop(served)
 	r := rig.NewShell(t).Run("restore", backup, "--force", "--save", backup+".old", "--server", o.as("service"))
-	if r.Code != 1 || !strings.Contains(r.Stderr, "a ledger here holds 10 MiB") {
+	if r.Code != 1 || !strings.Contains(r.Stderr, "a ledger here holds 10MiB") {
 		t.Errorf("restore gave %+v", r)
 	}
 	if out := rig.NewShell(t).OK("verify", "--server", o.as("anyone")); !strings.Contains(out, string(life)) {

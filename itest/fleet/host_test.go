@@ -89,7 +89,7 @@ func TestHostLetsARunningAttemptFinishOnTermAndTakesNoOther(t *testing.T) {
 	host := s.host()
 	s.awaitFile("trail", "began")
 	host.Signal(syscall.SIGTERM)
-	host.Await("worker/0 | muster: waiting up to 5m0s")
+	host.Await("worker/0 | muster: waiting up to 5m")
 	rig.WriteFile(t, s.path("open"), "")
 	host.Exits(0)
 	rig.Same(t, "the first item", s.Show(first).Item.State, wire.ItemDone)

@@ -74,7 +74,7 @@ func TestCommandThatFailsOrSaysTooMuchAnswersOnceAndBlocksNothing(t *testing.T) 
 	})
 	flood := f.answerTo(f.send(f.operator, "bob", "flood"))
 	if !flood.Failed || len(flood.Text) < 100_000 ||
-		!strings.HasSuffix(flood.Text, "was cut at the limit of 163840 bytes]\n") {
+		!strings.HasSuffix(flood.Text, "was cut at the limit of 160KiB]\n") {
 		t.Errorf("the flood's reply has %d bytes, and ends %q", len(flood.Text),
 			flood.Text[max(0, len(flood.Text)-80):])
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 func (f *workdir) addSpec(spec wire.ItemSpec) wire.ItemID {
@@ -62,7 +63,7 @@ func TestOutputIsStoredBeforeTheCommandEndsItsOwnAttempt(t *testing.T) {
 	rig.Same(t, "how much was sent before the failure", stored, int64(whole.Len()))
 	kept, notice := f.sh(0, "muster work output "+string(id))
 	rig.Same(t, "whether its end is kept", kept == whole.String()[whole.Len()-wire.KeptOutputBytes:], true)
-	rig.Says(t, notice, fmt.Sprint(whole.Len()-wire.KeptOutputBytes, " bytes before"))
+	rig.Says(t, notice, units.Size(whole.Len()-wire.KeptOutputBytes)+" before")
 	f.write("finish", "")
 }
 

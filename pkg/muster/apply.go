@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Apply makes the fleet's queues, schedules, expectations, budgets and channels match a declaration, all or none, and
@@ -37,8 +38,9 @@ func divideEntries(entries []wire.Declared) ([][]wire.Declared, error) {
 		}
 	}
 	if divided.total > wire.MaxImportBytes {
-		return nil, wire.Errorf(ErrTooLarge, "the entries take %d bytes, and one owner may declare %d", divided.total,
-			wire.MaxImportBytes)
+		return nil, wire.Errorf(ErrTooLarge, "the entries take %s, and one owner may declare %s",
+			units.Size(divided.total),
+			units.Size(wire.MaxImportBytes))
 	}
 	return divided.parts, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -92,7 +93,8 @@ func encode(request wire.Request) ([]byte, error) {
 	}
 	body, err := wire.Marshal(request)
 	if len(body) > wire.MaxBodyBytes {
-		return nil, wire.Errorf(ErrTooLarge, "the request is %d bytes; the limit is %d", len(body), wire.MaxBodyBytes)
+		return nil, wire.Errorf(ErrTooLarge, "the request is %s; the limit is %s",
+			units.Size(len(body)), units.Size(wire.MaxBodyBytes))
 	}
 	return body, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // AddItems adds all of the items or none, as the operator. If one of them is at
@@ -112,8 +113,9 @@ func divide(plan Plan) ([][]wire.ItemSpec, error) {
 		divided.makeRoom(len(goal))
 	}
 	if divided.total > wire.MaxImportBytes {
-		return nil, wire.Errorf(ErrTooLarge, "the items take %d bytes, and %d can be added at once", divided.total,
-			wire.MaxImportBytes)
+		return nil, wire.Errorf(ErrTooLarge, "the items take %s, and %s can be added at once",
+			units.Size(divided.total),
+			units.Size(wire.MaxImportBytes))
 	}
 	return divided.parts, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // partBytes leaves the rest of a request for an operator's note.
@@ -24,7 +25,7 @@ func (p *partition[Entry]) add(entry Entry) error {
 	encoded, _ := wire.Marshal(&entry) // It holds only text and numbers.
 	size := len(encoded) + 1
 	if size > partBytes {
-		return wire.Errorf(ErrTooLarge, "the item takes %d bytes; the limit is %d", size, partBytes)
+		return wire.Errorf(ErrTooLarge, "the item takes %s; the limit is %s", units.Size(size), units.Size(partBytes))
 	}
 	p.makeRoom(size)
 	p.parts[len(p.parts)-1] = append(p.parts[len(p.parts)-1], entry)

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 func checkSize(field string, size, most int) error {
 	if size > most {
-		return Errorf(CodeTooLarge, "%s is %d bytes; the limit is %d", field, size, most)
+		return Errorf(CodeTooLarge, "%s is %s; the limit is %s", field, units.Size(size), units.Size(most))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func TestBadPathIsRefusedWithItsCause(t *testing.T) {
 		{"/a/..", wire.CodeInvalid, `".."`},
 		{"src/*.go", wire.CodeInvalid, `"*"`},
 		{"a\xff", wire.CodeInvalid, "UTF-8"},
-		{strings.Repeat("é", wire.MaxResourceBytes/2) + "a", wire.CodeTooLarge, "513 bytes"},
+		{strings.Repeat("é", wire.MaxResourceBytes/2) + "a", wire.CodeTooLarge, "513B"},
 	} {
 		_, err := wire.ParseResource(c.path)
 		wantRefusal(t, err, c.code, c.cause)

@@ -3,6 +3,8 @@ package wire
 import (
 	"cmp"
 	"time"
+
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // What is asked about schedules.
@@ -148,8 +150,8 @@ func (t *Template) Check() error {
 		}
 	}
 	if encoded, _ := Marshal(t); len(encoded) > MaxTemplateBytes {
-		return Errorf(CodeTooLarge, "the item and its plan take %d bytes, and a schedule keeps %d; "+
-			"schedule an item whose command adds the plan", len(encoded), MaxTemplateBytes)
+		return Errorf(CodeTooLarge, "the item and its plan take %s, and a schedule keeps %s; "+
+			"schedule an item whose command adds the plan", units.Size(len(encoded)), units.Size(MaxTemplateBytes))
 	}
 	return nil
 }

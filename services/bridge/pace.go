@@ -1,6 +1,10 @@
 package bridge
 
-import "time"
+import (
+	"time"
+
+	"github.com/muster/muster/pkg/wire/units"
+)
 
 // repeats reports whether a beat now would only repeat a sign of life that the mesh already has.
 func (s *seat) repeats(appearance Appearance) bool {
@@ -21,7 +25,7 @@ func (s *seat) untilBeat(appearance Appearance) time.Duration {
 // note says so if a beat is the bridge's own, and comes when the process should have been heard again.
 func (s *seat) note(appearance Appearance) string {
 	if s.repeats(appearance) && time.Since(appearance.Heard) > s.session.Interval.Duration() {
-		return "last heard at " + appearance.Heard.UTC().Format(time.RFC3339) + "; " + appearance.Note
+		return "last heard at " + units.Time(appearance.Heard) + "; " + appearance.Note
 	}
 	return appearance.Note
 }

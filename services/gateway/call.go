@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/internal/guard"
 )
 
@@ -21,8 +22,9 @@ import (
 const patience = 10 * time.Second
 
 var (
-	errTooLarge = wire.Errorf(wire.CodeTooLarge, "the request is over %d bytes, which is the limit", wire.MaxBodyBytes)
-	errTooMany  = wire.Errorf(wire.CodeOverloaded,
+	errTooLarge = wire.Errorf(wire.CodeTooLarge, "the request is over %s, which is the limit",
+		units.Size(wire.MaxBodyBytes))
+	errTooMany = wire.Errorf(wire.CodeOverloaded,
 		"too many requests are unanswered; this one was not applied, so try again shortly")
 )
 
@@ -100,7 +102,7 @@ func (g *Gateway) ask(ctx context.Context, r request) (*nats.Msg, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, wire.Errorf(wire.CodeTooLarge, "%d bytes is over NATS's max_payload", len(r.body))
+		return nil, wire.Errorf(wire.CodeTooLarge, "%s is over NATS's max_payload", units.Size(len(r.body)))
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, wire.Errorf(wire.CodeUnavailable, "no mesh serves %s just now; try again shortly", r.endpoint)
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // operatorAlarm tells a person of a message for the operator, or that it is closed. It has none of the text.
@@ -30,13 +31,13 @@ func (b *mailboxes) roomForOperator(m *wire.Message, size int) error {
 	switch {
 	case !own.fits(size, wire.MaxOperatorMessages, share):
 		return wire.Errorf(wire.CodeFull,
-			"the sender has %d open messages of %d bytes with the operator, which is its share; "+
-				"withdraw some, or wait for answers: muster inbox ls --operator", own.count, own.bytes)
+			"the sender has %d open messages of %s with the operator, which is its share; "+
+				"withdraw some, or wait for answers: muster inbox ls --operator", own.count, units.Size(own.bytes))
 	case !inbox.all.fits(size, wire.MaxInboxMessages, wire.MaxInboxBytes):
 		return wire.Errorf(wire.CodeFull,
-			"the operator's inbox is full, with %d open messages of %d bytes; "+
+			"the operator's inbox is full, with %d open messages of %s; "+
 				"send again once some are answered or closed: muster inbox ls --operator",
-			inbox.all.count, inbox.all.bytes)
+			inbox.all.count, units.Size(inbox.all.bytes))
 	}
 	return b.core.CheckUpgraded()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/internal/txn"
 )
 
@@ -48,9 +49,9 @@ func (b *mailboxes) room(m *wire.Message, size int) error {
 	switch {
 	case theirs != nil && !theirs.all.fits(size, wire.MaxInboxMessages, wire.MaxInboxBytes):
 		return wire.Errorf(wire.CodeFull,
-			"the inbox of agent %q is full, with %d open messages of %d bytes; "+
+			"the inbox of agent %q is full, with %d open messages of %s; "+
 				"send again once it has answered or closed some: muster inbox ls --agent %[1]s",
-			m.To, theirs.all.count, theirs.all.bytes)
+			m.To, theirs.all.count, units.Size(theirs.all.bytes))
 	case own != nil && !own.replies.fits(0, wire.MaxInboxMessages, wire.MaxInboxBytes):
 		return wire.Errorf(wire.CodeFull,
 			"the sender's own inbox is full of replies; listen for them or close them first: "+

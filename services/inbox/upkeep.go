@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/internal/txn"
 )
 
@@ -61,8 +62,8 @@ func (b *mailboxes) tendOpen(tx *txn.Tx, m wire.Message) error {
 		m.Overdue = true
 		tx.Raise(role.Alarm{
 			Kind: wire.AlarmMessageUnanswered, Agent: cmp.Or(m.To, wire.MeshAgent), About: messageKey(m.ID),
-			Detail: fmt.Sprintf("message %s from %s is still %s after %v", m.ID.Short(),
-				cmp.Or(string(m.From), "the operator"), m.State, m.Deadline.Sub(m.SentAt)),
+			Detail: fmt.Sprintf("message %s from %s is still %s after %s", m.ID.Short(),
+				cmp.Or(string(m.From), "the operator"), m.State, units.Duration(m.Deadline.Sub(m.SentAt))),
 		})
 		return tx.Commit(messageChange(wire.FactMessageOverdue, &m))
 	case m.State == wire.MessageDelivered && due(lapse(&m)):

@@ -3,14 +3,12 @@ package mesh
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -129,19 +127,4 @@ func lockData(dir, listen string) (*flock.Flock, error) {
 	}
 	_ = os.WriteFile(owner, []byte(who+"\n"), 0o600) // It only improves a message, and the disk may be full.
 	return lock, nil
-}
-
-// serverLog passes on the server's warnings and errors, and keeps its last words.
-type serverLog struct {
-	log   *slog.Logger
-	fatal atomic.Pointer[string]
-}
-
-func (l *serverLog) Noticef(string, ...any)            {}
-func (l *serverLog) Debugf(string, ...any)             {}
-func (l *serverLog) Tracef(string, ...any)             {}
-func (l *serverLog) Warnf(format string, args ...any)  { l.log.Warn(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
-func (l *serverLog) Fatalf(format string, args ...any) {
-	l.fatal.CompareAndSwap(nil, new(fmt.Sprintf(format, args...)))
 }

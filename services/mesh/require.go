@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/mesh/requirements"
 )
 
@@ -130,7 +131,7 @@ func (v *offlineStore) makeRoom(ctx context.Context, life *restore.Life, replaci
 	for _, frame := range life.Frames {
 		bytes := ledger.Size(frame.Entries)
 		if bytes > v.store.FrameBytes() {
-			return fmt.Errorf("a fact of %d bytes does not fit in a message; raise NATS's max_payload", bytes)
+			return fmt.Errorf("a fact of %s does not fit in a message; raise NATS's max_payload", units.Size(bytes))
 		}
 		size += int64(bytes)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -112,7 +113,8 @@ func (w *storeWatch) check() error {
 		case err != nil:
 			seen[dir] = w.streams[dir]
 		case !compressed(stream) && seen[dir].bytes < min(stream.State.Bytes, after.State.Bytes):
-			return fmt.Errorf("%s has %d bytes of the %d that were stored", dir, seen[dir].bytes, stream.State.Bytes)
+			return fmt.Errorf("%s has %s of the %s that were stored",
+				dir, units.Size(seen[dir].bytes), units.Size(stream.State.Bytes))
 		case seen[dir].replaces(w.streams[dir]):
 			return fmt.Errorf("%s does not have the files that were being written", dir)
 		}

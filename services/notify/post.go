@@ -22,6 +22,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -147,7 +148,7 @@ func discreet(err error) error {
 		return errno
 	}
 	if os.IsTimeout(err) {
-		return fmt.Errorf("no answer within %v", Timeout)
+		return fmt.Errorf("no answer within %s", units.Duration(Timeout))
 	}
 	return errors.New("the connection ended without a valid HTTP response; check the URL's scheme and port")
 }

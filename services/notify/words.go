@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // paragraphs returns what follows a headline, with every agent's text made [inert].
@@ -56,7 +56,7 @@ func headline(n wire.Notification) string {
 }
 
 func describe(alarm wire.Alarm) string {
-	line := fmt.Sprintf("%s: %s at %s UTC", alarm.Agent, alarm.Kind, alarm.At.UTC().Format(time.DateTime))
+	line := fmt.Sprintf("%s: %s at %s", alarm.Agent, alarm.Kind, units.Time(alarm.At))
 	if alarm.Session != "" {
 		line += ", session " + alarm.Session.Short()
 	}

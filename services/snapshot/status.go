@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 func (s *snapshot) status(ctx context.Context, q query, _ *wire.StatusRequest) (wire.FleetStatus, error) {
@@ -68,7 +69,8 @@ func (s *snapshot) describe(q query) wire.FleetStatus {
 	}
 	if restore := ledger.As[ledger.Restore](state.Get(ledger.KeyRestore)); restore != nil {
 		status.Warnings = append(status.Warnings,
-			fmt.Sprintf("the fleet was restored, and grants no lease in its first %v", restore.Hold.Duration()))
+			fmt.Sprintf("the fleet was restored, and grants no lease in its first %s",
+				units.Duration(restore.Hold.Duration())))
 	}
 	status.Warnings = append(status.Warnings, notifyWarnings(state)...)
 	return status

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/internal/txn"
 	"github.com/muster/muster/services/work/items"
 )
@@ -149,9 +150,9 @@ func (b *backlog) tendAttempt(tx *txn.Tx, e *entry) (next time.Time, err error) 
 	switch {
 	case !live || stop != "":
 	case !attempt.Deadline.IsZero() && !tx.Now.Before(attempt.Deadline):
-		failure = fmt.Sprintf("it ran for its limit of %v", e.item.Timeout.Duration())
+		failure = fmt.Sprintf("it ran for its limit of %s", units.Duration(e.item.Timeout.Duration()))
 	case e.stalled == attempt.Fence:
-		failure = fmt.Sprintf("it stalled, with no progress for %v", attempt.Stall.Duration())
+		failure = fmt.Sprintf("it stalled, with no progress for %s", units.Duration(attempt.Stall.Duration()))
 	case e.revoked == attempt.Fence:
 		stop = "its lease was revoked"
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/restore"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Checker replays one life's frames. Give it each in order, and each checkpoint
@@ -106,7 +107,7 @@ func (c *Checker) follow(e *ledger.Entry) {
 
 func (c *Checker) advance(to time.Time) {
 	if to.Before(c.at) {
-		c.fail(Unbroken, "time runs backwards by %v in frame %d", c.at.Sub(to), c.seq)
+		c.fail(Unbroken, "time runs backwards by %s in frame %d", units.Duration(c.at.Sub(to)), c.seq)
 	}
 	c.at = to
 }

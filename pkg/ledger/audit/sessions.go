@@ -3,6 +3,7 @@ package audit
 import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // judge checks a fact against what was known before it.
@@ -78,8 +79,9 @@ func (c *Checker) opening(e *ledger.Entry, s *wire.Session) {
 		c.fail(FixedExpiry, "session %s is opened a second time", s.ID)
 	}
 	if settings := c.settings(); settings != nil && s.Grace != s.Interval*wire.Millis(settings.MissedBeats) {
-		c.fail(FixedGrace, "session %s has a grace of %v, which is not %d times %v", s.ID, s.Grace.Duration(),
-			settings.MissedBeats, s.Interval.Duration())
+		c.fail(FixedGrace, "session %s has a grace of %s, which is not %d times %s",
+			s.ID, units.Duration(s.Grace.Duration()),
+			settings.MissedBeats, units.Duration(s.Interval.Duration()))
 	}
 	key := wire.KindAgent.Key(string(s.Agent))
 	if identity := ledger.As[wire.Identity](c.live[key]); c.absent(key) ||
@@ -97,7 +99,7 @@ func (c *Checker) ending(e *ledger.Entry, s *wire.Session) {
 			c.fail(OnlySweeper, "session %s ends as %s, but not by the sweeper", s.ID, s.Reason)
 		}
 		if s.Reason == wire.ReasonExpired && e.At.Before(s.ExpiresAt) {
-			c.fail(FixedExpiry, "session %s expires %v early", s.ID, s.ExpiresAt.Sub(e.At))
+			c.fail(FixedExpiry, "session %s expires %s early", s.ID, units.Duration(s.ExpiresAt.Sub(e.At)))
 		}
 	case wire.ReasonSignedOut, wire.ReasonKilled:
 	default:
@@ -135,8 +137,8 @@ func (c *Checker) alarm(e *ledger.Entry, alarm *wire.Alarm) {
 	within := last != nil && e.At.Sub(last.At) < settings.AlarmDedupe.Duration()
 	switch {
 	case e.Type == wire.FactAlarmRaised && within:
-		c.fail(OneAlarm, "alarm %s of agent %q is raised again after only %v", alarm.Kind, alarm.Agent,
-			e.At.Sub(last.At))
+		c.fail(OneAlarm, "alarm %s of agent %q is raised again after only %s", alarm.Kind, alarm.Agent,
+			units.Duration(e.At.Sub(last.At)))
 	case e.Type == wire.FactAlarmSummarized && (within || last == nil || last.Since == 0):
 		c.fail(OneAlarm, "alarm %s of agent %q is summarized, but no window that held one back has ended",
 			alarm.Kind, alarm.Agent)

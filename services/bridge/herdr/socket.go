@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -129,7 +130,7 @@ func (e *exchange) next() (line, error) {
 		return l, nil
 	}
 	if errors.Is(e.lines.Err(), bufio.ErrTooLong) {
-		return line{}, fmt.Errorf("a line is over the limit of %d MiB", maxLineBytes>>20)
+		return line{}, fmt.Errorf("a line is over the limit of %s", units.Size(maxLineBytes))
 	}
 	return line{}, cmp.Or(e.lines.Err(), io.EOF)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/bridge"
 )
 
@@ -62,7 +63,8 @@ func (p payload) sighting(subject string) (sighting, error) {
 	case p.Agent == "" || p.Owner == "" || p.Instance == "":
 		return sighting{}, errors.New("agent, owner and instance_id are required")
 	case len(p.Instance) > wire.MaxSeatBytes:
-		return sighting{}, fmt.Errorf("instance_id is %d bytes; the limit is %d", len(p.Instance), wire.MaxSeatBytes)
+		return sighting{}, fmt.Errorf("instance_id is %s; the limit is %s",
+			units.Size(len(p.Instance)), units.Size(wire.MaxSeatBytes))
 	case p.Seconds <= 0:
 		return sighting{}, errors.New("interval_s must be above 0")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/bridge"
 )
 
@@ -65,7 +66,7 @@ func (in *instances) pass(period time.Duration, listened bool) {
 			in.roster.Abandon(seatID)
 		case i.silent >= limit:
 			delete(in.all, seatID)
-			in.roster.SignOut(seatID, fmt.Sprintf("no heartbeat for %v", limit))
+			in.roster.SignOut(seatID, fmt.Sprintf("no heartbeat for %s", units.Duration(limit)))
 		case overdue != i.appearance.Overdue:
 			i.appearance.Overdue = overdue
 			in.roster.Show(seatID, i.appearance)

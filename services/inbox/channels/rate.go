@@ -4,20 +4,22 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // checkRate refuses a post, and does not delay it, so that agents who only answer each other come to a stop.
 func (c *channel) checkRate(p *wire.PostHeader) error {
 	if wait := c.untilRoom(thread{p.From, anyone}, wire.MaxPostsPerHour, p.At); wait > 0 {
 		return wire.Errorf(wire.CodeFull,
-			"agent %q has written %d posts in channel %s within an hour, which is the limit; it may post again in %v",
-			p.From, wire.MaxPostsPerHour, c.name, wait)
+			"agent %q has written %d posts in channel %s within an hour, which is the limit; it may post again in %s",
+			p.From, wire.MaxPostsPerHour, c.name, units.Duration(wait))
 	}
 	for _, to := range mentioned(p) {
 		if wait := c.untilRoom(thread{p.From, to}, wire.MaxMentionsPerHour, p.At); wait > 0 {
 			return wire.Errorf(wire.CodeFull,
 				"agent %q has mentioned %s %d times in channel %s within an hour, which is the limit; "+
-					"post without that mention, or again in %v", p.From, to, wire.MaxMentionsPerHour, c.name, wait)
+					"post without that mention, or again in %s",
+				p.From, to, wire.MaxMentionsPerHour, c.name, units.Duration(wait))
 		}
 	}
 	return nil

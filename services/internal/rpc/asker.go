@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
 	"github.com/muster/muster/pkg/wire/quick"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Asker is whoever sent a request.
@@ -80,7 +81,8 @@ func (a Asker) Send(body []byte) {
 	err := a.conn.Publish(a.inbox, body)
 	if errors.Is(err, nats.ErrMaxPayload) { // Not too_large, which would say that nothing was changed.
 		a.Refuse(wire.Errorf(wire.CodeUnavailable,
-			"the reply is %d bytes, and NATS's max_payload is %d; raise that", len(body), a.conn.MaxPayload()))
+			"the reply is %s, and NATS's max_payload is %s; raise that",
+			units.Size(len(body)), units.Size(a.conn.MaxPayload())))
 	}
 }
 

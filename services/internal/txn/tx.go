@@ -6,6 +6,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Tx is one decision: a request's, or a piece of upkeep.
@@ -172,7 +173,8 @@ func (tx *Tx) prepare(changes []ledger.Change, beside unit) (unit, error) {
 		u.bytes += size + 1
 	}
 	if bytes, room := beside.bytes+u.bytes, tx.batch.core.room(len(beside.changes)+len(changes)); bytes > room {
-		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %d bytes, and one commit holds %d", bytes, room)
+		return u, wire.Errorf(wire.CodeTooLarge, "the change would take %s, and one commit holds %s",
+			units.Size(bytes), units.Size(room))
 	}
 	tx.alarms, tx.reserved = nil, 0
 	return u, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Sink takes facts that must share a frame, and returns the sequence of that frame.
@@ -57,7 +58,8 @@ func (d *Decision) number(changes []ledger.Change) ([]*ledger.Entry, error) {
 	}
 	if size := ledger.Size(entries); size > d.FrameBytes {
 		return nil, wire.Errorf(wire.CodeTooLarge,
-			"the change would take %d bytes, and one commit holds %d; make it in parts", size, d.FrameBytes)
+			"the change would take %s, and one commit holds %s; make it in parts",
+			units.Size(size), units.Size(d.FrameBytes))
 	}
 	return entries, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -55,8 +56,8 @@ func (d *Decision) Obstacle(name wire.Agent, r *wire.AcquireRequest) error {
 	}
 	if d.restore != nil {
 		return wire.Errorf(wire.CodeUnavailable,
-			"the fleet was restored, and grants no lease in its first %v, "+
-				"while earlier holders may still trust theirs", d.restore.Hold.Duration())
+			"the fleet was restored, and grants no lease in its first %s, "+
+				"while earlier holders may still trust theirs", units.Duration(d.restore.Hold.Duration()))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // TakeOver is the first decision of a writer. A fleet with no settings yet gets these.
@@ -132,7 +133,7 @@ func (d *Decision) SetStatuses(r *role.StatusesRequest) error {
 		}
 		if next.Stalled && status.Stall != nil {
 			next.StalledAt = d.Now
-			detail := fmt.Sprintf("it has shown no progress for %v", status.Stall.For.Duration())
+			detail := fmt.Sprintf("it has shown no progress for %s", units.Duration(status.Stall.For.Duration()))
 			if status.Stall.Item != "" {
 				detail += " on item " + status.Stall.Item.Short()
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/ledger/account"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -130,9 +131,4 @@ func OfAccount(ctx context.Context, store ledger.Store) (Misses, error) {
 func count(n int64) string { return fmt.Sprint(n) }
 
 // Size writes a number of bytes, rounded down so that too few never read as enough.
-func Size(bytes int64) string {
-	if bytes < 10<<20 {
-		return fmt.Sprintf("%d KiB", bytes>>10)
-	}
-	return fmt.Sprintf("%d MiB", bytes>>20)
-}
+func Size(bytes int64) string { return units.Size(units.TruncateSize(bytes)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // DefaultWindow is that of a budget that is given none.
@@ -110,5 +111,5 @@ func Judge(b *wire.Budget, now time.Time) wire.Verdict {
 // Describe says how much is spent.
 func Describe(b *wire.Budget) string {
 	return fmt.Sprintf("it has spent %d of %d units in the window that ends at %s", b.Spent, b.Units,
-		b.ResetsAt.Format(time.RFC3339))
+		units.Time(b.ResetsAt))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Set is one item's effects, by key.
@@ -84,8 +85,8 @@ func (s Set) room(r *wire.BeginRequest) error {
 		}
 	}
 	if len(s) >= wire.MaxEffects || size > wire.MaxEffectsBytes {
-		return wire.Errorf(wire.CodeFull, "an item has at most %d effects, taking %d bytes; split it into several",
-			wire.MaxEffects, wire.MaxEffectsBytes)
+		return wire.Errorf(wire.CodeFull, "an item has at most %d effects, taking %s; split it into several",
+			wire.MaxEffects, units.Size(wire.MaxEffectsBytes))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // recovery is how long an agent has to come back after an outage, unless its grace is shorter.
@@ -114,9 +115,10 @@ func Judge(x *wire.Expectation, seen Seen, clock Clock) (v Verdict) {
 }
 
 func describeOverdue(x *wire.Expectation) string {
-	last := "has not since " + x.Since.Format(time.RFC3339) + ", when that was set"
+	last := "has not since " + units.Time(x.Since) + ", when that was set"
 	if !x.SucceededAt.IsZero() {
-		last = "last did at " + x.SucceededAt.Format(time.RFC3339)
+		last = "last did at " + units.Time(x.SucceededAt)
 	}
-	return fmt.Sprintf("agent %s should succeed every %v, and %s", x.Agent, x.SucceedsEvery.Duration(), last)
+	return fmt.Sprintf("agent %s should succeed every %s, and %s",
+		x.Agent, units.Duration(x.SucceedsEvery.Duration()), last)
 }

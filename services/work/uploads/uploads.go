@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -112,8 +113,8 @@ func (s *Pending[Entry]) Put(agent wire.Agent, next wire.Upload, items []Entry, 
 func (s *Pending[Entry]) hold(u *upload[Entry], p part[Entry], encoded int) error {
 	// Each part may have a little that the whole would not.
 	if u.items+len(p.items) > s.Most || u.encoded+encoded > wire.MaxImportBytes+wire.MaxBodyBytes {
-		return wire.Errorf(wire.CodeTooLarge, "one upload holds %d entries, and %d bytes; split it",
-			s.Most, wire.MaxImportBytes)
+		return wire.Errorf(wire.CodeTooLarge, "one upload holds %d entries, and %s; split it",
+			s.Most, units.Size(wire.MaxImportBytes))
 	}
 	u.finished = false
 	if !s.makeRoom(u, encoded+overhead) {

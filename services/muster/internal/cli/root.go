@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/act"
 	"github.com/muster/muster/services/muster/internal/cli/alarms"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/cli/check"
+	"github.com/muster/muster/services/muster/internal/cli/complete"
 	"github.com/muster/muster/services/muster/internal/cli/data"
 	"github.com/muster/muster/services/muster/internal/cli/join"
 	"github.com/muster/muster/services/muster/internal/cli/look"
@@ -53,7 +56,7 @@ func Root() *cobra.Command {
 	base.AddCommandGroup(root, "Be told of alarms:", alarms.Commands(g)...)
 	base.AddCommandGroup(root, "Look after the data:", data.Commands(g)...)
 	base.AddCommandGroup(root, "Check an installation:", check.Commands(g, root)...)
-	addCompletions(g, root)
+	complete.Add(g, root)
 	refuseUnknownCommands(root)
 	return root
 }
@@ -93,7 +96,7 @@ func Execute(args []string) exit.Code {
 	}
 	logpipe.Stderr.Flush() // The error comes last.
 	code := exit.For(err)
-	if message := err.Error(); message != "" {
+	if message := units.Localize(err.Error(), time.Local); message != "" {
 		for line := range strings.Lines("muster: " + message) {
 			fmt.Fprintln(root.ErrOrStderr(), text.Safe(strings.TrimSuffix(strings.ReplaceAll(line, "\t", "  "), "\n")))
 		}

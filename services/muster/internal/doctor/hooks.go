@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/hook"
 	"github.com/muster/muster/services/muster/internal/coding/setup"
-	"github.com/muster/muster/services/muster/internal/units"
 	"github.com/muster/muster/services/muster/internal/worktree"
 )
 

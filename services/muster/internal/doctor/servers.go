@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/mesh/varz"
 )
 
@@ -83,7 +84,8 @@ func (e *exam) checkClocks() {
 		}
 		if skew > maxSkew {
 			e.found(Clock, Failed,
-				fmt.Sprintf("the clock of %s is %v %s this machine's", whose, skew.Round(time.Second), way),
+				fmt.Sprintf("the clock of %s is %s %s this machine's",
+					whose, units.Duration(skew.Round(time.Second)), way),
 				"run NTP on both; sessions' lifetimes, work's timeouts and credentials' expiry go by the wall clock")
 		}
 	}
@@ -99,6 +101,6 @@ func (e *exam) checkClocks() {
 	if compared == 0 {
 		e.found(Clock, Skipped, "nothing told the time", "start the mesh, or give --nats-monitor")
 	} else if len(e.findings) == before {
-		e.ok(Clock, "this machine's is within %v of each other that could be read", maxSkew)
+		e.ok(Clock, "this machine's is within %s of each other that could be read", units.Duration(maxSkew))
 	}
 }

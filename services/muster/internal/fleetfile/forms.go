@@ -12,8 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/itemfile"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // form is one way to write a value: how it is read, and the schema that says the same.

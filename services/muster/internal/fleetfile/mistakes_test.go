@@ -168,7 +168,7 @@ func TestMistakeInAPlanNamesBothLines(t *testing.T) {
 	save(t, "")
 	for plan, want := range map[string]string{
 		"title,gate\nA,\nB,maybe\n":                       `plan.csv, line 3: column "gate"`,
-		"title,key\nA," + strings.Repeat("k", 500) + "\n": "plan.csv, line 2: key is 500 bytes",
+		"title,key\nA," + strings.Repeat("k", 500) + "\n": "plan.csv, line 2: key is 500B",
 		"title\n": "has no items",
 	} {
 		write(t, "plan.csv", plan, 0o644)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/calendar"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/itemfile"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // schedule is a schedule's table, before its item is decoded and its plan is read.

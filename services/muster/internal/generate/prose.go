@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 var (

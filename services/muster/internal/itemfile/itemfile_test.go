@@ -215,8 +215,8 @@ func TestTheLimitsHoldInEveryForm(t *testing.T) {
 	for text, want := range map[string]string{
 		"title\n" + strings.Repeat("x\n", wire.MaxImportItems+1):      "more than 20000 items",
 		"[" + strings.Repeat(`{"title":"x"},`, wire.MaxImportItems+1): "more than 20000 items",
-		"title,body\nx," + long:            "line 2: it is 262146 bytes",
-		"[\n" + `{"body":"` + long + `"}]`: "line 2: it is 262155 bytes",
+		"title,body\nx," + long:            "line 2: it is 262146B",
+		"[\n" + `{"body":"` + long + `"}]`: "line 2: it is 262155B",
 	} {
 		_, err := read(text)
 		refusal, ok := errors.AsType[*wire.Error](err)

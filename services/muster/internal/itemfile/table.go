@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // lineEnds also applies within cells. Excel's "CSV (Macintosh)" ends lines with CR alone.
@@ -51,8 +52,8 @@ func checkLines(text []byte) error {
 	for line := range bytes.Lines(text) {
 		number++
 		if len(line) > wire.MaxBodyBytes {
-			return &lineError{number, wire.Errorf(wire.CodeTooLarge, "it is %d bytes; the limit is %d",
-				len(line), wire.MaxBodyBytes)}
+			return &lineError{number, wire.Errorf(wire.CodeTooLarge, "it is %s; the limit is %s",
+				units.Size(len(line)), units.Size(wire.MaxBodyBytes))}
 		}
 		if !utf8.Valid(line) {
 			return &lineError{number, errNotUTF8}

@@ -21,14 +21,15 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 		rows = append(rows, row{
 			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank),
 			string(alarm.Kind),
-			strconv.Itoa(alarm.Suppressed), join(" ", s.alarmMarks(alarm), clip(alarm.Detail, 2*textWidth)),
+			strconv.Itoa(alarm.Suppressed),
+			join(" ", s.alarmMarks(alarm), clip(s.Localize(alarm.Detail), 2*textWidth)),
 		})
 	}
 	s.table(rows)
 	rows = []row{{"HELD BACK UNTIL", "AGENT", "KIND", "COUNT", "WHICH"}}
 	for _, held := range reply.HeldBack {
 		first := row{s.stamp(held.SummarizedAt), string(held.Agent), string(held.Kind), strconv.Itoa(held.Count)}
-		for _, name := range heldNames(held, 2*textWidth) {
+		for _, name := range s.heldNames(held, 2*textWidth) {
 			rows = append(rows, append(first, name))
 			first = row{"", "", "", ""}
 		}
@@ -47,15 +48,16 @@ func (s *Screen) alarmMarks(alarm wire.Alarm) string {
 
 func (s *Screen) alarmDetail(happened wire.FactType, alarm wire.Alarm) string {
 	if held := alarm.HeldBack; held != nil && happened == wire.FactAlarmSummarized {
-		names := strings.Join(heldNames(*held, textWidth/2), "; ")
+		names := strings.Join(s.heldNames(*held, textWidth/2), "; ")
 		return fmt.Sprintf("%s: %d held back: %s", alarm.Kind, held.Count, names)
 	}
-	return join(": ", string(alarm.Kind), join(" ", s.alarmMarks(alarm), clip(alarm.Detail, textWidth)))
+	detail := clip(s.Localize(alarm.Detail), textWidth)
+	return join(": ", string(alarm.Kind), join(" ", s.alarmMarks(alarm), detail))
 }
 
-func heldNames(held wire.HeldBack, width int) (names []string) {
+func (s *Screen) heldNames(held wire.HeldBack, width int) (names []string) {
 	for _, alarm := range held.Sample {
-		names = append(names, cmp.Or(clip(alarm.Detail, width), "session "+alarm.Session.Short()))
+		names = append(names, cmp.Or(clip(s.Localize(alarm.Detail), width), "session "+alarm.Session.Short()))
 	}
 	if rest := held.Count - len(names); rest > 0 {
 		names = append(names, fmt.Sprintf("and %d more", rest))

@@ -55,8 +55,9 @@ func CapWarning(c *wire.SpendCap) string {
 // Verdict shows whether an agent should start new work. Its first word is yes or no.
 func (s *Screen) Verdict(verdict wire.Verdict) {
 	if verdict.Run {
-		s.Line("yes: %s. Ask again before the next piece of work.", verdict.Why)
+		s.Line("yes: %s. Ask again before the next piece of work.", s.Localize(verdict.Why))
 		return
 	}
-	s.Line("no: %s. Ask again in %s.", verdict.Why, roughly(verdict.AskAgain.Duration()+time.Second-1))
+	s.Line("no: %s. Ask again in %s.", s.Localize(verdict.Why),
+		roughly(verdict.AskAgain.Duration()+time.Second-1))
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const (
@@ -16,7 +16,10 @@ const (
 	textWidth = 100
 )
 
-func (s *Screen) stamp(t time.Time) string { return t.In(s.now.Location()).Format(time.DateTime) }
+func (s *Screen) stamp(t time.Time) string { return units.LocalTime(t, s.now.Location()) }
+
+// Localize returns a sentence of the mesh's with its times as the screen shows all others. It is not for users' text.
+func (s *Screen) Localize(sentence string) string { return units.Localize(sentence, s.now.Location()) }
 
 func (s *Screen) ago(t time.Time) string {
 	if t.IsZero() {
@@ -37,16 +40,7 @@ func roughly(d time.Duration) string {
 	}
 }
 
-func roughSize(bytes uint64) string {
-	size := float64(bytes) / 1024
-	for _, unit := range []string{"KiB", "MiB", "GiB"} {
-		if size < 1024 {
-			return fmt.Sprintf("%.1f%s", size, unit)
-		}
-		size /= 1024
-	}
-	return fmt.Sprintf("%.1fTiB", size)
-}
+func roughSize(bytes uint64) string { return units.Size(units.TruncateSize(bytes)) }
 
 func clip(s string, width int) string {
 	if utf8.RuneCountInString(s) <= width {

@@ -2,7 +2,6 @@ package render
 
 import (
 	"strings"
-	"time"
 
 	"github.com/muster/muster/services/mesh/access"
 )
@@ -23,13 +22,13 @@ func (s *Screen) Credentials(all []access.Issued) {
 		case c.ExpiresAt.Before(s.now):
 			state = "expired"
 		default:
-			state = "valid until " + c.ExpiresAt.In(s.now.Location()).Format(time.DateTime)
+			state = "valid until " + s.stamp(c.ExpiresAt)
 		}
 		user := c.String()
 		if c.IsToken() {
 			user += ", over HTTP"
 		}
-		rows = append(rows, row{c.ID, user, c.IssuedAt.In(s.now.Location()).Format(time.DateTime), state})
+		rows = append(rows, row{c.ID, user, s.stamp(c.IssuedAt), state})
 	}
 	s.table(rows)
 }

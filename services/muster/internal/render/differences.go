@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Applied shows what an apply changed.

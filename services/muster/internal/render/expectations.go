@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Expectations shows a table of expected agents.

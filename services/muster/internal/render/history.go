@@ -33,7 +33,8 @@ func (s *Screen) ending(session wire.Session) string {
 	var how string
 	switch {
 	case session.Live():
-		return join(": ", string(session.Status)+when(session.Stalled, ",stalled"), clip(session.Note, textWidth))
+		note := clip(s.Localize(session.Note), textWidth) // A bridge and a resting worker put a time there.
+		return join(": ", string(session.Status)+when(session.Stalled, ",stalled"), note)
 	case session.ExitCode != nil:
 		how = fmt.Sprintf("exit %d", *session.ExitCode)
 	case session.Reason == wire.ReasonAbandoned && !session.LastBeatAt.IsZero():

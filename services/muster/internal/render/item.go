@@ -41,7 +41,7 @@ func (s *Screen) Item(detail wire.ItemDetail) {
 	}
 	s.effects(detail.Effects)
 	s.gap()
-	s.fields(row{"Why", item.Why}, row{"Next", item.Next})
+	s.fields(row{"Why", s.Localize(item.Why)}, row{"Next", item.Next})
 }
 
 // fields shows those that have a value. Each of a value's lines is indented, so that none can pass for a field.

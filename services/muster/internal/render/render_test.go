@@ -115,7 +115,7 @@ Fleet   prod (life l1)
 Has     1 agent, 0 live sessions, 0 leases, 0 claims, 0 records, 0 edges
 Work    3 ready, 2 waiting, 1 failed; 2 at a gate; 1 unknown effect
 Beats   every 10s; abandoned after 3 are missed
-Ledger  at fact 40, 1.5MiB, 2 replicas
+Ledger  at fact 40, 1536KiB, 2 replicas
 
 ROLE     STATE   LAG  FENCE  GRANTED  INSTANCE
 sweeper  silent  12   7      0s ago   box

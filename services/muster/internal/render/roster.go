@@ -55,7 +55,7 @@ func (s *Screen) sessionTree(snapshot wire.Snapshot) {
 			node.branch + string(node.Agent), node.ID.Short(), status,
 			roughly(s.now.Sub(node.StartedAt)), s.ago(node.LastBeatAt),
 			cmp.Or(clip(some(held[node.ID], 3), textWidth/2), blank), cmp.Or(node.Item.Short(), blank),
-			titled(clip(node.Note, textWidth), node.Title),
+			titled(clip(s.Localize(node.Note), textWidth), node.Title),
 		})
 	}
 	if snapshot.Work == (wire.WorkCounts{}) { // A fleet that has no work is spared the column.

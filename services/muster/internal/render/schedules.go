@@ -3,11 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/pkg/wire/calendar"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Schedules shows a table of schedules.
@@ -38,20 +36,16 @@ func (s *Screen) Schedules(list wire.Schedules) {
 	s.table(rows)
 }
 
-// ScheduleChanged says where an order has left a schedule. It gives the times in the schedule's own zone.
+// ScheduleChanged says where an order has left a schedule.
 func (s *Screen) ScheduleChanged(reply wire.ScheduleReply) {
 	schedule := reply.Schedule
 	if schedule.Paused {
 		s.Line("Schedule %s is paused. Let it go on with: muster schedule resume %[1]s", schedule.Name)
 		return
 	}
-	zone := s.now.Location()
-	if own, err := calendar.Zone(schedule.Zone); err == nil && schedule.Cron != "" {
-		zone = own
-	}
 	s.Line("Schedule %s (%s) runs next at:", schedule.Name, timing(schedule.Timing))
 	for _, at := range reply.Next {
-		s.Line("  %s", at.In(zone).Format("Mon "+time.DateTime+" MST"))
+		s.Line("  %s", s.stamp(at))
 	}
 	if last := schedule.Last; last != nil && last.Outcome == "" {
 		s.Line("None runs until its last item is finished; see: muster work show %s", last.Item.Short())

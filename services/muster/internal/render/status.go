@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Status shows a fleet and the mesh that serves it. Warnings come last, nearest the prompt.
@@ -37,7 +37,7 @@ func (s *Screen) Status(status wire.FleetStatus, fleet wire.Fleet) {
 		s.gap()
 	}
 	for _, warning := range status.Warnings {
-		s.Line("Warning: %s", warning)
+		s.Line("Warning: %s", s.Localize(warning))
 	}
 }
 

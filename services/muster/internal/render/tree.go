@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Tree shows items beneath their parents, and then the totals. Time and spend include those of descendants.
@@ -26,7 +26,7 @@ func (s *Screen) Tree(tree wire.Tree) {
 		}
 		var cause string
 		if b.Stuck || b.State == wire.ItemFailed || b.State == wire.ItemCancelled {
-			cause = clip(b.Why, 2*textWidth)
+			cause = clip(s.Localize(b.Why), 2*textWidth)
 		}
 		state := stateCell(wire.Item{
 			State: b.State, WaitingFor: b.WaitingFor, BlockedBy: b.BlockedBy, Stuck: b.Stuck, Skipped: b.Skipped,

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Hosts of any version read these in each other's sessions.
@@ -60,6 +61,6 @@ func (s sequel) news(p place) string {
 	case s.final:
 		return fmt.Sprintf("%s %s, and stays down until its entry changes or a host starts", p, s.cause)
 	}
-	return fmt.Sprintf("%s %s, and starts again in %v; to keep it down, use: muster freeze %s",
-		p, s.cause, s.pause, p.agent)
+	return fmt.Sprintf("%s %s, and starts again in %s; to keep it down, use: muster freeze %s",
+		p, s.cause, units.Duration(s.pause), p.agent)
 }

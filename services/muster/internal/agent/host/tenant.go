@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/logpipe"
@@ -93,7 +94,7 @@ func (t *tenant) watchHost(s *muster.Session) {
 		case !time.Now().Before(s.TrustedUntil()):
 			t.unanswered.Store(0)
 		case t.unanswered.Add(1) > int64(grace/interval):
-			logpipe.Say("its host has not answered for %v, so it is handed over", grace.Duration())
+			logpipe.Say("its host has not answered for %s, so it is handed over", units.Duration(grace.Duration()))
 			t.handingOver.Store(true)
 			t.stop(errors.New("its host is silent"))
 			return

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 )
@@ -42,7 +43,7 @@ func (a *activity) drainOn(ctx context.Context, k *session.Keeper, order <-chan 
 	}
 	a.change(func() { a.draining = true })
 	if ctx.Err() == nil {
-		k.Say("waiting up to %v for the running job to finish", patience)
+		k.Say("waiting up to %s for the running job to finish", units.Duration(patience))
 	}
 	link.Sleep(ctx, patience)
 	a.stop(command.ErrInterrupted)

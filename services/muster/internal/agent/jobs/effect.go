@@ -19,12 +19,12 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/logpipe"
 	"github.com/muster/muster/services/muster/internal/text"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // stopWithin is how long an interrupted effect has to stop, and how long the mesh has to free its lease.

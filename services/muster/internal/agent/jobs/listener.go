@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // Printers show what a listener without a command is given.
@@ -131,7 +132,8 @@ func trouble(result Result) string {
 		troubles = append(troubles, fmt.Sprintf("the command exited with %d", result.Code))
 	}
 	if result.Cut || wire.TextSize(string(result.Output)) > wire.MaxMessageBytes {
-		troubles = append(troubles, fmt.Sprintf("the output was cut at the limit of %d bytes", wire.MaxMessageBytes))
+		troubles = append(troubles, fmt.Sprintf("the output was cut at the limit of %s",
+			units.Size(wire.MaxMessageBytes)))
 	}
 	return strings.Join(troubles, "; ")
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // Observer runs a server's command for each monitor that falls due.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/coding/preset"
 )
@@ -43,7 +44,7 @@ func restAfter(name preset.Name, outcome preset.Outcome, now time.Time) rest {
 		until = now.Add(longestRest)
 	}
 	until = until.UTC()
-	note := fmt.Sprintf("%s %s until %s UTC: %s", name, why, until.Format(time.DateTime), outcome.Text)
+	note := fmt.Sprintf("%s %s until %s: %s", name, why, units.Time(until), outcome.Text)
 	return rest{until, session.Status{Value: status, Note: note}}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/agent/tap"
@@ -152,9 +153,9 @@ func (r *run) ending(result proc.Exit, why error) session.Ending {
 	switch {
 	case result.Cause == proc.Overdue, result.Cause == proc.Stopped && errors.Is(why, muster.ErrLapsed):
 		return session.Ending{Restartable: true, Err: session.Stopped("stopped the command", fmt.Errorf(
-			"%w, because no beat was answered within the grace of %v or the session's lifetime ran out; "+
+			"%w, because no beat was answered within the grace of %s or the session's lifetime ran out; "+
 				"for more room, raise --interval or --lifetime",
-			muster.ErrLapsed, r.keeper.Session.Info().Grace.Duration()))}
+			muster.ErrLapsed, units.Duration(r.keeper.Session.Info().Grace.Duration())))}
 	case result.Cause == proc.Stopped: // A freeze looks like a kill from here, so the restart asks which it was.
 		ended := errors.Is(why, muster.ErrFrozen) || errors.Is(why, muster.ErrNotLive)
 		restartable := ended && !errors.Is(why, muster.ErrRetired)

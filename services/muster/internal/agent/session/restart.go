@@ -11,6 +11,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/exit"
 )
 
@@ -43,7 +44,7 @@ func (k *Keeper) Restart(ctx context.Context, last *Ending, lasted time.Duration
 	delay := k.crashes.after(lasted, last.Recorded)
 	due := time.Now().Add(delay)
 	why := cmp.Or(last.Err.Error(), fmt.Sprintf("the command exited with %d", exit.For(last.Err)))
-	note := fmt.Sprintf("%s; restarting in %v", why, delay)
+	note := fmt.Sprintf("%s; restarting in %s", why, units.Duration(delay))
 	if errors.Is(last.Err, muster.ErrNotLive) {
 		k.Say("%s", why) // Whether it may restart is not known yet.
 	} else {

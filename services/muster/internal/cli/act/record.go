@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 )
@@ -113,7 +114,7 @@ func readRecordValue(arg string, stdin io.Reader) ([]byte, error) {
 		}
 	}
 	if len(value) > maxValueInput {
-		return nil, fmt.Errorf("the value is too large; the limit is %d bytes", wire.MaxValueBytes)
+		return nil, fmt.Errorf("the value is too large; the limit is %s", units.Size(wire.MaxValueBytes))
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, value); err != nil {

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // Arguments are parsed before a command connects, so that wrong usage is

@@ -15,7 +15,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 const defaultTimeout = 5 * time.Second
@@ -102,6 +102,6 @@ func AddGlobals(root *cobra.Command) *Globals {
 	flags.StringVar(&g.Access.InboxPrefix, "inbox-prefix", "",
 		"`prefix` of reply subjects (default $MUSTER_INBOX_PREFIX, then what --creds allows)")
 	flags.Func("timeout",
-		"`duration` to wait for the mesh to answer (default "+defaultTimeout.String()+")", g.setTimeout)
+		"`duration` to wait for the mesh to answer (default "+units.Duration(defaultTimeout)+")", g.setTimeout)
 	return g
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/units"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // SettingsFlags gives cmd a flag for each of a fleet's settings. Once flags are

@@ -9,11 +9,11 @@ import (
 
 	"github.com/muster/muster/pkg/ledger/audit"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/mesh"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 // storageCommand makes cmd work on a fleet's store, which needs no mesh, and gives it --data and --json.
@@ -28,7 +28,7 @@ func storageCommand[Result any](g *base.Globals, cmd *cobra.Command,
 			return err
 		}
 		config := mesh.Config{
-			Fleet: fleet, Data: *data, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+			Fleet: fleet, Data: *data, Log: base.TextLog(cmd.ErrOrStderr(), slog.LevelInfo),
 		}
 		switch {
 		case !cmd.Flags().Changed("data"): // An empty one, as from an unset variable, must not mean the default server.
@@ -81,7 +81,7 @@ endings, but not the ledger's history. Only its owner can read it.`,
 		return mesh.Backup(ctx, config, file)
 	}, func(screen *render.Screen, saved mesh.Saved) {
 		screen.Line("Saved life %s, up to fact %d, to %s (%s)", saved.Life, saved.Head, saved.File,
-			units.Size(saved.Bytes))
+			units.Size(units.TruncateSize(saved.Bytes)))
 		screen.Line("Agents: %d, sessions: %d, claims: %d, records: %d", saved.Counts.Agents, saved.Counts.Sessions,
 			saved.Counts.Claims, saved.Counts.Records)
 		if !saved.Confirmed {

@@ -10,6 +10,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/cli/base"
@@ -59,7 +60,7 @@ func complete(g *base.Globals, config session.Config, dir string) (_ session.Con
 			string(worktree.Agent(dir))))
 	}
 	if err == nil && config.Interval > wire.MaxInterval {
-		err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %v", wire.MaxInterval)
+		err = wire.Errorf(muster.ErrInvalid, "--interval must be at most %s", units.Duration(wire.MaxInterval))
 	}
 	if err != nil {
 		return config, exit.Error{Code: exit.Usage, Err: err}

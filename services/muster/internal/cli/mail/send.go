@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -159,8 +160,8 @@ func readText(arg string, stdin io.Reader, most int) (string, error) {
 	switch {
 	case len(arg) > most || utf8.ValidString(arg) && wire.TextSize(arg) > most:
 		return "", fmt.Errorf(
-			"the text is over the limit of %d bytes, in which a quote or a line end counts twice; "+
-				"send the path of a file instead", most)
+			"the text is over the limit of %s, in which a quote or a line end counts twice; "+
+				"send the path of a file instead", units.Size(most))
 	case !utf8.ValidString(arg):
 		return "", errors.New("the text is not UTF-8; convert it with iconv, or encode it with base64")
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/detach/runs"
 	"github.com/muster/muster/services/muster/internal/agent/session"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 const retireHelp = `Ask an agent, or one session, to stop and sign out, and wait until it has.
@@ -92,9 +92,9 @@ func (r *retirement) retire(ctx context.Context, g *base.Globals, in *base.Invoc
 	if late := slices.IndexFunc(reply.Sessions, wire.Session.Live); late >= 0 {
 		return cmp.Or(unknown,
 			fmt.Errorf(
-				"no sign-out came within %v: the owner is still stopping, or ignores the request; "+
+				"no sign-out came within %s: the owner is still stopping, or ignores the request; "+
 					"to end the session, use: muster kill %s",
-				r.wait, reply.Sessions[late].ID.Short()))
+				units.Duration(r.wait), reply.Sessions[late].ID.Short()))
 	}
 	return lingering
 }
@@ -208,8 +208,8 @@ func (r *retirement) show(screen *render.Screen, reply wire.SessionsReply) {
 	isReplica := func(s wire.Session) bool { return s.Labels[session.ReplicaLabel] != "" }
 	if i := slices.IndexFunc(reply.Sessions, isReplica); i >= 0 {
 		replica := reply.Sessions[i]
-		screen.Line("Hosts start a replica again after %v, unless it has restart = false. "+
-			"To keep the agent down, use: muster freeze %s", replica.Grace.Duration(), replica.Agent)
+		screen.Line("Hosts start a replica again after %s, unless it has restart = false. "+
+			"To keep the agent down, use: muster freeze %s", units.Duration(replica.Grace.Duration()), replica.Agent)
 	}
 	if reply.Omitted > 0 {
 		screen.Line("Asked %d more, without waiting for them.", reply.Omitted)

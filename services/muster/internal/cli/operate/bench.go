@@ -14,10 +14,10 @@ import (
 
 	"github.com/muster/muster/pkg/muster/load"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 	"github.com/muster/muster/services/muster/internal/sizing"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 func benchCommand(g *base.Globals) *cobra.Command {
@@ -58,9 +58,9 @@ func benchCommand(g *base.Globals) *cobra.Command {
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(),
 			"Sessions opened                  %8.0f/s\nBeats answered                   %8.0f/s\n"+
-				"Acquire + release, %d clients   %8.0f/s\nAcquire + release, one client    %8.2f ms\n",
+				"Acquire + release, %d clients   %8.0f/s\nAcquire + release, one client    %10s\n",
 			result.OpensPerSecond, result.BeatsPerSecond, load.Clients, result.PairsPerSecond,
-			float64(result.PairMedianMicros)/1000)
+			units.Duration(time.Duration(result.PairMedianMicros)*time.Microsecond))
 		return err
 	}
 	return cmd

@@ -13,12 +13,12 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/bridge"
 	"github.com/muster/muster/services/bridge/herdr"
 	"github.com/muster/muster/services/bridge/synadia"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 func bridgeCommand(g *base.Globals) *cobra.Command {
@@ -39,7 +39,7 @@ func bridging(g *base.Globals, cmd *cobra.Command, run func(context.Context, bri
 		return base.UntilInterrupted(cmd.Context(), func(ctx context.Context) error {
 			return run(ctx, bridge.Config{
 				Mesh:  bridge.Server{URLs: client.Server, Creds: client.Creds, Access: client.Access},
-				Fleet: client.Fleet, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+				Fleet: client.Fleet, Log: base.TextLog(cmd.ErrOrStderr(), slog.LevelInfo),
 			})
 		})
 	}
@@ -103,7 +103,7 @@ func herdrCommand(g *base.Globals) *cobra.Command {
 			"(default $HERDR_SOCKET_PATH, then ~/.config/herdr/herdr.sock)")
 	linger := 15 * time.Second
 	base.ParsedFlag(cmd, &linger, "linger",
-		"`duration` for which sessions outlast a socket that does not answer (default "+linger.String()+")",
+		"`duration` for which sessions outlast a socket that does not answer (default "+units.Duration(linger)+")",
 		units.ParseDuration)
 	return bridging(g, cmd, func(ctx context.Context, config bridge.Config) (err error) {
 		if *socket == "" {

@@ -69,13 +69,13 @@ func newHosting(cmd *cobra.Command, http string) *hosting {
 // run hosts the mesh until a signal comes or it stops by itself, and calls ready once the whole fleet is served.
 func (h *hosting) run(ready func(*mesh.Mesh)) error {
 	outliveReaders(h.cmd)
-	out, options := h.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: h.level}
+	out := h.cmd.ErrOrStderr()
 	if !h.jsonLog {
-		h.config.Log = slog.New(slog.NewTextHandler(out, options))
+		h.config.Log = base.TextLog(out, h.level)
 		return h.host(ready)
 	}
 	// A collector takes both streams, and wants every line of them to be a record.
-	h.config.Log = slog.New(slog.NewJSONHandler(out, options))
+	h.config.Log = slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: h.level}))
 	logpipe.Stderr.OnDrop(func(lines int) {
 		h.config.Log.Warn("lines were dropped, since nothing read them", "lines", lines)
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/command"
 	"github.com/muster/muster/services/muster/internal/agent/host"
 	"github.com/muster/muster/services/muster/internal/cli/base"
@@ -50,7 +51,7 @@ func replicaFlags(cmd *cobra.Command, g *base.Globals, fileUsage string) *replic
 	base.ParsedFlag(cmd, &r.name, "name", "this host's `name` in the agents' hosts lists (default: the hostname)",
 		func(name string) (string, error) {
 			if name == "" || len(name) > wire.MaxByBytes || name != strings.ToValidUTF8(name, "") {
-				return "", fmt.Errorf("give a name of 1 to %d bytes of UTF-8", wire.MaxByBytes)
+				return "", fmt.Errorf("give a name of 1B to %s of UTF-8", units.Size(wire.MaxByBytes))
 			}
 			return name, nil
 		})

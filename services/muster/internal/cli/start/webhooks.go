@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/exit"
 	"github.com/muster/muster/services/notify"
@@ -20,7 +21,8 @@ func webhookFlags(h *hosting) {
 	path := cmd.Flags().String("webhooks", "",
 		"`file` of the webhooks that alarms are sent to; see: muster notify --help")
 	base.ParsedFlag(cmd, &config.NotifyQuiet, "notify-quiet",
-		"`duration` for which a notification waits for one more alarm (default "+notify.DefaultQuiet.String()+")",
+		"`duration` for which a notification waits for one more alarm (default "+
+			units.Duration(notify.DefaultQuiet)+")",
 		base.DurationWithin(10*time.Millisecond, time.Minute))
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		var file []byte

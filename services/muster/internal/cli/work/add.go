@@ -11,10 +11,10 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/itemfile"
 	"github.com/muster/muster/services/muster/internal/render"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 const workAddHelp = `Add an item, or all the items of a file, and print their ids.

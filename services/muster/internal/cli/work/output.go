@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/ansi"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
@@ -18,7 +19,7 @@ import (
 
 const workOutputHelp = `Print what an attempt at an item wrote to standard output and standard error.
 
-The last 256 KiB of each attempt are kept for as long as the item is. They are shown
+The last 256KiB of each attempt are kept for as long as the item is. They are shown
 as text, without colours or anything else that a terminal would obey.
 
 Inside a session, an agent may read the items that it added, its own attempts, and
@@ -143,7 +144,7 @@ func (p *outputPrinter) print(part wire.Output) error {
 		return render.JSON(p.Out, part)
 	}
 	if missed > 0 {
-		p.Notice(fmt.Sprintf("%d bytes before what follows were not kept", missed))
+		p.Notice(fmt.Sprintf("%s before what follows were not kept", units.Size(missed)))
 		p.texter = ansi.Texter{}
 	}
 	data := part.Data

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/agent/jobs"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/coding/preset"
-	"github.com/muster/muster/services/muster/internal/units"
 )
 
 const workServeHelp = `Run a command for each item of a queue, one at a time, until Ctrl-C.
@@ -23,7 +23,7 @@ all that it started, if the item is cancelled, stalls, reaches a cap or runs out
 of time, or if the session can no longer be trusted. Inside it, use: muster work
 note, muster work wait, and muster effect.
 
-What it prints is passed on, and the last 256 KiB are kept for muster work output.
+What it prints is passed on, and the last 256KiB are kept for muster work output.
 
 With --preset, Claude Code or Codex does each item: the item is its prompt, its
 final answer is the result, and each token is a unit of spend. It may edit this

@@ -16,6 +16,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/news"
 	"github.com/muster/muster/services/muster/internal/coding/socket"
@@ -91,7 +92,7 @@ func Handle(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 	select {
 	case o = <-done:
 	case <-ctx.Done(): // Not even a stuck disk or a silent server holds the agent up.
-		o.warning = fmt.Sprintf("no answer within %v, so the agent goes on unprotected", config.Within)
+		o.warning = fmt.Sprintf("no answer within %s, so the agent goes on unprotected", units.Duration(config.Within))
 	}
 	if o.warning != "" {
 		logpipe.Say("%s", o.warning)

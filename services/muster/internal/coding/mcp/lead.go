@@ -148,7 +148,7 @@ func (s *server) await(ctx context.Context, c *call, in leadArguments) error {
 	if item.State == wire.ItemDone {
 		c.screen.Result(item.Result)
 	} else {
-		c.screen.Line("Why: %s", item.Why)
+		c.screen.Line("Why: %s", c.screen.Localize(item.Why))
 	}
 	return nil
 }

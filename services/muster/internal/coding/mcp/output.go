@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/ansi"
 )
 
@@ -52,8 +53,8 @@ func (*server) output(ctx context.Context, c *call, in outputArguments) error {
 		}
 		quoted = quote(part.Data)
 	}
-	c.screen.Line("Attempt %d at item %s has printed %d bytes. These are from offset %d to %d:",
-		part.Attempt, part.Item.Short(), part.Size, part.Offset, part.End())
+	c.screen.Line("Attempt %d at item %s has printed %s. These are from offset %d to %d:",
+		part.Attempt, part.Item.Short(), units.Size(part.Size), part.Offset, part.End())
 	c.lines(quoted)
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/coding/news"
 	"github.com/muster/muster/services/muster/internal/render"
 )
@@ -142,7 +143,8 @@ func add[In arguments](serving context.Context, s *server, t tool, do func(conte
 				err = do(ctx, c, in)
 			}
 			if err != nil {
-				return nil, nil, errors.New(wire.CutText(err.Error(), maxOutput) + Advice(err))
+				message := units.Localize(err.Error(), time.Local)
+				return nil, nil, errors.New(wire.CutText(message, maxOutput) + Advice(err))
 			}
 			var out strings.Builder
 			_ = c.screen.Print(&out) // A builder takes everything.

@@ -122,7 +122,7 @@ func (s *server) take(ctx context.Context, c *call, in workArguments) error {
 		verdict, err = c.Client.ShouldRun(ctx, ask)
 	}
 	if err != nil || !verdict.Run {
-		c.screen.Line("Nothing to take: %s", verdict.Why)
+		c.screen.Line("Nothing to take: %s", c.screen.Localize(verdict.Why))
 		return err
 	}
 	s.attempt, err = c.Session.Take(ctx, in.Queue)

@@ -13,7 +13,7 @@ import (
 const briefing = `You are an unattended worker in a Muster fleet. Do item %s, below, in the current directory.
 
 - Nobody will answer a question or grant a permission. Do not work around a denial.
-- Your final answer becomes the item's result and marks it done, so make it stand alone, in under 16 KiB.
+- Your final answer becomes the item's result and marks it done, so make it stand alone, in under 16KiB.
 - If you cannot do the item, call Muster's work tool with the action fail, and say why.
 - You may be stopped at any time. After each main step, record your progress and next step with its action note.
 - To split the item, add items with it as their parent, and then wait for children. To ask a person, wait for a gate.

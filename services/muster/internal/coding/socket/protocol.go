@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster/muster/pkg/proc"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/coding/codex"
 	"github.com/muster/muster/services/muster/internal/coding/news"
 )
@@ -126,7 +127,7 @@ type Reply struct {
 // maxLineBytes is far above the largest request or reply.
 const maxLineBytes = 64 << 20
 
-var errLongLine = fmt.Errorf("a line on the socket is over %d bytes", maxLineBytes)
+var errLongLine = fmt.Errorf("a line on the socket is over %s", units.Size(maxLineBytes))
 
 // readLine takes no more from in than that line, since MCP may follow it.
 func readLine[T any](in *bufio.Reader, message *T) error {
