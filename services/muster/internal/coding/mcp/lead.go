@@ -140,7 +140,7 @@ func (s *server) await(ctx context.Context, c *call, in leadArguments) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, max(in.wait(), time.Second))
 	defer cancel()
-	item, err := c.Client.AwaitItem(waiting, in.Item)
+	item, err := c.Session.AwaitItem(waiting, in.Item)
 	if item.ID == "" || err != nil && !errors.Is(err, muster.ErrUnavailable) {
 		return err
 	}
@@ -148,7 +148,7 @@ func (s *server) await(ctx context.Context, c *call, in leadArguments) error {
 	if item.State == wire.ItemDone {
 		c.screen.Result(item.Result)
 	} else {
-		c.screen.Line("Why: %s", item.Why)
+		c.screen.Line("Why: %s", c.screen.Localize(item.Why))
 	}
 	return nil
 }
