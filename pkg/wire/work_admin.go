@@ -86,6 +86,16 @@ type ItemsRequest struct {
 	// Limit is the most to list; 100 if absent.
 	Limit *int `json:"limit,omitzero" schema:"min=1 max=MaxListLimit default=100"`
 	Page  Page `json:"page,omitzero"`
+	// Search keeps those that have each of its words in their title or key, in any letter case. A word of
+	// six characters or more may be in their id instead.
+	Search string `json:"search,omitzero" schema:"max=MaxTitleBytes"`
+	// IDs keeps those that have one of these whole ids.
+	IDs []ItemID `json:"ids,omitempty" schema:"max=MaxListLimit"`
+	// Newest lists first those that were last added or finished. Its pages go by position, so a change
+	// between two of them may repeat an item or leave one out.
+	Newest bool `json:"newest,omitzero"`
+	// Offset, in place of Page and only with Newest, leaves out that many from the start.
+	Offset int `json:"offset,omitzero"`
 }
 
 // Check implements [Request].
@@ -106,13 +116,24 @@ func (r *ItemsRequest) Check() error {
 		return Errorf(CodeInvalid, "blocked_by must be children, pause, budget or lease, not %s",
 			quote(string(r.BlockedBy)))
 	}
+	if r.Offset < 0 || r.Offset > 0 && (!r.Newest || r.Page != "") {
+		return Errorf(CodeInvalid, "offset must not be negative, and goes with newest, in place of page")
+	}
+	for i := range r.IDs {
+		if err := checkSessionID("ids", (*SessionID)(&r.IDs[i])); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(checkIdentifier("parent", r.Parent, MaxKeyBytes), checkCount("states", len(r.States), maxStates),
 		checkOptionalName("queue", r.Queue), checkOptionalName("agent", r.Agent),
-		checkRange("limit", r.Limit, 1, MaxListLimit))
+		checkRange("limit", r.Limit, 1, MaxListLimit), checkSize("search", len(r.Search), MaxTitleBytes),
+		checkCount("ids", len(r.IDs), MaxListLimit))
 }
 
-// Items carries items without their bodies, oldest first.
+// Items carries items without their bodies, oldest first unless the request says otherwise.
 type Items struct {
 	Items    []Item `json:"items" schema:"max=MaxListLimit"`
 	NextPage Page   `json:"next_page,omitzero"`
+	// Total counts those of all pages, if the request is for the newest first.
+	Total int `json:"total,omitzero"`
 }

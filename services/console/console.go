@@ -27,6 +27,12 @@ type Config struct {
 	Guard   guard.Rules
 	// Join returns the command that adds an agent, for the page of an empty fleet.
 	Join func() string
+	// Issue is the command that makes that agent's credential, if this process has the fleet's keys.
+	Issue string
+	// Flags returns what an operator's command needs to reach the fleet. It may be nil.
+	Flags func() string
+	// Loaded reports whether the mesh has reached NATS and read its ledger. If it is nil, it has.
+	Loaded func() bool
 }
 
 // Console is the handler. It may be mounted at / only.
@@ -57,11 +63,34 @@ func New(config Config) *Console {
 // ServeHTTP implements [http.Handler].
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	protect(w.Header())
-	if err := c.config.Guard.CheckSource(r); err != nil {
+	check := c.config.Guard.CheckSource
+	if followsLink(r) {
+		check = c.config.Guard.CheckHost
+	}
+	if err := check(r); err != nil {
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return
 	}
 	c.routes.ServeHTTP(w, r)
+}
+
+// followsLink reports whether a browser is opening the page in a tab. Any site may
+// cause that: the page holds nothing of the fleet, and no address gives an order.
+func followsLink(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.URL.Path == "/" &&
+		r.Header.Get("Sec-Fetch-Mode") == "navigate" && r.Header.Get("Sec-Fetch-Dest") == "document"
+}
+
+// turnAway answers a request that lacks the token. A mesh that is
+// not loaded may not know yet whether it needs one, and has printed none.
+func (c *Console) turnAway(w http.ResponseWriter) {
+	if c.config.Loaded != nil && !c.config.Loaded() {
+		http.Error(w, "it is waiting for NATS or reading the ledger", http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	http.Error(w, "the console needs its token; open the address that muster printed when it started",
+		http.StatusUnauthorized)
 }
 
 // Close ends the watch and waits for it.
@@ -110,9 +139,7 @@ func (c *Console) leave() {
 func route[Reply any](c *Console, pattern string, answer func(*watch, *http.Request) (Reply, error)) {
 	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		if !c.config.Guard.Admits(r) {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "the console needs its token; open the address that muster printed when it started",
-				http.StatusUnauthorized)
+			c.turnAway(w)
 			return
 		}
 		watch, err := c.enter(r.Context())

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/muster/muster/pkg/wire"
 )
@@ -15,15 +17,17 @@ const (
 	maxLinks = 160
 )
 
-// graph is the part of the fleet's edges that one picture shows.
+// graph is one page of the edges that were looked for: as many as one picture can show.
 type graph struct {
 	// Nodes are oldest first, and Links latest first.
 	Nodes []row   `json:"nodes"`
 	Links []arrow `json:"links"`
-	// Joined counts the sessions that have an edge and were looked for, and Cut is set if anything
-	// about them is left out.
-	Joined int  `json:"joined"`
-	Cut    bool `json:"cut"`
+	// From is the place of its first link among the Total, and Previous that of the page before.
+	From     int `json:"from"`
+	Previous int `json:"previous"`
+	Total    int `json:"total"`
+	// Joined counts the sessions of all pages.
+	Joined int `json:"joined"`
 }
 
 // arrow stands for all edges of one kind from one session to another.
@@ -34,55 +38,70 @@ type arrow struct {
 	Count int            `json:"count"`
 }
 
-// readGraph draws the latest edges of the sessions that a search finds.
+// readGraph draws the edges of one agent, or of the sessions that a search finds.
 func readGraph(w *watch, r *http.Request) (graph, error) {
 	s, err := w.latest(r.Context())
 	if err != nil {
 		return graph{}, err
 	}
-	edges := s.Edges()
-	slices.SortFunc(edges, func(a, b wire.Edge) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(a.ID, b.ID)) })
-	words := searchOf(r)
-
-	var g graph
-	joined, drawn := map[wire.SessionID]bool{}, map[wire.SessionID]bool{}
-	for _, edge := range edges {
-		if !s.matches(words, edge.From) && !s.matches(words, edge.To) {
-			continue
-		}
-		joined[edge.From], joined[edge.To] = true, true
-		fresh := slices.DeleteFunc([]wire.SessionID{edge.From, edge.To}, func(id wire.SessionID) bool {
-			return drawn[id]
-		})
-		if len(drawn)+len(fresh) <= maxNodes {
-			drawn[edge.From], drawn[edge.To] = true, true
-		}
+	finds, agent := s.finder(searchOf(r)), wire.Agent(strings.ToLower(r.FormValue("agent")))
+	wanted := func(id wire.SessionID) bool {
+		session, _ := s.Session(id)
+		return (agent == "" || agent == session.Agent) && finds(id, session.Agent)
 	}
-	g.Joined, g.Cut = len(joined), len(joined) > len(drawn)
+	kind := wire.EdgeKind(r.FormValue("kind"))
+	arrows := arrowsOf(slices.DeleteFunc(s.Edges(), func(edge wire.Edge) bool {
+		return kind != "" && kind != edge.Kind || !wanted(edge.From) && !wanted(edge.To)
+	}))
 
-	places := map[arrow]int{}
-	for _, edge := range edges {
-		a := arrow{Kind: edge.Kind, From: edge.From, To: edge.To}
-		place, known := places[a]
-		switch {
-		case !drawn[a.From] || !drawn[a.To]:
-		case known:
-			g.Links[place].Count++
-		case len(g.Links) >= maxLinks && a.Kind != wire.EdgeKindSpawn:
-			g.Cut = true
-		default:
-			places[a] = len(g.Links)
-			a.Count = 1
-			g.Links = append(g.Links, a)
-		}
+	g := graph{Total: len(arrows), Joined: len(endsOf(arrows)), Links: firstPicture(arrows)}
+	from, _ := strconv.Atoi(r.FormValue("from")) // Anything else is the start.
+	for g.From+len(g.Links) <= min(from, len(arrows)-1) {
+		g.Previous, g.From = g.From, g.From+len(g.Links)
+		g.Links = firstPicture(arrows[g.From:])
 	}
 	serial := func(id wire.SessionID) wire.Fence {
 		session, _ := s.Session(id)
 		return session.Serial
 	}
 	older := func(a, b wire.SessionID) int { return cmp.Compare(serial(a), serial(b)) }
-	for _, id := range slices.SortedFunc(maps.Keys(drawn), older) {
+	for _, id := range slices.SortedFunc(maps.Keys(endsOf(g.Links)), older) {
 		g.Nodes = append(g.Nodes, s.row(id))
 	}
 	return g, nil
+}
+
+// arrowsOf returns them latest first.
+func arrowsOf(edges []wire.Edge) (arrows []arrow) {
+	slices.SortFunc(edges, func(a, b wire.Edge) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(a.ID, b.ID)) })
+	places := map[arrow]int{}
+	for _, edge := range edges {
+		a := arrow{Kind: edge.Kind, From: edge.From, To: edge.To}
+		if _, known := places[a]; !known {
+			places[a] = len(arrows)
+			arrows = append(arrows, a)
+		}
+		arrows[places[a]].Count++
+	}
+	return arrows
+}
+
+func endsOf(arrows []arrow) map[wire.SessionID]bool {
+	ends := map[wire.SessionID]bool{}
+	for _, a := range arrows {
+		ends[a.From], ends[a.To] = true, true
+	}
+	return ends
+}
+
+// firstPicture returns as many of the first arrows as fit.
+func firstPicture(arrows []arrow) []arrow {
+	drawn := map[wire.SessionID]bool{}
+	for i, a := range arrows {
+		drawn[a.From], drawn[a.To] = true, true
+		if len(drawn) > maxNodes || i == maxLinks {
+			return arrows[:i]
+		}
+	}
+	return arrows
 }

@@ -75,21 +75,24 @@ func (w *watch) memo(key string) *memo {
 
 // tail is the end of a list that the mesh gives oldest first.
 type tail[T any] struct {
+	// rows has the last two pages, of which from is the first. The next reading can start there.
 	rows []T
-	// from is the page before the last, where the next reading can start.
 	from wire.Page
+	// passed counts the rows before those, as they were when they were read.
+	passed int
 }
 
-// follow reads on to the end of the list, and keeps so many of its last rows.
-func (t tail[T]) follow(count int, read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
-	before := tail[T]{from: t.from}
+// follow reads on to the end of the list.
+func (t tail[T]) follow(read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
+	end := tail[T]{from: t.from, passed: t.passed}
 	for page := t.from; ; {
 		rows, next, err := read(page)
 		if err != nil || next == "" {
-			rows = append(before.rows, rows...)
-			return tail[T]{rows: slices.Clone(rows[max(0, len(rows)-count):]), from: before.from}, err
+			end.rows = append(end.rows, rows...)
+			return end, err
 		}
-		before, page = tail[T]{rows: rows, from: page}, next
+		end = tail[T]{rows: rows, from: page, passed: end.passed + len(end.rows)}
+		page = next
 	}
 }
 

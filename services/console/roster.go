@@ -120,9 +120,9 @@ func (s *scene) countStatuses() map[wire.Status]int {
 }
 
 func (s *scene) search(words search, status wire.Status) (list[*listed], map[wire.Status]int) {
-	statuses := map[wire.Status]int{}
+	statuses, finds := map[wire.Status]int{}, s.finder(words)
 	found := s.sessions.where(func(session *listed) bool {
-		if !s.matches(words, session.ID) {
+		if !finds(session.ID, session.Agent) {
 			return false
 		}
 		statuses[session.Status]++

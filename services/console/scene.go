@@ -106,7 +106,8 @@ func (x *index) updateClaim(claim *wire.Claim, removed bool) {
 type scene struct {
 	*muster.View
 	index
-	// words has all that each session can be found by, in lower case. The first search builds it.
+	// words has what each session can be found by, besides its holdings, in lower case.
+	// The first search builds it.
 	words func() map[wire.SessionID]string
 }
 
@@ -119,10 +120,6 @@ func newScene(view *muster.View, x *index) *scene {
 }
 
 func (s *scene) collectWords() map[wire.SessionID]string {
-	held := map[wire.SessionID][]string{}
-	for _, h := range s.leased[bySession].Items() {
-		held[h.Session] = append(held[h.Session], string(h.Resource))
-	}
 	words := make(map[wire.SessionID]string, s.sessions[byAgent].Len())
 	for _, entry := range s.sessions[byAgent].Items() {
 		session, _ := s.Session(entry.ID)
@@ -133,13 +130,46 @@ func (s *scene) collectWords() map[wire.SessionID]string {
 		for key, value := range session.Labels {
 			own = append(own, key+"="+value)
 		}
-		own = append(own, held[session.ID]...)
 		words[session.ID] = strings.ToLower(strings.Join(own, " "))
 	}
 	return words
 }
 
-// matches reports whether a search finds a session.
-func (s *scene) matches(words search, id wire.SessionID) bool {
-	return len(words) == 0 || words.finds(s.words()[id])
+// holders are the sessions that have a lease on something, and the agents that have a claim on it.
+type holders struct {
+	sessions map[wire.SessionID]bool
+	agents   map[wire.Agent]bool
+}
+
+// holdersOf returns those of each resource that has a word in it, or covers the path that the word is.
+func (s *scene) holdersOf(word string) holders {
+	path, _ := wire.ParseResource(word) // Nothing covers what is no path.
+	concerns := func(h *holding) bool {
+		resource := strings.ToLower(string(h.Resource))
+		return strings.Contains(resource, word) || wire.Resource(resource).Covers(path)
+	}
+	found := holders{map[wire.SessionID]bool{}, map[wire.Agent]bool{}}
+	for _, lease := range s.leased.where(concerns) {
+		found.sessions[lease.Session] = true
+	}
+	for _, claim := range s.claimed.where(concerns) {
+		found.agents[claim.Agent] = true
+	}
+	return found
+}
+
+// finder returns the test of whether a search finds a session.
+func (s *scene) finder(words search) func(wire.SessionID, wire.Agent) bool {
+	held := make([]holders, len(words))
+	for i, word := range words {
+		held[i] = s.holdersOf(word)
+	}
+	return func(id wire.SessionID, agent wire.Agent) bool {
+		for i, word := range words {
+			if !held[i].sessions[id] && !held[i].agents[agent] && !strings.Contains(s.words()[id], word) {
+				return false
+			}
+		}
+		return true
+	}
 }

@@ -42,12 +42,16 @@ type watch struct {
 	memos   map[string]*memo
 	// monitorsDue goes off when a monitor may have become unattended, which no fact says.
 	monitorsDue *time.Timer
+	// book is replaced with each fresh view. A send on ordersWanted has it read back to that time.
+	book         *orderBook
+	ordersWanted chan time.Time
 }
 
 func newWatch(client *muster.Client) *watch {
 	w := &watch{
 		client: client, stale: true, version: rand.Text(), moved: make(chan struct{}),
 		touched: map[wire.Kind]uint64{}, memos: map[string]*memo{}, monitorsDue: time.NewTimer(statusEvery),
+		book: newOrderBook(), ordersWanted: make(chan time.Time, 1),
 	}
 	w.monitorsDue.Stop()
 	w.ctx, w.stop = context.WithCancel(context.Background())
@@ -56,9 +60,10 @@ func newWatch(client *muster.Client) *watch {
 
 func (w *watch) run() {
 	defer w.client.Close()
-	var timers sync.WaitGroup
-	defer timers.Wait()
-	timers.Go(w.keepTime)
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(w.keepTime)
+	tasks.Go(w.readPastOrders)
 	for w.follow(); link.Sleep(w.ctx, time.Second); {
 		w.follow()
 	}
@@ -87,6 +92,10 @@ func (w *watch) apply(view *scene) {
 	if view.Reset || w.stale && !view.Stale {
 		clear(w.memos)
 	}
+	if view.Reset || w.book.count > 2*maxBooked {
+		w.book = newOrderBook()
+	}
+	w.book.add(view.Facts)
 	for _, fact := range view.Facts {
 		w.touched[fact.Key.Kind()] = w.clock
 	}
@@ -148,6 +157,8 @@ type pulse struct {
 	Now     time.Time  `json:"now"`
 	Fleet   wire.Fleet `json:"fleet"`
 	Join    string     `json:"join"`
+	Issue   string     `json:"issue,omitzero"`
+	Flags   string     `json:"flags,omitzero"`
 }
 
 // pulse waits for a version other than the one that the page has seen.
@@ -155,8 +166,12 @@ func (c *Console) pulse(w *watch, r *http.Request) (pulse, error) {
 	seen := r.FormValue("seen")
 	w.await(r.Context(), func() bool { return w.clock > 0 && w.version != seen })
 	defer w.mu.Unlock()
-	return pulse{
+	p := pulse{
 		Version: w.version, Stale: w.stale, Problem: w.problem, Now: time.Now(), Fleet: w.client.Fleet(),
-		Join: c.config.Join(),
-	}, nil
+		Join: c.config.Join(), Issue: c.config.Issue,
+	}
+	if c.config.Flags != nil {
+		p.Flags = c.config.Flags()
+	}
+	return p, nil
 }

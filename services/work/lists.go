@@ -16,47 +16,6 @@ import (
 
 // Each list takes a snapshot in the loop, and returns the function that scans it outside.
 
-func (b *backlog) list(tx *txn.Tx, r *wire.ItemsRequest) (func() (wire.Items, error), error) {
-	var parent wire.ItemID
-	if r.Parent != "" {
-		e, err := b.find(r.Parent)
-		if err != nil {
-			return nil, err
-		}
-		parent = e.item.ID
-	}
-	l, limit, bytes := b.viewer(tx).snapshot(), *cmp.Or(r.Limit, new(100)), b.core.PageBytes()
-	show := func(item *wire.Item) *wire.Item {
-		if parent != "" && item.Parent != parent || !matches(l.shown(item), r) {
-			return nil
-		}
-		return l.view(item)
-	}
-	showUnknown := func(a annex) *wire.Item {
-		if a.unknown == nil {
-			return nil
-		}
-		return show(a.item)
-	}
-	return func() (reply wire.Items, err error) {
-		if r.Unknown {
-			reply.Items, reply.NextPage, err = index.Page(l.annexes, r.Page, limit, bytes, showUnknown)
-		} else {
-			reply.Items, reply.NextPage, err = index.Page(l.byID, r.Page, limit, bytes, show)
-		}
-		return reply, err
-	}, nil
-}
-
-func matches(item *wire.Item, r *wire.ItemsRequest) bool {
-	return (r.Queue == "" || r.Queue == item.Queue) &&
-		(len(r.States) == 0 || slices.Contains(r.States, item.State)) &&
-		(r.WaitingFor == "" || r.WaitingFor == item.WaitingFor) &&
-		(r.BlockedBy == "" || r.BlockedBy == item.BlockedBy) &&
-		(!r.Own || item.HeldBy == "") && (!r.Stuck || item.Stuck) && (!r.Restored || item.Restored) &&
-		(r.Agent == "" || r.Agent == item.Assignee || r.Agent == items.Last(item).Agent)
-}
-
 func (b *backlog) listMonitors(tx *txn.Tx, r *wire.MonitorsRequest) (func() (wire.Monitors, error), error) {
 	annexes, now, bytes := b.annexes.Copy(), tx.Now, b.core.PageBytes()
 	show := func(a annex) *wire.Monitor {

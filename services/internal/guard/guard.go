@@ -24,14 +24,21 @@ type Rules struct {
 	Hosts []string
 }
 
-// CheckSource refuses whatever another site may have caused. A name that is not
-// known could be one which that site has pointed at this address.
-func (g Rules) CheckSource(r *http.Request) error {
+// CheckHost refuses a name that is not known, which another site could have pointed at this address.
+func (g Rules) CheckHost(r *http.Request) error {
 	name := hostName(r.Host)
 	_, notAddress := netip.ParseAddr(name)
 	known := slices.ContainsFunc(g.Hosts, func(host string) bool { return hostName(host) == name })
 	if notAddress != nil && name != "localhost" && !known {
 		return fmt.Errorf("muster does not answer to the name %q; if it should, start it with --console-host", name)
+	}
+	return nil
+}
+
+// CheckSource refuses whatever another site may have caused.
+func (g Rules) CheckSource(r *http.Request) error {
+	if err := g.CheckHost(r); err != nil {
+		return err
 	}
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
 	if site != "" && site != "same-origin" && site != "none" || origin != "" && !g.owns(origin, r.Host) {
