@@ -120,7 +120,7 @@ func (r *ItemsRequest) Check() error {
 		return Errorf(CodeInvalid, "offset must not be negative, and goes with newest, in place of page")
 	}
 	for i := range r.IDs {
-		if err := checkSessionID("ids", (*SessionID)(&r.IDs[i])); err != nil {
+		if err := checkUUID("ids", "item", &r.IDs[i]); err != nil {
 			return err
 		}
 	}

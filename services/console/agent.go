@@ -2,27 +2,23 @@ package console
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/pkg/wire"
 )
 
-// How many sessions of its history, and how many finished items, an agent's page has.
-const (
-	timelineRows = 25
-	finishedRows = 10
-)
+// itemRows is how many of its unfinished items, and how many of its finished ones, an agent's page has.
+const itemRows = 10
 
 // agent is all that one agent's page shows.
 type agent struct {
 	holdings
 	Name     wire.Agent          `json:"name"`
 	Frozen   *wire.Freeze        `json:"frozen,omitzero"`
-	Live     window[row]         `json:"live"`
-	History  wire.History        `json:"history"`
+	Live     int                 `json:"live"`
+	Sessions sessionPage         `json:"sessions"`
 	Work     itemPage            `json:"work"`
 	Finished itemPage            `json:"finished"`
 	Messages window[wire.Letter] `json:"messages"`
@@ -40,14 +36,14 @@ func readAgent(w *watch, r *http.Request) (agent, error) {
 	}
 	a := agent{Name: name}
 	live := s.sessions.span(byAgent, func(session *listed) int { return cmp.Compare(session.Agent, name) })
-	a.Live = windowOf(live, r.FormValue("live"), func(session *listed) row { return s.row(session.ID) })
+	a.Live = live.length
 	a.holdings = s.holdings(r, func(all ordered[*holding]) list[*holding] {
 		return all.span(byHolder, func(h *holding) int { return cmp.Compare(h.Agent, name) })
 	})
 
 	var p parts
 	p.read("sessions", func() (err error) {
-		a.History, err = w.history(name, wire.Page(r.FormValue("page")))
+		a.Sessions, err = w.sessionPage(s, name, live, listViewOf(r, "sessions"))
 		return err
 	})
 	p.read("freezes", func() (err error) {
@@ -55,28 +51,33 @@ func readAgent(w *watch, r *http.Request) (agent, error) {
 		return err
 	})
 	p.read("work", func() (err error) {
-		a.Work, err = w.itemPage(wire.ItemsRequest{Agent: name, States: unfinished}, r.FormValue("work"), pageRows)
+		a.Work, err = w.itemPage(wire.ItemsRequest{Agent: name, States: unfinished}, r.FormValue("work"), itemRows)
 		return err
 	})
 	p.read("work", func() (err error) {
 		request := wire.ItemsRequest{Agent: name, States: finished}
-		a.Finished, err = w.itemPage(request, r.FormValue("finished"), finishedRows)
+		a.Finished, err = w.itemPage(request, r.FormValue("finished"), itemRows)
 		return err
 	})
 	p.read("messages", func() (err error) {
-		a.Messages, err = w.messagePage(name, searchOf(r), r.FormValue("messages"))
+		a.Messages, err = w.messagePage(name, listViewOf(r, "messages"))
 		return err
 	})
 	a.Missing = p.wait()
 	return a, nil
 }
 
-func (w *watch) history(name wire.Agent, page wire.Page) (wire.History, error) {
-	kinds := []wire.Kind{wire.KindSession, wire.KindItem}
-	return recall(w, fmt.Sprintf("history %s %s", name, page), kinds,
-		func(ctx context.Context, _ wire.History) (wire.History, error) {
-			return w.client.History(ctx, wire.HistoryRequest{Agent: name, Limit: new(timelineRows), Page: page})
-		})
+// listView is how one of a page's several lists is searched, filtered and turned.
+type listView struct {
+	words      search
+	show, from string
+}
+
+func listViewOf(r *http.Request, list string) listView {
+	return listView{
+		words: strings.Fields(strings.ToLower(r.FormValue(list + "-q"))),
+		show:  r.FormValue(list + "-show"), from: r.FormValue(list),
+	}
 }
 
 // freeze returns nil unless the agent is frozen.

@@ -29,8 +29,8 @@ type Config struct {
 	Join func() string
 	// Issue is the command that makes that agent's credential, if this process has the fleet's keys.
 	Issue string
-	// Flags returns what an operator's command needs to reach the fleet. It may be nil.
-	Flags func() string
+	// Operator returns how an operator's command begins, so that it reaches the fleet. It may be nil.
+	Operator func() string
 	// Loaded reports whether the mesh has reached NATS and read its ledger. If it is nil, it has.
 	Loaded func() bool
 }

@@ -16,9 +16,8 @@ type itemDetail struct {
 	// Related has those, its parent and the ancestor that holds it, unless they have aged out.
 	Related map[wire.ItemID]relative `json:"related"`
 	Orders  pastOrders               `json:"orders"`
-	// Repairable is set if the mesh can skip, pause and edit an item.
-	Repairable bool     `json:"repairable"`
-	Missing    []string `json:"missing"`
+	Offers  offers                   `json:"offers"`
+	Missing []string                 `json:"missing"`
 }
 
 // relative is what an item's page shows of another.
@@ -26,30 +25,50 @@ type relative struct {
 	Title string         `json:"title"`
 	Key   string         `json:"key,omitzero"`
 	State wire.ItemState `json:"state"`
+	// closed is set if no child of it can start again.
+	closed bool
 }
 
-func readItem(w *watch, r *http.Request) (itemDetail, error) {
-	if _, err := w.latest(r.Context()); err != nil { // The book of orders begins with a view.
-		return itemDetail{}, err
-	}
+func readItem(w *watch, r *http.Request) (wire.ItemDetail, error) {
 	ref := r.FormValue("id")
-	detail, err := recall(w, "item "+ref, slices.Concat(standingKinds, []wire.Kind{wire.KindSpend}),
+	return recall(w, "item "+ref, slices.Concat(standingKinds, []wire.Kind{wire.KindSpend}),
 		func(ctx context.Context, _ wire.ItemDetail) (wire.ItemDetail, error) {
 			return w.client.Item(ctx, wire.ItemRef(ref))
 		})
+}
+
+func readItemPage(w *watch, r *http.Request) (itemDetail, error) {
+	if _, err := w.latest(r.Context()); err != nil { // The book of orders begins with a view.
+		return itemDetail{}, err
+	}
+	detail, err := readItem(w, r)
 	if err != nil {
 		return itemDetail{}, err
 	}
 	page := itemDetail{ItemDetail: detail, Orders: w.ordersAbout(&detail.Item, r.FormValue("orders"))}
 	page.Awaited = windowOf(listOf(detail.Needs), r.FormValue("needs"), itself)
-	page.Repairable, err = w.upgraded()
-	if page.Repairable {
+
+	var around surroundings
+	around.upgraded, err = w.upgraded()
+	if around.upgraded {
 		page.Related, err = w.relatives(&detail.Item, page.Awaited.Rows)
+		around.parentClosed = page.Related[detail.Item.Parent].closed
+	}
+	if err == nil && around.upgraded && detail.Children > 0 && detail.Item.State != wire.ItemDone {
+		around.runningBeneath, err = w.runsBeneath(detail.Item.ID)
 	}
 	if err != nil {
 		page.Missing = []string{"related items"}
 	}
+	page.Offers = offersFor(&detail, around)
 	return page, nil
+}
+
+func (w *watch) runsBeneath(id wire.ItemID) (bool, error) {
+	return recallCostly(w, "runs beneath "+string(id), workKinds, func(ctx context.Context) (bool, error) {
+		tree, err := w.client.Tree(ctx, wire.TreeRequest{Item: wire.ItemRef(id)})
+		return tree.Totals.States[wire.ItemRunning] > 0, err
+	})
 }
 
 func itself[T any](value T) T { return value }
@@ -66,7 +85,10 @@ func (w *watch) relatives(item *wire.Item, needs []wire.Prerequisite) (map[wire.
 	for request := (wire.ItemsRequest{IDs: ids, Limit: new(len(ids))}); ; {
 		items, err := w.items(request)
 		for _, other := range items.Items {
-			related[other.ID] = relative{Title: other.Title, Key: other.Key, State: other.State}
+			related[other.ID] = relative{
+				Title: other.Title, Key: other.Key, State: other.State,
+				closed: other.State.Finished() || pendingGate(&other) == wire.StageReview,
+			}
 		}
 		if err != nil || items.NextPage == "" {
 			return related, err

@@ -83,10 +83,10 @@ type tail[T any] struct {
 }
 
 // follow reads on to the end of the list.
-func (t tail[T]) follow(read func(wire.Page) ([]T, wire.Page, error)) (tail[T], error) {
+func (t tail[T]) follow(ctx context.Context, read pageReader[T]) (tail[T], error) {
 	end := tail[T]{from: t.from, passed: t.passed}
 	for page := t.from; ; {
-		rows, next, err := read(page)
+		rows, next, err := read(ctx, page)
 		if err != nil || next == "" {
 			end.rows = append(end.rows, rows...)
 			return end, err

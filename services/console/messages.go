@@ -8,14 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 )
 
-// messagePage shows an agent's messages, latest first. The first page needs only
-// the ends of the mesh's lists. An older one, or a search, reads them whole.
-func (w *watch) messagePage(name wire.Agent, words search, from string) (window[wire.Letter], error) {
-	if from == "" && len(words) == 0 {
+func messageFilters(name wire.Agent) filters[wire.Letter] {
+	return filters[wire.Letter]{
+		"received": func(l *wire.Letter) bool { return l.To == name },
+		"sent":     func(l *wire.Letter) bool { return l.From == name },
+		"open":     func(l *wire.Letter) bool { return l.State != wire.MessageClosed },
+	}
+}
+
+// messagePage shows an agent's messages, latest first. The first page needs only the ends of the
+// mesh's lists. Any other reads them whole. A search has only the start of each text, as they do.
+func (w *watch) messagePage(name wire.Agent, view listView) (window[wire.Letter], error) {
+	chosen := messageFilters(name)[view.show]
+	if view.from == "" && len(view.words) == 0 && chosen == nil {
 		letters, total, err := sentAndReceived(name, w.lastMessages)
 		if err != nil || len(letters) >= min(total, pageRows) {
 			letters = letters[:min(len(letters), pageRows)]
@@ -24,9 +32,10 @@ func (w *watch) messagePage(name wire.Agent, words search, from string) (window[
 	}
 	letters, _, err := sentAndReceived(name, w.allMessages)
 	letters = slices.DeleteFunc(letters, func(l wire.Letter) bool {
-		return !words.finds(strings.ToLower(fmt.Sprintf("%s %s %s", l.From, l.To, l.Text)))
+		return chosen != nil && !chosen(&l) ||
+			!view.words.finds(strings.ToLower(fmt.Sprintf("%s %s %s", l.From, l.To, l.Text)))
 	})
-	return windowOf(listOf(letters), from, itself), err
+	return windowOf(listOf(letters), view.from, itself), err
 }
 
 // sentAndReceived returns what read gives of both, latest first, and how many there are in all.
@@ -47,27 +56,18 @@ func sentAndReceived(
 func (w *watch) lastMessages(query wire.MessagesQuery) (tail[wire.Letter], error) {
 	return recall(w, fmt.Sprintf("last messages %s>%s", query.From, query.To), []wire.Kind{wire.KindMessage},
 		func(ctx context.Context, last tail[wire.Letter]) (tail[wire.Letter], error) {
-			return last.follow(w.messageReader(ctx, query))
+			return last.follow(ctx, w.messageReader(query))
 		})
 }
 
 func (w *watch) allMessages(query wire.MessagesQuery) (tail[wire.Letter], error) {
-	return recall(w, fmt.Sprintf("all messages %s>%s", query.From, query.To), []wire.Kind{wire.KindMessage},
-		func(ctx context.Context, _ tail[wire.Letter]) (all tail[wire.Letter], _ error) {
-			for letters, err := range muster.Pages(w.messageReader(ctx, query)) {
-				if err != nil {
-					return all, err
-				}
-				all.rows = append(all.rows, letters...)
-			}
-			return all, nil
-		})
+	key := fmt.Sprintf("all messages %s>%s", query.From, query.To)
+	letters, err := recallAll(w, key, []wire.Kind{wire.KindMessage}, w.messageReader(query))
+	return tail[wire.Letter]{rows: letters}, err
 }
 
-func (w *watch) messageReader(
-	ctx context.Context, query wire.MessagesQuery,
-) func(wire.Page) ([]wire.Letter, wire.Page, error) {
-	return func(page wire.Page) ([]wire.Letter, wire.Page, error) {
+func (w *watch) messageReader(query wire.MessagesQuery) pageReader[wire.Letter] {
+	return func(ctx context.Context, page wire.Page) ([]wire.Letter, wire.Page, error) {
 		query.Limit, query.Page = new(wire.MaxListLimit), page
 		list, err := w.client.Mail(by).List(ctx, query)
 		return list.Messages, list.NextPage, err

@@ -68,8 +68,7 @@ type pastOrders struct {
 func (w *watch) ordersAbout(item *wire.Item, from string) (page pastOrders) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	orders := slices.Clone(w.book.byItem[item.ID])
-	nameOrders(orders)
+	orders := nameOrders(slices.Clone(w.book.byItem[item.ID]))
 	slices.Reverse(orders)
 	page.window = windowOf(listOf(orders), from, itself)
 	switch {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -26,6 +27,8 @@ type orderedState struct {
 	edits  int
 	paused bool
 	pauser wire.Agent
+	// passive is set if the fact may be only what an order about a descendant did to it.
+	passive bool
 }
 
 // orderIn returns the order that caused a fact, and its item. That is empty if the
@@ -41,7 +44,10 @@ func orderIn(fact wire.Fact) (wire.ItemID, pastOrder) {
 	case kind == wire.KindItem:
 		item := stateOf[wire.Item](fact)
 		order.What, order.About = evidentOrder(fact, item)
-		order.after = &orderedState{edits: item.Edits, paused: item.Paused, pauser: item.PausedBy}
+		order.after = &orderedState{
+			edits: item.Edits, paused: item.Paused, pauser: item.PausedBy,
+			passive: fact.Type == wire.FactWorkUpdated && item.BlockedBy == wire.ByChildren,
+		}
 		return item.ID, order
 	}
 	return "", order
@@ -70,8 +76,8 @@ func evidentOrder(fact wire.Fact, item *wire.Item) (what, about string) {
 	return "", ""
 }
 
-// nameOrders fills in what each order did. They are oldest first.
-func nameOrders(orders []pastOrder) {
+// nameOrders fills in what each order did, and drops those that were about another item. They are oldest first.
+func nameOrders(orders []pastOrder) []pastOrder {
 	var before orderedState
 	for i, order := range orders {
 		if order.after == nil {
@@ -82,6 +88,7 @@ func nameOrders(orders []pastOrder) {
 		}
 		before = *order.after
 	}
+	return slices.DeleteFunc(orders, func(order pastOrder) bool { return order.What == "" })
 }
 
 func (s orderedState) changeFrom(before orderedState) string {
@@ -92,6 +99,8 @@ func (s orderedState) changeFrom(before orderedState) string {
 		return "paused"
 	case !s.paused && before.paused:
 		return "resumed"
+	case s.passive:
+		return ""
 	}
 	return "retried"
 }

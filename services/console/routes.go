@@ -18,7 +18,7 @@ func routeReads(c *Console) {
 	route(c, "GET /api/agent", readAgent)
 	route(c, "GET /api/message", readMessage)
 	route(c, "GET /api/items", readItems)
-	route(c, "GET /api/item", readItem)
+	route(c, "GET /api/item", readItemPage)
 	route(c, "GET /api/output", readOutput)
 	route(c, "GET /api/goals", readGoals)
 	route(c, "GET /api/goal", readGoal)

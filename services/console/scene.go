@@ -123,14 +123,7 @@ func (s *scene) collectWords() map[wire.SessionID]string {
 	words := make(map[wire.SessionID]string, s.sessions[byAgent].Len())
 	for _, entry := range s.sessions[byAgent].Items() {
 		session, _ := s.Session(entry.ID)
-		own := []string{
-			string(session.Agent), string(session.ID), string(session.Status), string(session.Seat),
-			session.Title, session.Note,
-		}
-		for key, value := range session.Labels {
-			own = append(own, key+"="+value)
-		}
-		words[session.ID] = strings.ToLower(strings.Join(own, " "))
+		words[session.ID] = sessionText(&session)
 	}
 	return words
 }

@@ -151,14 +151,14 @@ func (w *watch) latest(ctx context.Context) (*scene, error) {
 
 // pulse tells a page whether to read again, and whether to trust what it has.
 type pulse struct {
-	Version string     `json:"version"`
-	Stale   bool       `json:"stale"`
-	Problem string     `json:"problem,omitzero"`
-	Now     time.Time  `json:"now"`
-	Fleet   wire.Fleet `json:"fleet"`
-	Join    string     `json:"join"`
-	Issue   string     `json:"issue,omitzero"`
-	Flags   string     `json:"flags,omitzero"`
+	Version  string     `json:"version"`
+	Stale    bool       `json:"stale"`
+	Problem  string     `json:"problem,omitzero"`
+	Now      time.Time  `json:"now"`
+	Fleet    wire.Fleet `json:"fleet"`
+	Join     string     `json:"join"`
+	Issue    string     `json:"issue,omitzero"`
+	Operator string     `json:"operator,omitzero"`
 }
 
 // pulse waits for a version other than the one that the page has seen.
@@ -170,8 +170,8 @@ func (c *Console) pulse(w *watch, r *http.Request) (pulse, error) {
 		Version: w.version, Stale: w.stale, Problem: w.problem, Now: time.Now(), Fleet: w.client.Fleet(),
 		Join: c.config.Join(), Issue: c.config.Issue,
 	}
-	if c.config.Flags != nil {
-		p.Flags = c.config.Flags()
+	if c.config.Operator != nil {
+		p.Operator = c.config.Operator()
 	}
 	return p, nil
 }

@@ -68,7 +68,7 @@ func (w *watch) itemPage(request wire.ItemsRequest, from string, size int) (item
 	}
 	request.Limit = &size
 	if !upgraded {
-		request.Search, request.Own = "", false
+		request.Search, request.BlockedBy, request.Own, request.Restored = "", "", false, false
 		items, err := w.items(request)
 		return itemPage{window[wire.Item]{Rows: items.Items, Size: size}, true, items.NextPage}, err
 	}
@@ -79,7 +79,12 @@ func (w *watch) itemPage(request wire.ItemsRequest, from string, size int) (item
 		request.Offset = max(0, items.Total-1) / size * size
 		items, err = w.items(request)
 	}
-	page := window[wire.Item]{Rows: items.Items, From: request.Offset, Size: size, Total: items.Total}
+	page := window[wire.Item]{Rows: slices.Clone(items.Items), From: request.Offset, Size: size, Total: items.Total}
+	for err == nil && items.NextPage != "" && len(page.Rows) < size { // Large items fill a reply before a page.
+		request.Offset, request.Page, request.Limit = 0, items.NextPage, new(size-len(page.Rows))
+		items, err = w.items(request)
+		page.Rows = append(page.Rows, items.Items...)
+	}
 	return itemPage{window: page}, err
 }
 
@@ -93,9 +98,12 @@ func readItems(w *watch, r *http.Request) (page workPage, err error) {
 	request := wire.ItemsRequest{
 		Queue: wire.Queue(strings.TrimSpace(r.FormValue("queue"))), Agent: wire.Agent(r.FormValue("agent")),
 		WaitingFor: wire.Obstacle(r.FormValue("for")), Unknown: r.FormValue("unknown") != "",
-		Search: r.FormValue("q"), Page: wire.Page(r.FormValue("page")),
+		BlockedBy: wire.Blocker(r.FormValue("by")), Search: r.FormValue("q"), Page: wire.Page(r.FormValue("page")),
 	}
 	request.Own = request.WaitingFor == wire.ForGate
+	if request.WaitingFor == wire.ForOperator { // A pause and a cap also say that, and have filters of their own.
+		request.Restored = true
+	}
 	switch state := r.FormValue("state"); {
 	case state == "all" || state == "" && request.Unknown:
 	case state == "":

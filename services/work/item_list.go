@@ -108,13 +108,20 @@ func hasWords(item *wire.Item, words []string) bool {
 	return true
 }
 
+// dated is an item with its place in time, so that sorting many does not visit each again.
+type dated struct {
+	at     int64
+	serial uint64
+	item   *wire.Item
+}
+
 // positions has items under their places in a list, in place of their serials.
-type positions []*wire.Item
+type positions []dated
 
 // Ascend implements [index.Serials].
 func (p positions) Ascend(from uint64, visit func(uint64, *wire.Item) bool) {
 	for at := from; at < uint64(len(p)); at++ {
-		if !visit(at, p[at]) {
+		if !visit(at, p[at].item) {
 			return
 		}
 	}
@@ -123,12 +130,12 @@ func (p positions) Ascend(from uint64, visit func(uint64, *wire.Item) bool) {
 func (l itemList) newestFirst(candidates index.Serials[*wire.Item]) (kept positions) {
 	candidates.Ascend(0, func(_ uint64, item *wire.Item) bool {
 		if l.keeps(item) {
-			kept = append(kept, item)
+			kept = append(kept, dated{addedOrFinished(item).UnixNano(), item.Serial, item})
 		}
 		return true
 	})
-	slices.SortFunc(kept, func(a, b *wire.Item) int {
-		return cmp.Or(addedOrFinished(b).Compare(addedOrFinished(a)), cmp.Compare(b.Serial, a.Serial))
+	slices.SortFunc(kept, func(a, b dated) int {
+		return cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.serial, a.serial))
 	})
 	return kept
 }

@@ -7,20 +7,37 @@ export class Refusal extends Error {
   }
 }
 
-export const setToken = token => sessionStorage.setItem('token', token);
-export const hasToken = () => sessionStorage.getItem('token') !== null;
+// A token is this tab's until the console has taken it, so that a link with a wrong one locks no other tab.
+// From then on it is the browser's.
+const token = () => sessionStorage.getItem('token') ?? localStorage.getItem('token');
+
+export const setToken = given => sessionStorage.setItem('token', given);
+export const hasToken = () => token() !== null;
+
+export function keepToken() {
+  if (sessionStorage.getItem('token') === null) return;
+  localStorage.setItem('token', token());
+  sessionStorage.removeItem('token');
+}
+
+export function forgetToken() {
+  sessionStorage.removeItem('token');
+  localStorage.removeItem('token');
+}
+
+// tokenIn returns the token of an address that muster printed, or of the line that has it.
+export const tokenIn = text => text.match(/#token=(\S*)/)?.[1];
 
 // takeToken moves a token out of the address, so that it is not shown, bookmarked or passed on.
 export function takeToken() {
-  const [, token] = location.hash.match(/^#token=(.*)/) ?? [];
-  if (token === undefined) return false;
-  setToken(token);
+  if (!location.hash.startsWith('#token=')) return false;
+  setToken(tokenIn(location.hash));
   history.replaceState(null, '', '#/');
   return true;
 }
 
 async function request(path, {headers = {}, patience, signal, ...options}) {
-  if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem('token').replace(/[^!-~]/g, '?')}`;
+  if (hasToken()) headers.Authorization = `Bearer ${token().replace(/[^!-~]/g, '?')}`;
   signal = AbortSignal.any([AbortSignal.timeout(patience), signal].filter(Boolean));
   const response = await fetch(`api/${path}`, {...options, headers, signal});
   if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());

@@ -2,7 +2,7 @@
 import {Refusal} from './api.js';
 import {choice, field, offer} from './dialog.js';
 import {h} from './dom.js';
-import {facts, localTimes, number, prose} from './parts.js';
+import {clock, facts, number, prose} from './parts.js';
 
 const seen = item => ({item: item.id, if_match: item.etag});
 const about = (item, text) => [h('div.strong', prose(item.title)), h('p', text)];
@@ -22,7 +22,7 @@ function standing(item) {
     monitor: 'its monitor',
     effect: 'an effect to be resolved',
     operator: 'an operator, after a restore',
-    time: `its delay, until ${localTimes(item.not_before)}`,
+    time: `its delay, until ${item.not_before && clock(Date.parse(item.not_before))}`,
   }[item.blocked_by ?? item.waiting_for];
   return cause ? `The item waits for ${cause}.` : 'The item is waiting.';
 }

@@ -5,9 +5,9 @@ import {onKey} from './keys.js';
 import {attention, content, follow, live} from './live.js';
 import {needCount} from './needs.js';
 import {pageAt} from './pages.js';
-import {nothing} from './parts.js';
+import {nothing, sentence} from './parts.js';
 import {address, route} from './route.js';
-import {asksForToken, tokenForm} from './token.js';
+import {asksForToken, tokenChanged, tokenForm} from './token.js';
 
 const main = document.querySelector('main');
 
@@ -15,14 +15,28 @@ let at = null, page = null;
 // wanted selects the field that is to have the focus as soon as it is drawn.
 let wanted = null;
 
+const unread = 'This could not be read. Trying again.';
+
+// Until a search or a filter is answered the page keeps its controls, but the rows of the last one must not pass for
+// its answer.
 function body() {
   if (asksForToken()) return tokenForm();
-  const {data, error} = content;
-  if (error?.status < 500 && error.status !== 401) return h('section.card', nothing(error.message, ' ', h('a', {href: address('')}, 'Back to the overview')));
-  return data ? h('div.page', {key: `${at.page}/${at.id}`}, page.draw(data, at)) : h('p.nothing.late', 'Reading the fleet…');
+  const {data, error, outdated} = content;
+  const refusal = error?.status < 500 && error.status !== 401 && error.message;
+  if (refusal && !(data && outdated)) {
+    return h('section.card', nothing(refusal, ' ', h('a', {href: address('')}, 'Back to the overview')));
+  }
+  if (!data) return h('p.nothing.late', error ? unread : 'Reading the fleet…');
+  const unanswered = outdated && error;
+  const [top, ...rest] = [page.draw(data, at)].flat();
+  return h('div.page', {key: `${at.page}/${at.id}`, class: unanswered ? 'unanswered' : outdated && 'outdated'},
+    top,
+    unanswered && h('p.notice', {key: 'unanswered', role: 'status'}, sentence(refusal || unread)),
+    rest);
 }
 
 live.draw = () => {
+  if (asksForToken() && !main.querySelector('[name=token]')) wanted = '[name=token]';
   const stale = doubt(), count = attention.data && !asksForToken() && needCount(attention.data);
   document.documentElement.dataset.theme = theme();
   document.title = `${stale ? 'Stale · ' : count ? `(${count}) ` : ''}${page.title(at)} · Muster`;
@@ -57,6 +71,7 @@ function search() {
 }
 
 addEventListener('hashchange', navigate);
+addEventListener('storage', tokenChanged);
 addEventListener('keydown', onKey(search));
 document.addEventListener('visibilitychange', follow);
 navigate();

@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/muster/muster/pkg/wire"
@@ -71,7 +70,7 @@ func parseConsoleToken(text string) (string, error) {
 
 // mount serves the console at / of routes, which listen at addr, and the gateway at /v1/.
 func (c *consoleHosting) mount(
-	routes *http.ServeMux, hosted *mesh.Mesh, fleet wire.Fleet, addr net.Addr,
+	routes *http.ServeMux, hosted *mesh.Mesh, config mesh.Config, addr net.Addr,
 ) (stop func(), err error) {
 	given := c.fileToken
 	if text := os.Getenv(consoleTokenVariable); given == "" && text != "" {
@@ -105,27 +104,12 @@ func (c *consoleHosting) mount(
 	if err != nil {
 		return nil, err
 	}
+	commands := firstCommands{hosted, config}
 	pages := console.New(console.Config{
-		Connect: hosted.Client, Guard: guard, Join: func() string { return joinCommand(hosted, fleet) },
+		Connect: hosted.Client, Guard: guard, Loaded: hosted.Loaded,
+		Join: commands.join, Issue: commands.issue(), Operator: commands.operator,
 	})
 	routes.Handle("/v1/", api)
 	routes.Handle("/", pages)
 	return func() { closeAPI(); pages.Close() }, nil
-}
-
-// joinCommand returns the command that adds an agent to the fleet.
-func joinCommand(hosted *mesh.Mesh, fleet wire.Fleet) string {
-	command := "muster run"
-	first, _, _ := strings.Cut(hosted.URL(), ",")
-	// What comes before is a password.
-	if server := first[strings.LastIndex(first, "@")+1:]; server != "" && server != nats.DefaultURL {
-		command += " --server " + server
-	}
-	if fleet != wire.DefaultFleet {
-		command += " --fleet " + string(fleet)
-	}
-	if hosted.Guarded() {
-		command += " --creds alice.creds"
-	}
-	return command + " --agent alice -- sleep 1000"
 }

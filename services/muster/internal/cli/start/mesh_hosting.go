@@ -157,7 +157,7 @@ func (h *hosting) serveHTTP(hosted *mesh.Mesh) (stop func(), err error) {
 		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
 		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	}
-	closeConsole, err := h.console.mount(routes, hosted, h.config.Fleet, listener.Addr())
+	closeConsole, err := h.console.mount(routes, hosted, h.config, listener.Addr())
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
