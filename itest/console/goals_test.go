@@ -36,7 +36,7 @@ func TestOnlyWhatHoldsAPlanNeedsAPerson(t *testing.T) {
 	f := startFleet(t, "")
 	f.heldPlans()
 	f.needsAre("", "goal_stuck Stuck goal", "spend_capped Capped goal", "gate_waiting Gated goal", "paused Paused goal")
-	gates := rig.Decode[wire.Items](t, f.api("items?for=gate", "").body).Items
+	gates := rig.Decode[itemRows](t, f.api("items?for=gate", "").body).Rows
 	if len(gates) != 1 || gates[0].Title != "Gated goal" {
 		t.Errorf("the list of gates is %+v", gates)
 	}
