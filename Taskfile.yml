@@ -2,6 +2,9 @@ version: "3"
 
 vars:
   TOOLS: "{{.ROOT_DIR}}/.tools"
+  NODE_TOOLS: pkg/typescript/node_modules/.bin
+  CONSOLE_PRETTIER: >-
+    {{.NODE_TOOLS}}/prettier --print-width 120 --single-quote --no-bracket-spacing 'services/console/web/*.js'
 
 includes:
   conformance: {taskfile: itest/conformance, dir: itest/conformance}
@@ -25,6 +28,7 @@ tasks:
       - task: slow
       - task: python:check
       - task: typescript:check
+      - task: console:lint
       - task: conformance:lint
       - task: conformance:test
       - task: deploy:check
@@ -42,12 +46,32 @@ tasks:
     cmds: [go test ./...]
 
   slow:
-    desc: Run the packages that have slower tests too, such as the console's in a browser
+    desc: Run the packages that have slower tests too, such as the console's in Chromium and Firefox
     deps: [programs]
     cmds:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
         ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
+      - MUSTER_LONG=1 MUSTER_BROWSER=firefox go test ./itest/console
+
+  screenshots:
+    desc: Picture every page of the console in screenshots/, for three fleets at two widths
+    env: {MUSTER_LONG: "1", MUSTER_SCREENSHOTS: "{{.ROOT_DIR}}/screenshots"}
+    cmds:
+      - rm -rf screenshots
+      - go test -count 1 ./itest/console -run TestEveryPageFits
+
+  console:lint:
+    desc: Check the console's scripts with ESLint and Prettier
+    deps: [typescript:install]
+    cmds:
+      - "{{.NODE_TOOLS}}/eslint --max-warnings 0 --config pkg/typescript/eslint.console.js services/console/web"
+      - "{{.CONSOLE_PRETTIER}} --check"
+
+  console:format:
+    desc: Format the console's scripts
+    deps: [typescript:install]
+    cmds: ["{{.CONSOLE_PRETTIER}} --write"]
 
   oldest:
     desc: Run a fleet on the oldest nats-server that Muster supports, and see an older one refused
