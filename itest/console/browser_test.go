@@ -3,108 +3,138 @@
 package console
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	"github.com/muster/muster/itest/rig"
 )
 
-// tab is a headless Chromium. A script's error or a breach of the page's policy fails the test.
+// tab is a window of the browser, with storage of its own.
+// A script's error or a breach of the page's policy fails the test.
 type tab struct {
-	t   testing.TB
-	ctx context.Context
+	t      testing.TB
+	window string
 }
 
-func findChromium(t testing.TB) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if rig.InCI() {
-		t.Fatal("this needs chromium on PATH, and must not be skipped in CI")
-	}
-	t.Skip("this needs chromium on PATH")
-	return ""
+type bidiWindow struct {
+	ID string `json:"context"`
 }
+
+// reportFaults runs before each page's own scripts.
+const reportFaults = `report => {
+	addEventListener('error', e => report(e.message + ' at ' + e.filename + ':' + e.lineno));
+	addEventListener('unhandledrejection', e => report('Unhandled: ' + e.reason + '\n' + e.reason?.stack));
+	addEventListener('securitypolicyviolation', e => report('Breach of ' + e.effectiveDirective + ': ' + e.blockedURI));
+}`
 
 func browse(t testing.TB, url string) *tab {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(rig.Patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true))
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, leave := chromedp.NewContext(ctx)
-	var mu sync.Mutex
-	var faults []string
+	needBrowser(t)
+	var user struct {
+		ID string `json:"userContext"`
+	}
+	rig.Check(t, browser.call("browser.createUserContext", params{}, &user))
 	t.Cleanup(func() {
-		leave()
-		stop()
-		mu.Lock()
-		defer mu.Unlock()
-		if len(faults) > 0 {
-			t.Errorf("the page reported:\n%s", strings.Join(faults[:min(len(faults), 3)], "\n"))
+		if err := browser.call("browser.removeUserContext", params{"userContext": user.ID}, nil); err != nil {
+			t.Error(err)
 		}
 	})
-	rig.Check(t, chromedp.Listen(ctx, func(event any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch e := event.(type) {
-		case *runtime.EventExceptionThrown:
-			faults = append(faults, e.ExceptionDetails.Exception.Description)
-		case *log.EventEntryAdded:
-			if e.Entry.Source == "security" {
-				faults = append(faults, e.Entry.Text)
-			}
-		}
-	}))
-	b := &tab{t, ctx}
-	b.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
+	// A tab behind another would be hidden, and a hidden page asks for nothing.
+	var window bidiWindow
+	rig.Check(t, browser.call("browsingContext.create", params{"type": "window", "userContext": user.ID}, &window))
+	b := &tab{t, window.ID}
+	rig.Check(t, browser.call("script.addPreloadScript", params{
+		"functionDeclaration": reportFaults, "contexts": []string{b.window},
+		"arguments": []params{{"type": "channel", "value": params{"channel": b.window}}},
+	}, nil))
+	t.Cleanup(b.failOnFaults)
+	b.resize(1280, 800)
+	b.load(url)
 	return b
 }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
-	defer cancel()
-	rig.Check(b.t, chromedp.Do(ctx, steps...))
+func (b *tab) failOnFaults() {
+	// The page reports a fault in a task of its own, which may not have run yet.
+	if _, err := browser.evaluate(b.window, "new Promise(done => setTimeout(done))"); err != nil {
+		b.t.Errorf("the page does not answer: %v", err)
+	}
+	if faults := browser.reported(b.window); len(faults) > 0 {
+		b.t.Errorf("the page reported:\n%s", strings.Join(faults[:min(len(faults), 3)], "\n"))
+	}
 }
 
-func (b *tab) run(script string) { b.t.Helper(); b.do(chromedp.Evaluate[chromedp.Void](script)) }
+// command sends one that is about this window.
+func (b *tab) command(method string, with params, result any) {
+	b.t.Helper()
+	with["context"] = b.window
+	rig.Check(b.t, browser.call(method, with, result))
+}
+
+func (b *tab) load(url string) {
+	b.t.Helper()
+	b.command("browsingContext.navigate", params{"url": url, "wait": "complete"}, nil)
+}
+
+func (b *tab) reload() {
+	b.t.Helper()
+	b.command("browsingContext.reload", params{"wait": "complete"}, nil)
+}
+
+func (b *tab) resize(width, height int) {
+	b.t.Helper()
+	b.command("browsingContext.setViewport", params{"viewport": params{"width": width, "height": height}}, nil)
+	b.until(fmt.Sprintf("innerWidth === %d && innerHeight === %d", width, height))
+}
+
+// prefer sets the system's colour scheme, which is "light" or "dark".
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	rig.Check(b.t, browser.setScheme(browser.bidi, b.window, scheme))
+	b.until(fmt.Sprintf("matchMedia('(prefers-color-scheme: %s)').matches", scheme))
+}
+
+func (b *tab) run(script string) {
+	b.t.Helper()
+	rig.Must(browser.evaluate(b.window, script+"\n;undefined"))(b.t)
+}
+
+// valueOf returns the value of a script's expression, or what that promises.
+func valueOf[T any](b *tab, expression string) T {
+	b.t.Helper()
+	script := "Promise.resolve(" + expression + ").then(JSON.stringify)"
+	return rig.Decode[T](b.t, rig.Must(browser.evaluate(b.window, script))(b.t))
+}
 
 func (b *tab) goTo(page string) { b.t.Helper(); b.run(fmt.Sprintf("location.hash = %q", page)) }
 
-// press sends each key's text with its going down, as a keyboard does. Sent
-// apart, the text of a shortcut would be typed into the field that the shortcut opened.
+// keyCodes are WebDriver's for Backspace, Tab, Enter and Escape. Its others, such as the arrows', pass as they are.
+var keyCodes = strings.NewReplacer("\b", "\uE003", "\t", "\uE004", "\r", "\uE006", "\x1b", "\uE00C")
+
+// press presses and releases each key in turn.
 func (b *tab) press(keys string) {
 	b.t.Helper()
-	for _, key := range keys {
-		events := kb.Encode(key)
-		down, up := events[0], events[len(events)-1]
-		down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
-		rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *down))(b.t)
-		rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, *up))(b.t)
+	for _, key := range keyCodes.Replace(keys) {
+		stroke := []params{{"type": "keyDown", "value": string(key)}, {"type": "keyUp", "value": string(key)}}
+		b.command("input.performActions",
+			params{"actions": []params{{"type": "key", "id": "keyboard", "actions": stroke}}}, nil)
 	}
 }
 
 // picture saves a screenshot, if MUSTER_SCREENSHOTS names a directory for it.
-func (b *tab) picture(name string) {
+func (b *tab) picture(name string) { b.t.Helper(); b.pictureOf("viewport", name) }
+
+// pictureOf is picture of the "viewport" or of the whole "document".
+func (b *tab) pictureOf(area, name string) {
+	b.t.Helper()
 	if dir := os.Getenv("MUSTER_SCREENSHOTS"); dir != "" {
-		rig.Check(b.t, os.WriteFile(filepath.Join(dir, name+".png"),
-			rig.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(b.t), 0o600))
+		var shot struct {
+			PNG []byte `json:"data"`
+		}
+		b.command("browsingContext.captureScreenshot", params{"origin": area}, &shot)
+		rig.WriteFile(b.t, filepath.Join(dir, name+".png"), shot.PNG)
 	}
 }
 
@@ -112,12 +142,12 @@ func (b *tab) picture(name string) {
 func (b *tab) until(condition string) {
 	b.t.Helper()
 	rig.Eventually(b.t, condition, func() error {
-		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
-		if err != nil || holds {
-			return err
+		text, err := browser.evaluate(b.window,
+			"("+condition+") ? '' : 'says:\\n' + document.body.innerText.slice(0, 3000).toWellFormed()")
+		if text != "" {
+			return fmt.Errorf("the page %s", text)
 		}
-		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText.slice(0, 3000)"))
-		return fmt.Errorf("the page says:\n%s", text)
+		return err
 	})
 }
 

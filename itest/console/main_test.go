@@ -20,7 +20,12 @@ import (
 	"github.com/muster/muster/services/mesh"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	rig.Main(m)
+	if browser.stop != nil {
+		browser.stop()
+	}
+}
 
 // fleet is a mesh and its console.
 type fleet struct {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
@@ -50,7 +48,7 @@ func TestAPageAsksForTheTokenAndShowsNothingUntilItIsRight(t *testing.T) {
 	b.run("document.querySelector('[name=token]').focus()")
 	b.press(token + "\r")
 	b.sees("alice")
-	b.do(chromedp.Reload())
+	b.reload()
 	b.sees("alice")
 }
 
@@ -132,8 +130,8 @@ func TestAgentsTextStaysText(t *testing.T) {
 	rig.Must(attempt.Wait(ctx, wire.Wait{Gate: text, Revision: wire.Revision(text[:200])}))(t)
 
 	b := browse(t, f.server.URL)
-	for _, width := range []int64{1280, 390} {
-		b.do(chromedp.EmulateViewport(width, 800))
+	for _, width := range []int{1280, 390} {
+		b.resize(width, 800)
 		for page, title := range map[string]string{
 			"#/": "Overview", "#/agents": "Agents", "#/graph": "Graph", "#/work": "Work",
 			"#/agent/" + string(alice.Agent()): "www", "#/item/" + string(attempt.Item()): "Item",

@@ -3,15 +3,15 @@
 package console
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/itest/rig"
@@ -60,10 +60,7 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.activate("Next")
 	b.sees("51–100 of 120", "agent-00099")
 	b.until("document.querySelectorAll('tbody tr').length === 50")
-	// Unlike press, this sends the key and its text as one event, which a page can cancel.
-	rig.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent,
-		input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))(t)
-	b.press("shard/117")
+	b.press("/shard/117")
 	b.sees("agent-00117")
 	b.until("document.querySelectorAll('tbody tr').length === 1")
 	b.goTo("#/graph")
@@ -77,10 +74,58 @@ func TestALargeFleetIsShownAPageAtATime(t *testing.T) {
 	b.sees("one more", "note 491.")
 }
 
-func BenchmarkTenThousandSessions(b *testing.B) {
+// backlog adds goals with the keys goal-0, goal-1 and so on, each of a thousand items in all. Their steps
+// are spread over twenty queues. Every tenth is at a gate, and the others each follow the one before.
+func (f *fleet) backlog(items int) {
+	for g := range items / 1000 {
+		goal := fmt.Sprint("goal-", g)
+		specs := []wire.ItemSpec{{Key: goal, Title: fmt.Sprint("Migrate region ", g), Goal: true}}
+		for i := range 999 {
+			step := wire.ItemSpec{
+				Key: fmt.Sprint(goal, "-step-", i), Title: fmt.Sprintf("Move table %d of region %d", i, g),
+				Parent: wire.ItemRef(goal), Queue: wire.Queue(fmt.Sprint("queue-", i%20)), Gate: i%10 == 0,
+			}
+			if !step.Gate {
+				step.After = []wire.ItemRef{wire.ItemRef(specs[i].Key)}
+			}
+			specs = append(specs, step)
+		}
+		rig.Must(f.AddItems(f.T.Context(), wire.Order{}, specs...))(f.T)
+	}
+}
+
+// timedReads has a line for each GET route that a page uses, and more for those whose cost depends on what is asked.
+func timedReads(message wire.MessageID) []string {
+	return []string{
+		"pulse",
+		"attention",
+		"roster",
+		"roster?q=shard+99",
+		"holdings",
+		"graph",
+		"agent?name=agent-00010",
+		"message?id=" + string(message),
+		"items",
+		"items?for=gate",
+		"items?queue=queue-7",
+		"items?state=failed",
+		"item?id=goal-50",
+		"item?id=goal-50-step-505",
+		"output?id=printing",
+	}
+}
+
+// BenchmarkALargeFleet has 10,000 sessions and 100,000 items. The console may answer
+// a read from what it kept of the last, so each is timed just after a change.
+func BenchmarkALargeFleet(b *testing.B) {
 	f := startFleet(b, "")
 	f.crowd(10_000)
+	f.backlog(100_000)
 	busy := f.agent("a-busy-one")
+	printing := f.take(busy, wire.ItemSpec{Key: "printing", Title: "Print a log"})
+	rig.Must(printing.Output().Write(bytes.Repeat([]byte("one more line\n"), 1000)))(b)
+	rig.Check(b, printing.Output().Flush(b.Context()))
+	message := rig.Must(busy.Mail().Send(b.Context(), wire.Draft{To: "agent-00010", Text: "Hello"}))(b).Message
 	began := time.Now()
 	rig.Eventually(b, "the fleet is read", func() error {
 		if got := f.api("roster", ""); got.status != http.StatusOK {
@@ -92,21 +137,25 @@ func BenchmarkTenThousandSessions(b *testing.B) {
 	page := browse(b, f.server.URL+"/#/agents")
 	page.sees("of 10,001")
 
-	for _, path := range []string{
-		"attention", "roster", "roster?q=shard+99", "holdings", "graph", "agent?name=agent-00010",
-	} {
+	turn := 0
+	for _, path := range timedReads(message.ID) {
 		b.Run("api/"+path, func(b *testing.B) {
 			var got response
-			for b.Loop() {
+			for ; b.Loop(); turn++ {
+				b.StopTimer()
+				title := fmt.Sprintf("New item %d.", turn)
+				f.add(wire.ItemSpec{Title: title})
+				rig.Check(b, busy.SetStatus(b.Context(), wire.StatusWorking, title))
+				rig.Appears(b, func() string { return f.api("roster?q=a-busy-one", "").body }, title)
+				b.StartTimer()
 				got = f.api(path, "")
-				if got.status != http.StatusOK {
-					b.Fatal(got)
+				if got.status != http.StatusOK || strings.Contains(got.body, `"missing":["`) {
+					b.Fatalf("%d: %.300s", got.status, got.body)
 				}
 			}
 			b.ReportMetric(float64(len(got.body)), "bytes")
 		})
 	}
-	turn := 0
 	b.Run("change to screen", func(b *testing.B) {
 		for ; b.Loop(); turn++ {
 			note := fmt.Sprintf("step %d.", turn)

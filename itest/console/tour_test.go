@@ -7,9 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
-
 	"github.com/muster/muster/itest/mustertest"
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
@@ -109,11 +106,9 @@ func TestEveryPageShowsALifelikeFleetInLightAndDark(t *testing.T) {
 	t.Parallel()
 	f, item := lifelike(t)
 	b := browse(t, f.server.URL)
-	b.do(chromedp.EmulateViewport(1280, 790))
+	b.resize(1280, 790)
 	for scheme, background := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(16, 19, 24)"} {
-		rig.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		}))(t)
+		b.prefer(scheme)
 		b.until("getComputedStyle(document.body).backgroundColor === '" + background + "'")
 		shows := func(name string, texts ...string) {
 			b.sees(texts...)

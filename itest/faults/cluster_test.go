@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/muster"
@@ -75,24 +74,6 @@ func whole(f *rig.Fleet) (status wire.FleetStatus) {
 		return nil
 	})
 	return status
-}
-
-// awaitReplicas waits until every stream has three that are current. Until then, NATS may not outlive a server's loss.
-func awaitReplicas(t testing.TB, servers rig.Cluster) {
-	t.Helper()
-	js, err := jetstream.New(rig.Dial(t, servers.URLs()))
-	rig.Check(t, err)
-	rig.Eventually(t, "every stream has three current replicas", func() error {
-		streams := js.ListStreams(rig.Context(t))
-		var behind []error
-		for info := range streams.Info() {
-			if c := info.Cluster; c == nil || c.Leader == "" || len(c.Replicas) != 2 ||
-				slices.ContainsFunc(c.Replicas, func(p *jetstream.PeerInfo) bool { return !p.Current }) {
-				behind = append(behind, fmt.Errorf("%s has %+v", info.Config.Name, c))
-			}
-		}
-		return errors.Join(append(behind, streams.Err())...)
-	})
 }
 
 func leader(f *rig.Fleet) *rig.Process   { return replica(f, true) }
@@ -204,7 +185,7 @@ func TestFleetRaisedToThreeReplicasOutlivesItsFirstServer(t *testing.T) {
 	session, lease := hold(t, f.Client, "alice")
 	single.Kill()
 	f = newCluster(t, f.Servers)
-	awaitReplicas(t, f.Servers)
+	f.Servers.AwaitReplicas(t)
 
 	leader(f).Kill()
 

@@ -55,7 +55,7 @@ func Setup(parallel int) {
 // isSetting reports whether a variable could steer Muster itself, rather than the tests.
 func isSetting(name string) bool {
 	switch name {
-	case "MUSTER_LONG", "MUSTER_CI", "MUSTER_SEED", "MUSTER_RELEASE", "MUSTER_SCREENSHOTS":
+	case "MUSTER_LONG", "MUSTER_CI", "MUSTER_SEED", "MUSTER_RELEASE", "MUSTER_SCREENSHOTS", "MUSTER_BROWSER":
 		return false
 	}
 	return strings.HasPrefix(name, "NATS_") ||
