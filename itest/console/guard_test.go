@@ -20,10 +20,13 @@ var (
 	reads = []string{
 		"pulse", "attention", "roster", "graph", "holdings", "agent?name=alice", "message?id=abcd", "items",
 		"item?id=abcd",
+		"overview", "goals", "goal?id=abcd", "queues", "budgets", "schedules", "schedule?name=night", "expectations",
+		"channels", "channel?name=team",
 	}
 	orders = []string{
 		"freeze", "unfreeze", "kill", "approve", "reject", "send", "resolve", "retry", "cancel", "revoke-lease",
 		"revoke-claim", "reply", "close",
+		"set-queue", "set-budget", "run-schedule", "pause-schedule", "resume-schedule", "remove-expectation", "post",
 	}
 )
 

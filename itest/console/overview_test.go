@@ -134,3 +134,19 @@ func TestFrozenAgentsArePagedAndSearched(t *testing.T) {
 	}
 	rig.Same(t, "found", f.overview("q=cold-51").Frozen.Total, 1)
 }
+
+func TestAFailureWhoseAlarmWasHeldBackIsListedAndARejectionIsNot(t *testing.T) {
+	t.Parallel()
+	f, ctx := startFleet(t, ""), t.Context()
+	alice := f.agent("alice")
+	for _, title := range []string{"First", "Second"} {
+		rig.Must(f.take(alice, wire.ItemSpec{Title: title}).GiveUp(ctx, "it cannot be done"))(t)
+	}
+	f.add(wire.ItemSpec{Title: "Refused", Key: "refused", Gate: true})
+	rig.Must(f.Reject(ctx, wire.RejectRequest{ApproveRequest: wire.ApproveRequest{
+		ItemOrder: wire.ItemOrder{Item: "refused"},
+	}}))(t)
+	f.needsAre("q=first", "work_failed First")
+	f.needsAre("q=second", "work_failed Second")
+	f.needsAre("q=refused")
+}

@@ -122,3 +122,19 @@ func TestTheViewsOfAnIdleFleetAskNothingTwice(t *testing.T) {
 		return nil
 	})
 }
+
+func TestAQueueNamesTheItemToAskWhyOf(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "")
+	f.add(wire.ItemSpec{Title: "Gated", Queue: "mixed", Gate: true})
+	ready := f.add(wire.ItemSpec{Title: "Ready", Queue: "mixed"})
+	f.add(wire.ItemSpec{Title: "Ready later", Queue: "mixed"})
+	gated := f.add(wire.ItemSpec{Title: "Gated", Queue: "held", Gate: true})
+	f.add(wire.ItemSpec{Title: "Gated later", Queue: "held", Gate: true})
+	type page struct {
+		Rows []wire.QueueStatus `json:"rows"`
+	}
+	for queue, want := range map[string]wire.ItemID{"mixed": ready.ID, "held": gated.ID} {
+		rig.Same(t, queue, rig.Decode[page](t, f.api("queues?q="+queue, "").body).Rows[0].Oldest, want)
+	}
+}

@@ -70,6 +70,8 @@ type QueueStatus struct {
 	Waiting int `json:"waiting"`
 	// OldestWait is for how long one of its ready items has been so, at the most.
 	OldestWait Millis `json:"oldest_wait_ms,omitzero"`
+	// Oldest is that item or, while none is ready, the first that was added of those that wait.
+	Oldest ItemID `json:"oldest,omitzero"`
 	// Workers counts the live sessions that have one of its items, or have lately asked for one.
 	Workers int `json:"workers"`
 }

@@ -13,25 +13,36 @@ const eventsFor = 24 * time.Hour
 
 // addAlarms adds the needs that only an alarm tells of. It must come after the others.
 func (f *findings) addAlarms(l *needList, now time.Time) {
-	failed := make(map[wire.Key]*wire.Item, len(f.failed.Items))
-	for i := range f.failed.Items {
-		failed[itemKey(f.failed.Items[i].ID)] = &f.failed.Items[i]
-	}
 	for i := range f.alarms.Alarms {
-		n, needed := f.alarmNeed(&f.alarms.Alarms[i], failed)
+		n, needed := f.alarmNeed(&f.alarms.Alarms[i])
 		if needed && (!n.Event || now.Sub(n.At) < eventsFor) {
 			l.add(n)
 		}
 	}
 	for i := range f.alarms.HeldBack {
-		if held := &f.alarms.HeldBack[i]; now.Sub(held.SummarizedAt) < eventsFor {
+		held := &f.alarms.HeldBack[i]
+		if now.Sub(held.SummarizedAt) < eventsFor && !f.shows(held.Kind) {
 			addHeldBack(l, held)
 		}
 	}
 }
 
+// shows reports whether the fleet's state shows all that the alarms of a kind tell of.
+func (f *findings) shows(kind wire.AlarmKind) bool {
+	switch kind {
+	case wire.AlarmGateWaiting, wire.AlarmEffectUnknown, wire.AlarmMonitorUnattended, wire.AlarmSpendCapped,
+		wire.AlarmBudgetExhausted, wire.AlarmAgentBlocked, wire.AlarmAgentStalled, wire.AlarmAgentAbsent,
+		wire.AlarmOperatorMessaged:
+		return true
+	case wire.AlarmWorkFailed:
+		return f.knowsEveryFailure()
+	default:
+		return false
+	}
+}
+
 // alarmNeed reports false if the alarm's cause is gone, or is one that the fleet's state shows.
-func (f *findings) alarmNeed(alarm *wire.Alarm, failed map[wire.Key]*wire.Item) (n need, needed bool) {
+func (f *findings) alarmNeed(alarm *wire.Alarm) (n need, needed bool) {
 	n = need{
 		Kind: alarm.Kind, About: alarm.About, Event: true, At: alarm.At, Agent: alarm.Agent, Session: alarm.Session,
 		Detail: wire.CutText(alarm.Detail, cellBytes), ExitCode: alarm.ExitCode,
@@ -39,23 +50,18 @@ func (f *findings) alarmNeed(alarm *wire.Alarm, failed map[wire.Key]*wire.Item) 
 	if n.About == "" {
 		n.About = wire.KindAgent.Key(string(n.Agent))
 	}
-	switch alarm.Kind {
-	case wire.AlarmGateWaiting, wire.AlarmEffectUnknown, wire.AlarmMonitorUnattended, wire.AlarmSpendCapped,
-		wire.AlarmBudgetExhausted, wire.AlarmAgentBlocked, wire.AlarmAgentStalled, wire.AlarmAgentAbsent,
-		wire.AlarmOperatorMessaged:
+	if f.shows(alarm.Kind) {
 		return n, false
+	}
+	switch alarm.Kind {
 	case wire.AlarmGoalStuck, wire.AlarmScheduleRefused:
 		n.Event = false
 	case wire.AlarmQueueUnserved:
 		n.Event = false
-		isAbout := func(q queue) bool { return wire.KindQueue.Key(string(q.Name)) == n.About }
+		isAbout := func(q *queue) bool { return wire.KindQueue.Key(string(q.Name)) == n.About }
 		if i := slices.IndexFunc(f.queues, isAbout); i >= 0 {
-			n.Queue = &f.queues[i]
+			n.Queue = f.queues[i]
 		}
-	case wire.AlarmWorkFailed:
-		n.Item = failed[n.About]
-		allRead := f.failed.NextPage == "" && !slices.Contains(f.missing, "work")
-		return n, n.Item != nil || !allRead
 	case wire.AlarmBudgetLow:
 		if n.About.Kind() != wire.KindItem {
 			n.About, n.Budget = wire.KindBudget.Key(string(n.Agent)), f.budget(n.Agent)

@@ -2,10 +2,12 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -13,10 +15,8 @@ import (
 
 // attention is the counts that every page shows.
 type attention struct {
-	// Standing counts the needs that last until they are dealt with, and Events has the time of each of the others.
-	// Only a browser knows which of those it has seen.
-	Standing int         `json:"standing"`
-	Events   []time.Time `json:"events"`
+	// Needs counts what waits for a person, but for the events that the browser has seen.
+	Needs int `json:"needs"`
 	// More is set if a list of needs was longer than is read.
 	More    bool            `json:"more"`
 	Counts  wire.Counts     `json:"counts"`
@@ -29,29 +29,60 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	if err != nil {
 		return attention{}, err
 	}
-	found, err := w.findings()
+	found, needs, err := w.unseenNeeds(r)
 	if err != nil {
 		return attention{}, err
 	}
-	a := attention{More: found.more(), Work: found.status.Work, Missing: found.missing}
+	a := attention{Needs: len(needs.rows), More: found.more(), Work: found.status.Work, Missing: found.missing}
 	a.Counts = wire.Counts{Sessions: s.sessions[byAgent].Len(), Leases: s.leases, Claims: s.claimed[byResource].Len()}
-	for _, n := range found.needs(time.Now()) {
-		if n.Event {
-			a.Events = append(a.Events, n.At)
-		} else {
-			a.Standing++
+	return a, nil
+}
+
+// sharedNeeds is the list of needs at one reading of the watch's clock.
+type sharedNeeds struct {
+	sync.Mutex
+	clock   uint64
+	missing []string
+	list    *listing[need]
+}
+
+// unseenNeeds returns all but the events that a request says were seen. Pages that ask between two changes share them.
+func (w *watch) unseenNeeds(r *http.Request) (*findings, *listing[need], error) {
+	w.mu.Lock()
+	clock := w.clock
+	w.mu.Unlock()
+	found, err := w.findings()
+	if err != nil {
+		return nil, nil, err
+	}
+	shared := &w.needs
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.list == nil || shared.clock < clock || !slices.Equal(shared.missing, found.missing) {
+		shared.clock, shared.missing, shared.list = clock, found.missing, listNeeds(found.needs(time.Now()))
+	}
+	seen := seenUntil(r, w.client.Fleet())
+	unseen := func(n *need) bool { return !n.Event || n.At.UnixMilli() > seen }
+	return found, shared.list.where(fmt.Sprint("unseen ", seen), unseen), nil
+}
+
+// listNeeds gives each kind that there is a filter.
+func listNeeds(needs []need) *listing[need] {
+	kinds := filters[need]{}
+	for i := range needs {
+		if kind := needs[i].Kind; kinds[string(kind)] == nil {
+			kinds[string(kind)] = func(n *need) bool { return n.Kind == kind }
 		}
 	}
-	return a, nil
+	return listKind[need]{(*need).text, kinds}.of(needs)
 }
 
 // overview is what the first page shows.
 type overview struct {
 	Needs filtered[need] `json:"needs"`
 	More  bool           `json:"more"`
-	// LatestEvent is the time of the newest that the browser has not seen, and Unseen counts those.
+	// LatestEvent is the time of the newest that the browser has not seen.
 	LatestEvent time.Time           `json:"latest_event,omitzero"`
-	Unseen      int                 `json:"unseen"`
 	Roster      roster              `json:"roster"`
 	Frozen      window[wire.Freeze] `json:"frozen"`
 	Missing     []string            `json:"missing"`
@@ -63,29 +94,20 @@ func readOverview(w *watch, r *http.Request) (overview, error) {
 		return overview{}, err
 	}
 	o := overview{Roster: s.roster(nil, "", "")}
-	found, err := w.findings()
+	found, needs, err := w.unseenNeeds(r)
 	if err != nil {
 		o.Missing = []string{"its status"}
 		return o, nil //nolint:nilerr // The page shows the sessions, and says that the rest is missing.
 	}
 	o.More, o.Missing = found.more(), found.missing
-	o.Frozen = windowOf(listOf(freezes(found.status, searchOf(r))), r.FormValue("frozen"),
-		func(f wire.Freeze) wire.Freeze { return f })
-
-	seen := seenUntil(r, w.client.Fleet())
-	needs := slices.DeleteFunc(found.needs(time.Now()), func(n need) bool { return n.Event && n.At.UnixMilli() <= seen })
-	kinds := filters[need]{}
-	for _, n := range needs {
-		if kind := n.Kind; kinds[string(kind)] == nil {
-			kinds[string(kind)] = func(n *need) bool { return n.Kind == kind }
-		}
-		if n.Event {
-			o.Unseen++
-			o.LatestEvent = later(o.LatestEvent, n.At)
-		}
+	o.Frozen = windowOf(listOf(freezes(found.status, searchOf(r))), r.FormValue("frozen"), itself)
+	o.Needs = needs.page(r)
+	if r.FormValue("show") != "" && needs.filters[r.FormValue("show")] == nil {
+		o.Needs.window = window[need]{Size: pageRows} // The last of that kind has been dealt with.
 	}
-	o.Needs = filter(r, needs, (*need).text, kinds)
-	w.addExamples(o.Needs.Rows)
+	for _, event := range needs.where("events", func(n *need) bool { return n.Event }).rows {
+		o.LatestEvent = later(o.LatestEvent, event.At)
+	}
 	return o, nil
 }
 
@@ -111,27 +133,4 @@ func freezes(status wire.FleetStatus, words search) (found []wire.Freeze) {
 		}
 	}
 	return found
-}
-
-// addExamples gives each need that is about a queue the item that has been longest in it, to ask why of.
-func (w *watch) addExamples(needs []need) {
-	var p parts
-	for i := range needs {
-		n := &needs[i]
-		if n.Queue == nil {
-			continue
-		}
-		state := wire.ItemReady
-		if n.Queue.Paused {
-			state = wire.ItemWaiting
-		}
-		p.read("work", func() error {
-			list, err := w.someItems(wire.ItemsRequest{Queue: n.Queue.Name, States: []wire.ItemState{state}}, 1)
-			if len(list.Items) > 0 {
-				n.Example = list.Items[0].ID
-			}
-			return err
-		})
-	}
-	p.wait() // A row does without its example.
 }

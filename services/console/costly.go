@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ const (
 	// costlyTimeout is for all the pages of a list. It is less than a browser waits for an answer.
 	costlyTimeout = 7 * time.Second
 	// An answer stands for restFactor times as long as it took, up to maxRest, whatever changes.
-	restFactor = 4
+	restFactor = 12
 	maxRest    = 5 * time.Second
 )
 
@@ -48,17 +49,26 @@ func (w *watch) forget(key string) { w.change(func() { delete(w.memos, key) }) }
 // pageReader returns one page of a list, and the name of the next.
 type pageReader[T any] func(context.Context, wire.Page) ([]T, wire.Page, error)
 
-// recallAll returns the whole of a list, which the caller must not alter.
-func recallAll[T any](w *watch, key string, kinds []wire.Kind, read pageReader[T]) ([]T, error) {
-	return recallCostly(w, key, kinds, func(context.Context) (all []T, _ error) {
-		ctx, cancel := context.WithTimeout(w.ctx, costlyTimeout)
-		defer cancel()
-		for rows, err := range muster.Pages(func(page wire.Page) ([]T, wire.Page, error) { return read(ctx, page) }) {
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, rows...)
+// readAll returns every page of a list.
+func readAll[T any](w *watch, read pageReader[T]) (all []T, _ error) {
+	ctx, cancel := context.WithTimeout(w.ctx, costlyTimeout)
+	defer cancel()
+	for rows, err := range muster.Pages(func(page wire.Page) ([]T, wire.Page, error) { return read(ctx, page) }) {
+		if err != nil {
+			return nil, err
 		}
-		return all, nil
+		all = append(all, rows...)
+	}
+	return all, nil
+}
+
+// recallAll returns the whole of a list. If that has never been read, it is empty.
+func recallAll[T any](
+	w *watch, key string, kinds []wire.Kind, kind listKind[T], read pageReader[T],
+) (*listing[T], error) {
+	all, err := recallCostly(w, key, kinds, func(context.Context) (*listing[T], error) {
+		rows, err := readAll(w, read)
+		return kind.of(rows), err
 	})
+	return cmp.Or(all, kind.of(nil)), err
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ const (
 	loopCrashes = 3
 	loopLapse   = 15 * time.Minute
 	steadyAfter = time.Minute
-	// maxSuspects is how many agents' histories are read for one. They are those with the latest alarms.
-	maxSuspects = 20
+	// maxSuspects is how many agents' histories are read for one.
+	maxSuspects = 50
 )
 
 // crashLoop is an agent's latest sessions, if they crashed. Such a row of crashes may have had only one alarm.
@@ -53,15 +54,25 @@ func (l crashLoop) lasts(now time.Time) bool {
 	return l.Crashes >= loopCrashes && now.Sub(l.last.EndedAt) < loopLapse && !steady
 }
 
-// crashLoops looks at the agents of the alarms, which are newest first.
-func (w *watch) crashLoops(alarms []wire.Alarm) ([]crashLoop, error) {
-	var suspects []wire.Agent
-	for _, alarm := range alarms {
+// suspects returns the agents that may have crashed within [loopLapse]. Those that have
+// done so more than once come first, and then those with the latest alarms.
+func suspects(alarms wire.Alarms, settings wire.Settings, now time.Time) (agents []wire.Agent) {
+	crashes := map[wire.Agent]int{}
+	for _, alarm := range alarms.Alarms {
 		crashed := alarm.Kind == wire.AlarmSessionFailed || alarm.Kind == wire.AlarmSessionSilent
-		if crashed && len(suspects) < maxSuspects && !slices.Contains(suspects, alarm.Agent) {
-			suspects = append(suspects, alarm.Agent)
+		if !crashed || now.Sub(alarm.At) > loopLapse+settings.AlarmDedupe.Duration() {
+			continue
 		}
+		if crashes[alarm.Agent] == 0 {
+			agents = append(agents, alarm.Agent)
+		}
+		crashes[alarm.Agent] += 1 + alarm.Suppressed
 	}
+	slices.SortStableFunc(agents, func(a, b wire.Agent) int { return cmp.Compare(crashes[b], crashes[a]) })
+	return agents[:min(len(agents), maxSuspects)]
+}
+
+func (w *watch) crashLoops(suspects []wire.Agent) ([]crashLoop, error) {
 	if len(suspects) == 0 {
 		return nil, nil
 	}

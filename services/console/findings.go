@@ -27,9 +27,9 @@ type findings struct {
 	// halted has the sessions that are blocked or stalled.
 	halted       []wire.Session
 	loops        []crashLoop
-	queues       []queue
-	budgets      []wire.Budget
-	expectations []wire.ExpectationStatus
+	queues       []*queue
+	budgets      []*wire.Budget
+	expectations []*wire.ExpectationStatus
 	// missing names what could not be read.
 	missing []string
 }
@@ -48,11 +48,11 @@ func (w *watch) findings() (*findings, error) {
 	f, work, teams := &findings{status: status}, status.Work, hasGoals(status)
 	var p parts
 	p.read("sessions", func() (err error) { f.halted, err = w.halted(); return err })
-	p.read("work", func() (err error) { f.budgets, err = w.budgets(status.At); return err })
+	p.read("work", func() (err error) { f.budgets, err = rowsOf(w.budgets(status.At)); return err })
 	p.read("alarms", func() (err error) {
 		f.alarms, err = w.alarms()
 		if err == nil {
-			f.loops, err = w.crashLoops(f.alarms.Alarms)
+			f.loops, err = w.crashLoops(suspects(f.alarms, status.Settings, status.At))
 		}
 		return err
 	})
@@ -64,11 +64,11 @@ func (w *watch) findings() (*findings, error) {
 	list(work.Gates, &f.gates, wire.ItemsRequest{WaitingFor: wire.ForGate, Own: teams})
 	list(work.UnknownEffects, &f.unknown, wire.ItemsRequest{Unknown: true})
 	list(work.Waiting, &f.restored, wire.ItemsRequest{WaitingFor: wire.ForOperator, Restored: teams})
-	list(work.Failed, &f.failed, wire.ItemsRequest{States: []wire.ItemState{wire.ItemFailed}})
+	list(work.Failed, &f.failed, wire.ItemsRequest{States: []wire.ItemState{wire.ItemFailed}, Newest: teams})
 	if teams {
 		p.read("messages", func() (err error) { f.mail, err = w.operatorMail(); return err })
-		p.read("work", func() (err error) { f.queues, err = w.queues(wire.KindAlarm); return err })
-		p.read("work", func() (err error) { f.expectations, err = w.expectations(); return err })
+		p.read("work", func() (err error) { f.queues, err = rowsOf(w.queues(wire.KindAlarm)); return err })
+		p.read("work", func() (err error) { f.expectations, err = rowsOf(w.expectations()); return err })
 		list(work.Waiting, &f.stuck, wire.ItemsRequest{Stuck: true})
 		list(work.Waiting, &f.capped, wire.ItemsRequest{BlockedBy: wire.ByBudget, Own: true})
 		list(work.Waiting, &f.paused, wire.ItemsRequest{BlockedBy: wire.ByPause, Own: true})
@@ -82,6 +82,8 @@ func (w *watch) findings() (*findings, error) {
 	f.missing = p.wait()
 	return f, nil
 }
+
+func rowsOf[T any](l *listing[T], err error) ([]*T, error) { return l.rows, err }
 
 func (w *watch) status() (wire.FleetStatus, error) {
 	kinds := []wire.Kind{wire.KindAgent, wire.KindItem, wire.KindEffect, wire.KindRole}

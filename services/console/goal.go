@@ -25,7 +25,7 @@ type step struct {
 
 // plan is all the steps of a goal, each before its children.
 type plan struct {
-	steps  []step
+	steps  *listing[step]
 	totals wire.Totals
 	// chain is the length of the critical path. A plan that is cut at [maxSteps] has none.
 	chain int
@@ -41,14 +41,16 @@ type goal struct {
 	Cut    bool           `json:"cut"`
 }
 
-var stepFilters = filters[step]{
+var stepList = listKind[step]{text: stepText, filters: filters[step]{
 	"critical": func(s *step) bool { return s.Critical },
 	"running":  func(s *step) bool { return s.State == wire.ItemRunning },
 	"ready":    func(s *step) bool { return s.State == wire.ItemReady },
 	"waiting":  func(s *step) bool { return s.State == wire.ItemWaiting },
 	"done":     func(s *step) bool { return s.State == wire.ItemDone },
 	"failed":   func(s *step) bool { return isBroken(&s.Branch) },
-}
+}}
+
+func stepText(s *step) []string { return branchText(&s.Branch) }
 
 func readGoal(w *watch, r *http.Request) (goal, error) {
 	detail, err := readItem(w, r)
@@ -62,11 +64,11 @@ func readGoal(w *watch, r *http.Request) (goal, error) {
 	if err != nil {
 		return goal{}, err
 	}
-	g := goal{Item: detail.Item, Totals: p.totals, Chain: p.chain, Cut: p.cut}
-	text := func(s *step) []string { return branchText(&s.Branch) }
-	g.Steps = filter(r, p.steps, text, stepFilters)
-	if folds := r.FormValue("fold"); folds != "" && g.Steps.Total == len(p.steps) { // A fold hides no match.
-		g.Steps.window = filter(r, fold(p.steps, strings.Split(folds, ",")), text, nil).window
+	g := goal{Item: detail.Item, Totals: p.totals, Steps: p.steps.page(r), Chain: p.chain, Cut: p.cut}
+	narrowed := len(searchOf(r)) > 0 || stepList.filters[r.FormValue("show")] != nil
+	if folds := r.FormValue("fold"); folds != "" && !narrowed { // A fold hides no match.
+		shown := p.steps.part("fold "+folds, func() []*step { return fold(p.steps.rows, strings.Split(folds, ",")) })
+		g.Steps.window = shown.window(r.FormValue("from"))
 	}
 	return g, nil
 }
@@ -90,15 +92,15 @@ func (w *watch) plan(id wire.ItemID) (plan, error) {
 
 // newPlan takes a tree with its goal first.
 func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
-	p := plan{totals: totals, cut: cut}
+	p := plan{steps: stepList.of(nil), totals: totals, cut: cut}
 	if len(tree) == 0 {
 		return p
 	}
-	p.steps = make([]step, len(tree)-1)
+	steps := make([]step, len(tree)-1)
 	byID := make(map[wire.ItemID]*step, len(tree))
 	for i, branch := range tree[1:] {
-		p.steps[i] = step{Branch: withoutPrerequisites(branch), Began: branch.StartedAt}
-		byID[branch.ID] = &p.steps[i]
+		steps[i] = step{Branch: withoutPrerequisites(branch), Began: branch.StartedAt}
+		byID[branch.ID] = &steps[i]
 	}
 	if !cut {
 		for _, id := range criticalPath(tree, time.Now()) {
@@ -106,8 +108,8 @@ func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
 			p.chain++
 		}
 	}
-	for i := range slices.Backward(p.steps) {
-		child := &p.steps[i]
+	p.steps = stepList.of(steps)
+	for _, child := range slices.Backward(p.steps.rows) {
 		parent := byID[child.Parent]
 		if parent == nil {
 			continue
@@ -121,16 +123,16 @@ func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
 }
 
 // fold leaves out what is beneath the steps with those short ids. The word "all" turns that round.
-func fold(steps []step, ids []string) (shown []step) {
+func fold(steps []*step, ids []string) (shown []*step) {
 	all, hideBelow := slices.Contains(ids, "all"), wire.MaxDepth+1
 	for _, s := range steps {
 		if s.Depth > hideBelow {
 			continue
 		}
 		hideBelow = wire.MaxDepth + 1
-		s.Folded = s.Beneath > 0 && slices.Contains(ids, s.ID.Short()) != all
-		if s.Folded {
-			hideBelow = s.Depth
+		if s.Beneath > 0 && slices.Contains(ids, s.ID.Short()) != all {
+			s = new(*s) // Other pages share the step.
+			s.Folded, hideBelow = true, s.Depth
 		}
 		shown = append(shown, s)
 	}

@@ -2,6 +2,8 @@ package console
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -68,17 +70,16 @@ func readHoldings(w *watch, r *http.Request) (allHoldings, error) {
 	if err != nil {
 		return allHoldings{}, err
 	}
-	words, chosen := searchOf(r), leaseFilters[r.FormValue("show")]
 	var page allHoldings
-	page.holdings = s.holdings(r, func(all ordered[*holding]) list[*holding] {
-		if len(words) == 0 && chosen == nil {
-			return all.all(byResource)
+	page.holdings = s.holdings(r, func(all ordered[*holding]) list[*holding] { return all.all(byResource) })
+	if words, show := searchOf(r), r.FormValue("show"); len(words) > 0 || leaseFilters[show] != nil {
+		found, err := w.findHoldings(words, show)
+		if err != nil {
+			return allHoldings{}, err
 		}
-		return listOf(all.where(func(h *holding) bool {
-			isClaim := h.Fence == 0
-			return (isClaim || chosen == nil || chosen(h)) && h.foundBy(words)
-		}))
-	})
+		page.Leases = windowOf(listOf(found.leases), r.FormValue("leases"), func(h *holding) holding { return *h })
+		page.Claims = windowOf(listOf(found.claims), r.FormValue("claims"), func(h *holding) holding { return *h })
+	}
 	for _, lease := range page.Leases.Rows {
 		if !lease.Plain() && !slices.ContainsFunc(page.Pools, func(p pool) bool { return p.Resource == lease.Resource }) {
 			page.Pools = append(page.Pools, s.pool(&lease))
@@ -87,19 +88,42 @@ func readHoldings(w *watch, r *http.Request) (allHoldings, error) {
 	return page, nil
 }
 
-// foundBy reports whether each word is in its resource or its agent's name, or is a path that it covers.
-func (h *holding) foundBy(words search) bool {
-	resource := strings.ToLower(string(h.Resource))
-	for _, word := range words {
-		if strings.Contains(resource, word) || strings.Contains(string(h.Agent), word) {
-			continue
-		}
-		path, err := wire.ParseResource(word)
-		if err != nil || !path.Overlaps(wire.Resource(resource)) {
-			return false
-		}
+type foundHoldings struct{ leases, claims []*holding }
+
+// findHoldings takes a pass over them all, so pages share its answer until one changes.
+func (w *watch) findHoldings(words search, show string) (foundHoldings, error) {
+	key := fmt.Sprintf("holdings %q %q", words, show)
+	return recallCostly(w, key, []wire.Kind{wire.KindLease, wire.KindClaim},
+		func(ctx context.Context) (foundHoldings, error) {
+			s, err := w.latest(ctx)
+			if err != nil {
+				return foundHoldings{}, err
+			}
+			chosen, finds := leaseFilters[show], holdingFinder(words)
+			return foundHoldings{
+				leases: s.leased.where(func(h *holding) bool { return (chosen == nil || chosen(h)) && finds(h) }),
+				claims: s.claimed.where(finds),
+			}, nil
+		})
+}
+
+// holdingFinder returns the test of whether each word is in a holding's
+// resource or its agent's name, or is a path that it covers.
+func holdingFinder(words search) func(*holding) bool {
+	paths := make([]wire.Resource, len(words))
+	for i, word := range words {
+		paths[i], _ = wire.ParseResource(word) // Nothing covers what is no path.
 	}
-	return true
+	return func(h *holding) bool {
+		resource := strings.ToLower(string(h.Resource))
+		for i, word := range words {
+			covered := paths[i] != "" && paths[i].Overlaps(wire.Resource(resource))
+			if !covered && !strings.Contains(resource, word) && !strings.Contains(string(h.Agent), word) {
+				return false
+			}
+		}
+		return true
+	}
 }
 
 func (s *scene) pool(lease *holding) pool {

@@ -44,13 +44,12 @@ type need struct {
 	Crashes  int            `json:"crashes,omitzero"`
 
 	Item *wire.Item `json:"item,omitzero"`
-	// Cause is the failed child of a stuck item, and Example one of a queue's items.
-	Cause   *wire.Item   `json:"cause,omitzero"`
-	Example wire.ItemID  `json:"example,omitzero"`
-	Target  string       `json:"target,omitzero"`
-	Letter  *wire.Letter `json:"letter,omitzero"`
-	Queue   *queue       `json:"queue,omitzero"`
-	Budget  *wire.Budget `json:"budget,omitzero"`
+	// Cause is the failed child of a stuck item.
+	Cause  *wire.Item   `json:"cause,omitzero"`
+	Target string       `json:"target,omitzero"`
+	Letter *wire.Letter `json:"letter,omitzero"`
+	Queue  *queue       `json:"queue,omitzero"`
+	Budget *wire.Budget `json:"budget,omitzero"`
 }
 
 // text returns what a search finds it by.
@@ -102,7 +101,7 @@ func (l *needList) add(n need) {
 		l.needs = append(l.needs, n)
 	case at < 0:
 	case n.Event && l.needs[at].Event:
-		if n.At.After(l.needs[at].At) { // Or one that was seen would hide it.
+		if n.At.After(l.needs[at].At) && l.needs[at].Item == nil { // Or one that was seen would hide it.
 			l.needs[at] = n
 		}
 	case !n.Event && (l.needs[at].Event || rank(n.Kind) < rank(l.needs[at].Kind)):

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,48 @@ func TestACrashLoopLastsUntilItsAgentIsSteadyOrStops(t *testing.T) {
 	} {
 		if got := loopOf(c.sessions).lasts(minute(100)); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+}
+
+func TestAnAgentThatCrashesAgainIsSuspectedAmongManyThatCrashedOnce(t *testing.T) {
+	var alarms wire.Alarms
+	crash := func(agent wire.Agent, at, suppressed int) {
+		alarm := wire.Alarm{Kind: wire.AlarmSessionFailed, Agent: agent, At: minute(at), Suppressed: suppressed}
+		alarms.Alarms = append(alarms.Alarms, alarm)
+	}
+	for i := range 2 * maxSuspects {
+		crash(wire.Agent(fmt.Sprint("once-", i)), 99, 0)
+	}
+	crash("looper", 98, 4)
+	crash("long-ago", 1, 9)
+	got := suspects(alarms, wire.Settings{}, minute(100))
+	if len(got) != maxSuspects || got[0] != "looper" || got[1] != "once-0" {
+		t.Errorf("the suspects are %v", got)
+	}
+}
+
+// An alarm that the fleet's state does not show must be listed by itself, or nobody would see it.
+func TestEveryKindOfAlarmIsListedOrElseReadFromTheFleetsState(t *testing.T) {
+	item := wire.Item{ID: "item", MaxSpend: 1, Attempts: []wire.Attempt{{EndedAt: minute(1)}}, FinishedAt: minute(1)}
+	one := wire.Items{Items: []wire.Item{item}}
+	states := map[wire.AlarmKind]findings{
+		wire.AlarmGateWaiting:       {gates: one},
+		wire.AlarmEffectUnknown:     {unknown: one},
+		wire.AlarmSpendCapped:       {capped: one},
+		wire.AlarmWorkFailed:        {failed: one},
+		wire.AlarmMonitorUnattended: {unattended: []wire.Monitor{{Item: item.ID}}},
+		wire.AlarmBudgetExhausted:   {budgets: []*wire.Budget{{Level: wire.BudgetExhausted}}},
+		wire.AlarmAgentBlocked:      {halted: []wire.Session{{Status: wire.StatusBlocked}}},
+		wire.AlarmAgentStalled:      {halted: []wire.Session{{Stalled: true}}},
+		wire.AlarmAgentAbsent:       {expectations: []*wire.ExpectationStatus{{AbsentSince: minute(1)}}},
+		wire.AlarmOperatorMessaged:  {mail: wire.Messages{Messages: []wire.Letter{{}}}},
+	}
+	for _, kind := range wire.AlarmKinds() {
+		found := states[kind]
+		found.alarms.Alarms = []wire.Alarm{{Kind: kind, Agent: "alice", About: itemKey(item.ID), At: minute(1)}}
+		if needs := found.needs(minute(2)); len(needs) != 1 || needs[0].Kind != kind {
+			t.Errorf("for %s the overview has %+v", kind, needs)
 		}
 	}
 }

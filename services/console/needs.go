@@ -14,7 +14,7 @@ import (
 func (f *findings) needs(now time.Time) []need {
 	l := &needList{places: map[wire.Key]int{}}
 	f.addItems(l)
-	f.addStuck(l)
+	f.addFailures(l, now)
 	f.addAgents(l, now)
 	f.addQueues(l, now)
 	for i := range f.mail.Messages {
@@ -68,37 +68,6 @@ func (f *findings) addItems(l *needList) {
 	}
 }
 
-// addStuck names only the innermost of the items that one failure leaves stuck, with that failure.
-func (f *findings) addStuck(l *needList) {
-	if len(f.stuck.Items) == 0 {
-		return
-	}
-	outer, causes, exits := map[wire.ItemID]bool{}, map[wire.ItemID]*wire.Item{}, map[wire.Key]*int{}
-	for i := range f.stuck.Items {
-		outer[f.stuck.Items[i].Parent] = true
-	}
-	for i := range slices.Backward(f.failed.Items) {
-		causes[f.failed.Items[i].Parent] = &f.failed.Items[i]
-	}
-	for _, alarm := range slices.Backward(f.alarms.Alarms) {
-		if alarm.Kind == wire.AlarmWorkFailed {
-			exits[alarm.About] = alarm.ExitCode
-		}
-	}
-	for i := range f.stuck.Items {
-		n := itemNeed(wire.AlarmGoalStuck, &f.stuck.Items[i])
-		n.Cause = causes[n.Item.ID]
-		if n.Cause != nil {
-			n.At, n.ExitCode = n.Cause.FinishedAt, exits[itemKey(n.Cause.ID)]
-			l.cover(itemKey(n.Cause.ID))
-		} else if outer[n.Item.ID] {
-			l.cover(n.About)
-			continue
-		}
-		l.add(n)
-	}
-}
-
 func (f *findings) addAgents(l *needList, now time.Time) {
 	for i := range f.halted {
 		s := &f.halted[i]
@@ -119,8 +88,8 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 			})
 		}
 	}
-	for i := range f.expectations {
-		if e := &f.expectations[i]; isAbsent(e) {
+	for _, e := range f.expectations {
+		if isAbsent(e) {
 			detail := "It has not succeeded as often as is expected"
 			if e.Sessions < e.Live {
 				detail = fmt.Sprintf("Live sessions: %d of the %d expected", e.Sessions, e.Live)
@@ -131,8 +100,8 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 			})
 		}
 	}
-	for i := range f.budgets {
-		if b := &f.budgets[i]; b.Level == wire.BudgetExhausted {
+	for _, b := range f.budgets {
+		if b.Level == wire.BudgetExhausted {
 			about := wire.KindBudget.Key(string(b.Agent))
 			l.add(need{Kind: wire.AlarmBudgetExhausted, About: about, Agent: b.Agent, Budget: b})
 		}
@@ -140,8 +109,7 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 }
 
 func (f *findings) addQueues(l *needList, now time.Time) {
-	for i := range f.queues {
-		q := &f.queues[i]
+	for _, q := range f.queues {
 		n := need{About: wire.KindQueue.Key(string(q.Name)), At: q.ReadySince, Queue: q}
 		switch {
 		case q.Paused && q.Waiting+q.Ready > 0:
@@ -157,11 +125,11 @@ func (f *findings) addQueues(l *needList, now time.Time) {
 
 // budget returns nil if the agent has none.
 func (f *findings) budget(agent wire.Agent) *wire.Budget {
-	i, found := slices.BinarySearchFunc(f.budgets, agent, func(b wire.Budget, agent wire.Agent) int {
+	i, found := slices.BinarySearchFunc(f.budgets, agent, func(b *wire.Budget, agent wire.Agent) int {
 		return cmp.Compare(b.Agent, agent)
 	})
 	if !found {
 		return nil
 	}
-	return &f.budgets[i]
+	return f.budgets[i]
 }

@@ -45,6 +45,7 @@ type watch struct {
 	// book is replaced with each fresh view. A send on ordersWanted has it read back to that time.
 	book         *orderBook
 	ordersWanted chan time.Time
+	needs        sharedNeeds
 }
 
 func newWatch(client *muster.Client) *watch {

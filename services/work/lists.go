@@ -86,11 +86,17 @@ func (v viewer) countIn(all map[wire.Queue]*wire.QueueStatus, item *wire.Item) {
 	}
 	switch v.shown(item).State {
 	case wire.ItemReady:
+		wait := wire.ToMillis(v.now.Sub(items.ReadySince(item, v.byID.Get)))
+		if status.Ready == 0 || wait > status.OldestWait {
+			status.Oldest, status.OldestWait = item.ID, max(0, wait)
+		}
 		status.Ready++
-		status.OldestWait = max(status.OldestWait, wire.ToMillis(v.now.Sub(items.ReadySince(item, v.byID.Get))))
 	case wire.ItemRunning:
 		status.Running++
 	default:
 		status.Waiting++
+		if status.Oldest == "" {
+			status.Oldest = item.ID
+		}
 	}
 }

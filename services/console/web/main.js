@@ -3,7 +3,7 @@ import {h, patch} from './dom.js';
 import {doubt, header, theme} from './frame.js';
 import {onKey} from './keys.js';
 import {attention, content, follow, live} from './live.js';
-import {needCount} from './needs.js';
+import {askAttention, needCount} from './needs.js';
 import {pageAt} from './pages.js';
 import {nothing} from './parts.js';
 import {address, route} from './route.js';
@@ -60,6 +60,6 @@ addEventListener('hashchange', navigate);
 addEventListener('keydown', onKey(search));
 document.addEventListener('visibilitychange', follow);
 navigate();
-attention.ask('attention', {});
+askAttention();
 follow();
 setInterval(() => document.hidden || live.draw(), 1000); // Ages move on.

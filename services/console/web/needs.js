@@ -1,32 +1,34 @@
 // The list of what needs a person.
 import {h} from './dom.js';
 import {linkButton} from './lists.js';
-import {live} from './live.js';
+import {attention, live} from './live.js';
 import {actions, agentLink, ago, button, itemLink, number, sentence, tab} from './parts.js';
 import {idOf, remedies, remedyFor} from './remedies.js';
-import {address, narrow} from './route.js';
+import {address, narrow, route} from './route.js';
 import {whyLink} from './why.js';
 
 // The mesh does not know who has seen an event, so that is this browser's own note: a fleet, and a time.
 export const seenNote = () => localStorage.getItem('seen') ?? '';
 
-function seenUntil() {
-  const [fleet, until] = seenNote().split(' ');
-  return fleet === live.pulse?.fleet ? Number(until) : 0;
+export const askAttention = () => attention.ask('attention', {seen: seenNote()}, true);
+
+function showUnseen() {
+  askAttention();
+  if (route().page === '') narrow({from: ''});
 }
+
+// Another tab may mark them.
+addEventListener('storage', event => event.key === 'seen' && showUnseen());
 
 export const markSeen = latest => button('Mark as seen', () => {
   localStorage.setItem('seen', `${live.pulse.fleet} ${Date.parse(latest)}`);
-  narrow({from: ''});
+  showUnseen();
 }, {kind: 'bare', of: 'the failures and other past events'});
 
 export const counted = (count, more) => count > 0 && `${number(count)}${more ? '+' : ''}`;
 
 // needCount is false if nothing needs a person.
-export function needCount({standing, events, more}) {
-  const seen = seenUntil();
-  return counted(standing + events.filter(at => Date.parse(at) > seen).length, more);
-}
+export const needCount = ({needs, more}) => counted(needs, more);
 
 function heldName(alarm) {
   const text = alarm.detail ?? `Session ${alarm.session?.slice(-8)}`;
@@ -44,7 +46,7 @@ function heldBack({count, sample}) {
 }
 
 function why(need) {
-  const item = need.example ?? idOf(need, 'item');
+  const item = need.queue?.oldest ?? idOf(need, 'item');
   if (item) return whyLink({item}, need.item?.title ?? need.queue?.name ?? need.target);
   const aboutAgent = need.agent && !idOf(need, 'schedule') && !idOf(need, 'queue');
   return aboutAgent && whyLink({agent: need.agent}, need.agent);

@@ -42,7 +42,7 @@ function noNeeds({needs, missing}) {
 function needCard(page, {q, show}) {
   const {needs, more, frozen} = page;
   const tools = [
-    page.unseen > 0 && markSeen(page.latest_event),
+    page.latest_event && markSeen(page.latest_event),
     (needs.listed > 0 || frozen.total > frozen.size || q) && searchBox('Search these, and frozen agents'),
   ];
   return h('div.needs', card('Needs a person', {count: counted(needs.listed, more), tools},

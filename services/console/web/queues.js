@@ -3,6 +3,7 @@ import {firstSteps, gauge, listCard, siblings} from './lists.js';
 import {field, offer} from './orders.js';
 import {actions, age, badge, heading, number, plural, searchBox} from './parts.js';
 import {address} from './route.js';
+import {whyLink} from './why.js';
 
 export const queueLink = name => h('a.name', {href: address('queues', '', {q: name})}, name);
 
@@ -56,7 +57,10 @@ const columns = {
   'Running.fit': queue => queue.max_running ? gauge(queue.running, queue.max_running, 'info') : count('running')(queue),
   'Oldest wait.fit': queue => queue.ready_since && age(queue.ready_since),
   'Workers.fit': queue => number(queue.workers),
-  'Actions.end': queue => actions(setCap(queue), queue.paused ? resumeQueue(queue.name) : pauseQueue(queue.name)),
+  'Actions.end': queue => actions(
+    queue.oldest && whyLink({item: queue.oldest}, `the oldest item of queue ${queue.name}`),
+    setCap(queue),
+    queue.paused ? resumeQueue(queue.name) : pauseQueue(queue.name)),
 };
 
 const filters = {unserved: 'with no worker', paused: 'paused', capped: 'with a cap'};

@@ -165,7 +165,7 @@ export const remedies = {
     label: 'Failed items',
     word: 'failed',
     tone: 'bad',
-    what: n => [agent('failed an item')(n), idOf(n, 'item') && [': ', item(n)]],
+    what: n => [idOf(n, 'item') ? item(n) : 'An item', ' failed with ', agentLink(n.agent)],
     action: n => n.item ? mend(n.item) : withItem('Retry', n, ({item}) => item.state === 'failed' && retry(item)),
   },
   agent_session_failed: {
