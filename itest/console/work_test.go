@@ -62,7 +62,7 @@ func TestTheNewestFailureIsFirstAndAPageBeyondTheEndIsTheLast(t *testing.T) {
 func TestAPageOfLargeItemsLeavesNoneOut(t *testing.T) {
 	t.Parallel()
 	f, ctx := startFleet(t, ""), t.Context()
-	worker, result := f.agent("worker"), strings.Repeat("\x01", wire.MaxResultBytes)
+	worker, result := f.agent("worker"), strings.Repeat("x", wire.MaxResultBytes)
 	const items = 50
 	for range items {
 		rig.Must(f.take(worker, wire.ItemSpec{Title: "Large"}).Complete(ctx, result))(t)

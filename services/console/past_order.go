@@ -27,6 +27,10 @@ type orderedState struct {
 	edits  int
 	paused bool
 	pauser wire.Agent
+	// decided is when its latest gate to be decided was. Verdict and question are that one's, if the
+	// fact has the same author and note.
+	decided           time.Time
+	verdict, question string
 	// passive is set if the fact may be only what an order about a descendant did to it.
 	passive bool
 }
@@ -43,37 +47,44 @@ func orderIn(fact wire.Fact) (wire.ItemID, pastOrder) {
 		return effect.Item, order
 	case kind == wire.KindItem:
 		item := stateOf[wire.Item](fact)
-		order.What, order.About = evidentOrder(fact, item)
-		order.after = &orderedState{
-			edits: item.Edits, paused: item.Paused, pauser: item.PausedBy,
-			passive: fact.Type == wire.FactWorkUpdated && item.BlockedBy == wire.ByChildren,
-		}
+		order.What, order.after = evidentOrder(fact, item), orderedStateOf(fact, item)
 		return item.ID, order
 	}
 	return "", order
 }
 
 // evidentOrder returns nothing if it takes the order before to tell.
-func evidentOrder(fact wire.Fact, item *wire.Item) (what, about string) {
-	if fact.Type == wire.FactWorkAdded {
-		return "added", ""
+func evidentOrder(fact wire.Fact, item *wire.Item) string {
+	switch {
+	case fact.Type == wire.FactWorkAdded:
+		return "added"
+	case item.Skipped:
+		return "skipped"
+	case fact.Type == wire.FactWorkCancelled:
+		return "cancelled"
 	}
-	for _, gate := range item.Gates {
-		switch {
-		case !gate.DecidedAt.Equal(fact.At):
-		case gate.State == wire.GateRejected && item.State != wire.ItemFailed:
-			return "sent back for rework", gate.Question
-		default:
-			return string(gate.State), gate.Question
+	return ""
+}
+
+func orderedStateOf(fact wire.Fact, item *wire.Item) *orderedState {
+	var gate wire.Gate
+	for _, other := range item.Gates {
+		if other.DecidedAt.After(gate.DecidedAt) {
+			gate = other
 		}
 	}
-	switch {
-	case item.Skipped:
-		return "skipped", ""
-	case fact.Type == wire.FactWorkCancelled:
-		return "cancelled", ""
+	s := &orderedState{
+		edits: item.Edits, paused: item.Paused, pauser: item.PausedBy, decided: gate.DecidedAt,
+		passive: fact.Type == wire.FactWorkUpdated && item.BlockedBy == wire.ByChildren,
 	}
-	return "", ""
+	if gate.By != fact.By || gate.Note != wire.CutText(fact.Note, wire.MaxQuestionBytes) {
+		return s
+	}
+	s.verdict, s.question = string(gate.State), gate.Question
+	if gate.State == wire.GateRejected && item.State != wire.ItemFailed {
+		s.verdict = "sent back for rework"
+	}
+	return s
 }
 
 // nameOrders fills in what each order did, and drops those that were about another item. They are oldest first.
@@ -84,23 +95,25 @@ func nameOrders(orders []pastOrder) []pastOrder {
 			continue
 		}
 		if order.What == "" {
-			orders[i].What = order.after.changeFrom(before)
+			orders[i].What, orders[i].About = order.after.changeFrom(before)
 		}
 		before = *order.after
 	}
 	return slices.DeleteFunc(orders, func(order pastOrder) bool { return order.What == "" })
 }
 
-func (s orderedState) changeFrom(before orderedState) string {
+func (s orderedState) changeFrom(before orderedState) (what, about string) {
 	switch {
+	case s.verdict != "" && s.decided.After(before.decided):
+		return s.verdict, s.question
 	case s.edits > before.edits:
-		return "edited"
+		return "edited", ""
 	case s.paused && (!before.paused || s.pauser != before.pauser):
-		return "paused"
+		return "paused", ""
 	case !s.paused && before.paused:
-		return "resumed"
+		return "resumed", ""
 	case s.passive:
-		return ""
+		return "", ""
 	}
-	return "retried"
+	return "retried", ""
 }

@@ -38,12 +38,13 @@ export function layout(nodes, links, box) {
   };
 }
 
-// lane returns the height nearest to the wanted one at which an edge can cross a column.
-function lane(column, wanted, level, box) {
+// lane returns the height nearest to the wanted one at which an edge can cross a column. One that runs to the right
+// leans towards passing above a box, and one that runs back beneath it, so that the two do not merge.
+function lane(column, wanted, step, box) {
   const clear = y => column.every(place => y <= place.y - gap / 2 || y >= place.y + box.height + gap / 2);
   const beside = column.flatMap(place => [place.y - gap / 2, place.y + box.height + gap / 2]);
-  const [nearest] = [wanted, ...beside].filter(clear).sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted));
-  return nearest + level * laneStep;
+  const distance = y => Math.abs(y - wanted + step * box.height / 2);
+  return clear(wanted) ? wanted : beside.filter(clear).sort((a, b) => distance(a) - distance(b))[0];
 }
 
 function bend(from, to) {
@@ -63,7 +64,8 @@ function path(from, to, level, columns, box) {
   let d = `M${at.x} ${at.y}`;
   for (let i = from.column + step; i !== to.column; i += step) {
     const column = columns.get(i), {x} = column[0];
-    const y = lane(column, y1 + (y2 - y1) * (i - from.column) / (to.column - from.column), level, box);
+    const straight = y1 + (y2 - y1) * (i - from.column) / (to.column - from.column);
+    const y = lane(column, straight, step, box) + level * laneStep;
     d += `${bend(at, {x: x + near, y})}H${x + far}`;
     at = {x: x + far, y};
   }

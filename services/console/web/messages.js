@@ -74,7 +74,8 @@ export function messages(name, page, unread) {
   const row = letter => h('li.row.letter', {key: letter.id},
     h('div.pair', h('span.line', party(letter.from), ' → ', party(letter.to)), state(letter), ago(letter.sent_at)),
     prose(texts.get(letter.id) ?? letter.text),
-    letter.text.endsWith('…') && !texts.has(letter.id) && button('Read all', () => unfold(letter.id), {kind: 'bare'}));
+    letter.text.endsWith('…') && !texts.has(letter.id) &&
+      button('Read all', () => unfold(letter.id), {kind: 'bare'}));
   const narrowed = isNarrowed('messages');
   const none = unread || (narrowed ? 'No message matches. Only the start of each text is searched.' : 'No messages.');
   return card('Messages', {},
