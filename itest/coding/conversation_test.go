@@ -251,7 +251,7 @@ func TestNoToolThatSaysItOnlyReadsWrites(t *testing.T) {
 	awaitRoster(f, "idle")
 	before, arguments := len(f.Facts()), map[string]string{
 		"roster": `"agent":"a"`, "leases_read": `"files":["a"]`, "work_read": `"item":"k"`, "output": `"item":"k"`,
-		"inbox_read": fmt.Sprintf(`"message":%q`, message), "channels_read": `"channel":"team"`,
+		"inbox_read": fmt.Sprintf(`"message":%q`, message), "channels_read": `"channel":"team"`, "why": `"item":"k"`,
 	}
 	for _, tool := range rig.Must(s.ListTools(t.Context(), nil))(t).Tools {
 		rig.Same(t, "that "+tool.Name+" only reads", tool.Annotations.ReadOnlyHint, arguments[tool.Name] != "")

@@ -41,6 +41,7 @@ func tourGoals(f *fleet) {
 	do(wire.WorkFail, `{$A,"final":true,"exit_code":3}`)
 	do(wire.QueryAwait, `{"item":"ship","wait_ms":30000}`)
 	do(wire.QueryTree, `{"item":"ship"}`)
+	do(wire.QueryWhy, `{"item":"ship"}`)
 	do(wire.QueryQueues, `{}`)
 	do(wire.WorkCancel, `{"item":"ship"}`)
 	do(wire.QueueSet, `{"queue":"default","max_running":0}`)

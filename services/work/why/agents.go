@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/work/items"
 	"github.com/muster/muster/services/work/schedules"
 )
@@ -60,8 +61,7 @@ func (w *world) leftBy(agent wire.Agent) []*wire.Item {
 
 func (t leftThing) waits(*world) []wait {
 	return []wait{{on: itemThing{t.item}, tell: func() step {
-		return aboutAgent(t.agent, wire.WaitItem, "worked on item %s, and may be waiting for it", t.item.ID.Short()).
-			presumed(true)
+		return aboutAgent(t.agent, wire.WaitItem, "worked on item %s", t.item.ID.Short()).andMayWait()
 	}}}
 }
 
@@ -87,7 +87,7 @@ func (w *world) lastEnding(agent wire.Agent) string {
 		if s.Agent != agent {
 			continue
 		}
-		text := fmt.Sprintf("; its last ended at %s as %s", moment(s.EndedAt), s.Reason)
+		text := fmt.Sprintf("; its last ended at %s as %s", units.Time(s.EndedAt), s.Reason)
 		if s.ExitCode != nil {
 			text += fmt.Sprintf(", with exit code %d", *s.ExitCode)
 		}
@@ -104,9 +104,8 @@ func (w *world) scheduled(schedule *wire.Schedule) []wait {
 		}}
 	}
 	order := func(action wire.FixAction, verb, text string) wire.Fix {
-		return wire.Fix{
-			Action: action, Schedule: schedule.Name, Command: command("schedule "+verb, string(schedule.Name)), Text: text,
-		}
+		line := command("schedule "+verb, string(schedule.Name))
+		return wire.Fix{Action: action, Schedule: schedule.Name, Command: line, Text: text}
 	}
 	if schedule.Paused {
 		return byPerson(func() step {
@@ -123,7 +122,7 @@ func (w *world) scheduled(schedule *wire.Schedule) []wait {
 	return byItself(func() step {
 		text := "waits for its next time"
 		if upcoming := schedules.Upcoming(schedule); len(upcoming) > 0 {
-			text = "waits until " + moment(upcoming[0])
+			text = "waits until " + units.Time(upcoming[0])
 		}
 		return about(wire.WaitTime, text).endedBy(order(wire.FixStart, "run", "adds its item now"))
 	})

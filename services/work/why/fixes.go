@@ -104,7 +104,8 @@ func revokeLease(lease *wire.Lease) wire.Fix {
 func revokeClaim(claim *wire.Claim) wire.Fix {
 	return wire.Fix{
 		Action: wire.FixRevoke, Agent: claim.Agent, Resource: claim.Resource,
-		Command: command("claim revoke", string(claim.Resource)), Text: "takes the claim from agent " + string(claim.Agent),
+		Command: command("claim revoke", string(claim.Resource)),
+		Text:    "takes the claim from agent " + string(claim.Agent),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/work/gates"
 	"github.com/muster/muster/services/work/items"
 )
@@ -229,7 +230,7 @@ func (w *world) monitor(item *wire.Item) []wait {
 			Text: "tells it what is there now",
 		})
 		if !m.Unattended {
-			s.Text += ", or else until " + moment(m.Deadline) + noted(m.Problem)
+			s.Text += ", or else until " + units.Time(m.Deadline) + noted(m.Problem)
 			return s
 		}
 		s.Text += ", and nobody observes that"
@@ -253,7 +254,7 @@ func (w *world) effect(item *wire.Item) []wait {
 
 func (*world) delay(item *wire.Item) []wait {
 	return byItself(func() step {
-		s := aboutItem(item, wire.WaitTime, " waits until %s", moment(item.NotBefore))
+		s := aboutItem(item, wire.WaitTime, " waits until %s", units.Time(item.NotBefore))
 		if last := items.Last(item); last.Outcome == wire.OutcomeFailed || last.Outcome == wire.OutcomeTimedOut {
 			s.Text += fmt.Sprintf(", after failure %d of %d%s", item.Failures, item.MaxFailures, noted(last.Note))
 		}

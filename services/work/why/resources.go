@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // resourceThing is a resource as a newcomer would find it.
@@ -61,8 +62,9 @@ func (w *world) restoring() bool { return w.State.Get(ledger.KeyRestore) != nil 
 func (restoreThing) waits(w *world) []wait {
 	return byItself(func() step {
 		hold := ledger.As[ledger.Restore](w.State.Get(ledger.KeyRestore)).Hold.Duration()
-		return step{WaitLink: wire.WaitLink{Reason: wire.WaitRestore, Text: fmt.Sprintf(
-			"the fleet was restored, and grants no lease in its first %v, while earlier holders may trust theirs", hold)}}
+		text := "the fleet was restored, and grants no lease in its first " + units.Duration(hold) +
+			", while earlier holders may trust theirs"
+		return step{WaitLink: wire.WaitLink{Reason: wire.WaitRestore, Text: text}}
 	})
 }
 

@@ -112,8 +112,7 @@ func (t sessionThing) knownWaits(w *world) (waits []wait) {
 func (t sessionThing) likelyWaits(w *world) (waits []wait) {
 	for _, child := range w.sessions().children[t.ID] {
 		waits = append(waits, wait{on: sessionThing{child, min(t.concern, asHolder)}, tell: func() step {
-			return aboutSession(t.Session, wire.WaitSubagent, "started agent %s, and may be waiting for it", child.Agent).
-				presumed(true)
+			return aboutSession(t.Session, wire.WaitSubagent, "started agent %s", child.Agent).andMayWait()
 		}})
 	}
 	if t.concern == forOthers || w.work().running[t.ID] != nil {
@@ -122,8 +121,7 @@ func (t sessionThing) likelyWaits(w *world) (waits []wait) {
 	for _, item := range w.work().waiting[t.Agent] {
 		if how := t.tieTo(item); how != "" {
 			waits = append(waits, wait{on: itemThing{item}, tell: func() step {
-				return aboutSession(t.Session, wire.WaitItem, "%s item %s, and may be waiting for it", how, item.ID.Short()).
-					presumed(true)
+				return aboutSession(t.Session, wire.WaitItem, "%s item %s", how, item.ID.Short()).andMayWait()
 			}})
 		}
 	}

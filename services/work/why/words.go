@@ -54,6 +54,11 @@ func (s step) presumed(is bool) step {
 	return s
 }
 
+func (s step) andMayWait() step {
+	s.Text += ", and may be waiting for it"
+	return s.presumed(true)
+}
+
 func (s step) endedBy(fixes ...wire.Fix) step {
 	s.fixes = fixes
 	return s
@@ -73,8 +78,6 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-func moment(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
 // byItself and byPerson return a cause.
 func byItself(tell func() step) []wait { return []wait{{tell: tell}} }

@@ -22,7 +22,7 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 			s.stamp(alarm.At), cmp.Or(string(alarm.Agent), blank), cmp.Or(alarm.Session.Short(), blank),
 			string(alarm.Kind),
 			strconv.Itoa(alarm.Suppressed),
-			join(" ", s.alarmMarks(alarm), clip(s.Localize(alarm.Detail), 2*textWidth)),
+			join(" ", s.alarmMarks(alarm), s.clipDetail(alarm, 2*textWidth)),
 		})
 	}
 	s.table(rows)
@@ -35,6 +35,15 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 		}
 	}
 	s.section(rows)
+}
+
+// clipDetail keeps the command with which a detail may end, since that is what its reader does next.
+func (s *Screen) clipDetail(alarm wire.Alarm, width int) string {
+	detail, hint := s.Localize(alarm.Detail), ""
+	if at := strings.LastIndex(detail, "; see: muster why "); at >= 0 {
+		detail, hint = detail[:at], detail[at:]
+	}
+	return clip(detail, width) + clip(hint, textWidth)
 }
 
 // alarmMarks goes before an alarm's detail, where a long one cannot hide it.
@@ -51,7 +60,7 @@ func (s *Screen) alarmDetail(happened wire.FactType, alarm wire.Alarm) string {
 		names := strings.Join(s.heldNames(*held, textWidth/2), "; ")
 		return fmt.Sprintf("%s: %d held back: %s", alarm.Kind, held.Count, names)
 	}
-	detail := clip(s.Localize(alarm.Detail), textWidth)
+	detail := s.clipDetail(alarm, textWidth)
 	return join(": ", string(alarm.Kind), join(" ", s.alarmMarks(alarm), detail))
 }
 

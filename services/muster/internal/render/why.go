@@ -46,9 +46,9 @@ func (s *Screen) chain(links []wire.WaitLink) {
 
 func (s *Screen) link(link wire.WaitLink) string {
 	if link.Since.IsZero() {
-		return link.Text
+		return s.Localize(link.Text)
 	}
-	return fmt.Sprintf("%s (%s)", link.Text, "for "+roughly(s.now.Sub(link.Since)))
+	return fmt.Sprintf("%s (for %s)", s.Localize(link.Text), roughly(s.now.Sub(link.Since)))
 }
 
 func verdict(why wire.Why) string {
