@@ -86,7 +86,7 @@ func TestAGoalIsSearchedFilteredAndFolded(t *testing.T) {
 	build := f.item("build").Item.ID.Short()
 	for query, want := range map[string]string{
 		"":                  "build,compile,link,notes,deploy of 5",
-		"show=critical":     "build,compile,link,deploy of 4",
+		"show=critical":     "compile,link,deploy of 3",
 		"show=ready&q=no":   "notes of 1",
 		"fold=" + build:     "build,notes,deploy of 3",
 		"fold=all":          "build,notes,deploy of 3",
@@ -104,7 +104,7 @@ func TestPagesSayWhatHoldsAPlan(t *testing.T) {
 	f.heldPlans()
 	f.open(muster.SessionConfig{Agent: "idler", Stall: 500 * time.Millisecond})
 	b := browse(t, f.server.URL)
-	b.sees("Stuck goals", "At their cap", "Failed step failed", "exit 3", "has stalled")
+	b.sees("Stuck goals", "At their cap", "Step Failed step: attempt 1 failed", "exit 3", "has stalled")
 	b.lacks("Held after a restore")
 	b.picture("goals")
 	b.activate("Skip")

@@ -112,6 +112,13 @@ func timedReads(message wire.MessageID) []string {
 		"item?id=goal-50",
 		"item?id=goal-50-step-505",
 		"output?id=printing",
+		"overview",
+		"overview?q=region+77",
+		"goals",
+		"goal?id=goal-50",
+		"goal?id=goal-50&show=critical",
+		"queues",
+		"holdings?q=shard/99",
 	}
 }
 

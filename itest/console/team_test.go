@@ -108,7 +108,7 @@ func TestATeamIsSeenAndSteeredByKeyboard(t *testing.T) {
 	b.sees("spent of its cap", "4 steps")
 	b.visit("#/goal/release?view=timeline&show=critical", "critical", "Build the web client", "Deploy")
 	b.lacks("Build the server")
-	b.until("document.querySelectorAll('.bar rect.critical').length === 4")
+	b.until("document.querySelectorAll('.bar rect.critical').length === 3")
 	b.goTo("#/goal/release")
 	b.sees("Build the server")
 	b.activate("Fold all")
@@ -165,4 +165,5 @@ func TestATeamIsSeenAndSteeredByKeyboard(t *testing.T) {
 	b.lacks("once exited")
 	b.sees("looper keeps crashing")
 	b.until("document.title.startsWith('(1) ')")
+	b.visit("#/agents?q=looper", "crash-loop", "Spawned by", "starting", "crash loop")
 }

@@ -17,6 +17,8 @@ import (
 type attention struct {
 	// Needs counts what waits for a person, but for the events that the browser has seen.
 	Needs int `json:"needs"`
+	// Crashing has the agents that are in a crash loop.
+	Crashing []wire.Agent `json:"crashing"`
 	// More is set if a list of needs was longer than is read.
 	More    bool            `json:"more"`
 	Counts  wire.Counts     `json:"counts"`
@@ -35,6 +37,9 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	}
 	a := attention{Needs: len(needs.rows), More: found.more(), Work: found.status.Work, Missing: found.missing}
 	a.Counts = wire.Counts{Sessions: s.sessions[byAgent].Len(), Leases: s.leases, Claims: s.claimed[byResource].Len()}
+	for _, loop := range needs.where("crashing", func(n *need) bool { return n.Kind == needCrashLoop }).rows {
+		a.Crashing = append(a.Crashing, loop.Agent)
+	}
 	return a, nil
 }
 

@@ -42,7 +42,7 @@ type goal struct {
 }
 
 var stepList = listKind[step]{text: stepText, filters: filters[step]{
-	"critical": func(s *step) bool { return s.Critical },
+	"critical": func(s *step) bool { return s.Critical && s.Beneath == 0 },
 	"running":  func(s *step) bool { return s.State == wire.ItemRunning },
 	"ready":    func(s *step) bool { return s.State == wire.ItemReady },
 	"waiting":  func(s *step) bool { return s.State == wire.ItemWaiting },

@@ -1,14 +1,14 @@
 import {h} from './dom.js';
-import {due, firstSteps, gauge, listCard, period, spendTone} from './lists.js';
+import {due, firstSteps, gauge, listCard, spendTone} from './lists.js';
 import {field, offer} from './orders.js';
-import {actions, agentLink, badge, heading, number, searchBox} from './parts.js';
-import {queueViews} from './queues.js';
+import {actions, agentLink, badge, exactDuration, number, searchBox} from './parts.js';
+import {queueHeading} from './queues.js';
 import {whyLink} from './why.js';
 
 export const setBudget = ({agent, units, spent, window_ms, etag}) => offer('Set budget', `of ${agent}`, '', {
   title: `Set the budget of ${agent}`,
   about: h('p', `It has spent ${number(spent)} of ${number(units)} in this window, and that stays spent.`),
-  fields: field('units', `Units for every ${period(window_ms)}`, {type: 'number', min: 0, required: true}),
+  fields: field('units', `Units for every ${exactDuration(window_ms)}`, {type: 'number', min: 0, required: true}),
   verb: 'Set the budget',
   order: 'set-budget',
   body: form => ({agent, units: Number(form.units), if_match: etag}),
@@ -21,7 +21,7 @@ const columns = {
   'Agent.wide': budget => h('div.line', agentLink(budget.agent)),
   'State.fit': budget => badge(levels[budget.level], budget.level),
   'Spent.fit': budget => gauge(budget.spent, budget.units, spendTone(budget.spent, budget.units)),
-  'Window.fit': budget => period(budget.window_ms),
+  'Window.fit': budget => exactDuration(budget.window_ms),
   'Resets.fit': budget => budget.spent > 0 && due(budget.resets_at),
   'When spent.fit': budget => budget.hard ? 'stops its work' : 'gets no new work',
   'Actions.end': budget =>
@@ -39,7 +39,7 @@ export const budgets = {
   section: 'queues',
   ask: ({values}) => ['budgets', values],
   draw: list => [
-    heading('Budgets', queueViews(), list.listed > 0 && searchBox('Search by agent')),
+    queueHeading(list.listed > 0 && searchBox('Search by agent')),
     list.listed > 0 ? listCard(list, {noun: 'budget', filters, key: budget => budget.agent, columns}) : none(),
   ],
 };

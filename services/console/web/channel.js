@@ -4,7 +4,7 @@ import {h} from './dom.js';
 import {live} from './live.js';
 import {explain, say} from './orders.js';
 import {
-  agentLink, ago, card, heading, nothing, number, pageLink, plural, prose, searchBox,
+  agentLink, ago, card, command, heading, nothing, number, pageLink, plural, prose, searchBox,
 } from './parts.js';
 import {here, narrow} from './route.js';
 
@@ -63,8 +63,7 @@ function composer(name) {
 
 const postRow = ({number: place, from, at, text, cut}) => h('li.row.letter', {key: place},
   h('div.pair',
-    h('span.line', from ? agentLink(from) : h('b.operator', 'An operator')),
-    h('span.quiet', `no. ${number(place)}`),
+    h('span.line', from ? agentLink(from) : h('b', 'An operator')),
     ago(at)),
   prose(text),
   cut && h('a', {href: here({whole: place})}, 'Read all'));
@@ -85,8 +84,9 @@ function noPosts({found}, q) {
 
 function memberCard({name, members, member_count: count}) {
   const rest = count - members.length;
+  const join = command(`muster channel join ${name} --agent NAME`);
   return card('Members', {count: count > 0 && number(count)},
-    count === 0 && nothing('Nobody reads it. Add a member with ', h('code', `muster channel join ${name} --agent NAME`)),
+    count === 0 && nothing('Nobody reads it. Add a member with ', h('code', join)),
     count > 0 && h('ul.members',
       members.map(member => h('li.line', {key: member}, agentLink(member))),
       rest > 0 && h('li.quiet', `and ${plural(rest, 'other')}`)));

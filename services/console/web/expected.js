@@ -1,8 +1,8 @@
 import {h} from './dom.js';
-import {due, firstSteps, gauge, listCard, period} from './lists.js';
+import {due, firstSteps, gauge, listCard} from './lists.js';
 import {offer} from './orders.js';
-import {actions, agentLink, ago, badge, heading, searchBox} from './parts.js';
-import {scheduleViews} from './schedules.js';
+import {actions, agentLink, ago, badge, exactDuration, searchBox} from './parts.js';
+import {scheduleHeading} from './schedules.js';
 import {whyLink} from './why.js';
 
 export const stopExpecting = agent => offer('Stop expecting', agent, '', {
@@ -25,11 +25,11 @@ const columns = {
   'Agent.wide': e => h('div.line', agentLink(e.agent)),
   'State.fit': state,
   'Live sessions.fit': e => e.live && gauge(e.sessions, e.live, isShort(e) ? 'warn' : 'good'),
-  'Succeeds every.fit': e => e.succeeds_every_ms && period(e.succeeds_every_ms),
+  'Succeeds every.fit': e => e.succeeds_every_ms && exactDuration(e.succeeds_every_ms),
   'Last success.fit': e => e.succeeded_at && ago(e.succeeded_at),
   'Alarm.fit': e => e.absent_since ? ago(e.absent_since) : e.alarm_at && due(e.alarm_at),
   'Actions.end': e =>
-    actions((e.absent_since || isShort(e)) && whyLink({agent: e.agent}, e.agent), stopExpecting(e.agent)),
+    actions(stopExpecting(e.agent), (e.absent_since || isShort(e)) && whyLink({agent: e.agent}, e.agent)),
 };
 
 const filters = {absent: 'absent', short: 'falling short', met: 'met'};
@@ -43,7 +43,7 @@ export const expected = {
   section: 'schedules',
   ask: ({values}) => ['expectations', values],
   draw: list => [
-    heading('Expected agents', scheduleViews(), list.listed > 0 && searchBox('Search by agent')),
+    scheduleHeading(list.listed > 0 && searchBox('Search by agent')),
     list.listed > 0 ? listCard(list, {noun: 'expected agent', filters, key: e => e.agent, columns}) : none(),
   ],
 };

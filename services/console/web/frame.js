@@ -55,7 +55,7 @@ export function header(section, count, stale) {
     h('nav', {'aria-label': 'Pages'}, Object.entries(sections).map(link)),
     h('div.actions',
       h('button.bare', {onclick: nextTheme}, `Theme: ${theme()}`),
-      h('button.bare', {onclick: showKeys}, 'Keys'),
+      h('button.bare.keys', {onclick: showKeys}, 'Keys'),
       hasToken() && !asksForToken() &&
         h('button.bare', {onclick: lock, title: 'Have this browser forget the token'}, 'Lock'),
       stateBadge(stale)),

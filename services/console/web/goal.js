@@ -1,13 +1,12 @@
 import {h} from './dom.js';
-import {goalLink, waits} from './goals.js';
+import {goalLink, needsReason} from './goals.js';
 import {filterTabs, firstSteps, linkButton, meter, spendTone} from './lists.js';
 import {now} from './live.js';
 import {decide, pause, raiseCap, resume} from './orders.js';
 import {actions, duration, heading, nothing, number, pager, plural, prose, searchBox, sentence} from './parts.js';
 import {address, here} from './route.js';
 import {timeline, tree} from './steps.js';
-import {whyLink} from './why.js';
-import {atGate, itemBadge} from './work.js';
+import {atGate, itemBadge, whyItem} from './work.js';
 
 const filters = {
   critical: 'critical path',
@@ -24,8 +23,8 @@ function orders(item, spent) {
     atGate(item) && decide(item),
     open && item.max_spend && raiseCap(item, spent),
     open && (item.paused ? resume(item) : pause(item)),
-    waits(item) && whyLink({item: item.id}, item.title),
-    linkButton('Details', address('item', item.id)));
+    linkButton('Details', address('item', item.id)),
+    whyItem(item));
 }
 
 const figure = (value, label, bar) => h('div.figure', h('b', value), h('span', label), bar);
@@ -84,9 +83,9 @@ export const goal = {
   draw(goal, {values}) {
     const {item} = goal;
     return [
-      heading(h('bdi', item.title), itemBadge(item), orders(item, goal.totals.spent)),
-      h('div.standing', {key: 'standing'},
-        prose(sentence(item.why)),
+      heading(h('bdi', {class: item.title.length > 120 && 'long'}, item.title), itemBadge(item), orders(item, goal.totals.spent)),
+      (needsReason(item) || item.parent) && h('div.standing', {key: 'standing'},
+        needsReason(item) && prose(sentence(item.why)),
         item.parent && goalLink(item.parent, 'Up to its parent', {view: values.view})),
       goal.steps.listed > 0 ? [figures(goal), tools(goal, values), stepCard(goal, values)] : noSteps(item),
     ];

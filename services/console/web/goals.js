@@ -2,26 +2,29 @@ import {h} from './dom.js';
 import {firstSteps, gauge, listCard, spend} from './lists.js';
 import {actions, age, duration, heading, line, searchBox, sentence} from './parts.js';
 import {address} from './route.js';
-import {whyLink} from './why.js';
-import {itemBadge} from './work.js';
+import {itemBadge, whyItem} from './work.js';
 
 export const goalLink = (id, title, values) => h('a', {href: address('goal', id, values)}, h('bdi', title));
 
-export const waits = item => item.state === 'waiting' || item.state === 'ready';
+// The state says all that there is to say of the rest.
+export function needsReason({state, stuck, blocked_by, waiting_for}) {
+  const usual = ['prerequisites', 'children'].includes(blocked_by ?? waiting_for);
+  return state === 'failed' || state === 'cancelled' || state === 'waiting' && (stuck || !usual);
+}
 
 const progress = goal => gauge(goal.done_beneath ?? 0, goal.beneath, goal.stuck ? 'bad' : 'good');
 
 const columns = {
   'Goal.wide': goal => [
-    h('div.line', goalLink(goal.id, goal.title), goal.key && [' ', h('bdi.quiet', goal.key)]),
-    line(sentence(goal.why), 'quiet'),
+    h('div.line', goalLink(goal.id, goal.title), goal.key && [' ', h('bdi.quiet.mono', goal.key)]),
+    needsReason(goal) && line(sentence(goal.why), 'quiet'),
   ],
   'State.fit': itemBadge,
   'Steps done.fit': goal => goal.beneath > 0 && progress(goal),
   'Spent.fit': goal => spend(goal.total_spent, goal.max_spend),
   'Work time.fit': goal => goal.total_time_ms > 0 && duration(goal.total_time_ms),
   'Age.fit': goal => age(goal.added_at),
-  'Actions.end': goal => waits(goal) && actions(whyLink({item: goal.id}, goal.title)),
+  'Actions.end': goal => whyItem(goal) && actions(whyItem(goal)),
 };
 
 export const filters = {unfinished: 'unfinished', stuck: 'stuck', done: 'done', failed: 'failed or cancelled'};

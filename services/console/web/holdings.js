@@ -8,7 +8,7 @@ import {whyLink} from './why.js';
 
 const holder = held => agentLink(held.agent);
 const since = held => age(held.at);
-const orders = held => actions(whyLink({resource: held.resource}, held.resource), revoke(held));
+const orders = held => actions(revoke(held), whyLink({resource: held.resource}, held.resource));
 
 function slots({slots: count, holders, taken}) {
   const slot = (_, i) => h('span.slot', {class: taken.includes(i) && 'taken', title: `Slot ${i}`});
@@ -37,8 +37,10 @@ const ofLease = show => ({lease}) => lease && show(lease);
 const leaseKey = ({lease, pool}) => lease ? `${lease.fence} ${lease.resource}` : `pool ${pool.resource}`;
 
 const leaseColumns = {
-  'Resource.wide': ({lease, pool, pooled}) =>
-    pool ? poolName(pool) : line(leased(lease), pooled ? 'mono quiet pooled' : 'mono'),
+  'Resource.wide': ({lease, pool, pooled}) => {
+    if (pool) return poolName(pool);
+    return pooled ? line(lease.shared ? 'Reader' : `Slot ${lease.slot}`, 'quiet pooled') : line(leased(lease), 'mono');
+  },
   'Agent.fit': ofLease(holder),
   'Session.fit': ofLease(lease => short(lease.session)),
   'Fence.fit': ofLease(lease => h('code', lease.fence)),
@@ -50,7 +52,7 @@ const leaseColumns = {
 };
 
 export const leaseCard = (leases, none, {pools = [], tabs} = {}) =>
-  card('Leases', {count: leases.total > 0 && plural(leases.total, 'resource')},
+  card('Leases', {count: leases.total > 0 && number(leases.total)},
     tabs,
     leases.total === 0 ? nothing(none) : stacked(withPools(leases.rows, pools), leaseKey, leaseColumns),
     pager(leases, 'leases'));
@@ -78,7 +80,7 @@ export const holdings = {
   title: () => 'Holdings',
   ask: ({values}) => ['holdings', values],
   draw: ({leases, claims, pools}, {values: {q, show = ''}}) => [
-    heading('Holdings', searchBox('Search by agent, resource or a path beneath it')),
+    heading('Holdings', searchBox('Search by agent, resource or path')),
     leaseCard(leases, q || show ? 'No lease matches.' : noLease, {
       pools,
       tabs: (leases.total > 0 || show) && kindTabs(show),

@@ -1,20 +1,22 @@
 // The pieces of the pages that list things.
 import {h} from './dom.js';
 import {now} from './live.js';
-import {clock, duration, nothing, number, pager, tab, table} from './parts.js';
+import {clock, command, duration, nothing, number, pager, tab, table} from './parts.js';
 import {address, route} from './route.js';
 
 export const linkButton = (text, href, of) => h('a.button', {key: text, href, 'aria-label': of && `${text} ${of}`}, text);
 
-// siblings leads between the pages that share a section of the header.
-export const siblings = names => h('nav.switch', {'aria-label': 'Views'}, Object.entries(names).map(([page, name]) =>
-  h('a', {href: address(page), 'aria-current': page === route().page && 'page'}, name)));
+// siblings is the heading of a page that shares its section of the header with others, and leads to those.
+export const siblings = (names, ...rest) => h('div.heading.siblings', {key: 'heading'},
+  Object.entries(names).map(([page, name]) =>
+    page === route().page ? h('h1', name) : h('a.sibling', {href: address(page)}, name)),
+  rest);
 
 // firstSteps is what a page shows until it has anything to list.
-export const firstSteps = (title, text, command) => h('section.card.welcome', {key: 'first steps'},
+export const firstSteps = (title, text, line) => h('section.card.welcome', {key: 'first steps'},
   h('h2', title),
   h('p', text),
-  h('pre', {tabindex: 0}, h('code', command)));
+  h('pre', {tabindex: 0}, h('code', command(line))));
 
 // filterTabs takes the label of each of the list's filters, by its name.
 export function filterTabs({found, counts}, labels) {
@@ -65,11 +67,4 @@ export const spend = (spent, cap) => cap ? gauge(spent, cap, spendTone(spent, ca
 export function due(at) {
   const ms = Date.parse(at);
   return h('time', {datetime: at, title: clock(ms)}, ms > now() ? `in ${duration(ms - now())}` : 'now');
-}
-
-// period writes a length of time that somebody set, without rounding it.
-export function period(ms) {
-  const parts = {d: ms / 86400e3, h: ms / 3600e3 % 24, m: ms / 60e3 % 60, s: ms / 1e3 % 60};
-  const whole = Object.entries(parts).filter(([, count]) => count >= 1);
-  return whole.map(([unit, count]) => `${Math.floor(count)}${unit}`).join(' ') || `${ms}ms`;
 }

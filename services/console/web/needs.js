@@ -2,7 +2,7 @@
 import {h} from './dom.js';
 import {linkButton} from './lists.js';
 import {attention, live} from './live.js';
-import {actions, agentLink, ago, button, itemLink, number, sentence, tab} from './parts.js';
+import {actions, agentLink, ago, badge, button, itemLink, number, sentence, tab} from './parts.js';
 import {idOf, remedies, remedyFor} from './remedies.js';
 import {address, narrow, route} from './route.js';
 import {whyLink} from './why.js';
@@ -26,6 +26,9 @@ export const markSeen = latest => button('Mark as seen', () => {
 }, {kind: 'bare', of: 'the failures and other past events'});
 
 export const counted = (count, more) => count > 0 && `${number(count)}${more ? '+' : ''}`;
+
+// crashBadge marks an agent whose new session would otherwise pass for a healthy one.
+export const crashBadge = agent => attention.data?.crashing.includes(agent) && badge('failed', 'crash loop');
 
 // needCount is false if nothing needs a person.
 export const needCount = ({needs, more}) => counted(needs, more);
@@ -64,14 +67,13 @@ export function needRow(need) {
   const said = sentence(need.item?.why ?? need.detail);
   const detail = remedy.detail?.(need) || said && h('bdi', {title: said}, said);
   return h('li.row.need', {key: need.about},
-    h('span.kind', h('span.badge', {class: remedy.tone}, remedy.word)),
+    h('div.kind', h('span.badge', {class: remedy.tone}, remedy.word), need.at && ago(need.at)),
     h('div.what',
       h('div.pair',
         h('div.line', remedy.what(need)),
         need.exit_code !== undefined && h('code.exit', `exit ${need.exit_code}`)),
       detail && h('div.detail.quiet', detail),
       need.held_back && heldBack(need.held_back)),
-    h('span.when', need.at && ago(need.at)),
     actions(remedy.action(need), why(need)));
 }
 

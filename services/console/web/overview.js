@@ -1,6 +1,6 @@
 import {h} from './dom.js';
 import {attention, content, live} from './live.js';
-import {counted, kindTabs, markSeen, needRow, seenNote} from './needs.js';
+import {counted, crashBadge, kindTabs, markSeen, needRow, seenNote} from './needs.js';
 import {unfreeze} from './orders.js';
 import {actions, agentLink, badge, card, line, nothing, number, pager, searchBox} from './parts.js';
 import {welcome} from './roster.js';
@@ -12,7 +12,7 @@ const glance = 12;
 const figure = (label, value, href) =>
   h('a.figure', {key: label, href}, h('b', number(value)), h('span', value === 1 ? label.replace(/s\b/, '') : label));
 
-const figures = (roster, {counts, work}) => h('nav.figures', {'aria-label': 'Counts'},
+const figures = (roster, {counts, work}) => h('nav.figures.counts', {'aria-label': 'Counts'},
   figure('live sessions', roster.total, address('agents')),
   figure('working', roster.statuses.working ?? 0, address('agents', '', {status: 'working'})),
   figure('leases', counts.leases, address('holdings')),
@@ -28,8 +28,9 @@ const frozenCard = frozen => frozen.total > 0 && card('Frozen', {count: number(f
   pager(frozen, 'frozen'));
 
 function sessionCard({rows, total}) {
-  const all = h('a.button.bare', {href: address('agents')}, total > glance ? `All ${number(total)}` : 'Search');
-  const row = s => agentRow(s.id, s.agent, s.note ?? s.title, badge(s.stalled ? 'stalled' : s.status));
+  const all = h('a.button.bare', {href: address('agents')}, `All ${number(total)}`);
+  const state = s => crashBadge(s.agent) || badge(s.stalled ? 'stalled' : s.status);
+  const row = s => agentRow(s.id, s.agent, s.note ?? s.title, state(s));
   return total > 0 && card('Live sessions', {tools: all}, h('ul', rows.slice(0, glance).map(row)));
 }
 
@@ -43,11 +44,11 @@ function needCard(page, {q, show}) {
   const {needs, more, frozen} = page;
   const tools = [
     page.latest_event && markSeen(page.latest_event),
-    (needs.listed > 0 || frozen.total > frozen.size || q) && searchBox('Search these, and frozen agents'),
+    (needs.listed > 0 || frozen.total > frozen.size || q) && searchBox('Search'),
   ];
   return h('div.needs', card('Needs a person', {count: counted(needs.listed, more), tools},
     needs.listed > 0 && kindTabs(needs, show),
-    more && h('p.cut', 'There are more of some kinds. These are the oldest, and the rest follow as you deal with them.'),
+    more && h('p.cut', 'These are the oldest 500 of some kinds. The rest follow as you deal with them.'),
     needs.total > 0 ? h('ul', needs.rows.map(needRow)) : nothing(noNeeds(page)),
     pager(needs, 'from')));
 }

@@ -1,11 +1,11 @@
 import {h} from './dom.js';
 import {firstSteps, gauge, listCard, siblings} from './lists.js';
 import {field, offer} from './orders.js';
-import {actions, age, badge, heading, number, plural, searchBox} from './parts.js';
+import {actions, age, badge, number, plural, searchBox} from './parts.js';
 import {address} from './route.js';
 import {whyLink} from './why.js';
 
-export const queueLink = name => h('a.name', {href: address('queues', '', {q: name})}, name);
+export const queueLink = name => h('a.name', {href: address('queues', '', {q: name}), title: name}, name);
 
 const pauseQueue = name => offer('Pause', `queue ${name}`, '', {
   title: `Pause queue ${name}?`,
@@ -58,9 +58,9 @@ const columns = {
   'Oldest wait.fit': queue => queue.ready_since && age(queue.ready_since),
   'Workers.fit': queue => number(queue.workers),
   'Actions.end': queue => actions(
-    queue.oldest && whyLink({item: queue.oldest}, `the oldest item of queue ${queue.name}`),
     setCap(queue),
-    queue.paused ? resumeQueue(queue.name) : pauseQueue(queue.name)),
+    queue.paused ? resumeQueue(queue.name) : pauseQueue(queue.name),
+    queue.oldest && whyLink({item: queue.oldest}, `the oldest item of queue ${queue.name}`)),
 };
 
 const filters = {unserved: 'with no worker', paused: 'paused', capped: 'with a cap'};
@@ -69,13 +69,13 @@ const none = () => firstSteps('No queue is in use',
   'A queue appears when it has an unfinished item, a worker, a cap or a pause. Start a worker:',
   'muster work serve --agent builder --queue builds -- ./build.sh');
 
-export const queueViews = () => siblings({queues: 'Queues', budgets: 'Budgets'});
+export const queueHeading = search => siblings({queues: 'Queues', budgets: 'Budgets'}, search);
 
 export const queues = {
   title: () => 'Queues',
   ask: ({values}) => ['queues', values],
   draw: list => [
-    heading('Queues', queueViews(), list.listed > 0 && searchBox('Search by name')),
+    queueHeading(list.listed > 0 && searchBox('Search by name')),
     list.listed > 0 ? listCard(list, {noun: 'queue', filters, key: queue => queue.name, columns}) : none(),
   ],
 };

@@ -6,7 +6,7 @@ import {stopExpecting} from './expected.js';
 import {goalLink} from './goals.js';
 import {linkButton} from './lists.js';
 import {answer, decide, freeze, kill, raiseCap, resolve, resume, retry, say, skip} from './orders.js';
-import {agentLink, button, itemLink, number, plural, sentence} from './parts.js';
+import {agentLink, button, command, itemLink, localTimes, number, plural, sentence} from './parts.js';
 import {queueLink, resumeQueue} from './queues.js';
 import {address} from './route.js';
 import {pauseSchedule, runNow, scheduleLink} from './schedules.js';
@@ -19,8 +19,21 @@ const agent = text => n => [agentLink(n.agent), ` ${text}`];
 const spent = ({budget}) => `It has spent ${number(budget.spent)} of ${number(budget.units)}`;
 const ended = n => n.session && `Session ${n.session.slice(-8)} has ended`;
 
+const code = text => h('code', command(text));
+
+// A page that is not served over TLS or from this machine has no clipboard.
+const copy = text => button('Copy command', async () => {
+  try {
+    await navigator.clipboard.writeText(text);
+    say('The command is copied.');
+  } catch {
+    say(`The browser would not copy it. The command is: ${text}`);
+  }
+});
+
 const openAgent = n => linkButton('Open', address('agent', n.agent), n.agent);
 const message = n => linkButton('Message', address('agent', n.agent, {write: 1}), n.agent);
+const failedSteps = n => address('goal', idOf(n, 'item'), {show: 'failed'});
 const mend = failed => [retry(failed), skip(failed)];
 
 // withItem is for an order that needs more than a list has. It reads the item, and presses the button that pick
@@ -63,7 +76,7 @@ export const remedies = {
     label: 'Crash loops',
     word: 'crash loop',
     tone: 'bad',
-    what: n => agent(`keeps crashing: ${number(n.crashes)} or more times in a row`)(n),
+    what: n => agent(`keeps crashing: at least ${number(n.crashes)} times in a row`)(n),
     action: n => freeze(n.agent),
   },
   goal_stuck: {
@@ -71,8 +84,8 @@ export const remedies = {
     word: 'stuck',
     tone: 'bad',
     what: n => goalLink(idOf(n, 'item'), n.item?.title ?? `Goal ${idOf(n, 'item').slice(-8)}`),
-    detail: ({cause}) => cause && [itemLink(cause.id, cause.title), ' failed: ', h('bdi', cause.why)],
-    action: n => n.cause ? mend(n.cause) : linkButton('Find the cause', address('goal', idOf(n, 'item'), {show: 'failed'})),
+    detail: ({cause}) => cause && ['Step ', itemLink(cause.id, cause.title), ': ', h('bdi', localTimes(cause.why))],
+    action: n => n.cause ? mend(n.cause) : linkButton('Find the cause', failedSteps(n)),
   },
   spend_capped: {
     label: 'At their cap',
@@ -143,7 +156,7 @@ export const remedies = {
     tone: 'warn',
     what: n => ['Queue ', queueLink(idOf(n, 'queue')), ' has no worker'],
     detail: ({queue}) => queue?.workers === 0 &&
-      ['Start one: ', h('code', `muster work serve --queue ${queue.name} --agent NAME -- COMMAND`)],
+      ['Start one: ', code(`muster work serve --queue ${queue.name} --agent NAME -- COMMAND`)],
     action: n => linkButton('See its items', address('work', '', {queue: idOf(n, 'queue'), state: 'ready'})),
   },
   schedule_refused: {
@@ -158,7 +171,7 @@ export const remedies = {
     word: 'unattended',
     tone: 'warn',
     what: n => itemLink(idOf(n, 'item'), n.target),
-    detail: () => ['Nobody is reading it. Start an observer: ', h('code', 'muster monitor serve')],
+    detail: () => ['Nobody is reading it. Start an observer: ', code('muster monitor serve')],
     action: n => withItem('Wake', n, ({item}) => item.waiting_for === 'monitor' && retry(item)),
   },
   work_failed: {
@@ -196,8 +209,8 @@ export const remedies = {
     word: 'warning',
     tone: 'warn',
     what: () => 'The mesh has a warning',
-    detail: n => h('div.prose', sentence(n.detail)),
-    action: () => h('code', {title: 'This command checks the mesh'}, 'muster doctor'),
+    detail: n => h('div.prose', sentence(n.detail), '\nCheck the mesh with ', code('muster doctor')),
+    action: () => copy(command('muster doctor')),
   },
   budget_low: {
     label: 'Low budgets',

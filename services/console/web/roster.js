@@ -1,6 +1,7 @@
 import {h} from './dom.js';
 import {stacked} from './lists.js';
 import {live} from './live.js';
+import {crashBadge} from './needs.js';
 import {kill} from './orders.js';
 import {
   actions, age, agentLink, badge, heading, itemLink, line, nothing, number, pager, searchBox, short, tab,
@@ -35,6 +36,7 @@ const columns = {
   'Session.fit': s => short(s.id),
   'State.fit': s => h('div.badges',
     badge(s.status),
+    crashBadge(s.agent),
     ['stalled', 'expiring', 'retiring'].map(mark => s[mark] && badge(mark))),
   'Doing.wide': doing,
   'Item.fit': s => s.item && itemLink(s.item),

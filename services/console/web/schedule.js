@@ -1,5 +1,5 @@
 import {h} from './dom.js';
-import {filters, goalLink, waits} from './goals.js';
+import {filters, goalLink} from './goals.js';
 import {due, listCard, spend} from './lists.js';
 import {
   actions, agentLink, badge, card, clock, duration, facts, heading, itemLink, line, nothing, plural, prose, searchBox,
@@ -7,8 +7,7 @@ import {
 } from './parts.js';
 import {queueLink} from './queues.js';
 import {scheduleOrders, skipped, timing} from './schedules.js';
-import {whyLink} from './why.js';
-import {itemBadge} from './work.js';
+import {itemBadge, whyItem} from './work.js';
 
 const columns = {
   'Run.wide': run => [
@@ -19,12 +18,12 @@ const columns = {
   'Agent.fit': run => run.worker && agentLink(run.worker),
   'Work time.fit': run => run.total_time_ms > 0 && duration(run.total_time_ms),
   'Spent.fit': run => spend(run.total_spent, run.max_spend),
-  'Actions.end': run => waits(run) && actions(whyLink({item: run.id}, run.key)),
+  'Actions.end': run => whyItem(run) && actions(whyItem(run)),
 };
 
 const details = s => card('Details', {}, facts({
   When: timing(s),
-  Next: s.next.length > 0 && s.next.map(at => h('div', clock(Date.parse(at)), ' · ', due(at))),
+  Next: s.next.length > 0 && s.next.map(at => h('div.next', h('span', clock(Date.parse(at))), due(at))),
   Adds: [prose(s.title), s.steps && h('div.quiet', `as a goal of ${plural(s.steps, 'step')}`)],
   Queue: queueLink(s.queue),
   Overlap: s.overlap === 'queue' ? 'A run waits for an unfinished one' : 'A time is skipped while a run is unfinished',
@@ -43,7 +42,7 @@ export const schedule = {
   section: 'schedules',
   ask: ({id, values}) => ['schedule', {...values, name: id}],
   draw: ({schedule: s, runs}) => [
-    heading(s.name, s.paused && badge('paused'), scheduleOrders(s)),
+    heading([h('span.quiet', 'Schedule '), s.name], s.paused && badge('paused'), scheduleOrders(s)),
     h('div.columns',
       h('div', runs.listed === 0 ? noRuns(s) : [
         h('div.heading', h('h2', 'Runs'), searchBox('Search by key or agent')),

@@ -1,7 +1,7 @@
 import {h} from './dom.js';
-import {due, firstSteps, listCard, period, siblings} from './lists.js';
+import {due, firstSteps, listCard, siblings} from './lists.js';
 import {offer} from './orders.js';
-import {actions, ago, badge, clock, heading, line, plural, searchBox} from './parts.js';
+import {actions, ago, badge, clock, exactDuration, line, plural, searchBox} from './parts.js';
 import {queueLink} from './queues.js';
 import {address} from './route.js';
 import {whyLink} from './why.js';
@@ -34,14 +34,14 @@ const resumeSchedule = name => scheduleOrder(name, 'Resume', {
 });
 
 export const scheduleOrders = s => actions(
-  ['waiting', 'ready'].includes(s.last_state) && whyLink({item: s.last.item}, `the last run of ${s.name}`),
   runNow(s.name),
-  s.paused ? resumeSchedule(s.name) : pauseSchedule(s.name));
+  s.paused ? resumeSchedule(s.name) : pauseSchedule(s.name),
+  ['waiting', 'ready'].includes(s.last_state) && whyLink({item: s.last.item}, `the last run of ${s.name}`));
 
 export const scheduleLink = name => h('a.name', {href: address('schedule', name)}, name);
 
 export const timing = s => s.cron ? [h('code', s.cron), ' ', h('span.quiet', s.zone ?? 'UTC')] :
-  `every ${period(s.every_ms)}`;
+  `every ${exactDuration(s.every_ms)}`;
 
 export function skipped({skipped: times}) {
   if (!times) return '';
@@ -67,19 +67,19 @@ const columns = {
   'Actions.end': scheduleOrders,
 };
 
-const filters = {running: 'with a run unfinished', failing: 'failing', paused: 'paused'};
+const filters = {running: 'unfinished', failing: 'failing', paused: 'paused'};
 
 const none = () => firstSteps('Nothing is scheduled',
   'A schedule adds an item at each of its times, for a worker to take:',
   'muster schedule set nightly --cron "30 2 * * *" --queue builds');
 
-export const scheduleViews = () => siblings({schedules: 'Schedules', expected: 'Expected agents'});
+export const scheduleHeading = search => siblings({schedules: 'Schedules', expected: 'Expected agents'}, search);
 
 export const schedules = {
   title: () => 'Schedules',
   ask: ({values}) => ['schedules', values],
   draw: list => [
-    heading('Schedules', scheduleViews(), list.listed > 0 && searchBox('Search by name, title or queue')),
+    scheduleHeading(list.listed > 0 && searchBox('Search by name, title or queue')),
     list.listed > 0 ? listCard(list, {noun: 'schedule', filters, key: s => s.name, columns}) : none(),
   ],
 };

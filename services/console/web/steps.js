@@ -1,11 +1,11 @@
 // The steps of a goal, as a tree and as a timeline.
 import {h} from './dom.js';
-import {goalLink, waits} from './goals.js';
+import {goalLink, needsReason} from './goals.js';
 import {spend, stacked} from './lists.js';
 import {actions, agentLink, clock, duration, itemLink, line, number, sentence, tone} from './parts.js';
 import {here, route} from './route.js';
 import {whyLink} from './why.js';
-import {itemBadge} from './work.js';
+import {itemBadge, whyItem} from './work.js';
 
 // deepest is the most levels that a step is indented by, so that its title keeps some room.
 const deepest = 6;
@@ -25,7 +25,8 @@ function folder(step) {
 }
 
 function name(step, detail) {
-  const link = step.beneath ? goalLink(step.id, step.title, {view: route().values.view}) : itemLink(step.id, step.title);
+  const {view} = route().values;
+  const link = step.beneath ? goalLink(step.id, step.title, {view}) : itemLink(step.id, step.title);
   const indents = Array.from({length: Math.min(step.depth - 1, deepest)}, () => h('span.indent'));
   return h('div.step', {class: step.critical && 'critical'},
     indents,
@@ -34,24 +35,23 @@ function name(step, detail) {
       h('div.pair',
         h('div.line', {class: step.beneath && 'strong'}, link),
         step.beneath && h('span.count', `${number(step.done_beneath ?? 0)}/${number(step.beneath)}`),
-        step.critical && h('span.mark', {title: 'On the critical path'}, 'critical')),
+        step.critical && !step.beneath && h('span.mark', {title: 'On the critical path'}, 'critical')),
       detail));
 }
 
-const why = step => waits(step) && whyLink({item: step.id}, step.title);
+// A step that failed holds up what follows it, and the answer says how to go on.
+const why = step => step.state === 'failed' ? whyLink({item: step.id}, step.title) : whyItem(step);
 
-// The state says all that there is to say of the rest.
-const needsReason = step => ['failed', 'cancelled'].includes(step.state) ||
-  step.state === 'waiting' && (step.stuck || !['prerequisites', 'children'].includes(step.blocked_by ?? step.waiting_for));
+const worker = ({worker: agent, tries}) =>
+  agent && [agentLink(agent), tries > 1 && h('span.quiet.tries', `attempt ${number(tries)}`)];
 
 export const tree = steps => stacked(steps, step => step.id, {
   'Step.wide': step => name(step, needsReason(step) && line(sentence(step.why), 'quiet')),
   'State.fit': itemBadge,
-  'Agent.fit': step => step.worker && agentLink(step.worker),
-  'Tries.fit': step => step.tries > 0 && number(step.tries),
+  'Agent.fit': worker,
   'Work time.fit': step => step.total_time_ms > 0 && duration(step.total_time_ms),
   'Spent.fit': step => spend(step.total_spent, step.max_spend),
-  'Actions.end': step => waits(step) && actions(why(step)),
+  'Actions.end': step => why(step) && actions(why(step)),
 });
 
 // extent returns when a step began and ended, or nothing if it has done neither. One that was skipped takes no time.
