@@ -62,8 +62,10 @@ func (w *watch) lastMessages(query wire.MessagesQuery) (tail[wire.Letter], error
 
 func (w *watch) allMessages(query wire.MessagesQuery) (tail[wire.Letter], error) {
 	key := fmt.Sprintf("all messages %s>%s", query.From, query.To)
-	letters, err := recallAll(w, key, []wire.Kind{wire.KindMessage}, w.messageReader(query))
-	return tail[wire.Letter]{rows: letters}, err
+	return recallCostly(w, key, []wire.Kind{wire.KindMessage}, func(context.Context) (tail[wire.Letter], error) {
+		letters, err := readAll(w, w.messageReader(query))
+		return tail[wire.Letter]{rows: letters}, err
+	})
 }
 
 func (w *watch) messageReader(query wire.MessagesQuery) pageReader[wire.Letter] {
