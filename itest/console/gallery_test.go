@@ -4,8 +4,6 @@ package console
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"testing"
 
 	"github.com/muster/muster/itest/rig"
@@ -35,60 +33,34 @@ const layoutFaults = `(() => {
 	];
 })()`
 
-var addressKind = regexp.MustCompile(`^#/([^/?]*)`)
-
-// eachPage shows the pages that the header leads to, and then the first that any leads to of each other kind.
-func (b *tab) eachPage(look func(kind string)) (kinds []string) {
-	linksIn := func(part string) []string {
-		return valueOf[[]string](b,
-			`[...document.querySelectorAll('`+part+` a[href^="#/"]')].map(a => a.getAttribute('href'))`)
-	}
-	b.until("document.querySelector('#state')?.textContent === 'Live'")
-	for links := linksIn("header"); len(links) > 0; links = links[1:] {
-		kind := addressKind.FindStringSubmatch(links[0])[1]
-		if kind == "" {
-			kind = "overview"
-		}
-		if slices.Contains(kinds, kind) {
-			continue
-		}
-		kinds = append(kinds, kind)
-		b.goTo(links[0])
-		b.reload() // What is then drawn cannot be the last page.
-		b.until("document.querySelector('main .page') && document.querySelector('#state').textContent === 'Live'")
-		links = append(links, linksIn("main")...)
-		look(kind)
-	}
-	return kinds
-}
-
 func TestEveryPageFitsADeskAndAPhoneAndNamesItsControls(t *testing.T) {
 	rig.Long(t, "it drives a browser")
 	t.Parallel()
-	for name, c := range map[string]struct {
-		start   func(*testing.T) *fleet
-		reaches []string
-	}{
-		"empty":   {func(t *testing.T) *fleet { return startFleet(t, "") }, []string{"overview", "work"}},
-		"usual":   {usualFleet, []string{"overview", "agent", "item"}},
-		"crowded": {crowdedFleet, []string{"overview", "agent", "item"}},
-	} {
+	fleets := map[string]func(*testing.T) *fleet{
+		"empty":   func(t *testing.T) *fleet { return startFleet(t, "") },
+		"usual":   usualFleet,
+		"crowded": crowdedFleet,
+	}
+	for name, start := range fleets {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := browse(t, c.start(t).server.URL)
-			kinds := b.eachPage(func(kind string) {
+			b := browse(t, start(t).server.URL)
+			look := func(view, _ string) {
 				for _, width := range []int{375, 1280} {
 					b.resize(width, 800)
-					b.pictureOf("document", fmt.Sprint(name, "-", kind, "-", width))
+					b.pictureOf("document", fmt.Sprint(name, "-", view, "-", width))
 					for _, fault := range valueOf[[]string](b, layoutFaults) {
-						t.Errorf("%s at %d px: %s", kind, width, fault)
+						t.Errorf("%s at %d px: %s", view, width, fault)
 					}
 				}
-			})
-			for _, kind := range c.reaches {
-				if !slices.Contains(kinds, kind) {
-					t.Errorf("no link led to the page %s, only to %v", kind, kinds)
+			}
+			for _, page := range b.walk(look) {
+				if name != "empty" {
+					t.Errorf("no link leads to the page %s; give this fleet what it shows", page)
 				}
+				address := "#/" + page + "/nothing"
+				b.show(address)
+				look(page, address)
 			}
 		})
 	}

@@ -91,7 +91,7 @@ func TestBehindATLSProxyAPageIsLiveAndObeyedAndAnotherSiteIsNot(t *testing.T) {
 		b := browse(t, url+"#/agents")
 		b.sees("needs its token")
 		b.goTo("#token=" + token)
-		b.until("document.querySelector('#state').textContent === 'Live'")
+		b.state("Live")
 		session := f.agent(name)
 		b.goTo("#/agent/" + string(name))
 		b.sees("1 live session")

@@ -36,6 +36,9 @@ const pages = new Map(Object.entries({
 
 export const pageAt = name => pages.get(name) ?? overview;
 
+// pageNames lets the tests of layout and speed miss no page. The overview's is empty.
+export const pageNames = ['', ...pages.keys()];
+
 // sections are the pages that the header leads to. Each has a digit for its key, so there is room for nine.
 export const sections = {
   '': 'Overview',
