@@ -38,13 +38,24 @@ func browse(t testing.TB, url string) *tab {
 	}
 	rig.Check(t, browser.call("browser.createUserContext", params{}, &user))
 	t.Cleanup(func() {
+		defer holdFocus()()
 		if err := browser.call("browser.removeUserContext", params{"userContext": user.ID}, nil); err != nil {
 			t.Error(err)
 		}
 	})
-	// A tab behind another would be hidden, and a hidden page asks for nothing.
+	b := openWindow(t, user.ID)
+	b.load(url)
+	return b
+}
+
+// openWindow opens no tab in another's window, since one of them would be hidden, and a hidden page asks for nothing.
+func openWindow(t testing.TB, user string) *tab {
+	t.Helper()
 	var window bidiWindow
-	rig.Check(t, browser.call("browsingContext.create", params{"type": "window", "userContext": user.ID}, &window))
+	release := holdFocus()
+	err := browser.call("browsingContext.create", params{"type": "window", "userContext": user}, &window)
+	release()
+	rig.Check(t, err)
 	b := &tab{t, window.ID}
 	rig.Check(t, browser.call("script.addPreloadScript", params{
 		"functionDeclaration": reportFaults, "contexts": []string{b.window},
@@ -52,8 +63,16 @@ func browse(t testing.TB, url string) *tab {
 	}, nil))
 	t.Cleanup(b.failOnFaults)
 	b.resize(1280, 800)
-	b.load(url)
 	return b
+}
+
+// holdFocus keeps other tests from moving the focus, as opening, closing or typing in a window does, until the release.
+func holdFocus() (release func()) {
+	if !browser.oneFocus {
+		return func() {}
+	}
+	browser.focus.Lock()
+	return browser.focus.Unlock
 }
 
 func (b *tab) failOnFaults() {
@@ -116,6 +135,10 @@ var keyCodes = strings.NewReplacer("\b", "\uE003", "\t", "\uE004", "\r", "\uE006
 // press presses and releases each key in turn.
 func (b *tab) press(keys string) {
 	b.t.Helper()
+	defer holdFocus()()
+	if browser.oneFocus {
+		b.command("browsingContext.activate", params{}, nil)
+	}
 	for _, key := range keyCodes.Replace(keys) {
 		stroke := []params{{"type": "keyDown", "value": string(key)}, {"type": "keyUp", "value": string(key)}}
 		b.command("input.performActions",

@@ -19,11 +19,16 @@ type engine struct {
 	// prepare returns the arguments that make it speak BiDi on a port, and what to ask of its session.
 	prepare   func(t testing.TB, home, port string) (args []string, capabilities params)
 	setScheme func(c *bidi, window, scheme string) error
+	// oneFocus is set if only the window in front has the focus, without which Enter presses no button.
+	oneFocus bool
 }
 
 var engines = map[string]engine{
-	"chromium": {[]string{"chromedriver"}, prepareChromium, setChromiumScheme},
-	"firefox":  {[]string{"firefox-esr", "firefox"}, prepareFirefox, setFirefoxScheme},
+	"chromium": {programs: []string{"chromedriver"}, prepare: prepareChromium, setScheme: setChromiumScheme},
+	"firefox": {
+		programs: []string{"firefox-esr", "firefox"}, prepare: prepareFirefox, setScheme: setFirefoxScheme,
+		oneFocus: true,
+	},
 }
 
 func prepareChromium(_ testing.TB, home, port string) ([]string, params) {
@@ -51,6 +56,8 @@ user_pref("network.dns.disabled", true);
 user_pref("network.trr.mode", 5);
 user_pref("network.proxy.type", 0);
 user_pref("media.gmp-manager.updateEnabled", false);
+user_pref("toolkit.telemetry.enabled", false);
+user_pref("toolkit.telemetry.unified", false);
 user_pref("browser.newtabpage.enabled", false);
 user_pref("browser.startup.page", 0);
 user_pref("dom.ipc.processPrelaunch.enabled", false);

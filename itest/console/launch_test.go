@@ -22,6 +22,7 @@ var browser struct {
 	once sync.Once
 	engine
 	*bidi
+	focus sync.Mutex
 	// stop ends it, and removes all that it wrote.
 	stop func()
 }
