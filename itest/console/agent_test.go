@@ -35,15 +35,15 @@ func TestALiveSessionIsFirstHoweverManyEndedSince(t *testing.T) {
 	f := startFleet(t, "")
 	lasting := f.agent("ci")
 	rig.Check(t, f.agent("ci").Exit(t.Context(), 3, "the oldest crash"))
-	for range wire.MaxListLimit + 20 {
+	for range 120 {
 		rig.Check(t, f.agent("ci").Close(t.Context()))
 	}
 	b := browse(t, f.server.URL+"/#/agent/ci")
-	b.sees(lasting.ID().Short(), "1–50 of 501+")
+	b.sees(lasting.ID().Short(), "1–50 of 101+")
 	b.activate("Next")
 	b.sees("51–100 of")
-	b.goTo("#/agent/ci?sessions=500")
-	b.sees("501–522 of 522", "the oldest crash")
+	b.goTo("#/agent/ci?sessions=100")
+	b.sees("101–122 of 122", "the oldest crash")
 	b.activate("live")
 	b.sees(lasting.ID().Short())
 	b.lacks("signed out")

@@ -10,6 +10,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
+// historyRows is how many sessions are asked for at a time. The mesh reads a frame of the ledger for each.
+const historyRows = 2 * pageRows
+
 // sessionPage is one page of an agent's sessions: the live ones, and then those that have ended, each latest first.
 type sessionPage struct {
 	window[sessionRow]
@@ -74,10 +77,15 @@ func (w *watch) sessionPage(
 	return page, err
 }
 
+// history asks for a later page once. Its name changes when a session of the agent ends.
 func (w *watch) history(name wire.Agent, page wire.Page) (wire.History, error) {
-	return recall(w, fmt.Sprintf("history %s %s", name, page), []wire.Kind{wire.KindSession},
+	var kinds []wire.Kind
+	if page == "" {
+		kinds = []wire.Kind{wire.KindSession}
+	}
+	return recall(w, fmt.Sprintf("history %s %s", name, page), kinds,
 		func(ctx context.Context, _ wire.History) (wire.History, error) {
-			return w.client.History(ctx, wire.HistoryRequest{Agent: name, Limit: new(wire.MaxListLimit), Page: page})
+			return w.client.History(ctx, wire.HistoryRequest{Agent: name, Limit: new(historyRows), Page: page})
 		})
 }
 

@@ -35,9 +35,9 @@ export const agent = {
     const work = [items('Work', a, 'work', ''), items('Finished work', a, 'finished', 'all')];
     return [
       heading(a.name, standing(a), actions(
-        whyLink({agent: a.name}, a.name),
         h('a.button', {href: address('graph', '', {agent: a.name})}, 'Graph'),
-        a.frozen ? unfreeze(a.frozen) : freeze(a.name))),
+        a.frozen ? unfreeze(a.frozen) : freeze(a.name),
+        whyLink({agent: a.name}, a.name))),
       a.frozen?.at && freezeNotice(a.frozen),
       h('div.columns', {key: 'columns'},
         h('div',

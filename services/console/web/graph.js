@@ -1,8 +1,7 @@
 import {h} from './dom.js';
 import {layout} from './layout.js';
-import {stacked} from './lists.js';
 import {live} from './live.js';
-import {agentLink, badge, card, heading, line, nothing, number, pager, searchBox, short, tab} from './parts.js';
+import {agentLink, badge, card, heading, line, nothing, number, pager, searchBox, short, tab, table} from './parts.js';
 import {whyAgent} from './roster.js';
 import {address, here} from './route.js';
 
@@ -63,11 +62,11 @@ function picture(sessions, links) {
 }
 
 function list(sessions, links) {
-  const session = id => h('div.pair', h('span.line', agentLink(sessions.get(id).agent)), short(id));
-  return card('Edges, latest first', {}, stacked(links, link => `${link.kind} ${link.from} ${link.to}`, {
-    'From.wide': link => session(link.from),
-    'Edge.fit': link => verbs[link.kind] ?? link.kind,
-    'To.wide': link => session(link.to),
+  const session = id => h('span.pair', h('span.line', agentLink(sessions.get(id).agent)), short(id));
+  const told = link =>
+    h('div.told', session(link.from), h('span.quiet', verbs[link.kind] ?? link.kind), session(link.to));
+  return card('Edges, latest first', {}, table(links, link => `${link.kind} ${link.from} ${link.to}`, {
+    'Edge.wide': told,
     'Times.fit': link => number(link.count),
   }));
 }

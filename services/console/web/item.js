@@ -3,8 +3,8 @@ import {attempts, code, effects, gates, handoff, monitor, pastOrders} from './it
 import {cancel, decide, edit, pause, raiseCap, resume, retry, skip} from './orders.js';
 import {output} from './output.js';
 import {
-  actions, agentLink, ago, badge, card, clock, exactDuration, facts, heading, itemLink, leased, number, pager, plural,
-  prose, sentence,
+  actions, agentLink, ago, badge, card, clock, command, exactDuration, facts, heading, itemLink, leased, number, pager,
+  plural, prose, sentence,
 } from './parts.js';
 import {address} from './route.js';
 import {itemBadge, queueItems, whyItem} from './work.js';
@@ -30,7 +30,7 @@ function named(id, related) {
 
 const standing = ({item, related}) => card('Where it stands', {}, facts({
   Why: prose(sentence(item.why)),
-  Next: item.next?.startsWith('muster ') ? code(item.next) : prose(sentence(item.next)),
+  Next: item.next?.startsWith('muster ') ? code(command(item.next)) : prose(sentence(item.next)),
   'Held by': named(item.held_by, related),
   Body: prose(item.body),
   Result: prose(item.result),

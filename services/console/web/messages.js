@@ -70,9 +70,10 @@ function state(letter) {
 
 // messages shows unread in place of an empty list, if it is given.
 export function messages(name, page, unread) {
-  const party = agent => !agent ? '(operator)' : agent === name ? agent : agentLink(agent);
+  const party = agent => agent ? agentLink(agent) : 'an operator';
+  const other = ({from, to}) => from === name ? ['To ', party(to)] : ['From ', party(from)];
   const row = letter => h('li.row.letter', {key: letter.id},
-    h('div.pair', h('span.line', party(letter.from), ' → ', party(letter.to)), state(letter), ago(letter.sent_at)),
+    h('div.pair', h('span.line', other(letter)), state(letter), ago(letter.sent_at)),
     prose(texts.get(letter.id) ?? letter.text),
     letter.text.endsWith('…') && !texts.has(letter.id) &&
       button('Read all', () => unfold(letter.id), {kind: 'bare'}));

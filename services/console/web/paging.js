@@ -56,5 +56,5 @@ export function listControls(list, filters) {
     h('nav.chips', {'aria-label': `Filter the ${list}`},
       tab('all', undefined, !filters.includes(chosen), {[show]: '', [list]: ''}),
       filters.map(filter => tab(filter, undefined, filter === chosen, {[show]: filter, [list]: ''}))),
-    searchBox(`Search the ${list}`, {name: `${list}-q`, starts: {[list]: ''}}));
+    searchBox(`Search the ${list}`, {name: `${list}-q`, starts: {[list]: ''}, placeholder: 'Search'}));
 }

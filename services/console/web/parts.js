@@ -14,8 +14,8 @@ export function leased({resource, shared, slots, slot}) {
   return `${resource} (${slot === undefined ? plural(slots, 'slot') : `slot ${slot} of ${slots}`})`;
 }
 
-// command gives an operator's command the flags by which it reaches this fleet.
-export const command = text => text.replace(/^muster\b/, () => live.pulse?.operator ?? 'muster');
+// command gives each operator's command in a text the flags by which it reaches this fleet.
+export const command = text => text.replace(/(?<=^|: )muster\b/g, () => live.pulse?.operator ?? 'muster');
 
 export const words = name => name.replaceAll('_', ' ');
 export const short = id => h('code.id', {title: id}, id.slice(-8));

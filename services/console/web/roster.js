@@ -45,7 +45,7 @@ const columns = {
   'Spawned by.fit': s => s.spawned_by &&
     h('a', {href: address('agent', s.spawned_by), title: s.spawned_by}, s.spawned_by),
   'Age.fit': s => age(s.started_at),
-  'Actions.end': s => actions(whyAgent(s), kill(s)),
+  'Actions.end': s => actions(kill(s), whyAgent(s)),
 };
 
 function noMatch(q = '') {
@@ -60,7 +60,7 @@ export const roster = {
   draw(found, {values: {q, status}}) {
     const all = Object.values(found.statuses).reduce((sum, count) => sum + count, 0);
     return [
-      heading('Agents', searchBox('Search by name, note, label or a path that it holds')),
+      heading('Agents', searchBox('Search by name, note, label or held path')),
       all === 0 && !q ? welcome() : h('section.card.roster',
         h('nav.tabs', {'aria-label': 'Status'},
           tab('all', all, !status, {status: '', from: ''}),

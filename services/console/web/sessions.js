@@ -62,7 +62,8 @@ function timeline(sessions) {
       span(s, state),
       h('div.actions', h('span.when', duration(ends(s) - starts(s))), alive && kill(s)),
       h('div.about',
-        prose([s.title, detail].filter(Boolean).join(' · ')),
+        prose(s.title),
+        prose(detail),
         s.item && h('div', 'On item ', itemLink(s.item)),
         line(Object.entries(s.labels ?? {}).map(pair => pair.join('=')).join('  '), 'mono')));
   }

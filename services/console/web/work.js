@@ -82,7 +82,7 @@ function stateTabs({state = '', unknown, q, queue, agent}) {
 function waitTabs(values, basic) {
   const choices = (name, labels) => Object.entries(labels).map(([value, label]) =>
     tab(label, undefined, values[name] === value, {...anyWait, state: 'waiting', [name]: value}));
-  return h('nav.chips', {key: 'waits', 'aria-label': 'What they wait for'},
+  return h('nav.chips.waits', {key: 'waits', 'aria-label': 'What they wait for'},
     tab('for anything', undefined, !values.for && !values.by, {...anyWait, state: 'waiting'}),
     choices('for', obstacles),
     !basic && choices('by', blockers));
