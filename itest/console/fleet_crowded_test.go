@@ -12,10 +12,10 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// crowdedTeams is how many a crowded fleet has of each thing, at the least.
-const crowdedTeams = 200
+// crowdedTeams is how many a crowded fleet has of each thing, at the least. That is over two pages.
+const crowdedTeams = 110
 
-// crowdedFleet has hundreds of all that the console can show, with the longest names and titles.
+// crowdedFleet has a crowd of all that the console can show, with the longest names and titles.
 func crowdedFleet(t *testing.T) *fleet {
 	f := startFleet(t, "")
 	lead := f.agent(wire.Agent(longestName("lead", 0)))
@@ -58,6 +58,7 @@ func (f *fleet) addCrowdedAgents(lead *muster.Session, i int) *muster.Session {
 	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: frozen, Order: wire.Order{Note: text}}))(t)
 	f.expectLive(frozen)
 	f.expectLive(name)
+	rig.Must(f.SetBudget(ctx, wire.BudgetRequest{Agent: name, Units: new(int64(9_000_000_000))}))(t)
 
 	rig.Must(member.Mail().Send(ctx, wire.Draft{To: lead.Agent(), Text: text}))(t)
 	if i < wire.MaxOperatorMessages {

@@ -26,6 +26,7 @@ func usualFleet(t *testing.T) *fleet {
 	f.addScheduleThatRan(analyst, "nightly-report", "Write the sales report")
 	f.addScheduleThatRan(analyst, "audit-dependencies", "Look for outdated dependencies")
 	f.expectLive("builder")
+	rig.Must(f.SetBudget(ctx, wire.BudgetRequest{Agent: "builder", Units: new(int64(4000))}))(t)
 	f.expectLive("on-call")
 
 	for _, session := range []*muster.Session{builder, analyst} {
@@ -53,6 +54,7 @@ func (f *fleet) addGoalPartDone(worker *muster.Session) {
 	f.add(wire.ItemSpec{Key: "search", Title: "Replace the product search", Goal: true, MaxSpend: 5000})
 	f.add(wire.ItemSpec{Key: "index", Title: "Build the index", Goal: true, Parent: "search"})
 	f.add(wire.ItemSpec{Key: "launch", Title: "Launch", Goal: true, Parent: "search"})
+	f.add(wire.ItemSpec{Key: "ranking", Title: "Tune the ranking", Parent: "index", Queue: "tuning"})
 	rig.Must(spendOn(step("index", "schema", "Design the schema"), 420).Complete(ctx, "Agreed"))(t)
 	rig.Must(spendOn(step("index", "export", "Export the catalogue", "schema"), 180).Complete(ctx, "Exported"))(t)
 	rig.Must(spendOn(step("index", "synonyms", "Import the synonyms", "schema"), 75).Exit(ctx, 2, "bad CSV"))(t)
