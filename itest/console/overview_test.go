@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,13 +18,16 @@ import (
 type overviewPage struct {
 	Needs struct {
 		Rows []struct {
-			Kind     string     `json:"kind"`
-			About    string     `json:"about"`
-			Agent    string     `json:"agent"`
-			Item     *wire.Item `json:"item"`
-			ExitCode *int       `json:"exit_code"`
+			Kind     string       `json:"kind"`
+			About    string       `json:"about"`
+			Agent    string       `json:"agent"`
+			Item     *wire.Item   `json:"item"`
+			ExitCode *int         `json:"exit_code"`
+			Freeze   *wire.Freeze `json:"freeze"`
 		} `json:"rows"`
+		Total int `json:"total"`
 	} `json:"needs"`
+	More   bool `json:"more"`
 	Frozen struct {
 		Rows  []wire.Freeze `json:"rows"`
 		Total int           `json:"total"`
@@ -149,4 +153,26 @@ func TestAFailureWhoseAlarmWasHeldBackIsListedAndARejectionIsNot(t *testing.T) {
 	f.needsAre("q=first", "work_failed First")
 	f.needsAre("q=second", "work_failed Second")
 	f.needsAre("q=refused")
+}
+
+func TestTheOverviewReadsFiveHundredOfAKindHoweverLargeAndSaysIfThereAreMore(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "")
+	gated := wire.ItemSpec{Title: strings.Repeat("w", wire.MaxTitleBytes), Gate: true}
+	rig.Must(f.AddItems(t.Context(), wire.Order{}, slices.Repeat([]wire.ItemSpec{gated}, 510)...))(t)
+	rig.Appears(t, func() string {
+		page := f.overview("from=450")
+		return fmt.Sprintf("%d of %d, more: %v", len(page.Needs.Rows), page.Needs.Total, page.More)
+	}, "50 of 500, more: true")
+}
+
+func TestAnAgentThatIsAbsentBecauseItIsFrozenCanBeUnfrozen(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "")
+	rig.Must(f.Freeze(t.Context(), wire.FreezeRequest{Agent: "indexer"}))(t)
+	f.expectLive("indexer")
+	f.needsAre("q=frozen", "agent_absent indexer")
+	if freeze := f.overview("").Needs.Rows[0].Freeze; freeze == nil || freeze.ETag == "" {
+		t.Errorf("its freeze is %+v", freeze)
+	}
 }

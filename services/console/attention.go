@@ -105,7 +105,7 @@ func readOverview(w *watch, r *http.Request) (overview, error) {
 		return o, nil //nolint:nilerr // The page shows the sessions, and says that the rest is missing.
 	}
 	o.More, o.Missing = found.more(), found.missing
-	o.Frozen = windowOf(listOf(freezes(found.status, searchOf(r))), r.FormValue("frozen"), itself)
+	o.Frozen = windowOf(listOf(freezes(&found.status, searchOf(r))), r.FormValue("frozen"), itself)
 	o.Needs = needs.page(r)
 	if r.FormValue("show") != "" && needs.filters[r.FormValue("show")] == nil {
 		o.Needs.window = window[need]{Size: pageRows} // The last of that kind has been dealt with.
@@ -123,19 +123,24 @@ func seenUntil(r *http.Request, fleet wire.Fleet) int64 {
 	return millis
 }
 
-// freezes returns those that a search finds, by name. The status may have no room to say why for all of them.
-func freezes(status wire.FleetStatus, words search) (found []wire.Freeze) {
+// freezes returns those that a search finds, by name.
+func freezes(status *wire.FleetStatus, words search) (found []wire.Freeze) {
 	for _, agent := range status.Frozen {
-		freeze := wire.Freeze{Agent: agent}
-		i, explained := slices.BinarySearchFunc(status.Freezes, agent, func(f wire.Freeze, agent wire.Agent) int {
-			return cmp.Compare(f.Agent, agent)
-		})
-		if explained {
-			freeze = status.Freezes[i]
-		}
-		if words.finds(string(agent) + " " + strings.ToLower(freeze.Note)) {
+		freeze := freezeOf(status, agent)
+		if len(words) == 0 || words.finds(string(agent)+" "+strings.ToLower(freeze.Note)) {
 			found = append(found, freeze)
 		}
 	}
 	return found
+}
+
+// freezeOf takes an agent that is frozen. The status may have no room to say why.
+func freezeOf(status *wire.FleetStatus, agent wire.Agent) wire.Freeze {
+	i, explained := slices.BinarySearchFunc(status.Freezes, agent, func(f wire.Freeze, agent wire.Agent) int {
+		return cmp.Compare(f.Agent, agent)
+	})
+	if !explained {
+		return wire.Freeze{Agent: agent}
+	}
+	return status.Freezes[i]
 }

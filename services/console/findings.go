@@ -58,7 +58,7 @@ func (w *watch) findings() (*findings, error) {
 	})
 	list := func(count int, into *wire.Items, request wire.ItemsRequest) {
 		if count > 0 {
-			p.read("work", func() (err error) { *into, err = w.someItems(request, maxFound); return err })
+			p.read("work", func() (err error) { *into, err = w.someItems(request); return err })
 		}
 	}
 	list(work.Gates, &f.gates, wire.ItemsRequest{WaitingFor: wire.ForGate, Own: teams})
@@ -98,13 +98,20 @@ func (w *watch) alarms() (wire.Alarms, error) {
 	})
 }
 
-// someItems returns the start of a list of work. Every page asks for these, so a lease does not have them read again.
-func (w *watch) someItems(request wire.ItemsRequest, limit int) (wire.Items, error) {
-	key := fmt.Sprintf("%d items %#v", limit, request)
+// someItems returns the first [maxFound] of a list of work, which takes several replies
+// if they are large. Every page asks for these, so a lease does not have them read again.
+func (w *watch) someItems(request wire.ItemsRequest) (wire.Items, error) {
+	key := fmt.Sprintf("some items %#v", request)
 	kinds := []wire.Kind{wire.KindItem, wire.KindEffect, wire.KindBudget, wire.KindQueue}
-	request.Limit = &limit
-	return recallCostly(w, key, kinds, func(ctx context.Context) (wire.Items, error) {
-		return w.client.Items(ctx, request)
+	return recallCostly(w, key, kinds, func(ctx context.Context) (some wire.Items, _ error) {
+		for {
+			request.Limit, request.Page = new(maxFound-len(some.Items)), some.NextPage
+			reply, err := w.client.Items(ctx, request)
+			some.Items, some.NextPage = append(some.Items, reply.Items...), reply.NextPage
+			if err != nil || reply.NextPage == "" || len(some.Items) >= maxFound {
+				return some, err
+			}
+		}
 	})
 }
 

@@ -50,6 +50,7 @@ type need struct {
 	Letter *wire.Letter `json:"letter,omitzero"`
 	Queue  *queue       `json:"queue,omitzero"`
 	Budget *wire.Budget `json:"budget,omitzero"`
+	Freeze *wire.Freeze `json:"freeze,omitzero"`
 }
 
 // text returns what a search finds it by.

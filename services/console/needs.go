@@ -81,7 +81,7 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 		l.add(n)
 	}
 	for _, loop := range f.loops {
-		if last := loop.last; loop.lasts(now) && !slices.Contains(f.status.Frozen, last.Agent) {
+		if last := loop.last; loop.lasts(now) && !f.frozen(last.Agent) {
 			l.add(need{
 				Kind: needCrashLoop, About: wire.KindAgent.Key(string(last.Agent)), At: last.EndedAt, Agent: last.Agent,
 				Detail: wire.CutText(last.EndNote, cellBytes), ExitCode: last.ExitCode, Crashes: loop.Crashes,
@@ -90,14 +90,7 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 	}
 	for _, e := range f.expectations {
 		if isAbsent(e) {
-			detail := "It has not succeeded as often as is expected"
-			if e.Sessions < e.Live {
-				detail = fmt.Sprintf("Live sessions: %d of the %d expected", e.Sessions, e.Live)
-			}
-			l.add(need{
-				Kind: wire.AlarmAgentAbsent, About: wire.KindAgent.Key(string(e.Agent)), At: e.AbsentSince,
-				Agent: e.Agent, Detail: detail,
-			})
+			l.add(f.absence(e))
 		}
 	}
 	for _, b := range f.budgets {
@@ -106,6 +99,24 @@ func (f *findings) addAgents(l *needList, now time.Time) {
 			l.add(need{Kind: wire.AlarmBudgetExhausted, About: about, Agent: b.Agent, Budget: b})
 		}
 	}
+}
+
+func (f *findings) frozen(agent wire.Agent) bool {
+	_, found := slices.BinarySearch(f.status.Frozen, agent)
+	return found
+}
+
+func (f *findings) absence(e *wire.ExpectationStatus) need {
+	n := need{Kind: wire.AlarmAgentAbsent, About: wire.KindAgent.Key(string(e.Agent)), At: e.AbsentSince, Agent: e.Agent}
+	switch {
+	case f.frozen(e.Agent):
+		n.Detail, n.Freeze = "It is frozen, so it can open no session", new(freezeOf(&f.status, e.Agent))
+	case e.Sessions < e.Live:
+		n.Detail = fmt.Sprintf("Live sessions: %d of the %d expected", e.Sessions, e.Live)
+	default:
+		n.Detail = "It has not succeeded as often as is expected"
+	}
+	return n
 }
 
 func (f *findings) addQueues(l *needList, now time.Time) {

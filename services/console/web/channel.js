@@ -49,7 +49,7 @@ function composer(name) {
       rows: 2,
       required: true,
       dir: 'auto',
-      placeholder: `Write to #${name}`,
+      placeholder: 'Write a post',
       'aria-label': `Post to ${name}`,
       value: draft.text,
       oninput,

@@ -83,7 +83,7 @@ export const goal = {
   draw(goal, {values}) {
     const {item} = goal;
     return [
-      heading(h('bdi', {class: item.title.length > 120 && 'long'}, item.title), itemBadge(item), orders(item, goal.totals.spent)),
+      heading(h('bdi.brief', {title: item.title}, item.title), itemBadge(item), orders(item, goal.totals.spent)),
       (needsReason(item) || item.parent) && h('div.standing', {key: 'standing'},
         needsReason(item) && prose(sentence(item.why)),
         item.parent && goalLink(item.parent, 'Up to its parent', {view: values.view})),

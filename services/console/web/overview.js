@@ -48,7 +48,7 @@ function needCard(page, {q, show}) {
   ];
   return h('div.needs', card('Needs a person', {count: counted(needs.listed, more), tools},
     needs.listed > 0 && kindTabs(needs, show),
-    more && h('p.cut', 'These are the oldest 500 of some kinds. The rest follow as you deal with them.'),
+    more && h('p.cut', 'Some kinds have only their oldest 500 here. The rest follow as you deal with those.'),
     needs.total > 0 ? h('ul', needs.rows.map(needRow)) : nothing(noNeeds(page)),
     pager(needs, 'from')));
 }

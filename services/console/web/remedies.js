@@ -5,7 +5,7 @@ import {h} from './dom.js';
 import {stopExpecting} from './expected.js';
 import {goalLink} from './goals.js';
 import {linkButton} from './lists.js';
-import {answer, decide, freeze, kill, raiseCap, resolve, resume, retry, say, skip} from './orders.js';
+import {answer, decide, freeze, kill, raiseCap, resolve, resume, retry, say, skip, unfreeze} from './orders.js';
 import {agentLink, button, command, itemLink, localTimes, number, plural, sentence} from './parts.js';
 import {queueLink, resumeQueue} from './queues.js';
 import {address} from './route.js';
@@ -108,7 +108,7 @@ export const remedies = {
     word: 'absent',
     tone: 'bad',
     what: agent('is absent'),
-    action: n => stopExpecting(n.agent),
+    action: n => [n.freeze && unfreeze(n.freeze), stopExpecting(n.agent)],
   },
   restored: {
     label: 'Held after a restore',

@@ -1,8 +1,9 @@
 import {h} from './dom.js';
+import {stamp} from './format.js';
 import {filters, goalLink} from './goals.js';
 import {due, listCard, spend} from './lists.js';
 import {
-  actions, agentLink, badge, card, clock, duration, facts, heading, itemLink, line, nothing, plural, prose, searchBox,
+  actions, agentLink, badge, card, duration, facts, heading, itemLink, line, nothing, plural, prose, searchBox,
   sentence,
 } from './parts.js';
 import {queueLink} from './queues.js';
@@ -11,8 +12,8 @@ import {itemBadge, whyItem} from './work.js';
 
 const columns = {
   'Run.wide': run => [
-    h('div.line', (run.beneath ? goalLink : itemLink)(run.id, clock(Date.parse(run.added_at)))),
-    line(sentence(run.why), 'quiet'),
+    h('div.line', (run.beneath ? goalLink : itemLink)(run.id, stamp(Date.parse(run.added_at)))),
+    run.state !== 'done' && line(sentence(run.why), 'quiet'),
   ],
   'State.fit': itemBadge,
   'Agent.fit': run => run.worker && agentLink(run.worker),
@@ -23,7 +24,7 @@ const columns = {
 
 const details = s => card('Details', {}, facts({
   When: timing(s),
-  Next: s.next.length > 0 && s.next.map(at => h('div.next', h('span', clock(Date.parse(at))), due(at))),
+  Next: s.next.length > 0 && s.next.map(at => h('div.next', h('span', stamp(Date.parse(at))), due(at))),
   Adds: [prose(s.title), s.steps && h('div.quiet', `as a goal of ${plural(s.steps, 'step')}`)],
   Queue: queueLink(s.queue),
   Overlap: s.overlap === 'queue' ? 'A run waits for an unfinished one' : 'A time is skipped while a run is unfinished',
