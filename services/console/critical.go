@@ -12,17 +12,14 @@ const defaultStepTime = time.Minute
 
 // criticalPath returns the chain of steps that decided a goal's end, or is expected to, the earliest first. A step
 // follows the prerequisite that ends last, of its own and its ancestors', and a parent ends with its last child.
-// Only steps without children are named. The goal must come first, and each item before its children.
-//
-// It expects every step that is still to be done to take the median time of those that are, and to find a worker.
-func criticalPath(tree []wire.Branch, now time.Time) []wire.ItemID {
-	if len(tree) < 2 {
+// Only steps without children are named.
+func (f *forecast) criticalPath() []wire.ItemID {
+	if len(f.goal.children) == 0 {
 		return nil
 	}
-	f := newForecast(tree, now)
 	var path []wire.ItemID
 	named := map[*forecastStep]bool{}
-	for at := f.lastLeaf(f.steps[tree[0].ID]); at != nil && !named[at]; at = f.lastLeaf(f.decider(at)) {
+	for at := f.lastLeaf(f.goal); at != nil && !named[at]; at = f.lastLeaf(f.decider(at)) {
 		named[at] = true
 		path = append(path, at.ID)
 	}
@@ -30,11 +27,15 @@ func criticalPath(tree []wire.Branch, now time.Time) []wire.ItemID {
 	return path
 }
 
-// forecast works out when each step of a goal ended, or will.
+// forecast works out when each step of a goal ended, or will. It expects every
+// step that is still to be done to take the median time of those that are, and to find a worker.
 type forecast struct {
+	goal     *forecastStep
 	steps    map[wire.ItemID]*forecastStep
 	now      time.Time
 	stepTime time.Duration
+	// guessed is set if no step is done, so that only the order of the times means anything.
+	guessed bool
 	// over is set if the goal is finished, so that nothing in it will run again.
 	over bool
 }
@@ -49,10 +50,14 @@ type forecastStep struct {
 	endKnown, awaitedKnown bool
 }
 
+// newForecast takes the goal first, and each item before its children.
 func newForecast(tree []wire.Branch, now time.Time) *forecast {
 	f := &forecast{
 		steps: make(map[wire.ItemID]*forecastStep, len(tree)), now: now,
 		stepTime: medianTime(tree), over: tree[0].State.Finished(),
+	}
+	if f.stepTime == 0 {
+		f.stepTime, f.guessed = defaultStepTime, true
 	}
 	for i := range tree {
 		step := &forecastStep{Branch: &tree[i], parent: f.steps[tree[i].Parent]}
@@ -61,9 +66,27 @@ func newForecast(tree []wire.Branch, now time.Time) *forecast {
 			step.parent.children = append(step.parent.children, step)
 		}
 	}
+	f.goal = f.steps[tree[0].ID]
 	return f
 }
 
+// interval is a time to come. It counts from now, which moves on while a step waits.
+type interval struct {
+	From wire.Millis `json:"from_ms"`
+	To   wire.Millis `json:"to_ms"`
+}
+
+// ahead returns when what is left of a step is expected to run, or nil if it has children or nothing is left.
+func (f *forecast) ahead(id wire.ItemID) *interval {
+	step := f.steps[id]
+	if f.settled(step) || len(step.children) > 0 {
+		return nil
+	}
+	left := f.endOf(step).Sub(f.now)
+	return &interval{wire.ToMillis(max(0, left-f.stepTime)), wire.ToMillis(left)}
+}
+
+// medianTime returns 0 if no step is done.
 func medianTime(tree []wire.Branch) time.Duration {
 	var times []wire.Millis
 	for i := range tree {
@@ -72,7 +95,7 @@ func medianTime(tree []wire.Branch) time.Duration {
 		}
 	}
 	if len(times) == 0 {
-		return defaultStepTime
+		return 0
 	}
 	slices.Sort(times)
 	return max(times[len(times)/2].Duration(), time.Millisecond) // A longer chain must end later.

@@ -82,7 +82,7 @@ func TestCriticalPathIsTheChainThatDecidesTheEnd(t *testing.T) {
 		{"each step of a cycle once", wire.ItemDone, []wire.Branch{done("a", 0, 1, "b"), done("b", 0, 1, "a")}, "[b a]"},
 	} {
 		tree := slices.Concat([]wire.Branch{{ID: "goal", State: c.goal}}, c.steps)
-		if got := fmt.Sprint(criticalPath(tree, minute(now))); got != c.want {
+		if got := fmt.Sprint(newForecast(tree, minute(now)).criticalPath()); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
@@ -93,7 +93,25 @@ func TestCriticalPathFollowsAChainOfAllTheStepsThatAreRead(t *testing.T) {
 	for i := range maxSteps {
 		tree = append(tree, todo(fmt.Sprint(i), wire.ItemID(fmt.Sprint(i+1)), wire.ItemID(fmt.Sprint(i+2))))
 	}
-	if path := criticalPath(tree, epoch); len(path) != maxSteps || path[maxSteps-1] != "0" {
+	if path := newForecast(tree, epoch).criticalPath(); len(path) != maxSteps || path[maxSteps-1] != "0" {
 		t.Errorf("the path has %d steps", len(path))
+	}
+}
+
+func TestWhatIsLeftOfAStepIsExpectedToFollowItsPrerequisites(t *testing.T) {
+	f := newForecast([]wire.Branch{
+		{ID: "goal", State: wire.ItemWaiting},
+		done("a", 0, 10), ran("b", wire.ItemRunning, 96, 100, "a"), todo("p", "b"), todo("p/c"), todo("free"),
+	}, minute(100))
+	for id, want := range map[wire.ItemID]string{
+		"a": "<nil>", "b": "0s to 6m0s", "p": "<nil>", "c": "6m0s to 16m0s", "free": "0s to 10m0s",
+	} {
+		got := "<nil>"
+		if left := f.ahead(id); left != nil {
+			got = fmt.Sprint(left.From.Duration(), " to ", left.To.Duration())
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", id, got, want)
+		}
 	}
 }

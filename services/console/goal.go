@@ -19,26 +19,30 @@ type step struct {
 	// Critical is set on the critical path, and on the parents of what is.
 	Critical bool `json:"critical,omitzero"`
 	// Began is when the first attempt at it or beneath it did.
-	Began  time.Time `json:"began,omitzero"`
+	Began time.Time `json:"began,omitzero"`
+	// Ahead is the forecast of what is left of it.
+	Ahead  *interval `json:"ahead,omitzero"`
 	Folded bool      `json:"folded,omitzero"`
 }
 
 // plan is all the steps of a goal, each before its children.
 type plan struct {
 	steps  *listing[step]
-	totals wire.Totals
-	// chain is the length of the critical path. A plan that is cut at [maxSteps] has none.
-	chain int
-	cut   bool
+	Totals wire.Totals `json:"totals"`
+	// Cut is set if there are more than [maxSteps]. It then has no critical path and no forecast.
+	Cut bool `json:"cut"`
+	// Chain is the length of the critical path, and Left how long that is expected to go on for.
+	Chain int         `json:"chain"`
+	Left  wire.Millis `json:"left_ms"`
+	// Guessed is set if no step is done, from which to tell how long one takes.
+	Guessed bool `json:"guessed"`
 }
 
 // goal is what a goal's page shows.
 type goal struct {
-	Item   wire.Item      `json:"item"`
-	Totals wire.Totals    `json:"totals"`
-	Steps  filtered[step] `json:"steps"`
-	Chain  int            `json:"chain"`
-	Cut    bool           `json:"cut"`
+	plan
+	Item  wire.Item      `json:"item"`
+	Steps filtered[step] `json:"steps"`
 }
 
 var stepList = listKind[step]{text: stepText, filters: filters[step]{
@@ -64,7 +68,7 @@ func readGoal(w *watch, r *http.Request) (goal, error) {
 	if err != nil {
 		return goal{}, err
 	}
-	g := goal{Item: detail.Item, Totals: p.totals, Steps: p.steps.page(r), Chain: p.chain, Cut: p.cut}
+	g := goal{plan: p, Item: detail.Item, Steps: p.steps.page(r)}
 	narrowed := len(searchOf(r)) > 0 || stepList.filters[r.FormValue("show")] != nil
 	if folds := r.FormValue("fold"); folds != "" && !narrowed { // A fold hides no match.
 		shown := p.steps.part("fold "+folds, func() []*step { return fold(p.steps.rows, strings.Split(folds, ",")) })
@@ -92,7 +96,7 @@ func (w *watch) plan(id wire.ItemID) (plan, error) {
 
 // newPlan takes a tree with its goal first.
 func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
-	p := plan{steps: stepList.of(nil), totals: totals, cut: cut}
+	p := plan{steps: stepList.of(nil), Totals: totals, Cut: cut}
 	if len(tree) == 0 {
 		return p
 	}
@@ -103,10 +107,7 @@ func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
 		byID[branch.ID] = &steps[i]
 	}
 	if !cut {
-		for _, id := range criticalPath(tree, time.Now()) {
-			byID[id].Critical = true
-			p.chain++
-		}
+		p.addForecast(newForecast(tree, time.Now()), byID)
 	}
 	p.steps = stepList.of(steps)
 	for _, child := range slices.Backward(p.steps.rows) {
@@ -120,6 +121,20 @@ func newPlan(tree []wire.Branch, totals wire.Totals, cut bool) plan {
 		}
 	}
 	return p
+}
+
+func (p *plan) addForecast(f *forecast, steps map[wire.ItemID]*step) {
+	p.Guessed = f.guessed
+	for _, id := range f.criticalPath() {
+		steps[id].Critical = true
+		p.Chain++
+	}
+	for id, s := range steps {
+		s.Ahead = f.ahead(id)
+		if s.Ahead != nil {
+			p.Left = max(p.Left, s.Ahead.To)
+		}
+	}
 }
 
 // fold leaves out what is beneath the steps with those short ids. The word "all" turns that round.

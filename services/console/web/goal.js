@@ -1,11 +1,11 @@
 import {h} from './dom.js';
 import {goalLink, needsReason} from './goals.js';
 import {filterTabs, firstSteps, linkButton, meter, spendTone} from './lists.js';
-import {now} from './live.js';
 import {decide, pause, raiseCap, resume} from './orders.js';
 import {actions, duration, heading, nothing, number, pager, plural, prose, searchBox, sentence} from './parts.js';
 import {address, here} from './route.js';
-import {timeline, tree} from './steps.js';
+import {tree} from './steps.js';
+import {lived, timeline} from './timeline.js';
 import {atGate, itemBadge, whyItem} from './work.js';
 
 const filters = {
@@ -29,24 +29,18 @@ function orders(item, spent) {
 
 const figure = (value, label, bar) => h('div.figure', h('b', value), h('span', label), bar);
 
-// span is from the first attempt until the goal's end, or until now.
-function span({item, totals}) {
-  const start = Date.parse(totals.started_at ?? item.added_at);
-  const end = totals.finished_at ? Date.parse(totals.finished_at) : now();
-  return {start, length: Math.max(end - start, 1), over: !!totals.finished_at};
-}
-
 function figures(goal) {
   const {item, totals: {items, states, spent, time_ms, started_at}, chain, cut} = goal;
   const steps = items - 1;
   const done = (states.done ?? 0) - (item.state === 'done' ? 1 : 0);
   const cap = item.max_spend;
+  const {start, end} = lived(goal);
   const spentOfCap = () =>
     figure(`${number(spent)} of ${number(cap)}`, 'spent of its cap', meter(spent, cap, spendTone(spent, cap)));
   return h('div.figures.four',
     figure(`${number(done)} of ${number(steps)}`, 'steps done', meter(done, steps, item.stuck ? 'bad' : 'good')),
     cap ? spentOfCap() : figure(number(spent), 'spent, with no cap'),
-    started_at ? figure(duration(span(goal).length), `elapsed, with ${duration(time_ms)} of work`) :
+    started_at ? figure(duration(end - start), `elapsed, with ${duration(time_ms)} of work`) :
       figure('–', 'not started'),
     cut ? figure('–', 'too many steps for a critical path') :
       figure(plural(chain, 'step'), item.finished_at ? 'decided its end' : 'on its expected critical path'));
@@ -64,7 +58,7 @@ function tools(goal, {view, fold}) {
 
 function stepCard(goal, {view}) {
   const {steps} = goal;
-  const draw = () => view === 'timeline' ? timeline(steps.rows, span(goal)) : tree(steps.rows);
+  const draw = () => view === 'timeline' ? timeline(goal) : tree(steps.rows);
   return h('section.card', {key: 'steps'},
     filterTabs(steps, filters),
     goal.cut && h('p.cut', `These are its first ${number(steps.listed)} steps. Open one that has steps to see those.`),

@@ -21,7 +21,8 @@ export const firstSteps = (title, text, line) => h('section.card.welcome', {key:
 // filterTabs takes the label of each of the list's filters, by its name.
 export function filterTabs({found, counts}, labels) {
   const {show} = route().values;
-  const choose = name => tab(labels[name], counts[name] ?? 0, name === show, {show: name, from: ''});
+  const choose = name => h('span.filter', {key: name, class: !counts[name] && name !== show && 'none'},
+    tab(labels[name], counts[name] ?? 0, name === show, {show: name, from: ''}));
   return h('nav.tabs', {'aria-label': 'Filter'},
     tab('all', found, !Object.hasOwn(labels, show), {show: '', from: ''}),
     Object.keys(labels).map(choose));

@@ -48,7 +48,8 @@ function needCard(page, {q, show}) {
   ];
   return h('div.needs', card('Needs a person', {count: counted(needs.listed, more), tools},
     needs.listed > 0 && kindTabs(needs, show),
-    more && h('p.cut', 'Some kinds have only their oldest 500 here. The rest follow as you deal with those.'),
+    more && h('p.cut', 'Some kinds have only their oldest 500 here. The rest follow as you deal with those, and ',
+      h('a', {href: address('work', '', {state: 'waiting'})}, 'Work'), ' lists every item.'),
     needs.total > 0 ? h('ul', needs.rows.map(needRow)) : nothing(noNeeds(page)),
     pager(needs, 'from')));
 }

@@ -178,7 +178,7 @@ export const remedies = {
     label: 'Failed items',
     word: 'failed',
     tone: 'bad',
-    what: n => [idOf(n, 'item') ? item(n) : 'An item', ' failed with ', agentLink(n.agent)],
+    what: n => [idOf(n, 'item') ? item(n) : 'An item', ' failed, run by ', agentLink(n.agent)],
     action: n => n.item ? mend(n.item) : withItem('Retry', n, ({item}) => item.state === 'failed' && retry(item)),
   },
   agent_session_failed: {
