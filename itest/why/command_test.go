@@ -34,7 +34,7 @@ func TestFromTheAlarmOneCommandNamesTheChainBehindAGoalAndWhatFreesIt(t *testing
 		t.Fatalf("the account lacks a part of the chain:\n%s", account)
 	}
 	f.sh().OK(match[1])
-	rig.Says(t, shell.OK("work", "await", "release"), "done")
+	rig.Same(t, "the goal", rig.Must(f.AwaitItem(f.Ctx, "release"))(t).State, wire.ItemDone)
 }
 
 func TestADeadlockIsNamedAgainAfterEitherServiceMoves(t *testing.T) {

@@ -20,6 +20,7 @@ func routeReads(c *Console) {
 	route(c, "GET /api/items", readItems)
 	route(c, "GET /api/item", readItem)
 	route(c, "GET /api/output", readOutput)
+	route(c, "GET /api/why", readWhy)
 	route(c, "GET /api/goals", readGoals)
 	route(c, "GET /api/goal", readGoal)
 	routeQueues(c)

@@ -14,6 +14,7 @@ import {queues} from './queues.js';
 import {roster} from './roster.js';
 import {schedule} from './schedule.js';
 import {schedules} from './schedules.js';
+import {why} from './why_page.js';
 import {work} from './work.js';
 
 const pages = new Map(Object.entries({
@@ -23,6 +24,7 @@ const pages = new Map(Object.entries({
   holdings,
   work,
   item,
+  why,
   goals,
   goal,
   queues,

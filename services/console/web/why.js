@@ -1,4 +1,4 @@
-// Follows a wait to its cause.
+// The link from a thing that waits to why_page.js.
 import {h} from './dom.js';
 import {address} from './route.js';
 
