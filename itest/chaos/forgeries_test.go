@@ -118,6 +118,11 @@ var forgeries = map[string][]forgery{
 		}},
 		{"a fence used twice", "grants fence", func(d doctor) { d.commit(*d.fact(wire.FactLeaseGranted)) }},
 		{"a write under a freed lease", "without lease", func(d doctor) { d.commit(*d.fact(wire.FactRecordPut)) }},
+		{"a removal under a freed lease", "without lease", func(d doctor) {
+			removal := *d.fact(wire.FactRecordPut)
+			removal.Type = wire.FactRecordRemoved
+			d.commit(removal)
+		}},
 	},
 	"P8_ActionsCarryIdentity": {
 		{"an unlabelled write", "no known identity", func(d doctor) { d.fact(wire.FactRecordPut).AgentID = "" }},

@@ -38,6 +38,10 @@ func request(c check.Call) wire.Request {
 			Mutation: id, Session: c.Session, Fence: c.Fence,
 			Resource: c.Resource, Value: value, IfVersion: c.IfVersion,
 		}
+	case wire.RecordRemove:
+		return &wire.RemoveRecordRequest{
+			Mutation: id, Session: c.Session, Fence: c.Fence, Resource: c.Resource, IfVersion: c.IfVersion,
+		}
 	case wire.QueryRecord:
 		return &wire.RecordRequest{Resource: c.Resource}
 	case wire.QuerySession:

@@ -105,7 +105,7 @@ func (l lease) write(resource wire.Resource, value int64) check.Call {
 	return call
 }
 
-// read returns a record, or nil if it was never written, and whether that is current.
+// read returns a record, or nil if there is none, and whether that is current.
 func (c *client) read(resource wire.Resource) (*wire.Record, bool) {
 	call := c.try(check.Call{Endpoint: wire.QueryRecord, Resource: resource})
 	return call.Reply.Record, call.OK() && !call.Reply.Stale || call.Code == wire.CodeNotFound

@@ -13,7 +13,7 @@ import (
 // intended, and so left the evidence that it is there for.
 type part func(*client) bool
 
-// work is one session that contends for overlapping paths, and writes and reads
+// work is one session that contends for overlapping paths, and writes, reads and removes
 // records under them, now and then with a fence that it has given up.
 func work(c *client) bool {
 	s, ok := c.open(check.Call{Interval: usualInterval})
@@ -26,7 +26,7 @@ func work(c *client) bool {
 		l, call := s.acquire(resource, 0)
 		if call.OK() {
 			call = l.edit()
-			wrote = wrote || call.OK()
+			wrote = wrote || call.OK() && call.Endpoint == wire.RecordPut
 			if !spent(call) && c.random.IntN(4) > 0 {
 				call = l.release()
 			}
@@ -53,6 +53,9 @@ func (l lease) edit() check.Call {
 	}
 	record, _ := l.read(resource)
 	call := l.write(resource, l.values.Add(1))
+	if l.random.IntN(5) == 0 {
+		call.Endpoint, call.Value = wire.RecordRemove, 0
+	}
 	if record != nil && l.random.IntN(2) == 0 {
 		call.IfVersion = new(record.Version - oneOf[uint64](l.random, 0, 0, 1))
 	}

@@ -127,7 +127,7 @@ func TestLogFiltersBeforeItCountsTheLast(t *testing.T) {
 	rig.Same(t, "the last match", last[0].Session, second.ID())
 
 	rig.HasLine(t, f.OK("log", "--agent", "alice"), "session.ended", first.ID().Short(), "signed_out")
-	rig.HasLine(t, f.Exits(0, "log", "--type", "sess").Stderr, "no fact")
+	rig.HasLine(t, f.Exits(0, "log", "--type", "claim").Stderr, "no fact")
 }
 
 func TestStatusNamesTheRoles(t *testing.T) {

@@ -21,6 +21,7 @@ var addedParts = []part{
 	{name: "standing alarms", write: writeStanding, use: useStanding},
 	{name: "signal", write: writeSignal, use: useSignal},
 	{name: "a lead's cancellation", write: writeLeadsCancellation, use: useLeadsCancellation},
+	{name: "removed item", write: writeRemovedItem, use: useRemovedItem},
 }
 
 func writeSummary(f *fleet) {
@@ -106,4 +107,15 @@ func writeLeadsCancellation(f *fleet) {
 
 func useLeadsCancellation(f *fleet) {
 	rig.Same(f.t, "state", f.open("canceller").ask(wire.AgentWorkRetry, `"item":"dropped"`).Item.State, wire.ItemReady)
+}
+
+func writeRemovedItem(f *fleet) {
+	f.add("removed")
+	f.ask(wire.WorkCancel, `"item":"removed"`)
+	f.ask(wire.WorkRemove, `"item":"removed"`)
+}
+
+func useRemovedItem(f *fleet) {
+	f.add("removed")
+	rig.Same(f.t, "state of a new item with its key", f.item("removed").Item.State, wire.ItemReady)
 }

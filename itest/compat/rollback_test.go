@@ -20,7 +20,8 @@ func TestReleaseOpensWhatTodayWrote(t *testing.T) {
 	old := released(t)
 	files := os.DirFS(install(t, today(), slices.Concat(releasedParts, addedParts)).dir)
 	holdsEveryKind(t, files, os.DirFS(repository), keptWithoutKeys, // The rest come only with teamsParts.
-		"queue", "refusal", "schedule", "template", "expectation", "apply", "lineup", "channel", "member", "post")
+		"queue", "refusal", "schedule", "template", "expectation", "apply", "lineup", "channel", "member", "post",
+		"floor")
 
 	t.Run("data", func(t *testing.T) {
 		in := unpack(t, files)

@@ -41,6 +41,12 @@ var teamsParts = []part{
 	}},
 	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
 	{name: "leases", write: writeRefusedCommit},
+	{name: "removed record", write: func(f *fleet) {
+		s := f.open("unwriter")
+		fence := field("fence", s.ask(wire.LeaseAcquire, `"resources":["teams/record"]`).Lease.Fence)
+		s.ask(wire.RecordPut, fence, `"resource":"teams/record","value":1`)
+		s.ask(wire.RecordRemove, fence, `"resource":"teams/record"`)
+	}},
 	teamsLease("slot", `"slots":2`),
 	teamsLease("shared", `"shared":true`),
 }
@@ -127,12 +133,15 @@ func TestReleaseGivesNoPlainLeaseForASlotOrASharedOne(t *testing.T) {
 	rig.Same(t, "leases", f.status().Counts.Leases, 0)
 }
 
-func TestChannelsAndOperatorMailSayThatTheReleaseIsTooOld(t *testing.T) {
+func TestNewerCommandsSayThatTheReleaseIsTooOld(t *testing.T) {
 	t.Parallel()
 	url := rig.StartNATS(t, 1, "")[0].URL
 	serve(t, released(t), "--server", url)
 	connect(t, url, wire.DefaultFleet, nil)
-	for _, args := range []string{"post team hello", "channel ls", "send --operator hello", "inbox ls --operator"} {
+	for _, args := range []string{
+		"post team hello", "channel ls", "send --operator hello", "inbox ls --operator",
+		"history", "log --since 1h", "record ls", "record rm a", "work rm a",
+	} {
 		command := today().start(t, append(strings.Fields(args), "--server", url)...)
 		rig.Same(t, "exit code of "+args, command.Exit(), 1)
 		rig.Says(t, command.Output(), "too old")

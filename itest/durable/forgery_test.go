@@ -78,6 +78,9 @@ func forgeries(s story) []forgery {
 			Resource: resource, Value: []byte("0"), Version: version, Fence: fence, Session: s.ID,
 		})
 	}
+	removes := func(s wire.Session, version uint64) ledger.Change {
+		return removing(put(s, 1, "deploy/prod", version), wire.FactRecordRemoved)
+	}
 	claims := func(s wire.Session, resource wire.Resource) ledger.Change {
 		return by(s, wire.FactClaimTaken, wire.KindClaim.Key(string(resource)),
 			wire.Claim{Resource: resource, Agent: s.Agent})
@@ -136,6 +139,11 @@ func forgeries(s story) []forgery {
 		one(audit.OneHolder, `"deploy/prod/a" is written under`, put(bob, s.lease.Fence, "deploy/prod/a", 1)),
 		one(audit.OneHolder, `"elsewhere" is written under`, put(alice, s.lease.Fence, "elsewhere", 1)),
 		one(audit.OneHolder, "from version 1 to 3", put(alice, s.lease.Fence, "deploy/prod", 3)),
+		one(audit.OneHolder, "from version 1 to 1", removes(alice, 1), put(alice, s.lease.Fence, "deploy/prod", 1)),
+		one(audit.OneHolder, "which has no lease on it", removes(bob, 1)),
+		one(audit.OneHolder, "which it was not at", removes(alice, 2)),
+		one(audit.OneHolder, "falls below version 1", removes(alice, 1),
+			ledger.Change{Type: ledger.FactFloorSet, Key: ledger.KeyFloor, State: ledger.Of(&ledger.Floor{})}),
 		one(audit.LiveActor, "does not name its agent", claims(wire.Session{Agent: "bob"}, "free")),
 		one(audit.LiveActor, "which was not live", killed, granted(bob, next+1, "free")),
 		one(audit.LiveActor, "by session overdue", becomes(overdue, wire.FactSessionOpened, unchanged),

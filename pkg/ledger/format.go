@@ -16,7 +16,7 @@ import (
 const (
 	FirstFormat = 1
 	// TeamsFormat has families, pauses, caps, stalls, slots, shared leases, the leases of items, schedules,
-	// expectations, channels, and messages to the operator.
+	// expectations, channels, messages to the operator, and removed records.
 	TeamsFormat = 2
 	// Format is the newest that this version reads.
 	Format = TeamsFormat
@@ -43,7 +43,7 @@ func needsTeams(e *Entry) bool {
 	case *wire.Message:
 		return state.ForOperator()
 	case *wire.QueuePolicy, *wire.Schedule, *wire.Template, *wire.Expectation, *wire.Applied, *wire.Lineup,
-		*wire.ChannelState, *wire.PostHeader, *wire.Member:
+		*wire.ChannelState, *wire.PostHeader, *wire.Member, *Floor:
 		return true
 	default:
 		return false

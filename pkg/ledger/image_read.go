@@ -35,6 +35,7 @@ func ReadImage(from io.Reader, spill *Spill) (*State, error) {
 	if err := s.readFacts(in, header); err != nil {
 		return nil, err
 	}
+	s.completeMarks()
 	if err := s.receipts.read(in, header); err != nil {
 		return nil, err
 	}

@@ -3,59 +3,64 @@ package ledger
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/muster/muster/pkg/wire"
 )
 
 // kinds has every kind of state. They are loaded and restored in this order, so each follows those that it refers to.
 var kinds = []*Kind{
-	kind[wire.Settings](wire.KindSettings, wire.ServiceLeases, Kept, Custom),
-	kind[Restore](KindRestore, wire.ServiceLeases, Dropped, ByKey),
-	kind[wire.Role](wire.KindRole, wire.ServiceLeases, Dropped, "$Service on $Instance"),
-	kind[wire.Identity](wire.KindAgent, wire.ServiceLeases, Kept, Custom),
-	kind[wire.Session](wire.KindSession, wire.ServiceLeases, Ended, Custom),
-	kind[wire.Lease](wire.KindLease, wire.ServiceLeases, Dropped, "$Resources (fence $Fence)"),
-	kind[wire.Claim](wire.KindClaim, wire.ServiceLeases, Kept, "$Resource"),
-	kind[wire.Record](wire.KindRecord, wire.ServiceLeases, Kept, "$Resource (version $Version)"),
-	kind[wire.Alarm](wire.KindAlarm, wire.ServiceLeases, KeptWithHistory, Custom),
-	kind[wire.Token](wire.KindToken, wire.ServiceLeases, Dropped, "$ID for $User"), // Or a revoked one could return.
-	kind[private]("sample", wire.ServiceLeases, Kept, ByKey),
-	kind[private]("bar", wire.ServiceLeases, Kept, ByKey),
-	kind[Checkpoint](KindCheckpoint, wire.ServiceLeases, Dropped, ByKey),
-	kind[Trim](KindTrim, wire.ServiceLeases, Dropped, ByKey),
-	kind[RefusedCommit](KindRefusal, wire.ServiceLeases, Dropped, "$Key"),
-	kind[struct{}](KindRequest, wire.ServiceLeases, Dropped, ByKey),
+	kind[wire.Settings](wire.KindSettings, wire.ServiceLeases, Kept, Custom, news),
+	kind[Restore](KindRestore, wire.ServiceLeases, Dropped, ByKey, news),
+	kind[wire.Role](wire.KindRole, wire.ServiceLeases, Dropped, "$Service on $Instance", bookkeeping),
+	kind[wire.Identity](wire.KindAgent, wire.ServiceLeases, Kept, Custom, news),
+	kind[wire.Session](wire.KindSession, wire.ServiceLeases, Ended, Custom, news),
+	kind[wire.Lease](wire.KindLease, wire.ServiceLeases, Dropped, "$Resources (fence $Fence)", news),
+	kind[wire.Claim](wire.KindClaim, wire.ServiceLeases, Kept, "$Resource", news),
+	kind[wire.Record](wire.KindRecord, wire.ServiceLeases, Kept, "$Resource (version $Version)", news),
+	kind[Floor](KindFloor, wire.ServiceLeases, Kept, "new records start above version $Version", bookkeeping),
+	kind[wire.Alarm](wire.KindAlarm, wire.ServiceLeases, KeptWithHistory, Custom, news),
+	// A restore drops tokens, or a revoked one could return.
+	kind[wire.Token](wire.KindToken, wire.ServiceLeases, Dropped, "$ID for $User", news),
+	kind[private]("sample", wire.ServiceLeases, Kept, ByKey, bookkeeping),
+	kind[private]("bar", wire.ServiceLeases, Kept, ByKey, bookkeeping),
+	kind[Checkpoint](KindCheckpoint, wire.ServiceLeases, Dropped, ByKey, bookkeeping),
+	kind[Trim](KindTrim, wire.ServiceLeases, Dropped, ByKey, bookkeeping),
+	kind[RefusedCommit](KindRefusal, wire.ServiceLeases, Dropped, "$Key", bookkeeping),
+	kind[struct{}](KindRequest, wire.ServiceLeases, Dropped, ByKey, bookkeeping),
 
-	kind[wire.Edge](wire.KindEdge, wire.ServiceEdges, Dropped, "$Kind $From -> $To"),
+	kind[wire.Edge](wire.KindEdge, wire.ServiceEdges, Dropped, "$Kind $From -> $To", news),
 
-	kind[wire.Item](wire.KindItem, wire.ServiceWork, Kept, Custom),
-	kind[wire.ItemBody](wire.KindBody, wire.ServiceWork, Kept, Custom),
-	kind[wire.Handoff](wire.KindHandoff, wire.ServiceWork, Kept, Custom),
-	kind[wire.Effect](wire.KindEffect, wire.ServiceWork, Kept, Custom),
-	kind[wire.Monitor](wire.KindMonitor, wire.ServiceWork, Kept, Custom),
-	kind[wire.Budget](wire.KindBudget, wire.ServiceWork, Kept, "$Agent has spent $Spent of $Units"),
-	kind[wire.Spend](wire.KindSpend, wire.ServiceWork, Kept, "$Item $Units for $Key"),
-	kind[wire.QueuePolicy](wire.KindQueue, wire.ServiceWork, Kept, Custom),
-	kind[wire.Signal](wire.KindSignal, wire.ServiceWork, Kept, "$Target $Observation"),
-	kind[wire.Template](wire.KindTemplate, wire.ServiceWork, Kept, "$Name"),
-	kind[wire.Schedule](wire.KindSchedule, wire.ServiceWork, KeptPaused, Custom),
-	kind[wire.Expectation](wire.KindExpectation, wire.ServiceWork, Kept, Custom),
-	kind[wire.Lineup](wire.KindLineup, wire.ServiceWork, Kept, "$Name $Members"),
-	kind[wire.Applied](wire.KindApply, wire.ServiceWork, Kept, "$Owner ($Differences changed)"),
-	kind[private]("undo", wire.ServiceWork, Kept, ByKey),
-	kind[private]("listened", wire.ServiceWork, Kept, ByKey),
-	kind[private]("standing", wire.ServiceWork, Kept, ByKey),
-	kind[private]("intake", wire.ServiceWork, Kept, ByKey),
+	kind[wire.Item](wire.KindItem, wire.ServiceWork, Kept, Custom, news),
+	kind[wire.ItemBody](wire.KindBody, wire.ServiceWork, Kept, Custom, newsBut(wire.FactWorkForgotten)),
+	kind[wire.Handoff](wire.KindHandoff, wire.ServiceWork, Kept, Custom, newsBut(wire.FactWorkForgotten)),
+	kind[wire.Effect](wire.KindEffect, wire.ServiceWork, Kept, Custom, newsBut(wire.FactWorkForgotten)),
+	kind[wire.Monitor](wire.KindMonitor, wire.ServiceWork, Kept, Custom, newsBut(wire.FactWorkForgotten)),
+	kind[wire.Budget](wire.KindBudget, wire.ServiceWork, Kept, "$Agent has spent $Spent of $Units", news),
+	kind[wire.Spend](wire.KindSpend, wire.ServiceWork, Kept, "$Item $Units for $Key", newsBut(wire.FactWorkForgotten)),
+	kind[wire.QueuePolicy](wire.KindQueue, wire.ServiceWork, Kept, Custom, news),
+	kind[wire.Signal](wire.KindSignal, wire.ServiceWork, Kept, "$Target $Observation", news),
+	kind[wire.Template](wire.KindTemplate, wire.ServiceWork, Kept, "$Name", news),
+	kind[wire.Schedule](wire.KindSchedule, wire.ServiceWork, KeptPaused, Custom, news),
+	kind[wire.Expectation](wire.KindExpectation, wire.ServiceWork, Kept, Custom, news),
+	kind[wire.Lineup](wire.KindLineup, wire.ServiceWork, Kept, "$Name $Members", news),
+	kind[wire.Applied](wire.KindApply, wire.ServiceWork, Kept, "$Owner ($Differences changed)", news),
+	kind[wire.Removal](wire.KindRemoval, wire.ServiceWork, Kept, Custom, newsBut(wire.FactRemovalEnded)),
+	kind[private]("undo", wire.ServiceWork, Kept, ByKey, bookkeeping),
+	kind[private]("listened", wire.ServiceWork, Kept, ByKey, bookkeeping),
+	kind[private]("standing", wire.ServiceWork, Kept, ByKey, bookkeeping),
+	kind[private]("intake", wire.ServiceWork, Kept, ByKey, bookkeeping),
 
-	kind[wire.MessageText](wire.KindText, wire.ServiceInbox, Kept, ByKey),
-	kind[wire.Message](wire.KindMessage, wire.ServiceInbox, Kept, Custom),
-	kind[wire.ChannelState](wire.KindChannel, wire.ServiceInbox, Kept, "$Name"),
-	kind[wire.PostHeader](wire.KindPost, wire.ServiceInbox, Kept, Custom),
-	kind[wire.Member](wire.KindMember, wire.ServiceInbox, Kept, "$Agent in $Channel, after post $Place"),
+	kind[wire.MessageText](wire.KindText, wire.ServiceInbox, Kept, ByKey, bookkeeping),
+	kind[wire.Message](wire.KindMessage, wire.ServiceInbox, Kept, Custom, news),
+	kind[wire.ChannelState](wire.KindChannel, wire.ServiceInbox, Kept, "$Name", bookkeeping),
+	kind[wire.PostHeader](wire.KindPost, wire.ServiceInbox, Kept, Custom, news),
+	kind[wire.Member](wire.KindMember, wire.ServiceInbox, Kept, "$Agent in $Channel, after post $Place",
+		newsBut(wire.FactMemberGiven, wire.FactMemberMoved)),
 
-	kind[wire.Mute](wire.KindMute, wire.ServiceNotify, Kept, ByKey),
-	kind[Outbox](KindWebhook, wire.ServiceNotify, Kept, Custom),
-	kind[wire.TestReply](KindProbe, wire.ServiceNotify, Dropped, ByKey),
+	kind[wire.Mute](wire.KindMute, wire.ServiceNotify, Kept, ByKey, news),
+	kind[Outbox](KindWebhook, wire.ServiceNotify, Kept, Custom, newsBut(FactWebhookQueued, FactWebhookDelivered)),
+	kind[wire.TestReply](KindProbe, wire.ServiceNotify, Dropped, ByKey, bookkeeping),
 }
 
 // Kind is a line of the table of kinds.
@@ -67,6 +72,25 @@ type Kind struct {
 	Owner   wire.Service
 	Restore RestoreRule
 	Reads   Reading
+	// bookkeeping picks the facts that only the mesh itself has a use for.
+	bookkeeping factFilter
+}
+
+type factFilter func(wire.FactType) bool
+
+// Each kind says which of its facts are bookkeeping: none, all, or those of some types.
+func news(wire.FactType) bool        { return false }
+func bookkeeping(wire.FactType) bool { return true }
+
+func newsBut(types ...wire.FactType) factFilter {
+	return func(t wire.FactType) bool { return slices.Contains(types, t) }
+}
+
+// IsBookkeeping reports whether a fact tells a person nothing, as a role's grant or a reader's mark does. One of a
+// kind that this version does not know may be news.
+func IsBookkeeping(fact wire.Fact) bool {
+	k := KindOf(fact.Key)
+	return k != nil && k.bookkeeping(fact.Type)
 }
 
 // RestoreRule says what a restore does with the live keys of a kind.
@@ -93,8 +117,10 @@ const (
 // private stands in the table for a type that only the kind's owner knows.
 type private = json.RawMessage
 
-func kind[State any](name wire.Kind, owner wire.Service, restore RestoreRule, reads Reading) *Kind {
-	return &Kind{Name: name, State: reflect.TypeFor[State](), Owner: owner, Restore: restore, Reads: reads}
+func kind[State any](name wire.Kind, owner wire.Service, restore RestoreRule, reads Reading, own factFilter) *Kind {
+	return &Kind{
+		Name: name, State: reflect.TypeFor[State](), Owner: owner, Restore: restore, Reads: reads, bookkeeping: own,
+	}
 }
 
 var kindsByName = func() map[wire.Kind]*Kind {

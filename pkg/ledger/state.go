@@ -23,12 +23,6 @@ type Position struct {
 	At      time.Time  `json:"at"`
 }
 
-// Mark is where and when something last happened.
-type Mark struct {
-	Seq uint64    `json:"seq"`
-	At  time.Time `json:"at"`
-}
-
 type table = btree.Map[wire.Key, *Entry]
 
 // State is the last fact of every live key, and a bounded index of recent ones.
@@ -137,7 +131,7 @@ func (s *State) index(e *Entry) {
 	switch {
 	case e.Removed && As[wire.Session](e) != nil:
 		s.Endings.Add(e)
-		s.LastEnding[e.Agent] = Mark{Seq: s.Seq, At: e.At}
+		s.LastEnding[e.Agent] = markOf(s.Seq, e)
 	case e.Type == wire.FactAgentForgotten:
 		delete(s.LastEnding, e.Agent)
 	case e.Type == wire.FactAlarmRaised && As[wire.Alarm](e) != nil:

@@ -109,7 +109,7 @@ type Write struct {
 	// Value is JSON.
 	Value []byte
 	// IfVersion, if set, makes the write fail with [ErrConflict] unless the record
-	// is at that version. One never written is at version 0.
+	// is at that version. One that does not exist is at version 0.
 	IfVersion *uint64
 }
 

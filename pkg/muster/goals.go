@@ -51,6 +51,13 @@ func (c *Client) SkipItem(ctx context.Context, request wire.ItemOrder) (wire.Ite
 	return itemOf(order[wire.ItemReply](ctx, c, wire.WorkSkip, &request.Order, &request))
 }
 
+// RemoveItem forgets a finished item that has no parent, with all beneath it, their output and their keys. It fails
+// with [ErrConflict] while other work needs any of them.
+func (c *Client) RemoveItem(ctx context.Context, request wire.ItemOrder) (wire.Removal, error) {
+	reply, err := order[wire.RemovalReply](ctx, c, wire.WorkRemove, &request.Order, &request)
+	return reply.Removal, err
+}
+
 // Pause starts no new attempt at an item or beneath it, or in a queue. Those that run go on.
 func (c *Client) Pause(ctx context.Context, request wire.PauseRequest) (wire.PauseReply, error) {
 	return c.pause(ctx, wire.WorkPause, request)

@@ -29,6 +29,11 @@ func (c *Client) History(ctx context.Context, request wire.HistoryRequest) (wire
 	return call[wire.History](ctx, c, route{endpoint: wire.QueryHistory}, &request)
 }
 
+// Agents returns one page of the agents that the fleet remembers, live or not, in the order of their names.
+func (c *Client) Agents(ctx context.Context, request wire.AgentsRequest) (wire.KnownAgents, error) {
+	return call[wire.KnownAgents](ctx, c, route{endpoint: wire.QueryAgents}, &request)
+}
+
 // FindSession returns a live or recently ended session, or [ErrNotFound].
 func (c *Client) FindSession(ctx context.Context, request wire.SessionRequest) (wire.Session, error) {
 	if err := lower(&request.Agent); err != nil {
@@ -64,7 +69,7 @@ func (c *Client) CheckFence(ctx context.Context, resource wire.Resource, fence w
 	return reply.Current, err
 }
 
-// Record returns a record, or [ErrNotFound] if it was never written. The answer
+// Record returns a record, or [ErrNotFound] if there is none. The answer
 // is never stale, since a holder builds on it.
 func (c *Client) Record(ctx context.Context, resource wire.Resource) (wire.Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, retryFor)

@@ -202,7 +202,7 @@ type PutRequest struct {
 	Resource Resource        `json:"resource"`
 	Value    json.RawMessage `json:"value"`
 	// IfVersion makes the write a conflict unless the record is at that version.
-	// One never written is at version 0.
+	// One that does not exist is at version 0.
 	IfVersion *uint64 `json:"if_version,omitzero"`
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // SnapshotRequest is sent to [QuerySnapshot], and answered with a [Snapshot].
@@ -38,7 +39,7 @@ type Snapshot struct {
 
 // ChangesRequest is sent to [QueryChanges], and answered with [Changes].
 //
-//schema:rule {"oneOf": [{"required": ["cursor"]}, {"required": ["last"]}]}
+//schema:rule {"oneOf": [{"required": ["cursor"]}, {"required": ["last"]}, {"required": ["since"]}]}
 type ChangesRequest struct {
 	Cursor Cursor `json:"cursor,omitzero"`
 	// Last, in place of Cursor, starts that many facts before the newest, or at
@@ -48,12 +49,20 @@ type ChangesRequest struct {
 	// Follow lets the mesh go on answering this request as more facts come, until a reply says that
 	// no other will. It is for a client that subscribes to its reply subject.
 	Follow bool `json:"follow,omitzero"`
+	// Since, in place of Cursor, starts at the first fact that is kept of that time or later, or else after the newest.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Check implements [Request].
 func (r *ChangesRequest) Check() error {
-	if (r.Cursor == "") == (r.Last == nil) {
-		return Errorf(CodeInvalid, "give either cursor, from a snapshot, or last, a number of facts")
+	starts := 0
+	for _, given := range []bool{r.Cursor != "", r.Last != nil, !r.Since.IsZero()} {
+		if given {
+			starts++
+		}
+	}
+	if starts != 1 {
+		return Errorf(CodeInvalid, "give either cursor, from a snapshot, or last, a number of facts, or since, a time")
 	}
 	return checkWait(&r.Wait)
 }

@@ -57,7 +57,8 @@ type Claim struct {
 	ETag     ETag      `json:"etag,omitzero"`
 }
 
-// Record is a small value that only the holder of a lease on its resource can write.
+// Record is a small value that only the holder of a lease on its resource can write. Each write adds one
+// to its version. The first is 1, or in a fleet that has removed records, one more than any of those had.
 type Record struct {
 	Resource Resource        `json:"resource"`
 	Value    json.RawMessage `json:"value"`

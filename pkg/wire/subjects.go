@@ -36,7 +36,7 @@ const (
 const (
 	// QuerySnapshot reads the roster. With the current cursor, waits for a change.
 	QuerySnapshot Endpoint = "query.snapshot"
-	// QueryChanges reads either the facts after a cursor, or the last few.
+	// QueryChanges reads the facts after a cursor, the last few, or those since a time.
 	QueryChanges Endpoint = "query.changes"
 	// QueryHistory lists an agent's sessions, live and ended, the last to start first.
 	QueryHistory Endpoint = "query.history"

@@ -18,6 +18,7 @@ func (t *term) serveAgents(server *rpc.Server) {
 	rpc.Handle(server, wire.ClaimTake, t.takeClaims)
 	rpc.Handle(server, wire.ClaimDrop, t.dropClaims)
 	rpc.Handle(server, wire.RecordPut, t.put)
+	rpc.Handle(server, wire.RecordRemove, t.removeRecord)
 	rpc.Handle(server, wire.AgentSessionKill, t.kill)
 	rpc.Handle(server, wire.AgentSessionRetire, t.retire)
 }
@@ -111,10 +112,18 @@ func recallClaims(facts []*ledger.Entry) wire.ClaimsReply {
 
 func (t *term) put(a rpc.Asker, r *wire.PutRequest) {
 	submit(t, &mutation[wire.RecordReply]{
-		asker: a, endpoint: wire.RecordPut, session: r.Session,
+		asker: a, endpoint: wire.RecordPut, session: r.Session, recall: recallRecord,
 		decide: func(d *rules.Decision) (wire.RecordReply, error) { return d.Put(a.Agent, r) },
-		recall: func(facts []*ledger.Entry) wire.RecordReply {
-			return wire.RecordReply{Record: first[wire.Record](facts)}
-		},
 	}, r.RequestID, r)
+}
+
+func (t *term) removeRecord(a rpc.Asker, r *wire.RemoveRecordRequest) {
+	submit(t, &mutation[wire.RecordReply]{
+		asker: a, endpoint: wire.RecordRemove, session: r.Session, recall: recallRecord,
+		decide: func(d *rules.Decision) (wire.RecordReply, error) { return d.RemoveRecord(a.Agent, r) },
+	}, r.RequestID, r)
+}
+
+func recallRecord(facts []*ledger.Entry) wire.RecordReply {
+	return wire.RecordReply{Record: first[wire.Record](facts)}
 }

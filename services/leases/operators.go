@@ -13,6 +13,7 @@ func (t *term) serveOperators(server *rpc.Server) {
 	order(t, server, wire.SessionKill, (*rules.Decision).Kill, recallSessions)
 	order(t, server, wire.SessionRetire, (*rules.Decision).Retire, recallSessions)
 	order(t, server, wire.ClaimRevoke, (*rules.Decision).RevokeClaim, recallClaims)
+	order(t, server, wire.AdminRecordRemove, (*rules.Decision).RemoveRecordByOrder, recallRecord)
 	order(t, server, wire.LeaseRevoke, (*rules.Decision).RevokeLease, func(facts []*ledger.Entry) wire.LeasesReply {
 		return wire.LeasesReply{Leases: states[wire.Lease](facts)}
 	})

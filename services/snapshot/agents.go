@@ -110,6 +110,14 @@ func (x agents) openedBefore(name wire.Agent, serial wire.Fence, limit int) (ses
 	return sessions
 }
 
+// live counts an agent's live sessions.
+func (x agents) live(name wire.Agent) int {
+	if a := x.byName[name]; a != nil {
+		return a.sessions.Len()
+	}
+	return 0
+}
+
 // seated returns the live session at an agent's seat, or nil.
 func (x agents) seated(name wire.Agent, seat wire.Seat) (session *wire.Session) {
 	if a := x.byName[name]; a != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sort"
+	"time"
 
 	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
@@ -125,6 +127,9 @@ func (s *snapshot) fromLedger(
 func (s *snapshot) startOfChanges(
 	ctx context.Context, r *wire.ChangesRequest, head ledger.Position, start uint64,
 ) (position, error) {
+	if !r.Since.IsZero() {
+		return s.justBefore(ctx, r.Since, head, start)
+	}
 	if r.Last == nil {
 		return parseCursor(r.Cursor)
 	}
@@ -140,6 +145,25 @@ func (s *snapshot) startOfChanges(
 		}
 		if frame.Term != "" {
 			return position{life: head.Life, seq: min(frame.Seq, head.FactSeq), n: max(n, frame.First-1)}, nil
+		}
+	}
+	return position{life: head.Life, seq: head.FactSeq, n: head.N}, nil
+}
+
+// justBefore returns the place before the first fact of that time or later. Ledger time never falls, so it searches.
+func (s *snapshot) justBefore(ctx context.Context, t time.Time, head ledger.Position, start uint64) (position, error) {
+	store := s.term.Mirror.Store
+	seq, err := store.Search(ctx, start, head.FactSeq, func(f *ledger.Frame) bool { return !f.At.Before(t) })
+	if err != nil {
+		return position{}, err
+	}
+	for frame, err := range store.Frames(ctx, seq, head.FactSeq) {
+		if err != nil {
+			return position{}, err
+		}
+		if frame.Term != "" {
+			earlier := sort.Search(len(frame.Entries), func(i int) bool { return !frame.Entries[i].At.Before(t) })
+			return position{life: head.Life, seq: frame.Seq, n: frame.First + wire.Fence(earlier) - 1}, nil
 		}
 	}
 	return position{life: head.Life, seq: head.FactSeq, n: head.N}, nil

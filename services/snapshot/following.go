@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/services/internal/rpc"
@@ -41,6 +42,7 @@ func (r *request) mayContinue() bool {
 
 // goOn has a request that has had a reply wait for the facts after it.
 func (r *request) goOn(cursor wire.Cursor) {
-	r.cursor, r.changes.Cursor, r.changes.Last = cursor, cursor, nil
+	r.cursor, r.changes.Cursor = cursor, cursor
+	r.changes.Last, r.changes.Since = nil, time.Time{}
 	r.replies++
 }

@@ -51,7 +51,7 @@ func (s *snapshot) record(_ context.Context, q query, r *wire.RecordRequest) (wi
 	record := ledger.As[wire.Record](s.state.Get(wire.KindRecord.Key(string(r.Resource))))
 	if record == nil {
 		return wire.RecordReply{}, q.absent(wire.Errorf(wire.CodeNotFound,
-			"record %q has never been written", r.Resource))
+			"record %q has never been written, or has been removed", r.Resource))
 	}
 	return wire.RecordReply{Record: *record, Stale: !q.confirmed}, nil
 }

@@ -58,6 +58,8 @@ func (s Service) serve(ctx context.Context, term *role.Term) error {
 	handle(d, wire.QueryHolder, q.holder, nil)
 	handle(d, wire.QueryFence, q.fence, nil)
 	handle(d, wire.QueryRecord, q.record, nil)
+	handle(d, wire.QueryRecords, q.records, nil)
+	handle(d, wire.QueryAgents, q.knownAgents, nil)
 	handle(d, wire.QueryAlarms, q.alarms, nil)
 	handle(d, wire.QueryStatus, q.status, nil)
 	server.Listen()

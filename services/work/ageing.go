@@ -22,6 +22,8 @@ type ageing struct {
 	free, followed archive
 	// forgetting is the root whose family was found free to go, while that is being forgotten.
 	forgetting *entry
+	// removals has the families that an operator has ordered to go.
+	removals map[wire.ItemID]*removal
 }
 
 type followers struct{ all, unfinished int }
@@ -117,8 +119,7 @@ func (e *entry) unfile() {
 	}
 }
 
-// age forgets the item that finished first, if that was long enough ago or too many have since. It begins
-// with those beneath it, one at a time.
+// age forgets the item that finished first, if that was long enough ago or too many have since.
 func (b *backlog) age(tx *txn.Tx) (next time.Time, _ error) {
 	root := b.forgetting
 	if root == nil || root.filed.in == nil {
@@ -129,15 +130,20 @@ func (b *backlog) age(tx *txn.Tx) (next time.Time, _ error) {
 		return next, nil
 	}
 	b.core.TouchLast(keyAgeing)
+	return next, b.forgetNext(tx, root)
+}
+
+// forgetNext takes one step in forgetting a family, from its last descendant up to its root.
+func (b *backlog) forgetNext(tx *txn.Tx, root *entry) error {
 	e := root
 	for e.family != nil {
 		_, e, _ = e.family.children.Max()
 	}
 	if id := e.item.ID; e.item.State == wire.ItemDone && b.dependants[id] != nil {
 		b.unpin(id)
-		return next, nil
+		return nil
 	}
-	return next, forget(tx, e.item.ID, e)
+	return forget(tx, e.item.ID, e)
 }
 
 // nextToAge returns an item whose family is free to go, or else when to look again.

@@ -141,6 +141,8 @@ func (b *backlog) Apply(c ledger.Change) {
 		b.applyTemplate(c)
 	case wire.KindExpectation:
 		b.applyExpectation(c)
+	case wire.KindRemoval:
+		b.applyRemoval(c)
 	case wire.KindLineup:
 		b.applyLineup(c)
 	case kindReading:

@@ -84,6 +84,7 @@ func Open(c *txn.Core, state *ledger.State) txn.Rules {
 func (b *backlog) handleOrders(c *txn.Core) {
 	txn.Handle(c, wire.WorkApprove, b.approve, recallItem)
 	txn.Handle(c, wire.WorkReject, b.reject, recallItem)
+	txn.Handle(c, wire.WorkRemove, b.remove, recallRemoval)
 	txn.Handle(c, wire.QueueSet, b.setQueue,
 		func(_ *txn.Tx, _ *wire.QueueRequest, first *ledger.Entry) (wire.QueueReply, error) {
 			return wire.QueueReply{Queue: *ledger.As[wire.QueuePolicy](first)}, nil

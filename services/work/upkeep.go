@@ -55,6 +55,8 @@ func (b *backlog) tend(tx *txn.Tx, key wire.Key) (next time.Time, err error) {
 		return b.tendSchedule(tx, wire.ScheduleName(id))
 	case kind == wire.KindExpectation:
 		return next, b.tendExpectation(tx, wire.Agent(id))
+	case kind == wire.KindRemoval:
+		return next, b.tendRemoval(tx, wire.ItemID(id))
 	case key == keyReading:
 		return next, b.tendReading(tx)
 	case key == keyApply:

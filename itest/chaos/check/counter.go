@@ -20,7 +20,7 @@ func NoUpdateIsLost(e *Evidence) error {
 	for _, counter := range Counters() {
 		var final *Call
 		var acknowledged, doubtful int64
-		written := map[int64]bool{}
+		written, floor := map[int64]bool{}, e.floorOf(counter)
 		for _, c := range e.Calls {
 			switch {
 			case c.Resource != counter:
@@ -36,7 +36,7 @@ func NoUpdateIsLost(e *Evidence) error {
 				doubtful++
 			default:
 				// Had it been applied, it would have undone another holder's increment.
-				rival := x.written[revision{counter, uint64(c.Value)}]
+				rival := x.written[revision{counter, floor + uint64(c.Value)}]
 				refusals[c.Code] = refusals[c.Code] ||
 					rival != nil && rival.Record.Fence > c.Fence && e.since(rival.At) < c.From
 			}
@@ -44,7 +44,7 @@ func NoUpdateIsLost(e *Evidence) error {
 		if final == nil {
 			missing = need(false, fmt.Sprintf("the final value of %q", counter))
 		} else if n := Number(final.Reply.Record); n < acknowledged || n > acknowledged+doubtful ||
-			uint64(n) != final.Reply.Record.Version {
+			floor+uint64(n) != final.Reply.Record.Version {
 			return fmt.Errorf("%q ends at %d, version %d, after %d acknowledged increments and %d in doubt",
 				counter, n, final.Reply.Record.Version, acknowledged, doubtful)
 		}
@@ -53,4 +53,17 @@ func NoUpdateIsLost(e *Evidence) error {
 	return cmp.Or(missing, need(cut, "a client that was cut off"),
 		need(refusals[wire.CodeNotLive], "a stale write refused for its session"),
 		need(refusals[wire.CodeStaleFence], "a stale write refused for its fence"))
+}
+
+// floorOf returns the highest version that was removed before a record was first written. It starts above that.
+func (e *Evidence) floorOf(resource wire.Resource) (floor uint64) {
+	for _, f := range e.Facts() {
+		if f.Type == wire.FactRecordPut && f.Record.Resource == resource {
+			break
+		}
+		if f.Type == wire.FactRecordRemoved {
+			floor = max(floor, f.Record.Version)
+		}
+	}
+	return floor
 }

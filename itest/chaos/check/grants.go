@@ -41,11 +41,24 @@ func OneHolderAtATime(e *Evidence) error {
 			if l := held[f.Record.Fence]; l == nil || l.Session != f.Record.Session || !l.MayWrite(f.Record.Resource) {
 				return fmt.Errorf("fact %d writes %q without lease %d", f.N, f.Record.Resource, f.Record.Fence)
 			}
+		case wire.FactRecordRemoved:
+			if f.Actor != "" && !mayWrite(held, f.Actor, f.Record.Resource) { // An operator needs no lease.
+				return fmt.Errorf("fact %d removes %q without lease", f.N, f.Record.Resource)
+			}
 		}
 	}
 	contended := slices.ContainsFunc(e.Calls, func(c Call) bool { return c.Code == wire.CodeHeld })
 	return cmp.Or(need(top != 0 && contended, "contention for a lease"), need(readers, "two readers of one resource"),
 		need(lastSlot, "a resource with every slot taken"))
+}
+
+func mayWrite(held map[wire.Fence]*wire.Lease, session wire.SessionID, resource wire.Resource) bool {
+	for _, l := range held {
+		if l.Session == session && l.MayWrite(resource) {
+			return true
+		}
+	}
+	return false
 }
 
 // ActionsCarryIdentity checks P8: every grant and write names its agent and a live

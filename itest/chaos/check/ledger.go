@@ -124,7 +124,7 @@ func (e *Evidence) Facts() iter.Seq2[*Frame, *Fact] {
 type index struct {
 	opened, ended     map[wire.SessionID]*Fact
 	granted, released map[wire.Fence]*Fact
-	written           map[revision]*Fact
+	written, removed  map[revision]*Fact
 	changed           map[change]*Fact
 }
 
@@ -137,7 +137,7 @@ func (e *Evidence) index() index {
 	x := index{
 		opened: map[wire.SessionID]*Fact{}, ended: map[wire.SessionID]*Fact{},
 		granted: map[wire.Fence]*Fact{}, released: map[wire.Fence]*Fact{}, written: map[revision]*Fact{},
-		changed: map[change]*Fact{},
+		removed: map[revision]*Fact{}, changed: map[change]*Fact{},
 	}
 	for _, f := range e.Facts() {
 		for _, shown := range changesIn(f) {
@@ -154,6 +154,8 @@ func (e *Evidence) index() index {
 			x.released[f.Lease.Fence] = f
 		case wire.FactRecordPut:
 			x.written[revision{f.Record.Resource, f.Record.Version}] = f
+		case wire.FactRecordRemoved:
+			x.removed[revision{f.Record.Resource, f.Record.Version}] = f
 		}
 	}
 	return x
@@ -181,6 +183,8 @@ func (x index) made(c Call) []*Fact {
 		return only(x.granted[c.Reply.Lease.Fence], own)
 	case wire.LeaseRelease:
 		return only(x.released[c.Fence], own)
+	case wire.RecordRemove:
+		return only(x.removed[revision{c.Resource, c.Reply.Record.Version}], own)
 	case wire.RecordPut:
 		return only(x.written[revision{c.Resource, c.Reply.Record.Version}], func(f *Fact) bool {
 			return own(f) && Number(f.Record) == c.Value

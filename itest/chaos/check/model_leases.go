@@ -93,7 +93,8 @@ func (s treeState) without(match func(grant) bool) treeState {
 
 func (s treeState) after(c Call) (treeState, bool) {
 	named := func(g grant) bool {
-		return g.session == c.Session && g.fence == c.Fence && (c.Endpoint != wire.RecordPut || g.mayWrite(c.Resource))
+		writes := c.Endpoint == wire.RecordPut || c.Endpoint == wire.RecordRemove
+		return g.session == c.Session && g.fence == c.Fence && (!writes || g.mayWrite(c.Resource))
 	}
 	switch {
 	case c.Endpoint == ending:

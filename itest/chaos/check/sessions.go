@@ -124,7 +124,7 @@ func nothingRevives(e *Evidence) error {
 // acts reports whether the call is one that the writer allows only to a live session.
 func acts(c Call) bool {
 	return c.Endpoint == wire.SessionClose || c.Endpoint == wire.LeaseAcquire || c.Endpoint == wire.LeaseRelease ||
-		c.Endpoint == wire.RecordPut
+		c.Endpoint == wire.RecordPut || c.Endpoint == wire.RecordRemove
 }
 
 // GraceIsFixedAtOpen checks P3: grace is the interval times the missed beats in

@@ -78,21 +78,3 @@ func (c *Checker) unclaimed(e *ledger.Entry, agent wire.Agent, resources ...wire
 		}
 	}
 }
-
-func (c *Checker) record(e *ledger.Entry, record *wire.Record) {
-	c.report.Records++
-	c.acts(e, record.Session)
-	key := wire.KindLease.Key(record.Fence.String())
-	if lease := ledger.As[wire.Lease](c.live[key]); c.absent(key) ||
-		lease != nil && (lease.Session != record.Session || !lease.MayWrite(record.Resource)) {
-		c.fail(OneHolder, "record %q is written under fence %d, which is no current lease of its session on it",
-			record.Resource, record.Fence)
-	}
-	before := ledger.As[wire.Record](c.live[e.Key])
-	if c.absent(e.Key) {
-		before = &wire.Record{}
-	}
-	if before != nil && record.Version != before.Version+1 {
-		c.fail(OneHolder, "record %q goes from version %d to %d", record.Resource, before.Version, record.Version)
-	}
-}

@@ -20,6 +20,8 @@ type knowledge struct {
 	leases, claims overlap.Index[*ledger.Entry]
 	leasesOf       map[wire.SessionID]int
 	slots          map[slot]wire.Fence
+	// removedVersion is the highest at which a record was seen to be removed.
+	removedVersion uint64
 
 	// working has the item of each current attempt, and lastAttempt the highest fence that any attempt has had.
 	working     map[wire.SessionID]wire.ItemID

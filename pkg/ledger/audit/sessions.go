@@ -24,6 +24,8 @@ func (c *Checker) judge(e *ledger.Entry) {
 		c.claim(e, ledger.As[wire.Claim](e))
 	case wire.KindRecord:
 		c.record(e, ledger.As[wire.Record](e))
+	case ledger.KindFloor:
+		c.floor(e, ledger.As[ledger.Floor](e))
 	case wire.KindItem:
 		c.item(e, ledger.As[wire.Item](e))
 	case wire.KindEffect:

@@ -18,6 +18,7 @@ var table = []Entry{
 	public[wire.PutRequest, wire.RecordReply](wire.RecordPut, wire.ServiceLeases, Agents),
 	public[wire.AgentKillRequest, wire.SessionsReply](wire.AgentSessionKill, wire.ServiceLeases, Agents),
 	public[wire.DescendantOrder, wire.SessionsReply](wire.AgentSessionRetire, wire.ServiceLeases, Agents),
+	public[wire.RemoveRecordRequest, wire.RecordReply](wire.RecordRemove, wire.ServiceLeases, Agents),
 
 	public[wire.BeatRequest, wire.BeatReply](wire.Beat, wire.ServicePresence, Agents),
 
@@ -32,6 +33,8 @@ var table = []Entry{
 	public[wire.FenceRequest, wire.FenceReply](wire.QueryFence, wire.ServiceSnapshot, Viewers),
 	public[wire.RecordRequest, wire.RecordReply](wire.QueryRecord, wire.ServiceSnapshot, Viewers),
 	public[wire.AlarmsRequest, wire.Alarms](wire.QueryAlarms, wire.ServiceSnapshot, Viewers),
+	public[wire.RecordsRequest, wire.Records](wire.QueryRecords, wire.ServiceSnapshot, Viewers),
+	public[wire.AgentsRequest, wire.KnownAgents](wire.QueryAgents, wire.ServiceSnapshot, Viewers),
 
 	public[wire.FreezeRequest, wire.SessionsReply](wire.AgentFreeze, wire.ServiceLeases, Operators),
 	public[wire.FreezeRequest, wire.SessionsReply](wire.AgentUnfreeze, wire.ServiceLeases, Operators),
@@ -43,6 +46,7 @@ var table = []Entry{
 	public[wire.AddTokenRequest, wire.TokenReply](wire.TokenAdd, wire.ServiceLeases, Operators),
 	public[wire.RevokeTokensRequest, wire.Tokens](wire.TokenRevoke, wire.ServiceLeases, Operators),
 	public[wire.TokensRequest, wire.Tokens](wire.TokenList, wire.ServiceLeases, Operators),
+	public[wire.RecordOrder, wire.RecordReply](wire.AdminRecordRemove, wire.ServiceLeases, Operators),
 
 	public[wire.AddRequest, wire.AddReply](wire.WorkAdd, wire.ServiceWork, Agents),
 	public[wire.ImportRequest, wire.ImportReply](wire.WorkImport, wire.ServiceWork, Agents),
@@ -82,6 +86,7 @@ var table = []Entry{
 	public[wire.ItemOrder, wire.ItemReply](wire.WorkRetry, wire.ServiceWork, Operators),
 	public[wire.EditRequest, wire.ItemReply](wire.WorkEdit, wire.ServiceWork, Operators),
 	public[wire.ItemOrder, wire.ItemReply](wire.WorkSkip, wire.ServiceWork, Operators),
+	public[wire.ItemOrder, wire.RemovalReply](wire.WorkRemove, wire.ServiceWork, Operators),
 	public[wire.PauseRequest, wire.PauseReply](wire.WorkPause, wire.ServiceWork, Operators),
 	public[wire.PauseRequest, wire.PauseReply](wire.WorkResume, wire.ServiceWork, Operators),
 	public[wire.QueueRequest, wire.QueueReply](wire.QueueSet, wire.ServiceWork, Operators),

@@ -25,6 +25,8 @@ type State struct {
 	now      time.Time
 	settings wire.Settings
 	restore  *ledger.Restore
+	// floor is the highest version that a removed record has had.
+	floor uint64
 
 	agents   map[wire.Agent]*agent
 	sessions map[wire.SessionID]*session
@@ -129,6 +131,8 @@ func (s *State) apply(e *ledger.Entry) {
 		s.applyClaim(e, ledger.As[wire.Claim](e))
 	case wire.KindRecord:
 		s.applyRecord(e, ledger.As[wire.Record](e))
+	case ledger.KindFloor:
+		s.floor = ledger.As[ledger.Floor](e).Version
 	case wire.KindAlarm:
 		s.applyAlarm(e, ledger.As[wire.Alarm](e))
 	case wire.KindToken:
@@ -256,8 +260,10 @@ func (s *State) applyRecord(e *ledger.Entry, record *wire.Record) {
 	if old := ledger.As[wire.Record](s.records[record.Resource]); old != nil {
 		s.used.records.Add(old.Agent, -1, -len(old.Value))
 	}
-	s.used.records.Add(record.Agent, 1, len(record.Value))
-	s.records[record.Resource] = e
+	if !e.Removed {
+		s.used.records.Add(record.Agent, 1, len(record.Value))
+	}
+	upsert(s.records, record.Resource, e, e.Removed)
 }
 
 func (s *State) claimOn(resource wire.Resource) *wire.Claim {

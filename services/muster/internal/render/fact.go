@@ -84,6 +84,8 @@ func (s *Screen) customReading(fact wire.Fact, state any) string {
 	case *wire.Monitor:
 		seen := join("; ", string(state.State), observed(*state))
 		return fmt.Sprintf("%s %s: %s", state.Item.Short(), clip(state.Target, width), seen)
+	case *wire.Removal:
+		return removalDetail(*state)
 	case *wire.QueuePolicy:
 		return join(": ", string(state.Name), policy(*state))
 	case *wire.Schedule:

@@ -25,9 +25,9 @@ const maxValueInput = 16 * wire.MaxValueBytes
 
 func recordCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "record", Short: "Read and write the small value that a lease's holder leaves for the next",
+		Use: "record", Short: "Read, write and remove the small values that a lease's holder leaves for the next",
 	}
-	cmd.AddCommand(recordGetCommand(g), recordPutCommand(g))
+	cmd.AddCommand(recordGetCommand(g), recordPutCommand(g), recordLsCommand(g), recordRmCommand(g))
 	return cmd
 }
 
@@ -73,7 +73,7 @@ VALUE is any JSON, or - to read it from standard input.`,
 	base.ParsedFlag(cmd, &fence, "fence", "`fence` of a lease that covers the resource (default $MUSTER_FENCE)",
 		base.ParseFenceArg)
 	base.ParsedFlag(cmd, &write.IfVersion, "if-version",
-		"write only if the record is at version `N`; 0 if it was never written", parseRecordVersion)
+		"write only if the record is at version `N`; 0 if there is none", parseRecordVersion)
 	return base.ActorCommand(g, cmd, func(ctx context.Context, actor *muster.Actor) (wire.RecordReply, error) {
 		record, err := actor.PutRecord(ctx, fence, write)
 		return wire.RecordReply{Record: record}, err
@@ -84,7 +84,7 @@ func surroundingFence() (wire.Fence, error) {
 	value := os.Getenv("MUSTER_FENCE")
 	if value == "" {
 		return 0, errors.New(
-			"writing a record takes a lease; give its --fence, or run under: muster run --lease RESOURCE")
+			"changing a record takes a lease; give its --fence, or run under: muster run --lease RESOURCE")
 	}
 	fence, err := base.ParseFenceArg(value)
 	if err != nil {

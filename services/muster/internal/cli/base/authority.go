@@ -44,7 +44,7 @@ func OperatorOnly(cmd *cobra.Command) *cobra.Command {
 
 // RefuseInSession is the check of [OperatorOnly], for a command of which only one form is the operator's.
 func RefuseInSession(command string) error {
-	if !inSession() {
+	if !InSession() {
 		return nil
 	}
 	return exit.Error{Code: exit.Denied, Err: fmt.Errorf(
@@ -52,14 +52,15 @@ func RefuseInSession(command string) error {
 		command)}
 }
 
-func inSession() bool { return os.Getenv("MUSTER_SESSION") != "" }
+// InSession reports whether the command runs inside a session.
+func InSession() bool { return os.Getenv("MUSTER_SESSION") != "" }
 
 // OrderWork gives an order about items within --timeout: inside a session as its agent, and elsewhere as the
 // operator. Where [OperatorOnly] would refuse, the agent's refusal stands, whatever the credentials allow.
 func OrderWork[Reply any](
 	ctx context.Context, in *Invocation, order func(context.Context, Authority) (Reply, error),
 ) (Reply, error) {
-	return give(ctx, in, order, !inSession())
+	return give(ctx, in, order, !InSession())
 }
 
 // OrderSession is [OrderWork] for a kill or a retirement. What the agent may not do, it tries as the operator, since

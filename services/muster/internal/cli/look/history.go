@@ -1,6 +1,7 @@
 package look
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -13,16 +14,57 @@ import (
 
 func historyCommand(g *base.Globals) *cobra.Command {
 	var agent wire.Agent
-	limit := 100
+	var limit int
 	cmd := &cobra.Command{
-		Use:   "history AGENT",
-		Short: "Show an agent's sessions and how each ended, newest first",
-		Args:  base.OneArg(&agent, wire.ParseAgent),
+		Use:   "history [AGENT]",
+		Short: "Show every agent, live or past, or one agent's sessions and how each ended",
+		Long: `Show every agent, live or past, or one agent's sessions and how each ended.
+
+With no agent it lists them by name, each with its number of live sessions and
+the ending of its last one. An agent is forgotten once it has been unused for as
+long as history is kept. With an agent it lists its sessions, newest first.`,
+		Example: "  muster history\n  muster history alice --limit 5",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return base.OneArg(&agent, wire.ParseAgent)(cmd, args)
+		},
 	}
-	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` sessions (default 100)", base.WholeNumber(1, math.MaxInt32))
+	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` agents, in place of all, or N sessions (default 100)",
+		base.WholeNumber(1, math.MaxInt32))
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
-		return historyList(in, agent, limit).Print(ctx, in)
+		if agent != "" {
+			return historyList(in, agent, cmp.Or(limit, 100)).Print(ctx, in)
+		}
+		if err := in.RequireUpgraded(ctx); err != nil {
+			return err
+		}
+		return agentList(in, cmp.Or(limit, math.MaxInt32)).Print(ctx, in)
 	})
+}
+
+// agentList ends after limit agents. Its reply then has a NextPage, if there are more.
+func agentList(in *base.Invocation, limit int) base.List[wire.KnownAgent, wire.KnownAgents] {
+	var stale bool
+	var beyond wire.Page
+	return base.List[wire.KnownAgent, wire.KnownAgents]{
+		Read: func(ctx context.Context, page wire.Page) ([]wire.KnownAgent, wire.Page, error) {
+			ctx, cancel := in.Bound(ctx, 0)
+			defer cancel()
+			reply, err := in.Agents(ctx, wire.AgentsRequest{Page: page, Limit: new(min(limit, wire.MaxListLimit))})
+			stale = stale || reply.Stale
+			limit -= len(reply.Agents)
+			if limit <= 0 {
+				beyond, reply.NextPage = reply.NextPage, ""
+			}
+			return reply.Agents, reply.NextPage, err
+		},
+		Reply: func(agents []wire.KnownAgent) wire.KnownAgents {
+			return wire.KnownAgents{Agents: agents, Stale: stale, NextPage: beyond}
+		},
+		Show: (*render.Screen).KnownAgents,
+	}
 }
 
 // historyList ends after limit sessions. Its reply then has a NextPage, if there may be more.

@@ -83,8 +83,16 @@ func (b *batch) run(ctx context.Context, in *base.Invocation) error {
 		return err
 	}
 	b.giveEach(ctx, in, parentsFirst(items))
-	if err := base.PrintReply(in, b.changed, b.show); err != nil || len(b.refusals) == 0 {
+	if err := base.PrintReply(in, b.changed, b.show); err != nil {
 		return err
+	}
+	return b.tellRefusals(in)
+}
+
+// tellRefusals names each, and fails as the first does.
+func (b *batch) tellRefusals(in *base.Invocation) error {
+	if len(b.refusals) == 0 {
+		return nil
 	}
 	for _, refusal := range b.refusals {
 		in.Notice(refusal.Error())

@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,8 @@ An ITEM is named by its id, by its key, or by an end of its id such as ls shows.
 		workFailCommand(g))
 	base.AddCommandGroup(cmd, "As an operator or a lead:", workEditCommand(g), workRetryCommand(g), workSkipCommand(g),
 		workCancelCommand(g), workPauseCommand(g), workResumeCommand(g))
-	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g))
+	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g),
+		workRmCommand(g))
 	return cmd
 }
 
@@ -113,9 +113,4 @@ func workShowCommand(g *base.Globals) *cobra.Command {
 	}, (*render.Screen).Item)
 }
 
-func parseItemRef(s string) (wire.ItemRef, error) {
-	if s == "" {
-		return "", errors.New("the item's name is empty; find its id with: muster work ls")
-	}
-	return wire.ItemRef(s), nil
-}
+var parseItemRef = base.ParseItemRef
