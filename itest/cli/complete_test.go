@@ -75,6 +75,30 @@ func TestCompletionOffersLiveNamesAndWritesNothing(t *testing.T) {
 	rig.Same(t, "facts", len(f.mesh.Facts()), before)
 }
 
+func TestCompletionOffersRecordsPastAgentsAndWhatCanBeRemoved(t *testing.T) {
+	f := startFleet(t)
+	session := f.mesh.Session("alice")
+	fence := rig.Must(session.Acquire(t.Context(), "deploy"))(t).Fence().String()
+	for _, resource := range []string{"deploy/eu/prod", "deploy/eu/test", "deploy/us"} {
+		f.In(session).OK("record", "put", resource, "1", "--fence", fence)
+	}
+	rig.Check(t, session.Close(t.Context()))
+	f.addItem("Root", "--key", "root")
+	f.addItem("Child", "--parent", "root")
+	f.addItem("Busy")
+	f.OK("work", "cancel", "root")
+
+	wantOffers(t, f.Shell, "history ", "alice")
+	wantOffers(t, f.Shell, "record ls ", "deploy")
+	wantOffers(t, f.Shell, "record ls deploy/", "deploy/eu", "deploy/us")
+	wantOffers(t, f.Shell, "record get deploy/eu/p", "deploy/eu/prod\twritten by alice")
+	wantOffers(t, f.Shell, "record rm deploy/u", "deploy/us\twritten by alice")
+	wantOffers(t, f.Shell, "work rm ", "root\tRoot")
+	wantOffers(t, f.Shell, "log --item r", "root\tRoot")
+	wantOffers(t, f.Shell, "log --type work.done,rec", "work.done,record")
+	wantOffers(t, f.Shell, "log --type lease,record.r", "lease,record.removed")
+}
+
 func TestCompletionIsBoundedAndStillFindsALateItem(t *testing.T) {
 	f := startFleet(t)
 	var specs []wire.ItemSpec

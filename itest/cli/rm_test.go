@@ -21,6 +21,7 @@ func TestRecordsAreListedAndRemovedByTheirHolderOrAnOperator(t *testing.T) {
 	rig.Says(t, f.OK("record", "ls", "dep"), "no record at or beneath dep")
 
 	inside.Fails(64, "takes a lease", "record", "rm", "deploy/prod")
+	holding.Fails(64, "for an operator's order", "record", "rm", "deploy/prod", "--note", "why")
 	f.Fails(1, "at version 1, not 2", "record", "rm", "deploy/prod", "--if-version", "2")
 	rig.Says(t, holding.OK("record", "rm", "deploy/prod"), "Removed deploy/prod")
 	f.Fails(1, "muster record ls", "record", "rm", "deploy/prod")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
@@ -140,11 +141,27 @@ func TestNewerCommandsSayThatTheReleaseIsTooOld(t *testing.T) {
 	connect(t, url, wire.DefaultFleet, nil)
 	for _, args := range []string{
 		"post team hello", "channel ls", "send --operator hello", "inbox ls --operator",
-		"history", "log --since 1h", "record ls", "record rm a", "work rm a",
+		"history", "record ls", "record rm a", "work rm a",
 	} {
 		command := today().start(t, append(strings.Fields(args), "--server", url)...)
 		rig.Same(t, "exit code of "+args, command.Exit(), 1)
 		rig.Says(t, command.Output(), "too old")
+	}
+}
+
+func TestTodaysLogFiltersWhatTheReleaseServes(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), "--server", url)
+	f := connect(t, url, wire.DefaultFleet, nil)
+	f.add("early")
+	between := time.Now()
+	f.add("late")
+	for _, filter := range []string{"--item=late", "--since=" + between.Format(time.RFC3339Nano)} {
+		log := today().start(t, "log", "--server", url, filter)
+		rig.Same(t, "exit code", log.Exit(), 0)
+		rig.HasLine(t, log.Output(), "work.added", "late")
+		rig.Same(t, "it shows the other", strings.Contains(log.Output(), "early"), false)
 	}
 }
 
@@ -155,7 +172,10 @@ func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 	serve(t, today(), "--server", url, "work")
 	f := connect(t, url, wire.DefaultFleet, nil)
 	f.add("plain", `"max_failures":1`)
+	f.add("unwanted")
+	f.ask(wire.WorkCancel, `"item":"unwanted"`)
 	for _, refused := range []reply{
+		f.send(wire.WorkRemove, "", `"item":"unwanted"`),
 		f.send(wire.AdminWorkAdd, "", `"title":"goal","goal":true`),
 		f.send(wire.WorkPause, "", `"item":"plain"`),
 		f.send(wire.WorkPause, "", `"queue":"plain"`),

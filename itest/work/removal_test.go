@@ -48,7 +48,6 @@ func TestRemovalForgetsAFamilyWithItsPartsAndKeysOnce(t *testing.T) {
 }
 
 func TestRemovalTakesAnItemsOutput(t *testing.T) {
-	rig.Long(t, "output is swept once a second")
 	f := start(t)
 	a := printing(f.Fleet, "w", wire.ItemSpec{})
 	rig.Must(a.Output().Write([]byte("hello")))(t)
@@ -84,6 +83,43 @@ func TestRemovalIsRefusedWhileAnythingNeedsTheItem(t *testing.T) {
 	f.remove("behind")
 	f.remove("broken")
 	rig.Same(t, "what is left", f.titles(wire.ItemsRequest{}), []string{"reader", "report"})
+}
+
+func TestFamiliesThatNeedEachOthersFailuresGoOnlyOnceOneNoLongerDoes(t *testing.T) {
+	f := start(t)
+	add := func(key string, parent wire.ItemRef, after ...wire.ItemRef) {
+		f.add(wire.ItemSpec{Title: key, Key: key, Parent: parent, After: after})
+	}
+	add("a", "")
+	add("b", "")
+	add("a1", "a")
+	add("b1", "b")
+	add("a2", "a", "b1")
+	add("b2", "b", "a1")
+	f.cancel("a")
+	f.cancel("b")
+	f.keeps("a", `"b2" would wait for "a1"`, "muster work edit "+f.Show("b2").Item.ID.Short())
+	f.keeps("b", `"a2" would wait for "b1"`)
+
+	rig.Must(f.EditItem(f.Ctx, wire.EditRequest{
+		ItemOrder: about("b2"), ItemChange: wire.ItemChange{After: &[]wire.ItemRef{}},
+	}))(t)
+	f.remove("a")
+	rig.Must(f.RetryItem(f.Ctx, about("b")))(t)
+	want(f, "b2", wire.ItemReady)
+}
+
+func TestWhatCameAfterARemovedItemThatWasDoneCanStillBeRetried(t *testing.T) {
+	f := start(t)
+	worker := f.Session("worker")
+	f.add(spec("first"))
+	f.add(spec("second", "first"))
+	f.cancel("second")
+	f.do(worker, "first")
+	f.remove("first")
+	f.Mesh.Restart(t)
+	rig.Must(f.RetryItem(f.Ctx, about("second")))(t)
+	f.do(worker, "second")
 }
 
 func TestRemovalWaitsForAnUnknownEffectBeneathToBeResolved(t *testing.T) {

@@ -106,18 +106,18 @@ func (b *backlog) checkUnneeded(e, root *entry) error {
 	if !items.Broken(e.item) {
 		return nil
 	}
-	// Two finished families may need each other's descendants, so those do not keep each other.
 	var first *entry
 	for dependant := range b.dependants[e.item.ID] {
-		keeps := dependant.root() != root && (e == root || !dependant.root().item.State.Finished())
+		keeps := dependant.root() != root && dependant.item.State != wire.ItemDone // A skipped one is never retried.
 		if keeps && (first == nil || dependant.item.Serial < first.item.Serial) {
 			first = dependant
 		}
 	}
-	if first != nil {
+	if first != nil { // Two families may keep each other, and then only the edit helps.
 		return wire.Errorf(wire.CodeConflict,
-			"%s would wait for %s if it were retried; first run: muster work rm %s",
-			items.Name(first.item), items.Name(e.item), first.root().item.ID.Short())
+			"%s would wait for %s if it were retried; remove it first, or replace its prerequisites with: "+
+				"muster work edit %s --after \"\"",
+			items.Name(first.item), items.Name(e.item), first.item.ID.Short())
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ REQUESTS: Final[Mapping[str, type]] = {
     "agent.record.put": wire.AgentRecordPutRequest,
     "agent.session.kill": wire.AgentSessionKillRequest,
     "agent.session.retire": wire.AgentSessionRetireRequest,
+    "agent.record.remove": wire.AgentRecordRemoveRequest,
     "agent.beat": wire.AgentBeatRequest,
     "agent.edge.prompt": wire.AgentEdgePromptRequest,
     "query.status": wire.QueryStatusRequest,
@@ -29,6 +30,8 @@ REQUESTS: Final[Mapping[str, type]] = {
     "query.fence": wire.QueryFenceRequest,
     "query.record": wire.QueryRecordRequest,
     "query.alarms": wire.QueryAlarmsRequest,
+    "query.records": wire.QueryRecordsRequest,
+    "query.agents": wire.QueryAgentsRequest,
     "admin.agent.freeze": wire.AdminAgentFreezeRequest,
     "admin.agent.unfreeze": wire.AdminAgentUnfreezeRequest,
     "admin.session.kill": wire.AdminSessionKillRequest,
@@ -39,6 +42,7 @@ REQUESTS: Final[Mapping[str, type]] = {
     "admin.token.add": wire.AdminTokenAddRequest,
     "admin.token.revoke": wire.AdminTokenRevokeRequest,
     "admin.token.list": wire.AdminTokenListRequest,
+    "admin.record.remove": wire.AdminRecordRemoveRequest,
     "agent.work.add": wire.AgentWorkAddRequest,
     "agent.work.import": wire.AgentWorkImportRequest,
     "agent.work.take": wire.AgentWorkTakeRequest,
@@ -66,6 +70,7 @@ REQUESTS: Final[Mapping[str, type]] = {
     "query.item": wire.QueryItemRequest,
     "query.items": wire.QueryItemsRequest,
     "query.await": wire.QueryAwaitRequest,
+    "query.why": wire.QueryWhyRequest,
     "query.tree": wire.QueryTreeRequest,
     "query.queues": wire.QueryQueuesRequest,
     "query.monitors": wire.QueryMonitorsRequest,
@@ -77,6 +82,7 @@ REQUESTS: Final[Mapping[str, type]] = {
     "admin.work.retry": wire.AdminWorkRetryRequest,
     "admin.work.edit": wire.AdminWorkEditRequest,
     "admin.work.skip": wire.AdminWorkSkipRequest,
+    "admin.work.remove": wire.AdminWorkRemoveRequest,
     "admin.work.pause": wire.AdminWorkPauseRequest,
     "admin.work.resume": wire.AdminWorkResumeRequest,
     "admin.queue.set": wire.AdminQueueSetRequest,
@@ -214,6 +220,14 @@ class BlockingCalls(ABC):
     @overload
     def call(
         self,
+        endpoint: Literal["agent.record.remove"],
+        request: wire.AgentRecordRemoveRequest,
+        *,
+        agent: str = ...,
+    ) -> wire.AgentRecordRemoveReply: ...
+    @overload
+    def call(
+        self,
         endpoint: Literal["agent.beat"],
         request: wire.AgentBeatRequest = ...,
         *,
@@ -265,6 +279,18 @@ class BlockingCalls(ABC):
         endpoint: Literal["query.alarms"],
         request: wire.QueryAlarmsRequest = ...,
     ) -> wire.QueryAlarmsReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["query.records"],
+        request: wire.QueryRecordsRequest = ...,
+    ) -> wire.QueryRecordsReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["query.agents"],
+        request: wire.QueryAgentsRequest = ...,
+    ) -> wire.QueryAgentsReply: ...
     @overload
     def call(
         self,
@@ -325,6 +351,12 @@ class BlockingCalls(ABC):
         endpoint: Literal["admin.token.list"],
         request: wire.AdminTokenListRequest = ...,
     ) -> wire.AdminTokenListReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["admin.record.remove"],
+        request: wire.AdminRecordRemoveRequest,
+    ) -> wire.AdminRecordRemoveReply: ...
     @overload
     def call(
         self,
@@ -522,6 +554,8 @@ class BlockingCalls(ABC):
     @overload
     def call(self, endpoint: Literal["query.await"], request: wire.QueryAwaitRequest) -> wire.QueryAwaitReply: ...
     @overload
+    def call(self, endpoint: Literal["query.why"], request: wire.QueryWhyRequest = ...) -> wire.QueryWhyReply: ...
+    @overload
     def call(self, endpoint: Literal["query.tree"], request: wire.QueryTreeRequest = ...) -> wire.QueryTreeReply: ...
     @overload
     def call(
@@ -583,6 +617,12 @@ class BlockingCalls(ABC):
         endpoint: Literal["admin.work.skip"],
         request: wire.AdminWorkSkipRequest,
     ) -> wire.AdminWorkSkipReply: ...
+    @overload
+    def call(
+        self,
+        endpoint: Literal["admin.work.remove"],
+        request: wire.AdminWorkRemoveRequest,
+    ) -> wire.AdminWorkRemoveReply: ...
     @overload
     def call(
         self,
@@ -988,6 +1028,14 @@ class AsyncCalls(ABC):
     @overload
     async def call(
         self,
+        endpoint: Literal["agent.record.remove"],
+        request: wire.AgentRecordRemoveRequest,
+        *,
+        agent: str = ...,
+    ) -> wire.AgentRecordRemoveReply: ...
+    @overload
+    async def call(
+        self,
         endpoint: Literal["agent.beat"],
         request: wire.AgentBeatRequest = ...,
         *,
@@ -1054,6 +1102,18 @@ class AsyncCalls(ABC):
     @overload
     async def call(
         self,
+        endpoint: Literal["query.records"],
+        request: wire.QueryRecordsRequest = ...,
+    ) -> wire.QueryRecordsReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["query.agents"],
+        request: wire.QueryAgentsRequest = ...,
+    ) -> wire.QueryAgentsReply: ...
+    @overload
+    async def call(
+        self,
         endpoint: Literal["admin.agent.freeze"],
         request: wire.AdminAgentFreezeRequest,
     ) -> wire.AdminAgentFreezeReply: ...
@@ -1111,6 +1171,12 @@ class AsyncCalls(ABC):
         endpoint: Literal["admin.token.list"],
         request: wire.AdminTokenListRequest = ...,
     ) -> wire.AdminTokenListReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["admin.record.remove"],
+        request: wire.AdminRecordRemoveRequest,
+    ) -> wire.AdminRecordRemoveReply: ...
     @overload
     async def call(
         self,
@@ -1312,6 +1378,8 @@ class AsyncCalls(ABC):
     @overload
     async def call(self, endpoint: Literal["query.await"], request: wire.QueryAwaitRequest) -> wire.QueryAwaitReply: ...
     @overload
+    async def call(self, endpoint: Literal["query.why"], request: wire.QueryWhyRequest = ...) -> wire.QueryWhyReply: ...
+    @overload
     async def call(
         self,
         endpoint: Literal["query.tree"],
@@ -1377,6 +1445,12 @@ class AsyncCalls(ABC):
         endpoint: Literal["admin.work.skip"],
         request: wire.AdminWorkSkipRequest,
     ) -> wire.AdminWorkSkipReply: ...
+    @overload
+    async def call(
+        self,
+        endpoint: Literal["admin.work.remove"],
+        request: wire.AdminWorkRemoveRequest,
+    ) -> wire.AdminWorkRemoveReply: ...
     @overload
     async def call(
         self,

@@ -139,6 +139,12 @@ MAX_TOKENS: Final = 100_000
 """The tokens that a fleet keeps."""
 MAX_TOKEN_LIFETIME_MS: Final = 3_162_240_000_000
 """A token's lifetime, if it has one."""
+MAX_WAIT_LINKS: Final = 24
+"""The links of a chain that `why` shows. The middle of a longer one is only counted."""
+MAX_OTHER_CAUSES: Final = 8
+"""The further causes that `why` names. The rest are only counted."""
+MAX_FIXES: Final = 4
+"""The fixes that `why` offers."""
 MAX_ITEM_BODY_BYTES: Final = 131_072
 """An item's body."""
 MAX_KEY_BYTES: Final = 512
@@ -592,11 +598,13 @@ class AgentRecordPutRequest(TypedDict):
     resource: str
     value: Any
     if_version: NotRequired[int]
-    """Makes the write a conflict unless the record is at that version. One never written is at version 0."""
+    """Makes the write a conflict unless the record is at that version. One that does not exist is at version 0."""
 
 
 class Record(TypedDict):
-    """A small value that only the holder of a lease on its resource can write."""
+    """A small value that only the holder of a lease on its resource can write. Each write adds one to its version. The
+    first is 1, or in a fleet that has removed records, one more than any of those had.
+    """
 
     resource: str
     value: Any
@@ -657,6 +665,26 @@ class AgentSessionRetireReply(TypedDict):
     sessions: list[Session]
     omitted: NotRequired[int]
     """Counts the sessions that it also ended, but which do not fit in one reply."""
+
+
+class AgentRecordRemoveRequest(TypedDict):
+    """Removes a record under a lease that covers it. None of its versions is used again."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    session: NotRequired[str]
+    fence: int
+    resource: str
+    if_version: NotRequired[int]
+    """Makes it a conflict unless the record is at that version."""
+
+
+class AgentRecordRemoveReply(TypedDict):
+    """The reply from `agent.record.remove`."""
+
+    record: Record
+    stale: NotRequired[bool]
+    """Only from `query.record`."""
 
 
 class AgentBeatRequest(TypedDict):
@@ -900,7 +928,7 @@ class QuerySnapshotReply(TypedDict):
 
 
 class QueryChangesRequest(TypedDict):
-    """Reads either the facts after a cursor, or the last few."""
+    """Reads the facts after a cursor, the last few, or those since a time."""
 
     cursor: NotRequired[str]
     last: NotRequired[int]
@@ -909,6 +937,10 @@ class QueryChangesRequest(TypedDict):
     follow: NotRequired[bool]
     """Lets the mesh go on answering this request as more facts come, until a reply says that no other will. It is for a
     client that subscribes to its reply subject.
+    """
+    since: NotRequired[str]
+    """`since`, in place of `cursor`, starts at the first fact that is kept of that time or later, or else after the
+    newest.
     """
 
 
@@ -1071,6 +1103,62 @@ class QueryAlarmsReply(TypedDict):
     held_back: NotRequired[list[HeldBack]]
     """Has the latest dedupe windows that held something back and have ended, newest first."""
     stale: bool
+
+
+class QueryRecordsRequest(TypedDict):
+    """Lists records, in the order of their resources."""
+
+    prefix: NotRequired[str]
+    """Keeps the record of that resource, and those beneath it."""
+    limit: NotRequired[int]
+    """The most to list; 100 if absent."""
+    page: NotRequired[str]
+
+
+class QueryRecordsReply(TypedDict):
+    """The reply from `query.records`."""
+
+    records: list[Record]
+    stale: bool
+    next_page: NotRequired[str]
+
+
+class QueryAgentsRequest(TypedDict):
+    """Lists every agent that the fleet remembers, live or not, in the order of their names."""
+
+    limit: NotRequired[int]
+    """The most to list; 100 if absent."""
+    page: NotRequired[str]
+
+
+class KnownAgent(TypedDict):
+    """An agent that the fleet remembers. It is forgotten once it has been unused for as long as history is kept."""
+
+    name: str
+    created_at: str
+    frozen: NotRequired[bool]
+    live: int
+    """Counts its live sessions."""
+    ended_at: NotRequired[str]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+    reason: NotRequired[Reason]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+    exit_code: NotRequired[int]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+
+
+class QueryAgentsReply(TypedDict):
+    """The reply from `query.agents`."""
+
+    agents: list[KnownAgent]
+    stale: bool
+    next_page: NotRequired[str]
 
 
 class AdminAgentFreezeRequest(TypedDict):
@@ -1342,6 +1430,26 @@ class AdminTokenListReply(TypedDict):
     omitted: NotRequired[int]
     """Counts those that were revoked too, but are not listed."""
     next_page: NotRequired[str]
+
+
+class AdminRecordRemoveRequest(TypedDict):
+    """Removes a record, whoever holds its resource. None of its versions is used again."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    resource: str
+    if_version: NotRequired[int]
+    """Makes it a conflict unless the record is at that version."""
+
+
+class AdminRecordRemoveReply(TypedDict):
+    """The reply from `admin.record.remove`."""
+
+    record: Record
+    stale: NotRequired[bool]
+    """Only from `query.record`."""
 
 
 class AgentWorkAddRequest(TypedDict):
@@ -2461,12 +2569,82 @@ class QueryAwaitRequest(TypedDict):
 
     item: str
     wait_ms: NotRequired[int]
+    session: NotRequired[str]
+    """The one that waits, if any does. Only `query.why` uses it, and takes it on trust."""
 
 
 class QueryAwaitReply(TypedDict):
     """The reply from `query.await`."""
 
     item: Item
+
+
+class QueryWhyRequest(TypedDict):
+    """Follows a wait from link to link to its cause, and says what would free it."""
+
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    resource: NotRequired[str]
+
+
+class WaitLink(TypedDict):
+    """Says what one thing waits for. It names that thing, and whatever else its text speaks of."""
+
+    reason: str
+    text: str
+    """A sentence for a person."""
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+    since: NotRequired[str]
+    """When this began, if that is known."""
+    presumed: NotRequired[bool]
+    """Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started."""
+    omitted: NotRequired[int]
+    """Counts the links that are left out before this one."""
+
+
+class Fix(TypedDict):
+    """Something that an operator can do about a wait."""
+
+    action: str
+    command: str
+    """Does it, in a POSIX shell. A word in capitals is for the person to replace."""
+    text: str
+    """Says what it leads to."""
+    item: NotRequired[str]
+    """The rest name what it acts on."""
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    fence: NotRequired[int]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+
+
+class QueryWhyReply(TypedDict):
+    """The reply from `query.why`."""
+
+    outlook: str
+    chain: list[WaitLink]
+    """Begins with what was asked about, and ends with the cause."""
+    cycle: NotRequired[int]
+    """`cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1."""
+    fixes: list[Fix]
+    """What would free it, or hurry it. Any one will do, and the likeliest comes first."""
+    held_up: NotRequired[list[WaitLink]]
+    """`held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+    or else item or session, that waits for that.
+    """
+    others: NotRequired[list[WaitLink]]
+    """Further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    more_others: NotRequired[int]
+    """`others` are further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    partial: NotRequired[bool]
+    """Set if there was more than could be followed, so that the outlook may be worse."""
 
 
 class QueryTreeRequest(TypedDict):
@@ -2807,6 +2985,36 @@ class AdminWorkSkipReply(TypedDict):
     """The reply from `admin.work.skip`."""
 
     item: Item
+
+
+class AdminWorkRemoveRequest(TypedDict):
+    """Forgets a finished item that has no parent, with all beneath it, as if it had aged out. It is a conflict while
+    other work still needs any of them.
+    """
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    item: str
+    if_match: NotRequired[str]
+    """The item's etag, or in a resolve request the effect's."""
+
+
+class Removal(TypedDict):
+    """An order to forget an item and all beneath it."""
+
+    item: str
+    key: NotRequired[str]
+    title: str
+    descendants: NotRequired[int]
+    """Counts the items beneath it."""
+
+
+class AdminWorkRemoveReply(TypedDict):
+    """The reply from `admin.work.remove`."""
+
+    removal: Removal
 
 
 class AdminWorkPauseRequest(TypedDict):

@@ -24,6 +24,8 @@ export interface Endpoints {
   "agent.session.kill": { request: wire.AgentKillRequest; reply: wire.SessionsReply };
   /** `admin.session.retire` as an agent, for a descendant of its session. */
   "agent.session.retire": { request: wire.DescendantOrder; reply: wire.SessionsReply };
+  /** Removes a record under a lease that covers it. None of its versions is used again. */
+  "agent.record.remove": { request: wire.RemoveRecordRequest; reply: wire.RecordReply };
   /** Shows that a session is present. An absent status or note is left as it is. */
   "agent.beat": { request: wire.BeatRequest; reply: wire.BeatReply };
   /** Records that one session prompted another. */
@@ -32,7 +34,7 @@ export interface Endpoints {
   "query.status": { request: wire.StatusRequest; reply: wire.FleetStatus };
   /** Reads the roster. With the current cursor, waits for a change. */
   "query.snapshot": { request: wire.SnapshotRequest; reply: wire.Snapshot };
-  /** Reads either the facts after a cursor, or the last few. */
+  /** Reads the facts after a cursor, the last few, or those since a time. */
   "query.changes": { request: wire.ChangesRequest; reply: wire.Changes };
   /** Lists an agent's sessions, live and ended, the last to start first. */
   "query.history": { request: wire.HistoryRequest; reply: wire.History };
@@ -49,6 +51,10 @@ export interface Endpoints {
   "query.record": { request: wire.RecordRequest; reply: wire.RecordReply };
   /** Lists the latest alarms, newest first. */
   "query.alarms": { request: wire.AlarmsRequest; reply: wire.Alarms };
+  /** Lists records, in the order of their resources. */
+  "query.records": { request: wire.RecordsRequest; reply: wire.Records };
+  /** Lists every agent that the fleet remembers, live or not, in the order of their names. */
+  "query.agents": { request: wire.AgentsRequest; reply: wire.KnownAgents };
   /** Kills an agent's sessions and refuses new ones. The agent need not exist yet. */
   "admin.agent.freeze": { request: wire.FreezeRequest; reply: wire.SessionsReply };
   /** Lets an agent open sessions again. It revives none. */
@@ -69,6 +75,8 @@ export interface Endpoints {
   "admin.token.revoke": { request: wire.RevokeTokensRequest; reply: wire.Tokens };
   /** Lists the tokens that have not been revoked, by id. */
   "admin.token.list": { request: wire.TokensRequest; reply: wire.Tokens };
+  /** Removes a record, whoever holds its resource. None of its versions is used again. */
+  "admin.record.remove": { request: wire.RecordOrder; reply: wire.RecordReply };
   /** Adds an item. */
   "agent.work.add": { request: wire.AddRequest; reply: wire.AddReply };
   /** Adds all of the items, or none. */
@@ -133,6 +141,8 @@ export interface Endpoints {
   "query.items": { request: wire.ItemsRequest; reply: wire.Items };
   /** Shows an item as soon as it is finished or stuck, or else after the wait. */
   "query.await": { request: wire.AwaitRequest; reply: wire.ItemReply };
+  /** Follows a wait from link to link to its cause, and says what would free it. */
+  "query.why": { request: wire.WhyRequest; reply: wire.Why };
   /** Lists an item and all beneath it, or every item, each before its children. */
   "query.tree": { request: wire.TreeRequest; reply: wire.Tree };
   /** Lists the queues that have an unfinished item, a worker or a policy, in the order of their names. */
@@ -161,6 +171,11 @@ export interface Endpoints {
    * while it or anything beneath it runs, or has an effect that is not settled.
    */
   "admin.work.skip": { request: wire.ItemOrder; reply: wire.ItemReply };
+  /**
+   * Forgets a finished item that has no parent, with all beneath it, as if it had aged out. It is a conflict while
+   * other work still needs any of them.
+   */
+  "admin.work.remove": { request: wire.ItemOrder; reply: wire.RemovalReply };
   /** Starts no new attempt at an item or beneath it, or in a queue. */
   "admin.work.pause": { request: wire.PauseRequest; reply: wire.PauseReply };
   /** Lifts a pause. */
@@ -275,6 +290,7 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "agent.record.put": true,
   "agent.session.kill": true,
   "agent.session.retire": true,
+  "agent.record.remove": true,
   "agent.beat": true,
   "agent.edge.prompt": true,
   "query.status": false,
@@ -286,6 +302,8 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "query.fence": false,
   "query.record": false,
   "query.alarms": false,
+  "query.records": false,
+  "query.agents": false,
   "admin.agent.freeze": true,
   "admin.agent.unfreeze": true,
   "admin.session.kill": true,
@@ -296,6 +314,7 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "admin.token.add": true,
   "admin.token.revoke": true,
   "admin.token.list": false,
+  "admin.record.remove": true,
   "agent.work.add": true,
   "agent.work.import": true,
   "agent.work.take": true,
@@ -323,6 +342,7 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "query.item": false,
   "query.items": false,
   "query.await": false,
+  "query.why": false,
   "query.tree": false,
   "query.queues": false,
   "query.monitors": false,
@@ -334,6 +354,7 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "admin.work.retry": true,
   "admin.work.edit": true,
   "admin.work.skip": true,
+  "admin.work.remove": true,
   "admin.work.pause": true,
   "admin.work.resume": true,
   "admin.queue.set": true,

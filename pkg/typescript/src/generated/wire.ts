@@ -174,6 +174,15 @@ export const MAX_TOKENS = 100000;
 /** A token's lifetime, if it has one. */
 export const MAX_TOKEN_LIFETIME_MS = 3162240000000;
 
+/** The links of a chain that `why` shows. The middle of a longer one is only counted. */
+export const MAX_WAIT_LINKS = 24;
+
+/** The further causes that `why` names. The rest are only counted. */
+export const MAX_OTHER_CAUSES = 8;
+
+/** The fixes that `why` offers. */
+export const MAX_FIXES = 4;
+
 /** An item's body. */
 export const MAX_ITEM_BODY_BYTES = 131072;
 
@@ -554,6 +563,12 @@ export interface AgentPauseRequest {
   if_match?: Etag | undefined;
 }
 
+export interface AgentsRequest {
+  /** The most to list; 100 if absent. */
+  limit?: number | undefined;
+  page?: Page | undefined;
+}
+
 /** Tells a person that something went wrong with an agent. */
 export interface Alarm {
   kind: AlarmKind;
@@ -724,6 +739,8 @@ export interface Attempt {
 export interface AwaitRequest {
   item: ItemRef;
   wait_ms?: number | undefined;
+  /** The one that waits, if any does. Only `query.why` uses it, and takes it on trust. */
+  session?: GivenSessionId | undefined;
 }
 
 /** Says that a beat was counted. */
@@ -892,6 +909,11 @@ export interface ChangesRequest {
    * client that subscribes to its reply subject.
    */
   follow?: boolean | undefined;
+  /**
+   * `since`, in place of `cursor`, starts at the first fact that is kept of that time or later, or else after the
+   * newest.
+   */
+  since?: Time | undefined;
 }
 
 /** The name of a channel. It follows the rule for agents' names. */
@@ -1322,6 +1344,41 @@ export interface FieldChange {
   from?: string;
   to?: string;
 }
+
+/** Something that an operator can do about a wait. */
+export interface Fix {
+  action: FixAction;
+  /** Does it, in a POSIX shell. A word in capitals is for the person to replace. */
+  command: string;
+  /** Says what it leads to. */
+  text: string;
+  /** The rest name what it acts on. */
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  fence?: Fence;
+  queue?: Queue;
+  schedule?: ScheduleName;
+}
+
+/** The kind of a fix. Clients must accept actions that they do not know. */
+export type FixAction =
+  | "approve"
+  | "reject"
+  | "retry"
+  | "skip"
+  | "resume"
+  | "raise"
+  | "resolve"
+  | "add"
+  | "signal"
+  | "start"
+  | "revoke"
+  | "kill"
+  | "unfreeze"
+  | "message"
+  | (string & {});
 
 /** Describes a fleet and the mesh that serves it. */
 export interface FleetStatus {
@@ -1994,6 +2051,37 @@ export interface KillRequest {
   tree?: boolean | undefined;
 }
 
+/** An agent that the fleet remembers. It is forgotten once it has been unused for as long as history is kept. */
+export interface KnownAgent {
+  name: Agent;
+  created_at: Time;
+  frozen?: boolean;
+  /** Counts its live sessions. */
+  live: number;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  ended_at?: Time;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  reason?: Reason;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  exit_code?: number;
+}
+
+/** Carries one page of agents. */
+export interface KnownAgents {
+  agents: Array<KnownAgent>;
+  stale: boolean;
+  next_page?: Page;
+}
+
 /** A session's hold on resources. It is exclusive unless it has slots or is shared. */
 export interface Lease {
   fence: Fence;
@@ -2437,6 +2525,9 @@ export interface OpenRequest {
 /** How an attempt ended. */
 export type Outcome = "completed" | "failed" | "timed_out" | "waited" | "released" | "lost" | "cancelled";
 
+/** What it takes for a wait to end. Clients must accept outlooks that they do not know. */
+export type Outlook = "clear" | "person" | "deadlock" | (string & {});
+
 /** A part of what an attempt printed, on both streams. It is bytes, which need not be UTF-8 or fit to show. */
 export interface Output {
   item: ItemId;
@@ -2588,7 +2679,7 @@ export interface PutRequest {
   fence: Fence;
   resource: GivenResource;
   value: unknown;
-  /** Makes the write a conflict unless the record is at that version. One never written is at version 0. */
+  /** Makes the write a conflict unless the record is at that version. One that does not exist is at version 0. */
   if_version?: number | undefined;
 }
 
@@ -2705,7 +2796,10 @@ export interface ReceiveRequest {
   posts?: boolean | undefined;
 }
 
-/** A small value that only the holder of a lease on its resource can write. */
+/**
+ * A small value that only the holder of a lease on its resource can write. Each write adds one to its version. The
+ * first is 1, or in a fleet that has removed records, one more than any of those had.
+ */
 export interface Record {
   resource: Resource;
   value: unknown;
@@ -2714,6 +2808,16 @@ export interface Record {
   agent: Agent;
   session: SessionId;
   at: Time;
+}
+
+export interface RecordOrder {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  by?: string | undefined;
+  note?: string | undefined;
+  resource: GivenResource;
+  /** Makes it a conflict unless the record is at that version. */
+  if_version?: number | undefined;
 }
 
 /** Carries one record. */
@@ -2725,6 +2829,21 @@ export interface RecordReply {
 
 export interface RecordRequest {
   resource: GivenResource;
+}
+
+/** Carries one page of records. */
+export interface Records {
+  records: Array<Record>;
+  stale: boolean;
+  next_page?: Page;
+}
+
+export interface RecordsRequest {
+  /** Keeps the record of that resource, and those beneath it. */
+  prefix?: GivenResource | undefined;
+  /** The most to list; 100 if absent. */
+  limit?: number | undefined;
+  page?: Page | undefined;
 }
 
 export interface RejectRequest {
@@ -2760,6 +2879,30 @@ export interface ReleaseRequest {
 
 /** What makes an entry match its declaration. */
 export type Remedy = "add" | "change" | "remove";
+
+/** An order to forget an item and all beneath it. */
+export interface Removal {
+  item: ItemId;
+  key?: string;
+  title: string;
+  /** Counts the items beneath it. */
+  descendants?: number;
+}
+
+/** Says what was removed. No later request finds any of it. */
+export interface RemovalReply {
+  removal: Removal;
+}
+
+export interface RemoveRecordRequest {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  session: GivenSessionId;
+  fence: Fence;
+  resource: GivenResource;
+  /** Makes it a conflict unless the record is at that version. */
+  if_version?: number | undefined;
+}
 
 export interface ReplyRequest {
   /** Makes a repeat of the request give the first result. */
@@ -3532,6 +3675,63 @@ export interface Verdict {
   budget?: Budget;
 }
 
+/** Says what one thing waits for. It names that thing, and whatever else its text speaks of. */
+export interface WaitLink {
+  reason: WaitReason;
+  /** A sentence for a person. */
+  text: string;
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  queue?: Queue;
+  schedule?: ScheduleName;
+  /** When this began, if that is known. */
+  since?: Time;
+  /** Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started. */
+  presumed?: boolean;
+  /** Counts the links that are left out before this one. */
+  omitted?: number;
+}
+
+/** The kind of a wait link. Clients must accept reasons that they do not know. */
+export type WaitReason =
+  | "children"
+  | "childless"
+  | "prerequisite"
+  | "ancestor"
+  | "gate"
+  | "pause"
+  | "cap"
+  | "restore"
+  | "monitor"
+  | "effect"
+  | "time"
+  | "failed"
+  | "running"
+  | "done"
+  | "worker"
+  | "unserved"
+  | "queue_full"
+  | "busy"
+  | "budget"
+  | "lease"
+  | "line"
+  | "held"
+  | "slots"
+  | "claim"
+  | "free"
+  | "item"
+  | "subagent"
+  | "answer"
+  | "blocked"
+  | "stalled"
+  | "work"
+  | "active"
+  | "frozen"
+  | "absent"
+  | (string & {});
+
 /** The attempt is over unless the item is still running. */
 export interface WaitRequest {
   /** Makes a repeat of the request give the first result. */
@@ -3596,6 +3796,35 @@ export interface WebhookTest {
   serial: number;
   at: Time;
   error?: string;
+}
+
+/** The account of one wait. Of several chains it has the shortest of those with the worst outlook. */
+export interface Why {
+  outlook: Outlook;
+  /** Begins with what was asked about, and ends with the cause. */
+  chain: Array<WaitLink>;
+  /** `cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1. */
+  cycle?: number;
+  /** What would free it, or hurry it. Any one will do, and the likeliest comes first. */
+  fixes: Array<Fix>;
+  /**
+   * `held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+   * or else item or session, that waits for that.
+   */
+  held_up?: Array<WaitLink>;
+  /** Further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  others?: Array<WaitLink>;
+  /** `others` are further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  more_others?: number;
+  /** Set if there was more than could be followed, so that the outlook may be worse. */
+  partial?: boolean;
+}
+
+/** It names an item, an agent or a resource. */
+export interface WhyRequest {
+  item?: ItemRef | undefined;
+  agent?: Agent | undefined;
+  resource?: GivenResource | undefined;
 }
 
 /** Sizes a fleet's work. Finished items count until they age out. */

@@ -26,25 +26,31 @@ func TestEveryArgumentAndFlagHasACompleterOrIsExempt(t *testing.T) {
 	}
 }
 
-func TestEveryFamilyOfFactsIsOffered(t *testing.T) {
+func TestEveryFactOfTheReferenceIsOfferedAfterItsFamily(t *testing.T) {
 	reference, err := os.ReadFile("../../../../docs/reference/facts.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var want []string
-	for _, match := range regexp.MustCompile("`([a-z_]+)\\.[a-z_]+`").FindAllSubmatch(reference, -1) {
-		want = append(want, string(match[1]))
+	offered := func(typed string) []string {
+		var out strings.Builder
+		root := Root()
+		root.SetOut(&out)
+		root.SetErr(io.Discard)
+		root.SetArgs([]string{cobra.ShellCompRequestCmd, "log", "--type", typed})
+		if err := root.Execute(); err != nil {
+			t.Fatal(err)
+		}
+		return strings.Fields(out.String())
 	}
-	slices.Sort(want)
-	var out strings.Builder
-	root := Root()
-	root.SetOut(&out)
-	root.SetErr(io.Discard)
-	root.SetArgs([]string{cobra.ShellCompRequestCmd, "log", "--type", ""})
-	if err := root.Execute(); err != nil {
-		t.Fatal(err)
+	families := offered("")
+	facts := regexp.MustCompile("`(([a-z_]+)\\.[a-z_]+)`").FindAllStringSubmatch(string(reference), -1)
+	if len(facts) == 0 {
+		t.Fatal("the reference names no fact")
 	}
-	if got, want := strings.Fields(out.String()), append(slices.Compact(want), ":4"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	for _, match := range facts {
+		if fact, family := match[1], match[2]; !slices.Contains(families, family) ||
+			!slices.Contains(offered(family+"."), fact) {
+			t.Errorf("%s is not offered", fact)
+		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/muster/muster/services/muster/internal/text"
+	names "github.com/muster/muster/services/muster/internal/text" // This package has a form called text.
 )
 
 // refuseUnknown refuses each of a table's keys that is not known, and returns the known ones that were probably meant.
@@ -14,7 +14,7 @@ func (r *reader) refuseUnknown(table *value, known []string) map[string]bool {
 		if r.full() || slices.Contains(known, member.name) {
 			continue
 		}
-		if near := text.Nearest(member.name, known); near != "" {
+		if near := names.Nearest(member.name, known); near != "" {
 			meant[near] = true
 			r.refuse(member, "unknown key; did you mean %s?", near)
 		} else {

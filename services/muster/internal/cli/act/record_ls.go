@@ -20,12 +20,7 @@ func recordLsCommand(g *base.Globals) *cobra.Command {
 PREFIX is whole parts of a path: deploy has deploy/prod, but not deployments.
 The table cuts long values short. JSON has all of each.`,
 		Example: "  muster record ls\n  muster record ls deploy --json",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return base.OneArg(&prefix, wire.ParseResource)(cmd, args)
-		},
+		Args:    base.OptionalArg(&prefix, wire.ParseResource),
 	}
 	return base.NewerCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		return recordList(in, prefix).Print(ctx, in)

@@ -2,6 +2,7 @@ package act
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -20,23 +21,26 @@ func recordRmCommand(g *base.Globals) *cobra.Command {
 		Long: `Remove a record, under a lease of the surrounding session or as an operator.
 
 Inside a session it takes a lease that covers the resource, as put does.
-Elsewhere it is an operator's order, whoever holds the resource, and only
-then are --by and --note kept.
+Elsewhere it is an operator's order, whoever holds the resource, and may
+have --by and --note.
 
 No version of a removed record is used again: from then on every new record
-starts above the highest that was removed. Copies of the mesh that are too old
-to know that will stop, so upgrade them first.`,
+starts above the highest that was removed, and --if-version 0 still means that
+there is none. Copies of the mesh that are too old to know that will stop, so
+upgrade them first.`,
 		Example: `  muster record rm deploy/prod --if-version 3 --note "service retired"
   muster run --agent tidy --lease import -- muster record rm import/progress`,
-		Args: cobra.MatchAll(base.OneArg(&order.Resource, wire.ParseResource), func(*cobra.Command, []string) error {
-			if fence != 0 || !base.InSession() {
-				return nil
-			}
-			var err error
-			fence, err = surroundingFence()
-			return err
-		}),
 	}
+	cmd.Args = cobra.MatchAll(base.OneArg(&order.Resource, wire.ParseResource), func(*cobra.Command, []string) error {
+		var err error
+		if fence == 0 && base.InSession() {
+			fence, err = surroundingFence()
+		}
+		if fence != 0 && (cmd.Flags().Changed("by") || cmd.Flags().Changed("note")) {
+			return errors.New("--by and --note are for an operator's order; under a lease the log names the agent")
+		}
+		return err
+	})
 	base.ParsedFlag(cmd, &fence, "fence", "`fence` of a lease that covers the resource (default $MUSTER_FENCE)",
 		base.ParseFenceArg)
 	base.ParsedFlag(cmd, &order.IfVersion, "if-version", "remove only if the record is at version `N`",

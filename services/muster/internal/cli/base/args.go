@@ -43,6 +43,16 @@ func OneArg[Value any](into *Value, parse func(string) (Value, error)) cobra.Pos
 	})
 }
 
+// OptionalArg is [OneArg] for one that may be left out.
+func OptionalArg[Value any](into *Value, parse func(string) (Value, error)) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		return OneArg(into, parse)(cmd, args)
+	}
+}
+
 // ResourceArgs wants one resource or more.
 func ResourceArgs(into *[]wire.Resource) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -6,7 +6,8 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-var agents = []source{liveAgents, frozenAgents, expectedAgents, budgetedAgents}
+// The known agents come last, since an older mesh leaves that request unanswered.
+var agents = []source{liveAgents, frozenAgents, expectedAgents, budgetedAgents, knownAgents}
 
 var (
 	liveAgents = roster(func(s search, page wire.Snapshot) {
@@ -46,6 +47,16 @@ func roster(add func(search, wire.Snapshot)) source {
 			return reply.NextPage
 		})
 	}
+}
+
+func knownAgents(ctx context.Context, s search) {
+	s.pages(func(page wire.Page) wire.Page {
+		reply, _ := s.client.Agents(ctx, wire.AgentsRequest{Page: page, Limit: new(wire.MaxListLimit)})
+		for _, agent := range reply.Agents {
+			s.add(string(agent.Name), "")
+		}
+		return reply.NextPage
+	})
 }
 
 func frozenAgents(ctx context.Context, s search) {

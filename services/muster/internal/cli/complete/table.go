@@ -18,7 +18,7 @@ var table = map[string]completer{
 	"work pause ITEM":   live(unpausedItems),
 	"work resume ITEM":  live(pausedItems),
 	"work edit ITEM":    live(unfinishedItems, itemsIn(wire.ItemFailed, wire.ItemCancelled)),
-	"work rm ITEM":      live(finishedItems),
+	"work rm ITEM":      live(finishedRoots),
 	"work resolve ITEM": live(itemsWithUnknownEffects),
 	"work resolve KEY":  live(unknownEffects),
 	"work add --parent": live(unfinishedItems),
@@ -38,7 +38,9 @@ var table = map[string]completer{
 
 	"RESOURCE":              live(leasedResources, claimedResources),
 	"--resource":            live(leasedResources, claimedResources),
-	"record PREFIX":         live(leasedResources, claimedResources),
+	"record PREFIX":         live(recordPaths),
+	"record RESOURCE":       live(leasedResources, claimedResources, records),
+	"record rm RESOURCE":    live(records),
 	"claim drop RESOURCE":   live(claimedResources),
 	"claim revoke RESOURCE": live(claimedResources),
 	"FENCE":                 live(fences),
@@ -57,7 +59,7 @@ var table = map[string]completer{
 
 	"SERVICE":      oneOf(wire.Services()...),
 	"--kind":       oneOf(wire.AlarmKinds()...),
-	"--type":       listOf(factFamilies...),
+	"--type":       factTypes,
 	"--log-format": oneOf("text", "json"),
 	"--log-level":  oneOf("debug", "info", "warn", "error"),
 	"--preset":     oneOf("claude", "codex"),

@@ -11,11 +11,13 @@ import (
 
 var (
 	unfinished = wire.ItemsRequest{States: []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}}
+	finished   = wire.ItemsRequest{States: []wire.ItemState{wire.ItemFailed, wire.ItemCancelled, wire.ItemDone}}
 
 	unfinishedItems = items(unfinished, anyItem)
 	unpausedItems   = items(unfinished, func(item wire.Item) bool { return !item.Paused })
 	pausedItems     = items(unfinished, func(item wire.Item) bool { return item.Paused })
-	finishedItems   = itemsIn(wire.ItemFailed, wire.ItemCancelled, wire.ItemDone)
+	finishedItems   = items(finished, anyItem)
+	finishedRoots   = items(finished, func(item wire.Item) bool { return item.Parent == "" })
 	skippableItems  = itemsIn(wire.ItemFailed, wire.ItemCancelled, wire.ItemReady, wire.ItemWaiting)
 
 	itemsAtAGate            = items(wire.ItemsRequest{WaitingFor: wire.ForGate}, anyItem)

@@ -24,12 +24,7 @@ With no agent it lists them by name, each with its number of live sessions and
 the ending of its last one. An agent is forgotten once it has been unused for as
 long as history is kept. With an agent it lists its sessions, newest first.`,
 		Example: "  muster history\n  muster history alice --limit 5",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return base.OneArg(&agent, wire.ParseAgent)(cmd, args)
-		},
+		Args:    base.OptionalArg(&agent, wire.ParseAgent),
 	}
 	base.ParsedFlag(cmd, &limit, "limit", "show at most `N` agents, in place of all, or N sessions (default 100)",
 		base.WholeNumber(1, math.MaxInt32))

@@ -145,5 +145,10 @@ func (r *factReader) print(facts []wire.Fact) error {
 func readChanges(ctx context.Context, in *base.Invocation, request wire.ChangesRequest) (wire.Changes, error) {
 	ctx, cancel := in.Bound(ctx, request.Wait.Duration())
 	defer cancel()
-	return in.Changes(ctx, request)
+	changes, err := in.Changes(ctx, request)
+	if errors.Is(err, muster.ErrInvalid) && !request.Since.IsZero() {
+		// An older mesh cannot start at a time, so the filter must drop what came before.
+		return in.Changes(ctx, wire.ChangesRequest{Last: new(everyFact)})
+	}
+	return changes, err
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
-	"github.com/muster/muster/services/muster/internal/cli/base"
+	"github.com/muster/muster/pkg/wire/units"
 )
 
 // everyFact asks for more facts than a ledger can hold.
@@ -18,7 +17,7 @@ const everyFact = uint64(wire.MaxFence)
 
 // parseSince reads a duration before now, or a time. One with no zone is in now's, as the log prints it.
 func parseSince(s string, now time.Time) (time.Time, error) {
-	if ago, err := base.DurationWithin(0, math.MaxInt64)(s); err == nil {
+	if ago, err := units.ParseDuration(s); err == nil {
 		return now.Add(-ago), nil
 	}
 	for _, layout := range []string{
@@ -42,13 +41,6 @@ func (r *factReader) start() wire.ChangesRequest {
 
 // findStart finds the item, if one is named, and how much of the ledger is too early to matter.
 func (r *factReader) findStart(ctx context.Context, ref wire.ItemRef) error {
-	if ref == "" && r.since.IsZero() {
-		return nil
-	}
-	upgraded := r.in.RequireUpgraded(ctx)
-	if upgraded != nil && (!r.since.IsZero() || !errors.Is(upgraded, base.ErrOlderMesh)) {
-		return upgraded
-	}
 	r.from = r.since
 	if ref == "" {
 		return nil
@@ -58,7 +50,7 @@ func (r *factReader) findStart(ctx context.Context, ref wire.ItemRef) error {
 		return err
 	}
 	r.item = item.ID
-	if upgraded != nil || !item.AddedAt.After(r.from) {
+	if !item.AddedAt.After(r.from) {
 		return nil
 	}
 	return r.skipTo(ctx, item)
@@ -82,7 +74,7 @@ func (r *factReader) findItem(ctx context.Context, ref wire.ItemRef) (wire.Item,
 func (r *factReader) skipTo(ctx context.Context, item wire.Item) error {
 	changes, err := readChanges(ctx, r.in, wire.ChangesRequest{Since: item.AddedAt})
 	if slices.ContainsFunc(changes.Facts, func(fact wire.Fact) bool {
-		return fact.Type == wire.FactWorkAdded && fact.Concerns(item.ID)
+		return fact.Type == wire.FactWorkAdded && fact.Concerns(item.ID) && !fact.At.Before(item.AddedAt)
 	}) {
 		r.from = item.AddedAt
 	}

@@ -27,12 +27,7 @@ func initCommand() *cobra.Command {
 		Short:   "Write a short fleet file to start from",
 		Long:    initHelp,
 		Example: "  muster init\n  muster up -f muster.toml",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return base.OneArg(&path, parseFleetFilePath)(cmd, args)
-		},
+		Args:    base.OptionalArg(&path, parseFleetFilePath),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := writeStarter(path); err != nil {
 				return err

@@ -106,7 +106,7 @@ func specFlags(cmd *cobra.Command, spec *wire.ItemSpec) {
 	flags := cmd.Flags()
 	flags.StringVar(&spec.Body, "body", "", "`text` that tells the worker what to do")
 	base.ParsedFlag(cmd, &spec.Queue, "queue", "the queue's `name` (default \"default\")", wire.ParseQueue)
-	base.ParsedFlag(cmd, &spec.Parent, "parent", "make it a child of this `item`", parseItemRef)
+	base.ParsedFlag(cmd, &spec.Parent, "parent", "make it a child of this `item`", base.ParseItemRef)
 	itemsFlag(cmd, &spec.After, "after", "wait until this `item` is done")
 	itemsFlag(cmd, &spec.AfterAny, "after-any", "wait until this `item` has finished, however it ended")
 	flags.StringVar(&spec.Key, "key", "", "add nothing if an item has this `key`, and print that one's id")
@@ -143,7 +143,7 @@ func parseCap(s string) (int64, error) {
 
 func itemsFlag(cmd *cobra.Command, into *[]wire.ItemRef, name, usage string) {
 	cmd.Flags().Func(name, usage+"; repeat for several", func(s string) error {
-		item, err := parseItemRef(s)
+		item, err := base.ParseItemRef(s)
 		*into = append(*into, item)
 		return err
 	})

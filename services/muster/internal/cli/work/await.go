@@ -34,7 +34,7 @@ func workAwaitCommand(g *base.Globals) *cobra.Command {
 		Short:   "Wait until an item is done, and print its result",
 		Long:    workAwaitHelp,
 		Example: `  muster work await "$(muster work add --goal "Ship 1.4" --file plan.csv)" --for 2h`,
-		Args:    base.OneArg(&ref, parseItemRef),
+		Args:    base.OneArg(&ref, base.ParseItemRef),
 	}
 	base.ParsedFlag(cmd, &wait, "for", "give up after this `duration`; 0 only looks (default forever)", base.ParseWait)
 	connect := g.Connect

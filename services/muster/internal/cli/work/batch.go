@@ -52,7 +52,7 @@ func (b *batch) parse(cmd *cobra.Command, args []string) error {
 		return errors.New("--if-match goes with one item")
 	}
 	for _, arg := range args {
-		item, err := parseItemRef(arg)
+		item, err := base.ParseItemRef(arg)
 		if err != nil {
 			return err
 		}

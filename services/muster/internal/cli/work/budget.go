@@ -85,12 +85,7 @@ func budgetShowCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show [AGENT]",
 		Short: "Show every budget, or one agent's",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return base.OneArg(&agent, wire.ParseAgent)(cmd, args)
-		},
+		Args:  base.OptionalArg(&agent, wire.ParseAgent),
 	}
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		return base.List[wire.Budget, wire.Budgets]{

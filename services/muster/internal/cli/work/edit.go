@@ -39,7 +39,8 @@ func workEditCommand(g *base.Globals) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
 	base.OrderFlags(cmd, &request.Order)
 	base.IfMatchFlag(cmd, &request.IfMatch, "item", "work show")
-	cmd.Args = cobra.MatchAll(base.OneArg(&request.Item, parseItemRef), func(cmd *cobra.Command, _ []string) error {
+	oneItem := base.OneArg(&request.Item, base.ParseItemRef)
+	cmd.Args = cobra.MatchAll(oneItem, func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("body-file") {
 			body, err := itemfile.ReadBody(*bodyPath, cmd.InOrStdin())
 			if err != nil {

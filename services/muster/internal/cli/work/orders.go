@@ -18,7 +18,7 @@ func itemOrderCommand(
 	g *base.Globals, cmd *cobra.Command, order *wire.ItemOrder,
 	give func(context.Context, *base.Invocation) (wire.Item, error),
 ) *cobra.Command {
-	cmd.Args = base.OneArg(&order.Item, parseItemRef)
+	cmd.Args = base.OneArg(&order.Item, base.ParseItemRef)
 	base.OrderFlags(cmd, &order.Order)
 	base.IfMatchFlag(cmd, &order.IfMatch, "item", "work show")
 	return base.OperatorOnly(base.ReplyCommand(g, cmd,

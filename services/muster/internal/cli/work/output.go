@@ -38,7 +38,7 @@ func workOutputCommand(g *base.Globals) *cobra.Command {
 		Short:   "Print what an attempt at an item has printed",
 		Long:    workOutputHelp,
 		Example: "  muster work output build-512 --attempt 1\n  muster work output build-512 -f",
-		Args:    base.OneArg(&request.Item, parseItemRef),
+		Args:    base.OneArg(&request.Item, base.ParseItemRef),
 	}
 	base.ParsedFlag(cmd, &request.Attempt, "attempt", "the attempt's `number` (default: the latest)",
 		base.WholeNumber(1, math.MaxInt32))

@@ -89,7 +89,7 @@ func pauseCommand(g *base.Globals, verb, short string,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case request.Queue == "":
-				return base.OneArg(&request.Item, parseItemRef)(cmd, args)
+				return base.OneArg(&request.Item, base.ParseItemRef)(cmd, args)
 			case len(args) > 0:
 				return errors.New("give either an item or --queue, not both")
 			}

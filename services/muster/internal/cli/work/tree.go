@@ -20,12 +20,7 @@ func workTreeCommand(g *base.Globals) *cobra.Command {
 
 An item's time and spend include those of all beneath it. With --json it also has
 its own.`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return base.OneArg(&item, parseItemRef)(cmd, args)
-		},
+		Args: base.OptionalArg(&item, base.ParseItemRef),
 	}
 	return base.ClientCommand(g, cmd, func(ctx context.Context, in *base.Invocation) error {
 		var whole wire.Tree // An item's lines depend on the siblings that follow it.

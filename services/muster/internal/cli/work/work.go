@@ -55,7 +55,7 @@ func workLsCommand(g *base.Globals) *cobra.Command {
 		base.AsText)
 	base.ParsedFlag(cmd, &request.BlockedBy, "blocked-by",
 		"show only those held by this `cause`: children, pause, budget or lease", base.AsText)
-	base.ParsedFlag(cmd, &request.Parent, "parent", "show only the children of this `item`", parseItemRef)
+	base.ParsedFlag(cmd, &request.Parent, "parent", "show only the children of this `item`", base.ParseItemRef)
 	cmd.Flags().BoolVar(&request.Stuck, "stuck", false, "show only those that a failure beneath them has left stuck")
 	base.ParsedFlag(cmd, &request.Agent, "agent",
 		"show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
@@ -106,11 +106,9 @@ func workShowCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ITEM",
 		Short: "Show all that is known of an item, why it stands there, and the next step",
-		Args:  base.OneArg(&item, parseItemRef),
+		Args:  base.OneArg(&item, base.ParseItemRef),
 	}
 	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.ItemDetail, error) {
 		return in.Item(ctx, item)
 	}, (*render.Screen).Item)
 }
-
-var parseItemRef = base.ParseItemRef
