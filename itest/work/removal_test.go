@@ -129,7 +129,7 @@ func TestRemovalWaitsForAnUnknownEffectBeneathToBeResolved(t *testing.T) {
 	f.cancel("goal")
 	f.keeps("goal", "charge", "muster work resolve")
 	rig.Must(f.ResolveEffect(f.Ctx, wire.ResolveRequest{
-		ItemOrder: about("pay"), Key: "charge", State: wire.EffectAbsent,
+		ItemOrder: about("pay"), Settlement: wire.Settlement{Key: "charge", State: wire.EffectAbsent},
 	}))(t)
 	f.remove("goal")
 	rig.Same(t, "what is left", f.titles(wire.ItemsRequest{}), nil)

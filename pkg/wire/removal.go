@@ -4,8 +4,8 @@ package wire
 // while other work still needs any of them.
 const WorkRemove Endpoint = "admin.work.remove"
 
-// KindRemoval has a key, removal/<item>, for as long as a family is being forgotten by order.
-const KindRemoval Kind = "removal"
+// KindRemoval is the kind of key that holds a [Removal], until its family is forgotten.
+const KindRemoval Kind = "removal" // removal/<item>
 
 // The types of fact about a removal.
 const (

@@ -20,7 +20,7 @@ func recordRmCommand(g *base.Globals) *cobra.Command {
 		Short: "Remove a record, under a lease of the surrounding session or as an operator",
 		Long: `Remove a record, under a lease of the surrounding session or as an operator.
 
-Inside a session it takes a lease that covers the resource, as put does.
+Inside a session it needs a lease that covers the resource, as put does.
 Elsewhere it is an operator's order, whoever holds the resource, and may
 have --by and --note.
 
