@@ -70,7 +70,7 @@ func TestLogOfAnItemHasItsPartsAndOutlastsIt(t *testing.T) {
 	worker, _ := f.open(muster.SessionConfig{Agent: "worker"})
 	rig.Must(worker.Acquire(ctx, "unrelated"))(t)
 	attempt := rig.Must(worker.Take(ctx, ""))(t)
-	rig.Must(attempt.Note(ctx, wire.Note{Progress: "half"}))(t)
+	rig.Must(attempt.Note(ctx, wire.Note{Progress: new("half")}))(t)
 	rig.Must(attempt.BeginEffect(ctx, "push", ""))(t)
 	rig.Must(attempt.SettleEffect(ctx, wire.Settlement{Key: "push", State: wire.EffectCommitted}))(t)
 	id := rig.Must(attempt.GiveUp(ctx, "it broke"))(t).ID

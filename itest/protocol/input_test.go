@@ -36,7 +36,7 @@ func TestEveryEndpointRefusesMalformedRequestsAndAppendsNothing(t *testing.T) {
 		f.wantCause(endpoint, "alice", `{]`, wire.CodeInvalid, "not valid JSON")
 		f.wantCause(endpoint, "alice", "\x1b[2J\r\n[]", wire.CodeInvalid, "JSON object")
 		f.wantCause(endpoint, "alice", `{"sesion":1}`, wire.CodeInvalid, `unknown field "sesion"`)
-		f.wantCause(endpoint, "alice", oversize, wire.CodeTooLarge, "262144")
+		f.wantCause(endpoint, "alice", oversize, wire.CodeTooLarge, "256KiB")
 		if strings.HasPrefix(string(endpoint), "agent.") {
 			for _, name := range []wire.Agent{"Alice", "_", "-a", "é", "a\x1b", wire.Agent(strings.Repeat("a", 65))} {
 				f.wantCause(endpoint, name, `{}`, wire.CodeInvalid, "1-64 of a-z 0-9 _ -")

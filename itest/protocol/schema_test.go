@@ -84,13 +84,13 @@ func TestRealTrafficFitsEverySchemaAndDoctoredTrafficDoesNot(t *testing.T) {
 		file     schemaFile
 		old, new string
 	}{
-		{requestSchema(wire.LeaseAcquire), `\["a"\]`, `["a/../b"]`},
+		{requestSchema(wire.LeaseAcquire), `"resources":\["`, `"resources":["a/../`},
 		{requestSchema(wire.Beat), `working`, `busy`},
 		{replySchema(wire.SessionOpen), `"agent_id":"[^"]*",`, ``},
 		{replySchema(wire.SessionOpen), `Z"`, `+01:00"`},
 		{replySchema(wire.SessionClose), `signed_out`, `bored`},
 		{replySchema(wire.LeaseAcquire), `"fence":\d+`, `"fence":9007199254740992`},
-		{replySchema(wire.LeaseAcquire), `\["a"\]`, `["/a"]`},
+		{replySchema(wire.LeaseAcquire), `"resources":\["`, `"resources":["/`},
 		{replySchema(wire.AgentUnfreeze), `\[\]`, `null`},
 		{replySchema(wire.QuerySnapshot), `"kind":"prompt"`, `"kind":7`},
 		{replySchema(wire.QueryChanges), `"removed":true`, `"removed":false`},

@@ -74,7 +74,7 @@ var table = map[string]completer{
 		wire.ItemCancelled),
 	"NAME=N": quotas,
 
-	"FILE": files, "FILE|ID": files, "COMMAND": files, "ARG": files, "DIRECTORY": directories,
+	"FILE": files, "FILE|ID": files, "COMMAND": files, "ARG": files, "CODEX": files, "DIRECTORY": directories,
 
 	// These are the user's to make up, or the mesh has no list of them.
 	"TEXT": nothing, "TITLE": nothing, "NOTE": nothing, "PROGRESS": nothing, "RESULT": nothing, "VALUE": nothing,
@@ -84,4 +84,6 @@ var table = map[string]completer{
 	"URL": nothing, "HOST:PORT": nothing, "NAME[:PORT]": nothing,
 	"--by": nothing, "--name": nothing, "--fleet": nothing, "--context": nothing, "--agents-context": nothing,
 	"--since": nothing,
+
+	"help command": nothing, // Cobra completes it.
 }
