@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,8 @@ An ITEM is named by its id, by its key, or by an end of its id such as ls shows.
 		workFailCommand(g))
 	base.AddCommandGroup(cmd, "As an operator or a lead:", workEditCommand(g), workRetryCommand(g), workSkipCommand(g),
 		workCancelCommand(g), workPauseCommand(g), workResumeCommand(g))
-	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g))
+	base.AddCommandGroup(cmd, "As an operator:", workApproveCommand(g), workRejectCommand(g), workResolveCommand(g),
+		workRmCommand(g))
 	return cmd
 }
 
@@ -55,7 +55,7 @@ func workLsCommand(g *base.Globals) *cobra.Command {
 		base.AsText)
 	base.ParsedFlag(cmd, &request.BlockedBy, "blocked-by",
 		"show only those held by this `cause`: children, pause, budget or lease", base.AsText)
-	base.ParsedFlag(cmd, &request.Parent, "parent", "show only the children of this `item`", parseItemRef)
+	base.ParsedFlag(cmd, &request.Parent, "parent", "show only the children of this `item`", base.ParseItemRef)
 	cmd.Flags().BoolVar(&request.Stuck, "stuck", false, "show only those that a failure beneath them has left stuck")
 	base.ParsedFlag(cmd, &request.Agent, "agent",
 		"show only those assigned to, or last attempted by, the agent of this `name`", wire.ParseAgent)
@@ -106,16 +106,9 @@ func workShowCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ITEM",
 		Short: "Show all that is known of an item, why it stands there, and the next step",
-		Args:  base.OneArg(&item, parseItemRef),
+		Args:  base.OneArg(&item, base.ParseItemRef),
 	}
 	return base.ReplyCommand(g, cmd, func(ctx context.Context, in *base.Invocation) (wire.ItemDetail, error) {
 		return in.Item(ctx, item)
 	}, (*render.Screen).Item)
-}
-
-func parseItemRef(s string) (wire.ItemRef, error) {
-	if s == "" {
-		return "", errors.New("the item's name is empty; find its id with: muster work ls")
-	}
-	return wire.ItemRef(s), nil
 }
