@@ -44,7 +44,7 @@ function fixCard({outlook, chain, fixes, items}) {
 const linkRow = (link, mark, tag) => [
   link.omitted > 0 && h('li.row.quiet', `${plural(link.omitted, 'link')} left out`),
   h('li.row',
-    h('span.mark', mark),
+    h('span.place', mark),
     h('div.what', h('bdi', sentence(link.text)), link.since && h('span.quiet', ' · for ', age(link.since)), ' ', tag),
     actions(toItem(link) ?? toSchedule(link) ?? toAgent(link) ?? toQueue(link) ?? toHolders(link))),
 ];
