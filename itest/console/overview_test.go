@@ -85,7 +85,8 @@ func TestTheOverviewHasEachThingOnceAndTheMostUrgentFirst(t *testing.T) {
 	rig.Must(f.take(alice, wire.ItemSpec{Title: "Alone", Key: "alone", MaxFailures: new(1)}).Exit(ctx, 4, ""))(t)
 	f.add(wire.ItemSpec{Title: "Outer", Key: "outer", Goal: true})
 	f.add(wire.ItemSpec{Title: "Inner", Key: "inner", Goal: true, Parent: "outer"})
-	rig.Must(f.take(f.agent("bob"), wire.ItemSpec{Title: "Step", Parent: "inner", MaxFailures: new(1)}).Exit(ctx, 3, ""))(t)
+	step := f.take(f.agent("bob"), wire.ItemSpec{Title: "Step", Parent: "inner", MaxFailures: new(1)})
+	rig.Must(step.Exit(ctx, 3, ""))(t)
 	rig.Check(t, alice.SetStatus(ctx, wire.StatusBlocked, "needs a password"))
 	rig.Must(alice.Mail().Send(ctx, wire.Draft{ToOperator: true, Text: "May I?"}))(t)
 	expected := wire.ExpectationSpec{Agent: "indexer", Live: 1, Grace: new(wire.Millis(0))}

@@ -69,7 +69,8 @@ func (f team) playRelease() {
 // declare adds what a fleet file would.
 func (f team) declare() {
 	t, ctx := f.T, f.T.Context()
-	f.schedule("backup", wire.Timing{Cron: "30 2 29 2 *", Zone: "Europe/Berlin"}, wire.ItemSpec{Title: "Copy the store"})
+	leapDays := wire.Timing{Cron: "30 2 29 2 *", Zone: "Europe/Berlin"}
+	f.schedule("backup", leapDays, wire.ItemSpec{Title: "Copy the store"})
 	f.schedule("report", yearly, wire.ItemSpec{Title: "report", Queue: "reports"})
 	for _, agent := range []wire.Agent{"ana", "indexer"} {
 		spec := wire.ExpectationSpec{Agent: agent, Live: 1, Grace: new(wire.Millis(0))}

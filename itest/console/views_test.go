@@ -83,7 +83,8 @@ func TestPostsArePagedBackAndNewOnesMoveNoPage(t *testing.T) {
 	read := func(query string) channel { return rig.Decode[channel](t, f.api("channel?name=team&"+query, "").body) }
 	span := func(query string) string {
 		c := read(query)
-		return fmt.Sprintf("%d to %d of %d, then %d", c.Rows[0].Number, c.Rows[len(c.Rows)-1].Number, c.Found, c.NewerBefore)
+		first, last := c.Rows[0].Number, c.Rows[len(c.Rows)-1].Number
+		return fmt.Sprintf("%d to %d of %d, then %d", first, last, c.Found, c.NewerBefore)
 	}
 	rig.Same(t, "the newest", span(""), "110 to 61 of 110, then 0")
 	rig.Same(t, "the oldest", span("before=11"), "10 to 1 of 110, then 61")

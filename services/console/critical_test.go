@@ -79,7 +79,9 @@ func TestCriticalPathIsTheChainThatDecidesTheEnd(t *testing.T) {
 			todo("a"), done("skipped", 5, 5, "a"), todo("c", "skipped"), todo("d", "c"),
 		}, "[skipped c d]"},
 		{"not a prerequisite outside the goal", wire.ItemWaiting, []wire.Branch{todo("a", "elsewhere")}, "[a]"},
-		{"each step of a cycle once", wire.ItemDone, []wire.Branch{done("a", 0, 1, "b"), done("b", 0, 1, "a")}, "[b a]"},
+		{"each step of a cycle once", wire.ItemDone, []wire.Branch{
+			done("a", 0, 1, "b"), done("b", 0, 1, "a"),
+		}, "[b a]"},
 	} {
 		tree := slices.Concat([]wire.Branch{{ID: "goal", State: c.goal}}, c.steps)
 		if got := fmt.Sprint(newForecast(tree, minute(now)).criticalPath()); got != c.want {

@@ -37,7 +37,8 @@ type findings struct {
 // more reports whether there are needs beyond those that were read.
 func (f *findings) more() bool {
 	lists := []wire.Items{f.gates, f.unknown, f.restored, f.stuck, f.capped}
-	return f.mail.NextPage != "" || slices.ContainsFunc(lists, func(list wire.Items) bool { return list.NextPage != "" })
+	goesOn := func(list wire.Items) bool { return list.NextPage != "" }
+	return f.mail.NextPage != "" || slices.ContainsFunc(lists, goesOn)
 }
 
 func (w *watch) findings() (*findings, error) {

@@ -81,7 +81,8 @@ func readHoldings(w *watch, r *http.Request) (allHoldings, error) {
 		page.Claims = windowOf(listOf(found.claims), r.FormValue("claims"), func(h *holding) holding { return *h })
 	}
 	for _, lease := range page.Leases.Rows {
-		if !lease.Plain() && !slices.ContainsFunc(page.Pools, func(p pool) bool { return p.Resource == lease.Resource }) {
+		known := slices.ContainsFunc(page.Pools, func(p pool) bool { return p.Resource == lease.Resource })
+		if !lease.Plain() && !known {
 			page.Pools = append(page.Pools, s.pool(&lease))
 		}
 	}

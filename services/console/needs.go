@@ -107,7 +107,9 @@ func (f *findings) frozen(agent wire.Agent) bool {
 }
 
 func (f *findings) absence(e *wire.ExpectationStatus) need {
-	n := need{Kind: wire.AlarmAgentAbsent, About: wire.KindAgent.Key(string(e.Agent)), At: e.AbsentSince, Agent: e.Agent}
+	n := need{
+		Kind: wire.AlarmAgentAbsent, About: wire.KindAgent.Key(string(e.Agent)), At: e.AbsentSince, Agent: e.Agent,
+	}
 	switch {
 	case f.frozen(e.Agent):
 		n.Detail, n.Freeze = "It is frozen, so it can open no session", new(freezeOf(&f.status, e.Agent))

@@ -4,7 +4,8 @@ import {now} from './live.js';
 import {clock, command, duration, nothing, number, pager, tab, table} from './parts.js';
 import {address, route} from './route.js';
 
-export const linkButton = (text, href, of) => h('a.button', {key: text, href, 'aria-label': of && `${text} ${of}`}, text);
+export const linkButton = (text, href, of) =>
+  h('a.button', {key: text, href, 'aria-label': of && `${text} ${of}`}, text);
 
 // siblings is the heading of a page that shares its section of the header with others, and leads to those.
 export const siblings = (names, ...rest) => h('div.heading.siblings', {key: 'heading'},

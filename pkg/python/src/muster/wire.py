@@ -2555,6 +2555,18 @@ class QueryItemsRequest(TypedDict):
     limit: NotRequired[int]
     """The most to list; 100 if absent."""
     page: NotRequired[str]
+    search: NotRequired[str]
+    """Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or
+    more may be in their id instead.
+    """
+    ids: NotRequired[list[str]]
+    """Keeps those that have one of these whole ids."""
+    newest: NotRequired[bool]
+    """Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+    repeat an item or leave one out.
+    """
+    offset: NotRequired[int]
+    """`offset`, in place of `page` and only with `newest`, leaves out that many from the start."""
 
 
 class QueryItemsReply(TypedDict):
@@ -2562,6 +2574,8 @@ class QueryItemsReply(TypedDict):
 
     items: list[Item]
     next_page: NotRequired[str]
+    total: NotRequired[int]
+    """Counts those of all pages, if the request is for the newest first."""
 
 
 class QueryAwaitRequest(TypedDict):
@@ -2651,6 +2665,10 @@ class QueryTreeRequest(TypedDict):
     """Lists an item and all beneath it, or every item, each before its children."""
 
     item: NotRequired[str]
+    goals: NotRequired[bool]
+    """Keeps only the items at the top that are goals or have children. The totals are still of all."""
+    schedule: NotRequired[str]
+    """Keeps only the items that it added, without their plans. The totals are still of all."""
     page: NotRequired[str]
 
 
@@ -2689,6 +2707,22 @@ class Branch(TypedDict):
     total_spent: int
     """`total_time_ms` and `total_spent` are those of it and all beneath it."""
     max_spend: NotRequired[int]
+    beneath: NotRequired[int]
+    """Counts all that is beneath it, and `done_beneath` those of them that are done."""
+    done_beneath: NotRequired[int]
+    """`beneath` counts all that is beneath it, and `done_beneath` those of them that are done."""
+    after: NotRequired[list[str]]
+    """Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no
+    new fact until the last is, so its last fact may name some that are.
+    """
+    after_any: NotRequired[list[str]]
+    """Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+    needs.
+    """
+    added_at: NotRequired[str]
+    started_at: NotRequired[str]
+    """When the first of its last 20 attempts began."""
+    finished_at: NotRequired[str]
 
 
 class Totals(TypedDict):
@@ -2734,6 +2768,8 @@ class QueueStatus(TypedDict):
     waiting: int
     oldest_wait_ms: NotRequired[int]
     """For how long one of its ready items has been so, at the most."""
+    oldest: NotRequired[str]
+    """That item or, while none is ready, the first that was added of those that wait."""
     workers: int
     """Counts the live sessions that have one of its items, or have lately asked for one."""
 

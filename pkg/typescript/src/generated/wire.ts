@@ -819,6 +819,24 @@ export interface Branch {
   /** `total_time_ms` and `total_spent` are those of it and all beneath it. */
   total_spent: number;
   max_spend?: number;
+  /** Counts all that is beneath it, and `done_beneath` those of them that are done. */
+  beneath?: number;
+  /** `beneath` counts all that is beneath it, and `done_beneath` those of them that are done. */
+  done_beneath?: number;
+  /**
+   * Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no new
+   * fact until the last is, so its last fact may name some that are.
+   */
+  after?: Array<ItemId>;
+  /**
+   * Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+   * needs.
+   */
+  after_any?: Array<ItemId>;
+  added_at?: Time;
+  /** When the first of its last 20 attempts began. */
+  started_at?: Time;
+  finished_at?: Time;
 }
 
 /** How many units an agent may spend in each window. What a unit is, the operator decides. */
@@ -2012,10 +2030,12 @@ export interface ItemSpec {
 /** Where an item stands. */
 export type ItemState = "ready" | "running" | "waiting" | "done" | "failed" | "cancelled";
 
-/** Carries items without their bodies, oldest first. */
+/** Carries items without their bodies, oldest first unless the request says otherwise. */
 export interface Items {
   items: Array<Item>;
   next_page?: Page;
+  /** Counts those of all pages, if the request is for the newest first. */
+  total?: number;
 }
 
 /** Each field that is set narrows the list. */
@@ -2039,6 +2059,20 @@ export interface ItemsRequest {
   /** The most to list; 100 if absent. */
   limit?: number | undefined;
   page?: Page | undefined;
+  /**
+   * Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or more
+   * may be in their id instead.
+   */
+  search?: string | undefined;
+  /** Keeps those that have one of these whole ids. */
+  ids?: ReadonlyArray<GivenItemId> | undefined;
+  /**
+   * Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+   * repeat an item or leave one out.
+   */
+  newest?: boolean | undefined;
+  /** `offset`, in place of `page` and only with `newest`, leaves out that many from the start. */
+  offset?: number | undefined;
 }
 
 export interface KillRequest {
@@ -2722,6 +2756,8 @@ export interface QueueStatus {
   waiting: number;
   /** For how long one of its ready items has been so, at the most. */
   oldest_wait_ms?: number;
+  /** That item or, while none is ready, the first that was added of those that wait. */
+  oldest?: ItemId;
   /** Counts the live sessions that have one of its items, or have lately asked for one. */
   workers: number;
 }
@@ -3621,6 +3657,10 @@ export interface Tree {
 
 export interface TreeRequest {
   item?: ItemRef | undefined;
+  /** Keeps only the items at the top that are goals or have children. The totals are still of all. */
+  goals?: boolean | undefined;
+  /** Keeps only the items that it added, without their plans. The totals are still of all. */
+  schedule?: ScheduleName | undefined;
   page?: Page | undefined;
 }
 
