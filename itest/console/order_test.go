@@ -143,7 +143,7 @@ func TestHoldingsAreRevokedAndAFreezeIsLifted(t *testing.T) {
 	rig.Must(alice.TakeClaims(ctx, "docs/guide"))(t)
 	rig.Must(f.Freeze(ctx, wire.FreezeRequest{Agent: "bob"}))(t)
 	b := browse(t, f.server.URL+"/#/holdings")
-	for _, resource := range []string{"deploy/prod", "gpu (slot 0 of 4)", "src (shared)", "docs/guide"} {
+	for _, resource := range []string{"deploy/prod", "Slot 0", "Reader", "docs/guide"} {
 		b.sees(resource)
 		b.activate("Revoke")
 		b.confirm("")

@@ -139,6 +139,12 @@ MAX_TOKENS: Final = 100_000
 """The tokens that a fleet keeps."""
 MAX_TOKEN_LIFETIME_MS: Final = 3_162_240_000_000
 """A token's lifetime, if it has one."""
+MAX_WAIT_LINKS: Final = 24
+"""The links of a chain that `why` shows. The middle of a longer one is only counted."""
+MAX_OTHER_CAUSES: Final = 8
+"""The further causes that `why` names. The rest are only counted."""
+MAX_FIXES: Final = 4
+"""The fixes that `why` offers."""
 MAX_ITEM_BODY_BYTES: Final = 131_072
 """An item's body."""
 MAX_KEY_BYTES: Final = 512
@@ -2447,6 +2453,18 @@ class QueryItemsRequest(TypedDict):
     limit: NotRequired[int]
     """The most to list; 100 if absent."""
     page: NotRequired[str]
+    search: NotRequired[str]
+    """Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or
+    more may be in their id instead.
+    """
+    ids: NotRequired[list[str]]
+    """Keeps those that have one of these whole ids."""
+    newest: NotRequired[bool]
+    """Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+    repeat an item or leave one out.
+    """
+    offset: NotRequired[int]
+    """`offset`, in place of `page` and only with `newest`, leaves out that many from the start."""
 
 
 class QueryItemsReply(TypedDict):
@@ -2454,6 +2472,8 @@ class QueryItemsReply(TypedDict):
 
     items: list[Item]
     next_page: NotRequired[str]
+    total: NotRequired[int]
+    """Counts those of all pages, if the request is for the newest first."""
 
 
 class QueryAwaitRequest(TypedDict):
@@ -2461,6 +2481,8 @@ class QueryAwaitRequest(TypedDict):
 
     item: str
     wait_ms: NotRequired[int]
+    session: NotRequired[str]
+    """The one that waits, if any does. Only `query.why` uses it, and takes it on trust."""
 
 
 class QueryAwaitReply(TypedDict):
@@ -2469,10 +2491,82 @@ class QueryAwaitReply(TypedDict):
     item: Item
 
 
+class QueryWhyRequest(TypedDict):
+    """Follows a wait from link to link to its cause, and says what would free it."""
+
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    resource: NotRequired[str]
+
+
+class WaitLink(TypedDict):
+    """Says what one thing waits for. It names that thing, and whatever else its text speaks of."""
+
+    reason: str
+    text: str
+    """A sentence for a person."""
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+    since: NotRequired[str]
+    """When this began, if that is known."""
+    presumed: NotRequired[bool]
+    """Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started."""
+    omitted: NotRequired[int]
+    """Counts the links that are left out before this one."""
+
+
+class Fix(TypedDict):
+    """Something that an operator can do about a wait."""
+
+    action: str
+    command: str
+    """Does it, in a POSIX shell. A word in capitals is for the person to replace."""
+    text: str
+    """Says what it leads to."""
+    item: NotRequired[str]
+    """The rest name what it acts on."""
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    fence: NotRequired[int]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+
+
+class QueryWhyReply(TypedDict):
+    """The reply from `query.why`."""
+
+    outlook: str
+    chain: list[WaitLink]
+    """Begins with what was asked about, and ends with the cause."""
+    cycle: NotRequired[int]
+    """`cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1."""
+    fixes: list[Fix]
+    """What would free it, or hurry it. Any one will do, and the likeliest comes first."""
+    held_up: NotRequired[list[WaitLink]]
+    """`held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+    or else item or session, that waits for that.
+    """
+    others: NotRequired[list[WaitLink]]
+    """Further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    more_others: NotRequired[int]
+    """`others` are further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    partial: NotRequired[bool]
+    """Set if there was more than could be followed, so that the outlook may be worse."""
+
+
 class QueryTreeRequest(TypedDict):
     """Lists an item and all beneath it, or every item, each before its children."""
 
     item: NotRequired[str]
+    goals: NotRequired[bool]
+    """Keeps only the items at the top that are goals or have children. The totals are still of all."""
+    schedule: NotRequired[str]
+    """Keeps only the items that it added, without their plans. The totals are still of all."""
     page: NotRequired[str]
 
 
@@ -2511,6 +2605,22 @@ class Branch(TypedDict):
     total_spent: int
     """`total_time_ms` and `total_spent` are those of it and all beneath it."""
     max_spend: NotRequired[int]
+    beneath: NotRequired[int]
+    """Counts all that is beneath it, and `done_beneath` those of them that are done."""
+    done_beneath: NotRequired[int]
+    """`beneath` counts all that is beneath it, and `done_beneath` those of them that are done."""
+    after: NotRequired[list[str]]
+    """Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no
+    new fact until the last is, so its last fact may name some that are.
+    """
+    after_any: NotRequired[list[str]]
+    """Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+    needs.
+    """
+    added_at: NotRequired[str]
+    started_at: NotRequired[str]
+    """When the first of its last 20 attempts began."""
+    finished_at: NotRequired[str]
 
 
 class Totals(TypedDict):
@@ -2556,6 +2666,8 @@ class QueueStatus(TypedDict):
     waiting: int
     oldest_wait_ms: NotRequired[int]
     """For how long one of its ready items has been so, at the most."""
+    oldest: NotRequired[str]
+    """That item or, while none is ready, the first that was added of those that wait."""
     workers: int
     """Counts the live sessions that have one of its items, or have lately asked for one."""
 

@@ -174,6 +174,15 @@ export const MAX_TOKENS = 100000;
 /** A token's lifetime, if it has one. */
 export const MAX_TOKEN_LIFETIME_MS = 3162240000000;
 
+/** The links of a chain that `why` shows. The middle of a longer one is only counted. */
+export const MAX_WAIT_LINKS = 24;
+
+/** The further causes that `why` names. The rest are only counted. */
+export const MAX_OTHER_CAUSES = 8;
+
+/** The fixes that `why` offers. */
+export const MAX_FIXES = 4;
+
 /** An item's body. */
 export const MAX_ITEM_BODY_BYTES = 131072;
 
@@ -724,6 +733,8 @@ export interface Attempt {
 export interface AwaitRequest {
   item: ItemRef;
   wait_ms?: number | undefined;
+  /** The one that waits, if any does. Only `query.why` uses it, and takes it on trust. */
+  session?: GivenSessionId | undefined;
 }
 
 /** Says that a beat was counted. */
@@ -802,6 +813,24 @@ export interface Branch {
   /** `total_time_ms` and `total_spent` are those of it and all beneath it. */
   total_spent: number;
   max_spend?: number;
+  /** Counts all that is beneath it, and `done_beneath` those of them that are done. */
+  beneath?: number;
+  /** `beneath` counts all that is beneath it, and `done_beneath` those of them that are done. */
+  done_beneath?: number;
+  /**
+   * Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no new
+   * fact until the last is, so its last fact may name some that are.
+   */
+  after?: Array<ItemId>;
+  /**
+   * Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+   * needs.
+   */
+  after_any?: Array<ItemId>;
+  added_at?: Time;
+  /** When the first of its last 20 attempts began. */
+  started_at?: Time;
+  finished_at?: Time;
 }
 
 /** How many units an agent may spend in each window. What a unit is, the operator decides. */
@@ -1322,6 +1351,41 @@ export interface FieldChange {
   from?: string;
   to?: string;
 }
+
+/** Something that an operator can do about a wait. */
+export interface Fix {
+  action: FixAction;
+  /** Does it, in a POSIX shell. A word in capitals is for the person to replace. */
+  command: string;
+  /** Says what it leads to. */
+  text: string;
+  /** The rest name what it acts on. */
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  fence?: Fence;
+  queue?: Queue;
+  schedule?: ScheduleName;
+}
+
+/** The kind of a fix. Clients must accept actions that they do not know. */
+export type FixAction =
+  | "approve"
+  | "reject"
+  | "retry"
+  | "skip"
+  | "resume"
+  | "raise"
+  | "resolve"
+  | "add"
+  | "signal"
+  | "start"
+  | "revoke"
+  | "kill"
+  | "unfreeze"
+  | "message"
+  | (string & {});
 
 /** Describes a fleet and the mesh that serves it. */
 export interface FleetStatus {
@@ -1955,10 +2019,12 @@ export interface ItemSpec {
 /** Where an item stands. */
 export type ItemState = "ready" | "running" | "waiting" | "done" | "failed" | "cancelled";
 
-/** Carries items without their bodies, oldest first. */
+/** Carries items without their bodies, oldest first unless the request says otherwise. */
 export interface Items {
   items: Array<Item>;
   next_page?: Page;
+  /** Counts those of all pages, if the request is for the newest first. */
+  total?: number;
 }
 
 /** Each field that is set narrows the list. */
@@ -1982,6 +2048,20 @@ export interface ItemsRequest {
   /** The most to list; 100 if absent. */
   limit?: number | undefined;
   page?: Page | undefined;
+  /**
+   * Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or more
+   * may be in their id instead.
+   */
+  search?: string | undefined;
+  /** Keeps those that have one of these whole ids. */
+  ids?: ReadonlyArray<GivenItemId> | undefined;
+  /**
+   * Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+   * repeat an item or leave one out.
+   */
+  newest?: boolean | undefined;
+  /** `offset`, in place of `page` and only with `newest`, leaves out that many from the start. */
+  offset?: number | undefined;
 }
 
 export interface KillRequest {
@@ -2437,6 +2517,9 @@ export interface OpenRequest {
 /** How an attempt ended. */
 export type Outcome = "completed" | "failed" | "timed_out" | "waited" | "released" | "lost" | "cancelled";
 
+/** What it takes for a wait to end. Clients must accept outlooks that they do not know. */
+export type Outlook = "clear" | "person" | "deadlock" | (string & {});
+
 /** A part of what an attempt printed, on both streams. It is bytes, which need not be UTF-8 or fit to show. */
 export interface Output {
   item: ItemId;
@@ -2631,6 +2714,8 @@ export interface QueueStatus {
   waiting: number;
   /** For how long one of its ready items has been so, at the most. */
   oldest_wait_ms?: number;
+  /** That item or, while none is ready, the first that was added of those that wait. */
+  oldest?: ItemId;
   /** Counts the live sessions that have one of its items, or have lately asked for one. */
   workers: number;
 }
@@ -3478,6 +3563,10 @@ export interface Tree {
 
 export interface TreeRequest {
   item?: ItemRef | undefined;
+  /** Keeps only the items at the top that are goals or have children. The totals are still of all. */
+  goals?: boolean | undefined;
+  /** Keeps only the items that it added, without their plans. The totals are still of all. */
+  schedule?: ScheduleName | undefined;
   page?: Page | undefined;
 }
 
@@ -3531,6 +3620,63 @@ export interface Verdict {
   ask_again_ms: number;
   budget?: Budget;
 }
+
+/** Says what one thing waits for. It names that thing, and whatever else its text speaks of. */
+export interface WaitLink {
+  reason: WaitReason;
+  /** A sentence for a person. */
+  text: string;
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  queue?: Queue;
+  schedule?: ScheduleName;
+  /** When this began, if that is known. */
+  since?: Time;
+  /** Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started. */
+  presumed?: boolean;
+  /** Counts the links that are left out before this one. */
+  omitted?: number;
+}
+
+/** The kind of a wait link. Clients must accept reasons that they do not know. */
+export type WaitReason =
+  | "children"
+  | "childless"
+  | "prerequisite"
+  | "ancestor"
+  | "gate"
+  | "pause"
+  | "cap"
+  | "restore"
+  | "monitor"
+  | "effect"
+  | "time"
+  | "failed"
+  | "running"
+  | "done"
+  | "worker"
+  | "unserved"
+  | "queue_full"
+  | "busy"
+  | "budget"
+  | "lease"
+  | "line"
+  | "held"
+  | "slots"
+  | "claim"
+  | "free"
+  | "item"
+  | "subagent"
+  | "answer"
+  | "blocked"
+  | "stalled"
+  | "work"
+  | "active"
+  | "frozen"
+  | "absent"
+  | (string & {});
 
 /** The attempt is over unless the item is still running. */
 export interface WaitRequest {
@@ -3596,6 +3742,35 @@ export interface WebhookTest {
   serial: number;
   at: Time;
   error?: string;
+}
+
+/** The account of one wait. Of several chains it has the shortest of those with the worst outlook. */
+export interface Why {
+  outlook: Outlook;
+  /** Begins with what was asked about, and ends with the cause. */
+  chain: Array<WaitLink>;
+  /** `cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1. */
+  cycle?: number;
+  /** What would free it, or hurry it. Any one will do, and the likeliest comes first. */
+  fixes: Array<Fix>;
+  /**
+   * `held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+   * or else item or session, that waits for that.
+   */
+  held_up?: Array<WaitLink>;
+  /** Further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  others?: Array<WaitLink>;
+  /** `others` are further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  more_others?: number;
+  /** Set if there was more than could be followed, so that the outlook may be worse. */
+  partial?: boolean;
+}
+
+/** It names an item, an agent or a resource. */
+export interface WhyRequest {
+  item?: ItemRef | undefined;
+  agent?: Agent | undefined;
+  resource?: GivenResource | undefined;
 }
 
 /** Sizes a fleet's work. Finished items count until they age out. */
