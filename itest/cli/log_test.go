@@ -36,6 +36,12 @@ func TestLogLeavesBookkeepingOutOfItsTextUnlessAsked(t *testing.T) {
 	mixed := f.Exits(0, "log", "--type", "claim,sesion")
 	rig.HasLine(t, mixed.Stdout, "claim.taken")
 	rig.HasLine(t, mixed.Stderr, "did you mean session?")
+	for mistake, advice := range map[string]string{
+		"sesion.ended": "did you mean session.ended?", "leases": "did you mean lease?",
+		"lease.xyzzy": "there are lease.granted, lease.released", "sess": "schedule, session",
+	} {
+		rig.HasLine(t, f.Exits(0, "log", "--type", mistake).Stderr, advice)
+	}
 }
 
 func TestLogSinceTakesADurationOrATimeAndGoesOnFollowing(t *testing.T) {

@@ -31,7 +31,7 @@ been removed or has aged out is found only by its whole id.`,
   muster log --item fix-login --follow
   muster log --agent alice --last 20
   muster log --type lease,alarm.raised --last 0 --follow --json`,
-		Args: cobra.MatchAll(base.ExactArgs(0), func(*cobra.Command, []string) error { return reader.checkTypes() }),
+		Args: base.ExactArgs(0),
 	}
 	base.AgentFilterFlag(cmd, &reader.agent)
 	base.ParsedFlag(cmd, &item, "item", "show only the facts about this `item`", base.ParseItemRef)

@@ -1,7 +1,6 @@
 package look
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,14 +49,7 @@ func isOf(fact wire.FactType, want string) bool {
 	return strings.HasPrefix(string(fact)+".", strings.TrimSuffix(want, ".*")+".")
 }
 
-// checkTypes refuses only a list that could show nothing, since a script may rely on the rest of any other.
-func (f *factFilter) checkTypes() error {
-	if mistakes := f.mistakenTypes(); len(mistakes) == len(f.types) {
-		return errors.Join(mistakes...)
-	}
-	return nil
-}
-
+// mistakenTypes are only warned of, since a script may rely on the exit code, and a newer mesh may have more types.
 func (f *factFilter) mistakenTypes() (mistakes []error) {
 	var families, names []string
 	for _, fact := range ledger.FactTypes() {
