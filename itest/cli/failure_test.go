@@ -16,6 +16,7 @@ var everyCommand = []string{
 	"beat --status idle", "freeze a", "unfreeze a", "kill abc",
 	"work add a", "work ls", "work show a", "work cancel a", "work retry --restored", "work approve a",
 	"work resolve a k absent",
+	"history", "log --since 1h", "log --item a", "record ls", "record rm a", "work rm a",
 	"monitor ls", "budget set a 1", "budget show", "budget spend 1 --key k", "should-run --agent a",
 }
 
@@ -70,7 +71,12 @@ func TestWrongUsageNamesItsCauseWithoutAMesh(t *testing.T) {
 		"ls --agent a.b":              "a-z 0-9",
 		"ls --fleet a.b":              "fleet name",
 		"ls --timeout 0":              "above zero",
-		"history":                     "AGENT",
+		"history a b":                 "AGENT",
+		"log --since yesterday":       "15m",
+		"log --since 5":               "unit",
+		"record ls a b":               "PREFIX",
+		"record rm":                   "RESOURCE",
+		"work rm":                     "ITEM",
 		"history a --limit 0":         "--limit",
 		"log --last -1":               "--last",
 		"lease acquire":               "RESOURCE",

@@ -563,6 +563,12 @@ export interface AgentPauseRequest {
   if_match?: Etag | undefined;
 }
 
+export interface AgentsRequest {
+  /** The most to list; 100 if absent. */
+  limit?: number | undefined;
+  page?: Page | undefined;
+}
+
 /** Tells a person that something went wrong with an agent. */
 export interface Alarm {
   kind: AlarmKind;
@@ -921,6 +927,11 @@ export interface ChangesRequest {
    * client that subscribes to its reply subject.
    */
   follow?: boolean | undefined;
+  /**
+   * `since`, in place of `cursor`, starts at the first fact that is kept of that time or later, or else after the
+   * newest.
+   */
+  since?: Time | undefined;
 }
 
 /** The name of a channel. It follows the rule for agents' names. */
@@ -2074,6 +2085,37 @@ export interface KillRequest {
   tree?: boolean | undefined;
 }
 
+/** An agent that the fleet remembers. It is forgotten once it has been unused for as long as history is kept. */
+export interface KnownAgent {
+  name: Agent;
+  created_at: Time;
+  frozen?: boolean;
+  /** Counts its live sessions. */
+  live: number;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  ended_at?: Time;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  reason?: Reason;
+  /**
+   * `ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+   * keeps only recent endings, and an older version's checkpoint only the time of the others.
+   */
+  exit_code?: number;
+}
+
+/** Carries one page of agents. */
+export interface KnownAgents {
+  agents: Array<KnownAgent>;
+  stale: boolean;
+  next_page?: Page;
+}
+
 /** A session's hold on resources. It is exclusive unless it has slots or is shared. */
 export interface Lease {
   fence: Fence;
@@ -2671,7 +2713,7 @@ export interface PutRequest {
   fence: Fence;
   resource: GivenResource;
   value: unknown;
-  /** Makes the write a conflict unless the record is at that version. One never written is at version 0. */
+  /** Makes the write a conflict unless the record is at that version. One that does not exist is at version 0. */
   if_version?: number | undefined;
 }
 
@@ -2790,7 +2832,10 @@ export interface ReceiveRequest {
   posts?: boolean | undefined;
 }
 
-/** A small value that only the holder of a lease on its resource can write. */
+/**
+ * A small value that only the holder of a lease on its resource can write. Each write adds one to its version. The
+ * first is 1, or in a fleet that has removed records, one more than any of those had.
+ */
 export interface Record {
   resource: Resource;
   value: unknown;
@@ -2799,6 +2844,16 @@ export interface Record {
   agent: Agent;
   session: SessionId;
   at: Time;
+}
+
+export interface RecordOrder {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  by?: string | undefined;
+  note?: string | undefined;
+  resource: GivenResource;
+  /** Makes it a conflict unless the record is at that version. */
+  if_version?: number | undefined;
 }
 
 /** Carries one record. */
@@ -2810,6 +2865,21 @@ export interface RecordReply {
 
 export interface RecordRequest {
   resource: GivenResource;
+}
+
+/** Carries one page of records. */
+export interface Records {
+  records: Array<Record>;
+  stale: boolean;
+  next_page?: Page;
+}
+
+export interface RecordsRequest {
+  /** Keeps the record of that resource, and those beneath it. */
+  prefix?: GivenResource | undefined;
+  /** The most to list; 100 if absent. */
+  limit?: number | undefined;
+  page?: Page | undefined;
 }
 
 export interface RejectRequest {
@@ -2845,6 +2915,30 @@ export interface ReleaseRequest {
 
 /** What makes an entry match its declaration. */
 export type Remedy = "add" | "change" | "remove";
+
+/** An order to forget an item and all beneath it. */
+export interface Removal {
+  item: ItemId;
+  key?: string;
+  title: string;
+  /** Counts the items beneath it. */
+  descendants?: number;
+}
+
+/** Says what was removed. No later request finds any of it. */
+export interface RemovalReply {
+  removal: Removal;
+}
+
+export interface RemoveRecordRequest {
+  /** Makes a repeat of the request give the first result. */
+  request_id?: RequestId | undefined;
+  session: GivenSessionId;
+  fence: Fence;
+  resource: GivenResource;
+  /** Makes it a conflict unless the record is at that version. */
+  if_version?: number | undefined;
+}
 
 export interface ReplyRequest {
   /** Makes a repeat of the request give the first result. */
