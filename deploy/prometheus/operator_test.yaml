@@ -27,7 +27,9 @@ tests:
         eval_time: 50m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: prod, fleet: f, role: leases, service: leases}
-            exp_annotations: {summary: "Fleet f is replicated, but has only one copy of leases."}
+            exp_annotations:
+              summary: "Fleet f is replicated, but has only one copy of leases."
+              description: Start another copy of muster serve.
   - name: one role is vacant, and another lags
     interval: 1m
     input_series:
@@ -45,12 +47,16 @@ tests:
         eval_time: 50m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: prod, fleet: f, role: sweeper, service: sweeper}
-            exp_annotations: {summary: "No copy of sweeper serves fleet f."}
+            exp_annotations:
+              summary: "No copy of sweeper serves fleet f."
+              description: Start muster serve. docs/architecture.md says what stops meanwhile.
       - alertname: MusterRoleLagging
         eval_time: 50m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: prod, fleet: f, role: edges, service: edges}
-            exp_annotations: {summary: "edges of fleet f is 20000 facts behind."}
+            exp_annotations:
+              summary: "edges of fleet f is 20000 facts behind."
+              description: Give its machine more processor, or split the fleet.
   - name: the ledger is unavailable in one namespace
     interval: 1m
     input_series:
@@ -63,4 +69,6 @@ tests:
         eval_time: 50m
         exp_alerts:
           - exp_labels: {severity: critical, namespace: prod, fleet: f}
-            exp_annotations: {summary: "The ledger of fleet f cannot be reached or written."}
+            exp_annotations:
+              summary: "The ledger of fleet f cannot be reached or written."
+              description: Bring back two of the three servers, or make room in their stores.

@@ -5,7 +5,7 @@ vars:
 
 tasks:
   test:
-    desc: "Drive every SDK through the same faults, and run docs/languages.md; test flags go after --"
+    desc: "Drive every SDK through the same faults, and run their guide; test flags go after --"
     deps: [":programs"]
     env: {MUSTER_LONG: "1"}
     cmds: ["go test -count 1 ./... {{.CLI_ARGS}}"]

@@ -1,7 +1,11 @@
-// Package conformance drives every SDK through the same faults, and runs the guide in docs/languages.md.
+// Package conformance drives every SDK through the same faults, and runs their guide in docs/programs.md.
 // Its tests are slow, and need Node and `task programs`:
 //
 //	MUSTER_LONG=1 go test ./itest/conformance
+//
+// The faults are lost replies, cut connections, a pause past the grace, a kill, and a restart of the mesh. Each request
+// must take effect once, and a holder must stop before its successor starts, whichever SDK that uses. After a pause or
+// an operator's kill, it must stop when it next looks or hears, and its fenced writes must be refused.
 //
 // # Drivers
 //

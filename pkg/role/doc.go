@@ -8,4 +8,8 @@
 //
 // A holder that cannot reach leases, or that agents cannot reach, lets its role
 // lapse. It goes on serving until it learns of a successor.
+//
+// A role lapses after 2 s without a renewal. A commit also names the number of the role's last fact, so a delayed
+// duplicate is refused too. A standby keeps nothing but its process's mirror of the ledger. It builds its index when it
+// takes the role, and is woken only for the kinds that it follows.
 package role

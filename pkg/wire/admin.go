@@ -24,12 +24,23 @@ func (o *Order) Operator() Order { return *o }
 // ETag stands for an item, an effect, a budget, a claim, a freeze, a mute or the settings as they were seen. An order
 // that gives one as its if_match is refused with [CodeConflict] if that thing has changed since.
 //
+// The check and the change are one commit. An item's tag changes with its state, obstacle or revision, and with a new
+// attempt or gate, but not with notes and spends. An effect's changes when it is begun or settled, and a budget's with
+// its units or window. A claim's, a freeze's and a mute's change when it is made anew.
+//
+// What does not exist has no tag, so a first freeze, mute or budget replaces one that another operator made meanwhile.
+// An order that names a fence, a session or a message needs none, since those never come to mean another. Nor does an
+// order that only adds. Lifting all mutes, forgetting an absent webhook and ending a membership act on whatever there
+// is by then.
+//
 //schema:is max=MaxNameBytes
 type ETag string
 
 func (t ETag) check() error { return checkIdentifier("if_match", t, MaxNameBytes) }
 
 // FreezeRequest is sent to [AgentFreeze] and [AgentUnfreeze], and answered with a [SessionsReply].
+//
+// A freeze with `tree` refuses new descendants for as long as it lasts. It does not freeze their agents.
 type FreezeRequest struct {
 	Order
 	Agent Agent `json:"agent"`
@@ -46,6 +57,9 @@ func (r *FreezeRequest) Check() error {
 }
 
 // KillRequest is sent to [SessionKill], and answered with a [SessionsReply].
+//
+// With `tree`, descendants are found even through ancestors that have ended, and new ones are refused as [CodeFrozen]
+// for a day.
 type KillRequest struct {
 	Order
 	Session SessionID `json:"session"`

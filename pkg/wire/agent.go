@@ -20,6 +20,10 @@ func (m *Mutation) Check() error {
 func (m *Mutation) ID() RequestID { return m.RequestID }
 
 // OpenRequest is sent to [SessionOpen], and answered with a [SessionReply].
+//
+// An agent's first open creates its identity. Without a `request_id`, an open whose reply was lost leaves a second
+// session, which dies with an alarm. A seat holds one live session, so a second open there is [CodeConflict]. A parent
+// that is not on the roster is accepted, and gives no edge.
 type OpenRequest struct {
 	Mutation
 	Interval *Millis           `json:"interval_ms,omitzero" schema:"min=MinInterval max=MaxInterval"`
@@ -60,6 +64,10 @@ type SessionReply struct {
 
 // BeatRequest is sent to [Beat], and answered with a [BeatReply] if it has a
 // reply subject. An absent status or note is left as it is.
+//
+// A beat may be a plain publish, with no reply subject. It is written to the ledger only if it changes the status or
+// the note, and is then answered once that is stored, or after half a second with `pending`. Its `request_id` is
+// ignored, so a late copy sets its status and note again. A beat that is shed as [CodeOverloaded] is still heard.
 type BeatRequest struct {
 	// A beat is safe to repeat as it is, so its request id is not used.
 	Mutation
@@ -139,6 +147,9 @@ type EdgeReply struct {
 }
 
 // ResourcesRequest is sent to [ClaimTake] and [ClaimDrop], and answered with a [ClaimsReply].
+//
+// A list of resources is a set. Taking claims is refused as [CodeHeld] if another agent has a lease there. Dropping
+// passes over a path that nobody claims. A claim outlives even a freeze.
 type ResourcesRequest struct {
 	Mutation
 	Session   SessionID  `json:"session"`
@@ -151,6 +162,29 @@ func (r *ResourcesRequest) Check() error {
 }
 
 // AcquireRequest is sent to [LeaseAcquire], and answered with a [LeaseReply].
+//
+// Asking again for the same set returns the same lease. A session's plain leases may overlap each other, but two
+// sessions of one agent conflict. A session may hold only as many leases as one commit can free, which is over 1,000
+// with short paths; another is [CodeTooLarge].
+//
+// With `wait_ms`, the request waits in line. Set your client's timeout above that, and keep beating. The wait ends in a
+// grant, in [CodeHeld] when its time is up, in [CodeNotLive] when the session ends, or at once in [CodeClaimed]. To
+// wait longer, ask again within a second, which keeps your place. A request that only such kept places hold up waits
+// that second too, even with no `wait_ms`.
+//
+// Waiters are served in the order that they first asked, and a later request does not take what an earlier one waits
+// for. An item that a worker waits for is a waiter too, and a refusal for its sake names it. The exception is a session
+// that others are waiting on, and its descendants, which could otherwise deadlock. They pass any waiter when they next
+// ask, and so can keep out one that wants several resources. After a failover, the line forms again in the order of
+// asking.
+//
+// Where leases of different sessions overlap, readers share with readers, and slots with slots of the same path and
+// number. Another number of slots is [CodeConflict], also for a waiter once such holders come first. Anything else is
+// [CodeHeld]. All kinds wait in one line, in which only readers pass each other.
+//
+// Nothing is upgraded: asking for what overlaps your own lease of another kind is [CodeConflict], so release it first.
+// A session whose attempt has a slot takes a second by asking. A mesh that is too old for `slots` and `shared` refuses
+// them as [CodeInvalid].
 type AcquireRequest struct {
 	ResourcesRequest
 	Wait Millis `json:"wait_ms,omitzero" schema:"max=MaxWait"`
@@ -163,6 +197,10 @@ func (r *AcquireRequest) Check() error {
 }
 
 // CancelRequest is sent to [LeaseCancel], and answered with an [EmptyReply].
+//
+// Send it whenever you give up on an acquire without an answer. A copy of that acquire may still arrive later, even
+// after another copy was refused. To rule that out, cancel with `wait_only` under the acquire's own `request_id`. If
+// that is [CodeConflict], the acquire was granted: repeat it to learn the fence, and release that.
 type CancelRequest struct {
 	ResourcesRequest
 	// WaitOnly withdraws a wait but frees no lease, so that no late copy can free a newer one.
@@ -195,6 +233,9 @@ type ClaimsReply struct {
 type EmptyReply struct{}
 
 // PutRequest is sent to [RecordPut], and answered with a [RecordReply].
+//
+// The fence must be that of a lease which the session holds, and which authorises a write there. Any other is
+// [CodeStaleFence].
 type PutRequest struct {
 	Mutation
 	Session  SessionID       `json:"session"`

@@ -12,10 +12,13 @@ type EffectState string
 
 // The states of an effect.
 const (
-	EffectOpen      EffectState = "open" // The current attempt may be doing it now.
+	EffectOpen EffectState = "open" // The current attempt may be doing it now.
+	// EffectCommitted means that it happened. This is final.
 	EffectCommitted EffectState = "committed"
 	EffectAbsent    EffectState = "absent" // It did not happen, and may be begun again.
-	EffectUnknown   EffectState = "unknown"
+	// EffectUnknown means that it was settled so, or was open when its attempt ended. The current attempt settles it
+	// after a readback, or an operator resolves it.
+	EffectUnknown EffectState = "unknown"
 )
 
 // Effect is an action outside the mesh that an item must take at most once.

@@ -54,6 +54,10 @@ func (s ItemState) Finished() bool { return s == ItemDone || s == ItemFailed || 
 
 // Obstacle is what a waiting item waits for.
 //
+// A pause or a cap shows as [ForOperator], but comes after a gate. A wait for children shows as [ForPrerequisites], but
+// comes after an effect. A wait for a lease shows so too, and comes last. A prerequisite that failed or was cancelled
+// holds its dependants until it is done.
+//
 //schema:is enum
 type Obstacle string
 
@@ -68,6 +72,17 @@ const (
 )
 
 // Item is a piece of work that outlives its workers.
+//
+// A finished item is forgotten, with its parts and its key, after the fleet's retention, or sooner beyond [KeptItems]
+// items or [KeptItemBytes]. A family is kept until its root has aged out.
+//
+// A prerequisite is kept, with its family, while an unfinished item has it. So is one that failed or was cancelled,
+// while any item needs it; if it has a parent, its family instead ages from the end of the last family that needs it.
+// One with a key and no parent is kept as long as any item that has it as a prerequisite, so that adding their plan
+// again does not run it twice.
+//
+// The work service answers queries about items itself, so they are [CodeUnavailable] rather than stale. A change that
+// spreads through a family may take several commits, and nobody is answered until the last.
 //
 //schema:like ItemSpec
 //schema:rule {"if": {"properties": {"state": {"const": "waiting"}}},
@@ -191,6 +206,10 @@ type ItemBody struct {
 
 // Outcome is how an attempt ended.
 //
+// An attempt costs its agent's budget if it completed, failed, timed out or crashed. A lost attempt is a crash if its
+// session was abandoned or exited with an error, and a sign-out if it otherwise closed without being retired. Its item
+// is ready again at once, until [MaxCrashes] crashes or [MaxSignOuts] sign-outs fail it.
+//
 //schema:is enum
 type Outcome string
 
@@ -273,6 +292,13 @@ const (
 )
 
 // Gate is a question for an operator about one revision of an item.
+//
+// Approving a review makes the item done, and approving another stage makes it ready. Rejecting fails it, or with
+// `rework` makes it ready, which a start gate refuses.
+//
+// A change of revision voids each approval, except leave to start that named none. A new title or body voids them all,
+// and leave to start is then asked for again. While the last start or midway gate is void or rejected, no effect can be
+// opened, and a completion goes to review.
 type Gate struct {
 	Stage     GateStage `json:"stage"`
 	State     GateState `json:"state"`

@@ -11,8 +11,8 @@ import (
 type MonitorSpec struct {
 	// Target tells the observer what to look at.
 	Target string `json:"target" schema:"min=1 max=MaxTargetBytes"`
-	// Seen is what the attempt last saw there. Without it, the first observation
-	// takes its place, and a change before that goes unnoticed.
+	// Seen is what the attempt last saw there, by default what the item's last monitor of this target and revision did.
+	// Without it, the first observation takes its place, and a change before that goes unnoticed.
 	Seen *string `json:"seen,omitzero" schema:"max=MaxObservationBytes"`
 	// Interval, 10 s by default, doubles with each unchanged observation up to
 	// MaxInterval, by default 10 minutes or the interval.

@@ -14,6 +14,9 @@ const DefaultFleet Fleet = "default"
 
 // Agent is the name of an identity, which outlives its sessions.
 //
+// The mesh does not lower its case for you. An agent is forgotten once it has been unused for as long as history is
+// kept, unless it is frozen or has a claim. Its name then gets a new id.
+//
 //schema:is pattern=^[a-z0-9][a-z0-9_-]{0,63}$
 type Agent string
 
@@ -30,6 +33,9 @@ type SessionID string
 
 // Seat is a stable name for one process across its successive sessions.
 //
+// Like every identifier, it is refused if it is not UTF-8. So are keys, resources, revisions, targets, the keys of
+// labels and request ids. In other text, the SDK and the commands send U+FFFD instead.
+//
 //schema:is max=MaxSeatBytes
 type Seat string
 
@@ -45,6 +51,16 @@ type Life string
 
 // Cursor is an opaque position in a life of a fleet.
 //
+// It means the same on every copy and after a restart. To keep an exact view, first read [QuerySnapshot] and keep its
+// cursor. While there is a `next_page`, send it as `page`; later pages may be from later cursors.
+//
+// Then ask [QueryChanges] for the facts after the kept cursor. For each, set its key to its state, or delete the key if
+// it is `removed`. Once `more` is absent, the pages have become one exact view. Repeat that with each new cursor and a
+// `wait_ms`, and start again on [CodeCursorExpired].
+//
+// A wait ends within about a second if the view is stale. With `follow`, one request gets up to 32 replies, and none
+// after one of over 8KiB. A plain beat moves no cursor, so `last_beat_at` is current only in snapshots.
+//
 //schema:is min=1
 type Cursor string
 
@@ -54,6 +70,18 @@ type Cursor string
 type Page string
 
 // RequestID makes a mutation safe to repeat.
+//
+// A repeat under the same id gets the first result and changes nothing, even after a failover, a restart or the end of
+// its session. Each agent has its own ids, and operators share one set. An id is remembered for at least two minutes,
+// so stop retrying after one.
+//
+// The same id with other arguments is [CodeConflict]; only `wait_ms` may differ. Refusals and dropped prompts are not
+// remembered, so a request that was refused can succeed under the same id.
+//
+// If the session or lease that it granted has since ended, the repeat is [CodeNotLive] or [CodeStaleFence]. If the
+// first result has been trimmed from the ledger, the repeat is a [CodeConflict] which says that it was applied. A
+// repeated add, take or spend shows the item or budget as it is now, and a repeated [EffectBegin] never answers `open`
+// once the effect is settled.
 //
 //schema:is max=MaxRequestIDBytes
 type RequestID string

@@ -20,6 +20,17 @@ const (
 )
 
 // Notification is the body of a webhook, in the form that Standard Webhooks recommends.
+//
+// Its headers are `webhook-id`, `webhook-timestamp` and `webhook-signature`. Any 2xx within 15s accepts it, and
+// anything else is a failure, also a redirect. It is retried with the same id and body after 1s, and then twice as long
+// each time, up to about 5m. `Retry-After` is honoured up to an hour. Meanwhile later alarms are summed up in one
+// further notification, with exact counts.
+//
+// An answer of 400, 413 or 422 without `Retry-After` refuses the body. A refused notification is split into one for
+// each alarm, with new ids, and later ones go first. It is set aside for good only if the receiver accepts another and
+// then refuses it again, so a receiver that refuses everything loses nothing.
+//
+// A notification holds 60KiB. Beyond that, each of `held_back` names only one alarm, and then details are left out.
 type Notification struct {
 	Type NotificationType `json:"type"`
 	// Timestamp is when it was made. A retry keeps it.

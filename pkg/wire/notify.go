@@ -9,6 +9,9 @@ import (
 // The endpoints of notify.
 const (
 	// NotifyMute keeps alarms out of notifications for a time. It replaces any mute of the same agent and kind.
+	//
+	// Alarms from before it are still sent. It also holds back the summary of a dedupe window that ends while it lasts.
+	// It survives a restart.
 	NotifyMute Endpoint = "admin.notify.mute"
 	// NotifyUnmute lifts the mute of exactly that agent and kind, and is refused as [CodeNotFound] if there is none.
 	NotifyUnmute Endpoint = "admin.notify.unmute"

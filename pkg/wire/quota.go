@@ -6,6 +6,14 @@ import "cmp"
 // one, a request is refused with [CodeFull]. Lowering one takes nothing away.
 // In a [SettingsChange], a field that is zero is left alone.
 //
+// An item's size includes its handoff, effects and spends. Those may take its adder to twice the quota, so that a full
+// queue can still be worked off. Kept signals count against a quota as large as that of records.
+//
+// A remembered request takes about 60 bytes, and the default lets one agent make 50,000 a second. Closing a session,
+// releasing a lease, sweeps and operators' orders are never refused for that quota, though an order about an agent
+// counts against it. In a quiet fleet a spent quota stays spent for up to 15 more writes or queries; raise it to end
+// that at once.
+//
 //schema:given name=change
 type Quotas struct {
 	Sessions int64 `json:"sessions,omitzero" schema:"max=maxQuota"`

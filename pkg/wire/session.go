@@ -40,6 +40,13 @@ const (
 
 // Session is one run of an agent, from its opening to its one ending.
 //
+// Its grace is its interval times the fleet's `missed_beats`, and one that never beats is silent from its start. Beats
+// do not move `expires_at`. Past that time it can do nothing, whether or not a sweeper is running.
+//
+// A session has at most 64 live ancestors, and forgets ended ones beyond that. An ended session can be found by its id
+// for a day, while it is among the last 10,000. After that, [QuerySession] searches 1,000 commits of its agent's
+// history.
+//
 //schema:rule {"dependentRequired": {"reason": ["ended_at"], "ended_at": ["reason"], "exit_code": ["reason"],
 //schema:rule  "ended_by": ["reason"], "end_note": ["reason"], "frozen": ["reason"]}}
 //schema:variant live_session {"description": "A session that has not ended.", "not": {"required": ["reason"]}}

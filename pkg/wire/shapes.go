@@ -13,7 +13,10 @@ type EdgeKind string
 
 // The kinds of edge.
 const (
-	EdgeKindSpawn  EdgeKind = "spawn"
+	// EdgeKindSpawn comes of opening with a live parent, shortly after the open is answered. If the parent had a seat,
+	// the edge moves to its next session there.
+	EdgeKindSpawn EdgeKind = "spawn"
+	// EdgeKindPrompt lasts for the fleet's edge window, while it is among its sender's latest 64.
 	EdgeKindPrompt EdgeKind = "prompt"
 	EdgeKindReply  EdgeKind = "reply"
 )
@@ -84,6 +87,14 @@ const (
 const MeshAgent Agent = "muster"
 
 // Alarm tells a person that something went wrong with an agent.
+//
+// Unless its kind stands until it is cleared, an agent raises one of a kind in each dedupe window. Each further one is
+// a fact [FactAlarmSuppressed], with its own session, `about` and `detail`. When the window ends, [FactAlarmSummarized]
+// counts and names them. That is no alarm, and begins no window.
+//
+// An alarm about an item is raised for the agent of its last attempt, or else its adder. One about a budget, a session
+// or an expectation is that agent's, one about a cap's four fifths the spender's, and one about a queue the assignee's.
+// With no such agent it is raised for [MeshAgent].
 type Alarm struct {
 	Kind    AlarmKind `json:"kind"`
 	Agent   Agent     `json:"agent"`

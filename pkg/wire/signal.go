@@ -8,6 +8,9 @@ import (
 // How an observation is pushed to the monitors of its target.
 const (
 	// SignalSend wakes each item that waits on the target, unless the observation is what that last saw there.
+	//
+	// A target's last signal is kept for [SignalKept]. A new monitor gets it if it came during the attempt or differs
+	// from `seen`, unless an observer has read the target for that item since.
 	SignalSend Endpoint = "agent.signal.send"
 	// AdminSignalSend is [SignalSend] as the operator.
 	AdminSignalSend Endpoint = "admin.signal.send"

@@ -7,8 +7,31 @@ const (
 	// WorkAdd adds an item.
 	WorkAdd Endpoint = "agent.work.add"
 	// WorkImport adds all of the items, or none.
+	//
+	// A refusal's `index` is the place of the item at fault: within its part if it is malformed, and otherwise within
+	// the whole import.
+	//
+	// Items that do not fit in one request go in parts, with one random `batch` and `part` counting from 0. All but the
+	// last set `more`, and are held in memory for a minute. If one was lost, the next is [CodeNotFound] with no
+	// `index`: start again from part 0. A repeat of the last part gets the first answer, or that same refusal after a
+	// failover or once it has made way for newer imports.
+	//
+	// A large import takes several commits, and other requests about work wait for the last. Facts and counts may show
+	// a part that is then undone, but no worker is given it.
 	WorkImport Endpoint = "agent.work.import"
 	// WorkTake starts an attempt at the next ready item, or returns the one that the session has.
+	//
+	// A session has one attempt at a time, whatever the queue. The attempt names itself by its session, its item's
+	// whole id and its fence. Once it is over, its writes are [CodeStaleFence], or [CodeNotLive] if its session has
+	// ended.
+	//
+	// With `wait_ms`, a take waits in line. To call off one that went unanswered, repeat it under its `request_id` with
+	// no wait, and release any item that this returns. No copy of it is granted one later.
+	//
+	// An attempt may run for its item's whole `timeout_ms`. Its `deadline` and `left_ms` add time to stop in: a tenth
+	// of that, and at most a tenth of the session's grace. With `stall_ms` it must show progress that often, by a note
+	// or by a beat with `progress`, a status or a note. Like silence, that time counts only while the mesh listens. Its
+	// session cannot release the item's leases.
 	WorkTake Endpoint = "agent.work.take"
 	// WorkWatch is refused as soon as the attempt is over, and otherwise answered after the wait.
 	WorkWatch Endpoint = "agent.work.watch"
@@ -19,20 +42,38 @@ const (
 	WorkWait Endpoint = "agent.work.wait"
 	// WorkComplete makes the item done, or puts its result up for review. With unfinished children, it waits for
 	// them instead.
+	//
+	// With `take`, it also takes that queue's next item in the same commit. That never waits, and takes nothing if the
+	// completion may free many items or a parent, since they may come first. In the reply to a repeat, `next` is
+	// whatever attempt the session has now. An older mesh refuses the field as [CodeInvalid], and changes nothing.
 	WorkComplete Endpoint = "agent.work.complete"
 	// WorkFail ends the attempt as a failure.
 	WorkFail Endpoint = "agent.work.fail"
 	// WorkRelease gives the item back, as no failure.
 	WorkRelease Endpoint = "agent.work.release"
 	// EffectBegin declares an action, which may be taken only if the effect in the reply is open.
+	//
+	// A committed effect is returned with its receipt, and an absent one is opened again. One that is open or unknown
+	// is [CodeConflict], and the refusal has the effect that is in the way. While any effect of the item is unknown, no
+	// other can be opened. While one is open or unknown, the item cannot complete.
 	EffectBegin Endpoint = "agent.effect.begin"
 	// EffectSettle says what became of an effect that is open or unknown.
+	//
+	// After a readback, give the `etag` of the refusal's effect as `if_match`. If two parts of an attempt read it back
+	// at once, the slower is then refused, and cannot undo what the other has begun.
 	EffectSettle Endpoint = "agent.effect.settle"
 	// MonitorTake takes the monitor that has been due the longest, or returns the one that the session has.
 	MonitorTake Endpoint = "agent.monitor.take"
 	// MonitorReport says what an observer found.
+	//
+	// The same observation raises `unchanged`. Another, or `final`, wakes the item. An error, another revision than the
+	// one awaited, or no report within [ObserveWithin] sets `problem`, puts `unchanged` back to 0 and leaves the
+	// observation as it was. Observing costs nothing.
 	MonitorReport Endpoint = "agent.monitor.report"
 	// BudgetSpend counts units once for each key: among all attempts at the item, or with no item, for the agent.
+	//
+	// Outside an item, a key is remembered for a day. The same key with other units is [CodeConflict]. A spend is never
+	// refused for being over a budget, so `spent` can pass `units`.
 	BudgetSpend Endpoint = "agent.budget.spend"
 )
 
@@ -59,6 +100,9 @@ const (
 	// WorkCancel finishes an item as cancelled, and ends its attempt. So it does with what is unfinished beneath it.
 	WorkCancel Endpoint = "admin.work.cancel"
 	// WorkRetry starts a failed or cancelled item again, lifts a restore's hold, or cuts short a wait.
+	//
+	// Starting again puts the item's failures, crashes and sign-outs back to 0, and leaves its handoff and effects as
+	// they were.
 	WorkRetry Endpoint = "admin.work.retry"
 	// WorkApprove passes the gate that an item waits at.
 	WorkApprove Endpoint = "admin.work.approve"

@@ -5,4 +5,7 @@
 // digests it read, so that neither a paused sweeper nor a delayed sweep ends a
 // session that has since been answered. While no copy runs, nothing ends by
 // itself; a session that is due can do no more than it already could.
+//
+// A mass ending goes to leases oldest first, about a frame in each request, so that other requests are decided in
+// between.
 package sweeper

@@ -1,8 +1,3 @@
-// Package check judges the evidence of a chaos run. It does no I/O and reads no
-// clock, and none of its verdicts depends on how fast the run went.
-//
-// Every checker fails in one of two ways: with what went wrong, or with
-// [ErrNoEvidence] if the run never put its promise to the test.
 package check
 
 import (

@@ -7,4 +7,8 @@
 //
 // A trimmed ledger starts in the middle of a story. Until a checkpoint tells the
 // rest, a key that no kept fact has mentioned gets the benefit of the doubt.
+//
+// Each [Promise] says what is checked. A ledger does not show beats, so an audit cannot tell whether an abandoned
+// session was really silent. Facts before the older checkpoint are checked only against each other, and counted as
+// partial. What a restore carried over is checked for numbering and time alone.
 package audit

@@ -5,6 +5,9 @@
 // Readers use no consumer. A stream republishes what it stores, and a reader
 // that finds a hole fills it with a direct get, which any replica can answer.
 // So a dead server stalls no reader, and no message is skipped unseen.
+//
+// A direct get returns only committed messages. A replica may lag, so only a leader that is in touch with a majority
+// can show that a message is lost.
 package chain
 
 import (

@@ -1,4 +1,7 @@
 // Package calendar works out the times of a schedule. It serves this module alone, and its API may change.
+//
+// It reads cron lines itself: people write "monday" and "*/60", which netresearch/go-cron refuses, and that library's
+// times repeat an hour.
 package calendar
 
 import (

@@ -1,5 +1,3 @@
-// Package link carries the protocol over a NATS connection. It serves the mesh
-// and its SDK alone, and its API may change.
 package link
 
 import (

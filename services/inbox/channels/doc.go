@@ -6,4 +6,6 @@
 //
 // Work stores what a fleet file declares of a channel, with the rest of an apply. Upkeep here makes the members match
 // that, and a post waits to learn of every earlier apply, so none is stored between the two.
+//
+// Mentions have an index and a place of their own, so one is found behind any backlog.
 package channels

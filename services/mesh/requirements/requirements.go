@@ -1,5 +1,3 @@
-// Package requirements lists what a fleet needs of a NATS server and account, for
-// `doctor` and the mesh alike. It serves those alone, and its API may change.
 package requirements
 
 import (

@@ -7,4 +7,8 @@
 // A seed replays a run exactly:
 //
 //	go test ./services/mesh/internal/sim -run Simulation/team -sim.seed 7 -v
+//
+// In the team's runs, agents and an operator plan, spend and give orders at random. The operator repairs a failure
+// beneath a parent only when an alarm says that it is stuck, or an item elsewhere needs it, and every item must still
+// finish. The sharers' runs do the same with leases of every kind.
 package sim

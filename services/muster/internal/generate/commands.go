@@ -12,7 +12,8 @@ import (
 )
 
 func commandsPage() *page {
-	p := newPage("Commands", "What `muster COMMAND --help` says. [The command](../cli.md) has the exit codes. "+
+	p := newPage("Commands", "What `muster COMMAND --help` says. "+
+		"The manual lists [the exit codes](../agents.md#exit-codes). "+
 		"Every command takes these flags:")
 	root := cli.Root()
 	p.flags(root.PersistentFlags())

@@ -1,7 +1,8 @@
 // Generate writes schemas/, docs/reference/, the OpenAPI document and the other SDKs' types, from the tables of kinds
-// and endpoints, package wire, the fleet file's keys and the command tree. Run it with `task generate`.
+// and endpoints, package wire, the fleet file's keys, the metrics and the command tree. Run it with `task generate`.
 //
-// Descriptions are wire's doc comments. What a Go type cannot say is in a field's schema tag, or in a directive:
+// Descriptions are the first paragraphs of wire's doc comments, and the reference also has the later ones.
+// What a Go type cannot say is in a field's schema tag, or in a directive:
 //
 //	//schema:is OPTIONS           on a type
 //	//schema:given OPTIONS        on a type, in place of those, where a request has it

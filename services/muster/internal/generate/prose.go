@@ -30,6 +30,8 @@ func pascal(name string) (joined string) {
 	return joined
 }
 
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 func code(text string) string { return "`" + text + "`" }
 
 // describe turns the comment of a type or a constant into words for a reader who has no Go.

@@ -54,7 +54,7 @@ func reference(s *schemas) files {
 	out := files{}
 	for name, p := range map[string]*page{
 		"commands": commandsPage(), "endpoints": s.endpointsPage(), "shapes": s.shapesPage(),
-		"facts": s.factsPage(), "errors": s.errorsPage(), "limits": s.limitsPage(),
+		"facts": s.factsPage(), "errors": s.errorsPage(), "limits": s.limitsPage(), "metrics": s.metricsPage(),
 	} {
 		out["docs/reference/"+name+".md"] = bytes.TrimSuffix(p.Bytes(), []byte("\n"))
 	}
@@ -63,7 +63,9 @@ func reference(s *schemas) files {
 
 func (s *schemas) endpointsPage() *page {
 	p := newPage("Endpoints", "Each is a subject under `muster.<fleet>.`, where `agent.` is followed by the agent's "+
-		"name. A `?` marks an optional field. [The protocol](../protocol.md) says how they work together.")
+		"name. A `?` marks an optional field. An empty body means `{}`, and an unknown or repeated field is "+
+		"refused by name. Durations are whole milliseconds. An operator's requests go ahead of agents'. "+
+		"[Writing a safe client](../programs.md#writing-a-safe-client) says how they work together.")
 	callers := map[endpoints.Callers]string{
 		endpoints.Viewers: "anyone", endpoints.Agents: "agents",
 		endpoints.Operators: "operators", endpoints.Services: "services",
@@ -72,6 +74,8 @@ func (s *schemas) endpointsPage() *page {
 		request, reply := s.endpoint(e)
 		p.say("## %s", e.Name)
 		p.say("%s Served by %s, for %s.", request.Description, e.Service, callers[e.Callers])
+		s.sayRules(p, s.named("Endpoint", string(e.Name)))
+		s.sayRules(p, s.of(e.Request.Name()))
 		p.table([]string{"Request", "Type", "Meaning"}, s.fieldRows(request))
 		p.table([]string{"Reply", "Type", "Meaning"}, s.fieldRows(reply))
 	}
@@ -88,10 +92,14 @@ func (s *schemas) shapesPage() *page {
 		p.say("## %s", d.heading)
 		if d.schema.Type == "object" {
 			p.say("%s", d.schema.Description)
+			s.sayRules(p, s.of(d.goType.Name()))
 			p.table([]string{"Field", "Type", "Meaning"}, s.fieldRows(d.schema))
 			continue
 		}
 		p.say("%s Type: %s.", d.schema.Description, s.typeOf(d.name, d.schema))
+		if d.goType != nil { // A variant has none.
+			s.sayRules(p, s.of(d.goType.Name()))
+		}
 		var rows [][]string
 		if d.schema.Enum != nil || d.schema.Examples != nil {
 			for _, value := range s.valuesOf(d.goType.Name()) {
@@ -103,6 +111,16 @@ func (s *schemas) shapesPage() *page {
 		}
 	}
 	return p
+}
+
+// sayRules adds the later paragraphs of a declaration's comment, if there is a declaration.
+func (s *schemas) sayRules(p *page, d *declaration) {
+	if d == nil {
+		return
+	}
+	for _, rule := range d.rules {
+		p.say("%s", s.resolveLinks(oneLine(rule)))
+	}
 }
 
 func (s *schemas) fieldRows(object *jsonschema.Schema) (rows [][]string) {
@@ -166,7 +184,7 @@ func (s *schemas) typeOf(name string, schema *jsonschema.Schema) string {
 
 func (s *schemas) factsPage() *page {
 	p := newPage("Facts", "Each kind of key, and the types of [fact](shapes.md#fact) that change it. "+
-		"Other kinds and types are the mesh's own.")
+		"Other kinds and types are the mesh's own. Facts are numbered from 1 without gaps.")
 	var rows [][]string
 	types := s.factTypes()
 	for _, kind := range s.publicKinds() {
@@ -181,13 +199,19 @@ func (s *schemas) factsPage() *page {
 			}
 		}
 		rows = append(rows, []string{
-			code(cmp.Or(s.named("Kind", string(kind.Name)).doc, string(kind.Name)+"/…")),
+			code(keyPattern(s.named("Kind", string(kind.Name)))),
 			s.typeOf("", s.schemaOf(kind.State, sent, nil)), string(kind.Owner),
 			strings.Join(changing, ", "), strings.Join(removing, ", "), string(kind.Restore),
 		})
 	}
 	p.table([]string{"Key", "State", "Owner", "Types", "Types that remove it", "By a restore it is"}, rows)
 	return p
+}
+
+// keyPattern returns the end of a kind's comment, which spells its keys.
+func keyPattern(kind *declaration) string {
+	_, rest, _ := strings.Cut(kind.doc, kind.text()+"/")
+	return kind.text() + "/" + cmp.Or(rest, "…")
 }
 
 func parenthesised(sentence string) string {
@@ -226,5 +250,23 @@ func (s *schemas) limitsPage() *page {
 		rows = append(rows, []string{code(c.name), s.quantity(c), s.describe(c)})
 	}
 	p.table([]string{"Limit", "Value", "Meaning"}, rows)
+	p.quotas()
 	return p
+}
+
+func (p *page) quotas() {
+	p.say("## Quotas")
+	p.say("These are the defaults, which [`muster settings`](commands.md#settings) changes. " +
+		"[Their shape](shapes.md#quotas) says what each counts.")
+	defaults := wire.DefaultSettings()
+	var rows [][]string
+	for _, quota := range wire.AllQuotas() {
+		show := count
+		if quota == wire.QuotaBytes {
+			show = units.Size
+		}
+		agent, fleet := defaults.AgentQuotas.Of(quota), defaults.FleetQuotas.Of(quota)
+		rows = append(rows, []string{code(string(quota)), show(*agent), show(*fleet)})
+	}
+	p.table([]string{"Quota", "Each agent", "The fleet"}, rows)
 }

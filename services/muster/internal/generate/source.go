@@ -29,7 +29,9 @@ type source struct {
 
 type declaration struct {
 	name, file string
-	doc        string
+	// doc is the first paragraph of its comment, and rules are the others, which only the reference shows.
+	doc   string
+	rules []string
 	// directives has the rest of each //schema: line, by its first word.
 	directives map[string][]string
 	// A constant has a value, and the name of its type.
@@ -130,7 +132,9 @@ func (s *source) declare(name string, at token.Pos, comments ...*ast.CommentGrou
 		if group == nil {
 			continue
 		}
-		d.doc = strings.Join(strings.Fields(d.doc+" "+group.Text()), " ")
+		paragraphs := strings.Split(group.Text(), "\n\n")
+		d.doc = oneLine(d.doc + " " + paragraphs[0])
+		d.rules = append(d.rules, paragraphs[1:]...)
 		for _, comment := range group.List {
 			if line, ok := strings.CutPrefix(comment.Text, "//schema:"); ok {
 				verb, rest, _ := strings.Cut(line, " ")

@@ -14,23 +14,26 @@ import (
 	"github.com/muster/muster/services/muster/internal/build"
 )
 
+const prefix = "muster_"
+
 // Handler serves the metrics. Each name starts with muster_, and each series has the fleet as a label.
 func Handler(fleet wire.Fleet, meter *mesh.Meter) http.Handler {
 	registry := prometheus.NewRegistry()
-	prometheus.WrapRegistererWithPrefix("muster_",
+	prometheus.WrapRegistererWithPrefix(prefix,
 		prometheus.WrapRegistererWith(prometheus.Labels{"fleet": string(fleet)}, registry)).MustRegister(
-		collector{meter}, collectors.NewGoCollector(),
+		collector(meter.Read), collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 32})
 }
 
-type collector struct{ meter *mesh.Meter }
+// collector takes a reading for each scrape.
+type collector func(context.Context) mesh.Reading
 
 // Describe names nothing, since which metrics there are depends on what can be known.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	r, s, built := c.meter.Read(context.Background()), scrape(out), build.Read()
+func (read collector) Collect(out chan<- prometheus.Metric) {
+	r, s, built := read(context.Background()), scrape(out), build.Read()
 	s <- prometheus.MustNewConstMetric(prometheus.NewDesc("build_info",
 		"Always 1; the labels say which build this is.", nil,
 		prometheus.Labels{"version": built.Version, "revision": built.Revision, "goversion": built.Go}),
@@ -102,7 +105,9 @@ func (s scrape) roles(roles map[wire.Service]wire.RoleStatus) {
 	for _, service := range wire.Services() {
 		// Only leases knows who renews a role, so without it the others are unknown.
 		if roles != nil || service == wire.ServiceLeases {
-			s.role("role_vacant", "Whether no copy of a service is serving.", truth(!roles[service].Live), service)
+			s.role("role_vacant",
+				"Whether no copy of a service is serving. While leases is vacant, the others are absent.",
+				truth(!roles[service].Live), service)
 		}
 		if roles[service].Live {
 			s.role("role_lag_facts", "Facts that a role's holder had yet to read when it last renewed.",

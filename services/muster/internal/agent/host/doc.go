@@ -13,4 +13,12 @@
 //
 // A supervisor dies with its host, and gives up its place if the host stops answering. It is given its command and
 // variables through a pipe, so they are on no command line.
+//
+// A place is no slot of one lease, since holders of slots must agree on their number, and a new count of replicas would
+// restart them all. Any query appends a barrier, so a host looks only after an event or a reconnect. Events can be
+// lost, so it also looks every 5 minutes at an agent that is frozen, or of which another host runs a replica. Hosts
+// that see each other's labels deal out vacant places in the same way.
+//
+// A supervisor and all that it starts hold a file lock. Once that is free, a host on that machine closes the dead
+// session without waiting for its grace.
 package host
