@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,21 +18,28 @@ import (
 // example is the README's first command, on addresses and in directories of the test's own.
 type example struct {
 	*rig.Fleet
-	up              *rig.Process
-	console, passed string
+	readme        *rig.Guide
+	up            *rig.Process
+	passed, goBin string
 }
 
 func startExample(t *testing.T) *example {
-	line, _, _ := strings.Cut(rig.ShellBlocks(rig.ReadFile(t, "../../README.md"))[0], "#")
-	command := strings.Fields(line)
-	rig.Same(t, "the command", strings.Join(command, " "),
-		"go run ./services/muster up -f docs/examples/team/muster.toml")
-	e := &example{console: rig.FreeAddr(t), passed: filepath.Join(t.TempDir(), "passed.log")}
-	listen := rig.FreeAddr(t)
-	shell := rig.NewShell(t).Program(command[0]).Dir("../..").With("PASSED="+e.passed, "XDG_STATE_HOME="+t.TempDir())
-	e.up = shell.Joined().Start(append(command[1:], "--data", t.TempDir(), "--listen", listen, "--http", e.console)...)
+	e := &example{passed: filepath.Join(t.TempDir(), "passed.log"), goBin: t.TempDir()}
+	home := os.Getenv("HOME") // Go keeps its caches there.
+	e.readme = rig.NewShell(t).Dir("../..").With("HOME="+home, "GOBIN="+e.goBin, "PASSED="+e.passed).Guide("README.md")
+	var commands []string
+	for line := range strings.Lines(e.readme.Take("go run")) {
+		command, _, _ := strings.Cut(line, "#")
+		commands = append(commands, strings.TrimSpace(command))
+	}
+	rig.Same(t, "the commands, of which `task test` is the second", commands,
+		[]string{"go run ./services/muster up -f docs/examples/team/muster.toml", "go test ./..."})
+
+	run := strings.Fields(commands[0])
+	e.up = e.readme.Shell.Program(run[0]).Args(run[1:]...).Joined().
+		Start("--data", t.TempDir(), "--listen", e.readme.Listen, "--http", e.readme.HTTP)
 	t.Cleanup(func() { e.killEverything(t) })
-	e.Fleet = rig.Join(t, "nats://"+listen, wire.DefaultFleet)
+	e.Fleet = rig.Join(t, e.readme.URL(), wire.DefaultFleet)
 	return e
 }
 
@@ -74,8 +82,12 @@ func TestExampleTeamCarriesOnAfterEverythingIsKilled(t *testing.T) {
 	rig.Says(t, e.Shell().OK("work", "output", items[4].Key), "slot", "ok  ")
 	rig.Same(t, "what is recorded before the approval", rig.Peek(e.passed), "")
 
-	rig.AwaitHTTP(t, "http://"+e.console+"/api/attention", http.StatusOK)
-	rig.Says(t, rig.Must(rig.Get("http://"+e.console+"/api/attention"))(t).Body, "Record that the checks passed")
+	tried := e.readme.Paste("go install")
+	rig.Says(t, tried, "checker", "Record that the checks passed", "I hold the lock")
+	rig.NewShell(t).Program(filepath.Join(e.goBin, "muster")).OK("version")
+
+	rig.AwaitHTTP(t, "http://"+e.readme.HTTP+"/api/attention", http.StatusOK)
+	rig.Says(t, rig.Must(rig.Get("http://"+e.readme.HTTP+"/api/attention"))(t).Body, "Record that the checks passed")
 	e.Shell().OK("work", "approve", string(report))
 	e.Shell().OK("work", "await", string(goal))
 	rig.Same(t, "lines for this round", strings.Count(rig.ReadFile(t, e.passed), string(report)), 1)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -18,6 +19,8 @@ type Terminal struct {
 	pasted int
 }
 
+const shellExited = "(a command failed)"
+
 // Terminal starts one. It is killed when the test ends, with its background jobs.
 func (s Shell) Terminal() *Terminal {
 	term := &Terminal{t: s.t}
@@ -27,6 +30,7 @@ func (s Shell) Terminal() *Terminal {
 	term.input = Must(cmd.StdinPipe())(s.t)
 	Check(s.t, cmd.Start())
 	s.t.Cleanup(func() { _ = cmd.Wait() }) // It has been killed.
+	Must(fmt.Fprintf(term.input, "trap \"echo '%s'\" EXIT\n", shellExited))(s.t)
 	return term
 }
 
@@ -36,8 +40,18 @@ func (term *Terminal) Paste(block string) string {
 	term.pasted++
 	before, end := len(term.screen.String()), fmt.Sprintf("(end of block %d)", term.pasted)
 	Must(fmt.Fprintf(term.input, "{\n%s} </dev/null\necho '%s'\n", block, end))(term.t)
-	Appears(term.t, term.screen.String, end)
-	return term.screen.String()[before:]
+	var printed string
+	Eventually(term.t, "the block has run", func() error {
+		printed = term.screen.String()[before:]
+		if strings.Contains(printed, shellExited) {
+			term.t.Fatalf("this block:\n%sprinted:\n%s", block, printed)
+		}
+		if !strings.Contains(printed, end) {
+			return fmt.Errorf("this block:\n%shas only printed:\n%s", block, printed)
+		}
+		return nil
+	})
+	return printed
 }
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")

@@ -55,6 +55,7 @@ func reference(s *schemas) files {
 	for name, p := range map[string]*page{
 		"commands": commandsPage(), "endpoints": s.endpointsPage(), "shapes": s.shapesPage(),
 		"facts": s.factsPage(), "errors": s.errorsPage(), "limits": s.limitsPage(),
+		"fleet-file": s.fleetFilePage(),
 	} {
 		out["docs/reference/"+name+".md"] = bytes.TrimSuffix(p.Bytes(), []byte("\n"))
 	}

@@ -38,7 +38,7 @@ func TestEveryFieldIsReadInEveryForm(t *testing.T) {
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {
 		if value.IsZero() && field.Name != "Goal" { // A goal cannot have all the others.
-			t.Errorf("add the field %s to this test, and to docs/plans.md", field.Name)
+			t.Errorf("add the field %s to this test, and to the help of work add", field.Name)
 		}
 	}
 	clean, err := wire.Marshal(want)
