@@ -19,7 +19,7 @@ func TestCodingAgentsJoinAndWorkAsTheGuideSays(t *testing.T) {
 	path := rig.StandInClaude(t, fmt.Sprintf("exec '%s' stand-in", rig.Must(os.Executable())(t)))
 	g := rig.NewShell(t).Dir(dir).With(path, "CLAUDE_CONFIG_DIR="+config, "CODEX_HOME=").Guide("docs/coding-agents.md")
 	f := g.Up()
-	t.Cleanup(func() { g.Shell.Run("retire", "pay") }) // A failure must not leave it running.
+	defer g.Shell.Run("retire", "pay") // A failure must not leave it running.
 
 	g.Paste("muster setup claude")
 	rig.Says(t, rig.ReadFile(t, filepath.Join(config, "settings.json")), "hook --leases worktree")
@@ -29,7 +29,7 @@ func TestCodingAgentsJoinAndWorkAsTheGuideSays(t *testing.T) {
 	awaitRoster(f, "working")
 	found := g.Paste("muster doctor")
 	rig.HasLine(t, found, "shop-", "working")
-	rig.HasLine(t, found, "ok", "hooks")
+	rig.HasLine(t, found, "ok", "hooks", "last fired")
 
 	g.Paste("run --detach")
 	rig.Appears(t, func() string { return rig.Peek(dir + "/claude.args") }, "--allowedTools mcp__muster")

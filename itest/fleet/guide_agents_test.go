@@ -13,17 +13,15 @@ func TestAgentsRunLockAndTalkAsTheGuideSays(t *testing.T) {
 	t.Parallel()
 	g := rig.NewShell(t).Guide("docs/agents.md")
 	g.Up()
-	t.Cleanup(func() { // A failure must not leave them running.
-		g.Shell.Run("retire", "clock")
-		g.Shell.Run("retire", "shouter")
-	})
+	defer g.Shell.Run("retire", "clock") // A failure must not leave these running.
+	defer g.Shell.Run("retire", "shouter")
 
 	seen := g.Paste("muster history")
 	rig.HasLine(t, seen, "alice", "working", "tidying up")
 	rig.HasLine(t, seen, "signed_out")
 	rig.Says(t, g.Paste("--slots"), "migrating", "reading", "training on GPU 0")
 
-	rig.HasLine(t, g.Paste("--detach --restart"), "clock", "working")
+	rig.HasLine(t, g.Paste("--detach --restart"), "clock", "echo tick")
 	rig.Appears(t, func() string { return g.Shell.OK("logs", "clock") }, "tick")
 	rig.Says(t, g.Paste("muster retire clock"), "tick")
 	rig.HasLine(t, g.Shell.OK("history", "clock"), "signed_out")

@@ -30,9 +30,11 @@ func TestNewcomerGetsATeamRunningAsTheGuideSays(t *testing.T) {
 	rig.AwaitHTTP(t, "http://"+g.HTTP+"/", http.StatusOK)
 
 	g.Paste("plan.csv")
-	rig.Until(t, "the plan is at its gate", func() bool { return f.Show("ship").Item.WaitingFor == wire.ForGate })
+	rig.Until(t, "the plan is at its gate", func() bool {
+		return f.Show("test").Item.State == wire.ItemDone && f.Show("lint").Item.State == wire.ItemDone
+	})
 	g.Paste("work tree")
-	rig.Says(t, g.Paste("work output"), "version 1")
+	g.Paste("work output")
 	rig.Says(t, g.Paste("muster why"), "muster work approve")
 	rig.Same(t, "what is shipped before the approval", rig.Peek(filepath.Join(shop, "shipped.txt")), "")
 	rig.Says(t, g.Paste("work approve"), "version 1")

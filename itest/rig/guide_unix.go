@@ -53,7 +53,7 @@ func (s Shell) Guide(page string) *Guide {
 		g.blocks = append(g.blocks, block)
 	}
 	t.Cleanup(func() {
-		if len(g.blocks) > 0 && !t.Failed() {
+		if len(g.blocks) > 0 && !t.Failed() && !t.Skipped() {
 			t.Errorf("no test runs this block of %s:\n%s", page, g.blocks[0].commands)
 		}
 	})
