@@ -24,7 +24,7 @@ func TestCurlAddsAGoalThatTwoKilledWorkersFinishWithEachEffectOnce(t *testing.T)
 		rig.Check(t, os.Symlink(filepath.Join(install(t), name), filepath.Join(dir, name)))
 	}
 	addresses := strings.NewReplacer("127.0.0.1:4222", listen, "127.0.0.1:4280", rig.FreeAddr(t))
-	blocks := rig.ShellBlocks(addresses.Replace(rig.ReadFile(t, guide)))
+	blocks := rig.ShellBlocks(addresses.Replace(guide(t)))
 	rig.Same(t, "blocks", len(blocks), 5)
 	start, job, workers, stop := blocks[1], blocks[2], blocks[3], blocks[4] // The first is in install.
 

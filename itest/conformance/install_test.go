@@ -19,7 +19,11 @@ import (
 	"github.com/muster/muster/itest/rig/binary"
 )
 
-const guide = "../../docs/languages.md"
+// guide returns the manual's section on these SDKs.
+func guide(t *testing.T) string {
+	t.Helper()
+	return rig.Section(t, rig.ReadFile(t, "../../docs/programs.md"), "Python and TypeScript")
+}
 
 // installation is a directory outside the clone, in which the guide's first block has run, once for all tests.
 var installation struct {
@@ -33,7 +37,7 @@ func install(t *testing.T) string {
 	t.Helper()
 	programs := filepath.Dir(rig.Program(t, "pyproject-build"))
 	rig.Program(t, "npm")
-	block := rig.ShellBlocks(rig.ReadFile(t, guide))[0]
+	block := rig.ShellBlocks(guide(t))[0]
 	installation.once.Do(func() {
 		installation.top, installation.err = os.MkdirTemp("", "muster-conformance-")
 		if installation.err == nil {

@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -94,14 +93,19 @@ func alarmKinds(t *testing.T) []string {
 
 func TestManualSaysWhatToDoAboutEveryAlarmAndAlert(t *testing.T) {
 	t.Parallel()
-	manual, alerts := read(t, "docs/operations.md"),
-		matches(t, `alert: (\w+)`, read(t, "deploy/prometheus/alerts.yaml"))
-	for _, name := range slices.Concat(alarmKinds(t), alerts) {
-		if !strings.Contains(manual, "| `"+name+"` |") {
-			t.Errorf("docs/operations.md has no row for %s", name)
+	manual := read(t, "docs/watching.md")
+	for _, kind := range alarmKinds(t) {
+		if !strings.Contains(manual, "| `"+kind+"` |") {
+			t.Errorf("docs/watching.md has no row for %s", kind)
 		}
 	}
-	for _, alert := range alerts {
+	rules := read(t, "deploy/prometheus/alerts.yaml")
+	for _, alert := range matches(t, `alert: (\w+)`, rules) {
+		_, rule, _ := strings.Cut(rules, "alert: "+alert+"\n")
+		rule, _, _ = strings.Cut(rule, "- alert: ")
+		if !strings.Contains(rule, "description: ") {
+			t.Errorf("alerts.yaml does not say what to do about %s", alert)
+		}
 		if !strings.Contains(read(t, "deploy/prometheus/alerts_test.yaml"), "alertname: "+alert+"\n") {
 			t.Errorf("alerts_test.yaml never fires %s", alert)
 		}

@@ -101,7 +101,7 @@ func TestAlertsAndTheManualUseExactlyTheMetricsThatExist(t *testing.T) {
 	got := awaitMetrics(t, addr, samples{
 		"muster_ledger_available": 1, "muster_role_vacant{role=leases,service=leases}": 0,
 	})
-	manual, names := read(t, "docs/operations.md"), map[string]bool{}
+	manual, names := read(t, "docs/reference/metrics.md"), map[string]bool{}
 	for series := range got {
 		name, _, _ := strings.Cut(series, "{")
 		names[name] = true
@@ -110,7 +110,7 @@ func TestAlertsAndTheManualUseExactlyTheMetricsThatExist(t *testing.T) {
 		}
 		if !strings.Contains(manual, "`"+name+"`") && !strings.HasPrefix(name, "muster_go_") &&
 			!strings.HasPrefix(name, "muster_process_") {
-			t.Errorf("docs/operations.md lacks %s", name)
+			t.Errorf("docs/reference/metrics.md lacks %s", name)
 		}
 	}
 	rules := read(t, "deploy/prometheus/alerts.yaml")

@@ -37,7 +37,7 @@ func (c cluster) muster(command string) string {
 
 // agentScript returns the manual's first agent, under any name.
 func (c cluster) agentScript(name string) string {
-	script := c.servers.Replace(block(c.t, "The cluster's NATS", "muster run"))
+	script := c.servers.Replace(block(c.t, "Users", "muster run"))
 	return ". " + c.secrets + "\n" +
 		strings.NewReplacer("worker", name, "WORKER", strings.ToUpper(name)).Replace(script)
 }

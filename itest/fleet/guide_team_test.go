@@ -35,7 +35,7 @@ func TestNewcomerGetsATeamRunningAsTheGuideSays(t *testing.T) {
 	})
 	g.Paste("work tree")
 	g.Paste("work output")
-	rig.Says(t, g.Paste("muster why"), "muster work approve")
+	rig.Says(t, g.Run(g.Take("muster why")), "Ship it", "muster work approve")
 	rig.Same(t, "what is shipped before the approval", rig.Peek(filepath.Join(shop, "shipped.txt")), "")
 	rig.Says(t, g.Paste("work approve"), "version 1")
 	rig.Same(t, "the goal", f.Show("release").Item.State, wire.ItemDone)

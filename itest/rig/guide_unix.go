@@ -30,10 +30,12 @@ type Guide struct {
 // guideBlock has some commands, and any text block that follows them directly, which shows what they print.
 type guideBlock struct{ commands, shown string }
 
+const defaultHTTP = "127.0.0.1:4280"
+
 var shownOutput = regexp.MustCompile("(?s)^```\n\n```text\n(.*?)```")
 
-// Guide opens a page, by its path in the clone. The reader has a home of their own, and an empty directory unless the
-// shell has one. The shell's variables override the guide's.
+// Guide opens a page by its path in the clone, or one section of it as PATH#HEADING. The reader has a home of their
+// own, and an empty directory unless the shell has one. The shell's variables override the guide's.
 func (s Shell) Guide(page string) *Guide {
 	t, home := s.t, s.t.TempDir()
 	g := &Guide{Dir: cmp.Or(s.dir, t.TempDir()), Listen: FreeAddr(t), HTTP: FreeAddr(t), page: page}
@@ -43,7 +45,11 @@ func (s Shell) Guide(page string) *Guide {
 	g.Shell = s.Dir(g.Dir)
 	g.term = g.Shell.Terminal()
 
-	rest := ReadFile(t, filepath.Join(binary.Root(), page))
+	path, heading, _ := strings.Cut(page, "#")
+	rest := strings.ReplaceAll(ReadFile(t, filepath.Join(binary.Root(), path)), defaultHTTP, g.HTTP)
+	if heading != "" {
+		rest = Section(t, rest, heading)
+	}
 	for _, commands := range ShellBlocks(rest) {
 		_, rest, _ = strings.Cut(rest, "```sh\n"+commands)
 		block := guideBlock{commands: commands}
@@ -81,14 +87,22 @@ func (g *Guide) Take(words string) string {
 	return g.next(words).commands
 }
 
-// Paste runs the next block in the reader's terminal, and returns what it printed. Each command must succeed, and each
-// line of output that the page shows must be printed, but for its ids, numbers and spacing.
+// Run gives commands to the reader's terminal, and returns what they printed. Each must succeed.
+func (g *Guide) Run(commands string) string {
+	t := g.Shell.t
+	t.Helper()
+	printed := g.term.Paste(commands)
+	t.Logf("%s%s", commands, printed)
+	return printed
+}
+
+// Paste runs the next block. Each line of output that the page shows must be printed, but for its ids, numbers and
+// spacing.
 func (g *Guide) Paste(words string) string {
 	t := g.Shell.t
 	t.Helper()
 	block := g.next(words)
-	printed := g.term.Paste(block.commands)
-	t.Logf("%s%s", block.commands, printed)
+	printed := g.Run(block.commands)
 	for line := range strings.Lines(block.shown) {
 		if !strings.Contains(steady(printed), steady(line)) {
 			t.Fatalf("%s shows this line:\n%swhich is not in:\n%s", g.page, line, printed)
@@ -104,25 +118,34 @@ func steady(text string) string {
 	return strings.Join(strings.Fields(varying.ReplaceAllString(text, "#")), " ")
 }
 
-// PasteUp runs the next block, which is one `muster up`, in another terminal, and returns once that mesh is ready.
+// PasteUp runs the next block, which ends with `muster up`, in another terminal, and returns once that mesh is ready.
 func (g *Guide) PasteUp(dir string) (*Process, *Fleet) {
 	g.Shell.t.Helper()
-	return g.up(dir, strings.TrimSpace(g.Take("muster up")))
+	return g.StartUp(dir, g.Take("muster up")), g.Join()
 }
 
 // Up is [Guide.PasteUp] for a page that only asks its reader to start a mesh.
 func (g *Guide) Up() *Fleet {
 	g.Shell.t.Helper()
-	_, fleet := g.up(".", "muster up")
-	return fleet
+	g.StartUp(".", "muster up --data data")
+	return g.Join()
 }
 
-func (g *Guide) up(dir, command string) (*Process, *Fleet) {
+// StartUp runs commands that end with `muster up` in another terminal, and returns once that says that it is up.
+func (g *Guide) StartUp(dir, commands string) *Process {
+	g.Shell.t.Helper()
+	script := strings.Replace(strings.TrimSpace(commands), "muster up", "exec muster up", 1)
+	script += fmt.Sprintf(" --listen %s --http %s", g.Listen, g.HTTP)
+	mesh := g.Shell.Dir(filepath.Join(g.Dir, dir)).Program("bash").Joined().Start("-ec", script)
+	mesh.Await("Console:")
+	return mesh
+}
+
+// Join connects to the guide's mesh, which must have no authentication.
+func (g *Guide) Join() *Fleet {
 	t := g.Shell.t
 	t.Helper()
-	script := fmt.Sprintf("exec %s --listen %s --http %s", command, g.Listen, g.HTTP)
-	mesh := g.Shell.Dir(filepath.Join(g.Dir, dir)).Program("bash").Joined().Start("-c", script)
 	fleet := Join(t, g.URL(), wire.DefaultFleet)
 	Ready(t, fleet.Client)
-	return mesh, fleet
+	return fleet
 }

@@ -86,13 +86,17 @@ func Need(t testing.TB, what string, missing error) {
 	}
 }
 
-// Program returns the path of a program that `task programs` installs, or else of one on the PATH. See [Need].
+// Program returns the path of a program that a task installs in .tools, or else of one on the PATH. See [Need].
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	path, err := exec.LookPath(filepath.Join(binary.Root(), ".tools", "programs", "bin", name))
+	tools := filepath.Join(binary.Root(), ".tools")
+	path, err := exec.LookPath(filepath.Join(tools, "programs", "bin", name))
+	if err != nil {
+		path, err = exec.LookPath(filepath.Join(tools, name))
+	}
 	if err != nil {
 		path, err = exec.LookPath(name)
 	}
-	Need(t, name+", from `task programs`", err)
+	Need(t, name+", from `task programs` or `task nats`", err)
 	return path
 }

@@ -63,3 +63,14 @@ func ShellBlocks(page string) (blocks []string) {
 	}
 	return blocks
 }
+
+// Section returns what a page of Markdown has from a heading of the second level to the next.
+func Section(t testing.TB, page, heading string) string {
+	t.Helper()
+	_, section, found := strings.Cut(page, "\n## "+heading+"\n")
+	if !found {
+		t.Fatalf("the page has no section %q", heading)
+	}
+	section, _, _ = strings.Cut(section, "\n## ")
+	return section
+}

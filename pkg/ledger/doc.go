@@ -28,7 +28,8 @@
 //   - an item with a parent, after_any, leases, a cap or a stall; a goal; an item that is paused, skipped, edited or
 //     waits for children;
 //   - a paused or capped queue, a hard budget, a schedule, an expectation, or anything else that an apply stores;
-//   - a session with a stall, a slot, a shared lease, a channel, or a message to the operator.
+//   - a session with a stall, a slot, a shared lease, a channel, or a message to the operator;
+//   - the removal of a record.
 //
 // They are refused while an older copy serves leases. Alarms, signals, output, and a lead's cancelling, retrying,
 // killing or retiring do not raise it. Kinds of key that this version does not know are kept as they are.

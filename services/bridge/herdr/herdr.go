@@ -1,4 +1,11 @@
 // Package herdr mirrors the agents of a Herdr socket. It serves the binary alone, and its API may change.
+//
+// The seat is the terminal's id, so a pane that moves keeps its session. A rename replaces the session, and so does a
+// parent that is learnt late.
+//
+// Some versions of Herdr replay old events to each subscriber, so seats and statuses come from agent.list alone. A
+// prompt becomes at most one edge. It gets none if it comes while the bridge is not subscribed, is over 90s old, or is
+// dropped with events_lost. A missed spawn is found in the list. A line from Herdr may have 16MiB.
 package herdr
 
 import (

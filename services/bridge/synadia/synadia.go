@@ -1,5 +1,15 @@
 // Package synadia gives a session to each instance that speaks the Synadia Agent
 // Protocol. It serves the binary alone, and its API may change.
+//
+// The seat is the instance_id, and the interval is interval_s, kept within Muster's bounds. A change of interval
+// replaces the session. A heartbeat that lacks a required field is skipped, and unknown fields are ignored.
+//
+// An instance is signed out after three of its intervals without a heartbeat, by receive time. Until then the bridge
+// beats for it if its grace would run out. While the agents' NATS does not answer, the bridge beats for everyone.
+// Afterwards each instance has its three intervals again, and 5s to reconnect, once in each silence.
+//
+// At its start and after an outage, the bridge asks $SRV.INFO.agents, and each agent's status endpoint for its
+// interval. With no answer it assumes 30s until the first heartbeat.
 package synadia
 
 import (

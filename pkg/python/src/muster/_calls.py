@@ -66,6 +66,7 @@ REQUESTS: Final[Mapping[str, type]] = {
     "query.item": wire.QueryItemRequest,
     "query.items": wire.QueryItemsRequest,
     "query.await": wire.QueryAwaitRequest,
+    "query.why": wire.QueryWhyRequest,
     "query.tree": wire.QueryTreeRequest,
     "query.queues": wire.QueryQueuesRequest,
     "query.monitors": wire.QueryMonitorsRequest,
@@ -521,6 +522,8 @@ class BlockingCalls(ABC):
     def call(self, endpoint: Literal["query.items"], request: wire.QueryItemsRequest = ...) -> wire.QueryItemsReply: ...
     @overload
     def call(self, endpoint: Literal["query.await"], request: wire.QueryAwaitRequest) -> wire.QueryAwaitReply: ...
+    @overload
+    def call(self, endpoint: Literal["query.why"], request: wire.QueryWhyRequest = ...) -> wire.QueryWhyReply: ...
     @overload
     def call(self, endpoint: Literal["query.tree"], request: wire.QueryTreeRequest = ...) -> wire.QueryTreeReply: ...
     @overload
@@ -1311,6 +1314,8 @@ class AsyncCalls(ABC):
     ) -> wire.QueryItemsReply: ...
     @overload
     async def call(self, endpoint: Literal["query.await"], request: wire.QueryAwaitRequest) -> wire.QueryAwaitReply: ...
+    @overload
+    async def call(self, endpoint: Literal["query.why"], request: wire.QueryWhyRequest = ...) -> wire.QueryWhyReply: ...
     @overload
     async def call(
         self,

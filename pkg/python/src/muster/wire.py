@@ -139,6 +139,12 @@ MAX_TOKENS: Final = 100_000
 """The tokens that a fleet keeps."""
 MAX_TOKEN_LIFETIME_MS: Final = 3_162_240_000_000
 """A token's lifetime, if it has one."""
+MAX_WAIT_LINKS: Final = 24
+"""The links of a chain that `why` shows. The middle of a longer one is only counted."""
+MAX_OTHER_CAUSES: Final = 8
+"""The further causes that `why` names. The rest are only counted."""
+MAX_FIXES: Final = 4
+"""The fixes that `why` offers."""
 MAX_ITEM_BODY_BYTES: Final = 131_072
 """An item's body."""
 MAX_KEY_BYTES: Final = 512
@@ -1864,8 +1870,8 @@ class GivenMonitorSpec(TypedDict):
     target: str
     """Tells the observer what to look at."""
     seen: NotRequired[str]
-    """What the attempt last saw there. Without it, the first observation takes its place, and a change before that goes
-    unnoticed.
+    """What the attempt last saw there, by default what the item's last monitor of this target and revision did. Without
+    it, the first observation takes its place, and a change before that goes unnoticed.
     """
     interval_ms: NotRequired[int]
     """`interval_ms`, 10 s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
@@ -2461,12 +2467,82 @@ class QueryAwaitRequest(TypedDict):
 
     item: str
     wait_ms: NotRequired[int]
+    session: NotRequired[str]
+    """The one that waits, if any does. Only `query.why` uses it, and takes it on trust."""
 
 
 class QueryAwaitReply(TypedDict):
     """The reply from `query.await`."""
 
     item: Item
+
+
+class QueryWhyRequest(TypedDict):
+    """Follows a wait from link to link to its cause, and says what would free it."""
+
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    resource: NotRequired[str]
+
+
+class WaitLink(TypedDict):
+    """Says what one thing waits for. It names that thing, and whatever else its text speaks of."""
+
+    reason: str
+    text: str
+    """A sentence for a person."""
+    item: NotRequired[str]
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+    since: NotRequired[str]
+    """When this began, if that is known."""
+    presumed: NotRequired[bool]
+    """Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started."""
+    omitted: NotRequired[int]
+    """Counts the links that are left out before this one."""
+
+
+class Fix(TypedDict):
+    """Something that an operator can do about a wait."""
+
+    action: str
+    command: str
+    """Does it, in a POSIX shell. A word in capitals is for the person to replace."""
+    text: str
+    """Says what it leads to."""
+    item: NotRequired[str]
+    """The rest name what it acts on."""
+    agent: NotRequired[str]
+    session: NotRequired[str]
+    resource: NotRequired[str]
+    fence: NotRequired[int]
+    queue: NotRequired[str]
+    schedule: NotRequired[str]
+
+
+class QueryWhyReply(TypedDict):
+    """The reply from `query.why`."""
+
+    outlook: str
+    chain: list[WaitLink]
+    """Begins with what was asked about, and ends with the cause."""
+    cycle: NotRequired[int]
+    """`cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1."""
+    fixes: list[Fix]
+    """What would free it, or hurry it. Any one will do, and the likeliest comes first."""
+    held_up: NotRequired[list[WaitLink]]
+    """`held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+    or else item or session, that waits for that.
+    """
+    others: NotRequired[list[WaitLink]]
+    """Further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    more_others: NotRequired[int]
+    """`others` are further causes that it waits for a person to remove, and `more_others` counts those left out."""
+    partial: NotRequired[bool]
+    """Set if there was more than could be followed, so that the outlook may be worse."""
 
 
 class QueryTreeRequest(TypedDict):

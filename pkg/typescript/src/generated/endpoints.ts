@@ -133,6 +133,8 @@ export interface Endpoints {
   "query.items": { request: wire.ItemsRequest; reply: wire.Items };
   /** Shows an item as soon as it is finished or stuck, or else after the wait. */
   "query.await": { request: wire.AwaitRequest; reply: wire.ItemReply };
+  /** Follows a wait from link to link to its cause, and says what would free it. */
+  "query.why": { request: wire.WhyRequest; reply: wire.Why };
   /** Lists an item and all beneath it, or every item, each before its children. */
   "query.tree": { request: wire.TreeRequest; reply: wire.Tree };
   /** Lists the queues that have an unfinished item, a worker or a policy, in the order of their names. */
@@ -323,6 +325,7 @@ export const TAKES_REQUEST_ID: Readonly<Record<keyof Endpoints, boolean>> = {
   "query.item": false,
   "query.items": false,
   "query.await": false,
+  "query.why": false,
   "query.tree": false,
   "query.queues": false,
   "query.monitors": false,

@@ -174,6 +174,15 @@ export const MAX_TOKENS = 100000;
 /** A token's lifetime, if it has one. */
 export const MAX_TOKEN_LIFETIME_MS = 3162240000000;
 
+/** The links of a chain that `why` shows. The middle of a longer one is only counted. */
+export const MAX_WAIT_LINKS = 24;
+
+/** The further causes that `why` names. The rest are only counted. */
+export const MAX_OTHER_CAUSES = 8;
+
+/** The fixes that `why` offers. */
+export const MAX_FIXES = 4;
+
 /** An item's body. */
 export const MAX_ITEM_BODY_BYTES = 131072;
 
@@ -724,6 +733,8 @@ export interface Attempt {
 export interface AwaitRequest {
   item: ItemRef;
   wait_ms?: number | undefined;
+  /** The one that waits, if any does. Only `query.why` uses it, and takes it on trust. */
+  session?: GivenSessionId | undefined;
 }
 
 /** Says that a beat was counted. */
@@ -1323,6 +1334,41 @@ export interface FieldChange {
   to?: string;
 }
 
+/** Something that an operator can do about a wait. */
+export interface Fix {
+  action: FixAction;
+  /** Does it, in a POSIX shell. A word in capitals is for the person to replace. */
+  command: string;
+  /** Says what it leads to. */
+  text: string;
+  /** The rest name what it acts on. */
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  fence?: Fence;
+  queue?: Queue;
+  schedule?: ScheduleName;
+}
+
+/** The kind of a fix. Clients must accept actions that they do not know. */
+export type FixAction =
+  | "approve"
+  | "reject"
+  | "retry"
+  | "skip"
+  | "resume"
+  | "raise"
+  | "resolve"
+  | "add"
+  | "signal"
+  | "start"
+  | "revoke"
+  | "kill"
+  | "unfreeze"
+  | "message"
+  | (string & {});
+
 /** Describes a fleet and the mesh that serves it. */
 export interface FleetStatus {
   life: Life;
@@ -1526,8 +1572,8 @@ export interface GivenMonitorSpec {
   /** Tells the observer what to look at. */
   target: string;
   /**
-   * What the attempt last saw there. Without it, the first observation takes its place, and a change before that goes
-   * unnoticed.
+   * What the attempt last saw there, by default what the item's last monitor of this target and revision did. Without
+   * it, the first observation takes its place, and a change before that goes unnoticed.
    */
   seen?: string | undefined;
   /**
@@ -2436,6 +2482,9 @@ export interface OpenRequest {
 
 /** How an attempt ended. */
 export type Outcome = "completed" | "failed" | "timed_out" | "waited" | "released" | "lost" | "cancelled";
+
+/** What it takes for a wait to end. Clients must accept outlooks that they do not know. */
+export type Outlook = "clear" | "person" | "deadlock" | (string & {});
 
 /** A part of what an attempt printed, on both streams. It is bytes, which need not be UTF-8 or fit to show. */
 export interface Output {
@@ -3532,6 +3581,63 @@ export interface Verdict {
   budget?: Budget;
 }
 
+/** Says what one thing waits for. It names that thing, and whatever else its text speaks of. */
+export interface WaitLink {
+  reason: WaitReason;
+  /** A sentence for a person. */
+  text: string;
+  item?: ItemId;
+  agent?: Agent;
+  session?: SessionId;
+  resource?: Resource;
+  queue?: Queue;
+  schedule?: ScheduleName;
+  /** When this began, if that is known. */
+  since?: Time;
+  /** Set if the mesh cannot see the wait itself, as when a session may be waiting for one that it started. */
+  presumed?: boolean;
+  /** Counts the links that are left out before this one. */
+  omitted?: number;
+}
+
+/** The kind of a wait link. Clients must accept reasons that they do not know. */
+export type WaitReason =
+  | "children"
+  | "childless"
+  | "prerequisite"
+  | "ancestor"
+  | "gate"
+  | "pause"
+  | "cap"
+  | "restore"
+  | "monitor"
+  | "effect"
+  | "time"
+  | "failed"
+  | "running"
+  | "done"
+  | "worker"
+  | "unserved"
+  | "queue_full"
+  | "busy"
+  | "budget"
+  | "lease"
+  | "line"
+  | "held"
+  | "slots"
+  | "claim"
+  | "free"
+  | "item"
+  | "subagent"
+  | "answer"
+  | "blocked"
+  | "stalled"
+  | "work"
+  | "active"
+  | "frozen"
+  | "absent"
+  | (string & {});
+
 /** The attempt is over unless the item is still running. */
 export interface WaitRequest {
   /** Makes a repeat of the request give the first result. */
@@ -3596,6 +3702,35 @@ export interface WebhookTest {
   serial: number;
   at: Time;
   error?: string;
+}
+
+/** The account of one wait. Of several chains it has the shortest of those with the worst outlook. */
+export interface Why {
+  outlook: Outlook;
+  /** Begins with what was asked about, and ends with the cause. */
+  chain: Array<WaitLink>;
+  /** `cycle`, in a deadlock, is the number of the link that the last one waits for. The first is number 1. */
+  cycle?: number;
+  /** What would free it, or hurry it. Any one will do, and the likeliest comes first. */
+  fixes: Array<Fix>;
+  /**
+   * `held_up`, if a person is needed, is a chain that ends at what was asked about. It begins with the farthest goal,
+   * or else item or session, that waits for that.
+   */
+  held_up?: Array<WaitLink>;
+  /** Further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  others?: Array<WaitLink>;
+  /** `others` are further causes that it waits for a person to remove, and `more_others` counts those left out. */
+  more_others?: number;
+  /** Set if there was more than could be followed, so that the outlook may be worse. */
+  partial?: boolean;
+}
+
+/** It names an item, an agent or a resource. */
+export interface WhyRequest {
+  item?: ItemRef | undefined;
+  agent?: Agent | undefined;
+  resource?: GivenResource | undefined;
 }
 
 /** Sizes a fleet's work. Finished items count until they age out. */

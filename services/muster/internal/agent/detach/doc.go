@@ -13,6 +13,13 @@
 // input is ever written to the command's.
 //
 // A host starts its replicas under the same supervisor, but keeps [Ties] to each.
+//
+// # Viewers
+//
+// The supervisor emulates no terminal. Only the viewer that was last opened, resized or typed in gets the output
+// unfiltered, and only while that is under a second old. Otherwise queries are left out, since a terminal would type
+// its answers into the command's input. So are titles, links, images and the clipboard. A viewer that falls 4MiB
+// behind skips ahead. A full-screen program that ignores a change of size is shown only by its recent output.
 package detach
 
 import "os"

@@ -28,7 +28,18 @@ func Commands(g *base.Globals) []*cobra.Command {
   MUSTER_WEBHOOK_PAGE_FORMAT=pagerduty
   MUSTER_WEBHOOK_PAGE_ROUTING_KEY=...
 
-The formats are standard, slack, teams and pagerduty.`,
+The formats are standard, slack, teams and pagerduty. There may be 32 webhooks.
+The environment overrides the file, and HTTPS_PROXY and SSL_CERT_FILE apply. URLs
+and secrets stay in that process: the ledger and the logs have only the name.
+
+A secret is whsec_ and 24 to 64 bytes in base64. To rotate it, give the old and the
+new with a space between. To remove a webhook, restart without it and run: muster
+notify forget NAME. A new name gets no history, but a new URL under an old name gets
+that name's backlog.
+
+Teams accepts a request before it posts the card, so look for a test in the channel.
+Resolve an open PagerDuty incident yourself if you change the routing key or the
+format, or restore a backup that is older than the incident.`,
 	}
 	list := base.ReplyCommand(g, &cobra.Command{
 		Use: "ls", Short: "Show each webhook's state, and what is muted", Args: base.ExactArgs(0),

@@ -21,7 +21,12 @@ If you have Claude Code or Codex, it also checks that Muster's hooks are install
 trusted and firing in this worktree. It starts Codex to ask what that trusts.
 
 It changes nothing, and exits with 1 if any check failed. It finds out what the
-credentials may do by trying, so the server logs each thing that they may not.`,
+credentials may do by trying, so the server logs each thing that they may not.
+
+It fails if a service has no copy, a write cannot be confirmed, a cluster keeps
+fewer than three replicas or has one offline, or a clock is over 2s from this
+machine's. With --nats-monitor it also fails if a server does not sync every write,
+and warns when a store is four fifths full.`,
 		Example: "  muster doctor --nats-monitor http://n0:8222,http://n1:8222,http://n2:8222",
 		Args:    base.ExactArgs(0),
 	}

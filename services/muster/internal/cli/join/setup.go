@@ -24,7 +24,16 @@ const setupHelp = `Print the hooks and the MCP server that join a coding agent t
 
 With --write they are merged into the agent's own files, which keep all else
 that they hold. It is safe to repeat. The flags that you give, such as
---leases, --server and --creds, are recorded; the environment is not.`
+--leases, --server and --creds, are recorded; the environment is not.
+No secret is recorded, so a URL with a password is refused.
+
+            Hooks                     MCP server
+  claude    ~/.claude/settings.json   ~/.claude.json
+  codex     ~/.codex/hooks.json       ~/.codex/config.toml
+
+CLAUDE_CONFIG_DIR and CODEX_HOME move those files. --project uses those of the
+worktree, except that Codex reads its hooks from the main checkout. If either file
+cannot be parsed, neither is changed.`
 
 func setupCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "setup", Short: "Configure Claude Code or Codex to join a fleet", Long: setupHelp}

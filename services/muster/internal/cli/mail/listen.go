@@ -20,7 +20,18 @@ MUSTER_MESSAGE_FROM. Its output is the reply, marked as failed unless it exits w
 If the listener is stopped or killed meanwhile, the next one gets that message again.
 
 It also gets each post in the agent's channels, with the channel in MUSTER_CHANNEL.
-The output for a post is sent nowhere.`,
+The output for a post is sent nowhere. These variables are set when they apply:
+
+  MUSTER_MESSAGE_REPLY_TO     the id of the message that this one answers
+  MUSTER_MESSAGE_FYI          1 if it needs no answer, as no reply or post does
+  MUSTER_MESSAGE_FAILED       1 if it is a reply that reports a failure
+  MUSTER_MESSAGE_REDELIVERY   1 if it may have been seen before
+  MUSTER_POST                 the post's number
+  MUSTER_POST_MENTIONED       1 if the post mentions this agent
+  MUSTER_POST_LOST            how many posts aged out unread before this one
+
+Several listeners of one agent answer different messages at once, but take a
+channel's posts one at a time.`,
 		Example: `  muster inbox listen --agent reviewer
   muster inbox listen --agent shouter -- tr a-z A-Z`,
 	}

@@ -20,7 +20,10 @@ func postCommand(g *base.Globals) *cobra.Command {
 		Long: `Post to a channel, from the surrounding session or as the operator.
 
 TEXT is - to read it from standard input. Every member gets it, and none need answer.
-@name mentions one member, and @all every one. This prints the post's number.`,
+@name mentions one member, and @all every one. This prints the post's number.
+
+An e-mail address, a URL, a path such as @types/node, and Markdown's code mention
+nobody. A post that mentions an agent which is no member is stored, with a warning.`,
 		Example: `  muster post team "@reviewer the parser is ready"`,
 		Args: cobra.MatchAll(base.ExactArgs(2), func(cmd *cobra.Command, args []string) (err error) {
 			draft.Channel, err = wire.ParseChannel(args[0])

@@ -31,7 +31,9 @@ func sendCommand(g *base.Globals) *cobra.Command {
 		Long: `Send an agent a message, from the surrounding session or as the operator.
 
 TEXT is - to read it from standard input. The message waits until the agent listens.
-This prints its id, or with --wait the reply.
+This prints its id, or with --wait the reply. With --wait it exits 1 if the reply reports
+a failure or the message is closed without one. It exits 75 at the deadline, and the
+message stays open.
 
 With --operator it goes to a person, who is told by an alarm, and finds it in the console and in inbox ls.`,
 		Example: `  muster send reviewer "Is the parser ready to merge?" --wait

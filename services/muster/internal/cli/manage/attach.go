@@ -26,7 +26,12 @@ func attachCommand(g *base.Globals) *cobra.Command {
 
 Ctrl-] detaches. Closing or killing the viewer changes nothing for the agent.
 Every other key, Ctrl-C included, goes to it.
-Name one of a host's replicas as AGENT/NUMBER.`,
+Name one of a host's replicas as AGENT/NUMBER.
+
+A viewer opens with the last 256KiB of output. The terminal has the size of the
+viewer that was last opened, resized or typed in. Ctrl-Z and Ctrl-S do nothing,
+since nobody might be there to undo them. Piped input is typed into the agent, and
+its end is not. It works while the mesh is down.`,
 		Args: base.OneArg(&target, parseRunTarget),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			run, err := target.find(cmd.Context(), g)
@@ -55,8 +60,14 @@ func logsCommand(g *base.Globals) *cobra.Command {
 	var target runTarget
 	var follow, raw bool
 	cmd := &cobra.Command{
-		Use:     "logs AGENT|SESSION",
-		Short:   "Print a detached run's output, also after it has ended",
+		Use:   "logs AGENT|SESSION",
+		Short: "Print a detached run's output, also after it has ended",
+		Long: `Print a detached run's output, also after it has ended.
+
+The last 7MiB or so are kept, across restarts, in $XDG_STATE_HOME/muster/runs or
+~/.local/state/muster/runs. On a full disk, output is dropped and the agent carries
+on. Each new detached run removes the logs of those that ended over 7d ago, and of
+all but the last 100 to end.`,
 		Example: "  muster logs alice\n  muster logs -f builder/0   # one of a host's replicas",
 		Args:    base.OneArg(&target, parseRunTarget),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -53,7 +53,10 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 		Long: "Give a session to each instance that speaks the Synadia Agent Protocol.\n\n" +
 			"The protocol has no goodbye, " +
 			"so an instance that misses three heartbeats is signed out without an alarm.\n" +
-			"With any --agents flag, none of the mesh's credentials or TLS files are used for the agents' NATS.",
+			"With any --agents flag, none of the mesh's credentials or TLS files are used for the agents' NATS.\n\n" +
+			"It follows up to 20,000 instances. Each is shown as idle, since the protocol reports no status.\n" +
+			"Silence counts only while the agents' NATS answers. An instance that you kill or retire stays off\n" +
+			"the roster for as long as it runs under that name.",
 		Example: "  muster bridge synadia\n  muster bridge synadia --agents-server nats://agents.example:4222 " +
 			"--agents-creds agents.creds",
 	}
@@ -94,8 +97,12 @@ func synadiaCommand(g *base.Globals) *cobra.Command {
 
 func herdrCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "herdr",
-		Short:   "Mirror a Herdr's agents, with their status and who spawned and prompted whom",
+		Use:   "herdr",
+		Short: "Mirror a Herdr's agents, with their status and who spawned and prompted whom",
+		Long: `Mirror a Herdr's agents, with their status and who spawned and prompted whom.
+
+It asks Herdr twice a second, so a briefer status may be missed. An agent that leaves
+is signed out without an alarm. The bridge waits for Herdr, and reconnects by itself.`,
 		Example: "  muster bridge herdr\n  muster bridge herdr --socket ~/.config/herdr/sessions/work/herdr.sock",
 	}
 	socket := cmd.Flags().String("socket", "",

@@ -23,7 +23,11 @@ One that is retired or killed starts again after a grace; freeze keeps an agent 
 
 HUP reads the file again, and restarts only what has changed. TERM or Ctrl-C lets
 running jobs finish within their stop timeout, and hands the replicas over. A second
-one hurries.`
+one hurries.
+
+Each replica gets MUSTER_REPLICA, and finds this binary as muster. A worker or a
+listener holds its agent's lease between jobs too. Its stall only raises an alarm,
+whereas an item's also stops the attempt.`
 
 func hostCommand(g *base.Globals) *cobra.Command {
 	cmd := &cobra.Command{

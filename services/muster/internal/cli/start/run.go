@@ -24,6 +24,14 @@ MUSTER_SLOT. With --shared, any number of readers may.
 With --detach it runs on a terminal of its own, and this returns once it has
 started. See it with attach and logs, and stop it with retire.
 
+The command gets MUSTER_AGENT, and MUSTER_FENCE if it has a lease. MUSTER_SESSION
+is its first session. MUSTER_SEAT stays right when that is replaced, so nested
+commands go by it. The variables of a surrounding item, monitor or message are unset.
+
+INT, TERM, HUP and QUIT go to the command's process group, and USR1 and USR2 to the
+command alone. No KILL follows them. A failure raises no alarm after TERM, or within
+10s of INT, HUP or QUIT. --lifetime includes any wait for the lease.
+
 Exit codes besides the command's own:
   64  usage        75  the lease is held           77       frozen or denied
   69  no mesh      76  Muster stopped the command  126/127  it could not start`

@@ -30,7 +30,14 @@ such as {"resource":"gpu","slots":4} or {"resource":"src","shared":true}.
 No worker takes a --goal: it is done once it has children and all are done. With
 --file, it is the parent of each item that names none, and only its id is printed.
 Then --key, --gate, --review, --after, --after-any, --parent and --max-spend are the
-goal's. If an item has that key, nothing is added.`
+goal's. If an item has that key, nothing is added.
+
+A file is UTF-8, or UTF-16 with a byte order mark, and its content decides its form.
+An unknown field or column is an error. So is a max_spend of 0, which could mean no
+cap or nothing to spend, and a number such as 1,000, which countries read differently.
+In CSV, up to 19 lines of titles above the header are passed over, and so are blank
+rows. [] is an empty list whatever the default. Write a list as a JSON array if an
+entry has a |, or if a lease has a space, comma or semicolon.`
 
 func workAddCommand(g *base.Globals) *cobra.Command {
 	var a addition

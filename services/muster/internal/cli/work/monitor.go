@@ -28,6 +28,7 @@ const monitorServeHelp = `Run a command for each monitor that falls due, until C
 The command reads the monitor as one line of JSON, and has $MUSTER_MONITOR_TARGET,
 $MUSTER_MONITOR_REVISION and $MUSTER_MONITOR_ITEM. What it prints is the observation,
 and a change in that wakes the item. Any exit but 0 is a failed read.
+The command may take 5m, and print 16KiB.
 
 With --readings it prints {"observation":"passed","revision":"9f2c","final":true}
 instead. A reading of another revision than the one awaited is set aside, and a

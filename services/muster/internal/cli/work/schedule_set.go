@@ -23,7 +23,12 @@ At each time it adds one item, keyed NAME@TIME, for a worker of its queue to tak
 --cron takes the five fields of a crontab line, or a word such as @daily. A local
 time that daylight saving skips runs once, at the jump, and one that it repeats
 runs once. The other flags are those of work add. With --file, each time adds a
-goal with the file's items beneath it.`
+goal with the file's items beneath it.
+
+--every counts from when it is set. Setting a schedule again keeps its pause, and
+the times of a pause are not made up for. With --missed none, a time still runs if
+the one before it did, and it is late by at most a tenth of the gap to the next:
+at least 1s, and at most 1m.`
 
 // scheduling is one run of schedule set.
 type scheduling struct {

@@ -31,6 +31,10 @@ directory and use Muster's tools. What follows -- is then optional: more flags
 for it, after its path if that is not on the PATH. A run whose tools were all
 denied fails. At a rate limit, the item is given back and the worker rests.
 
+After the command has run work wait, done or fail, it has 10s to exit. Then the
+leases that it took are released, and what it left running is stopped. A worker
+that is itself broken, as by a full disk, gives its item back and exits 1.
+
 Exit codes: 0 when told to stop, 76 when its session is killed or retired, 77 when
 its agent is frozen, and 126 or 127 if the command cannot start.`
 

@@ -1,5 +1,22 @@
 // Package hook handles one event of Claude Code or Codex. It never opens a session, and keeps the agent waiting only
 // briefly. Of what the agent would have asked about, it allows only the fetching of its own messages.
+//
+// # Status
+//
+// A prompt or a tool makes the session working, and a request for permission or a question makes it blocked. A start,
+// the end of a turn or Esc makes it idle. Claude Code runs no hook for Esc, so that takes a second.
+//
+// # Files
+//
+// A file is leased before Claude Code's Edit, Write, MultiEdit or NotebookEdit, and before Codex's apply_patch, which
+// gets all of its files or none. The hook only refuses, so the agent's own prompts for permission still follow.
+//
+//	repo/<id>/<path>               in a repository; all worktrees of a clone have one id
+//	repo/<id>/<path>/@<worktree>   one worktree's copy
+//	file/<host>/<path>             in no repository
+//
+// A submodule's file counts as the superproject's, and links are followed. Claude Code's own directory is not leased.
+// "*", "%" and bytes that are not UTF-8 are written as %XX, and the end of a path beyond 512 bytes as a hash.
 package hook
 
 import (

@@ -1,4 +1,11 @@
 // Package news chooses what a model is shown of its messages and posts, and words it.
+//
+// Each text is quoted as data from a named sender, and cut at 1,800 bytes. Claude Code and Codex give what a hook adds
+// to a prompt a role above the user's, so nobody's text goes that way: the model is told who wrote, and reads the rest
+// with a tool.
+//
+// A message that needs no answer is closed, and a post is marked as read, once the model has answered with it in view.
+// If the turn is interrupted or fails before that, it comes again.
 package news
 
 import (

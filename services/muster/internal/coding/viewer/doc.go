@@ -4,4 +4,6 @@
 //	                             └───▶ codex --remote
 //
 // So all that the conversation does is the run's to stop, and the run can wake it through that server.
+//
+// Codex does not allow --profile, --add-dir or --worktree with such a server, so with those the run uses --no-daemon.
 package viewer
