@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/itest/rig"
 	"github.com/muster/muster/pkg/wire"
@@ -41,6 +42,12 @@ var teamsParts = []part{
 	}},
 	{name: "stalling session", write: func(f *fleet) { f.open("staller", `"stall_ms":3600000`) }},
 	{name: "leases", write: writeRefusedCommit},
+	{name: "removed record", write: func(f *fleet) {
+		s := f.open("unwriter")
+		fence := field("fence", s.ask(wire.LeaseAcquire, `"resources":["teams/record"]`).Lease.Fence)
+		s.ask(wire.RecordPut, fence, `"resource":"teams/record","value":1`)
+		s.ask(wire.RecordRemove, fence, `"resource":"teams/record"`)
+	}},
 	teamsLease("slot", `"slots":2`),
 	teamsLease("shared", `"shared":true`),
 }
@@ -127,15 +134,34 @@ func TestReleaseGivesNoPlainLeaseForASlotOrASharedOne(t *testing.T) {
 	rig.Same(t, "leases", f.status().Counts.Leases, 0)
 }
 
-func TestChannelsAndOperatorMailSayThatTheReleaseIsTooOld(t *testing.T) {
+func TestNewerCommandsSayThatTheReleaseIsTooOld(t *testing.T) {
 	t.Parallel()
 	url := rig.StartNATS(t, 1, "")[0].URL
 	serve(t, released(t), "--server", url)
 	connect(t, url, wire.DefaultFleet, nil)
-	for _, args := range []string{"post team hello", "channel ls", "send --operator hello", "inbox ls --operator"} {
+	for _, args := range []string{
+		"post team hello", "channel ls", "send --operator hello", "inbox ls --operator",
+		"history", "record ls", "record rm a", "work rm a",
+	} {
 		command := today().start(t, append(strings.Fields(args), "--server", url)...)
 		rig.Same(t, "exit code of "+args, command.Exit(), 1)
 		rig.Says(t, command.Output(), "too old")
+	}
+}
+
+func TestTodaysLogFiltersWhatTheReleaseServes(t *testing.T) {
+	t.Parallel()
+	url := rig.StartNATS(t, 1, "")[0].URL
+	serve(t, released(t), "--server", url)
+	f := connect(t, url, wire.DefaultFleet, nil)
+	f.add("early")
+	between := time.Now()
+	f.add("late")
+	for _, filter := range []string{"--item=late", "--since=" + between.Format(time.RFC3339Nano)} {
+		log := today().start(t, "log", "--server", url, filter)
+		rig.Same(t, "exit code", log.Exit(), 0)
+		rig.HasLine(t, log.Output(), "work.added", "late")
+		rig.Same(t, "it shows the other", strings.Contains(log.Output(), "early"), false)
 	}
 }
 
@@ -146,7 +172,10 @@ func TestTodaysWorkRefusesWhatReleasedLeasesCannotStore(t *testing.T) {
 	serve(t, today(), "--server", url, "work")
 	f := connect(t, url, wire.DefaultFleet, nil)
 	f.add("plain", `"max_failures":1`)
+	f.add("unwanted")
+	f.ask(wire.WorkCancel, `"item":"unwanted"`)
 	for _, refused := range []reply{
+		f.send(wire.WorkRemove, "", `"item":"unwanted"`),
 		f.send(wire.AdminWorkAdd, "", `"title":"goal","goal":true`),
 		f.send(wire.WorkPause, "", `"item":"plain"`),
 		f.send(wire.WorkPause, "", `"queue":"plain"`),
