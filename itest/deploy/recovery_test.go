@@ -17,6 +17,7 @@ func TestBackupIsRestoredAndDamageIsRepairedAsTheManualSays(t *testing.T) {
 	rig.Long(t, "it starts a mesh three times")
 	t.Parallel()
 	up := rig.StartUp(t)
+	rig.Ready(t, rig.Connect(t, up.URL))
 	shell := rig.NewShell(t).Dir(t.TempDir()).With(binary.OnPath(), "NATS_URL="+up.URL)
 	paste := func(heading, words string) string {
 		t.Helper()

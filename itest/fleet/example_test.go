@@ -83,7 +83,7 @@ func TestExampleTeamCarriesOnAfterEverythingIsKilled(t *testing.T) {
 	rig.Same(t, "what is recorded before the approval", rig.Peek(e.passed), "")
 
 	tried := e.readme.Paste("go install")
-	rig.Says(t, tried, "checker", "Record that the checks passed", "I hold the lock")
+	rig.Says(t, tried, "checker", "Record that the checks passed", "muster work approve", "I hold the lock")
 	rig.NewShell(t).Program(filepath.Join(e.goBin, "muster")).OK("version")
 
 	rig.AwaitHTTP(t, "http://"+e.readme.HTTP+"/api/attention", http.StatusOK)

@@ -14,7 +14,7 @@ type MonitorSpec struct {
 	// Seen is what the attempt last saw there, by default what the item's last monitor of this target and revision did.
 	// Without it, the first observation takes its place, and a change before that goes unnoticed.
 	Seen *string `json:"seen,omitzero" schema:"max=MaxObservationBytes"`
-	// Interval, 10 s by default, doubles with each unchanged observation up to
+	// Interval, 10s by default, doubles with each unchanged observation up to
 	// MaxInterval, by default 10 minutes or the interval.
 	Interval    *Millis `json:"interval_ms,omitzero" schema:"min=minMonitorTime max=MaxLifetime"`
 	MaxInterval *Millis `json:"max_interval_ms,omitzero" schema:"min=minMonitorTime max=MaxLifetime"`

@@ -30,7 +30,7 @@ type Quotas struct {
 	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
 	Bytes int64 `json:"bytes,omitzero" schema:"max=maxQuota"`
 	// Requests is those whose id is remembered. They age out, so one more is [CodeOverloaded]. That takes minutes
-	// while the fleet writes to its ledger, but a pause between writes counts as 10 s at most, however long it is.
+	// while the fleet writes to its ledger, but a pause between writes counts as 10s at most, however long it is.
 	// An agent may also have no more than the fleet has left free.
 	Requests int64 `json:"requests,omitzero" schema:"max=maxQuota"`
 }

@@ -212,8 +212,8 @@ const (
 	MaxPriority      = 1_000_000_000 // A priority, either side of zero.
 	MaxUnits         = 1 << 50       // A budget, a cost or a spend.
 
-	KeptAttempts = 20 // An item's latest attempts, each with 1 KiB of its note.
-	KeptGates    = 16 // An item's latest gates, each with 1 KiB of its note.
+	KeptAttempts = 20 // An item's latest attempts, each with 1KiB of its note.
+	KeptGates    = 16 // An item's latest gates, each with 1KiB of its note.
 	// KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold.
 	// A family goes as a whole. Those that are kept as the prerequisites of finished items are counted apart. Those
 	// that an unfinished item keeps count against no limit, and are bounded only by how many such items may name.

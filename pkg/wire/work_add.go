@@ -36,7 +36,7 @@ type ItemSpec struct {
 	// Timeout limits each attempt. By default nothing does.
 	Timeout Millis `json:"timeout_ms,omitzero" schema:"min=minTimeout max=MaxLifetime"`
 	// MaxFailures is how many failed attempts fail the item; 5 by default. Backoff is
-	// the wait after the first, 1 s by default, which doubles up to [MaxBackoff].
+	// the wait after the first, 1s by default, which doubles up to [MaxBackoff].
 	MaxFailures *int    `json:"max_failures,omitzero" schema:"min=1 max=maxFailures default=5"`
 	Backoff     *Millis `json:"backoff_ms,omitzero" schema:"max=MaxLifetime default=1000"`
 	// Cost is what an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default.
