@@ -86,8 +86,8 @@ func TestExampleTeamCarriesOnAfterEverythingIsKilled(t *testing.T) {
 	rig.Says(t, tried, "checker", "Record that the checks passed", "muster work approve", "I hold the lock")
 	rig.NewShell(t).Program(filepath.Join(e.goBin, "muster")).OK("version")
 
-	rig.AwaitHTTP(t, "http://"+e.readme.HTTP+"/api/attention", http.StatusOK)
-	rig.Says(t, rig.Must(rig.Get("http://"+e.readme.HTTP+"/api/attention"))(t).Body, "Record that the checks passed")
+	rig.AwaitHTTP(t, "http://"+e.readme.HTTP+"/api/overview", http.StatusOK)
+	rig.Says(t, rig.Must(rig.Get("http://"+e.readme.HTTP+"/api/overview"))(t).Body, "Record that the checks passed")
 	e.Shell().OK("work", "approve", string(report))
 	e.Shell().OK("work", "await", string(goal))
 	rig.Same(t, "lines for this round", strings.Count(rig.ReadFile(t, e.passed), string(report)), 1)

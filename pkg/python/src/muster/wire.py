@@ -188,9 +188,9 @@ MAX_PRIORITY: Final = 1_000_000_000
 MAX_UNITS: Final = 1_125_899_906_842_624
 """A budget, a cost or a spend."""
 KEPT_ATTEMPTS: Final = 20
-"""An item's latest attempts, each with 1 KiB of its note."""
+"""An item's latest attempts, each with 1KiB of its note."""
 KEPT_GATES: Final = 16
-"""An item's latest gates, each with 1 KiB of its note."""
+"""An item's latest gates, each with 1KiB of its note."""
 KEPT_ITEMS: Final = 100_000
 """KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold. A family
 goes as a whole. Those that are kept as the prerequisites of finished items are counted apart. Those that an unfinished
@@ -349,12 +349,12 @@ class ItemOptions(TypedDict):
     timeout: NotRequired[float]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1 s by default,
-    which doubles up to 5m.
+    """How many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1s by default, which
+    doubles up to 5m.
     """
     backoff: NotRequired[float]
-    """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1
-    s by default, which doubles up to 5m.
+    """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1s
+    by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -771,7 +771,7 @@ class Quotas(TypedDict):
     """The size of sessions, of records, of those items and of those messages, each counted apart."""
     requests: NotRequired[int]
     """Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet
-    writes to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have
+    writes to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have
     no more than the fleet has left free.
     """
 
@@ -1305,7 +1305,7 @@ class GivenQuotas(TypedDict):
     """The size of sessions, of records, of those items and of those messages, each counted apart."""
     requests: NotRequired[int]
     """Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet
-    writes to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have
+    writes to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have
     no more than the fleet has left free.
     """
 
@@ -1487,12 +1487,12 @@ class AgentWorkAddRequest(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1625,12 +1625,12 @@ class Item(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: int
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: int
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: int
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1725,12 +1725,12 @@ class GivenItemSpec(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1976,7 +1976,7 @@ class GivenMonitorSpec(TypedDict):
     it, the first observation takes its place, and a change before that goes unnoticed.
     """
     interval_ms: NotRequired[int]
-    """`interval_ms`, 10 s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
+    """`interval_ms`, 10s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
     minutes or the interval.
     """
     max_interval_ms: NotRequired[int]
@@ -2555,6 +2555,18 @@ class QueryItemsRequest(TypedDict):
     limit: NotRequired[int]
     """The most to list; 100 if absent."""
     page: NotRequired[str]
+    search: NotRequired[str]
+    """Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or
+    more may be in their id instead.
+    """
+    ids: NotRequired[list[str]]
+    """Keeps those that have one of these whole ids."""
+    newest: NotRequired[bool]
+    """Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+    repeat an item or leave one out.
+    """
+    offset: NotRequired[int]
+    """`offset`, in place of `page` and only with `newest`, leaves out that many from the start."""
 
 
 class QueryItemsReply(TypedDict):
@@ -2562,6 +2574,8 @@ class QueryItemsReply(TypedDict):
 
     items: list[Item]
     next_page: NotRequired[str]
+    total: NotRequired[int]
+    """Counts those of all pages, if the request is for the newest first."""
 
 
 class QueryAwaitRequest(TypedDict):
@@ -2651,6 +2665,10 @@ class QueryTreeRequest(TypedDict):
     """Lists an item and all beneath it, or every item, each before its children."""
 
     item: NotRequired[str]
+    goals: NotRequired[bool]
+    """Keeps only the items at the top that are goals or have children. The totals are still of all."""
+    schedule: NotRequired[str]
+    """Keeps only the items that it added, without their plans. The totals are still of all."""
     page: NotRequired[str]
 
 
@@ -2689,6 +2707,22 @@ class Branch(TypedDict):
     total_spent: int
     """`total_time_ms` and `total_spent` are those of it and all beneath it."""
     max_spend: NotRequired[int]
+    beneath: NotRequired[int]
+    """Counts all that is beneath it, and `done_beneath` those of them that are done."""
+    done_beneath: NotRequired[int]
+    """`beneath` counts all that is beneath it, and `done_beneath` those of them that are done."""
+    after: NotRequired[list[str]]
+    """Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no
+    new fact until the last is, so its last fact may name some that are.
+    """
+    after_any: NotRequired[list[str]]
+    """Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+    needs.
+    """
+    added_at: NotRequired[str]
+    started_at: NotRequired[str]
+    """When the first of its last 20 attempts began."""
+    finished_at: NotRequired[str]
 
 
 class Totals(TypedDict):
@@ -2734,6 +2768,8 @@ class QueueStatus(TypedDict):
     waiting: int
     oldest_wait_ms: NotRequired[int]
     """For how long one of its ready items has been so, at the most."""
+    oldest: NotRequired[str]
+    """That item or, while none is ready, the first that was added of those that wait."""
     workers: int
     """Counts the live sessions that have one of its items, or have lately asked for one."""
 
@@ -2828,12 +2864,12 @@ class AdminWorkAddRequest(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -4560,12 +4596,12 @@ class ItemSpec(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""

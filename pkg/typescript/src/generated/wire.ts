@@ -320,13 +320,13 @@ export interface AddRequest {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -384,13 +384,13 @@ export interface AdminAddRequest {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -819,6 +819,24 @@ export interface Branch {
   /** `total_time_ms` and `total_spent` are those of it and all beneath it. */
   total_spent: number;
   max_spend?: number;
+  /** Counts all that is beneath it, and `done_beneath` those of them that are done. */
+  beneath?: number;
+  /** `beneath` counts all that is beneath it, and `done_beneath` those of them that are done. */
+  done_beneath?: number;
+  /**
+   * Lists the prerequisites that must be done, and Needs those of them that are not. With more than 16, it gets no new
+   * fact until the last is, so its last fact may name some that are.
+   */
+  after?: Array<ItemId>;
+  /**
+   * Lists the prerequisites that need only be finished. The replies to queries count those that are not among its
+   * needs.
+   */
+  after_any?: Array<ItemId>;
+  added_at?: Time;
+  /** When the first of its last 20 attempts began. */
+  started_at?: Time;
+  finished_at?: Time;
 }
 
 /** How many units an agent may spend in each window. What a unit is, the operator decides. */
@@ -1551,13 +1569,13 @@ export interface GivenItemSpec {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -1588,7 +1606,7 @@ export interface GivenMonitorSpec {
    */
   seen?: string | undefined;
   /**
-   * `interval_ms`, 10 s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
+   * `interval_ms`, 10s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
    * minutes or the interval.
    */
   interval_ms?: number | undefined;
@@ -1625,8 +1643,8 @@ export interface GivenQuotas {
   bytes?: number | undefined;
   /**
    * Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet writes
-   * to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have no
-   * more than the fleet has left free.
+   * to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have no more
+   * than the fleet has left free.
    */
   requests?: number | undefined;
 }
@@ -1837,13 +1855,13 @@ export interface Item {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures: number;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms: number;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -1991,13 +2009,13 @@ export interface ItemSpec {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -2012,10 +2030,12 @@ export interface ItemSpec {
 /** Where an item stands. */
 export type ItemState = "ready" | "running" | "waiting" | "done" | "failed" | "cancelled";
 
-/** Carries items without their bodies, oldest first. */
+/** Carries items without their bodies, oldest first unless the request says otherwise. */
 export interface Items {
   items: Array<Item>;
   next_page?: Page;
+  /** Counts those of all pages, if the request is for the newest first. */
+  total?: number;
 }
 
 /** Each field that is set narrows the list. */
@@ -2039,6 +2059,20 @@ export interface ItemsRequest {
   /** The most to list; 100 if absent. */
   limit?: number | undefined;
   page?: Page | undefined;
+  /**
+   * Keeps those that have each of its words in their title or key, in any letter case. A word of six characters or more
+   * may be in their id instead.
+   */
+  search?: string | undefined;
+  /** Keeps those that have one of these whole ids. */
+  ids?: ReadonlyArray<GivenItemId> | undefined;
+  /**
+   * Lists first those that were last added or finished. Its pages go by position, so a change between two of them may
+   * repeat an item or leave one out.
+   */
+  newest?: boolean | undefined;
+  /** `offset`, in place of `page` and only with `newest`, leaves out that many from the start. */
+  offset?: number | undefined;
 }
 
 export interface KillRequest {
@@ -2722,6 +2756,8 @@ export interface QueueStatus {
   waiting: number;
   /** For how long one of its ready items has been so, at the most. */
   oldest_wait_ms?: number;
+  /** That item or, while none is ready, the first that was added of those that wait. */
+  oldest?: ItemId;
   /** Counts the live sessions that have one of its items, or have lately asked for one. */
   workers: number;
 }
@@ -2757,8 +2793,8 @@ export interface Quotas {
   bytes?: number;
   /**
    * Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet writes
-   * to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have no
-   * more than the fleet has left free.
+   * to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have no more
+   * than the fleet has left free.
    */
   requests?: number;
 }
@@ -3621,6 +3657,10 @@ export interface Tree {
 
 export interface TreeRequest {
   item?: ItemRef | undefined;
+  /** Keeps only the items at the top that are goals or have children. The totals are still of all. */
+  goals?: boolean | undefined;
+  /** Keeps only the items that it added, without their plans. The totals are still of all. */
+  schedule?: ScheduleName | undefined;
   page?: Page | undefined;
 }
 
