@@ -14,6 +14,7 @@ import {queues} from './queues.js';
 import {roster} from './roster.js';
 import {schedule} from './schedule.js';
 import {schedules} from './schedules.js';
+import {why} from './why_page.js';
 import {work} from './work.js';
 
 const pages = new Map(Object.entries({
@@ -23,6 +24,7 @@ const pages = new Map(Object.entries({
   holdings,
   work,
   item,
+  why,
   goals,
   goal,
   queues,
@@ -35,6 +37,9 @@ const pages = new Map(Object.entries({
 }));
 
 export const pageAt = name => pages.get(name) ?? overview;
+
+// pageNames lets the tests of layout and speed miss no page. The overview's is empty.
+export const pageNames = ['', ...pages.keys()];
 
 // sections are the pages that the header leads to. Each has a digit for its key, so there is room for nine.
 export const sections = {
