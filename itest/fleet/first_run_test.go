@@ -42,11 +42,7 @@ func TestFirstRunAndItsRestartsWarnOfNothing(t *testing.T) {
 						len(rig.JSON[wire.Snapshot](shell, "ls").Sessions) >= first.replicas
 				})
 				said := shell.OK("status") + shell.OK("doctor")
-				attention := rig.Must(rig.Get("http://" + console + "/api/attention"))(t).Body
-				warnings := rig.Decode[struct {
-					Warnings []string `json:"warnings"`
-				}](t, []byte(attention)).Warnings
-				rig.Same(t, "the console's warnings", strings.Join(warnings, "\n"), "")
+				rig.Same(t, "the console's warnings", consoleWarnings(t, console), 0)
 
 				replicas := hostDescendants(t, up.PID())
 				up.Signal(stop)
@@ -59,6 +55,14 @@ func TestFirstRunAndItsRestartsWarnOfNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+// consoleWarnings counts those in the overview's list of what needs a person.
+func consoleWarnings(t *testing.T, addr string) int {
+	t.Helper()
+	overview := rig.Must(rig.Get("http://" + addr + "/api/overview"))(t).Body
+	rig.Says(t, overview, `"needs":{"rows":[`)
+	return strings.Count(overview, `"kind":"warning"`)
 }
 
 // withoutGo returns a PATH on which the team's checks pass at once, with nothing compiled.
