@@ -6,6 +6,14 @@ import "cmp"
 // one, a request is refused with [CodeFull]. Lowering one takes nothing away.
 // In a [SettingsChange], a field that is zero is left alone.
 //
+// An item's size includes its handoff, effects and spends. Those may take its adder to twice the quota, so that a full
+// queue can still be worked off. Kept signals count against a quota as large as that of records.
+//
+// A remembered request takes about 60 bytes, and the default lets one agent make 50,000 a second. Closing a session,
+// releasing a lease, sweeps and operators' orders are never refused for that quota, though an order about an agent
+// counts against it. In a quiet fleet a spent quota stays spent for up to 15 more writes or queries; raise it to end
+// that at once.
+//
 //schema:given name=change
 type Quotas struct {
 	Sessions int64 `json:"sessions,omitzero" schema:"max=maxQuota"`
@@ -22,7 +30,7 @@ type Quotas struct {
 	// Bytes is the size of sessions, of records, of those items and of those messages, each counted apart.
 	Bytes int64 `json:"bytes,omitzero" schema:"max=maxQuota"`
 	// Requests is those whose id is remembered. They age out, so one more is [CodeOverloaded]. That takes minutes
-	// while the fleet writes to its ledger, but a pause between writes counts as 10 s at most, however long it is.
+	// while the fleet writes to its ledger, but a pause between writes counts as 10s at most, however long it is.
 	// An agent may also have no more than the fleet has left free.
 	Requests int64 `json:"requests,omitzero" schema:"max=maxQuota"`
 }

@@ -188,9 +188,9 @@ MAX_PRIORITY: Final = 1_000_000_000
 MAX_UNITS: Final = 1_125_899_906_842_624
 """A budget, a cost or a spend."""
 KEPT_ATTEMPTS: Final = 20
-"""An item's latest attempts, each with 1 KiB of its note."""
+"""An item's latest attempts, each with 1KiB of its note."""
 KEPT_GATES: Final = 16
-"""An item's latest gates, each with 1 KiB of its note."""
+"""An item's latest gates, each with 1KiB of its note."""
 KEPT_ITEMS: Final = 100_000
 """KeptItems and KeptItemBytes bound the finished items that are kept, however young, and all that they hold. A family
 goes as a whole. Those that are kept as the prerequisites of finished items are counted apart. Those that an unfinished
@@ -349,12 +349,12 @@ class ItemOptions(TypedDict):
     timeout: NotRequired[float]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1 s by default,
-    which doubles up to 5m.
+    """How many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1s by default, which
+    doubles up to 5m.
     """
     backoff: NotRequired[float]
-    """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1
-    s by default, which doubles up to 5m.
+    """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff` is the wait after the first, 1s
+    by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -771,7 +771,7 @@ class Quotas(TypedDict):
     """The size of sessions, of records, of those items and of those messages, each counted apart."""
     requests: NotRequired[int]
     """Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet
-    writes to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have
+    writes to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have
     no more than the fleet has left free.
     """
 
@@ -1305,7 +1305,7 @@ class GivenQuotas(TypedDict):
     """The size of sessions, of records, of those items and of those messages, each counted apart."""
     requests: NotRequired[int]
     """Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet
-    writes to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have
+    writes to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have
     no more than the fleet has left free.
     """
 
@@ -1487,12 +1487,12 @@ class AgentWorkAddRequest(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1625,12 +1625,12 @@ class Item(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: int
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: int
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: int
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1725,12 +1725,12 @@ class GivenItemSpec(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -1972,11 +1972,11 @@ class GivenMonitorSpec(TypedDict):
     target: str
     """Tells the observer what to look at."""
     seen: NotRequired[str]
-    """What the attempt last saw there. Without it, the first observation takes its place, and a change before that goes
-    unnoticed.
+    """What the attempt last saw there, by default what the item's last monitor of this target and revision did. Without
+    it, the first observation takes its place, and a change before that goes unnoticed.
     """
     interval_ms: NotRequired[int]
-    """`interval_ms`, 10 s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
+    """`interval_ms`, 10s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
     minutes or the interval.
     """
     max_interval_ms: NotRequired[int]
@@ -2864,12 +2864,12 @@ class AdminWorkAddRequest(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""
@@ -4596,12 +4596,12 @@ class ItemSpec(TypedDict):
     timeout_ms: NotRequired[int]
     """Limits each attempt. By default nothing does."""
     max_failures: NotRequired[int]
-    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+    """How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
     which doubles up to 5m.
     """
     backoff_ms: NotRequired[int]
     """`max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
-    1 s by default, which doubles up to 5m.
+    1s by default, which doubles up to 5m.
     """
     cost: NotRequired[int]
     """What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default."""

@@ -320,13 +320,13 @@ export interface AddRequest {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -384,13 +384,13 @@ export interface AdminAddRequest {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -1569,13 +1569,13 @@ export interface GivenItemSpec {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number | undefined;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number | undefined;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number | undefined;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -1601,12 +1601,12 @@ export interface GivenMonitorSpec {
   /** Tells the observer what to look at. */
   target: string;
   /**
-   * What the attempt last saw there. Without it, the first observation takes its place, and a change before that goes
-   * unnoticed.
+   * What the attempt last saw there, by default what the item's last monitor of this target and revision did. Without
+   * it, the first observation takes its place, and a change before that goes unnoticed.
    */
   seen?: string | undefined;
   /**
-   * `interval_ms`, 10 s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
+   * `interval_ms`, 10s by default, doubles with each unchanged observation up to `max_interval_ms`, by default 10
    * minutes or the interval.
    */
   interval_ms?: number | undefined;
@@ -1643,8 +1643,8 @@ export interface GivenQuotas {
   bytes?: number | undefined;
   /**
    * Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet writes
-   * to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have no
-   * more than the fleet has left free.
+   * to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have no more
+   * than the fleet has left free.
    */
   requests?: number | undefined;
 }
@@ -1855,13 +1855,13 @@ export interface Item {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures: number;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms: number;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -2009,13 +2009,13 @@ export interface ItemSpec {
   /** Limits each attempt. By default nothing does. */
   timeout_ms?: number;
   /**
-   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1 s by default,
+   * How many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1s by default,
    * which doubles up to 5m.
    */
   max_failures?: number;
   /**
-   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first, 1
-   * s by default, which doubles up to 5m.
+   * `max_failures` is how many failed attempts fail the item; 5 by default. `backoff_ms` is the wait after the first,
+   * 1s by default, which doubles up to 5m.
    */
   backoff_ms?: number;
   /** What an attempt takes from its agent's budget, unless it waits or gives the item back; 1 by default. */
@@ -2793,8 +2793,8 @@ export interface Quotas {
   bytes?: number;
   /**
    * Those whose id is remembered. They age out, so one more is `overloaded`. That takes minutes while the fleet writes
-   * to its ledger, but a pause between writes counts as 10 s at most, however long it is. An agent may also have no
-   * more than the fleet has left free.
+   * to its ledger, but a pause between writes counts as 10s at most, however long it is. An agent may also have no more
+   * than the fleet has left free.
    */
   requests?: number;
 }
