@@ -112,6 +112,7 @@ func TestAnAgentThatWaitsLeadsToWhyOnEveryPage(t *testing.T) {
 	for page, title := range map[string]string{"#/agents": "Agents", "#/graph": "Graph", "#/agent/child": "child"} {
 		b.goTo(page)
 		b.until(fmt.Sprintf(`document.querySelector('h1')?.textContent === %q && `+
-			`[...document.querySelectorAll('a[href^="#/why"]')].map(a => a.hash).join() === '#/why?agent=child'`, title))
+			`[...document.querySelectorAll('a[href^="#/why"]')].map(a => a.hash).join() === '#/why?agent=child'`,
+			title))
 	}
 }
