@@ -19,12 +19,27 @@ const crowdedTeams = 110
 func crowdedFleet(t *testing.T) *fleet {
 	f := startFleet(t, "")
 	lead := f.agent(wire.Agent(longestName("lead", 0)))
-	f.add(wire.ItemSpec{Key: "everything", Title: longestTitle("Everything", 0), Goal: true})
 	for i := range crowdedTeams {
 		member := f.addCrowdedAgents(lead, i)
 		f.addCrowdedWork(member, i)
 	}
+	f.addDeepGoal() // The newest is listed first, and so is pictured.
 	return f
+}
+
+// addDeepGoal adds one of five levels, each of which has several steps.
+func (f *fleet) addDeepGoal() {
+	var specs []wire.ItemSpec
+	var parent wire.ItemRef
+	for level := range 5 {
+		key := longestName("level", level)
+		specs = append(specs, wire.ItemSpec{Key: key, Title: longestTitle("Level", level), Goal: true, Parent: parent})
+		parent = wire.ItemRef(key)
+		for i := range crowdedTeams / 10 {
+			specs = append(specs, wire.ItemSpec{Title: longestTitle("Step", i), Parent: parent, Gate: i%2 == 0})
+		}
+	}
+	rig.Must(f.AddItems(f.T.Context(), wire.Order{}, specs...))(f.T)
 }
 
 // longestName has no place at which a line may break.
@@ -71,12 +86,12 @@ func (f *fleet) addCrowdedAgents(lead *muster.Session, i int) *muster.Session {
 	return member
 }
 
-// addCrowdedWork adds a schedule, a goal beneath the great one, and a goal that is behind a lease.
+// addCrowdedWork adds a schedule, a goal whose steps each need a person, and a goal that is behind a lease.
 func (f *fleet) addCrowdedWork(worker *muster.Session, i int) {
 	t, ctx, text := f.T, f.T.Context(), longestTitle("Why", i)
 	goal, queue := longestName("goal", i), wire.Queue(longestName("queue", i))
 	f.addScheduleThatRan(worker, wire.ScheduleName(longestName("schedule", i)), longestTitle("Run", i))
-	f.add(wire.ItemSpec{Key: goal, Title: longestTitle("Goal", i), Goal: true, Parent: "everything"})
+	f.add(wire.ItemSpec{Key: goal, Title: longestTitle("Goal", i), Goal: true})
 	start := func(kind string) *muster.Attempt {
 		return f.take(worker, wire.ItemSpec{Title: longestTitle(kind, i), Parent: wire.ItemRef(goal), Queue: queue})
 	}

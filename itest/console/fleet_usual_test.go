@@ -19,8 +19,8 @@ func usualFleet(t *testing.T) *fleet {
 		rig.Must(session.AcquireAs(ctx, wire.Sharing{Slots: 4}, "gpu"))(t)
 		rig.Must(session.AcquireAs(ctx, wire.Sharing{Shared: true}, "data/catalogue"))(t)
 	}
-	f.addGoalPartDone(builder)
 	f.addGoalBehindALease()
+	f.addGoalPartDone(builder) // The newest is listed first, and so is pictured.
 
 	rig.Must(f.SetQueue(ctx, wire.QueueRequest{Queue: "search", MaxRunning: 3}))(t)
 	f.addScheduleThatRan(analyst, "nightly-report", "Write the sales report")

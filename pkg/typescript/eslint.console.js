@@ -6,4 +6,6 @@ import globals from "globals";
 export default defineConfig(js.configs.recommended, {
   languageOptions: { globals: globals.browser },
   linterOptions: { reportUnusedDisableDirectives: "error" },
+  // The console looks for control characters on purpose, to show or to strip them.
+  rules: { "no-control-regex": "off" },
 });
