@@ -69,7 +69,8 @@ func (f team) playRelease() {
 // declare adds what a fleet file would.
 func (f team) declare() {
 	t, ctx := f.T, f.T.Context()
-	f.schedule("backup", wire.Timing{Cron: "30 2 29 2 *", Zone: "Europe/Berlin"}, wire.ItemSpec{Title: "Copy the store"})
+	leapDays := wire.Timing{Cron: "30 2 29 2 *", Zone: "Europe/Berlin"}
+	f.schedule("backup", leapDays, wire.ItemSpec{Title: "Copy the store"})
 	f.schedule("report", yearly, wire.ItemSpec{Title: "report", Queue: "reports"})
 	for _, agent := range []wire.Agent{"ana", "indexer"} {
 		spec := wire.ExpectationSpec{Agent: agent, Live: 1, Grace: new(wire.Millis(0))}
@@ -108,7 +109,9 @@ func TestATeamIsSeenAndSteeredByKeyboard(t *testing.T) {
 	b.sees("spent of its cap", "4 steps")
 	b.visit("#/goal/release?view=timeline&show=critical", "critical", "Build the web client", "Deploy")
 	b.lacks("Build the server")
-	b.until("document.querySelectorAll('.bar rect.critical').length === 3")
+	b.until("document.querySelectorAll('.bar.critical .past').length === 3")
+	b.until("document.querySelectorAll('.bar.critical .ahead').length === 2")
+	b.sees("from now")
 	b.goTo("#/goal/release")
 	b.sees("Build the server")
 	b.activate("Fold all")

@@ -36,7 +36,7 @@ func TestEveryEndpointRefusesMalformedRequestsAndAppendsNothing(t *testing.T) {
 		f.wantCause(endpoint, "alice", `{]`, wire.CodeInvalid, "not valid JSON")
 		f.wantCause(endpoint, "alice", "\x1b[2J\r\n[]", wire.CodeInvalid, "JSON object")
 		f.wantCause(endpoint, "alice", `{"sesion":1}`, wire.CodeInvalid, `unknown field "sesion"`)
-		f.wantCause(endpoint, "alice", oversize, wire.CodeTooLarge, "262144")
+		f.wantCause(endpoint, "alice", oversize, wire.CodeTooLarge, "256KiB")
 		if strings.HasPrefix(string(endpoint), "agent.") {
 			for _, name := range []wire.Agent{"Alice", "_", "-a", "é", "a\x1b", wire.Agent(strings.Repeat("a", 65))} {
 				f.wantCause(endpoint, name, `{}`, wire.CodeInvalid, "1-64 of a-z 0-9 _ -")
@@ -103,6 +103,13 @@ func TestBadInputIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 		{wire.QueryHolder, `{"resource":"r","page":"nonsense"}`, invalid, "page"},
 		{wire.QueryFence, `{"resource":"r"}`, invalid, "fence"},
 		{wire.QueryRecord, `{"resource":".."}`, invalid, `".."`},
+		{wire.QueryRecords, `{"prefix":".."}`, invalid, `".."`},
+		{wire.QueryRecords, `{"limit":0}`, invalid, "limit"},
+		{wire.QueryRecords, `{"page":"x"}`, invalid, "page"},
+		{wire.QueryAgents, `{"limit":1001}`, invalid, "limit"},
+		{wire.QueryChanges, `{"since":"yesterday"}`, invalid, "since"},
+		{wire.RecordRemove, `{$S,"resource":"r"}`, invalid, "fence"},
+		{wire.AdminRecordRemove, `{}`, invalid, "resource"},
 		{wire.QueryAlarms, `{"limit":1001}`, invalid, "limit"},
 		{wire.AgentFreeze, `{"agent":"Alice"}`, invalid, "a-z 0-9"},
 		{wire.AgentUnfreeze, `{}`, invalid, "agent"},

@@ -4,7 +4,8 @@ import {now} from './live.js';
 import {clock, command, duration, nothing, number, pager, tab, table} from './parts.js';
 import {address, route} from './route.js';
 
-export const linkButton = (text, href, of) => h('a.button', {key: text, href, 'aria-label': of && `${text} ${of}`}, text);
+export const linkButton = (text, href, of) =>
+  h('a.button', {key: text, href, 'aria-label': of && `${text} ${of}`}, text);
 
 // siblings is the heading of a page that shares its section of the header with others, and leads to those.
 export const siblings = (names, ...rest) => h('div.heading.siblings', {key: 'heading'},
@@ -21,7 +22,8 @@ export const firstSteps = (title, text, line) => h('section.card.welcome', {key:
 // filterTabs takes the label of each of the list's filters, by its name.
 export function filterTabs({found, counts}, labels) {
   const {show} = route().values;
-  const choose = name => tab(labels[name], counts[name] ?? 0, name === show, {show: name, from: ''});
+  const choose = name => h('span.filter', {key: name, class: !counts[name] && name !== show && 'none'},
+    tab(labels[name], counts[name] ?? 0, name === show, {show: name, from: ''}));
   return h('nav.tabs', {'aria-label': 'Filter'},
     tab('all', found, !Object.hasOwn(labels, show), {show: '', from: ''}),
     Object.keys(labels).map(choose));

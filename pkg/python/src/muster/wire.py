@@ -598,11 +598,13 @@ class AgentRecordPutRequest(TypedDict):
     resource: str
     value: Any
     if_version: NotRequired[int]
-    """Makes the write a conflict unless the record is at that version. One never written is at version 0."""
+    """Makes the write a conflict unless the record is at that version. One that does not exist is at version 0."""
 
 
 class Record(TypedDict):
-    """A small value that only the holder of a lease on its resource can write."""
+    """A small value that only the holder of a lease on its resource can write. Each write adds one to its version. The
+    first is 1, or in a fleet that has removed records, one more than any of those had.
+    """
 
     resource: str
     value: Any
@@ -663,6 +665,26 @@ class AgentSessionRetireReply(TypedDict):
     sessions: list[Session]
     omitted: NotRequired[int]
     """Counts the sessions that it also ended, but which do not fit in one reply."""
+
+
+class AgentRecordRemoveRequest(TypedDict):
+    """Removes a record under a lease that covers it. None of its versions is used again."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    session: NotRequired[str]
+    fence: int
+    resource: str
+    if_version: NotRequired[int]
+    """Makes it a conflict unless the record is at that version."""
+
+
+class AgentRecordRemoveReply(TypedDict):
+    """The reply from `agent.record.remove`."""
+
+    record: Record
+    stale: NotRequired[bool]
+    """Only from `query.record`."""
 
 
 class AgentBeatRequest(TypedDict):
@@ -906,7 +928,7 @@ class QuerySnapshotReply(TypedDict):
 
 
 class QueryChangesRequest(TypedDict):
-    """Reads either the facts after a cursor, or the last few."""
+    """Reads the facts after a cursor, the last few, or those since a time."""
 
     cursor: NotRequired[str]
     last: NotRequired[int]
@@ -915,6 +937,10 @@ class QueryChangesRequest(TypedDict):
     follow: NotRequired[bool]
     """Lets the mesh go on answering this request as more facts come, until a reply says that no other will. It is for a
     client that subscribes to its reply subject.
+    """
+    since: NotRequired[str]
+    """`since`, in place of `cursor`, starts at the first fact that is kept of that time or later, or else after the
+    newest.
     """
 
 
@@ -1077,6 +1103,62 @@ class QueryAlarmsReply(TypedDict):
     held_back: NotRequired[list[HeldBack]]
     """Has the latest dedupe windows that held something back and have ended, newest first."""
     stale: bool
+
+
+class QueryRecordsRequest(TypedDict):
+    """Lists records, in the order of their resources."""
+
+    prefix: NotRequired[str]
+    """Keeps the record of that resource, and those beneath it."""
+    limit: NotRequired[int]
+    """The most to list; 100 if absent."""
+    page: NotRequired[str]
+
+
+class QueryRecordsReply(TypedDict):
+    """The reply from `query.records`."""
+
+    records: list[Record]
+    stale: bool
+    next_page: NotRequired[str]
+
+
+class QueryAgentsRequest(TypedDict):
+    """Lists every agent that the fleet remembers, live or not, in the order of their names."""
+
+    limit: NotRequired[int]
+    """The most to list; 100 if absent."""
+    page: NotRequired[str]
+
+
+class KnownAgent(TypedDict):
+    """An agent that the fleet remembers. It is forgotten once it has been unused for as long as history is kept."""
+
+    name: str
+    created_at: str
+    frozen: NotRequired[bool]
+    live: int
+    """Counts its live sessions."""
+    ended_at: NotRequired[str]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+    reason: NotRequired[Reason]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+    exit_code: NotRequired[int]
+    """`ended_at`, `reason` and `exit_code` are those of its last session to end, as far as they are known. A restore
+    keeps only recent endings, and an older version's checkpoint only the time of the others.
+    """
+
+
+class QueryAgentsReply(TypedDict):
+    """The reply from `query.agents`."""
+
+    agents: list[KnownAgent]
+    stale: bool
+    next_page: NotRequired[str]
 
 
 class AdminAgentFreezeRequest(TypedDict):
@@ -1348,6 +1430,26 @@ class AdminTokenListReply(TypedDict):
     omitted: NotRequired[int]
     """Counts those that were revoked too, but are not listed."""
     next_page: NotRequired[str]
+
+
+class AdminRecordRemoveRequest(TypedDict):
+    """Removes a record, whoever holds its resource. None of its versions is used again."""
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    resource: str
+    if_version: NotRequired[int]
+    """Makes it a conflict unless the record is at that version."""
+
+
+class AdminRecordRemoveReply(TypedDict):
+    """The reply from `admin.record.remove`."""
+
+    record: Record
+    stale: NotRequired[bool]
+    """Only from `query.record`."""
 
 
 class AgentWorkAddRequest(TypedDict):
@@ -2919,6 +3021,36 @@ class AdminWorkSkipReply(TypedDict):
     """The reply from `admin.work.skip`."""
 
     item: Item
+
+
+class AdminWorkRemoveRequest(TypedDict):
+    """Forgets a finished item that has no parent, with all beneath it, as if it had aged out. It is a conflict while
+    other work still needs any of them.
+    """
+
+    request_id: NotRequired[str]
+    """Makes a repeat of the request give the first result."""
+    by: NotRequired[str]
+    note: NotRequired[str]
+    item: str
+    if_match: NotRequired[str]
+    """The item's etag, or in a resolve request the effect's."""
+
+
+class Removal(TypedDict):
+    """An order to forget an item and all beneath it."""
+
+    item: str
+    key: NotRequired[str]
+    title: str
+    descendants: NotRequired[int]
+    """Counts the items beneath it."""
+
+
+class AdminWorkRemoveReply(TypedDict):
+    """The reply from `admin.work.remove`."""
+
+    removal: Removal
 
 
 class AdminWorkPauseRequest(TypedDict):

@@ -18,7 +18,7 @@ var table = map[string]completer{
 	"work pause ITEM":   live(unpausedItems),
 	"work resume ITEM":  live(pausedItems),
 	"work edit ITEM":    live(unfinishedItems, itemsIn(wire.ItemFailed, wire.ItemCancelled)),
-	"work rm ITEM":      live(finishedItems),
+	"work rm ITEM":      live(finishedRoots),
 	"work resolve ITEM": live(itemsWithUnknownEffects),
 	"work resolve KEY":  live(unknownEffects),
 	"work add --parent": live(unfinishedItems),
@@ -38,7 +38,9 @@ var table = map[string]completer{
 
 	"RESOURCE":              live(leasedResources, claimedResources),
 	"--resource":            live(leasedResources, claimedResources),
-	"record PREFIX":         live(leasedResources, claimedResources),
+	"record PREFIX":         live(recordPaths),
+	"record RESOURCE":       live(leasedResources, claimedResources, records),
+	"record rm RESOURCE":    live(records),
 	"claim drop RESOURCE":   live(claimedResources),
 	"claim revoke RESOURCE": live(claimedResources),
 	"FENCE":                 live(fences),
@@ -57,7 +59,7 @@ var table = map[string]completer{
 
 	"SERVICE":      oneOf(wire.Services()...),
 	"--kind":       oneOf(wire.AlarmKinds()...),
-	"--type":       listOf(factFamilies...),
+	"--type":       factTypes,
 	"--log-format": oneOf("text", "json"),
 	"--log-level":  oneOf("debug", "info", "warn", "error"),
 	"--preset":     oneOf("claude", "codex"),
@@ -72,7 +74,7 @@ var table = map[string]completer{
 		wire.ItemCancelled),
 	"NAME=N": quotas,
 
-	"FILE": files, "FILE|ID": files, "COMMAND": files, "ARG": files, "DIRECTORY": directories,
+	"FILE": files, "FILE|ID": files, "COMMAND": files, "ARG": files, "CODEX": files, "DIRECTORY": directories,
 
 	// These are the user's to make up, or the mesh has no list of them.
 	"TEXT": nothing, "TITLE": nothing, "NOTE": nothing, "PROGRESS": nothing, "RESULT": nothing, "VALUE": nothing,
@@ -82,4 +84,6 @@ var table = map[string]completer{
 	"URL": nothing, "HOST:PORT": nothing, "NAME[:PORT]": nothing,
 	"--by": nothing, "--name": nothing, "--fleet": nothing, "--context": nothing, "--agents-context": nothing,
 	"--since": nothing,
+
+	"help command": nothing, // Cobra completes it.
 }
