@@ -36,9 +36,10 @@ func Describe() ([]Description, error) {
 
 // fullReading has something for every metric. A test in itest/deploy fails if a real mesh serves one more.
 func fullReading(context.Context) mesh.Reading {
+	endings := map[wire.Reason]uint64{wire.ReasonKilled: 0}
 	alarms := map[wire.AlarmKind]uint64{wire.AlarmSessionSilent: 0}
 	return mesh.Reading{
-		Tally:     mesh.Tally{Endings: map[wire.Reason]uint64{wire.ReasonKilled: 0}, Alarms: alarms, Suppressed: alarms},
+		Tally:     mesh.Tally{Endings: endings, Alarms: alarms, Suppressed: alarms},
 		Connected: true,
 		Held:      map[wire.Service]bool{wire.ServiceLeases: true},
 		Census: &mesh.Census{
