@@ -72,6 +72,10 @@ var agentWaits = map[string]scenario{
 		},
 		ask: aboutAlice, alarm: wire.AlarmAgentAbsent, want: "person: absent; start", says: "is absent",
 	},
+	"its start, having an item": {
+		stage: func(f *fleet) { f.add(wire.ItemSpec{Assignee: "alice"}) },
+		ask:   aboutAlice, want: "person: absent worker unserved; start", says: "for agent alice alone",
+	},
 	"its schedule's time": {
 		stage: (*fleet).schedule, ask: aboutAlice, want: "clear: time; start", says: "schedule alice waits until",
 	},

@@ -37,6 +37,14 @@ func TestFromTheAlarmOneCommandNamesTheChainBehindAGoalAndWhatFreesIt(t *testing
 	rig.Same(t, "the goal", rig.Must(f.AwaitItem(f.Ctx, "release"))(t).State, wire.ItemDone)
 }
 
+func TestARunThatKeepsALeaseForAnIdleWorkerProbablyNeedsAPerson(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.sh().Start("exec muster run --agent dba --lease db -- muster work serve -- true")
+	rig.Until(t, "dba is idle", func() bool { return outline(f.why(aboutDB)) == "person: held active; revoke" })
+	rig.Says(t, f.Shell().OK("why", "--resource", "db"), "is idle", "This probably needs a person.")
+}
+
 func TestADeadlockIsNamedAgainAfterEitherServiceMoves(t *testing.T) {
 	t.Parallel()
 	f := start(t)

@@ -43,7 +43,8 @@ var itemWaits = map[string]scenario{
 			f.add(wire.ItemSpec{Goal: true})
 			rig.Must(f.begin(wire.ItemSpec{Key: "part", Parent: "it"}).GiveUp(f.Ctx, "no disk"))(f.T)
 		},
-		alarm: wire.AlarmGoalStuck, want: "person: children failed; retry skip", says: "has failed: attempt 1 failed: no disk",
+		alarm: wire.AlarmGoalStuck, want: "person: children failed; retry skip",
+		says: "has failed: attempt 1 failed: no disk",
 	},
 	"a failed child whose lead is still at work": {
 		stage: func(f *fleet) {
@@ -51,6 +52,17 @@ var itemWaits = map[string]scenario{
 			rig.Must(f.begin(wire.ItemSpec{Parent: "lead"}).GiveUp(f.Ctx, "no disk"))(f.T)
 		},
 		want: "clear: failed running active; retry skip", says: "is for the lead",
+	},
+	"a failed child whose lead is paused": {
+		stage: func(f *fleet) {
+			lead := f.begin(wire.ItemSpec{Key: "lead"})
+			part := f.begin(wire.ItemSpec{Parent: "lead"})
+			f.begin(wire.ItemSpec{Key: "sibling", Parent: "lead"})
+			rig.Must(lead.Wait(f.Ctx, wire.Wait{Children: true}))(f.T)
+			rig.Must(f.Pause(f.Ctx, wire.PauseRequest{Item: "lead"}))(f.T)
+			rig.Must(part.GiveUp(f.Ctx, "no disk"))(f.T)
+		},
+		want: "person: failed pause; resume retry skip", says: "was paused",
 	},
 	"a cancelled prerequisite": {
 		stage: func(f *fleet) {
@@ -99,6 +111,16 @@ var itemWaits = map[string]scenario{
 	"an attempt": {
 		stage: func(f *fleet) { f.begin(wire.ItemSpec{}) },
 		want:  "clear: running active;", says: "attempt 1 by agent alice",
+	},
+	"an attempt, whose worker's last job gave up on an answer": {
+		stage: func(f *fleet) {
+			alice := f.Session("alice")
+			rig.Must(alice.Mail().Send(f.Ctx, wire.Draft{ToOperator: true, Text: "May I?", Awaited: true}))(f.T)
+			f.Clock.Step(time.Second)
+			f.add(wire.ItemSpec{})
+			rig.Must(alice.Take(f.Ctx, ""))(f.T)
+		},
+		want: "clear: running active;", says: "attempt 1 by agent alice",
 	},
 	"nothing, being done": {
 		stage: func(f *fleet) { rig.Must(f.begin(wire.ItemSpec{}).Complete(f.Ctx, ""))(f.T) },
@@ -150,10 +172,20 @@ var queueWaits = map[string]scenario{
 	},
 	"a spent budget": {
 		stage: func(f *fleet) {
+			rig.Must(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Units: new(int64(5))}))(f.T)
+			other := f.begin(wire.ItemSpec{Key: "other"})
+			rig.Must(other.Spend(f.Ctx, "tokens", 5))(f.T)
+			rig.Must(other.Complete(f.Ctx, ""))(f.T)
+			f.add(wire.ItemSpec{})
+		},
+		want: "clear: worker budget; raise", says: "of 5 units",
+	},
+	"a budget of nothing": {
+		stage: func(f *fleet) {
 			f.idleWorker("alice")
 			rig.Must(f.SetBudget(f.Ctx, wire.BudgetRequest{Agent: "alice", Units: new(int64(0)), Hard: new(true)}))(f.T)
 			f.add(wire.ItemSpec{Assignee: "alice"})
 		},
-		held: "budget", want: "clear: worker budget; raise", says: "agent alice takes nothing",
+		held: "budget", want: "person: worker budget; raise", says: "agent alice takes nothing",
 	},
 }

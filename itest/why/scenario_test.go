@@ -36,7 +36,7 @@ func outline(why wire.Why) string {
 }
 
 func allScenarios() []map[string]scenario {
-	return []map[string]scenario{itemWaits, queueWaits, resourceWaits, agentWaits}
+	return []map[string]scenario{itemWaits, queueWaits, resourceWaits, keeperWaits, agentWaits}
 }
 
 func eachScenario(t *testing.T, test func(*testing.T, scenario)) {

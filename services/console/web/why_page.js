@@ -64,8 +64,9 @@ const othersCard = ({others, more_others: more = 0}) => others &&
 
 function verdict({outlook, chain, cycle}) {
   if (outlook === 'clear') return badge('working', 'nothing here waits for a person');
-  if (outlook !== 'deadlock') return badge('blocked', 'needs a person');
-  return badge('stuck', chain.slice(cycle - 1).some(link => link.presumed) ? 'probably a deadlock' : 'deadlock');
+  const presumed = chain.slice(cycle ? cycle - 1 : 0).some(link => link.presumed);
+  if (outlook !== 'deadlock') return badge('blocked', presumed ? 'probably needs a person' : 'needs a person');
+  return badge('stuck', presumed ? 'probably a deadlock' : 'deadlock');
 }
 
 export const why = {

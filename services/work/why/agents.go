@@ -21,7 +21,7 @@ type leftThing struct {
 
 func (w *world) knows(agent wire.Agent) bool {
 	return stored[wire.Identity](w, wire.KindAgent, agent) != nil || len(w.work().waiting[agent]) > 0 ||
-		stored[wire.Expectation](w, wire.KindExpectation, agent) != nil ||
+		w.work().assigned[agent] != nil || stored[wire.Expectation](w, wire.KindExpectation, agent) != nil ||
 		stored[wire.Schedule](w, wire.KindSchedule, agent) != nil
 }
 
@@ -31,7 +31,12 @@ func (t agentThing) waits(w *world) (waits []wait) {
 		return frozen
 	}
 	for _, s := range w.sessions().byAgent[agent] {
-		waits = append(waits, wait{on: sessionThing{s, asSubject}})
+		if !w.standsBy(s) {
+			waits = append(waits, wait{on: sessionThing{s, asSubject}})
+		}
+	}
+	if item := w.work().assigned[agent]; item != nil && len(waits) == 0 {
+		waits = append(waits, wait{on: itemThing{item}, tell: func() step { return w.away(agent) }})
 	}
 	if schedule := stored[wire.Schedule](w, wire.KindSchedule, agent); schedule != nil {
 		waits = append(waits, w.scheduled(schedule)...)
@@ -53,9 +58,8 @@ func (t agentThing) waits(w *world) (waits []wait) {
 
 // leftBy returns the waiting items that an agent last attempted, in sessions that have since ended.
 func (w *world) leftBy(agent wire.Agent) []*wire.Item {
-	return slices.DeleteFunc(slices.Clone(w.work().waiting[agent]), func(item *wire.Item) bool {
-		last := items.Last(item)
-		return last.Agent != agent || w.State.Session(last.Session) != nil
+	return slices.DeleteFunc(slices.Clone(w.work().attempted[agent]), func(item *wire.Item) bool {
+		return w.State.Session(items.Last(item).Session) != nil
 	})
 }
 

@@ -21,7 +21,8 @@ func command(words string, args ...string) string {
 }
 
 func onItem(item *wire.Item, action wire.FixAction, text string) wire.Fix {
-	return wire.Fix{Action: action, Command: command("work "+string(action), item.ID.Short()), Text: text, Item: item.ID}
+	line := command("work "+string(action), item.ID.Short())
+	return wire.Fix{Action: action, Command: line, Text: text, Item: item.ID}
 }
 
 // decide names the gate's revision, so that the command does nothing once the question is about another.
@@ -67,7 +68,7 @@ func raiseBudget(b *wire.Budget) wire.Fix {
 
 func raiseMaxRunning(queue wire.Queue, running int) wire.Fix {
 	return wire.Fix{
-		Action: wire.FixRaise, Queue: queue, Text: "lets one more run",
+		Action: wire.FixRaise, Queue: queue, Text: "lets one more run, if a worker is free",
 		Command: command("queue set --max-running "+strconv.Itoa(running+1), string(queue)),
 	}
 }

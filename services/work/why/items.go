@@ -96,7 +96,7 @@ func (w *world) broken(item *wire.Item) []wait {
 	switch {
 	case lead == nil:
 		return byPerson(tell)
-	case items.WaitsForChildren(lead):
+	case lead.BlockedBy == wire.ByChildren: // The failure wakes it, unless something else holds it.
 		return byItself(tell)
 	}
 	return []wait{{on: itemThing{lead}, tell: tell}}
@@ -152,7 +152,7 @@ func (w *world) unmet(item *wire.Item) (waits []wait) {
 		if prerequisite == nil {
 			waits = append(waits, byPerson(func() step {
 				return aboutItem(item, wire.WaitPrerequisite, " comes after %s, which is lost", need.ID.Short()).
-					endedBy(onItem(item, wire.FixSkip, "goes on without it"))
+					endedBy(onItem(item, wire.FixSkip, "counts "+item.ID.Short()+" as done, without running it"))
 			})...)
 			continue
 		}
@@ -182,6 +182,9 @@ func (w *world) children(item *wire.Item) (waits []wait) {
 	left = len(waits)
 	if left > 0 {
 		return waits
+	}
+	if !item.Goal || len(children) > 0 && gates.Last(item).State != wire.GateRejected {
+		return byItself(func() step { return aboutItem(item, wire.WaitChildren, " has just seen its last child done") })
 	}
 	return byPerson(func() step {
 		return aboutItem(item, wire.WaitChildless, " cannot finish, since %s", items.ExplainChildless(item)).

@@ -106,11 +106,12 @@ func (w *world) full(queue wire.Queue) (waits []wait) {
 	return waits
 }
 
+// spent needs a person if the budget is nothing, since the next window's is then spent too.
 func spent(budget *wire.Budget) []wait {
-	return byItself(func() step {
+	return []wait{{person: budget.Units == 0, tell: func() step {
 		return aboutAgent(budget.Agent, wire.WaitBudget, "takes nothing, since %s", budgets.Describe(budget)).
 			endedBy(raiseBudget(budget))
-	})
+	}}}
 }
 
 func (t supplyThing) waits(w *world) (waits []wait) {

@@ -123,11 +123,7 @@ func (t slotsThing) waits(w *world) (waits []wait) {
 }
 
 func (t leaseThing) waits(w *world) []wait {
-	holder := w.session(t.Session, asHolder)
-	if item := w.Items.Get(t.Item); item != nil && item.State == wire.ItemRunning {
-		holder = itemThing{item}
-	}
-	return []wait{{on: holder, tell: func() step {
+	tell := func() step {
 		how := ""
 		switch {
 		case t.Shared:
@@ -141,7 +137,15 @@ func (t leaseThing) waits(w *world) []wait {
 		s := aboutResource(t.Resources[0], wire.WaitHeld, "is held by agent %s%s", t.Agent, how)
 		s.Agent, s.Session = t.Agent, t.Session
 		return s.since(t.GrantedAt).endedBy(revokeLease(t.Lease))
-	}}}
+	}
+	if item := w.Items.Get(t.Item); item != nil && item.State == wire.ItemRunning {
+		return []wait{{on: itemThing{item}, tell: tell}}
+	}
+	waits := []wait{{on: w.session(t.Session, asHolder), tell: tell}}
+	if t.Item != "" || w.State.Session(t.Session) == nil { // It is being freed.
+		return waits
+	}
+	return append(waits, keeper{t.Agent, t.Session, t.GrantedAt}.waits(w, tell)...)
 }
 
 // waits needs a person unless the agent is there to drop it.
@@ -160,6 +164,7 @@ func (t claimThing) waits(w *world) (waits []wait) {
 	for _, item := range w.leftBy(t.Agent) {
 		waits = append(waits, wait{on: leftThing{t.Agent, item}, tell: tell})
 	}
+	waits = append(waits, keeper{agent: t.Agent, since: t.At}.waits(w, tell)...)
 	if len(w.sessions().byAgent[t.Agent]) == 0 {
 		waits = append(waits, wait{tell: tell, person: true, minor: len(waits) > 0})
 	}

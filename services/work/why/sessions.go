@@ -50,13 +50,14 @@ func (t endedThing) waits(*world) []wait {
 
 func (t sessionThing) waits(w *world) []wait {
 	waits := t.knownWaits(w)
-	if t.concern == asSubject && len(waits) == 0 {
+	known := len(waits) > 0
+	if t.concern == asSubject && !known {
 		waits = t.forWork(w)
 	}
 	if len(waits) == 0 {
 		waits = byItself(func() step { return t.activity(w) })
 	}
-	waits = append(waits, t.likelyWaits(w)...)
+	waits = append(waits, t.likelyWaits(w, known)...)
 
 	// What a session says of itself is only a symptom, if the mesh can see what it waits for.
 	switch s := t.Session; {
@@ -101,15 +102,21 @@ func (t sessionThing) knownWaits(w *world) (waits []wait) {
 		}
 	}
 	for _, question := range w.questions()[t.ID] {
-		if question.Awaited {
-			waits = append(waits, t.forAnswer(question))
+		if t.awaits(w, question) {
+			waits = append(waits, t.forAnswer(w, question))
 		}
 	}
 	return waits
 }
 
-// likelyWaits are those that no request shows.
-func (t sessionThing) likelyWaits(w *world) (waits []wait) {
+// awaits is false for a question of an earlier job's, which stays open when its sender gives up.
+func (t sessionThing) awaits(w *world, question *wire.Message) bool {
+	item := w.work().running[t.ID]
+	return question.Awaited && (item == nil || !question.SentAt.Before(item.Current().StartedAt))
+}
+
+// likelyWaits are those that no request shows. If some are known, it guesses less.
+func (t sessionThing) likelyWaits(w *world, known bool) (waits []wait) {
 	for _, child := range w.sessions().children[t.ID] {
 		waits = append(waits, wait{on: sessionThing{child, min(t.concern, asHolder)}, tell: func() step {
 			return aboutSession(t.Session, wire.WaitSubagent, "started agent %s", child.Agent).andMayWait()
@@ -119,7 +126,7 @@ func (t sessionThing) likelyWaits(w *world) (waits []wait) {
 		return waits
 	}
 	for _, item := range w.work().waiting[t.Agent] {
-		if how := t.tieTo(item); how != "" {
+		if how := t.tieTo(w, item, known); how != "" {
 			waits = append(waits, wait{on: itemThing{item}, tell: func() step {
 				return aboutSession(t.Session, wire.WaitItem, "%s item %s", how, item.ID.Short()).andMayWait()
 			}})
@@ -127,19 +134,20 @@ func (t sessionThing) likelyWaits(w *world) (waits []wait) {
 	}
 	for _, question := range w.questions()[t.ID] {
 		if !question.Awaited {
-			waits = append(waits, t.forAnswer(question))
+			waits = append(waits, t.forAnswer(w, question))
 		}
 	}
 	return waits
 }
 
 // tieTo says what the session has to do with a waiting item, if that is enough to suppose that it waits too.
-func (t sessionThing) tieTo(item *wire.Item) string {
+func (t sessionThing) tieTo(w *world, item *wire.Item, known bool) string {
 	last := items.Last(item)
 	switch {
 	case last.Session == t.ID:
 		return "worked on"
-	case item.WaitingFor != wire.ForGate || gates.Last(item).State != wire.GatePending:
+	case known || item.WaitingFor != wire.ForGate || gates.Last(item).State != wire.GatePending:
+	case len(w.Items.Circumstances(item).Needs) > 0: // It is a later step of a plan.
 	case item.Assignee == t.Agent:
 		return "is assigned"
 	case item.AddedBy == t.Agent && !item.AddedAt.Before(t.StartedAt):
@@ -166,11 +174,13 @@ func (t sessionThing) forWork(w *world) (waits []wait) {
 	return waits
 }
 
-// forAnswer leaves out the message's text, which not everyone may read.
-func (t sessionThing) forAnswer(question *wire.Message) wait {
+// forAnswer leaves out the message's text, which not everyone may read. The command gives up at the deadline,
+// though a program need not.
+func (t sessionThing) forAnswer(w *world, question *wire.Message) wait {
 	tell := func(whom string) step {
-		return aboutSession(t.Session, wire.WaitAnswer, "has asked %s, and has no answer to message %s yet",
-			whom, question.ID.Short()).since(question.SentAt).presumed(!question.Awaited)
+		s := aboutSession(t.Session, wire.WaitAnswer, "has asked %s, and has no answer to message %s yet",
+			whom, question.ID.Short())
+		return s.since(question.SentAt).presumed(!question.Awaited || w.Now.After(question.Deadline))
 	}
 	if !question.ForOperator() {
 		return wait{on: answererThing(question.To), tell: func() step { return tell("agent " + string(question.To)) }}

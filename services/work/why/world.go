@@ -66,6 +66,9 @@ type workIndex struct {
 	unfinished map[wire.Queue][]*wire.Item
 	// waiting has, for each agent, the waiting items that it last attempted, is assigned, or added.
 	waiting map[wire.Agent][]*wire.Item
+	// attempted has only the first of those, and assigned the oldest ready item that is the agent's alone.
+	attempted map[wire.Agent][]*wire.Item
+	assigned  map[wire.Agent]*wire.Item
 	// contending has the ready items that name leases.
 	contending []*wire.Item
 }
@@ -90,6 +93,7 @@ func (w *world) indexWork() *workIndex {
 	x := &workIndex{
 		children: map[wire.ItemID][]*wire.Item{}, running: map[wire.SessionID]*wire.Item{},
 		unfinished: map[wire.Queue][]*wire.Item{}, waiting: map[wire.Agent][]*wire.Item{},
+		attempted: map[wire.Agent][]*wire.Item{}, assigned: map[wire.Agent]*wire.Item{},
 	}
 	for item := range w.Items.All() {
 		if item.Parent != "" {
@@ -101,17 +105,30 @@ func (w *world) indexWork() *workIndex {
 		switch {
 		case item.State == wire.ItemRunning:
 			x.running[item.Current().Session] = item
-		case item.State == wire.ItemReady && len(item.Leases) > 0:
-			x.contending = append(x.contending, item)
+		case item.State == wire.ItemReady:
+			x.noteReady(item)
 		case item.State == wire.ItemWaiting:
-			x.noteWaiting(item, items.Last(item).Agent, item.Assignee, item.AddedBy)
+			x.noteWaiting(item)
 		}
 	}
 	return x
 }
 
-func (x *workIndex) noteWaiting(item *wire.Item, agents ...wire.Agent) {
-	for _, agent := range agents {
+func (x *workIndex) noteReady(item *wire.Item) {
+	if len(item.Leases) > 0 {
+		x.contending = append(x.contending, item)
+	}
+	if item.Assignee != "" && x.assigned[item.Assignee] == nil {
+		x.assigned[item.Assignee] = item
+	}
+}
+
+func (x *workIndex) noteWaiting(item *wire.Item) {
+	last := items.Last(item).Agent
+	if last != "" {
+		x.attempted[last] = append(x.attempted[last], item)
+	}
+	for _, agent := range []wire.Agent{last, item.Assignee, item.AddedBy} {
 		if noted := x.waiting[agent]; agent != "" && (len(noted) == 0 || noted[len(noted)-1] != item) {
 			x.waiting[agent] = append(noted, item)
 		}

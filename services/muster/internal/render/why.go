@@ -57,13 +57,17 @@ func verdict(why wire.Why) string {
 		return "Nothing here waits for a person."
 	case wire.OutlookDeadlock:
 		cycle := fmt.Sprintf("link %d waits for link %d", len(why.Chain), why.Cycle)
-		if slices.ContainsFunc(why.Chain[why.Cycle-1:], func(link wire.WaitLink) bool { return link.Presumed }) {
+		if presumed(why.Chain[why.Cycle-1:]) {
 			return "This is probably a deadlock: " + cycle + "."
 		}
 		return "This is a deadlock: " + cycle + "."
 	default:
-		return "This needs a person."
+		return "This " + when(presumed(why.Chain), "probably ") + "needs a person."
 	}
+}
+
+func presumed(links []wire.WaitLink) bool {
+	return slices.ContainsFunc(links, func(link wire.WaitLink) bool { return link.Presumed })
 }
 
 func offer(why wire.Why) string {
