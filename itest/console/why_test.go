@@ -57,5 +57,6 @@ func TestThePageOfAWaitShowsADeadlockThatNoFactTellsOf(t *testing.T) {
 	b.sees(`"db" is free`)
 
 	b.goTo("#/why?agent=nobody")
-	b.sees(`the fleet knows no agent "nobody"`)
+	b.sees(`fleet knows no agent "nobody"`)
+	b.lacks("nothing here waits for a person")
 }

@@ -1,6 +1,7 @@
 // The page that follows a wait to its cause, and offers what would free it.
 import {h} from './dom.js';
 import {linkButton} from './lists.js';
+import {content} from './live.js';
 import {decide, kill, raiseCap, resolve, resume, retry, revoke, skip} from './orders.js';
 import {actions, age, badge, card, command, heading, number, plural, sentence} from './parts.js';
 import {resumeQueue} from './queues.js';
@@ -74,7 +75,8 @@ export const why = {
   section: '',
   ask: ({values: {item, agent, resource}}) => ['why', {item, agent, resource}],
   draw: account => [
-    heading('Why is it not moving?', verdict(account)),
+    // A heading outlasts a change of address, but the verdict on one wait says nothing of the next.
+    heading('Why is it not moving?', !content.outdated && verdict(account)),
     h('div.why', chainCard(account), heldUpCard(account.held_up), fixCard(account), othersCard(account)),
   ],
 };
