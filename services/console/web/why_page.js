@@ -1,6 +1,7 @@
 // The page that follows a wait to its cause, and offers what would free it.
 import {h} from './dom.js';
 import {linkButton} from './lists.js';
+import {content} from './live.js';
 import {decide, kill, raiseCap, resolve, resume, retry, revoke, skip} from './orders.js';
 import {actions, age, badge, card, command, heading, number, plural, sentence} from './parts.js';
 import {resumeQueue} from './queues.js';
@@ -64,8 +65,9 @@ const othersCard = ({others, more_others: more = 0}) => others &&
 
 function verdict({outlook, chain, cycle}) {
   if (outlook === 'clear') return badge('working', 'nothing here waits for a person');
-  if (outlook !== 'deadlock') return badge('blocked', 'needs a person');
-  return badge('stuck', chain.slice(cycle - 1).some(link => link.presumed) ? 'probably a deadlock' : 'deadlock');
+  const presumed = chain.slice(cycle ? cycle - 1 : 0).some(link => link.presumed);
+  if (outlook !== 'deadlock') return badge('blocked', presumed ? 'probably needs a person' : 'needs a person');
+  return badge('stuck', presumed ? 'probably a deadlock' : 'deadlock');
 }
 
 export const why = {
@@ -73,7 +75,8 @@ export const why = {
   section: '',
   ask: ({values: {item, agent, resource}}) => ['why', {item, agent, resource}],
   draw: account => [
-    heading('Why is it not moving?', verdict(account)),
+    // A heading outlasts a change of address, but the verdict on one wait says nothing of the next.
+    heading('Why is it not moving?', !content.outdated && verdict(account)),
     h('div.why', chainCard(account), heldUpCard(account.held_up), fixCard(account), othersCard(account)),
   ],
 };
