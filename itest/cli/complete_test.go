@@ -51,7 +51,7 @@ func TestCompletionOffersTheItemsThatACommandCanActOn(t *testing.T) {
 func TestCompletionOffersLiveNamesAndWritesNothing(t *testing.T) {
 	f := startFleet(t)
 	session := f.mesh.Session("alice")
-	f.In(session).OK("claim", "take", "docs/a b")
+	f.In(session).OK("claim", "take", "docs/a")
 	f.OK("expect", "set", "bob", "--succeeds-every", "1d")
 	f.OK("schedule", "set", "nightly", "--every", "1d", "--title", "Build")
 	f.OK("channel", "join", "ops", "--agent", "alice")
@@ -62,7 +62,7 @@ func TestCompletionOffersLiveNamesAndWritesNothing(t *testing.T) {
 	wantOffers(t, f.Shell, "ls --agent a", "alice")
 	wantOffers(t, f.Shell, "expect rm ", "bob")
 	wantOffers(t, f.Shell, "kill ", session.ID().Short()+"\talice")
-	wantOffers(t, f.Shell, "lease who ", "docs/a b\tclaimed by alice")
+	wantOffers(t, f.Shell, "lease who ", "docs/a\tclaimed by alice")
 	wantOffers(t, f.Shell, "schedule pause ", "nightly\tBuild")
 	wantOffers(t, f.Shell, "schedule resume ")
 	wantOffers(t, f.Shell, "post ", "ops")
@@ -73,6 +73,13 @@ func TestCompletionOffersLiveNamesAndWritesNothing(t *testing.T) {
 	wantOffers(t, elsewhere, "freeze ")
 	wantOffers(t, elsewhere, "freeze --server "+f.mesh.URL+" a", "alice")
 	rig.Same(t, "facts", len(f.mesh.Facts()), before)
+}
+
+func TestCompletionOffersNoNameThatAShellWouldTakeForMore(t *testing.T) {
+	f := startFleet(t)
+	rig.Must(f.mesh.Session("alice").TakeClaims(t.Context(), ".github/é_1.yml",
+		"$(date)", "`date`", "a;date", "a|date", "a>b", "a --server b", "a'b", "a!b", "~", "-a", "_activeHelp_"))(t)
+	wantOffers(t, f.Shell, "lease who ", ".github/é_1.yml\tclaimed by alice")
 }
 
 func TestCompletionOffersRecordsPastAgentsAndWhatCanBeRemoved(t *testing.T) {

@@ -16,3 +16,9 @@ func TestTimeInTheMeshsTextIsUTCInJSONAndLocalOnTheScreen(t *testing.T) {
 	rig.Says(t, east.OK("work", "show", id, "--json"), "until "+item.NotBefore.UTC().Format(time.RFC3339))
 	rig.Says(t, east.OK("work", "show", id), "until "+item.NotBefore.UTC().Add(9*time.Hour).Format(time.DateTime))
 }
+
+func TestCronLineIsPreviewedInItsOwnZoneToo(t *testing.T) {
+	preview := startFleet(t).With("TZ=Asia/Tokyo").OK("schedule", "set", "weekly", "--title", "Report",
+		"--cron", "0 23 * * 1", "--zone", "Asia/Kolkata")
+	rig.HasLine(t, preview, " 02:30:00  (Monday ", " 23:00:00 in Asia/Kolkata)")
+}

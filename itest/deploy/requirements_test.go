@@ -299,7 +299,7 @@ func TestACopyThatNATSShutsOutStopsAndSaysWhy(t *testing.T) {
 	}
 	o.serve().Await("is up")
 	rig.Eventually(t, "the limit is named", func() error {
-		if r := rig.NewShell(t).Run(show...); !strings.Contains(r.Stderr, "max_payload is 16384") {
+		if r := rig.NewShell(t).Run(show...); !strings.Contains(r.Stderr, "max_payload is 16KiB") {
 			return fmt.Errorf("it gave %+v", r)
 		}
 		return nil

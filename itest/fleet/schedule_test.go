@@ -17,7 +17,7 @@ func TestScheduleSetPrintsThreeTimesInItsZoneOrSaysWhatIsWrong(t *testing.T) {
 	f := rig.Start(t)
 	set := f.Shell().Args("schedule", "set", "Leap")
 	printed := set.OK("--cron", "30 9 29 FEB *", "--zone", "Asia/Kolkata", "--lease", "gpu", "--slots", "2")
-	rig.Same(t, "times", strings.Count(printed, "-02-29 09:30:00 IST\n"), 3)
+	rig.Same(t, "times", strings.Count(printed, "-02-29 09:30:00 in Asia/Kolkata)\n"), 3)
 	item := f.Show(wire.ItemRef(strings.TrimSpace(f.Shell().OK("schedule", "run", "leap")))).Item
 	rig.Same(t, "title", item.Title, "leap")
 	rig.Same(t, "slots", item.Leases[0].Slots, 2)

@@ -102,10 +102,10 @@ func TestAMistakenRequestIsToldItsCauseAndChangesNothing(t *testing.T) {
 	denied(t, a.with("Host: rebound.example").get("events"), http.StatusForbidden, "--console-host")
 
 	atLimit := item + strings.Repeat(" ", wire.MaxBodyBytes-len(item))
-	refused(t, a.post(add, "%s ", atLimit), http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "262144")
+	refused(t, a.post(add, "%s ", atLimit), http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "256KiB")
 	chunked := a.request(rig.Context(t), http.MethodPost, add, "")
 	chunked.Body, chunked.ContentLength = io.NopCloser(strings.NewReader(atLimit+" ")), -1
-	refused(t, rig.Must(a.try(chunked))(t), http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "262144")
+	refused(t, rig.Must(a.try(chunked))(t), http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "256KiB")
 
 	rig.Same(t, "what was done", len(up.Fleet().Facts(wire.FactWorkAdded, wire.FactSessionOpened)), 0)
 	own := a.with("Origin: "+a.url, "Content-Type: Application/JSON; charset=utf-8")

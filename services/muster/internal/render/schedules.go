@@ -3,8 +3,10 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/calendar"
 	"github.com/muster/muster/pkg/wire/units"
 )
 
@@ -45,11 +47,20 @@ func (s *Screen) ScheduleChanged(reply wire.ScheduleReply) {
 	}
 	s.Line("Schedule %s (%s) runs next at:", schedule.Name, timing(schedule.Timing))
 	for _, at := range reply.Next {
-		s.Line("  %s", s.stamp(at))
+		s.Line("  %s", join("  ", s.stamp(at), cronReading(schedule.Timing, at)))
 	}
 	if last := schedule.Last; last != nil && last.Outcome == "" {
 		s.Line("None runs until its last item is finished; see: muster work show %s", last.Item.Short())
 	}
+}
+
+// cronReading gives a time's weekday and its zone's clock, by which a person checks a cron line.
+func cronReading(t wire.Timing, at time.Time) string {
+	zone, err := calendar.Zone(t.Zone)
+	if t.Cron == "" || err != nil {
+		return ""
+	}
+	return fmt.Sprintf("(%s %s in %s)", at.In(zone).Weekday(), units.LocalTime(at, zone), zone)
 }
 
 // ScheduleSet is [Screen.ScheduleChanged] for a change that a fleet file would take back.

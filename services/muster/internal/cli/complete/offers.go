@@ -2,6 +2,7 @@ package complete
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"time"
 
@@ -31,11 +32,17 @@ type offers struct {
 
 func newOffers(prefix string) *offers { return &offers{prefix: prefix, seen: map[string]bool{}} }
 
-// add leaves out a name that the lines which a shell reads cannot carry, or that it would take for a flag or a hint.
+var plainWord = regexp.MustCompile(`^[\pL\pN_./][\pL\pM\pN_./@:,=+%-]*$`)
+
+// plain reports whether a shell takes a name for one word, and for no flag, hint or code. No other may be offered:
+// bash types the common start of several offers unquoted, and evaluates the line at the next tab.
+func plain(name string) bool {
+	return plainWord.MatchString(name) && !strings.HasPrefix(name, "_activeHelp_")
+}
+
+// add leaves out a name that is not plain.
 func (o *offers) add(name, description string) {
-	unfit := name == "" || strings.ContainsFunc(name, text.Unsafe) || name != strings.TrimSpace(name) ||
-		strings.HasPrefix(name, "-") || strings.HasPrefix(name, "_activeHelp_")
-	if unfit || o.full() || o.seen[name] || !strings.HasPrefix(name, o.prefix) {
+	if !plain(name) || o.full() || o.seen[name] || !strings.HasPrefix(name, o.prefix) {
 		return
 	}
 	o.seen[name] = true

@@ -2,7 +2,6 @@ package complete
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,9 +24,6 @@ var (
 	itemsWithUnknownEffects = items(wire.ItemsRequest{Unknown: true}, anyItem)
 )
 
-// plainKey matches the keys that are as easy to type as an id.
-var plainKey = regexp.MustCompile(`^[\pL\pN][\pL\pN_./@:-]*$`)
-
 func anyItem(wire.Item) bool { return true }
 
 func itemsIn(states ...wire.ItemState) source {
@@ -46,7 +42,7 @@ func items(filter wire.ItemsRequest, keep func(wire.Item) bool) source {
 				if s.seen[name] || s.seen[item.Key] || !keep(item) {
 					continue
 				}
-				if plainKey.MatchString(item.Key) && strings.HasPrefix(item.Key, s.prefix) {
+				if plain(item.Key) && strings.HasPrefix(item.Key, s.prefix) {
 					name = item.Key
 				}
 				s.add(name, item.Title)

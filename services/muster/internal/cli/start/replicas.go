@@ -51,7 +51,7 @@ func replicaFlags(cmd *cobra.Command, g *base.Globals, fileUsage string) *replic
 	base.ParsedFlag(cmd, &r.name, "name", "this host's `name` in the agents' hosts lists (default: the hostname)",
 		func(name string) (string, error) {
 			if name == "" || len(name) > wire.MaxByBytes || name != strings.ToValidUTF8(name, "") {
-				return "", fmt.Errorf("give a name of 1B to %s of UTF-8", units.Size(wire.MaxByBytes))
+				return "", fmt.Errorf("give a name in UTF-8, of at most %s", units.Size(wire.MaxByBytes))
 			}
 			return name, nil
 		})
