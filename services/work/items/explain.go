@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/muster/muster/pkg/wire"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/work/gates"
 )
 
@@ -181,7 +181,7 @@ func explainWait(item *wire.Item, c Circumstances) (why, next string) {
 	case wire.ForEffect:
 		return "it waits for an operator", ""
 	default:
-		why = "it waits until " + item.NotBefore.Format(time.RFC3339)
+		why = "it waits until " + units.Time(item.NotBefore)
 		if last := Last(item); last.Outcome == wire.OutcomeFailed || last.Outcome == wire.OutcomeTimedOut {
 			why = withNote(fmt.Sprintf("%s, after failure %d of %d", why, item.Failures, item.MaxFailures), last.Note)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/link"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/muster/internal/cli/base"
 	"github.com/muster/muster/services/muster/internal/render"
 )
@@ -108,7 +109,7 @@ func (w *rosterWatch) show() error {
 }
 
 func (w *rosterWatch) draw(screen *render.Screen, roster wire.Snapshot) {
-	screen.Line("Fleet %s at %s", w.in.Fleet(), time.Now().Format(time.DateTime))
+	screen.Line("Fleet %s at %s", w.in.Fleet(), units.LocalTime(time.Now(), time.Local))
 	screen.Roster(roster, w.agent)
 	screen.Line("")
 }
