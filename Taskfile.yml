@@ -52,7 +52,14 @@ tasks:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
         ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
+      # Firefox runs those that lean most on the browser: layout, keys, focus, storage, TLS and lost connections.
       - MUSTER_LONG=1 MUSTER_BROWSER=firefox go test ./itest/console
+        -run 'EveryPageFits|NewUser|LeavesTheFocus|StaysText|KeepsAToken|TLSProxy|Outlives|AnswerIsLost|AScriptsError'
+
+  console:firefox:
+    desc: Run all of the console's tests in Firefox
+    deps: [programs]
+    cmds: [MUSTER_LONG=1 MUSTER_BROWSER=firefox go test ./itest/console]
 
   screenshots:
     desc: Picture every page of the console in screenshots/, for three fleets at two widths

@@ -139,11 +139,13 @@ func (b *tab) press(keys string) {
 	if browser.oneFocus {
 		b.command("browsingContext.activate", params{}, nil)
 	}
+	var strokes []params
 	for _, key := range keyCodes.Replace(keys) {
-		stroke := []params{{"type": "keyDown", "value": string(key)}, {"type": "keyUp", "value": string(key)}}
-		b.command("input.performActions",
-			params{"actions": []params{{"type": "key", "id": "keyboard", "actions": stroke}}}, nil)
+		value := string(key)
+		strokes = append(strokes, params{"type": "keyDown", "value": value}, params{"type": "keyUp", "value": value})
 	}
+	b.command("input.performActions",
+		params{"actions": []params{{"type": "key", "id": "keyboard", "actions": strokes}}}, nil)
 }
 
 // picture saves a screenshot, if MUSTER_SCREENSHOTS names a directory for it.
@@ -161,12 +163,18 @@ func (b *tab) pictureOf(area, name string) {
 	}
 }
 
+// awaitInPage tries a condition for a second. It does so in the page, since each command costs a browser much more.
+const awaitInPage = `(async holds => {
+	for (const end = performance.now() + 1000; !holds(); await new Promise(wake => setTimeout(wake, 20))) {
+		if (performance.now() > end) return 'says:\n' + document.body.innerText.slice(0, 3000).toWellFormed();
+	}
+})(() => (%s))`
+
 // until waits for a script's expression to be true.
 func (b *tab) until(condition string) {
 	b.t.Helper()
 	rig.Eventually(b.t, condition, func() error {
-		text, err := browser.evaluate(b.window,
-			"("+condition+") ? '' : 'says:\\n' + document.body.innerText.slice(0, 3000).toWellFormed()")
+		text, err := browser.evaluate(b.window, fmt.Sprintf(awaitInPage, condition))
 		if text != "" {
 			return fmt.Errorf("the page %s", text)
 		}
