@@ -63,20 +63,24 @@ func TestAnOpenPageOutlivesTheCopyThatServesItAndTheLedgersLeader(t *testing.T) 
 	f.Copies[0].Kill()
 	leader.Kill()
 	b.state("Stale")
-	b.press(" typed during,")
+	b.press(" sent during")
+	b.activate("Send")
+	rig.Until(t, "the message is sent", func() bool {
+		if valueOf[bool](b, "document.body.innerText.includes('No answer came')") {
+			b.activate("Send")
+		}
+		return valueOf[bool](b, "document.querySelector('textarea').value === ''")
+	})
 
 	f.Ready()
 	rig.Check(t, alice.SetStatus(ctx, wire.StatusWorking, "news from after"))
 	b.sees("news from after")
 	b.state("Live")
-	b.press(" ended after")
-	b.activate("Send")
-	b.sees("Sent to alice")
 	var sent []string
 	for _, message := range rig.Must(f.Mail("").List(ctx, wire.MessagesQuery{To: "alice"}))(t).Messages {
 		sent = append(sent, message.Text)
 	}
-	rig.Same(t, "alice's mail", sent, []string{"sent before", "begun before, typed during, ended after"})
+	rig.Same(t, "alice's mail", sent, []string{"sent before", "begun before, sent during"})
 	rig.Same(t, "what the page should not have drawn", valueOf[[]string](b, "[...lies]"), []string{})
 }
 

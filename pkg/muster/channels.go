@@ -15,6 +15,11 @@ type Channels struct{ party }
 // record, and may be empty.
 func (c *Client) Channels(by string) Channels { return Channels{party{client: c, by: by}} }
 
+// ChannelsOnce is to [Client.Channels] what [Client.MailOnce] is to [Client.Mail].
+func (c *Client) ChannelsOnce(by string, id wire.RequestID) Channels {
+	return Channels(c.MailOnce(by, id))
+}
+
 // Channels acts as this session, which reads and posts where its agent is a member. Elsewhere that is [ErrDenied].
 func (a *Actor) Channels() Channels { return Channels{party{client: a.client, actor: a}} }
 

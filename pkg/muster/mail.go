@@ -14,9 +14,13 @@ type party struct {
 	client *Client
 	actor  *Actor // Nil for the operator.
 	by     string
+	// once is the caller's own request id, if it chose one.
+	once wire.Mutation
 }
 
-func (p party) order() wire.Order { return wire.Order{Mutation: newMutation(), By: p.by} }
+func (p party) order() wire.Order {
+	return wire.Order{Mutation: cmp.Or(p.once, newMutation()), By: p.by}
+}
 
 // Mail sends, reads and answers messages, as a session or as the operator.
 type Mail struct{ party }
@@ -24,6 +28,12 @@ type Mail struct{ party }
 // Mail acts as the operator, who may read and answer every message. By names that person for the
 // record, and may be empty.
 func (c *Client) Mail(by string) Mail { return Mail{party{client: c, by: by}} }
+
+// MailOnce is [Client.Mail] for a single change that another process may repeat. A repeat with the same
+// id within two minutes changes nothing more.
+func (c *Client) MailOnce(by string, id wire.RequestID) Mail {
+	return Mail{party{client: c, by: by, once: wire.Mutation{RequestID: id}}}
+}
 
 // Mail acts as this session, which sees the messages that its agent sent or was sent.
 func (a *Actor) Mail() Mail { return Mail{party{client: a.client, actor: a}} }

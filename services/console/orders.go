@@ -34,14 +34,14 @@ func routeOrders(c *Console) {
 	order(c, "unfreeze", func(client *muster.Client, ctx context.Context, r wire.FreezeRequest) (struct{}, error) {
 		return struct{}{}, client.Unfreeze(ctx, r)
 	})
-	order(c, "send", func(client *muster.Client, ctx context.Context, draft wire.Draft) (wire.SendReply, error) {
-		return client.Mail(by).Send(ctx, draft)
+	order(c, "send", func(client *muster.Client, ctx context.Context, r wire.AdminSendRequest) (wire.SendReply, error) {
+		return client.MailOnce(by, r.ID()).Send(ctx, r.Draft)
 	})
 	order(c, "reply", func(client *muster.Client, ctx context.Context, r wire.AdminReplyRequest) (wire.Message, error) {
-		return client.Mail(by).Reply(ctx, r.Message, r.Answer)
+		return client.MailOnce(by, r.ID()).Reply(ctx, r.Message, r.Answer)
 	})
 	order(c, "close", func(client *muster.Client, ctx context.Context, r wire.MessageOrder) (wire.Message, error) {
-		return client.Mail(by).Close(ctx, r.Message)
+		return client.MailOnce(by, r.ID()).Close(ctx, r.Message)
 	})
 	order(c, "approve", func(client *muster.Client, ctx context.Context, d decision) (wire.Item, error) {
 		if err := d.pin(ctx, client); err != nil {

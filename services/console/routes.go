@@ -48,7 +48,7 @@ func routeSchedules(c *Console) {
 func routeChannels(c *Console) {
 	route(c, "GET /api/channels", readChannels)
 	route(c, "GET /api/channel", readChannel)
-	order(c, "post", func(client *muster.Client, ctx context.Context, draft wire.PostDraft) (wire.PostReply, error) {
-		return client.Channels(by).Post(ctx, draft.Channel, draft.Text)
+	order(c, "post", func(client *muster.Client, ctx context.Context, r wire.AdminPostRequest) (wire.PostReply, error) {
+		return client.ChannelsOnce(by, r.ID()).Post(ctx, r.Channel, r.Text)
 	})
 }

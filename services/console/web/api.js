@@ -48,7 +48,27 @@ export const query = values => String(new URLSearchParams(Object.entries(values)
 
 export const read = (what, values, signal) => request(`${what}?${query(values)}`, {patience: 8000, signal});
 
-export const post = (what, body) => request(what, {
-  method: 'POST', headers: {'Content-Type': 'application/json'}, patience: 15000,
-  body: JSON.stringify(body, (_, value) => typeof value === 'string' ? value.toWellFormed() : value),
-});
+const toJSON = body => JSON.stringify(body, (_, value) => typeof value === 'string' ? value.toWellFormed() : value);
+
+// A page that is served over plain HTTP has no crypto.randomUUID.
+const newID = () => [...crypto.getRandomValues(new BigUint64Array(2))].map(n => n.toString(36)).join('-');
+
+// unanswered is the last order, until it is known what came of it.
+let unanswered = null;
+
+// post gives an order an id, by which the mesh knows a repeat. A browser sends a request again by itself when its
+// connection is cut, and a person does when no answer came.
+export async function post(what, body) {
+  const text = what + toJSON(body);
+  if (unanswered?.text !== text) unanswered = {text, id: newID()};
+  const order = unanswered;
+  const reply = await request(what, {
+    method: 'POST', headers: {'Content-Type': 'application/json'}, patience: 15000,
+    body: toJSON({...body, request_id: order.id}),
+  }).catch(error => {
+    if (error.status < 500 && unanswered === order) unanswered = null;
+    throw error;
+  });
+  if (unanswered === order) unanswered = null;
+  return reply;
+}
