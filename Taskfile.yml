@@ -50,7 +50,7 @@ tasks:
     deps: [programs]
     cmds:
       - MUSTER_LONG=1 go test ./itest/channels ./itest/coding ./itest/console ./itest/deploy ./itest/fleet
-        ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/worker
+        ./itest/gateway ./itest/notify ./itest/sdk ./itest/secure ./itest/soak ./itest/why ./itest/worker
       - MUSTER_LONG=1 go test ./itest/work -run 'FullArchive|TestPlace'
       # Firefox runs those that lean most on the browser: layout, keys, focus, storage, TLS and lost connections.
       - MUSTER_LONG=1 MUSTER_BROWSER=firefox go test ./itest/console

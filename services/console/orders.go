@@ -9,6 +9,7 @@ import (
 	"github.com/muster/muster/pkg/muster"
 	"github.com/muster/muster/pkg/wire"
 	"github.com/muster/muster/pkg/wire/etag"
+	"github.com/muster/muster/pkg/wire/units"
 	"github.com/muster/muster/services/internal/guard"
 )
 
@@ -72,7 +73,7 @@ func order[R, Reply any, P interface {
 		}
 		if len(body) > wire.MaxBodyBytes {
 			return reply, wire.Errorf(wire.CodeTooLarge,
-				"that is over %d KiB, which is more than one request may be; shorten it", wire.MaxBodyBytes>>10)
+				"that is over %s, which is more than one request may be; shorten it", units.Size(wire.MaxBodyBytes))
 		}
 		var request R
 		if err := wire.ParseRequest(body, P(&request)); err != nil {

@@ -126,12 +126,7 @@ func (b *backlog) Apply(c ledger.Change) {
 	case wire.KindSpend:
 		b.applySpend(c, ledger.Is[wire.Spend](c.State))
 	case wire.KindBudget:
-		budget := ledger.Is[wire.Budget](c.State)
-		b.budgets.Set(budget.Agent, budget)
-		if c.Removed {
-			b.budgets.Delete(budget.Agent)
-		}
-		b.core.Touch(c.Key)
+		b.applyBudget(c)
 	case wire.KindQueue:
 		b.applyPolicy(c)
 	case wire.KindSignal:

@@ -16,6 +16,15 @@ import (
 
 func budgetKey(agent wire.Agent) wire.Key { return wire.KindBudget.Key(string(agent)) }
 
+func (b *backlog) applyBudget(c ledger.Change) {
+	budget := ledger.Is[wire.Budget](c.State)
+	b.budgets.Set(budget.Agent, budget)
+	if c.Removed {
+		b.budgets.Delete(budget.Agent)
+	}
+	b.core.Touch(c.Key)
+}
+
 func budgetChange(fact wire.FactType, budget *wire.Budget) ledger.Change {
 	return ledger.Change{
 		Type: fact, Key: budgetKey(budget.Agent), State: ledger.Of(budget), Removed: fact == wire.FactBudgetRemoved,

@@ -31,7 +31,8 @@ func (s *Screen) Why(why wire.Why) {
 	}
 	s.Line("%s", join(" ", verdict(why), when(len(why.Fixes) > 0, offer(why))))
 	for _, fix := range why.Fixes {
-		s.Line("    %s  # %s", fix.Command, fix.Text)
+		s.Line("    %s", fix.Command) // Alone on its line, since zsh would not take a comment after it as one.
+		s.Line("        %s", fix.Text)
 	}
 }
 
