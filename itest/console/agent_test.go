@@ -116,3 +116,15 @@ func TestAnAgentThatWaitsLeadsToWhyOnEveryPage(t *testing.T) {
 			title))
 	}
 }
+
+func TestASearchOfALongHistoryStopsAndSaysWhere(t *testing.T) {
+	rig.Long(t, "it opens a thousand sessions")
+	t.Parallel()
+	f := startFleet(t, "")
+	rig.Check(t, f.agent("ci").Exit(t.Context(), 3, "the oldest crash"))
+	for range 1000 {
+		rig.Check(t, f.agent("ci").Close(t.Context()))
+	}
+	b := browse(t, f.server.URL+"/#/agent/ci?sessions-q=oldest")
+	b.sees("No session matches", "Only its last 1,000 sessions are read", "muster history ci")
+}

@@ -68,3 +68,30 @@ func TestGoingBackClosesADialog(t *testing.T) {
 	b.run("history.back()")
 	b.until("document.querySelector('h1')?.textContent === 'The second' && !document.querySelector('dialog').open")
 }
+
+func TestADialogThatComesLateDoesNotTakeThePlaceOfAnother(t *testing.T) {
+	rig.Long(t, "it drives a browser")
+	t.Parallel()
+	f := startFleet(t, "")
+	f.add(wire.ItemSpec{Title: "Ship", Key: "ship", Gate: true})
+	rig.Must(f.agent("alice").Mail().Send(t.Context(), wire.Draft{ToOperator: true, Text: "May I?"}))(t)
+	b := browse(t, f.server.URL)
+	// The page gets the message only at arrive(), which returns once the page has dealt with it.
+	b.run(`(fetch => window.fetch = async (url, options) => {
+		const response = await fetch(url, options);
+		if (!url.startsWith('api/message')) return response;
+		const answer = await response.json();
+		const json = () => new Promise(give => window.arrive = () => {
+			give(answer);
+			return new Promise(done => setTimeout(done, 0, true));
+		});
+		return {ok: true, json};
+	})(fetch)`)
+	b.activate("Close")
+	b.until("window.arrive")
+	b.activate("Approve")
+	b.sees("Let this item start?")
+	valueOf[bool](b, "arrive()")
+	title := valueOf[string](b, "document.querySelector('dialog[open] h2').textContent")
+	rig.Same(t, "the dialog", title, "Let this item start?")
+}

@@ -83,6 +83,12 @@ func TestAnItemOffersOnlyOrdersThatTheMeshTakes(t *testing.T) {
 	own := func(key wire.ItemRef) wire.ItemSpec {
 		return wire.ItemSpec{Title: "t", Key: string(key), Queue: wire.Queue(key)}
 	}
+	unsure := func(spec wire.ItemSpec) {
+		attempt := f.take(worker, spec)
+		rig.Must(attempt.BeginEffect(ctx, "pay", ""))(t)
+		rig.Must(attempt.SettleEffect(ctx, wire.Settlement{Key: "pay", State: wire.EffectUnknown}))(t)
+		rig.Must(attempt.Wait(ctx, wire.Wait{Effect: true}))(t)
+	}
 	cases := map[string]struct {
 		prepare func(wire.ItemRef)
 		offers  string
@@ -99,12 +105,16 @@ func TestAnItemOffersOnlyOrdersThatTheMeshTakes(t *testing.T) {
 			f.add(own(key))
 			rig.Must(f.Pause(ctx, wire.PauseRequest{Item: key}))(t)
 		}, "cancel edit resume skip"},
-		"unsure": {func(key wire.ItemRef) {
-			attempt := f.take(worker, own(key))
-			rig.Must(attempt.BeginEffect(ctx, "pay", ""))(t)
-			rig.Must(attempt.SettleEffect(ctx, wire.Settlement{Key: "pay", State: wire.EffectUnknown}))(t)
-			rig.Must(attempt.Wait(ctx, wire.Wait{Effect: true}))(t)
+		"unsure": {func(key wire.ItemRef) { unsure(own(key)) }, "cancel edit pause"},
+		"unsure-goal": {func(key wire.ItemRef) {
+			add(wire.ItemSpec{Goal: true})(key)
+			add(wire.ItemSpec{Goal: true, Parent: key})(key + "-part")
+			unsure(wire.ItemSpec{Title: "t", Parent: key + "-part", Queue: wire.Queue(key)})
 		}, "cancel edit pause"},
+		"goal": {func(key wire.ItemRef) {
+			add(wire.ItemSpec{Goal: true})(key)
+			add(wire.ItemSpec{Parent: key})(key + "-step")
+		}, "cancel edit pause skip"},
 		"busy-goal": {func(key wire.ItemRef) {
 			add(wire.ItemSpec{Goal: true})(key)
 			f.take(f.agent("busy"), wire.ItemSpec{Title: "t", Parent: key, Queue: wire.Queue(key)})

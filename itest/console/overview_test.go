@@ -177,3 +177,29 @@ func TestAnAgentThatIsAbsentBecauseItIsFrozenCanBeUnfrozen(t *testing.T) {
 		t.Errorf("its freeze is %+v", freeze)
 	}
 }
+
+func TestAnItemThatALeaseOrAClaimHoldsBackIsCountedAsWaiting(t *testing.T) {
+	t.Parallel()
+	f, ctx := startFleet(t, ""), t.Context()
+	f.add(wire.ItemSpec{Title: "Deploy", Assignee: "bob", Leases: []wire.ItemLease{{Resource: "prod"}}})
+	countsAre := func(want wire.WorkCounts) {
+		t.Helper()
+		rig.Appears(t, func() string {
+			counts := rig.Decode[struct {
+				Work wire.WorkCounts `json:"work"`
+			}](t, f.api("attention", "").body).Work
+			listed := rig.Decode[struct {
+				Total int `json:"total"`
+			}](t, f.api("items?state=ready", "").body).Total
+			return fmt.Sprint(counts, listed)
+		}, fmt.Sprint(want, want.Ready))
+	}
+	countsAre(wire.WorkCounts{Ready: 1})
+	alice := f.agent("alice")
+	lease := rig.Must(alice.Acquire(ctx, "prod"))(t)
+	countsAre(wire.WorkCounts{Waiting: 1})
+	rig.Check(t, lease.Release(ctx))
+	countsAre(wire.WorkCounts{Ready: 1})
+	rig.Must(alice.TakeClaims(ctx, "prod"))(t)
+	countsAre(wire.WorkCounts{Waiting: 1})
+}

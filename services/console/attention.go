@@ -24,6 +24,8 @@ type attention struct {
 	Counts  wire.Counts     `json:"counts"`
 	Work    wire.WorkCounts `json:"work"`
 	Missing []string        `json:"missing"`
+	// Upgraded is set if the mesh can skip an item.
+	Upgraded bool `json:"upgraded"`
 }
 
 func readAttention(w *watch, r *http.Request) (attention, error) {
@@ -35,7 +37,10 @@ func readAttention(w *watch, r *http.Request) (attention, error) {
 	if err != nil {
 		return attention{}, err
 	}
-	a := attention{Needs: len(needs.rows), More: found.more(), Work: found.status.Work, Missing: found.missing}
+	a := attention{
+		Needs: len(needs.rows), More: found.more(), Work: found.workCounts(), Missing: found.missing,
+		Upgraded: hasGoals(found.status),
+	}
 	a.Counts = wire.Counts{Sessions: s.sessions[byAgent].Len(), Leases: s.leases, Claims: s.claimed[byResource].Len()}
 	for _, loop := range needs.where("crashing", func(n *need) bool { return n.Kind == needCrashLoop }).rows {
 		a.Crashing = append(a.Crashing, loop.Agent)

@@ -41,6 +41,22 @@ func (f *findings) more() bool {
 	return f.mail.NextPage != "" || slices.ContainsFunc(lists, goesOn)
 }
 
+// workCounts agrees with the lists. The status counts an item as ready though a lease, a claim or a budget keeps it
+// from every worker, and the queues do not.
+func (f *findings) workCounts() wire.WorkCounts {
+	counts, ready := f.status.Work, 0
+	if len(f.queues) == 0 {
+		return counts
+	}
+	for _, q := range f.queues {
+		ready += q.Ready
+	}
+	held := max(0, counts.Ready-ready)
+	counts.Ready -= held
+	counts.Waiting += held
+	return counts
+}
+
 func (w *watch) findings() (*findings, error) {
 	status, err := w.status()
 	if err != nil {
@@ -68,7 +84,7 @@ func (w *watch) findings() (*findings, error) {
 	list(work.Failed, &f.failed, wire.ItemsRequest{States: []wire.ItemState{wire.ItemFailed}, Newest: teams})
 	if teams {
 		p.read("messages", func() (err error) { f.mail, err = w.operatorMail(); return err })
-		p.read("work", func() (err error) { f.queues, err = rowsOf(w.queues(wire.KindAlarm)); return err })
+		p.read("work", func() (err error) { f.queues, err = rowsOf(w.queues()); return err })
 		p.read("work", func() (err error) { f.expectations, err = rowsOf(w.expectations()); return err })
 		list(work.Waiting, &f.stuck, wire.ItemsRequest{Stuck: true})
 		list(work.Waiting, &f.capped, wire.ItemsRequest{BlockedBy: wire.ByBudget, Own: true})
@@ -104,16 +120,20 @@ func (w *watch) alarms() (wire.Alarms, error) {
 func (w *watch) someItems(request wire.ItemsRequest) (wire.Items, error) {
 	key := fmt.Sprintf("some items %#v", request)
 	kinds := []wire.Kind{wire.KindItem, wire.KindEffect, wire.KindBudget, wire.KindQueue}
-	return recallCostly(w, key, kinds, func(ctx context.Context) (some wire.Items, _ error) {
-		for {
-			request.Limit, request.Page = new(maxFound-len(some.Items)), some.NextPage
-			reply, err := w.client.Items(ctx, request)
-			some.Items, some.NextPage = append(some.Items, reply.Items...), reply.NextPage
-			if err != nil || reply.NextPage == "" || len(some.Items) >= maxFound {
-				return some, err
-			}
-		}
+	return recallCostly(w, key, kinds, func(ctx context.Context) (wire.Items, error) {
+		return w.readSome(ctx, request)
 	})
+}
+
+func (w *watch) readSome(ctx context.Context, request wire.ItemsRequest) (some wire.Items, _ error) {
+	for {
+		request.Limit, request.Page = new(maxFound-len(some.Items)), some.NextPage
+		reply, err := w.client.Items(ctx, request)
+		some.Items, some.NextPage = append(some.Items, reply.Items...), reply.NextPage
+		if err != nil || reply.NextPage == "" || len(some.Items) >= maxFound {
+			return some, err
+		}
+	}
 }
 
 func (w *watch) halted() ([]wire.Session, error) {

@@ -55,7 +55,7 @@ func readItemPage(w *watch, r *http.Request) (itemDetail, error) {
 		around.parentClosed = page.Related[detail.Item.Parent].closed
 	}
 	if err == nil && around.upgraded && detail.Children > 0 && detail.Item.State != wire.ItemDone {
-		around.runningBeneath, err = w.runsBeneath(detail.Item.ID)
+		around.busyBeneath, err = w.busyBeneath(detail.Item.ID)
 	}
 	if err != nil {
 		page.Missing = []string{"related items"}
@@ -64,11 +64,33 @@ func readItemPage(w *watch, r *http.Request) (itemDetail, error) {
 	return page, nil
 }
 
-func (w *watch) runsBeneath(id wire.ItemID) (bool, error) {
-	return recallCostly(w, "runs beneath "+string(id), workKinds, func(ctx context.Context) (bool, error) {
+func (w *watch) busyBeneath(id wire.ItemID) (bool, error) {
+	return recallCostly(w, "busy beneath "+string(id), workKinds, func(ctx context.Context) (bool, error) {
 		tree, err := w.client.Tree(ctx, wire.TreeRequest{Item: wire.ItemRef(id)})
-		return tree.Totals.States[wire.ItemRunning] > 0, err
+		if err != nil || tree.Totals.States[wire.ItemRunning] > 0 {
+			return true, err
+		}
+		return w.unknownBeneath(ctx, id)
 	})
+}
+
+// unknownBeneath climbs from the items that have an unknown effect, since those are few and a tree may be large.
+func (w *watch) unknownBeneath(ctx context.Context, id wire.ItemID) (bool, error) {
+	for request := (wire.ItemsRequest{Unknown: true}); ; {
+		level, err := w.readSome(ctx, request)
+		if err != nil {
+			return false, err
+		}
+		request = wire.ItemsRequest{}
+		for i := range level.Items {
+			if parent := level.Items[i].Parent; parent != "" {
+				request.IDs = append(request.IDs, parent)
+			}
+		}
+		if len(request.IDs) == 0 || slices.Contains(request.IDs, id) {
+			return len(request.IDs) > 0, nil
+		}
+	}
 }
 
 func itself[T any](value T) T { return value }

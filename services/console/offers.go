@@ -21,9 +21,10 @@ type offers struct {
 // surroundings are what the offers depend on beyond the item.
 type surroundings struct {
 	// upgraded is set if the mesh can skip, pause and edit.
-	upgraded       bool
-	parentClosed   bool
-	runningBeneath bool
+	upgraded     bool
+	parentClosed bool
+	// busyBeneath is set if a descendant is running, or has an unknown effect.
+	busyBeneath bool
 }
 
 func offersFor(detail *wire.ItemDetail, around surroundings) offers {
@@ -35,7 +36,7 @@ func offersFor(detail *wire.ItemDetail, around surroundings) offers {
 	return offers{
 		Decide:   open && pendingGate(item) != "",
 		Retry:    mayRetry(item, around),
-		Skip:     repairable && item.State != wire.ItemRunning && !unsettled && !around.runningBeneath,
+		Skip:     repairable && item.State != wire.ItemRunning && !unsettled && !around.busyBeneath,
 		Pause:    repairable && open && !item.Paused,
 		Resume:   repairable && item.Paused,
 		RaiseCap: repairable && item.MaxSpend > 0,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/pkg/wire"
@@ -27,9 +28,14 @@ var queueList = listKind[queue]{
 	},
 }
 
-// queues is read again at a change of an item or a queue, or of a key of one of the other kinds.
+// queueKinds are the kinds of key on which a queue's counts depend. An alarm says that it has no worker.
+var queueKinds = []wire.Kind{
+	wire.KindItem, wire.KindQueue, wire.KindLease, wire.KindClaim, wire.KindBudget, wire.KindAlarm,
+}
+
+// queues is also read again at a change of a key of one of the other kinds.
 func (w *watch) queues(others ...wire.Kind) (*listing[queue], error) {
-	kinds := append([]wire.Kind{wire.KindItem, wire.KindQueue}, others...)
+	kinds := slices.Concat(queueKinds, others)
 	return recallAll(w, fmt.Sprint("queues ", kinds), kinds, queueList,
 		func(ctx context.Context, page wire.Page) (queues []queue, _ wire.Page, _ error) {
 			reply, err := w.client.Queues(ctx, wire.QueuesRequest{Page: page})
@@ -46,6 +52,6 @@ func (w *watch) queues(others ...wire.Kind) (*listing[queue], error) {
 
 func readQueues(w *watch, r *http.Request) (filtered[queue], error) {
 	// No fact says that a worker has begun or ceased to ask, so this is also read whenever the status is.
-	queues, err := w.queues(wire.KindSession, wire.KindLease, wire.KindBudget, wire.KindAlarm, wire.KindRole)
+	queues, err := w.queues(wire.KindSession, wire.KindRole)
 	return queues.page(r), err
 }

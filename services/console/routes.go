@@ -19,26 +19,26 @@ func routeReads(c *Console) {
 	route(c, "GET /api/message", readMessage)
 	route(c, "GET /api/items", readItems)
 	route(c, "GET /api/item", readItemPage)
-	route(c, "GET /api/output", readOutput)
+	routeNewer(c, "GET /api/output", readOutput)
 	route(c, "GET /api/why", readWhy)
-	route(c, "GET /api/goals", readGoals)
-	route(c, "GET /api/goal", readGoal)
+	routeNewer(c, "GET /api/goals", readGoals)
+	routeNewer(c, "GET /api/goal", readGoal)
 	routeQueues(c)
 	routeSchedules(c)
 	routeChannels(c)
 }
 
 func routeQueues(c *Console) {
-	route(c, "GET /api/queues", readQueues)
+	routeNewer(c, "GET /api/queues", readQueues)
 	route(c, "GET /api/budgets", readBudgets)
 	order(c, "set-queue", (*muster.Client).SetQueue)
 	order(c, "set-budget", (*muster.Client).SetBudget)
 }
 
 func routeSchedules(c *Console) {
-	route(c, "GET /api/schedules", readSchedules)
-	route(c, "GET /api/schedule", readSchedule)
-	route(c, "GET /api/expectations", readExpectations)
+	routeNewer(c, "GET /api/schedules", readSchedules)
+	routeNewer(c, "GET /api/schedule", readSchedule)
+	routeNewer(c, "GET /api/expectations", readExpectations)
 	order(c, "run-schedule", (*muster.Client).RunSchedule)
 	order(c, "pause-schedule", (*muster.Client).PauseSchedule)
 	order(c, "resume-schedule", (*muster.Client).ResumeSchedule)
@@ -46,8 +46,8 @@ func routeSchedules(c *Console) {
 }
 
 func routeChannels(c *Console) {
-	route(c, "GET /api/channels", readChannels)
-	route(c, "GET /api/channel", readChannel)
+	routeNewer(c, "GET /api/channels", readChannels)
+	routeNewer(c, "GET /api/channel", readChannel)
 	order(c, "post", func(client *muster.Client, ctx context.Context, draft wire.PostDraft) (wire.PostReply, error) {
 		return client.Channels(by).Post(ctx, draft.Channel, draft.Text)
 	})

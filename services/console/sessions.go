@@ -10,14 +10,20 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// historyRows is how many sessions are asked for at a time. The mesh reads a frame of the ledger for each.
-const historyRows = 2 * pageRows
+const (
+	// historyRows is how many sessions are asked for at a time. The mesh reads a frame of the ledger for each.
+	historyRows = 2 * pageRows
+	// maxHistory is the most that are read for a page, which asks again whenever one of them ends.
+	maxHistory = 10 * historyRows
+)
 
 // sessionPage is one page of an agent's sessions: the live ones, and then those that have ended, each latest first.
 type sessionPage struct {
 	window[sessionRow]
 	// More is set if there are older ones, which have not been read or counted.
 	More bool `json:"more,omitzero"`
+	// Limit is [maxHistory] if that is why.
+	Limit int `json:"limit,omitzero"`
 }
 
 type sessionRow struct {
@@ -61,7 +67,13 @@ func (w *watch) sessionPage(
 	}
 	from, _ := strconv.Atoi(view.from) // Anything else is the start.
 	var history wire.History
+	read := 0
 	for more := view.show != "live"; more; more = page.More && len(kept)-pageRows <= from {
+		if read >= maxHistory {
+			page.Limit = maxHistory
+			break
+		}
+		read += historyRows
 		history, err = w.history(name, history.NextPage)
 		page.More = err == nil && history.NextPage != ""
 		for i, session := range history.Sessions {

@@ -7,31 +7,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/muster/muster/pkg/ledger"
 	"github.com/muster/muster/pkg/wire"
 )
 
-// standingKinds adds leases and budgets, which hold an item back with no fact about it.
-var standingKinds = slices.Concat(workKinds, []wire.Kind{wire.KindLease, wire.KindBudget})
+// standingKinds adds leases, claims and budgets, which hold an item back with no fact about it.
+var standingKinds = slices.Concat(workKinds, []wire.Kind{wire.KindLease, wire.KindClaim, wire.KindBudget})
 
 var (
 	unfinished = []wire.ItemState{wire.ItemReady, wire.ItemRunning, wire.ItemWaiting}
 	finished   = []wire.ItemState{wire.ItemDone, wire.ItemFailed, wire.ItemCancelled}
 )
-
-// hasGoals reports whether the mesh takes the filters that came with them. An older one refuses those.
-func hasGoals(status wire.FleetStatus) bool {
-	return status.Roles[wire.ServiceLeases].Format >= ledger.TeamsFormat
-}
-
-// upgraded is [hasGoals] of the last status that could be read.
-func (w *watch) upgraded() (bool, error) {
-	status, err := w.status()
-	if status.Roles == nil {
-		return false, err
-	}
-	return hasGoals(status), nil
-}
 
 // items returns one page of a list of work.
 func (w *watch) items(request wire.ItemsRequest) (wire.Items, error) {

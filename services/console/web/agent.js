@@ -41,7 +41,7 @@ export const agent = {
       a.frozen?.at && freezeNotice(a.frozen),
       h('div.columns', {key: 'columns'},
         h('div',
-          sessions(a.sessions, unread('sessions')),
+          sessions(a.name, a.sessions, unread('sessions')),
           a.leases.total > 0 && leaseCard(a.leases),
           a.claims.total > 0 && claimCard(a.claims),
           a.leases.total + a.claims.total === 0 && card('Holdings', {}, nothing('It has no lease and no claim.')),

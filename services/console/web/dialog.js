@@ -1,6 +1,6 @@
 // The dialog that confirms an order. It keeps what the person saw however the fleet moves on. The order names that,
 // by an id, a fence or an etag, and is refused if it has changed.
-import {post, Refusal} from './api.js';
+import {post, read, Refusal} from './api.js';
 import {h} from './dom.js';
 import {button, localTimes} from './parts.js';
 
@@ -65,6 +65,23 @@ export function confirm({title, about, fields, verb, danger, order, body, done, 
   dialog.showModal();
   const first = dialog.querySelector('textarea, select, input:not([type=checkbox])') ?? submit;
   first.focus();
+}
+
+let lastRead = null;
+
+// readFirst is for a dialog that needs more than its page has. An answer that comes after the person has gone on to
+// anything else is dropped: its dialog would take the place of theirs, and the Enter that was meant for that.
+export async function readFirst(what, values, open) {
+  const page = location.hash;
+  const form = dialog.firstChild;
+  const reading = read(what, values);
+  lastRead = reading;
+  try {
+    const answer = await reading;
+    if (lastRead === reading && location.hash === page && dialog.firstChild === form) open(answer);
+  } catch (error) {
+    say(`The ${what} could not be read: ${error.message}`);
+  }
 }
 
 // offer returns the button that opens a dialog. Of names what it acts on, and kind is solid, danger or empty.

@@ -1,6 +1,5 @@
 // The buttons of an operator's orders. Those about items are in item_orders.js.
-import {read} from './api.js';
-import {choice, confirm, offer, say} from './dialog.js';
+import {choice, confirm, offer, readFirst} from './dialog.js';
 import {h} from './dom.js';
 import {button, plural, prose} from './parts.js';
 
@@ -74,15 +73,8 @@ const revokeClaim = ({resource, agent, etag}) => offer('Revoke', resource, 'dang
 export const revoke = holding => holding.fence ? revokeLease(holding) : revokeClaim(holding);
 
 // A list has only the start of a text, so this reads the whole before it asks.
-async function confirmMessage(id, describe) {
-  const page = location.hash;
-  try {
-    const {message} = await read('message', {id});
-    if (location.hash === page) confirm({about: prose(message.text), noted: false, ...describe});
-  } catch (error) {
-    say(`The message could not be read: ${error.message}`);
-  }
-}
+const confirmMessage = (id, describe) =>
+  readFirst('message', {id}, ({message}) => confirm({about: prose(message.text), noted: false, ...describe}));
 
 export function answer({id, from, fyi}) {
   const sender = from ?? 'an operator';

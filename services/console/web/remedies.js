@@ -1,10 +1,11 @@
 // The words and the action of each kind of need, which is the kind of its alarm if it has one.
-import {read} from './api.js';
 import {setBudget} from './budgets.js';
+import {readFirst} from './dialog.js';
 import {h} from './dom.js';
 import {stopExpecting} from './expected.js';
 import {goalLink} from './goals.js';
 import {linkButton} from './lists.js';
+import {attention} from './live.js';
 import {answer, decide, freeze, kill, raiseCap, resolve, resume, retry, say, skip, unfreeze} from './orders.js';
 import {agentLink, button, command, itemLink, localTimes, number, plural, sentence} from './parts.js';
 import {queueLink, resumeQueue} from './queues.js';
@@ -34,7 +35,7 @@ const copy = text => button('Copy command', async () => {
 const openAgent = n => linkButton('Open', address('agent', n.agent), n.agent);
 const message = n => linkButton('Message', address('agent', n.agent, {write: 1}), n.agent);
 const failedSteps = n => address('goal', idOf(n, 'item'), {show: 'failed'});
-const mend = failed => [retry(failed), skip(failed)];
+const mend = failed => [retry(failed), attention.data?.upgraded && skip(failed)];
 
 // withItem is for an order that needs more than a list has. It reads the item, and presses the button that pick
 // makes of that, if there still is one.
@@ -44,8 +45,7 @@ function withItem(text, n, pick, kind) {
     if (order) order.click();
     else say('That has been dealt with.');
   };
-  const fail = error => say(`The item could not be read: ${error.message}`);
-  const onclick = () => read('item', {id: idOf(n, 'item')}).then(open, fail);
+  const onclick = () => readFirst('item', {id: idOf(n, 'item')}, open);
   return button(text, onclick, {kind, of: n.item?.title ?? n.target});
 }
 

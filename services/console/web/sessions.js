@@ -4,7 +4,7 @@ import {now} from './live.js';
 import {kill} from './orders.js';
 import {isNarrowed, listControls} from './paging.js';
 import {
-  badge, card, clock, duration, exactDuration, itemLink, line, nothing, pager, prose, short, tone,
+  badge, card, clock, command, duration, exactDuration, itemLink, line, nothing, number, pager, prose, short, tone,
 } from './parts.js';
 
 // A freeze of a tree kills the sessions beneath an agent, and leaves their own agents free.
@@ -75,11 +75,13 @@ function timeline(sessions) {
 }
 
 // sessions shows unread in place of an empty list, if it is given.
-export function sessions(page, unread) {
+export function sessions(name, page, unread) {
   const narrowed = isNarrowed('sessions');
   const none = unread || (narrowed ? 'No session matches.' : 'The ledger has no session of this agent.');
   return card('Sessions', {},
     (page.total > 1 || narrowed) && listControls('sessions', ['live', 'ended', 'failed', 'killed']),
+    page.limit && h('p.cut', `Only its last ${number(page.limit)} sessions are read. The rest are in `,
+      h('code', command(`muster history ${name}`))),
     page.total > 0 ? timeline(page.rows) : nothing(none),
     pager(page, 'sessions'));
 }
