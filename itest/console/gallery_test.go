@@ -29,6 +29,7 @@ const layoutFaults = `(() => {
 		...document.documentElement.scrollWidth > width ? ['the page scrolls sideways'] : [],
 		...first('scroll sideways', shown('body *').filter(e => scrolls(e) && !mayScroll(e))),
 		...first('buttons are off screen', shown('button').filter(e => offScreen(e.getBoundingClientRect()))),
+		...first('figures are cut', shown('.gauge, a:has(time)').filter(e => e.scrollWidth > e.clientWidth + 1)),
 		...first('controls have no name', shown(controls).filter(e => !named(e))),
 	];
 })()`
@@ -70,7 +71,9 @@ func TestEachFaultOfLayoutIsFound(t *testing.T) {
 	rig.Long(t, "it drives a browser")
 	t.Parallel()
 	b := browse(t, `data:text/html,<!doctype html><button style="margin-left: 2000px">Far</button><input>`+
-		`<div style="overflow: auto"><p style="width: 2000px">Wide</div>`)
+		`<div style="overflow: auto"><p style="width: 2000px">Wide</div>`+
+		`<div class="gauge" style="width: 9px">1,000</div>`)
 	rig.Says(t, fmt.Sprint(valueOf[[]string](b, layoutFaults)),
-		"the page scrolls sideways", "1 scroll sideways", "1 buttons are off screen", "1 controls have no name")
+		"the page scrolls sideways", "1 scroll sideways", "1 buttons are off screen", "1 controls have no name",
+		"1 figures are cut")
 }

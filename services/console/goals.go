@@ -9,8 +9,9 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-// treeKinds are the kinds of key on which a tree depends.
-var treeKinds = slices.Concat(standingKinds, []wire.Kind{wire.KindSpend, wire.KindQueue})
+// treeKinds are the kinds of key on which a tree depends. The time
+// of a running step grows with no fact, so it is also read whenever the status is.
+var treeKinds = slices.Concat(standingKinds, []wire.Kind{wire.KindSpend, wire.KindQueue, wire.KindRole})
 
 var goalList = listKind[wire.Branch]{text: branchText, filters: filters[wire.Branch]{
 	"unfinished": func(b *wire.Branch) bool { return !b.State.Finished() },

@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/pkg/wire"
 )
 
-var errNotUpgraded = wire.Errorf(wire.CodeConflict, "This cannot be shown until every copy of the mesh is upgraded.")
+var errNotUpgraded = wire.Errorf(wire.CodeConflict, "this cannot be shown until every copy of the mesh is upgraded")
 
 // hasGoals reports whether the mesh takes the questions that came with them. An older one refuses or ignores
 // those. While no copy serves leases the mesh is away, and must not pass for an old one.

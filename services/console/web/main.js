@@ -5,7 +5,7 @@ import {onKey} from './keys.js';
 import {attention, content, follow, live} from './live.js';
 import {askAttention, needCount} from './needs.js';
 import {pageAt} from './pages.js';
-import {nothing, sentence} from './parts.js';
+import {sentence} from './parts.js';
 import {address, route} from './route.js';
 import {asksForToken, tokenChanged, tokenForm} from './token.js';
 
@@ -24,7 +24,8 @@ function body() {
   const {data, error, outdated} = content;
   const refusal = error?.status < 500 && error.status !== 401 && error.message;
   if (refusal && !(data && outdated)) {
-    return h('section.card', nothing(refusal, ' ', h('a', {href: address('')}, 'Back to the overview')));
+    const back = h('a.button', {href: address('')}, 'Back to the overview');
+    return h('section.card.welcome', h('p.prose', sentence(refusal)), back);
   }
   if (!data) return h('p.nothing.late', error ? unread : 'Reading the fleet…');
   const unanswered = outdated && error;

@@ -2,7 +2,7 @@
 import {read} from './api.js';
 import {h} from './dom.js';
 import {live} from './live.js';
-import {card, nothing, number, size} from './parts.js';
+import {card, nothing, number, sentence, size} from './parts.js';
 
 // kept is as much as the mesh keeps. A log that has not been drawn for forgotten is on no page that can be seen.
 const kept = 256 << 10, pace = 100, retry = 1000, forgotten = 3000;
@@ -76,7 +76,7 @@ function choose(id, attempt) {
 function body({text, cut, ended, answered, error}) {
   const none = !answered ? 'Reading…' : ended ? 'It printed nothing that was kept.' : 'It has printed nothing yet.';
   return [
-    error && nothing(error.message),
+    error && nothing(sentence(error.message)),
     text ? h('div.output', {key: 'output', tabindex: 0, role: 'group', 'aria-label': 'Output'},
       h('pre.mono', cut && h('span.quiet', `Only the last ${size(kept)} is kept.\n`), text)) : !error && nothing(none),
   ];
