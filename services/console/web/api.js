@@ -11,7 +11,7 @@ export class Refusal extends Error {
 // From then on it is the browser's.
 const token = () => sessionStorage.getItem('token') ?? localStorage.getItem('token');
 
-export const setToken = given => sessionStorage.setItem('token', given);
+export const setToken = (given) => sessionStorage.setItem('token', given);
 export const hasToken = () => token() !== null;
 
 export function keepToken() {
@@ -26,7 +26,7 @@ export function forgetToken() {
 }
 
 // tokenIn returns the token of an address that muster printed, or of the line that has it.
-export const tokenIn = text => text.match(/#token=(\S*)/)?.[1];
+export const tokenIn = (text) => text.match(/#token=(\S*)/)?.[1];
 
 // takeToken moves a token out of the address, so that it is not shown, bookmarked or passed on.
 export function takeToken() {
@@ -44,11 +44,14 @@ async function request(path, {headers = {}, patience, signal, ...options}) {
   return response.json();
 }
 
-export const query = values => String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+export const query = (values) => String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
 
 export const read = (what, values, signal) => request(`${what}?${query(values)}`, {patience: 8000, signal});
 
-export const post = (what, body) => request(what, {
-  method: 'POST', headers: {'Content-Type': 'application/json'}, patience: 15000,
-  body: JSON.stringify(body, (_, value) => typeof value === 'string' ? value.toWellFormed() : value),
-});
+export const post = (what, body) =>
+  request(what, {
+    method: 'POST',
+    headers: {'Content-Type': 'application/json'},
+    patience: 15000,
+    body: JSON.stringify(body, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)),
+  });

@@ -3,9 +3,7 @@ import {post} from './api.js';
 import {h} from './dom.js';
 import {live} from './live.js';
 import {explain, say} from './orders.js';
-import {
-  agentLink, ago, card, command, heading, nothing, number, pageLink, plural, prose, searchBox,
-} from './parts.js';
+import {agentLink, ago, card, command, heading, nothing, number, pageLink, plural, prose, searchBox} from './parts.js';
 import {here, narrow} from './route.js';
 
 // Drafts outlive a visit to another page.
@@ -43,7 +41,9 @@ function composer(name) {
   function oninput(event) {
     draft.text = event.target.value;
   }
-  return h('form.composer', {key: name, onsubmit},
+  return h(
+    'form.composer',
+    {key: name, onsubmit},
     h('textarea', {
       name: 'text',
       rows: 2,
@@ -56,25 +56,36 @@ function composer(name) {
       onkeydown,
     }),
     h('p.problem', {role: 'alert'}, draft.problem),
-    h('div.actions',
+    h(
+      'div.actions',
       h('span.quiet', '@name wakes a member, and @all every one.'),
-      h('button.solid', {title: 'Ctrl+Enter', 'aria-disabled': draft.sending && 'true'}, 'Post')));
+      h('button.solid', {title: 'Ctrl+Enter', 'aria-disabled': draft.sending && 'true'}, 'Post'),
+    ),
+  );
 }
 
-const postRow = ({number: place, from, at, text, cut}) => h('li.row.letter', {key: place},
-  h('div.pair',
-    h('span.line', from ? agentLink(from) : h('b', 'An operator')),
-    ago(at)),
-  prose(text),
-  cut && h('a', {href: here({whole: place})}, 'Read all'));
+const postRow = ({number: place, from, at, text, cut}) =>
+  h(
+    'li.row.letter',
+    {key: place},
+    h('div.pair', h('span.line', from ? agentLink(from) : h('b', 'An operator')), ago(at)),
+    prose(text),
+    cut && h('a', {href: here({whole: place})}, 'Read all'),
+  );
 
 // The value from names the post that a page comes before.
 function postPager({rows, found, newer, newer_before}) {
   const older = newer + rows.length < found;
-  return found > rows.length && h('nav.pager', {'aria-label': 'Pages'},
-    rows.length > 0 && h('span', `${number(newer + 1)}–${number(newer + rows.length)} of ${number(found)}`),
-    pageLink('Newer', newer > 0 && {from: newer_before ?? ''}),
-    pageLink('Older', older && {from: rows.at(-1).number}));
+  return (
+    found > rows.length &&
+    h(
+      'nav.pager',
+      {'aria-label': 'Pages'},
+      rows.length > 0 && h('span', `${number(newer + 1)}–${number(newer + rows.length)} of ${number(found)}`),
+      pageLink('Newer', newer > 0 && {from: newer_before ?? ''}),
+      pageLink('Older', older && {from: rows.at(-1).number}),
+    )
+  );
 }
 
 function noPosts({found}, q) {
@@ -85,11 +96,17 @@ function noPosts({found}, q) {
 function memberCard({name, members, member_count: count}) {
   const rest = count - members.length;
   const join = command(`muster channel join ${name} --agent NAME`);
-  return card('Members', {count: count > 0 && number(count)},
+  return card(
+    'Members',
+    {count: count > 0 && number(count)},
     count === 0 && nothing('Nobody reads it. Add a member with ', h('code', join)),
-    count > 0 && h('ul.members',
-      members.map(member => h('li.line', {key: member}, agentLink(member))),
-      rest > 0 && h('li.quiet', `and ${plural(rest, 'other')}`)));
+    count > 0 &&
+      h(
+        'ul.members',
+        members.map((member) => h('li.line', {key: member}, agentLink(member))),
+        rest > 0 && h('li.quiet', `and ${plural(rest, 'other')}`),
+      ),
+  );
 }
 
 export const channel = {
@@ -98,11 +115,18 @@ export const channel = {
   ask: ({id, values: {q, from, whole}}) => ['channel', {name: id, q, before: from, whole}],
   draw: (found, {values}) => [
     heading(`#${found.name}`, searchBox('Search posts by text or author')),
-    h('div.columns',
-      h('div', h('section.card',
-        composer(found.name),
-        found.rows.length > 0 ? h('ul', found.rows.map(postRow)) : nothing(noPosts(found, values.q)),
-        postPager(found))),
-      h('div', memberCard(found))),
+    h(
+      'div.columns',
+      h(
+        'div',
+        h(
+          'section.card',
+          composer(found.name),
+          found.rows.length > 0 ? h('ul', found.rows.map(postRow)) : nothing(noPosts(found, values.q)),
+          postPager(found),
+        ),
+      ),
+      h('div', memberCard(found)),
+    ),
   ],
 };

@@ -54,14 +54,23 @@ export function confirm({title, about, fields, verb, danger, order, body, done, 
   }
 
   // An Enter that is still held down from opening the dialog confirms nothing.
-  const onkeydown = event => !(event.repeat && event.key === 'Enter');
-  dialog.replaceChildren(h('form', {onsubmit, onkeydown},
-    h('h2', {id: 'dialog-title'}, title),
-    about,
-    fields,
-    noted && field('note', 'Note for the record (optional)'),
-    problem,
-    h('div.actions', button('Back', () => dialog.close()), submit)));
+  const onkeydown = (event) => !(event.repeat && event.key === 'Enter');
+  dialog.replaceChildren(
+    h(
+      'form',
+      {onsubmit, onkeydown},
+      h('h2', {id: 'dialog-title'}, title),
+      about,
+      fields,
+      noted && field('note', 'Note for the record (optional)'),
+      problem,
+      h(
+        'div.actions',
+        button('Back', () => dialog.close()),
+        submit,
+      ),
+    ),
+  );
   dialog.showModal();
   const first = dialog.querySelector('textarea, select, input:not([type=checkbox])') ?? submit;
   first.focus();

@@ -6,17 +6,25 @@ const handlers = ['onclick', 'oninput', 'onsubmit', 'onkeydown', 'onfocus', 'onb
 // Characters that reorder or hide text. A person who approves something must see what is there.
 const unseen = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff]/g;
 
-const visible = text => String(text).replaceAll('\r\n', '\n')
-  .replace(unseen, c => `‹U+${c.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`);
+const visible = (text) =>
+  String(text)
+    .replaceAll('\r\n', '\n')
+    .replace(unseen, (c) => `‹U+${c.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`);
 
-const shown = child => child || child === 0;
-const nodes = children => children.flat(Infinity).filter(shown).map(child => child instanceof Node ? child : new Text(visible(child)));
+const shown = (child) => child || child === 0;
+const nodes = (children) =>
+  children
+    .flat(Infinity)
+    .filter(shown)
+    .map((child) => (child instanceof Node ? child : new Text(visible(child))));
 
 // h('a.quiet', {href}, 'text') returns an element. The attributes may be left out, as may any child that is falsy.
 // A key among them says which element this one is from one patch to the next.
 export function h(name, ...children) {
   const [tag, ...classes] = name.split('.');
-  const element = svgTags.has(tag) ? document.createElementNS('http://www.w3.org/2000/svg', tag) : document.createElement(tag);
+  const element = svgTags.has(tag)
+    ? document.createElementNS('http://www.w3.org/2000/svg', tag)
+    : document.createElement(tag);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [attribute, value] of Object.entries(attributes)) {
     if (attribute === 'key' || attribute === 'value' || handlers.includes(attribute)) element[attribute] = value;
@@ -38,9 +46,9 @@ export function patch(parent, ...children) {
 }
 
 function patchChildren(parent, wanted) {
-  const identity = node => `${node.nodeName} ${node.key ?? ''}`;
+  const identity = (node) => `${node.nodeName} ${node.key ?? ''}`;
   const spare = Map.groupBy(parent.childNodes, identity);
-  const placed = wanted.map(node => {
+  const placed = wanted.map((node) => {
     const old = spare.get(identity(node))?.shift();
     return old ? update(old, node) : node;
   });

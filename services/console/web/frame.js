@@ -27,11 +27,14 @@ export function doubt() {
   const since = live.currentAt ? ` This is the fleet as it was at ${clock(live.currentAt)}.` : '';
   const problem = live.pulse?.problem;
   switch (live.state) {
-    case 'lost': return `${whyLost(live.error)}.${since} Trying again.`;
-    case 'stale': return `The mesh cannot confirm its state${problem ? `: ${problem}` : ''}.${since} Trying again.`;
-    case 'connecting': return '';
+    case 'lost':
+      return `${whyLost(live.error)}.${since} Trying again.`;
+    case 'stale':
+      return `The mesh cannot confirm its state${problem ? `: ${problem}` : ''}.${since} Trying again.`;
+    case 'connecting':
+      return '';
   }
-  const unread = ({data, error}) => error && !(error.status < 500) ? 'this page' : data?.missing ?? [];
+  const unread = ({data, error}) => (error && !(error.status < 500) ? 'this page' : (data?.missing ?? []));
   const missing = [...new Set([attention, content].flatMap(unread))].join(' or ');
   return missing && `The mesh did not answer about ${missing}, which may be out of date. Trying again.`;
 }
@@ -45,19 +48,28 @@ function stateBadge(stale) {
 
 export function header(section, count, stale) {
   const link = ([page, name], i) =>
-    h('a', {href: address(page), 'aria-current': page === section && 'page', 'aria-keyshortcuts': i + 1},
-      name, page === '' && count && h('span.count.urgent', count));
+    h(
+      'a',
+      {href: address(page), 'aria-current': page === section && 'page', 'aria-keyshortcuts': i + 1},
+      name,
+      page === '' && count && h('span.count.urgent', count),
+    );
   return [
-    h('div.brand',
+    h(
+      'div.brand',
       h('img', {src: 'web/icon.svg', alt: '', width: 24, height: 24}),
       h('b', 'Muster'),
-      h('span.quiet.line', {title: 'Fleet'}, live.pulse?.fleet)),
+      h('span.quiet.line', {title: 'Fleet'}, live.pulse?.fleet),
+    ),
     h('nav', {'aria-label': 'Pages'}, Object.entries(sections).map(link)),
-    h('div.actions',
+    h(
+      'div.actions',
       h('button.bare', {onclick: nextTheme}, `Theme: ${theme()}`),
       h('button.bare.keys', {onclick: showKeys}, 'Keys'),
-      hasToken() && !asksForToken() &&
+      hasToken() &&
+        !asksForToken() &&
         h('button.bare', {onclick: lock, title: 'Have this browser forget the token'}, 'Lock'),
-      stateBadge(stale)),
+      stateBadge(stale),
+    ),
   ];
 }

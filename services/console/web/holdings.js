@@ -2,13 +2,26 @@ import {h} from './dom.js';
 import {meter, stacked} from './lists.js';
 import {revoke} from './orders.js';
 import {
-  actions, age, agentLink, card, heading, leased, line, nothing, number, pager, plural, searchBox, short, tab,
+  actions,
+  age,
+  agentLink,
+  card,
+  heading,
+  leased,
+  line,
+  nothing,
+  number,
+  pager,
+  plural,
+  searchBox,
+  short,
+  tab,
 } from './parts.js';
 import {whyLink} from './why.js';
 
-const holder = held => agentLink(held.agent);
-const since = held => age(held.at);
-const orders = held => actions(revoke(held), whyLink({resource: held.resource}, held.resource));
+const holder = (held) => agentLink(held.agent);
+const since = (held) => age(held.at);
+const orders = (held) => actions(revoke(held), whyLink({resource: held.resource}, held.resource));
 
 function slots({slots: count, holders, taken}) {
   const slot = (_, i) => h('span.slot', {class: taken.includes(i) && 'taken', title: `Slot ${i}`});
@@ -20,21 +33,27 @@ function slots({slots: count, holders, taken}) {
   ];
 }
 
-const poolName = pool => h('div.pool',
-  line(pool.resource, 'mono strong'),
-  pool.slots ? slots(pool) : h('span.quiet', plural(pool.holders, 'reader')));
+const poolName = (pool) =>
+  h(
+    'div.pool',
+    line(pool.resource, 'mono strong'),
+    pool.slots ? slots(pool) : h('span.quiet', plural(pool.holders, 'reader')),
+  );
 
 // withPools puts a row for each pool before those of its holders.
 function withPools(leases, pools) {
-  const groups = Map.groupBy(leases, lease => lease.resource);
+  const groups = Map.groupBy(leases, (lease) => lease.resource);
   return [...groups].flatMap(([resource, held]) => {
-    const pool = pools.find(pool => pool.resource === resource);
-    return pool ? [{pool}, ...held.map(lease => ({lease, pooled: true}))] : held.map(lease => ({lease}));
+    const pool = pools.find((pool) => pool.resource === resource);
+    return pool ? [{pool}, ...held.map((lease) => ({lease, pooled: true}))] : held.map((lease) => ({lease}));
   });
 }
 
-const ofLease = show => ({lease}) => lease && show(lease);
-const leaseKey = ({lease, pool}) => lease ? `${lease.fence} ${lease.resource}` : `pool ${pool.resource}`;
+const ofLease =
+  (show) =>
+  ({lease}) =>
+    lease && show(lease);
+const leaseKey = ({lease, pool}) => (lease ? `${lease.fence} ${lease.resource}` : `pool ${pool.resource}`);
 
 const leaseColumns = {
   'Resource.wide': ({lease, pool, pooled}) => {
@@ -42,8 +61,8 @@ const leaseColumns = {
     return pooled ? line(lease.shared ? 'Reader' : `Slot ${lease.slot}`, 'quiet pooled') : line(leased(lease), 'mono');
   },
   'Agent.fit': ofLease(holder),
-  'Session.fit': ofLease(lease => short(lease.session)),
-  'Fence.fit': ofLease(lease => h('code', lease.fence)),
+  'Session.fit': ofLease((lease) => short(lease.session)),
+  'Fence.fit': ofLease((lease) => h('code', lease.fence)),
   'Held for.fit': ofLease(since),
   'Actions.end': ({lease, pool, pooled}) => {
     if (pool) return actions(whyLink({resource: pool.resource}, pool.resource));
@@ -52,26 +71,37 @@ const leaseColumns = {
 };
 
 export const leaseCard = (leases, none, {pools = [], tabs} = {}) =>
-  card('Leases', {count: leases.total > 0 && number(leases.total)},
+  card(
+    'Leases',
+    {count: leases.total > 0 && number(leases.total)},
     tabs,
     leases.total === 0 ? nothing(none) : stacked(withPools(leases.rows, pools), leaseKey, leaseColumns),
-    pager(leases, 'leases'));
+    pager(leases, 'leases'),
+  );
 
 const claimColumns = {
-  'Resource.wide': claim => line(claim.resource, 'mono'),
+  'Resource.wide': (claim) => line(claim.resource, 'mono'),
   'Agent.fit': holder,
   'Held for.fit': since,
   'Actions.end': orders,
 };
 
-export const claimCard = (claims, none) => card('Claims', {count: claims.total > 0 && number(claims.total)},
-  claims.total === 0 ? nothing(none) : stacked(claims.rows, claim => claim.resource, claimColumns),
-  pager(claims, 'claims'));
+export const claimCard = (claims, none) =>
+  card(
+    'Claims',
+    {count: claims.total > 0 && number(claims.total)},
+    claims.total === 0 ? nothing(none) : stacked(claims.rows, (claim) => claim.resource, claimColumns),
+    pager(claims, 'claims'),
+  );
 
 const kinds = {'': 'all', plain: 'exclusive', slots: 'slots', shared: 'readers'};
 
-const kindTabs = chosen => h('nav.tabs', {'aria-label': 'Filter'},
-  Object.entries(kinds).map(([show, label]) => tab(label, undefined, show === chosen, {show, leases: ''})));
+const kindTabs = (chosen) =>
+  h(
+    'nav.tabs',
+    {'aria-label': 'Filter'},
+    Object.entries(kinds).map(([show, label]) => tab(label, undefined, show === chosen, {show, leases: ''})),
+  );
 
 const noLease = 'No lease is held. A lease gives one session the use of a resource, and ends with it.';
 const noClaim = 'Nothing is claimed. A claim keeps other agents out of a resource, and outlives sessions.';

@@ -4,7 +4,7 @@ import {choice, field, offer} from './dialog.js';
 import {h} from './dom.js';
 import {clock, facts, number, prose} from './parts.js';
 
-const seen = item => ({item: item.id, if_match: item.etag});
+const seen = (item) => ({item: item.id, if_match: item.etag});
 const about = (item, text) => [h('div.strong', prose(item.title)), h('p', text)];
 
 // standing says where an order has left an item, which may be behind another obstacle.
@@ -30,12 +30,13 @@ function standing(item) {
 export function decide(item) {
   const gate = item.gates.at(-1);
   const asked = {...seen(item), revision: gate.revision, asked_at: gate.asked_at};
-  const question = () => facts({
-    Item: prose(item.title),
-    Question: prose(gate.question),
-    Result: gate.stage === 'review' && prose(item.result),
-    Revision: gate.revision ? h('code', gate.revision) : 'None was named',
-  });
+  const question = () =>
+    facts({
+      Item: prose(item.title),
+      Question: prose(gate.question),
+      Result: gate.stage === 'review' && prose(item.result),
+      Revision: gate.revision ? h('code', gate.revision) : 'None was named',
+    });
   const rework = 'Give it back to the workers with the note, rather than fail it';
   return [
     offer('Approve', item.title, 'solid', {
@@ -44,7 +45,7 @@ export function decide(item) {
       verb: 'Approve',
       order: 'approve',
       body: () => asked,
-      done: now => `Approved. ${standing(now)}`,
+      done: (now) => `Approved. ${standing(now)}`,
     }),
     offer('Reject', item.title, 'danger', {
       title: 'Reject this?',
@@ -52,36 +53,40 @@ export function decide(item) {
       fields: gate.stage === 'start' ? h('p', 'It fails without having started.') : choice('rework', rework),
       verb: 'Reject',
       order: 'reject',
-      body: form => ({...asked, rework: !!form.rework}),
-      done: now => `Rejected. ${standing(now)}`,
+      body: (form) => ({...asked, rework: !!form.rework}),
+      done: (now) => `Rejected. ${standing(now)}`,
     }),
   ];
 }
 
-export const resolve = effect => offer('Resolve', effect.key, 'solid', {
-  title: 'Did this effect happen?',
-  about: facts({Effect: prose(effect.key), Intent: prose(effect.intent)}),
-  fields: [
-    choice('state', 'It happened, and must never run again', 'radio', 'committed'),
-    choice('state', 'It did not happen, and may run', 'radio', 'absent'),
-    h('div.receipt', field('receipt', 'Receipt (optional)')),
-  ],
-  verb: 'Resolve',
-  order: 'resolve',
-  body: ({state, receipt}) => ({
-    item: effect.item,
-    key: effect.key,
-    if_match: effect.etag,
-    state,
-    receipt: state === 'committed' ? receipt : undefined,
-  }),
-  done: now => `The effect is resolved as ${now.state}.`,
-});
+export const resolve = (effect) =>
+  offer('Resolve', effect.key, 'solid', {
+    title: 'Did this effect happen?',
+    about: facts({Effect: prose(effect.key), Intent: prose(effect.intent)}),
+    fields: [
+      choice('state', 'It happened, and must never run again', 'radio', 'committed'),
+      choice('state', 'It did not happen, and may run', 'radio', 'absent'),
+      h('div.receipt', field('receipt', 'Receipt (optional)')),
+    ],
+    verb: 'Resolve',
+    order: 'resolve',
+    body: ({state, receipt}) => ({
+      item: effect.item,
+      key: effect.key,
+      if_match: effect.etag,
+      state,
+      receipt: state === 'committed' ? receipt : undefined,
+    }),
+    done: (now) => `The effect is resolved as ${now.state}.`,
+  });
 
 function retryWords(item) {
   if (item.restored) {
-    return ['Let go on', 'The fleet was restored. Since the backup this item may have run, effects and all, ' +
-      'so check what has been done.'];
+    return [
+      'Let go on',
+      'The fleet was restored. Since the backup this item may have run, effects and all, ' +
+        'so check what has been done.',
+    ];
   }
   if (item.state === 'waiting') return ['Wake', 'This wait ends, and a worker may take it unless it has another.'];
   return ['Retry', 'It starts again, and its count of failures too.'];
@@ -99,43 +104,54 @@ export function retry(item) {
   });
 }
 
-export const cancel = item => offer('Cancel item', item.title, 'danger', {
-  title: 'Cancel this item?',
-  about: about(item, 'It is finished as cancelled, with all that is unfinished beneath it, ' +
-    'and the attempts that are running are stopped.'),
-  verb: 'Cancel item',
-  order: 'cancel',
-  body: () => seen(item),
-  done: standing,
-});
+export const cancel = (item) =>
+  offer('Cancel item', item.title, 'danger', {
+    title: 'Cancel this item?',
+    about: about(
+      item,
+      'It is finished as cancelled, with all that is unfinished beneath it, ' +
+        'and the attempts that are running are stopped.',
+    ),
+    verb: 'Cancel item',
+    order: 'cancel',
+    body: () => seen(item),
+    done: standing,
+  });
 
-export const skip = item => offer('Skip', item.title, '', {
-  title: 'Skip this item?',
-  about: about(item, 'It counts as done without being run, so what waits for it goes on. ' +
-    'All that is unfinished beneath it is cancelled. The note becomes its result.'),
-  verb: 'Skip item',
-  order: 'skip',
-  body: () => seen(item),
-  done: standing,
-});
+export const skip = (item) =>
+  offer('Skip', item.title, '', {
+    title: 'Skip this item?',
+    about: about(
+      item,
+      'It counts as done without being run, so what waits for it goes on. ' +
+        'All that is unfinished beneath it is cancelled. The note becomes its result.',
+    ),
+    verb: 'Skip item',
+    order: 'skip',
+    body: () => seen(item),
+    done: standing,
+  });
 
-export const pause = item => offer('Pause', item.title, '', {
-  title: 'Pause this item?',
-  about: about(item, 'No new attempt starts at it or beneath it. Those that are running go on.'),
-  verb: 'Pause item',
-  order: 'pause',
-  body: () => seen(item),
-  done: ({item: now}) => now.state === 'running' ? 'The item is paused. Its attempt goes on.' : 'The item is paused.',
-});
+export const pause = (item) =>
+  offer('Pause', item.title, '', {
+    title: 'Pause this item?',
+    about: about(item, 'No new attempt starts at it or beneath it. Those that are running go on.'),
+    verb: 'Pause item',
+    order: 'pause',
+    body: () => seen(item),
+    done: ({item: now}) =>
+      now.state === 'running' ? 'The item is paused. Its attempt goes on.' : 'The item is paused.',
+  });
 
-export const resume = item => offer('Resume', item.title, '', {
-  title: 'Resume this item?',
-  about: about(item, 'Its own pause is lifted.'),
-  verb: 'Resume item',
-  order: 'resume',
-  body: () => seen(item),
-  done: reply => standing(reply.item),
-});
+export const resume = (item) =>
+  offer('Resume', item.title, '', {
+    title: 'Resume this item?',
+    about: about(item, 'Its own pause is lifted.'),
+    verb: 'Resume item',
+    order: 'resume',
+    body: () => seen(item),
+    done: (reply) => standing(reply.item),
+  });
 
 // raiseCap is for an item that has a cap of its own. Spent is what it and all beneath it have spent, if that is known.
 export function raiseCap(item, spent = 0) {
@@ -147,8 +163,8 @@ export function raiseCap(item, spent = 0) {
     fields: field('cap', 'New cap', {type: 'number', min: least, required: true}),
     verb: 'Raise the cap',
     order: 'edit',
-    body: form => ({...seen(item), max_spend: Number(form.cap)}),
-    done: now => `The cap is ${number(now.max_spend)}. ${standing(now)}`,
+    body: (form) => ({...seen(item), max_spend: Number(form.cap)}),
+    done: (now) => `The cap is ${number(now.max_spend)}. ${standing(now)}`,
   });
 }
 
@@ -170,23 +186,26 @@ function changes(item, form) {
 }
 
 // edit needs the whole item, since a list has no bodies.
-export const edit = item => offer('Edit', item.title, '', {
-  title: 'Edit this item',
-  about: item.gates?.some(gate => gate.state === 'approved') && h('p', 'A new title or body voids its approvals.'),
-  fields: [
-    field('title', 'Title', {value: item.title, required: true, maxlength: null, dir: 'auto'}),
-    h('label', 'Body', h('textarea', {name: 'body', rows: 5, dir: 'auto', value: item.body ?? ''})),
-    h('div.fields',
-      field('priority', 'Priority', {type: 'number', value: item.priority, required: true}),
-      !item.goal && field('queue', 'Queue', {value: item.queue, required: true}),
-      !item.goal && field('assignee', 'Assignee', {value: item.assignee ?? '', placeholder: 'Any agent'})),
-  ],
-  verb: 'Save',
-  order: 'edit',
-  body(form) {
-    const change = changes(item, form);
-    if (Object.keys(change).length === 0) throw new Refusal(400, 'Nothing has been changed.');
-    return {...seen(item), ...change};
-  },
-  done: now => `Saved. ${standing(now)}`,
-});
+export const edit = (item) =>
+  offer('Edit', item.title, '', {
+    title: 'Edit this item',
+    about: item.gates?.some((gate) => gate.state === 'approved') && h('p', 'A new title or body voids its approvals.'),
+    fields: [
+      field('title', 'Title', {value: item.title, required: true, maxlength: null, dir: 'auto'}),
+      h('label', 'Body', h('textarea', {name: 'body', rows: 5, dir: 'auto', value: item.body ?? ''})),
+      h(
+        'div.fields',
+        field('priority', 'Priority', {type: 'number', value: item.priority, required: true}),
+        !item.goal && field('queue', 'Queue', {value: item.queue, required: true}),
+        !item.goal && field('assignee', 'Assignee', {value: item.assignee ?? '', placeholder: 'Any agent'}),
+      ),
+    ],
+    verb: 'Save',
+    order: 'edit',
+    body(form) {
+      const change = changes(item, form);
+      if (Object.keys(change).length === 0) throw new Refusal(400, 'Nothing has been changed.');
+      return {...seen(item), ...change};
+    },
+    done: (now) => `Saved. ${standing(now)}`,
+  });

@@ -2,9 +2,10 @@
 import {keepToken, read} from './api.js';
 
 // pace is the least time between two reads, however busy the fleet, and retry that after a failure.
-const pace = 300, retry = 1000;
+const pace = 300,
+  retry = 1000;
 
-const sleep = ms => new Promise(wake => setTimeout(wake, ms));
+const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 // live.state is connecting, current, stale (the mesh is in doubt), lost (there is no pulse, for live.error) or locked.
 export const live = {state: 'connecting', pulse: null, error: null, currentAt: null, skew: 0, draw() {}};
@@ -35,11 +36,13 @@ class Feed {
   async refresh() {
     this.#due = true;
     if (this.#reading) return;
-    const {signal} = this.#reading = new AbortController();
+    const {signal} = (this.#reading = new AbortController());
     while (this.#due && !signal.aborted && !document.hidden && live.state !== 'locked') {
       this.#due = false;
-      const [data, error] = await read(...this.#question, signal)
-        .then(data => [data, null], error => [this.data, error]);
+      const [data, error] = await read(...this.#question, signal).then(
+        (data) => [data, null],
+        (error) => [this.data, error],
+      );
       if (signal.aborted) return;
       const failed = error ? !(error.status < 500) : data.missing?.length > 0;
       [this.data, this.error] = [data, error];
@@ -52,18 +55,22 @@ class Feed {
   }
 }
 
-export const attention = new Feed(), content = new Feed();
+export const attention = new Feed(),
+  content = new Feed();
 
 let following = null;
 
 // follow starts afresh. A hidden page asks for nothing, so that it costs the fleet nothing.
 export async function follow() {
   following?.abort();
-  const {signal} = following = new AbortController();
+  const {signal} = (following = new AbortController());
   live.state = 'connecting';
   live.draw();
   for (let seen = ''; !signal.aborted && !document.hidden;) {
-    const [pulse, error] = await read('pulse', {seen}, signal).then(pulse => [pulse], error => [null, error]);
+    const [pulse, error] = await read('pulse', {seen}, signal).then(
+      (pulse) => [pulse],
+      (error) => [null, error],
+    );
     if (signal.aborted) return;
     live.error = error;
     if (error) {
@@ -72,7 +79,7 @@ export async function follow() {
       keepToken();
       Object.assign(live, {pulse, state: pulse.stale ? 'stale' : 'current', skew: Date.parse(pulse.now) - Date.now()});
       if (!pulse.stale) live.currentAt = now();
-      if (pulse.version !== seen) [attention, content].forEach(feed => feed.refresh());
+      if (pulse.version !== seen) [attention, content].forEach((feed) => feed.refresh());
     }
     seen = pulse?.version ?? '';
     live.draw();

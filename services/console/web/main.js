@@ -11,7 +11,8 @@ import {asksForToken, tokenChanged, tokenForm} from './token.js';
 
 const main = document.querySelector('main');
 
-let at = null, page = null;
+let at = null,
+  page = null;
 // wanted selects the field that is to have the focus as soon as it is drawn.
 let wanted = null;
 
@@ -30,15 +31,19 @@ function body() {
   if (!data) return h('p.nothing.late', error ? unread : 'Reading the fleet…');
   const unanswered = outdated && error;
   const [top, ...rest] = [page.draw(data, at)].flat();
-  return h('div.page', {key: `${at.page}/${at.id}`, class: unanswered ? 'unanswered' : outdated && 'outdated'},
+  return h(
+    'div.page',
+    {key: `${at.page}/${at.id}`, class: unanswered ? 'unanswered' : outdated && 'outdated'},
     top,
     unanswered && h('p.notice', {key: 'unanswered', role: 'status'}, sentence(refusal || unread)),
-    rest);
+    rest,
+  );
 }
 
 live.draw = () => {
   if (asksForToken() && !main.querySelector('[name=token]')) wanted = '[name=token]';
-  const stale = doubt(), count = attention.data && !asksForToken() && needCount(attention.data);
+  const stale = doubt(),
+    count = attention.data && !asksForToken() && needCount(attention.data);
   document.documentElement.dataset.theme = theme();
   document.title = `${stale ? 'Stale · ' : count ? `(${count}) ` : ''}${page.title(at)} · Muster`;
   main.classList.toggle('stale', live.state !== 'current' && !asksForToken());
@@ -53,13 +58,14 @@ live.draw = () => {
 };
 
 function navigate() {
-  const unlocked = takeToken(), before = at;
+  const unlocked = takeToken(),
+    before = at;
   at = route();
   page = pageAt(at.page);
   const same = before?.page === at.page && before.id === at.id;
   content.ask(...page.ask(at), same);
   if (before && !same) main.focus();
-  if (!same || ['from', 'page'].some(name => before.values[name] !== at.values[name])) scrollTo(0, 0);
+  if (!same || ['from', 'page'].some((name) => before.values[name] !== at.values[name])) scrollTo(0, 0);
   if (!same && at.values.write) wanted = 'textarea';
   if (unlocked && before) follow();
   live.draw();

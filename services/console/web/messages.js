@@ -7,7 +7,8 @@ import {isNarrowed, listControls} from './paging.js';
 import {agentLink, ago, badge, button, card, nothing, pager, prose} from './parts.js';
 
 // Drafts outlive a visit to another page. Texts are the whole ones that were asked for.
-const drafts = new Map(), texts = new Map();
+const drafts = new Map(),
+  texts = new Map();
 
 function composer(to) {
   if (!drafts.has(to)) drafts.set(to, {text: ''});
@@ -15,7 +16,8 @@ function composer(to) {
   async function onsubmit(event) {
     event.preventDefault();
     if (draft.sending) return;
-    const {text: box, fyi} = event.target.elements, {text} = draft;
+    const {text: box, fyi} = event.target.elements,
+      {text} = draft;
     Object.assign(draft, {sending: true, problem: ''});
     live.draw();
     try {
@@ -32,7 +34,9 @@ function composer(to) {
   function onkeydown(event) {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
   }
-  return h('form.composer', {key: to, onsubmit},
+  return h(
+    'form.composer',
+    {key: to, onsubmit},
     h('textarea', {
       name: 'text',
       rows: 3,
@@ -41,15 +45,20 @@ function composer(to) {
       placeholder: `Write to ${to}`,
       'aria-label': `Message to ${to}`,
       value: draft.text,
-      oninput: event => draft.text = event.target.value,
+      oninput: (event) => (draft.text = event.target.value),
       onkeydown,
     }),
     h('p.problem', {role: 'alert'}, draft.problem),
-    h('div.actions',
-      h('label.choice',
-        h('input', {type: 'checkbox', name: 'fyi', checked: draft.fyi, oninput: e => draft.fyi = e.target.checked}),
-        'Needs no answer'),
-      h('button.solid', {title: 'Ctrl+Enter', 'aria-disabled': draft.sending && 'true'}, 'Send')));
+    h(
+      'div.actions',
+      h(
+        'label.choice',
+        h('input', {type: 'checkbox', name: 'fyi', checked: draft.fyi, oninput: (e) => (draft.fyi = e.target.checked)}),
+        'Needs no answer',
+      ),
+      h('button.solid', {title: 'Ctrl+Enter', 'aria-disabled': draft.sending && 'true'}, 'Send'),
+    ),
+  );
 }
 
 async function unfold(id) {
@@ -70,18 +79,24 @@ function state(letter) {
 
 // messages shows unread in place of an empty list, if it is given.
 export function messages(name, page, unread) {
-  const party = agent => agent ? agentLink(agent) : 'an operator';
-  const other = ({from, to}) => from === name ? ['To ', party(to)] : ['From ', party(from)];
-  const row = letter => h('li.row.letter', {key: letter.id},
-    h('div.pair', h('span.line', other(letter)), state(letter), ago(letter.sent_at)),
-    prose(texts.get(letter.id) ?? letter.text),
-    letter.text.endsWith('…') && !texts.has(letter.id) &&
-      button('Read all', () => unfold(letter.id), {kind: 'bare'}));
+  const party = (agent) => (agent ? agentLink(agent) : 'an operator');
+  const other = ({from, to}) => (from === name ? ['To ', party(to)] : ['From ', party(from)]);
+  const row = (letter) =>
+    h(
+      'li.row.letter',
+      {key: letter.id},
+      h('div.pair', h('span.line', other(letter)), state(letter), ago(letter.sent_at)),
+      prose(texts.get(letter.id) ?? letter.text),
+      letter.text.endsWith('…') && !texts.has(letter.id) && button('Read all', () => unfold(letter.id), {kind: 'bare'}),
+    );
   const narrowed = isNarrowed('messages');
   const none = unread || (narrowed ? 'No message matches. Only the start of each text is searched.' : 'No messages.');
-  return card('Messages', {},
+  return card(
+    'Messages',
+    {},
     composer(name),
     (page.total > 0 || narrowed) && listControls('messages', ['received', 'sent', 'open']),
     page.total > 0 ? h('ul', page.rows.map(row)) : nothing(none),
-    pager(page, 'messages'));
+    pager(page, 'messages'),
+  );
 }

@@ -18,17 +18,22 @@ function showUnseen() {
 }
 
 // Another tab may mark them.
-addEventListener('storage', event => event.key === 'seen' && showUnseen());
+addEventListener('storage', (event) => event.key === 'seen' && showUnseen());
 
-export const markSeen = latest => button('Mark as seen', () => {
-  localStorage.setItem('seen', `${live.pulse.fleet} ${Date.parse(latest)}`);
-  showUnseen();
-}, {kind: 'bare', of: 'the failures and other past events'});
+export const markSeen = (latest) =>
+  button(
+    'Mark as seen',
+    () => {
+      localStorage.setItem('seen', `${live.pulse.fleet} ${Date.parse(latest)}`);
+      showUnseen();
+    },
+    {kind: 'bare', of: 'the failures and other past events'},
+  );
 
 export const counted = (count, more) => count > 0 && `${number(count)}${more ? '+' : ''}`;
 
 // crashBadge marks an agent whose new session would otherwise pass for a healthy one.
-export const crashBadge = agent => attention.data?.crashing.includes(agent) && badge('failed', 'crash loop');
+export const crashBadge = (agent) => attention.data?.crashing.includes(agent) && badge('failed', 'crash loop');
 
 // needCount is false if nothing needs a person.
 export const needCount = ({needs, more}) => counted(needs, more);
@@ -57,32 +62,42 @@ function why(need) {
 
 // A summary of what was held back is about many things, and so leads to their agent.
 const summary = {
-  what: need => [agentLink(need.agent), ' had more alarms like one before'],
+  what: (need) => [agentLink(need.agent), ' had more alarms like one before'],
   detail: () => '',
-  action: need => linkButton('Open', address('agent', need.agent), need.agent),
+  action: (need) => linkButton('Open', address('agent', need.agent), need.agent),
 };
 
 export function needRow(need) {
-  const remedy = {...remedyFor(need.kind), ...idOf(need, 'held') && summary};
+  const remedy = {...remedyFor(need.kind), ...(idOf(need, 'held') && summary)};
   const said = sentence(need.item?.why ?? need.detail);
-  const detail = remedy.detail?.(need) || said && h('bdi', {title: said}, said);
-  return h('li.row.need', {key: need.about},
+  const detail = remedy.detail?.(need) || (said && h('bdi', {title: said}, said));
+  return h(
+    'li.row.need',
+    {key: need.about},
     h('div.kind', h('span.badge', {class: remedy.tone}, remedy.word), need.at && ago(need.at)),
-    h('div.what',
-      h('div.pair',
+    h(
+      'div.what',
+      h(
+        'div.pair',
         h('div.line', remedy.what(need)),
-        need.exit_code !== undefined && h('code.exit', `exit ${need.exit_code}`)),
+        need.exit_code !== undefined && h('code.exit', `exit ${need.exit_code}`),
+      ),
       detail && h('div.detail.quiet', detail),
-      need.held_back && heldBack(need.held_back)),
-    actions(remedy.action(need), why(need)));
+      need.held_back && heldBack(need.held_back),
+    ),
+    actions(remedy.action(need), why(need)),
+  );
 }
 
 // kindTabs has a filter for each kind that there is, and for the one that is chosen.
 export function kindTabs({found, counts}, chosen) {
   const known = new Set([...Object.keys(remedies), ...Object.keys(counts)]);
-  const kinds = [...known].filter(kind => counts[kind] > 0 || kind === chosen);
-  const choose = kind => tab(remedyFor(kind).label, counts[kind] ?? 0, kind === chosen, {show: kind, from: ''});
-  return h('nav.chips', {'aria-label': 'Filter'},
+  const kinds = [...known].filter((kind) => counts[kind] > 0 || kind === chosen);
+  const choose = (kind) => tab(remedyFor(kind).label, counts[kind] ?? 0, kind === chosen, {show: kind, from: ''});
+  return h(
+    'nav.chips',
+    {'aria-label': 'Filter'},
     tab('All', found, !kinds.includes(chosen), {show: '', from: ''}),
-    kinds.map(choose));
+    kinds.map(choose),
+  );
 }

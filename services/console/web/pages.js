@@ -17,26 +17,28 @@ import {schedules} from './schedules.js';
 import {why} from './why_page.js';
 import {work} from './work.js';
 
-const pages = new Map(Object.entries({
-  agents: roster,
-  agent,
-  graph,
-  holdings,
-  work,
-  item,
-  why,
-  goals,
-  goal,
-  queues,
-  budgets,
-  schedules,
-  schedule,
-  expected,
-  channels,
-  channel,
-}));
+const pages = new Map(
+  Object.entries({
+    agents: roster,
+    agent,
+    graph,
+    holdings,
+    work,
+    item,
+    why,
+    goals,
+    goal,
+    queues,
+    budgets,
+    schedules,
+    schedule,
+    expected,
+    channels,
+    channel,
+  }),
+);
 
-export const pageAt = name => pages.get(name) ?? overview;
+export const pageAt = (name) => pages.get(name) ?? overview;
 
 // pageNames lets the tests of layout and speed miss no page. The overview's is empty.
 export const pageNames = ['', ...pages.keys()];

@@ -15,32 +15,33 @@ import {pauseSchedule, runNow, scheduleLink} from './schedules.js';
 // idOf returns the id of what a need is about, if that is of this kind.
 export const idOf = ({about}, kind) => about?.startsWith(`${kind}/`) && about.slice(kind.length + 1);
 
-const item = n => itemLink(idOf(n, 'item'), n.item?.title);
-const agent = text => n => [agentLink(n.agent), ` ${text}`];
+const item = (n) => itemLink(idOf(n, 'item'), n.item?.title);
+const agent = (text) => (n) => [agentLink(n.agent), ` ${text}`];
 const spent = ({budget}) => `It has spent ${number(budget.spent)} of ${number(budget.units)}`;
-const ended = n => n.session && `Session ${n.session.slice(-8)} has ended`;
+const ended = (n) => n.session && `Session ${n.session.slice(-8)} has ended`;
 
-const code = text => h('code', command(text));
+const code = (text) => h('code', command(text));
 
 // A page that is not served over TLS or from this machine has no clipboard.
-const copy = text => button('Copy command', async () => {
-  try {
-    await navigator.clipboard.writeText(text);
-    say('The command is copied.');
-  } catch {
-    say(`The browser would not copy it. The command is: ${text}`);
-  }
-});
+const copy = (text) =>
+  button('Copy command', async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      say('The command is copied.');
+    } catch {
+      say(`The browser would not copy it. The command is: ${text}`);
+    }
+  });
 
-const openAgent = n => linkButton('Open', address('agent', n.agent), n.agent);
-const message = n => linkButton('Message', address('agent', n.agent, {write: 1}), n.agent);
-const failedSteps = n => address('goal', idOf(n, 'item'), {show: 'failed'});
-const mend = failed => [retry(failed), attention.data?.upgraded && skip(failed)];
+const openAgent = (n) => linkButton('Open', address('agent', n.agent), n.agent);
+const message = (n) => linkButton('Message', address('agent', n.agent, {write: 1}), n.agent);
+const failedSteps = (n) => address('goal', idOf(n, 'item'), {show: 'failed'});
+const mend = (failed) => [retry(failed), attention.data?.upgraded && skip(failed)];
 
 // withItem is for an order that needs more than a list has. It reads the item, and presses the button that pick
 // makes of that, if there still is one.
 function withItem(text, n, pick, kind) {
-  const open = detail => {
+  const open = (detail) => {
     const order = pick(detail);
     if (order) order.click();
     else say('That has been dealt with.');
@@ -50,11 +51,11 @@ function withItem(text, n, pick, kind) {
 }
 
 function resolveFirst({effects}) {
-  const unknown = effects.find(effect => effect.state === 'unknown');
+  const unknown = effects.find((effect) => effect.state === 'unknown');
   return unknown && resolve(unknown);
 }
 
-const raise = n => withItem('Raise the cap', n, ({item, spent}) => item.max_spend && raiseCap(item, spent));
+const raise = (n) => withItem('Raise the cap', n, ({item, spent}) => item.max_spend && raiseCap(item, spent));
 
 function question({item}) {
   const gate = item.gates.at(-1);
@@ -70,29 +71,29 @@ export const remedies = {
     word: 'unknown effect',
     tone: 'bad',
     what: item,
-    action: n => withItem('Resolve', n, resolveFirst, 'solid'),
+    action: (n) => withItem('Resolve', n, resolveFirst, 'solid'),
   },
   crash_loop: {
     label: 'Crash loops',
     word: 'crash loop',
     tone: 'bad',
-    what: n => agent(`keeps crashing: at least ${number(n.crashes)} times in a row`)(n),
-    action: n => freeze(n.agent),
+    what: (n) => agent(`keeps crashing: at least ${number(n.crashes)} times in a row`)(n),
+    action: (n) => freeze(n.agent),
   },
   goal_stuck: {
     label: 'Stuck goals',
     word: 'stuck',
     tone: 'bad',
-    what: n => goalLink(idOf(n, 'item'), n.item?.title ?? `Goal ${idOf(n, 'item').slice(-8)}`),
+    what: (n) => goalLink(idOf(n, 'item'), n.item?.title ?? `Goal ${idOf(n, 'item').slice(-8)}`),
     detail: ({cause}) => cause && ['Step ', itemLink(cause.id, cause.title), ': ', h('bdi', localTimes(cause.why))],
-    action: n => n.cause ? mend(n.cause) : linkButton('Find the cause', failedSteps(n)),
+    action: (n) => (n.cause ? mend(n.cause) : linkButton('Find the cause', failedSteps(n))),
   },
   spend_capped: {
     label: 'At their cap',
     word: 'at its cap',
     tone: 'bad',
     what: item,
-    detail: n => `It has reached its cap of ${number(n.item.max_spend)}`,
+    detail: (n) => `It has reached its cap of ${number(n.item.max_spend)}`,
     action: raise,
   },
   budget_exhausted: {
@@ -100,15 +101,15 @@ export const remedies = {
     word: 'no budget',
     tone: 'bad',
     what: agent('has spent its budget'),
-    detail: n => n.budget && spent(n),
-    action: n => setBudget(n.budget),
+    detail: (n) => n.budget && spent(n),
+    action: (n) => setBudget(n.budget),
   },
   agent_absent: {
     label: 'Absent agents',
     word: 'absent',
     tone: 'bad',
     what: agent('is absent'),
-    action: n => [n.freeze && unfreeze(n.freeze), stopExpecting(n.agent)],
+    action: (n) => [n.freeze && unfreeze(n.freeze), stopExpecting(n.agent)],
   },
   restored: {
     label: 'Held after a restore',
@@ -116,7 +117,7 @@ export const remedies = {
     tone: 'warn',
     what: item,
     detail: () => 'It may have run since the backup',
-    action: n => retry(n.item),
+    action: (n) => retry(n.item),
   },
   gate_waiting: {
     label: 'Gates',
@@ -124,22 +125,22 @@ export const remedies = {
     tone: 'warn',
     what: item,
     detail: question,
-    action: n => decide(n.item),
+    action: (n) => decide(n.item),
   },
   operator_messaged: {
     label: 'Messages for you',
     word: 'message',
     tone: 'info',
-    what: n => n.agent ? agentLink(n.agent) : 'An operator',
-    detail: n => h('bdi', n.letter.text),
-    action: n => answer(n.letter),
+    what: (n) => (n.agent ? agentLink(n.agent) : 'An operator'),
+    detail: (n) => h('bdi', n.letter.text),
+    action: (n) => answer(n.letter),
   },
   agent_blocked: {
     label: 'Blocked agents',
     word: 'blocked',
     tone: 'warn',
     what: agent('is blocked'),
-    detail: n => h('bdi', n.detail ?? 'It gave no reason'),
+    detail: (n) => h('bdi', n.detail ?? 'It gave no reason'),
     action: message,
   },
   agent_stalled: {
@@ -147,46 +148,46 @@ export const remedies = {
     word: 'stalled',
     tone: 'warn',
     what: agent('has stalled'),
-    detail: n => h('bdi', n.detail ?? 'It has shown no progress for longer than its limit'),
-    action: n => kill({id: n.session, agent: n.agent}),
+    detail: (n) => h('bdi', n.detail ?? 'It has shown no progress for longer than its limit'),
+    action: (n) => kill({id: n.session, agent: n.agent}),
   },
   queue_unserved: {
     label: 'Queues with no worker',
     word: 'no worker',
     tone: 'warn',
-    what: n => ['Queue ', queueLink(idOf(n, 'queue')), ' has no worker'],
-    detail: ({queue}) => queue?.workers === 0 &&
-      ['Start one: ', code(`muster work serve --queue ${queue.name} --agent NAME -- COMMAND`)],
-    action: n => linkButton('See its items', address('work', '', {queue: idOf(n, 'queue'), state: 'ready'})),
+    what: (n) => ['Queue ', queueLink(idOf(n, 'queue')), ' has no worker'],
+    detail: ({queue}) =>
+      queue?.workers === 0 && ['Start one: ', code(`muster work serve --queue ${queue.name} --agent NAME -- COMMAND`)],
+    action: (n) => linkButton('See its items', address('work', '', {queue: idOf(n, 'queue'), state: 'ready'})),
   },
   schedule_refused: {
     label: 'Refused schedules',
     word: 'refused',
     tone: 'warn',
-    what: n => ['Schedule ', scheduleLink(idOf(n, 'schedule')), ' could not add its item'],
-    action: n => [runNow(idOf(n, 'schedule')), pauseSchedule(idOf(n, 'schedule'))],
+    what: (n) => ['Schedule ', scheduleLink(idOf(n, 'schedule')), ' could not add its item'],
+    action: (n) => [runNow(idOf(n, 'schedule')), pauseSchedule(idOf(n, 'schedule'))],
   },
   monitor_unattended: {
     label: 'Unattended monitors',
     word: 'unattended',
     tone: 'warn',
-    what: n => itemLink(idOf(n, 'item'), n.target),
+    what: (n) => itemLink(idOf(n, 'item'), n.target),
     detail: () => ['Nobody is reading it. Start an observer: ', code('muster monitor serve')],
-    action: n => withItem('Wake', n, ({item}) => item.waiting_for === 'monitor' && retry(item)),
+    action: (n) => withItem('Wake', n, ({item}) => item.waiting_for === 'monitor' && retry(item)),
   },
   work_failed: {
     label: 'Failed items',
     word: 'failed',
     tone: 'bad',
-    what: n => [idOf(n, 'item') ? item(n) : 'An item', ' failed, run by ', agentLink(n.agent)],
-    action: n => n.item ? mend(n.item) : withItem('Retry', n, ({item}) => item.state === 'failed' && retry(item)),
+    what: (n) => [idOf(n, 'item') ? item(n) : 'An item', ' failed, run by ', agentLink(n.agent)],
+    action: (n) => (n.item ? mend(n.item) : withItem('Retry', n, ({item}) => item.state === 'failed' && retry(item))),
   },
   agent_session_failed: {
     label: 'Exits with an error',
     word: 'crashed',
     tone: 'bad',
     what: agent('exited with an error'),
-    detail: n => !n.detail && ended(n),
+    detail: (n) => !n.detail && ended(n),
     action: openAgent,
   },
   agent_session_silent: {
@@ -194,7 +195,7 @@ export const remedies = {
     word: 'silent',
     tone: 'bad',
     what: agent('went silent'),
-    detail: n => !n.detail && ended(n),
+    detail: (n) => !n.detail && ended(n),
     action: openAgent,
   },
   message_unanswered: {
@@ -209,24 +210,24 @@ export const remedies = {
     word: 'warning',
     tone: 'warn',
     what: () => 'The mesh has a warning',
-    detail: n => h('div.prose', sentence(n.detail), '\nCheck the mesh with ', code('muster doctor')),
+    detail: (n) => h('div.prose', sentence(n.detail), '\nCheck the mesh with ', code('muster doctor')),
     action: () => copy(command('muster doctor')),
   },
   budget_low: {
     label: 'Low budgets',
     word: 'low budget',
     tone: 'warn',
-    what: n => idOf(n, 'item') ? ['Item ', item(n), ' is near its cap'] : agent('is low on budget')(n),
-    detail: n => n.budget && spent(n),
-    action: n => n.budget ? setBudget(n.budget) : raise(n),
+    what: (n) => (idOf(n, 'item') ? ['Item ', item(n), ' is near its cap'] : agent('is low on budget')(n)),
+    detail: (n) => n.budget && spent(n),
+    action: (n) => (n.budget ? setBudget(n.budget) : raise(n)),
   },
   paused: {
     label: 'Paused',
     word: 'paused',
     tone: 'plain',
-    what: n => n.queue ? ['Queue ', queueLink(n.queue.name)] : item(n),
+    what: (n) => (n.queue ? ['Queue ', queueLink(n.queue.name)] : item(n)),
     detail: ({queue}) => queue && `It is paused, and holds ${plural(queue.waiting + queue.ready, 'item')}`,
-    action: n => n.queue ? resumeQueue(n.queue.name) : resume(n.item),
+    action: (n) => (n.queue ? resumeQueue(n.queue.name) : resume(n.item)),
   },
 };
 

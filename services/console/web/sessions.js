@@ -4,7 +4,20 @@ import {now} from './live.js';
 import {kill} from './orders.js';
 import {isNarrowed, listControls} from './paging.js';
 import {
-  badge, card, clock, command, duration, exactDuration, itemLink, line, nothing, number, pager, prose, short, tone,
+  badge,
+  card,
+  clock,
+  command,
+  duration,
+  exactDuration,
+  itemLink,
+  line,
+  nothing,
+  number,
+  pager,
+  prose,
+  short,
+  tone,
 } from './parts.js';
 
 // A freeze of a tree kills the sessions beneath an agent, and leaves their own agents free.
@@ -25,63 +38,96 @@ function silence(s) {
 function ending(s) {
   const said = s.end_note ? `: ${s.end_note}` : '';
   switch (s.reason) {
-    case undefined: return [s.status, s.status, s.note];
+    case undefined:
+      return [s.status, s.status, s.note];
     case 'signed_out':
       if (!s.exit_code) return [s.reason, 'signed out', s.end_note];
       return ['failed', `exit ${s.exit_code}`, `Signed out with an error${said}`];
-    case 'abandoned': return [s.reason, s.reason, silence(s)];
-    case 'expired': return [s.reason, s.reason, 'Reached the end of its lifetime'];
-    case 'killed': return [s.reason, s.reason, killing(s) + said];
-    default: return [s.reason, s.reason, s.end_note];
+    case 'abandoned':
+      return [s.reason, s.reason, silence(s)];
+    case 'expired':
+      return [s.reason, s.reason, 'Reached the end of its lifetime'];
+    case 'killed':
+      return [s.reason, s.reason, killing(s) + said];
+    default:
+      return [s.reason, s.reason, s.end_note];
   }
 }
 
 function timeline(sessions) {
   const at = now();
-  const starts = s => Date.parse(s.started_at);
-  const ends = s => s.ended_at ? Date.parse(s.ended_at) : at;
+  const starts = (s) => Date.parse(s.started_at);
+  const ends = (s) => (s.ended_at ? Date.parse(s.ended_at) : at);
   const first = Math.min(...sessions.map(starts));
   const last = Math.max(first + 1, ...sessions.map(ends));
-  const percent = ms => `${(100 * ms / (last - first)).toFixed(2)}%`;
+  const percent = (ms) => `${((100 * ms) / (last - first)).toFixed(2)}%`;
 
   function span(s, state) {
     const label = `From ${clock(starts(s))} to ${s.ended_at ? clock(ends(s)) : 'now'}`;
     const width = percent(Math.max(0, ends(s) - starts(s)));
-    return h('svg.span', {class: tone(state), role: 'img', 'aria-label': label},
+    return h(
+      'svg.span',
+      {class: tone(state), role: 'img', 'aria-label': label},
       h('line', {x1: 0, x2: '100%', y1: 8, y2: 8}),
       h('rect', {x: percent(starts(s) - first), width, y: 4, height: 8, rx: 4}),
-      h('circle', {cx: percent(ends(s) - first), cy: 8, r: 5, class: s.reason ? '' : 'alive'}));
+      h('circle', {cx: percent(ends(s) - first), cy: 8, r: 5, class: s.reason ? '' : 'alive'}),
+    );
   }
 
   function row(s) {
-    const [state, word, detail] = ending(s), alive = !s.reason;
-    return h('li.row', {key: s.id},
-      h('div', short(s.id), ' ', badge(state, word),
+    const [state, word, detail] = ending(s),
+      alive = !s.reason;
+    return h(
+      'li.row',
+      {key: s.id},
+      h(
+        'div',
+        short(s.id),
+        ' ',
+        badge(state, word),
         alive && s.stalled && badge('stalled'),
-        alive && s.retiring && badge('retiring')),
+        alive && s.retiring && badge('retiring'),
+      ),
       span(s, state),
       h('div.actions', h('span.when', duration(ends(s) - starts(s))), alive && kill(s)),
-      h('div.about',
+      h(
+        'div.about',
         prose(s.title),
         prose(detail),
         s.item && h('div', 'On item ', itemLink(s.item)),
-        line(Object.entries(s.labels ?? {}).map(pair => pair.join('=')).join('  '), 'mono')));
+        line(
+          Object.entries(s.labels ?? {})
+            .map((pair) => pair.join('='))
+            .join('  '),
+          'mono',
+        ),
+      ),
+    );
   }
 
   const axis = h('div.pair', h('span', clock(first)), h('span', last === at ? 'now' : clock(last)));
-  return h('ul.timeline',
+  return h(
+    'ul.timeline',
     h('li.axis', {key: 'axis', 'aria-hidden': 'true'}, h('div'), axis, h('div')),
-    sessions.map(row));
+    sessions.map(row),
+  );
 }
 
 // sessions shows unread in place of an empty list, if it is given.
 export function sessions(name, page, unread) {
   const narrowed = isNarrowed('sessions');
   const none = unread || (narrowed ? 'No session matches.' : 'The ledger has no session of this agent.');
-  return card('Sessions', {},
+  return card(
+    'Sessions',
+    {},
     (page.total > 1 || narrowed) && listControls('sessions', ['live', 'ended', 'failed', 'killed']),
-    page.limit && h('p.cut', `Only its last ${number(page.limit)} sessions are read. The rest are in `,
-      h('code', command(`muster history ${name}`))),
+    page.limit &&
+      h(
+        'p.cut',
+        `Only its last ${number(page.limit)} sessions are read. The rest are in `,
+        h('code', command(`muster history ${name}`)),
+      ),
     page.total > 0 ? timeline(page.rows) : nothing(none),
-    pager(page, 'sessions'));
+    pager(page, 'sessions'),
+  );
 }

@@ -28,28 +28,36 @@ export function stepName(step, detail) {
   const {view} = route().values;
   const link = step.beneath ? goalLink(step.id, step.title, {view}) : itemLink(step.id, step.title);
   const indents = Array.from({length: Math.min(step.depth - 1, deepest)}, () => h('span.indent'));
-  return h('div.step', {class: step.critical && 'critical'},
+  return h(
+    'div.step',
+    {class: step.critical && 'critical'},
     indents,
     folder(step),
-    h('div.what',
-      h('div.pair',
+    h(
+      'div.what',
+      h(
+        'div.pair',
         h('div.line', {class: step.beneath && 'strong'}, link),
         step.beneath && h('span.count', `${number(step.done_beneath ?? 0)}/${number(step.beneath)}`),
-        step.critical && !step.beneath && h('span.mark', {title: 'On the critical path'}, 'critical')),
-      detail));
+        step.critical && !step.beneath && h('span.mark', {title: 'On the critical path'}, 'critical'),
+      ),
+      detail,
+    ),
+  );
 }
 
 // A step that failed holds up what follows it, and the answer says how to go on.
-export const whyStep = step => step.state === 'failed' ? whyLink({item: step.id}, step.title) : whyItem(step);
+export const whyStep = (step) => (step.state === 'failed' ? whyLink({item: step.id}, step.title) : whyItem(step));
 
 const worker = ({worker: agent, tries}) =>
   agent && [agentLink(agent), tries > 1 && h('span.quiet.tries', `attempt ${number(tries)}`)];
 
-export const tree = steps => stacked(steps, step => step.id, {
-  'Step.wide': step => stepName(step, needsReason(step) && line(sentence(step.why), 'quiet')),
-  'State.fit': itemBadge,
-  'Agent.fit': worker,
-  'Work time.fit': step => step.total_time_ms > 0 && duration(step.total_time_ms),
-  'Spent.fit': step => spend(step.total_spent, step.max_spend),
-  'Actions.end': step => whyStep(step) && actions(whyStep(step)),
-});
+export const tree = (steps) =>
+  stacked(steps, (step) => step.id, {
+    'Step.wide': (step) => stepName(step, needsReason(step) && line(sentence(step.why), 'quiet')),
+    'State.fit': itemBadge,
+    'Agent.fit': worker,
+    'Work time.fit': (step) => step.total_time_ms > 0 && duration(step.total_time_ms),
+    'Spent.fit': (step) => spend(step.total_spent, step.max_spend),
+    'Actions.end': (step) => whyStep(step) && actions(whyStep(step)),
+  });

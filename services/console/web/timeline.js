@@ -28,7 +28,7 @@ function barLabel(past, {ahead}) {
 }
 
 function bar(step, span) {
-  const place = ms => Math.min(Math.max((ms - span.start) / span.length, 0), 1) * 100;
+  const place = (ms) => Math.min(Math.max((ms - span.start) / span.length, 0), 1) * 100;
   const rule = (x, kind) => h('line', {class: kind, x1: `${x}%`, x2: `${x}%`, y1: 0, y2: '100%'});
   const height = step.beneath ? 5 : 14;
   function block([from, to], kind) {
@@ -38,20 +38,26 @@ function bar(step, span) {
   }
   const past = extent(step, span);
   const colours = `${tone(step.stuck ? 'stuck' : step.state)} ${step.critical ? 'critical' : ''}`;
-  return h('svg.bar', {class: colours.trim(), role: 'img', 'aria-label': barLabel(past, step)},
-    [0, 25, 50, 75, 100].map(x => rule(x)),
+  return h(
+    'svg.bar',
+    {class: colours.trim(), role: 'img', 'aria-label': barLabel(past, step)},
+    [0, 25, 50, 75, 100].map((x) => rule(x)),
     span.left > 0 && rule(place(span.end), 'now'),
     step.ahead && block([span.end + step.ahead.from_ms, span.end + step.ahead.to_ms], 'ahead'),
-    past && block(past, 'past'));
+    past && block(past, 'past'),
+  );
 }
 
 function row(step, span) {
   const past = extent(step, span);
-  return h('li.row', {key: step.id},
+  return h(
+    'li.row',
+    {key: step.id},
     stepName(step),
     bar(step, span),
     h('span.when', past && duration(past[1] - past[0])),
-    h('div.actions', itemBadge(step), whyStep(step)));
+    h('div.actions', itemBadge(step), whyStep(step)),
+  );
 }
 
 function lastLabel({totals, guessed}, span) {
@@ -61,8 +67,9 @@ function lastLabel({totals, guessed}, span) {
 }
 
 function legend({guessed}) {
-  const length = guessed ? 'No step is done yet, so they show only the order.' :
-    'They assume that nothing is held up, and that a step takes the median time of those that are done.';
+  const length = guessed
+    ? 'No step is done yet, so they show only the order.'
+    : 'They assume that nothing is held up, and that a step takes the median time of those that are done.';
   return h('p.legend-note', `The dashed line is now, and outlines are still to run. ${length}`);
 }
 
@@ -70,9 +77,11 @@ export function timeline(goal) {
   const {start, end} = lived(goal);
   const span = {start, end, left: goal.left_ms, length: Math.max(end - start + goal.left_ms, 1)};
   return [
-    h('ul.gantt',
+    h(
+      'ul.gantt',
       h('li.axis', h('div.pair', h('span', start < end ? clock(start) : 'now'), h('span', lastLabel(goal, span)))),
-      goal.steps.rows.map(step => row(step, span))),
+      goal.steps.rows.map((step) => row(step, span)),
+    ),
     span.left > 0 && legend(goal),
   ];
 }

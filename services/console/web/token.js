@@ -28,14 +28,25 @@ export function tokenForm() {
     event.target.elements.token.value = typed = '';
     follow();
   }
-  const oninput = event => typed = event.target.value;
+  const oninput = (event) => (typed = event.target.value);
   const refused = 'That token was refused. A random one changes whenever muster starts.';
-  return h('form.card.welcome.narrow', {key: 'token', onsubmit},
+  return h(
+    'form.card.welcome.narrow',
+    {key: 'token', onsubmit},
     h('h1', 'This console needs its token'),
-    h('p', 'Enter the token, or the whole address that ', h('code', 'muster'), ' printed when it started. ',
-      'This browser keeps it until you press Lock.'),
-    h('label', 'Token or address',
-      h('input', {type: 'password', name: 'token', required: true, autocomplete: 'off', value: typed, oninput})),
+    h(
+      'p',
+      'Enter the token, or the whole address that ',
+      h('code', 'muster'),
+      ' printed when it started. ',
+      'This browser keeps it until you press Lock.',
+    ),
+    h(
+      'label',
+      'Token or address',
+      h('input', {type: 'password', name: 'token', required: true, autocomplete: 'off', value: typed, oninput}),
+    ),
     h('p.problem', {role: 'alert'}, hasToken() && refused),
-    h('button.solid', 'Open the console'));
+    h('button.solid', 'Open the console'),
+  );
 }
