@@ -22,7 +22,7 @@ func TestServerAnswersWithNoMeshAndLivesAsLongAsItsInput(t *testing.T) {
 	dir, _ := worktrees(t)
 	a := startAgent(t, mesh.URL(), dir)
 	s := a.mcp("")
-	if listed := rig.Must(s.ListTools(t.Context(), nil))(t).Tools; len(listed) != 14 {
+	if listed := rig.Must(s.ListTools(t.Context(), nil))(t).Tools; len(listed) != 15 {
 		t.Fatalf("it has %d tools", len(listed))
 	}
 	s.refused("roster", `{}`, "muster up")

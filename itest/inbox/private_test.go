@@ -59,7 +59,7 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 	}
 	f.Clock.Step(wire.DefaultSettings().Retention.Duration())
 	rig.Same(t, "messages", len(f.list()), 0)
-	for _, args := range []string{"log", "log --json", "alarms", "alarms --json", "ls --json", "status --json"} {
+	for _, args := range []string{"log --all", "log --json", "alarms", "alarms --json", "ls --json", "status --json"} {
 		views[args] = f.shell().OK(strings.Fields(args)...)
 	}
 	views["changes"] = string(
@@ -76,7 +76,7 @@ func TestTextIsInNoPublicViewFromSendingToForgetting(t *testing.T) {
 			t.Errorf("%s shows the text: %.2000s", name, view)
 		}
 	}
-	for _, name := range []string{"log", "log --json", "changes", "events"} {
+	for _, name := range []string{"log --all", "log --json", "changes", "events"} {
 		rig.Same(t, "texts written in "+name, strings.Count(views[name], string(wire.FactMessageWritten)), 4)
 	}
 	var ledger string

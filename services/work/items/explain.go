@@ -197,7 +197,7 @@ func explainNeeds(id string, needs []wire.Prerequisite) (why, next string) {
 	}
 	why = fmt.Sprintf("its prerequisite %s is %s", needs[0].ID.Short(), needs[0].State)
 	if len(needs) > 1 {
-		why += fmt.Sprintf(", and %d more are not done", len(needs)-1)
+		why += fmt.Sprintf(", and it waits for %d more", len(needs)-1)
 	}
 	return why, "its prerequisites are done"
 }

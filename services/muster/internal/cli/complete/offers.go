@@ -3,6 +3,7 @@ package complete
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -83,6 +84,7 @@ func live(sources ...source) completer {
 		for _, add := range sources {
 			add(ctx, s)
 		}
+		slices.Sort(s.lines)
 		return s.lines, cobra.ShellCompDirectiveNoFileComp
 	}
 }
