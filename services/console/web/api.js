@@ -48,10 +48,10 @@ export const query = (values) => String(new URLSearchParams(Object.entries(value
 
 export const read = (what, values, signal) => request(`${what}?${query(values)}`, {patience: 8000, signal});
 
-const toJSON = body => JSON.stringify(body, (_, value) => typeof value === 'string' ? value.toWellFormed() : value);
+const toJSON = (body) => JSON.stringify(body, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value));
 
 // A page that is served over plain HTTP has no crypto.randomUUID.
-const newID = () => [...crypto.getRandomValues(new BigUint64Array(2))].map(n => n.toString(36)).join('-');
+const newID = () => [...crypto.getRandomValues(new BigUint64Array(2))].map((n) => n.toString(36)).join('-');
 
 // unanswered is the last order, until it is known what came of it.
 let unanswered = null;
@@ -63,9 +63,11 @@ export async function post(what, body) {
   if (unanswered?.text !== text) unanswered = {text, id: newID()};
   const order = unanswered;
   const reply = await request(what, {
-    method: 'POST', headers: {'Content-Type': 'application/json'}, patience: 15000,
+    method: 'POST',
+    headers: {'Content-Type': 'application/json'},
+    patience: 15000,
     body: toJSON({...body, request_id: order.id}),
-  }).catch(error => {
+  }).catch((error) => {
     if (error.status < 500 && unanswered === order) unanswered = null;
     throw error;
   });
