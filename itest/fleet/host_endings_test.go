@@ -75,6 +75,7 @@ func TestReplicaWithALeaseWaitsForACommandThatOutlivedItsGuard(t *testing.T) {
 
 func TestNewNumberOfSlotsWaitsForTheOldHolders(t *testing.T) {
 	rig.Long(t, "it waits to ask again")
+	// Its sleeps are short, since one that is forked just as TERM comes misses that, and holds the slot until it ends.
 	const agent = `
 [agent.pooled]
 replicas = 2
@@ -82,7 +83,7 @@ restart = false
 lease = "pool"
 command = ["sh", "-c", """
 trap 'until [ $MUSTER_REPLICA = 0 -o -e open ]; do sleep 0.02; done; exit' TERM
-echo ran >> ran.$MUSTER_REPLICA; sleep 600 & wait"""]
+echo ran >> ran.$MUSTER_REPLICA; while :; do sleep 0.1; done"""]
 stop_timeout = "5m"
 `
 	s := hostFleet(t, hostLongGrace, agent+"slots = 2")
