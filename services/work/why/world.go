@@ -102,12 +102,12 @@ func (w *world) indexWork() *workIndex {
 		if !item.Goal && !item.State.Finished() {
 			x.unfinished[item.Queue] = append(x.unfinished[item.Queue], item)
 		}
-		switch {
-		case item.State == wire.ItemRunning:
+		switch item.State {
+		case wire.ItemRunning:
 			x.running[item.Current().Session] = item
-		case item.State == wire.ItemReady:
+		case wire.ItemReady:
 			x.noteReady(item)
-		case item.State == wire.ItemWaiting:
+		case wire.ItemWaiting:
 			x.noteWaiting(item)
 		}
 	}
