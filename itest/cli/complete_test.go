@@ -38,7 +38,7 @@ func TestCompletionOffersTheItemsThatACommandCanActOn(t *testing.T) {
 
 	wantOffers(t, f.Shell, "work approve ", "ship\tShip it")
 	wantOffers(t, f.Shell, "work retry ", "old\tOld")
-	wantOffers(t, f.Shell, "work show ", "ship\tShip it", oddLine, "old\tOld")
+	wantOffers(t, f.Shell, "work show ", oddLine, "old\tOld", "ship\tShip it")
 	wantOffers(t, f.Shell, "work show "+odd.ID.Short()[:6], oddLine)
 	wantOffers(t, f.Shell, "work show ship ")
 	wantOffers(t, f.Shell, "work cancel ship ", oddLine)
