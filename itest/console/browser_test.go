@@ -3,6 +3,7 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,8 @@ type tab struct {
 }
 
 type bidiWindow struct {
-	ID string `json:"context"`
+	ID  string `json:"context"`
+	URL string `json:"url"`
 }
 
 // reportFaults runs before each page's own scripts.
@@ -202,6 +204,29 @@ func (b *tab) activate(text string) {
 			`(e => (e?.focus(), e && e === document.activeElement))([...(document.querySelector('dialog[open]') ?? `+
 				`document).querySelectorAll('a[href], button')].find(e => e.textContent === %q))`, text))
 	b.press("\r")
+}
+
+// leaveBy activates what leads to another site, and waits until that is shown. It asks the browser and not the page,
+// since Firefox never answers a script that was running in a page as it went.
+func (b *tab) leaveBy(text string) {
+	b.t.Helper()
+	from := b.address()
+	b.activate(text)
+	rig.Eventually(b.t, "the window leaves "+from, func() error {
+		if b.address() == from {
+			return errors.New("it is still there")
+		}
+		return nil
+	})
+}
+
+func (b *tab) address() string {
+	b.t.Helper()
+	var tree struct {
+		Windows []bidiWindow `json:"contexts"`
+	}
+	rig.Check(b.t, browser.call("browsingContext.getTree", params{"root": b.window, "maxDepth": 0}, &tree))
+	return tree.Windows[0].URL
 }
 
 // confirm types a note into the dialog, submits it, and waits for it to close.

@@ -109,7 +109,7 @@ func TestBehindATLSProxyAPageIsLiveAndObeyedAndAnotherSiteIsNot(t *testing.T) {
 		rig.Check(t, proxy.gives(path, "https://"+proxy.host, http.StatusOK))
 		rig.Check(t, proxy.gives(path, "https://other.localhost", http.StatusForbidden))
 		b.load(siteThatPostsTo(t, url+"api/unfreeze"))
-		b.activate("Post")
+		b.leaveBy("Post")
 		b.sees("another site")
 	}
 }

@@ -50,7 +50,7 @@ func TestALinkFromAnotherSiteOpensThePage(t *testing.T) {
 	}))
 	t.Cleanup(wiki.Close)
 	b := browse(t, strings.Replace(wiki.URL, "127.0.0.1", "localhost", 1))
-	b.activate("Our fleet")
+	b.leaveBy("Our fleet")
 	b.sees("1 live session")
 }
 
