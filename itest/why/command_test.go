@@ -3,6 +3,7 @@ package why
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,9 @@ func BenchmarkWhy(b *testing.B) {
 		spec.Title, spec.Key, spec.Parent = "part", fmt.Sprint(i), "goal"
 		specs = append(specs, spec)
 	}
-	rig.Must(f.Import(b.Context(), wire.Order{}, specs, nil))(b)
+	for part := range slices.Chunk(specs, wire.MaxImportItems) {
+		rig.Must(f.Import(b.Context(), wire.Order{}, part, nil))(b)
+	}
 	for _, item := range []wire.ItemRef{"goal", "1"} {
 		b.Run(string(item), func(b *testing.B) {
 			for b.Loop() {
