@@ -39,11 +39,11 @@ func TestStuckReleaseIsExplainedAndAlarmsAreSentAsTheGuideSays(t *testing.T) {
 func followWhy(t *testing.T, g *rig.Guide, f *rig.Fleet) {
 	g.Paste("--key migrate --gate")
 	rig.Until(t, "the holder waits at the gate, and a worker for the lease", func() bool {
-		return strings.Contains(g.Shell.OK("why", "release"), "muster work approve")
+		return strings.Contains(g.Shell.OK("why", "v2.14"), "muster work approve")
 	})
 	rig.Says(t, g.Run(g.Take("muster why")), "deploy/prod", "migrator", "muster work approve")
 	g.Paste("work approve")
-	rig.Same(t, "the release", f.Show("release").Item.State, wire.ItemDone)
+	rig.Same(t, "the release", f.Show("v2.14").Item.State, wire.ItemDone)
 	g.Run("wait\n") // The holder and the worker end by themselves.
 }
 
