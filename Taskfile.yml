@@ -121,14 +121,15 @@ tasks:
   race:
     desc: Run the tests under the race detector
     cmds:
-      - go test -race -timeout 20m $(go list ./... | grep -v /itest/faults$)
-      - go test -race -timeout 20m ./itest/faults # Apart, since its many servers starve any other package.
+      - go test -race -vet off -timeout 20m $(go list ./... | grep -v /itest/faults$)
+      - go test -race -vet off -timeout 20m ./itest/faults # Apart, since its many servers starve other packages.
 
   vet:
     desc: Compile and vet for every supported system, and check go.mod
     cmds:
-      - for: [linux, darwin, windows]
-        cmd: GOOS={{.ITEM}} go vet ./...
+      - GOOS=linux go vet ./...
+      - for: [darwin, windows] # Their code is never run, so it is not worth optimizing.
+        cmd: GOOS={{.ITEM}} go vet -gcflags 'all=-N -l -dwarf=false' ./...
       - go mod tidy -diff
       - cd itest/bench && go vet ./... && go mod tidy -diff
 
