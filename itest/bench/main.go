@@ -1,9 +1,5 @@
 //go:build linux
 
-// Bench measures Muster beside its peers, which are etcd, River and a bare NATS
-// responder: in one run, in turns, each as its own processes on loopback, and all
-// syncing every write. It prints one Markdown table. Run it with `task bench`.
-// It reads memory and processor time from the kernel, so it needs Linux.
 package main
 
 import (
