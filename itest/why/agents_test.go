@@ -57,7 +57,7 @@ var agentWaits = map[string]scenario{
 		stage: func(f *fleet) {
 			rig.Open(f.T, f.Client, muster.SessionConfig{Agent: "alice", Interval: wire.MinStall, Stall: wire.MinStall})
 		},
-		ask: aboutAlice, want: "person: stalled; kill", says: "has stalled",
+		ask: aboutAlice, alarm: wire.AlarmAgentStalled, want: "person: stalled; kill", says: "has stalled",
 	},
 	"a freeze": {
 		stage: func(f *fleet) {

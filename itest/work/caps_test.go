@@ -79,8 +79,10 @@ func TestAttemptWithNoProgressIsStoppedAndProgressAppendsNothing(t *testing.T) {
 	rig.Same(t, "facts", len(f.facts()), before)
 
 	rig.Is(t, rig.Ended(t, a.Context()), muster.ErrStaleFence)
-	rig.Says(t, want(f, "it", wire.ItemFailed).Result, "stalled")
+	failed := want(f, "it", wire.ItemFailed)
+	rig.Says(t, failed.Result, "stalled")
 	f.AwaitAlarm(wire.AlarmAgentStalled)
+	rig.HasLine(t, f.Shell().OK("alarms"), string(wire.AlarmAgentStalled), "see: muster why "+failed.ID.Short())
 	rig.Same(t, "stalled", f.SessionsOf("alice")[0].Stalled, true)
 	rig.Check(t, a.Release(f.Ctx, ""))
 	f.AwaitSession("alice", "not stalled", func(s wire.Session) bool { return !s.Stalled })

@@ -22,7 +22,7 @@ func (e *entry) causes() (causes []cause) {
 	item := e.item
 	add := func(kind wire.AlarmKind, since time.Time, detail string) {
 		agent := cmp.Or(items.Last(item).Agent, item.AddedBy, wire.MeshAgent)
-		detail = withHint(items.Label(item)+": "+detail, item.ID.Short())
+		detail = role.WithHint(items.Label(item)+": "+detail, item.ID.Short())
 		alarm := role.Alarm{Kind: kind, Agent: agent, Detail: detail}
 		causes = append(causes, cause{alarm, since})
 	}
@@ -48,12 +48,6 @@ func (e *entry) causes() (causes []cause) {
 			fmt.Sprintf("nobody observes %q, and no signal has come", wire.CutText(m.Target, 200)))
 	}
 	return causes
-}
-
-// withHint ends an alarm's detail with the command that explains it, and cuts the rest to leave room for that.
-func withHint(detail, subject string) string {
-	hint := "; see: muster why " + subject
-	return wire.CutText(detail, txn.MaxDetailBytes-len(hint)) + hint
 }
 
 // blocked is a session that says so.
@@ -105,7 +99,7 @@ func (b *backlog) tendSession(tx *txn.Tx, key wire.Key) (next time.Time, _ error
 	if s.Note != "" {
 		detail += ": " + s.Note
 	}
-	detail = withHint(detail, "--agent "+string(s.Agent))
+	detail = role.WithHint(detail, "--agent "+string(s.Agent))
 	alarm := role.Alarm{Kind: wire.AlarmAgentBlocked, Agent: s.Agent, Session: s.ID, Detail: detail}
 	return b.stand(tx, key, cause{alarm, found.since})
 }

@@ -96,7 +96,7 @@ func (b *backlog) tendExpectation(tx *txn.Tx, agent wire.Agent) error {
 		}
 		switch verdict := b.judgeExpected(x); {
 		case verdict.Why != "":
-			detail := withHint(verdict.Why, "--agent "+string(agent))
+			detail := role.WithHint(verdict.Why, "--agent "+string(agent))
 			causes = []cause{{Alarm: role.Alarm{Kind: wire.AlarmAgentAbsent, Agent: agent, Detail: detail}}}
 		case verdict.Left > 0:
 			b.core.TendAfter(key, max(verdict.Left, listenAgain))

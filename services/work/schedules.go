@@ -89,7 +89,7 @@ func (b *backlog) takeTurn(tx *txn.Tx, s *wire.Schedule, turn schedules.Turn) er
 		if !refused {
 			return err
 		}
-		turn.Skip, why = wire.SkippedRefused, wire.CutText(refusal.Message, txn.MaxDetailBytes)
+		turn.Skip, why = wire.SkippedRefused, wire.CutText(refusal.Message, role.MaxDetailBytes)
 	}
 	return tx.Commit(scheduleChange(wire.FactScheduleSkipped, schedules.Skip(s, turn, why)))
 }

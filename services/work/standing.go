@@ -69,7 +69,7 @@ func (b *backlog) stand(tx *txn.Tx, about wire.Key, causes ...cause) (next time.
 		case tx.Now.Before(at):
 			next, b.unraised = sooner(next, at), upsert(b.unraised, about, struct{}{}, true)
 		default:
-			c.About, c.At, c.Detail = about, tx.Now, wire.CutText(c.Detail, txn.MaxDetailBytes)
+			c.About, c.At, c.Detail = about, tx.Now, wire.CutText(c.Detail, role.MaxDetailBytes)
 			due = append(due, c.Alarm)
 		}
 	}

@@ -91,12 +91,9 @@ func (tx *Tx) Text(key wire.Key) (text ledger.Text) {
 	return text
 }
 
-// MaxDetailBytes is how much of its detail an alarm keeps.
-const MaxDetailBytes = 512
-
 // Raise adds an alarm to the next commit.
 func (tx *Tx) Raise(alarm role.Alarm) {
-	alarm.Detail = wire.CutText(alarm.Detail, MaxDetailBytes)
+	alarm.Detail = wire.CutText(alarm.Detail, role.MaxDetailBytes)
 	tx.alarms = append(tx.alarms, alarm)
 }
 

@@ -134,11 +134,13 @@ func (d *Decision) SetStatuses(r *role.StatusesRequest) error {
 		if next.Stalled && status.Stall != nil {
 			next.StalledAt = d.Now
 			detail := fmt.Sprintf("it has shown no progress for %s", units.Duration(status.Stall.For.Duration()))
+			subject := "--agent " + string(s.Agent)
 			if status.Stall.Item != "" {
-				detail += " on item " + status.Stall.Item.Short()
+				subject = status.Stall.Item.Short()
+				detail += " on item " + subject
 			}
 			stalls = append(stalls, role.Alarm{
-				Kind: wire.AlarmAgentStalled, Agent: s.Agent, Session: s.ID, Detail: detail,
+				Kind: wire.AlarmAgentStalled, Agent: s.Agent, Session: s.ID, Detail: role.WithHint(detail, subject),
 			})
 		}
 		change := s.becomes(wire.FactSessionStatus, &next)

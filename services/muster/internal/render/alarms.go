@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/muster/muster/pkg/role"
 	"github.com/muster/muster/pkg/wire"
 )
 
@@ -40,7 +41,7 @@ func (s *Screen) Alarms(reply wire.Alarms) {
 // clipDetail keeps the command with which a detail may end, since that is what its reader does next.
 func (s *Screen) clipDetail(alarm wire.Alarm, width int) string {
 	detail, hint := s.Localize(alarm.Detail), ""
-	if at := strings.LastIndex(detail, "; see: muster why "); at >= 0 {
+	if at := strings.LastIndex(detail, role.HintStart); at >= 0 {
 		detail, hint = detail[:at], detail[at:]
 	}
 	return clip(detail, width) + clip(hint, textWidth)

@@ -83,7 +83,7 @@ func muteScope(scope wire.MuteScope) string {
 	return join(" ", "all", string(scope.Kind), "alarms", prefixed("of agent ", string(scope.Agent)))
 }
 
-// webhookDetail says which notification was set aside. Other facts about a webhook are bookkeeping.
+// refused says which notification was set aside.
 func refused(aside wire.SetAside) string {
 	var names []string
 	for _, alarm := range aside.Last.Data.Sample {
