@@ -86,3 +86,13 @@ func TestWithoutAuthenticationASessionStillStopsAnyOther(t *testing.T) {
 		f.AwaitSession(agent, "it is retiring", func(s wire.Session) bool { return s.Retiring != nil })
 	}
 }
+
+func TestAnEditOfAFailedItemSaysHowToRunItAgain(t *testing.T) {
+	f := start(t, longGrace)
+	id := f.add("old --key item --max-failures 1")
+	f.sh(0, "muster work serve --agent alice --limit 1 -- false")
+	retry := "muster work retry " + id.Short()
+	rig.Says(t, f.ok("muster work edit item --title new"), "is failed", retry)
+	f.ok(retry)
+	rig.Same(t, "the output", f.ok("muster work edit item --title newer"), "Item "+id.Short()+" is ready.")
+}

@@ -47,6 +47,14 @@ func (s *Screen) ItemChanged(reply wire.ItemReply) {
 	s.Line("Item %s is %s.", reply.Item.ID.Short(), Standing(reply.Item))
 }
 
+// ItemEdited also says how to run a failed item again, since an edit does not.
+func (s *Screen) ItemEdited(reply wire.ItemReply) {
+	s.ItemChanged(reply)
+	if reply.Item.State == wire.ItemFailed {
+		s.Line("The change is stored. To run it again: muster work retry %s", reply.Item.ID.Short())
+	}
+}
+
 // ItemsLifted says where each item stands that a restore no longer holds.
 func (s *Screen) ItemsLifted(lifted wire.Items) {
 	if s.isEmpty(len(lifted.Items)) {

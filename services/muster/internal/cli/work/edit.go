@@ -59,7 +59,7 @@ func workEditCommand(g *base.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return base.PrintReply(in, wire.ItemReply{Item: item}, (*render.Screen).ItemChanged)
+		return base.PrintReply(in, wire.ItemReply{Item: item}, (*render.Screen).ItemEdited)
 	})
 }
 
