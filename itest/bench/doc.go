@@ -25,16 +25,17 @@
 //
 // These come from profiles, which -pprof and -cpuprofile give.
 //
-//   - In flow, an item takes about 250µs in the mesh and 90µs in the client, since it is added, taken and completed by
-//     requests of its own. In the mesh, a quarter is deciding, a quarter NATS and a tenth the collector.
-//   - In a drain, it takes about 100µs and 40µs. Each item is a request and two whole facts, where River fetches and
-//     completes hundreds in one statement. Compressing frames gains nothing.
-//   - An acquire and a release take about 90µs and 50µs. In the mesh, two fifths is NATS, a fifth deciding and a sixth
+//   - In flow, an item takes about 200µs in the mesh and 75µs in the client, since it is added, taken and completed by
+//     requests of its own. In the mesh, a third is deciding, a fifth NATS and a tenth the collector.
+//   - In a drain of 96,000, it takes about 115µs and 40µs. Each item is a request and two whole facts, where River
+//     fetches and completes hundreds in one statement. Compressing frames gains nothing.
+//   - An acquire and a release take about 65µs and 40µs. In the mesh, a third is NATS, a fifth deciding and a sixth
 //     reading requests. Sending no events, or waiting for fuller frames, gains nothing beyond the noise.
 //   - One client waits for a sync for each request. On three servers, NATS's leader syncs before it sends to its
 //     followers, who sync in turn. Putting every connection on the leader does not close the gap to etcd.
-//   - An idle mesh sends four digests a second and checks the ledger, and NATS wakes ten times.
+//   - An idle mesh sends four digests a second and checks the ledger, and NATS wakes ten times. Over two thirds of
+//     its memory is pages of the program's own file.
 //
-// What more cores cannot share is work's loop, at 18µs an item in a drain and 60µs in flow, and leases' loop, at 18µs
+// What more cores cannot share is work's loop, at 25µs an item in a drain and 60µs in flow, and leases' loop, at 15µs
 // a pair. The manual's ceilings follow from those.
 package main

@@ -26,7 +26,7 @@ var (
 	length     = flag.Duration("time", 3*time.Second, "how long each rate is measured for")
 	members    = flag.Int("members", 1, "servers in each system: 1 or 3, which leaves out River and bare NATS")
 	scale      = flag.Float64("scale", 1, "multiplies every number of sessions, items, facts, clients and watchers")
-	profile    = flag.String("pprof", "off", "`HOST:PORT` at which muster up serves profiles")
+	profile    = flag.String("pprof", "", "`HOST:PORT` for the console and profiles of muster up (default: a free one)")
 	cpuProfile = flag.String("cpuprofile", "", "write a profile of the clients to this `file`")
 	keep       = flag.Bool("keep", false, "leave each system's data in the temporary directory")
 )

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,8 @@ func startMuster(ctx context.Context, running *processes, binary string) (system
 	clients, routes := addrs[:*members], addrs[*members:]
 	urls := "nats://" + strings.Join(clients, ",nats://")
 	if *members == 1 {
-		err = running.start(binary, "up", "--fleet", "default", "--http", *profile, "--pprof", "--data", running.dir,
+		console := cmp.Or(*profile, routes[0]) // One server has no routes, so that address is free.
+		err = running.start(binary, "up", "--fleet", "default", "--http", console, "--pprof", "--data", running.dir,
 			"--listen", clients[0])
 	} else {
 		for i := range clients {
