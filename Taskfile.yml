@@ -19,9 +19,19 @@ tasks:
 
   ci:
     desc: Run everything that a change must pass
+    deps: [ci:tests, ci:spare]
+    cmds: [task: race]
+
+  # The tests mostly wait, so what needs only the processor runs beside them, in the time that they leave.
+  ci:spare:
+    internal: true
     cmds:
-      - task: vet
-      - task: lint
+      - nice -n 19 {{.TASK_EXE}} vet lint
+      - nice -n 19 go list -race -test -export ./... > /dev/null # It compiles for the race detector.
+
+  ci:tests:
+    internal: true
+    cmds:
       - task: nats
       - task: programs
       - task: test
@@ -35,7 +45,6 @@ tasks:
       - task: oldest
       - task: compat
       - task: agents:short
-      - task: race
 
   generate:
     desc: Write schemas/, docs/reference/, the OpenAPI document and the SDKs' types from the code
