@@ -87,7 +87,7 @@ func TestWithoutAuthenticationASessionStillStopsAnyOther(t *testing.T) {
 	}
 }
 
-func TestAnEditOfAFailedItemSaysHowToRunItAgain(t *testing.T) {
+func TestAnEditOfAFinishedItemSaysHowToRunItAgain(t *testing.T) {
 	f := start(t, longGrace)
 	id := f.add("old --key item --max-failures 1")
 	f.sh(0, "muster work serve --agent alice --limit 1 -- false")
@@ -95,4 +95,6 @@ func TestAnEditOfAFailedItemSaysHowToRunItAgain(t *testing.T) {
 	rig.Says(t, f.ok("muster work edit item --title new"), "is failed", retry)
 	f.ok(retry)
 	rig.Same(t, "the output", f.ok("muster work edit item --title newer"), "Item "+id.Short()+" is ready.")
+	f.ok("muster work cancel item")
+	rig.Says(t, f.ok("muster work edit item --title newest"), "is cancelled", retry)
 }

@@ -47,10 +47,10 @@ func (s *Screen) ItemChanged(reply wire.ItemReply) {
 	s.Line("Item %s is %s.", reply.Item.ID.Short(), Standing(reply.Item))
 }
 
-// ItemEdited also says how to run a failed item again, since an edit does not.
+// ItemEdited also says how to run a failed or cancelled item again, since an edit does not.
 func (s *Screen) ItemEdited(reply wire.ItemReply) {
 	s.ItemChanged(reply)
-	if reply.Item.State == wire.ItemFailed {
+	if state := reply.Item.State; state == wire.ItemFailed || state == wire.ItemCancelled {
 		s.Line("The change is stored. To run it again: muster work retry %s", reply.Item.ID.Short())
 	}
 }
