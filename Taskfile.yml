@@ -20,6 +20,7 @@ tasks:
   ci:
     desc: Run everything that a change must pass
     deps: [ci:tests, ci:spare]
+    failfast: true
     cmds: [task: race]
 
   # The tests mostly wait, so what needs only the processor runs beside them, in the time that they leave.
