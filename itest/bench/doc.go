@@ -27,8 +27,8 @@
 //
 //   - In flow, an item takes about 200µs in the mesh and 75µs in the client, since it is added, taken and completed by
 //     requests of its own. In the mesh, a third is deciding, a fifth NATS and a tenth the collector.
-//   - In a drain of 96,000, it takes about 115µs and 40µs. Each item is a request and two whole facts, where River
-//     fetches and completes hundreds in one statement. Compressing frames gains nothing.
+//   - In a drain of 96,000 at 11,700 a second, it takes about 115µs and 40µs. Each item is a request and two whole
+//     facts, where River fetches and completes hundreds in one statement. Compressing frames gains nothing.
 //   - An acquire and a release take about 65µs and 40µs. In the mesh, a third is NATS, a fifth deciding and a sixth
 //     reading requests. Sending no events, or waiting for fuller frames, gains nothing beyond the noise.
 //   - One client waits for a sync for each request. On three servers, NATS's leader syncs before it sends to its
