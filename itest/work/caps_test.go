@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"slices"
 	"testing"
 	"time"
 
@@ -83,9 +82,8 @@ func TestAttemptWithNoProgressIsStoppedAndProgressAppendsNothing(t *testing.T) {
 	failed := want(f, "it", wire.ItemFailed)
 	rig.Says(t, failed.Result, "stalled")
 	f.AwaitAlarm(wire.AlarmAgentStalled)
-	alarms := f.AllAlarms()
-	stall := slices.IndexFunc(alarms, func(a wire.Alarm) bool { return a.Kind == wire.AlarmAgentStalled })
-	rig.Says(t, alarms[stall].Detail, "see: muster why "+failed.ID.Short())
+	stalls, _ := f.standing(wire.AlarmAgentStalled)
+	rig.Says(t, stalls[0].Detail, "see: muster why "+failed.ID.Short())
 	rig.Same(t, "stalled", f.SessionsOf("alice")[0].Stalled, true)
 	rig.Check(t, a.Release(f.Ctx, ""))
 	f.AwaitSession("alice", "not stalled", func(s wire.Session) bool { return !s.Stalled })
